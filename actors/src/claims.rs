@@ -1,0 +1,86 @@
+//! The records of the claim protocol: the holder's, and the entries of an owner and its ledger.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    AgentId, PlaceId, Tick,
+    claim::{ClaimEnd, ClaimId, GrantId},
+};
+
+/// A claim as its claimant knows it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Holding {
+    pub claim: ClaimId,
+    pub owner: AgentId,
+    pub place: PlaceId,
+    /// The depth of the task that made it. Absent if that task gave it up before the answer: it
+    /// counts against the agent's cap until then, and a grant goes straight back.
+    pub task: Option<u8>,
+    /// Absent until granted.
+    pub grant: Option<GrantId>,
+    pub is_occupied: bool,
+    pub is_revoked: bool,
+}
+
+/// A grant as its owner knows it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub holder: AgentId,
+    pub sequence: u32,
+    pub is_occupied: bool,
+    /// Once revoked, the tick at which it ends whether or not the holder has answered.
+    pub revoke_by: Option<Tick>,
+}
+
+/// One owner's grants, by slot.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Book {
+    pub entries: Vec<Option<Entry>>,
+    pub last_sequence: u32,
+}
+
+/// A change to a [`Book`]. One that names an earlier grant, or another holder, does nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct LedgerWrite {
+    pub grant: GrantId,
+    pub holder: AgentId,
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    Grant,
+    Occupy,
+    Revoke { by: Tick },
+    End(ClaimEnd),
+}
+
+impl Book {
+    pub fn with_slots(slots: usize) -> Self {
+        Self { entries: vec![None; slots], last_sequence: 0 }
+    }
+
+    pub fn grants(&self) -> impl Iterator<Item = (GrantId, Entry)> {
+        let held = self.entries.iter().zip(0..).filter_map(|(entry, slot)| Some((slot, (*entry)?)));
+        held.map(|(slot, entry)| (GrantId { slot, sequence: entry.sequence }, entry))
+    }
+
+    /// Returns whether the write applied.
+    pub fn write(&mut self, LedgerWrite { grant, holder, change }: LedgerWrite) -> bool {
+        let Some(slot) = self.entries.get_mut(usize::from(grant.slot)) else { return false };
+        let sequence = grant.sequence;
+        match (change, slot.as_mut()) {
+            (Change::Grant, None) => {
+                *slot = Some(Entry { holder, sequence, is_occupied: false, revoke_by: None });
+                self.last_sequence = sequence;
+            }
+            (Change::Grant, Some(_)) | (_, None) => return false,
+            (_, Some(entry)) if (entry.holder, entry.sequence) != (holder, sequence) => {
+                return false;
+            }
+            (Change::Occupy, Some(entry)) => entry.is_occupied = true,
+            (Change::Revoke { by }, Some(entry)) => entry.revoke_by = Some(by),
+            (Change::End(_), Some(_)) => *slot = None,
+        }
+        true
+    }
+}

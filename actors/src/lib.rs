@@ -1,0 +1,12 @@
+//! Who decides: the agents, the context of their turns, and the task contract.
+//!
+//! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
+//! It knows no thread, file or wall clock, and no behaviour beyond standing still.
+
+pub mod claims;
+pub mod cluster;
+pub mod directory;
+pub mod npc;
+pub mod stage;
+pub mod task;
+pub mod turn;

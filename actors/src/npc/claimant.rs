@@ -1,0 +1,65 @@
+//! An NPC's side of the claim protocol: owners' messages become signals to the claiming task.
+
+use actix::Handler;
+use townsfolk_messages::claim::{ClaimEnd, Grant, Refusal, Release, Revoke};
+
+use super::Npc;
+use crate::{claims::Holding, task::Signal, turn::Turn};
+
+impl Npc {
+    /// The index of the first holding that is `chosen`, among those with the turn's sender.
+    fn holding(&self, turn: &Turn, chosen: impl Fn(&Holding) -> bool) -> Option<usize> {
+        self.record
+            .holdings
+            .iter()
+            .position(|holding| holding.owner == turn.sender && chosen(holding))
+    }
+}
+
+impl Handler<Grant> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, Grant { claim, grant }: Grant, turn: &mut Turn) {
+        if let Some(at) = self.holding(turn, |holding| holding.claim == claim) {
+            let holding = &mut self.record.edit(turn).holdings[at];
+            if let Some(depth) = holding.task {
+                holding.grant = Some(grant);
+                let point =
+                    turn.stage.world.places.get(holding.place).points[usize::from(grant.slot)];
+                self.signal(depth.into(), Signal::Granted(claim, point), turn);
+                return;
+            }
+            self.record.holdings.remove(at);
+        }
+        turn.send(turn.sender, Release { grant, reason: ClaimEnd::Returned });
+    }
+}
+
+impl Handler<Refusal> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, Refusal { claim, reason }: Refusal, turn: &mut Turn) {
+        if let Some(at) = self.holding(turn, |holding| holding.claim == claim)
+            && let Some(depth) = self.record.edit(turn).holdings.remove(at).task
+        {
+            self.signal(depth.into(), Signal::Refused(claim, reason), turn);
+        }
+    }
+}
+
+impl Handler<Revoke> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, Revoke { grant, ended }: Revoke, turn: &mut Turn) {
+        let Some(at) = self.holding(turn, |holding| holding.grant == Some(grant)) else { return };
+        let holdings = &mut self.record.edit(turn).holdings;
+        let before = holdings[at];
+        holdings[at].is_revoked = true;
+        if ended {
+            holdings.remove(at);
+        }
+        if let Some(depth) = before.task.filter(|_| !before.is_revoked) {
+            self.signal(depth.into(), Signal::Revoked(before.claim), turn);
+        }
+    }
+}

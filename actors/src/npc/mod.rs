@@ -1,0 +1,201 @@
+//! The NPC actor: a durable [`Record`], a disposable mind, and a handler for each message.
+
+mod claimant;
+mod mind;
+mod record;
+
+use std::sync::Arc;
+
+use actix::{Actor, Handler, Supervised};
+use mind::{Mind, Response};
+pub use record::{OpenTask, Record};
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    Cause, Tag,
+    claim::ClaimEnd,
+    fault::{self, Fault},
+    id::HOST,
+    intent::{IntentRevision, MoveReport},
+    interrupt::Interrupt,
+    note::Note,
+    order::{Cancel, Exit, Order, Outcome, TaskSpec},
+    time::Wake,
+};
+
+use crate::{
+    task::{Registry, Signal, Steered, Task, TaskBox},
+    turn::Turn,
+};
+
+/// The task that shows while an NPC waits to be restarted. No code runs behind it.
+pub const RECOVERING: &str = "recovering";
+
+#[derive(Serialize, Deserialize)]
+pub struct Npc {
+    mind: Mind,
+    pub record: Record,
+}
+
+impl Npc {
+    pub fn new(behaviour: Option<Arc<TaskSpec>>) -> Self {
+        let mut record = Record::default();
+        record.behaviour = behaviour;
+        Self { mind: Mind::default(), record }
+    }
+
+    /// Makes the tasks of a deserialised NPC runnable.
+    pub fn revive(&mut self, registry: &Registry) -> Result<(), String> {
+        self.mind.revive(registry)
+    }
+
+    /// What set its present task going.
+    pub fn cause(&self) -> Cause {
+        self.mind.cause
+    }
+
+    /// The phase of its innermost task. This runs the task's code.
+    pub fn phase(&self) -> &'static str {
+        self.mind.stack.last().map_or("", |task| task.live().phase())
+    }
+
+    /// Ends every task and frees every claim from the record alone, so it cannot fail. Returns the
+    /// mind, whose tasks may yet panic as they are dropped.
+    pub fn wind_down(
+        &mut self,
+        exit: &Exit,
+        claims: ClaimEnd,
+        turn: &mut Turn,
+    ) -> impl Sized + use<> {
+        while !self.record.tasks.is_empty() {
+            self.record.close_task(exit, claims, turn);
+        }
+        // Answers on their way will find no claim, and a grant will be returned.
+        self.record.holdings = Vec::new();
+        std::mem::take(&mut self.mind)
+    }
+
+    /// Shows an NPC that has wound down as waiting for its restart.
+    pub fn show_recovering(&mut self, turn: &mut Turn) {
+        self.record.open_task(Tag::new(RECOVERING), turn);
+    }
+
+    fn is_doing(&self, task: &str) -> bool {
+        self.record.tasks.first().is_some_and(|open| open.name == Tag::new(task))
+    }
+}
+
+impl Actor for Npc {
+    type Context = Turn;
+
+    fn started(&mut self, turn: &mut Turn) {
+        self.fall_back(&Exit::new(Outcome::Cancelled, "started"), turn);
+    }
+}
+
+impl Supervised for Npc {
+    fn restarting(&mut self, turn: &mut Turn) {
+        self.wind_down(&Exit::new(Outcome::Succeeded, "restarted"), ClaimEnd::HolderFailed, turn);
+    }
+}
+
+impl Handler<Wake> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, _: Wake, turn: &mut Turn) {
+        self.signal(self.mind.stack.len() - 1, Signal::Deadline, turn);
+    }
+}
+
+impl Handler<MoveReport> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, report: MoveReport, turn: &mut Turn) {
+        if report.revision == self.record.revision
+            && let Some(depth) = self.record.edit(turn).mover.take()
+        {
+            self.signal(depth.into(), Signal::Moved(report.end), turn);
+        }
+    }
+}
+
+impl Handler<Interrupt> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, interrupt: Interrupt, turn: &mut Turn) {
+        let Some(row) = turn.stage.response(interrupt.kind) else { return };
+        let is_same = self.is_doing(row.task.name());
+        let resume = match &mut self.mind.response {
+            Some(response) if is_same => {
+                response.interrupt = interrupt;
+                response.priority = response.priority.max(row.priority);
+                self.mind.cause = turn.cause;
+                self.signal(0, Signal::Provoked, turn);
+                return;
+            }
+            Some(response) if response.priority >= row.priority => return,
+            Some(response) => response.resume.take(),
+            // The host learns that its order was interrupted, and decides what follows.
+            None if self.record.order.is_some() => None,
+            None => self.mind.stack.iter().rev().find_map(|task| task.live().resume()),
+        };
+        let (task, priority) = (turn.stage.build(&row.task), row.priority);
+        self.replace(&Exit::new(Outcome::Interrupted, "stimulus"), task, turn);
+        self.mind.response = Some(Box::new(Response { interrupt, priority, resume }));
+        self.signal(0, Signal::Started, turn);
+    }
+}
+
+impl Handler<IntentRevision> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, IntentRevision { intent, .. }: IntentRevision, turn: &mut Turn) {
+        let task = TaskBox::new(Steered { intent });
+        if self.is_doing(Steered::NAME) {
+            (self.mind.stack[0], self.mind.cause) = (task, turn.cause);
+        } else {
+            self.replace(&Exit::new(Outcome::Cancelled, "steered"), task, turn);
+        }
+        self.signal(0, Signal::Started, turn);
+    }
+}
+
+impl Handler<Note> for Npc {
+    type Result = ();
+
+    #[inline]
+    fn handle(&mut self, note: Note, turn: &mut Turn) {
+        let from = (turn.sender != HOST).then_some(turn.sender);
+        for depth in 0..self.mind.stack.len() {
+            if self.signal(depth, Signal::Note(note, from), turn) {
+                break;
+            }
+        }
+    }
+}
+
+impl Handler<Order> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, order: Order, turn: &mut Turn) {
+        let task = turn.stage.build(&order.task);
+        self.replace(&Exit::new(Outcome::Cancelled, "ordered"), task, turn);
+        self.record.order = Some(order.ticket);
+        self.signal(0, Signal::Started, turn);
+    }
+}
+
+impl Handler<Cancel> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, _: Cancel, turn: &mut Turn) {
+        self.fall_back(&Exit::new(Outcome::Cancelled, "cancelled"), turn);
+    }
+}
+
+impl Handler<Fault> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, _: Fault, _: &mut Turn) {
+        fault::inject();
+    }
+}

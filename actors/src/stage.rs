@@ -1,0 +1,50 @@
+//! What every turn may read and none can change.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use townsfolk_content::{ContentError, Response};
+use townsfolk_messages::{Tag, order::TaskSpec};
+use townsfolk_world::World;
+
+use crate::task::{Places, Registry, TaskBox};
+
+pub struct Stage {
+    pub world: Arc<World>,
+    pub tasks: Registry,
+    pub seed: u64,
+    responses: FxHashMap<Tag, Response>,
+}
+
+impl Stage {
+    /// Joins a world to its tasks, and checks every task that the content names.
+    pub fn new(world: Arc<World>, mut tasks: Registry, seed: u64) -> Result<Self, ContentError> {
+        let settings = &world.settings;
+        tasks.tune(&settings.task)?;
+        let responses = settings.response.iter().map(|(tag, row)| (Tag::new(tag), row.clone()));
+        let stage = Self { responses: responses.collect(), world: world.clone(), tasks, seed };
+        let check =
+            |key: String, spec| stage.check(spec).map_err(|error| ContentError::new(key, error));
+        check("population.behaviour".into(), &settings.population.behaviour)?;
+        for (tag, response) in &settings.response {
+            check(format!("response.\"{tag}\""), &response.task)?;
+        }
+        Ok(stage)
+    }
+
+    /// Says what is wrong with a task's name or parameters.
+    pub fn check(&self, spec: &TaskSpec) -> Result<(), String> {
+        let checked = self.tasks.build(spec)?.live().check(Places::new(&self.world));
+        checked.map_err(|problem| format!("task `{}`: {problem}", spec.name()))
+    }
+
+    /// Builds a task that has passed [`check`](Self::check).
+    pub(crate) fn build(&self, spec: &TaskSpec) -> TaskBox {
+        self.tasks.build(spec).expect("tasks are checked before they reach an agent")
+    }
+
+    /// The response with the most specific tag that covers `stimulus`.
+    pub(crate) fn response(&self, stimulus: Tag) -> Option<&Response> {
+        self.world.tags.lineage(stimulus).find_map(|tag| self.responses.get(&tag))
+    }
+}

@@ -1,0 +1,69 @@
+//! The two tasks that the runtime itself needs.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::intent::{Intent, MoveEnd};
+
+use super::{Places, Signal, Step, Task, TaskContext};
+
+/// Stands still.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Idle {
+    pub seconds: f32,
+}
+
+impl Default for Idle {
+    fn default() -> Self {
+        Self { seconds: 3600.0 }
+    }
+}
+
+impl Task for Idle {
+    const NAME: &'static str = "idle";
+
+    fn step(&mut self, signal: Signal, _: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => Step::wait(self.seconds),
+            Signal::Deadline => Step::succeed("waited"),
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        let is_sound = (0.0..=1e9).contains(&self.seconds);
+        is_sound.then_some(()).ok_or_else(|| format!("cannot idle for {} seconds", self.seconds))
+    }
+}
+
+/// Follows intents that come as mail. Each revision starts it again in place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Steered {
+    pub intent: Intent,
+}
+
+/// Seconds that a steered NPC stands and waits for another intent before it goes its own way.
+const PATIENCE: f32 = 2.0;
+/// Seconds that it follows one intent: enough to cross a town.
+const LONGEST_MOVE: f32 = 3600.0;
+
+impl Task for Steered {
+    const NAME: &'static str = "steered";
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let is_moving = matches!(self.intent, Intent::Move { .. });
+        match signal {
+            Signal::Started => {
+                context.body().intend(self.intent);
+                Step::wait(if is_moving { LONGEST_MOVE } else { PATIENCE })
+            }
+            Signal::Moved(MoveEnd::Arrived) => {
+                self.intent = Intent::Stand { heading: None };
+                Step::wait(PATIENCE)
+            }
+            Signal::Moved(_) => Step::fail("no_path"),
+            Signal::Deadline if !is_moving => Step::succeed("let_go"),
+            _ => Step::keep_waiting(),
+        }
+    }
+}

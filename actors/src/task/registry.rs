@@ -1,0 +1,204 @@
+//! Tasks by name: how they are built from parameters, tuned, saved and loaded.
+
+use std::{
+    any::{Any, TypeId},
+    collections::BTreeMap,
+};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, ser};
+use serde_json::Value;
+use townsfolk_content::ContentError;
+use townsfolk_messages::{Tag, order::TaskSpec};
+
+use super::{Idle, Places, Signal, Steered, Step, Task, TaskContext};
+
+/// [`Task`], in the form that can be boxed.
+pub(crate) trait AnyTask: Send {
+    fn name(&self) -> &'static str;
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step;
+    fn phase(&self) -> &'static str;
+    fn check(&self, places: Places) -> Result<(), String>;
+    fn resume(&self) -> Option<TaskBox>;
+    fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error>;
+}
+
+impl<T: Task> AnyTask for T {
+    fn name(&self) -> &'static str {
+        T::NAME
+    }
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        Task::step(self, signal, context)
+    }
+
+    fn phase(&self) -> &'static str {
+        Task::phase(self)
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        Task::check(self, places)
+    }
+
+    fn resume(&self) -> Option<TaskBox> {
+        Task::resume(self).map(TaskBox::new)
+    }
+
+    fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error> {
+        rmp_serde::to_vec_named(self)
+    }
+}
+
+/// A task of any type. One that was read from a snapshot is only bytes until it is revived.
+pub struct TaskBox(Form);
+
+enum Form {
+    Live(Box<dyn AnyTask>),
+    Saved(Box<Saved>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    name: String,
+    #[serde(with = "serde_bytes")]
+    state: Vec<u8>,
+}
+
+impl TaskBox {
+    pub(crate) fn new(task: impl Task) -> Self {
+        Self(Form::Live(Box::new(task)))
+    }
+
+    #[inline]
+    pub(crate) fn live(&self) -> &dyn AnyTask {
+        match &self.0 {
+            Form::Live(task) => task.as_ref(),
+            Form::Saved(_) => unreachable!("a restore revives every task"),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn live_mut(&mut self) -> &mut dyn AnyTask {
+        match &mut self.0 {
+            Form::Live(task) => task.as_mut(),
+            Form::Saved(_) => unreachable!("a restore revives every task"),
+        }
+    }
+
+    pub(crate) fn revive(&mut self, registry: &Registry) -> Result<(), String> {
+        if let Form::Saved(saved) = &self.0 {
+            let loaded = (registry.kind(&saved.name)?.load)(&saved.state);
+            *self = loaded.map_err(|error| format!("task `{}`: {error}", saved.name))?;
+        }
+        Ok(())
+    }
+}
+
+impl Serialize for TaskBox {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let name = self.live().name();
+        let refuse = |error| ser::Error::custom(format!("task `{name}`: {error}"));
+        Saved { name: name.into(), state: self.live().save().map_err(refuse)? }
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for TaskBox {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Form::Saved(Box::new(Saved::deserialize(deserializer)?))))
+    }
+}
+
+type Tuning = Box<dyn Any + Send + Sync>;
+type ReadTuning = fn(&Value) -> Result<Tuning, String>;
+
+struct Kind {
+    name: &'static str,
+    build: fn(&TaskSpec) -> Result<TaskBox, String>,
+    load: fn(&[u8]) -> Result<TaskBox, rmp_serde::decode::Error>,
+}
+
+/// The tasks that a town can run.
+pub struct Registry {
+    kinds: FxHashMap<Tag, Kind>,
+    readers: BTreeMap<&'static str, ReadTuning>,
+    tunings: FxHashMap<TypeId, Tuning>,
+    collision: Option<[&'static str; 2]>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let (kinds, readers, tunings) = Default::default();
+        let mut registry = Self { kinds, readers, tunings, collision: None };
+        registry.add::<Idle>();
+        registry.add::<Steered>();
+        registry
+    }
+}
+
+fn read<'a, T: Deserialize<'a>>(
+    from: impl Deserializer<'a, Error = serde_json::Error>,
+) -> Result<T, String> {
+    serde_path_to_error::deserialize(from).map_err(|error| error.to_string())
+}
+
+impl Registry {
+    /// Registers a task, in place of any other of its name.
+    pub fn add<T: Task>(&mut self) {
+        let kind = Kind {
+            name: T::NAME,
+            build: |spec| read::<T>(spec.parameters()).map(TaskBox::new),
+            load: |bytes| rmp_serde::from_slice::<T>(bytes).map(TaskBox::new),
+        };
+        let other =
+            self.kinds.insert(Tag::new(T::NAME), kind).filter(|other| other.name != T::NAME);
+        self.collision = self.collision.or(other.map(|other| [other.name, T::NAME]));
+    }
+
+    /// Has the content's table `[task.NAME]` read as a `T`.
+    pub fn add_tuning<T: DeserializeOwned + Send + Sync + 'static>(&mut self, name: &'static str) {
+        self.readers.insert(name, |table| Ok(Box::new(read::<T>(table)?)));
+    }
+
+    pub(crate) fn tune(&mut self, tables: &BTreeMap<String, Value>) -> Result<(), ContentError> {
+        if let Some([first, second]) = self.collision {
+            let problem = format!("its number is also that of `{first}`; rename one");
+            return Err(ContentError::new(format!("task `{second}`"), problem));
+        }
+        if let Some(name) = tables.keys().find(|name| !self.readers.contains_key(name.as_str())) {
+            return Err(ContentError::new(
+                format!("task.{name}"),
+                "no task has tuning of this name",
+            ));
+        }
+        let empty = Value::Object(serde_json::Map::new());
+        for (&name, read) in &self.readers {
+            let tuning = read(tables.get(name).unwrap_or(&empty));
+            let tuning =
+                tuning.map_err(|error| ContentError::new(format!("task.{name}"), error))?;
+            self.tunings.insert((*tuning).type_id(), tuning);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn tuning<T: 'static>(&self) -> Option<&T> {
+        self.tunings.get(&TypeId::of::<T>())?.downcast_ref()
+    }
+
+    pub fn name(&self, task: Tag) -> Option<&'static str> {
+        self.kinds.get(&task).map(|kind| kind.name)
+    }
+
+    fn kind(&self, name: &str) -> Result<&Kind, String> {
+        self.kinds.get(&Tag::new(name)).filter(|kind| kind.name == name).ok_or_else(|| {
+            let mut names: Vec<_> = self.kinds.values().map(|kind| kind.name).collect();
+            names.sort_unstable();
+            format!("no task `{name}`; there are {}", names.join(", "))
+        })
+    }
+
+    pub(crate) fn build(&self, spec: &TaskSpec) -> Result<TaskBox, String> {
+        (self.kind(spec.name())?.build)(spec)
+            .map_err(|error| format!("task `{}`: {error}", spec.name()))
+    }
+}

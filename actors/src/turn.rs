@@ -1,0 +1,172 @@
+//! The actix context of an agent.
+//!
+//! A turn is one message. What it does outside the agent is gathered in [`Effects`], which the
+//! region commits together or throws away.
+
+use std::sync::Arc;
+
+use actix::{ActorContext, ActorState};
+use townsfolk_messages::{
+    AgentId, Cause, Random, Tick,
+    event::{Event, What},
+    id::HOST,
+    intent::IntentRevision,
+    mail::{Envelope, Mail},
+};
+use townsfolk_world::bodies::Bodies;
+
+use crate::{
+    claims::{Book, LedgerWrite},
+    directory::Directory,
+    npc::Record,
+    stage::Stage,
+};
+
+pub struct Turn {
+    pub stage: Arc<Stage>,
+    /// The region's bodies. An actix context cannot borrow, so it holds them; turns only read.
+    pub bodies: Bodies,
+    pub now: Tick,
+    pub agent: AgentId,
+    pub sender: AgentId,
+    pub cause: Cause,
+    pub effects: Effects,
+    /// An owner's page of the ledger, lent to it when it starts or restarts.
+    pub book: Option<Book>,
+    /// The agent's record as it was before this turn first changed it.
+    pub(crate) backup: Option<Record>,
+    pub(crate) random: Random,
+    pub(crate) notes_left: u32,
+    directory: Option<Arc<Directory>>,
+    tick_key: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Effects {
+    pub mail: Vec<Envelope>,
+    /// Whether any field below is set. Most turns only send mail.
+    pub has_more: bool,
+    pub events: Vec<Event>,
+    pub ledger: Vec<(LedgerWrite, Cause)>,
+    pub intent: Option<(IntentRevision, Cause)>,
+    /// When the agent's one timer is to run out.
+    pub wake: Option<Tick>,
+    /// Notes beyond the sender's allowance.
+    pub notes_dropped: u32,
+    /// The agent has found that it cannot go on.
+    pub fault: Option<String>,
+}
+
+/// Why an agent is being run. Each occasion in a tick has random numbers of its own.
+#[derive(Clone, Copy)]
+pub enum Occasion {
+    Supervision,
+    Mail,
+    Timer,
+}
+
+impl Turn {
+    pub fn new(stage: Arc<Stage>) -> Self {
+        Self {
+            stage,
+            bodies: Bodies::default(),
+            now: Tick(0),
+            agent: HOST,
+            sender: HOST,
+            cause: Cause::default(),
+            effects: Effects::default(),
+            book: None,
+            backup: None,
+            random: Random::keyed([]),
+            notes_left: 0,
+            directory: None,
+            tick_key: 0,
+        }
+    }
+
+    pub fn open_tick(&mut self, now: Tick, directory: Arc<Directory>) {
+        self.now = now;
+        self.directory = Some(directory);
+        self.tick_key = Random::keyed([self.stage.seed, now.0]).bits();
+    }
+
+    /// Lets go of the directory, so that the commit can change it in place.
+    pub fn close_tick(&mut self) {
+        self.directory = None;
+    }
+
+    /// Begins a run of turns of one agent.
+    #[inline]
+    pub fn visit(&mut self, agent: AgentId, occasion: Occasion) {
+        self.agent = agent;
+        self.random = Random::keyed([self.tick_key ^ agent.to_bits() ^ (occasion as u64) << 62]);
+        self.notes_left = self.stage.world.settings.mail.notes_per_tick;
+    }
+
+    /// Takes the record to go back to, if this turn has changed it.
+    #[inline]
+    pub fn take_backup(&mut self) -> Option<Record> {
+        self.backup.take()
+    }
+
+    #[inline]
+    pub fn directory(&self) -> &Directory {
+        self.directory.as_deref().expect("turns happen within a tick")
+    }
+
+    /// The directory together with the effects, for routing their mail.
+    #[inline]
+    pub fn outgoing(&mut self) -> (&Directory, &mut Effects) {
+        (self.directory.as_deref().expect("turns happen within a tick"), &mut self.effects)
+    }
+
+    #[inline]
+    pub fn send(&mut self, to: AgentId, mail: impl Into<Mail>) {
+        self.effects.mail.push(Envelope {
+            to,
+            from: self.agent,
+            cause: self.cause,
+            mail: mail.into(),
+        });
+    }
+
+    /// The effects beyond mail, marked as set. It also has the agent published afresh.
+    pub fn more(&mut self) -> &mut Effects {
+        self.effects.has_more = true;
+        &mut self.effects
+    }
+
+    pub fn tell_host(&mut self, what: What) {
+        let event = Event { tick: self.now, agent: Some(self.agent), cause: self.cause, what };
+        self.more().events.push(event);
+    }
+
+    pub(crate) fn write_ledger(&mut self, write: LedgerWrite) {
+        let cause = self.cause;
+        self.more().ledger.push((write, cause));
+    }
+
+    /// The tick `seconds` from now, and never this one.
+    pub fn after(&self, seconds: f32) -> Tick {
+        self.now + self.stage.world.clock.ticks(seconds).max(1)
+    }
+
+    pub(crate) fn report_fault(&mut self, reason: impl Into<String>) {
+        self.more().fault.get_or_insert_with(|| reason.into());
+    }
+}
+
+/// As under `actix::Supervisor`, an agent that stops is restarted.
+impl ActorContext for Turn {
+    fn stop(&mut self) {
+        self.report_fault("the actor stopped");
+    }
+
+    fn terminate(&mut self) {
+        self.stop();
+    }
+
+    fn state(&self) -> ActorState {
+        if self.effects.fault.is_some() { ActorState::Stopping } else { ActorState::Running }
+    }
+}

@@ -1,0 +1,117 @@
+//! Strolls, pauses, and now and then uses a place nearby. It never ends by itself.
+
+use glam::Vec3;
+use serde::{Deserialize, Deserializer, Serialize};
+use townsfolk_actors::task::{Signal, Step, Task, TaskContext};
+use townsfolk_content::Span;
+use townsfolk_messages::{Tag, intent::Gait};
+
+use crate::{Progress, Walk, scenario::use_scenario::UseScenario};
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WanderTuning {
+    stroll: Span,
+    pause_chance: f32,
+    pause: Span,
+    #[serde(deserialize_with = "tag_by_name")]
+    visits: Tag,
+    visit_chance: f32,
+    visit_radius: f32,
+}
+
+fn tag_by_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Tag, D::Error> {
+    Ok(Tag::new(&String::deserialize(deserializer)?))
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wander {
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    #[default]
+    Pausing,
+    Strolling {
+        to: Vec3,
+        walk: Walk,
+    },
+    Visiting,
+}
+
+impl Wander {
+    fn choose(&mut self, may_pause: bool, context: &mut TaskContext) -> Step {
+        let tuning: WanderTuning = context.tuning();
+        if context.random().chance(tuning.visit_chance)
+            && let Some(place) = open_place_nearby(&tuning, context)
+        {
+            self.phase = Phase::Visiting;
+            return Step::run(UseScenario::at(place));
+        }
+        if may_pause && context.random().chance(tuning.pause_chance) {
+            return self.pause(context);
+        }
+        self.stroll(context)
+    }
+
+    fn pause(&mut self, context: &mut TaskContext) -> Step {
+        self.phase = Phase::Pausing;
+        context.body().stand(None);
+        Step::wait(context.tuning::<WanderTuning>().pause.draw(context.random()))
+    }
+
+    fn stroll(&mut self, context: &mut TaskContext) -> Step {
+        let length = context.tuning::<WanderTuning>().stroll.draw(context.random());
+        let to = context.ways().stroll(length);
+        self.stroll_to(to, context)
+    }
+
+    fn stroll_to(&mut self, to: Vec3, context: &mut TaskContext) -> Step {
+        let (walk, step) = Walk::start(to, Gait::Walk, context);
+        self.phase = Phase::Strolling { to, walk };
+        step
+    }
+}
+
+fn open_place_nearby(tuning: &WanderTuning, context: &mut TaskContext) -> Option<String> {
+    let (here, now, draw) =
+        (context.body().position(), context.time_of_day(), context.random().bits());
+    let nearby = context.places().around(here, tuning.visit_radius, tuning.visits);
+    let open: Vec<_> = nearby.filter(|place| place.is_open(now)).collect();
+    Some(open[draw.checked_rem(open.len() as u64)? as usize].name.clone())
+}
+
+impl Task for Wander {
+    const NAME: &'static str = "wander";
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match (&mut self.phase, signal) {
+            (&mut Phase::Strolling { to, .. }, Signal::Started) => self.stroll_to(to, context),
+            (_, Signal::Started) | (Phase::Pausing, Signal::Deadline) => {
+                self.choose(false, context)
+            }
+            (_, Signal::ChildEnded(_)) => self.stroll(context),
+            (Phase::Strolling { walk, .. }, signal) => match walk.follow(&signal, context) {
+                Progress::Going(step) => step,
+                Progress::Arrived => self.choose(true, context),
+                Progress::Failed(_) => self.pause(context),
+            },
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        match self.phase {
+            Phase::Pausing => "pausing",
+            Phase::Strolling { .. } => "strolling",
+            Phase::Visiting => "visiting",
+        }
+    }
+
+    fn resume(&self) -> Option<Self> {
+        matches!(self.phase, Phase::Strolling { .. }).then_some(Self { phase: self.phase })
+    }
+}

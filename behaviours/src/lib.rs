@@ -1,0 +1,39 @@
+//! The built-in tasks, one to a file. They use only what a game's own tasks can use.
+//!
+//! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
+
+mod ambient {
+    pub mod wander;
+}
+mod fear {
+    pub mod flee;
+}
+mod scenario {
+    pub mod use_scenario;
+}
+mod traverse {
+    pub mod go_to;
+    pub mod walk;
+}
+
+use townsfolk_actors::task::{Registry, Task};
+pub use traverse::{
+    go_to::Destination,
+    walk::{Progress, Walk},
+};
+
+use crate::{
+    ambient::wander::{Wander, WanderTuning},
+    fear::flee::{Flee, FleeTuning},
+    scenario::use_scenario::UseScenario,
+    traverse::go_to::GoTo,
+};
+
+pub fn register(registry: &mut Registry) {
+    registry.add::<Wander>();
+    registry.add_tuning::<WanderTuning>(Wander::NAME);
+    registry.add::<GoTo>();
+    registry.add::<UseScenario>();
+    registry.add::<Flee>();
+    registry.add_tuning::<FleeTuning>(Flee::NAME);
+}

@@ -1,0 +1,84 @@
+//! Goes to a position or a place.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_content::check_position;
+use townsfolk_messages::intent::Gait;
+
+use super::walk::{Progress, Walk};
+
+/// Somewhere to go: a place's name, or a position.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a place's name, or a position of finite numbers")]
+#[non_exhaustive]
+pub enum Destination {
+    /// The place with this name.
+    Place(String),
+    /// This position.
+    Position(#[serde(deserialize_with = "townsfolk_content::point")] Vec3),
+}
+
+impl From<&str> for Destination {
+    fn from(name: &str) -> Self {
+        Self::Place(name.into())
+    }
+}
+
+impl From<Vec3> for Destination {
+    fn from(position: Vec3) -> Self {
+        Self::Position(position)
+    }
+}
+
+impl Destination {
+    fn find(&self, places: Places) -> Result<Vec3, String> {
+        match self {
+            Self::Position(position) => check_position(*position).map(|()| *position),
+            Self::Place(name) => places
+                .named(name)
+                .map(|place| place.position)
+                .ok_or_else(|| format!("no place `{name}`")),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GoTo {
+    to: Destination,
+    #[serde(default)]
+    gait: Gait,
+    #[serde(default)]
+    walk: Option<Walk>,
+}
+
+impl Task for GoTo {
+    const NAME: &'static str = "go_to";
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let Some(walk) = self.walk.as_mut().filter(|_| signal != Signal::Started) else {
+            let Ok(target) = self.to.find(context.places()) else { return Step::fail("gone") };
+            let (walk, step) = Walk::start(target, self.gait, context);
+            self.walk = Some(walk);
+            return step;
+        };
+        match walk.follow(&signal, context) {
+            Progress::Going(step) => step,
+            Progress::Arrived => Step::succeed("arrived"),
+            Progress::Failed(reason) => Step::fail(reason),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        "walking"
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        self.to.find(places).map(drop)
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self { to: self.to.clone(), gait: self.gait, walk: None })
+    }
+}

@@ -1,0 +1,152 @@
+//! Gathers a world's content from files and calls, over the defaults, and checks the whole.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use serde::{Deserialize, de::DeserializeOwned};
+use toml::{Table, Value};
+use townsfolk_messages::Tag;
+
+use crate::{ContentError, FORMAT, PlaceDef, Settings, Tags, WayDef};
+
+const DEFAULTS: &str = include_str!("../data/defaults.toml");
+const BUNDLED_TOWN: &str = include_str!("../data/town.toml");
+const WORLD_FILE: &str = "world.toml";
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Content that is still being gathered.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    settings: Table,
+    pub ways: Vec<WayDef>,
+    pub places: Vec<PlaceDef>,
+}
+
+/// Content that has passed its checks.
+#[derive(Clone, Debug)]
+pub struct Content {
+    pub settings: Settings,
+    pub tags: Tags,
+    pub ways: Vec<WayDef>,
+    pub places: Vec<PlaceDef>,
+}
+
+/// The part of a file that is not settings. It is read by itself so that errors keep their lines.
+#[derive(Deserialize)]
+struct Layout {
+    #[serde(default)]
+    way: Vec<WayDef>,
+    #[serde(default)]
+    place: Vec<PlaceDef>,
+}
+
+impl Default for Draft {
+    fn default() -> Self {
+        let settings = DEFAULTS.parse().expect("the defaults are TOML");
+        Self { settings, ways: Vec::new(), places: Vec::new() }
+    }
+}
+
+impl Draft {
+    pub fn bundled() -> Self {
+        let mut draft = Self::default();
+        draft.add_toml("the bundled town", BUNDLED_TOWN).expect("the bundled town is sound");
+        draft
+    }
+
+    /// Reads the `world.toml` in `folder`.
+    pub fn open(folder: &Path) -> Result<Self, ContentError> {
+        let path = folder.join(WORLD_FILE);
+        let name = path.display().to_string();
+        let unreadable = |error| ContentError::new(&name, error);
+        if fs::metadata(&path).map_err(unreadable)?.len() > MAX_FILE_BYTES {
+            return Err(ContentError::new(name, format!("over {} MiB", MAX_FILE_BYTES >> 20)));
+        }
+        let bytes = fs::read(&path).map_err(unreadable)?;
+        // A byte-order mark picks the encoding. Without one, what is not UTF-8 is from Windows.
+        let unmarked = match str::from_utf8(&bytes) {
+            Ok(_) => encoding_rs::UTF_8,
+            Err(_) => encoding_rs::WINDOWS_1252,
+        };
+        let mut draft = Self::default();
+        draft.add_toml(&name, &unmarked.decode(&bytes).0)?;
+        Ok(draft)
+    }
+
+    /// Adds the ways and places in `text`, and lays its settings over those gathered so far.
+    /// On an error the draft is unchanged.
+    pub fn add_toml(&mut self, source: &str, text: &str) -> Result<(), ContentError> {
+        let refuse = |problem: String| ContentError::new(source, problem.trim_end());
+        let mut table: Table = text.parse().map_err(|error| refuse(format!("{error}")))?;
+        if let Some(format) = table.get("format").filter(|f| **f != Value::from(FORMAT)) {
+            return Err(refuse(format!("it has format {format}, and this version reads {FORMAT}")));
+        }
+        let layout: Layout = toml::from_str(text).map_err(|error| refuse(format!("{error}")))?;
+        table.retain(|key, _| key != "way" && key != "place");
+        let mut settings = self.settings.clone();
+        overlay(&mut settings, table);
+        read::<Settings>(settings.clone()).map_err(|error| refuse(error.to_string()))?;
+        self.settings = settings;
+        self.ways.extend(layout.way);
+        self.places.extend(layout.place);
+        Ok(())
+    }
+
+    /// Sets `key` in the settings table `table`.
+    pub fn set(&mut self, table: &str, key: &str, value: impl Into<Value>) {
+        let entry = Table::from_iter([(key.to_owned(), value.into())]);
+        overlay(&mut self.settings, Table::from_iter([(table.to_owned(), entry.into())]));
+    }
+
+    pub fn finish(self) -> Result<Content, ContentError> {
+        let settings: Settings = read(self.settings)?;
+        settings.check()?;
+        self.ways.iter().enumerate().try_for_each(|(index, way)| way.check(index))?;
+        check_places(&self.places, &settings)?;
+        let tags = gather_tags(&settings)?;
+        Ok(Content { settings, tags, ways: self.ways, places: self.places })
+    }
+}
+
+fn overlay(base: &mut Table, top: Table) {
+    for (key, value) in top {
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(base)), Value::Table(top)) => overlay(base, top),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}
+
+fn read<T: DeserializeOwned>(table: Table) -> Result<T, ContentError> {
+    serde_path_to_error::deserialize(table)
+        .map_err(|error| ContentError::new(error.path(), error.inner().message()))
+}
+
+fn check_places(places: &[PlaceDef], settings: &Settings) -> Result<(), ContentError> {
+    let mut names = BTreeSet::new();
+    for place in places {
+        place.check()?;
+        let refuse = |problem| Err(ContentError::new(format!("place `{}`", place.name), problem));
+        if !names.insert(&place.name) {
+            return refuse("another place has this name".to_owned());
+        }
+        if !settings.scenario.contains_key(&place.kind) {
+            let kinds: Vec<_> = settings.scenario.keys().map(String::as_str).collect();
+            return refuse(format!("no kind `{}`; there are {}", place.kind, kinds.join(", ")));
+        }
+    }
+    Ok(())
+}
+
+fn gather_tags(settings: &Settings) -> Result<Tags, ContentError> {
+    let mut tags = Tags::default();
+    let stimuli = settings.stimulus.values().map(|kind| &kind.tag);
+    for name in stimuli.chain(settings.scenario.values().map(|kind| &kind.tag)) {
+        tags.add(name)?;
+    }
+    match settings.response.keys().find(|name| tags.name(Tag::new(name)) != Some(name)) {
+        Some(name) => {
+            Err(ContentError::new(format!("response.\"{name}\""), "no stimulus has this tag"))
+        }
+        None => Ok(tags),
+    }
+}

@@ -1,0 +1,146 @@
+//! The schema of a world's settings. `data/defaults.toml` gives each key's meaning and default.
+
+use std::{collections::BTreeMap, fmt::Display};
+
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{Random, TimeOfDay, order::TaskSpec};
+
+use crate::ContentError;
+
+pub const FORMAT: u32 = 1;
+/// The most people in one town.
+pub const MAX_PEOPLE: u32 = 10_000_000;
+/// Metres. A radius this long covers every world from anywhere in it.
+pub const EVERYWHERE: f32 = 120_000.0;
+/// The longest time that a setting may give: a year, in seconds.
+const LONGEST: f32 = 31_536_000.0;
+
+/// Declares a table of settings, in which an unknown key is an error.
+macro_rules! tables {
+    ($($name:ident { $($key:ident: $type:ty),+ $(,)? })+) => {
+        $(
+            #[derive(Clone, Debug, Serialize, Deserialize)]
+            #[serde(deny_unknown_fields)]
+            pub struct $name {
+                $(pub $key: $type),+
+            }
+        )+
+    };
+}
+
+tables! {
+    Settings {
+        format: u32,
+        time: TimeSettings,
+        regions: RegionSettings,
+        tiers: TierSettings,
+        population: PopulationSettings,
+        walking: WalkingSettings,
+        mail: MailSettings,
+        claims: ClaimSettings,
+        restart: RestartSettings,
+        stimulus: BTreeMap<String, StimulusKind>,
+        response: BTreeMap<String, Response>,
+        scenario: BTreeMap<String, ScenarioKind>,
+        task: BTreeMap<String, serde_json::Value>,
+    }
+    TimeSettings { ticks_per_second: u32, start: TimeOfDay, scale: f64 }
+    RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }
+    TierSettings { near: f32, mid: f32, hysteresis: f32 }
+    PopulationSettings { people: u32, limit: u32, behaviour: TaskSpec }
+    WalkingSettings { walk: f32, jog: f32, run: f32, spread: f32, routes_per_tick: u32 }
+    MailSettings { capacity: usize, notes_per_tick: u32 }
+    ClaimSettings { per_agent: usize, per_tick: usize, revoke_grace: f32 }
+    RestartSettings { agent: AgentRestart, region: RegionRestart }
+    AgentRestart { limit: u32, window: f32, back_off: f32, back_off_max: f32, quarantine: f32 }
+    RegionRestart { limit: u32, window: f32 }
+    StimulusKind { tag: String, radius: f32, strength: f32 }
+    Response { task: TaskSpec, priority: u8 }
+    ScenarioKind { tag: String, stay: Span, hours: Option<[TimeOfDay; 2]> }
+}
+
+/// A range of lengths or times, written `[least, most]`, from which values are drawn evenly.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "[f32; 2]", into = "[f32; 2]")]
+pub struct Span([f32; 2]);
+
+impl Span {
+    /// One value from the range.
+    pub fn draw(self, random: &mut Random) -> f32 {
+        random.between(self.0[0], self.0[1])
+    }
+}
+
+impl TryFrom<[f32; 2]> for Span {
+    type Error = String;
+
+    fn try_from([least, most]: [f32; 2]) -> Result<Self, String> {
+        if 0.0 <= least && least <= most && most <= LONGEST {
+            Ok(Self([least, most]))
+        } else {
+            Err(format!("[{least}, {most}] is not a range [least, most] within 0 to {LONGEST}"))
+        }
+    }
+}
+
+impl From<Span> for [f32; 2] {
+    fn from(span: Span) -> Self {
+        span.0
+    }
+}
+
+pub(crate) fn within<T: PartialOrd + Display + Copy>(
+    key: &str,
+    value: T,
+    least: T,
+    most: T,
+) -> Result<(), ContentError> {
+    if least <= value && value <= most {
+        Ok(())
+    } else {
+        Err(ContentError::new(key, format!("{value} is not from {least} to {most}")))
+    }
+}
+
+impl Settings {
+    pub(crate) fn check(&self) -> Result<(), ContentError> {
+        macro_rules! ranges {
+            ($($($key:ident).+: $least:expr, $most:expr;)+) => {
+                $(within(stringify!($($key).+), self.$($key).+, $least, $most)?;)+
+            };
+        }
+        ranges! {
+            time.ticks_per_second: 1, 240;
+            time.scale: 0.0, 86_400.0;
+            regions.size: 32.0, 64_000.0;
+            regions.load_radius: 0.0, EVERYWHERE;
+            regions.unload_margin: 0.0, EVERYWHERE;
+            tiers.near: 0.0, EVERYWHERE;
+            tiers.mid: 0.0, EVERYWHERE;
+            tiers.hysteresis: 0.0, 1000.0;
+            population.limit: 0, MAX_PEOPLE;
+            population.people: 0, self.population.limit;
+            walking.walk: 0.1, 15.0;
+            walking.jog: 0.1, 15.0;
+            walking.run: 0.1, 15.0;
+            walking.spread: 0.0, 0.9;
+            walking.routes_per_tick: 1, 1_000_000;
+            mail.capacity: 32, 65_536;
+            mail.notes_per_tick: 0, 65_536;
+            claims.per_agent: 1, 64;
+            claims.per_tick: 1, 65_536;
+            claims.revoke_grace: 0.0, LONGEST;
+            restart.agent.limit: 0, 1000;
+            restart.agent.window: 0.0, LONGEST;
+            restart.agent.back_off: 0.0, LONGEST;
+            restart.agent.back_off_max: 0.0, LONGEST;
+            restart.agent.quarantine: 0.0, LONGEST;
+            restart.region.limit: 0, 1000;
+            restart.region.window: 0.0, LONGEST;
+        }
+        self.stimulus.iter().try_for_each(|(name, kind)| {
+            within(&format!("stimulus.{name}.radius"), kind.radius, 0.01, EVERYWHERE)?;
+            within(&format!("stimulus.{name}.strength"), kind.strength, 0.0, 1000.0)
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! The names and parents of a world's tags.
+
+use std::collections::BTreeMap;
+
+use townsfolk_messages::Tag;
+
+use crate::ContentError;
+
+#[derive(Clone, Debug, Default)]
+pub struct Tags(BTreeMap<Tag, Entry>);
+
+#[derive(Clone, Debug)]
+struct Entry {
+    name: String,
+    parent: Option<Tag>,
+}
+
+/// Deeper than any real hierarchy, and it bounds the work of adding a tag.
+const MAX_DEPTH: usize = 16;
+
+impl Tags {
+    /// Adds a tag and all its ancestors.
+    pub(crate) fn add(&mut self, name: &str) -> Result<Tag, ContentError> {
+        let refuse = |problem: String| ContentError::new(format!("tag `{name}`"), problem);
+        if name.split('.').any(str::is_empty) || name.split('.').count() > MAX_DEPTH {
+            return Err(refuse(format!("a tag is 1 to {MAX_DEPTH} words joined by dots")));
+        }
+        let parent = name.rsplit_once('.').map(|(parent, _)| self.add(parent)).transpose()?;
+        let tag = Tag::new(name);
+        let entry = self.0.entry(tag).or_insert_with(|| Entry { name: name.into(), parent });
+        if entry.name != name {
+            return Err(refuse(format!("its number is also that of `{}`; rename one", entry.name)));
+        }
+        Ok(tag)
+    }
+
+    pub fn name(&self, tag: Tag) -> Option<&str> {
+        self.0.get(&tag).map(|entry| entry.name.as_str())
+    }
+
+    /// The tag, then its parent, and so on up.
+    pub fn lineage(&self, tag: Tag) -> impl Iterator<Item = Tag> {
+        std::iter::successors(Some(tag), |tag| self.0.get(tag)?.parent)
+    }
+
+    pub fn is_within(&self, tag: Tag, ancestor: Tag) -> bool {
+        self.lineage(tag).any(|tag| tag == ancestor)
+    }
+}

@@ -1,0 +1,122 @@
+//! The one protocol for exclusive places.
+//!
+//! A claimant sends [`Claim`], and gets a [`Grant`] or a [`Refusal`]. A grant is reserved until
+//! [`Occupy`], and ends by [`Release`] or after a [`Revoke`].
+
+use serde::{Deserialize, Serialize};
+
+/// Tells one of an agent's claims from its others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ClaimId(pub u32);
+
+/// Names one grant of one owner. Sequence numbers never repeat, so a message about an earlier
+/// grant of the same slot does nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct GrantId {
+    pub slot: u16,
+    pub sequence: u32,
+}
+
+/// Asks for one slot of the recipient, or for any that is free.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Claim {
+    pub claim: ClaimId,
+    pub slot: Option<u16>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Grant {
+    pub claim: ClaimId,
+    pub grant: GrantId,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Refusal {
+    pub claim: ClaimId,
+    pub reason: Refused,
+}
+
+/// The holder has reached the slot that it reserved.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Occupy {
+    pub grant: GrantId,
+}
+
+/// Gives a slot back. It is also how a holder acknowledges a [`Revoke`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Release {
+    pub grant: GrantId,
+    pub reason: ClaimEnd,
+}
+
+/// The owner wants a slot back.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Revoke {
+    pub grant: GrantId,
+    /// The grant has ended already, so no release is awaited.
+    pub ended: bool,
+}
+
+/// Tells an owner to revoke all its grants.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Evict;
+
+messages!(Claim, Grant, Refusal, Occupy, Release, Revoke, Evict);
+
+/// Why a claim was not granted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Refused {
+    /// Others hold every point that was asked for.
+    Taken,
+    /// The place is outside its hours.
+    Closed,
+    /// There is no such place or point, or no longer.
+    Gone,
+    /// The place's region is not loaded.
+    Unloaded,
+    /// The place's owner has failed and is being restarted.
+    Unavailable,
+    /// The claimant has as many claims as an agent may have.
+    TooMany,
+}
+
+impl Refused {
+    /// The reason as a word, fit for a task's exit.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Taken => "taken",
+            Self::Closed => "closed",
+            Self::Gone => "gone",
+            Self::Unloaded => "unloaded",
+            Self::Unavailable => "unavailable",
+            Self::TooMany => "too_many_claims",
+        }
+    }
+}
+
+/// Why a grant ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ClaimEnd {
+    /// The task gave it back.
+    Released,
+    /// The task ended while holding it.
+    TaskEnded,
+    /// It reached a task or an agent that was gone.
+    Returned,
+    /// The holder failed.
+    HolderFailed,
+    /// The holder was despawned.
+    HolderDespawned,
+    /// The holder's region was unloaded.
+    HolderUnloaded,
+    /// The owner revoked it, and the holder acknowledged.
+    Revoked,
+    /// The owner revoked it, and the holder let the deadline pass.
+    RevokeExpired,
+    /// The owner was despawned.
+    OwnerDespawned,
+}

@@ -1,0 +1,66 @@
+//! How a body is asked to move, and what it answers.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// How fast to go. The speeds are in the world's settings, and vary by person.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Gait {
+    /// An everyday pace.
+    #[default]
+    Walk,
+    /// A hurried pace.
+    Jog,
+    /// Flat out.
+    Run,
+}
+
+/// What a body is to do until told otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Intent {
+    /// Stay in place.
+    Stand {
+        /// Where to face, in radians anticlockwise from east; unchanged if absent.
+        heading: Option<f32>,
+    },
+    /// Go somewhere, by a route that the mover finds.
+    Move {
+        /// Where to go.
+        target: Vec3,
+        /// How fast.
+        gait: Gait,
+    },
+}
+
+/// Replaces every intent with a lower revision.
+///
+/// A turn commits one to its own body. Sent as mail, it asks the recipient to move that way.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IntentRevision {
+    pub revision: u32,
+    pub intent: Intent,
+}
+
+/// How a move ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MoveEnd {
+    /// The body is at the target.
+    Arrived,
+    /// No route leads there.
+    NoPath,
+}
+
+/// A body's word to its actor. One for an earlier revision is ignored.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct MoveReport {
+    pub revision: u32,
+    pub end: MoveEnd,
+}
+
+messages!(IntentRevision, MoveReport);

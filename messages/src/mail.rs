@@ -1,0 +1,118 @@
+//! Envelopes, and one enum of mail per kind of recipient.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AgentId, Cause,
+    claim::{Claim, Evict, Grant, Occupy, Refusal, Release, Revoke},
+    fault::Fault,
+    intent::{IntentRevision, MoveReport},
+    interrupt::Interrupt,
+    note::Note,
+    order::{Cancel, Order},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Envelope {
+    pub to: AgentId,
+    pub from: AgentId,
+    pub cause: Cause,
+    pub mail: Mail,
+}
+
+impl Envelope {
+    /// An answer to this envelope, in its recipient's name.
+    pub fn reply(&self, mail: impl Into<Mail>) -> Self {
+        Self { to: self.from, from: self.to, cause: self.cause, mail: mail.into() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Mail {
+    Npc(NpcMail),
+    Cluster(ClusterMail),
+    Fault(Fault),
+}
+
+/// Declares a recipient's mail: a variant, a conversion and a name for each message.
+macro_rules! mail {
+    ($recipient:ident, $kind:ident { $($message:ident),+ }) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum $kind {
+            $($message($message)),+
+        }
+
+        impl $kind {
+            fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$message(_) => stringify!($message)),+
+                }
+            }
+        }
+
+        $(
+            #[doc(hidden)]
+            impl From<$message> for Mail {
+                #[inline]
+                fn from(message: $message) -> Self {
+                    Self::$recipient($kind::$message(message))
+                }
+            }
+        )+
+    };
+}
+
+mail!(
+    Npc,
+    NpcMail { Grant, Refusal, Revoke, IntentRevision, MoveReport, Interrupt, Note, Order, Cancel }
+);
+mail!(Cluster, ClusterMail { Claim, Occupy, Release, Evict });
+
+/// What happens to a message when its recipient has too many.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Overflow {
+    /// It is handled regardless. Its protocol bounds how many there can be.
+    Never,
+    /// It waits its turn.
+    Waits,
+    /// Only the highest revision is handled.
+    Newest(u32),
+    /// The strongest are handled, and the rest dropped.
+    Strongest(f32),
+    /// The first are handled, and the rest dropped.
+    First,
+}
+
+impl Mail {
+    #[inline]
+    pub fn overflow(&self) -> Overflow {
+        match self {
+            Self::Cluster(ClusterMail::Claim(_)) => Overflow::Waits,
+            Self::Npc(NpcMail::IntentRevision(intent)) => Overflow::Newest(intent.revision),
+            Self::Npc(NpcMail::Interrupt(interrupt)) => Overflow::Strongest(interrupt.strength),
+            Self::Npc(NpcMail::Note(_)) => Overflow::First,
+            _ => Overflow::Never,
+        }
+    }
+
+    /// The message's type, for traces.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Npc(mail) => mail.name(),
+            Self::Cluster(mail) => mail.name(),
+            Self::Fault(_) => "Fault",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Delivery is bound by memory traffic. Box a larger message rather than raise these.
+    #[test]
+    fn mail_stays_small() {
+        assert_eq!(size_of::<Mail>(), 24);
+        assert_eq!(size_of::<Envelope>(), 48);
+    }
+}

@@ -1,0 +1,120 @@
+//! Tasks by name, orders to run them, and how they end.
+
+use std::{borrow::Cow, fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Ticket;
+
+/// A task as content and commands give it: its registered name, and its parameters.
+///
+/// It reads from `"wander"`, or from `{"name": "go_to", "to": "forge"}`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub struct TaskSpec {
+    name: String,
+    #[serde(flatten)]
+    parameters: serde_json::Map<String, serde_json::Value>,
+}
+
+impl TaskSpec {
+    /// The task called `name`, with no parameters yet.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), parameters: serde_json::Map::new() }
+    }
+
+    /// Sets one parameter. A value that is not data, such as NaN, is refused when the task is
+    /// ordered.
+    #[must_use]
+    pub fn with(mut self, parameter: &str, value: impl Serialize) -> Self {
+        self.parameters.insert(parameter.into(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+
+    /// The task's registered name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The parameters that were set.
+    pub fn parameters(&self) -> &serde_json::Map<String, serde_json::Value> {
+        &self.parameters
+    }
+}
+
+impl TryFrom<serde_json::Value> for TaskSpec {
+    type Error = &'static str;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        use serde_json::Value;
+        match value {
+            Value::String(name) => Ok(Self::named(name)),
+            Value::Object(mut parameters) => match parameters.remove("name") {
+                Some(Value::String(name)) => Ok(Self { name, parameters }),
+                _ => Err("a task needs a `name`"),
+            },
+            _ => Err("a task is a name, or a table with a `name` and its parameters"),
+        }
+    }
+}
+
+/// The host tells an NPC to drop what it is doing and run a task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Order {
+    pub ticket: Ticket,
+    pub task: Arc<TaskSpec>,
+}
+
+/// The host tells an NPC to drop what it is doing and return to its default behaviour.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Cancel;
+
+messages!(Order, Cancel);
+
+/// The four ways in which a task or a command ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It did what it set out to do.
+    Succeeded,
+    /// It could not.
+    Failed,
+    /// Whoever it ran for stopped wanting it.
+    Cancelled,
+    /// Something more urgent took its place.
+    Interrupted,
+}
+
+/// How a task or a command ended, and why.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Exit {
+    /// Which of the four ways.
+    pub outcome: Outcome,
+    /// A word that a program can match, such as `arrived` or `no_path`.
+    pub reason: Cow<'static, str>,
+}
+
+impl Exit {
+    /// An exit with this outcome and reason.
+    pub fn new(outcome: Outcome, reason: impl Into<Cow<'static, str>>) -> Self {
+        Self { outcome, reason: reason.into() }
+    }
+
+    /// Whether the outcome is [`Outcome::Succeeded`].
+    pub fn succeeded(&self) -> bool {
+        self.outcome == Outcome::Succeeded
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let outcome = match self.outcome {
+            Outcome::Succeeded => "succeeded",
+            Outcome::Failed => "failed",
+            Outcome::Cancelled => "cancelled",
+            Outcome::Interrupted => "interrupted",
+        };
+        write!(f, "{outcome} ({})", self.reason)
+    }
+}

@@ -1,0 +1,102 @@
+//! Simulation time, which is a count of ticks, and the time of day on the game clock.
+
+use std::{fmt, ops::Add, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+/// The number of a tick. The first is 1; at 0 nothing has happened yet.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Tick(pub u64);
+
+impl Tick {
+    pub const NEVER: Self = Self(u64::MAX);
+
+    /// Ticks from `earlier` to this one, or 0 if `earlier` is later.
+    #[inline]
+    pub fn since(self, earlier: Self) -> u64 {
+        self.0.saturating_sub(earlier.0)
+    }
+
+    #[inline]
+    pub fn previous(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+}
+
+impl Add<u64> for Tick {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, ticks: u64) -> Self {
+        Self(self.0.saturating_add(ticks))
+    }
+}
+
+/// The timer of an agent has run out.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Wake;
+
+messages!(Wake);
+
+pub const SECONDS_PER_DAY: u32 = 24 * 60 * 60;
+
+/// A time on the game clock, written `HH:MM` or `HH:MM:SS`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct TimeOfDay(u32);
+
+impl TimeOfDay {
+    /// The time `seconds` after some midnight.
+    pub fn from_seconds(seconds: u64) -> Self {
+        Self((seconds % u64::from(SECONDS_PER_DAY)) as u32)
+    }
+
+    /// Seconds since the last midnight.
+    pub fn seconds(self) -> u32 {
+        self.0
+    }
+
+    /// Whether this lies from `start` up to but not including `end`, which may be past midnight.
+    /// Equal ends span the whole day.
+    pub fn is_between(self, start: Self, end: Self) -> bool {
+        if start < end { start <= self && self < end } else { start <= self || self < end }
+    }
+}
+
+impl FromStr for TimeOfDay {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts: Option<Vec<u8>> = text.trim().split(':').map(|part| part.parse().ok()).collect();
+        let [hours, minutes, seconds] = match parts.as_deref() {
+            Some(&[hours @ 0..24, minutes @ 0..60]) => [hours, minutes, 0],
+            Some(&[hours @ 0..24, minutes @ 0..60, seconds @ 0..60]) => [hours, minutes, seconds],
+            Some([24, 0] | [24, 0, 0]) => [0; 3],
+            _ => return Err(format!("`{text}` is not a time of day from 00:00 to 24:00")),
+        }
+        .map(u32::from);
+        Ok(Self(hours * 3600 + minutes * 60 + seconds))
+    }
+}
+
+impl fmt::Display for TimeOfDay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:02}:{:02}:{:02}", self.0 / 3600, self.0 / 60 % 60, self.0 % 60)
+    }
+}
+
+impl TryFrom<String> for TimeOfDay {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<TimeOfDay> for String {
+    fn from(time: TimeOfDay) -> Self {
+        time.to_string()
+    }
+}

@@ -1,0 +1,116 @@
+//! One body: where it is, and the course that it follows.
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use townsfolk_content::WalkingSettings;
+use townsfolk_messages::{AgentId, Cause, Random, Tick, intent::Gait};
+
+use crate::tier::Tier;
+
+/// The part of a body that every tick touches.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    /// Where the body was at the end of tick `as_of`.
+    pub position: Vec3,
+    /// Metres a second, which hold until the body is next due.
+    pub velocity: Vec3,
+    pub heading: f32,
+    pub tier: Tier,
+    pub as_of: Tick,
+    pub(super) due: Tick,
+}
+
+impl Pose {
+    /// Where the body is at the end of `tick`, with ticks of `step` seconds.
+    #[inline]
+    pub fn position_at(&self, tick: Tick, step: f32) -> Vec3 {
+        self.position + self.velocity * (tick.since(self.as_of) as f32 * step)
+    }
+}
+
+/// The part of a body that changes with its intent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Course {
+    /// This person's speed, as a fraction of the mean.
+    pub pace: f32,
+    /// How far right of a way's middle this person keeps, as a fraction of half its width.
+    pub side: f32,
+    pub revision: u32,
+    pub trip: Option<Box<Trip>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Trip {
+    pub target: Vec3,
+    pub gait: Gait,
+    pub cause: Cause,
+    /// The corners still ahead, the next one last. Empty until the route is planned.
+    pub corners: Vec<Vec3>,
+}
+
+/// A body on its own, as it is made and as it passes between regions.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Body {
+    pub id: AgentId,
+    pub pose: Pose,
+    pub(super) course: Course,
+}
+
+impl Body {
+    pub fn new(
+        id: AgentId,
+        position: Vec3,
+        walking: &WalkingSettings,
+        random: &mut Random,
+    ) -> Self {
+        use std::f32::consts::PI;
+        // The sum of two draws, so that most people are near the mean.
+        let pace = 1.0 + walking.spread * (random.between(-0.5, 0.5) + random.between(-0.5, 0.5));
+        let course = Course { pace, side: random.between(0.1, 0.8), revision: 0, trip: None };
+        let pose = Pose {
+            position,
+            velocity: Vec3::ZERO,
+            heading: random.between(-PI, PI),
+            tier: Tier::Far,
+            as_of: Tick(0),
+            due: Tick::NEVER,
+        };
+        Self { id, pose, course }
+    }
+}
+
+impl Course {
+    pub fn speed(&self, gait: Gait, walking: &WalkingSettings) -> f32 {
+        self.pace
+            * match gait {
+                Gait::Run => walking.run,
+                Gait::Jog => walking.jog,
+                _ => walking.walk,
+            }
+    }
+}
+
+impl Trip {
+    /// Carries `pose` along the route for `seconds`. Returns the seconds to the next corner, or
+    /// `None` on arrival.
+    pub fn follow(&mut self, pose: &mut Pose, speed: f32, seconds: f32) -> Option<f32> {
+        let mut stride = speed * seconds;
+        while let Some(&corner) = self.corners.last() {
+            let (direction, distance) = (corner - pose.position).normalize_and_length();
+            if distance > stride {
+                let velocity = direction * speed;
+                // An arc tangent costs more than the rest of the step, so take one per corner.
+                if !velocity.abs_diff_eq(pose.velocity, 0.01) && velocity.truncate() != Vec2::ZERO {
+                    pose.heading = velocity.truncate().to_angle();
+                }
+                pose.position += direction * stride;
+                pose.velocity = velocity;
+                return Some((distance - stride) / speed);
+            }
+            stride -= distance;
+            pose.position = corner;
+            self.corners.pop();
+        }
+        None
+    }
+}

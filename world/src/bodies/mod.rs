@@ -1,0 +1,182 @@
+//! The bodies of one region, in packed arrays with those that move at the front.
+
+mod body;
+mod mover;
+
+use std::{collections::VecDeque, ops::Range};
+
+pub use body::{Body, Pose};
+use body::{Course, Trip};
+use glam::Vec3;
+pub use mover::{Moved, Surroundings};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    AgentId, Cause, Tick,
+    intent::{Intent, IntentRevision},
+};
+
+use crate::tier::Tier;
+
+/// Changes are tracked for this many neighbouring bodies together.
+pub const PAGE: usize = 32;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Bodies {
+    ids: Vec<AgentId>,
+    poses: Vec<Pose>,
+    courses: Vec<Course>,
+    /// The first this many have a trip. No tick looks at the rest.
+    moving: usize,
+    /// Those whose trips await a route, oldest first.
+    unplanned: VecDeque<AgentId>,
+    census: [u32; 4],
+    #[serde(skip)]
+    index: FxHashMap<AgentId, u32>,
+    #[serde(skip)]
+    changed_pages: Vec<bool>,
+}
+
+impl Bodies {
+    /// Rebuilds what is not saved.
+    pub fn reindex(&mut self) {
+        self.index = self.ids.iter().copied().zip(0..).collect();
+        self.changed_pages = vec![true; self.ids.len().div_ceil(PAGE)];
+    }
+
+    pub fn insert(&mut self, body: Body) {
+        let at = self.ids.len();
+        let trip = body.course.trip.as_ref().map(|trip| trip.corners.is_empty());
+        self.census[body.pose.tier as usize] += 1;
+        self.index.insert(body.id, at as u32);
+        self.ids.push(body.id);
+        self.poses.push(body.pose);
+        self.courses.push(body.course);
+        self.changed_pages.resize(self.ids.len().div_ceil(PAGE), true);
+        self.mark(at);
+        if let Some(is_unplanned) = trip {
+            self.set_moving(at);
+            self.unplanned.extend(is_unplanned.then_some(body.id));
+        }
+    }
+
+    pub fn remove(&mut self, id: AgentId) -> Option<Body> {
+        let at = self.set_still(self.find(id)?);
+        self.swap(at, self.ids.len() - 1);
+        self.index.remove(&id);
+        self.ids.pop();
+        let (pose, course) = (self.poses.pop()?, self.courses.pop()?);
+        self.census[pose.tier as usize] -= 1;
+        self.changed_pages.truncate(self.ids.len().div_ceil(PAGE));
+        Some(Body { id, pose, course })
+    }
+
+    pub fn pose(&self, id: AgentId) -> Option<&Pose> {
+        Some(&self.poses[self.find(id)?])
+    }
+
+    pub fn count(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// How many bodies are in each tier.
+    pub fn census(&self) -> [u32; 4] {
+        self.census
+    }
+
+    pub fn range(&self, range: Range<usize>) -> impl Iterator<Item = (AgentId, &Pose)> {
+        self.ids[range.clone()].iter().copied().zip(&self.poses[range])
+    }
+
+    /// Gives a body a new intent, from tick `now` on. An old revision is ignored.
+    pub fn revise(&mut self, id: AgentId, new: IntentRevision, cause: Cause, now: Tick, step: f32) {
+        let Some(at) = self.find(id).filter(|&at| new.revision > self.courses[at].revision) else {
+            return;
+        };
+        let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
+        pose.position = pose.position_at(now.previous(), step);
+        (pose.velocity, pose.as_of, pose.due) =
+            (Vec3::ZERO, now.previous().max(pose.as_of), Tick::NEVER);
+        course.revision = new.revision;
+        let was_queued = course.trip.as_ref().is_some_and(|trip| trip.corners.is_empty());
+        self.mark(at);
+        if let Intent::Move { target, gait } = new.intent {
+            self.courses[at].trip =
+                Some(Box::new(Trip { target, gait, cause, corners: Vec::new() }));
+            self.set_moving(at);
+            self.unplanned.extend((!was_queued).then_some(id));
+        } else {
+            let at = self.set_still(at);
+            self.courses[at].trip = None;
+            if let Intent::Stand { heading: Some(heading) } = new.intent {
+                self.poses[at].heading = heading;
+            }
+        }
+    }
+
+    pub fn set_tier(&mut self, id: AgentId, tier: Tier) {
+        if let Some(at) = self.find(id) {
+            self.set_tier_at(at, tier);
+        }
+    }
+
+    /// Notes that something which is published with this body has changed.
+    pub fn touch(&mut self, id: AgentId) {
+        if let Some(at) = self.find(id) {
+            self.mark(at);
+        }
+    }
+
+    /// For each page, whether it has changed since the last call.
+    pub fn take_changed_pages(&mut self) -> impl Iterator<Item = bool> {
+        self.changed_pages.iter_mut().map(std::mem::take)
+    }
+
+    fn find(&self, id: AgentId) -> Option<usize> {
+        self.index.get(&id).map(|&at| at as usize)
+    }
+
+    fn mark(&mut self, at: usize) {
+        self.changed_pages[at / PAGE] = true;
+    }
+
+    fn set_tier_at(&mut self, at: usize, tier: Tier) {
+        let before = std::mem::replace(&mut self.poses[at].tier, tier);
+        if before != tier {
+            self.census[before as usize] -= 1;
+            self.census[tier as usize] += 1;
+            self.mark(at);
+        }
+    }
+
+    fn set_moving(&mut self, at: usize) {
+        if at >= self.moving {
+            self.swap(at, self.moving);
+            self.moving += 1;
+        }
+    }
+
+    /// Takes a body out of the moving ones, and returns its new index.
+    fn set_still(&mut self, at: usize) -> usize {
+        if at >= self.moving {
+            return at;
+        }
+        if self.courses[at].trip.as_ref().is_some_and(|trip| trip.corners.is_empty()) {
+            let id = self.ids[at];
+            self.unplanned.retain(|&queued| queued != id);
+        }
+        self.moving -= 1;
+        self.swap(at, self.moving);
+        self.moving
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        self.ids.swap(a, b);
+        self.poses.swap(a, b);
+        self.courses.swap(a, b);
+        for at in [a, b] {
+            self.index.insert(self.ids[at], at as u32);
+            self.mark(at);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! What exists and how it moves: space, ways, places, bodies, senses and the clock.
+//!
+//! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
+//! It knows no actor and sends no mail. It is told the time, and returns what happened.
+
+pub mod bodies;
+pub mod clock;
+pub mod nav;
+pub mod places;
+pub mod sense;
+pub mod space;
+pub mod tier;
+
+use townsfolk_content::{Content, ContentError, Settings, Tags};
+
+use crate::{clock::Clock, nav::Ways, places::Places, space::Regions};
+
+/// All that is fixed while a town runs.
+pub struct World {
+    pub settings: Settings,
+    pub tags: Tags,
+    pub clock: Clock,
+    pub ways: Ways,
+    pub places: Places,
+    pub regions: Regions,
+    /// A hash of the content, which ties a snapshot to its world.
+    pub fingerprint: u64,
+}
+
+impl World {
+    pub fn build(content: Content) -> Result<Self, ContentError> {
+        let Content { settings, tags, ways, places } = content;
+        let bytes = rmp_serde::to_vec(&(&settings, &ways, &places)).expect("content is plain data");
+        let ways = Ways::build(&ways)?;
+        let places = Places::build(&places, &settings, &ways);
+        let regions = Regions::build(settings.regions.size, &ways, &places)?;
+        let clock = Clock::new(&settings.time);
+        let fingerprint = xxhash_rust::xxh3::xxh3_64(&bytes);
+        Ok(Self { settings, tags, clock, ways, places, regions, fingerprint })
+    }
+}

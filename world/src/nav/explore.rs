@@ -1,0 +1,92 @@
+//! Finds somewhere to go. Each search has a bound on its work.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use glam::{Vec2, Vec3};
+use rustc_hash::FxHashSet;
+use townsfolk_messages::Random;
+
+use super::Ways;
+
+/// Edges that a stroll follows, or nodes that an escape looks at.
+const MAX_STEPS: usize = 400;
+/// Metres nearer to a threat that an escape may pass, to reach a way out.
+const DARING: f32 = 4.0;
+/// An escape ends anywhere that gains this fraction of the most distance to be gained.
+const GOOD_ENOUGH: f32 = 0.6;
+
+impl Ways {
+    /// Where someone would be after `length` metres of turning at whim, though mostly going on.
+    pub fn stroll(&self, from: Vec3, heading: f32, length: f32, random: &mut Random) -> Vec3 {
+        let mut edge = self.nearest(from).edge;
+        let [first, second] = self.edge(edge).ends;
+        let is_ahead =
+            (self.node(second) - self.node(first)).truncate().dot(Vec2::from_angle(heading));
+        let mut node = if is_ahead >= 0.0 { second } else { first };
+        let mut left = length;
+        for _ in 0..MAX_STEPS {
+            edge = self.turning(node, edge, random);
+            node = self.edge(edge).other_end(node);
+            left -= self.edge(edge).length;
+            if left <= 0.0 {
+                break;
+            }
+        }
+        self.spot_on(edge, random)
+    }
+
+    /// The edge by which to leave `node`, having come by `came`. Only a dead end turns back.
+    fn turning(&self, node: u32, came: u32, random: &mut Random) -> u32 {
+        let direction = |edge| {
+            (self.node(self.edge(edge).other_end(node)) - self.node(node)).normalize_or_zero()
+        };
+        let back = direction(came);
+        let onward = self.links(node).iter().filter(|&&edge| edge != came);
+        let appeal =
+            onward.map(|&edge| (edge, random.between(0.0, 2.0) - direction(edge).dot(back)));
+        appeal.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(came, |(edge, _)| edge)
+    }
+
+    /// Somewhere within about `length` metres of walking that is well away from `threat`, and
+    /// whose shortest route does not lead past it. `None` means cornered.
+    pub fn escape(
+        &self,
+        from: Vec3,
+        threat: Vec3,
+        length: f32,
+        random: &mut Random,
+    ) -> Option<Vec3> {
+        let gain = |position: Vec3| position.distance(threat) - from.distance(threat);
+        let reached = self.reachable(from, length, |position| gain(position) >= -DARING);
+        let gains = || reached.iter().map(|&edge| (edge, gain(self.middle(self.edge(edge)))));
+        let best = gains().map(|(_, gain)| gain).fold(0.0, f32::max);
+        let good = gains().filter(|&(_, gain)| gain > best * GOOD_ENOUGH);
+        let good: Vec<u32> = good.map(|(edge, _)| edge).collect();
+        good.get(random.below(good.len())).map(|&edge| self.spot_on(edge, random))
+    }
+
+    /// The last edge of each shortest route from `from` that passes only `safe` nodes.
+    fn reachable(&self, from: Vec3, length: f32, safe: impl Fn(Vec3) -> bool) -> Vec<u32> {
+        let start = self.nearest(from).edge;
+        // The bits of a positive float sort as the float does.
+        let step = |walked: f32, node: u32, edge: u32, was_safe: bool| {
+            Reverse((walked.to_bits(), node, edge, was_safe && safe(self.node(node))))
+        };
+        let first = |node| step(self.node(node).distance(from), node, start, true);
+        let mut open = BinaryHeap::from(self.edge(start).ends.map(first));
+        let mut seen = FxHashSet::default();
+        let mut reached = Vec::new();
+        while let Some(Reverse((walked, node, came, is_safe))) = open.pop() {
+            if seen.len() >= MAX_STEPS || !seen.insert(node) {
+                continue;
+            }
+            reached.extend(is_safe.then_some(came));
+            let walked = f32::from_bits(walked);
+            for &link in self.links(node).iter().filter(|&&link| walked < length && link != came) {
+                let edge = self.edge(link);
+                open.push(step(walked + edge.length, edge.other_end(node), link, is_safe));
+            }
+        }
+        reached
+    }
+}

@@ -1,0 +1,160 @@
+//! The world cut into square regions.
+//!
+//! Only a cell with a way or a place in it is a region. Every other position belongs to the
+//! nearest of those, so a sparse map costs no more than what it holds.
+
+use std::collections::VecDeque;
+
+use glam::{IVec2, Vec2, Vec3};
+use townsfolk_content::ContentError;
+use townsfolk_messages::{Random, RegionId};
+
+use crate::{nav::Ways, places::Places};
+
+/// Metres that a body must be past a border before it changes region, so that one walking along
+/// the border is not handed to and fro.
+const BORDER_SLACK: f32 = 2.0;
+/// Metres that a body can be outside its region: the slack, and a second asleep at a run.
+pub const MAX_STRAY: f32 = 40.0;
+
+pub struct Regions {
+    size: f32,
+    /// The south-west cell, and the number of cells each way.
+    first: IVec2,
+    span: IVec2,
+    owners: Vec<RegionId>,
+    regions: Vec<Region>,
+}
+
+struct Region {
+    cell: IVec2,
+    /// Its edges, each with the metres of way up to its end.
+    edges: Vec<(u32, f32)>,
+}
+
+impl Regions {
+    pub(crate) fn build(size: f32, ways: &Ways, places: &Places) -> Result<Self, ContentError> {
+        let cell_of = |position: Vec3| (position.truncate() / size).floor().as_ivec2();
+        let middles = ways.edges().iter().map(|edge| ways.middle(edge));
+        let things = middles.chain(places.all().iter().map(|place| place.position));
+        let mut cells: Vec<IVec2> = things.map(cell_of).collect();
+        cells.sort_unstable_by_key(|cell| (cell.y, cell.x));
+        cells.dedup();
+        if cells.len() > usize::from(u16::MAX) {
+            let problem =
+                format!("it makes {} regions, of at most {}; raise it", cells.len(), u16::MAX);
+            return Err(ContentError::new("regions.size", problem));
+        }
+        let first = cells.iter().copied().fold(IVec2::MAX, IVec2::min);
+        let span = cells.iter().copied().fold(IVec2::MIN, IVec2::max) - first + 1;
+        let regions = cells.into_iter().map(|cell| Region { cell, edges: Vec::new() }).collect();
+        let mut this = Self { size, first, span, owners: Vec::new(), regions };
+        this.owners = this.flood_owners();
+        for (index, edge) in (0..).zip(ways.edges()) {
+            let region = this.at(ways.middle(edge));
+            let length = this.way_length(region) + edge.length;
+            this.regions[region.index()].edges.push((index, length));
+        }
+        Ok(this)
+    }
+
+    fn flood_owners(&self) -> Vec<RegionId> {
+        let mut owners = vec![None; self.span.element_product() as usize];
+        let mut open: VecDeque<_> = self.ids().map(|id| (self.cell(id), id)).collect();
+        while let Some((cell, id)) = open.pop_front() {
+            let owner = &mut owners[self.slot(cell)];
+            if owner.is_none() {
+                *owner = Some(id);
+                open.extend(
+                    [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|to| (cell + to, id)),
+                );
+            }
+        }
+        owners.into_iter().flatten().collect()
+    }
+
+    /// A cell's place in `owners`. One outside the grid counts as the nearest inside.
+    fn slot(&self, cell: IVec2) -> usize {
+        let cell = (cell - self.first).clamp(IVec2::ZERO, self.span - 1);
+        (cell.y * self.span.x + cell.x) as usize
+    }
+
+    fn cell_at(&self, position: Vec2) -> IVec2 {
+        let (first, last) = (self.first.as_vec2(), (self.first + self.span - 1).as_vec2());
+        (position / self.size).floor().clamp(first, last).as_ivec2()
+    }
+
+    pub fn count(&self) -> usize {
+        self.regions.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = RegionId> + use<> {
+        (0..self.regions.len() as u16).map(RegionId)
+    }
+
+    pub fn cell(&self, region: RegionId) -> IVec2 {
+        self.regions[region.index()].cell
+    }
+
+    pub fn centre(&self, region: RegionId) -> Vec2 {
+        (self.cell(region).as_vec2() + 0.5) * self.size
+    }
+
+    pub fn at(&self, position: Vec3) -> RegionId {
+        self.owners[self.slot(self.cell_at(position.truncate()))]
+    }
+
+    /// The region that a body of `home` at `position` should be handed to, if any.
+    pub fn leaves(&self, home: RegionId, position: Vec3) -> Option<RegionId> {
+        let region = self.at(position);
+        let around = [Vec3::X, Vec3::Y, Vec3::NEG_X, Vec3::NEG_Y];
+        let is_clear = |side: &Vec3| self.at(position + *side * BORDER_SLACK) != home;
+        (region != home && around.iter().all(is_clear)).then_some(region)
+    }
+
+    /// Metres from `position` to the nearest part of the region's own cell.
+    pub fn distance(&self, region: RegionId, position: Vec3) -> f32 {
+        let outside = (position.truncate() - self.centre(region)).abs() - self.size / 2.0;
+        outside.max(Vec2::ZERO).length()
+    }
+
+    /// In order, every region that may hold a body within `radius` of `position`.
+    pub fn around(&self, position: Vec3, radius: f32) -> Vec<RegionId> {
+        let low = self.cell_at(position.truncate() - (radius + MAX_STRAY));
+        let high = self.cell_at(position.truncate() + (radius + MAX_STRAY));
+        let cells = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
+        let mut regions: Vec<_> = cells.map(|cell| self.owners[self.slot(cell)]).collect();
+        regions.sort_unstable();
+        regions.dedup();
+        regions
+    }
+
+    /// Metres of way in the region.
+    pub fn way_length(&self, region: RegionId) -> f32 {
+        self.regions[region.index()].edges.last().map_or(0.0, |&(_, length)| length)
+    }
+
+    /// A position drawn evenly from the region's ways, if it has any.
+    pub fn spot_in(&self, region: RegionId, ways: &Ways, random: &mut Random) -> Option<Vec3> {
+        let edges = &self.regions[region.index()].edges;
+        let along = random.between(0.0, self.way_length(region));
+        let &(edge, _) = edges.get(edges.partition_point(|&(_, end)| end < along))?;
+        Some(ways.spot_on(edge, random))
+    }
+
+    /// A point on a way in the middle of the region with the most going on: metres of way, with a
+    /// scenario point counting as ten.
+    pub fn busiest(&self, ways: &Ways, places: &Places) -> Vec3 {
+        let mut bustle: Vec<f32> = self.ids().map(|region| self.way_length(region)).collect();
+        for place in places.all() {
+            bustle[self.at(place.position).index()] += 10.0 * place.points.len() as f32;
+        }
+        let busiest = self.ids().max_by(|a, b| bustle[a.index()].total_cmp(&bustle[b.index()]));
+        let busiest = busiest.unwrap_or_default();
+        let inside = places.all().iter().filter(|place| self.at(place.position) == busiest);
+        let middle = self.centre(busiest).extend(0.0);
+        let (sum, count) =
+            inside.fold((middle, 1.0), |(sum, n), place| (sum + place.position, n + 1.0));
+        ways.nearest(sum / count).position
+    }
+}
