@@ -7,7 +7,10 @@ use townsfolk_content::{ContentError, Response};
 use townsfolk_messages::{Tag, order::TaskSpec};
 use townsfolk_world::World;
 
-use crate::task::{Places, Registry, TaskBox};
+use crate::{
+    npc::RECOVERING,
+    task::{Places, Registry, TaskBox},
+};
 
 pub struct Stage {
     pub world: Arc<World>,
@@ -36,6 +39,11 @@ impl Stage {
     pub fn check(&self, spec: &TaskSpec) -> Result<(), String> {
         let checked = self.tasks.build(spec)?.live().check(Places::new(&self.world));
         checked.map_err(|problem| format!("task `{}`: {problem}", spec.name()))
+    }
+
+    /// The name of a task that has been opened. All are registered, but for the runtime's own.
+    pub fn task_name(&self, task: Tag) -> &'static str {
+        self.tasks.name(task).unwrap_or(RECOVERING)
     }
 
     /// Builds a task that has passed [`check`](Self::check).

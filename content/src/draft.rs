@@ -6,7 +6,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use toml::{Table, Value};
 use townsfolk_messages::Tag;
 
-use crate::{ContentError, FORMAT, PlaceDef, Settings, Tags, WayDef};
+use crate::{ContentError, FORMAT, PlaceDef, Settings, Tags, WayDef, decode_text};
 
 const DEFAULTS: &str = include_str!("../data/defaults.toml");
 const BUNDLED_TOWN: &str = include_str!("../data/town.toml");
@@ -62,13 +62,8 @@ impl Draft {
             return Err(ContentError::new(name, format!("over {} MiB", MAX_FILE_BYTES >> 20)));
         }
         let bytes = fs::read(&path).map_err(unreadable)?;
-        // A byte-order mark picks the encoding. Without one, what is not UTF-8 is from Windows.
-        let unmarked = match str::from_utf8(&bytes) {
-            Ok(_) => encoding_rs::UTF_8,
-            Err(_) => encoding_rs::WINDOWS_1252,
-        };
         let mut draft = Self::default();
-        draft.add_toml(&name, &unmarked.decode(&bytes).0)?;
+        draft.add_toml(&name, &decode_text(&bytes))?;
         Ok(draft)
     }
 

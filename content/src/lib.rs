@@ -8,9 +8,11 @@ mod error;
 mod layout;
 mod settings;
 mod tags;
+mod text;
 
 pub use draft::{Content, Draft};
 pub use error::ContentError;
 pub use layout::{EXTENT, PlaceDef, WayDef, check_position, point};
 pub use settings::*;
 pub use tags::Tags;
+pub use text::decode_text;

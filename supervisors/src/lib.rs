@@ -1,1 +1,25 @@
+//! Who owns and restarts: the city, population and region supervisors, and the tick that they run.
+//!
+//! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
+//! It names no behaviour: tasks reach it only through the registry.
 
+mod audit;
+mod city;
+mod crew;
+mod instruction;
+mod ledger;
+mod mail;
+mod population;
+mod port;
+pub mod publication;
+mod region;
+mod restart;
+mod service;
+mod snapshot;
+mod totals;
+
+pub use instruction::{Instruction, MAX_OBSERVERS, Request, Spawn, Target};
+pub use port::{Port, Watch};
+pub use service::{Config, Service, ServiceError};
+pub use snapshot::Snapshot;
+pub use totals::Totals;

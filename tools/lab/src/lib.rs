@@ -1,1 +1,28 @@
+//! Benchmarks, each beside its baseline. They drive the production path through the public API.
+//!
+//! This crate is internal to Townsfolk and promises no stable interface: use `townsfolk bench`.
 
+mod flood;
+mod sleep;
+
+pub use flood::{Flood, Pattern};
+pub use sleep::Sleep;
+use townsfolk::{AgentId, Error, Spawn, Town};
+
+/// Spawns however many it is given, a queueful per tick.
+fn spawn_all(town: &mut Town, spawns: impl Iterator<Item = Spawn>) -> Result<Vec<AgentId>, Error> {
+    let mut ids = Vec::new();
+    for spawn in spawns {
+        ids.push(match town.spawn(spawn.clone()) {
+            Err(Error::QueueFull) => {
+                town.step(1)?;
+                town.drain_events();
+                town.spawn(spawn)?
+            }
+            other => other?,
+        });
+    }
+    town.step(2)?;
+    town.drain_events();
+    Ok(ids)
+}

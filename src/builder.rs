@@ -1,0 +1,106 @@
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use townsfolk_actors::{stage::Stage, task::Registry};
+use townsfolk_supervisors::{Config, Service};
+
+use crate::{Error, Snapshot, Town, World, command::within, task::Task};
+
+const MAX_WORKERS: usize = 256;
+const MAX_COMMAND_CAPACITY: usize = 1 << 20;
+
+/// Sets up a [`Town`]. Made by [`Town::builder`].
+#[must_use]
+pub struct TownBuilder {
+    world: World,
+    tasks: Registry,
+    seed: u64,
+    config: Config,
+    snapshot: Option<Snapshot>,
+}
+
+impl TownBuilder {
+    pub(crate) fn new(world: &World) -> Self {
+        let mut tasks = Registry::default();
+        townsfolk_behaviours::register(&mut tasks);
+        let config = Config {
+            workers: 1,
+            is_audited: false,
+            command_capacity: 8192,
+            event_capacity: 1 << 18,
+        };
+        Self { world: world.clone(), tasks, seed: 0, config, snapshot: None }
+    }
+
+    /// The seed of every random choice. 0 by default.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// How many threads the service has, from 1 (the default) to 256. It never changes the result.
+    pub fn workers(mut self, workers: usize) -> Self {
+        self.config.workers = workers;
+        self
+    }
+
+    /// Audits what changed at every tick, and everything every 300 ticks. Findings come as
+    /// [`EventKind::Violation`](crate::EventKind::Violation).
+    pub fn audited(mut self, is_audited: bool) -> Self {
+        self.config.is_audited = is_audited;
+        self
+    }
+
+    /// How many commands may wait for the next tick: 8,192 by default, and at most 2²⁰.
+    pub fn command_capacity(mut self, commands: usize) -> Self {
+        self.config.command_capacity = commands;
+        self
+    }
+
+    /// How many events may wait to be drained before new ones are lost: 262,144 by default.
+    pub fn event_capacity(mut self, events: usize) -> Self {
+        self.config.event_capacity = events;
+        self
+    }
+
+    /// Registers a task of the game's own. It replaces a built-in one of the same name.
+    pub fn task<T: Task>(mut self) -> Self {
+        self.tasks.add::<T>();
+        self
+    }
+
+    /// Reads the content's table `[task.NAME]` as a `T`, for
+    /// [`TaskContext::tuning`](crate::task::TaskContext::tuning).
+    pub fn tuning<T: DeserializeOwned + Send + Sync + 'static>(
+        mut self,
+        name: &'static str,
+    ) -> Self {
+        self.tasks.add_tuning::<T>(name);
+        self
+    }
+
+    /// Continues from a snapshot of the same world, with its seed. The tasks that were running
+    /// must be registered.
+    pub fn restore(mut self, snapshot: &Snapshot) -> Self {
+        self.snapshot = Some(snapshot.clone());
+        self
+    }
+
+    /// Starts a town that moves only when [`Town::step`] is called.
+    pub fn lockstep(self) -> Result<Town, Error> {
+        let Self { world, tasks, seed, config, snapshot } = self;
+        within("workers", config.workers, 1, MAX_WORKERS).map_err(Error::Invalid)?;
+        within("command capacity", config.command_capacity, 1, MAX_COMMAND_CAPACITY)
+            .map_err(Error::Invalid)?;
+        let snapshot = snapshot.as_ref().map(|snapshot| &*snapshot.0);
+        let seed = snapshot.map_or(seed, |snapshot| snapshot.seed);
+        let stage = Arc::new(Stage::new(world.0, tasks, seed).map_err(Error::content)?);
+        let service = Service::start(stage.clone(), config, snapshot).map_err(Error::service)?;
+        Ok(Town::new(service, stage))
+    }
+
+    /// Starts a town that runs by itself in real time.
+    pub fn background(self) -> Result<Town, Error> {
+        self.lockstep().inspect(Town::resume)
+    }
+}

@@ -1,0 +1,39 @@
+use townsfolk_content::ContentError;
+use townsfolk_supervisors::ServiceError;
+
+/// Why a call was refused. An occupied bench or a stale id is no error: it is a command's result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The world's content is unsound. The text names the file, key or place.
+    #[error("{0}")]
+    Content(String),
+    /// A command or an argument is unsound. The text names the value. Nothing was changed.
+    #[error("{0}")]
+    Invalid(String),
+    /// As many commands wait for the next tick as the queue holds. This one was not taken.
+    #[error("the command queue is full; send again after the next tick")]
+    QueueFull,
+    /// Too many commands have results that were never read. This one was not taken.
+    #[error("too many results are unread; drain the events first")]
+    ResultsUnread,
+    /// A snapshot could not be taken or restored.
+    #[error("snapshot: {0}")]
+    Snapshot(String),
+    /// The service has stopped for good.
+    #[error("the service has stopped: {0}")]
+    Stopped(String),
+}
+
+impl Error {
+    pub(crate) fn content(error: ContentError) -> Self {
+        Self::Content(error.to_string())
+    }
+
+    pub(crate) fn service(error: ServiceError) -> Self {
+        match error {
+            ServiceError::Stopped(reason) => Self::Stopped(reason),
+            ServiceError::Snapshot(reason) => Self::Snapshot(reason),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+use std::{fmt, sync::Arc};
+
+use glam::Vec2;
+use serde::{Serialize, Serializer};
+use townsfolk_actors::stage::Stage;
+use townsfolk_messages::{PlaceId, event::What};
+
+use crate::{AgentId, AgentKind, Cause, ClaimEnd, Exit, Place, Tick, Ticket};
+
+/// Something that happened in the town.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// When, in simulated seconds.
+    pub time: f64,
+    /// When, in ticks.
+    pub tick: Tick,
+    /// What.
+    #[serde(flatten)]
+    pub kind: EventKind,
+    /// To whom. For a claim this is the holder.
+    pub agent: Option<AgentId>,
+    /// What set it going.
+    #[serde(serialize_with = "as_text")]
+    pub cause: Cause,
+}
+
+/// What an [`Event`] tells.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's text describes its fields")]
+pub enum EventKind {
+    /// An agent came into being, as `ambient`, from the `host`, or for a `place`.
+    #[non_exhaustive]
+    Spawned { kind: AgentKind, reason: &'static str },
+    /// An agent is gone for good: by the `host`, `over_budget`, `unloaded` or `quarantined`.
+    #[non_exhaustive]
+    Despawned { kind: AgentKind, reason: &'static str },
+    /// An agent runs again after a failure. `reason` is the panic's message.
+    #[non_exhaustive]
+    Restarted { kind: AgentKind, reason: String },
+    /// An agent has failed too often, and is set aside. `reason` is the last panic's message.
+    #[non_exhaustive]
+    Quarantined { kind: AgentKind, reason: String },
+    /// A task began.
+    #[non_exhaustive]
+    TaskStarted { task: &'static str },
+    /// A task ended. Each does so exactly once.
+    #[non_exhaustive]
+    TaskEnded {
+        task: &'static str,
+        #[serde(flatten)]
+        exit: Exit,
+    },
+    /// A scenario point was reserved for the agent.
+    #[non_exhaustive]
+    ClaimGranted { slot: Slot },
+    /// The agent's grant of a scenario point ended.
+    #[non_exhaustive]
+    ClaimEnded { slot: Slot, reason: ClaimEnd },
+    /// The one result of a command. It is never lost to a gap.
+    #[non_exhaustive]
+    Finished {
+        ticket: Ticket,
+        #[serde(flatten)]
+        exit: Exit,
+    },
+    /// The region with this centre was loaded.
+    #[non_exhaustive]
+    RegionLoaded { centre: Vec2 },
+    /// The region with this centre was unloaded.
+    #[non_exhaustive]
+    RegionUnloaded { centre: Vec2 },
+    /// A region's own phase panicked, and all its agents were restarted.
+    #[non_exhaustive]
+    RegionRestarted { centre: Vec2, reason: String },
+    /// The audit found an invariant broken. This is a bug in Townsfolk.
+    #[non_exhaustive]
+    Violation { description: String },
+    /// Ticks take longer than real time allows, so the town has begun to run slower than asked.
+    FellBehind,
+    /// This many events since the last drain did not fit the queue.
+    #[non_exhaustive]
+    Gap { lost: u64 },
+}
+
+/// One scenario point of one place. As text it reads `place/point`.
+#[derive(Clone)]
+pub struct Slot {
+    world: Arc<townsfolk_world::World>,
+    place: PlaceId,
+    point: u16,
+}
+
+impl Slot {
+    pub(crate) fn new(stage: &Stage, place: PlaceId, point: u16) -> Self {
+        Self { world: stage.world.clone(), place, point }
+    }
+
+    /// The place.
+    pub fn place(&self) -> &Place {
+        self.world.places.get(self.place)
+    }
+
+    /// The index of the point among the place's.
+    pub fn point(&self) -> u16 {
+        self.point
+    }
+}
+
+impl PartialEq for Slot {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.place().name, self.point) == (&other.place().name, other.point)
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.place().name, self.point)
+    }
+}
+
+impl fmt::Debug for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Slot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        as_text(self, serializer)
+    }
+}
+
+fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
+
+impl Event {
+    pub(crate) fn new(event: townsfolk_messages::event::Event, stage: &Stage) -> Self {
+        use EventKind as Kind;
+        let kind = match event.what {
+            What::Spawned { kind, reason } => Kind::Spawned { kind, reason },
+            What::Despawned { kind, reason } => Kind::Despawned { kind, reason },
+            What::Restarted { kind, reason } => Kind::Restarted { kind, reason },
+            What::Quarantined { kind, reason } => Kind::Quarantined { kind, reason },
+            What::TaskStarted { task } => Kind::TaskStarted { task: stage.task_name(task) },
+            What::TaskEnded { task, exit } => Kind::TaskEnded { task: stage.task_name(task), exit },
+            What::ClaimGranted { place, slot } => {
+                Kind::ClaimGranted { slot: Slot::new(stage, place, slot) }
+            }
+            What::ClaimEnded { place, slot, reason } => {
+                Kind::ClaimEnded { slot: Slot::new(stage, place, slot), reason }
+            }
+            What::Finished { ticket, exit } => Kind::Finished { ticket, exit },
+            What::RegionLoaded { centre } => Kind::RegionLoaded { centre },
+            What::RegionUnloaded { centre } => Kind::RegionUnloaded { centre },
+            What::RegionRestarted { centre, reason } => Kind::RegionRestarted { centre, reason },
+            What::Violation { description } => Kind::Violation { description },
+            What::FellBehind => Kind::FellBehind,
+            What::Gap { lost } => Kind::Gap { lost },
+        };
+        let (tick, agent, cause) = (event.tick, event.agent, event.cause);
+        Self { time: stage.world.clock.seconds(tick), tick, kind, agent, cause }
+    }
+}

@@ -1,0 +1,199 @@
+use std::{fmt, sync::Arc, time::Duration};
+
+use townsfolk_actors::stage::Stage;
+use townsfolk_supervisors::{Instruction, Request, Service};
+
+use crate::{
+    AgentId, Command, Error, Event, EventKind, Frame, Spawn, TaskSpec, Ticket, TownBuilder, World,
+    command::within, ids::HostIds,
+};
+
+/// Commands that may lack a drained result. Results are never dropped, so this bounds their memory.
+const MAX_OUTSTANDING: usize = 1 << 21;
+
+/// A running town, with threads of its own. Dropping it joins them.
+///
+/// Only [`step`](Self::step), [`snapshot`](Self::snapshot), [`state_hash`](Self::state_hash),
+/// [`audit`](Self::audit) and [`shut_down`](Self::shut_down) wait for the service.
+pub struct Town {
+    service: Service,
+    stage: Arc<Stage>,
+    ids: HostIds,
+    last_ticket: Ticket,
+    outstanding: usize,
+}
+
+/// A town's whole state between two ticks, for [`TownBuilder::restore`]. Clones are cheap.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Snapshot(pub(crate) Arc<townsfolk_supervisors::Snapshot>);
+
+/// What [`Town::audit`] found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The broken invariants that had not been reported before.
+    pub violations: Vec<String>,
+    /// The grants that stand, counted in the ledgers.
+    pub claims_held: u64,
+}
+
+impl Snapshot {
+    /// A hash of all the state. It is comparable between runs of one build.
+    pub fn hash(&self) -> u64 {
+        self.0.hash()
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Snapshot({:016x})", self.hash())
+    }
+}
+
+impl fmt::Debug for Town {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Town").field("tick", &self.frame().tick()).finish_non_exhaustive()
+    }
+}
+
+impl Town {
+    /// Begins to set up a town in `world`.
+    pub fn builder(world: &World) -> TownBuilder {
+        TownBuilder::new(world)
+    }
+
+    pub(crate) fn new(service: Service, stage: Arc<Stage>) -> Self {
+        let (ids, last_ticket) = (HostIds::new(service.host_indices), service.last_ticket);
+        Self { service, stage, ids, last_ticket, outstanding: 0 }
+    }
+
+    /// Queues a command for the next tick. Its result will be an event with this ticket.
+    pub fn send(&mut self, command: Command) -> Result<Ticket, Error> {
+        self.submit(command).map(|(ticket, _)| ticket)
+    }
+
+    /// Queues a spawn. The id can be used in commands at once.
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<AgentId, Error> {
+        self.submit(Command::Spawn(spawn)).map(|(_, id)| id)
+    }
+
+    /// Queues an order. Its result is the task's exit.
+    pub fn order(&mut self, agent: AgentId, task: TaskSpec) -> Result<Ticket, Error> {
+        self.send(Command::Order { agent, task })
+    }
+
+    /// Says whether [`send`](Self::send) would find the command sound, without sending it.
+    pub fn check(&self, command: &Command) -> Result<(), Error> {
+        command.clone().resolve(&self.stage, self.ids.next()).map(drop).map_err(Error::Invalid)
+    }
+
+    fn submit(&mut self, command: Command) -> Result<(Ticket, AgentId), Error> {
+        self.service.check().map_err(Error::service)?;
+        if self.outstanding >= MAX_OUTSTANDING {
+            return Err(Error::ResultsUnread);
+        }
+        self.ids.recycle(self.service.port.spent_ids());
+        let (id, ticket) = (self.ids.next(), Ticket(self.last_ticket.0 + 1));
+        let instruction = command.resolve(&self.stage, id).map_err(Error::Invalid)?;
+        let is_spawn = matches!(instruction, Instruction::Spawn(_));
+        if !self.service.port.submit(Request { ticket, instruction }) {
+            return Err(Error::QueueFull);
+        }
+        if is_spawn {
+            self.ids.take();
+        }
+        self.last_ticket = ticket;
+        self.outstanding += 1;
+        Ok((ticket, id))
+    }
+
+    /// The newest frame.
+    pub fn frame(&self) -> Frame {
+        Frame { publication: self.service.port.latest(), stage: self.stage.clone() }
+    }
+
+    /// Takes the events since the last call, in the order in which they took effect.
+    pub fn drain_events(&mut self) -> Vec<Event> {
+        let events = self.service.port.take_events().into_iter();
+        let events: Vec<_> = events.map(|event| Event::new(event, &self.stage)).collect();
+        let results =
+            events.iter().filter(|event| matches!(event.kind, EventKind::Finished { .. }));
+        // A restored town also finishes the orders that were under way.
+        self.outstanding = self.outstanding.saturating_sub(results.count());
+        events
+    }
+
+    /// Runs `ticks` ticks as fast as it can, and returns when they are done.
+    pub fn step(&mut self, ticks: u64) -> Result<(), Error> {
+        self.service.step(ticks).map_err(Error::service)
+    }
+
+    /// Stops running by itself, after the tick in hand. Commands wait until it next ticks.
+    pub fn pause(&self) {
+        self.service.set_running(false);
+    }
+
+    /// Runs by itself, in real time.
+    pub fn resume(&self) {
+        self.service.set_running(true);
+    }
+
+    /// Sets how many simulated seconds pass in a real one, from 0.001 to 1,000,000.
+    pub fn set_speed(&self, speed: f64) -> Result<(), Error> {
+        self.service.port.set_speed(within("speed", speed, 1e-3, 1e6).map_err(Error::Invalid)?);
+        Ok(())
+    }
+
+    /// Whether it runs slower than asked, because its ticks take too long.
+    pub fn is_behind(&self) -> bool {
+        self.service.port.is_behind()
+    }
+
+    /// An error if the service has stopped by itself.
+    pub fn status(&self) -> Result<(), Error> {
+        self.service.check().map_err(Error::service)
+    }
+
+    /// The wall time within which this fraction of its ticks have run: 0.5 gives the median.
+    pub fn tick_time(&self, quantile: f64) -> Duration {
+        self.service.port.tick_time(quantile.clamp(0.0, 1.0))
+    }
+
+    /// Turns the `tracing` spans of one agent's turns on or off.
+    pub fn trace_agent(&self, agent: AgentId, is_traced: bool) {
+        self.service.port.change_watch(|watch| {
+            if is_traced {
+                watch.agents.insert(agent)
+            } else {
+                watch.agents.remove(&agent)
+            };
+        });
+    }
+
+    /// Turns the `tracing` spans of every agent's turns on or off.
+    pub fn trace_all_agents(&self, is_traced: bool) {
+        self.service.port.change_watch(|watch| watch.everyone = is_traced);
+    }
+
+    /// The whole state, between two ticks. Commands that still wait for a tick are not part of it.
+    pub fn snapshot(&self) -> Result<Snapshot, Error> {
+        self.service.snapshot().map(|snapshot| Snapshot(Arc::new(snapshot))).map_err(Error::service)
+    }
+
+    /// The [hash](Snapshot::hash) of the whole state.
+    pub fn state_hash(&self) -> Result<u64, Error> {
+        Ok(self.snapshot()?.hash())
+    }
+
+    /// Audits everything, between two ticks. That a claim has outlived its holder takes two ticks
+    /// to tell, so it is found only in a town that is [audited](TownBuilder::audited).
+    pub fn audit(&self) -> Result<Audit, Error> {
+        let (violations, claims_held) = self.service.audit().map_err(Error::service)?;
+        Ok(Audit { violations, claims_held })
+    }
+
+    /// Stops the service and joins every thread. It is an error if it had stopped by itself.
+    pub fn shut_down(mut self) -> Result<(), Error> {
+        self.service.stop().map_err(Error::service)
+    }
+}

@@ -1,0 +1,147 @@
+use std::{fmt, path::Path, sync::Arc};
+
+use glam::Vec3;
+use townsfolk_content::{Draft, EVERYWHERE, PlaceDef, WayDef};
+
+use crate::{Error, Place, TimeOfDay};
+
+/// Ways, places and settings, checked and ready to run. Clones are cheap, and towns can share one.
+#[derive(Clone)]
+pub struct World(pub(crate) Arc<townsfolk_world::World>);
+
+impl World {
+    /// Millbrook, the small town that comes with Townsfolk.
+    pub fn bundled() -> Self {
+        WorldBuilder::bundled().build().expect("the bundled town is sound")
+    }
+
+    /// Every place, in the order in which they were added.
+    pub fn places(&self) -> &[Place] {
+        self.0.places.all()
+    }
+
+    /// The place with this name.
+    pub fn place(&self, name: &str) -> Option<&Place> {
+        self.0.places.named(name).map(|place| self.0.places.get(place))
+    }
+
+    /// The two ends of every stretch of way.
+    pub fn ways(&self) -> impl Iterator<Item = [Vec3; 2]> {
+        self.0.ways.edges().iter().map(|edge| edge.ends.map(|node| self.0.ways.node(node)))
+    }
+
+    /// A point on a way, where ways and places are thickest.
+    pub fn busiest_place(&self) -> Vec3 {
+        self.0.regions.busiest(&self.0.ways, &self.0.places)
+    }
+
+    /// How many ticks make a simulated second.
+    pub fn ticks_per_second(&self) -> u32 {
+        self.0.settings.time.ticks_per_second
+    }
+
+    /// The nearest whole number of ticks to `seconds`.
+    pub fn ticks(&self, seconds: f64) -> u64 {
+        self.0.clock.ticks(seconds)
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("places", &self.places().len()).finish_non_exhaustive()
+    }
+}
+
+/// Gathers a world from files and calls. Nothing is checked until [`build`](Self::build).
+///
+/// Lengths are metres, with x east, y north and z up, within 32 km of the origin.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct WorldBuilder(Draft);
+
+/// A place to add to a world.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct PlaceSpec(PlaceDef);
+
+impl PlaceSpec {
+    /// A place of one of the world's `scenario` kinds, with one seat that faces the nearest way.
+    pub fn new(name: impl Into<String>, kind: impl Into<String>, at: Vec3) -> Self {
+        Self(PlaceDef { name: name.into(), kind: kind.into(), at, facing: None, seats: 1 })
+    }
+
+    /// How many people it takes, side by side.
+    pub fn seats(self, seats: u16) -> Self {
+        Self(PlaceDef { seats, ..self.0 })
+    }
+
+    /// Which way its users face, in radians anticlockwise from east.
+    pub fn heading(self, radians: f32) -> Self {
+        Self(PlaceDef { facing: Some(radians.to_degrees() % 360.0), ..self.0 })
+    }
+}
+
+impl WorldBuilder {
+    /// An empty world with the default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The bundled town, to change before building.
+    pub fn bundled() -> Self {
+        Self(Draft::bundled())
+    }
+
+    /// Reads the `world.toml` in a folder.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Draft::open(folder.as_ref()).map(Self).map_err(Error::content)
+    }
+
+    /// Adds what a `world.toml` with this text holds. Its settings override earlier ones.
+    pub fn toml(mut self, text: &str) -> Result<Self, Error> {
+        self.0.add_toml("TOML text", text).map_err(Error::content)?;
+        Ok(self)
+    }
+
+    /// Adds a line that people walk along. Ways join wherever they share a point.
+    pub fn way(mut self, points: impl IntoIterator<Item = Vec3>, width: f32) -> Self {
+        self.0.ways.push(WayDef { points: points.into_iter().collect(), width });
+        self
+    }
+
+    /// Adds a place.
+    pub fn place(mut self, place: PlaceSpec) -> Self {
+        self.0.places.push(place.0);
+        self
+    }
+
+    /// Sets `population.people`: how many ambient people to keep on the streets.
+    pub fn people(mut self, count: u32) -> Self {
+        self.0.set("population", "people", count);
+        self
+    }
+
+    /// Sets `tiers.near`. Infinity puts everyone in the near tier.
+    pub fn near_radius(mut self, metres: f32) -> Self {
+        self.0.set("tiers", "near", if metres > EVERYWHERE { EVERYWHERE } else { metres });
+        self
+    }
+
+    /// Sets `time.start`: the game clock at tick 0.
+    pub fn start_time(mut self, time: TimeOfDay) -> Self {
+        self.0.set("time", "start", time.to_string());
+        self
+    }
+
+    /// Sets `time.scale`: game seconds per simulated second.
+    pub fn time_scale(mut self, scale: f64) -> Self {
+        self.0.set("time", "scale", scale);
+        self
+    }
+
+    /// Checks everything, and prepares routes and regions.
+    pub fn build(self) -> Result<World, Error> {
+        let world = self.0.finish().and_then(townsfolk_world::World::build);
+        world.map(|world| World(Arc::new(world))).map_err(Error::content)
+    }
+}

@@ -1,0 +1,139 @@
+//! The audit: it compares the holder's, the owner's and the ledger's records of every claim, and
+//! balances the counts of mail, tasks and agents. It reads the simulation and never changes it.
+
+mod statement;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use statement::Statement;
+use townsfolk_messages::{AgentId, Tick, claim::GrantId};
+
+use crate::city::CityState;
+
+/// Ticks between audits of everything.
+pub const FULL_EVERY: u64 = 300;
+/// Ticks by which a holder's record and the ledger must agree: a grant's way out and back.
+const GRACE: u64 = 2;
+
+/// A grant: its owner, its id there, and its holder.
+type Key = (AgentId, GrantId, AgentId);
+
+#[derive(Default)]
+pub struct Auditor {
+    /// The newest statement of every agent.
+    known: BTreeMap<AgentId, Statement>,
+    /// Agents and grants to look at when the tick ends.
+    changed: Vec<AgentId>,
+    touched: Vec<Key>,
+    /// Grants that only one side knows of, and since when.
+    one_sided: BTreeMap<Key, Tick>,
+    /// What has been reported, so that a lasting violation counts once.
+    reported: BTreeSet<String>,
+}
+
+fn keys(statement: &Statement) -> impl Iterator<Item = Key> {
+    let granted = statement.ledger.iter().flat_map(|book| book.grants());
+    let held =
+        statement.holdings.iter().filter_map(|held| Some((held.owner, held.grant?, statement.id)));
+    granted.map(|(grant, entry)| (statement.id, grant, entry.holder)).chain(held)
+}
+
+impl Auditor {
+    pub fn note(&mut self, statements: Vec<Statement>, removed: &[AgentId]) {
+        for statement in statements {
+            self.changed.push(statement.id);
+            self.touched.extend(keys(&statement));
+            let before = self.known.insert(statement.id, statement);
+            self.touched.extend(before.iter().flat_map(keys));
+        }
+        for before in removed.iter().filter_map(|id| self.known.remove(id)) {
+            self.touched.extend(keys(&before));
+        }
+    }
+
+    /// The new violations among what has changed.
+    pub fn review_changes(&mut self, now: Tick) -> Vec<String> {
+        let mut found = Vec::new();
+        for statement in self.changed.drain(..).filter_map(|id| self.known.get(&id)) {
+            found.extend(statement.faults(now).map(|fault| format!("{} {fault}", statement.id)));
+        }
+        for key in std::mem::take(&mut self.touched) {
+            if self.is_in_ledger(key) == self.is_held(key) {
+                self.one_sided.remove(&key);
+            } else {
+                self.one_sided.entry(key).or_insert(now);
+            }
+        }
+        let overdue = self.one_sided.iter().filter(|&(_, &since)| now.since(since) >= GRACE);
+        found.extend(overdue.map(|(&key, _)| self.describe(key)));
+        self.keep_new(found)
+    }
+
+    /// The new violations in the whole town. `regions` holds every agent's statement, by region.
+    pub fn review_all(&mut self, regions: Vec<Vec<Statement>>, city: &CityState) -> Vec<String> {
+        let mut found = Vec::new();
+        let mut present = BTreeSet::new();
+        for (region, id) in
+            regions.iter().enumerate().flat_map(|(r, all)| all.iter().map(move |s| (r, s.id)))
+        {
+            if !present.insert(id)
+                || city.directory.get(id).map(|entry| entry.home.index()) != Some(region)
+            {
+                found.push(format!("{id} is in region {region}, and the directory says otherwise"));
+            }
+        }
+        let missing =
+            city.directory.ids().filter(|(id, source)| source.is_some() && !present.contains(id));
+        found.extend(missing.map(|(id, _)| format!("{id} is in the directory and in no region")));
+        let statements: Vec<_> = regions.into_iter().flatten().collect();
+        found.extend(balance(&statements, city));
+        let gone: Vec<_> = self.known.keys().copied().filter(|id| !present.contains(id)).collect();
+        self.note(statements, &gone);
+        let mut found = self.keep_new(found);
+        found.extend(self.review_changes(city.tick));
+        found
+    }
+
+    fn is_in_ledger(&self, key: Key) -> bool {
+        self.known.get(&key.0).is_some_and(|owner| keys(owner).any(|other| other == key))
+    }
+
+    fn is_held(&self, key: Key) -> bool {
+        self.known.get(&key.2).is_some_and(|holder| keys(holder).any(|other| other == key))
+    }
+
+    fn describe(&self, key @ (owner, GrantId { slot, sequence }, holder): Key) -> String {
+        let problem = match (self.is_in_ledger(key), self.known.contains_key(&holder)) {
+            (true, false) => "outlives its holder",
+            (true, true) => "is unknown to its holder",
+            (false, _) => "is held but not in the ledger",
+        };
+        format!("grant {sequence} of {owner}, slot {slot}, to {holder} {problem}")
+    }
+
+    fn keep_new(&mut self, mut found: Vec<String>) -> Vec<String> {
+        found.retain(|violation| self.reported.insert(violation.clone()));
+        found
+    }
+}
+
+/// Compares each running total with a count of what is there.
+fn balance(statements: &[Statement], city: &CityState) -> impl Iterator<Item = String> + use<> {
+    let totals = &city.totals;
+    let sum = |count: fn(&Statement) -> u64| statements.iter().map(count).sum::<u64>();
+    let in_flight =
+        city.inbound.iter().flat_map(|inbound| &inbound.lanes).map(Vec::len).sum::<usize>();
+    let settled = totals.delivered + totals.merged + totals.dropped + totals.dead;
+    [
+        ("grants", totals.claims_granted, totals.claims_ended + sum(Statement::grants_in_ledger)),
+        ("tasks", totals.tasks_started, totals.tasks_ended + sum(|s| s.tasks as u64)),
+        ("messages", totals.sent, settled + in_flight as u64 + sum(|s| s.waiting as u64)),
+    ]
+    .into_iter()
+    .filter(|(_, begun, found)| begun != found)
+    .map(|(what, begun, found)| {
+        format!("the count of {what} is out by {}", i128::from(begun) - i128::from(found))
+    })
+}

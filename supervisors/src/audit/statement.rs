@@ -1,0 +1,99 @@
+//! What one agent, and the ledger, say of it.
+
+use glam::Vec3;
+use townsfolk_actors::claims::{Book, Holding};
+use townsfolk_messages::{AgentId, Tick};
+use townsfolk_world::bodies::{Bodies, Pose};
+
+use crate::{
+    ledger::Ledger,
+    region::{Agent, Life, Resident, Residents, Traveller},
+};
+
+pub struct Statement {
+    pub id: AgentId,
+    pub life: Life,
+    pub wake: Tick,
+    pub tasks: usize,
+    /// The holder's record.
+    pub holdings: Vec<Holding>,
+    /// The owner's record, if it is an owner.
+    pub own_book: Option<Book>,
+    /// The ledger's record.
+    pub ledger: Option<Book>,
+    pub position: Option<Vec3>,
+    /// Its claims that wait to be handled.
+    pub waiting: usize,
+}
+
+impl Statement {
+    fn new(
+        resident: &Resident,
+        ledger: Option<&Book>,
+        pose: Option<&Pose>,
+        waiting: usize,
+    ) -> Self {
+        let (tasks, holdings, own_book) = match &resident.agent {
+            Agent::Npc(npc) => (npc.record.tasks.len(), npc.record.holdings.clone(), None),
+            Agent::Cluster(cluster) => (0, Vec::new(), Some(cluster.book.clone())),
+        };
+        let &Resident { id, life, wake, .. } = resident;
+        let position = pose.map(|pose| pose.position);
+        Self {
+            id,
+            life,
+            wake,
+            tasks,
+            holdings,
+            own_book,
+            ledger: ledger.cloned(),
+            position,
+            waiting,
+        }
+    }
+
+    pub fn of_resident(
+        resident: &Resident,
+        residents: &Residents,
+        ledger: &Ledger,
+        bodies: &Bodies,
+    ) -> Self {
+        let id = resident.id;
+        Self::new(resident, ledger.book(id), bodies.pose(id), residents.backlog.waiting(id))
+    }
+
+    pub fn of_traveller(Traveller { resident, body, account, waiting }: &Traveller) -> Self {
+        let (book, pose) =
+            (account.as_ref().map(|a| &a.book), body.as_ref().map(|body| &body.pose));
+        Self::new(resident, book, pose, waiting.len())
+    }
+
+    pub fn grants_in_ledger(&self) -> u64 {
+        self.ledger.iter().flat_map(Book::grants).count() as u64
+    }
+
+    /// What is wrong with it, taken by itself at the end of tick `now`.
+    pub fn faults(&self, now: Tick) -> impl Iterator<Item = &'static str> {
+        let (is_person, is_awake) = (self.own_book.is_none(), self.life != Life::Dormant);
+        let is_orphan = |holding: &Holding| {
+            holding.task.map_or(holding.grant.is_some(), |depth| usize::from(depth) >= self.tasks)
+        };
+        [
+            (is_person && is_awake && self.tasks == 0, "has no task"),
+            (!is_awake && self.tasks > 0, "runs a task while unloaded"),
+            (is_person && is_awake && self.wake == Tick::NEVER, "waits with no deadline"),
+            (self.wake <= now, "missed its timer"),
+            (self.holdings.iter().any(is_orphan), "holds a claim for a task that has ended"),
+            (
+                is_person && !self.position.is_some_and(Vec3::is_finite),
+                "has no body at a finite position",
+            ),
+            (
+                self.life == Life::Running && self.own_book != self.ledger,
+                "disagrees with its ledger",
+            ),
+        ]
+        .into_iter()
+        .filter_map(|(is_wrong, fault)| is_wrong.then_some(fault))
+    }
+}

@@ -1,0 +1,154 @@
+//! The city supervisor: the actix actor at the root, which runs the tick and answers the host.
+
+mod pace;
+mod requests;
+mod spawning;
+mod state;
+mod streaming;
+mod town;
+
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use actix::{
+    Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, System,
+    WrapFuture,
+};
+use crossbeam_channel::Sender;
+use pace::{Due, Pace};
+pub use state::CityState;
+use town::Purpose;
+pub use town::Town;
+use townsfolk_messages::{Cause, event::What};
+
+use crate::{Port, ServiceError, Snapshot};
+
+pub struct City {
+    /// Lent to the work in hand, during which the city reads no message.
+    town: Option<Box<Town>>,
+    port: Arc<Port>,
+    system: System,
+    /// Present while it runs by itself.
+    pace: Option<Pace>,
+}
+
+pub type Reply<T> = Sender<Result<T, ServiceError>>;
+
+pub enum Call {
+    Step(u64, Reply<()>),
+    Snapshot(Reply<Snapshot>),
+    Audit(Reply<(Vec<String>, u64)>),
+    Resume,
+    Stop,
+}
+
+impl Message for Call {
+    type Result = ();
+}
+
+/// Time to see whether a tick is due.
+struct Beat;
+
+impl Message for Beat {
+    type Result = ();
+}
+
+impl City {
+    pub fn new(town: Town) -> Self {
+        Self {
+            port: town.port.clone(),
+            town: Some(Box::new(town)),
+            system: System::current(),
+            pace: None,
+        }
+    }
+
+    /// Runs `work` to its end before any other message, and stops the service if it must.
+    fn undertake<T: 'static>(
+        &mut self,
+        context: &mut Context<Self>,
+        reply: Option<Reply<T>>,
+        work: impl AsyncFnOnce(&mut Town) -> Result<T, ServiceError> + 'static,
+    ) {
+        let Some(mut town) = self.town.take() else { return };
+        let work = async move { (work(&mut town).await, town) };
+        context.wait(work.into_actor(self).map(|(result, town), city, context| {
+            if let Err(ServiceError::Stopped(reason)) = &result {
+                tracing::error!(reason, "the service has stopped");
+                let _ = city.port.failure.set(reason.clone());
+                context.stop();
+            } else {
+                city.town = Some(town);
+            }
+            reply.map(|reply| reply.send(result));
+        }));
+    }
+}
+
+impl Actor for City {
+    type Context = Context<Self>;
+}
+
+/// However the city ends, even by a panic, the threads end with it and the host can tell.
+impl Drop for City {
+    fn drop(&mut self) {
+        if self.town.is_none() {
+            let _ = self.port.failure.set("the city supervisor panicked".into());
+        }
+        self.system.stop();
+    }
+}
+
+impl Handler<Call> for City {
+    type Result = ();
+
+    fn handle(&mut self, call: Call, context: &mut Context<Self>) {
+        match call {
+            Call::Step(ticks, reply) => self.undertake(context, Some(reply), async move |town| {
+                for left in (0..ticks).rev() {
+                    town.tick(left == 0).await?;
+                }
+                Ok(())
+            }),
+            Call::Snapshot(reply) => {
+                self.undertake(context, Some(reply), async |town| town.snapshot().await)
+            }
+            Call::Audit(reply) => {
+                self.undertake(context, Some(reply), async |town| town.audit().await)
+            }
+            Call::Resume if self.pace.is_some() => {}
+            Call::Resume => {
+                self.pace = Some(Pace::new(Instant::now()));
+                context.address().do_send(Beat);
+            }
+            Call::Stop => context.stop(),
+        }
+    }
+}
+
+impl Handler<Beat> for City {
+    type Result = ();
+
+    fn handle(&mut self, _: Beat, context: &mut Context<Self>) {
+        self.pace = self.pace.take().filter(|_| self.port.is_running());
+        let (Some(pace), Some(town)) = (&mut self.pace, &mut self.town) else {
+            return self.port.is_behind.store(false, Relaxed);
+        };
+        let period = f64::from(town.stage.world.clock.step()) / self.port.speed();
+        let due = pace.next(Instant::now(), Duration::from_secs_f64(period));
+        if !self.port.is_behind.swap(pace.is_behind(), Relaxed) && pace.is_behind() {
+            tracing::warn!("ticks take too long, so the town runs slower than asked");
+            town.tell_host(None, Cause::default(), What::FellBehind);
+        }
+        match due {
+            Due::In(wait) => drop(context.notify_later(Beat, wait)),
+            Due::Now => {
+                self.undertake(context, None, async |town| town.tick(true).await);
+                // Through the mailbox, so that the host's calls get their turn.
+                context.address().do_send(Beat);
+            }
+        }
+    }
+}

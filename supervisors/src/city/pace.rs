@@ -1,0 +1,62 @@
+//! When the next tick is due, in background mode.
+
+use std::time::{Duration, Instant};
+
+/// How far behind real time the service tries to catch up. Time lost beyond that stays lost.
+const MAX_DEBT: Duration = Duration::from_millis(250);
+/// The longest sleep, so that a change of speed is soon noticed.
+const MAX_SLEEP: Duration = Duration::from_millis(20);
+
+pub struct Pace {
+    /// When the last tick was due.
+    last: Instant,
+    is_behind: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Due {
+    Now,
+    In(Duration),
+}
+
+impl Pace {
+    pub fn new(now: Instant) -> Self {
+        Self { last: now, is_behind: false }
+    }
+
+    /// Whether it has given up time, and not caught up with real time since.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    pub fn next(&mut self, now: Instant, period: Duration) -> Due {
+        let due = self.last + period;
+        if due > now {
+            self.is_behind = false;
+            return Due::In((due - now).min(MAX_SLEEP));
+        }
+        self.is_behind |= now - due > MAX_DEBT;
+        self.last = if now - due > MAX_DEBT { now - MAX_DEBT } else { due };
+        Due::Now
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_stall_is_given_up_and_not_made_up() {
+        let (start, period) = (Instant::now(), Duration::from_millis(10));
+        let mut pace = Pace::new(start);
+        assert_eq!(pace.next(start, period), Due::In(period));
+
+        let later = start + Duration::from_secs(60);
+        assert_eq!(pace.next(later, period), Due::Now);
+        assert!(pace.is_behind());
+
+        let made_up = (0..).take_while(|_| pace.next(later, period) == Due::Now).count();
+        assert_eq!(made_up, 25);
+        assert!(!pace.is_behind());
+    }
+}

@@ -1,0 +1,89 @@
+//! The city's own part of the simulation's state.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::directory::Directory;
+use townsfolk_messages::{AgentId, Generational, RegionId, Tick, Ticket, mail::Envelope};
+use townsfolk_world::World;
+
+use super::streaming::Streaming;
+use crate::{
+    Totals,
+    region::{Directive, Inbound},
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct CityState {
+    pub tick: Tick,
+    pub last_ticket: Ticket,
+    pub directory: Arc<Directory>,
+    pub ids: Ids,
+    /// By region id.
+    pub inbound: Vec<Inbound>,
+    pub streaming: Streaming,
+    pub ambient_wanted: u32,
+    pub faults_per_second: u32,
+    /// By region id, when it has failed of late.
+    pub region_failures: Vec<Vec<Tick>>,
+    pub totals: Totals,
+}
+
+impl CityState {
+    pub fn new(world: &World) -> Self {
+        Self {
+            tick: Tick(0),
+            last_ticket: Ticket(0),
+            directory: Arc::default(),
+            ids: Ids::default(),
+            inbound: world.regions.ids().map(|_| Inbound::default()).collect(),
+            streaming: Streaming::new(world.regions.count()),
+            ambient_wanted: world.settings.population.people,
+            faults_per_second: 0,
+            region_failures: vec![Vec::new(); world.regions.count()],
+            totals: Totals::default(),
+        }
+    }
+
+    pub fn direct(&mut self, region: RegionId, directive: Directive) {
+        self.inbound[region.index()].directives.push(directive);
+    }
+
+    /// Sends mail to be handled in the coming tick, after what is already on its way.
+    pub fn post(&mut self, home: RegionId, envelope: Envelope) {
+        self.totals.sent += 1;
+        match &mut self.inbound[home.index()].lanes[..] {
+            [.., last] => last.push(envelope),
+            [] => self.inbound[home.index()].lanes.push(vec![envelope]),
+        }
+    }
+
+    /// Puts the mail in flight into the one form that does not depend on the number of workers.
+    pub fn merge_lanes(&mut self) {
+        for inbound in self.inbound.iter_mut().filter(|inbound| !inbound.lanes.is_empty()) {
+            let mut mail: Vec<Envelope> = inbound.lanes.drain(..).flatten().collect();
+            mail.sort_by_key(|envelope| (envelope.to, envelope.from));
+            inbound.lanes.push(mail);
+        }
+    }
+}
+
+/// Allocates the ids of the agents that the runtime spawns.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ids {
+    free: VecDeque<AgentId>,
+    fresh: u32,
+}
+
+impl Ids {
+    pub fn allocate(&mut self) -> AgentId {
+        self.free.pop_front().unwrap_or_else(|| {
+            self.fresh += 1;
+            AgentId::from_parts(self.fresh - 1, 1)
+        })
+    }
+
+    pub fn recycle(&mut self, spent: AgentId) {
+        self.free.extend(spent.successor());
+    }
+}

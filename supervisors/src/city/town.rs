@@ -1,0 +1,305 @@
+//! The tick as the city runs it: its own serial work, the regions in parallel, and the commit.
+
+use std::{sync::Arc, time::Instant};
+
+use actix::{Actor, Addr, ArbiterHandle};
+use townsfolk_actors::stage::Stage;
+use townsfolk_messages::{
+    AgentId, Cause, Generational, Random, RegionId, Tick,
+    event::{Event, What},
+    id::HOST_ALLOCATED,
+};
+use tracing::Instrument;
+
+use super::CityState;
+use crate::{
+    Port, ServiceError, Snapshot,
+    audit::{Auditor, FULL_EVERY, Statement},
+    crew::{Crew, Harvest, Round},
+    population::Population,
+    publication::{PersonView, Publication, RegionView},
+    region::{Declare, Directive, Inbound, RegionState, Report, Save, Survey},
+    restart, snapshot,
+};
+
+/// Keeps apart the city's streams of random numbers.
+pub enum Purpose {
+    Fill = 1,
+    Body,
+    Faults,
+}
+
+pub struct Town {
+    pub state: CityState,
+    pub stage: Arc<Stage>,
+    pub port: Arc<Port>,
+    pub population: Addr<Population>,
+    crew: Crew,
+    regions: Vec<Known>,
+    events: Vec<Event>,
+    auditor: Option<Auditor>,
+}
+
+/// What the city last heard from a region. It follows from the region's state, and is not saved.
+struct Known {
+    next_work: Tick,
+    census: [u32; 4],
+    view: RegionView,
+    is_view_stale: bool,
+}
+
+impl Town {
+    pub async fn found(
+        stage: Arc<Stage>,
+        port: Arc<Port>,
+        arbiters: &[ArbiterHandle],
+        (state, regions): (CityState, Vec<RegionState>),
+        is_audited: bool,
+    ) -> Result<Self, ServiceError> {
+        let crew = Crew::hire(arbiters, &stage, regions).await?;
+        let known =
+            |(view, census)| Known { next_work: Tick(0), census, view, is_view_stale: false };
+        let regions = crew.ask(|| Survey).await?.into_iter().map(known).collect();
+        let population =
+            Population::new(stage.world.settings.population.limit, &state.directory).start();
+        let spent = state
+            .directory
+            .ids()
+            .filter(|(id, source)| id.index() >= HOST_ALLOCATED && source.is_none());
+        spent.for_each(|(id, _)| port.give_back(id));
+        let auditor = is_audited.then(Auditor::default);
+        let mut town =
+            Self { state, stage, port, population, crew, regions, events: Vec::new(), auditor };
+        if is_audited {
+            town.audit().await?;
+        }
+        town.publish();
+        Ok(town)
+    }
+
+    /// How many indices the host has used for its ids.
+    pub fn host_indices(&self) -> u32 {
+        let last = self.state.directory.ids().next_back().map(|(id, _)| id.index());
+        last.and_then(|index| index.checked_sub(HOST_ALLOCATED)).map_or(0, |index| index + 1)
+    }
+
+    pub async fn tick(&mut self, is_published: bool) -> Result<(), ServiceError> {
+        let began = Instant::now();
+        self.state.tick = self.state.tick + 1;
+        let span = tracing::info_span!("tick", tick = self.state.tick.0);
+        let phase = |phase| tracing::debug_span!(parent: &span, "phase", phase);
+        async {
+            self.prepare().instrument(phase("prepare")).await?;
+            let harvest = self.run_regions(is_published, span.clone()).await?;
+            phase("commit").in_scope(|| self.commit(harvest))?;
+            if self.auditor.is_some() && self.state.tick.0.is_multiple_of(FULL_EVERY) {
+                self.audit().await?;
+            }
+            if is_published {
+                self.publish();
+            }
+            Ok(())
+        }
+        .instrument(span.clone())
+        .await
+        .inspect(|()| self.port.record_tick(began.elapsed()))
+    }
+
+    /// The serial work that comes before the regions: commands, streaming and spawns.
+    async fn prepare(&mut self) -> Result<(), ServiceError> {
+        if self.state.tick == Tick(1) {
+            self.open_places().await?;
+        }
+        self.take_requests().await?;
+        self.stream();
+        self.hold_population().await?;
+        self.scatter_faults();
+        Ok(())
+    }
+
+    fn stream(&mut self) {
+        let world = self.stage.world.clone();
+        let Some(changed) = self.state.streaming.review(self.state.tick, &world) else { return };
+        for region in changed {
+            let (is_loaded, centre) =
+                (self.state.streaming.is_loaded(region), world.regions.centre(region));
+            self.state.direct(region, Directive::SetLoaded(is_loaded));
+            let what = if is_loaded {
+                What::RegionLoaded { centre }
+            } else {
+                What::RegionUnloaded { centre }
+            };
+            self.tell_host(None, Cause::default(), what);
+        }
+        // Tiers can change where a body is near or mid now, or could become so.
+        let mut affected: Vec<bool> =
+            self.regions.iter().map(|known| known.census[..2] != [0, 0]).collect();
+        let reach = world.settings.tiers.mid.max(world.settings.tiers.near);
+        for observer in self.state.streaming.observers() {
+            world
+                .regions
+                .around(observer, reach)
+                .iter()
+                .for_each(|region| affected[region.index()] = true);
+        }
+        for region in world.regions.ids().filter(|region| affected[region.index()]) {
+            self.state.direct(region, Directive::ReviewTiers);
+        }
+    }
+
+    async fn run_regions(
+        &mut self,
+        is_published: bool,
+        span: tracing::Span,
+    ) -> Result<Harvest, ServiceError> {
+        let now = self.state.tick;
+        let all = self.stage.world.regions.ids().zip(&mut self.state.inbound).zip(&self.regions);
+        let due = all.filter(|((_, inbound), known)| {
+            known.next_work <= now || !inbound.is_empty() || is_published && known.is_view_stale
+        });
+        let work: Vec<_> = due.map(|((id, inbound), _)| (id, std::mem::take(inbound))).collect();
+        if work.is_empty() {
+            return Ok(Harvest::default());
+        }
+        let round = Round {
+            now,
+            stage: self.stage.clone(),
+            directory: self.state.directory.clone(),
+            observers: self.state.streaming.observers(),
+            watch: self.port.watch(),
+            is_published,
+            is_audited: self.auditor.is_some(),
+            span,
+        };
+        Ok(self.crew.run(round, work).await?)
+    }
+
+    fn commit(&mut self, Harvest { reports, lanes }: Harvest) -> Result<(), ServiceError> {
+        for (region, lane) in lanes {
+            self.state.inbound[region.index()].lanes.push(lane);
+        }
+        let committed =
+            reports.into_iter().try_for_each(|(region, report)| self.commit_region(region, report));
+        if let Some(auditor) = &mut self.auditor {
+            let found = auditor.review_changes(self.state.tick);
+            self.report_violations(&found);
+        }
+        self.port.give_events(std::mem::take(&mut self.events));
+        committed
+    }
+
+    fn commit_region(&mut self, region: RegionId, mut report: Report) -> Result<(), ServiceError> {
+        let known = &mut self.regions[region.index()];
+        (known.next_work, known.census, known.is_view_stale) =
+            (report.next_work, report.census, report.view.is_none());
+        report.view.into_iter().for_each(|view| known.view = view);
+        self.state.totals += report.totals;
+        self.events.append(&mut report.events);
+        if let Some(auditor) = &mut self.auditor {
+            auditor.note(report.statements, &report.removed);
+        }
+        report.removed.into_iter().for_each(|agent| self.retire(agent));
+        for (to, traveller) in report.departures {
+            if let Some(entry) =
+                Arc::make_mut(&mut self.state.directory).get_mut(traveller.resident.id)
+            {
+                entry.home = to;
+            }
+            self.state.direct(to, Directive::Admit(traveller));
+        }
+        for (agent, to) in report.leaving {
+            if let Some(entry) = Arc::make_mut(&mut self.state.directory).get_mut(agent) {
+                entry.route = to;
+            }
+        }
+        report
+            .failure
+            .map_or(Ok(()), |failure| self.escalate(region, failure.reason, failure.is_recovered))
+    }
+
+    fn escalate(
+        &mut self,
+        region: RegionId,
+        reason: String,
+        is_recovered: bool,
+    ) -> Result<(), ServiceError> {
+        let (world, failures) =
+            (&self.stage.world, &mut self.state.region_failures[region.index()]);
+        let centre = world.regions.centre(region);
+        if !is_recovered
+            || !restart::tolerate_region(
+                failures,
+                self.state.tick,
+                &world.settings.restart.region,
+                &world.clock,
+            )
+        {
+            return Err(ServiceError::Stopped(format!(
+                "the region at {centre} keeps failing: {reason}"
+            )));
+        }
+        tracing::warn!(%centre, reason, "a region failed, and its agents were restarted");
+        self.tell_host(None, Cause::default(), What::RegionRestarted { centre, reason });
+        Ok(())
+    }
+
+    fn publish(&mut self) {
+        let travellers = self.state.inbound.iter().flat_map(Inbound::travellers);
+        let between_regions: Vec<_> = travellers
+            .filter_map(|t| {
+                Some(PersonView::of(t.resident.id, &t.body.as_ref()?.pose, t.resident.agent.npc()?))
+            })
+            .collect();
+        let mut census: [u32; 4] =
+            std::array::from_fn(|tier| self.regions.iter().map(|known| known.census[tier]).sum());
+        between_regions.iter().for_each(|person| census[person.pose.tier as usize] += 1);
+        self.port.publish(Publication {
+            tick: self.state.tick,
+            totals: self.state.totals,
+            census,
+            directory: (*self.state.directory).clone(),
+            regions: self.regions.iter().map(|known| known.view.clone()).collect(),
+            between_regions,
+        });
+    }
+
+    pub async fn snapshot(&mut self) -> Result<Snapshot, ServiceError> {
+        self.state.merge_lanes();
+        let regions: Result<_, _> = self.crew.ask(|| Save).await?.into_iter().collect();
+        Ok(Snapshot {
+            world: self.stage.world.fingerprint,
+            seed: self.stage.seed,
+            city: snapshot::encode(&self.state).map_err(ServiceError::Snapshot)?,
+            regions: regions.map_err(ServiceError::Snapshot)?,
+        })
+    }
+
+    /// Audits everything. Returns the violations that are new, and the grants in the ledgers.
+    pub async fn audit(&mut self) -> Result<(Vec<String>, u64), ServiceError> {
+        let mut statements = self.crew.ask(|| Declare).await?;
+        for (statements, inbound) in statements.iter_mut().zip(&self.state.inbound) {
+            statements.extend(inbound.travellers().map(Statement::of_traveller));
+        }
+        let held = statements.iter().flatten().map(Statement::grants_in_ledger).sum();
+        let mut once = Auditor::default();
+        let found = self.auditor.as_mut().unwrap_or(&mut once).review_all(statements, &self.state);
+        self.report_violations(&found);
+        self.port.give_events(std::mem::take(&mut self.events));
+        Ok((found, held))
+    }
+
+    fn report_violations(&mut self, found: &[String]) {
+        for description in found.iter().cloned() {
+            tracing::error!(description, "the audit found a violation");
+            self.tell_host(None, Cause::default(), What::Violation { description });
+        }
+    }
+
+    pub fn tell_host(&mut self, agent: Option<AgentId>, cause: Cause, what: What) {
+        self.events.push(Event { tick: self.state.tick, agent, cause, what });
+    }
+
+    pub fn random(&self, purpose: Purpose) -> Random {
+        Random::keyed([self.stage.seed, purpose as u64, self.state.tick.0])
+    }
+}

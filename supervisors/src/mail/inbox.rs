@@ -1,0 +1,181 @@
+//! Orders one tick's mail for a region, and applies each kind's rule for overflow.
+
+use townsfolk_content::Settings;
+use townsfolk_messages::{
+    AgentId,
+    mail::{Envelope, Overflow},
+};
+
+use super::{Backlog, Lane, Post};
+use crate::Totals;
+
+/// The roster slot of a recipient that is not there.
+pub const NOBODY: u32 = u32::MAX;
+/// Envelopes of room that an inbox keeps after a flood.
+const MAX_KEPT: usize = 1 << 17;
+
+/// A recipient's roster slot, and an index into the mail.
+type Entry = (u32, u32);
+
+#[derive(Default)]
+pub struct Inbox {
+    mail: Vec<Envelope>,
+    /// What is to be handled, in order, and how much of it has been.
+    plan: Vec<Entry>,
+    handled: usize,
+    sorted: Vec<Entry>,
+    starts: Vec<u32>,
+}
+
+impl Inbox {
+    pub fn fill(&mut self, lanes: Vec<Lane>, post: &mut Post) {
+        for mut lane in lanes {
+            self.mail.append(&mut lane);
+            post.recycle(lane);
+        }
+    }
+
+    /// Decides what is handled in this tick, and in which order.
+    pub fn plan(
+        &mut self,
+        slots: usize,
+        slot_of: impl Fn(AgentId) -> u32,
+        backlog: &mut Backlog,
+        settings: &Settings,
+        totals: &mut Totals,
+    ) {
+        self.group_by_slot(slots, &slot_of);
+        let mut unserved = backlog.owners();
+        let mut sorted = std::mem::take(&mut self.sorted);
+        for group in sorted.chunk_by_mut(|a, b| a.0 == b.0) {
+            let (slot, first) = group[0];
+            if group.len() == 1 && backlog.is_empty() {
+                self.plan.push(group[0]);
+                continue;
+            }
+            let envelope = |index: u32| &self.mail[index as usize];
+            group.sort_unstable_by_key(|&(_, index)| {
+                (envelope(index).to, envelope(index).from, index)
+            });
+            let (to, start) = (envelope(first).to, self.plan.len());
+            self.plan.extend_from_slice(group);
+            if slot == NOBODY {
+                continue;
+            }
+            self.shed(start, settings.mail.capacity, totals);
+            if group.len() > settings.claims.per_tick || backlog.waiting(to) > 0 {
+                unserved.retain(|&owner| owner != to);
+                self.meter(start, slot, to, backlog, settings.claims.per_tick);
+            }
+        }
+        self.sorted = sorted;
+        for owner in unserved {
+            self.meter(self.plan.len(), slot_of(owner), owner, backlog, settings.claims.per_tick);
+        }
+    }
+
+    /// Fills `sorted`. A counting sort costs a pass over every slot, so it is for heavy mail only.
+    fn group_by_slot(&mut self, slots: usize, slot_of: impl Fn(AgentId) -> u32) {
+        let entries =
+            self.mail.iter().zip(0..).map(|(envelope, index)| (slot_of(envelope.to), index));
+        self.sorted.clear();
+        if self.mail.len() * 8 < slots {
+            self.sorted.extend(entries);
+            self.sorted.sort_unstable();
+            return;
+        }
+        self.plan.extend(entries);
+        let bucket = |slot: u32| (slot as usize).min(slots);
+        self.starts.clear();
+        self.starts.resize(slots + 1, 0);
+        self.plan.iter().for_each(|&(slot, _)| self.starts[bucket(slot)] += 1);
+        self.starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        self.sorted.resize(self.plan.len(), (0, 0));
+        for entry in self.plan.drain(..) {
+            let start = &mut self.starts[bucket(entry.0)];
+            self.sorted[*start as usize] = entry;
+            *start += 1;
+        }
+    }
+
+    /// Removes from one recipient's mail, `plan[start..]`, what is merged or dropped.
+    fn shed(&mut self, start: usize, capacity: usize, totals: &mut Totals) {
+        let rule = |&(_, index): &Entry| self.mail[index as usize].mail.overflow();
+        let group = &self.plan[start..];
+        let revisions = group.iter().filter_map(|entry| match rule(entry) {
+            Overflow::Newest(revision) => Some((revision, entry.1)),
+            _ => None,
+        });
+        let newest = revisions.max_by_key(|&(revision, _)| revision).map(|(_, index)| index);
+        if group.len() <= capacity && newest.is_none() {
+            return;
+        }
+        let mut interrupts: Vec<(f32, u32)> = Vec::new();
+        for entry in group {
+            if let Overflow::Strongest(strength) = rule(entry) {
+                interrupts.push((strength, entry.1));
+            }
+        }
+        interrupts.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut strongest: Vec<u32> =
+            interrupts.iter().take(capacity).map(|&(_, index)| index).collect();
+        strongest.sort_unstable();
+        let (mut notes, mut kept) = (0.., start);
+        for at in start..self.plan.len() {
+            let entry = self.plan[at];
+            let (keep, count) = match rule(&entry) {
+                Overflow::Newest(_) => (newest == Some(entry.1), &mut totals.merged),
+                Overflow::Strongest(_) => {
+                    (strongest.binary_search(&entry.1).is_ok(), &mut totals.dropped)
+                }
+                Overflow::First => (notes.next() < Some(capacity), &mut totals.dropped),
+                Overflow::Never | Overflow::Waits => (true, &mut totals.dropped),
+            };
+            *count += u64::from(!keep);
+            self.plan[kept] = entry;
+            kept += usize::from(keep);
+        }
+        self.plan.truncate(kept);
+    }
+
+    /// Passes one recipient's mail, `plan[start..]`, through its queue of waiting claims.
+    fn meter(
+        &mut self,
+        start: usize,
+        slot: u32,
+        owner: AgentId,
+        backlog: &mut Backlog,
+        budget: usize,
+    ) {
+        let fresh = self.plan.drain(start..).map(|(_, index)| self.mail[index as usize].clone());
+        for envelope in backlog.admit(owner, fresh.collect(), budget) {
+            self.plan.push((slot, self.mail.len() as u32));
+            self.mail.push(envelope);
+        }
+    }
+
+    pub fn planned(&self) -> usize {
+        self.plan.len()
+    }
+
+    pub fn next_slot(&self) -> Option<u32> {
+        self.plan.get(self.handled).map(|&(slot, _)| slot)
+    }
+
+    /// The next message with its recipient's slot. Once returned, it is never returned again.
+    #[inline]
+    pub fn next(&mut self) -> Option<(u32, &Envelope)> {
+        let &(slot, index) = self.plan.get(self.handled)?;
+        self.handled += 1;
+        Some((slot, &self.mail[index as usize]))
+    }
+
+    pub fn clear(&mut self) {
+        self.handled = 0;
+        self.mail.clear();
+        self.plan.clear();
+        if self.mail.capacity() > MAX_KEPT {
+            *self = Self::default();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What passes between the city and a region in a tick. It is all plain data.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    AgentId, Cause, RegionId, Tick,
+    event::{Event, What},
+    fault::{FaultSite, Phase},
+    interrupt::Stimulus,
+};
+
+use super::roster::Traveller;
+use crate::{Totals, audit::Statement, mail::Lane, publication::RegionView};
+
+#[derive(Serialize, Deserialize)]
+pub enum Directive {
+    /// Takes in an agent that is new, or comes from another region.
+    Admit(Box<Traveller>),
+    Despawn {
+        agent: AgentId,
+        reason: Dismissal,
+        cause: Cause,
+    },
+    SetLoaded(bool),
+    ReviewTiers,
+    Stimulus(Stimulus),
+    Arm {
+        agent: AgentId,
+        site: FaultSite,
+        times: u32,
+    },
+    Fault(Phase),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Dismissal {
+    Host,
+    OverBudget,
+}
+
+/// What awaits a region at its next tick.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Inbound {
+    pub directives: Vec<Directive>,
+    pub lanes: Vec<Lane>,
+}
+
+impl Inbound {
+    pub fn is_empty(&self) -> bool {
+        self.directives.is_empty() && self.lanes.is_empty()
+    }
+
+    pub fn travellers(&self) -> impl Iterator<Item = &Traveller> {
+        self.directives.iter().filter_map(|directive| match directive {
+            Directive::Admit(traveller) => Some(&**traveller),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub events: Vec<Event>,
+    pub totals: Totals,
+    /// Agents that will leave at the end of the next tick. Mail sent in that tick goes ahead.
+    pub leaving: Vec<(AgentId, RegionId)>,
+    pub departures: Vec<(RegionId, Box<Traveller>)>,
+    pub removed: Vec<AgentId>,
+    /// The next tick at which the region has work, unless mail comes sooner.
+    pub next_work: Tick,
+    pub census: [u32; 4],
+    pub view: Option<RegionView>,
+    /// For the audit: the agents whose state changed, and that state.
+    pub changed: Vec<AgentId>,
+    pub statements: Vec<Statement>,
+    pub failure: Option<Failure>,
+}
+
+/// A panic in one of a region's own phases.
+pub struct Failure {
+    pub reason: String,
+    pub is_recovered: bool,
+}
+
+impl Report {
+    /// Passes an event on, and counts it.
+    pub fn record(&mut self, event: Event) {
+        match event.what {
+            What::TaskStarted { .. } => self.totals.tasks_started += 1,
+            What::TaskEnded { .. } => self.totals.tasks_ended += 1,
+            What::ClaimGranted { .. } => self.totals.claims_granted += 1,
+            What::ClaimEnded { .. } => self.totals.claims_ended += 1,
+            What::Restarted { .. } => self.totals.restarts += 1,
+            What::Quarantined { .. } => self.totals.quarantines += 1,
+            _ => {}
+        }
+        self.events.push(event);
+    }
+}

@@ -1,0 +1,142 @@
+//! Starts, stops, restarts and removes agents.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use townsfolk_actors::{
+    claims::{Change, LedgerWrite},
+    turn::Occasion,
+};
+use townsfolk_messages::{
+    Cause, Tick,
+    claim::{ClaimEnd, Revoke},
+    event::What,
+    fault::FaultSite,
+    id::HOST,
+    mail::Envelope,
+    order::{Exit, Outcome},
+};
+use townsfolk_world::tier::Tier;
+
+use super::{
+    roster::{Agent, Life, Resident},
+    turns::Turns,
+};
+use crate::restart::{self, Verdict};
+
+impl Turns<'_> {
+    /// Begins work on an agent that no message asked for.
+    pub fn attend(&mut self, resident: &Resident, cause: Cause) {
+        self.turn.visit(resident.id, Occasion::Supervision);
+        (self.turn.sender, self.turn.cause) = (HOST, cause);
+    }
+
+    pub fn start(&mut self, resident: &mut Resident) {
+        let _span = self.span(|| "Start");
+        self.lend_book(resident);
+        if let Err(reason) = self.attempt(resident, FaultSite::Start, Agent::start) {
+            self.fail(resident, reason);
+        }
+    }
+
+    fn lend_book(&mut self, resident: &mut Resident) {
+        resident.life = Life::Running;
+        self.turn.book = self.ledger.book(resident.id).cloned();
+    }
+
+    /// Ends an agent's tasks, frees its claims and drops its mind. No failure can prevent it.
+    pub fn halt(&mut self, resident: &mut Resident, exit: &Exit, claims: ClaimEnd) {
+        if let Agent::Npc(npc) = &mut resident.agent {
+            let mind = npc.wind_down(exit, claims, self.turn);
+            // A task that panics as it is dropped has nothing left to spoil.
+            let _ = catch_unwind(AssertUnwindSafe(|| drop(mind)));
+        }
+        self.turn.more().wake = Some(Tick::NEVER);
+        self.commit(resident);
+    }
+
+    /// Handles a failure as the restart policy says, and further failures of the restart itself.
+    pub fn fail(&mut self, resident: &mut Resident, mut reason: String) {
+        let (stage, now) = (self.turn.stage.clone(), self.turn.now);
+        let (policy, clock) = (&stage.world.settings.restart.agent, &stage.world.clock);
+        let (life, until) = loop {
+            tracing::debug!(agent = %resident.id, reason, "an agent failed");
+            self.halt(resident, &Exit::new(Outcome::Failed, "panicked"), ClaimEnd::HolderFailed);
+            let troubles = resident.troubles.get_or_insert_default();
+            troubles.last_reason = reason;
+            match restart::judge_agent(&mut troubles.failures, now, policy, clock) {
+                Verdict::BackOff { until } => break (Life::BackingOff, until),
+                Verdict::Quarantine { until } => break (Life::Quarantined, until),
+                Verdict::Restart => match self.try_restart(resident) {
+                    Ok(()) => return,
+                    Err(again) => reason = again,
+                },
+            }
+        };
+        resident.life = life;
+        if life == Life::Quarantined {
+            self.turn.tell_host(What::Quarantined {
+                kind: resident.agent.kind(),
+                reason: last_reason(resident),
+            });
+        }
+        if let Agent::Npc(npc) = &mut resident.agent {
+            npc.show_recovering(self.turn);
+        }
+        self.turn.more().wake = Some(until);
+        self.commit(resident);
+    }
+
+    pub fn restart(&mut self, resident: &mut Resident) {
+        if let Err(reason) = self.try_restart(resident) {
+            self.fail(resident, reason);
+        }
+    }
+
+    fn try_restart(&mut self, resident: &mut Resident) -> Result<(), String> {
+        let _span = self.span(|| "Restart");
+        self.lend_book(resident);
+        // As an effect of the restart's own turn, it is told only if the restart holds.
+        self.turn.tell_host(What::Restarted {
+            kind: resident.agent.kind(),
+            reason: last_reason(resident),
+        });
+        self.attempt(resident, FaultSite::Restart, Agent::restart)
+    }
+
+    /// Reduces an agent to its record. An owner keeps its grants.
+    pub fn put_to_rest(&mut self, resident: &mut Resident) {
+        self.halt(resident, &Exit::new(Outcome::Cancelled, "unloaded"), ClaimEnd::HolderUnloaded);
+        resident.life = Life::Dormant;
+        self.turn.bodies.set_tier(resident.id, Tier::Unloaded);
+    }
+
+    /// Sees off an agent that has left the roster for good. An owner's grants are revoked.
+    pub fn see_off(&mut self, mut resident: Resident, reason: &'static str) {
+        let (id, cause) = (resident.id, self.turn.cause);
+        self.halt(
+            &mut resident,
+            &Exit::new(Outcome::Cancelled, "despawned"),
+            ClaimEnd::HolderDespawned,
+        );
+        let grants: Vec<_> =
+            self.ledger.book(id).into_iter().flat_map(|book| book.grants()).collect();
+        for (grant, entry) in grants {
+            let (holder, change) = (entry.holder, Change::End(ClaimEnd::OwnerDespawned));
+            self.write_ledger(id, LedgerWrite { grant, holder, change }, cause);
+            self.send(Envelope {
+                to: holder,
+                from: id,
+                cause,
+                mail: Revoke { grant, ended: true }.into(),
+            });
+        }
+        self.ledger.take(id);
+        self.turn.bodies.remove(id);
+        self.tell_host(id, cause, What::Despawned { kind: resident.agent.kind(), reason });
+        self.report.removed.push(id);
+    }
+}
+
+fn last_reason(resident: &Resident) -> String {
+    resident.troubles.as_ref().map(|troubles| troubles.last_reason.clone()).unwrap_or_default()
+}

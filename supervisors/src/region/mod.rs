@@ -1,0 +1,152 @@
+//! The region supervisor: an actix actor that hosts the agents of one square of the world.
+
+mod exchange;
+mod lifecycle;
+mod residents;
+mod roster;
+mod tick;
+mod timers;
+mod turns;
+
+use std::{cell::RefCell, rc::Rc, sync::Arc};
+
+use actix::{Actor, Context, Handler, Message, MessageResult};
+pub use exchange::{Directive, Dismissal, Inbound, Report};
+pub use residents::Residents;
+pub use roster::{Agent, Life, Resident, Traveller};
+use serde::{Deserialize, Serialize};
+use tick::{Agenda, RegionTick};
+use timers::Timers;
+use townsfolk_actors::{stage::Stage, turn::Turn};
+use townsfolk_messages::RegionId;
+use townsfolk_world::bodies::Bodies;
+use turns::Turns;
+
+use crate::{
+    audit::Statement,
+    crew::{Desk, Round},
+    ledger::Ledger,
+    publication::RegionView,
+    snapshot,
+};
+
+pub struct Region {
+    id: RegionId,
+    residents: Residents,
+    ledger: Ledger,
+    timers: Timers,
+    turn: Turn,
+    agenda: Agenda,
+    view: RegionView,
+    desk: Rc<RefCell<Desk>>,
+}
+
+/// All of a region that is state. The rest is rebuilt from it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct RegionState(pub Residents, pub Ledger, pub Bodies);
+
+impl Region {
+    pub fn new(
+        id: RegionId,
+        state: RegionState,
+        stage: Arc<Stage>,
+        desk: Rc<RefCell<Desk>>,
+    ) -> Self {
+        let RegionState(mut residents, ledger, bodies) = state;
+        let (mut turn, mut timers) = (Turn::new(stage), Timers::default());
+        turn.bodies = bodies;
+        turn.bodies.reindex();
+        residents.roster.reindex();
+        residents.roster.residents.iter().for_each(|resident| timers.watch(resident));
+        let (agenda, view) = Default::default();
+        Self { id, residents, ledger, timers, turn, agenda, view, desk }
+    }
+
+    fn refresh_view(&mut self) -> RegionView {
+        let roster = &self.residents.roster;
+        self.view.refresh(&mut self.turn.bodies, |id| roster.get(id)?.agent.npc());
+        self.view.clone()
+    }
+}
+
+impl Actor for Region {
+    type Context = Context<Self>;
+}
+
+/// Runs one tick. For a region with nothing due, that changes no state.
+pub struct Step(pub Arc<Round>, pub Inbound);
+
+impl Message for Step {
+    type Result = Report;
+}
+
+impl Handler<Step> for Region {
+    type Result = MessageResult<Step>;
+
+    fn handle(&mut self, Step(round, inbound): Step, _: &mut Context<Self>) -> Self::Result {
+        let _span =
+            tracing::debug_span!(parent: &round.span, "region", region = self.id.0).entered();
+        let mut report = Report::default();
+        let desk = self.desk.clone();
+        let Desk { post, router } = &mut *desk.borrow_mut();
+        self.agenda.directives = inbound.directives.into();
+        self.agenda.inbox.fill(inbound.lanes, post);
+        self.turn.open_tick(round.now, round.directory.clone());
+        let Self { id, residents, ledger, timers, turn, agenda, .. } = self;
+        let turns =
+            Turns { region: *id, round: &round, turn, timers, ledger, post, report: &mut report };
+        RegionTick { agenda, residents, router, turns }.run();
+        self.turn.close_tick();
+        report.census = self.turn.bodies.census();
+        report.view = round.is_published.then(|| self.refresh_view());
+        MessageResult(report)
+    }
+}
+
+/// Asks for the region's view and its count of bodies by tier, between ticks.
+pub struct Survey;
+
+impl Message for Survey {
+    type Result = (RegionView, [u32; 4]);
+}
+
+impl Handler<Survey> for Region {
+    type Result = MessageResult<Survey>;
+
+    fn handle(&mut self, _: Survey, _: &mut Context<Self>) -> Self::Result {
+        MessageResult((self.refresh_view(), self.turn.bodies.census()))
+    }
+}
+
+/// Asks for the region's state, encoded as a [`RegionState`].
+pub struct Save;
+
+impl Message for Save {
+    type Result = Result<Vec<u8>, String>;
+}
+
+impl Handler<Save> for Region {
+    type Result = Result<Vec<u8>, String>;
+
+    fn handle(&mut self, _: Save, _: &mut Context<Self>) -> Self::Result {
+        snapshot::encode(&(&self.residents, &self.ledger, &self.turn.bodies))
+    }
+}
+
+/// Asks for every agent's statement, for the audit.
+pub struct Declare;
+
+impl Message for Declare {
+    type Result = Vec<Statement>;
+}
+
+impl Handler<Declare> for Region {
+    type Result = Vec<Statement>;
+
+    fn handle(&mut self, _: Declare, _: &mut Context<Self>) -> Self::Result {
+        let state = |resident| {
+            Statement::of_resident(resident, &self.residents, &self.ledger, &self.turn.bodies)
+        };
+        self.residents.roster.residents.iter().map(state).collect()
+    }
+}

@@ -1,0 +1,207 @@
+//! The agents that a region supervises.
+
+use std::collections::VecDeque;
+
+use actix::{Actor, Handler, Supervised};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::{cluster::Cluster, directory::Source, npc::Npc, task::Registry, turn::Turn};
+use townsfolk_messages::{
+    AgentId, AgentKind, Cause, Tick,
+    fault::FaultSite,
+    mail::{ClusterMail, Envelope, Mail, NpcMail},
+    time::Wake,
+};
+use townsfolk_world::bodies::Body;
+
+use crate::{ledger::Account, mail::NOBODY};
+
+#[derive(Serialize, Deserialize)]
+pub enum Agent {
+    Npc(Npc),
+    Cluster(Cluster),
+}
+
+macro_rules! either {
+    ($agent:expr, $actor:ident => $body:expr) => {
+        match $agent {
+            Agent::Npc($actor) => $body,
+            Agent::Cluster($actor) => $body,
+        }
+    };
+}
+
+impl Agent {
+    pub fn kind(&self) -> AgentKind {
+        match self {
+            Self::Npc(_) => AgentKind::Person,
+            Self::Cluster(_) => AgentKind::Cluster,
+        }
+    }
+
+    pub fn npc(&self) -> Option<&Npc> {
+        if let Self::Npc(npc) = self { Some(npc) } else { None }
+    }
+
+    /// What set its present work going.
+    pub fn cause(&self) -> Cause {
+        self.npc().map_or_else(Cause::default, Npc::cause)
+    }
+
+    #[inline]
+    pub fn accepts(&self, mail: &Mail) -> bool {
+        !matches!((self, mail), (Self::Npc(_), Mail::Cluster(_)) | (Self::Cluster(_), Mail::Npc(_)))
+    }
+
+    #[inline]
+    pub fn handle(&mut self, mail: &Mail, turn: &mut Turn) {
+        match (self, mail) {
+            (Self::Npc(npc), Mail::Npc(mail)) => match mail {
+                NpcMail::Grant(message) => npc.handle(*message, turn),
+                NpcMail::Refusal(message) => npc.handle(*message, turn),
+                NpcMail::Revoke(message) => npc.handle(*message, turn),
+                NpcMail::IntentRevision(message) => npc.handle(*message, turn),
+                NpcMail::MoveReport(message) => npc.handle(*message, turn),
+                NpcMail::Interrupt(message) => npc.handle(*message, turn),
+                NpcMail::Note(message) => npc.handle(*message, turn),
+                NpcMail::Order(message) => npc.handle(message.clone(), turn),
+                NpcMail::Cancel(message) => npc.handle(*message, turn),
+            },
+            (Self::Cluster(cluster), Mail::Cluster(mail)) => match *mail {
+                ClusterMail::Claim(message) => cluster.handle(message, turn),
+                ClusterMail::Occupy(message) => cluster.handle(message, turn),
+                ClusterMail::Release(message) => cluster.handle(message, turn),
+                ClusterMail::Evict(message) => cluster.handle(message, turn),
+            },
+            (agent, Mail::Fault(message)) => either!(agent, actor => actor.handle(*message, turn)),
+            _ => unreachable!("mail of another kind is dead"),
+        }
+    }
+
+    pub fn wake(&mut self, turn: &mut Turn) {
+        either!(self, actor => actor.handle(Wake, turn));
+    }
+
+    pub fn start(&mut self, turn: &mut Turn) {
+        either!(self, actor => actor.started(turn));
+    }
+
+    pub fn restart(&mut self, turn: &mut Turn) {
+        either!(self, actor => { actor.restarting(turn); actor.started(turn); });
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Life {
+    /// Not running: just spawned, or in a region that is not loaded.
+    Dormant,
+    Running,
+    /// Failed, and to be restarted when its timer runs out.
+    BackingOff,
+    /// Failed too often. When its timer runs out it is removed, unless it is essential.
+    Quarantined,
+}
+
+/// An agent, with what its supervisor knows of it.
+#[derive(Serialize, Deserialize)]
+pub struct Resident {
+    pub id: AgentId,
+    pub life: Life,
+    pub source: Source,
+    pub is_essential: bool,
+    pub wake: Tick,
+    pub troubles: Option<Box<Troubles>>,
+    pub agent: Agent,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Troubles {
+    pub failures: Vec<Tick>,
+    pub last_reason: String,
+    /// Where it has been told to panic, and how many more times.
+    pub armed: Option<(FaultSite, u32)>,
+}
+
+impl Resident {
+    pub fn new(id: AgentId, source: Source, is_essential: bool, agent: Agent) -> Self {
+        Self {
+            id,
+            life: Life::Dormant,
+            source,
+            is_essential,
+            wake: Tick::NEVER,
+            troubles: None,
+            agent,
+        }
+    }
+
+    /// Whether it is to panic at `site` now.
+    #[inline]
+    pub fn trips_at(&mut self, site: FaultSite) -> bool {
+        let Some(troubles) = &mut self.troubles else { return false };
+        let Some((_, times)) = troubles.armed.take_if(|armed| armed.0 == site) else {
+            return false;
+        };
+        troubles.armed = (times > 1).then(|| (site, times - 1));
+        true
+    }
+
+    pub fn revive(&mut self, tasks: &Registry) -> Result<(), String> {
+        if let Agent::Npc(npc) = &mut self.agent { npc.revive(tasks) } else { Ok(()) }
+    }
+}
+
+/// An agent between regions, with all that is its own.
+#[derive(Serialize, Deserialize)]
+pub struct Traveller {
+    pub resident: Resident,
+    pub body: Option<Body>,
+    pub account: Option<Account>,
+    pub waiting: VecDeque<Envelope>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Roster {
+    pub residents: Vec<Resident>,
+    #[serde(skip)]
+    slots: FxHashMap<AgentId, u32>,
+}
+
+impl Roster {
+    /// Rebuilds what is not saved.
+    pub fn reindex(&mut self) {
+        self.slots = self.residents.iter().map(|resident| resident.id).zip(0..).collect();
+    }
+
+    #[inline]
+    pub fn slot(&self, id: AgentId) -> u32 {
+        self.slots.get(&id).copied().unwrap_or(NOBODY)
+    }
+
+    pub fn get(&self, id: AgentId) -> Option<&Resident> {
+        self.residents.get(self.slot(id) as usize)
+    }
+
+    pub fn get_mut(&mut self, id: AgentId) -> Option<&mut Resident> {
+        let slot = self.slot(id);
+        self.residents.get_mut(slot as usize)
+    }
+
+    pub fn ids(&self) -> Vec<AgentId> {
+        self.residents.iter().map(|resident| resident.id).collect()
+    }
+
+    pub fn insert(&mut self, resident: Resident) {
+        self.slots.insert(resident.id, self.residents.len() as u32);
+        self.residents.push(resident);
+    }
+
+    pub fn remove(&mut self, id: AgentId) -> Option<Resident> {
+        let slot = self.slots.remove(&id)?;
+        let resident = self.residents.swap_remove(slot as usize);
+        if let Some(moved) = self.residents.get(slot as usize) {
+            self.slots.insert(moved.id, slot);
+        }
+        Some(resident)
+    }
+}

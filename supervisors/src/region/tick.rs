@@ -1,0 +1,215 @@
+//! A region's tick, and its recovery from a panic of its own.
+
+use std::{
+    collections::VecDeque,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use townsfolk_actors::turn::{Effects, Occasion};
+use townsfolk_messages::{
+    Tick,
+    fault::{self, Phase},
+    id::HOST,
+    intent::MoveEnd,
+    interrupt::Stimulus,
+    mail::Envelope,
+};
+use townsfolk_world::{bodies::Moved, nav::Router, sense, tier::Tier};
+
+use super::{
+    exchange::{Directive, Dismissal, Failure},
+    residents::Residents,
+    roster::Life,
+    turns::Turns,
+};
+use crate::{audit::Statement, mail::Inbox};
+
+/// What a tick has yet to get through. It is empty at every barrier, and after a panic it shows
+/// what is still owed.
+#[derive(Default)]
+pub struct Agenda {
+    pub directives: VecDeque<Directive>,
+    pub inbox: Inbox,
+    is_planned: bool,
+    stimuli: Vec<Stimulus>,
+    moved: Moved,
+    review_tiers: bool,
+    fault: Option<Phase>,
+}
+
+pub struct RegionTick<'a> {
+    pub agenda: &'a mut Agenda,
+    pub residents: &'a mut Residents,
+    pub router: &'a mut Router,
+    pub turns: Turns<'a>,
+}
+
+impl RegionTick<'_> {
+    pub fn run(&mut self) {
+        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.phases())) else { return };
+        let reason = fault::describe(&*panic);
+        let is_recovered = catch_unwind(AssertUnwindSafe(|| self.recover(&reason))).is_ok();
+        self.turns.report.failure = Some(Failure { reason, is_recovered });
+    }
+
+    fn phases(&mut self) {
+        self.phase("deliver", Self::deliver);
+        self.phase("move", Self::move_bodies);
+        self.phase("sense", Self::sense);
+        self.phase("publish", Self::publish);
+    }
+
+    fn phase(&mut self, phase: &'static str, work: fn(&mut Self)) {
+        let _span = tracing::debug_span!("phase", phase).entered();
+        work(self);
+    }
+
+    fn trip(&mut self, phase: Phase) {
+        if self.agenda.fault.take_if(|fault| *fault == phase).is_some() {
+            fault::inject();
+        }
+    }
+
+    fn deliver(&mut self) {
+        self.prepare();
+        // An injected fault comes half-way, so that it leaves turns both committed and owed.
+        self.deliver_mail(self.agenda.inbox.planned() / 2);
+        self.trip(Phase::Deliver);
+        self.deliver_mail(usize::MAX);
+        self.residents.run_timers(&mut self.turns);
+    }
+
+    /// Follows the city's directives and orders the mail. It carries on where it left off.
+    fn prepare(&mut self) {
+        while let Some(directive) = self.agenda.directives.pop_front() {
+            self.follow(directive);
+        }
+        self.residents.settle(&mut self.turns);
+        if !std::mem::replace(&mut self.agenda.is_planned, true) {
+            let Residents { roster, backlog, .. } = self.residents;
+            let (settings, totals) =
+                (&self.turns.round.stage.world.settings, &mut self.turns.report.totals);
+            self.agenda.inbox.plan(
+                roster.residents.len(),
+                |id| roster.slot(id),
+                backlog,
+                settings,
+                totals,
+            );
+        }
+    }
+
+    fn follow(&mut self, directive: Directive) {
+        match directive {
+            Directive::Admit(traveller) => self.residents.admit(*traveller, &mut self.turns),
+            Directive::Despawn { agent, reason, cause } => {
+                let reason = match reason {
+                    Dismissal::Host => "host",
+                    Dismissal::OverBudget => "over_budget",
+                };
+                self.residents.remove(agent, reason, cause, &mut self.turns);
+            }
+            Directive::SetLoaded(is_loaded) => self.residents.set_loaded(is_loaded),
+            Directive::ReviewTiers => self.agenda.review_tiers = true,
+            Directive::Stimulus(stimulus) => self.agenda.stimuli.push(stimulus),
+            Directive::Arm { agent, site, times } => {
+                if let Some(resident) = self.residents.roster.get_mut(agent) {
+                    resident.troubles.get_or_insert_default().armed = Some((site, times));
+                }
+            }
+            Directive::Fault(phase) => self.agenda.fault = Some(phase),
+        }
+    }
+
+    /// Delivers at least `enough` messages, if there are so many, and ends between recipients.
+    fn deliver_mail(&mut self, enough: usize) {
+        let (inbox, mut visiting) = (&mut self.agenda.inbox, None);
+        for delivered in 0.. {
+            if delivered >= enough && inbox.next_slot() != visiting {
+                return;
+            }
+            let Some((slot, envelope)) = inbox.next() else { return };
+            let Some(resident) = self.residents.roster.residents.get_mut(slot as usize) else {
+                self.turns.bury(envelope, None);
+                continue;
+            };
+            if visiting.replace(slot) != Some(slot) {
+                self.turns.turn.visit(resident.id, Occasion::Mail);
+            }
+            self.turns.deliver(resident, envelope);
+        }
+    }
+
+    fn move_bodies(&mut self) {
+        self.trip(Phase::Move);
+        let turns = &mut self.turns;
+        let around = turns.round.surroundings(turns.region);
+        turns.report.next_work =
+            turns.turn.bodies.advance(&around, self.router, &mut self.agenda.moved);
+        if self.agenda.review_tiers && !self.residents.is_unloaded {
+            turns.turn.bodies.review_tiers(&around);
+            turns.report.next_work = around.now + 1;
+        }
+        for (id, report, cause) in self.agenda.moved.reports.drain(..) {
+            match report.end {
+                MoveEnd::Arrived => turns.report.totals.trips_walked += 1,
+                _ => turns.report.totals.trips_failed += 1,
+            }
+            turns.send(Envelope { to: id, from: id, cause, mail: report.into() });
+        }
+    }
+
+    fn sense(&mut self) {
+        self.trip(Phase::Sense);
+        let (now, step) = (self.turns.turn.now, self.turns.round.stage.world.clock.step());
+        let mut heard = Vec::new();
+        for stimulus in &self.agenda.stimuli {
+            let bodies = &self.turns.turn.bodies;
+            let awake =
+                bodies.range(0..bodies.count()).filter(|(_, pose)| pose.tier != Tier::Unloaded);
+            heard.extend(awake.filter_map(|(to, pose)| {
+                let interrupt = sense::hear(stimulus, pose.position_at(now, step))?;
+                Some(Envelope { to, from: HOST, cause: stimulus.cause, mail: interrupt.into() })
+            }));
+            heard.drain(..).for_each(|envelope| self.turns.send(envelope));
+        }
+    }
+
+    fn publish(&mut self) {
+        self.trip(Phase::Publish);
+        let (turns, residents) = (&mut self.turns, &mut *self.residents);
+        let mut changed = std::mem::take(&mut turns.report.changed);
+        changed.sort_unstable();
+        changed.dedup();
+        let present = changed.iter().filter_map(|&id| residents.roster.get(id));
+        let state = |resident| {
+            Statement::of_resident(resident, residents, turns.ledger, &turns.turn.bodies)
+        };
+        turns.report.statements = present.map(state).collect();
+        residents.hand_off(&mut self.agenda.moved.strays, turns);
+        let is_busy = !residents.leaving.is_empty() || !residents.backlog.is_empty();
+        let soonest = if is_busy { turns.turn.now + 1 } else { Tick::NEVER };
+        turns.report.next_work = turns.report.next_work.min(soonest).min(turns.timers.next());
+        self.agenda.inbox.clear();
+        self.agenda.stimuli.clear();
+        (self.agenda.is_planned, self.agenda.review_tiers) = (false, false);
+    }
+
+    /// Committed turns stand. Mail that was not reached gets what it is owed, and all restart.
+    fn recover(&mut self, reason: &str) {
+        self.turns.turn.effects = Effects::default();
+        self.turns.turn.take_backup();
+        self.prepare();
+        self.agenda.fault = None;
+        while let Some((slot, envelope)) = self.agenda.inbox.next() {
+            let life: Option<Life> =
+                self.residents.roster.residents.get(slot as usize).map(|r| r.life);
+            self.turns.bury(envelope, life);
+        }
+        self.residents.restart_all(reason, &mut self.turns);
+        self.residents.run_timers(&mut self.turns);
+        self.agenda.moved.reports.clear();
+        self.turns.report.next_work = self.turns.turn.now + 1;
+        self.publish();
+    }
+}

@@ -1,0 +1,210 @@
+//! Runs a turn, and commits its effects together or not at all.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use townsfolk_actors::{
+    claims::{Change, LedgerWrite},
+    turn::{Effects, Occasion, Turn},
+};
+use townsfolk_messages::{
+    AgentId, Cause, RegionId,
+    claim::{ClaimEnd, Refusal, Refused, Release},
+    event::{Event, What},
+    fault::{self, FaultSite},
+    id::HOST,
+    mail::{ClusterMail, Envelope, Mail, NpcMail},
+    order::{Exit, Outcome},
+};
+use tracing::span::EnteredSpan;
+
+use super::{
+    Report,
+    roster::{Agent, Life, Resident},
+    timers::Timers,
+};
+use crate::{crew::Round, ledger::Ledger, mail::Post};
+
+/// The parts of a region that a turn's effects reach.
+pub struct Turns<'a> {
+    pub region: RegionId,
+    pub round: &'a Round,
+    pub turn: &'a mut Turn,
+    pub timers: &'a mut Timers,
+    pub ledger: &'a mut Ledger,
+    pub post: &'a mut Post,
+    pub report: &'a mut Report,
+}
+
+impl Turns<'_> {
+    #[inline]
+    pub fn deliver(&mut self, resident: &mut Resident, envelope: &Envelope) {
+        if resident.life != Life::Running || !resident.agent.accepts(&envelope.mail) {
+            return self.bury(envelope, Some(resident.life));
+        }
+        self.report.totals.delivered += 1;
+        (self.turn.sender, self.turn.cause) = (envelope.from, envelope.cause);
+        let _span = self.span(|| envelope.mail.name());
+        let handle = |agent: &mut Agent, turn: &mut Turn| agent.handle(&envelope.mail, turn);
+        if let Err(reason) = self.attempt(resident, FaultSite::Message, handle) {
+            self.salvage(envelope, Refused::Unavailable, "panicked");
+            self.fail(resident, reason);
+        }
+    }
+
+    /// Runs the timer of an agent that is running.
+    pub fn wake(&mut self, resident: &mut Resident) {
+        self.turn.visit(resident.id, Occasion::Timer);
+        (self.turn.sender, self.turn.cause) = (resident.id, resident.agent.cause());
+        let _span = self.span(|| "Wake");
+        if let Err(reason) = self.attempt(resident, FaultSite::Timer, Agent::wake) {
+            self.fail(resident, reason);
+        }
+    }
+
+    /// The span of the present turn, if its agent is watched.
+    #[inline]
+    pub fn span(&self, message: impl FnOnce() -> &'static str) -> Option<EnteredSpan> {
+        let Turn { agent, sender, cause, .. } = &*self.turn;
+        self.round.watch.covers(*agent).then(|| {
+            tracing::debug_span!("turn", %agent, message = message(), from = %sender, %cause)
+                .entered()
+        })
+    }
+
+    /// Runs the agent's code. If that fails, nothing of the turn remains but a spoilt mind.
+    #[inline]
+    pub fn attempt(
+        &mut self,
+        resident: &mut Resident,
+        site: FaultSite,
+        work: impl FnOnce(&mut Agent, &mut Turn),
+    ) -> Result<(), String> {
+        let trips = resident.trips_at(site);
+        let ran = catch_unwind(AssertUnwindSafe(|| {
+            work(&mut resident.agent, self.turn);
+            if trips {
+                fault::inject();
+            }
+        }));
+        let reason = match ran {
+            Ok(()) if self.turn.effects.fault.is_none() => {
+                self.commit(resident);
+                return Ok(());
+            }
+            Ok(()) => self.turn.effects.fault.take().unwrap_or_default(),
+            Err(panic) => fault::describe(&*panic),
+        };
+        self.undo(resident);
+        Err(reason)
+    }
+
+    fn undo(&mut self, resident: &mut Resident) {
+        self.turn.effects = Effects::default();
+        if let (Some(record), Agent::Npc(npc)) = (self.turn.take_backup(), &mut resident.agent) {
+            npc.record = record;
+        }
+    }
+
+    #[inline]
+    pub fn commit(&mut self, resident: &mut Resident) {
+        let (directory, effects) = self.turn.outgoing();
+        self.report.totals.sent += effects.mail.len() as u64;
+        for envelope in effects.mail.drain(..) {
+            self.post.send(directory.route(envelope.to).unwrap_or(self.region), envelope);
+        }
+        if effects.has_more {
+            self.commit_more(resident);
+        }
+    }
+
+    fn commit_more(&mut self, resident: &mut Resident) {
+        self.turn.take_backup();
+        let Turn { effects, bodies, stage, now, .. } = &mut *self.turn;
+        effects.has_more = false;
+        let dropped = u64::from(std::mem::take(&mut effects.notes_dropped));
+        self.report.totals.sent += dropped;
+        self.report.totals.dropped += dropped;
+        effects.events.drain(..).for_each(|event| self.report.record(event));
+        if let Some(wake) = effects.wake.take() {
+            self.timers.set(resident, wake);
+        }
+        if let Some((revision, cause)) = effects.intent.take() {
+            bodies.revise(resident.id, revision, cause, *now, stage.world.clock.step());
+        }
+        bodies.touch(resident.id);
+        for (write, cause) in std::mem::take(&mut effects.ledger) {
+            self.write_ledger(resident.id, write, cause);
+        }
+        self.note_change(resident.id);
+    }
+
+    pub fn write_ledger(&mut self, owner: AgentId, write: LedgerWrite, cause: Cause) {
+        if let Some(what) = self.ledger.write(owner, write) {
+            self.tell_host(write.holder, cause, what);
+        }
+        self.note_change(owner);
+    }
+
+    /// Has the audit, if it is on, look at this agent when the tick ends.
+    pub fn note_change(&mut self, agent: AgentId) {
+        if self.round.is_audited {
+            self.report.changed.push(agent);
+        }
+    }
+
+    pub fn tell_host(&mut self, agent: AgentId, cause: Cause, what: What) {
+        self.report.record(Event { tick: self.turn.now, agent: Some(agent), cause, what });
+    }
+
+    /// Sends mail that no turn wrote.
+    pub fn send(&mut self, envelope: Envelope) {
+        self.report.totals.sent += 1;
+        self.post.send(self.turn.directory().route(envelope.to).unwrap_or(self.region), envelope);
+    }
+
+    /// Deals with mail that no handler will see. `life` is that of its recipient, if it is here.
+    pub fn bury(&mut self, envelope: &Envelope, life: Option<Life>) {
+        self.report.totals.dead += 1;
+        let (refused, reason) = match life {
+            None => (Refused::Gone, "gone"),
+            Some(Life::Dormant) => (Refused::Unloaded, "unloaded"),
+            Some(Life::Quarantined) => (Refused::Unavailable, "quarantined"),
+            Some(Life::BackingOff | Life::Running) => (Refused::Unavailable, "recovering"),
+        };
+        self.salvage(envelope, refused, reason);
+    }
+
+    /// Does, in its recipient's name, the least that a lossless message is owed.
+    fn salvage(&mut self, envelope: &Envelope, refused: Refused, reason: &'static str) {
+        let &Envelope { to, from: holder, cause, .. } = envelope;
+        match envelope.mail {
+            Mail::Cluster(ClusterMail::Claim(claim)) if holder != HOST => {
+                self.send(envelope.reply(Refusal { claim: claim.claim, reason: refused }));
+            }
+            Mail::Cluster(ClusterMail::Occupy(occupy)) => {
+                self.write_ledger(
+                    to,
+                    LedgerWrite { grant: occupy.grant, holder, change: Change::Occupy },
+                    cause,
+                );
+            }
+            Mail::Cluster(ClusterMail::Release(Release { grant, reason })) => {
+                self.write_ledger(
+                    to,
+                    LedgerWrite { grant, holder, change: Change::End(reason) },
+                    cause,
+                );
+            }
+            Mail::Npc(NpcMail::Grant(grant)) => {
+                self.send(
+                    envelope.reply(Release { grant: grant.grant, reason: ClaimEnd::Returned }),
+                );
+            }
+            Mail::Npc(NpcMail::Order(ref order)) => {
+                let exit = Exit::new(Outcome::Failed, reason);
+                self.tell_host(to, cause, What::Finished { ticket: order.ticket, exit });
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,52 @@
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! totals {
+    ($($(#[$doc:meta])+ $name:ident,)+) => {
+        /// Counts since the town began.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub struct Totals {
+            $($(#[$doc])+ pub $name: u64,)+
+        }
+
+        #[doc(hidden)]
+        impl AddAssign for Totals {
+            fn add_assign(&mut self, more: Self) {
+                $(self.$name += more.$name;)+
+            }
+        }
+    };
+}
+
+totals! {
+    /// Messages sent. Each is later delivered, merged, dropped or dead.
+    sent,
+    /// Messages that reached a handler.
+    delivered,
+    /// Intent revisions that gave way to a newer one.
+    merged,
+    /// Interrupts and notes beyond a recipient's capacity or a sender's allowance.
+    dropped,
+    /// Messages for an agent that was gone, unloaded or waiting to restart.
+    dead,
+    /// Claims granted.
+    claims_granted,
+    /// Grants ended.
+    claims_ended,
+    /// Tasks started.
+    tasks_started,
+    /// Tasks ended.
+    tasks_ended,
+    /// Agents restarted.
+    restarts,
+    /// Agents quarantined.
+    quarantines,
+    /// Agents handed from one region to another.
+    hand_offs,
+    /// Moves that reached their target.
+    trips_walked,
+    /// Moves that found no route.
+    trips_failed,
+}

@@ -1,0 +1,58 @@
+//! The files that are written while a town runs.
+
+use std::{
+    fs::File,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use townsfolk::{Event, Frame, Tier};
+
+use crate::failure::{self, Failure};
+
+pub struct Output {
+    path: PathBuf,
+    file: BufWriter<File>,
+}
+
+impl Output {
+    pub fn create(path: Option<&Path>) -> Result<Option<Self>, Failure> {
+        path.map(|path| Ok(Self { path: path.into(), file: failure::create(path)? })).transpose()
+    }
+
+    pub fn write(
+        &mut self,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        write(&mut self.file).map_err(|error| Failure::writing(&self.path, error))
+    }
+}
+
+pub fn write_event(file: &mut impl Write, event: &Event) -> io::Result<()> {
+    serde_json::to_writer(&mut *file, event)?;
+    writeln!(file)
+}
+
+pub const TRACKS_HEADER: &str = "time,id,kind,tier,x,y,z,heading,speed,task,inside";
+
+/// Every field is a number, an id or a built-in name, so none needs quoting.
+pub fn write_tracks(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
+    let mut people: Vec<_> = frame.people().collect();
+    people.sort_unstable_by_key(|person| person.id);
+    let time = (frame.seconds() * 1000.0).round() / 1000.0;
+    for person in people {
+        let tier = match person.tier {
+            Tier::Near => "near",
+            Tier::Mid => "mid",
+            Tier::Far => "far",
+            Tier::Unloaded => continue,
+        };
+        let (id, [x, y, z], task) = (person.id, person.position.to_array(), person.task);
+        let (heading, speed) = (person.heading, person.velocity.length());
+        writeln!(
+            file,
+            "{time},{id},person,{tier},{x:.2},{y:.2},{z:.2},{heading:.3},{speed:.2},{task},"
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! What a run comes to: as JSON for programs, and as a summary for people.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde_json::{Value, json};
+use townsfolk::{Frame, Vec3};
+use townsfolk_import::LatLon;
+
+use crate::values::count;
+
+pub struct Report {
+    pub frame: Frame,
+    pub load_seconds: f64,
+    pub wall_seconds: f64,
+    pub workers: usize,
+    pub seed: u64,
+    pub state_hash: u64,
+    pub origin: Option<LatLon>,
+    pub observers: Vec<Vec3>,
+    /// The median, the 99th percentile and the longest.
+    pub tick_ms: [f64; 3],
+    pub claims_held: u64,
+    pub violations: u64,
+    pub is_checked: bool,
+}
+
+impl Report {
+    pub fn json(&self) -> Value {
+        let (totals, [p50, p99, max]) = (self.frame.totals(), self.tick_ms);
+        let centimetres = |metres: f32| (f64::from(metres) * 100.0).round() / 100.0;
+        json!({
+            "ticks": self.frame.tick(),
+            "sim_seconds": self.frame.seconds(),
+            "load_seconds": self.load_seconds,
+            "wall_seconds": self.wall_seconds,
+            "workers": self.workers,
+            "seed": self.seed,
+            "state_hash": format!("{:016x}", self.state_hash),
+            "origin": self.origin.map(|origin| json!({"lat": origin.lat, "lon": origin.lon})),
+            "observers": self.observers.iter().map(|at| [at.x, at.y].map(centimetres)).collect::<Vec<_>>(),
+            "people": self.frame.tiers().total(),
+            "vehicles": 0,
+            "tiers": self.frame.tiers(),
+            "tick_ms": {"p50": p50, "p99": p99, "max": max},
+            "messages": {
+                "delivered": totals.delivered, "dropped": totals.dropped,
+                "sent": totals.sent, "merged": totals.merged, "dead": totals.dead,
+            },
+            "claims": {"granted": totals.claims_granted, "ended": totals.claims_ended, "held": self.claims_held},
+            "restarts": totals.restarts,
+            "quarantines": totals.quarantines,
+            "hand_offs": totals.hand_offs,
+            "violations": self.violations,
+            "trips": {"walked": totals.trips_walked, "driven": 0, "failed": totals.trips_failed},
+            "rescues": 0,
+        })
+    }
+
+    fn activities(&self) -> String {
+        let mut tasks: BTreeMap<&str, u32> = BTreeMap::new();
+        self.frame.people().for_each(|person| *tasks.entry(person.task).or_default() += 1);
+        tasks.remove("");
+        let tasks: Vec<_> =
+            tasks.iter().map(|(task, &people)| format!("{} {task}", count(people))).collect();
+        if tasks.is_empty() { "nothing".into() } else { tasks.join(", ") }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (totals, tiers, [p50, p99, max]) =
+            (self.frame.totals(), self.frame.tiers(), self.tick_ms);
+        let (seconds, wall, until) =
+            (self.frame.seconds(), self.wall_seconds, self.frame.time_of_day());
+        let workers =
+            if self.workers == 1 { "1 worker".into() } else { format!("{} workers", self.workers) };
+        writeln!(f, "Simulated {seconds:.0} s, until {until}, in {wall:.2} s on {workers}.\n")?;
+        let [people, near, mid, far, unloaded] =
+            [tiers.total(), tiers.near, tiers.mid, tiers.far, tiers.unloaded].map(count);
+        writeln!(
+            f,
+            "  people    {people}: {near} near, {mid} mid, {far} far, {unloaded} unloaded"
+        )?;
+        writeln!(f, "  doing     {}", self.activities())?;
+        writeln!(
+            f,
+            "  trips     {} walked, {} failed",
+            count(totals.trips_walked),
+            count(totals.trips_failed)
+        )?;
+        let [granted, ended, held] =
+            [totals.claims_granted, totals.claims_ended, self.claims_held].map(count);
+        writeln!(f, "  claims    {granted} granted, {ended} ended, {held} held")?;
+        writeln!(
+            f,
+            "  messages  {} delivered, {} dropped",
+            count(totals.delivered),
+            count(totals.dropped)
+        )?;
+        writeln!(
+            f,
+            "  failures  {} restarts, {} quarantines",
+            count(totals.restarts),
+            count(totals.quarantines)
+        )?;
+        writeln!(f, "  tick      {p50:.3} ms median, {p99:.3} ms p99, {max:.1} ms at worst")?;
+        let scope = if self.is_checked {
+            "at every tick"
+        } else {
+            "at the end only; --check audits every tick"
+        };
+        writeln!(f, "  audit     {} violations ({scope})", count(self.violations))?;
+        write!(f, "  state     {:016x}", self.state_hash)
+    }
+}

@@ -1,0 +1,56 @@
+//! A script: host commands as JSON Lines, each with its time in `at`.
+
+use std::{collections::VecDeque, fs::File, io::Read, path::Path};
+
+use serde_json::{Map, Value};
+use townsfolk::{Command, Town, World};
+
+use crate::{failure::Failure, values};
+
+const MAX_BYTES: u64 = 256 << 20;
+
+pub struct Cue {
+    /// The command takes effect in the tick after this one.
+    pub after_tick: u64,
+    pub line: usize,
+    pub command: Command,
+}
+
+/// Reads and checks a whole script, and returns its commands in order of time.
+pub fn read(path: &Path, world: &World, town: &Town) -> Result<VecDeque<Cue>, Failure> {
+    let refuse = |problem: String| Failure::Input(format!("{}: {problem}", path.display()));
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| refuse(format!("cannot read it: {error}")))? as u64 > MAX_BYTES {
+        return Err(refuse(format!("it is over {} MiB", MAX_BYTES >> 20)));
+    }
+    let mut cues = Vec::new();
+    for (text, line) in townsfolk::decode_text(&bytes).lines().zip(1..) {
+        if !text.trim().is_empty() {
+            let (seconds, command) =
+                parse(text, town).map_err(|problem| refuse(format!("line {line}: {problem}")))?;
+            cues.push(Cue { after_tick: world.ticks(seconds).saturating_sub(1), line, command });
+        }
+    }
+    cues.sort_by_key(|cue| cue.after_tick);
+    Ok(cues.into())
+}
+
+fn parse(text: &str, town: &Town) -> Result<(f64, Command), String> {
+    let mut object: Map<String, Value> = serde_json::from_str(text.trim()).map_err(|error| {
+        let problem = error.to_string().replace(" at line 1 column", " at column");
+        let hint = if text.contains("NaN") || text.contains("Infinity") {
+            "; numbers must be finite"
+        } else {
+            ""
+        };
+        format!("it is not one JSON object: {problem}{hint}")
+    })?;
+    let at = object.remove("at").ok_or("it needs `at`, its time in seconds")?;
+    let seconds = at.as_f64().filter(|seconds| (0.0..=values::MAX_SECONDS).contains(seconds));
+    let seconds = seconds
+        .ok_or_else(|| format!("`at` is {at}, and not a number of seconds from 0 to a year"))?;
+    let command = serde_json::from_value(object.into()).map_err(|error| error.to_string())?;
+    town.check(&command).map_err(|error| error.to_string())?;
+    Ok((seconds, command))
+}

@@ -1,0 +1,157 @@
+//! Steps a town to its end, feeding it the script and writing what comes out.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    io::Write,
+    time::{Duration, Instant},
+};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use townsfolk::{Error, Event, EventKind, Outcome, Ticket, Town, World};
+
+use super::{
+    Options,
+    outputs::{self, Output},
+    script::Cue,
+};
+use crate::failure::{Failure, plain};
+
+pub struct Session {
+    pub town: Town,
+    pub stepping: Duration,
+    pub violations: u64,
+    tick: u64,
+    last_tick: u64,
+    ticks_per_second: u64,
+    is_realtime: bool,
+    cues: VecDeque<Cue>,
+    /// The script's line for each command that has yet to end.
+    lines: BTreeMap<Ticket, usize>,
+    events: Option<Output>,
+    tracks: Option<Output>,
+    tracks_every: u64,
+    progress: ProgressBar,
+}
+
+impl Session {
+    pub fn new(
+        options: &Options,
+        world: &World,
+        town: Town,
+        cues: VecDeque<Cue>,
+    ) -> Result<Self, Failure> {
+        let last_tick = world.ticks(options.seconds).max(1);
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left");
+        Ok(Self {
+            town,
+            stepping: Duration::ZERO,
+            violations: 0,
+            tick: 0,
+            last_tick,
+            ticks_per_second: world.ticks_per_second().into(),
+            is_realtime: options.realtime,
+            cues,
+            lines: BTreeMap::new(),
+            events: Output::create(options.events.as_deref())?,
+            tracks: Output::create(options.tracks.as_deref())?,
+            tracks_every: world.ticks(options.tracks_every).max(1),
+            progress: ProgressBar::new(last_tick).with_style(style.expect("the template is sound")),
+        })
+    }
+
+    /// Runs to the end, and returns how many claims are then held.
+    pub fn play(&mut self) -> Result<u64, Failure> {
+        if let Some(tracks) = &mut self.tracks {
+            tracks.write(|file| writeln!(file, "{}", outputs::TRACKS_HEADER))?;
+        }
+        let began = Instant::now();
+        while self.tick < self.last_tick {
+            self.send_cues()?;
+            self.step()?;
+            if self.is_realtime {
+                let due = Duration::from_secs_f64(self.tick as f64 / self.ticks_per_second as f64);
+                std::thread::sleep(due.saturating_sub(began.elapsed()));
+            }
+        }
+        self.progress.finish_and_clear();
+        if let Some(cue) = self.cues.front() {
+            eprintln!(
+                "warning: the run ended before {} of the script's lines, such as line {}",
+                self.cues.len(),
+                cue.line
+            );
+        }
+        let claims_held = self.town.audit()?.claims_held;
+        self.take_events()?;
+        self.events
+            .iter_mut()
+            .chain(&mut self.tracks)
+            .try_for_each(|output| output.write(Write::flush))?;
+        Ok(claims_held)
+    }
+
+    /// Sends the commands that are due. Those that do not fit the queue go a tick later.
+    fn send_cues(&mut self) -> Result<(), Failure> {
+        while let Some(cue) = self.cues.front().filter(|cue| cue.after_tick <= self.tick) {
+            match self.town.send(cue.command.clone()) {
+                Ok(ticket) => self.lines.insert(ticket, cue.line),
+                Err(Error::QueueFull) => break,
+                Err(error) => return Err(error.into()),
+            };
+            self.cues.pop_front();
+        }
+        Ok(())
+    }
+
+    /// Steps to the next tick at which there is something to do here, and does it.
+    fn step(&mut self) -> Result<(), Failure> {
+        let stride = if self.is_realtime { 1 } else { self.ticks_per_second };
+        let cue = self.cues.front().map(|cue| cue.after_tick.max(self.tick + 1));
+        let sample =
+            self.tracks.as_ref().map(|_| (self.tick + 1).next_multiple_of(self.tracks_every));
+        let until =
+            cue.into_iter().chain(sample).fold(self.last_tick.min(self.tick + stride), u64::min);
+        let began = Instant::now();
+        let stepped = self.town.step(until - self.tick);
+        self.stepping += began.elapsed();
+        self.tick = until;
+        self.take_events()?;
+        stepped?;
+        let frame = self.town.frame();
+        if let Some(tracks) = self.tracks.as_mut().filter(|_| sample == Some(until)) {
+            tracks.write(|file| outputs::write_tracks(file, &frame))?;
+        }
+        self.progress.set_message(frame.time_of_day().to_string());
+        self.progress.set_position(until);
+        Ok(())
+    }
+
+    fn take_events(&mut self) -> Result<(), Failure> {
+        for event in self.town.drain_events() {
+            if let Some(warning) = self.warning(&event) {
+                self.progress.suspend(|| eprintln!("at {:.2} s: {}", event.time, plain(&warning)));
+            }
+            if let Some(events) = self.events.as_mut().filter(|_| event.agent.is_some()) {
+                events.write(|file| outputs::write_event(file, &event))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn warning(&mut self, event: &Event) -> Option<String> {
+        match &event.kind {
+            EventKind::Violation { description, .. } => {
+                self.violations += 1;
+                Some(format!("violation: {description}"))
+            }
+            EventKind::RegionRestarted { centre, reason, .. } => {
+                Some(format!("the region at {centre} failed, and was restarted: {reason}"))
+            }
+            EventKind::Finished { ticket, exit, .. } => {
+                let line = self.lines.remove(ticket).filter(|_| exit.outcome == Outcome::Failed)?;
+                Some(format!("line {line} of the script {exit}"))
+            }
+            _ => None,
+        }
+    }
+}

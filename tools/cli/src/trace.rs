@@ -1,0 +1,137 @@
+//! Writes `tracing` spans in Chrome's trace format, which Perfetto opens.
+//!
+//! Turns with one cause are bound into one flow, drawn as arrows from thread to thread.
+
+use std::{
+    cell::Cell,
+    fmt::Debug,
+    fs::File,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+use parking_lot::Mutex;
+use serde_json::{Map, Value, json};
+use tracing::{Subscriber, field::Field, span};
+use tracing_subscriber::{Layer, Registry, layer::Context, prelude::*, registry::LookupSpan};
+
+use crate::failure::{self, Failure};
+
+/// The most spans in a file: about 150 MB, which a browser can still open.
+const MAX_SPANS: u64 = 1_000_000;
+
+thread_local! {
+    /// This thread's number in the file; 0 until it has written.
+    static THREAD: Cell<u32> = const { Cell::new(0) };
+}
+
+pub struct Trace {
+    path: PathBuf,
+    output: Arc<Mutex<Output>>,
+}
+
+struct Output {
+    file: BufWriter<File>,
+    result: io::Result<()>,
+    spans: u64,
+    threads: u32,
+}
+
+struct Recorder {
+    began: Instant,
+    output: Arc<Mutex<Output>>,
+}
+
+/// What is known of a span until it closes.
+struct Open {
+    began: Instant,
+    fields: Map<String, Value>,
+}
+
+impl Trace {
+    /// Installs the process's subscriber.
+    pub fn start(path: &Path) -> Result<Self, Failure> {
+        let mut file = failure::create(path)?;
+        let name =
+            json!({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "townsfolk"}});
+        let result = write!(file, "[{name}");
+        let output = Arc::new(Mutex::new(Output { file, result, spans: 0, threads: 0 }));
+        let subscriber =
+            Registry::default().with(Recorder { began: Instant::now(), output: output.clone() });
+        tracing::subscriber::set_global_default(subscriber)
+            .map_err(|error| Failure::Work(error.to_string()))?;
+        Ok(Self { path: path.into(), output })
+    }
+
+    /// Completes the file, once the town's threads have ended.
+    pub fn finish(self) -> Result<(), Failure> {
+        let mut output = self.output.lock();
+        if output.spans >= MAX_SPANS {
+            eprintln!("warning: {} holds only the first {MAX_SPANS} spans", self.path.display());
+        }
+        let result = std::mem::replace(&mut output.result, Ok(()));
+        let result =
+            result.and_then(|()| writeln!(output.file, "]")).and_then(|()| output.file.flush());
+        result.map_err(|error| Failure::writing(&self.path, error))
+    }
+}
+
+impl Output {
+    fn write(&mut self, entry: &Value) {
+        if self.result.is_ok() {
+            self.result = write!(self.file, ",\n{entry}");
+        }
+    }
+
+    fn thread(&mut self) -> u32 {
+        if THREAD.get() == 0 {
+            self.threads += 1;
+            THREAD.set(self.threads);
+            let args = json!({"name": std::thread::current().name()});
+            self.write(&json!({"ph": "M", "pid": 1, "tid": self.threads, "name": "thread_name", "args": args}));
+        }
+        THREAD.get()
+    }
+}
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Recorder {
+    fn on_new_span(&self, attributes: &span::Attributes, id: &span::Id, context: Context<S>) {
+        let Some(span) = context.span(id).filter(|_| self.output.lock().spans < MAX_SPANS) else {
+            return;
+        };
+        let mut fields = Map::new();
+        attributes.record(&mut |field: &Field, value: &dyn Debug| {
+            fields.insert(field.name().into(), format!("{value:?}").trim_matches('"').into());
+        });
+        span.extensions_mut().insert(Open { began: Instant::now(), fields });
+    }
+
+    fn on_close(&self, id: span::Id, context: Context<S>) {
+        let Some(span) = context.span(&id) else { return };
+        let Some(Open { began, fields }) = span.extensions_mut().remove() else { return };
+        let (start, end) = (began - self.began, self.began.elapsed());
+        let micros = |time: std::time::Duration| time.as_nanos() as f64 / 1000.0;
+        let name = fields
+            .get("phase")
+            .or(fields.get("message"))
+            .and_then(Value::as_str)
+            .unwrap_or(span.name());
+        let mut output = self.output.lock();
+        let mut entry = json!({
+            "ph": "X", "pid": 1, "tid": output.thread(), "cat": span.name(), "name": name,
+            "ts": micros(start), "dur": micros(end - start), "args": fields,
+        });
+        if let Some(cause) =
+            fields.get("cause").and_then(Value::as_str).filter(|cause| *cause != "runtime")
+        {
+            entry["bind_id"] =
+                format!("{:#x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(cause)).into();
+            (entry["flow_in"], entry["flow_out"]) = (true.into(), true.into());
+        }
+        output.spans += 1;
+        output.write(&entry);
+    }
+}

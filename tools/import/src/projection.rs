@@ -1,0 +1,63 @@
+//! Degrees to metres, on the plane that touches the earth at the map's middle.
+
+use townsfolk::Vec2;
+
+/// The WGS 84 ellipsoid: its equatorial radius in metres, and its eccentricity squared.
+const RADIUS: f64 = 6_378_137.0;
+const ECCENTRICITY_SQUARED: f64 = 6.694_379_990_14e-3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LatLon {
+    pub lat: f64,
+    pub lon: f64,
+}
+
+pub struct Projection {
+    pub origin: LatLon,
+}
+
+impl LatLon {
+    /// Metres from the earth's axis, and from the plane of the equator.
+    fn from_axis_and_equator(self) -> (f64, f64) {
+        let (sin, cos) = self.lat.to_radians().sin_cos();
+        let normal = RADIUS / (1.0 - ECCENTRICITY_SQUARED * sin * sin).sqrt();
+        (normal * cos, normal * (1.0 - ECCENTRICITY_SQUARED) * sin)
+    }
+}
+
+impl Projection {
+    /// Centred on the median of the points, which far-flung ones do not move.
+    pub fn around<'a>(points: impl Iterator<Item = &'a LatLon>) -> Option<Self> {
+        let (lats, lons): (Vec<f64>, Vec<f64>) = points.map(|point| (point.lat, point.lon)).unzip();
+        let median = |mut all: Vec<f64>| {
+            let middle = all.len() / 2;
+            (!all.is_empty()).then(|| *all.select_nth_unstable_by(middle, f64::total_cmp).1)
+        };
+        Some(Self { origin: LatLon { lat: median(lats)?, lon: median(lons)? } })
+    }
+
+    /// Metres east and north of the origin.
+    pub fn metres(&self, point: LatLon) -> Vec2 {
+        let (axis, equator) = point.from_axis_and_equator();
+        let (origin_axis, origin_equator) = self.origin.from_axis_and_equator();
+        let (sin_lon, cos_lon) = (point.lon - self.origin.lon).to_radians().sin_cos();
+        let (sin_lat, cos_lat) = self.origin.lat.to_radians().sin_cos();
+        let north = cos_lat * (equator - origin_equator) - sin_lat * (axis * cos_lon - origin_axis);
+        Vec2::new((axis * sin_lon) as f32, north as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// At 60° north a degree of latitude is 111,412 m long, and one of longitude 55,800 m.
+    #[test]
+    fn a_hundredth_of_a_degree_has_its_published_length_even_across_the_date_line() {
+        let projection = Projection { origin: LatLon { lat: 60.0, lon: 179.995 } };
+        let north = projection.metres(LatLon { lat: 60.01, lon: 179.995 });
+        let east = projection.metres(LatLon { lat: 60.0, lon: -179.995 });
+        assert!(north.abs_diff_eq(Vec2::new(0.0, 1114.12), 0.1), "{north}");
+        assert!(east.abs_diff_eq(Vec2::new(558.0, 0.0), 0.1), "{east}");
+    }
+}

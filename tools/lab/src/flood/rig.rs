@@ -1,0 +1,164 @@
+//! A town of NPCs on a grid of streets, set up for one pattern.
+
+use std::{
+    sync::atomic::Ordering::Relaxed,
+    time::{Duration, Instant},
+};
+
+use townsfolk::{
+    AgentId, Command, Error, PlaceSpec, Spawn, TaskSpec, Totals, Town, Vec3, WorldBuilder,
+    task::Random,
+};
+
+use super::{
+    Pattern, Run,
+    stopwatch::{self, SAMPLE},
+    tasks::{self, Grab, HOPS, PLACES, RUNG_AT, Relay, TOKEN},
+};
+use crate::spawn_all;
+
+/// Metres each way: 64 regions.
+const SIDE: f32 = 1024.0;
+/// With panics, one NPC in this many panics in every tick.
+const PANIC_SHARE: u32 = 1000;
+/// Ticks in which the bell rings, for the patterns in which one ring is soon over.
+const RINGS: usize = 10;
+/// Notes from the host, per NPC.
+const HOST_NOTES: usize = 5;
+
+pub struct Rig {
+    pattern: Pattern,
+    town: Town,
+    npcs: Vec<AgentId>,
+    peak_memory: usize,
+}
+
+impl Rig {
+    pub fn new(pattern: Pattern, actors: u32, workers: usize) -> Result<Self, Error> {
+        let relay =
+            |peers: u32, hops: u64| format!("{{ name = 'relay', peers = {peers}, hops = {hops} }}");
+        let task = match pattern {
+            Pattern::Tokens | Pattern::Host => relay(actors, HOPS),
+            Pattern::FanIn => relay(1, 1),
+            Pattern::Broadcast => relay(actors, 0),
+            Pattern::Claims => "'grab'".into(),
+        };
+        // The policy restarts at once and never gives up, so that the crowd stays whole.
+        let content = format!(
+            "stimulus.bell = {{ tag = 'Bell', radius = {SIDE}, strength = 1 }}
+             response.Bell = {{ task = {task}, priority = 1 }}
+             restart.agent = {{ window = 0, limit = 1000, back_off = 0 }}"
+        );
+        let mut random = Random::keyed([1]);
+        let mut anywhere =
+            || Vec3::new(random.between(0.0, SIDE - 1.0), random.between(0.0, SIDE - 1.0), 0.0);
+        let street =
+            |n: u8| [0.0, SIDE - 1.0].map(|x| Vec3::new(x, 64.0 + 128.0 * f32::from(n), 0.0));
+        let world = (0..8)
+            .map(street)
+            .fold(WorldBuilder::new().toml(&content)?, |world, ends| world.way(ends, 3.0));
+        let places =
+            (0..PLACES).map(|n| PlaceSpec::new(tasks::place_name(n), "bench", anywhere()).seats(4));
+        let world = places.fold(world, WorldBuilder::place).build()?;
+        let mut town =
+            Town::builder(&world).workers(workers).task::<Relay>().task::<Grab>().lockstep()?;
+        let spawns = (0..actors).map(|_| Spawn::at(anywhere()).behaviour(TaskSpec::named("idle")));
+        let npcs = spawn_all(&mut town, spawns)?;
+        Ok(Self { pattern, town, npcs, peak_memory: 0 })
+    }
+
+    pub fn flood(&mut self, with_panics: bool) -> Result<Run, Error> {
+        self.enlist()?;
+        let per_second =
+            if with_panics { (self.npcs.len() as u32).div_ceil(PANIC_SHARE) * 30 } else { 0 };
+        self.town.send(Command::SetFaults { per_second })?;
+        let before = self.town.frame().totals();
+        stopwatch::take();
+        let took = match self.pattern {
+            Pattern::Tokens | Pattern::Claims => self.ring(1)?,
+            Pattern::FanIn | Pattern::Broadcast => self.ring(RINGS)?,
+            Pattern::Host => self.flood_from_host()?,
+        };
+        let (after, [latency_ms_p50, latency_ms_p99]) =
+            (self.town.frame().totals(), stopwatch::take());
+        let handled = after.delivered - before.delivered;
+        Ok(Run {
+            pattern: self.pattern,
+            with_panics,
+            messages_per_second: handled as f64 / took.as_secs_f64(),
+            latency_ms_p50,
+            latency_ms_p99,
+            handled,
+            dropped: after.dropped - before.dropped,
+            dead: after.dead - before.dead,
+            restarts: after.restarts - before.restarts,
+            peak_memory_bytes: self.peak_memory,
+        })
+    }
+
+    /// Has every NPC running the pattern's task, which the bell starts and a restart ends.
+    fn enlist(&mut self) -> Result<(), Error> {
+        self.town.send(Command::SetFaults { per_second: 0 })?;
+        self.ring(1).map(drop)
+    }
+
+    /// Rings the bell in each of `rings` ticks, and steps until no mail is left.
+    fn ring(&mut self, rings: usize) -> Result<Duration, Error> {
+        let mut took = Duration::ZERO;
+        for tick in 0.. {
+            if tick < rings {
+                let position = Vec3::new(SIDE / 2.0, SIDE / 2.0, 0.0);
+                self.town.send(Command::Stimulus {
+                    kind: "bell".into(),
+                    position,
+                    radius: None,
+                })?;
+            }
+            let began = Instant::now();
+            let rung_at = stopwatch::stamp();
+            self.town.step(1)?;
+            took += began.elapsed();
+            RUNG_AT.store(rung_at, Relaxed);
+            self.look();
+            if tick >= rings && is_quiet(self.town.frame().totals()) {
+                break;
+            }
+        }
+        Ok(took)
+    }
+
+    fn flood_from_host(&mut self) -> Result<Duration, Error> {
+        let mut random = Random::keyed([2]);
+        self.town.set_speed(1e6)?;
+        let began = Instant::now();
+        self.town.resume();
+        for sent in 0..(self.npcs.len() * HOST_NOTES) as u64 {
+            let (agent, value) =
+                (self.npcs[random.below(self.npcs.len())], tasks::token(1, sent % SAMPLE == 0));
+            while let Err(error) =
+                self.town.send(Command::Note { agent, topic: TOKEN.into(), value })
+            {
+                if error != Error::QueueFull {
+                    return Err(error);
+                }
+                std::thread::yield_now();
+            }
+            if sent % 8192 == 0 {
+                self.look();
+            }
+        }
+        self.town.pause();
+        self.town.step(1)?;
+        Ok(began.elapsed())
+    }
+
+    fn look(&mut self) {
+        self.town.drain_events();
+        self.peak_memory =
+            self.peak_memory.max(memory_stats::memory_stats().map_or(0, |now| now.physical_mem));
+    }
+}
+
+fn is_quiet(totals: Totals) -> bool {
+    totals.sent == totals.delivered + totals.merged + totals.dropped + totals.dead
+}

@@ -1,0 +1,49 @@
+//! What sleeping NPCs add to a tick.
+
+use std::time::Instant;
+
+use serde::Serialize;
+use townsfolk::{Command, Error, ObserverId, Spawn, TaskSpec, Town, World};
+
+use crate::spawn_all;
+
+const ROUNDS: usize = 21;
+const TICKS_PER_ROUND: u32 = 300;
+
+/// The median time to step once and have a frame, in the bundled town.
+#[derive(Serialize)]
+pub struct Sleep {
+    pub sleepers: u32,
+    pub tick_us: f64,
+    pub baseline_tick_us: f64,
+}
+
+impl Sleep {
+    pub fn measure(sleepers: u32, workers: usize) -> Result<Self, Error> {
+        let world = World::bundled();
+        let mut towns = [town(&world, sleepers, workers)?, town(&world, 0, workers)?];
+        let mut times = [Vec::new(), Vec::new()];
+        // In turns, so that both meet the same noise.
+        for _ in 0..ROUNDS {
+            for (town, times) in towns.iter_mut().zip(&mut times) {
+                let began = Instant::now();
+                (0..TICKS_PER_ROUND).try_for_each(|_| town.step(1))?;
+                times.push(began.elapsed() / TICKS_PER_ROUND);
+                town.drain_events();
+            }
+        }
+        let [tick_us, baseline_tick_us] =
+            times.map(|mut times| times.select_nth_unstable(ROUNDS / 2).1.as_secs_f64() * 1e6);
+        Ok(Self { sleepers, tick_us, baseline_tick_us })
+    }
+}
+
+/// The sleepers lie along the very streets that the town's own people walk.
+fn town(world: &World, sleepers: u32, workers: usize) -> Result<Town, Error> {
+    let mut town = Town::builder(world).workers(workers).lockstep()?;
+    town.send(Command::SetObserver { observer: ObserverId(0), position: world.busiest_place() })?;
+    let beds: Vec<_> = world.ways().map(|[from, to]| from.midpoint(to)).collect();
+    let sleeper = |&bed| Spawn::at(bed).behaviour(TaskSpec::named("idle"));
+    spawn_all(&mut town, beds.iter().cycle().take(sleepers as usize).map(sleeper))?;
+    Ok(town)
+}
