@@ -38,7 +38,7 @@ impl Cluster {
         if !world.places.get(self.place).is_open(world.clock.time_of_day(turn.now)) {
             return Err(Refused::Closed);
         }
-        if turn.directory().get(turn.sender).is_none() {
+        if turn.directory().home(turn.sender).is_none() {
             return Err(Refused::Gone);
         }
         let entries = &self.book.entries;

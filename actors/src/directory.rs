@@ -5,9 +5,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{AgentId, Generational, PlaceId, RegionId, id::HOST_ALLOCATED};
 
-/// Entries per page. Copies of the directory share the pages that neither has changed.
-const PAGE: usize = 256;
-
 /// Where an agent came from, which decides whose budget it counts against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Source {
@@ -20,91 +17,108 @@ pub enum Source {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Entry {
+struct Entry {
     /// That of the index's present or last agent; 0 if it has had none.
     generation: u32,
     /// Absent once the agent is gone.
     source: Option<Source>,
     /// The region that holds the agent in the coming tick.
-    pub home: RegionId,
-    /// The region that holds it a tick later, and so gets the mail sent in the coming tick.
-    pub route: RegionId,
+    home: RegionId,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Directory {
-    /// The ids that the runtime allocates, and those that the host does.
-    spaces: [Vec<Arc<Vec<Entry>>>; 2],
+    entries: Table<Entry, 256>,
+    /// The region that holds each agent a tick later, and so gets the mail sent in the coming tick.
+    /// Every message reads it, so it stands apart, small enough to stay in the cache.
+    routes: Table<RegionId, 2048>,
     /// The cluster of each place.
     owners: Arc<Vec<AgentId>>,
 }
 
-#[inline]
-fn locate(id: AgentId) -> (usize, usize, usize) {
-    let index = (id.index() & !HOST_ALLOCATED) as usize;
-    (usize::from(id.index() & HOST_ALLOCATED != 0), index / PAGE, index % PAGE)
+/// A value per id index: one list of pages for the runtime's ids, and one for the host's. Copies
+/// share the pages that neither has changed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Table<T, const PAGE: usize>([Vec<Arc<[T]>>; 2]);
+
+impl<T: Copy + Default, const PAGE: usize> Table<T, PAGE> {
+    #[inline]
+    fn locate(id: AgentId) -> (usize, usize, usize) {
+        let index = (id.index() & !HOST_ALLOCATED) as usize;
+        (usize::from(id.index() & HOST_ALLOCATED != 0), index / PAGE, index % PAGE)
+    }
+
+    #[inline]
+    fn get(&self, id: AgentId) -> Option<T> {
+        let (space, page, at) = Self::locate(id);
+        self.0[space].get(page)?.get(at).copied()
+    }
+
+    fn set(&mut self, id: AgentId, value: T) {
+        let (space, page, at) = Self::locate(id);
+        let pages = &mut self.0[space];
+        pages.resize_with(pages.len().max(page + 1), || [T::default(); PAGE].into());
+        Arc::make_mut(&mut pages[page])[at] = value;
+    }
+
+    /// How many indices each list has room for.
+    fn sizes(&self) -> [u32; 2] {
+        self.0.each_ref().map(|pages| (pages.len() * PAGE) as u32)
+    }
 }
 
 impl Directory {
-    #[inline]
-    fn entry(&self, id: AgentId) -> Option<&Entry> {
-        let (space, page, at) = locate(id);
-        self.spaces[space].get(page)?.get(at)
+    fn living(&self, id: AgentId) -> Option<Entry> {
+        let entry = self.entries.get(id)?;
+        (entry.generation == id.generation() && entry.source.is_some()).then_some(entry)
     }
 
-    /// The entry of a living agent.
-    pub fn get(&self, id: AgentId) -> Option<&Entry> {
-        self.entry(id).filter(|entry| entry.generation == id.generation() && entry.source.is_some())
+    /// The region that holds a living agent in the coming tick.
+    pub fn home(&self, id: AgentId) -> Option<RegionId> {
+        self.living(id).map(|entry| entry.home)
     }
 
     pub fn source(&self, id: AgentId) -> Option<Source> {
-        self.get(id)?.source
+        self.living(id)?.source
     }
 
-    /// Where to send mail. For a stale id it is any region, which will find the mail dead.
+    /// Where to send mail. For a stale id it is some region, which will find the mail dead.
     #[inline]
-    pub fn route(&self, id: AgentId) -> Option<RegionId> {
-        self.entry(id).map(|entry| entry.route)
+    pub fn route(&self, id: AgentId) -> RegionId {
+        self.routes.get(id).unwrap_or_default()
     }
 
     pub fn owner(&self, place: PlaceId) -> AgentId {
         self.owners[place.0 as usize]
     }
 
+    /// The last id at an index, with its source if it is alive.
+    fn last_at(&self, index: u32) -> Option<(AgentId, Option<Source>)> {
+        let entry = self.entries.get(AgentId::from_parts(index, 0))?;
+        (entry.generation > 0)
+            .then_some((AgentId::from_parts(index, entry.generation), entry.source))
+    }
+
     /// Every id that was the last at its index, with its source if it is alive.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = (AgentId, Option<Source>)> {
-        self.spaces.iter().zip([0, HOST_ALLOCATED]).flat_map(|(pages, space)| {
-            pages.iter().enumerate().flat_map(move |(number, page)| {
-                let used = page.iter().enumerate().filter(|(_, entry)| entry.generation > 0);
-                used.map(move |(at, entry)| {
-                    let index = space | (number * PAGE + at) as u32;
-                    (AgentId::from_parts(index, entry.generation), entry.source)
-                })
-            })
-        })
+        let [runtime, host] = self.entries.sizes();
+        (0..runtime)
+            .chain(HOST_ALLOCATED..HOST_ALLOCATED + host)
+            .filter_map(|index| self.last_at(index))
     }
 
-    /// The `nth` of the ids that have ever been in use, wrapping round, if that one is alive.
-    pub fn draw(&self, nth: usize) -> Option<AgentId> {
-        let sizes = self.spaces.each_ref().map(|pages| pages.len() * PAGE);
-        let nth = nth.checked_rem(sizes[0] + sizes[1])?;
-        let index = nth.checked_sub(sizes[0]).map_or(nth as u32, |nth| HOST_ALLOCATED | nth as u32);
-        let entry = self.entry(AgentId::from_parts(index, 0))?;
-        entry.source.map(|_| AgentId::from_parts(index, entry.generation))
-    }
-
-    fn entry_mut(&mut self, id: AgentId) -> &mut Entry {
-        let (space, page, at) = locate(id);
-        let pages = &mut self.spaces[space];
-        if pages.len() <= page {
-            pages.resize_with(page + 1, || Arc::new(vec![Entry::default(); PAGE]));
-        }
-        &mut Arc::make_mut(&mut pages[page])[at]
+    /// The agent at the `nth` index, wrapping round, if one lives there.
+    pub fn draw(&self, nth: u32) -> Option<AgentId> {
+        let [runtime, host] = self.entries.sizes();
+        let nth = nth.checked_rem(runtime + host)?;
+        let (id, source) =
+            self.last_at(nth.checked_sub(runtime).map_or(nth, |nth| HOST_ALLOCATED | nth))?;
+        source.map(|_| id)
     }
 
     pub fn insert(&mut self, id: AgentId, source: Source, home: RegionId) {
-        *self.entry_mut(id) =
-            Entry { generation: id.generation(), source: Some(source), home, route: home };
+        self.entries.set(id, Entry { generation: id.generation(), source: Some(source), home });
+        self.routes.set(id, home);
         if source == Source::Place {
             Arc::make_mut(&mut self.owners).push(id);
         }
@@ -112,13 +126,18 @@ impl Directory {
 
     /// Records that `id` is spent, whether or not it ever lived.
     pub fn retire(&mut self, id: AgentId) {
-        let entry = self.entry_mut(id);
-        (entry.generation, entry.source) = (id.generation(), None);
+        self.entries.set(id, Entry { generation: id.generation(), ..Entry::default() });
     }
 
-    /// The entry of a living agent, to change.
-    pub fn get_mut(&mut self, id: AgentId) -> Option<&mut Entry> {
-        self.get(id)?;
-        Some(self.entry_mut(id))
+    pub fn reroute(&mut self, id: AgentId, route: RegionId) {
+        if self.living(id).is_some() {
+            self.routes.set(id, route);
+        }
+    }
+
+    pub fn rehome(&mut self, id: AgentId, home: RegionId) {
+        if let Some(entry) = self.living(id) {
+            self.entries.set(id, Entry { home, ..entry });
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The actix context of an agent.
 //!
-//! A turn is one message. What it does outside the agent is gathered in [`Effects`], which the
-//! region commits together or throws away.
+//! A turn is one message. What it does outside the agent is gathered here, and the region
+//! commits it together or throws it away.
 
 use std::sync::Arc;
 
@@ -31,19 +31,22 @@ pub struct Turn {
     pub sender: AgentId,
     pub cause: Cause,
     pub effects: Effects,
+    /// Mail to be routed. The first `committed` are of turns that stand; the rest, of this one.
+    pub outbox: Vec<Envelope>,
+    pub committed: usize,
     /// An owner's page of the ledger, lent to it when it starts or restarts.
     pub book: Option<Book>,
     /// The agent's record as it was before this turn first changed it.
-    pub(crate) backup: Option<Record>,
+    pub backup: Option<Record>,
     pub(crate) random: Random,
     pub(crate) notes_left: u32,
     directory: Option<Arc<Directory>>,
     tick_key: u64,
 }
 
+/// What a turn does besides sending mail.
 #[derive(Debug, Default)]
 pub struct Effects {
-    pub mail: Vec<Envelope>,
     /// Whether any field below is set. Most turns only send mail.
     pub has_more: bool,
     pub events: Vec<Event>,
@@ -75,6 +78,8 @@ impl Turn {
             sender: HOST,
             cause: Cause::default(),
             effects: Effects::default(),
+            outbox: Vec::new(),
+            committed: 0,
             book: None,
             backup: None,
             random: Random::keyed([]),
@@ -103,31 +108,28 @@ impl Turn {
         self.notes_left = self.stage.world.settings.mail.notes_per_tick;
     }
 
-    /// Takes the record to go back to, if this turn has changed it.
-    #[inline]
-    pub fn take_backup(&mut self) -> Option<Record> {
-        self.backup.take()
-    }
-
     #[inline]
     pub fn directory(&self) -> &Directory {
         self.directory.as_deref().expect("turns happen within a tick")
     }
 
-    /// The directory together with the effects, for routing their mail.
-    #[inline]
-    pub fn outgoing(&mut self) -> (&Directory, &mut Effects) {
-        (self.directory.as_deref().expect("turns happen within a tick"), &mut self.effects)
+    /// Takes the committed mail, between turns, with the directory to route it by.
+    pub fn take_mail(&mut self) -> (&Directory, std::vec::Drain<'_, Envelope>) {
+        let directory = self.directory.as_deref().expect("turns happen within a tick");
+        (directory, self.outbox.drain(..std::mem::take(&mut self.committed)))
+    }
+
+    /// Throws away the effects of the turn in hand, and returns the record to go back to, if the
+    /// turn had changed it.
+    pub fn abandon(&mut self) -> Option<Record> {
+        self.outbox.truncate(self.committed);
+        self.effects = Effects::default();
+        self.backup.take()
     }
 
     #[inline]
     pub fn send(&mut self, to: AgentId, mail: impl Into<Mail>) {
-        self.effects.mail.push(Envelope {
-            to,
-            from: self.agent,
-            cause: self.cause,
-            mail: mail.into(),
-        });
+        self.outbox.push(Envelope { to, from: self.agent, cause: self.cause, mail: mail.into() });
     }
 
     /// The effects beyond mail, marked as set. It also has the agent published afresh.

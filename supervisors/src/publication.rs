@@ -40,8 +40,13 @@ impl PersonView {
     }
 }
 
+/// Pages per chapter. With two levels, a change copies few pointers even in a crowded region.
+const CHAPTER: usize = 32;
+
+type Page = Arc<[PersonView]>;
+
 #[derive(Clone, Default)]
-pub struct RegionView(Arc<Vec<Arc<[PersonView]>>>);
+pub struct RegionView(Arc<Vec<Arc<Vec<Page>>>>);
 
 impl RegionView {
     pub(crate) fn refresh<'a>(
@@ -49,24 +54,37 @@ impl RegionView {
         bodies: &mut Bodies,
         npc: impl Fn(AgentId) -> Option<&'a Npc>,
     ) {
-        let changed: Vec<bool> = bodies.take_changed_pages().collect();
-        if changed.len() == self.0.len() && !changed.contains(&true) {
-            return;
+        self.truncate(bodies.count().div_ceil(PAGE));
+        for number in bodies.take_changed_pages() {
+            let range = number * PAGE..bodies.count().min((number + 1) * PAGE);
+            let view = |(id, pose)| PersonView::of(id, pose, npc(id).expect("a body has its NPC"));
+            self.put(number, bodies.range(range).map(view).collect());
         }
-        let page = |(number, is_changed): (usize, bool)| match self.0.get(number) {
-            Some(page) if !is_changed => page.clone(),
-            _ => {
-                let range = number * PAGE..bodies.count().min((number + 1) * PAGE);
-                let view =
-                    |(id, pose)| PersonView::of(id, pose, npc(id).expect("a body has its NPC"));
-                bodies.range(range).map(view).collect()
+    }
+
+    fn truncate(&mut self, pages: usize) {
+        if self.0.iter().map(|chapter| chapter.len()).sum::<usize>() > pages {
+            let chapters = Arc::make_mut(&mut self.0);
+            chapters.truncate(pages.div_ceil(CHAPTER));
+            if let Some(last) = chapters.get_mut(pages / CHAPTER) {
+                Arc::make_mut(last).truncate(pages % CHAPTER);
             }
-        };
-        self.0 = Arc::new(changed.into_iter().enumerate().map(page).collect());
+        }
+    }
+
+    /// Replaces a page, or adds the next.
+    fn put(&mut self, number: usize, page: Page) {
+        let chapters = Arc::make_mut(&mut self.0);
+        chapters.resize_with(chapters.len().max(number / CHAPTER + 1), Arc::default);
+        let chapter = Arc::make_mut(&mut chapters[number / CHAPTER]);
+        match chapter.get_mut(number % CHAPTER) {
+            Some(old) => *old = page,
+            None => chapter.push(page),
+        }
     }
 
     fn people(&self) -> impl Iterator<Item = &PersonView> {
-        self.0.iter().flat_map(|page| page.iter())
+        self.0.iter().flat_map(|chapter| chapter.iter()).flat_map(|page| page.iter())
     }
 }
 
@@ -87,7 +105,7 @@ impl Publication {
     }
 
     pub fn person(&self, id: AgentId) -> Option<&PersonView> {
-        let home = &self.regions[self.directory.get(id)?.home.index()];
+        let home = &self.regions[self.directory.home(id)?.index()];
         home.people().chain(&self.between_regions).find(|person| person.id == id)
     }
 }

@@ -1,8 +1,9 @@
 //! The part of an NPC that a failure discards: its running tasks, and the loop that steps them.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use townsfolk_messages::{
-    Cause, Tag,
+    Cause, Tick,
     cause::initiative,
     claim::ClaimEnd,
     interrupt::Interrupt,
@@ -25,7 +26,7 @@ const BREATHER: f32 = 1.0;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Mind {
     /// The tasks that the record lists. Only the innermost has a deadline.
-    pub stack: Vec<TaskBox>,
+    pub stack: SmallVec<[TaskBox; 2]>,
     /// What set the outermost going.
     pub cause: Cause,
     pub response: Option<Box<Response>>,
@@ -150,8 +151,7 @@ impl Npc {
     }
 
     fn open(&mut self, task: TaskBox, turn: &mut Turn) {
-        let name = task.live().name();
-        let tag = Tag::new(name);
+        let (name, tag) = (task.live().name(), task.tag());
         if turn.stage.tasks.name(tag) != Some(name) {
             turn.report_fault(format!("task `{name}` is not registered, so it could not be saved"));
         }
@@ -159,7 +159,7 @@ impl Npc {
             self.mind.cause = turn.cause;
         }
         self.record.open_task(tag, turn);
-        self.mind.stack.reserve_exact(1);
+
         self.mind.stack.push(task);
     }
 
@@ -173,6 +173,6 @@ impl Npc {
 }
 
 /// Even an infinite wait ends, after about thirty years.
-fn deadline(seconds: f32, turn: &Turn) -> townsfolk_messages::Tick {
+fn deadline(seconds: f32, turn: &Turn) -> Tick {
     turn.after(seconds.clamp(0.0, 1e9))
 }

@@ -53,6 +53,15 @@ impl Npc {
         self.mind.cause
     }
 
+    /// Reads what a turn will read first, to draw it into the processor's cache.
+    #[inline]
+    pub fn warm(&self) {
+        std::hint::black_box((
+            self.mind.stack.first().map(TaskBox::tag),
+            self.mind.response.is_some(),
+        ));
+    }
+
     /// The phase of its innermost task. This runs the task's code.
     pub fn phase(&self) -> &'static str {
         self.mind.stack.last().map_or("", |task| task.live().phase())

@@ -53,8 +53,13 @@ impl<T: Task> AnyTask for T {
 pub struct TaskBox(Form);
 
 enum Form {
-    Live(Box<dyn AnyTask>),
+    Live(Box<Tagged<dyn AnyTask>>),
     Saved(Box<Saved>),
+}
+
+struct Tagged<T: ?Sized> {
+    tag: Tag,
+    task: T,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,14 +70,23 @@ struct Saved {
 }
 
 impl TaskBox {
-    pub(crate) fn new(task: impl Task) -> Self {
-        Self(Form::Live(Box::new(task)))
+    pub(crate) fn new<T: Task>(task: T) -> Self {
+        Self(Form::Live(Box::new(Tagged { tag: const { Tag::new(T::NAME) }, task })))
+    }
+
+    /// The tag of its name, which lies beside its state.
+    #[inline]
+    pub(crate) fn tag(&self) -> Tag {
+        match &self.0 {
+            Form::Live(tagged) => tagged.tag,
+            Form::Saved(_) => unreachable!("a restore revives every task"),
+        }
     }
 
     #[inline]
     pub(crate) fn live(&self) -> &dyn AnyTask {
         match &self.0 {
-            Form::Live(task) => task.as_ref(),
+            Form::Live(tagged) => &tagged.task,
             Form::Saved(_) => unreachable!("a restore revives every task"),
         }
     }
@@ -80,7 +94,7 @@ impl TaskBox {
     #[inline]
     pub(crate) fn live_mut(&mut self) -> &mut dyn AnyTask {
         match &mut self.0 {
-            Form::Live(task) => task.as_mut(),
+            Form::Live(tagged) => &mut tagged.task,
             Form::Saved(_) => unreachable!("a restore revives every task"),
         }
     }

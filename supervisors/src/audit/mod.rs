@@ -8,7 +8,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use statement::Statement;
-use townsfolk_messages::{AgentId, Tick, claim::GrantId};
+use townsfolk_messages::{AgentId, RegionId, Tick, claim::GrantId};
 
 use crate::city::CityState;
 
@@ -78,9 +78,7 @@ impl Auditor {
         for (region, id) in
             regions.iter().enumerate().flat_map(|(r, all)| all.iter().map(move |s| (r, s.id)))
         {
-            if !present.insert(id)
-                || city.directory.get(id).map(|entry| entry.home.index()) != Some(region)
-            {
+            if !present.insert(id) || city.directory.home(id).map(RegionId::index) != Some(region) {
                 found.push(format!("{id} is in region {region}, and the directory says otherwise"));
             }
         }

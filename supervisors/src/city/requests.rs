@@ -105,7 +105,7 @@ impl Town {
             Target::Agent(id) => id,
             Target::Place(place) => self.state.directory.owner(place),
         };
-        Ok((id, self.state.directory.get(id).ok_or("gone")?.home))
+        Ok((id, self.state.directory.home(id).ok_or("gone")?))
     }
 
     fn mail(&mut self, target: Target, mail: Mail, cause: Cause) -> Done {
@@ -135,7 +135,7 @@ impl Town {
         let mut random = self.random(Purpose::Faults);
         for _ in 0..count {
             let mut draws =
-                (0..FAULT_DRAWS).map(|_| self.state.directory.draw(random.bits() as usize));
+                (0..FAULT_DRAWS).map(|_| self.state.directory.draw(random.bits() as u32));
             let Some(victim) = draws.find_map(|victim| victim) else { return };
             let _ = self.mail(Target::Agent(victim), Mail::Fault(Fault), Cause::default());
         }

@@ -127,7 +127,7 @@ impl Town {
     }
 
     pub(super) fn despawn(&mut self, agent: AgentId, reason: Dismissal, cause: Cause) {
-        if let Some(home) = self.state.directory.get(agent).map(|entry| entry.home) {
+        if let Some(home) = self.state.directory.home(agent) {
             self.state.direct(home, Directive::Despawn { agent, reason, cause });
             self.retire(agent);
         }

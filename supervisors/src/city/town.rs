@@ -200,17 +200,11 @@ impl Town {
         }
         report.removed.into_iter().for_each(|agent| self.retire(agent));
         for (to, traveller) in report.departures {
-            if let Some(entry) =
-                Arc::make_mut(&mut self.state.directory).get_mut(traveller.resident.id)
-            {
-                entry.home = to;
-            }
+            Arc::make_mut(&mut self.state.directory).rehome(traveller.resident.id, to);
             self.state.direct(to, Directive::Admit(traveller));
         }
         for (agent, to) in report.leaving {
-            if let Some(entry) = Arc::make_mut(&mut self.state.directory).get_mut(agent) {
-                entry.route = to;
-            }
+            Arc::make_mut(&mut self.state.directory).reroute(agent, to);
         }
         report
             .failure

@@ -158,8 +158,10 @@ impl Inbox {
         self.plan.len()
     }
 
-    pub fn next_slot(&self) -> Option<u32> {
-        self.plan.get(self.handled).map(|&(slot, _)| slot)
+    /// The slots of the recipients still to be served, in order.
+    #[inline]
+    pub fn upcoming(&self) -> impl Iterator<Item = u32> {
+        self.plan[self.handled..].iter().map(|&(slot, _)| slot)
     }
 
     /// The next message with its recipient's slot. Once returned, it is never returned again.

@@ -135,6 +135,13 @@ impl Resident {
         }
     }
 
+    /// Reads what a turn will read first, to draw it into the processor's cache.
+    #[inline]
+    pub fn warm(&self) {
+        std::hint::black_box((self.id, self.life, self.troubles.is_some()));
+        self.agent.npc().into_iter().for_each(Npc::warm);
+    }
+
     /// Whether it is to panic at `site` now.
     #[inline]
     pub fn trips_at(&mut self, site: FaultSite) -> bool {

@@ -5,7 +5,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use townsfolk_actors::turn::{Effects, Occasion};
+use townsfolk_actors::turn::Occasion;
 use townsfolk_messages::{
     Tick,
     fault::{self, Phase},
@@ -19,10 +19,14 @@ use townsfolk_world::{bodies::Moved, nav::Router, sense, tier::Tier};
 use super::{
     exchange::{Directive, Dismissal, Failure},
     residents::Residents,
-    roster::Life,
+    roster::Resident,
     turns::Turns,
 };
 use crate::{audit::Statement, mail::Inbox};
+
+/// Recipients whose memory is fetched together. A turn waits on memory far longer than it runs, and
+/// in a tight loop the processor overlaps those waits.
+const WARM_AHEAD: usize = 64;
 
 /// What a tick has yet to get through. It is empty at every barrier, and after a panic it shows
 /// what is still owed.
@@ -125,8 +129,14 @@ impl RegionTick<'_> {
     fn deliver_mail(&mut self, enough: usize) {
         let (inbox, mut visiting) = (&mut self.agenda.inbox, None);
         for delivered in 0.. {
-            if delivered >= enough && inbox.next_slot() != visiting {
+            if delivered >= enough && inbox.upcoming().next() != visiting {
                 return;
+            }
+            if delivered % WARM_AHEAD == 0 {
+                self.turns.post_mail();
+                let residents = &self.residents.roster.residents;
+                let upcoming = inbox.upcoming().take(WARM_AHEAD);
+                upcoming.filter_map(|slot| residents.get(slot as usize)).for_each(Resident::warm);
             }
             let Some((slot, envelope)) = inbox.next() else { return };
             let Some(resident) = self.residents.roster.residents.get_mut(slot as usize) else {
@@ -178,6 +188,7 @@ impl RegionTick<'_> {
     fn publish(&mut self) {
         self.trip(Phase::Publish);
         let (turns, residents) = (&mut self.turns, &mut *self.residents);
+        turns.post_mail();
         let mut changed = std::mem::take(&mut turns.report.changed);
         changed.sort_unstable();
         changed.dedup();
@@ -197,13 +208,11 @@ impl RegionTick<'_> {
 
     /// Committed turns stand. Mail that was not reached gets what it is owed, and all restart.
     fn recover(&mut self, reason: &str) {
-        self.turns.turn.effects = Effects::default();
-        self.turns.turn.take_backup();
+        self.turns.turn.abandon();
         self.prepare();
         self.agenda.fault = None;
         while let Some((slot, envelope)) = self.agenda.inbox.next() {
-            let life: Option<Life> =
-                self.residents.roster.residents.get(slot as usize).map(|r| r.life);
+            let life = self.residents.roster.residents.get(slot as usize).map(|r| r.life);
             self.turns.bury(envelope, life);
         }
         self.residents.restart_all(reason, &mut self.turns);

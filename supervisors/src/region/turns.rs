@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use townsfolk_actors::{
     claims::{Change, LedgerWrite},
-    turn::{Effects, Occasion, Turn},
+    turn::{Occasion, Turn},
 };
 use townsfolk_messages::{
     AgentId, Cause, RegionId,
@@ -99,26 +99,34 @@ impl Turns<'_> {
     }
 
     fn undo(&mut self, resident: &mut Resident) {
-        self.turn.effects = Effects::default();
-        if let (Some(record), Agent::Npc(npc)) = (self.turn.take_backup(), &mut resident.agent) {
+        if let (Some(record), Agent::Npc(npc)) = (self.turn.abandon(), &mut resident.agent) {
             npc.record = record;
         }
     }
 
     #[inline]
     pub fn commit(&mut self, resident: &mut Resident) {
-        let (directory, effects) = self.turn.outgoing();
-        self.report.totals.sent += effects.mail.len() as u64;
-        for envelope in effects.mail.drain(..) {
-            self.post.send(directory.route(envelope.to).unwrap_or(self.region), envelope);
-        }
-        if effects.has_more {
+        self.turn.committed = self.turn.outbox.len();
+        if self.turn.effects.has_more {
             self.commit_more(resident);
         }
     }
 
+    /// Puts the committed mail into its lanes. The routes are looked up first, in a loop tight
+    /// enough for the processor to overlap its waits on memory.
+    pub fn post_mail(&mut self) {
+        let (directory, mail) = self.turn.take_mail();
+        self.report.totals.sent += mail.len() as u64;
+        let routes: Vec<_> =
+            mail.as_slice().iter().map(|envelope| directory.route(envelope.to)).collect();
+        routes
+            .into_iter()
+            .zip(mail)
+            .for_each(|(region, envelope)| self.post.send(region, envelope));
+    }
+
     fn commit_more(&mut self, resident: &mut Resident) {
-        self.turn.take_backup();
+        self.turn.backup = None;
         let Turn { effects, bodies, stage, now, .. } = &mut *self.turn;
         effects.has_more = false;
         let dropped = u64::from(std::mem::take(&mut effects.notes_dropped));
@@ -156,10 +164,10 @@ impl Turns<'_> {
         self.report.record(Event { tick: self.turn.now, agent: Some(agent), cause, what });
     }
 
-    /// Sends mail that no turn wrote.
+    /// Sends mail between turns.
     pub fn send(&mut self, envelope: Envelope) {
-        self.report.totals.sent += 1;
-        self.post.send(self.turn.directory().route(envelope.to).unwrap_or(self.region), envelope);
+        self.turn.outbox.push(envelope);
+        self.turn.committed = self.turn.outbox.len();
     }
 
     /// Deals with mail that no handler will see. `life` is that of its recipient, if it is here.

@@ -127,9 +127,12 @@ impl Bodies {
         }
     }
 
-    /// For each page, whether it has changed since the last call.
-    pub fn take_changed_pages(&mut self) -> impl Iterator<Item = bool> {
-        self.changed_pages.iter_mut().map(std::mem::take)
+    /// The pages that have changed since the last call, in order.
+    pub fn take_changed_pages(&mut self) -> Vec<usize> {
+        let changed = (0..).zip(&self.changed_pages).filter(|(_, is_changed)| **is_changed);
+        let changed = changed.map(|(page, _)| page).collect();
+        self.changed_pages.fill(false);
+        changed
     }
 
     fn find(&self, id: AgentId) -> Option<usize> {
