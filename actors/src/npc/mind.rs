@@ -61,7 +61,8 @@ impl Npc {
         self.close_from(0, exit, turn);
         self.mind.response = None;
         self.open_next(&mut false, turn);
-        self.signal(0, Signal::Started, turn);
+        let next = self.step(0, Signal::Started, turn);
+        self.proceed(0, next, true, turn);
     }
 
     /// Gives the task at `depth` a signal, and runs tasks until one waits. Returns false if the
@@ -71,7 +72,7 @@ impl Npc {
         match self.step(depth, signal, turn) {
             Next::KeepWaiting => false,
             next => {
-                self.proceed(depth, next, turn);
+                self.proceed(depth, next, false, turn);
                 true
             }
         }
@@ -103,8 +104,13 @@ impl Npc {
         }
     }
 
-    fn proceed(&mut self, mut depth: usize, mut next: Next, turn: &mut Turn) {
-        let mut has_defaulted = false;
+    fn proceed(
+        &mut self,
+        mut depth: usize,
+        mut next: Next,
+        mut has_defaulted: bool,
+        turn: &mut Turn,
+    ) {
         for _ in 0..MAX_STEPS {
             self.close_from(depth + 1, &Exit::new(Outcome::Cancelled, "parent_moved_on"), turn);
             let signal = match next {

@@ -212,6 +212,10 @@ impl Registry {
     }
 
     pub(crate) fn build(&self, spec: &TaskSpec) -> Result<TaskBox, String> {
+        // JSON has no NaN, so one arrives as null, and would pass for a parameter left out.
+        if let Some((key, _)) = spec.parameters().iter().find(|(_, value)| value.is_null()) {
+            return Err(format!("task `{}`: `{key}` is null, or not a finite number", spec.name()));
+        }
         (self.kind(spec.name())?.build)(spec)
             .map_err(|error| format!("task `{}`: {error}", spec.name()))
     }

@@ -1,7 +1,7 @@
 //! Strolls, pauses, and now and then uses a place nearby. It never ends by itself.
 
 use glam::Vec3;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use townsfolk_actors::task::{Signal, Step, Task, TaskContext};
 use townsfolk_content::Span;
 use townsfolk_messages::{Tag, intent::Gait};
@@ -12,12 +12,32 @@ use crate::{Progress, Walk, scenario::use_scenario::UseScenario};
 #[serde(deny_unknown_fields)]
 pub struct WanderTuning {
     stroll: Span,
+    #[serde(deserialize_with = "chance")]
     pause_chance: f32,
     pause: Span,
     #[serde(deserialize_with = "tag_by_name")]
     visits: Tag,
+    #[serde(deserialize_with = "chance")]
     visit_chance: f32,
+    #[serde(deserialize_with = "search_radius")]
     visit_radius: f32,
+}
+
+/// Metres. It bounds the work of looking for a place.
+const MAX_VISIT_RADIUS: f32 = 1000.0;
+
+fn up_to<'de, D: Deserializer<'de>>(most: f32, deserializer: D) -> Result<f32, D::Error> {
+    let value = f32::deserialize(deserializer)?;
+    let refuse = || D::Error::custom(format!("{value} is not from 0 to {most}"));
+    (0.0..=most).contains(&value).then_some(value).ok_or_else(refuse)
+}
+
+fn chance<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    up_to(1.0, deserializer)
+}
+
+fn search_radius<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    up_to(MAX_VISIT_RADIUS, deserializer)
 }
 
 fn tag_by_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Tag, D::Error> {

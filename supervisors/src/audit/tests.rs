@@ -1,1 +1,172 @@
+//! Each test spoils the state of a real town in one way, and runs it on under the audit.
 
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::{
+    claims::Book,
+    directory::Source,
+    npc::Record,
+    stage::Stage,
+    task::{Registry, Signal, Step, Task, TaskContext},
+};
+use townsfolk_content::Draft;
+use townsfolk_messages::{AgentId, RegionId, Tick, event::What};
+use townsfolk_world::World;
+
+use crate::{
+    Config, Service,
+    city::CityState,
+    region::{Agent, Life, RegionState, Resident},
+};
+
+#[derive(Serialize, Deserialize)]
+struct Hold {}
+
+impl Task for Hold {
+    const NAME: &'static str = "hold";
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        if signal == Signal::Started {
+            context.claims().claim("bench", None).unwrap();
+        }
+        Step::wait(100.0)
+    }
+}
+
+/// One region, whose residents are the bench's cluster, its holder, and someone who was refused.
+struct Town {
+    city: CityState,
+    region: RegionState,
+}
+
+impl Town {
+    fn resident(&mut self, slot: usize) -> &mut Resident {
+        &mut self.region.0.roster.residents[slot]
+    }
+
+    fn record(&mut self, slot: usize) -> &mut Record {
+        let Agent::Npc(npc) = &mut self.resident(slot).agent else { panic!("no NPC") };
+        &mut npc.record
+    }
+
+    fn own_book(&mut self) -> &mut Book {
+        let Agent::Cluster(cluster) = &mut self.resident(0).agent else { panic!("no cluster") };
+        &mut cluster.book
+    }
+
+    fn holder(&mut self) -> AgentId {
+        self.resident(1).id
+    }
+}
+
+fn violations_after(spoil: impl FnOnce(&mut Town)) -> Vec<String> {
+    let content = "way = [{ width = 2, points = [[5, 5], [20, 5]] }]
+        place = [{ name = 'bench', kind = 'bench', at = [9, 6] }]
+        population = { people = 2, behaviour = 'hold' }
+        response.'Stimulus.Threat'.task = 'idle'";
+    let mut draft = Draft::default();
+    draft.add_toml("test", content).unwrap();
+    let mut content = draft.finish().unwrap();
+    content.settings.task.clear();
+    let mut tasks = Registry::default();
+    tasks.add::<Hold>();
+    let stage = Arc::new(Stage::new(Arc::new(World::build(content).unwrap()), tasks, 0).unwrap());
+    let config = Config { workers: 1, is_audited: true, command_capacity: 1, event_capacity: 1000 };
+    let service = Service::start(stage.clone(), config, None).unwrap();
+    service.step(5).unwrap();
+
+    let (city, mut regions) = service.snapshot().unwrap().open(&stage).unwrap();
+    let mut town = Town { city, region: regions.remove(0) };
+    spoil(&mut town);
+    let service = Service::start_from(stage, config, (town.city, vec![town.region])).unwrap();
+    service.step(3).unwrap();
+    let events = service.port.take_events().into_iter();
+    events
+        .filter_map(|e| {
+            if let What::Violation { description } = e.what { Some(description) } else { None }
+        })
+        .collect()
+}
+
+#[track_caller]
+fn assert_caught(violation: &str, spoil: impl FnOnce(&mut Town)) {
+    let found = violations_after(spoil);
+    assert_eq!(found.iter().filter(|found| found.contains(violation)).count(), 1, "{found:#?}");
+}
+
+#[test]
+fn a_sound_town_passes() {
+    assert_eq!(violations_after(|town| assert_eq!(town.record(1).holdings.len(), 1)), [""; 0]);
+}
+
+#[test]
+fn a_grant_that_outlives_its_holder_is_caught() {
+    assert_caught("outlives its holder", |town| {
+        let holder = town.holder();
+        town.region.0.roster.residents.remove(1);
+        town.region.2.reindex();
+        town.region.2.remove(holder);
+        Arc::make_mut(&mut town.city.directory).retire(holder);
+    });
+}
+
+#[test]
+fn a_grant_that_its_holder_has_forgotten_is_caught() {
+    assert_caught("is unknown to its holder", |town| town.record(1).holdings.clear());
+}
+
+#[test]
+fn a_second_holder_of_one_slot_is_caught() {
+    assert_caught("is held but not in the ledger", |town| {
+        town.record(2).holdings = town.record(1).holdings.clone()
+    });
+}
+
+#[test]
+fn an_owner_that_disagrees_with_its_ledger_is_caught() {
+    assert_caught("disagrees with its ledger", |town| town.own_book().entries[0] = None);
+}
+
+#[test]
+fn a_claim_that_outlives_its_task_is_caught() {
+    assert_caught("for a task that has ended", |town| town.record(1).holdings[0].task = Some(1));
+}
+
+#[test]
+fn an_agent_without_a_task_a_deadline_or_a_body_is_caught() {
+    assert_caught("has no task", |town| town.record(2).tasks.clear());
+    assert_caught("runs a task while unloaded", |town| town.resident(2).life = Life::Dormant);
+    assert_caught("waits with no deadline", |town| town.resident(2).wake = Tick::NEVER);
+    assert_caught("missed its timer", |town| town.resident(2).wake = Tick(1));
+    assert_caught("no body at a finite position", |town| {
+        let holder = town.holder();
+        town.region.2.reindex();
+        let mut body = town.region.2.remove(holder).unwrap();
+        body.pose.position = Vec3::NAN;
+        town.region.2.insert(body);
+    });
+}
+
+#[test]
+fn a_directory_that_disagrees_with_the_regions_is_caught() {
+    assert_caught("the directory says otherwise", |town| {
+        let holder = town.holder();
+        Arc::make_mut(&mut town.city.directory).retire(holder);
+    });
+    assert_caught("in the directory and in no region", |town| {
+        Arc::make_mut(&mut town.city.directory).insert(
+            "h9v1".parse().unwrap(),
+            Source::Host,
+            RegionId(0),
+        );
+    });
+}
+
+#[test]
+fn a_grant_a_task_or_a_message_that_goes_missing_is_caught() {
+    assert_caught("count of grants is out by 1", |town| town.city.totals.claims_granted += 1);
+    assert_caught("count of tasks is out by -1", |town| town.city.totals.tasks_ended += 1);
+    assert_caught("count of messages is out by 1", |town| town.city.totals.sent += 1);
+}

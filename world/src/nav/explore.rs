@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use glam::{Vec2, Vec3};
+use rstar::primitives::Line;
 use rustc_hash::FxHashSet;
 use townsfolk_messages::Random;
 
@@ -57,7 +58,12 @@ impl Ways {
         random: &mut Random,
     ) -> Option<Vec3> {
         let gain = |position: Vec3| position.distance(threat) - from.distance(threat);
-        let reached = self.reachable(from, length, |position| gain(position) >= -DARING);
+        let is_safe = |start: Vec3, end: Vec3| {
+            let nearest =
+                Line::new(start.to_array(), end.to_array()).nearest_point(&threat.to_array());
+            start == end || gain(nearest.into()) >= -DARING
+        };
+        let reached = self.reachable(from, length, is_safe);
         let gains = || reached.iter().map(|&edge| (edge, gain(self.middle(self.edge(edge)))));
         let best = gains().map(|(_, gain)| gain).fold(0.0, f32::max);
         let good = gains().filter(|&(_, gain)| gain > best * GOOD_ENOUGH);
@@ -65,14 +71,20 @@ impl Ways {
         good.get(random.below(good.len())).map(|&edge| self.spot_on(edge, random))
     }
 
-    /// The last edge of each shortest route from `from` that passes only `safe` nodes.
-    fn reachable(&self, from: Vec3, length: f32, safe: impl Fn(Vec3) -> bool) -> Vec<u32> {
+    /// The last edge of each shortest route from `from` that has only `safe` stretches.
+    fn reachable(&self, from: Vec3, length: f32, safe: impl Fn(Vec3, Vec3) -> bool) -> Vec<u32> {
         let start = self.nearest(from).edge;
         // The bits of a positive float sort as the float does.
-        let step = |walked: f32, node: u32, edge: u32, was_safe: bool| {
-            Reverse((walked.to_bits(), node, edge, was_safe && safe(self.node(node))))
+        let step = |walked: f32, here: Vec3, node: u32, edge: u32, was_safe: bool| {
+            let there = self.node(node);
+            Reverse((
+                (walked + here.distance(there)).to_bits(),
+                node,
+                edge,
+                was_safe && safe(here, there),
+            ))
         };
-        let first = |node| step(self.node(node).distance(from), node, start, true);
+        let first = |node| step(0.0, from, node, start, true);
         let mut open = BinaryHeap::from(self.edge(start).ends.map(first));
         let mut seen = FxHashSet::default();
         let mut reached = Vec::new();
@@ -80,11 +92,16 @@ impl Ways {
             if seen.len() >= MAX_STEPS || !seen.insert(node) {
                 continue;
             }
-            reached.extend(is_safe.then_some(came));
+            reached.extend((is_safe && came != start).then_some(came));
             let walked = f32::from_bits(walked);
             for &link in self.links(node).iter().filter(|&&link| walked < length && link != came) {
-                let edge = self.edge(link);
-                open.push(step(walked + edge.length, edge.other_end(node), link, is_safe));
+                open.push(step(
+                    walked,
+                    self.node(node),
+                    self.edge(link).other_end(node),
+                    link,
+                    is_safe,
+                ));
             }
         }
         reached

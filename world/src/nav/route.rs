@@ -52,16 +52,14 @@ impl Router {
         )?;
         let line = centre_line(ways, start, path.get_nodes(), end);
         let mut corners = keep_to_side(&line, side);
-        // Whoever is on the way already need not step to its edge first, nor at the far end.
-        let is_on = |position: Vec3, foothold: Foothold| {
-            position.distance(foothold.position) <= ways.edge(foothold.edge).width / 2.0
+        // Whoever is on the way already need not step to its side first, nor at the far end.
+        let is_at_hand = |corner: &Vec3, position: Vec3, foothold: Foothold| {
+            corner.distance(position) <= ways.edge(foothold.edge).width
+                && position.distance(foothold.position) <= ways.edge(foothold.edge).width / 2.0
         };
-        if is_on(to, end) {
-            corners.pop();
-        }
-        if is_on(from, start) && !corners.is_empty() {
-            corners.remove(0);
-        }
+        while corners.pop_if(|corner| is_at_hand(corner, to, end)).is_some() {}
+        corners
+            .drain(..corners.iter().take_while(|corner| is_at_hand(corner, from, start)).count());
         corners.push(to);
         Some(corners)
     }

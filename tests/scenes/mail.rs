@@ -1,0 +1,100 @@
+use townsfolk::*;
+
+use crate::scene::{State::*, *};
+
+fn spawn_as(scene: &mut Scene, task: &str, position: Vec3) -> AgentId {
+    scene.spawn(Spawn::at(position).behaviour(TaskSpec::named(task)))
+}
+
+fn heard(values: impl Iterator<Item = u64>) -> [String; 1] {
+    [format!("succeeded ({:?})", values.collect::<Vec<_>>())]
+}
+
+#[test]
+fn old_mail_leaves_untouched_the_newcomer_in_a_reused_slot() {
+    let mut scene = Scene::plaza();
+    let (old, shouter) = (scene.idler_at(BENCH), spawn_as(&mut scene, "puppet", at(-50., 0.)));
+    scene.run(1);
+    let (first, second) = (scene.despawn(old), scene.despawn(old));
+    scene.run(1);
+    let newcomer = spawn_as(&mut scene, "listener", BENCH);
+    assert_eq!([old, newcomer].map(|id| id.to_string()), ["h0v1", "h0v2"]);
+
+    scene.note(shouter, "shout", old.to_bits());
+    let (third, order) = (scene.despawn(old), scene.order(old, go_to("chair")));
+    scene.run(seconds(2));
+
+    assert_eq!(scene.results(first), ["succeeded (done)"]);
+    assert!(
+        [second, third, order].iter().all(|&ticket| scene.results(ticket) == ["failed (gone)"])
+    );
+    assert!(scene.is(newcomer, Doing("listener")) && scene.exits(newcomer, "listener").is_empty());
+    assert_eq!(scene.totals().dead, 128);
+}
+
+#[test]
+fn notes_beyond_the_senders_allowance_and_the_recipients_capacity_are_counted() {
+    let mut scene = Scene::plaza();
+    let (shouter, listener) =
+        (spawn_as(&mut scene, "puppet", BENCH), spawn_as(&mut scene, "listener", at(-50., 0.)));
+
+    scene.note(shouter, "shout", listener.to_bits());
+    scene.run(seconds(2));
+
+    assert_eq!(scene.exits(listener, "listener"), heard(0..64));
+    assert_eq!(scene.totals().dropped, 1000 - 64);
+}
+
+#[test]
+fn beyond_its_capacity_an_agent_gets_the_strongest_interrupts_in_their_order() {
+    let mut scene =
+        Scene::with_settings("mail.capacity = 32\nresponse.'Stimulus.Threat'.task = 'listener'");
+    let person = scene.idler_at(at(0., 0.));
+
+    (0..70).rev().for_each(|x| _ = scene.gunshot_at(at(x as f32, 0.)));
+    scene.run(seconds(2));
+
+    assert_eq!(scene.exits(person, "listener"), heard((0..32).rev()));
+    assert_eq!(scene.totals().dropped, 70 - 32);
+}
+
+#[test]
+fn of_intent_revisions_the_newest_wins() {
+    let mut scene = Scene::plaza();
+    let agent = scene.idler_at(at(0., 0.));
+
+    for x in [-20., -10., 3.] {
+        scene.send(Command::Steer { agent, position: Some(at(x, 0.)), gait: Gait::Jog });
+    }
+    scene.run(1);
+    assert!(scene.person(agent).velocity.x > 1.9);
+    scene.send(Command::Steer { agent, position: Some(at(4., 0.)), gait: Gait::Jog });
+    scene.run_until(agent, Doing("idle"), seconds(5));
+
+    assert_eq!((scene.totals().merged, scene.person(agent).position), (2, at(4., 0.)));
+    assert_eq!(
+        scene.exits(agent, "steered"),
+        ["succeeded (let_go)"],
+        "one task served every revision"
+    );
+}
+
+#[test]
+fn a_flooded_npc_loses_no_release_and_its_neighbour_no_note() {
+    let mut scene = Scene::plaza();
+    let (sitter, neighbour) =
+        (scene.seat_someone_on("bench"), spawn_as(&mut scene, "listener", BENCH));
+    let mob: Vec<_> = (0..50).map(|_| spawn_as(&mut scene, "puppet", BENCH)).collect();
+
+    scene.send(Command::Evict { place: "bench".into() });
+    for tick in 0..4 {
+        mob.iter().for_each(|&shouter| scene.note(shouter, "shout", sitter.to_bits()));
+        scene.note(neighbour, "hello", tick);
+        scene.run(1);
+    }
+    assert_eq!(scene.claim_ends(sitter), [ClaimEnd::Revoked]);
+    scene.run(seconds(1));
+
+    assert_eq!(scene.exits(neighbour, "listener"), heard(0..4));
+    assert_eq!(scene.totals().dropped, 4 * (50 * 1000 - 64));
+}

@@ -1,0 +1,172 @@
+//! Mail, bounds, claims and failures, under random panics, despawns and border crossings.
+//!
+//! The scene's audit balances the mail and compares the records of every claim at every tick. The
+//! checks here use only the events, as a game would see them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proptest::{prelude::*, test_runner::RngSeed};
+use townsfolk::*;
+
+use crate::scene::*;
+
+const CAST: usize = 12;
+
+#[derive(Clone, Debug)]
+enum Mishap {
+    Panic(usize, FaultSite, u32),
+    OwnerPanic(&'static str, FaultSite),
+    RegionPanic(Vec3, Phase),
+    Replace(usize),
+    Order(usize, &'static str),
+    Evict(&'static str),
+    Force(Vec3, bool),
+    Gunshot,
+}
+
+fn mishaps() -> impl Strategy<Value = Vec<(Mishap, u64)>> {
+    use FaultSite::*;
+    use prop::sample::select;
+    let site = || select(vec![Now, Message, Timer, Start, Restart]);
+    let place = || select(vec!["bench", "chair"]);
+    let region = || select(vec![at(1., 1.), at(-1., 1.), at(1., -1.), at(-1., -1.), at(-40., 2.)]);
+    let phase = select(vec![Phase::Deliver, Phase::Move, Phase::Sense, Phase::Publish]);
+    let mishap = prop_oneof![
+        4 => (0..CAST, site(), 1..4u32).prop_map(|(who, site, times)| Mishap::Panic(who, site, times)),
+        2 => (place(), site()).prop_map(|(place, site)| Mishap::OwnerPanic(place, site)),
+        1 => (region(), phase).prop_map(|(region, phase)| Mishap::RegionPanic(region, phase)),
+        3 => (0..CAST).prop_map(Mishap::Replace),
+        2 => (0..CAST, place()).prop_map(|(who, place)| Mishap::Order(who, place)),
+        2 => place().prop_map(Mishap::Evict),
+        2 => (region(), prop::bool::weighted(0.7)).prop_map(|(region, loaded)| Mishap::Force(region, loaded)),
+        1 => Just(Mishap::Gunshot),
+    ];
+    prop::collection::vec((mishap, 0..12u64), 1..40)
+}
+
+fn restless() -> Spawn {
+    let peers: Vec<_> =
+        (0..CAST).flat_map(|index| [format!("h{index}v1"), format!("h{index}v2")]).collect();
+    Spawn::at(at(1., 1.)).behaviour(TaskSpec::named("restless").with("peers", peers))
+}
+
+fn restless_scene(seed: u64) -> (Scene, Vec<AgentId>) {
+    let settings = "walking.run = 12
+        claims = { per_tick = 1, revoke_grace = 0.2 }
+        restart.agent = { limit = 3, back_off = 0.1, quarantine = 0.5 }
+        restart.region.limit = 1000
+        task.flee = { distance = [1, 1], recovery = [0, 0.2] }";
+    let mut scene = Scene::new(plaza(settings).build().unwrap(), seed);
+    scene.send(Command::SetObserver { observer: ObserverId(0), position: at(0., 0.) });
+    let cast = (0..CAST).map(|_| scene.spawn(restless())).collect();
+    (scene, cast)
+}
+
+fn inflict(mishap: Mishap, scene: &mut Scene, cast: &mut [AgentId]) {
+    match mishap {
+        Mishap::Panic(who, site, times) => scene.fault(cast[who], site, times),
+        Mishap::OwnerPanic(place, site) => scene.fault(place, site, 1),
+        Mishap::RegionPanic(position, phase) => {
+            _ = scene.send(Command::FaultRegion { position, phase })
+        }
+        Mishap::Replace(who) => {
+            scene.despawn(cast[who]);
+            cast[who] = scene.spawn(restless());
+        }
+        Mishap::Order(who, place) => {
+            _ = scene.order(cast[who], use_scenario(place).with("seconds", 0.2))
+        }
+        Mishap::Evict(place) => _ = scene.send(Command::Evict { place: place.into() }),
+        Mishap::Force(position, loaded) => scene.force_region(position, Some(loaded)),
+        Mishap::Gunshot => _ = scene.gunshot_at(at(0., 0.)),
+    }
+}
+
+/// No slot has two holders, and no grant outlives its holder by more than two ticks.
+fn check_claims(events: &[Event]) {
+    let (mut holders, mut gone) = (BTreeMap::new(), BTreeMap::new());
+    for event in events {
+        let Some(agent) = event.agent else { continue };
+        match &event.kind {
+            EventKind::Despawned { .. } => assert_eq!(gone.insert(agent, event.tick), None),
+            EventKind::ClaimGranted { slot, .. } => {
+                assert_eq!(holders.insert(slot.to_string(), agent), None)
+            }
+            EventKind::ClaimEnded { slot, .. } => {
+                assert_eq!(holders.remove(&slot.to_string()), Some(agent));
+                assert!(gone.get(&agent).is_none_or(|&since| event.tick.since(since) <= 2));
+            }
+            _ => {}
+        }
+    }
+    assert_eq!(holders, BTreeMap::new());
+}
+
+/// Tasks nest and end once each, commands end once each, and no failure has another cause.
+fn check_exits(events: &[Event], commands: u64) {
+    let (mut stacks, mut results) = (BTreeMap::<_, Vec<&str>>::new(), BTreeSet::new());
+    for event in events {
+        let stack = stacks.entry(event.agent).or_default();
+        match &event.kind {
+            EventKind::TaskStarted { task, .. } => stack.push(task),
+            EventKind::TaskEnded { task, .. } => assert_eq!(stack.pop(), Some(*task)),
+            EventKind::Finished { ticket, .. } => assert!(results.insert(*ticket)),
+            EventKind::Restarted { reason, .. } | EventKind::Quarantined { reason, .. } => {
+                assert!(reason.ends_with("injected fault"), "{reason}");
+            }
+            _ => {}
+        }
+    }
+    assert!(stacks.values().all(Vec::is_empty));
+    assert_eq!(results.len() as u64, commands);
+}
+
+fn config(cases: u32) -> ProptestConfig {
+    let cases =
+        std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(config(48))]
+
+    #[test]
+    fn no_mishap_leaks_a_claim_disorders_mail_or_spreads(seed: u64, mishaps in mishaps()) {
+        let (mut scene, mut cast) = restless_scene(seed);
+        for (mishap, ticks) in mishaps {
+            inflict(mishap, &mut scene, &mut cast);
+            scene.run(ticks);
+        }
+        let last = cast.iter().map(|&agent| scene.despawn(agent)).max().unwrap();
+        // Time for a queue of every claim that the cast can have made.
+        scene.run(4 * CAST as u64 + 3);
+
+        check_claims(&scene.events);
+        check_exits(&scene.events, last.0);
+        let totals = scene.totals();
+        prop_assert_eq!(totals.sent, totals.delivered + totals.merged + totals.dropped + totals.dead);
+    }
+}
+
+proptest! {
+    #![proptest_config(config(6))]
+
+    #[test]
+    fn mail_follows_its_recipient_over_borders_and_none_is_lost(seed: u64) {
+        let (mut scene, _) = restless_scene(seed);
+        let peers: Vec<_> = (0..CAST).map(|index| format!("h{index}v1")).collect();
+        for peer in &peers {
+            scene.order(peer.parse().unwrap(), TaskSpec::named("restless").with("peers", &peers));
+        }
+        scene.run(seconds(10));
+
+        let totals = scene.totals();
+        prop_assert!(totals.hand_offs > 30 && totals.delivered > 10_000, "{totals:?}");
+        prop_assert_eq!((totals.dead, totals.dropped, totals.restarts), (0, 0, 0));
+    }
+}

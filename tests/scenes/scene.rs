@@ -1,0 +1,282 @@
+//! The helper that every scene goes through.
+//!
+//! A scene is audited at every tick. It also keeps a twin, restored again and again from a snapshot
+//! of the town with another number of workers, which must give the same events and the same hash.
+//! So whatever a scene exercises is proved saveable and deterministic.
+
+use std::collections::BTreeMap;
+
+use townsfolk::*;
+
+use crate::cast;
+
+/// Ticks between restores, at most.
+const LONGEST_RESTORE: u64 = 97;
+
+pub const BENCH: Vec3 = Vec3::new(10.0, 2.0, 0.0);
+
+pub struct Scene {
+    pub world: World,
+    pub events: Vec<Event>,
+    town: Town,
+    twin: Town,
+    seed: u64,
+    restores: usize,
+    next_restore: u64,
+    has_commands: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum State {
+    Doing(&'static str),
+    InPhase(&'static str),
+    Occupying(&'static str),
+}
+
+pub fn seconds(seconds: u64) -> u64 {
+    seconds * 30
+}
+
+pub fn at(x: f32, y: f32) -> Vec3 {
+    Vec3::new(x, y, 0.0)
+}
+
+/// Two streets that cross in a ring road, over several regions, with a one-seat bench and chair.
+pub fn plaza(settings: &str) -> WorldBuilder {
+    let ring = [
+        (96., 0.),
+        (96., 96.),
+        (0., 96.),
+        (-96., 96.),
+        (-96., 0.),
+        (-96., -96.),
+        (0., -96.),
+        (96., -96.),
+        (96., 0.),
+    ];
+    WorldBuilder::new()
+        .toml("regions.size = 32\nscenario.bench.stay = [600, 600]\ntask.wander.visit_chance = 0")
+        .and_then(|world| world.toml(settings))
+        .unwrap()
+        .way([at(-96., 0.), at(0., 0.), at(96., 0.)], 4.0)
+        .way([at(0., -96.), at(0., 0.), at(0., 96.)], 4.0)
+        .way(ring.map(|(x, y)| at(x, y)), 4.0)
+        .place(PlaceSpec::new("bench", "bench", BENCH))
+        .place(PlaceSpec::new("chair", "bench", at(-40., 2.)))
+}
+
+impl Scene {
+    pub fn plaza() -> Self {
+        Self::with_settings("")
+    }
+
+    pub fn with_settings(settings: &str) -> Self {
+        Self::new(plaza(settings).build().unwrap(), 0)
+    }
+
+    pub fn new(world: World, seed: u64) -> Self {
+        let [town, twin] =
+            [(); 2].map(|()| cast::builder(&world).seed(seed).audited(true).lockstep().unwrap());
+        Self {
+            world,
+            events: Vec::new(),
+            town,
+            twin,
+            seed,
+            restores: 0,
+            next_restore: 1,
+            has_commands: false,
+        }
+    }
+
+    pub fn send(&mut self, command: Command) -> Ticket {
+        self.has_commands = true;
+        let ticket = self.town.send(command.clone()).unwrap();
+        assert_eq!(self.twin.send(command), Ok(ticket));
+        ticket
+    }
+
+    pub fn spawn(&mut self, spawn: Spawn) -> AgentId {
+        self.has_commands = true;
+        let id = self.town.spawn(spawn.clone()).unwrap();
+        assert_eq!(self.twin.spawn(spawn), Ok(id));
+        id
+    }
+
+    pub fn idler_at(&mut self, position: Vec3) -> AgentId {
+        self.spawn(Spawn::at(position).behaviour(TaskSpec::named("idle")))
+    }
+
+    pub fn order(&mut self, agent: AgentId, task: TaskSpec) -> Ticket {
+        self.send(Command::Order { agent, task })
+    }
+
+    pub fn seat_someone_on(&mut self, place: &'static str) -> AgentId {
+        let sitter = self.spawn(Spawn::at(self.world.place(place).unwrap().position - Vec3::Y));
+        self.order(sitter, use_scenario(place));
+        self.run_until(sitter, State::Occupying(place), seconds(5));
+        sitter
+    }
+
+    pub fn gunshot_at(&mut self, position: Vec3) -> Ticket {
+        self.send(Command::Stimulus { kind: "gunshot".into(), position, radius: None })
+    }
+
+    pub fn despawn(&mut self, agent: impl Into<Subject>) -> Ticket {
+        self.send(Command::Despawn { agent: agent.into() })
+    }
+
+    pub fn fault(&mut self, agent: impl Into<Subject>, site: FaultSite, times: u32) {
+        self.send(Command::Fault { agent: agent.into(), site, times: Some(times) });
+    }
+
+    pub fn note(&mut self, agent: AgentId, topic: &str, value: u64) {
+        self.send(Command::Note { agent, topic: topic.into(), value });
+    }
+
+    pub fn force_region(&mut self, position: Vec3, loaded: Option<bool>) {
+        self.send(Command::ForceRegion { position, loaded });
+    }
+
+    pub fn run(&mut self, ticks: u64) {
+        let end = self.now() + ticks;
+        while self.now() < end {
+            // A command's aftermath is where state is richest, so restores come thick after one.
+            if std::mem::take(&mut self.has_commands) {
+                self.next_restore = self.now() + 1 + self.restores as u64 % 3;
+            }
+            let stride = end.min(self.next_restore) - self.now();
+            self.step(stride);
+            if self.now() == self.next_restore {
+                self.restore_twin();
+            }
+        }
+    }
+
+    fn step(&mut self, ticks: u64) {
+        self.town.step(ticks).unwrap();
+        self.twin.step(ticks).unwrap();
+        let events = self.town.drain_events();
+        assert_eq!(events, self.twin.drain_events(), "the restored town tells another story");
+        let violation =
+            events.iter().find(|event| matches!(event.kind, EventKind::Violation { .. }));
+        assert_eq!(violation, None);
+        self.events.extend(events);
+    }
+
+    fn restore_twin(&mut self) {
+        let snapshot = self.town.snapshot().unwrap();
+        assert_eq!(snapshot, self.twin.snapshot().unwrap(), "the restored town has drifted");
+        self.restores += 1;
+        let builder = cast::builder(&self.world).seed(!self.seed).workers(1 + self.restores % 3);
+        self.twin = builder.audited(true).restore(&snapshot).lockstep().unwrap();
+        let people =
+            |town: &Town| town.frame().people().map(|p| (p.id, p)).collect::<BTreeMap<_, _>>();
+        assert_eq!(people(&self.town), people(&self.twin), "the frame is out of date");
+        self.next_restore = self.now() + LONGEST_RESTORE.min(self.restores.pow(2) as u64);
+    }
+
+    #[track_caller]
+    pub fn run_until(&mut self, agent: AgentId, state: State, limit: u64) {
+        for _ in 0..limit {
+            self.run(1);
+            if self.is(agent, state) {
+                return;
+            }
+        }
+        panic!("not {state:?} within {limit} ticks: {:#?}", self.frame().person(agent));
+    }
+
+    #[track_caller]
+    pub fn run_until_finished(&mut self, ticket: Ticket, limit: u64) -> String {
+        for _ in 0..limit {
+            self.run(1);
+            if let Some(result) = self.results(ticket).pop() {
+                return result;
+            }
+        }
+        panic!("{ticket:?} has no result within {limit} ticks");
+    }
+
+    pub fn is(&self, agent: AgentId, state: State) -> bool {
+        self.frame().person(agent).is_some_and(|person| match state {
+            State::Doing(task) => person.task == task,
+            State::InPhase(phase) => person.phase == phase,
+            State::Occupying(place) => person.seat.is_some_and(|seat| seat.place().name == place),
+        })
+    }
+
+    pub fn frame(&self) -> Frame {
+        self.town.frame()
+    }
+
+    pub fn now(&self) -> u64 {
+        self.frame().tick().0
+    }
+
+    pub fn person(&self, agent: AgentId) -> Person {
+        self.frame().person(agent).unwrap()
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.frame().totals()
+    }
+
+    pub fn claims_held(&self) -> u64 {
+        let audit = self.town.audit().unwrap();
+        assert_eq!(audit.violations, [""; 0]);
+        audit.claims_held
+    }
+
+    /// The results that a command has had, such as `failed (taken)`.
+    pub fn results(&self, of: Ticket) -> Vec<String> {
+        let result = |event: &Event| match &event.kind {
+            EventKind::Finished { ticket, exit, .. } if *ticket == of => Some(exit.to_string()),
+            _ => None,
+        };
+        self.events.iter().filter_map(result).collect()
+    }
+
+    /// How each run of `task` by `agent` has ended.
+    pub fn exits(&self, agent: AgentId, of: &str) -> Vec<String> {
+        self.story(agent, |kind| match kind {
+            EventKind::TaskEnded { task, exit, .. } if *task == of => Some(exit.to_string()),
+            _ => None,
+        })
+    }
+
+    pub fn claim_ends(&self, agent: AgentId) -> Vec<ClaimEnd> {
+        self.story(agent, |kind| {
+            if let EventKind::ClaimEnded { reason, .. } = kind { Some(*reason) } else { None }
+        })
+    }
+
+    pub fn restarts(&self, agent: AgentId) -> Vec<String> {
+        self.story(agent, |kind| {
+            if let EventKind::Restarted { reason, .. } = kind { Some(reason.clone()) } else { None }
+        })
+    }
+
+    pub fn despawns(&self, agent: AgentId) -> Vec<&'static str> {
+        self.story(agent, |kind| {
+            if let EventKind::Despawned { reason, .. } = kind { Some(*reason) } else { None }
+        })
+    }
+
+    pub fn story<T>(&self, agent: AgentId, pick: impl Fn(&EventKind) -> Option<T>) -> Vec<T> {
+        self.events
+            .iter()
+            .filter(|event| event.agent == Some(agent))
+            .filter_map(|event| pick(&event.kind))
+            .collect()
+    }
+}
+
+impl Drop for Scene {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.claims_held();
+            assert_eq!(self.town.snapshot(), self.twin.snapshot(), "the restored town has drifted");
+        }
+    }
+}

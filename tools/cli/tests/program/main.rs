@@ -1,0 +1,71 @@
+//! The program, run as a user would run it.
+
+mod bad_input;
+mod bench;
+mod maps;
+mod pbf;
+mod run;
+
+use std::{fs, process::Command};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A scratch folder in which the program is run.
+pub struct Desk(TempDir);
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Default for Desk {
+    fn default() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+}
+
+impl Desk {
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    pub fn events(&self, name: &str) -> Vec<Value> {
+        self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn try_run(&self, arguments: &str) -> Ran {
+        let mut program = Command::new(env!("CARGO_BIN_EXE_townsfolk"));
+        let output =
+            program.args(arguments.split(' ')).current_dir(self.0.path()).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran { status: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &str) -> Ran {
+        let ran = self.try_run(arguments);
+        assert_eq!(ran.status, 0, "{}", ran.stderr);
+        ran
+    }
+}
+
+#[track_caller]
+pub fn assert_claims_balance(report: &Value) {
+    let [granted, ended, held] =
+        ["granted", "ended", "held"].map(|key| report["claims"][key].as_u64().unwrap());
+    assert_eq!((granted - ended, &report["violations"]), (held, &0.into()));
+}

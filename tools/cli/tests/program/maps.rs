@@ -1,0 +1,78 @@
+//! Runs on real maps. They need `TOWNSFOLK_MAPS`, a folder of extracts with `helsinki.osm.pbf`.
+
+use std::{collections::BTreeSet, fs, path::PathBuf};
+
+use crate::{Desk, assert_claims_balance};
+
+fn folder() -> PathBuf {
+    std::env::var_os("TOWNSFOLK_MAPS").expect("TOWNSFOLK_MAPS names a folder of maps").into()
+}
+
+fn helsinki() -> Desk {
+    let desk = Desk::default();
+    desk.write("map.osm.pbf", fs::read(folder().join("helsinki.osm.pbf")).unwrap());
+    desk.write(
+        "shot.jsonl",
+        r#"{"at": 120, "command": "stimulus", "kind": "gunshot", "position": [0, 0, 0]}"#,
+    );
+    desk
+}
+
+#[test]
+#[ignore = "needs real maps"]
+fn helsinki_lives_through_a_gunshot_and_three_thousand_panics() {
+    let desk = helsinki();
+    desk.run(
+        "run map.osm.pbf --people 5000 --for 10m --workers 2 --faults 5 --script shot.jsonl --check \
+         --report r.json --tracks t.csv --tracks-every 10s",
+    );
+    let report = desk.json("r.json");
+    assert_claims_balance(&report);
+    assert!((2950..=3000).contains(&report["restarts"].as_u64().unwrap()));
+    assert!(report["claims"]["held"].as_u64() > Some(100) && report["people"] == 5000);
+
+    let tracks = desk.read("t.csv");
+    let near_the_shot = |time: &str| {
+        let rows = tracks
+            .lines()
+            .map(|row| row.split(',').collect::<Vec<_>>())
+            .filter(|row| row[0] == time);
+        rows.filter(|row| row[4].parse::<f32>().unwrap().hypot(row[5].parse().unwrap()) < 60.0)
+            .count()
+    };
+    let [before, after, later] = ["120", "140", "600"].map(near_the_shot);
+    assert!(after * 3 < before && later * 2 > before, "{before}, then {after}, then {later}");
+}
+
+#[test]
+#[ignore = "needs real maps"]
+fn helsinki_has_one_history_with_any_workers() {
+    let desk = helsinki();
+    let hash = |flags: &str| {
+        desk.run(&format!("run map.osm.pbf --people 5000 --for 130s --faults 5 --script shot.jsonl --report r.json {flags}"));
+        desk.json("r.json")["state_hash"].to_string()
+    };
+    let hashes = BTreeSet::from(["--workers 1", "--workers 2", "--workers 5"].map(hash));
+    assert!(hashes.len() == 1 && !hashes.contains(&hash("--seed 1")));
+}
+
+#[test]
+#[ignore = "needs real maps"]
+fn every_map_runs_with_no_flag_but_the_time_and_few_trips_fail() {
+    let paths = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
+    let maps: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|kind| kind == "pbf")).collect();
+    assert!(!maps.is_empty());
+    for map in maps {
+        let desk = Desk::default();
+        desk.write("map.osm.pbf", fs::read(&map).unwrap())
+            .run("run map.osm.pbf --for 2m --check --report r.json");
+        let report = desk.json("r.json");
+        assert_claims_balance(&report);
+        assert!(
+            report["trips"]["failed"].as_u64().map(|n| n * 100)
+                < report["trips"]["walked"].as_u64(),
+            "{map:?}"
+        );
+    }
+}

@@ -1,0 +1,127 @@
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::{Desk, assert_claims_balance, pbf};
+
+const GUNSHOT: &str =
+    r#"{"at": 5, "command": "stimulus", "kind": "gunshot", "position": [0, 0, 0]}"#;
+
+#[test]
+fn a_run_writes_its_report_events_and_tracks() {
+    let desk = Desk::default();
+    let ran = desk.write("shot.jsonl", GUNSHOT).run(
+        "run --for 20s --people 100 --faults 2 --check --script shot.jsonl --start 23:59 --time-scale 6 \
+         --observer -5,0 --near all --report r.json --events e.jsonl --tracks t.csv --tracks-every 2s",
+    );
+    assert!(
+        ran.stdout.contains("until 00:01:00") && ran.stderr.is_empty(),
+        "{}{}",
+        ran.stdout,
+        ran.stderr
+    );
+
+    let report = desk.json("r.json");
+    assert_claims_balance(&report);
+    assert_eq!([&report["ticks"], &report["people"], &report["tiers"]["near"]], [600, 100, 100]);
+    assert_eq!((&report["origin"], &report["observers"][0][0]), (&Value::Null, &(-5.0).into()));
+
+    let events = desk.events("e.jsonl");
+    let named = |name: &'static str| events.iter().filter(move |event| event["event"] == name);
+    assert!(events.iter().all(|event| event["agent"].is_string()));
+    assert!(events.is_sorted_by_key(|event| event["time"].as_f64()));
+    assert!(named("restarted").count() > 35 && named("restarted").count() == report["restarts"]);
+    assert_eq!(named("claim_granted").count(), report["claims"]["granted"]);
+    let fled = named("task_started").find(|event| event["task"] == "flee").unwrap();
+    assert_eq!(fled["tick"], 151, "the shot is at tick 150, and is heard in the next");
+
+    let tracks = desk.read("t.csv");
+    assert_eq!(tracks.lines().next(), Some("time,id,kind,tier,x,y,z,heading,speed,task,inside"));
+    assert_eq!(tracks.lines().count(), 1 + 10 * 100);
+    assert!(tracks.lines().all(|row| row.split(',').count() == 11));
+}
+
+#[test]
+fn a_script_reads_the_same_however_an_editor_saved_it() {
+    let hash = |script: &[u8]| {
+        let desk = Desk::default();
+        desk.write("s.jsonl", script).run("run --for 6s --script s.jsonl --report r.json");
+        desk.json("r.json")["state_hash"].clone()
+    };
+    let windows = format!("\u{feff}\r\n{GUNSHOT}\r\n\r\n");
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let clean = hash(GUNSHOT.as_bytes());
+    assert!(hash(windows.as_bytes()) == clean && hash(&utf16) == clean && hash(b"") != clean);
+}
+
+#[test]
+fn a_scripts_failed_and_unreached_lines_are_named() {
+    let script = r#"{"at": 0, "command": "despawn", "agent": "h5v1"}
+        {"at": 99, "command": "evict", "place": "forge"}"#;
+    let ran = Desk::default().write("s.jsonl", script).run("run --for 1s --script s.jsonl");
+    assert!(
+        ran.stderr.contains("line 1 of the script failed (gone)")
+            && ran.stderr.contains("such as line 2")
+    );
+}
+
+#[test]
+fn a_map_is_imported_and_what_was_left_out_is_told() {
+    let desk = Desk::default();
+    let ran = desk
+        .write("m.osm.pbf", pbf::square("footway"))
+        .run("run m.osm.pbf --for 5s --check --report r.json");
+    assert!(
+        ran.stderr.contains("4.5 km of ways and 1 benches. Map data © OpenStreetMap"),
+        "{}",
+        ran.stderr
+    );
+    assert!(ran.stderr.contains("0.1 km that join nothing, and 1 benches"), "{}", ran.stderr);
+    assert!((desk.json("r.json")["origin"]["lat"].as_f64().unwrap() - 60.0).abs() < 0.02);
+}
+
+#[test]
+fn a_world_folder_sets_the_restart_policy() {
+    let world = "way = [{ width = 2, points = [[0, 0], [90, 0]] }]\n[population]\npeople = 4\n[restart.agent]\nlimit = 0";
+    let desk = Desk::default();
+    desk.write("village/world.toml", world).run("run village --for 1s --faults 1 --report r.json");
+    assert_eq!(["restarts", "quarantines"].map(|key| desk.json("r.json")[key].clone()), [0, 1]);
+}
+
+#[test]
+fn a_trace_nests_its_spans_and_links_one_gunshot_across_threads() {
+    let desk = Desk::default();
+    desk.write("s.jsonl", GUNSHOT);
+    let traced =
+        desk.run("run --for 6s --workers 2 --script s.jsonl --trace t.json --trace-agent all");
+    let plain = desk.run("run --for 6s --script s.jsonl");
+    assert_eq!(
+        traced.stdout.lines().last(),
+        plain.stdout.lines().last(),
+        "tracing leaves the hash alone"
+    );
+
+    let trace = desk.json("t.json");
+    let of = |kind: &'static str| {
+        trace.as_array().unwrap().iter().filter(move |span| span["cat"] == kind)
+    };
+    let distinct = |values: Vec<&Value>| {
+        values.iter().map(|value| value.to_string()).collect::<BTreeSet<_>>().len()
+    };
+    assert_eq!(
+        (of("tick").count(), distinct(of("phase").map(|span| &span["name"]).collect())),
+        (180, 6)
+    );
+    let heard: Vec<_> = of("turn").filter(|span| span["name"] == "Interrupt").collect();
+    assert_eq!(
+        ["bind_id", "tid"].map(|key| distinct(heard.iter().map(|span| &span[key]).collect())),
+        [1, 2]
+    );
+    let time = |span: &Value, key: &str| span[key].as_f64().unwrap();
+    let lies_in = |inner: &Value, outer: &Value| {
+        (0.0..time(outer, "dur")).contains(&(time(inner, "ts") - time(outer, "ts")))
+    };
+    assert!(heard.iter().all(|turn| {
+        of("region").any(|region| region["tid"] == turn["tid"] && lies_in(turn, region))
+    }));
+}
