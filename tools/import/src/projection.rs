@@ -18,7 +18,7 @@ pub struct Projection {
 
 impl LatLon {
     /// Metres from the earth's axis, and from the plane of the equator.
-    fn from_axis_and_equator(self) -> (f64, f64) {
+    fn axis_and_equator_metres(self) -> (f64, f64) {
         let (sin, cos) = self.lat.to_radians().sin_cos();
         let normal = RADIUS / (1.0 - ECCENTRICITY_SQUARED * sin * sin).sqrt();
         (normal * cos, normal * (1.0 - ECCENTRICITY_SQUARED) * sin)
@@ -38,8 +38,8 @@ impl Projection {
 
     /// Metres east and north of the origin.
     pub fn metres(&self, point: LatLon) -> Vec2 {
-        let (axis, equator) = point.from_axis_and_equator();
-        let (origin_axis, origin_equator) = self.origin.from_axis_and_equator();
+        let (axis, equator) = point.axis_and_equator_metres();
+        let (origin_axis, origin_equator) = self.origin.axis_and_equator_metres();
         let (sin_lon, cos_lon) = (point.lon - self.origin.lon).to_radians().sin_cos();
         let (sin_lat, cos_lat) = self.origin.lat.to_radians().sin_cos();
         let north = cos_lat * (equator - origin_equator) - sin_lat * (axis * cos_lon - origin_axis);
