@@ -17,6 +17,7 @@ struct Cry {
 
 impl Task for Cry {
     const NAME: &'static str = "cry";
+    const STATE: &'static [&'static str] = &["walk"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match (&mut self.walk, signal) {

@@ -1,10 +1,13 @@
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
 use townsfolk_actors::{stage::Stage, task::Registry};
 use townsfolk_supervisors::{Config, Service};
 
-use crate::{Error, Snapshot, Town, World, command::within, task::Task};
+use crate::{
+    Error, Snapshot, Town, World,
+    command::within,
+    task::{Task, Tuning},
+};
 
 const MAX_WORKERS: usize = 256;
 const MAX_COMMAND_CAPACITY: usize = 1 << 20;
@@ -71,11 +74,8 @@ impl TownBuilder {
 
     /// Reads the content's table `[task.NAME]` as a `T`, for
     /// [`TaskContext::tuning`](crate::task::TaskContext::tuning).
-    pub fn tuning<T: DeserializeOwned + Send + Sync + 'static>(
-        mut self,
-        name: &'static str,
-    ) -> Self {
-        self.tasks.add_tuning::<T>(name);
+    pub fn tuning<T: Tuning>(mut self) -> Self {
+        self.tasks.add_tuning::<T>();
         self
     }
 

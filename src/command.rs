@@ -3,7 +3,7 @@ use std::{fmt::Display, sync::Arc};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::stage::Stage;
-use townsfolk_content::{EVERYWHERE, check_position, point};
+use townsfolk_content::{EVERYWHERE, check_position, optional_point, point};
 use townsfolk_messages::{Cause, PlaceId, interrupt::Stimulus, note::Note};
 use townsfolk_supervisors::{Instruction, Target};
 
@@ -33,6 +33,7 @@ pub enum Command {
     /// newest wins. Two seconds after it stops, it goes its own way again.
     Steer {
         agent: AgentId,
+        #[serde(default, deserialize_with = "optional_point")]
         position: Option<Vec3>,
         #[serde(default)]
         gait: Gait,

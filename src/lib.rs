@@ -14,7 +14,7 @@ pub mod task {
     //! The contract for a game's own tasks. The built-in ones use nothing else.
 
     pub use townsfolk_actors::task::{
-        Body, Claims, Places, Senses, Signal, Step, Task, TaskContext, Ways,
+        Body, Claims, Places, Senses, Signal, Step, Task, TaskContext, Tuning, Ways,
     };
     pub use townsfolk_behaviours::{Progress, Walk};
     pub use townsfolk_content::Span;

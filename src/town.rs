@@ -185,8 +185,7 @@ impl Town {
         Ok(self.snapshot()?.hash())
     }
 
-    /// Audits everything, between two ticks. That a claim has outlived its holder takes two ticks
-    /// to tell, so it is found only in a town that is [audited](TownBuilder::audited).
+    /// Audits everything, between two ticks.
     pub fn audit(&self) -> Result<Audit, Error> {
         let (violations, claims_held) = self.service.audit().map_err(Error::service)?;
         Ok(Audit { violations, claims_held })

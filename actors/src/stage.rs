@@ -23,7 +23,7 @@ impl Stage {
     /// Joins a world to its tasks, and checks every task that the content names.
     pub fn new(world: Arc<World>, mut tasks: Registry, seed: u64) -> Result<Self, ContentError> {
         let settings = &world.settings;
-        tasks.tune(&settings.task)?;
+        tasks.tune(&settings.task, Places::new(&world))?;
         let responses = settings.response.iter().map(|(tag, row)| (Tag::new(tag), row.clone()));
         let stage = Self { responses: responses.collect(), world: world.clone(), tasks, seed };
         let check =

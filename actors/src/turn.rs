@@ -3,7 +3,7 @@
 //! A turn is one message. What it does outside the agent is gathered here, and the region
 //! commits it together or throws it away.
 
-use std::sync::Arc;
+use std::{iter::once_with, sync::Arc};
 
 use actix::{ActorContext, ActorState};
 use townsfolk_messages::{
@@ -113,10 +113,11 @@ impl Turn {
         self.directory.as_deref().expect("turns happen within a tick")
     }
 
-    /// Takes the committed mail, between turns, with the directory to route it by.
-    pub fn take_mail(&mut self) -> (&Directory, std::vec::Drain<'_, Envelope>) {
+    /// Between turns, lends the committed mail and the directory to `post`, and then forgets it.
+    pub fn hand_over_mail(&mut self, post: impl FnOnce(&Directory, &mut [Envelope])) {
         let directory = self.directory.as_deref().expect("turns happen within a tick");
-        (directory, self.outbox.drain(..std::mem::take(&mut self.committed)))
+        post(directory, &mut self.outbox[..self.committed]);
+        self.outbox.drain(..std::mem::take(&mut self.committed));
     }
 
     /// Throws away the effects of the turn in hand, and returns the record to go back to, if the
@@ -129,7 +130,9 @@ impl Turn {
 
     #[inline]
     pub fn send(&mut self, to: AgentId, mail: impl Into<Mail>) {
-        self.outbox.push(Envelope { to, from: self.agent, cause: self.cause, mail: mail.into() });
+        let (from, cause) = (self.agent, self.cause);
+        // Unlike `push`, this builds the envelope in place, which spares the processor a stall.
+        self.outbox.extend(once_with(|| Envelope { to, from, cause, mail: mail.into() }));
     }
 
     /// The effects beyond mail, marked as set. It also has the agent published afresh.

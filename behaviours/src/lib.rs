@@ -16,7 +16,7 @@ mod traverse {
     pub mod walk;
 }
 
-use townsfolk_actors::task::{Registry, Task};
+use townsfolk_actors::task::Registry;
 pub use traverse::{
     go_to::Destination,
     walk::{Progress, Walk},
@@ -31,9 +31,9 @@ use crate::{
 
 pub fn register(registry: &mut Registry) {
     registry.add::<Wander>();
-    registry.add_tuning::<WanderTuning>(Wander::NAME);
+    registry.add_tuning::<WanderTuning>();
     registry.add::<GoTo>();
     registry.add::<UseScenario>();
     registry.add::<Flee>();
-    registry.add_tuning::<FleeTuning>(Flee::NAME);
+    registry.add_tuning::<FleeTuning>();
 }

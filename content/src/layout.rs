@@ -103,6 +103,13 @@ pub fn point<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec3, 
     Ok(Point::deserialize(deserializer)?.0)
 }
 
+/// Reads a position that may be null, and whose height may be left out.
+pub fn optional_point<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec3>, D::Error> {
+    Ok(Option::<Point>::deserialize(deserializer)?.map(|point| point.0))
+}
+
 fn points<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec3>, D::Error> {
     Ok(Vec::<Point>::deserialize(deserializer)?.into_iter().map(|point| point.0).collect())
 }

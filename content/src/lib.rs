@@ -12,7 +12,7 @@ mod text;
 
 pub use draft::{Content, Draft};
 pub use error::ContentError;
-pub use layout::{EXTENT, PlaceDef, WayDef, check_position, point};
+pub use layout::{EXTENT, PlaceDef, WayDef, check_position, optional_point, point};
 pub use settings::*;
 pub use tags::Tags;
 pub use text::decode_text;

@@ -29,6 +29,9 @@ impl Cause {
     }
 }
 
+/// The cause of what neither the host nor an agent began. It is also the default.
+pub const RUNTIME: Cause = Cause(0);
+
 /// The cause of what `agent` begins by itself at `tick`.
 pub fn initiative(agent: AgentId, tick: Tick) -> Cause {
     Cause(OWN_ACCORD | (tick.0 & TICK_BITS) << 32 | u64::from(agent.index()))

@@ -34,6 +34,6 @@ pub enum What {
 impl What {
     /// Whether the host must get this even when its queue of events is full.
     pub fn is_lossless(&self) -> bool {
-        matches!(self, Self::Finished { .. })
+        matches!(self, Self::Finished { .. } | Self::Violation { .. })
     }
 }

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentId, Cause,
+    AgentId, Cause, Ticket,
     claim::{Claim, Evict, Grant, Occupy, Refusal, Release, Revoke},
     fault::Fault,
+    id::HOST,
     intent::{IntentRevision, MoveReport},
     interrupt::Interrupt,
     note::Note,
@@ -21,6 +22,19 @@ pub struct Envelope {
 }
 
 impl Envelope {
+    /// The host's command that ends when this is handled. An order is not one: it ends with its task.
+    #[inline]
+    pub fn command(&self) -> Option<Ticket> {
+        use NpcMail::{Cancel, IntentRevision, Note};
+        let is_command = self.from == HOST
+            && matches!(
+                self.mail,
+                Mail::Npc(Cancel(_) | IntentRevision(_) | Note(_))
+                    | Mail::Cluster(ClusterMail::Evict(_))
+            );
+        self.cause.ticket().filter(|_| is_command)
+    }
+
     /// An answer to this envelope, in its recipient's name.
     pub fn reply(&self, mail: impl Into<Mail>) -> Self {
         Self { to: self.from, from: self.to, cause: self.cause, mail: mail.into() }

@@ -14,7 +14,7 @@ use townsfolk_world::{bodies::Surroundings, nav::Router};
 use crate::{
     Watch,
     mail::{Lane, Post},
-    region::{Inbound, Region, RegionState, Report, Step},
+    region::{Agenda, Inbound, Region, RegionState, Report, Step},
 };
 
 /// What every region reads during one tick.
@@ -39,6 +39,7 @@ impl Round {
 pub struct Desk {
     pub post: Post,
     pub router: Router,
+    pub agenda: Agenda,
 }
 
 struct Worker {
@@ -119,7 +120,11 @@ impl Crew {
         let hire = |arbiter| {
             let stage = stage.clone();
             Worker::start_in_arbiter(arbiter, move |_| {
-                let desk = Desk { post: Post::new(count), router: Router::new(&stage.world.ways) };
+                let desk = Desk {
+                    post: Post::new(count),
+                    router: Router::new(&stage.world.ways),
+                    agenda: Agenda::default(),
+                };
                 Worker { stage, desk: Rc::new(RefCell::new(desk)), regions: vec![None; count] }
             })
         };

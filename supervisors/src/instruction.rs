@@ -38,6 +38,16 @@ pub enum Instruction {
     SetFaults(u32),
 }
 
+impl Instruction {
+    /// Whether it is carried out by mail to an agent.
+    pub(crate) fn is_mail(&self) -> bool {
+        matches!(
+            self,
+            Self::Order(..) | Self::Cancel(_) | Self::Steer(..) | Self::Note(..) | Self::Evict(_)
+        )
+    }
+}
+
 #[derive(Debug)]
 pub struct Spawn {
     pub id: AgentId,

@@ -63,7 +63,7 @@ impl RegionView {
     }
 
     fn truncate(&mut self, pages: usize) {
-        if self.0.iter().map(|chapter| chapter.len()).sum::<usize>() > pages {
+        if self.0.last().is_some_and(|last| (self.0.len() - 1) * CHAPTER + last.len() > pages) {
             let chapters = Arc::make_mut(&mut self.0);
             chapters.truncate(pages.div_ceil(CHAPTER));
             if let Some(last) = chapters.get_mut(pages / CHAPTER) {
@@ -94,7 +94,7 @@ pub struct Publication {
     pub totals: Totals,
     /// People by tier.
     pub census: [u32; 4],
-    pub(crate) directory: Directory,
+    pub(crate) directory: Arc<Directory>,
     pub(crate) regions: Vec<RegionView>,
     pub(crate) between_regions: Vec<PersonView>,
 }

@@ -23,6 +23,7 @@ fn unsound_content_is_refused_with_its_key_and_cause() {
         ("population.behaviour = 'wonder'", "no task `wonder`"),
         ("task.wander.strol = [1, 2]", "task.wander: strol: unknown field"),
         ("task.wander.visit_chance = 7", "task.wander: visit_chance: 7 is not"),
+        ("task.wander.visits = 'Scenaro'", "no kind of place has this tag"),
         ("task.wonder.stroll = [1, 2]", "task.wonder: no task has tuning"),
     ] {
         let world = plaza("").toml(text).and_then(WorldBuilder::build);
@@ -53,6 +54,10 @@ struct Greeting {
     word: String,
 }
 
+impl Tuning for Greeting {
+    const NAME: &'static str = "greet";
+}
+
 impl Task for Greet {
     const NAME: &'static str = "greet";
 
@@ -64,8 +69,7 @@ impl Task for Greet {
 #[test]
 fn a_games_task_is_tuned_and_chosen_in_content_and_may_end_at_once() {
     let world = plaza("population.behaviour = 'greet'\ntask.greet.word = 'moi'").build().unwrap();
-    let mut town =
-        Town::builder(&world).task::<Greet>().tuning::<Greeting>("greet").lockstep().unwrap();
+    let mut town = Town::builder(&world).task::<Greet>().tuning::<Greeting>().lockstep().unwrap();
     let person = town.spawn(Spawn::at(BENCH)).unwrap();
     town.step(45).unwrap();
 

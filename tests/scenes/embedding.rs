@@ -149,6 +149,7 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
         (order(use_scenario("bench").with("point", 1)), "points 0 to 0"),
         (order(use_scenario("bench").with("secs", 1)), "unknown field `secs`"),
         (order(use_scenario("bench").with("seconds", f32::NAN)), "`seconds`"),
+        (order(use_scenario("bench").with("phase", "using")), "`phase` is its own state"),
         (order(TaskSpec::named("dance")), "no task `dance`"),
     ] {
         let error = town.send(command).unwrap_err();

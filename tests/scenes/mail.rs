@@ -98,3 +98,58 @@ fn a_flooded_npc_loses_no_release_and_its_neighbour_no_note() {
     assert_eq!(scene.exits(neighbour, "listener"), heard(0..4));
     assert_eq!(scene.totals().dropped, 4 * (50 * 1000 - 64));
 }
+
+#[test]
+fn steering_in_every_tick_walks_as_far_as_steering_once() {
+    let mut scene = Scene::with_settings("walking = { routes_per_tick = 1, spread = 0 }");
+    let [once, often, chasing] = [(); 3].map(|()| scene.idler_at(at(-6., 0.)));
+    let steer = |agent, y| Command::Steer { agent, position: Some(at(0., y)), gait: Gait::Walk };
+    scene.send(steer(once, 60.));
+    for tick in 0..seconds(15) {
+        scene.send(steer(often, 60.));
+        scene.send(steer(chasing, 60. + tick as f32 / 15.));
+        scene.run(1);
+    }
+    for agent in [often, chasing] {
+        let [here, there] = [agent, once].map(|agent| scene.person(agent).position);
+        assert!(here.y > there.y - 1.0, "{agent} is at {here}, and behind {there}");
+    }
+}
+
+#[test]
+fn a_command_that_is_mail_tells_what_became_of_it() {
+    let mut scene = Scene::plaza();
+    let (agent, failed) = (scene.idler_at(BENCH), scene.idler_at(BENCH));
+    scene.fault(failed, FaultSite::Now, 2);
+    scene.fault("bench", FaultSite::Now, 2);
+    scene.run(1);
+
+    let steer = |agent| Command::Steer { agent, position: None, gait: Gait::Walk };
+    let commands =
+        [steer(agent), steer(agent), steer(failed), Command::Evict { place: "bench".into() }];
+    let tickets = commands.map(|command| scene.send(command));
+    scene.run(1);
+
+    assert_eq!(
+        tickets.map(|ticket| scene.results(ticket).join(",")),
+        [
+            "cancelled (superseded)",
+            "succeeded (done)",
+            "failed (recovering)",
+            "failed (recovering)"
+        ]
+    );
+}
+
+#[test]
+fn a_flood_does_not_crowd_out_the_hosts_note() {
+    let mut scene = Scene::plaza();
+    let (shouter, listener) =
+        (spawn_as(&mut scene, "puppet", BENCH), spawn_as(&mut scene, "listener", BENCH));
+    scene.note(shouter, "shout", listener.to_bits());
+    scene.run(1);
+    scene.note(listener, "hello", 777);
+    scene.run(seconds(2));
+
+    assert_eq!(scene.exits(listener, "listener"), heard((0..64).chain([777])));
+}

@@ -22,6 +22,8 @@ enum Mishap {
     Evict(&'static str),
     Force(Vec3, bool),
     Gunshot,
+    Steer(usize),
+    Close(&'static str),
 }
 
 fn mishaps() -> impl Strategy<Value = Vec<(Mishap, u64)>> {
@@ -40,6 +42,8 @@ fn mishaps() -> impl Strategy<Value = Vec<(Mishap, u64)>> {
         2 => place().prop_map(Mishap::Evict),
         2 => (region(), prop::bool::weighted(0.7)).prop_map(|(region, loaded)| Mishap::Force(region, loaded)),
         1 => Just(Mishap::Gunshot),
+        1 => (0..CAST).prop_map(Mishap::Steer),
+        1 => place().prop_map(Mishap::Close),
     ];
     prop::collection::vec((mishap, 0..12u64), 1..40)
 }
@@ -79,6 +83,14 @@ fn inflict(mishap: Mishap, scene: &mut Scene, cast: &mut [AgentId]) {
         Mishap::Evict(place) => _ = scene.send(Command::Evict { place: place.into() }),
         Mishap::Force(position, loaded) => scene.force_region(position, Some(loaded)),
         Mishap::Gunshot => _ = scene.gunshot_at(at(0., 0.)),
+        Mishap::Steer(who) => [-5., 5.].into_iter().for_each(|x| {
+            scene.send(Command::Steer {
+                agent: cast[who],
+                position: Some(at(x, 0.)),
+                gait: Gait::Run,
+            });
+        }),
+        Mishap::Close(place) => _ = scene.despawn(place),
     }
 }
 
@@ -168,5 +180,29 @@ proptest! {
         let totals = scene.totals();
         prop_assert!(totals.hand_offs > 30 && totals.delivered > 10_000, "{totals:?}");
         prop_assert_eq!((totals.dead, totals.dropped, totals.restarts), (0, 0, 0));
+    }
+}
+
+proptest! {
+    #![proptest_config(config(12))]
+
+    #[test]
+    fn whatever_the_flood_an_agent_handles_its_capacity_and_the_rest_is_counted(
+        shouters in 0..6u64, shots in 0..90u64, steers in 1..9u64, capacity in 32..80u64,
+    ) {
+        let mut scene = Scene::with_settings(&format!("mail.capacity = {capacity}"));
+        let agent = scene.idler_at(at(1., 1.));
+        for _ in 0..shouters {
+            let shouter = scene.spawn(Spawn::at(at(-96., 96.)).behaviour(TaskSpec::named("puppet")));
+            scene.note(shouter, "shout", agent.to_bits());
+        }
+        (0..shots).for_each(|_| _ = scene.gunshot_at(at(0., 0.)));
+        (0..steers).for_each(|_| _ = scene.send(Command::Steer { agent, position: None, gait: Gait::Walk }));
+        scene.run(2);
+
+        let (notes, totals) = (shouters * 1000, scene.totals());
+        let handled = notes.min(capacity) + shots.min(capacity);
+        prop_assert_eq!(totals.delivered, shouters + 1 + handled);
+        prop_assert_eq!((totals.merged, totals.dropped), (steers - 1, notes + shots - handled));
     }
 }

@@ -197,3 +197,29 @@ fn a_region_that_keeps_failing_stops_the_service_with_an_error() {
     assert_eq!(fail(), Err(error.clone()));
     assert_eq!(town.shut_down(), Err(error));
 }
+
+#[test]
+fn a_shot_is_heard_although_its_region_fails_in_that_tick() {
+    for phase in [Phase::Deliver, Phase::Move, Phase::Sense, Phase::Publish] {
+        let mut scene = Scene::plaza();
+        let person = scene.idler_at(BENCH);
+        scene.gunshot_at(BENCH);
+        scene.send(Command::FaultRegion { position: BENCH, phase });
+        scene.run_until(person, Doing("flee"), 2);
+    }
+}
+
+#[test]
+fn a_quarantine_outlasts_an_unload() {
+    let mut scene = Scene::with_settings("restart.agent = { limit = 0, quarantine = 1 }");
+    let person = scene.idler_at(BENCH);
+    scene.fault(person, FaultSite::Now, 1);
+    scene.run(1);
+    scene.force_region(BENCH, Some(false));
+    scene.run(5);
+    scene.force_region(BENCH, None);
+    scene.run_until(person, Doing("recovering"), 1);
+
+    scene.run(seconds(1));
+    assert_eq!(scene.despawns(person), ["quarantined"]);
+}

@@ -33,12 +33,13 @@ pub const RECOVERING: &str = "recovering";
 #[derive(Serialize, Deserialize)]
 pub struct Npc {
     mind: Mind,
-    pub record: Record,
+    /// Boxed, because most turns never read it, and delivery is bound by memory traffic.
+    pub record: Box<Record>,
 }
 
 impl Npc {
     pub fn new(behaviour: Option<Arc<TaskSpec>>) -> Self {
-        let mut record = Record::default();
+        let mut record = Box::<Record>::default();
         record.behaviour = behaviour;
         Self { mind: Mind::default(), record }
     }

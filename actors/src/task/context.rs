@@ -1,7 +1,5 @@
 //! The narrow views through which a task reaches its agent and the world.
 
-use std::any::type_name;
-
 use glam::Vec3;
 use townsfolk_content::check_position;
 use townsfolk_messages::{
@@ -13,6 +11,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::{World, bodies::Pose, places::Place};
 
+use super::Tuning;
 use crate::{npc::Record, turn::Turn};
 
 /// A task's reach during one step.
@@ -50,9 +49,9 @@ impl TaskContext<'_> {
     ///
     /// # Panics
     /// If the town was built without that tuning.
-    pub fn tuning<T: Clone + 'static>(&self) -> T {
+    pub fn tuning<T: Tuning>(&self) -> T {
         let tuning = self.turn.stage.tasks.tuning::<T>().cloned();
-        tuning.unwrap_or_else(|| panic!("the tuning `{}` is not registered", type_name::<T>()))
+        tuning.unwrap_or_else(|| panic!("the tuning `{}` is not registered", T::NAME))
     }
 
     /// Sends a note, which arrives in the next tick. Returns false, and counts the note as
@@ -129,17 +128,20 @@ impl Body<'_> {
 
     /// Replaces the body's intent. A target outside the world, or a NaN, is a fault.
     pub fn intend(&mut self, intent: Intent) {
-        let checked = match intent {
-            Intent::Move { target, .. } => check_position(target),
-            Intent::Stand { heading: Some(heading) } if !heading.is_finite() => {
-                Err(format!("heading {heading} is not a finite number"))
-            }
-            _ => Ok(()),
-        };
-        match checked {
+        match check_intent(intent) {
             Ok(()) => self.record.intend(intent, self.depth, self.turn),
             Err(problem) => self.turn.report_fault(problem),
         }
+    }
+}
+
+pub(super) fn check_intent(intent: Intent) -> Result<(), String> {
+    match intent {
+        Intent::Move { target, .. } => check_position(target),
+        Intent::Stand { heading: Some(heading) } if !heading.is_finite() => {
+            Err(format!("heading {heading} is not a finite number"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -197,6 +199,12 @@ impl<'a> Places<'a> {
     /// The place with this name.
     pub fn named(self, name: &str) -> Option<&'a Place> {
         self.0.places.named(name).map(|place| self.0.places.get(place))
+    }
+
+    /// Whether any kind of place has this tag, or one within it.
+    pub fn has_tag(self, tag: Tag) -> bool {
+        let mut kinds = self.0.settings.scenario.values();
+        kinds.any(|kind| self.0.tags.is_within(Tag::new(&kind.tag), tag))
     }
 
     /// The places within `radius` metres whose tags lie within `tag`, always in the same order.

@@ -22,7 +22,7 @@ use townsfolk_world::places::ScenarioPoint;
 /// A behaviour: a serialisable struct that is told what happens, and answers with its next step.
 ///
 /// Its fields are its parameters and its whole state. Give the fields that are not parameters
-/// `#[serde(default)]`, and it can be named in content and in orders.
+/// `#[serde(default)]` and list them in [`STATE`](Self::STATE), and it can be named in content and in orders.
 ///
 /// However a task ends, the runtime releases its claims and stops its movement. A panic in a task
 /// undoes the turn and restarts the agent. To keep the town deterministic, a task reads nothing but
@@ -30,6 +30,9 @@ use townsfolk_world::places::ScenarioPoint;
 pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     /// The name under which it is registered, ordered, saved and reported.
     const NAME: &'static str;
+
+    /// The fields that are state and not parameters. Content and orders may not set them.
+    const STATE: &'static [&'static str] = &[];
 
     /// Reacts to one signal.
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step;
@@ -48,6 +51,17 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     /// and holds no claim.
     fn resume(&self) -> Option<Self> {
         None
+    }
+}
+
+/// Numbers for a task that designers set in the content's table `[task.NAME]`.
+pub trait Tuning: DeserializeOwned + Clone + Send + Sync + 'static {
+    /// The name of its table.
+    const NAME: &'static str;
+
+    /// Says what is wrong with it in this world.
+    fn check(&self, _places: Places) -> Result<(), String> {
+        Ok(())
     }
 }
 

@@ -66,4 +66,8 @@ impl Task for Steered {
             _ => Step::keep_waiting(),
         }
     }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        super::context::check_intent(self.intent)
+    }
 }

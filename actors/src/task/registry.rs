@@ -6,12 +6,12 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, ser};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::Value;
 use townsfolk_content::ContentError;
 use townsfolk_messages::{Tag, order::TaskSpec};
 
-use super::{Idle, Places, Signal, Steered, Step, Task, TaskContext};
+use super::{Idle, Places, Signal, Steered, Step, Task, TaskContext, Tuning};
 
 /// [`Task`], in the form that can be boxed.
 pub(crate) trait AnyTask: Send {
@@ -123,8 +123,8 @@ impl<'de> Deserialize<'de> for TaskBox {
     }
 }
 
-type Tuning = Box<dyn Any + Send + Sync>;
-type ReadTuning = fn(&Value) -> Result<Tuning, String>;
+type AnyTuning = Box<dyn Any + Send + Sync>;
+type ReadTuning = fn(&Value, Places) -> Result<AnyTuning, String>;
 
 struct Kind {
     name: &'static str,
@@ -136,7 +136,7 @@ struct Kind {
 pub struct Registry {
     kinds: FxHashMap<Tag, Kind>,
     readers: BTreeMap<&'static str, ReadTuning>,
-    tunings: FxHashMap<TypeId, Tuning>,
+    tunings: FxHashMap<TypeId, AnyTuning>,
     collision: Option<[&'static str; 2]>,
 }
 
@@ -161,7 +161,10 @@ impl Registry {
     pub fn add<T: Task>(&mut self) {
         let kind = Kind {
             name: T::NAME,
-            build: |spec| read::<T>(spec.parameters()).map(TaskBox::new),
+            build: |spec| match T::STATE.iter().find(|&&key| spec.parameters().contains_key(key)) {
+                Some(key) => Err(format!("`{key}` is its own state, and no parameter")),
+                None => read::<T>(spec.parameters()).map(TaskBox::new),
+            },
             load: |bytes| rmp_serde::from_slice::<T>(bytes).map(TaskBox::new),
         };
         let other =
@@ -169,12 +172,18 @@ impl Registry {
         self.collision = self.collision.or(other.map(|other| [other.name, T::NAME]));
     }
 
-    /// Has the content's table `[task.NAME]` read as a `T`.
-    pub fn add_tuning<T: DeserializeOwned + Send + Sync + 'static>(&mut self, name: &'static str) {
-        self.readers.insert(name, |table| Ok(Box::new(read::<T>(table)?)));
+    pub fn add_tuning<T: Tuning>(&mut self) {
+        self.readers.insert(T::NAME, |table, places| {
+            let tuning = read::<T>(table)?;
+            tuning.check(places).map(|()| Box::new(tuning) as AnyTuning)
+        });
     }
 
-    pub(crate) fn tune(&mut self, tables: &BTreeMap<String, Value>) -> Result<(), ContentError> {
+    pub(crate) fn tune(
+        &mut self,
+        tables: &BTreeMap<String, Value>,
+        places: Places,
+    ) -> Result<(), ContentError> {
         if let Some([first, second]) = self.collision {
             let problem = format!("its number is also that of `{first}`; rename one");
             return Err(ContentError::new(format!("task `{second}`"), problem));
@@ -187,7 +196,7 @@ impl Registry {
         }
         let empty = Value::Object(serde_json::Map::new());
         for (&name, read) in &self.readers {
-            let tuning = read(tables.get(name).unwrap_or(&empty));
+            let tuning = read(tables.get(name).unwrap_or(&empty), places);
             let tuning =
                 tuning.map_err(|error| ContentError::new(format!("task.{name}"), error))?;
             self.tunings.insert((*tuning).type_id(), tuning);

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
-use townsfolk_actors::task::{Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_content::Span;
 use townsfolk_messages::{Tag, intent::Gait};
 
@@ -21,6 +21,15 @@ pub struct WanderTuning {
     visit_chance: f32,
     #[serde(deserialize_with = "search_radius")]
     visit_radius: f32,
+}
+
+impl Tuning for WanderTuning {
+    const NAME: &'static str = Wander::NAME;
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        let refuse = || "visits: no kind of place has this tag".into();
+        places.has_tag(self.visits).then_some(()).ok_or_else(refuse)
+    }
 }
 
 /// Metres. It bounds the work of looking for a place.
@@ -106,6 +115,7 @@ fn open_place_nearby(tuning: &WanderTuning, context: &mut TaskContext) -> Option
 
 impl Task for Wander {
     const NAME: &'static str = "wander";
+    const STATE: &'static [&'static str] = &["phase"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match (&mut self.phase, signal) {

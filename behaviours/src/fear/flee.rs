@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_content::{Span, check_position};
 use townsfolk_messages::intent::Gait;
 
@@ -19,10 +19,15 @@ pub struct FleeTuning {
     recovery: Span,
 }
 
+impl Tuning for FleeTuning {
+    const NAME: &'static str = Flee::NAME;
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Flee {
     /// What to run from. An interrupt replaces it; with neither, it is where the agent stands.
+    #[serde(deserialize_with = "townsfolk_content::optional_point")]
     from: Option<Vec3>,
     phase: Phase,
 }
@@ -57,6 +62,7 @@ impl Flee {
 
 impl Task for Flee {
     const NAME: &'static str = "flee";
+    const STATE: &'static [&'static str] = &["phase"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let sensed = context.senses().interrupt().map(|interrupt| interrupt.position);

@@ -52,6 +52,7 @@ impl UseScenario {
 
 impl Task for UseScenario {
     const NAME: &'static str = "use_scenario";
+    const STATE: &'static [&'static str] = &["phase"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match (&mut self.phase, signal) {

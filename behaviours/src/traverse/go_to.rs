@@ -55,6 +55,7 @@ pub struct GoTo {
 
 impl Task for GoTo {
     const NAME: &'static str = "go_to";
+    const STATE: &'static [&'static str] = &["walk"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let Some(walk) = self.walk.as_mut().filter(|_| signal != Signal::Started) else {

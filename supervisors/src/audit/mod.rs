@@ -8,7 +8,11 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use statement::Statement;
-use townsfolk_messages::{AgentId, RegionId, Tick, claim::GrantId};
+use townsfolk_messages::{
+    AgentId, RegionId, Tick,
+    claim::{Grant, GrantId, Revoke},
+    mail::{ClusterMail, Envelope, Mail, NpcMail},
+};
 
 use crate::city::CityState;
 
@@ -60,6 +64,7 @@ impl Auditor {
             found.extend(statement.faults(now).map(|fault| format!("{} {fault}", statement.id)));
         }
         for key in std::mem::take(&mut self.touched) {
+            found.extend((!self.is_consistent(key)).then(|| self.describe(key)));
             if self.is_in_ledger(key) == self.is_held(key) {
                 self.one_sided.remove(&key);
             } else {
@@ -91,7 +96,22 @@ impl Auditor {
         self.note(statements, &gone);
         let mut found = self.keep_new(found);
         found.extend(self.review_changes(city.tick));
+        let on_the_way = grants_in_the_mail(city);
+        let stranded = self.one_sided.keys().filter(|key| !on_the_way.contains(key));
+        found.extend(self.keep_new(stranded.map(|&key| self.describe(key)).collect()));
         found
+    }
+
+    /// The holder is the first to know that it has arrived, and the owner that it has revoked.
+    fn is_consistent(&self, (owner, grant, holder): Key) -> bool {
+        let book = self.known.get(&owner).and_then(|owner| owner.ledger.as_ref());
+        let entry = book.and_then(|book| book.grants().find(|(other, _)| *other == grant));
+        let mut holdings = self.known.get(&holder).into_iter().flat_map(|holder| &holder.holdings);
+        let held = holdings.find(|held| (held.owner, held.grant) == (owner, Some(grant)));
+        entry.zip(held).is_none_or(|((_, entry), held)| {
+            (held.is_occupied || !entry.is_occupied)
+                && (entry.revoke_by.is_some() || !held.is_revoked)
+        })
     }
 
     fn is_in_ledger(&self, key: Key) -> bool {
@@ -105,6 +125,7 @@ impl Auditor {
     fn describe(&self, key @ (owner, GrantId { slot, sequence }, holder): Key) -> String {
         let problem = match (self.is_in_ledger(key), self.known.contains_key(&holder)) {
             (true, false) => "outlives its holder",
+            (true, true) if self.is_held(key) => "is at another stage than its holder says",
             (true, true) => "is unknown to its holder",
             (false, _) => "is held but not in the ledger",
         };
@@ -115,6 +136,19 @@ impl Auditor {
         found.retain(|violation| self.reported.insert(violation.clone()));
         found
     }
+}
+
+/// The grants about which one side's word is on its way to the other.
+fn grants_in_the_mail(city: &CityState) -> BTreeSet<Key> {
+    let mail = city.inbound.iter().flat_map(|inbound| &inbound.lanes).flatten();
+    mail.filter_map(|&Envelope { to, from, ref mail, .. }| match mail {
+        Mail::Npc(NpcMail::Grant(Grant { grant, .. }) | NpcMail::Revoke(Revoke { grant, .. })) => {
+            Some((from, *grant, to))
+        }
+        Mail::Cluster(ClusterMail::Release(release)) => Some((to, release.grant, from)),
+        _ => None,
+    })
+    .collect()
 }
 
 /// Compares each running total with a count of what is there.

@@ -12,7 +12,12 @@ use townsfolk_actors::{
     task::{Registry, Signal, Step, Task, TaskContext},
 };
 use townsfolk_content::Draft;
-use townsfolk_messages::{AgentId, RegionId, Tick, event::What};
+use townsfolk_messages::{
+    AgentId, RegionId, Tick,
+    claim::{ClaimEnd, Release},
+    event::What,
+    mail::Envelope,
+};
 use townsfolk_world::World;
 
 use crate::{
@@ -62,6 +67,12 @@ impl Town {
 }
 
 fn violations_after(spoil: impl FnOnce(&mut Town)) -> Vec<String> {
+    let service = spoilt(spoil);
+    service.step(3).unwrap();
+    violations(&service)
+}
+
+fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
     let content = "way = [{ width = 2, points = [[5, 5], [20, 5]] }]
         place = [{ name = 'bench', kind = 'bench', at = [9, 6] }]
         population = { people = 2, behaviour = 'hold' }
@@ -80,8 +91,10 @@ fn violations_after(spoil: impl FnOnce(&mut Town)) -> Vec<String> {
     let (city, mut regions) = service.snapshot().unwrap().open(&stage).unwrap();
     let mut town = Town { city, region: regions.remove(0) };
     spoil(&mut town);
-    let service = Service::start_from(stage, config, (town.city, vec![town.region])).unwrap();
-    service.step(3).unwrap();
+    Service::start_from(stage, config, (town.city, vec![town.region])).unwrap()
+}
+
+fn violations(service: &Service) -> Vec<String> {
     let events = service.port.take_events().into_iter();
     events
         .filter_map(|e| {
@@ -169,4 +182,23 @@ fn a_grant_a_task_or_a_message_that_goes_missing_is_caught() {
     assert_caught("count of grants is out by 1", |town| town.city.totals.claims_granted += 1);
     assert_caught("count of tasks is out by -1", |town| town.city.totals.tasks_ended += 1);
     assert_caught("count of messages is out by 1", |town| town.city.totals.sent += 1);
+}
+
+#[test]
+fn a_holder_that_disagrees_about_the_stage_of_its_grant_is_caught() {
+    assert_caught("at another stage", |town| town.record(1).holdings[0].is_revoked = true);
+}
+
+#[test]
+fn a_grant_lost_while_the_town_runs_is_caught_within_two_ticks() {
+    let service = spoilt(|town| {
+        let (from, held) = (town.holder(), town.record(1).holdings[0]);
+        let mail = Release { grant: held.grant.unwrap(), reason: ClaimEnd::Released }.into();
+        town.city
+            .post(RegionId(0), Envelope { to: held.owner, from, cause: Default::default(), mail });
+    });
+    assert_eq!(violations(&service), [""; 0], "the forged release has yet to arrive");
+
+    service.step(3).unwrap();
+    assert!(matches!(&violations(&service)[..], [found] if found.contains("not in the ledger")));
 }

@@ -10,6 +10,8 @@ const MAX_SLEEP: Duration = Duration::from_millis(20);
 pub struct Pace {
     /// When the last tick was due.
     last: Instant,
+    /// When it was last asked, and with which period.
+    asked: Option<(Instant, Duration)>,
     is_behind: bool,
 }
 
@@ -21,7 +23,7 @@ pub enum Due {
 
 impl Pace {
     pub fn new(now: Instant) -> Self {
-        Self { last: now, is_behind: false }
+        Self { last: now, asked: None, is_behind: false }
     }
 
     /// Whether it has given up time, and not caught up with real time since.
@@ -30,6 +32,12 @@ impl Pace {
     }
 
     pub fn next(&mut self, now: Instant, period: Duration) -> Due {
+        if let Some((asked, before)) = self.asked.replace((now, period))
+            && before != period
+        {
+            // Time spent waiting at the old speed is no debt at the new one.
+            self.last = self.last.max(asked.checked_sub(period).unwrap_or(asked));
+        }
         let due = self.last + period;
         if due > now {
             self.is_behind = false;
@@ -44,6 +52,17 @@ impl Pace {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn leaving_slow_motion_brings_no_burst() {
+        let start = Instant::now();
+        let mut pace = Pace::new(start);
+
+        let (later, period) = (start + Duration::from_secs(5), Duration::from_millis(10));
+        pace.next(later, Duration::from_secs(10));
+        assert_eq!([(); 2].map(|()| pace.next(later, period)), [Due::Now, Due::In(period)]);
+        assert!(!pace.is_behind());
+    }
 
     #[test]
     fn a_long_stall_is_given_up_and_not_made_up() {

@@ -32,7 +32,7 @@ impl Town {
             self.port.take_requests().into_iter().zip(1..)
         {
             self.state.last_ticket = ticket;
-            let is_order = matches!(instruction, Instruction::Order(..));
+            let is_mail = instruction.is_mail();
             let done = match instruction {
                 Instruction::Spawn(spawn) => {
                     let id = spawn.id;
@@ -42,8 +42,8 @@ impl Town {
                 other => self.carry_out(other, ticket, place),
             };
             let exit = match done {
-                // An order ends with its task.
-                Ok(_) if is_order => continue,
+                // Its recipient's region gives the result.
+                Ok(_) if is_mail => continue,
                 Ok(_) => Exit::new(Outcome::Succeeded, "done"),
                 Err(reason) => Exit::new(Outcome::Failed, reason),
             };
@@ -136,7 +136,13 @@ impl Town {
         for _ in 0..count {
             let mut draws =
                 (0..FAULT_DRAWS).map(|_| self.state.directory.draw(random.bits() as u32));
-            let Some(victim) = draws.find_map(|victim| victim) else { return };
+            let is_awake = |&id: &AgentId| {
+                self.state
+                    .directory
+                    .home(id)
+                    .is_some_and(|home| self.state.streaming.is_loaded(home))
+            };
+            let Some(victim) = draws.find_map(|id| id.filter(is_awake)) else { return };
             let _ = self.mail(Target::Agent(victim), Mail::Fault(Fault), Cause::default());
         }
     }

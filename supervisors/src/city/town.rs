@@ -251,7 +251,7 @@ impl Town {
             tick: self.state.tick,
             totals: self.state.totals,
             census,
-            directory: (*self.state.directory).clone(),
+            directory: self.state.directory.clone(),
             regions: self.regions.iter().map(|known| known.view.clone()).collect(),
             between_regions,
         });

@@ -3,6 +3,7 @@
 use townsfolk_content::Settings;
 use townsfolk_messages::{
     AgentId,
+    id::HOST,
     mail::{Envelope, Overflow},
 };
 
@@ -23,6 +24,8 @@ pub struct Inbox {
     /// What is to be handled, in order, and how much of it has been.
     plan: Vec<Entry>,
     handled: usize,
+    /// The intent revisions that gave way to a newer one.
+    pub superseded: Vec<Envelope>,
     sorted: Vec<Entry>,
     starts: Vec<u32>,
 }
@@ -100,7 +103,14 @@ impl Inbox {
 
     /// Removes from one recipient's mail, `plan[start..]`, what is merged or dropped.
     fn shed(&mut self, start: usize, capacity: usize, totals: &mut Totals) {
-        let rule = |&(_, index): &Entry| self.mail[index as usize].mail.overflow();
+        let rule = |&(_, index): &Entry| {
+            let envelope = &self.mail[index as usize];
+            match envelope.mail.overflow() {
+                // The host's own queue bounds its notes.
+                Overflow::First if envelope.from == HOST => Overflow::Never,
+                rule => rule,
+            }
+        };
         let group = &self.plan[start..];
         let revisions = group.iter().filter_map(|entry| match rule(entry) {
             Overflow::Newest(revision) => Some((revision, entry.1)),
@@ -124,7 +134,11 @@ impl Inbox {
         for at in start..self.plan.len() {
             let entry = self.plan[at];
             let (keep, count) = match rule(&entry) {
-                Overflow::Newest(_) => (newest == Some(entry.1), &mut totals.merged),
+                Overflow::Newest(_) if newest == Some(entry.1) => (true, &mut totals.merged),
+                Overflow::Newest(_) => {
+                    self.superseded.push(self.mail[entry.1 as usize].clone());
+                    (false, &mut totals.merged)
+                }
                 Overflow::Strongest(_) => {
                     (strongest.binary_search(&entry.1).is_ok(), &mut totals.dropped)
                 }

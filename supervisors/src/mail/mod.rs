@@ -7,14 +7,24 @@
 mod backlog;
 mod inbox;
 
+use std::iter::once_with;
+
 pub use backlog::Backlog;
 pub use inbox::{Inbox, NOBODY};
-use townsfolk_messages::{RegionId, mail::Envelope};
+use townsfolk_messages::{
+    RegionId, cause,
+    fault::Fault,
+    id::HOST,
+    mail::{Envelope, Mail},
+};
 
 pub type Lane = Vec<Envelope>;
 
 /// Envelopes' worth of emptied lanes that a worker keeps for reuse: 24 MB.
 const MAX_SPARE: usize = 500_000;
+
+const BLANK: Envelope =
+    Envelope { to: HOST, from: HOST, cause: cause::RUNTIME, mail: Mail::Fault(Fault) };
 
 pub struct Post {
     lanes: Vec<Lane>,
@@ -33,12 +43,14 @@ impl Post {
         }
     }
 
+    /// Takes the envelope's mail, and leaves a blank. Copied straight from memory to memory, one
+    /// envelope need not wait for the last to reach its lane.
     #[inline]
-    pub fn send(&mut self, region: RegionId, envelope: Envelope) {
+    pub fn send(&mut self, region: RegionId, envelope: &mut Envelope) {
         if self.lanes[region.index()].is_empty() {
             self.open_lane(region);
         }
-        self.lanes[region.index()].push(envelope);
+        self.lanes[region.index()].extend(once_with(|| std::mem::replace(envelope, BLANK)));
     }
 
     fn open_lane(&mut self, region: RegionId) {

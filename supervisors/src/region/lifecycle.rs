@@ -31,6 +31,9 @@ impl Turns<'_> {
     }
 
     pub fn start(&mut self, resident: &mut Resident) {
+        if let Some((life, until)) = resident.troubles.as_mut().and_then(|t| t.suspended.take()) {
+            return self.set_aside(resident, life, until);
+        }
         let _span = self.span(|| "Start");
         self.lend_book(resident);
         if let Err(reason) = self.attempt(resident, FaultSite::Start, Agent::start) {
@@ -72,13 +75,17 @@ impl Turns<'_> {
                 },
             }
         };
-        resident.life = life;
         if life == Life::Quarantined {
             self.turn.tell_host(What::Quarantined {
                 kind: resident.agent.kind(),
                 reason: last_reason(resident),
             });
         }
+        self.set_aside(resident, life, until);
+    }
+
+    fn set_aside(&mut self, resident: &mut Resident, life: Life, until: Tick) {
+        resident.life = life;
         if let Agent::Npc(npc) = &mut resident.agent {
             npc.show_recovering(self.turn);
         }
@@ -105,6 +112,10 @@ impl Turns<'_> {
 
     /// Reduces an agent to its record. An owner keeps its grants.
     pub fn put_to_rest(&mut self, resident: &mut Resident) {
+        if matches!(resident.life, Life::BackingOff | Life::Quarantined) {
+            resident.troubles.get_or_insert_default().suspended =
+                Some((resident.life, resident.wake));
+        }
         self.halt(resident, &Exit::new(Outcome::Cancelled, "unloaded"), ClaimEnd::HolderUnloaded);
         resident.life = Life::Dormant;
         self.turn.bodies.set_tier(resident.id, Tier::Unloaded);

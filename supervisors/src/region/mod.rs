@@ -15,7 +15,8 @@ pub use exchange::{Directive, Dismissal, Inbound, Report};
 pub use residents::Residents;
 pub use roster::{Agent, Life, Resident, Traveller};
 use serde::{Deserialize, Serialize};
-use tick::{Agenda, RegionTick};
+pub use tick::Agenda;
+use tick::RegionTick;
 use timers::Timers;
 use townsfolk_actors::{stage::Stage, turn::Turn};
 use townsfolk_messages::RegionId;
@@ -36,7 +37,7 @@ pub struct Region {
     ledger: Ledger,
     timers: Timers,
     turn: Turn,
-    agenda: Agenda,
+
     view: RegionView,
     desk: Rc<RefCell<Desk>>,
 }
@@ -58,8 +59,7 @@ impl Region {
         turn.bodies.reindex();
         residents.roster.reindex();
         residents.roster.residents.iter().for_each(|resident| timers.watch(resident));
-        let (agenda, view) = Default::default();
-        Self { id, residents, ledger, timers, turn, agenda, view, desk }
+        Self { id, residents, ledger, timers, turn, view: RegionView::default(), desk }
     }
 
     fn refresh_view(&mut self) -> RegionView {
@@ -88,11 +88,11 @@ impl Handler<Step> for Region {
             tracing::debug_span!(parent: &round.span, "region", region = self.id.0).entered();
         let mut report = Report::default();
         let desk = self.desk.clone();
-        let Desk { post, router } = &mut *desk.borrow_mut();
-        self.agenda.directives = inbound.directives.into();
-        self.agenda.inbox.fill(inbound.lanes, post);
+        let Desk { post, router, agenda } = &mut *desk.borrow_mut();
+        agenda.directives = inbound.directives.into();
+        agenda.inbox.fill(inbound.lanes, post);
         self.turn.open_tick(round.now, round.directory.clone());
-        let Self { id, residents, ledger, timers, turn, agenda, .. } = self;
+        let Self { id, residents, ledger, timers, turn, .. } = self;
         let turns =
             Turns { region: *id, round: &round, turn, timers, ledger, post, report: &mut report };
         RegionTick { agenda, residents, router, turns }.run();

@@ -118,6 +118,8 @@ pub struct Resident {
 pub struct Troubles {
     pub failures: Vec<Tick>,
     pub last_reason: String,
+    /// The back-off or quarantine that an unload cut into, and its end.
+    pub suspended: Option<(Life, Tick)>,
     /// Where it has been told to panic, and how many more times.
     pub armed: Option<(FaultSite, u32)>,
 }

@@ -13,6 +13,7 @@ use townsfolk_messages::{
     intent::MoveEnd,
     interrupt::Stimulus,
     mail::Envelope,
+    order::Outcome,
 };
 use townsfolk_world::{bodies::Moved, nav::Router, sense, tier::Tier};
 
@@ -28,8 +29,8 @@ use crate::{audit::Statement, mail::Inbox};
 /// in a tight loop the processor overlaps those waits.
 const WARM_AHEAD: usize = 64;
 
-/// What a tick has yet to get through. It is empty at every barrier, and after a panic it shows
-/// what is still owed.
+/// What a tick has yet to get through. It is empty once the tick is over, so a worker's regions share
+/// one; after a panic it shows what is still owed.
 #[derive(Default)]
 pub struct Agenda {
     pub directives: VecDeque<Directive>,
@@ -53,6 +54,10 @@ impl RegionTick<'_> {
         let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.phases())) else { return };
         let reason = fault::describe(&*panic);
         let is_recovered = catch_unwind(AssertUnwindSafe(|| self.recover(&reason))).is_ok();
+        if !is_recovered {
+            // The next region on this worker must not inherit what is left.
+            *self.agenda = Agenda::default();
+        }
         self.turns.report.failure = Some(Failure { reason, is_recovered });
     }
 
@@ -100,6 +105,9 @@ impl RegionTick<'_> {
                 settings,
                 totals,
             );
+            for envelope in self.agenda.inbox.superseded.drain(..) {
+                self.turns.finish(&envelope, Outcome::Cancelled, "superseded");
+            }
         }
     }
 
@@ -156,10 +164,7 @@ impl RegionTick<'_> {
         let around = turns.round.surroundings(turns.region);
         turns.report.next_work =
             turns.turn.bodies.advance(&around, self.router, &mut self.agenda.moved);
-        if self.agenda.review_tiers && !self.residents.is_unloaded {
-            turns.turn.bodies.review_tiers(&around);
-            turns.report.next_work = around.now + 1;
-        }
+
         for (id, report, cause) in self.agenda.moved.reports.drain(..) {
             match report.end {
                 MoveEnd::Arrived => turns.report.totals.trips_walked += 1,
@@ -167,22 +172,40 @@ impl RegionTick<'_> {
             }
             turns.send(Envelope { to: id, from: id, cause, mail: report.into() });
         }
+        self.review_tiers();
+    }
+
+    fn review_tiers(&mut self) {
+        if std::mem::take(&mut self.agenda.review_tiers) && !self.residents.is_unloaded {
+            let around = self.turns.round.surroundings(self.turns.region);
+            self.turns.turn.bodies.review_tiers(&around);
+            self.turns.report.next_work = around.now + 1;
+        }
     }
 
     fn sense(&mut self) {
         self.trip(Phase::Sense);
-        let (now, step) = (self.turns.turn.now, self.turns.round.stage.world.clock.step());
-        let mut heard = Vec::new();
-        for stimulus in &self.agenda.stimuli {
-            let bodies = &self.turns.turn.bodies;
-            let awake =
-                bodies.range(0..bodies.count()).filter(|(_, pose)| pose.tier != Tier::Unloaded);
-            heard.extend(awake.filter_map(|(to, pose)| {
-                let interrupt = sense::hear(stimulus, pose.position_at(now, step))?;
-                Some(Envelope { to, from: HOST, cause: stimulus.cause, mail: interrupt.into() })
-            }));
-            heard.drain(..).for_each(|envelope| self.turns.send(envelope));
+        let stimuli = std::mem::take(&mut self.agenda.stimuli);
+        if stimuli.is_empty() {
+            return;
         }
+        let (now, world) = (self.turns.turn.now, &self.turns.round.stage.world);
+        let (bodies, mut heard, mut mail) = (&self.turns.turn.bodies, Vec::new(), Vec::new());
+        let awake = bodies.range(0..bodies.count()).filter(|(_, pose)| pose.tier != Tier::Unloaded);
+        for (to, pose) in awake {
+            let listener = pose.position_at(now, world.clock.step());
+            let dropped =
+                sense::hear_strongest(&stimuli, listener, world.settings.mail.capacity, &mut heard);
+            self.turns.report.totals.sent += dropped;
+            self.turns.report.totals.dropped += dropped;
+            mail.extend(heard.drain(..).map(|(index, interrupt)| Envelope {
+                to,
+                from: HOST,
+                cause: stimuli[index].cause,
+                mail: interrupt.into(),
+            }));
+        }
+        mail.into_iter().for_each(|envelope| self.turns.send(envelope));
     }
 
     fn publish(&mut self) {
@@ -202,8 +225,7 @@ impl RegionTick<'_> {
         let soonest = if is_busy { turns.turn.now + 1 } else { Tick::NEVER };
         turns.report.next_work = turns.report.next_work.min(soonest).min(turns.timers.next());
         self.agenda.inbox.clear();
-        self.agenda.stimuli.clear();
-        (self.agenda.is_planned, self.agenda.review_tiers) = (false, false);
+        self.agenda.is_planned = false;
     }
 
     /// Committed turns stand. Mail that was not reached gets what it is owed, and all restart.
@@ -218,6 +240,8 @@ impl RegionTick<'_> {
         self.residents.restart_all(reason, &mut self.turns);
         self.residents.run_timers(&mut self.turns);
         self.agenda.moved.reports.clear();
+        self.review_tiers();
+        self.sense();
         self.turns.report.next_work = self.turns.turn.now + 1;
         self.publish();
     }

@@ -48,6 +48,16 @@ impl Turns<'_> {
         if let Err(reason) = self.attempt(resident, FaultSite::Message, handle) {
             self.salvage(envelope, Refused::Unavailable, "panicked");
             self.fail(resident, reason);
+        } else if envelope.from == HOST {
+            self.finish(envelope, Outcome::Succeeded, "done");
+        }
+    }
+
+    /// Gives the result of the command that `envelope` is, if it is one.
+    pub fn finish(&mut self, envelope: &Envelope, outcome: Outcome, reason: &'static str) {
+        if let Some(ticket) = envelope.command() {
+            let exit = Exit::new(outcome, reason);
+            self.tell_host(envelope.to, envelope.cause, What::Finished { ticket, exit });
         }
     }
 
@@ -100,7 +110,7 @@ impl Turns<'_> {
 
     fn undo(&mut self, resident: &mut Resident) {
         if let (Some(record), Agent::Npc(npc)) = (self.turn.abandon(), &mut resident.agent) {
-            npc.record = record;
+            *npc.record = record;
         }
     }
 
@@ -115,14 +125,14 @@ impl Turns<'_> {
     /// Puts the committed mail into its lanes. The routes are looked up first, in a loop tight
     /// enough for the processor to overlap its waits on memory.
     pub fn post_mail(&mut self) {
-        let (directory, mail) = self.turn.take_mail();
-        self.report.totals.sent += mail.len() as u64;
-        let routes: Vec<_> =
-            mail.as_slice().iter().map(|envelope| directory.route(envelope.to)).collect();
-        routes
-            .into_iter()
-            .zip(mail)
-            .for_each(|(region, envelope)| self.post.send(region, envelope));
+        self.report.totals.sent += self.turn.committed as u64;
+        self.turn.hand_over_mail(|directory, mail| {
+            let routes: Vec<_> = mail.iter().map(|envelope| directory.route(envelope.to)).collect();
+            routes
+                .into_iter()
+                .zip(mail)
+                .for_each(|(region, envelope)| self.post.send(region, envelope));
+        });
     }
 
     fn commit_more(&mut self, resident: &mut Resident) {
@@ -212,7 +222,7 @@ impl Turns<'_> {
                 let exit = Exit::new(Outcome::Failed, reason);
                 self.tell_host(to, cause, What::Finished { ticket: order.ticket, exit });
             }
-            _ => {}
+            _ => self.finish(envelope, Outcome::Failed, reason),
         }
     }
 }

@@ -44,6 +44,18 @@ pub fn plain(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
+/// Finds out whether a file can be written, and leaves it as it was.
+pub fn probe(path: &Path) -> Result<(), Failure> {
+    let probed = match path.metadata() {
+        // Opening a pipe would end its reader.
+        Ok(found) if !found.is_file() && !found.is_dir() => Ok(()),
+        Ok(_) => File::options().write(true).open(path).map(drop),
+        Err(_) if path.is_symlink() => Ok(()),
+        Err(_) => File::create_new(path).and_then(|_| std::fs::remove_file(path)),
+    };
+    probed.map_err(|error| Failure::Input(format!("cannot write {}: {error}", path.display())))
+}
+
 pub fn create(path: &Path) -> Result<BufWriter<File>, Failure> {
     let refuse = |error| Failure::Input(format!("cannot write {}: {error}", path.display()));
     File::create(path).map(BufWriter::new).map_err(refuse)

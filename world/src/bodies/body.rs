@@ -44,8 +44,11 @@ pub(super) struct Trip {
     pub target: Vec3,
     pub gait: Gait,
     pub cause: Cause,
-    /// The corners still ahead, the next one last. Empty until the route is planned.
+    /// The corners still ahead, the next one last. Until its own route is planned, they are those
+    /// of the trip before, so that a change of mind does not stop a walker.
     pub corners: Vec<Vec3>,
+    /// The target for which the corners were planned; absent while it waits for a route.
+    pub planned_for: Option<Vec3>,
 }
 
 /// A body on its own, as it is made and as it passes between regions.

@@ -13,13 +13,15 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Cause, Tick,
-    intent::{Intent, IntentRevision},
+    intent::{Gait, Intent, IntentRevision},
 };
 
 use crate::tier::Tier;
 
 /// Changes are tracked for this many neighbouring bodies together.
 pub const PAGE: usize = 32;
+/// Metres. A target that has moved no farther keeps its route.
+const SAME_TARGET: f32 = 1.0;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Bodies {
@@ -46,7 +48,7 @@ impl Bodies {
 
     pub fn insert(&mut self, body: Body) {
         let at = self.ids.len();
-        let trip = body.course.trip.as_ref().map(|trip| trip.corners.is_empty());
+        let trip = body.course.trip.as_ref().map(|trip| trip.planned_for.is_none());
         self.census[body.pose.tier as usize] += 1;
         self.index.insert(body.id, at as u32);
         self.ids.push(body.id);
@@ -95,23 +97,35 @@ impl Bodies {
         };
         let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
         pose.position = pose.position_at(now.previous(), step);
-        (pose.velocity, pose.as_of, pose.due) =
-            (Vec3::ZERO, now.previous().max(pose.as_of), Tick::NEVER);
+        pose.as_of = now.previous().max(pose.as_of);
         course.revision = new.revision;
-        let was_queued = course.trip.as_ref().is_some_and(|trip| trip.corners.is_empty());
         self.mark(at);
-        if let Intent::Move { target, gait } = new.intent {
-            self.courses[at].trip =
-                Some(Box::new(Trip { target, gait, cause, corners: Vec::new() }));
-            self.set_moving(at);
-            self.unplanned.extend((!was_queued).then_some(id));
-        } else {
-            let at = self.set_still(at);
-            self.courses[at].trip = None;
-            if let Intent::Stand { heading: Some(heading) } = new.intent {
-                self.poses[at].heading = heading;
+        match new.intent {
+            Intent::Move { target, gait } => self.set_off(at, target, gait, cause, now),
+            Intent::Stand { heading } => {
+                let at = self.set_still(at);
+                self.courses[at].trip = None;
+                let pose = &mut self.poses[at];
+                (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
+                pose.heading = heading.unwrap_or(pose.heading);
             }
+            _ => {}
         }
+    }
+
+    fn set_off(&mut self, at: usize, target: Vec3, gait: Gait, cause: Cause, now: Tick) {
+        let before = self.courses[at].trip.take();
+        let was_queued = before.as_ref().is_some_and(|trip| trip.planned_for.is_none());
+        let (mut corners, planned_for) =
+            before.map_or((Vec::new(), None), |trip| (trip.corners, trip.planned_for));
+        let planned_for = planned_for.filter(|planned| planned.distance(target) <= SAME_TARGET);
+        if let Some(end) = corners.first_mut().filter(|_| planned_for.is_some()) {
+            *end = target;
+        }
+        self.poses[at].due = if corners.is_empty() { Tick::NEVER } else { now };
+        self.courses[at].trip = Some(Box::new(Trip { target, gait, cause, corners, planned_for }));
+        self.unplanned.extend((planned_for.is_none() && !was_queued).then_some(self.ids[at]));
+        self.set_moving(at);
     }
 
     pub fn set_tier(&mut self, id: AgentId, tier: Tier) {
@@ -164,7 +178,7 @@ impl Bodies {
         if at >= self.moving {
             return at;
         }
-        if self.courses[at].trip.as_ref().is_some_and(|trip| trip.corners.is_empty()) {
+        if self.courses[at].trip.as_ref().is_some_and(|trip| trip.planned_for.is_none()) {
             let id = self.ids[at];
             self.unplanned.retain(|&queued| queued != id);
         }

@@ -82,9 +82,10 @@ impl Bodies {
             let Some(at) = self.unplanned.pop_front().and_then(|id| self.find(id)) else { return };
             let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
             let Some(trip) = &mut course.trip else { continue };
+            pose.position = pose.position_at(around.now.previous(), around.world.clock.step());
             match router.route(&around.world.ways, pose.position, trip.target, course.side) {
                 Some(corners) => {
-                    trip.corners = corners;
+                    (trip.corners, trip.planned_for) = (corners, Some(trip.target));
                     trip.corners.reverse();
                     (pose.as_of, pose.due) = (around.now.previous(), around.now);
                 }
@@ -105,6 +106,11 @@ impl Bodies {
         let is_far = pose.tier == Tier::Far;
         let sleep = to_corner.filter(|_| is_far).map_or(0.0, |seconds| seconds.min(LONGEST_SLEEP));
         (pose.as_of, pose.due) = (now, now + ((sleep / step) as u64).max(1));
+        let is_waiting =
+            to_corner.is_none() && course.trip.as_ref().is_some_and(|t| t.planned_for.is_none());
+        if is_waiting {
+            (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
+        }
         let position = pose.position;
         self.mark(at);
         let is_its_turn = (now.0 + u64::from(id.index())).is_multiple_of(REVIEW_TICKS);
@@ -112,7 +118,7 @@ impl Bodies {
             self.review_tier(at, around);
             moved.strays.extend(world.regions.leaves(around.region, position).map(|to| (id, to)));
         }
-        to_corner.is_some()
+        to_corner.is_some() || is_waiting
     }
 
     fn end_trip(&mut self, at: usize, end: MoveEnd, moved: &mut Moved) {

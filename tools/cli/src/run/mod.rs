@@ -26,6 +26,7 @@ const MAX_OBSERVERS: usize = 1024;
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     options.check_paths()?;
+    options.outputs().try_for_each(|path| failure::probe(path))?;
     let began = Instant::now();
     let (world, origin) = load(options)?;
     let workers = options
@@ -68,6 +69,12 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let report = report?;
     if let Some(output) = &mut report_file {
         output.write(|file| writeln!(file, "{:#}", report.json()).and_then(|()| file.flush()))?;
+    }
+    if report.frame.tiers().total() == 0
+        && options.people != Some(0)
+        && !options.observer.is_empty()
+    {
+        eprintln!("warning: nobody is about; people appear only on streets near an observer");
     }
     failure::print(&report)?;
     match violations {

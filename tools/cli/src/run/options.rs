@@ -75,13 +75,17 @@ fn traced(text: &str) -> Result<Traced, String> {
 }
 
 impl Options {
+    pub fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.report, &self.events, &self.tracks, &self.trace].into_iter().flatten()
+    }
+
     /// Refuses an output that would overwrite an input or another output.
     pub fn check_paths(&self) -> Result<(), Failure> {
         let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let world_file = self.world.as_ref().map(|folder| folder.join("world.toml"));
         let inputs = [&self.world, &world_file, &self.script].into_iter().flatten();
         let mut taken: Vec<_> = inputs.map(|path| real(path)).collect();
-        for path in [&self.report, &self.events, &self.tracks, &self.trace].into_iter().flatten() {
+        for path in self.outputs() {
             let is_device = path.exists() && !path.is_file();
             if !is_device && taken.contains(&real(path)) {
                 return Err(Failure::Input(format!(

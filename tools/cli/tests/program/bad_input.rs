@@ -70,9 +70,10 @@ fn an_unsound_flag_is_named() {
         ("--observer NaN,0", "not a finite number"),
         ("--time-scale NaN", "time.scale"),
         ("--near NaN", "neither metres nor `all`"),
-        ("--report no/such/folder.json", "cannot write"),
+        ("--trace no/such/folder.json", "cannot write"),
         ("--script s.jsonl --events ./s.jsonl", "would be overwritten"),
     ] {
-        assert_refused(&desk, &format!("run {flags}"), cause);
+        assert_refused(desk.write("t.csv", "kept"), &format!("run --tracks t.csv {flags}"), cause);
+        assert_eq!(desk.read("t.csv"), "kept");
     }
 }

@@ -71,7 +71,7 @@ pub struct Run {
     /// Messages for an NPC that was waiting to restart.
     pub dead: u64,
     pub restarts: u64,
-    /// The most that the process had resident.
+    /// The most that the process had resident at the end of a tick.
     pub peak_memory_bytes: usize,
 }
 

@@ -81,7 +81,9 @@ impl Rig {
         };
         let (after, [latency_ms_p50, latency_ms_p99]) =
             (self.town.frame().totals(), stopwatch::take());
-        let handled = after.delivered - before.delivered;
+        let restarts = after.restarts - before.restarts;
+        // The message that makes an NPC panic is not part of the flood.
+        let handled = after.delivered - before.delivered - restarts;
         Ok(Run {
             pattern: self.pattern,
             with_panics,
@@ -91,7 +93,7 @@ impl Rig {
             handled,
             dropped: after.dropped - before.dropped,
             dead: after.dead - before.dead,
-            restarts: after.restarts - before.restarts,
+            restarts,
             peak_memory_bytes: self.peak_memory,
         })
     }
