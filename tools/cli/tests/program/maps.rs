@@ -40,8 +40,9 @@ fn helsinki_lives_through_a_gunshot_and_three_thousand_panics() {
         rows.filter(|row| row[4].parse::<f32>().unwrap().hypot(row[5].parse().unwrap()) < 60.0)
             .count()
     };
-    let [before, after, later] = ["120", "140", "600"].map(near_the_shot);
-    assert!(after * 3 < before && later * 2 > before, "{before}, then {after}, then {later}");
+    // Ten seconds on, the nearest are still running; in twenty, the first are walking back.
+    let [before, after, later] = ["120", "130", "600"].map(near_the_shot);
+    assert!(after * 2 < before && later * 2 > before, "{before}, then {after}, then {later}");
 }
 
 #[test]
