@@ -31,6 +31,7 @@ impl TownBuilder {
             is_audited: false,
             command_capacity: 8192,
             event_capacity: 1 << 18,
+            on_thread_start: None,
         };
         Self { world: world.clone(), tasks, seed: 0, config, snapshot: None }
     }
@@ -63,6 +64,13 @@ impl TownBuilder {
     /// How many events may wait to be drained before new ones are lost: 262,144 by default.
     pub fn event_capacity(mut self, events: usize) -> Self {
         self.config.event_capacity = events;
+        self
+    }
+
+    /// Runs `hook` first thing on each of the town's threads, with the thread's number from 0, for
+    /// the game to name it or set its priority and affinity. If it panics, the town does not start.
+    pub fn on_thread_start(mut self, hook: impl Fn(usize) + Send + Sync + 'static) -> Self {
+        self.config.on_thread_start = Some(Arc::new(hook));
         self
     }
 

@@ -11,7 +11,7 @@ pub enum Error {
     /// A command or an argument is unsound. The text names the value. Nothing was changed.
     #[error("{0}")]
     Invalid(String),
-    /// As many commands wait for the next tick as the queue holds. This one was not taken.
+    /// The queue of commands for the next tick has no room. Nothing was taken.
     #[error("the command queue is full; send again after the next tick")]
     QueueFull,
     /// Too many commands have results that were never read. This one was not taken.

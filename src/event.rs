@@ -1,11 +1,11 @@
 use std::{fmt, sync::Arc};
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use serde::{Serialize, Serializer};
 use townsfolk_actors::stage::Stage;
 use townsfolk_messages::{PlaceId, event::What};
 
-use crate::{AgentId, AgentKind, Cause, ClaimEnd, Exit, Place, Tick, Ticket};
+use crate::{AgentId, AgentKind, Cause, ClaimEnd, Exit, Place, Request, RequestId, Tick, Ticket};
 
 /// Something that happened in the town.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,7 +31,7 @@ pub struct Event {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's text describes its fields")]
 pub enum EventKind {
-    /// An agent came into being, as `ambient`, from the `host`, or for a `place`.
+    /// An agent came into being, as `ambient` or `authored`, from the `host`, or for a `place`.
     #[non_exhaustive]
     Spawned { kind: AgentKind, reason: &'static str },
     /// An agent is gone for good: by the `host`, `over_budget`, `unloaded` or `quarantined`.
@@ -59,13 +59,34 @@ pub enum EventKind {
     /// The agent's grant of a scenario point ended.
     #[non_exhaustive]
     ClaimEnded { slot: Slot, reason: ClaimEnd },
-    /// The one result of a command. It is never lost to a gap.
+    /// The one result of a command, which took effect at the tick `applied`. This and the five
+    /// below are never lost to a gap.
     #[non_exhaustive]
     Finished {
         ticket: Ticket,
+        applied: Tick,
         #[serde(flatten)]
         exit: Exit,
     },
+    /// The agent asks something of the host, or has revised what it asked.
+    #[non_exhaustive]
+    Requested { request: Request },
+    /// A request was `answered`, `withdrawn` or has `timed_out`. Each ends exactly once.
+    #[non_exhaustive]
+    RequestEnded {
+        request: RequestId,
+        #[serde(flatten)]
+        exit: Exit,
+    },
+    /// The host is to move this body on from here: it has taken it, or teleported one that it had.
+    #[non_exhaustive]
+    BodyTaken { position: Vec3, velocity: Vec3, heading: f32, revision: u32 },
+    /// The host no longer has this body: by the `host`'s wish, as `host_silent`, or `despawned`.
+    #[non_exhaustive]
+    BodyReturned { position: Vec3, reason: &'static str },
+    /// A lease is over: `handed_back`, `expired`, `preempted` or `despawned`.
+    #[non_exhaustive]
+    ControlEnded { mission: String, reason: &'static str },
     /// The region with this centre was loaded.
     #[non_exhaustive]
     RegionLoaded { centre: Vec2 },
@@ -153,7 +174,16 @@ impl Event {
             What::ClaimEnded { place, slot, reason } => {
                 Kind::ClaimEnded { slot: Slot::new(stage, place, slot), reason }
             }
-            What::Finished { ticket, exit } => Kind::Finished { ticket, exit },
+            What::Finished { ticket, applied, exit } => Kind::Finished { ticket, applied, exit },
+            What::Requested { request, .. } => Kind::Requested { request: *request },
+            What::RequestEnded { request, exit } => Kind::RequestEnded { request, exit },
+            What::BodyTaken { position, velocity, heading, revision } => {
+                Kind::BodyTaken { position, velocity, heading, revision }
+            }
+            What::BodyReturned { position, reason } => Kind::BodyReturned { position, reason },
+            What::ControlEnded { mission, reason } => {
+                Kind::ControlEnded { mission: mission.to_string(), reason }
+            }
             What::RegionLoaded { centre } => Kind::RegionLoaded { centre },
             What::RegionUnloaded { centre } => Kind::RegionUnloaded { centre },
             What::RegionRestarted { centre, reason } => Kind::RegionRestarted { centre, reason },

@@ -31,4 +31,9 @@ impl HostIds {
             self.used += 1;
         }
     }
+
+    /// Takes back an id that was never used.
+    pub fn put_back(&mut self, id: AgentId) {
+        self.free.insert(id.index(), id);
+    }
 }

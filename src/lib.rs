@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+mod batch;
 mod builder;
 mod command;
 mod error;
@@ -14,7 +15,7 @@ pub mod task {
     //! The contract for a game's own tasks. The built-in ones use nothing else.
 
     pub use townsfolk_actors::task::{
-        Body, Claims, Places, Senses, Signal, Step, Task, TaskContext, Tuning, Ways,
+        Body, Claims, Facts, Host, Places, Senses, Signal, Step, Task, TaskContext, Tuning, Ways,
     };
     pub use townsfolk_behaviours::{Progress, Walk};
     pub use townsfolk_content::Span;
@@ -27,21 +28,23 @@ pub mod task {
     };
 }
 
+pub use batch::Batch;
 pub use builder::TownBuilder;
-pub use command::{Command, Spawn, Subject, go_to, use_scenario};
+pub use command::{Command, Lease, PoseReport, Spawn, Subject, go_to, play, use_scenario};
 pub use error::Error;
 pub use event::{Event, EventKind, Slot};
-pub use frame::{Frame, Person, TierCounts};
+pub use frame::{Changes, Cue, Feed, Frame, Mission, Parameters, Person, Pose, Space, TierCounts};
 pub use glam::{Vec2, Vec3};
 pub use town::{Audit, Snapshot, Town};
 pub use townsfolk_behaviours::Destination;
-pub use townsfolk_content::decode_text;
+pub use townsfolk_content::{FactValue, decode_text};
 pub use townsfolk_messages::{
     AgentId, AgentKind, Cause, ObserverId, Tag, Tick, Ticket, TimeOfDay,
     claim::ClaimEnd,
     fault::{FaultSite, Phase},
     intent::{Gait, Intent},
     order::{Exit, Outcome, TaskSpec},
+    request::{Answer, Question, QuestionKind, Request, RequestId},
 };
 pub use townsfolk_supervisors::Totals;
 pub use townsfolk_world::{

@@ -1,15 +1,13 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use townsfolk_actors::stage::Stage;
-use townsfolk_supervisors::{Instruction, Request, Service};
+use townsfolk_messages::id::HOST;
+use townsfolk_supervisors::Service;
 
 use crate::{
-    AgentId, Command, Error, Event, EventKind, Frame, Spawn, TaskSpec, Ticket, TownBuilder, World,
-    command::within, ids::HostIds,
+    AgentId, Batch, Command, Error, Event, EventKind, Frame, Spawn, Subject, TaskSpec, Ticket,
+    TownBuilder, World, batch::Clerk, command::within, ids::HostIds,
 };
-
-/// Commands that may lack a drained result. Results are never dropped, so this bounds their memory.
-const MAX_OUTSTANDING: usize = 1 << 21;
 
 /// A running town, with threads of its own. Dropping it joins them.
 ///
@@ -18,9 +16,7 @@ const MAX_OUTSTANDING: usize = 1 << 21;
 pub struct Town {
     service: Service,
     stage: Arc<Stage>,
-    ids: HostIds,
-    last_ticket: Ticket,
-    outstanding: usize,
+    clerk: Clerk,
 }
 
 /// A town's whole state between two ticks, for [`TownBuilder::restore`]. Clones are cheap.
@@ -63,48 +59,40 @@ impl Town {
     }
 
     pub(crate) fn new(service: Service, stage: Arc<Stage>) -> Self {
-        let (ids, last_ticket) = (HostIds::new(service.host_indices), service.last_ticket);
-        Self { service, stage, ids, last_ticket, outstanding: 0 }
+        let clerk = Clerk::new(HostIds::new(service.host_indices), service.last_ticket);
+        Self { service, stage, clerk }
     }
 
     /// Queues a command for the next tick. Its result will be an event with this ticket.
-    pub fn send(&mut self, command: Command) -> Result<Ticket, Error> {
-        self.submit(command).map(|(ticket, _)| ticket)
+    pub fn send(&mut self, command: impl Into<Command>) -> Result<Ticket, Error> {
+        self.batch(|batch| batch.send(command))
     }
 
     /// Queues a spawn. The id can be used in commands at once.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<AgentId, Error> {
-        self.submit(Command::Spawn(spawn)).map(|(_, id)| id)
+        self.batch(|batch| batch.spawn(spawn))
     }
 
     /// Queues an order. Its result is the task's exit.
-    pub fn order(&mut self, agent: AgentId, task: TaskSpec) -> Result<Ticket, Error> {
-        self.send(Command::Order { agent, task })
+    pub fn order(&mut self, agent: impl Into<Subject>, task: TaskSpec) -> Result<Ticket, Error> {
+        self.batch(|batch| batch.order(agent, task))
+    }
+
+    /// Queues the commands that `fill` adds, so that no tick comes between them. Each has its own
+    /// result. On an error none is queued, and their tickets and ids will be given again.
+    pub fn batch<T>(
+        &mut self,
+        fill: impl FnOnce(&mut Batch) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.service.check().map_err(Error::service)?;
+        let mut batch = self.clerk.open(&self.stage, &self.service.port);
+        let filled = fill(&mut batch)?;
+        batch.submit().map(|()| filled)
     }
 
     /// Says whether [`send`](Self::send) would find the command sound, without sending it.
     pub fn check(&self, command: &Command) -> Result<(), Error> {
-        command.clone().resolve(&self.stage, self.ids.next()).map(drop).map_err(Error::Invalid)
-    }
-
-    fn submit(&mut self, command: Command) -> Result<(Ticket, AgentId), Error> {
-        self.service.check().map_err(Error::service)?;
-        if self.outstanding >= MAX_OUTSTANDING {
-            return Err(Error::ResultsUnread);
-        }
-        self.ids.recycle(self.service.port.spent_ids());
-        let (id, ticket) = (self.ids.next(), Ticket(self.last_ticket.0 + 1));
-        let instruction = command.resolve(&self.stage, id).map_err(Error::Invalid)?;
-        let is_spawn = matches!(instruction, Instruction::Spawn(_));
-        if !self.service.port.submit(Request { ticket, instruction }) {
-            return Err(Error::QueueFull);
-        }
-        if is_spawn {
-            self.ids.take();
-        }
-        self.last_ticket = ticket;
-        self.outstanding += 1;
-        Ok((ticket, id))
+        command.clone().resolve(&self.stage, HOST).map(drop).map_err(Error::Invalid)
     }
 
     /// The newest frame.
@@ -114,12 +102,12 @@ impl Town {
 
     /// Takes the events since the last call, in the order in which they took effect.
     pub fn drain_events(&mut self) -> Vec<Event> {
-        let events = self.service.port.take_events().into_iter();
+        let events = self.service.port.take_events();
         let events: Vec<_> = events.map(|event| Event::new(event, &self.stage)).collect();
         let results =
             events.iter().filter(|event| matches!(event.kind, EventKind::Finished { .. }));
         // A restored town also finishes the orders that were under way.
-        self.outstanding = self.outstanding.saturating_sub(results.count());
+        self.clerk.outstanding = self.clerk.outstanding.saturating_sub(results.count());
         events
     }
 

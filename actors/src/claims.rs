@@ -18,7 +18,11 @@ pub struct Holding {
     /// Absent until granted.
     pub grant: Option<GrantId>,
     pub is_occupied: bool,
+    /// Since when the holder has been on the point. One that a mission leads away is not.
+    pub seated: Option<Tick>,
     pub is_revoked: bool,
+    /// A mission keeps it for the holder, so it outlasts its task.
+    pub is_kept: bool,
 }
 
 /// A grant as its owner knows it.

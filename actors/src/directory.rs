@@ -12,6 +12,8 @@ pub enum Source {
     Ambient,
     /// Spawned by the host.
     Host,
+    /// One of the people that the world names.
+    Authored,
     /// The owner of a place.
     Place,
 }

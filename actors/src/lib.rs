@@ -3,6 +3,7 @@
 //! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
 //! It knows no thread, file or wall clock, and no behaviour beyond standing still.
 
+pub mod board;
 pub mod claims;
 pub mod cluster;
 pub mod directory;

@@ -8,6 +8,7 @@ use townsfolk_messages::{Tag, order::TaskSpec};
 use townsfolk_world::World;
 
 use crate::{
+    board::Situation,
     npc::RECOVERING,
     task::{Places, Registry, TaskBox},
 };
@@ -32,6 +33,11 @@ impl Stage {
         for (tag, response) in &settings.response {
             check(format!("response.\"{tag}\""), &response.task)?;
         }
+        for person in &world.people {
+            if let Some(behaviour) = &person.behaviour {
+                check(format!("person `{}`", person.name), behaviour)?;
+            }
+        }
         Ok(stage)
     }
 
@@ -51,8 +57,9 @@ impl Stage {
         self.tasks.build(spec).expect("tasks are checked before they reach an agent")
     }
 
-    /// The response with the most specific tag that covers `stimulus`.
-    pub(crate) fn response(&self, stimulus: Tag) -> Option<&Response> {
-        self.world.tags.lineage(stimulus).find_map(|tag| self.responses.get(&tag))
+    /// The response with the most specific tag that covers `stimulus`, of those that apply.
+    pub(crate) fn response(&self, stimulus: Tag, situation: &Situation) -> Option<&Response> {
+        let mut rows = self.world.tags.lineage(stimulus).filter_map(|tag| self.responses.get(&tag));
+        rows.find(|row| situation.meets(row.when.as_ref()))
     }
 }

@@ -16,6 +16,7 @@ use townsfolk_messages::{
 use townsfolk_world::bodies::Bodies;
 
 use crate::{
+    board::{Board, Situation},
     claims::{Book, LedgerWrite},
     directory::Directory,
     npc::Record,
@@ -24,7 +25,9 @@ use crate::{
 
 pub struct Turn {
     pub stage: Arc<Stage>,
-    /// The region's bodies. An actix context cannot borrow, so it holds them; turns only read.
+    pub board: Arc<Board>,
+    /// The region's bodies. An actix context cannot borrow, so it holds them. A turn that can fail
+    /// only reads them.
     pub bodies: Bodies,
     pub now: Tick,
     pub agent: AgentId,
@@ -66,12 +69,14 @@ pub enum Occasion {
     Supervision,
     Mail,
     Timer,
+    Alarm,
 }
 
 impl Turn {
     pub fn new(stage: Arc<Stage>) -> Self {
         Self {
             stage,
+            board: Arc::default(),
             bodies: Bodies::default(),
             now: Tick(0),
             agent: HOST,
@@ -89,8 +94,8 @@ impl Turn {
         }
     }
 
-    pub fn open_tick(&mut self, now: Tick, directory: Arc<Directory>) {
-        self.now = now;
+    pub fn open_tick(&mut self, now: Tick, directory: Arc<Directory>, board: Arc<Board>) {
+        (self.now, self.board) = (now, board);
         self.directory = Some(directory);
         self.tick_key = Random::keyed([self.stage.seed, now.0]).bits();
     }
@@ -111,6 +116,12 @@ impl Turn {
     #[inline]
     pub fn directory(&self) -> &Directory {
         self.directory.as_deref().expect("turns happen within a tick")
+    }
+
+    /// What conditions about the agent in hand are judged against.
+    pub(crate) fn situation<'a>(&'a self, record: &'a Record) -> Situation<'a> {
+        let (world, board, identity) = (&self.stage.world, &self.board, record.identity.as_deref());
+        Situation { world, board, now: self.now, agent: Some(self.agent), identity }
     }
 
     /// Between turns, lends the committed mail and the directory to `post`, and then forgets it.

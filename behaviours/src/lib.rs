@@ -3,12 +3,14 @@
 //! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
 
 mod ambient {
+    pub mod look_at;
     pub mod wander;
 }
 mod fear {
     pub mod flee;
 }
 mod scenario {
+    pub mod play;
     pub mod use_scenario;
 }
 mod traverse {
@@ -23,9 +25,12 @@ pub use traverse::{
 };
 
 use crate::{
-    ambient::wander::{Wander, WanderTuning},
+    ambient::{
+        look_at::LookAt,
+        wander::{Wander, WanderTuning},
+    },
     fear::flee::{Flee, FleeTuning},
-    scenario::use_scenario::UseScenario,
+    scenario::{play::Play, use_scenario::UseScenario},
     traverse::go_to::GoTo,
 };
 
@@ -34,6 +39,8 @@ pub fn register(registry: &mut Registry) {
     registry.add_tuning::<WanderTuning>();
     registry.add::<GoTo>();
     registry.add::<UseScenario>();
+    registry.add::<Play>();
+    registry.add::<LookAt>();
     registry.add::<Flee>();
     registry.add_tuning::<FleeTuning>();
 }

@@ -6,7 +6,9 @@ use serde::{Deserialize, de::DeserializeOwned};
 use toml::{Table, Value};
 use townsfolk_messages::Tag;
 
-use crate::{ContentError, FORMAT, PlaceDef, Settings, Tags, WayDef, decode_text};
+use crate::{
+    ContentError, FORMAT, PersonDef, PlaceDef, Settings, Tags, WayDef, decode_text, listed,
+};
 
 const DEFAULTS: &str = include_str!("../data/defaults.toml");
 const BUNDLED_TOWN: &str = include_str!("../data/town.toml");
@@ -19,6 +21,7 @@ pub struct Draft {
     settings: Table,
     pub ways: Vec<WayDef>,
     pub places: Vec<PlaceDef>,
+    pub people: Vec<PersonDef>,
 }
 
 /// Content that has passed its checks.
@@ -28,6 +31,7 @@ pub struct Content {
     pub tags: Tags,
     pub ways: Vec<WayDef>,
     pub places: Vec<PlaceDef>,
+    pub people: Vec<PersonDef>,
 }
 
 /// The part of a file that is not settings. It is read by itself so that errors keep their lines.
@@ -37,12 +41,14 @@ struct Layout {
     way: Vec<WayDef>,
     #[serde(default)]
     place: Vec<PlaceDef>,
+    #[serde(default)]
+    person: Vec<PersonDef>,
 }
 
 impl Default for Draft {
     fn default() -> Self {
         let settings = DEFAULTS.parse().expect("the defaults are TOML");
-        Self { settings, ways: Vec::new(), places: Vec::new() }
+        Self { settings, ways: Vec::new(), places: Vec::new(), people: Vec::new() }
     }
 }
 
@@ -67,7 +73,7 @@ impl Draft {
         Ok(draft)
     }
 
-    /// Adds the ways and places in `text`, and lays its settings over those gathered so far.
+    /// Adds the ways, places and people in `text`, and lays its settings over those gathered so far.
     /// On an error the draft is unchanged.
     pub fn add_toml(&mut self, source: &str, text: &str) -> Result<(), ContentError> {
         let refuse = |problem: String| ContentError::new(source, problem.trim_end());
@@ -76,13 +82,14 @@ impl Draft {
             return Err(refuse(format!("it has format {format}, and this version reads {FORMAT}")));
         }
         let layout: Layout = toml::from_str(text).map_err(|error| refuse(format!("{error}")))?;
-        table.retain(|key, _| key != "way" && key != "place");
+        table.retain(|key, _| !["way", "place", "person"].contains(&key));
         let mut settings = self.settings.clone();
         overlay(&mut settings, table);
         read::<Settings>(settings.clone()).map_err(|error| refuse(error.to_string()))?;
         self.settings = settings;
         self.ways.extend(layout.way);
         self.places.extend(layout.place);
+        self.people.extend(layout.person);
         Ok(())
     }
 
@@ -97,8 +104,9 @@ impl Draft {
         settings.check()?;
         self.ways.iter().enumerate().try_for_each(|(index, way)| way.check(index))?;
         check_places(&self.places, &settings)?;
+        check_people(&self.people, &self.places, &settings)?;
         let tags = gather_tags(&settings)?;
-        Ok(Content { settings, tags, ways: self.ways, places: self.places })
+        Ok(Content { settings, tags, ways: self.ways, places: self.places, people: self.people })
     }
 }
 
@@ -125,8 +133,29 @@ fn check_places(places: &[PlaceDef], settings: &Settings) -> Result<(), ContentE
             return refuse("another place has this name".to_owned());
         }
         if !settings.scenario.contains_key(&place.kind) {
-            let kinds: Vec<_> = settings.scenario.keys().map(String::as_str).collect();
-            return refuse(format!("no kind `{}`; there are {}", place.kind, kinds.join(", ")));
+            return refuse(format!(
+                "no kind `{}`; {}",
+                place.kind,
+                listed(settings.scenario.keys())
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_people(
+    people: &[PersonDef],
+    places: &[PlaceDef],
+    settings: &Settings,
+) -> Result<(), ContentError> {
+    let mut names: BTreeSet<_> = places.iter().map(|place| &place.name).collect();
+    for person in people {
+        person.check(settings)?;
+        if !names.insert(&person.name) {
+            return Err(ContentError::new(
+                format!("person `{}`", person.name),
+                "a place or another person has this name",
+            ));
         }
     }
     Ok(())

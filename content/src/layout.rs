@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{ContentError, settings::within};
+use crate::{ContentError, check_agent_name, settings::within};
 
 /// Metres from the origin along any axis. Out there an `f32` still resolves 2 mm.
 pub const EXTENT: f32 = 32_000.0;
@@ -68,9 +68,8 @@ impl PlaceDef {
 
     pub(crate) fn check(&self) -> Result<(), ContentError> {
         let subject = format!("place `{}`", self.name);
-        if self.name.trim().is_empty() {
-            return Err(ContentError::new(format!("place at {}", self.at), "it needs a name"));
-        }
+        check_agent_name("place", &self.name)
+            .map_err(|problem| ContentError::new(format!("place at {}", self.at), problem))?;
         within(&format!("{subject}, seats"), self.seats, 1, MAX_SEATS)?;
         within(&format!("{subject}, facing"), self.facing.unwrap_or(0.0), -360.0, 360.0)?;
         check_position(self.at).map_err(|problem| ContentError::new(subject, problem))

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Display};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{Random, TimeOfDay, order::TaskSpec};
 
-use crate::ContentError;
+use crate::{Condition, ContentError, FactSettings, check_name};
 
 pub const FORMAT: u32 = 1;
 /// The most people in one town.
@@ -13,7 +13,7 @@ pub const MAX_PEOPLE: u32 = 10_000_000;
 /// Metres. A radius this long covers every world from anywhere in it.
 pub const EVERYWHERE: f32 = 120_000.0;
 /// The longest time that a setting may give: a year, in seconds.
-const LONGEST: f32 = 31_536_000.0;
+pub const LONGEST: f32 = 31_536_000.0;
 
 /// Declares a table of settings, in which an unknown key is an error.
 macro_rules! tables {
@@ -39,6 +39,8 @@ tables! {
         mail: MailSettings,
         claims: ClaimSettings,
         restart: RestartSettings,
+        host: HostSettings,
+        fact: FactSettings,
         stimulus: BTreeMap<String, StimulusKind>,
         response: BTreeMap<String, Response>,
         scenario: BTreeMap<String, ScenarioKind>,
@@ -47,7 +49,14 @@ tables! {
     TimeSettings { ticks_per_second: u32, start: TimeOfDay, scale: f64 }
     RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }
     TierSettings { near: f32, mid: f32, hysteresis: f32 }
-    PopulationSettings { people: u32, limit: u32, behaviour: TaskSpec }
+    PopulationSettings {
+        people: u32,
+        limit: u32,
+        behaviour: TaskSpec,
+        factions: Vec<String>,
+        tags: Vec<String>,
+    }
+    HostSettings { timeout: f32, requests_per_agent: usize, top_speed: f32 }
     WalkingSettings { walk: f32, jog: f32, run: f32, spread: f32, routes_per_tick: u32 }
     MailSettings { capacity: usize, notes_per_tick: u32 }
     ClaimSettings { per_agent: usize, per_tick: usize, revoke_grace: f32 }
@@ -55,8 +64,14 @@ tables! {
     AgentRestart { limit: u32, window: f32, back_off: f32, back_off_max: f32, quarantine: f32 }
     RegionRestart { limit: u32, window: f32 }
     StimulusKind { tag: String, radius: f32, strength: f32 }
-    Response { task: TaskSpec, priority: u8 }
-    ScenarioKind { tag: String, stay: Span, hours: Option<[TimeOfDay; 2]> }
+    Response { task: TaskSpec, priority: u8, when: Option<Condition> }
+    ScenarioKind {
+        tag: String,
+        stay: Span,
+        hours: Option<[TimeOfDay; 2]>,
+        when: Option<Condition>,
+        cue: Option<String>,
+    }
 }
 
 /// A range of lengths or times, written `[least, most]`, from which values are drawn evenly.
@@ -137,10 +152,36 @@ impl Settings {
             restart.agent.quarantine: 0.0, LONGEST;
             restart.region.limit: 0, 1000;
             restart.region.window: 0.0, LONGEST;
+            host.timeout: 0.0, LONGEST;
+            host.requests_per_agent: 1, 64;
+            host.top_speed: 1.0, 10_000.0;
         }
+        self.fact.check()?;
+        self.population.check_names()?;
+        self.check_rows()?;
         self.stimulus.iter().try_for_each(|(name, kind)| {
             within(&format!("stimulus.{name}.radius"), kind.radius, 0.01, EVERYWHERE)?;
             within(&format!("stimulus.{name}.strength"), kind.strength, 0.0, 1000.0)
         })
+    }
+
+    fn check_rows(&self) -> Result<(), ContentError> {
+        let check =
+            |when: &Option<Condition>| when.iter().try_for_each(|when| when.check(self, true));
+        for (tag, response) in &self.response {
+            check(&response.when).map_err(|problem| {
+                ContentError::new(format!("response.\"{tag}\".when"), problem)
+            })?;
+        }
+        for (name, kind) in &self.scenario {
+            let refuse =
+                |key, problem| ContentError::new(format!("scenario.{name}.{key}"), problem);
+            check(&kind.when).map_err(|problem| refuse("when", problem))?;
+            kind.cue
+                .iter()
+                .try_for_each(|cue| check_name("cue", cue))
+                .map_err(|problem| refuse("cue", problem))?;
+        }
+        Ok(())
     }
 }

@@ -36,6 +36,12 @@ pub struct Refusal {
     pub reason: Refused,
 }
 
+/// A holder's word to itself: the grant that a mission kept for it answers this claim.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Regrant {
+    pub claim: ClaimId,
+}
+
 /// The holder has reached the slot that it reserved.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Occupy {
@@ -61,7 +67,7 @@ pub struct Revoke {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Evict;
 
-messages!(Claim, Grant, Refusal, Occupy, Release, Revoke, Evict);
+messages!(Claim, Grant, Regrant, Refusal, Occupy, Release, Revoke, Evict);
 
 /// Why a claim was not granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +80,8 @@ pub enum Refused {
     Closed,
     /// There is no such place or point, or no longer.
     Gone,
+    /// The condition of the place's kind does not hold for the claimant.
+    Barred,
     /// The place's region is not loaded.
     Unloaded,
     /// The place's owner has failed and is being restarted.
@@ -89,6 +97,7 @@ impl Refused {
             Self::Taken => "taken",
             Self::Closed => "closed",
             Self::Gone => "gone",
+            Self::Barred => "barred",
             Self::Unloaded => "unloaded",
             Self::Unavailable => "unavailable",
             Self::TooMany => "too_many_claims",

@@ -1,8 +1,15 @@
 //! What the runtime tells the host.
 
-use glam::Vec2;
+use std::sync::Arc;
 
-use crate::{AgentId, AgentKind, Cause, PlaceId, Tag, Tick, Ticket, claim::ClaimEnd, order::Exit};
+use glam::{Vec2, Vec3};
+
+use crate::{
+    AgentId, AgentKind, Cause, PlaceId, Tag, Tick, Ticket,
+    claim::ClaimEnd,
+    order::Exit,
+    request::{Request, RequestId},
+};
 
 #[derive(Clone, Debug)]
 pub struct Event {
@@ -22,7 +29,12 @@ pub enum What {
     TaskEnded { task: Tag, exit: Exit },
     ClaimGranted { place: PlaceId, slot: u16 },
     ClaimEnded { place: PlaceId, slot: u16, reason: ClaimEnd },
-    Finished { ticket: Ticket, exit: Exit },
+    Finished { ticket: Ticket, applied: Tick, exit: Exit },
+    Requested { request: Box<Request>, is_new: bool },
+    RequestEnded { request: RequestId, exit: Exit },
+    BodyTaken { position: Vec3, velocity: Vec3, heading: f32, revision: u32 },
+    BodyReturned { position: Vec3, reason: &'static str },
+    ControlEnded { mission: Arc<str>, reason: &'static str },
     RegionLoaded { centre: Vec2 },
     RegionUnloaded { centre: Vec2 },
     RegionRestarted { centre: Vec2, reason: String },
@@ -34,6 +46,23 @@ pub enum What {
 impl What {
     /// Whether the host must get this even when its queue of events is full.
     pub fn is_lossless(&self) -> bool {
-        matches!(self, Self::Finished { .. } | Self::Violation { .. })
+        self.request().is_some()
+            || matches!(
+                self,
+                Self::Finished { .. }
+                    | Self::BodyTaken { .. }
+                    | Self::BodyReturned { .. }
+                    | Self::ControlEnded { .. }
+                    | Self::Violation { .. }
+            )
+    }
+
+    /// The request that it opens, revises or ends.
+    pub fn request(&self) -> Option<RequestId> {
+        match self {
+            Self::Requested { request, .. } => Some(request.id),
+            Self::RequestEnded { request, .. } => Some(*request),
+            _ => None,
+        }
     }
 }

@@ -54,6 +54,34 @@ pub enum MoveEnd {
     Arrived,
     /// No route leads there.
     NoPath,
+    /// The host, which has the body, found something in the way.
+    Blocked,
+    /// The host could not make the move.
+    HostFailed,
+    /// The host neither moved the body nor answered in time.
+    TimedOut,
+}
+
+impl MoveEnd {
+    /// The end as a word, fit for a task's exit.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Arrived => "arrived",
+            Self::NoPath => "no_path",
+            Self::Blocked => "blocked",
+            Self::HostFailed => "host_failed",
+            Self::TimedOut => "timed_out",
+        }
+    }
+}
+
+/// The host's word on where a body that it has taken is.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PoseReport {
+    pub position: Vec3,
+    pub heading: Option<f32>,
+    pub velocity: Option<Vec3>,
+    pub revision: Option<u32>,
 }
 
 /// A body's word to its actor. One for an earlier revision is ignored.

@@ -17,15 +17,18 @@ macro_rules! messages {
 
 pub mod cause;
 pub mod claim;
+pub mod direction;
 pub mod event;
 pub mod fault;
 pub mod id;
+pub mod identity;
 pub mod intent;
 pub mod interrupt;
 pub mod mail;
 pub mod note;
 pub mod order;
 pub mod random;
+pub mod request;
 pub mod tag;
 pub mod time;
 

@@ -1,16 +1,18 @@
 //! Envelopes, and one enum of mail per kind of recipient.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Cause, Ticket,
-    claim::{Claim, Evict, Grant, Occupy, Refusal, Release, Revoke},
+    claim::{Claim, Evict, Grant, Occupy, Refusal, Regrant, Release, Revoke},
+    direction::{Act, Direction},
     fault::Fault,
     id::HOST,
-    intent::{IntentRevision, MoveReport},
+    intent::MoveReport,
     interrupt::Interrupt,
     note::Note,
-    order::{Cancel, Order},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,15 +24,13 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    /// The host's command that ends when this is handled. An order is not one: it ends with its task.
+    /// The host's command that this is, if it is one.
     #[inline]
     pub fn command(&self) -> Option<Ticket> {
-        use NpcMail::{Cancel, IntentRevision, Note};
         let is_command = self.from == HOST
             && matches!(
                 self.mail,
-                Mail::Npc(Cancel(_) | IntentRevision(_) | Note(_))
-                    | Mail::Cluster(ClusterMail::Evict(_))
+                Mail::Host(_) | Mail::Npc(NpcMail::Note(_)) | Mail::Cluster(ClusterMail::Evict(_))
             );
         self.cause.ticket().filter(|_| is_command)
     }
@@ -45,6 +45,7 @@ impl Envelope {
 pub enum Mail {
     Npc(NpcMail),
     Cluster(ClusterMail),
+    Host(Arc<Direction>),
     Fault(Fault),
 }
 
@@ -76,10 +77,7 @@ macro_rules! mail {
     };
 }
 
-mail!(
-    Npc,
-    NpcMail { Grant, Refusal, Revoke, IntentRevision, MoveReport, Interrupt, Note, Order, Cancel }
-);
+mail!(Npc, NpcMail { Grant, Regrant, Refusal, Revoke, MoveReport, Interrupt, Note });
 mail!(Cluster, ClusterMail { Claim, Occupy, Release, Evict });
 
 /// What happens to a message when its recipient has too many.
@@ -102,7 +100,13 @@ impl Mail {
     pub fn overflow(&self) -> Overflow {
         match self {
             Self::Cluster(ClusterMail::Claim(_)) => Overflow::Waits,
-            Self::Npc(NpcMail::IntentRevision(intent)) => Overflow::Newest(intent.revision),
+            // A mission's are not merged, or one from a stranger could displace it and then be refused.
+            Self::Host(direction) => match **direction {
+                Direction { act: Act::Steer(intent), mission: None } => {
+                    Overflow::Newest(intent.revision)
+                }
+                _ => Overflow::Never,
+            },
             Self::Npc(NpcMail::Interrupt(interrupt)) => Overflow::Strongest(interrupt.strength),
             Self::Npc(NpcMail::Note(_)) => Overflow::First,
             _ => Overflow::Never,
@@ -114,6 +118,7 @@ impl Mail {
         match self {
             Self::Npc(mail) => mail.name(),
             Self::Cluster(mail) => mail.name(),
+            Self::Host(direction) => direction.act.name(),
             Self::Fault(_) => "Fault",
         }
     }

@@ -59,14 +59,14 @@ impl TryFrom<serde_json::Value> for TaskSpec {
 }
 
 /// The host tells an NPC to drop what it is doing and run a task.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Order {
     pub ticket: Ticket,
     pub task: Arc<TaskSpec>,
 }
 
 /// The host tells an NPC to drop what it is doing and return to its default behaviour.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Cancel;
 
 messages!(Order, Cancel);

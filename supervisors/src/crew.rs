@@ -7,7 +7,7 @@ use actix::{
     ResponseFuture,
 };
 use glam::Vec3;
-use townsfolk_actors::{directory::Directory, stage::Stage};
+use townsfolk_actors::{board::Board, directory::Directory, stage::Stage};
 use townsfolk_messages::{RegionId, Tick};
 use townsfolk_world::{bodies::Surroundings, nav::Router};
 
@@ -22,6 +22,7 @@ pub struct Round {
     pub now: Tick,
     pub stage: Arc<Stage>,
     pub directory: Arc<Directory>,
+    pub board: Arc<Board>,
     pub observers: Vec<Vec3>,
     pub watch: Arc<Watch>,
     pub is_published: bool,

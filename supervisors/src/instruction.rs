@@ -3,34 +3,37 @@
 use std::sync::Arc;
 
 use glam::Vec3;
+use townsfolk_content::FactValue;
 use townsfolk_messages::{
     AgentId, ObserverId, PlaceId, Ticket,
+    direction::Direction,
     fault::{FaultSite, Phase},
-    intent::Intent,
+    identity::Identity,
     interrupt::Stimulus,
     note::Note,
     order::TaskSpec,
+    request::QuestionKind,
 };
 
 pub const MAX_OBSERVERS: usize = 1024;
 
 #[derive(Debug)]
-pub struct Request {
+pub struct Submission {
     pub ticket: Ticket,
     pub instruction: Instruction,
 }
 
 #[derive(Debug)]
 pub enum Instruction {
-    Spawn(Spawn),
+    Spawn(Box<Spawn>),
     Despawn(Target),
-    Order(Target, Arc<TaskSpec>),
-    Cancel(Target),
-    Steer(Target, Intent),
+    Direct(Target, Arc<Direction>),
     Note(Target, Note),
     Evict(PlaceId),
     Stimulus(Stimulus),
     Observer(ObserverId, Option<Vec3>),
+    SetFact(FactHolder, String, FactValue),
+    Serve(Vec<QuestionKind>),
     SetPeople(u32),
     ForceRegion(Vec3, Option<bool>),
     Fault { target: Target, site: FaultSite, times: u32 },
@@ -41,10 +44,7 @@ pub enum Instruction {
 impl Instruction {
     /// Whether it is carried out by mail to an agent.
     pub(crate) fn is_mail(&self) -> bool {
-        matches!(
-            self,
-            Self::Order(..) | Self::Cancel(_) | Self::Steer(..) | Self::Note(..) | Self::Evict(_)
-        )
+        matches!(self, Self::Direct(..) | Self::Note(..) | Self::Evict(_))
     }
 }
 
@@ -52,13 +52,23 @@ impl Instruction {
 pub struct Spawn {
     pub id: AgentId,
     pub position: Vec3,
-    pub is_essential: bool,
+    pub heading: Option<f32>,
+    pub identity: Identity,
     pub behaviour: Option<Arc<TaskSpec>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub enum Target {
     Agent(AgentId),
     /// The cluster that owns a place.
     Place(PlaceId),
+    /// Whichever person has this name when the command takes effect.
+    Named(String),
+}
+
+#[derive(Debug)]
+pub enum FactHolder {
+    World,
+    Faction(Arc<str>),
+    Agent(Target),
 }

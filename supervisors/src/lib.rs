@@ -6,6 +6,7 @@
 mod audit;
 mod city;
 mod crew;
+mod events;
 mod instruction;
 mod ledger;
 mod mail;
@@ -18,8 +19,8 @@ mod service;
 mod snapshot;
 mod totals;
 
-pub use instruction::{Instruction, MAX_OBSERVERS, Request, Spawn, Target};
+pub use instruction::{FactHolder, Instruction, MAX_OBSERVERS, Spawn, Submission, Target};
 pub use port::{Port, Watch};
-pub use service::{Config, Service, ServiceError};
+pub use service::{Config, Service, ServiceError, ThreadHook};
 pub use snapshot::Snapshot;
 pub use totals::Totals;

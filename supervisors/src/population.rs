@@ -7,20 +7,25 @@ pub struct Population {
     /// The most people from every source together.
     limit: u32,
     ambient: u32,
-    from_host: u32,
+    /// Those whom the host or the world asked for.
+    wanted: u32,
 }
 
 impl Population {
     pub fn new(limit: u32, directory: &Directory) -> Self {
         let count =
             |source| directory.ids().filter(|&(_, other)| other == Some(source)).count() as u32;
-        Self { limit, ambient: count(Source::Ambient), from_host: count(Source::Host) }
+        Self {
+            limit,
+            ambient: count(Source::Ambient),
+            wanted: count(Source::Host) + count(Source::Authored),
+        }
     }
 
     fn count_mut(&mut self, source: Source) -> Option<&mut u32> {
         match source {
             Source::Ambient => Some(&mut self.ambient),
-            Source::Host => Some(&mut self.from_host),
+            Source::Host | Source::Authored => Some(&mut self.wanted),
             Source::Place => None,
         }
     }
@@ -44,7 +49,7 @@ impl Handler<Admit> for Population {
     type Result = u32;
 
     fn handle(&mut self, Admit { source, count }: Admit, _: &mut Context<Self>) -> u32 {
-        let room = self.limit.saturating_sub(self.ambient + self.from_host);
+        let room = self.limit.saturating_sub(self.ambient + self.wanted);
         // A cluster is part of its place, and no person.
         let Some(present) = self.count_mut(source) else { return count };
         *present += count.min(room);

@@ -4,20 +4,20 @@ use std::{
     collections::BTreeSet,
     sync::{
         Arc, OnceLock,
-        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
 
-use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 use hdrhistogram::Histogram;
 use parking_lot::Mutex;
 use townsfolk_messages::{
-    AgentId, Cause, Tick,
+    AgentId, Cause,
     event::{Event, What},
 };
 
-use crate::{Request, publication::Publication};
+use crate::{Submission, events::EventQueue, publication::Publication};
 
 /// The agents whose turns have spans.
 #[derive(Clone, Debug, Default)]
@@ -36,12 +36,9 @@ impl Watch {
 type Channel<T> = (Sender<T>, Receiver<T>);
 
 pub struct Port {
-    requests: Channel<Request>,
-    /// A batch per tick. `unread` bounds it, and the host bounds its unread results.
-    events: Channel<Vec<Event>>,
-    unread: AtomicUsize,
-    event_capacity: usize,
-    lost: AtomicU64,
+    commands: Mutex<Vec<Submission>>,
+    command_capacity: usize,
+    pub(crate) events: EventQueue,
     /// The ids that the host allocated and that are now spent.
     spent: Channel<AgentId>,
     latest: Mutex<Arc<Publication>>,
@@ -54,13 +51,11 @@ pub struct Port {
 }
 
 impl Port {
-    pub(crate) fn new(request_capacity: usize, event_capacity: usize) -> Self {
+    pub(crate) fn new(command_capacity: usize, event_capacity: usize) -> Self {
         Self {
-            requests: bounded(request_capacity),
-            events: unbounded(),
-            unread: AtomicUsize::new(0),
-            event_capacity,
-            lost: AtomicU64::new(0),
+            commands: Mutex::default(),
+            command_capacity,
+            events: EventQueue::new(event_capacity),
             spent: unbounded(),
             latest: Mutex::default(),
             watch: Mutex::default(),
@@ -72,30 +67,30 @@ impl Port {
         }
     }
 
-    /// Returns false if the queue is full.
-    pub fn submit(&self, request: Request) -> bool {
-        self.requests.0.try_send(request).is_ok()
+    /// Takes all of `batch`, for one and the same tick; or none, if the queue has no room for it.
+    pub fn submit(&self, batch: &mut Vec<Submission>) -> bool {
+        let mut commands = self.commands.lock();
+        let has_room = commands.len() + batch.len() <= self.command_capacity;
+        if has_room {
+            commands.append(batch);
+        }
+        has_room
+    }
+
+    pub fn command_capacity(&self) -> usize {
+        self.command_capacity
     }
 
     /// The events so far. If any were lost, a gap follows them.
-    pub fn take_events(&self) -> Vec<Event> {
-        let mut events = Vec::new();
-        for mut batch in self.events.1.try_iter().take(self.events.1.len()) {
-            self.unread.fetch_sub(batch.len(), Relaxed);
-            events.append(&mut batch);
-        }
-        events.extend(self.take_gap(self.latest().tick));
-        events
-    }
-
-    fn take_gap(&self, tick: Tick) -> Option<Event> {
-        let lost = self.lost.swap(0, Relaxed);
-        (lost > 0).then(|| Event {
-            tick,
+    pub fn take_events(&self) -> impl Iterator<Item = Event> + use<> {
+        let (batches, lost) = self.events.take();
+        let gap = (lost > 0).then(|| Event {
+            tick: self.latest().tick,
             agent: None,
             cause: Cause::default(),
             what: What::Gap { lost },
-        })
+        });
+        batches.into_iter().flatten().chain(gap)
     }
 
     pub fn spent_ids(&self) -> impl Iterator<Item = AgentId> {
@@ -140,23 +135,9 @@ impl Port {
         self.failure.get().map(String::as_str)
     }
 
-    /// The requests that are waiting now; later ones belong to the next tick.
-    pub(crate) fn take_requests(&self) -> Vec<Request> {
-        self.requests.1.try_iter().take(self.requests.1.len()).collect()
-    }
-
-    pub(crate) fn give_events(&self, mut events: Vec<Event>) {
-        let room = self.event_capacity.saturating_sub(self.unread.load(Relaxed));
-        if events.len() > room {
-            let (before, mut place) = (events.len(), 0..);
-            events.retain(|event| place.next() < Some(room) || event.what.is_lossless());
-            events.shrink_to_fit();
-            self.lost.fetch_add((before - events.len()) as u64, Relaxed);
-        }
-        if !events.is_empty() {
-            self.unread.fetch_add(events.len(), Relaxed);
-            let _ = self.events.0.send(events);
-        }
+    /// The commands that are waiting now; later ones belong to the next tick.
+    pub(crate) fn take_commands(&self) -> Vec<Submission> {
+        std::mem::take(&mut self.commands.lock())
     }
 
     pub(crate) fn give_back(&self, id: AgentId) {

@@ -2,48 +2,55 @@
 //! publication before, so sleepers cost nothing to publish.
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
+    collections::BTreeMap,
     sync::Arc,
+    time::{Duration, Instant},
 };
 
+use glam::Vec3;
 use townsfolk_actors::{
+    board::Board,
     directory::Directory,
-    npc::{Npc, OpenTask},
+    npc::{Npc, Profile},
 };
-use townsfolk_messages::{AgentId, PlaceId, Tick};
-use townsfolk_world::bodies::{Bodies, PAGE, Pose};
+use townsfolk_messages::{AgentId, ObserverId, RegionId, Tick};
+use townsfolk_world::{
+    World,
+    bodies::{Bodies, PAGE, Pose},
+};
 
-use crate::Totals;
+use crate::{Totals, city::Register};
 
-#[derive(Clone, Copy, Debug)]
-pub struct PersonView {
-    pub id: AgentId,
-    pub pose: Pose,
-    /// The innermost task, and its phase.
-    pub task: Option<OpenTask>,
-    pub phase: &'static str,
-    /// The scenario point that it occupies.
-    pub seat: Option<(PlaceId, u16)>,
+/// Some people. Poses change far more often than profiles, so the two are shared apart.
+#[derive(Clone, Default)]
+pub struct Page {
+    poses: Arc<[(AgentId, Pose)]>,
+    profiles: Arc<[Arc<Profile>]>,
 }
 
-impl PersonView {
-    pub(crate) fn of(id: AgentId, pose: &Pose, npc: &Npc) -> Self {
-        let seat = npc.record.holdings.iter().find(|holding| holding.is_occupied);
-        Self {
-            id,
-            pose: *pose,
-            task: npc.record.tasks.last().copied(),
-            // Looking must change nothing. A task that panics here does so in its next turn too.
-            phase: catch_unwind(AssertUnwindSafe(|| npc.phase())).unwrap_or(""),
-            seat: seat.and_then(|holding| Some((holding.place, holding.grant?.slot))),
-        }
+#[derive(Clone, Copy)]
+pub struct PersonView<'a> {
+    pub id: AgentId,
+    pub pose: &'a Pose,
+    pub profile: &'a Arc<Profile>,
+}
+
+impl Page {
+    pub(crate) fn of<'a>(people: impl Iterator<Item = PersonView<'a>>) -> Self {
+        let (poses, profiles): (Vec<_>, Vec<_>) =
+            people.map(|view| ((view.id, *view.pose), view.profile.clone())).unzip();
+        Self { poses: poses.into(), profiles: profiles.into() }
+    }
+
+    #[inline]
+    pub fn people(&self) -> impl Iterator<Item = PersonView<'_>> {
+        let people = self.poses.iter().zip(&*self.profiles);
+        people.map(|((id, pose), profile)| PersonView { id: *id, pose, profile })
     }
 }
 
 /// Pages per chapter. With two levels, a change copies few pointers even in a crowded region.
 const CHAPTER: usize = 32;
-
-type Page = Arc<[PersonView]>;
 
 #[derive(Clone, Default)]
 pub struct RegionView(Arc<Vec<Arc<Vec<Page>>>>);
@@ -55,10 +62,16 @@ impl RegionView {
         npc: impl Fn(AgentId) -> Option<&'a Npc>,
     ) {
         self.truncate(bodies.count().div_ceil(PAGE));
-        for number in bodies.take_changed_pages() {
+        for (number, changed) in bodies.take_changed_pages() {
             let range = number * PAGE..bodies.count().min((number + 1) * PAGE);
-            let view = |(id, pose)| PersonView::of(id, pose, npc(id).expect("a body has its NPC"));
-            self.put(number, bodies.range(range).map(view).collect());
+            let page = self.page_mut(number);
+            if changed.poses {
+                page.poses = bodies.range(range.clone()).map(|(id, pose)| (id, *pose)).collect();
+            }
+            if changed.profiles {
+                let profile = |(id, _)| npc(id).expect("a body has its NPC").profile().clone();
+                page.profiles = bodies.range(range).map(profile).collect();
+            }
         }
     }
 
@@ -72,19 +85,17 @@ impl RegionView {
         }
     }
 
-    /// Replaces a page, or adds the next.
-    fn put(&mut self, number: usize, page: Page) {
+    /// A page that it has, or the next.
+    fn page_mut(&mut self, number: usize) -> &mut Page {
         let chapters = Arc::make_mut(&mut self.0);
         chapters.resize_with(chapters.len().max(number / CHAPTER + 1), Arc::default);
         let chapter = Arc::make_mut(&mut chapters[number / CHAPTER]);
-        match chapter.get_mut(number % CHAPTER) {
-            Some(old) => *old = page,
-            None => chapter.push(page),
-        }
+        chapter.resize_with(chapter.len().max(number % CHAPTER + 1), Page::default);
+        &mut chapter[number % CHAPTER]
     }
 
-    fn people(&self) -> impl Iterator<Item = &PersonView> {
-        self.0.iter().flat_map(|chapter| chapter.iter()).flat_map(|page| page.iter())
+    fn pages(&self) -> impl Iterator<Item = &Page> {
+        self.0.iter().flat_map(|chapter| chapter.iter())
     }
 }
 
@@ -94,18 +105,39 @@ pub struct Publication {
     pub totals: Totals,
     /// People by tier.
     pub census: [u32; 4],
-    pub(crate) directory: Arc<Directory>,
+    pub board: Arc<Board>,
+    pub register: Register,
+    pub observers: Arc<BTreeMap<ObserverId, Vec3>>,
+    pub directory: Arc<Directory>,
+    /// In background mode, when it was made and how long a tick lasts by the wall clock.
+    pub pace: Option<(Instant, Duration)>,
+    /// The regions that hold someone who was put far outside them.
+    pub(crate) overhanging: Vec<RegionId>,
     pub(crate) regions: Vec<RegionView>,
-    pub(crate) between_regions: Vec<PersonView>,
+    pub(crate) between_regions: Page,
 }
 
 impl Publication {
-    pub fn people(&self) -> impl Iterator<Item = &PersonView> {
-        self.regions.iter().flat_map(RegionView::people).chain(&self.between_regions)
+    pub fn people(&self) -> impl Iterator<Item = PersonView<'_>> {
+        let pages = self.regions.iter().flat_map(RegionView::pages);
+        pages.chain([&self.between_regions]).flat_map(Page::people)
     }
 
-    pub fn person(&self, id: AgentId) -> Option<&PersonView> {
-        let home = &self.regions[self.directory.home(id)?.index()];
-        home.people().chain(&self.between_regions).find(|person| person.id == id)
+    pub fn person(&self, id: AgentId) -> Option<PersonView<'_>> {
+        let pages = self.regions[self.directory.home(id)?.index()].pages();
+        pages.chain([&self.between_regions]).flat_map(Page::people).find(|person| person.id == id)
+    }
+
+    /// Every page that may hold someone within `radius` metres of `position`.
+    pub fn pages_around(
+        &self,
+        position: Vec3,
+        radius: f32,
+        world: &World,
+    ) -> impl Iterator<Item = &Page> {
+        let regions = world.regions.around_and(position, radius, &self.overhanging).into_iter();
+        regions
+            .flat_map(|region| self.regions[region.index()].pages())
+            .chain([&self.between_regions])
     }
 }

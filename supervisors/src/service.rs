@@ -3,6 +3,7 @@
 
 use std::{
     io,
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, atomic::Ordering::Relaxed},
     thread::{self, JoinHandle},
 };
@@ -10,7 +11,7 @@ use std::{
 use actix::{Actor, Addr, Arbiter, MailboxError, System};
 use crossbeam_channel::bounded;
 use townsfolk_actors::stage::Stage;
-use townsfolk_messages::Ticket;
+use townsfolk_messages::{Ticket, fault};
 
 use crate::{
     Port, Snapshot,
@@ -18,12 +19,16 @@ use crate::{
     region::RegionState,
 };
 
-#[derive(Clone, Copy, Debug)]
+/// Runs on each of a service's threads before anything else, with the thread's number.
+pub type ThreadHook = Arc<dyn Fn(usize) + Send + Sync>;
+
+#[derive(Clone)]
 pub struct Config {
     pub workers: usize,
     pub is_audited: bool,
     pub command_capacity: usize,
     pub event_capacity: usize,
+    pub on_thread_start: Option<ThreadHook>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -57,8 +62,12 @@ pub struct Service {
 
 type State = (CityState, Vec<RegionState>);
 
-/// Timers only: with no I/O driver, a service opens no file and installs no signal handler.
-fn runtime() -> io::Result<tokio::runtime::Runtime> {
+/// Readies the thread that calls it. Its runtime has timers only: with no I/O driver, a service
+/// opens no file and installs no signal handler.
+fn runtime(worker: usize, hook: Option<&ThreadHook>) -> io::Result<tokio::runtime::Runtime> {
+    catch_unwind(AssertUnwindSafe(|| hook.inspect(|hook| hook(worker)))).map_err(|panic| {
+        io::Error::other(format!("its start hook panicked: {}", fault::describe(&*panic)))
+    })?;
     tokio::runtime::Builder::new_current_thread().enable_time().build()
 }
 
@@ -156,7 +165,7 @@ fn serve(
     state: State,
     reply: &Reply<(Addr<City>, u32)>,
 ) {
-    let runner = match runtime() {
+    let runner = match runtime(0, config.on_thread_start.as_ref()) {
         Ok(runtime) => System::with_tokio_rt(|| runtime),
         Err(error) => return drop(reply.send(Err(error.into()))),
     };
@@ -164,7 +173,8 @@ fn serve(
     let started = runner.block_on(async {
         for worker in 1..config.workers {
             let builder = Arbiter::builder().name(move |_, _| format!("townsfolk-{worker}"));
-            arbiters.push(builder.runtime(runtime).try_build()?);
+            let hook = config.on_thread_start.clone();
+            arbiters.push(builder.runtime(move || runtime(worker, hook.as_ref())).try_build()?);
         }
         let handles: Vec<_> = std::iter::once(Arbiter::current())
             .chain(arbiters.iter().map(Arbiter::handle))

@@ -40,6 +40,7 @@ pub struct Puppet {
     claims: Vec<ClaimId>,
     #[serde(default)]
     panics_when_dropped: bool,
+    request: Option<RequestId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,8 +62,12 @@ impl Puppet {
 
 impl Task for Puppet {
     const NAME: &'static str = "puppet";
+    const STATE: &'static [&'static str] = &["claims", "panics_when_dropped", "request"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        if let Signal::Answered(_, answer) = signal {
+            return Step::succeed(format!("{answer:?}"));
+        }
         let Signal::Note(note, _) = signal else {
             return if signal == Signal::Started {
                 Step::wait(1000.0)
@@ -73,6 +78,20 @@ impl Task for Puppet {
         let (is, peer) = (|topic| note.topic == Tag::new(topic), AgentId::from_bits(note.value));
         if is("claim") {
             self.claims.extend(context.claims().claim("bench", None));
+        } else if is("ask") {
+            let question = Question::AssetLoaded { asset: format!("prop-{}", note.value) };
+            match self.request {
+                Some(request) => context.host().revise(request, question),
+                None => self.request = Some(context.host().ask(question)),
+            }
+        } else if is("pester") {
+            (0..9).for_each(|_| {
+                _ = context.host().ask(Question::AssetLoaded { asset: "cup".into() })
+            });
+        } else if is("tell the facts") {
+            let facts = context.facts();
+            let all = [facts.world("weather"), facts.faction("anger"), facts.own("gold")];
+            return Step::succeed(all.map(|fact| fact.unwrap().to_string()).join(" "));
         } else if is("churn") {
             for _ in 0..100 {
                 self.claims.extend(context.claims().claim("bench", None));
@@ -121,6 +140,7 @@ pub struct Listener {
 
 impl Task for Listener {
     const NAME: &'static str = "listener";
+    const STATE: &'static [&'static str] = &["heard"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match (signal, context.senses().interrupt()) {
@@ -171,6 +191,7 @@ impl Restless {
 
 impl Task for Restless {
     const NAME: &'static str = "restless";
+    const STATE: &'static [&'static str] = &["claims", "last_heard"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match signal {

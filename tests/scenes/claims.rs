@@ -25,7 +25,8 @@ fn a_hundred_claim_one_chair_in_one_tick_and_ninety_nine_fall_back() {
 
 #[test]
 fn whenever_the_holder_is_lost_a_waiting_npc_gets_the_place() {
-    let losses: [fn(&mut Scene, AgentId); 3] = [
+    let losses: [fn(&mut Scene, AgentId); 4] = [
+        |scene, holder| _ = scene.send(Lease::new(holder, "heist", 60.0).take()),
         |scene, holder| _ = scene.despawn(holder),
         |scene, holder| scene.fault(holder, FaultSite::Now, 1),
         |scene, holder| _ = scene.order(holder, TaskSpec::named("idle")),
@@ -56,7 +57,7 @@ fn a_task_cancelled_with_its_grant_on_the_way_leaves_the_place_free() {
         let person = scene.spawn(Spawn::at(at(0., 0.)));
         let order = scene.order(person, use_scenario("bench"));
         scene.run(delay);
-        scene.send(Command::Cancel { agent: person });
+        scene.send(Command::Cancel { agent: person.into(), mission: None });
         scene.run(4);
 
         assert_eq!(scene.results(order), ["cancelled (cancelled)"]);

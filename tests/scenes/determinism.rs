@@ -39,14 +39,22 @@ fn another_seed_gives_another_history() {
 #[test]
 fn the_hash_tells_apart_states_that_look_alike() {
     let world = plaza("").build().unwrap();
-    let first = "h0v1".parse().unwrap();
+    let first: AgentId = "h0v1".parse().unwrap();
     let unseen = [
         Command::SetFaults { per_second: 0 },
         Command::SetFaults { per_second: 1 },
-        Command::Fault { agent: Subject::Agent(first), site: FaultSite::Timer, times: None },
+        Command::Fault { agent: first.into(), site: FaultSite::Timer, times: None },
         Command::ForceRegion { position: at(0., 0.), loaded: Some(true) },
-        Command::Order { agent: first, task: TaskSpec::named("idle").with("seconds", 5) },
-        Command::Order { agent: first, task: TaskSpec::named("idle").with("seconds", 6) },
+        Command::Order {
+            agent: first.into(),
+            task: TaskSpec::named("idle").with("seconds", 5),
+            mission: None,
+        },
+        Command::Order {
+            agent: first.into(),
+            task: TaskSpec::named("idle").with("seconds", 6),
+            mission: None,
+        },
         Command::Stimulus { kind: "gunshot".into(), position: at(1., 0.), radius: None },
         Command::Stimulus { kind: "gunshot".into(), position: at(2., 0.), radius: None },
     ];

@@ -1,22 +1,12 @@
 use std::{
     sync::{Condvar, Mutex},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
 use townsfolk::{task::*, *};
 
-use crate::scene::{BENCH, at, plaza};
-
-/// Polls until `is_done`. The limit only keeps a broken build from hanging.
-#[track_caller]
-fn eventually(mut is_done: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !is_done() {
-        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(1));
-    }
-}
+use crate::scene::{BENCH, at, eventually, plaza};
 
 fn plaza_town() -> TownBuilder {
     Town::builder(&plaza("").build().unwrap())
@@ -127,7 +117,7 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
     let agent = town.spawn(Spawn::at(BENCH)).unwrap();
     let shot =
         |kind: &str, position, radius| Command::Stimulus { kind: kind.into(), position, radius };
-    let order = |task| Command::Order { agent, task };
+    let order = |task| Command::Order { agent: agent.into(), task, mission: None };
     for (command, cause) in [
         (shot("gunshot", Vec3::NAN, None), "not a finite number"),
         (shot("gunshot", at(1e6, 0.), None), "more than 32000 m"),
@@ -140,7 +130,12 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
         ),
         (Command::SetPeople { count: u32::MAX }, "count 4294967295"),
         (
-            Command::Steer { agent, position: Some(Vec3::NAN), gait: Gait::Walk },
+            Command::Steer {
+                agent: agent.into(),
+                position: Some(Vec3::NAN),
+                gait: Gait::Walk,
+                mission: None,
+            },
             "not a finite number",
         ),
         (order(go_to(Vec3::NAN)), "finite numbers"),
@@ -156,5 +151,5 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
         assert!(matches!(&error, Error::Invalid(text) if text.contains(cause)), "{error}");
     }
     assert!(town.set_speed(f64::NAN).is_err() && plaza_town().workers(0).lockstep().is_err());
-    assert_eq!(town.send(Command::Cancel { agent }), Ok(Ticket(2)));
+    assert_eq!(town.send(Command::Cancel { agent: agent.into(), mission: None }), Ok(Ticket(2)));
 }

@@ -64,14 +64,24 @@ fn of_intent_revisions_the_newest_wins() {
     let agent = scene.idler_at(at(0., 0.));
 
     for x in [-20., -10., 3.] {
-        scene.send(Command::Steer { agent, position: Some(at(x, 0.)), gait: Gait::Jog });
+        scene.send(Command::Steer {
+            agent: agent.into(),
+            position: Some(at(x, 0.)),
+            gait: Gait::Jog,
+            mission: None,
+        });
     }
     scene.run(1);
-    assert!(scene.person(agent).velocity.x > 1.9);
-    scene.send(Command::Steer { agent, position: Some(at(4., 0.)), gait: Gait::Jog });
+    assert!(scene.person(agent).pose.velocity.x > 1.9);
+    scene.send(Command::Steer {
+        agent: agent.into(),
+        position: Some(at(4., 0.)),
+        gait: Gait::Jog,
+        mission: None,
+    });
     scene.run_until(agent, Doing("idle"), seconds(5));
 
-    assert_eq!((scene.totals().merged, scene.person(agent).position), (2, at(4., 0.)));
+    assert_eq!((scene.totals().merged, scene.person(agent).pose.position), (2, at(4., 0.)));
     assert_eq!(
         scene.exits(agent, "steered"),
         ["succeeded (let_go)"],
@@ -103,7 +113,12 @@ fn a_flooded_npc_loses_no_release_and_its_neighbour_no_note() {
 fn steering_in_every_tick_walks_as_far_as_steering_once() {
     let mut scene = Scene::with_settings("walking = { routes_per_tick = 1, spread = 0 }");
     let [once, often, chasing] = [(); 3].map(|()| scene.idler_at(at(-6., 0.)));
-    let steer = |agent, y| Command::Steer { agent, position: Some(at(0., y)), gait: Gait::Walk };
+    let steer = |agent: AgentId, y| Command::Steer {
+        agent: agent.into(),
+        position: Some(at(0., y)),
+        gait: Gait::Walk,
+        mission: None,
+    };
     scene.send(steer(once, 60.));
     for tick in 0..seconds(15) {
         scene.send(steer(often, 60.));
@@ -111,7 +126,7 @@ fn steering_in_every_tick_walks_as_far_as_steering_once() {
         scene.run(1);
     }
     for agent in [often, chasing] {
-        let [here, there] = [agent, once].map(|agent| scene.person(agent).position);
+        let [here, there] = [agent, once].map(|agent| scene.person(agent).pose.position);
         assert!(here.y > there.y - 1.0, "{agent} is at {here}, and behind {there}");
     }
 }
@@ -124,7 +139,12 @@ fn a_command_that_is_mail_tells_what_became_of_it() {
     scene.fault("bench", FaultSite::Now, 2);
     scene.run(1);
 
-    let steer = |agent| Command::Steer { agent, position: None, gait: Gait::Walk };
+    let steer = |agent: AgentId| Command::Steer {
+        agent: agent.into(),
+        position: None,
+        gait: Gait::Walk,
+        mission: None,
+    };
     let commands =
         [steer(agent), steer(agent), steer(failed), Command::Evict { place: "bench".into() }];
     let tickets = commands.map(|command| scene.send(command));

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 use townsfolk::*;
 
 use crate::scene::*;
@@ -24,6 +24,10 @@ enum Mishap {
     Gunshot,
     Steer(usize),
     Close(&'static str),
+    Mission(usize, bool),
+    HandBack(usize),
+    Teleport(usize, Vec3),
+    Body(usize, bool),
 }
 
 fn mishaps() -> impl Strategy<Value = Vec<(Mishap, u64)>> {
@@ -44,6 +48,10 @@ fn mishaps() -> impl Strategy<Value = Vec<(Mishap, u64)>> {
         1 => Just(Mishap::Gunshot),
         1 => (0..CAST).prop_map(Mishap::Steer),
         1 => place().prop_map(Mishap::Close),
+        3 => (0..CAST, any::<bool>()).prop_map(|(who, keeps)| Mishap::Mission(who, keeps)),
+        1 => (0..CAST).prop_map(Mishap::HandBack),
+        3 => (0..CAST, region()).prop_map(|(who, to)| Mishap::Teleport(who, to * 3.0 + Vec3::X * 30.0)),
+        2 => (0..CAST, any::<bool>()).prop_map(|(who, takes)| Mishap::Body(who, takes)),
     ];
     prop::collection::vec((mishap, 0..12u64), 1..40)
 }
@@ -59,6 +67,7 @@ fn restless_scene(seed: u64) -> (Scene, Vec<AgentId>) {
         claims = { per_tick = 1, revoke_grace = 0.2 }
         restart.agent = { limit = 3, back_off = 0.1, quarantine = 0.5 }
         restart.region.limit = 1000
+        host.timeout = 0.3
         task.flee = { distance = [1, 1], recovery = [0, 0.2] }";
     let mut scene = Scene::new(plaza(settings).build().unwrap(), seed);
     scene.send(Command::SetObserver { observer: ObserverId(0), position: at(0., 0.) });
@@ -85,12 +94,21 @@ fn inflict(mishap: Mishap, scene: &mut Scene, cast: &mut [AgentId]) {
         Mishap::Gunshot => _ = scene.gunshot_at(at(0., 0.)),
         Mishap::Steer(who) => [-5., 5.].into_iter().for_each(|x| {
             scene.send(Command::Steer {
-                agent: cast[who],
+                agent: cast[who].into(),
                 position: Some(at(x, 0.)),
                 gait: Gait::Run,
+                mission: None,
             });
         }),
         Mishap::Close(place) => _ = scene.despawn(place),
+        Mishap::Mission(who, keeps) => {
+            let lease = Lease::new(cast[who], "heist", 0.4).allow("Stimulus");
+            scene.send(if keeps { lease.keep_seat() } else { lease }.take());
+        }
+        Mishap::HandBack(who) => _ = scene.send(Lease::new(cast[who], "heist", 0.4).hand_back()),
+        Mishap::Teleport(who, to) => scene.teleport(cast[who], to),
+        Mishap::Body(who, true) => _ = scene.send(Command::TakeBody { agent: cast[who].into() }),
+        Mishap::Body(who, false) => _ = scene.send(Command::ReturnBody { agent: cast[who].into() }),
     }
 }
 
@@ -115,7 +133,7 @@ fn check_claims(events: &[Event]) {
 }
 
 /// Tasks nest and end once each, commands end once each, and no failure has another cause.
-fn check_exits(events: &[Event], commands: u64) {
+pub fn check_exits(events: &[Event], commands: u64) {
     let (mut stacks, mut results) = (BTreeMap::<_, Vec<&str>>::new(), BTreeSet::new());
     for event in events {
         let stack = stacks.entry(event.agent).or_default();
@@ -131,17 +149,25 @@ fn check_exits(events: &[Event], commands: u64) {
     }
     assert!(stacks.values().all(Vec::is_empty));
     assert_eq!(results.len() as u64, commands);
+    check_requests(events);
 }
 
-fn config(cases: u32) -> ProptestConfig {
-    let cases =
-        std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
+/// Each request's revisions rise, and it ends exactly once.
+fn check_requests(events: &[Event]) {
+    let (mut open, mut ended) = (BTreeMap::new(), BTreeSet::new());
+    for event in events {
+        match &event.kind {
+            EventKind::Requested { request, .. } => assert!(
+                !ended.contains(&request.id)
+                    && open.insert(request.id, request.revision) < Some(request.revision)
+            ),
+            EventKind::RequestEnded { request, .. } => {
+                assert!(open.remove(request).is_some() && ended.insert(*request))
+            }
+            _ => {}
+        }
     }
+    assert_eq!(open, BTreeMap::new());
 }
 
 proptest! {
@@ -197,7 +223,7 @@ proptest! {
             scene.note(shouter, "shout", agent.to_bits());
         }
         (0..shots).for_each(|_| _ = scene.gunshot_at(at(0., 0.)));
-        (0..steers).for_each(|_| _ = scene.send(Command::Steer { agent, position: None, gait: Gait::Walk }));
+        (0..steers).for_each(|_| _ = scene.send(Command::Steer { agent: agent.into(), position: None, gait: Gait::Walk, mission: None }));
         scene.run(2);
 
         let (notes, totals) = (shouters * 1000, scene.totals());

@@ -4,8 +4,12 @@
 //! of the town with another number of workers, which must give the same events and the same hash.
 //! So whatever a scene exercises is proved saveable and deterministic.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
+use proptest::{prelude::ProptestConfig, test_runner::RngSeed};
 use townsfolk::*;
 
 use crate::cast;
@@ -89,11 +93,31 @@ impl Scene {
         }
     }
 
-    pub fn send(&mut self, command: Command) -> Ticket {
+    pub fn send(&mut self, command: impl Into<Command>) -> Ticket {
+        let command = command.into();
         self.has_commands = true;
         let ticket = self.town.send(command.clone()).unwrap();
         assert_eq!(self.twin.send(command), Ok(ticket));
         ticket
+    }
+
+    /// Sends a command, and returns its result a tick later.
+    #[track_caller]
+    pub fn outcome(&mut self, command: impl Into<Command>) -> String {
+        let ticket = self.send(command);
+        self.run_until_finished(ticket, 1)
+    }
+
+    pub fn refusal(&self, command: impl Into<Command>) -> String {
+        self.town.check(&command.into()).unwrap_err().to_string()
+    }
+
+    pub fn teleport(&mut self, agent: AgentId, position: Vec3) {
+        self.send(Command::Teleport { agent: agent.into(), position, heading: None });
+    }
+
+    pub fn observe(&mut self, position: Vec3) {
+        self.send(Command::SetObserver { observer: ObserverId(0), position });
     }
 
     pub fn spawn(&mut self, spawn: Spawn) -> AgentId {
@@ -108,7 +132,7 @@ impl Scene {
     }
 
     pub fn order(&mut self, agent: AgentId, task: TaskSpec) -> Ticket {
-        self.send(Command::Order { agent, task })
+        self.send(Command::Order { agent: agent.into(), task, mission: None })
     }
 
     pub fn seat_someone_on(&mut self, place: &'static str) -> AgentId {
@@ -131,7 +155,7 @@ impl Scene {
     }
 
     pub fn note(&mut self, agent: AgentId, topic: &str, value: u64) {
-        self.send(Command::Note { agent, topic: topic.into(), value });
+        self.send(Command::Note { agent: agent.into(), topic: topic.into(), value });
     }
 
     pub fn force_region(&mut self, position: Vec3, loaded: Option<bool>) {
@@ -263,6 +287,22 @@ impl Scene {
         })
     }
 
+    pub fn request_ends(&self, agent: AgentId) -> Vec<String> {
+        self.story(agent, |kind| {
+            if let EventKind::RequestEnded { exit, .. } = kind {
+                Some(exit.to_string())
+            } else {
+                None
+            }
+        })
+    }
+
+    /// The one request of `agent` that is open.
+    #[track_caller]
+    pub fn request(&self, agent: AgentId) -> Request {
+        <[_; 1]>::try_from(self.person(agent).requests).unwrap()[0].clone()
+    }
+
     pub fn story<T>(&self, agent: AgentId, pick: impl Fn(&EventKind) -> Option<T>) -> Vec<T> {
         self.events
             .iter()
@@ -278,5 +318,27 @@ impl Drop for Scene {
             self.claims_held();
             assert_eq!(self.town.snapshot(), self.twin.snapshot(), "the restored town has drifted");
         }
+    }
+}
+
+/// Polls until `is_done`. The limit only keeps a broken build from hanging.
+#[track_caller]
+pub fn eventually(mut is_done: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !is_done() {
+        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// A fixed seed, and this many cases unless `PROPTEST_CASES` says otherwise.
+pub fn config(cases: u32) -> ProptestConfig {
+    let cases =
+        std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
     }
 }

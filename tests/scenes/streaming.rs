@@ -6,7 +6,7 @@ use crate::{
 };
 
 fn observe(scene: &mut Scene, position: Vec3) {
-    scene.send(Command::SetObserver { observer: ObserverId(0), position });
+    scene.observe(position);
     scene.run(9);
 }
 
@@ -26,7 +26,7 @@ fn tiers_follow_the_observer_with_hysteresis() {
         (10., near),
     ] {
         observe(&mut scene, at(distance, 0.));
-        assert_eq!(scene.person(person).tier, tier, "at {distance} m");
+        assert_eq!(scene.person(person).pose.tier, tier, "at {distance} m");
     }
 }
 
@@ -36,9 +36,7 @@ fn a_walk_is_the_same_watched_or_not() {
         let mut scene = Scene::plaza();
         let walker = scene.idler_at(at(-30., 0.));
         scene.order(walker, go_to(at(0., 30.)));
-        observer.into_iter().for_each(|position| {
-            _ = scene.send(Command::SetObserver { observer: ObserverId(0), position })
-        });
+        observer.into_iter().for_each(|position| scene.observe(position));
         let look = |_| {
             scene.run(17);
             scene.person(walker)
@@ -46,8 +44,8 @@ fn a_walk_is_the_same_watched_or_not() {
         (0..100).map(look).collect::<Vec<_>>()
     });
     for (watched, unwatched) in tracks[0].iter().zip(&tracks[1]) {
-        assert_eq!((watched.tier, unwatched.tier), (Tier::Near, Tier::Far));
-        assert!(watched.position.distance(unwatched.position) < 0.01);
+        assert_eq!((watched.pose.tier, unwatched.pose.tier), (Tier::Near, Tier::Far));
+        assert!(watched.pose.position.distance(unwatched.pose.position) < 0.01);
     }
 }
 
@@ -60,7 +58,10 @@ fn an_unloaded_person_frees_its_claim_and_starts_again_where_it_was() {
     scene.run(seconds(1));
     assert_eq!(scene.exits(sitter, "use_scenario"), ["cancelled (unloaded)"]);
     assert_eq!(scene.claim_ends(sitter), [ClaimEnd::HolderUnloaded]);
-    assert_eq!((scene.person(sitter).tier, scene.person(sitter).position), (Tier::Unloaded, BENCH));
+    assert_eq!(
+        (scene.person(sitter).pose.tier, scene.person(sitter).pose.position),
+        (Tier::Unloaded, BENCH)
+    );
 
     scene.force_region(BENCH, None);
     scene.run_until(sitter, Doing("wander"), 1);
@@ -90,7 +91,7 @@ fn someone_who_walks_into_an_unloaded_region_comes_to_rest_there() {
     let order = scene.order(walker, go_to(at(90., 0.)));
 
     assert_eq!(scene.run_until_finished(order, seconds(10)), "cancelled (unloaded)");
-    assert_eq!(scene.person(walker).tier, Tier::Unloaded);
+    assert_eq!(scene.person(walker).pose.tier, Tier::Unloaded);
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn ambient_people_are_held_at_their_number_on_the_loaded_streets() {
     for x in [-96., 96.] {
         observe(&mut scene, at(x, 0.));
         assert_eq!(scene.frame().tiers().total(), 40);
-        assert!(scene.frame().people().all(|person| person.position.x * x > 0.0));
+        assert!(scene.frame().people().all(|person| person.pose.position.x * x > 0.0));
     }
     scene.send(Command::SetPeople { count: 5 });
     scene.run(1);

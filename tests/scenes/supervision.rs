@@ -18,7 +18,10 @@ fn a_panic_in_a_handler_or_a_timer_restarts_the_same_agent_into_wandering() {
         scene.fault(sitter, site, 1);
         scene.note(sitter, "hello", 0);
         scene.run_until(sitter, Doing("wander"), seconds(3));
-        assert!(scene.person(sitter).position.distance(BENCH) < 0.1, "it restarts where it was");
+        assert!(
+            scene.person(sitter).pose.position.distance(BENCH) < 0.1,
+            "it restarts where it was"
+        );
         scene.run(1);
 
         assert_eq!(scene.restarts(sitter), ["injected fault"]);
@@ -113,7 +116,7 @@ fn nothing_of_a_failed_turn_is_committed() {
     assert_eq!(scene.claim_ends(puppet), [ClaimEnd::HolderFailed], "its own release was undone");
     assert_eq!(scene.totals().claims_granted, 1, "the chair was never claimed");
     assert_eq!(scene.exits(listener, "listener"), [""; 0], "no note came");
-    assert_eq!(scene.person(puppet).position, at(20., 0.));
+    assert_eq!(scene.person(puppet).pose.position, at(20., 0.));
 }
 
 #[test]
@@ -121,6 +124,7 @@ fn a_task_that_breaks_the_contract_is_restarted_with_the_reason() {
     for (note, reason) in [
         ("report a fault", "the puppet gave up"),
         ("walk nowhere", "not a finite number"),
+        ("pester", "over 8 requests"),
         ("run a stranger", "`unregistered` is not registered"),
         ("panic when dropped", "would not be dropped"),
     ] {

@@ -12,7 +12,7 @@ fn a_startled_sitter_returns_to_the_bench() {
     let shot = scene.gunshot_at(at(0., 0.));
     scene.run_until(sitter, Doing("flee"), 2);
     scene.run_until(sitter, InPhase("recovering"), seconds(20));
-    assert!(scene.person(sitter).position.x > 20.0, "it ran away from the shot");
+    assert!(scene.person(sitter).pose.position.x > 20.0, "it ran away from the shot");
     assert_eq!(scene.claims_held(), 0);
     scene.run_until(sitter, Occupying("bench"), seconds(90));
 
@@ -62,15 +62,15 @@ fn a_walker_keeps_to_the_ways_at_a_walking_pace_across_regions() {
 
     scene.run(1);
     while scene.is(walker, Doing("go_to")) {
-        let before = scene.person(walker).position;
+        let before = scene.person(walker).pose.position;
         scene.run(5);
-        let here = scene.person(walker).position;
+        let here = scene.person(walker).pose.position;
         assert!(here.x.abs().min(here.y.abs()) <= 2.0, "{here} is off the streets");
         assert!(before.distance(here) <= 1.34 * 1.25 / 6.0, "it jumped from {before} to {here}");
     }
 
     assert_eq!(scene.exits(walker, "go_to"), ["succeeded (arrived)"]);
-    assert_eq!(scene.person(walker).position, at(0., 40.));
+    assert_eq!(scene.person(walker).pose.position, at(0., 40.));
     assert!(scene.totals().hand_offs >= 2);
 }
 
@@ -91,7 +91,7 @@ fn more_walkers_than_the_route_budget_all_get_their_routes() {
     let crowd: Vec<_> = (0..10).map(|_| scene.idler_at(at(5., 1.))).collect();
     crowd.iter().for_each(|&walker| _ = scene.order(walker, go_to("chair")));
     let walking =
-        |scene: &Scene| scene.frame().people().filter(|p| p.velocity != Vec3::ZERO).count();
+        |scene: &Scene| scene.frame().people().filter(|p| p.pose.velocity != Vec3::ZERO).count();
 
     scene.run(1);
     assert_eq!(walking(&scene), 2);
@@ -107,7 +107,7 @@ fn nobody_flees_past_the_threat() {
     scene.gunshot_at(threat);
     scene.run(1);
     let distances = |scene: &Scene| {
-        crowd.iter().map(|&p| scene.person(p).position.distance(threat)).collect::<Vec<_>>()
+        crowd.iter().map(|&p| scene.person(p).pose.position.distance(threat)).collect::<Vec<_>>()
     };
     let before = distances(&scene);
 

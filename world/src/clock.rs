@@ -1,7 +1,7 @@
 //! Turns ticks into seconds and into the time of day, and back.
 
 use townsfolk_content::TimeSettings;
-use townsfolk_messages::{Tick, TimeOfDay};
+use townsfolk_messages::{Tick, TimeOfDay, time::SECONDS_PER_DAY};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
@@ -35,7 +35,17 @@ impl Clock {
     }
 
     pub fn time_of_day(&self, tick: Tick) -> TimeOfDay {
+        TimeOfDay::from_seconds(self.game_seconds(tick))
+    }
+
+    /// The day on the game clock. The first is 1, and it changes at midnight.
+    pub fn day(&self, tick: Tick) -> u64 {
+        1 + self.game_seconds(tick) / u64::from(SECONDS_PER_DAY)
+    }
+
+    /// Since the first day's midnight.
+    fn game_seconds(&self, tick: Tick) -> u64 {
         let passed = (self.seconds(tick) * self.scale) as u64;
-        TimeOfDay::from_seconds(u64::from(self.start.seconds()).saturating_add(passed))
+        u64::from(self.start.seconds()).saturating_add(passed)
     }
 }

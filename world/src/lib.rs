@@ -11,7 +11,7 @@ pub mod sense;
 pub mod space;
 pub mod tier;
 
-use townsfolk_content::{Content, ContentError, Settings, Tags};
+use townsfolk_content::{Content, ContentError, PersonDef, Settings, Tags};
 
 use crate::{clock::Clock, nav::Ways, places::Places, space::Regions};
 
@@ -22,6 +22,7 @@ pub struct World {
     pub clock: Clock,
     pub ways: Ways,
     pub places: Places,
+    pub people: Vec<PersonDef>,
     pub regions: Regions,
     /// A hash of the content, which ties a snapshot to its world.
     pub fingerprint: u64,
@@ -29,13 +30,14 @@ pub struct World {
 
 impl World {
     pub fn build(content: Content) -> Result<Self, ContentError> {
-        let Content { settings, tags, ways, places } = content;
-        let bytes = rmp_serde::to_vec(&(&settings, &ways, &places)).expect("content is plain data");
+        let Content { settings, tags, ways, places, people } = content;
+        let bytes = rmp_serde::to_vec(&(&settings, &ways, &places, &people))
+            .expect("content is plain data");
         let ways = Ways::build(&ways)?;
         let places = Places::build(&places, &settings, &ways);
         let regions = Regions::build(settings.regions.size, &ways, &places)?;
         let clock = Clock::new(&settings.time);
         let fingerprint = xxhash_rust::xxh3::xxh3_64(&bytes);
-        Ok(Self { settings, tags, clock, ways, places, regions, fingerprint })
+        Ok(Self { settings, tags, clock, ways, places, people, regions, fingerprint })
     }
 }

@@ -25,6 +25,8 @@ pub struct ScenarioPoint {
 pub struct Place {
     /// Its name, which is unique in the world.
     pub name: String,
+    /// Its kind, a key of the `scenario` settings.
+    pub kind: String,
     /// The tag of its kind, such as `Scenario.Rest.Bench`.
     pub tag: Tag,
     /// Its middle.
@@ -50,6 +52,7 @@ impl Place {
         let kind = &settings.scenario[&place.kind];
         Self {
             name: place.name.clone(),
+            kind: place.kind.clone(),
             tag: Tag::new(&kind.tag),
             position: place.at,
             points: points.collect(),
@@ -87,6 +90,20 @@ impl Places {
 
     pub fn named(&self, name: &str) -> Option<PlaceId> {
         self.by_name.get(name).copied()
+    }
+
+    /// The scenario point called `name`, which is its place's name and its index: `bench/0`.
+    pub fn point(&self, name: &str) -> Option<(PlaceId, u16)> {
+        let (place, index) = name.rsplit_once('/')?;
+        let (place, index) = (self.named(place)?, index.parse().ok()?);
+        (usize::from(index) < self.get(place).points.len()).then_some((place, index))
+    }
+
+    /// Where the place or the scenario point called `name` is.
+    pub fn position(&self, name: &str) -> Option<Vec3> {
+        let point =
+            || self.point(name).map(|(place, at)| self.get(place).points[usize::from(at)].position);
+        self.named(name).map(|place| self.get(place).position).or_else(point)
     }
 
     /// The places within `radius` of `position`, in the order of their ids.

@@ -120,10 +120,16 @@ impl Regions {
 
     /// In order, every region that may hold a body within `radius` of `position`.
     pub fn around(&self, position: Vec3, radius: f32) -> Vec<RegionId> {
+        self.around_and(position, radius, &[])
+    }
+
+    /// The same, with `more` among them.
+    pub fn around_and(&self, position: Vec3, radius: f32, more: &[RegionId]) -> Vec<RegionId> {
         let low = self.cell_at(position.truncate() - (radius + MAX_STRAY));
         let high = self.cell_at(position.truncate() + (radius + MAX_STRAY));
         let cells = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
         let mut regions: Vec<_> = cells.map(|cell| self.owners[self.slot(cell)]).collect();
+        regions.extend(more);
         regions.sort_unstable();
         regions.dedup();
         regions

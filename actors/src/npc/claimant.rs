@@ -1,12 +1,20 @@
 //! An NPC's side of the claim protocol: owners' messages become signals to the claiming task.
 
 use actix::Handler;
-use townsfolk_messages::claim::{ClaimEnd, Grant, Refusal, Release, Revoke};
+use townsfolk_messages::claim::{ClaimEnd, Grant, Refusal, Regrant, Release, Revoke};
 
 use super::Npc;
 use crate::{claims::Holding, task::Signal, turn::Turn};
 
 impl Npc {
+    fn tell_granted(&mut self, at: usize, depth: u8, turn: &mut Turn) {
+        let Holding { claim, place, grant: Some(grant), .. } = self.record.holdings[at] else {
+            return;
+        };
+        let point = turn.stage.world.places.get(place).points[usize::from(grant.slot)];
+        self.signal(depth.into(), Signal::Granted(claim, point), turn);
+    }
+
     /// The index of the first holding that is `chosen`, among those with the turn's sender.
     fn holding(&self, turn: &Turn, chosen: impl Fn(&Holding) -> bool) -> Option<usize> {
         self.record
@@ -24,14 +32,25 @@ impl Handler<Grant> for Npc {
             let holding = &mut self.record.edit(turn).holdings[at];
             if let Some(depth) = holding.task {
                 holding.grant = Some(grant);
-                let point =
-                    turn.stage.world.places.get(holding.place).points[usize::from(grant.slot)];
-                self.signal(depth.into(), Signal::Granted(claim, point), turn);
+                self.tell_granted(at, depth, turn);
                 return;
             }
             self.record.holdings.remove(at);
         }
         turn.send(turn.sender, Release { grant, reason: ClaimEnd::Returned });
+    }
+}
+
+impl Handler<Regrant> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, Regrant { claim }: Regrant, turn: &mut Turn) {
+        let holdings = &self.record.holdings;
+        if let Some(at) = holdings.iter().position(|held| held.claim == claim && !held.is_revoked)
+            && let Some(depth) = holdings[at].task
+        {
+            self.tell_granted(at, depth, turn);
+        }
     }
 }
 
@@ -60,6 +79,8 @@ impl Handler<Revoke> for Npc {
         }
         if let Some(depth) = before.task.filter(|_| !before.is_revoked) {
             self.signal(depth.into(), Signal::Revoked(before.claim), turn);
+        } else if before.task.is_none() {
+            self.record.release(|holding| holding.claim == before.claim, ClaimEnd::Revoked, turn);
         }
     }
 }

@@ -12,7 +12,7 @@ use townsfolk_messages::{
 
 use super::Npc;
 use crate::{
-    task::{Idle, Next, Registry, Signal, TaskBox, TaskContext},
+    task::{Controlled, Idle, Next, Registry, Signal, TaskBox, TaskContext},
     turn::Turn,
 };
 
@@ -42,6 +42,11 @@ pub(super) struct Response {
 }
 
 impl Mind {
+    /// What to take up after an interruption now: the innermost task that can be.
+    pub fn resume(&self) -> Option<TaskBox> {
+        self.stack.iter().rev().find_map(|task| task.live().resume())
+    }
+
     pub fn revive(&mut self, registry: &Registry) -> Result<(), String> {
         let resume = self.response.as_mut().and_then(|response| response.resume.as_mut());
         self.stack.iter_mut().chain(resume).try_for_each(|task| task.revive(registry))
@@ -149,6 +154,8 @@ impl Npc {
         let behaviour = self.record.behaviour.as_deref();
         let task = if std::mem::replace(has_defaulted, true) {
             TaskBox::new(Idle { seconds: BREATHER })
+        } else if self.record.lease().is_some() || self.record.is_player() && behaviour.is_none() {
+            TaskBox::new(Controlled {})
         } else {
             stage.build(behaviour.unwrap_or(&stage.world.settings.population.behaviour))
         };

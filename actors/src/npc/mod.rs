@@ -1,20 +1,31 @@
 //! The NPC actor: a durable [`Record`], a disposable mind, and a handler for each message.
 
+mod asks;
 mod claimant;
+mod directed;
+mod holdings;
+mod hosted;
+mod lease;
 mod mind;
+mod profile;
 mod record;
 
 use std::sync::Arc;
 
 use actix::{Actor, Handler, Supervised};
+pub use asks::Ask;
+pub use directed::Reaction;
+pub use lease::Lease;
 use mind::{Mind, Response};
-pub use record::{OpenTask, Record};
+pub use profile::Profile;
+pub use record::{OpenTask, Record, Ties};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Cause, Tag,
     claim::ClaimEnd,
     fault::{self, Fault},
     id::HOST,
+    identity::Identity,
     intent::{IntentRevision, MoveReport},
     interrupt::Interrupt,
     note::Note,
@@ -38,9 +49,12 @@ pub struct Npc {
 }
 
 impl Npc {
-    pub fn new(behaviour: Option<Arc<TaskSpec>>) -> Self {
-        let mut record = Box::<Record>::default();
-        record.behaviour = behaviour;
+    /// A player's body is the host's from the start.
+    pub fn new(identity: Identity, behaviour: Option<Arc<TaskSpec>>) -> Self {
+        let ties =
+            identity.is_player.then(|| Box::new(Ties { hosted: Some(0), ..Ties::default() }));
+        let identity = (identity != Identity::default()).then(|| Arc::new(identity));
+        let record = Box::new(Record { identity, behaviour, ties, ..Record::default() });
         Self { mind: Mind::default(), record }
     }
 
@@ -63,11 +77,6 @@ impl Npc {
         ));
     }
 
-    /// The phase of its innermost task. This runs the task's code.
-    pub fn phase(&self) -> &'static str {
-        self.mind.stack.last().map_or("", |task| task.live().phase())
-    }
-
     /// Ends every task and frees every claim from the record alone, so it cannot fail. Returns the
     /// mind, whose tasks may yet panic as they are dropped.
     pub fn wind_down(
@@ -79,6 +88,7 @@ impl Npc {
         while !self.record.tasks.is_empty() {
             self.record.close_task(exit, claims, turn);
         }
+        self.record.release(|holding| holding.is_kept, claims, turn);
         // Answers on their way will find no claim, and a grant will be returned.
         self.record.holdings = Vec::new();
         std::mem::take(&mut self.mind)
@@ -121,9 +131,9 @@ impl Handler<MoveReport> for Npc {
 
     fn handle(&mut self, report: MoveReport, turn: &mut Turn) {
         if report.revision == self.record.revision
-            && let Some(depth) = self.record.edit(turn).mover.take()
+            && let Some(mover) = self.record.edit(turn).mover.take()
         {
-            self.signal(depth.into(), Signal::Moved(report.end), turn);
+            self.signal(mover.depth.into(), Signal::Moved(report.end), turn);
         }
     }
 }
@@ -132,7 +142,10 @@ impl Handler<Interrupt> for Npc {
     type Result = ();
 
     fn handle(&mut self, interrupt: Interrupt, turn: &mut Turn) {
-        let Some(row) = turn.stage.response(interrupt.kind) else { return };
+        let row = turn.stage.response(interrupt.kind, &turn.situation(&self.record));
+        let Some(row) = row.filter(|_| self.record.may_respond_to(interrupt.kind, turn)) else {
+            return;
+        };
         let is_same = self.is_doing(row.task.name());
         let resume = match &mut self.mind.response {
             Some(response) if is_same => {
@@ -146,7 +159,7 @@ impl Handler<Interrupt> for Npc {
             Some(response) => response.resume.take(),
             // The host learns that its order was interrupted, and decides what follows.
             None if self.record.order.is_some() => None,
-            None => self.mind.stack.iter().rev().find_map(|task| task.live().resume()),
+            None => self.mind.resume(),
         };
         let (task, priority) = (turn.stage.build(&row.task), row.priority);
         self.replace(&Exit::new(Outcome::Interrupted, "stimulus"), task, turn);

@@ -11,7 +11,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::{World, bodies::Pose, places::Place};
 
-use super::Tuning;
+use super::{Facts, Host, Tuning};
 use crate::{npc::Record, turn::Turn};
 
 /// A task's reach during one step.
@@ -77,6 +77,16 @@ impl TaskContext<'_> {
         Claims { turn: self.turn, record: self.record, depth: self.depth }
     }
 
+    /// The task's requests to the host.
+    pub fn host(&mut self) -> Host<'_> {
+        Host { turn: self.turn, record: self.record, depth: self.depth }
+    }
+
+    /// The facts that the host has set.
+    pub fn facts(&self) -> Facts<'_> {
+        Facts(self.turn.situation(self.record))
+    }
+
     /// What the agent has sensed.
     pub fn senses(&self) -> Senses<'_> {
         Senses { interrupt: self.interrupt }
@@ -135,7 +145,7 @@ impl Body<'_> {
     }
 }
 
-pub(super) fn check_intent(intent: Intent) -> Result<(), String> {
+fn check_intent(intent: Intent) -> Result<(), String> {
     match intent {
         Intent::Move { target, .. } => check_position(target),
         Intent::Stand { heading: Some(heading) } if !heading.is_finite() => {
@@ -157,7 +167,8 @@ impl Claims<'_> {
     /// [`Signal::Granted`](super::Signal::Granted) or [`Signal::Refused`](super::Signal::Refused).
     ///
     /// # Errors
-    /// At once, if there is no such place or the agent has too many claims.
+    /// At once, if there is no such place, its kind bars the agent, or the agent has too many
+    /// claims.
     pub fn claim(&mut self, place: &str, point: Option<u16>) -> Result<ClaimId, Refused> {
         let place = self.turn.stage.world.places.named(place).ok_or(Refused::Gone)?;
         self.record.claim(place, point, self.depth, self.turn)
@@ -199,6 +210,11 @@ impl<'a> Places<'a> {
     /// The place with this name.
     pub fn named(self, name: &str) -> Option<&'a Place> {
         self.0.places.named(name).map(|place| self.0.places.get(place))
+    }
+
+    /// Where the place or the scenario point with this name is. A point is named as in `bench/0`.
+    pub fn position(self, name: &str) -> Option<Vec3> {
+        self.0.places.position(name)
     }
 
     /// Whether any kind of place has this tag, or one within it.

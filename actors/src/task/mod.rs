@@ -1,14 +1,19 @@
 //! The task contract: what a behaviour is told, and what it answers.
 
+mod boxed;
 mod context;
+mod host;
 mod plain;
 mod registry;
 
 use std::borrow::Cow;
 
+pub(crate) use boxed::Saved;
+pub use boxed::TaskBox;
 pub use context::{Body, Claims, Places, Senses, TaskContext, Ways};
-pub use plain::{Idle, Steered};
-pub use registry::{Registry, TaskBox};
+pub use host::{Facts, Host};
+pub use plain::{Controlled, Idle, Steered};
+pub use registry::Registry;
 use serde::{Serialize, de::DeserializeOwned};
 use townsfolk_messages::{
     AgentId,
@@ -16,6 +21,7 @@ use townsfolk_messages::{
     intent::MoveEnd,
     note::Note,
     order::{Exit, Outcome},
+    request::{Answer, RequestId},
 };
 use townsfolk_world::places::ScenarioPoint;
 
@@ -24,14 +30,15 @@ use townsfolk_world::places::ScenarioPoint;
 /// Its fields are its parameters and its whole state. Give the fields that are not parameters
 /// `#[serde(default)]` and list them in [`STATE`](Self::STATE), and it can be named in content and in orders.
 ///
-/// However a task ends, the runtime releases its claims and stops its movement. A panic in a task
-/// undoes the turn and restarts the agent. To keep the town deterministic, a task reads nothing but
+/// However a task ends, the runtime releases its claims, withdraws its requests and stops its
+/// movement. A panic in a task undoes the turn and restarts the agent. To keep the town deterministic, a task reads nothing but
 /// its own fields, its signal and its context.
 pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     /// The name under which it is registered, ordered, saved and reported.
     const NAME: &'static str;
 
-    /// The fields that are state and not parameters. Content and orders may not set them.
+    /// The fields that are state and not parameters. Content and orders may not set them, and
+    /// frames do not show them. Every other field should stay as it was given.
     const STATE: &'static [&'static str] = &[];
 
     /// Reacts to one signal.
@@ -82,6 +89,10 @@ pub enum Signal {
     /// The owner wants the point back. It should release the claim, or end, before the owner's
     /// patience runs out.
     Revoked(ClaimId),
+    /// Its request has been answered, by the host or in the host's place.
+    Answered(RequestId, Answer),
+    /// The host let its request's deadline pass.
+    Unanswered(RequestId),
     /// The task that it ran has ended.
     ChildEnded(Exit),
     /// It is a response, and has been set off again: see [`Senses::interrupt`].

@@ -1,4 +1,4 @@
-//! The two tasks that the runtime itself needs.
+//! The tasks that the runtime itself needs.
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::intent::{Intent, MoveEnd};
@@ -49,6 +49,7 @@ const LONGEST_MOVE: f32 = 3600.0;
 
 impl Task for Steered {
     const NAME: &'static str = "steered";
+    const STATE: &'static [&'static str] = &["intent"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let is_moving = matches!(self.intent, Intent::Move { .. });
@@ -61,13 +62,25 @@ impl Task for Steered {
                 self.intent = Intent::Stand { heading: None };
                 Step::wait(PATIENCE)
             }
-            Signal::Moved(_) => Step::fail("no_path"),
+            Signal::Moved(end) => Step::fail(end.name()),
             Signal::Deadline if !is_moving => Step::succeed("let_go"),
             _ => Step::keep_waiting(),
         }
     }
+}
 
-    fn check(&self, _: Places) -> Result<(), String> {
-        super::context::check_intent(self.intent)
+/// Stands and awaits the host's word: the default of a player, and of anyone under a mission.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Controlled {}
+
+impl Task for Controlled {
+    const NAME: &'static str = "controlled";
+
+    fn step(&mut self, signal: Signal, _: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started | Signal::Deadline => Step::wait(Idle::default().seconds),
+            _ => Step::keep_waiting(),
+        }
     }
 }

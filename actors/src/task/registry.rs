@@ -6,122 +6,12 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use townsfolk_content::ContentError;
 use townsfolk_messages::{Tag, order::TaskSpec};
 
-use super::{Idle, Places, Signal, Steered, Step, Task, TaskContext, Tuning};
-
-/// [`Task`], in the form that can be boxed.
-pub(crate) trait AnyTask: Send {
-    fn name(&self) -> &'static str;
-    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step;
-    fn phase(&self) -> &'static str;
-    fn check(&self, places: Places) -> Result<(), String>;
-    fn resume(&self) -> Option<TaskBox>;
-    fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error>;
-}
-
-impl<T: Task> AnyTask for T {
-    fn name(&self) -> &'static str {
-        T::NAME
-    }
-
-    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
-        Task::step(self, signal, context)
-    }
-
-    fn phase(&self) -> &'static str {
-        Task::phase(self)
-    }
-
-    fn check(&self, places: Places) -> Result<(), String> {
-        Task::check(self, places)
-    }
-
-    fn resume(&self) -> Option<TaskBox> {
-        Task::resume(self).map(TaskBox::new)
-    }
-
-    fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error> {
-        rmp_serde::to_vec_named(self)
-    }
-}
-
-/// A task of any type. One that was read from a snapshot is only bytes until it is revived.
-pub struct TaskBox(Form);
-
-enum Form {
-    Live(Box<Tagged<dyn AnyTask>>),
-    Saved(Box<Saved>),
-}
-
-struct Tagged<T: ?Sized> {
-    tag: Tag,
-    task: T,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    name: String,
-    #[serde(with = "serde_bytes")]
-    state: Vec<u8>,
-}
-
-impl TaskBox {
-    pub(crate) fn new<T: Task>(task: T) -> Self {
-        Self(Form::Live(Box::new(Tagged { tag: const { Tag::new(T::NAME) }, task })))
-    }
-
-    /// The tag of its name, which lies beside its state.
-    #[inline]
-    pub(crate) fn tag(&self) -> Tag {
-        match &self.0 {
-            Form::Live(tagged) => tagged.tag,
-            Form::Saved(_) => unreachable!("a restore revives every task"),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn live(&self) -> &dyn AnyTask {
-        match &self.0 {
-            Form::Live(tagged) => &tagged.task,
-            Form::Saved(_) => unreachable!("a restore revives every task"),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn live_mut(&mut self) -> &mut dyn AnyTask {
-        match &mut self.0 {
-            Form::Live(tagged) => &mut tagged.task,
-            Form::Saved(_) => unreachable!("a restore revives every task"),
-        }
-    }
-
-    pub(crate) fn revive(&mut self, registry: &Registry) -> Result<(), String> {
-        if let Form::Saved(saved) = &self.0 {
-            let loaded = (registry.kind(&saved.name)?.load)(&saved.state);
-            *self = loaded.map_err(|error| format!("task `{}`: {error}", saved.name))?;
-        }
-        Ok(())
-    }
-}
-
-impl Serialize for TaskBox {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let name = self.live().name();
-        let refuse = |error| ser::Error::custom(format!("task `{name}`: {error}"));
-        Saved { name: name.into(), state: self.live().save().map_err(refuse)? }
-            .serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for TaskBox {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(Form::Saved(Box::new(Saved::deserialize(deserializer)?))))
-    }
-}
+use super::{Controlled, Idle, Places, Saved, Steered, Task, TaskBox, Tuning};
 
 type AnyTuning = Box<dyn Any + Send + Sync>;
 type ReadTuning = fn(&Value, Places) -> Result<AnyTuning, String>;
@@ -146,6 +36,7 @@ impl Default for Registry {
         let mut registry = Self { kinds, readers, tunings, collision: None };
         registry.add::<Idle>();
         registry.add::<Steered>();
+        registry.add::<Controlled>();
         registry
     }
 }
@@ -218,6 +109,11 @@ impl Registry {
             names.sort_unstable();
             format!("no task `{name}`; there are {}", names.join(", "))
         })
+    }
+
+    pub(crate) fn load(&self, saved: &Saved) -> Result<TaskBox, String> {
+        let loaded = (self.kind(&saved.name)?.load)(&saved.state);
+        loaded.map_err(|error| format!("task `{}`: {error}", saved.name))
     }
 
     pub(crate) fn build(&self, spec: &TaskSpec) -> Result<TaskBox, String> {

@@ -109,7 +109,9 @@ fn open_place_nearby(tuning: &WanderTuning, context: &mut TaskContext) -> Option
     let (here, now, draw) =
         (context.body().position(), context.time_of_day(), context.random().bits());
     let nearby = context.places().around(here, tuning.visit_radius, tuning.visits);
-    let open: Vec<_> = nearby.filter(|place| place.is_open(now)).collect();
+    let open: Vec<_> = nearby
+        .filter(|place| place.is_open(now) && context.facts().admit_to(&place.kind))
+        .collect();
     Some(open[draw.checked_rem(open.len() as u64)? as usize].name.clone())
 }
 

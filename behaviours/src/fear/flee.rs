@@ -29,6 +29,8 @@ pub struct Flee {
     /// What to run from. An interrupt replaces it; with neither, it is where the agent stands.
     #[serde(deserialize_with = "townsfolk_content::optional_point")]
     from: Option<Vec3>,
+    /// What it is running from now.
+    threat: Option<Vec3>,
     phase: Phase,
 }
 
@@ -62,14 +64,15 @@ impl Flee {
 
 impl Task for Flee {
     const NAME: &'static str = "flee";
-    const STATE: &'static [&'static str] = &["phase"];
+    const STATE: &'static [&'static str] = &["threat", "phase"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let sensed = context.senses().interrupt().map(|interrupt| interrupt.position);
-        let threat = sensed.or(self.from).unwrap_or_else(|| context.body().position());
-        let is_new = self.from.is_none_or(|from| from.distance(threat) > SAME_THREAT);
+        let threat =
+            sensed.or(self.threat).or(self.from).unwrap_or_else(|| context.body().position());
+        let is_new = self.threat.is_none_or(|known| known.distance(threat) > SAME_THREAT);
         if is_new {
-            self.from = Some(threat);
+            self.threat = Some(threat);
         }
         match (&mut self.phase, signal) {
             (_, Signal::Started) => {

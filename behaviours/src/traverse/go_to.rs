@@ -13,7 +13,7 @@ use super::walk::{Progress, Walk};
 #[serde(untagged, expecting = "expected a place's name, or a position of finite numbers")]
 #[non_exhaustive]
 pub enum Destination {
-    /// The place with this name.
+    /// The place with this name, or a scenario point such as `bench/0`.
     Place(String),
     /// This position.
     Position(#[serde(deserialize_with = "townsfolk_content::point")] Vec3),
@@ -32,13 +32,10 @@ impl From<Vec3> for Destination {
 }
 
 impl Destination {
-    fn find(&self, places: Places) -> Result<Vec3, String> {
+    pub(crate) fn find(&self, places: Places) -> Result<Vec3, String> {
         match self {
             Self::Position(position) => check_position(*position).map(|()| *position),
-            Self::Place(name) => places
-                .named(name)
-                .map(|place| place.position)
-                .ok_or_else(|| format!("no place `{name}`")),
+            Self::Place(name) => places.position(name).ok_or_else(|| format!("no place `{name}`")),
         }
     }
 }

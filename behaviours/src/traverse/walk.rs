@@ -23,7 +23,7 @@ pub enum Progress {
     Going(Step),
     /// The walker is there.
     Arrived,
-    /// It has failed, as `no_path` or `stuck`.
+    /// It has failed, as `stuck` or with the [name](MoveEnd::name) of its move's end.
     Failed(&'static str),
 }
 
@@ -38,7 +38,7 @@ impl Walk {
     pub fn follow(&mut self, signal: &Signal, context: &mut TaskContext) -> Progress {
         match signal {
             Signal::Moved(MoveEnd::Arrived) => Progress::Arrived,
-            Signal::Moved(_) => Progress::Failed("no_path"),
+            Signal::Moved(end) => Progress::Failed(end.name()),
             Signal::Deadline => {
                 let here = context.body().position();
                 if std::mem::replace(&mut self.last_seen, here).distance(here) < HEADWAY {

@@ -1,7 +1,10 @@
 //! What one agent, and the ledger, say of it.
 
 use glam::Vec3;
-use townsfolk_actors::claims::{Book, Holding};
+use townsfolk_actors::{
+    claims::{Book, Holding},
+    npc::Record,
+};
 use townsfolk_messages::{AgentId, Tick};
 use townsfolk_world::bodies::{Bodies, Pose};
 
@@ -24,6 +27,9 @@ pub struct Statement {
     pub position: Option<Vec3>,
     /// Its claims that wait to be handled.
     pub waiting: usize,
+    /// What is wrong with its ties to the host.
+    loose_ties: Vec<&'static str>,
+    alarm: Tick,
 }
 
 impl Statement {
@@ -49,6 +55,12 @@ impl Statement {
             ledger: ledger.cloned(),
             position,
             waiting,
+            loose_ties: resident
+                .agent
+                .npc()
+                .map(|npc| loose_ties(&npc.record, pose))
+                .unwrap_or_default(),
+            alarm: resident.alarm(),
         }
     }
 
@@ -76,13 +88,15 @@ impl Statement {
     pub fn faults(&self, now: Tick) -> impl Iterator<Item = &'static str> {
         let (is_person, is_awake) = (self.own_book.is_none(), self.life != Life::Dormant);
         let is_orphan = |holding: &Holding| {
-            holding.task.map_or(holding.grant.is_some(), |depth| usize::from(depth) >= self.tasks)
+            holding.task.map_or(holding.grant.is_some() && !holding.is_kept, |depth| {
+                usize::from(depth) >= self.tasks
+            })
         };
         [
             (is_person && is_awake && self.tasks == 0, "has no task"),
             (!is_awake && self.tasks > 0, "runs a task while unloaded"),
             (is_person && is_awake && self.wake == Tick::NEVER, "waits with no deadline"),
-            (self.wake <= now, "missed its timer"),
+            (self.wake.min(self.alarm) <= now, "missed its timer"),
             (self.holdings.iter().any(is_orphan), "holds a claim for a task that has ended"),
             (
                 is_person && !self.position.is_some_and(Vec3::is_finite),
@@ -95,5 +109,22 @@ impl Statement {
         ]
         .into_iter()
         .filter_map(|(is_wrong, fault)| is_wrong.then_some(fault))
+        .chain(self.loose_ties.iter().copied())
     }
+}
+
+fn loose_ties(record: &Record, pose: Option<&Pose>) -> Vec<&'static str> {
+    let keeps_a_seat = record.holdings.iter().any(|holding| holding.is_kept);
+    let checks = [
+        (keeps_a_seat && record.lease().is_none(), "keeps a seat for a mission that has ended"),
+        (
+            record.asks().iter().any(|ask| usize::from(ask.task) >= record.tasks.len()),
+            "has a request for a task that has ended",
+        ),
+        (
+            pose.is_some_and(|pose| pose.is_hosted != record.hosted().is_some()),
+            "disagrees with its body about who moves it",
+        ),
+    ];
+    checks.into_iter().filter_map(|(is_wrong, fault)| is_wrong.then_some(fault)).collect()
 }

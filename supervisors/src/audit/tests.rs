@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use townsfolk_actors::{
     claims::Book,
     directory::Source,
-    npc::Record,
+    npc::{Ask, Record, Ties},
     stage::Stage,
     task::{Registry, Signal, Step, Task, TaskContext},
 };
@@ -17,6 +17,7 @@ use townsfolk_messages::{
     claim::{ClaimEnd, Release},
     event::What,
     mail::Envelope,
+    request::Question,
 };
 use townsfolk_world::World;
 
@@ -84,8 +85,14 @@ fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
     let mut tasks = Registry::default();
     tasks.add::<Hold>();
     let stage = Arc::new(Stage::new(Arc::new(World::build(content).unwrap()), tasks, 0).unwrap());
-    let config = Config { workers: 1, is_audited: true, command_capacity: 1, event_capacity: 1000 };
-    let service = Service::start(stage.clone(), config, None).unwrap();
+    let config = Config {
+        workers: 1,
+        is_audited: true,
+        command_capacity: 1,
+        event_capacity: 1000,
+        on_thread_start: None,
+    };
+    let service = Service::start(stage.clone(), config.clone(), None).unwrap();
     service.step(5).unwrap();
 
     let (city, mut regions) = service.snapshot().unwrap().open(&stage).unwrap();
@@ -95,7 +102,7 @@ fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
 }
 
 fn violations(service: &Service) -> Vec<String> {
-    let events = service.port.take_events().into_iter();
+    let events = service.port.take_events();
     events
         .filter_map(|e| {
             if let What::Violation { description } = e.what { Some(description) } else { None }
@@ -159,6 +166,30 @@ fn an_agent_without_a_task_a_deadline_or_a_body_is_caught() {
         let mut body = town.region.2.remove(holder).unwrap();
         body.pose.position = Vec3::NAN;
         town.region.2.insert(body);
+    });
+}
+
+#[test]
+fn a_tie_to_the_host_that_has_come_loose_is_caught() {
+    assert_caught("for a mission that has ended", |town| town.record(1).holdings[0].is_kept = true);
+    assert_caught("about who moves it", |town| {
+        town.record(1).ties = Some(Box::new(Ties { hosted: Some(0), ..Ties::default() }))
+    });
+    assert_caught("a request for a task that has ended", |town| {
+        let (id, question) =
+            ("1v1#1".parse().unwrap(), Question::AssetLoaded { asset: "cup".into() });
+        let (cause, since) = Default::default();
+        let ask = Ask {
+            id,
+            revision: 1,
+            deadline: Tick(99),
+            question,
+            task: 1,
+            cause,
+            is_served: true,
+            since,
+        };
+        town.record(1).ties.get_or_insert_default().asks.push(ask);
     });
 }
 

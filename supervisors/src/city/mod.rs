@@ -1,7 +1,8 @@
 //! The city supervisor: the actix actor at the root, which runs the tick and answers the host.
 
+mod commands;
 mod pace;
-mod requests;
+mod register;
 mod spawning;
 mod state;
 mod streaming;
@@ -9,7 +10,7 @@ mod town;
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use actix::{
@@ -18,6 +19,7 @@ use actix::{
 };
 use crossbeam_channel::Sender;
 use pace::{Due, Pace};
+pub use register::Register;
 pub use state::CityState;
 use town::Purpose;
 pub use town::Town;
@@ -136,8 +138,7 @@ impl Handler<Beat> for City {
         let (Some(pace), Some(town)) = (&mut self.pace, &mut self.town) else {
             return self.port.is_behind.store(false, Relaxed);
         };
-        let period = f64::from(town.stage.world.clock.step()) / self.port.speed();
-        let due = pace.next(Instant::now(), Duration::from_secs_f64(period));
+        let due = pace.next(Instant::now(), town.period());
         if !self.port.is_behind.swap(pace.is_behind(), Relaxed) && pace.is_behind() {
             tracing::warn!("ticks take too long, so the town runs slower than asked");
             town.tell_host(None, Cause::default(), What::FellBehind);

@@ -4,8 +4,12 @@ use std::sync::Arc;
 
 use actix::MailboxError;
 use glam::Vec3;
-use townsfolk_actors::{claims::Book, cluster::Cluster, directory::Source, npc::Npc};
-use townsfolk_messages::{AgentId, Cause, PlaceId, Random, RegionId, event::What};
+use townsfolk_actors::{
+    board::Situation, claims::Book, cluster::Cluster, directory::Source, npc::Npc,
+};
+use townsfolk_messages::{
+    AgentId, Cause, PlaceId, Random, RegionId, event::What, identity::Identity,
+};
 use townsfolk_world::bodies::Body;
 
 use super::{Purpose, Town};
@@ -27,7 +31,7 @@ impl Town {
         let admitted = self.admit(Source::Place, world.places.all().len() as u32).await?;
         for (id, place) in (0..admitted).map(PlaceId).zip(world.places.all()) {
             let agent = Agent::Cluster(Cluster::new(id));
-            let resident = Resident::new(self.state.ids.allocate(), Source::Place, true, agent);
+            let resident = Resident::new(self.state.ids.allocate(), Source::Place, agent);
             let account = Some(Account { place: id, book: Book::with_slots(place.points.len()) });
             let traveller =
                 Traveller { resident, body: None, account, waiting: Default::default() };
@@ -36,29 +40,73 @@ impl Town {
         Ok(())
     }
 
-    /// Returns false if the budget has no room.
+    /// Says why a person who is wanted by the host or by the world cannot be spawned now.
+    async fn objection(
+        &self,
+        name: Option<&str>,
+        source: Source,
+    ) -> Result<Option<&'static str>, MailboxError> {
+        if name.is_some_and(|name| self.state.register.named(name).is_some()) {
+            return Ok(Some("name_taken"));
+        }
+        Ok((self.admit(source, 1).await? == 0).then_some("over_budget"))
+    }
+
     pub(super) async fn spawn_for_host(
         &mut self,
         spawn: Spawn,
         cause: Cause,
-    ) -> Result<bool, MailboxError> {
-        let is_admitted = self.admit(Source::Host, 1).await? == 1;
-        if is_admitted {
-            self.spawn_person(spawn, Source::Host, cause);
-        } else {
-            Arc::make_mut(&mut self.state.directory).retire(spawn.id);
-            self.port.give_back(spawn.id);
+    ) -> Result<Result<AgentId, &'static str>, MailboxError> {
+        let id = spawn.id;
+        if let Some(reason) = self.objection(spawn.identity.name.as_deref(), Source::Host).await? {
+            Arc::make_mut(&mut self.state.directory).retire(id);
+            self.port.give_back(id);
+            return Ok(Err(reason));
         }
-        Ok(is_admitted)
+        self.spawn_person(spawn, Source::Host, cause);
+        Ok(Ok(id))
+    }
+
+    /// Spawns those of the world's people who have no condition, and with `are_conditions_tried`
+    /// those whose condition holds. Anyone who cannot be spawned yet waits for a later call.
+    pub(super) async fn spawn_authored(
+        &mut self,
+        are_conditions_tried: bool,
+    ) -> Result<(), MailboxError> {
+        let (world, board) = (&*self.stage.world.clone(), &*self.state.board.clone());
+        let situation =
+            Situation { world, board, now: self.state.tick, agent: None, identity: None };
+        for index in std::mem::take(&mut self.state.unborn) {
+            let person = &world.people[index];
+            let is_due = person
+                .when
+                .as_ref()
+                .is_none_or(|when| are_conditions_tried && when.holds(&situation));
+            if !is_due || self.objection(Some(&person.name), Source::Authored).await?.is_some() {
+                self.state.unborn.push(index);
+                continue;
+            }
+            let spawn = Spawn {
+                id: self.state.ids.allocate(),
+                position: person.at,
+                heading: person.facing.map(f32::to_radians),
+                identity: person.identity(),
+                behaviour: person.behaviour.clone().map(Arc::new),
+            };
+            self.spawn_person(spawn, Source::Authored, Cause::default());
+        }
+        Ok(())
     }
 
     /// Keeps the wanted number of ambient people on the loaded streets.
     pub(super) async fn hold_population(&mut self) -> Result<(), MailboxError> {
         let (present, wanted) =
             (self.population.send(CountAmbient).await?, self.state.ambient_wanted);
-        if present > wanted {
-            let ambient =
-                self.state.directory.ids().filter(|&(_, source)| source == Some(Source::Ambient));
+        // Looking for a surplus takes a pass over every id, so it is not done for the spared alone.
+        if present > wanted && present as usize > self.state.spared.len() {
+            let ambient = self.state.directory.ids().filter(|(id, source)| {
+                *source == Some(Source::Ambient) && !self.state.spared.contains(id)
+            });
             let surplus: Vec<_> = ambient.rev().take((present - wanted) as usize).collect();
             surplus
                 .into_iter()
@@ -90,7 +138,8 @@ impl Town {
             let spawn = Spawn {
                 id: self.state.ids.allocate(),
                 position,
-                is_essential: false,
+                heading: None,
+                identity: Identity::default(),
                 behaviour: None,
             };
             self.spawn_person(spawn, Source::Ambient, Cause::default());
@@ -99,12 +148,15 @@ impl Town {
     }
 
     fn spawn_person(&mut self, spawn: Spawn, source: Source, cause: Cause) {
-        let Spawn { id, position, is_essential, behaviour } = spawn;
+        let Spawn { id, position, heading, identity, behaviour } = spawn;
+        identity.name.iter().for_each(|name| self.state.register.name(id, name.clone()));
         let mut random = Random::keyed([self.stage.seed, Purpose::Body as u64, id.to_bits()]);
-        let body = Some(Body::new(id, position, &self.stage.world.settings.walking, &mut random));
-        let resident = Resident::new(id, source, is_essential, Agent::Npc(Npc::new(behaviour)));
+        let mut body =
+            Body::new(id, position, heading, &self.stage.world.settings.walking, &mut random);
+        body.pose.is_hosted = identity.is_player;
+        let resident = Resident::new(id, source, Agent::Npc(Npc::new(identity, behaviour)));
         self.bring_in(
-            Traveller { resident, body, account: None, waiting: Default::default() },
+            Traveller { resident, body: Some(body), account: None, waiting: Default::default() },
             position,
             cause,
         );
@@ -116,6 +168,7 @@ impl Town {
         let reason = match resident.source {
             Source::Ambient => "ambient",
             Source::Host => "host",
+            Source::Authored => "authored",
             Source::Place => "place",
         };
         self.tell_host(
@@ -133,10 +186,15 @@ impl Town {
         }
     }
 
-    /// Strikes an agent from the directory and the budgets, if it is still there.
+    /// Strikes an agent from the directory, the budgets and the register, if it is still there.
     pub(super) fn retire(&mut self, agent: AgentId) {
         let Some(source) = self.state.directory.source(agent) else { return };
         Arc::make_mut(&mut self.state.directory).retire(agent);
+        self.state.register.forget(agent);
+        self.state.spared.remove(&agent);
+        if self.state.board.knows(agent) {
+            Arc::make_mut(&mut self.state.board).forget(agent);
+        }
         self.population.do_send(Left(source));
         if source == Source::Host {
             self.port.give_back(agent);

@@ -1,13 +1,16 @@
 //! The city's own part of the simulation's state.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::directory::Directory;
+use townsfolk_actors::{board::Board, directory::Directory};
 use townsfolk_messages::{AgentId, Generational, RegionId, Tick, Ticket, mail::Envelope};
 use townsfolk_world::World;
 
-use super::streaming::Streaming;
+use super::{Register, streaming::Streaming};
 use crate::{
     Totals,
     region::{Directive, Inbound},
@@ -19,6 +22,14 @@ pub struct CityState {
     pub last_ticket: Ticket,
     pub directory: Arc<Directory>,
     pub ids: Ids,
+    pub board: Arc<Board>,
+    pub register: Register,
+    /// The world's people who have yet to be spawned, by index.
+    pub unborn: Vec<usize>,
+    /// Passers-by whom the host counts on, and whom no budget removes.
+    pub spared: BTreeSet<AgentId>,
+    /// Those whom the host has put outside their regions of late, and when.
+    pub displaced: BTreeMap<AgentId, Tick>,
     /// By region id.
     pub inbound: Vec<Inbound>,
     pub streaming: Streaming,
@@ -36,6 +47,11 @@ impl CityState {
             last_ticket: Ticket(0),
             directory: Arc::default(),
             ids: Ids::default(),
+            board: Arc::default(),
+            register: Register::default(),
+            unborn: (0..world.people.len()).collect(),
+            spared: BTreeSet::new(),
+            displaced: BTreeMap::new(),
             inbound: world.regions.ids().map(|_| Inbound::default()).collect(),
             streaming: Streaming::new(world.regions.count()),
             ambient_wanted: world.settings.population.people,
@@ -43,6 +59,12 @@ impl CityState {
             region_failures: vec![Vec::new(); world.regions.count()],
             totals: Totals::default(),
         }
+    }
+
+    /// The regions that hold someone who was put outside them, and has yet to be handed over.
+    pub fn overhanging(&self) -> Vec<RegionId> {
+        let homes = self.displaced.keys().filter_map(|&agent| self.directory.home(agent));
+        homes.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn direct(&mut self, region: RegionId, directive: Directive) {

@@ -1,6 +1,6 @@
 //! Which regions are loaded: those near an observer, or all if there is none.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -12,9 +12,12 @@ use crate::MAX_OBSERVERS;
 /// While observers only move, regions and tiers are reviewed once in this many ticks.
 const REVIEW_TICKS: u64 = 8;
 
+/// Metres. An observer that moves this far at once has been teleported, and is reviewed at once.
+const JUMP: f32 = 20.0;
+
 #[derive(Serialize, Deserialize)]
 pub struct Streaming {
-    observers: BTreeMap<ObserverId, Vec3>,
+    pub observers: Arc<BTreeMap<ObserverId, Vec3>>,
     is_loaded: Vec<bool>,
     forced: BTreeMap<RegionId, bool>,
     last_review: Tick,
@@ -33,7 +36,7 @@ impl Streaming {
         }
     }
 
-    pub fn observers(&self) -> Vec<Vec3> {
+    pub fn positions(&self) -> Vec<Vec3> {
         self.observers.values().copied().collect()
     }
 
@@ -44,12 +47,13 @@ impl Streaming {
     /// Adds, moves or removes an observer. Returns false if there would be too many.
     pub fn set_observer(&mut self, id: ObserverId, position: Option<Vec3>) -> bool {
         let is_known = self.observers.contains_key(&id);
-        match position {
+        let before = match position {
             Some(_) if !is_known && self.observers.len() == MAX_OBSERVERS => return false,
-            Some(position) => self.observers.insert(id, position),
-            None => self.observers.remove(&id),
+            Some(position) => Arc::make_mut(&mut self.observers).insert(id, position),
+            None => Arc::make_mut(&mut self.observers).remove(&id),
         };
-        let delay = if is_known && position.is_some() { REVIEW_TICKS } else { 0 };
+        let is_a_step = before.zip(position).is_some_and(|(from, to)| from.distance(to) < JUMP);
+        let delay = if is_a_step { REVIEW_TICKS } else { 0 };
         self.next_review = self.next_review.min(self.last_review + delay);
         true
     }

@@ -1,6 +1,9 @@
 //! The tick as the city runs it: its own serial work, the regions in parallel, and the commit.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use actix::{Actor, Addr, ArbiterHandle};
 use townsfolk_actors::stage::Stage;
@@ -17,8 +20,8 @@ use crate::{
     audit::{Auditor, FULL_EVERY, Statement},
     crew::{Crew, Harvest, Round},
     population::Population,
-    publication::{PersonView, Publication, RegionView},
-    region::{Declare, Directive, Inbound, RegionState, Report, Save, Survey},
+    publication::{Page, PersonView, Publication, RegionView},
+    region::{Declare, Directive, Inbound, RegionState, Report, Save, Survey, Traveller},
     restart, snapshot,
 };
 
@@ -107,10 +110,18 @@ impl Town {
 
     /// The serial work that comes before the regions: commands, streaming and spawns.
     async fn prepare(&mut self) -> Result<(), ServiceError> {
-        if self.state.tick == Tick(1) {
+        let (now, clock) = (self.state.tick, self.stage.world.clock);
+        if now == Tick(1) {
             self.open_places().await?;
+            // Before the commands, which may name them.
+            self.spawn_authored(false).await?;
         }
-        self.take_requests().await?;
+        let has_facts = self.take_commands().await?;
+        let is_new_second = now.0 % clock.ticks(1.0) == 0
+            || clock.time_of_day(now) != clock.time_of_day(now.previous());
+        if has_facts || is_new_second || now == Tick(1) {
+            self.spawn_authored(true).await?;
+        }
         self.stream();
         self.hold_population().await?;
         self.scatter_faults();
@@ -135,7 +146,7 @@ impl Town {
         let mut affected: Vec<bool> =
             self.regions.iter().map(|known| known.census[..2] != [0, 0]).collect();
         let reach = world.settings.tiers.mid.max(world.settings.tiers.near);
-        for observer in self.state.streaming.observers() {
+        for observer in self.state.streaming.positions() {
             world
                 .regions
                 .around(observer, reach)
@@ -165,7 +176,8 @@ impl Town {
             now,
             stage: self.stage.clone(),
             directory: self.state.directory.clone(),
-            observers: self.state.streaming.observers(),
+            board: self.state.board.clone(),
+            observers: self.state.streaming.positions(),
             watch: self.port.watch(),
             is_published,
             is_audited: self.auditor.is_some(),
@@ -184,7 +196,7 @@ impl Town {
             let found = auditor.review_changes(self.state.tick);
             self.report_violations(&found);
         }
-        self.port.give_events(std::mem::take(&mut self.events));
+        self.port.events.give(std::mem::take(&mut self.events));
         committed
     }
 
@@ -194,6 +206,14 @@ impl Town {
             (report.next_work, report.census, report.view.is_none());
         report.view.into_iter().for_each(|view| known.view = view);
         self.state.totals += report.totals;
+        report.events.iter().for_each(|event| self.state.register.note(event));
+        for (agent, is_held) in report.held {
+            if is_held && self.state.directory.home(agent).is_some() {
+                self.state.spared.insert(agent)
+            } else {
+                self.state.spared.remove(&agent)
+            };
+        }
         self.events.append(&mut report.events);
         if let Some(auditor) = &mut self.auditor {
             auditor.note(report.statements, &report.removed);
@@ -239,22 +259,35 @@ impl Town {
 
     fn publish(&mut self) {
         let travellers = self.state.inbound.iter().flat_map(Inbound::travellers);
-        let between_regions: Vec<_> = travellers
-            .filter_map(|t| {
-                Some(PersonView::of(t.resident.id, &t.body.as_ref()?.pose, t.resident.agent.npc()?))
-            })
-            .collect();
+        let between_regions =
+            Page::of(travellers.filter_map(|Traveller { resident, body, .. }| {
+                Some(PersonView {
+                    id: resident.id,
+                    pose: &body.as_ref()?.pose,
+                    profile: resident.agent.npc()?.profile(),
+                })
+            }));
         let mut census: [u32; 4] =
             std::array::from_fn(|tier| self.regions.iter().map(|known| known.census[tier]).sum());
-        between_regions.iter().for_each(|person| census[person.pose.tier as usize] += 1);
+        between_regions.people().for_each(|person| census[person.pose.tier as usize] += 1);
         self.port.publish(Publication {
             tick: self.state.tick,
             totals: self.state.totals,
             census,
+            board: self.state.board.clone(),
+            register: self.state.register.clone(),
+            observers: self.state.streaming.observers.clone(),
             directory: self.state.directory.clone(),
+            pace: self.port.is_running().then(|| (Instant::now(), self.period())),
+            overhanging: self.state.overhanging(),
             regions: self.regions.iter().map(|known| known.view.clone()).collect(),
             between_regions,
         });
+    }
+
+    /// How long a tick lasts by the wall clock, in background mode.
+    pub fn period(&self) -> Duration {
+        Duration::from_secs_f64(f64::from(self.stage.world.clock.step()) / self.port.speed())
     }
 
     pub async fn snapshot(&mut self) -> Result<Snapshot, ServiceError> {
@@ -278,7 +311,7 @@ impl Town {
         let mut once = Auditor::default();
         let found = self.auditor.as_mut().unwrap_or(&mut once).review_all(statements, &self.state);
         self.report_violations(&found);
-        self.port.give_events(std::mem::take(&mut self.events));
+        self.port.events.give(std::mem::take(&mut self.events));
         Ok((found, held))
     }
 

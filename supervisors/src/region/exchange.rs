@@ -65,6 +65,8 @@ pub struct Report {
     pub leaving: Vec<(AgentId, RegionId)>,
     pub departures: Vec<(RegionId, Box<Traveller>)>,
     pub removed: Vec<AgentId>,
+    /// Passers-by whose ties to the host may have changed, and whether it counts on them now.
+    pub held: Vec<(AgentId, bool)>,
     /// The next tick at which the region has work, unless mail comes sooner.
     pub next_work: Tick,
     pub census: [u32; 4],

@@ -129,6 +129,12 @@ impl Turns<'_> {
             &Exit::new(Outcome::Cancelled, "despawned"),
             ClaimEnd::HolderDespawned,
         );
+        if let Agent::Npc(npc) = &mut resident.agent
+            && npc.record.ties.is_some()
+        {
+            npc.record.cut_ties(self.turn);
+            self.commit(&mut resident);
+        }
         let grants: Vec<_> =
             self.ledger.book(id).into_iter().flat_map(|book| book.grants()).collect();
         for (grant, entry) in grants {

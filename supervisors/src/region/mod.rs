@@ -1,5 +1,6 @@
 //! The region supervisor: an actix actor that hosts the agents of one square of the world.
 
+mod directions;
 mod exchange;
 mod lifecycle;
 mod residents;
@@ -91,7 +92,7 @@ impl Handler<Step> for Region {
         let Desk { post, router, agenda } = &mut *desk.borrow_mut();
         agenda.directives = inbound.directives.into();
         agenda.inbox.fill(inbound.lanes, post);
-        self.turn.open_tick(round.now, round.directory.clone());
+        self.turn.open_tick(round.now, round.directory.clone(), round.board.clone());
         let Self { id, residents, ledger, timers, turn, .. } = self;
         let turns =
             Turns { region: *id, round: &round, turn, timers, ledger, post, report: &mut report };

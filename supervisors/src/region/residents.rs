@@ -56,7 +56,7 @@ impl Residents {
                     turns.turn.bodies.review_tier_of(id, &around);
                     turns.start(resident);
                 }
-            } else if resident.source == Source::Ambient {
+            } else if resident.source == Source::Ambient && !resident.is_held() {
                 self.remove(id, "unloaded", Cause::default(), turns);
             } else {
                 turns.put_to_rest(resident);
@@ -72,13 +72,16 @@ impl Residents {
     }
 
     pub fn run_timers(&mut self, turns: &mut Turns) {
-        while let Some(id) = turns.timers.pop_due(turns.turn.now) {
+        while let Some(id) = turns.timers.pop_alarm(turns.turn.now) {
+            self.roster.get_mut(id).into_iter().for_each(|resident| turns.sound_alarm(resident));
+        }
+        while let Some(id) = turns.timers.pop_wake(turns.turn.now) {
             let Some(resident) = self.roster.get_mut(id) else { continue };
             resident.wake = Tick::NEVER;
             turns.note_change(id);
             match resident.life {
                 Life::Running => turns.wake(resident),
-                Life::Quarantined if !resident.is_essential => {
+                Life::Quarantined if !resident.is_held() => {
                     self.remove(id, "quarantined", Cause::default(), turns);
                 }
                 Life::BackingOff | Life::Quarantined => {
@@ -87,6 +90,15 @@ impl Residents {
                 }
                 Life::Dormant => {}
             }
+        }
+    }
+
+    /// Removes the passers-by who lay here unloaded only because the host counted on them.
+    pub fn drop_the_released(&mut self, turns: &mut Turns) {
+        if self.is_unloaded {
+            let released = turns.report.held.iter().filter(|(_, is_held)| !is_held);
+            self.unsettled.extend(released.map(|&(id, _)| id));
+            self.settle(turns);
         }
     }
 

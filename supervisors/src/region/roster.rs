@@ -60,12 +60,10 @@ impl Agent {
                 NpcMail::Grant(message) => npc.handle(*message, turn),
                 NpcMail::Refusal(message) => npc.handle(*message, turn),
                 NpcMail::Revoke(message) => npc.handle(*message, turn),
-                NpcMail::IntentRevision(message) => npc.handle(*message, turn),
+                NpcMail::Regrant(message) => npc.handle(*message, turn),
                 NpcMail::MoveReport(message) => npc.handle(*message, turn),
                 NpcMail::Interrupt(message) => npc.handle(*message, turn),
                 NpcMail::Note(message) => npc.handle(*message, turn),
-                NpcMail::Order(message) => npc.handle(message.clone(), turn),
-                NpcMail::Cancel(message) => npc.handle(*message, turn),
             },
             (Self::Cluster(cluster), Mail::Cluster(mail)) => match *mail {
                 ClusterMail::Claim(message) => cluster.handle(message, turn),
@@ -74,7 +72,7 @@ impl Agent {
                 ClusterMail::Evict(message) => cluster.handle(message, turn),
             },
             (agent, Mail::Fault(message)) => either!(agent, actor => actor.handle(*message, turn)),
-            _ => unreachable!("mail of another kind is dead"),
+            _ => unreachable!("mail of another kind is dead, and the host's is directed"),
         }
     }
 
@@ -98,7 +96,7 @@ pub enum Life {
     Running,
     /// Failed, and to be restarted when its timer runs out.
     BackingOff,
-    /// Failed too often. When its timer runs out it is removed, unless it is essential.
+    /// Failed too often. When its timer runs out it is removed, unless it is held.
     Quarantined,
 }
 
@@ -108,7 +106,7 @@ pub struct Resident {
     pub id: AgentId,
     pub life: Life,
     pub source: Source,
-    pub is_essential: bool,
+
     pub wake: Tick,
     pub troubles: Option<Box<Troubles>>,
     pub agent: Agent,
@@ -125,16 +123,8 @@ pub struct Troubles {
 }
 
 impl Resident {
-    pub fn new(id: AgentId, source: Source, is_essential: bool, agent: Agent) -> Self {
-        Self {
-            id,
-            life: Life::Dormant,
-            source,
-            is_essential,
-            wake: Tick::NEVER,
-            troubles: None,
-            agent,
-        }
+    pub fn new(id: AgentId, source: Source, agent: Agent) -> Self {
+        Self { id, life: Life::Dormant, source, wake: Tick::NEVER, troubles: None, agent }
     }
 
     /// Reads what a turn will read first, to draw it into the processor's cache.
@@ -142,6 +132,15 @@ impl Resident {
     pub fn warm(&self) {
         std::hint::black_box((self.id, self.life, self.troubles.is_some()));
         self.agent.npc().into_iter().for_each(Npc::warm);
+    }
+
+    /// Whether the runtime must never remove it.
+    pub fn is_held(&self) -> bool {
+        self.agent.npc().is_none_or(|npc| npc.record.is_held())
+    }
+
+    pub fn alarm(&self) -> Tick {
+        self.agent.npc().map_or(Tick::NEVER, |npc| npc.record.alarm())
     }
 
     /// Whether it is to panic at `site` now.

@@ -12,8 +12,8 @@ use townsfolk_messages::{
     id::HOST,
     intent::MoveEnd,
     interrupt::Stimulus,
-    mail::Envelope,
-    order::Outcome,
+    mail::{Envelope, Mail},
+    order::{Exit, Outcome},
 };
 use townsfolk_world::{bodies::Moved, nav::Router, sense, tier::Tier};
 
@@ -86,6 +86,7 @@ impl RegionTick<'_> {
         self.trip(Phase::Deliver);
         self.deliver_mail(usize::MAX);
         self.residents.run_timers(&mut self.turns);
+        self.residents.drop_the_released(&mut self.turns);
     }
 
     /// Follows the city's directives and orders the mail. It carries on where it left off.
@@ -106,7 +107,7 @@ impl RegionTick<'_> {
                 totals,
             );
             for envelope in self.agenda.inbox.superseded.drain(..) {
-                self.turns.finish(&envelope, Outcome::Cancelled, "superseded");
+                self.turns.finish(&envelope, Exit::new(Outcome::Cancelled, "superseded"));
             }
         }
     }
@@ -234,12 +235,21 @@ impl RegionTick<'_> {
         self.prepare();
         self.agenda.fault = None;
         while let Some((slot, envelope)) = self.agenda.inbox.next() {
-            let life = self.residents.roster.residents.get(slot as usize).map(|r| r.life);
-            self.turns.bury(envelope, life);
+            match (self.residents.roster.residents.get_mut(slot as usize), &envelope.mail) {
+                // What the host does to a record or a body is not lost to a failure.
+                (Some(resident), Mail::Host(direction)) if !direction.act.needs_mind() => {
+                    self.turns.attend(resident, envelope.cause);
+                    self.turns.direct(resident, envelope, direction);
+                }
+                (resident, _) => self.turns.bury(envelope, resident.map(|resident| resident.life)),
+            }
         }
         self.residents.restart_all(reason, &mut self.turns);
         self.residents.run_timers(&mut self.turns);
+        self.residents.drop_the_released(&mut self.turns);
         self.agenda.moved.reports.clear();
+        let around = self.turns.round.surroundings(self.turns.region);
+        self.turns.turn.bodies.review_placed(&around, &mut self.agenda.moved);
         self.review_tiers();
         self.sense();
         self.turns.report.next_work = self.turns.turn.now + 1;

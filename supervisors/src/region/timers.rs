@@ -1,36 +1,72 @@
-//! One timer per agent. Its time is kept with the agent, so it travels and is saved with it.
+//! Each agent's timer, and the alarm for what binds it to the host. Their times are kept with the
+//! agent, so they travel and are saved with it.
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
 use townsfolk_messages::{AgentId, Tick};
 
 use super::roster::Resident;
 
 #[derive(Default)]
-pub struct Timers(BTreeSet<(Tick, AgentId)>);
+pub struct Timers {
+    wakes: Queue,
+    alarms: Queue,
+    alarm_of: FxHashMap<AgentId, Tick>,
+}
 
-impl Timers {
-    pub fn watch(&mut self, resident: &Resident) {
-        if resident.wake != Tick::NEVER {
-            self.0.insert((resident.wake, resident.id));
+#[derive(Default)]
+struct Queue(BTreeSet<(Tick, AgentId)>);
+
+impl Queue {
+    fn reset(&mut self, id: AgentId, from: Tick, to: Tick) {
+        self.0.remove(&(from, id));
+        if to != Tick::NEVER {
+            self.0.insert((to, id));
         }
     }
 
+    fn next(&self) -> Tick {
+        self.0.first().map_or(Tick::NEVER, |&(tick, _)| tick)
+    }
+
+    fn pop_due(&mut self, now: Tick) -> Option<AgentId> {
+        if self.next() <= now { self.0.pop_first().map(|(_, id)| id) } else { None }
+    }
+}
+
+impl Timers {
+    pub fn watch(&mut self, resident: &Resident) {
+        self.wakes.reset(resident.id, Tick::NEVER, resident.wake);
+        self.set_alarm(resident.id, resident.alarm());
+    }
+
     pub fn forget(&mut self, resident: &Resident) {
-        self.0.remove(&(resident.wake, resident.id));
+        self.wakes.reset(resident.id, resident.wake, Tick::NEVER);
+        self.set_alarm(resident.id, Tick::NEVER);
     }
 
     pub fn set(&mut self, resident: &mut Resident, wake: Tick) {
-        self.forget(resident);
-        resident.wake = wake;
-        self.watch(resident);
+        self.wakes.reset(resident.id, std::mem::replace(&mut resident.wake, wake), wake);
+    }
+
+    pub fn set_alarm(&mut self, id: AgentId, alarm: Tick) {
+        let before = match alarm {
+            Tick::NEVER => self.alarm_of.remove(&id),
+            _ => self.alarm_of.insert(id, alarm),
+        };
+        self.alarms.reset(id, before.unwrap_or(Tick::NEVER), alarm);
     }
 
     pub fn next(&self) -> Tick {
-        self.0.first().map_or(Tick::NEVER, |&(wake, _)| wake)
+        self.wakes.next().min(self.alarms.next())
     }
 
-    pub fn pop_due(&mut self, now: Tick) -> Option<AgentId> {
-        if self.next() <= now { self.0.pop_first().map(|(_, id)| id) } else { None }
+    pub fn pop_wake(&mut self, now: Tick) -> Option<AgentId> {
+        self.wakes.pop_due(now)
+    }
+
+    pub fn pop_alarm(&mut self, now: Tick) -> Option<AgentId> {
+        self.alarms.pop_due(now)
     }
 }

@@ -38,6 +38,9 @@ pub struct Turns<'a> {
 impl Turns<'_> {
     #[inline]
     pub fn deliver(&mut self, resident: &mut Resident, envelope: &Envelope) {
+        if let Mail::Host(direction) = &envelope.mail {
+            return self.direct(resident, envelope, direction);
+        }
         if resident.life != Life::Running || !resident.agent.accepts(&envelope.mail) {
             return self.bury(envelope, Some(resident.life));
         }
@@ -49,15 +52,15 @@ impl Turns<'_> {
             self.salvage(envelope, Refused::Unavailable, "panicked");
             self.fail(resident, reason);
         } else if envelope.from == HOST {
-            self.finish(envelope, Outcome::Succeeded, "done");
+            self.finish(envelope, Exit::new(Outcome::Succeeded, "done"));
         }
     }
 
     /// Gives the result of the command that `envelope` is, if it is one.
-    pub fn finish(&mut self, envelope: &Envelope, outcome: Outcome, reason: &'static str) {
+    pub fn finish(&mut self, envelope: &Envelope, exit: Exit) {
         if let Some(ticket) = envelope.command() {
-            let exit = Exit::new(outcome, reason);
-            self.tell_host(envelope.to, envelope.cause, What::Finished { ticket, exit });
+            let finished = What::Finished { ticket, applied: self.turn.now, exit };
+            self.tell_host(envelope.to, envelope.cause, finished);
         }
     }
 
@@ -149,6 +152,10 @@ impl Turns<'_> {
         if let Some((revision, cause)) = effects.intent.take() {
             bodies.revise(resident.id, revision, cause, *now, stage.world.clock.step());
         }
+        if let Agent::Npc(npc) = &mut resident.agent {
+            npc.record.settle();
+            self.timers.set_alarm(resident.id, npc.record.alarm());
+        }
         bodies.touch(resident.id);
         for (write, cause) in std::mem::take(&mut effects.ledger) {
             self.write_ledger(resident.id, write, cause);
@@ -218,11 +225,7 @@ impl Turns<'_> {
                     envelope.reply(Release { grant: grant.grant, reason: ClaimEnd::Returned }),
                 );
             }
-            Mail::Npc(NpcMail::Order(ref order)) => {
-                let exit = Exit::new(Outcome::Failed, reason);
-                self.tell_host(to, cause, What::Finished { ticket: order.ticket, exit });
-            }
-            _ => self.finish(envelope, Outcome::Failed, reason),
+            _ => self.finish(envelope, Exit::new(Outcome::Failed, reason)),
         }
     }
 }

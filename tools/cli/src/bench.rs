@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use townsfolk_lab::{Flood, Pattern, Sleep};
+use townsfolk_lab::{Flood, FrameCost, Pattern, Sleep};
 
 use crate::{
     failure::{self, Failure},
@@ -18,6 +18,21 @@ pub enum Bench {
         /// Run only this pattern; repeatable [possible values: tokens, fan-in, broadcast, claims, host]
         #[arg(long)]
         pattern: Vec<Pattern>,
+    },
+    /// Times a 60 Hz game loop's calls to a town in the background, beside copying every frame whole
+    Frame {
+        /// How many people, all in the near tier
+        #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        agents: u32,
+        /// How many frames to time
+        #[arg(long, value_name = "N", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+        frames: u32,
+        /// The town's threads, besides the game's
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        workers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
     },
     /// Times the bundled town's tick with and without sleeping NPCs
     Sleep {
@@ -45,24 +60,43 @@ impl Bench {
             Self::Flood { size, pattern } => {
                 let patterns = if pattern.is_empty() { &Pattern::ALL[..] } else { &pattern };
                 let flood = Flood::measure(size.actors, size.workers, patterns)?;
-                size.print(&flood, flood_table)
+                print(size.json, &flood, flood_table)
             }
             Self::Sleep { size } => {
-                size.print(&Sleep::measure(size.actors, size.workers)?, sleep_text)
+                print(size.json, &Sleep::measure(size.actors, size.workers)?, sleep_text)
+            }
+            Self::Frame { agents, frames, workers, json } => {
+                print(json, &FrameCost::measure(agents, workers, frames)?, frame_table)
             }
         }
     }
 }
 
-impl Size {
-    fn print<T: serde::Serialize>(
-        &self,
-        result: &T,
-        text: fn(&T) -> String,
-    ) -> Result<(), Failure> {
-        let json = || format!("{:#}", serde_json::json!(result));
-        failure::print(if self.json { json() } else { text(result) })
+fn print<T: serde::Serialize>(
+    as_json: bool,
+    result: &T,
+    text: fn(&T) -> String,
+) -> Result<(), Failure> {
+    failure::print(if as_json { format!("{:#}", serde_json::json!(result)) } else { text(result) })
+}
+
+fn frame_table(cost: &FrameCost) -> String {
+    let mut text =
+        format!("{} near agents, {} frames at 60 Hz\n\n", count(cost.agents), count(cost.frames));
+    text += "µs a frame      mean  with a new tick      p99    worst   tick, ms  people told\n";
+    for (name, run) in [("steady", &cost.steady), ("stalled", &cost.stalled)] {
+        let _ = writeln!(
+            text,
+            "{name:<10} {:>9.1} {:>16.1} {:>8.1} {:>8.1} {:>10.2} {:>12}",
+            run.mean_us,
+            run.new_tick_us,
+            run.p99_us,
+            run.max_us,
+            run.tick_ms,
+            count(run.people_per_tick as u64)
+        );
     }
+    text + &format!("\nCopying everyone out of a frame takes {:.0} µs.", cost.baseline_us)
 }
 
 fn flood_table(flood: &Flood) -> String {

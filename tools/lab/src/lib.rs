@@ -3,9 +3,11 @@
 //! This crate is internal to Townsfolk and promises no stable interface: use `townsfolk bench`.
 
 mod flood;
+mod frame;
 mod sleep;
 
 pub use flood::{Flood, Pattern};
+pub use frame::FrameCost;
 pub use sleep::Sleep;
 use townsfolk::{AgentId, Error, Spawn, Town};
 

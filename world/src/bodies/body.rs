@@ -16,15 +16,44 @@ pub struct Pose {
     pub velocity: Vec3,
     pub heading: f32,
     pub tier: Tier,
+    /// Whether the host moves it. Then it stays where it was last reported, whatever its velocity.
+    pub is_hosted: bool,
+    /// How often it has been teleported, wrapping round.
+    pub teleports: u16,
     pub as_of: Tick,
     pub(super) due: Tick,
+    /// Its position and heading a tick before `as_of`.
+    pub(super) before: (Vec3, f32),
 }
 
 impl Pose {
     /// Where the body is at the end of `tick`, with ticks of `step` seconds.
     #[inline]
     pub fn position_at(&self, tick: Tick, step: f32) -> Vec3 {
-        self.position + self.velocity * (tick.since(self.as_of) as f32 * step)
+        let ticks = if self.is_hosted { 0 } else { tick.since(self.as_of) };
+        self.position + self.velocity * (ticks as f32 * step)
+    }
+
+    /// A host that has stopped reporting is taken to have stopped the body.
+    #[inline]
+    pub fn velocity_at(&self, tick: Tick) -> Vec3 {
+        if self.is_hosted && tick >= self.due { Vec3::ZERO } else { self.velocity }
+    }
+
+    /// Its position and heading at the start of `tick`, which is the present one.
+    #[inline]
+    pub fn before(&self, tick: Tick, step: f32) -> (Vec3, f32) {
+        if tick == self.as_of {
+            self.before
+        } else {
+            (self.position_at(tick.previous(), step), self.heading)
+        }
+    }
+
+    /// Makes it a pose of tick `now` in which the body has not yet moved.
+    pub(super) fn hold(&mut self, now: Tick, step: f32) {
+        self.before = self.before(now, step);
+        (self.position, self.as_of) = (self.position_at(now.previous(), step), now);
     }
 }
 
@@ -36,6 +65,8 @@ pub(super) struct Course {
     /// How far right of a way's middle this person keeps, as a fraction of half its width.
     pub side: f32,
     pub revision: u32,
+    /// Ticks between the host's last two reports.
+    pub report_gap: u16,
     pub trip: Option<Box<Trip>>,
 }
 
@@ -63,17 +94,23 @@ impl Body {
     pub fn new(
         id: AgentId,
         position: Vec3,
+        heading: Option<f32>,
         walking: &WalkingSettings,
         random: &mut Random,
     ) -> Self {
         use std::f32::consts::PI;
         // The sum of two draws, so that most people are near the mean.
         let pace = 1.0 + walking.spread * (random.between(-0.5, 0.5) + random.between(-0.5, 0.5));
-        let course = Course { pace, side: random.between(0.1, 0.8), revision: 0, trip: None };
+        let course =
+            Course { pace, side: random.between(0.1, 0.8), revision: 0, report_gap: 1, trip: None };
+        let heading = heading.unwrap_or_else(|| random.between(-PI, PI));
         let pose = Pose {
             position,
             velocity: Vec3::ZERO,
-            heading: random.between(-PI, PI),
+            heading,
+            is_hosted: false,
+            teleports: 0,
+            before: (position, heading),
             tier: Tier::Far,
             as_of: Tick(0),
             due: Tick::NEVER,

@@ -1,6 +1,7 @@
 //! The bodies of one region, in packed arrays with those that move at the front.
 
 mod body;
+mod hosted;
 mod mover;
 
 use std::{collections::VecDeque, ops::Range};
@@ -36,14 +37,27 @@ pub struct Bodies {
     #[serde(skip)]
     index: FxHashMap<AgentId, u32>,
     #[serde(skip)]
-    changed_pages: Vec<bool>,
+    changed_pages: Vec<Changed>,
+    /// Those that were put somewhere in this tick, and whose tier and region may be wrong.
+    #[serde(skip)]
+    placed: Vec<AgentId>,
 }
+
+/// What has changed in a page of bodies.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Changed {
+    pub poses: bool,
+    /// What is published beside the poses.
+    pub profiles: bool,
+}
+
+const ALL_CHANGED: Changed = Changed { poses: true, profiles: true };
 
 impl Bodies {
     /// Rebuilds what is not saved.
     pub fn reindex(&mut self) {
         self.index = self.ids.iter().copied().zip(0..).collect();
-        self.changed_pages = vec![true; self.ids.len().div_ceil(PAGE)];
+        self.changed_pages = vec![ALL_CHANGED; self.ids.len().div_ceil(PAGE)];
     }
 
     pub fn insert(&mut self, body: Body) {
@@ -54,8 +68,10 @@ impl Bodies {
         self.ids.push(body.id);
         self.poses.push(body.pose);
         self.courses.push(body.course);
-        self.changed_pages.resize(self.ids.len().div_ceil(PAGE), true);
-        self.mark(at);
+        self.changed_pages.resize(self.ids.len().div_ceil(PAGE), ALL_CHANGED);
+        self.changed_pages[at / PAGE] = ALL_CHANGED;
+        // It may have been teleported again on its way here.
+        self.placed.extend((body.pose.teleports > 0 || body.pose.is_hosted).then_some(body.id));
         if let Some(is_unplanned) = trip {
             self.set_moving(at);
             self.unplanned.extend(is_unplanned.then_some(body.id));
@@ -103,14 +119,22 @@ impl Bodies {
         match new.intent {
             Intent::Move { target, gait } => self.set_off(at, target, gait, cause, now),
             Intent::Stand { heading } => {
-                let at = self.set_still(at);
-                self.courses[at].trip = None;
-                let pose = &mut self.poses[at];
-                (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
+                let pose = self.halt(at, now, step);
                 pose.heading = heading.unwrap_or(pose.heading);
             }
             _ => {}
         }
+    }
+
+    /// Stops a body where it is, and ends its trip without a report.
+    fn halt(&mut self, at: usize, now: Tick, step: f32) -> &mut Pose {
+        let at = self.set_still(at);
+        self.mark(at);
+        self.courses[at].trip = None;
+        let pose = &mut self.poses[at];
+        pose.hold(now, step);
+        (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
+        pose
     }
 
     fn set_off(&mut self, at: usize, target: Vec3, gait: Gait, cause: Cause, now: Tick) {
@@ -137,16 +161,14 @@ impl Bodies {
     /// Notes that something which is published with this body has changed.
     pub fn touch(&mut self, id: AgentId) {
         if let Some(at) = self.find(id) {
-            self.mark(at);
+            self.changed_pages[at / PAGE].profiles = true;
         }
     }
 
     /// The pages that have changed since the last call, in order.
-    pub fn take_changed_pages(&mut self) -> Vec<usize> {
-        let changed = (0..).zip(&self.changed_pages).filter(|(_, is_changed)| **is_changed);
-        let changed = changed.map(|(page, _)| page).collect();
-        self.changed_pages.fill(false);
-        changed
+    pub fn take_changed_pages(&mut self) -> Vec<(usize, Changed)> {
+        let pages = self.changed_pages.iter_mut().map(std::mem::take).enumerate();
+        pages.filter(|(_, changed)| changed.poses || changed.profiles).collect()
     }
 
     fn find(&self, id: AgentId) -> Option<usize> {
@@ -154,7 +176,7 @@ impl Bodies {
     }
 
     fn mark(&mut self, at: usize) {
-        self.changed_pages[at / PAGE] = true;
+        self.changed_pages[at / PAGE].poses = true;
     }
 
     fn set_tier_at(&mut self, at: usize, tier: Tier) {
@@ -193,7 +215,7 @@ impl Bodies {
         self.courses.swap(a, b);
         for at in [a, b] {
             self.index.insert(self.ids[at], at as u32);
-            self.mark(at);
+            self.changed_pages[at / PAGE] = ALL_CHANGED;
         }
     }
 }

@@ -51,7 +51,25 @@ impl Bodies {
                 next = next.min(self.poses[at].due);
             }
         }
+        self.review_placed(around, moved);
         next
+    }
+
+    /// Gives the bodies that were put somewhere their tiers, and finds those that must change region.
+    pub fn review_placed(&mut self, around: &Surroundings, moved: &mut Moved) {
+        if self.placed.is_empty() {
+            return;
+        }
+        while let Some(id) = self.placed.pop() {
+            let Some(at) = self.find(id) else { continue };
+            if self.poses[at].tier != Tier::Unloaded {
+                self.review_tier(at, around);
+            }
+            let to = around.world.regions.leaves(around.region, self.poses[at].position);
+            moved.strays.extend(to.map(|to| (id, to)));
+        }
+        moved.strays.sort_unstable();
+        moved.strays.dedup_by_key(|&mut (id, _)| id);
     }
 
     /// Gives every body its tier afresh, as when observers have moved.
@@ -71,7 +89,7 @@ impl Bodies {
         let position = pose.position_at(around.now, around.world.clock.step());
         let distance = tier::distance_to_nearest(position, around.observers);
         let tier = tier::at_distance(distance, pose.tier, &around.world.settings.tiers);
-        if tier != Tier::Far && pose.due != Tick::NEVER {
+        if tier != Tier::Far && !pose.is_hosted && pose.due != Tick::NEVER {
             pose.due = pose.due.min(around.now + 1);
         }
         self.set_tier_at(at, tier);
@@ -102,6 +120,7 @@ impl Bodies {
         let speed = course.speed(gait, &world.settings.walking);
         let step = world.clock.step();
         let seconds = now.since(pose.as_of) as f32 * step;
+        pose.before = pose.before(now, step);
         let to_corner = course.trip.as_mut().and_then(|trip| trip.follow(pose, speed, seconds));
         let is_far = pose.tier == Tier::Far;
         let sleep = to_corner.filter(|_| is_far).map_or(0.0, |seconds| seconds.min(LONGEST_SLEEP));

@@ -23,6 +23,7 @@ use crate::{
 };
 
 const MAX_OBSERVERS: usize = 1024;
+const MAX_COMMANDS_PER_TICK: usize = 1 << 20;
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     options.check_paths()?;
@@ -120,7 +121,8 @@ fn start(
     // The events are drained after every step, so none need be lost.
     let builder =
         Town::builder(world).seed(options.seed).workers(workers).event_capacity(usize::MAX);
-    let mut town = builder.audited(options.check).lockstep()?;
+    let mut town =
+        builder.command_capacity(MAX_COMMANDS_PER_TICK).audited(options.check).lockstep()?;
     for (&position, observer) in observers.iter().zip((0..).map(ObserverId)) {
         town.send(Command::SetObserver { observer, position })?;
     }

@@ -41,14 +41,14 @@ pub fn write_tracks(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
     people.sort_unstable_by_key(|person| person.id);
     let time = (frame.seconds() * 1000.0).round() / 1000.0;
     for person in people {
-        let tier = match person.tier {
+        let tier = match person.pose.tier {
             Tier::Near => "near",
             Tier::Mid => "mid",
             Tier::Far => "far",
             Tier::Unloaded => continue,
         };
-        let (id, [x, y, z], task) = (person.id, person.position.to_array(), person.task);
-        let (heading, speed) = (person.heading, person.velocity.length());
+        let (id, [x, y, z], task) = (person.id, person.pose.position.to_array(), person.task);
+        let (heading, speed) = (person.pose.heading, person.pose.velocity.length());
         writeln!(
             file,
             "{time},{id},person,{tier},{x:.2},{y:.2},{z:.2},{heading:.3},{speed:.2},{task},"

@@ -28,3 +28,13 @@ fn the_flood_does_all_the_work_that_it_counts() {
     assert!(calm("claims")[0] > 3 * 1000);
     assert_eq!(runs.iter().filter(|run| run["restarts"].as_u64() > Some(0)).count(), 5);
 }
+
+#[test]
+fn the_frame_benchmark_mirrors_a_crowd_that_moves() {
+    let ran = Desk::default().run("bench frame --agents 100 --frames 30 --json");
+    let cost: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(
+        ["steady", "stalled"].iter().all(|run| cost[run]["people_per_tick"].as_u64() > Some(50)),
+        "{cost}"
+    );
+}

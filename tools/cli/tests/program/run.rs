@@ -125,3 +125,23 @@ fn a_trace_nests_its_spans_and_links_one_gunshot_across_threads() {
         of("region").any(|region| region["tid"] == turn["tid"] && lies_in(turn, region))
     }));
 }
+
+#[test]
+fn a_script_sets_a_fact_and_runs_a_mission_with_the_person_that_it_brings() {
+    let script = r#"{"at": 1, "command": "set_fact", "name": "mill_burned", "value": true}
+{"at": 2, "command": "take_control", "agent": "miller", "mission": "inquest", "seconds": 3}
+{"at": 2, "command": "serve", "kinds": ["play"]}
+{"at": 2, "command": "order", "agent": "miller", "mission": "inquest", "task": {"name": "play", "cue": "weep", "seconds": 9}}"#;
+    let desk = Desk::default();
+    desk.write("s.jsonl", script)
+        .run("run --for 6s --people 0 --check --script s.jsonl --events e.jsonl");
+
+    let events = desk.events("e.jsonl");
+    let miller = &events.iter().find(|event| event["reason"] == "authored").unwrap()["agent"];
+    let of = |name: &str| {
+        events.iter().rfind(|event| event["event"] == name && event["agent"] == *miller).unwrap()
+    };
+    assert_eq!(of("requested")["request"]["question"]["cue"], "weep");
+    assert_eq!([&of("control_ended")["reason"], &of("finished")["reason"]], ["expired"; 2]);
+    assert_eq!([&of("finished")["applied"], &of("finished")["tick"]], [60, 150]);
+}

@@ -138,7 +138,7 @@ impl Rig {
             let (agent, value) =
                 (self.npcs[random.below(self.npcs.len())], tasks::token(1, sent % SAMPLE == 0));
             while let Err(error) =
-                self.town.send(Command::Note { agent, topic: TOKEN.into(), value })
+                self.town.send(Command::Note { agent: agent.into(), topic: TOKEN.into(), value })
             {
                 if error != Error::QueueFull {
                     return Err(error);

@@ -86,6 +86,7 @@ pub fn place_name(place: usize) -> String {
 
 impl Task for Grab {
     const NAME: &'static str = "grab";
+    const STATE: &'static [&'static str] = &["asked_at"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match signal {

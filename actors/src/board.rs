@@ -1,0 +1,133 @@
+//! What the host has set for all to read: facts, and which requests it answers. It is frozen while
+//! regions run.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use rpds::RedBlackTreeMapSync;
+use serde::{Deserialize, Serialize};
+use townsfolk_content::{Circumstances, Condition, FactValue, Scope, Sheet};
+use townsfolk_messages::{
+    AgentId, Tick, TimeOfDay,
+    identity::Identity,
+    request::{Question, QuestionKind},
+};
+use townsfolk_world::World;
+
+/// Every frame shares it, so a copy must be cheap however many agents have facts.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Board {
+    pub served: Vec<QuestionKind>,
+    world: Arc<Sheet>,
+    factions: BTreeMap<Arc<str>, Arc<Sheet>>,
+    agents: RedBlackTreeMapSync<AgentId, Sheet>,
+}
+
+/// Whose fact.
+#[derive(Clone, Copy, Debug)]
+pub enum Holder<'a> {
+    World,
+    Faction(&'a str),
+    Agent(AgentId),
+}
+
+impl Board {
+    /// The present value of a declared fact.
+    pub fn fact<'a>(
+        &'a self,
+        holder: Holder,
+        name: &str,
+        world: &'a World,
+    ) -> Option<&'a FactValue> {
+        let (scope, sheet) = match holder {
+            Holder::World => (Scope::World, Some(&*self.world)),
+            Holder::Faction(faction) => (Scope::Faction, self.factions.get(faction).map(|s| &**s)),
+            Holder::Agent(agent) => (Scope::Agent, self.agents.get(&agent)),
+        };
+        sheet
+            .and_then(|sheet| sheet.get(name))
+            .or_else(|| world.settings.fact.sheet(scope).get(name))
+    }
+
+    pub fn set(&mut self, holder: Holder, name: String, value: FactValue) {
+        match holder {
+            Holder::World => _ = Arc::make_mut(&mut self.world).insert(name, value),
+            Holder::Faction(faction) => {
+                Arc::make_mut(self.factions.entry(faction.into()).or_default()).insert(name, value);
+            }
+            Holder::Agent(agent) => {
+                let mut sheet = self.agents.get(&agent).cloned().unwrap_or_default();
+                sheet.insert(name, value);
+                self.agents.insert_mut(agent, sheet);
+            }
+        }
+    }
+
+    pub fn knows(&self, agent: AgentId) -> bool {
+        self.agents.contains_key(&agent)
+    }
+
+    pub fn forget(&mut self, agent: AgentId) {
+        self.agents.remove_mut(&agent);
+    }
+
+    /// Whether this question goes to the host, and not to the built-in answers.
+    pub(crate) fn serves(&self, question: &Question) -> bool {
+        self.served.contains(&match question {
+            Question::Play { .. } => QuestionKind::Play,
+            Question::AssetLoaded { .. } => QuestionKind::AssetLoaded,
+            Question::LineClear { .. } => QuestionKind::LineClear,
+            _ => return true,
+        })
+    }
+}
+
+/// The facts and the clock at one tick, as they bear on one person or on nobody.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    pub world: &'a World,
+    pub board: &'a Board,
+    pub now: Tick,
+    pub agent: Option<AgentId>,
+    pub identity: Option<&'a Identity>,
+}
+
+impl<'a> Situation<'a> {
+    /// Whether a condition is absent or holds.
+    pub fn meets(&self, when: Option<&Condition>) -> bool {
+        when.is_none_or(|when| when.holds(self))
+    }
+
+    /// Someone without a faction has every faction fact's default.
+    pub(crate) fn value(
+        self,
+        scope: Scope,
+        faction: Option<&str>,
+        name: &str,
+    ) -> Option<&'a FactValue> {
+        let own = self.identity.and_then(|identity| identity.faction.as_deref());
+        let holder = match scope {
+            Scope::World => Holder::World,
+            Scope::Faction => Holder::Faction(faction.or(own).unwrap_or_default()),
+            Scope::Agent => Holder::Agent(self.agent?),
+        };
+        self.board.fact(holder, name, self.world)
+    }
+}
+
+impl Circumstances for Situation<'_> {
+    fn fact(&self, scope: Scope, faction: Option<&str>, name: &str) -> Option<&FactValue> {
+        self.value(scope, faction, name)
+    }
+
+    fn identity(&self) -> Option<&Identity> {
+        self.identity
+    }
+
+    fn time_of_day(&self) -> TimeOfDay {
+        self.world.clock.time_of_day(self.now)
+    }
+
+    fn day(&self) -> i64 {
+        self.world.clock.day(self.now) as i64
+    }
+}

@@ -1,0 +1,173 @@
+//! The requests in an NPC's record. Each ends exactly once: answered, withdrawn or timed out.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    Cause, Tick,
+    event::What,
+    intent::MoveEnd,
+    order::{Exit, Outcome},
+    request::{self, Answer, Question, Request, RequestId},
+};
+
+use super::{Reaction, Record};
+use crate::{task::Signal, turn::Turn};
+
+/// A request as the agent knows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ask {
+    pub id: RequestId,
+    pub revision: u32,
+    pub deadline: Tick,
+    pub question: Question,
+    /// The depth of the task that asks.
+    pub task: u8,
+    pub cause: Cause,
+    /// If not, the host never hears of it, and the built-in answer comes at the deadline.
+    pub is_served: bool,
+    /// When its deadline was last set by the agent, and where the body was then.
+    pub since: (Tick, Vec3),
+}
+
+impl Ask {
+    pub fn request(&self) -> Request {
+        request::new(self.id, self.revision, self.deadline, self.question.clone())
+    }
+
+    pub(crate) fn is_move(&self) -> bool {
+        matches!(self.question, Question::Move { .. })
+    }
+
+    pub(super) fn start_clock(&mut self, turn: &Turn) {
+        let world = &turn.stage.world;
+        let length = if let Question::Play { seconds, .. } = self.question { seconds } else { 0.0 };
+        let patience = if self.is_served { world.settings.host.timeout } else { 0.0 };
+        self.deadline = turn.after(length + patience);
+        let position = turn.bodies.pose(turn.agent).map(|pose| pose.position);
+        self.since = (turn.now, position.filter(|_| self.is_move()).unwrap_or_default());
+    }
+
+    fn put(&mut self, is_new: bool, turn: &mut Turn) {
+        self.cause = turn.cause;
+        self.start_clock(turn);
+        if self.is_served {
+            turn.tell_host(What::Requested { request: Box::new(self.request()), is_new });
+        }
+    }
+
+    fn tell_end(&self, outcome: Outcome, reason: &'static str, turn: &mut Turn) {
+        if self.is_served {
+            turn.tell_host(What::RequestEnded {
+                request: self.id,
+                exit: Exit::new(outcome, reason),
+            });
+        }
+    }
+
+    /// With no host, every animation plays to its end, every asset is loaded and every line clear.
+    fn built_in_answer(&self) -> Answer {
+        if self.question.takes(Answer::Done) { Answer::Done } else { Answer::Yes }
+    }
+}
+
+impl Record {
+    pub fn asks(&self) -> &[Ask] {
+        self.ties.as_ref().map_or(&[], |ties| &ties.asks)
+    }
+
+    pub(super) fn edit_ask(&mut self, id: RequestId, turn: &mut Turn) -> Option<&mut Ask> {
+        self.edit_ties(turn).asks.iter_mut().find(|ask| ask.id == id)
+    }
+
+    pub(crate) fn ask(
+        &mut self,
+        question: Question,
+        revision: u32,
+        task: u8,
+        turn: &mut Turn,
+    ) -> RequestId {
+        self.edit(turn).last_request = self.last_request.wrapping_add(1);
+        let id = request::id(turn.agent, self.last_request);
+        let is_served = turn.board.serves(&question);
+        let (deadline, cause, since) = Default::default();
+        let mut ask = Ask { id, revision, deadline, question, task, cause, is_served, since };
+        ask.put(true, turn);
+        self.edit_ties(turn).asks.push(ask);
+        id
+    }
+
+    pub(crate) fn revise(
+        &mut self,
+        id: RequestId,
+        question: Question,
+        revision: u32,
+        turn: &mut Turn,
+    ) {
+        let Some(ask) = self.edit_ask(id, turn) else { return };
+        if std::mem::discriminant(&ask.question) != std::mem::discriminant(&question) {
+            return turn.report_fault("a revision must ask the same kind of question");
+        }
+        (ask.question, ask.revision) = (question, revision);
+        ask.put(false, turn);
+    }
+
+    pub(crate) fn withdraw(&mut self, chosen: impl Fn(&Ask) -> bool, turn: &mut Turn) {
+        if self.asks().iter().any(&chosen) {
+            for ask in self.edit_ties(turn).asks.extract_if(.., |ask| chosen(ask)) {
+                ask.tell_end(Outcome::Cancelled, "withdrawn", turn);
+            }
+        }
+    }
+
+    /// The request that a word from the host is about, unless that word comes too late.
+    pub(super) fn open_request(&self, id: RequestId, revision: Option<u32>) -> Result<&Ask, Exit> {
+        let is_current = |ask: &Ask| revision.is_none_or(|revision| revision == ask.revision);
+        let ask = self.asks().iter().find(|ask| ask.id == id && ask.is_served && is_current(ask));
+        ask.ok_or_else(stale)
+    }
+
+    /// Takes a request off the record, and tells the host how it ended.
+    pub(super) fn close_ask(
+        &mut self,
+        id: RequestId,
+        is_answered: bool,
+        turn: &mut Turn,
+    ) -> Option<Ask> {
+        let ask = self.edit_ties(turn).asks.extract_if(.., |ask| ask.id == id).next()?;
+        match is_answered {
+            true => ask.tell_end(Outcome::Succeeded, "answered", turn),
+            false => ask.tell_end(Outcome::Failed, "timed_out", turn),
+        }
+        Some(ask)
+    }
+
+    /// Ends a request with the host's answer, or at its deadline with none.
+    pub(super) fn conclude(
+        &mut self,
+        id: RequestId,
+        answer: Option<Answer>,
+        turn: &mut Turn,
+    ) -> Option<Reaction> {
+        let ask = self.close_ask(id, answer.is_some(), turn)?;
+        if ask.is_move() {
+            let end = match answer {
+                Some(Answer::Done) => MoveEnd::Arrived,
+                Some(Answer::Blocked) => MoveEnd::Blocked,
+                Some(_) => MoveEnd::HostFailed,
+                None => MoveEnd::TimedOut,
+            };
+            return self
+                .mover
+                .take()
+                .map(|mover| Reaction::Signal(mover.depth, Signal::Moved(end)));
+        }
+        let answer = if ask.is_served { answer } else { Some(ask.built_in_answer()) };
+        let signal = answer.map_or(Signal::Unanswered(id), |answer| Signal::Answered(id, answer));
+        Some(Reaction::Signal(ask.task, signal))
+    }
+}
+
+/// The result of a report or an answer that comes too late, or twice.
+pub(super) fn stale() -> Exit {
+    Exit::new(Outcome::Cancelled, "stale")
+}

@@ -1,0 +1,107 @@
+//! How an NPC takes the host's word, and the lapse of what the host has let run out.
+//!
+//! Each takes two turns. The first changes only the record and the body: it runs no task's code, so
+//! it cannot fail, and needs no mind. The second is the mind's [`Reaction`], which may.
+
+use std::sync::Arc;
+
+use actix::Handler;
+use townsfolk_messages::{
+    Ticket,
+    direction::{Act, Direction},
+    intent::IntentRevision,
+    order::{Cancel, Exit, Order, Outcome},
+};
+
+use super::{Npc, Record, lease::Freed};
+use crate::{task::Signal, turn::Turn};
+
+pub enum Reaction {
+    Order(Order),
+    Cancel,
+    Steer(IntentRevision),
+    TakenOver {
+        is_first: bool,
+    },
+    Freed(Freed),
+    /// It was teleported off its seat.
+    Unseated,
+    /// For the task at this depth.
+    Signal(u8, Signal),
+}
+
+impl Record {
+    /// The error is the command's result.
+    pub fn follow(
+        &mut self,
+        Direction { mission, act }: &Direction,
+        ticket: Ticket,
+        turn: &mut Turn,
+    ) -> Result<Option<Reaction>, Exit> {
+        if act.needs_mind() || mission.is_some() {
+            self.authorise(mission.as_deref())?;
+        }
+        match *act {
+            Act::Order(ref task) => {
+                return Ok(Some(Reaction::Order(Order { ticket, task: task.clone() })));
+            }
+            Act::Cancel => return Ok(Some(Reaction::Cancel)),
+            Act::Steer(intent) => return Ok(Some(Reaction::Steer(intent))),
+            Act::TakeControl(ref terms) => return self.take_control(terms, turn),
+            Act::HandBack => return Ok(self.end_lease("handed_back", turn)),
+            Act::Teleport(to, heading) => return Ok(self.teleport(to, heading, turn)),
+            Act::Answer { request, revision, answer } => {
+                if !self.open_request(request, Some(revision))?.question.takes(answer) {
+                    return Err(Exit::new(Outcome::Failed, "wrong_answer"));
+                }
+                return Ok(self.conclude(request, Some(answer), turn));
+            }
+            Act::Extend { request, seconds } => {
+                self.open_request(request, None)?;
+                let deadline = turn.after(seconds);
+                self.edit_ask(request, turn).into_iter().for_each(|ask| ask.deadline = deadline);
+            }
+            Act::Renew(seconds) => self.renew(seconds, turn),
+            Act::TakeBody => self.take_body(turn)?,
+            Act::ReturnBody => self.return_body("host", turn)?,
+            Act::Pose(ref report) => self.report_pose(report, turn)?,
+            Act::Amend(ref amendment) => {
+                let identity = self.edit(turn).identity.get_or_insert_default();
+                Arc::make_mut(identity).amend(amendment.clone());
+            }
+        }
+        Ok(None)
+    }
+
+    /// Deals with one thing whose [`alarm`](Self::alarm) is due, so that it is due no longer.
+    pub fn lapse(&mut self, turn: &mut Turn) -> Option<Reaction> {
+        let Some(ask) = self.asks().iter().find(|ask| ask.deadline <= turn.now) else {
+            return self.end_lease("expired", turn);
+        };
+        let id = ask.id;
+        turn.cause = ask.cause;
+        if self.rescue_move(id, turn) { None } else { self.conclude(id, None, turn) }
+    }
+
+    /// Tells the host that an NPC which has wound down is gone from its hands.
+    pub fn cut_ties(&mut self, turn: &mut Turn) {
+        self.end_lease("despawned", turn);
+        let _ = self.return_body("despawned", turn);
+    }
+}
+
+impl Npc {
+    pub fn react(&mut self, reaction: Reaction, turn: &mut Turn) {
+        match reaction {
+            Reaction::Order(order) => self.handle(order, turn),
+            Reaction::Cancel => self.handle(Cancel, turn),
+            Reaction::Steer(intent) => self.handle(intent, turn),
+            Reaction::TakenOver { is_first } => self.submit(is_first, turn),
+            Reaction::Freed(freed) => self.go_free(freed, turn),
+            Reaction::Unseated => {
+                self.fall_back(&Exit::new(Outcome::Cancelled, "teleported"), turn)
+            }
+            Reaction::Signal(depth, signal) => _ = self.signal(depth.into(), signal, turn),
+        }
+    }
+}

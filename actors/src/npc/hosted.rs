@@ -1,0 +1,120 @@
+//! A body in the host's hands: the hand-over both ways, intents as requests, and the host's reports.
+
+use glam::Vec3;
+use townsfolk_messages::{
+    event::What,
+    intent::{Intent, PoseReport},
+    order::{Exit, Outcome},
+    request::{Question, RequestId},
+};
+use townsfolk_world::bodies::Pose;
+
+use super::{Ask, Reaction, Record, asks::stale};
+use crate::turn::Turn;
+
+/// Metres. A move's deadline is renewed while the host's reports carry the body this far.
+const HEADWAY: f32 = 0.25;
+
+fn pose(turn: &Turn) -> Pose {
+    *turn.bodies.pose(turn.agent).expect("an NPC has a body")
+}
+
+impl Record {
+    /// While the host has the body, the revision of its hand-over.
+    pub fn hosted(&self) -> Option<u32> {
+        self.ties.as_ref()?.hosted
+    }
+
+    pub(super) fn take_body(&mut self, turn: &mut Turn) -> Result<(), Exit> {
+        if self.hosted().is_some() {
+            return Err(Exit::new(Outcome::Failed, "already_taken"));
+        }
+        turn.bodies.set_hosted(turn.agent, true, turn.now, &turn.stage.world);
+        self.hand_over(turn);
+        Ok(())
+    }
+
+    /// Tells the host where the body is, and makes every earlier report stale.
+    fn hand_over(&mut self, turn: &mut Turn) {
+        let (Pose { position, velocity, heading, .. }, revision) = (pose(turn), self.revision + 1);
+        self.edit_ties(turn).hosted = Some(revision);
+        turn.tell_host(What::BodyTaken { position, velocity, heading, revision });
+        self.intend_again(turn);
+    }
+
+    /// The built-in mover carries on with whatever move is under way.
+    pub(super) fn return_body(
+        &mut self,
+        reason: &'static str,
+        turn: &mut Turn,
+    ) -> Result<(), Exit> {
+        self.hosted().ok_or(Exit::new(Outcome::Failed, "not_taken"))?;
+        self.withdraw(Ask::is_move, turn);
+        self.edit_ties(turn).hosted = None;
+        turn.bodies.set_hosted(turn.agent, false, turn.now, &turn.stage.world);
+        turn.tell_host(What::BodyReturned { position: pose(turn).position, reason });
+        self.intend_again(turn);
+        Ok(())
+    }
+
+    /// A pose is true whatever the intent, so any revision since the hand-over will do.
+    pub(super) fn report_pose(&self, report: &PoseReport, turn: &mut Turn) -> Result<(), Exit> {
+        let current = self.hosted().ok_or_else(stale)?..=self.revision;
+        if report.revision.is_some_and(|revision| !current.contains(&revision)) {
+            return Err(stale());
+        }
+        turn.bodies.report(turn.agent, report, turn.now, &turn.stage.world);
+        Ok(())
+    }
+
+    pub(super) fn teleport(
+        &mut self,
+        to: Vec3,
+        heading: Option<f32>,
+        turn: &mut Turn,
+    ) -> Option<Reaction> {
+        turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
+        let was_sitting =
+            self.holdings.iter().any(|held| held.seated.is_some() && held.task.is_some());
+        self.leave_seats(to, turn);
+        match self.hosted() {
+            Some(_) => self.hand_over(turn),
+            None => self.intend_again(turn),
+        }
+        was_sitting.then_some(Reaction::Unseated)
+    }
+
+    /// A body has at most one request to move. With none, it stands.
+    pub(super) fn ask_to_move(&mut self, intent: Intent, depth: u8, turn: &mut Turn) {
+        let speed = match intent {
+            Intent::Move { gait, .. } => turn.bodies.speed(turn.agent, gait, &turn.stage.world),
+            Intent::Stand { heading: Some(_) } => 0.0,
+            _ => return self.withdraw(Ask::is_move, turn),
+        };
+        self.withdraw(|ask| ask.is_move() && ask.task != depth, turn);
+        let question = Question::Move { intent, speed };
+        match self.asks().iter().find(|ask| ask.is_move()) {
+            Some(open) => self.revise(open.id, question, self.revision, turn),
+            None => _ = self.ask(question, self.revision, depth, turn),
+        }
+    }
+
+    /// Returns whether an overdue move goes on: because the host is making headway, or because it
+    /// has fallen silent, and the built-in mover has taken the body back.
+    pub(super) fn rescue_move(&mut self, id: RequestId, turn: &mut Turn) -> bool {
+        let (pose, is_player) = (pose(turn), self.is_player());
+        let is_under_way = self.mover.is_some();
+        let Some(ask) = self.edit_ask(id, turn).filter(|ask| ask.is_move() && is_under_way) else {
+            return false;
+        };
+        if pose.position.distance(ask.since.1) >= HEADWAY {
+            ask.start_clock(turn);
+            return true;
+        }
+        let is_silent = pose.as_of <= ask.since.0 && !is_player;
+        if is_silent {
+            self.close_ask(id, false, turn);
+        }
+        is_silent && self.return_body("host_silent", turn).is_ok()
+    }
+}

@@ -1,0 +1,138 @@
+//! A task of any type.
+
+use std::{cell::OnceCell, sync::Arc};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+use townsfolk_messages::Tag;
+
+use super::{Places, Registry, Signal, Step, Task, TaskContext};
+
+/// [`Task`], in the form that can be boxed.
+pub(crate) trait AnyTask: Send {
+    fn name(&self) -> &'static str;
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step;
+    fn phase(&self) -> &'static str;
+    fn check(&self, places: Places) -> Result<(), String>;
+    fn resume(&self) -> Option<TaskBox>;
+    fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error>;
+    fn parameters(&self) -> Option<Arc<str>>;
+}
+
+impl<T: Task> AnyTask for T {
+    fn name(&self) -> &'static str {
+        T::NAME
+    }
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        Task::step(self, signal, context)
+    }
+
+    fn phase(&self) -> &'static str {
+        Task::phase(self)
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        Task::check(self, places)
+    }
+
+    fn resume(&self) -> Option<TaskBox> {
+        Task::resume(self).map(TaskBox::new)
+    }
+
+    fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error> {
+        rmp_serde::to_vec_named(self)
+    }
+
+    fn parameters(&self) -> Option<Arc<str>> {
+        // By way of text, so that an `f32` of 0.1 does not become 0.10000000149.
+        let text = serde_json::to_vec(self).ok()?;
+        let mut fields: serde_json::Map<_, _> = serde_json::from_slice(&text).ok()?;
+        fields.retain(|key, value| !T::STATE.contains(&key.as_str()) && !value.is_null());
+        (!fields.is_empty()).then(|| serde_json::Value::Object(fields).to_string().into())
+    }
+}
+
+/// A task of any type. One that was read from a snapshot is only bytes until it is revived.
+pub struct TaskBox(Form);
+
+enum Form {
+    Live(Box<Tagged<dyn AnyTask>>),
+    Saved(Box<Saved>),
+}
+
+struct Tagged<T: ?Sized> {
+    tag: Tag,
+    parameters: OnceCell<Option<Arc<str>>>,
+    task: T,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Saved {
+    pub name: String,
+    #[serde(with = "serde_bytes")]
+    pub state: Vec<u8>,
+}
+
+impl TaskBox {
+    pub(crate) fn new<T: Task>(task: T) -> Self {
+        let tag = const { Tag::new(T::NAME) };
+        Self(Form::Live(Box::new(Tagged { tag, parameters: OnceCell::new(), task })))
+    }
+
+    #[inline]
+    fn tagged(&self) -> &Tagged<dyn AnyTask> {
+        match &self.0 {
+            Form::Live(tagged) => tagged,
+            Form::Saved(_) => unreachable!("a restore revives every task"),
+        }
+    }
+
+    /// The tag of its name, which lies beside its state.
+    #[inline]
+    pub(crate) fn tag(&self) -> Tag {
+        self.tagged().tag
+    }
+
+    /// Its parameters as a JSON object, if it has any. They are worked out once.
+    pub(crate) fn parameters(&self) -> Option<Arc<str>> {
+        self.tagged().parameters.get_or_init(|| self.live().parameters()).clone()
+    }
+
+    #[inline]
+    pub(crate) fn live(&self) -> &dyn AnyTask {
+        &self.tagged().task
+    }
+
+    #[inline]
+    pub(crate) fn live_mut(&mut self) -> &mut dyn AnyTask {
+        match &mut self.0 {
+            Form::Live(tagged) => &mut tagged.task,
+            Form::Saved(_) => unreachable!("a restore revives every task"),
+        }
+    }
+
+    pub(crate) fn revive(&mut self, registry: &Registry) -> Result<(), String> {
+        if let Form::Saved(saved) = &self.0 {
+            *self = registry.load(saved)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn save(&self) -> Result<Saved, String> {
+        let name = self.live().name();
+        let state = self.live().save().map_err(|error| format!("task `{name}`: {error}"))?;
+        Ok(Saved { name: name.into(), state })
+    }
+}
+
+impl Serialize for TaskBox {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.save().map_err(ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for TaskBox {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Form::Saved(Box::new(Saved::deserialize(deserializer)?))))
+    }
+}

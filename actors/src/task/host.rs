@@ -1,0 +1,81 @@
+//! The views through which a task asks things of the host, and reads what the host has set.
+
+use townsfolk_content::{FactValue, LONGEST, Scope, check_name, check_position};
+use townsfolk_messages::request::{Question, RequestId};
+
+use crate::{board::Situation, npc::Record, turn::Turn};
+
+/// Requests to the host. Those that are open when the task ends are withdrawn for it.
+pub struct Host<'a> {
+    pub(super) turn: &'a mut Turn,
+    pub(super) record: &'a mut Record,
+    pub(super) depth: u8,
+}
+
+impl Host<'_> {
+    /// Asks a question. Exactly one of [`Signal::Answered`](super::Signal::Answered) and
+    /// [`Signal::Unanswered`](super::Signal::Unanswered) follows, in a later tick.
+    ///
+    /// An unsound question, a move, or more than `host.requests_per_agent` at once is a fault.
+    pub fn ask(&mut self, question: Question) -> RequestId {
+        let most = self.turn.stage.world.settings.host.requests_per_agent;
+        if self.record.asks().iter().filter(|ask| !ask.is_move()).count() >= most {
+            self.turn.report_fault(format!("it has over {most} requests open"));
+        }
+        self.check(&question);
+        self.record.ask(question, 1, self.depth, self.turn)
+    }
+
+    /// Changes the question of an open request, which gets a new revision and a new deadline.
+    pub fn revise(&mut self, request: RequestId, question: Question) {
+        self.check(&question);
+        if let Some(ask) = self.record.asks().iter().find(|ask| ask.id == request) {
+            self.record.revise(request, question, ask.revision + 1, self.turn);
+        }
+    }
+
+    /// Gives up a request. Doing so when it has ended is harmless.
+    pub fn withdraw(&mut self, request: RequestId) {
+        self.record.withdraw(|ask| ask.id == request, self.turn);
+    }
+
+    fn check(&mut self, question: &Question) {
+        let checked = match *question {
+            Question::Play { seconds, .. } if !(0.0..=LONGEST).contains(&seconds) => {
+                Err(format!("cannot play for {seconds} seconds"))
+            }
+            Question::Play { ref cue, .. } => check_name("cue", cue),
+            Question::AssetLoaded { ref asset } => check_name("asset", asset),
+            Question::LineClear { from, to } => check_position(from).and(check_position(to)),
+            _ => Err("a task moves its body through `body()`".into()),
+        };
+        checked.unwrap_or_else(|problem| self.turn.report_fault(problem));
+    }
+}
+
+/// The facts that the host has set. Each is `None` unless the world declares it.
+#[derive(Clone, Copy)]
+pub struct Facts<'a>(pub(super) Situation<'a>);
+
+impl<'a> Facts<'a> {
+    /// A fact about the world.
+    pub fn world(self, name: &str) -> Option<&'a FactValue> {
+        self.0.value(Scope::World, None, name)
+    }
+
+    /// A fact about the agent's own faction.
+    pub fn faction(self, name: &str) -> Option<&'a FactValue> {
+        self.0.value(Scope::Faction, None, name)
+    }
+
+    /// A fact about the agent.
+    pub fn own(self, name: &str) -> Option<&'a FactValue> {
+        self.0.value(Scope::Agent, None, name)
+    }
+
+    /// Whether the agent meets the condition of this kind of place.
+    pub fn admit_to(self, kind: &str) -> bool {
+        let kind = self.0.world.settings.scenario.get(kind);
+        kind.is_some_and(|kind| self.0.meets(kind.when.as_ref()))
+    }
+}

@@ -1,0 +1,44 @@
+//! Turns towards something, and finds out whether it can be seen from here.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::request::{Answer, Question};
+
+use crate::Destination;
+
+/// Metres above the ground of a standing adult's eyes.
+const EYE_HEIGHT: f32 = 1.6;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LookAt {
+    at: Destination,
+}
+
+impl Task for LookAt {
+    const NAME: &'static str = "look_at";
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => {
+                let Ok(to) = self.at.find(context.places()) else { return Step::fail("gone") };
+                let here = context.body().position();
+                context.body().stand(Some((to - here).truncate().to_angle()));
+                let from = here + Vec3::Z * EYE_HEIGHT;
+                context.host().ask(Question::LineClear { from, to });
+                // The request's own deadline ends the wait.
+                Step::wait(f32::INFINITY)
+            }
+            Signal::Answered(_, Answer::Yes) => Step::succeed("seen"),
+            Signal::Answered(_, Answer::No) => Step::fail("hidden"),
+            Signal::Answered(..) => Step::fail("host_failed"),
+            Signal::Unanswered(_) => Step::fail("timed_out"),
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        self.at.find(places).map(drop)
+    }
+}

@@ -1,0 +1,184 @@
+//! Reads a condition, by recursive descent. `not` binds tightest, then `and`, then `or`.
+
+use std::cmp::Ordering::{Equal, Greater, Less};
+
+use super::{Node, Operand, Operator};
+use crate::{FactValue, Scope};
+
+pub(crate) const KEYWORDS: [&str; 11] =
+    ["and", "or", "not", "has", "in", "time", "day", "self", "faction", "true", "false"];
+
+/// Longer signs come first, since the first that fits is taken.
+const OPERATORS: [Operator; 6] = [
+    ("==", &[Equal]),
+    ("!=", &[Less, Greater]),
+    ("<=", &[Less, Equal]),
+    (">=", &[Greater, Equal]),
+    ("<", &[Less]),
+    (">", &[Greater]),
+];
+
+const MAX_BYTES: usize = 4096;
+
+/// Brackets and `not`s inside one another. It bounds the stack.
+const MAX_DEPTH: usize = 32;
+
+pub(super) fn parse(text: &str) -> Result<Node, String> {
+    if text.len() > MAX_BYTES {
+        return Err(format!("a condition has at most {MAX_BYTES} bytes"));
+    }
+    let mut parser = Parser { rest: text, depth: 0 };
+    let root = parser.any().and_then(|root| match parser.peek() {
+        "" => Ok(root),
+        _ => Err(parser.expected("`and`, `or` or the end")),
+    });
+    root.map_err(|problem| format!("in `{text}`: {problem}"))
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    depth: usize,
+}
+
+fn is_word_part(c: char) -> bool {
+    c.is_alphanumeric() || "_-.:".contains(c)
+}
+
+impl<'a> Parser<'a> {
+    /// The next word, sign or quoted text; empty at the end.
+    fn peek(&self) -> &'a str {
+        let rest = self.rest.trim_start();
+        let mut signs = OPERATORS.iter().map(|&(sign, _)| sign).chain([".."]);
+        let length = match (signs.find(|sign| rest.starts_with(sign)), rest.chars().next()) {
+            (Some(sign), _) => sign.len(),
+            (_, None) => 0,
+            (_, Some(quote @ ('"' | '\''))) => rest[1..].find(quote).map_or(1, |end| end + 2),
+            (_, Some(c)) if is_word_part(c) => {
+                let word = &rest[..rest.find(|c| !is_word_part(c)).unwrap_or(rest.len())];
+                word.find("..").unwrap_or(word.len())
+            }
+            (_, Some(c)) => c.len_utf8(),
+        };
+        &rest[..length]
+    }
+
+    fn take(&mut self) -> &'a str {
+        let token = self.peek();
+        self.rest = &self.rest.trim_start()[token.len()..];
+        token
+    }
+
+    fn accept(&mut self, token: &str) -> bool {
+        let is_next = self.peek() == token;
+        if is_next {
+            self.take();
+        }
+        is_next
+    }
+
+    fn expect(&mut self, token: &str) -> Result<(), String> {
+        if self.accept(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+    }
+
+    fn expected(&self, what: &str) -> String {
+        let hint = match self.peek() {
+            "" => return format!("it ends where {what} should come"),
+            "=" => "; write `==` to compare",
+            "&" | "|" | "!" => "; write `and`, `or` and `not`",
+            "'" | "\"" => "; the quote is never closed",
+            _ => "",
+        };
+        format!("`{}` stands where {what} should come{hint}", self.peek())
+    }
+
+    fn any(&mut self) -> Result<Node, String> {
+        self.joined("or", Self::all).map(Node::Any)
+    }
+
+    fn all(&mut self) -> Result<Node, String> {
+        self.joined("and", Self::test).map(Node::All)
+    }
+
+    fn joined(
+        &mut self,
+        by: &str,
+        part: fn(&mut Self) -> Result<Node, String>,
+    ) -> Result<Vec<Node>, String> {
+        let mut parts = vec![part(self)?];
+        while self.accept(by) {
+            parts.push(part(self)?);
+        }
+        Ok(parts)
+    }
+
+    fn nested(&mut self, part: fn(&mut Self) -> Result<Node, String>) -> Result<Node, String> {
+        if self.depth == MAX_DEPTH {
+            return Err(format!("it is nested over {MAX_DEPTH} deep"));
+        }
+        self.depth += 1;
+        let node = part(self);
+        self.depth -= 1;
+        node
+    }
+
+    fn test(&mut self) -> Result<Node, String> {
+        if self.accept("not") {
+            Ok(Node::Not(self.nested(Self::test)?.into()))
+        } else if self.accept("(") {
+            let inner = self.nested(Self::any)?;
+            self.expect(")").map(|()| inner)
+        } else if self.accept("has") {
+            self.name("a tag").map(Node::Has)
+        } else if self.accept("in") {
+            self.name("a faction").map(Node::In)
+        } else if self.accept("time") {
+            self.expect("in")?;
+            let start = self.take().parse()?;
+            self.expect("..")?;
+            Ok(Node::Time(start, self.take().parse()?))
+        } else {
+            let left = self.operand()?;
+            match OPERATORS.iter().find(|(sign, _)| self.accept(sign)) {
+                Some(operator) => Ok(Node::Compare(left, operator, self.operand()?)),
+                None => Ok(Node::Is(left)),
+            }
+        }
+    }
+
+    fn name(&mut self, what: &str) -> Result<String, String> {
+        let is_name =
+            self.peek().starts_with(char::is_alphabetic) && !KEYWORDS.contains(&self.peek());
+        if is_name { Ok(self.take().into()) } else { Err(self.expected(what)) }
+    }
+
+    fn operand(&mut self) -> Result<Operand, String> {
+        if let Some(value) = literal(self.peek()) {
+            self.take();
+            return Ok(Operand::Value(value));
+        }
+        if self.accept("day") {
+            return Ok(Operand::Day);
+        }
+        let path = self.name("a fact or a value")?;
+        let (scope, faction, name) = match path.split('.').collect::<Vec<_>>()[..] {
+            [name] => (Scope::World, None, name),
+            ["self", name] => (Scope::Agent, None, name),
+            ["faction", name] => (Scope::Faction, None, name),
+            ["faction", faction, name] => (Scope::Faction, Some(faction.into()), name),
+            _ => {
+                let forms = "FACT, self.FACT, faction.FACT or faction.NAME.FACT";
+                return Err(format!("`{path}` is not {forms}; for a tag, write `has {path}`"));
+            }
+        };
+        Ok(Operand::Fact { scope, faction, name: name.into() })
+    }
+}
+
+fn literal(token: &str) -> Option<FactValue> {
+    if token.starts_with(['"', '\'']) {
+        return token.get(1..token.len() - 1).map(Into::into);
+    }
+    let number = || token.parse().ok().filter(|number: &f64| number.is_finite());
+    let plain = token.parse().map(FactValue::Bool).or(token.parse().map(FactValue::Int));
+    plain.ok().or_else(|| number().map(FactValue::Number))
+}

@@ -1,0 +1,160 @@
+//! The facts that a world declares, and their values.
+
+use std::{cmp::Ordering, collections::BTreeMap, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ContentError, condition::KEYWORDS, names::listed};
+
+/// Bytes in a text value.
+const MAX_TEXT: usize = 1024;
+
+/// The value of a fact. Its type is that of the default which the world declares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a fact is true or false, a number, or a text")]
+#[non_exhaustive]
+pub enum FactValue {
+    /// True or false.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// A finite number.
+    Number(f64),
+    /// A text of up to 1,024 bytes.
+    Text(String),
+}
+
+macro_rules! conversions {
+    ($($type:ty => $variant:ident),+) => {
+        $(impl From<$type> for FactValue {
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        })+
+    };
+}
+
+conversions!(bool => Bool, i32 => Int, i64 => Int, f64 => Number, &str => Text, String => Text);
+
+impl fmt::Display for FactValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => write!(f, "{value}"),
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Number(value) => write!(f, "{value:?}"),
+            Self::Text(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
+impl FactValue {
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::Bool(_) => "true or false",
+            Self::Int(_) => "a whole number",
+            Self::Number(_) => "a number",
+            Self::Text(_) => "a text",
+        }
+    }
+
+    /// `None` if the two cannot be compared.
+    pub(crate) fn compare(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Bool(a), Self::Bool(b)) => Some(a.cmp(b)),
+            (Self::Int(a), Self::Int(b)) => Some(a.cmp(b)),
+            (Self::Text(a), Self::Text(b)) => Some(a.cmp(b)),
+            _ => self.number()?.partial_cmp(&other.number()?),
+        }
+    }
+
+    pub(crate) fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Int(value) => Some(value as f64),
+            Self::Number(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    fn check(&self) -> Result<(), String> {
+        match self {
+            Self::Number(value) if !value.is_finite() => Err(format!("{value} is not finite")),
+            Self::Text(text) if text.len() > MAX_TEXT => {
+                Err(format!("a text has at most {MAX_TEXT} bytes"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Values by the names of their facts.
+pub type Sheet = BTreeMap<String, FactValue>;
+
+/// What a fact is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    World,
+    Faction,
+    Agent,
+}
+
+impl Scope {
+    fn table(self) -> &'static str {
+        ["fact.world", "fact.faction", "fact.agent"][self as usize]
+    }
+}
+
+/// Every fact, with the value that it has until the host sets it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FactSettings {
+    world: Sheet,
+    faction: Sheet,
+    agent: Sheet,
+}
+
+impl FactSettings {
+    pub fn sheet(&self, scope: Scope) -> &Sheet {
+        [&self.world, &self.faction, &self.agent][scope as usize]
+    }
+
+    pub fn declared(&self, scope: Scope, name: &str) -> Result<&FactValue, String> {
+        let sheet = self.sheet(scope);
+        let refuse =
+            || format!("no fact `{name}` in [{}]; {}", scope.table(), listed(sheet.keys()));
+        sheet.get(name).ok_or_else(refuse)
+    }
+
+    /// `value` as the fact's own type. A whole number serves for any number.
+    pub fn conform(&self, scope: Scope, name: &str, value: FactValue) -> Result<FactValue, String> {
+        value.check().map_err(|problem| format!("fact `{name}`: {problem}"))?;
+        match (self.declared(scope, name)?, value) {
+            (FactValue::Number(_), FactValue::Int(whole)) => Ok(FactValue::Number(whole as f64)),
+            (default, value) if default.kind() == value.kind() => Ok(value),
+            (default, value) => Err(format!("fact `{name}` is {}, not {value}", default.kind())),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), ContentError> {
+        for scope in [Scope::World, Scope::Faction, Scope::Agent] {
+            for (name, value) in self.sheet(scope) {
+                let checked = check_word(name).and_then(|()| value.check());
+                checked
+                    .map_err(|why| ContentError::new(format!("{}.{name}", scope.table()), why))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a name that a condition could not spell.
+pub(crate) fn check_word(name: &str) -> Result<(), String> {
+    let is_word = name.starts_with(char::is_alphabetic)
+        && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    if KEYWORDS.contains(&name) {
+        Err(format!("`{name}` has a meaning in conditions; choose another name"))
+    } else if is_word {
+        Ok(())
+    } else {
+        Err(format!("`{name}` is not a letter followed by letters, digits, `_` and `-`"))
+    }
+}

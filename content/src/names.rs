@@ -1,0 +1,41 @@
+//! The names by which content and the host refer to things.
+
+use townsfolk_messages::AgentId;
+
+/// Bytes in a name.
+const MAX_NAME: usize = 256;
+
+/// Names that an error lists as the choices.
+const MAX_LISTED: usize = 20;
+
+/// Refuses a blank or overlong name of a `what`.
+pub fn check_name(what: &str, name: &str) -> Result<(), String> {
+    if name.trim().is_empty() {
+        Err(format!("the {what} needs a name"))
+    } else if name.len() > MAX_NAME {
+        Err(format!("the {what}'s name is over {MAX_NAME} bytes long"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Commands take an id or a name in one field, so an agent's name must not read as an id.
+pub fn check_agent_name(what: &str, name: &str) -> Result<(), String> {
+    check_name(what, name)?;
+    match name.parse::<AgentId>() {
+        Ok(_) => Err(format!("the name `{name}` would be read as an agent's id")),
+        Err(_) => Ok(()),
+    }
+}
+
+/// The choices, for the end of an error.
+pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    let mut names = names.into_iter();
+    let first: Vec<_> = names.by_ref().take(MAX_LISTED).map(|n| n.as_ref().to_owned()).collect();
+    match (first.len(), names.count()) {
+        (0, _) => "there is none".into(),
+        (1, _) => format!("there is only {}", first[0]),
+        (_, 0) => format!("there are {}", first.join(", ")),
+        (_, more) => format!("there are {} and {more} more", first.join(", ")),
+    }
+}

@@ -1,0 +1,38 @@
+//! Who a person is to the game.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub name: Option<Arc<str>>,
+    pub game_tag: u64,
+    pub faction: Option<Arc<str>>,
+    pub tags: Vec<Arc<str>>,
+    pub is_essential: bool,
+    pub is_player: bool,
+}
+
+/// The parts of an identity to replace.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Amendment {
+    pub game_tag: Option<u64>,
+    /// An empty name stands for no faction.
+    pub faction: Option<Arc<str>>,
+    pub tags: Option<Vec<Arc<str>>>,
+    pub is_essential: Option<bool>,
+}
+
+impl Identity {
+    pub fn amend(&mut self, amendment: Amendment) {
+        self.game_tag = amendment.game_tag.unwrap_or(self.game_tag);
+        self.is_essential = amendment.is_essential.unwrap_or(self.is_essential);
+        if let Some(faction) = amendment.faction {
+            self.faction = (!faction.is_empty()).then_some(faction);
+        }
+        if let Some(tags) = amendment.tags {
+            self.tags = tags;
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The one protocol for what an agent asks of the host.
+
+use std::{fmt, str::FromStr};
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentId, Tick, intent::Intent};
+
+/// Names one request for good. As text it reads `12v1#3`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct RequestId(AgentId, u32);
+
+impl RequestId {
+    /// The agent that asks.
+    pub fn agent(self) -> AgentId {
+        self.0
+    }
+}
+
+/// The id of an agent's request with this number.
+pub fn id(agent: AgentId, number: u32) -> RequestId {
+    RequestId(agent, number)
+}
+
+impl fmt::Display for RequestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{}", self.0, self.1)
+    }
+}
+
+impl fmt::Debug for RequestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for RequestId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('#');
+        let id = parts.and_then(|(agent, n)| Some(Self(agent.parse().ok()?, n.parse().ok()?)));
+        id.ok_or_else(|| format!("`{text}` is not a request id such as `12v1#3`"))
+    }
+}
+
+impl TryFrom<String> for RequestId {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<RequestId> for String {
+    fn from(id: RequestId) -> Self {
+        id.to_string()
+    }
+}
+
+/// Something that an agent asks of the host. It ends exactly once: answered, withdrawn or timed out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Request {
+    /// Which request.
+    pub id: RequestId,
+    /// It rises when the question changes. An answer to an earlier revision is ignored.
+    pub revision: u32,
+    /// The last tick in which an answer can take effect.
+    pub deadline: Tick,
+    /// What is asked.
+    pub question: Question,
+}
+
+/// A request with these parts.
+pub fn new(id: RequestId, revision: u32, deadline: Tick, question: Question) -> Request {
+    Request { id, revision, deadline, question }
+}
+
+/// What a [`Request`] asks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Question {
+    /// Play an animation, and answer [`Answer::Done`] when it is over.
+    Play {
+        /// The game's name for it.
+        cue: String,
+        /// About how long it takes.
+        seconds: f32,
+    },
+    /// Is this asset loaded?
+    AssetLoaded {
+        /// The game's name for it.
+        asset: String,
+    },
+    /// Is the straight line between two positions clear?
+    LineClear {
+        /// One end.
+        from: Vec3,
+        /// The other.
+        to: Vec3,
+    },
+    /// Move or turn a body that the host has taken, and answer [`Answer::Done`] on arrival.
+    Move {
+        /// Where to go, or which way to face.
+        intent: Intent,
+        /// This person's speed at the intent's gait, in metres a second.
+        speed: f32,
+    },
+}
+
+/// The kinds of [`Question`] that a host may choose to answer. Moves go to whoever has the body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum QuestionKind {
+    /// [`Question::Play`].
+    Play,
+    /// [`Question::AssetLoaded`].
+    AssetLoaded,
+    /// [`Question::LineClear`].
+    LineClear,
+}
+
+/// The host's answer to a [`Request`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Answer {
+    /// The animation has played, or the body has arrived.
+    Done,
+    /// The asset is loaded, or the line is clear.
+    Yes,
+    /// It is not.
+    No,
+    /// Something is in the body's way.
+    Blocked,
+    /// The host cannot do it, or cannot tell.
+    Failed,
+}
+
+impl Question {
+    /// Whether `answer` is one that this question can have.
+    pub fn takes(&self, answer: Answer) -> bool {
+        match answer {
+            Answer::Done => matches!(self, Self::Play { .. } | Self::Move { .. }),
+            Answer::Yes | Answer::No => {
+                matches!(self, Self::AssetLoaded { .. } | Self::LineClear { .. })
+            }
+            Answer::Blocked => matches!(self, Self::Move { .. }),
+            Answer::Failed => true,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+use townsfolk_actors::stage::Stage;
+use townsfolk_supervisors::{Instruction, Port, Submission};
+
+use crate::{AgentId, Command, Error, Spawn, Subject, TaskSpec, Ticket, ids::HostIds};
+
+/// Commands that may lack a drained result. Results are never dropped, so this bounds their memory.
+const MAX_OUTSTANDING: usize = 1 << 21;
+
+/// The host's side of the command queue: it gives out tickets and ids.
+pub(crate) struct Clerk {
+    ids: HostIds,
+    last_ticket: Ticket,
+    /// Commands whose results have not been drained.
+    pub outstanding: usize,
+    staged: Vec<Submission>,
+}
+
+impl Clerk {
+    pub fn new(ids: HostIds, last_ticket: Ticket) -> Self {
+        Self { ids, last_ticket, outstanding: 0, staged: Vec::new() }
+    }
+
+    pub fn open<'a>(&'a mut self, stage: &'a Stage, port: &'a Port) -> Batch<'a> {
+        self.ids.recycle(port.spent_ids());
+        Batch { clerk: self, stage, port }
+    }
+}
+
+/// Commands that take effect in one and the same tick, in their order. See
+/// [`Town::batch`](crate::Town::batch).
+pub struct Batch<'a> {
+    clerk: &'a mut Clerk,
+    stage: &'a Stage,
+    port: &'a Port,
+}
+
+impl Batch<'_> {
+    /// Adds a command, as [`Town::send`](crate::Town::send) would send it.
+    pub fn send(&mut self, command: impl Into<Command>) -> Result<Ticket, Error> {
+        let (clerk, capacity) = (&mut *self.clerk, self.port.command_capacity());
+        if clerk.staged.len() == capacity {
+            return Err(Error::Invalid(format!("a batch holds at most {capacity} commands")));
+        }
+        if clerk.outstanding + clerk.staged.len() >= MAX_OUTSTANDING {
+            return Err(Error::ResultsUnread);
+        }
+        let instruction =
+            command.into().resolve(self.stage, clerk.ids.next()).map_err(Error::Invalid)?;
+        if let Instruction::Spawn(_) = instruction {
+            clerk.ids.take();
+        }
+        let ticket = Ticket(clerk.last_ticket.0 + 1 + clerk.staged.len() as u64);
+        clerk.staged.push(Submission { ticket, instruction });
+        Ok(ticket)
+    }
+
+    /// Adds a spawn. The id can be used in the rest of the batch.
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<AgentId, Error> {
+        let id = self.clerk.ids.next();
+        self.send(spawn).map(|_| id)
+    }
+
+    /// Adds an order.
+    pub fn order(&mut self, agent: impl Into<Subject>, task: TaskSpec) -> Result<Ticket, Error> {
+        self.send(Command::Order { agent: agent.into(), task, mission: None })
+    }
+
+    pub(crate) fn submit(self) -> Result<(), Error> {
+        let count = self.clerk.staged.len();
+        if !self.port.submit(&mut self.clerk.staged) {
+            return Err(Error::QueueFull);
+        }
+        self.clerk.last_ticket.0 += count as u64;
+        self.clerk.outstanding += count;
+        Ok(())
+    }
+}
+
+/// What was not submitted leaves no trace.
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        for submission in self.clerk.staged.drain(..) {
+            if let Instruction::Spawn(spawn) = submission.instruction {
+                self.clerk.ids.put_back(spawn.id);
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+mod lease;
+mod pose;
+mod resolve;
+mod spawn;
+
+use glam::Vec3;
+pub use lease::Lease;
+pub use pose::PoseReport;
+pub(crate) use resolve::within;
+use serde::{Deserialize, Serialize};
+pub use spawn::Spawn;
+use townsfolk_content::{optional_point, point};
+
+use crate::{
+    AgentId, Answer, Destination, FactValue, FaultSite, Gait, ObserverId, Phase, QuestionKind,
+    Request, RequestId, TaskSpec,
+};
+
+/// Something that the host asks of the town. It takes effect at the start of the next tick, and
+/// ends in exactly one [`EventKind::Finished`](crate::EventKind::Finished).
+///
+/// As JSON it is an object whose `command` key names the variant in snake case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's text describes its fields")]
+pub enum Command {
+    /// Adds a person. It fails as `name_taken`, or as `over_budget` beyond `population.limit`.
+    Spawn(Spawn),
+    /// Removes an agent for good. Removing a place's cluster revokes its grants and closes it.
+    Despawn { agent: Subject },
+    /// Changes whichever of these are given. An empty `faction` is none.
+    Amend {
+        agent: Subject,
+        essential: Option<bool>,
+        game_tag: Option<u64>,
+        faction: Option<String>,
+        tags: Option<Vec<String>>,
+    },
+    /// Has a person drop what it is doing and run `task`. The result is that task's exit.
+    ///
+    /// Here and in `Cancel` and `Steer`, `mission` names the [`Lease`] that the person is under.
+    Order { agent: Subject, task: TaskSpec, mission: Option<String> },
+    /// Has a person drop what it is doing and return to its default behaviour.
+    Cancel { agent: Subject, mission: Option<String> },
+    /// Has a person head for `position`, or stand if there is none. Of those sent in one tick the
+    /// newest wins. Two seconds after it stops, it goes its own way again.
+    Steer {
+        agent: Subject,
+        #[serde(default, deserialize_with = "optional_point")]
+        position: Option<Vec3>,
+        #[serde(default)]
+        gait: Gait,
+        mission: Option<String>,
+    },
+    /// Gives a person's tasks a [`Note`](crate::task::Note).
+    Note {
+        agent: Subject,
+        topic: String,
+        #[serde(default)]
+        value: u64,
+    },
+    /// Puts a person somewhere else. A walker walks on from there; a sitter's task is cancelled.
+    Teleport {
+        agent: Subject,
+        #[serde(deserialize_with = "point")]
+        position: Vec3,
+        heading: Option<f32>,
+    },
+    /// Puts a person under a mission's control, or changes the terms of the mission that has it.
+    TakeControl(Lease),
+    /// Has a lease end `seconds` from now; by default, its own length from now.
+    Renew { agent: Subject, mission: String, seconds: Option<f32> },
+    /// Ends a lease. The person goes back to what the mission interrupted.
+    HandBack { agent: Subject, mission: String },
+    /// The host moves this body from now on, and gets its intents as requests.
+    TakeBody { agent: Subject },
+    /// The built-in mover carries on from the last reported pose.
+    ReturnBody { agent: Subject },
+    /// Says where a body that the host has taken is.
+    Pose(PoseReport),
+    /// Says which kinds of question the host answers. The others get built-in answers.
+    Serve { kinds: Vec<QuestionKind> },
+    /// Answers a request. A late or repeated answer changes nothing, and is cancelled as `stale`.
+    Answer { request: RequestId, revision: u32, answer: Answer },
+    /// Moves a request's deadline to `seconds` from now.
+    Extend { request: RequestId, seconds: f32 },
+    /// Sets a fact that the world declares: about `agent`, about `faction`, or with neither about
+    /// the world.
+    SetFact { name: String, value: FactValue, agent: Option<Subject>, faction: Option<String> },
+    /// Revokes every grant of a place.
+    Evict { place: String },
+    /// Makes one of the world's `stimulus` kinds happen, with its usual radius unless one is given.
+    Stimulus {
+        kind: String,
+        #[serde(deserialize_with = "point")]
+        position: Vec3,
+        radius: Option<f32>,
+    },
+    /// Adds or moves an observer. Tiers and loading follow the nearest; there may be 1,024.
+    SetObserver {
+        #[serde(default)]
+        observer: ObserverId,
+        #[serde(deserialize_with = "point")]
+        position: Vec3,
+    },
+    /// Removes an observer. With none left, every region is loaded and everyone is far.
+    RemoveObserver { observer: ObserverId },
+    /// Changes how many ambient people are kept on the streets.
+    SetPeople { count: u32 },
+    /// Holds the region at `position` loaded or unloaded; with neither, observers decide again.
+    ForceRegion {
+        #[serde(deserialize_with = "point")]
+        position: Vec3,
+        loaded: Option<bool>,
+    },
+    /// Makes an agent panic at `site`, once or up to 100 `times`.
+    Fault {
+        agent: Subject,
+        #[serde(default)]
+        site: FaultSite,
+        times: Option<u32>,
+    },
+    /// Makes the region at `position` panic in one of its own phases.
+    FaultRegion {
+        #[serde(deserialize_with = "point")]
+        position: Vec3,
+        phase: Phase,
+    },
+    /// Makes this many agents, chosen by the seed, panic in each simulated second.
+    SetFaults { per_second: u32 },
+}
+
+impl Command {
+    /// The answer to this revision of a request.
+    pub fn answer(request: &Request, answer: Answer) -> Self {
+        Self::Answer { request: request.id, revision: request.revision, answer }
+    }
+
+    /// Sets a fact about the world.
+    pub fn set_fact(name: &str, value: impl Into<FactValue>) -> Self {
+        Self::SetFact { name: name.into(), value: value.into(), agent: None, faction: None }
+    }
+}
+
+/// An agent, by its id or its name. A place's name stands for its cluster.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected an agent's id or name")]
+#[non_exhaustive]
+pub enum Subject {
+    /// The agent with this id.
+    Id(AgentId),
+    /// Whoever has this name when the command takes effect. With nobody, it fails as `unknown_name`.
+    Name(String),
+}
+
+impl From<AgentId> for Subject {
+    fn from(id: AgentId) -> Self {
+        Self::Id(id)
+    }
+}
+
+impl From<&str> for Subject {
+    fn from(name: &str) -> Self {
+        Self::Name(name.into())
+    }
+}
+
+/// The task of walking to a place or a position.
+pub fn go_to(to: impl Into<Destination>) -> TaskSpec {
+    TaskSpec::named("go_to").with("to", to.into())
+}
+
+/// The task of claiming a point of `place`, walking there and staying a while.
+pub fn use_scenario(place: &str) -> TaskSpec {
+    TaskSpec::named("use_scenario").with("place", place)
+}
+
+/// The task of playing an animation that takes about `seconds`.
+pub fn play(cue: &str, seconds: f32) -> TaskSpec {
+    TaskSpec::named("play").with("cue", cue).with("seconds", seconds)
+}

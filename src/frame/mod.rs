@@ -1,0 +1,177 @@
+mod feed;
+mod person;
+mod pose;
+mod space;
+
+use std::sync::Arc;
+
+pub use feed::{Changes, Feed};
+use glam::Vec3;
+pub use person::{Cue, Mission, Parameters, Person};
+pub use pose::Pose;
+use serde::Serialize;
+pub use space::Space;
+use townsfolk_actors::{
+    board::{Holder, Situation},
+    stage::Stage,
+};
+use townsfolk_content::{Condition, EVERYWHERE, check_position};
+use townsfolk_supervisors::publication::{PersonView, Publication};
+
+use crate::{
+    AgentId, Destination, Error, FactValue, ObserverId, Tick, TimeOfDay, Totals, command::within,
+};
+
+/// The town at the end of one tick. It never changes, and may be kept or sent to other threads.
+///
+/// No question to it waits for anything.
+#[derive(Clone)]
+pub struct Frame {
+    pub(crate) publication: Arc<Publication>,
+    pub(crate) stage: Arc<Stage>,
+}
+
+/// How many people are in each [`Tier`](crate::Tier).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[expect(missing_docs, reason = "the fields are named for the tiers")]
+pub struct TierCounts {
+    pub near: u32,
+    pub mid: u32,
+    pub far: u32,
+    pub unloaded: u32,
+}
+
+impl TierCounts {
+    /// People in every tier together.
+    pub fn total(self) -> u32 {
+        self.near + self.mid + self.far + self.unloaded
+    }
+}
+
+impl Frame {
+    /// The tick that has just ended.
+    pub fn tick(&self) -> Tick {
+        self.publication.tick
+    }
+
+    /// Simulated seconds since the start.
+    pub fn seconds(&self) -> f64 {
+        self.stage.world.clock.seconds(self.tick())
+    }
+
+    /// The time on the game clock.
+    pub fn time_of_day(&self) -> TimeOfDay {
+        self.stage.world.clock.time_of_day(self.tick())
+    }
+
+    /// How much of a tick has passed by the wall clock since this frame was made, from 0 to 1, for
+    /// [`Pose::blend`]. It is 1 unless the town runs in the background.
+    pub fn blend(&self) -> f32 {
+        self.publication
+            .pace
+            .map_or(1.0, |(made, tick)| made.elapsed().div_duration_f32(tick).min(1.0))
+    }
+
+    /// Everyone, in no particular order.
+    pub fn people(&self) -> impl Iterator<Item = Person> {
+        self.publication.people().map(|view| self.describe(view))
+    }
+
+    /// One person, if it is alive.
+    pub fn person(&self, id: AgentId) -> Option<Person> {
+        self.publication.person(id).map(|view| self.describe(view))
+    }
+
+    /// The living person with this name, or the cluster of the place with it.
+    pub fn find(&self, name: &str) -> Option<AgentId> {
+        let Publication { register, directory, tick, .. } = &*self.publication;
+        let place = self.stage.world.places.named(name).filter(|_| *tick > Tick(0));
+        let cluster = place.map(|place| directory.owner(place));
+        register.named(name).or(cluster.filter(|&id| directory.home(id).is_some()))
+    }
+
+    /// Everyone within `radius` metres of a place, a scenario point or a position, nearest first.
+    pub fn near(&self, place: impl Into<Destination>, radius: f32) -> Result<Vec<Person>, Error> {
+        let centre = self.locate(place.into()).map_err(Error::Invalid)?;
+        within("radius", radius, 0.0, f32::INFINITY).map_err(Error::Invalid)?;
+        let pages =
+            self.publication.pages_around(centre, radius.min(EVERYWHERE), &self.stage.world);
+        let step = self.stage.world.clock.step();
+        let mut found: Vec<_> = pages
+            .flat_map(|page| page.people())
+            .map(|view| (view.pose.position_at(self.tick(), step).distance(centre), view))
+            .filter(|&(distance, _)| distance <= radius)
+            .collect();
+        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.id.cmp(&b.1.id)));
+        Ok(found.into_iter().map(|(_, view)| self.describe(view)).collect())
+    }
+
+    fn locate(&self, place: Destination) -> Result<Vec3, String> {
+        match place {
+            Destination::Position(position) => check_position(position).map(|()| position),
+            Destination::Place(name) => {
+                self.stage.world.places.position(&name).ok_or_else(|| format!("no place `{name}`"))
+            }
+            other => Err(format!("{other:?} has no fixed position")),
+        }
+    }
+
+    /// Who has been granted the scenario point with this name, such as `bench/0`.
+    pub fn holder(&self, point: &str) -> Result<Option<AgentId>, Error> {
+        let refuse =
+            || Error::Invalid(format!("no scenario point `{point}`; one reads as `bench/0`"));
+        let (place, index) = self.stage.world.places.point(point).ok_or_else(refuse)?;
+        Ok(self.publication.register.holder(place, index))
+    }
+
+    /// Where an observer is, if there is one of this number.
+    pub fn observer(&self, observer: ObserverId) -> Option<Vec3> {
+        self.publication.observers.get(&observer).copied()
+    }
+
+    /// A fact about the world, if the world declares it.
+    pub fn fact(&self, name: &str) -> Option<&FactValue> {
+        self.publication.board.fact(Holder::World, name, &self.stage.world)
+    }
+
+    /// A fact about a faction, if the world declares both.
+    pub fn faction_fact(&self, faction: &str, name: &str) -> Option<&FactValue> {
+        self.stage.world.settings.population.check_faction(faction).ok()?;
+        self.publication.board.fact(Holder::Faction(faction), name, &self.stage.world)
+    }
+
+    /// A fact about an agent, if the world declares it and the agent is alive.
+    pub fn agent_fact(&self, agent: AgentId, name: &str) -> Option<&FactValue> {
+        self.publication.directory.home(agent)?;
+        self.publication.board.fact(Holder::Agent(agent), name, &self.stage.world)
+    }
+
+    /// Judges a condition as content would, about one living person or about nobody.
+    pub fn holds(&self, condition: &str, about: Option<AgentId>) -> Result<bool, Error> {
+        let (world, board) = (&*self.stage.world, &*self.publication.board);
+        let condition = Condition::try_from(condition.to_owned()).map_err(Error::Invalid)?;
+        condition.check(&world.settings, about.is_some()).map_err(Error::Invalid)?;
+        let find = |id| {
+            self.publication.person(id).ok_or_else(|| Error::Invalid(format!("no person {id}")))
+        };
+        let identity =
+            about.map(find).transpose()?.and_then(|view| view.profile.identity.as_deref());
+        Ok(condition.holds(&Situation { world, board, now: self.tick(), agent: about, identity }))
+    }
+
+    /// How many people are in each tier.
+    pub fn tiers(&self) -> TierCounts {
+        let [near, mid, far, unloaded] = self.publication.census;
+        TierCounts { near, mid, far, unloaded }
+    }
+
+    /// The counts of messages, claims, tasks and restarts so far.
+    pub fn totals(&self) -> Totals {
+        self.publication.totals
+    }
+
+    fn describe(&self, view: PersonView) -> Person {
+        let pose = Pose::of(view.pose, self.tick(), self.stage.world.clock.step());
+        Person::new(view.id, pose, view.profile, &self.stage)
+    }
+}

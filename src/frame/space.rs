@@ -1,0 +1,123 @@
+use std::f32::consts::FRAC_PI_2;
+
+use glam::{Mat3, Vec3};
+
+use crate::{Error, Pose};
+
+/// A game's own coordinates: its axes, its unit of length and its floating origin.
+///
+/// A heading becomes a yaw in radians: the rotation about the game's up axis, by the game's own
+/// handedness, that turns a model from facing forward to facing that way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Space {
+    /// Its columns are a metre east, north and up.
+    axes: Mat3,
+    origin: Vec3,
+    /// The heading at which the yaw is 0.
+    forward: f32,
+    /// 1 if right-handed, and -1 if left-handed.
+    hand: f32,
+}
+
+impl Default for Space {
+    fn default() -> Self {
+        Self::TOWN
+    }
+}
+
+impl Space {
+    /// The town's own: metres, x east, y north, z up; yaw 0 faces east.
+    pub const TOWN: Self =
+        Self { axes: Mat3::IDENTITY, origin: Vec3::ZERO, forward: 0.0, hand: 1.0 };
+    /// Metres, x east, y up, -z north; yaw 0 faces north.
+    pub const BEVY: Self = Self::facing_north([Vec3::X, Vec3::NEG_Z, Vec3::Y], 1.0);
+    /// The same as [`BEVY`](Self::BEVY).
+    pub const GODOT: Self = Self::BEVY;
+    /// Metres, x east, y up, z north; yaw 0 faces north.
+    pub const UNITY: Self = Self::facing_north([Vec3::X, Vec3::Z, Vec3::Y], -1.0);
+    /// Centimetres, x north, y east, z up; yaw 0 faces north.
+    pub const UNREAL: Self = Self::facing_north(
+        [Vec3::new(0.0, 100.0, 0.0), Vec3::new(100.0, 0.0, 0.0), Vec3::new(0.0, 0.0, 100.0)],
+        -1.0,
+    );
+
+    const fn facing_north([east, north, up]: [Vec3; 3], hand: f32) -> Self {
+        Self {
+            axes: Mat3::from_cols(east, north, up),
+            origin: Vec3::ZERO,
+            forward: FRAC_PI_2,
+            hand,
+        }
+    }
+
+    /// The space in which one metre east, north and up are these three vectors, and in which a
+    /// model with no yaw faces `forward`. The three must be square to each other, and equally long.
+    pub fn new([east, north, up]: [Vec3; 3], forward: Vec3) -> Result<Self, Error> {
+        let (axes, unit) = (Mat3::from_cols(east, north, up), east.length_squared());
+        let is_square = (axes.transpose() * axes / unit).abs_diff_eq(Mat3::IDENTITY, 1e-3);
+        if !is_square || !axes.inverse().is_finite() {
+            let problem = "are not square to each other and equally long";
+            return Err(Error::Invalid(format!("the axes {east}, {north} and {up} {problem}")));
+        }
+        let level = (axes.inverse() * forward).truncate().try_normalize();
+        let level = level.ok_or_else(|| Error::Invalid(format!("{forward} is no way to face")))?;
+        Ok(Self {
+            axes,
+            origin: Vec3::ZERO,
+            forward: level.to_angle(),
+            hand: axes.determinant().signum(),
+        })
+    }
+
+    /// The same space, with its origin at this position in the town.
+    pub fn with_origin(self, origin: Vec3) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// A position in the town, in the game's terms.
+    #[inline]
+    pub fn position(&self, position: Vec3) -> Vec3 {
+        self.axes * (position - self.origin)
+    }
+
+    /// A velocity or a direction in the town, in the game's terms.
+    #[inline]
+    pub fn vector(&self, vector: Vec3) -> Vec3 {
+        self.axes * vector
+    }
+
+    /// A heading as the game's yaw.
+    #[inline]
+    pub fn yaw(&self, heading: f32) -> f32 {
+        self.hand * (heading - self.forward)
+    }
+
+    /// A whole pose in the game's terms.
+    #[inline]
+    pub fn pose(&self, pose: &Pose) -> Pose {
+        Pose {
+            position: self.position(pose.position),
+            velocity: self.vector(pose.velocity),
+            heading: self.yaw(pose.heading),
+            previous_position: self.position(pose.previous_position),
+            previous_heading: self.yaw(pose.previous_heading),
+            ..*pose
+        }
+    }
+
+    /// A position in the game, in the town's terms, as commands take it.
+    pub fn town_position(&self, position: Vec3) -> Vec3 {
+        self.town_vector(position) + self.origin
+    }
+
+    /// A velocity or a direction in the game, in the town's terms.
+    pub fn town_vector(&self, vector: Vec3) -> Vec3 {
+        self.axes.transpose() * vector / self.axes.x_axis.length_squared()
+    }
+
+    /// The game's yaw as a heading.
+    pub fn town_heading(&self, yaw: f32) -> f32 {
+        self.hand * yaw + self.forward
+    }
+}

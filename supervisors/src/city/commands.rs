@@ -1,0 +1,212 @@
+//! Carries out the host's commands. Each ends in exactly one result.
+
+use std::sync::Arc;
+
+use actix::MailboxError;
+use townsfolk_actors::{board::Holder, directory::Source};
+use townsfolk_content::FactValue;
+use townsfolk_messages::{
+    AgentId, Cause, RegionId,
+    claim::Evict,
+    direction::{Act, Direction},
+    event::What,
+    fault::{Fault, FaultSite},
+    id::HOST,
+    interrupt::Stimulus,
+    mail::{Envelope, Mail},
+    order::{Exit, Outcome},
+};
+
+use super::{Purpose, Town};
+use crate::{
+    FactHolder, Instruction, Submission, Target,
+    region::{Directive, Dismissal},
+};
+
+/// Ticks within which someone who was put elsewhere has reached the right region: two hand-offs,
+/// since one may have been under way.
+const DISPLACED_TICKS: u64 = 4;
+
+/// Draws at an id before a second's fault is given up, in a town that has emptied.
+const FAULT_DRAWS: usize = 10_000;
+
+/// The agent that a command concerned, or why it failed.
+type Done = Result<Option<AgentId>, &'static str>;
+
+impl Town {
+    /// Returns whether a fact was set.
+    pub(super) async fn take_commands(&mut self) -> Result<bool, MailboxError> {
+        let (now, mut stimuli, mut has_facts) = (self.state.tick, Vec::new(), false);
+        self.state.displaced.retain(|_, &mut since| now.since(since) < DISPLACED_TICKS);
+        for (Submission { ticket, instruction }, place) in
+            self.port.take_commands().into_iter().zip(1..)
+        {
+            self.state.last_ticket = ticket;
+            has_facts |= matches!(instruction, Instruction::SetFact(..));
+            let (is_mail, cause) = (instruction.is_mail(), Cause::from(ticket));
+            let done = match instruction {
+                Instruction::Spawn(spawn) => self.spawn_for_host(*spawn, cause).await?.map(Some),
+                Instruction::Stimulus(stimulus) => {
+                    stimuli.push(Stimulus { cause, ..stimulus });
+                    Ok(None)
+                }
+                other => self.carry_out(other, cause, place),
+            };
+            let exit = match done {
+                // Its recipient's region gives the result.
+                Ok(_) if is_mail => continue,
+                Ok(_) => Exit::new(Outcome::Succeeded, "done"),
+                Err(reason) => Exit::new(Outcome::Failed, reason),
+            };
+            self.tell_host(
+                done.ok().flatten(),
+                cause,
+                What::Finished { ticket, applied: now, exit },
+            );
+        }
+        self.spread(&stimuli);
+        Ok(has_facts)
+    }
+
+    /// Comes last, since a stimulus reaches people where this tick's teleports have put them.
+    fn spread(&mut self, stimuli: &[Stimulus]) {
+        let overhanging = self.state.overhanging();
+        for &stimulus in stimuli {
+            let regions = &self.stage.world.regions;
+            for region in regions.around_and(stimulus.position, stimulus.radius, &overhanging) {
+                self.state.direct(region, Directive::Stimulus(stimulus));
+            }
+        }
+    }
+
+    /// `place` is the command's place among this tick's, which ranks intent revisions.
+    fn carry_out(&mut self, instruction: Instruction, cause: Cause, place: u32) -> Done {
+        let regions = &self.stage.world.regions;
+        match instruction {
+            Instruction::Spawn(_) | Instruction::Stimulus(_) => {
+                unreachable!("they are not done at once")
+            }
+            Instruction::Direct(to, direction) => return self.direct(&to, direction, cause, place),
+            Instruction::Note(to, note) => return self.mail(&to, note.into(), cause),
+            Instruction::Evict(place) => {
+                return self.mail(&Target::Place(place), Evict.into(), cause);
+            }
+            Instruction::SetFact(holder, name, value) => {
+                return self.set_fact(&holder, name, value);
+            }
+            Instruction::Serve(kinds) => Arc::make_mut(&mut self.state.board).served = kinds,
+            Instruction::Despawn(target) => {
+                let (agent, _) = self.find(&target)?;
+                self.despawn(agent, Dismissal::Host, cause);
+                return Ok(Some(agent));
+            }
+            Instruction::Fault { target, site, times } => {
+                return self.plant_fault(&target, site, times, cause);
+            }
+            Instruction::Observer(id, position) => {
+                self.state
+                    .streaming
+                    .set_observer(id, position)
+                    .then_some(())
+                    .ok_or("too_many_observers")?;
+            }
+            Instruction::ForceRegion(at, is_loaded) => {
+                self.state.streaming.force(regions.at(at), is_loaded)
+            }
+            Instruction::FaultRegion(at, phase) => {
+                self.state.direct(regions.at(at), Directive::Fault(phase))
+            }
+            Instruction::SetPeople(count) => self.state.ambient_wanted = count,
+            Instruction::SetFaults(rate) => self.state.faults_per_second = rate,
+        }
+        Ok(None)
+    }
+
+    fn find(&self, target: &Target) -> Result<(AgentId, RegionId), &'static str> {
+        let id = match target {
+            Target::Agent(id) => *id,
+            Target::Place(place) => self.state.directory.owner(*place),
+            Target::Named(name) => self.state.register.named(name).ok_or("unknown_name")?,
+        };
+        Ok((id, self.state.directory.home(id).ok_or("gone")?))
+    }
+
+    fn find_person(&self, target: &Target) -> Result<(AgentId, RegionId), &'static str> {
+        let (id, home) = self.find(target)?;
+        (self.state.directory.source(id) != Some(Source::Place))
+            .then_some((id, home))
+            .ok_or("not_a_person")
+    }
+
+    fn direct(
+        &mut self,
+        target: &Target,
+        mut direction: Arc<Direction>,
+        cause: Cause,
+        place: u32,
+    ) -> Done {
+        let (to, home) = self.find_person(target)?;
+        let act = &mut Arc::make_mut(&mut direction).act;
+        if let Act::Steer(intent) = act {
+            intent.revision = place;
+        }
+        // Spared at once; its region says at the end of the tick whether that stands.
+        if act.may_hold() && self.state.directory.source(to) == Some(Source::Ambient) {
+            self.state.spared.insert(to);
+        }
+        // Even one put back into its region is displaced, if it is on its way to another.
+        let (regions, route) = (&self.stage.world.regions, self.state.directory.route(to));
+        if act.position().is_some_and(|at| regions.at(at) != home || route != home) {
+            self.state.displaced.insert(to, self.state.tick);
+        }
+        self.state.post(home, Envelope { to, from: HOST, cause, mail: Mail::Host(direction) });
+        Ok(Some(to))
+    }
+
+    fn set_fact(&mut self, holder: &FactHolder, name: String, value: FactValue) -> Done {
+        let holder = match holder {
+            FactHolder::World => Holder::World,
+            FactHolder::Faction(faction) => Holder::Faction(faction),
+            FactHolder::Agent(target) => Holder::Agent(self.find_person(target)?.0),
+        };
+        Arc::make_mut(&mut self.state.board).set(holder, name, value);
+        Ok(if let Holder::Agent(agent) = holder { Some(agent) } else { None })
+    }
+
+    fn mail(&mut self, target: &Target, mail: Mail, cause: Cause) -> Done {
+        let (to, home) =
+            if let Mail::Npc(_) = mail { self.find_person(target)? } else { self.find(target)? };
+        self.state.post(home, Envelope { to, from: HOST, cause, mail });
+        Ok(Some(to))
+    }
+
+    fn plant_fault(&mut self, target: &Target, site: FaultSite, times: u32, cause: Cause) -> Done {
+        let (agent, home) = self.find(target)?;
+        if site == FaultSite::Now {
+            (0..times).try_for_each(|_| self.mail(target, Mail::Fault(Fault), cause).map(drop))?;
+        } else {
+            self.state.direct(home, Directive::Arm { agent, site, times });
+        }
+        Ok(Some(agent))
+    }
+
+    /// Makes this tick's share of the agents that are to panic each second do so.
+    pub(super) fn scatter_faults(&mut self) {
+        let ticks_per_second = u64::from(self.stage.world.settings.time.ticks_per_second);
+        let by = |tick: u64| tick * u64::from(self.state.faults_per_second) / ticks_per_second;
+        let count = by(self.state.tick.0) - by(self.state.tick.0 - 1);
+        let mut random = self.random(Purpose::Faults);
+        for _ in 0..count {
+            let mut draws =
+                (0..FAULT_DRAWS).map(|_| self.state.directory.draw(random.bits() as u32));
+            let is_awake = |&id: &AgentId| {
+                self.state
+                    .directory
+                    .home(id)
+                    .is_some_and(|home| self.state.streaming.is_loaded(home))
+            };
+            let Some(victim) = draws.find_map(|id| id.filter(is_awake)) else { return };
+            let _ = self.mail(&Target::Agent(victim), Mail::Fault(Fault), Cause::default());
+        }
+    }
+}

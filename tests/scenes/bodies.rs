@@ -1,0 +1,214 @@
+//! Bodies that the engine moves, and teleports.
+
+use townsfolk::*;
+
+use crate::scene::{State::*, *};
+
+fn take(agent: AgentId) -> Command {
+    Command::TakeBody { agent: agent.into() }
+}
+
+fn give_back(agent: AgentId) -> Command {
+    Command::ReturnBody { agent: agent.into() }
+}
+
+fn returns(scene: &Scene, agent: AgentId) -> Vec<&'static str> {
+    scene.story(agent, |kind| {
+        if let EventKind::BodyReturned { reason, .. } = kind { Some(*reason) } else { None }
+    })
+}
+
+/// Someone who is a second into a walk along the street, and whose body the host has just taken.
+fn taken_walker() -> (Scene, AgentId, Ticket) {
+    let mut scene = Scene::with_settings("host.timeout = 1\nwalking.spread = 0");
+    let walker = scene.idler_at(at(2., 0.));
+    let order = scene.order(walker, go_to(at(12., 0.)));
+    scene.run(seconds(1));
+    scene.outcome(take(walker));
+    (scene, walker, order)
+}
+
+#[test]
+fn a_walk_passes_to_the_host_and_back_with_no_jump() {
+    let (mut scene, walker, order) = taken_walker();
+    let handed = scene.story(walker, |kind| match *kind {
+        EventKind::BodyTaken { position, velocity, revision, .. } => {
+            Some((position, velocity, revision))
+        }
+        _ => None,
+    });
+    let [(mut position, velocity, revision)] = handed[..] else { panic!("{handed:?}") };
+    assert!(position.abs_diff_eq(at(3.34, 0.), 1e-3) && velocity.abs_diff_eq(at(1.34, 0.), 1e-3));
+    let intent = Intent::Move { target: at(12., 0.), gait: Gait::Walk };
+    assert_eq!(scene.request(walker).question, Question::Move { intent, speed: 1.34 });
+    assert_eq!(scene.person(walker).hosted, Some(revision));
+
+    for _ in 0..seconds(3) {
+        assert_eq!(scene.person(walker).pose.position, position, "only the host moves it");
+        position += at(0.03, 0.01);
+        scene.outcome(PoseReport::new(walker, position).revision(revision));
+    }
+    assert!(scene.person(walker).pose.velocity.abs_diff_eq(at(0.9, 0.3), 1e-3));
+
+    scene.outcome(give_back(walker));
+    let pose = scene.person(walker).pose;
+    assert!(pose.previous_position == position && pose.position.distance(position) < 0.05);
+    assert_eq!(scene.run_until_finished(order, seconds(6)), "succeeded (arrived)");
+    assert_eq!(
+        (returns(&scene, walker), scene.request_ends(walker)),
+        (vec!["host"], vec!["cancelled (withdrawn)".into()])
+    );
+}
+
+#[test]
+fn the_host_reports_arrival_blockage_or_failure() {
+    for (answer, exit) in [
+        (Answer::Done, "succeeded (arrived)"),
+        (Answer::Blocked, "failed (blocked)"),
+        (Answer::Failed, "failed (host_failed)"),
+    ] {
+        let (mut scene, walker, order) = taken_walker();
+        scene.outcome(Command::answer(&scene.request(walker), answer));
+        assert_eq!(scene.results(order), [exit]);
+    }
+}
+
+#[test]
+fn reports_against_an_old_revision_are_ignored() {
+    let (mut scene, walker, _) = taken_walker();
+    let [first, second] = [5., 6.].map(|x| {
+        scene.outcome(Command::Steer {
+            agent: walker.into(),
+            position: Some(at(x, 0.)),
+            gait: Gait::Run,
+            mission: None,
+        });
+        scene.request(walker)
+    });
+    assert!(first.id == second.id && first.revision < second.revision);
+    assert_eq!(scene.outcome(Command::answer(&first, Answer::Blocked)), "cancelled (stale)");
+
+    let report = PoseReport::new(walker, at(3.5, 0.)).revision(first.revision);
+    assert_eq!(scene.outcome(report.clone()), "succeeded (done)", "a pose outlives its intent");
+    scene.send(give_back(walker));
+    assert_eq!(scene.outcome(report.clone()), "cancelled (stale)");
+    scene.send(take(walker));
+    assert_eq!(scene.outcome(report), "cancelled (stale)", "it is from the time before");
+
+    let report = PoseReport::new(walker, at(3.6, 0.)).revision(scene.request(walker).revision);
+    scene.teleport(walker, at(20., 0.));
+    assert_eq!(scene.outcome(report), "cancelled (stale)");
+    assert_eq!(scene.person(walker).pose.position, at(20., 0.));
+    assert_eq!(scene.outcome(take(walker)), "failed (already_taken)");
+}
+
+#[test]
+fn a_host_that_falls_silent_loses_the_body_and_the_walk_goes_on() {
+    let (mut scene, walker, order) = taken_walker();
+    assert_eq!(scene.run_until_finished(order, seconds(10)), "succeeded (arrived)");
+    assert_eq!(
+        (returns(&scene, walker), scene.request_ends(walker)),
+        (vec!["host_silent"], vec!["failed (timed_out)".into()])
+    );
+}
+
+#[test]
+fn a_host_that_reports_no_headway_fails_the_walk_and_keeps_the_body() {
+    let (mut scene, walker, order) = taken_walker();
+    scene.outcome(PoseReport::new(walker, at(3.4, 0.)));
+    assert_eq!(scene.run_until_finished(order, seconds(1)), "failed (timed_out)");
+    assert!(scene.person(walker).hosted.is_some());
+}
+
+#[test]
+fn the_host_keeps_a_body_through_a_panic_and_an_unload_but_not_a_despawn() {
+    let (mut scene, walker, _) = taken_walker();
+    scene.fault(walker, FaultSite::Now, 1);
+    scene.run(1);
+    scene.force_region(BENCH, Some(false));
+    assert_eq!(scene.outcome(PoseReport::new(walker, at(3.4, 0.))), "succeeded (done)");
+    scene.force_region(BENCH, None);
+    scene.order(walker, go_to("chair"));
+    scene.run(1);
+    assert_eq!(
+        (scene.person(walker).pose.position, scene.person(walker).requests.len()),
+        (at(3.4, 0.), 1)
+    );
+
+    scene.despawn(walker);
+    scene.run(1);
+    assert_eq!(returns(&scene, walker), ["despawned"]);
+}
+
+#[test]
+fn a_players_jump_is_a_teleport_and_not_a_speed() {
+    let mut scene = Scene::plaza();
+    let player = scene.spawn(Spawn::at(at(0., 0.)).player());
+    scene.run(seconds(1));
+    let mut report = |x| {
+        // Twice a tick, as a game at 60 Hz would.
+        scene.send(PoseReport::new(player, at(x - 0.1, 0.)));
+        scene.outcome(PoseReport::new(player, at(x, 0.)));
+        let pose = scene.person(player).pose;
+        (
+            pose.velocity.x.round(),
+            pose.teleports,
+            pose.position.distance(pose.previous_position) < 0.21,
+        )
+    };
+    report(0.2);
+    assert_eq!([0.4, 90.0, 90.2].map(&mut report), [(6., 0, true), (3., 1, true), (6., 1, true)]);
+
+    scene.gunshot_at(at(90., 0.));
+    scene.run(seconds(10));
+    let person = scene.person(player);
+    assert_eq!(
+        (person.task, person.pose.velocity, person.pose.position),
+        ("controlled", Vec3::ZERO, at(90.2, 0.))
+    );
+}
+
+#[test]
+fn a_teleported_walker_walks_on_and_a_teleported_sitter_gives_up_the_seat() {
+    let mut scene = Scene::plaza();
+    let (sitter, walker) = (scene.seat_someone_on("bench"), scene.idler_at(at(90., 0.)));
+    let order = scene.order(walker, go_to("chair"));
+    scene.run(5);
+    [sitter, walker].into_iter().for_each(|person| scene.teleport(person, at(-36., 0.)));
+    scene.run(1);
+    let pose = scene.person(walker).pose;
+    assert!(
+        pose.teleports == 1
+            && pose.previous_position == at(-36., 0.)
+            && pose.velocity.length() < 2.0
+    );
+
+    assert_eq!(scene.run_until_finished(order, seconds(6)), "succeeded (arrived)");
+    assert_eq!(
+        (scene.exits(sitter, "use_scenario"), scene.claims_held()),
+        (vec!["cancelled (teleported)".into()], 0)
+    );
+}
+
+#[test]
+fn someone_teleported_across_town_is_found_and_hears_there_at_every_tick() {
+    let far = at(-96., -96.);
+    for (hop, delay) in [None, Some(0), Some(1), Some(2)]
+        .into_iter()
+        .flat_map(|hop| (0..5).map(move |delay| (hop, delay)))
+    {
+        let mut scene = Scene::plaza();
+        let person = scene.idler_at(at(96., 96.));
+        if let Some(ticks) = hop {
+            scene.teleport(person, at(96., -96.));
+            scene.run(ticks);
+        }
+        scene.teleport(person, far);
+        for _ in 0..delay {
+            scene.run(1);
+            assert_eq!(scene.frame().near(far, 1.0).unwrap().len(), 1);
+        }
+        scene.gunshot_at(far);
+        scene.run_until(person, Doing("flee"), 2);
+    }
+}
