@@ -1,17 +1,15 @@
-use std::{
-    collections::hash_map::Entry,
-    fmt,
-    sync::{Arc, Weak},
-};
+//! A feed runs on the game's thread, whose caches are cold, so it compares pages and keeps nothing
+//! per person. Only those whose place in a page has changed are looked up.
+
+use std::{fmt, sync::Arc};
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
-use townsfolk_actors::npc::Profile;
 use townsfolk_content::EVERYWHERE;
-use townsfolk_supervisors::publication::Publication;
+use townsfolk_supervisors::publication::{Entry, Page};
 
-use crate::{AgentId, Frame, ObserverId, Person, Pose, Space, Tick, Tier};
+use super::changes::{Mask, Shown, bits};
+use crate::{AgentId, Changes, Frame, ObserverId, Person, Pose, Space, Tick, Tier};
 
 /// One reader's cursor over the people around one observer.
 ///
@@ -22,130 +20,161 @@ pub struct Feed {
     observer: ObserverId,
     radius: Option<f32>,
     space: Space,
-    told: FxHashMap<AgentId, Told>,
-    reads: u64,
-    /// The frame last read, unless a setting has changed since.
-    last: Weak<Publication>,
+    /// Whether a setting has changed since the last read.
+    is_altered: bool,
     changes: Changes,
-}
-
-struct Told {
-    pose: Pose,
-    profile: Arc<Profile>,
-    /// The last read that found the person in range.
-    read: u64,
-}
-
-/// What is different since a [`Feed`] was last read. Nobody is in two of the lists.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Changes {
-    /// The tick of the frame that was read.
-    pub tick: Tick,
-    /// Whether this is the first read, in which `appeared` is everyone in range. A mirror should
-    /// drop whatever it had.
-    pub is_snapshot: bool,
-    /// Those who have been spawned or loaded, or have come into range.
-    pub appeared: Vec<Person>,
-    /// Those of whom more than the pose has changed.
-    pub changed: Vec<Person>,
-    /// Those of whom only the pose has changed.
-    pub moved: Vec<(AgentId, Pose)>,
-    /// Those who have been despawned or unloaded, or have gone out of range.
-    pub vanished: Vec<AgentId>,
 }
 
 impl Feed {
     /// A feed that reaches as far as the mid tier, in the town's own space. While the town has no
     /// such observer, nobody is in range.
     pub fn new(observer: ObserverId) -> Self {
-        let (space, told, last, changes) = Default::default();
-        Self { observer, radius: None, space, told, reads: 0, last, changes }
+        Self {
+            observer,
+            radius: None,
+            space: Space::TOWN,
+            is_altered: false,
+            changes: Changes::default(),
+        }
     }
 
     /// People appear within this many metres over the ground, and vanish `tiers.hysteresis` beyond.
     pub fn radius(self, metres: f32) -> Self {
-        Self { radius: Some(metres.clamp(0.0, EVERYWHERE)), last: Weak::new(), ..self }
+        Self { radius: Some(metres.clamp(0.0, EVERYWHERE)), is_altered: true, ..self }
     }
 
     /// Gives poses in the game's terms from now on. When the origin shifts, everyone has moved.
     pub fn set_space(&mut self, space: Space) {
-        if std::mem::replace(&mut self.space, space) != space {
-            self.last = Weak::new();
-        }
+        self.is_altered |= std::mem::replace(&mut self.space, space) != space;
     }
 
     /// Forgets what it has told, so that the next read is a snapshot.
     pub fn reset(&mut self) {
-        self.told.clear();
-        (self.reads, self.last) = (0, Weak::new());
+        self.changes = Changes::default();
     }
 
     /// What `frame` has that the last read did not.
     pub fn read(&mut self, frame: &Frame) -> &Changes {
-        let changes = &mut self.changes;
-        (changes.tick, changes.is_snapshot) = (frame.tick(), self.reads == 0);
+        let (changes, is_altered) = (&mut self.changes, std::mem::take(&mut self.is_altered));
+        (changes.tick, changes.is_snapshot) = (frame.tick(), changes.frame.is_none());
         changes.appeared.clear();
         changes.changed.clear();
-        changes.moved.clear();
         changes.vanished.clear();
-        if self.last.as_ptr() != Arc::as_ptr(&frame.publication) {
-            self.last = Arc::downgrade(&frame.publication);
-            self.reads += 1;
-            let in_range = frame.observer(self.observer).map_or(0, |at| self.compare(frame, at));
-            if in_range < self.told.len() {
-                let gone = self.told.extract_if(|_, told| told.read != self.reads);
-                self.changes.vanished.extend(gone.map(|(id, _)| id));
-            }
+        let last = changes
+            .frame
+            .as_ref()
+            .filter(|last| !is_altered && Arc::ptr_eq(&last.stage, &frame.stage));
+        if last.is_some_and(|last| Arc::ptr_eq(&last.publication, &frame.publication)) {
+            changes.shown.iter_mut().for_each(|shown| shown.moved = 0);
+        } else {
+            let since = last.map(Frame::tick).filter(|&tick| tick <= frame.tick());
+            self.compare(frame, since.unwrap_or_default());
         }
         &self.changes
     }
 
-    /// Returns how many people are in range.
-    fn compare(&mut self, frame: &Frame, centre: Vec3) -> usize {
-        let (world, tick, read) = (&frame.stage.world, frame.tick(), self.reads);
+    /// Poses that have not changed `since` are no news.
+    fn compare(&mut self, frame: &Frame, since: Tick) {
+        let (world, changes) = (&frame.stage.world, &mut self.changes);
         let inner = self.radius.unwrap_or(world.settings.tiers.mid.max(world.settings.tiers.near));
-        let (outer, step) = (inner + world.settings.tiers.hysteresis, world.clock.step());
-        let is_converted = self.space != Space::TOWN;
-        let mut in_range = 0;
-        for page in frame.publication.pages_around(centre, outer, world) {
-            for view in page.people() {
-                let pose = Pose::of(view.pose, tick, step);
-                let squared = (pose.position - centre).truncate().length_squared();
-                if squared > outer * outer || pose.tier == Tier::Unloaded {
-                    continue;
-                }
-                let pose = if is_converted { self.space.pose(&pose) } else { pose };
-                let whole = || Person::new(view.id, pose, view.profile, &frame.stage);
-                match self.told.entry(view.id) {
-                    Entry::Occupied(told) => {
-                        let told = told.into_mut();
-                        if told.learn(view.profile) {
-                            self.changes.changed.push(whole());
-                        } else if told.pose != pose {
-                            self.changes.moved.push((view.id, pose));
-                        }
-                        (told.pose, told.read) = (pose, read);
-                    }
-                    Entry::Vacant(place) if squared <= inner * inner => {
-                        place.insert(Told { pose, profile: view.profile.clone(), read });
-                        self.changes.appeared.push(whole());
-                    }
-                    Entry::Vacant(_) => continue,
-                }
-                in_range += 1;
+        let outer = inner + world.settings.tiers.hysteresis;
+        let last = changes.frame.replace(frame.clone());
+        let before = std::mem::take(&mut changes.shown);
+        changes.shown.reserve(before.len());
+        changes.space = self.space;
+
+        let last_page =
+            |shown: &Shown| last.as_ref().expect("it was shown").publication.page(shown.page);
+        let (mut left, mut entered) = (Left::default(), Vec::new());
+        let mut before = before.iter().peekable();
+        let centre = frame.observer(self.observer);
+        for (key, page) in
+            centre.iter().flat_map(|&at| frame.publication.pages_around(at, outer, world))
+        {
+            while let Some(gone) = before.next_if(|shown| shown.page < key) {
+                left.add(last_page(gone), gone.in_range);
             }
+            let sight = Sight::of(page, frame, centre.unwrap_or_default(), [inner, outer], since);
+            let (mut same, mut kept) = (0, 0);
+            if let Some(shown) = before.next_if(|shown| shown.page == key) {
+                same = unchanged(last_page(shown), page);
+                kept = shown.in_range & same & sight.outer;
+                left.add(last_page(shown), shown.in_range & !kept);
+            }
+            let others = sight.outer & !kept & (sight.inner | !same);
+            entered.extend((others != 0).then_some((changes.shown.len(), others, sight)));
+            changes.shown.push(Shown { page: key, in_range: kept, moved: kept & sight.moved });
         }
-        in_range
+        before.for_each(|gone| left.add(last_page(gone), gone.in_range));
+
+        for (index, others, sight) in entered {
+            bits(others).for_each(|at| changes.admit(frame, index, at, sight, &mut left));
+        }
+        changes.vanished.extend(left.0.keys());
     }
 }
 
-impl Told {
-    /// Returns whether the profile is news.
-    #[inline]
-    fn learn(&mut self, profile: &Arc<Profile>) -> bool {
-        !Arc::ptr_eq(&self.profile, profile)
-            && std::mem::replace(&mut self.profile, profile.clone()) != *profile
+/// Those who were in range, and are not where they were in their pages, or not as they were.
+#[derive(Default)]
+struct Left<'a>(FxHashMap<AgentId, &'a Entry>);
+
+impl<'a> Left<'a> {
+    fn add(&mut self, page: &'a Page, who: Mask) {
+        self.0.extend(bits(who).map(|at| (page.entries[at].id, &page.entries[at])));
+    }
+}
+
+/// Who in a page is within each radius, and who may have moved.
+#[derive(Clone, Copy, Default)]
+struct Sight {
+    inner: Mask,
+    outer: Mask,
+    moved: Mask,
+}
+
+impl Sight {
+    fn of(page: &Page, frame: &Frame, centre: Vec3, [inner, outer]: [f32; 2], since: Tick) -> Self {
+        let (tick, step, mut sight) =
+            (frame.tick(), frame.stage.world.clock.step(), Self::default());
+        for (at, pose) in page.poses.iter().enumerate() {
+            let squared = (pose.position_at(tick, step) - centre).truncate().length_squared();
+            sight.inner |= Mask::from(squared <= inner * inner) << at;
+            sight.outer |=
+                Mask::from(squared <= outer * outer && pose.tier != Tier::Unloaded) << at;
+            sight.moved |= Mask::from(pose.has_changed_since(since)) << at;
+        }
+        sight
+    }
+}
+
+/// The places at which two versions of a page have the very same entry.
+fn unchanged(before: &Page, after: &Page) -> Mask {
+    if Arc::ptr_eq(&before.entries, &after.entries) {
+        return Mask::MAX;
+    }
+    let pairs = before.entries.iter().zip(&*after.entries).enumerate();
+    pairs.fold(0, |same, (at, (a, b))| {
+        same | Mask::from(Arc::ptr_eq(&a.profile, &b.profile) && a.tier == b.tier) << at
+    })
+}
+
+impl Changes {
+    /// Tells of someone who is not where, or as, they were in the page `shown[index]`.
+    fn admit(&mut self, frame: &Frame, index: usize, at: usize, sight: Sight, left: &mut Left) {
+        let (shown, bit) = (&mut self.shown[index], 1 << at);
+        let page = frame.publication.page(shown.page);
+        let entry = &page.entries[at];
+        let whole = || {
+            let pose = Pose::of(&page.poses[at], frame.tick(), frame.stage.world.clock.step());
+            Person::new(entry, self.space.pose(&pose), &frame.stage)
+        };
+        match left.0.remove(&entry.id) {
+            Some(known) if known == entry => shown.moved |= bit & sight.moved,
+            Some(_) => self.changed.push(whole()),
+            None if sight.inner & bit != 0 => self.appeared.push(whole()),
+            None => return,
+        }
+        shown.in_range |= bit;
     }
 }
 

@@ -1,3 +1,4 @@
+mod changes;
 mod feed;
 mod person;
 mod pose;
@@ -5,7 +6,8 @@ mod space;
 
 use std::sync::Arc;
 
-pub use feed::{Changes, Feed};
+pub use changes::Changes;
+pub use feed::Feed;
 use glam::Vec3;
 pub use person::{Cue, Mission, Parameters, Person};
 pub use pose::Pose;
@@ -98,11 +100,11 @@ impl Frame {
             self.publication.pages_around(centre, radius.min(EVERYWHERE), &self.stage.world);
         let step = self.stage.world.clock.step();
         let mut found: Vec<_> = pages
-            .flat_map(|page| page.people())
+            .flat_map(|(_, page)| page.people())
             .map(|view| (view.pose.position_at(self.tick(), step).distance(centre), view))
             .filter(|&(distance, _)| distance <= radius)
             .collect();
-        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.id.cmp(&b.1.id)));
+        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.entry.id.cmp(&b.1.entry.id)));
         Ok(found.into_iter().map(|(_, view)| self.describe(view)).collect())
     }
 
@@ -155,7 +157,7 @@ impl Frame {
             self.publication.person(id).ok_or_else(|| Error::Invalid(format!("no person {id}")))
         };
         let identity =
-            about.map(find).transpose()?.and_then(|view| view.profile.identity.as_deref());
+            about.map(find).transpose()?.and_then(|view| view.entry.profile.identity.as_deref());
         Ok(condition.holds(&Situation { world, board, now: self.tick(), agent: about, identity }))
     }
 
@@ -172,6 +174,6 @@ impl Frame {
 
     fn describe(&self, view: PersonView) -> Person {
         let pose = Pose::of(view.pose, self.tick(), self.stage.world.clock.step());
-        Person::new(view.id, pose, view.profile, &self.stage)
+        Person::new(view.entry, pose, &self.stage)
     }
 }

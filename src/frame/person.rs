@@ -6,8 +6,9 @@ use townsfolk_actors::{
     npc::{Ask, Profile},
     stage::Stage,
 };
+use townsfolk_supervisors::publication::Entry;
 
-use crate::{AgentId, Pose, Question, Request, Slot, Tick};
+use crate::{AgentId, Pose, Question, Request, Slot, Tick, Tier};
 
 /// One person at the end of a tick: all that a game needs to draw it, or a server to replicate it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -17,6 +18,8 @@ pub struct Person {
     pub id: AgentId,
     /// Where.
     pub pose: Pose,
+    /// How closely it is simulated.
+    pub tier: Tier,
     /// The name by which commands find it.
     pub name: Option<String>,
     /// The game's own number for it; 0 unless one was given.
@@ -96,13 +99,14 @@ impl Serialize for Parameters {
 }
 
 impl Person {
-    pub(super) fn new(id: AgentId, pose: Pose, profile: &Profile, stage: &Stage) -> Self {
+    pub(super) fn new(&Entry { id, tier, ref profile }: &Entry, pose: Pose, stage: &Stage) -> Self {
         let (nobody, none) = Default::default();
         let identity = profile.identity.as_deref().unwrap_or(&nobody);
         let ties = profile.ties.as_deref().unwrap_or(&none);
         Self {
             id,
             pose,
+            tier,
             name: identity.name.as_deref().map(Into::into),
             game_tag: identity.game_tag,
             faction: identity.faction.as_deref().map(Into::into),

@@ -3,7 +3,7 @@ use std::f32::consts::{PI, TAU};
 use glam::Vec3;
 use serde::Serialize;
 
-use crate::{Tick, Tier};
+use crate::Tick;
 
 /// Where a body is at the end of a tick, and where it was at the start.
 ///
@@ -25,8 +25,6 @@ pub struct Pose {
     /// How often it has been teleported, wrapping round. Do not smooth between poses that differ
     /// in this.
     pub teleports: u16,
-    /// How closely it is simulated.
-    pub tier: Tier,
 }
 
 impl Pose {
@@ -40,7 +38,6 @@ impl Pose {
             previous_position,
             previous_heading,
             teleports: pose.teleports,
-            tier: pose.tier,
         }
     }
 

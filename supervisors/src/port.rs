@@ -144,10 +144,10 @@ impl Port {
         let _ = self.spent.0.send(id);
     }
 
-    pub(crate) fn publish(&self, publication: Publication) {
+    /// Returns the publication before.
+    pub(crate) fn publish(&self, publication: Publication) -> Arc<Publication> {
         let publication = Arc::new(publication);
-        // Bound to a name, so that it is freed after the lock is let go.
-        let _previous = std::mem::replace(&mut *self.latest.lock(), publication);
+        std::mem::replace(&mut *self.latest.lock(), publication)
     }
 
     pub(crate) fn record_tick(&self, took: Duration) {

@@ -16,36 +16,52 @@ use townsfolk_actors::{
 use townsfolk_messages::{AgentId, ObserverId, RegionId, Tick};
 use townsfolk_world::{
     World,
-    bodies::{Bodies, PAGE, Pose},
+    bodies::{Bodies, Body, PAGE, Pose},
+    tier::Tier,
 };
 
 use crate::{Totals, city::Register};
 
-/// Some people. Poses change far more often than profiles, so the two are shared apart.
+/// Up to [`PAGE`] people. Poses change far more often than the rest, so the two are shared apart.
 #[derive(Clone, Default)]
 pub struct Page {
-    poses: Arc<[(AgentId, Pose)]>,
-    profiles: Arc<[Arc<Profile>]>,
+    pub poses: Arc<[Pose]>,
+    pub entries: Arc<[Entry]>,
 }
+
+/// Who, and all but the pose. Equal entries mean that nothing but the pose has changed.
+#[derive(Clone)]
+pub struct Entry {
+    pub id: AgentId,
+    pub tier: Tier,
+    pub profile: Arc<Profile>,
+}
+
+/// A page's region, and its number there. Those between regions count as one more region.
+pub type PageKey = (u32, u32);
 
 #[derive(Clone, Copy)]
 pub struct PersonView<'a> {
-    pub id: AgentId,
     pub pose: &'a Pose,
-    pub profile: &'a Arc<Profile>,
+    pub entry: &'a Entry,
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        (self.id, self.tier) == (other.id, other.tier)
+            && (Arc::ptr_eq(&self.profile, &other.profile) || self.profile == other.profile)
+    }
+}
+
+impl Entry {
+    fn new(id: AgentId, pose: &Pose, npc: &Npc) -> Self {
+        Self { id, tier: pose.tier, profile: npc.profile().clone() }
+    }
 }
 
 impl Page {
-    pub(crate) fn of<'a>(people: impl Iterator<Item = PersonView<'a>>) -> Self {
-        let (poses, profiles): (Vec<_>, Vec<_>) =
-            people.map(|view| ((view.id, *view.pose), view.profile.clone())).unzip();
-        Self { poses: poses.into(), profiles: profiles.into() }
-    }
-
-    #[inline]
     pub fn people(&self) -> impl Iterator<Item = PersonView<'_>> {
-        let people = self.poses.iter().zip(&*self.profiles);
-        people.map(|((id, pose), profile)| PersonView { id: *id, pose, profile })
+        self.poses.iter().zip(&*self.entries).map(|(pose, entry)| PersonView { pose, entry })
     }
 }
 
@@ -56,6 +72,20 @@ const CHAPTER: usize = 32;
 pub struct RegionView(Arc<Vec<Arc<Vec<Page>>>>);
 
 impl RegionView {
+    pub(crate) fn of(people: &[(&Body, &Npc)]) -> Self {
+        let mut view = Self::default();
+        for (number, people) in people.chunks(PAGE).enumerate() {
+            *view.page_mut(number) = Page {
+                poses: people.iter().map(|(body, _)| body.pose).collect(),
+                entries: people
+                    .iter()
+                    .map(|(body, npc)| Entry::new(body.id, &body.pose, npc))
+                    .collect(),
+            };
+        }
+        view
+    }
+
     pub(crate) fn refresh<'a>(
         &mut self,
         bodies: &mut Bodies,
@@ -66,11 +96,11 @@ impl RegionView {
             let range = number * PAGE..bodies.count().min((number + 1) * PAGE);
             let page = self.page_mut(number);
             if changed.poses {
-                page.poses = bodies.range(range.clone()).map(|(id, pose)| (id, *pose)).collect();
+                page.poses = bodies.range(range.clone()).map(|(_, pose)| *pose).collect();
             }
             if changed.profiles {
-                let profile = |(id, _)| npc(id).expect("a body has its NPC").profile().clone();
-                page.profiles = bodies.range(range).map(profile).collect();
+                let entry = |(id, pose)| Entry::new(id, pose, npc(id).expect("a body has its NPC"));
+                page.entries = bodies.range(range).map(entry).collect();
             }
         }
     }
@@ -113,31 +143,39 @@ pub struct Publication {
     pub pace: Option<(Instant, Duration)>,
     /// The regions that hold someone who was put far outside them.
     pub(crate) overhanging: Vec<RegionId>,
+    /// By region id, and then those who are between regions.
     pub(crate) regions: Vec<RegionView>,
-    pub(crate) between_regions: Page,
 }
 
 impl Publication {
     pub fn people(&self) -> impl Iterator<Item = PersonView<'_>> {
-        let pages = self.regions.iter().flat_map(RegionView::pages);
-        pages.chain([&self.between_regions]).flat_map(Page::people)
+        self.regions.iter().flat_map(RegionView::pages).flat_map(Page::people)
     }
 
     pub fn person(&self, id: AgentId) -> Option<PersonView<'_>> {
-        let pages = self.regions[self.directory.home(id)?.index()].pages();
-        pages.chain([&self.between_regions]).flat_map(Page::people).find(|person| person.id == id)
+        let views = [&self.regions[self.directory.home(id)?.index()], self.regions.last()?];
+        views
+            .into_iter()
+            .flat_map(RegionView::pages)
+            .flat_map(Page::people)
+            .find(|person| person.entry.id == id)
     }
 
-    /// Every page that may hold someone within `radius` metres of `position`.
+    /// In order, every page that may hold someone within `radius` metres of `position`.
     pub fn pages_around(
         &self,
         position: Vec3,
         radius: f32,
         world: &World,
-    ) -> impl Iterator<Item = &Page> {
+    ) -> impl Iterator<Item = (PageKey, &Page)> {
         let regions = world.regions.around_and(position, radius, &self.overhanging).into_iter();
-        regions
-            .flat_map(|region| self.regions[region.index()].pages())
-            .chain([&self.between_regions])
+        regions.map(RegionId::index).chain([self.regions.len() - 1]).flat_map(|region| {
+            (0..).map(move |number| (region as u32, number)).zip(self.regions[region].pages())
+        })
+    }
+
+    #[inline]
+    pub fn page(&self, (region, number): PageKey) -> &Page {
+        &self.regions[region as usize].0[number as usize / CHAPTER][number as usize % CHAPTER]
     }
 }

@@ -118,7 +118,7 @@ fn an_unsound_condition_is_refused_with_its_key_and_cause() {
         ("weather == 3", "a text cannot be compared with a whole number"),
         ("weather < 'a'", "`<` is for numbers"),
         ("price", "a number must be compared"),
-        ("has Person.Gua", "no tag `Person.Gua`"),
+        ("faction.wotch.anger > 1", "no faction `wotch`"),
         ("Person.Guard", "write `has Person.Guard`"),
         ("time in 8:00..25:00", "not a time of day"),
         ("(true", "where `)` should come"),
@@ -132,8 +132,8 @@ fn an_unsound_condition_is_refused_with_its_key_and_cause() {
             "{error}"
         );
     }
-    let error = plaza("scenario.bench.when = 'open'").build().unwrap_err().to_string();
-    assert!(error.starts_with("scenario.bench.when: in `open`: no fact"), "{error}");
+    let error = plaza("scenario.bench.when = 'has Open'").build().unwrap_err().to_string();
+    assert!(error.starts_with("scenario.bench.when: in `has Open`: no tag"), "{error}");
 }
 
 #[test]

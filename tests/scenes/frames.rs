@@ -32,15 +32,13 @@ impl Mirror {
                 assert_eq!(self.people.insert(person.id, person.clone()).is_some(), is_known);
             }
         }
-        for (id, pose) in &changes.moved {
-            assert_ne!(std::mem::replace(&mut self.people.get_mut(id).unwrap().pose, *pose), *pose);
-        }
+        changes.moved().for_each(|(id, pose)| self.people.get_mut(&id).unwrap().pose = pose);
     }
 
     /// Between the radius and the hysteresis beyond it, someone may be shown or not.
     fn assert_equals(&self, truth: &[Person], centre: Option<Vec3>) {
         let mut shown = 0;
-        for person in truth.iter().filter(|person| person.pose.tier != Tier::Unloaded) {
+        for person in truth.iter().filter(|person| person.tier != Tier::Unloaded) {
             let distance =
                 centre.map_or(f32::MAX, |at| (person.pose.position - at).truncate().length());
             let Some(mirrored) = self.people.get(&person.id) else {
@@ -142,7 +140,12 @@ fn a_feed_tells_only_what_is_new() {
     let mut counts = |scene: &mut Scene, ticks| {
         scene.run(ticks);
         let changes = feed.read(&scene.frame());
-        [changes.appeared.len(), changes.changed.len(), changes.moved.len(), changes.vanished.len()]
+        [
+            changes.appeared.len(),
+            changes.changed.len(),
+            changes.moved().count(),
+            changes.vanished.len(),
+        ]
     };
     assert_eq!([1, 0, 9].map(|ticks| counts(&mut scene, ticks)), [[2, 0, 0, 0], [0; 4], [0; 4]]);
     scene.order(walker, go_to("chair"));

@@ -26,7 +26,7 @@ fn tiers_follow_the_observer_with_hysteresis() {
         (10., near),
     ] {
         observe(&mut scene, at(distance, 0.));
-        assert_eq!(scene.person(person).pose.tier, tier, "at {distance} m");
+        assert_eq!(scene.person(person).tier, tier, "at {distance} m");
     }
 }
 
@@ -44,7 +44,7 @@ fn a_walk_is_the_same_watched_or_not() {
         (0..100).map(look).collect::<Vec<_>>()
     });
     for (watched, unwatched) in tracks[0].iter().zip(&tracks[1]) {
-        assert_eq!((watched.pose.tier, unwatched.pose.tier), (Tier::Near, Tier::Far));
+        assert_eq!((watched.tier, unwatched.tier), (Tier::Near, Tier::Far));
         assert!(watched.pose.position.distance(unwatched.pose.position) < 0.01);
     }
 }
@@ -59,7 +59,7 @@ fn an_unloaded_person_frees_its_claim_and_starts_again_where_it_was() {
     assert_eq!(scene.exits(sitter, "use_scenario"), ["cancelled (unloaded)"]);
     assert_eq!(scene.claim_ends(sitter), [ClaimEnd::HolderUnloaded]);
     assert_eq!(
-        (scene.person(sitter).pose.tier, scene.person(sitter).pose.position),
+        (scene.person(sitter).tier, scene.person(sitter).pose.position),
         (Tier::Unloaded, BENCH)
     );
 
@@ -91,7 +91,7 @@ fn someone_who_walks_into_an_unloaded_region_comes_to_rest_there() {
     let order = scene.order(walker, go_to(at(90., 0.)));
 
     assert_eq!(scene.run_until_finished(order, seconds(10)), "cancelled (unloaded)");
-    assert_eq!(scene.person(walker).pose.tier, Tier::Unloaded);
+    assert_eq!(scene.person(walker).tier, Tier::Unloaded);
 }
 
 #[test]

@@ -20,10 +20,13 @@ use crate::{
     audit::{Auditor, FULL_EVERY, Statement},
     crew::{Crew, Harvest, Round},
     population::Population,
-    publication::{Page, PersonView, Publication, RegionView},
-    region::{Declare, Directive, Inbound, RegionState, Report, Save, Survey, Traveller},
+    publication::{Publication, RegionView},
+    region::{Declare, Directive, Inbound, RegionState, Report, Save, Survey},
     restart, snapshot,
 };
+
+/// A game that holds more frames than this frees the oldest itself.
+const MAX_RETIRED: usize = 64;
 
 /// Keeps apart the city's streams of random numbers.
 pub enum Purpose {
@@ -41,6 +44,8 @@ pub struct Town {
     regions: Vec<Known>,
     events: Vec<Event>,
     auditor: Option<Auditor>,
+    /// Publications that the game still holds. They are freed here, and not on the game's thread.
+    retired: Vec<Arc<Publication>>,
 }
 
 /// What the city last heard from a region. It follows from the region's state, and is not saved.
@@ -71,8 +76,17 @@ impl Town {
             .filter(|(id, source)| id.index() >= HOST_ALLOCATED && source.is_none());
         spent.for_each(|(id, _)| port.give_back(id));
         let auditor = is_audited.then(Auditor::default);
-        let mut town =
-            Self { state, stage, port, population, crew, regions, events: Vec::new(), auditor };
+        let mut town = Self {
+            state,
+            stage,
+            port,
+            population,
+            crew,
+            regions,
+            events: Vec::new(),
+            auditor,
+            retired: Vec::new(),
+        };
         if is_audited {
             town.audit().await?;
         }
@@ -259,18 +273,13 @@ impl Town {
 
     fn publish(&mut self) {
         let travellers = self.state.inbound.iter().flat_map(Inbound::travellers);
-        let between_regions =
-            Page::of(travellers.filter_map(|Traveller { resident, body, .. }| {
-                Some(PersonView {
-                    id: resident.id,
-                    pose: &body.as_ref()?.pose,
-                    profile: resident.agent.npc()?.profile(),
-                })
-            }));
+        let between_regions: Vec<_> =
+            travellers.filter_map(|t| t.body.as_ref().zip(t.resident.agent.npc())).collect();
         let mut census: [u32; 4] =
             std::array::from_fn(|tier| self.regions.iter().map(|known| known.census[tier]).sum());
-        between_regions.people().for_each(|person| census[person.pose.tier as usize] += 1);
-        self.port.publish(Publication {
+        between_regions.iter().for_each(|(body, _)| census[body.pose.tier as usize] += 1);
+        let views = self.regions.iter().map(|known| known.view.clone());
+        let previous = self.port.publish(Publication {
             tick: self.state.tick,
             totals: self.state.totals,
             census,
@@ -280,9 +289,11 @@ impl Town {
             directory: self.state.directory.clone(),
             pace: self.port.is_running().then(|| (Instant::now(), self.period())),
             overhanging: self.state.overhanging(),
-            regions: self.regions.iter().map(|known| known.view.clone()).collect(),
-            between_regions,
+            regions: views.chain([RegionView::of(&between_regions)]).collect(),
         });
+        self.retired.push(previous);
+        self.retired.retain(|publication| Arc::strong_count(publication) > 1);
+        self.retired.drain(..self.retired.len().saturating_sub(MAX_RETIRED));
     }
 
     /// How long a tick lasts by the wall clock, in background mode.

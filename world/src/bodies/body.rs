@@ -50,6 +50,12 @@ impl Pose {
         }
     }
 
+    /// Whether anything but its tier may be other than it was at the end of `tick`.
+    #[inline]
+    pub fn has_changed_since(&self, tick: Tick) -> bool {
+        self.as_of >= tick || self.velocity_at(tick) != Vec3::ZERO
+    }
+
     /// Makes it a pose of tick `now` in which the body has not yet moved.
     pub(super) fn hold(&mut self, now: Tick, step: f32) {
         self.before = self.before(now, step);

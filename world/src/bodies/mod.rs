@@ -20,7 +20,7 @@ use townsfolk_messages::{
 use crate::tier::Tier;
 
 /// Changes are tracked for this many neighbouring bodies together.
-pub const PAGE: usize = 32;
+pub const PAGE: usize = 64;
 /// Metres. A target that has moved no farther keeps its route.
 const SAME_TARGET: f32 = 1.0;
 
@@ -47,7 +47,7 @@ pub struct Bodies {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Changed {
     pub poses: bool,
-    /// What is published beside the poses.
+    /// Who is there, in which tier, or what else is published beside the poses.
     pub profiles: bool,
 }
 
@@ -184,7 +184,7 @@ impl Bodies {
         if before != tier {
             self.census[before as usize] -= 1;
             self.census[tier as usize] += 1;
-            self.mark(at);
+            self.changed_pages[at / PAGE] = ALL_CHANGED;
         }
     }
 

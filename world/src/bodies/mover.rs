@@ -100,7 +100,7 @@ impl Bodies {
             let Some(at) = self.unplanned.pop_front().and_then(|id| self.find(id)) else { return };
             let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
             let Some(trip) = &mut course.trip else { continue };
-            pose.position = pose.position_at(around.now.previous(), around.world.clock.step());
+            pose.hold(around.now, around.world.clock.step());
             match router.route(&around.world.ways, pose.position, trip.target, course.side) {
                 Some(corners) => {
                     (trip.corners, trip.planned_for) = (corners, Some(trip.target));

@@ -41,7 +41,7 @@ pub fn write_tracks(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
     people.sort_unstable_by_key(|person| person.id);
     let time = (frame.seconds() * 1000.0).round() / 1000.0;
     for person in people {
-        let tier = match person.pose.tier {
+        let tier = match person.tier {
             Tier::Near => "near",
             Tier::Mid => "mid",
             Tier::Far => "far",
