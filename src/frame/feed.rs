@@ -9,7 +9,7 @@ use townsfolk_content::EVERYWHERE;
 use townsfolk_supervisors::publication::{Entry, Page};
 
 use super::changes::{Mask, Shown, bits};
-use crate::{AgentId, Changes, Frame, ObserverId, Person, Pose, Space, Tick, Tier};
+use crate::{AgentId, Changes, Frame, ObserverId, Person, Pose, Space, Tick};
 
 /// One reader's cursor over the people around one observer.
 ///
@@ -136,12 +136,12 @@ impl Sight {
     fn of(page: &Page, frame: &Frame, centre: Vec3, [inner, outer]: [f32; 2], since: Tick) -> Self {
         let (tick, step, mut sight) =
             (frame.tick(), frame.stage.world.clock.step(), Self::default());
-        for (at, pose) in page.poses.iter().enumerate() {
-            let squared = (pose.position_at(tick, step) - centre).truncate().length_squared();
-            sight.inner |= Mask::from(squared <= inner * inner) << at;
-            sight.outer |=
-                Mask::from(squared <= outer * outer && pose.tier != Tier::Unloaded) << at;
-            sight.moved |= Mask::from(pose.has_changed_since(since)) << at;
+        // From the last to the first, so that each bit is shifted into its place.
+        for spot in page.spots(tick, step).iter().rev() {
+            let squared = spot.position.distance_squared(centre.truncate());
+            sight.inner = sight.inner << 1 | Mask::from(squared <= inner * inner);
+            sight.outer = sight.outer << 1 | Mask::from(squared <= outer * outer);
+            sight.moved = sight.moved << 1 | Mask::from(spot.changes_until >= since);
         }
         sight
     }

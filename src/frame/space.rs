@@ -1,6 +1,6 @@
 use std::f32::consts::FRAC_PI_2;
 
-use glam::{Mat3, Vec3};
+use glam::{Mat3, Mat3A, Vec3, Vec3A};
 
 use crate::{Error, Pose};
 
@@ -12,7 +12,7 @@ use crate::{Error, Pose};
 #[must_use]
 pub struct Space {
     /// Its columns are a metre east, north and up.
-    axes: Mat3,
+    axes: Mat3A,
     origin: Vec3,
     /// The heading at which the yaw is 0.
     forward: f32,
@@ -29,7 +29,7 @@ impl Default for Space {
 impl Space {
     /// The town's own: metres, x east, y north, z up; yaw 0 faces east.
     pub const TOWN: Self =
-        Self { axes: Mat3::IDENTITY, origin: Vec3::ZERO, forward: 0.0, hand: 1.0 };
+        Self { axes: Mat3A::IDENTITY, origin: Vec3::ZERO, forward: 0.0, hand: 1.0 };
     /// Metres, x east, y up, -z north; yaw 0 faces north.
     pub const BEVY: Self = Self::facing_north([Vec3::X, Vec3::NEG_Z, Vec3::Y], 1.0);
     /// The same as [`BEVY`](Self::BEVY).
@@ -43,8 +43,11 @@ impl Space {
     );
 
     const fn facing_north([east, north, up]: [Vec3; 3], hand: f32) -> Self {
+        const fn wide(axis: Vec3) -> Vec3A {
+            Vec3A::new(axis.x, axis.y, axis.z)
+        }
         Self {
-            axes: Mat3::from_cols(east, north, up),
+            axes: Mat3A::from_cols(wide(east), wide(north), wide(up)),
             origin: Vec3::ZERO,
             forward: FRAC_PI_2,
             hand,
@@ -63,7 +66,7 @@ impl Space {
         let level = (axes.inverse() * forward).truncate().try_normalize();
         let level = level.ok_or_else(|| Error::Invalid(format!("{forward} is no way to face")))?;
         Ok(Self {
-            axes,
+            axes: axes.into(),
             origin: Vec3::ZERO,
             forward: level.to_angle(),
             hand: axes.determinant().signum(),

@@ -153,3 +153,9 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
     assert!(town.set_speed(f64::NAN).is_err() && plaza_town().workers(0).lockstep().is_err());
     assert_eq!(town.send(Command::Cancel { agent: agent.into(), mission: None }), Ok(Ticket(2)));
 }
+
+#[test]
+fn the_readme_quotes_the_embedding_example_whole() {
+let example = include_str!("../../examples/embed.rs");
+assert!(include_str!("../../README.md").contains(example) && example.lines().count() < 40);
+}

@@ -289,7 +289,13 @@ impl Town {
             directory: self.state.directory.clone(),
             pace: self.port.is_running().then(|| (Instant::now(), self.period())),
             overhanging: self.state.overhanging(),
-            regions: views.chain([RegionView::of(&between_regions)]).collect(),
+            regions: views
+                .chain([RegionView::of(
+                    &between_regions,
+                    self.state.tick,
+                    self.stage.world.clock.step(),
+                )])
+                .collect(),
         });
         self.retired.push(previous);
         self.retired.retain(|publication| Arc::strong_count(publication) > 1);

@@ -30,8 +30,10 @@ impl Pose {
     /// Where the body is at the end of `tick`, with ticks of `step` seconds.
     #[inline]
     pub fn position_at(&self, tick: Tick, step: f32) -> Vec3 {
-        let ticks = if self.is_hosted { 0 } else { tick.since(self.as_of) };
-        self.position + self.velocity * (ticks as f32 * step)
+        if self.is_hosted || tick <= self.as_of {
+            return self.position;
+        }
+        self.position + self.velocity * (tick.since(self.as_of) as f32 * step)
     }
 
     /// A host that has stopped reporting is taken to have stopped the body.
@@ -50,10 +52,14 @@ impl Pose {
         }
     }
 
-    /// Whether anything but its tier may be other than it was at the end of `tick`.
+    /// Left to itself, it looks the same at every tick after this one.
     #[inline]
-    pub fn has_changed_since(&self, tick: Tick) -> bool {
-        self.as_of >= tick || self.velocity_at(tick) != Vec3::ZERO
+    pub fn changes_until(&self) -> Tick {
+        match (self.velocity == Vec3::ZERO, self.is_hosted) {
+            (true, _) => self.as_of,
+            (false, true) => self.due,
+            (false, false) => Tick::NEVER,
+        }
     }
 
     /// Makes it a pose of tick `now` in which the body has not yet moved.
