@@ -17,7 +17,7 @@ fn main() -> Result<(), Error> {
 
         let changes = feed.read(&town.frame()); // Whatever is new since the last read.
         mirror.extend(changes.appeared.iter().chain(&changes.changed).map(|p| (p.id, p.pose)));
-        mirror.extend(changes.moved());
+        mirror.extend(changes.moved.iter().copied());
         changes.vanished.iter().for_each(|id| _ = mirror.remove(id));
 
         for event in town.drain_events() {

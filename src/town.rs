@@ -6,7 +6,7 @@ use townsfolk_supervisors::Service;
 
 use crate::{
     AgentId, Batch, Command, Error, Event, EventKind, Frame, Spawn, Subject, TaskSpec, Ticket,
-    TownBuilder, World, batch::Clerk, command::within, ids::HostIds,
+    TownBuilder, World, batch::Clerk, command::within, frame::ReadAhead, ids::HostIds,
 };
 
 /// A running town, with threads of its own. Dropping it joins them.
@@ -17,6 +17,7 @@ pub struct Town {
     service: Service,
     stage: Arc<Stage>,
     clerk: Clerk,
+    read_ahead: Arc<ReadAhead>,
 }
 
 /// A town's whole state between two ticks, for [`TownBuilder::restore`]. Clones are cheap.
@@ -60,7 +61,15 @@ impl Town {
 
     pub(crate) fn new(service: Service, stage: Arc<Stage>) -> Self {
         let clerk = Clerk::new(HostIds::new(service.host_indices), service.last_ticket);
-        Self { service, stage, clerk }
+        let read_ahead = Arc::<ReadAhead>::default();
+        let shared = (stage.clone(), read_ahead.clone());
+        service.port.preview.get_or_init(|| {
+            Box::new(move |publication| {
+                let (stage, read_ahead) = shared.clone();
+                shared.1.prepare(&Frame { publication: publication.clone(), stage, read_ahead });
+            })
+        });
+        Self { service, stage, clerk, read_ahead }
     }
 
     /// Queues a command for the next tick. Its result will be an event with this ticket.
@@ -97,7 +106,8 @@ impl Town {
 
     /// The newest frame.
     pub fn frame(&self) -> Frame {
-        Frame { publication: self.service.port.latest(), stage: self.stage.clone() }
+        let (stage, read_ahead) = (self.stage.clone(), self.read_ahead.clone());
+        Frame { publication: self.service.port.latest(), stage, read_ahead }
     }
 
     /// Takes the events since the last call, in the order in which they took effect.

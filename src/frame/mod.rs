@@ -1,16 +1,17 @@
-mod changes;
+mod cursor;
 mod feed;
 mod person;
 mod pose;
+mod read_ahead;
 mod space;
 
 use std::sync::Arc;
 
-pub use changes::Changes;
-pub use feed::Feed;
+pub use feed::{Changes, Feed};
 use glam::Vec3;
 pub use person::{Cue, Mission, Parameters, Person};
 pub use pose::Pose;
+pub(crate) use read_ahead::ReadAhead;
 use serde::Serialize;
 pub use space::Space;
 use townsfolk_actors::{
@@ -31,6 +32,7 @@ use crate::{
 pub struct Frame {
     pub(crate) publication: Arc<Publication>,
     pub(crate) stage: Arc<Stage>,
+    pub(crate) read_ahead: Arc<ReadAhead>,
 }
 
 /// How many people are in each [`Tier`](crate::Tier).

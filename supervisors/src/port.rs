@@ -35,6 +35,9 @@ impl Watch {
 
 type Channel<T> = (Sender<T>, Receiver<T>);
 
+/// The library's own work on each publication, done by the service just before the host can see it.
+type Preview = Box<dyn Fn(&Arc<Publication>) + Send + Sync>;
+
 pub struct Port {
     commands: Mutex<Vec<Submission>>,
     command_capacity: usize,
@@ -42,6 +45,7 @@ pub struct Port {
     /// The ids that the host allocated and that are now spent.
     spent: Channel<AgentId>,
     latest: Mutex<Arc<Publication>>,
+    pub preview: OnceLock<Preview>,
     watch: Mutex<Arc<Watch>>,
     tick_nanos: Mutex<Histogram<u64>>,
     speed: AtomicU64,
@@ -58,6 +62,7 @@ impl Port {
             events: EventQueue::new(event_capacity),
             spent: unbounded(),
             latest: Mutex::default(),
+            preview: OnceLock::new(),
             watch: Mutex::default(),
             tick_nanos: Mutex::new(Histogram::new(2).expect("two figures are supported")),
             speed: AtomicU64::new(1f64.to_bits()),
@@ -144,10 +149,11 @@ impl Port {
         let _ = self.spent.0.send(id);
     }
 
-    /// Returns the publication before.
-    pub(crate) fn publish(&self, publication: Publication) -> Arc<Publication> {
+    pub(crate) fn publish(&self, publication: Publication) {
         let publication = Arc::new(publication);
-        std::mem::replace(&mut *self.latest.lock(), publication)
+        self.preview.get().inspect(|preview| preview(&publication));
+        // Bound to a name, so that it is freed after the lock is let go.
+        let _previous = std::mem::replace(&mut *self.latest.lock(), publication);
     }
 
     pub(crate) fn record_tick(&self, took: Duration) {

@@ -2,13 +2,12 @@
 //! publication before, so sleepers cost nothing to publish.
 
 use std::{
-    borrow::Cow,
     collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use townsfolk_actors::{
     board::Board,
     directory::Directory,
@@ -28,27 +27,6 @@ use crate::{Totals, city::Register};
 pub struct Page {
     pub poses: Arc<[Pose]>,
     pub entries: Arc<[Entry]>,
-    spots: Arc<[Spot]>,
-    /// The one tick for which the spots hold, if anyone drifts on from them.
-    spots_tick: Option<Tick>,
-}
-
-/// As much of a pose as tells whether it is news to an observer. It is a quarter of the memory.
-#[derive(Clone, Copy)]
-pub struct Spot {
-    /// Infinitely far off for someone who is unloaded.
-    pub position: Vec2,
-    pub changes_until: Tick,
-}
-
-impl Spot {
-    fn of(pose: &Pose, tick: Tick, step: f32) -> Self {
-        let position = match pose.tier {
-            Tier::Unloaded => Vec2::INFINITY,
-            _ => pose.position_at(tick, step).truncate(),
-        };
-        Self { position, changes_until: pose.changes_until() }
-    }
 }
 
 /// Who, and all but the pose. Equal entries mean that nothing but the pose has changed.
@@ -82,22 +60,6 @@ impl Entry {
 }
 
 impl Page {
-    fn set_poses(&mut self, poses: Arc<[Pose]>, now: Tick, step: f32) {
-        self.spots = poses.iter().map(|pose| Spot::of(pose, now, step)).collect();
-        self.spots_tick =
-            self.spots.iter().any(|spot| spot.changes_until == Tick::NEVER).then_some(now);
-        self.poses = poses;
-    }
-
-    pub fn spots(&self, tick: Tick, step: f32) -> Cow<'_, [Spot]> {
-        match self.spots_tick {
-            Some(other) if other != tick => {
-                self.poses.iter().map(|pose| Spot::of(pose, tick, step)).collect()
-            }
-            _ => Cow::Borrowed(&self.spots),
-        }
-    }
-
     pub fn people(&self) -> impl Iterator<Item = PersonView<'_>> {
         self.poses.iter().zip(&*self.entries).map(|(pose, entry)| PersonView { pose, entry })
     }
@@ -110,13 +72,16 @@ const CHAPTER: usize = 32;
 pub struct RegionView(Arc<Vec<Arc<Vec<Page>>>>);
 
 impl RegionView {
-    pub(crate) fn of(people: &[(&Body, &Npc)], now: Tick, step: f32) -> Self {
+    pub(crate) fn of(people: &[(&Body, &Npc)]) -> Self {
         let mut view = Self::default();
         for (number, people) in people.chunks(PAGE).enumerate() {
-            let page = view.page_mut(number);
-            page.set_poses(people.iter().map(|(body, _)| body.pose).collect(), now, step);
-            page.entries =
-                people.iter().map(|(body, npc)| Entry::new(body.id, &body.pose, npc)).collect();
+            *view.page_mut(number) = Page {
+                poses: people.iter().map(|(body, _)| body.pose).collect(),
+                entries: people
+                    .iter()
+                    .map(|(body, npc)| Entry::new(body.id, &body.pose, npc))
+                    .collect(),
+            };
         }
         view
     }
@@ -124,7 +89,6 @@ impl RegionView {
     pub(crate) fn refresh<'a>(
         &mut self,
         bodies: &mut Bodies,
-        (now, step): (Tick, f32),
         npc: impl Fn(AgentId) -> Option<&'a Npc>,
     ) {
         self.truncate(bodies.count().div_ceil(PAGE));
@@ -132,11 +96,7 @@ impl RegionView {
             let range = number * PAGE..bodies.count().min((number + 1) * PAGE);
             let page = self.page_mut(number);
             if changed.poses {
-                page.set_poses(
-                    bodies.range(range.clone()).map(|(_, pose)| *pose).collect(),
-                    now,
-                    step,
-                );
+                page.poses = bodies.range(range.clone()).map(|(_, pose)| *pose).collect();
             }
             if changed.profiles {
                 let entry = |(id, pose)| Entry::new(id, pose, npc(id).expect("a body has its NPC"));
@@ -214,7 +174,6 @@ impl Publication {
         })
     }
 
-    #[inline]
     pub fn page(&self, (region, number): PageKey) -> &Page {
         &self.regions[region as usize].0[number as usize / CHAPTER][number as usize % CHAPTER]
     }

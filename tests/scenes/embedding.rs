@@ -156,6 +156,6 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
 
 #[test]
 fn the_readme_quotes_the_embedding_example_whole() {
-let example = include_str!("../../examples/embed.rs");
-assert!(include_str!("../../README.md").contains(example) && example.lines().count() < 40);
+    let example = include_str!("../../examples/embed.rs");
+    assert!(include_str!("../../README.md").contains(example) && example.lines().count() < 40);
 }

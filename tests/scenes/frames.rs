@@ -32,7 +32,7 @@ impl Mirror {
                 assert_eq!(self.people.insert(person.id, person.clone()).is_some(), is_known);
             }
         }
-        changes.moved().for_each(|(id, pose)| self.people.get_mut(&id).unwrap().pose = pose);
+        changes.moved.iter().for_each(|&(id, pose)| self.people.get_mut(&id).unwrap().pose = pose);
     }
 
     /// Between the radius and the hysteresis beyond it, someone may be shown or not.
@@ -140,12 +140,7 @@ fn a_feed_tells_only_what_is_new() {
     let mut counts = |scene: &mut Scene, ticks| {
         scene.run(ticks);
         let changes = feed.read(&scene.frame());
-        [
-            changes.appeared.len(),
-            changes.changed.len(),
-            changes.moved().count(),
-            changes.vanished.len(),
-        ]
+        [changes.appeared.len(), changes.changed.len(), changes.moved.len(), changes.vanished.len()]
     };
     assert_eq!([1, 0, 9].map(|ticks| counts(&mut scene, ticks)), [[2, 0, 0, 0], [0; 4], [0; 4]]);
     scene.order(walker, go_to("chair"));

@@ -25,9 +25,6 @@ use crate::{
     restart, snapshot,
 };
 
-/// A game that holds more frames than this frees the oldest itself.
-const MAX_RETIRED: usize = 64;
-
 /// Keeps apart the city's streams of random numbers.
 pub enum Purpose {
     Fill = 1,
@@ -44,8 +41,6 @@ pub struct Town {
     regions: Vec<Known>,
     events: Vec<Event>,
     auditor: Option<Auditor>,
-    /// Publications that the game still holds. They are freed here, and not on the game's thread.
-    retired: Vec<Arc<Publication>>,
 }
 
 /// What the city last heard from a region. It follows from the region's state, and is not saved.
@@ -76,17 +71,8 @@ impl Town {
             .filter(|(id, source)| id.index() >= HOST_ALLOCATED && source.is_none());
         spent.for_each(|(id, _)| port.give_back(id));
         let auditor = is_audited.then(Auditor::default);
-        let mut town = Self {
-            state,
-            stage,
-            port,
-            population,
-            crew,
-            regions,
-            events: Vec::new(),
-            auditor,
-            retired: Vec::new(),
-        };
+        let mut town =
+            Self { state, stage, port, population, crew, regions, events: Vec::new(), auditor };
         if is_audited {
             town.audit().await?;
         }
@@ -279,7 +265,7 @@ impl Town {
             std::array::from_fn(|tier| self.regions.iter().map(|known| known.census[tier]).sum());
         between_regions.iter().for_each(|(body, _)| census[body.pose.tier as usize] += 1);
         let views = self.regions.iter().map(|known| known.view.clone());
-        let previous = self.port.publish(Publication {
+        self.port.publish(Publication {
             tick: self.state.tick,
             totals: self.state.totals,
             census,
@@ -289,17 +275,8 @@ impl Town {
             directory: self.state.directory.clone(),
             pace: self.port.is_running().then(|| (Instant::now(), self.period())),
             overhanging: self.state.overhanging(),
-            regions: views
-                .chain([RegionView::of(
-                    &between_regions,
-                    self.state.tick,
-                    self.stage.world.clock.step(),
-                )])
-                .collect(),
+            regions: views.chain([RegionView::of(&between_regions)]).collect(),
         });
-        self.retired.push(previous);
-        self.retired.retain(|publication| Arc::strong_count(publication) > 1);
-        self.retired.drain(..self.retired.len().saturating_sub(MAX_RETIRED));
     }
 
     /// How long a tick lasts by the wall clock, in background mode.

@@ -65,8 +65,7 @@ impl Region {
 
     fn refresh_view(&mut self) -> RegionView {
         let roster = &self.residents.roster;
-        let time = (self.turn.now, self.turn.stage.world.clock.step());
-        self.view.refresh(&mut self.turn.bodies, time, |id| roster.get(id)?.agent.npc());
+        self.view.refresh(&mut self.turn.bodies, |id| roster.get(id)?.agent.npc());
         self.view.clone()
     }
 }

@@ -31,8 +31,8 @@ pub struct FrameCost {
     pub baseline_us: f64,
 }
 
-/// Microseconds on the game's thread: two commands, a feed with all its poses in the game's own
-/// space, and the events.
+/// Microseconds on the game's thread: two commands, a feed in the game's own space, a pass over the
+/// poses that it gives, and the events.
 #[derive(Serialize)]
 pub struct Run {
     pub mean_us: f64,
@@ -98,14 +98,11 @@ fn play(town: &mut Town, frames: u32) -> Result<Run, Error> {
         town.send(PoseReport::new(player, position))?;
         town.send(Command::SetObserver { observer, position })?;
         let changes = feed.read(&town.frame());
-        let moved = changes.moved().fold(0, |count, moved| {
-            black_box(moved);
-            count + 1
-        });
+        black_box(changes.moved.iter().map(|(_, pose)| pose.position).sum::<Vec3>());
         black_box(town.drain_events());
         let took = began.elapsed();
 
-        let news = changes.appeared.len() + changes.changed.len() + moved;
+        let news = changes.appeared.len() + changes.changed.len() + changes.moved.len();
         if frame >= WARM_UP {
             all.push(took);
             with_news.extend((news > 0).then_some(took));
