@@ -11,6 +11,15 @@ mod ids;
 mod town;
 mod world;
 
+pub mod layout {
+    //! The things that a world is made of, as its files give them.
+
+    pub use townsfolk_content::{
+        AreaDef, BuildingDef, BuildingUse, Control, CrossingDef, JunctionDef, LaneDef, Layout,
+        LinkDef, LinkKind, MeshDef, ObstacleDef, PlaceDef, RoadDef, RoomDef, Side, TurnDef, WayDef,
+    };
+}
+
 pub mod task {
     //! The contract for a game's own tasks. The built-in ones use nothing else.
 

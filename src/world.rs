@@ -1,7 +1,7 @@
 use std::{fmt, path::Path, sync::Arc};
 
 use glam::Vec3;
-use townsfolk_content::{Draft, EVERYWHERE, PlaceDef, WayDef};
+use townsfolk_content::{Draft, EVERYWHERE, Layout, PlaceDef, WayDef};
 
 use crate::{Error, Place, TimeOfDay};
 
@@ -105,13 +105,19 @@ impl WorldBuilder {
 
     /// Adds a line that people walk along. Ways join wherever they share a point.
     pub fn way(mut self, points: impl IntoIterator<Item = Vec3>, width: f32) -> Self {
-        self.0.ways.push(WayDef { points: points.into_iter().collect(), width });
+        self.0.layout.way.push(WayDef::new(points.into_iter().collect(), width));
         self
     }
 
     /// Adds a place.
     pub fn place(mut self, place: PlaceSpec) -> Self {
-        self.0.places.push(place.0);
+        self.0.layout.place.push(place.0);
+        self
+    }
+
+    /// Adds everything in `layout`.
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.0.layout.append(layout);
         self
     }
 

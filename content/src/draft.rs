@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 use townsfolk_messages::Tag;
 
 use crate::{
-    ContentError, FORMAT, PersonDef, PlaceDef, Settings, Tags, WayDef, decode_text, listed,
+    ContentError, FORMAT, Layout, PersonDef, PlaceDef, Settings, Tags, decode_text, listed,
 };
 
 const DEFAULTS: &str = include_str!("../data/defaults.toml");
@@ -19,9 +19,7 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 #[derive(Clone, Debug)]
 pub struct Draft {
     settings: Table,
-    pub ways: Vec<WayDef>,
-    pub places: Vec<PlaceDef>,
-    pub people: Vec<PersonDef>,
+    pub layout: Layout,
 }
 
 /// Content that has passed its checks.
@@ -29,26 +27,13 @@ pub struct Draft {
 pub struct Content {
     pub settings: Settings,
     pub tags: Tags,
-    pub ways: Vec<WayDef>,
-    pub places: Vec<PlaceDef>,
-    pub people: Vec<PersonDef>,
-}
-
-/// The part of a file that is not settings. It is read by itself so that errors keep their lines.
-#[derive(Deserialize)]
-struct Layout {
-    #[serde(default)]
-    way: Vec<WayDef>,
-    #[serde(default)]
-    place: Vec<PlaceDef>,
-    #[serde(default)]
-    person: Vec<PersonDef>,
+    pub layout: Layout,
 }
 
 impl Default for Draft {
     fn default() -> Self {
         let settings = DEFAULTS.parse().expect("the defaults are TOML");
-        Self { settings, ways: Vec::new(), places: Vec::new(), people: Vec::new() }
+        Self { settings, layout: Layout::default() }
     }
 }
 
@@ -82,14 +67,12 @@ impl Draft {
             return Err(refuse(format!("it has format {format}, and this version reads {FORMAT}")));
         }
         let layout: Layout = toml::from_str(text).map_err(|error| refuse(format!("{error}")))?;
-        table.retain(|key, _| !["way", "place", "person"].contains(&key));
+        table.retain(|key, _| !Layout::KEYS.contains(&key));
         let mut settings = self.settings.clone();
         overlay(&mut settings, table);
         read::<Settings>(settings.clone()).map_err(|error| refuse(error.to_string()))?;
         self.settings = settings;
-        self.ways.extend(layout.way);
-        self.places.extend(layout.place);
-        self.people.extend(layout.person);
+        self.layout.append(layout);
         Ok(())
     }
 
@@ -102,11 +85,11 @@ impl Draft {
     pub fn finish(self) -> Result<Content, ContentError> {
         let settings: Settings = read(self.settings)?;
         settings.check()?;
-        self.ways.iter().enumerate().try_for_each(|(index, way)| way.check(index))?;
-        check_places(&self.places, &settings)?;
-        check_people(&self.people, &self.places, &settings)?;
+        self.layout.way.iter().enumerate().try_for_each(|(index, way)| way.check(index))?;
+        check_places(&self.layout.place, &settings)?;
+        check_people(&self.layout.person, &self.layout.place, &settings)?;
         let tags = gather_tags(&settings)?;
-        Ok(Content { settings, tags, ways: self.ways, places: self.places, people: self.people })
+        Ok(Content { settings, tags, layout: self.layout })
     }
 }
 

@@ -18,7 +18,7 @@ pub use condition::{Circumstances, Condition};
 pub use draft::{Content, Draft};
 pub use error::ContentError;
 pub use facts::{FactSettings, FactValue, Scope, Sheet};
-pub use layout::{EXTENT, PlaceDef, WayDef, check_position, optional_point, point};
+pub use layout::*;
 pub use names::{check_agent_name, check_name, listed};
 pub use people::PersonDef;
 pub use settings::*;

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Display};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{Random, TimeOfDay, order::TaskSpec};
 
-use crate::{Condition, ContentError, FactSettings, check_name};
+use crate::{Condition, ContentError, FactSettings, Side, check_name};
 
 pub const FORMAT: u32 = 1;
 /// The most people in one town.
@@ -31,6 +31,7 @@ macro_rules! tables {
 tables! {
     Settings {
         format: u32,
+        world: WorldSettings,
         time: TimeSettings,
         regions: RegionSettings,
         tiers: TierSettings,
@@ -46,6 +47,7 @@ tables! {
         scenario: BTreeMap<String, ScenarioKind>,
         task: BTreeMap<String, serde_json::Value>,
     }
+    WorldSettings { name: Option<String>, credit: Option<String>, origin: Option<[f64; 2]>, drive_on: Side }
     TimeSettings { ticks_per_second: u32, start: TimeOfDay, scale: f64 }
     RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }
     TierSettings { near: f32, mid: f32, hysteresis: f32 }

@@ -5,6 +5,7 @@
 
 pub mod bodies;
 pub mod clock;
+pub mod fault;
 pub mod nav;
 pub mod places;
 pub mod sense;
@@ -13,7 +14,7 @@ pub mod tier;
 
 use townsfolk_content::{Content, ContentError, PersonDef, Settings, Tags};
 
-use crate::{clock::Clock, nav::Ways, places::Places, space::Regions};
+use crate::{clock::Clock, fault::Fault, nav::Ways, places::Places, space::Regions};
 
 /// All that is fixed while a town runs.
 pub struct World {
@@ -24,20 +25,30 @@ pub struct World {
     pub places: Places,
     pub people: Vec<PersonDef>,
     pub regions: Regions,
+    pub faults: Vec<Fault>,
     /// A hash of the content, which ties a snapshot to its world.
     pub fingerprint: u64,
 }
 
 impl World {
     pub fn build(content: Content) -> Result<Self, ContentError> {
-        let Content { settings, tags, ways, places, people } = content;
-        let bytes = rmp_serde::to_vec(&(&settings, &ways, &places, &people))
-            .expect("content is plain data");
-        let ways = Ways::build(&ways)?;
-        let places = Places::build(&places, &settings, &ways);
+        let Content { settings, tags, layout } = content;
+        let bytes = rmp_serde::to_vec(&(&settings, &layout)).expect("content is plain data");
+        let ways = Ways::build(&layout.way)?;
+        let places = Places::build(&layout.place, &settings, &ways);
         let regions = Regions::build(settings.regions.size, &ways, &places)?;
         let clock = Clock::new(&settings.time);
         let fingerprint = xxhash_rust::xxh3::xxh3_64(&bytes);
-        Ok(Self { settings, tags, clock, ways, places, people, regions, fingerprint })
+        Ok(Self {
+            settings,
+            tags,
+            clock,
+            ways,
+            places,
+            people: layout.person,
+            regions,
+            faults: Vec::new(),
+            fingerprint,
+        })
     }
 }

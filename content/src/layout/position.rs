@@ -1,0 +1,60 @@
+//! Positions as files give them.
+
+use glam::Vec3;
+use serde::Deserialize;
+
+/// Metres from the origin along any axis. Out there an `f32` still resolves 2 mm.
+pub const EXTENT: f32 = 32_000.0;
+
+/// Says what is wrong with a position that is not finite or lies outside every world.
+pub fn check_position(position: Vec3) -> Result<(), String> {
+    if !position.is_finite() {
+        Err(format!("position {position} is not a finite number"))
+    } else if position.abs().max_element() > EXTENT {
+        Err(format!("position {position} is more than {EXTENT} m from the origin"))
+    } else {
+        Ok(())
+    }
+}
+
+/// A position written `[x, y]` or `[x, y, z]`.
+#[derive(Deserialize)]
+#[serde(try_from = "Vec<f32>")]
+struct Point(Vec3);
+
+impl TryFrom<Vec<f32>> for Point {
+    type Error = &'static str;
+
+    fn try_from(numbers: Vec<f32>) -> Result<Self, Self::Error> {
+        match numbers[..] {
+            [x, y] => Ok(Self(Vec3::new(x, y, 0.0))),
+            [x, y, z] => Ok(Self(Vec3::new(x, y, z))),
+            _ => Err("a position is [x, y] or [x, y, z]"),
+        }
+    }
+}
+
+/// Reads a position whose height may be left out.
+pub fn point<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
+    Ok(Point::deserialize(deserializer)?.0)
+}
+
+/// Reads a position that may be null, and whose height may be left out.
+pub fn optional_point<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec3>, D::Error> {
+    Ok(Option::<Point>::deserialize(deserializer)?.map(|point| point.0))
+}
+
+pub(super) fn points<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<Vec3>, D::Error> {
+    Ok(Vec::<Point>::deserialize(deserializer)?.into_iter().map(|point| point.0).collect())
+}
+
+pub(super) fn rings<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<Vec<Vec3>>, D::Error> {
+    let rings = Vec::<Vec<Point>>::deserialize(deserializer)?.into_iter();
+    Ok(rings.map(|ring| ring.into_iter().map(|point| point.0).collect()).collect())
+}
