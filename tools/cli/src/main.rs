@@ -2,6 +2,7 @@
 
 mod bench;
 mod failure;
+mod load;
 mod run;
 mod trace;
 mod values;

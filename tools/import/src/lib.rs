@@ -1,28 +1,19 @@
-//! Makes worlds from maps, through the public world builder.
+//! Makes worlds from maps and levels, through the public world builder.
 //!
 //! This crate is internal to Townsfolk and promises no stable interface: use the `townsfolk`
 //! program.
 
-mod network;
-mod pbf;
-mod projection;
-mod tags;
+mod moving_ai;
+mod osm;
+mod source;
+mod summary;
 
 use std::path::{Path, PathBuf};
 
-pub use projection::LatLon;
-use rstar::{RTree, primitives::Line};
-use townsfolk::{PlaceSpec, Vec3, WorldBuilder};
-
-use crate::{network::Way, pbf::Bench, projection::Projection};
-
-/// The credit that goes with everything made from OpenStreetMap.
-pub const OSM_CREDIT: &str = "Map data © OpenStreetMap contributors, ODbL 1.0";
-/// Metres. A bench farther than this from every way is out of reach.
-const BENCH_REACH: f32 = 30.0;
-/// Metres of way per ambient person, and the most people, unless the user says how many.
-const WAY_PER_PERSON: f32 = 40.0;
-const MAX_DEFAULT_PEOPLE: u32 = 5000;
+pub use osm::LatLon;
+use source::Source;
+pub use summary::Summary;
+use townsfolk::{WorldBuilder, decode_text};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
@@ -34,55 +25,22 @@ pub struct ImportError {
 pub struct Import {
     pub world: WorldBuilder,
     /// The point from which x and y are metres east and north.
-    pub origin: LatLon,
-    pub way_metres: f32,
-    /// Metres of way that joined nothing, and were left out.
-    pub island_metres: f32,
-    pub benches: usize,
-    pub benches_out_of_reach: usize,
+    pub origin: Option<LatLon>,
+    pub summary: Summary,
 }
 
-/// Reads the walkable ways and the benches of an `.osm.pbf` file.
+/// Reads a map or a level, whose kind is told by its content.
 pub fn import(path: &Path) -> Result<Import, ImportError> {
-    convert(path).map_err(|problem| ImportError { path: path.into(), problem })
+    let imported = Source::read(path).and_then(|source| match source {
+        Source::Grid(bytes) => moving_ai::import(&decode_text(&bytes)),
+        Source::Other => osm::import(path),
+    });
+    imported.map_err(|problem| ImportError { path: path.into(), problem })
 }
 
-fn convert(path: &Path) -> Result<Import, String> {
-    let map = pbf::read(path)?;
-    let projection = Projection::around(
-        map.ways.iter().flat_map(|way| way.nodes.iter().filter_map(|id| map.nodes.get(id))),
-    )
-    .ok_or("it has no way that people can walk on")?;
-    let (ways, island_metres) = network::weave(&map, &projection);
-    let way_metres: f32 = ways.iter().map(Way::length).sum();
-    if way_metres == 0.0 {
-        return Err("it has no way that people can walk on".into());
-    }
-    let benches = benches_in_reach(&map.benches(), &ways, &projection);
-    let (benches_made, people) = (benches.len(), (way_metres / WAY_PER_PERSON) as u32);
-    let world = WorldBuilder::new().people(people.clamp(1, MAX_DEFAULT_PEOPLE));
-    let world = ways.into_iter().fold(world, |world, way| world.way(way.points, way.width));
-    Ok(Import {
-        world: benches.into_iter().fold(world, WorldBuilder::place),
-        origin: projection.origin,
-        way_metres,
-        island_metres,
-        benches: benches_made,
-        benches_out_of_reach: map.benches().len() - benches_made,
-    })
-}
-
-fn benches_in_reach(benches: &[Bench], ways: &[Way], projection: &Projection) -> Vec<PlaceSpec> {
-    let stretches = ways.iter().flat_map(|way| way.points.windows(2));
-    let lines = RTree::bulk_load(
-        stretches.map(|ends| Line::new(ends[0].to_array(), ends[1].to_array())).collect(),
-    );
-    let place = |bench: &Bench| {
-        let at = projection.metres(bench.at).extend(0.0);
-        let way = Vec3::from(lines.nearest_neighbor(at.to_array())?.nearest_point(&at.to_array()));
-        let place = PlaceSpec::new(&bench.name, "bench", at.with_z(way.z)).seats(bench.seats);
-        let place = bench.heading.into_iter().fold(place, PlaceSpec::heading);
-        (way.distance(at) <= BENCH_REACH).then_some(place)
-    };
-    benches.iter().filter_map(place).collect()
+/// How many ambient people suit so many square metres of open ground.
+fn people_for(area: f32) -> u32 {
+    const AREA_PER_PERSON: f32 = 100.0;
+    const MOST: u32 = 5000;
+    ((area / AREA_PER_PERSON) as u32).clamp(1, MOST)
 }

@@ -14,12 +14,11 @@ use outputs::Output;
 use report::Report;
 use session::Session;
 use townsfolk::{Command, ObserverId, Town, Vec3, World, WorldBuilder};
-use townsfolk_import::{LatLon, OSM_CREDIT};
+use townsfolk_import::LatLon;
 
 use crate::{
     failure::{self, Failure},
     trace::Trace,
-    values::count,
 };
 
 const MAX_OBSERVERS: usize = 1024;
@@ -85,23 +84,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 }
 
 fn load(options: &Options) -> Result<(World, Option<LatLon>), Failure> {
-    let (builder, origin) = match &options.world {
-        None => (WorldBuilder::bundled(), None),
-        Some(folder) if folder.is_dir() => (WorldBuilder::open(folder)?, None),
-        Some(map) => {
-            let import =
-                townsfolk_import::import(map).map_err(|error| Failure::Input(error.to_string()))?;
-            let [kept, islands] =
-                [import.way_metres, import.island_metres].map(|metres| metres.abs() / 1000.0);
-            let [benches, out_of_reach] =
-                [import.benches, import.benches_out_of_reach].map(|n| count(n as u64));
-            eprintln!("Imported {kept:.1} km of ways and {benches} benches. {OSM_CREDIT}");
-            eprintln!(
-                "Left out {islands:.1} km that join nothing, and {out_of_reach} benches out of reach."
-            );
-            (import.world, Some(import.origin))
-        }
-    };
+    let (builder, origin) = crate::load::world(options.world.as_deref())?;
     let builder = options.people.into_iter().fold(builder, WorldBuilder::people);
     let builder = options.near.into_iter().fold(builder, WorldBuilder::near_radius);
     let builder = options.start.into_iter().fold(builder, WorldBuilder::start_time);

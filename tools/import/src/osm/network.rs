@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use townsfolk::Vec3;
 
-use crate::{pbf::Map, projection::Projection};
+use super::{pbf::Map, projection::Projection};
 
 /// A part of the network is kept if it has this fraction of the length of the largest.
 const SMALLEST_PART: f32 = 0.05;

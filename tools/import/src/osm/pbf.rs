@@ -9,7 +9,7 @@ use std::{
 use osmpbf::{BlobDecode, BlobReader, Element};
 use rustc_hash::FxHashMap;
 
-use crate::{
+use super::{
     LatLon,
     tags::{Tags, Walkable},
 };

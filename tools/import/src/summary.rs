@@ -1,0 +1,67 @@
+//! What an import made, and what it left out.
+
+use std::fmt;
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub made: Tally,
+    pub left_out: Tally,
+    /// Whole sentences: what was assumed, and whom to credit.
+    pub notes: Vec<String>,
+}
+
+/// Amounts of things, in the order in which each was first named.
+#[derive(Debug, Default)]
+pub struct Tally(Vec<Row>);
+
+#[derive(Debug)]
+struct Row {
+    what: &'static str,
+    amount: f64,
+    is_length: bool,
+}
+
+impl Tally {
+    pub fn one(&mut self, what: &'static str) {
+        self.count(what, 1);
+    }
+
+    pub fn count(&mut self, what: &'static str, count: usize) {
+        self.add(Row { what, amount: count as f64, is_length: false });
+    }
+
+    pub fn kilometres(&mut self, what: &'static str, metres: f32) {
+        self.add(Row { what, amount: f64::from(metres) / 1000.0, is_length: true });
+    }
+
+    /// The count or the kilometres of `what`.
+    pub fn of(&self, what: &str) -> f64 {
+        self.0.iter().find(|row| row.what == what).map_or(0.0, |row| row.amount)
+    }
+
+    fn add(&mut self, new: Row) {
+        match self.0.iter_mut().find(|row| row.what == new.what) {
+            Some(row) => row.amount += new.amount,
+            None if new.amount > 0.0 => self.0.push(new),
+            None => {}
+        }
+    }
+
+    fn write(&self, title: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.0.is_empty() {
+            writeln!(f, "{title}")?;
+        }
+        self.0.iter().try_for_each(|Row { what, amount, is_length }| match is_length {
+            true => writeln!(f, "{:>9.1} km of {what}", amount.max(0.1)),
+            false => writeln!(f, "{amount:>9} {what}"),
+        })
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.made.write("Imported:", f)?;
+        self.left_out.write("Left out:", f)?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))
+    }
+}
