@@ -1,4 +1,4 @@
-use townsfolk_content::ContentError;
+use townsfolk_content::{ContentError, SaveError};
 use townsfolk_supervisors::ServiceError;
 
 /// Why a call was refused. An occupied bench or a stale id is no error: it is a command's result.
@@ -17,6 +17,9 @@ pub enum Error {
     /// Too many commands have results that were never read. This one was not taken.
     #[error("too many results are unread; drain the events first")]
     ResultsUnread,
+    /// A world could not be written. Its folder is as it was.
+    #[error("{0}")]
+    Save(String),
     /// A snapshot could not be taken or restored.
     #[error("snapshot: {0}")]
     Snapshot(String),
@@ -28,6 +31,13 @@ pub enum Error {
 impl Error {
     pub(crate) fn content(error: ContentError) -> Self {
         Self::Content(error.to_string())
+    }
+
+    pub(crate) fn save(error: SaveError) -> Self {
+        match error {
+            SaveError::Refused(reason) => Self::Invalid(reason),
+            SaveError::Failed(reason) => Self::Save(reason),
+        }
     }
 
     pub(crate) fn service(error: ServiceError) -> Self {

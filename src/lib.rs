@@ -15,8 +15,9 @@ pub mod layout {
     //! The things that a world is made of, as its files give them.
 
     pub use townsfolk_content::{
-        AreaDef, BuildingDef, BuildingUse, Control, CrossingDef, JunctionDef, LaneDef, Layout,
-        LinkDef, LinkKind, MeshDef, ObstacleDef, PlaceDef, RoadDef, RoomDef, Side, TurnDef, WayDef,
+        AreaDef, BuildingDef, BuildingUse, Condition, Control, CrossingDef, JunctionDef, LaneDef,
+        Layout, LinkDef, LinkKind, MeshDef, ObstacleDef, PersonDef, PlaceDef, RoadDef, RoomDef,
+        Side, TurnDef, WayDef,
     };
 }
 

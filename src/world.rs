@@ -1,7 +1,7 @@
 use std::{fmt, path::Path, sync::Arc};
 
 use glam::Vec3;
-use townsfolk_content::{Draft, EVERYWHERE, Layout, PlaceDef, WayDef};
+use townsfolk_content::{Draft, EVERYWHERE, Layout, PlaceDef, Side, WayDef, write_folder};
 
 use crate::{Error, Place, TimeOfDay};
 
@@ -13,6 +13,26 @@ impl World {
     /// Millbrook, the small town that comes with Townsfolk.
     pub fn bundled() -> Self {
         WorldBuilder::bundled().build().expect("the bundled town is sound")
+    }
+
+    /// Its name, if it has one.
+    pub fn name(&self) -> Option<&str> {
+        self.0.settings.world.name.as_deref()
+    }
+
+    /// The credit that its sources ask for, to be shown wherever the world is.
+    pub fn credit(&self) -> Option<&str> {
+        self.0.settings.world.credit.as_deref()
+    }
+
+    /// The latitude and longitude from which x and y are metres east and north, if it is a map's.
+    pub fn origin(&self) -> Option<[f64; 2]> {
+        self.0.settings.world.origin
+    }
+
+    /// The side of the road that traffic keeps to.
+    pub fn drive_on(&self) -> Side {
+        self.0.settings.world.drive_on
     }
 
     /// Every place, in the order in which they were added.
@@ -67,17 +87,19 @@ pub struct PlaceSpec(PlaceDef);
 impl PlaceSpec {
     /// A place of one of the world's `scenario` kinds, with one seat that faces the nearest way.
     pub fn new(name: impl Into<String>, kind: impl Into<String>, at: Vec3) -> Self {
-        Self(PlaceDef { name: name.into(), kind: kind.into(), at, facing: None, seats: 1 })
+        Self(PlaceDef::new(name, kind, at))
     }
 
     /// How many people it takes, side by side.
-    pub fn seats(self, seats: u16) -> Self {
-        Self(PlaceDef { seats, ..self.0 })
+    pub fn seats(mut self, seats: u16) -> Self {
+        self.0.seats = seats;
+        self
     }
 
     /// Which way its users face, in radians anticlockwise from east.
-    pub fn heading(self, radians: f32) -> Self {
-        Self(PlaceDef { facing: Some(radians.to_degrees() % 360.0), ..self.0 })
+    pub fn heading(mut self, radians: f32) -> Self {
+        self.0.facing = Some(radians.to_degrees() % 360.0);
+        self
     }
 }
 
@@ -92,9 +114,18 @@ impl WorldBuilder {
         Self(Draft::bundled())
     }
 
-    /// Reads the `world.toml` in a folder.
+    /// Reads a world folder.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
         Draft::open(folder.as_ref()).map(Self).map_err(Error::content)
+    }
+
+    /// Writes a folder that [`open`](Self::open) reads back as the same world.
+    ///
+    /// The folder may be new, empty or a world, whose own files are then replaced. Other files stay.
+    /// Unsound content is refused, and on any error the folder is as it was.
+    pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        self.0.clone().finish().map_err(Error::content)?;
+        write_folder(folder.as_ref(), &self.0.files()).map_err(Error::save)
     }
 
     /// Adds what a `world.toml` with this text holds. Its settings override earlier ones.
@@ -118,6 +149,30 @@ impl WorldBuilder {
     /// Adds everything in `layout`.
     pub fn layout(mut self, layout: Layout) -> Self {
         self.0.layout.append(layout);
+        self
+    }
+
+    /// Sets `world.name`.
+    pub fn name(mut self, name: &str) -> Self {
+        self.0.set("world", "name", name);
+        self
+    }
+
+    /// Sets `world.credit`: what the world's sources ask to be shown with it.
+    pub fn credit(mut self, credit: &str) -> Self {
+        self.0.set("world", "credit", credit);
+        self
+    }
+
+    /// Sets `world.origin`: the point, in degrees, from which x and y are metres east and north.
+    pub fn origin(mut self, latitude: f64, longitude: f64) -> Self {
+        self.0.set("world", "origin", vec![latitude, longitude]);
+        self
+    }
+
+    /// Sets `world.drive_on`: the side of the road that traffic keeps to.
+    pub fn drive_on(mut self, side: Side) -> Self {
+        self.0.set("world", "drive_on", if side == Side::Left { "left" } else { "right" });
         self
     }
 

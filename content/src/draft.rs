@@ -7,12 +7,13 @@ use toml::{Table, Value};
 use townsfolk_messages::Tag;
 
 use crate::{
-    ContentError, FORMAT, Layout, PersonDef, PlaceDef, Settings, Tags, decode_text, listed,
+    ContentError, FORMAT, Layout, PersonDef, PlaceDef, Settings, Tags, decode_text,
+    files::{WORLD_FILE, is_toml, node::Node, plural, write},
+    listed,
 };
 
 const DEFAULTS: &str = include_str!("../data/defaults.toml");
 const BUNDLED_TOWN: &str = include_str!("../data/town.toml");
-const WORLD_FILE: &str = "world.toml";
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Content that is still being gathered.
@@ -44,18 +45,38 @@ impl Draft {
         draft
     }
 
-    /// Reads the `world.toml` in `folder`.
+    /// Reads the `world.toml` in `folder`, and then its other TOML files by name.
     pub fn open(folder: &Path) -> Result<Self, ContentError> {
-        let path = folder.join(WORLD_FILE);
-        let name = path.display().to_string();
-        let unreadable = |error| ContentError::new(&name, error);
-        if fs::metadata(&path).map_err(unreadable)?.len() > MAX_FILE_BYTES {
-            return Err(ContentError::new(name, format!("over {} MiB", MAX_FILE_BYTES >> 20)));
-        }
-        let bytes = fs::read(&path).map_err(unreadable)?;
+        let listing = fs::read_dir(folder).map_err(|e| ContentError::new(folder.display(), e))?;
+        let names = listing.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let others: BTreeSet<_> = names.filter(|n| is_toml(n) && n != WORLD_FILE).collect();
         let mut draft = Self::default();
-        draft.add_toml(&name, &decode_text(&bytes))?;
+        for name in [WORLD_FILE.to_owned()].into_iter().chain(others) {
+            let path = folder.join(name);
+            let name = path.display().to_string();
+            let unreadable = |error| ContentError::new(&name, error);
+            if fs::metadata(&path).map_err(unreadable)?.len() > MAX_FILE_BYTES {
+                return Err(ContentError::new(name, format!("over {} MiB", MAX_FILE_BYTES >> 20)));
+            }
+            draft.add_toml(&name, &decode_text(&fs::read(&path).map_err(unreadable)?))?;
+        }
         Ok(draft)
+    }
+
+    /// The names and texts of the files that hold this content.
+    pub fn files(&self) -> Vec<(String, String)> {
+        let defaults = Node::of(&Self::default().settings);
+        let settings = write::settings("", &Node::of(&self.settings), Some(&defaults));
+        let mut files = vec![(WORLD_FILE.to_owned(), format!("format = {FORMAT}\n{settings}"))];
+        macro_rules! lists { ($($list:ident),+) => { [$((stringify!($list), write::without_defaults(&self.layout.$list))),+] }; }
+        let lists = lists!(
+            way, area, mesh, obstacle, building, room, link, road, lane, junction, turn, crossing,
+            place, person
+        );
+        for (list, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {
+            files.push((format!("{}.toml", plural(list)), write::list(list, items)));
+        }
+        files
     }
 
     /// Adds the ways, places and people in `text`, and lays its settings over those gathered so far.

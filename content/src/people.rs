@@ -12,24 +12,49 @@ use crate::{
 /// Someone who is spawned once, at the start or when a condition first holds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PersonDef {
+    /// Unique in the world.
     pub name: String,
+    /// Where they appear.
     #[serde(deserialize_with = "point")]
     pub at: Vec3,
     /// Degrees anticlockwise from east.
     pub facing: Option<f32>,
+    /// What they do when left alone; by default, `population.behaviour`.
     pub behaviour: Option<TaskSpec>,
+    /// A condition that they wait for.
     pub when: Option<Condition>,
+    /// Whether the runtime must never remove them.
     #[serde(default)]
-    essential: bool,
+    pub essential: bool,
+    /// A number of the game's own, such as the model to draw.
     #[serde(default)]
-    game_tag: u64,
-    faction: Option<String>,
+    pub game_tag: u64,
+    /// One of `population.factions`.
+    pub faction: Option<String>,
+    /// Some of `population.tags`.
     #[serde(default)]
-    tags: Vec<String>,
+    pub tags: Vec<String>,
 }
 
 impl PersonDef {
+    /// Someone who is there from the start, and behaves as everyone does.
+    pub fn new(name: impl Into<String>, at: Vec3) -> Self {
+        Self {
+            name: name.into(),
+            at,
+            facing: None,
+            behaviour: None,
+            when: None,
+            essential: false,
+            game_tag: 0,
+            faction: None,
+            tags: Vec::new(),
+        }
+    }
+
+    #[doc(hidden)]
     pub fn identity(&self) -> Identity {
         Identity {
             name: Some(self.name.as_str().into()),

@@ -10,6 +10,7 @@ use townsfolk_messages::{TimeOfDay, identity::Identity};
 
 use crate::{FactValue, Scope, Settings, people::lies_within};
 
+/// A test of facts, tags and the clock, parsed from text such as `mill_burned and in guards`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Condition {
@@ -62,6 +63,14 @@ impl TryFrom<String> for Condition {
     }
 }
 
+impl std::str::FromStr for Condition {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.to_owned().try_into()
+    }
+}
+
 impl From<Condition> for String {
     fn from(condition: Condition) -> Self {
         condition.text
@@ -70,11 +79,13 @@ impl From<Condition> for String {
 
 impl Condition {
     /// Checks its names and types. Without a person, it may ask nothing about one.
+    #[doc(hidden)]
     pub fn check(&self, settings: &Settings, has_person: bool) -> Result<(), String> {
         let checked = self.root.check(settings, has_person);
         checked.map_err(|problem| format!("in `{}`: {problem}", self.text))
     }
 
+    #[doc(hidden)]
     pub fn holds(&self, now: &impl Circumstances) -> bool {
         self.root.holds(now)
     }

@@ -19,19 +19,33 @@ use crate::PersonDef;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Layout {
+    /// Strips to walk along.
     pub way: Vec<WayDef>,
+    /// Open ground.
     pub area: Vec<AreaDef>,
+    /// Walkable triangles.
     pub mesh: Vec<MeshDef>,
+    /// What blocks walking or sight.
     pub obstacle: Vec<ObstacleDef>,
+    /// Buildings.
     pub building: Vec<BuildingDef>,
+    /// Rooms.
     pub room: Vec<RoomDef>,
+    /// Doors, ladders and jumps.
     pub link: Vec<LinkDef>,
+    /// Roads, from which lanes and pavements are derived.
     pub road: Vec<RoadDef>,
+    /// Lanes given one by one.
     pub lane: Vec<LaneDef>,
+    /// Overrides for junctions.
     pub junction: Vec<JunctionDef>,
+    /// Banned and compulsory turns.
     pub turn: Vec<TurnDef>,
+    /// Pedestrian crossings.
     pub crossing: Vec<CrossingDef>,
+    /// Benches, stalls and the like.
     pub place: Vec<PlaceDef>,
+    /// Named people.
     pub person: Vec<PersonDef>,
 }
 
@@ -41,6 +55,7 @@ impl Layout {
         "turn", "crossing", "place", "person",
     ];
 
+    /// Adds everything in `more`.
     pub fn append(&mut self, more: Self) {
         macro_rules! extend { ($($list:ident),+) => { $(self.$list.extend(more.$list);)+ }; }
         extend!(

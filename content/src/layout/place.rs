@@ -14,19 +14,28 @@ const MAX_SEATS: u16 = 256;
 /// A row of scenario points with one owner, such as a bench and its seats.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PlaceDef {
+    /// Unique in the world.
     pub name: String,
     /// A key of the `scenario` settings.
     pub kind: String,
+    /// The middle of the row.
     #[serde(deserialize_with = "point")]
     pub at: Vec3,
     /// Degrees anticlockwise from east. Without it, the place faces the nearest way.
     pub facing: Option<f32>,
+    /// How many people it takes, side by side: 1 to 256.
     #[serde(default = "one")]
     pub seats: u16,
 }
 
 impl PlaceDef {
+    /// A place with one seat that faces the nearest way.
+    pub fn new(name: impl Into<String>, kind: impl Into<String>, at: Vec3) -> Self {
+        Self { name: name.into(), kind: kind.into(), at, facing: None, seats: 1 }
+    }
+
     /// The position of each seat, side by side for someone facing `heading` radians.
     pub fn seat_positions(&self, heading: f32) -> impl Iterator<Item = Vec3> + use<> {
         let along = Vec3::new(-heading.sin(), heading.cos(), 0.0) * SEAT_SPACING;

@@ -1,0 +1,124 @@
+//! The tree of values that every kind of file is read into and written from.
+
+use std::fmt;
+
+use serde::{
+    Deserialize, Serialize,
+    de::{self, MapAccess, SeqAccess},
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Value {
+    Null,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Text(String),
+    List(Vec<Node>),
+    /// In the order of writing.
+    Table(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub key: String,
+    pub node: Node,
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key && self.node == other.node
+    }
+}
+
+impl From<Value> for Node {
+    fn from(value: Value) -> Self {
+        Self { value }
+    }
+}
+
+impl Entry {
+    pub fn new(key: impl Into<String>, node: impl Into<Node>) -> Self {
+        Self { key: key.into(), node: node.into() }
+    }
+}
+
+impl Node {
+    /// Goes by way of JSON text, which keeps the order of fields and an `f32`'s shortest digits.
+    pub fn of(value: &impl Serialize) -> Self {
+        let text = serde_json::to_string(value).expect("content is plain data");
+        serde_json::from_str::<Value>(&text).map_or(Value::Null.into(), Self::from)
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        if let Value::Table(entries) = &self.value { entries } else { &[] }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+    }
+
+    pub fn retain(&mut self, keep: impl FnMut(&Entry) -> bool) {
+        if let Value::Table(entries) = &mut self.value {
+            entries.retain(keep);
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(AnyValue)
+    }
+}
+
+struct AnyValue;
+
+macro_rules! scalars {
+    ($($visit:ident($type:ty) => $variant:ident),+) => {
+        $(fn $visit<E>(self, value: $type) -> Result<Value, E> {
+            Ok(Value::$variant(value.into()))
+        })+
+    };
+}
+
+impl<'de> de::Visitor<'de> for AnyValue {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    scalars!(visit_bool(bool) => Bool, visit_i64(i64) => Int, visit_u64(u64) => Int);
+    scalars!(visit_f64(f64) => Float, visit_str(&str) => Text);
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let mut list = Vec::new();
+        while let Some(value) = items.next_element::<Value>()? {
+            list.push(value.into());
+        }
+        Ok(Value::List(list))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let mut table = Vec::new();
+        while let Some((key, value)) = entries.next_entry::<String, Value>()? {
+            table.push(Entry::new(key, value));
+        }
+        Ok(Value::Table(table))
+    }
+}

@@ -1,0 +1,95 @@
+//! Puts a world's files into a folder: all of them or none, and harming nothing else there.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Write},
+    path::Path,
+};
+
+use tempfile::TempDir;
+
+use super::{WORLD_FILE, is_saved_name, is_toml};
+
+/// Why a world was not saved. The folder is as it was.
+#[derive(Debug)]
+pub enum SaveError {
+    /// The folder holds something that saving would spoil.
+    Refused(String),
+    Failed(String),
+}
+
+/// Makes `files`, each a name and a text, the world in `folder`.
+pub fn write_folder(folder: &Path, files: &[(String, String)]) -> Result<(), SaveError> {
+    let failed = |error| SaveError::Failed(format!("cannot write {}: {error}", folder.display()));
+    let refuse = |why| SaveError::Refused(format!("will not write {}: {why}", folder.display()));
+    match names_in(folder) {
+        Ok(names) => {
+            let old = replaceable(folder, names).map_err(refuse)?;
+            exchange(folder, &old, files).map_err(failed)
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => create(folder, files).map_err(failed),
+        Err(error) if error.kind() == ErrorKind::NotADirectory => {
+            Err(refuse("a file is in the way of the folder".into()))
+        }
+        Err(error) => Err(failed(error)),
+    }
+}
+
+fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into()));
+    let mut names = names.collect::<io::Result<Vec<String>>>()?;
+    // Hidden files, such as `.git`, are no part of a world and do not stand in its way.
+    names.retain(|name| !name.starts_with('.'));
+    names.sort();
+    Ok(names)
+}
+
+/// The files of the world that is there now.
+fn replaceable(folder: &Path, names: Vec<String>) -> Result<Vec<String>, String> {
+    if !names.is_empty() && !names.iter().any(|name| name.eq_ignore_ascii_case(WORLD_FILE)) {
+        return Err(format!("it is not empty, and has no {WORLD_FILE}; choose a new folder"));
+    }
+    let (old, others): (Vec<_>, Vec<_>) =
+        names.into_iter().partition(|name| is_saved_name(name) && !folder.join(name).is_dir());
+    match others.iter().find(|name| is_toml(name) || is_saved_name(name)) {
+        Some(name) => Err(format!("{name} would become part of the new world; move it away")),
+        None => Ok(old),
+    }
+}
+
+/// Writes the files to `new` within a hidden folder in `parent`, from where a rename can move them.
+fn stage(parent: &Path, files: &[(String, String)]) -> io::Result<TempDir> {
+    let stage = tempfile::Builder::new().prefix(".townsfolk-").tempdir_in(parent)?;
+    fs::create_dir(stage.path().join("new"))?;
+    for (name, text) in files {
+        let mut file = File::create(stage.path().join("new").join(name))?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+    }
+    Ok(stage)
+}
+
+fn create(folder: &Path, files: &[(String, String)]) -> io::Result<()> {
+    let folder = std::path::absolute(folder)?;
+    let parent = folder.parent().ok_or(ErrorKind::NotFound)?;
+    fs::create_dir_all(parent)?;
+    fs::rename(stage(parent, files)?.path().join("new"), &folder)
+}
+
+/// The folder itself stays, as it may be a mount point or someone's working directory.
+fn exchange(folder: &Path, old: &[String], files: &[(String, String)]) -> io::Result<()> {
+    let stage = stage(folder, files)?;
+    let out = old.iter().map(|name| (folder.join(name), stage.path().join(name)));
+    let new =
+        files.iter().map(|(name, _)| (stage.path().join("new").join(name), folder.join(name)));
+    let moves: Vec<_> = out.chain(new).collect();
+    for (done, (from, to)) in moves.iter().enumerate() {
+        let Err(error) = fs::rename(from, to) else { continue };
+        if moves[..done].iter().rev().try_for_each(|(from, to)| fs::rename(to, from)).is_err() {
+            let kept = stage.keep();
+            return Err(io::Error::other(format!("{error}; old files are in {}", kept.display())));
+        }
+        return Err(error);
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Writes content as TOML that a person can read: one thing to a line, and no defaults.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, de::DeserializeOwned};
+use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
+
+use super::node::{Entry, Node, Value};
+
+/// Values in a list beyond which each gets a line of its own, as a mesh's corners do.
+const LONG_LIST: usize = 200;
+
+/// Each item, without the fields that reading would fill in.
+pub(crate) fn without_defaults<T: Serialize + DeserializeOwned>(items: &[T]) -> Vec<Node> {
+    let mut defaults = BTreeMap::new();
+    let trim = |item: &T| {
+        let mut node = Node::of(item);
+        for Entry { key, .. } in node.entries() {
+            if !defaults.contains_key(key) {
+                defaults.insert(key.clone(), default_of(item, key));
+            }
+        }
+        node.retain(|entry| defaults[&entry.key].as_ref() != Some(&entry.node));
+        node
+    };
+    items.iter().map(trim).collect()
+}
+
+/// What `key` becomes when it is left out, if it may be.
+fn default_of<T: Serialize + DeserializeOwned>(item: &T, key: &str) -> Option<Node> {
+    let mut fields = serde_json::to_value(item).ok()?;
+    fields.as_object_mut()?.remove(key);
+    Node::of(&serde_json::from_value::<T>(fields).ok()?).get(key).cloned()
+}
+
+pub(crate) fn list(key: &str, items: &[Node]) -> String {
+    let lines: String = items.iter().map(|item| format!("  {},\n", inline(item, true))).collect();
+    format!("{key} = [\n{lines}]\n")
+}
+
+/// The settings that differ from `defaults`, under the header `path`.
+pub(crate) fn settings(path: &str, table: &Node, defaults: Option<&Node>) -> String {
+    let (mut keys, mut tables) = (String::new(), String::new());
+    for Entry { key, node, .. } in table.entries() {
+        let default = defaults.and_then(|defaults| defaults.get(key));
+        let key = key.to_toml_key();
+        match &node.value {
+            _ if default == Some(node) => {}
+            Value::Null => {}
+            Value::Table(_) if path.is_empty() => tables += &settings(&key, node, default),
+            Value::Table(_) => tables += &settings(&format!("{path}.{key}"), node, default),
+            _ => keys += &format!("{key} = {}\n", inline(node, false)),
+        }
+    }
+    let has_header =
+        !path.is_empty() && (!keys.is_empty() || tables.is_empty() && defaults.is_none());
+    if has_header { format!("\n[{path}]\n{keys}{tables}") } else { keys + &tables }
+}
+
+/// With `is_terse`, whole numbers lose their `.0` and positions a height of 0.
+pub(crate) fn inline(node: &Node, is_terse: bool) -> String {
+    match &node.value {
+        Value::Null => "nan".into(),
+        Value::Bool(value) => value.to_string(),
+        Value::Int(value) => value.to_string(),
+        Value::Float(value) if is_terse && is_small_whole(*value) => value.to_string(),
+        Value::Float(value) => value.to_toml_value(),
+        Value::Text(text) => TomlStringBuilder::new(text).as_basic().to_toml_value(),
+        Value::List(items) => inline_list(items, is_terse),
+        Value::Table(entries) => inline_table(entries, is_terse),
+    }
+}
+
+fn is_small_whole(value: f64) -> bool {
+    value.abs() < 1e9 && (value as i64 as f64).to_bits() == value.to_bits()
+}
+
+fn inline_list(items: &[Node], is_terse: bool) -> String {
+    let is_zero = |z: &Node| matches!(z.value, Value::Float(z) if z.to_bits() == 0);
+    let items = match items {
+        [_, _, z] if is_terse && is_zero(z) => &items[..2],
+        _ => items,
+    };
+    let texts: Vec<_> = items.iter().map(|item| inline(item, is_terse)).collect();
+    if texts.len() > LONG_LIST {
+        format!("[\n    {},\n  ]", texts.join(",\n    "))
+    } else {
+        format!("[{}]", texts.join(", "))
+    }
+}
+
+fn inline_table(entries: &[Entry], is_terse: bool) -> String {
+    let pairs = entries.iter().filter(|entry| entry.node.value != Value::Null).map(|entry| {
+        // A task's parameters have no schema that would restore what is left out.
+        let value = inline(&entry.node, is_terse && entry.key != "behaviour");
+        format!("{} = {value}", entry.key.to_toml_key())
+    });
+    format!("{{ {} }}", pairs.collect::<Vec<_>>().join(", "))
+}
