@@ -8,6 +8,7 @@ mod error;
 mod event;
 mod frame;
 mod ids;
+pub mod roads;
 mod town;
 mod world;
 
@@ -15,9 +16,9 @@ pub mod layout {
     //! The things that a world is made of, as its files give them.
 
     pub use townsfolk_content::{
-        AreaDef, BuildingDef, BuildingUse, Condition, Control, CrossingDef, JunctionDef, LaneDef,
-        Layout, LinkDef, LinkKind, MeshDef, ObstacleDef, PersonDef, PlaceDef, RoadDef, RoomDef,
-        Side, TurnDef, WayDef,
+        AreaDef, BuildingDef, BuildingUse, Condition, ConflictDef, Control, CrossingDef,
+        JunctionDef, LaneDef, Layout, LinkDef, LinkKind, MeshDef, Movement, ObstacleDef, PersonDef,
+        PhaseDef, PlaceDef, RoadDef, RoomDef, Side, Turn, TurnDef, WayDef,
     };
 }
 

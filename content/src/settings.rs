@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Display};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{Random, TimeOfDay, order::TaskSpec};
 
-use crate::{Condition, ContentError, FactSettings, Side, check_name};
+use crate::{Condition, ContentError, FactSettings, RoadProfile, Side, check_name};
 
 pub const FORMAT: u32 = 1;
 /// The most people in one town.
@@ -37,6 +37,8 @@ tables! {
         tiers: TierSettings,
         population: PopulationSettings,
         walking: WalkingSettings,
+        profile: BTreeMap<String, RoadProfile>,
+        signals: SignalSettings,
         mail: MailSettings,
         claims: ClaimSettings,
         restart: RestartSettings,
@@ -60,6 +62,7 @@ tables! {
     }
     HostSettings { timeout: f32, requests_per_agent: usize, top_speed: f32 }
     WalkingSettings { walk: f32, jog: f32, run: f32, spread: f32, routes_per_tick: u32 }
+    SignalSettings { green: f32, minor_green: f32, walk: f32, amber: f32, all_red: f32 }
     MailSettings { capacity: usize, notes_per_tick: u32 }
     ClaimSettings { per_agent: usize, per_tick: usize, revoke_grace: f32 }
     RestartSettings { agent: AgentRestart, region: RegionRestart }
@@ -142,6 +145,11 @@ impl Settings {
             walking.run: 0.1, 15.0;
             walking.spread: 0.0, 0.9;
             walking.routes_per_tick: 1, 1_000_000;
+            signals.green: 1.0, 600.0;
+            signals.minor_green: 1.0, 600.0;
+            signals.walk: 1.0, 600.0;
+            signals.amber: 0.0, 60.0;
+            signals.all_red: 0.0, 60.0;
             mail.capacity: 32, 65_536;
             mail.notes_per_tick: 0, 65_536;
             claims.per_agent: 1, 64;

@@ -8,13 +8,14 @@ pub mod clock;
 pub mod fault;
 pub mod nav;
 pub mod places;
+pub mod roads;
 pub mod sense;
 pub mod space;
 pub mod tier;
 
 use townsfolk_content::{Content, ContentError, PersonDef, Settings, Tags};
 
-use crate::{clock::Clock, fault::Fault, nav::Ways, places::Places, space::Regions};
+use crate::{clock::Clock, fault::Fault, nav::Ways, places::Places, roads::Roads, space::Regions};
 
 /// All that is fixed while a town runs.
 pub struct World {
@@ -22,6 +23,7 @@ pub struct World {
     pub tags: Tags,
     pub clock: Clock,
     pub ways: Ways,
+    pub roads: Roads,
     pub places: Places,
     pub people: Vec<PersonDef>,
     pub regions: Regions,
@@ -32,8 +34,11 @@ pub struct World {
 
 impl World {
     pub fn build(content: Content) -> Result<Self, ContentError> {
-        let Content { settings, tags, layout } = content;
+        let Content { settings, tags, mut layout } = content;
         let bytes = rmp_serde::to_vec(&(&settings, &layout)).expect("content is plain data");
+        let mut roads = Roads::build(&layout, &settings);
+        layout.way.extend_from_slice(&roads.ways);
+        let faults = std::mem::take(&mut roads.faults);
         let ways = Ways::build(&layout.way)?;
         let places = Places::build(&layout.place, &settings, &ways);
         let regions = Regions::build(settings.regions.size, &ways, &places)?;
@@ -44,10 +49,11 @@ impl World {
             tags,
             clock,
             ways,
+            roads,
             places,
             people: layout.person,
             regions,
-            faults: Vec::new(),
+            faults,
             fingerprint,
         })
     }

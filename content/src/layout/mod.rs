@@ -1,12 +1,15 @@
 //! Where things are: the ground, what stands on it, the roads, and the places that people use.
 
 mod ground;
+mod junction;
 mod place;
 mod position;
 mod road;
+mod road_checks;
 mod structure;
 
 pub use ground::{AreaDef, MeshDef, WayDef};
+pub use junction::*;
 pub use place::PlaceDef;
 pub use position::{EXTENT, check_position, optional_point, point};
 pub use road::*;

@@ -1,9 +1,12 @@
-//! Roads, lanes, and the rules where they meet.
+//! Roads and lanes.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::{point, position::points, yes};
+
+/// The profile of a road that names none, which also fills in what other profiles leave out.
+pub const DEFAULT_PROFILE: &str = "street";
 
 /// The side of the road that traffic keeps to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +76,26 @@ impl RoadDef {
     }
 }
 
+/// What roads of one kind have in common. What it leaves out comes from the profile `street`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoadProfile {
+    /// How many lanes run in the order of a road's points, and how many against it.
+    pub lanes: Option<[u8; 2]>,
+    /// Metres.
+    pub lane_width: Option<f32>,
+    /// The speed limit, in kilometres an hour.
+    pub speed_kmh: Option<f32>,
+    /// The widths of the pavements on the left and right; 0 for none.
+    pub pavements: Option<[f32; 2]>,
+    /// Whether cars may park on the left and right.
+    pub parking: Option<[bool; 2]>,
+    /// The cost of walking on the carriageway, as for a way; 0 if nobody may.
+    pub walking_cost: Option<f32>,
+    /// Traffic on a road with a higher priority goes first.
+    pub priority: Option<u8>,
+}
+
 /// One lane, given by itself, as a game's own traffic graph has them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -96,42 +119,6 @@ impl LaneDef {
     /// A lane that leads nowhere yet.
     pub fn new(name: impl Into<String>, points: Vec<Vec3>) -> Self {
         Self { name: name.into(), points, width: None, speed_kmh: None, next: Vec::new() }
-    }
-}
-
-/// Who goes first at a junction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Control {
-    /// Whoever is on the road with the higher priority, or on the roundabout.
-    #[default]
-    Priority,
-    /// The same, but the others must halt first.
-    Stop,
-    /// Whoever has a green light.
-    Signals,
-}
-
-/// Overrides what is derived for the junction nearest to a position.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct JunctionDef {
-    /// For messages.
-    pub name: Option<String>,
-    /// At the junction, or on an approach within 40 m of it.
-    #[serde(deserialize_with = "point")]
-    pub at: Vec3,
-    /// Who goes first.
-    #[serde(default)]
-    pub control: Control,
-}
-
-impl JunctionDef {
-    /// A junction with this control, and all else derived.
-    pub fn new(at: Vec3, control: Control) -> Self {
-        Self { name: None, at, control }
     }
 }
 

@@ -1,0 +1,127 @@
+//! The ranges of what roads, lanes and junctions are given.
+
+use std::fmt::Display;
+
+use glam::Vec3;
+
+use super::{CrossingDef, JunctionDef, LaneDef, RoadDef, RoadProfile, TurnDef, check_position};
+use crate::check_name;
+
+/// In one direction.
+const MAX_LANES: u8 = 8;
+/// Lanes that one lane leads to, and a junction's phases, conflicts and movements in a phase.
+const MAX_LISTED: usize = 64;
+
+/// Each key that is out of range, and what is wrong with it.
+pub type KeyProblems = Vec<(&'static str, String)>;
+
+fn range<T: PartialOrd + Display + Copy>(value: T, least: T, most: T) -> Option<String> {
+    (!(least..=most).contains(&value)).then(|| format!("{value} is not from {least} to {most}"))
+}
+
+fn zero_or(value: f32, least: f32, most: f32) -> Option<String> {
+    range(value, least, most).filter(|_| value != 0.0).map(|problem| problem + ", nor 0 for none")
+}
+
+fn line(points: &[Vec3]) -> Option<String> {
+    let too_few = (points.len() < 2).then(|| "it needs at least two points".to_owned());
+    too_few.or_else(|| points.iter().find_map(|point| check_position(*point).err()))
+}
+
+fn few(count: usize) -> Option<String> {
+    (count > MAX_LISTED).then(|| format!("it lists {count}, and the most is {MAX_LISTED}"))
+}
+
+fn found<const N: usize>(tests: [(&'static str, Option<String>); N]) -> KeyProblems {
+    tests.into_iter().filter_map(|(key, problem)| Some((key, problem?))).collect()
+}
+
+fn lane_width(metres: f32) -> Option<String> {
+    range(metres, 1.0, 10.0)
+}
+
+fn speed(kmh: f32) -> Option<String> {
+    range(kmh, 1.0, 400.0)
+}
+
+impl RoadProfile {
+    /// What is out of range.
+    pub fn problems(&self) -> KeyProblems {
+        let lanes = |[with, against]: [u8; 2]| match with.max(against) {
+            0 => Some("a road needs a lane; what is only walked on is a `way`".to_owned()),
+            most => range(most, 0, MAX_LANES),
+        };
+        let mut pavements = self.pavements.into_iter().flatten();
+        found([
+            ("lanes", self.lanes.and_then(lanes)),
+            ("lane_width", self.lane_width.and_then(lane_width)),
+            ("speed_kmh", self.speed_kmh.and_then(speed)),
+            ("pavements", pavements.find_map(|width| zero_or(width, 0.5, 20.0))),
+            ("walking_cost", self.walking_cost.and_then(|cost| zero_or(cost, 1.0, 100.0))),
+        ])
+    }
+}
+
+impl RoadDef {
+    #[doc(hidden)]
+    pub fn problems(&self) -> KeyProblems {
+        let Self {
+            lanes, lane_width, speed_kmh, pavements, parking, walking_cost, priority, ..
+        } = *self;
+        let own = RoadProfile {
+            lanes,
+            lane_width,
+            speed_kmh,
+            pavements,
+            parking,
+            walking_cost,
+            priority,
+        };
+        let shape =
+            found([("name", check_name("road", &self.name).err()), ("points", line(&self.points))]);
+        [shape, own.problems()].concat()
+    }
+}
+
+impl LaneDef {
+    #[doc(hidden)]
+    pub fn problems(&self) -> KeyProblems {
+        found([
+            ("name", check_name("lane", &self.name).err()),
+            ("points", line(&self.points)),
+            ("width", self.width.and_then(lane_width)),
+            ("speed_kmh", self.speed_kmh.and_then(speed)),
+            ("next", few(self.next.len())),
+        ])
+    }
+}
+
+impl JunctionDef {
+    #[doc(hidden)]
+    pub fn problems(&self) -> KeyProblems {
+        let phase = self.phases.iter().zip(1..).find_map(|(phase, number)| {
+            let seconds = range(phase.seconds, 1.0, 600.0).map(|problem| problem + " seconds");
+            let longest = phase.green.len().max(phase.permitted.len()).max(phase.walk.len());
+            seconds.or(few(longest)).map(|problem| format!("in phase {number}, {problem}"))
+        });
+        found([
+            ("at", check_position(self.at).err()),
+            ("conflicts", few(self.conflicts.len())),
+            ("phases", few(self.phases.len()).or(phase)),
+        ])
+    }
+}
+
+impl TurnDef {
+    #[doc(hidden)]
+    pub fn problems(&self) -> KeyProblems {
+        found([("at", check_position(self.at).err())])
+    }
+}
+
+impl CrossingDef {
+    #[doc(hidden)]
+    pub fn problems(&self) -> KeyProblems {
+        found([("at", check_position(self.at).err())])
+    }
+}

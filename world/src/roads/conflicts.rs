@@ -1,0 +1,135 @@
+//! Which connectors get in each other's way, and which of them gives way.
+
+use std::cmp::Reverse;
+
+use glam::Vec2;
+use townsfolk_content::{Control, Settings, Side, Turn};
+
+use super::{Conflict, Connector, Junction, JunctionId, LaneId, Line, Roads, faults::Faults};
+
+/// Metres between two paths below which cars on them would touch, mirrors included.
+pub const CAR_WIDTH: f32 = 2.2;
+/// Metres between the points at which a path is tested, and the most points.
+const STEP: f32 = 1.0;
+const MAX_STEPS: f32 = 200.0;
+/// The most connectors in a junction whose conflicts are worked out.
+pub const MAX_CONNECTORS: usize = 512;
+/// The cosine of the angle within which two approaches face each other.
+pub const FACING: f32 = 0.8;
+
+/// From where to where along `line` it is within `gap` metres of `other`.
+pub fn too_close(line: &Line, other: &Line, gap: f32) -> Option<[f32; 2]> {
+    let [least, most] = other.bounds();
+    let steps = (line.length() / STEP).ceil().clamp(1.0, MAX_STEPS);
+    let step = line.length() / steps;
+    let is_close = |along: &f32| {
+        let position = line.pose(*along).position;
+        position.clamp(least, most).distance_squared(position) < gap * gap
+            && other.nearest(position, f32::INFINITY).1 < gap
+    };
+    let mut points = (0..=steps as u16).map(|index| f32::from(index) * step);
+    let first = points.find(is_close)?;
+    let last = points.rfind(is_close).unwrap_or(first);
+    Some([(first - step).max(0.0), (last + step).min(line.length())])
+}
+
+impl Roads {
+    pub(super) fn add_conflicts(
+        &mut self,
+        junction: JunctionId,
+        settings: &Settings,
+        faults: &mut Faults,
+    ) {
+        if self.junctions[junction].connectors.len() > MAX_CONNECTORS {
+            let source = self.lanes[self.junctions[junction].connectors[0]].source;
+            return faults.crowded_junction(source, self.junctions[junction].position);
+        }
+        self.mark_major(junction);
+        let order = self.by_precedence(junction, settings);
+        let is_ring = self.junctions[junction].holds_roundabout;
+        for (index, &first) in order.iter().enumerate() {
+            for &second in &order[index + 1..] {
+                let Some(spans) = self.spans(first, second) else { continue };
+                // Within a roundabout, whoever has come farther is already on it.
+                let is_entering =
+                    is_ring && !self.lanes[first].is_roundabout && spans[0][0] < spans[1][0];
+                self.set_conflict([first, second], spans, is_entering);
+            }
+        }
+    }
+
+    /// Records a conflict in both connectors. `yields` is said of the first.
+    pub(super) fn set_conflict(&mut self, pair: [LaneId; 2], spans: [[f32; 2]; 2], yields: bool) {
+        for (this, yields) in [(0, yields), (1, !yields)] {
+            let conflict = Conflict { other: pair[1 - this], span: spans[this], yields };
+            self.connector_mut(pair[this]).conflicts.push(conflict);
+        }
+    }
+
+    fn spans(&self, first: LaneId, second: LaneId) -> Option<[[f32; 2]; 2]> {
+        if self.connector(first).from == self.connector(second).from {
+            return None;
+        }
+        let [one, other] = [&self.lanes[first], &self.lanes[second]];
+        // Lanes that are narrower than a car must still let traffic pass side by side.
+        let gap = CAR_WIDTH.min(0.8 * one.width.min(other.width));
+        let span = too_close(&one.line, &other.line, gap)?;
+        let whole = [0.0, other.line.length()];
+        Some([span, too_close(&other.line, &one.line, gap + STEP / 2.0).unwrap_or(whole)])
+    }
+
+    /// The direction in which traffic enters a connector.
+    pub(super) fn heading_in(&self, connector: LaneId) -> Vec2 {
+        self.lanes[self.connector(connector).from].line.end().direction
+    }
+
+    fn heading_out(&self, connector: LaneId) -> Vec2 {
+        self.lanes[self.connector(connector).to].line.start().direction
+    }
+
+    /// The main road is the straightest way through on the roads of the highest priority.
+    fn mark_major(&mut self, junction: JunctionId) {
+        let connectors = self.junctions[junction].connectors.clone();
+        let rank = |lane: LaneId| (self.lanes[lane].is_roundabout, self.lanes[lane].priority);
+        let weight = |&lane: &LaneId| {
+            let connector = self.connector(lane);
+            let straightness = (self.heading_in(lane).dot(self.heading_out(lane)) * 10.0).round();
+            (
+                rank(lane),
+                connector.turn != Turn::Round,
+                rank(connector.to),
+                straightness as i8,
+                Reverse(lane),
+            )
+        };
+        let Some(main) = connectors.iter().copied().max_by_key(weight) else { return };
+        let Connector { from, to, turn, .. } = *self.connector(main);
+        let least = if turn == Turn::Straight { rank(from).min(rank(to)) } else { rank(from) };
+        let is_major = |&lane: &LaneId| {
+            let is_oncoming = self.heading_in(lane).dot(self.heading_out(main)) < -FACING;
+            self.lanes[lane].is_roundabout
+                || !self.junctions[junction].holds_roundabout
+                    && (self.kerb_lane(self.connector(lane).from) == self.kerb_lane(from)
+                        || is_oncoming && !self.lanes[from].is_roundabout && rank(lane) >= least)
+        };
+        let flags: Vec<_> = connectors.iter().map(is_major).collect();
+        for (lane, is_major) in connectors.into_iter().zip(flags) {
+            self.connector_mut(lane).is_major = is_major;
+        }
+    }
+
+    /// A junction's connectors, each before all that give way to it. One order for all leaves no
+    /// ring of drivers who each give way to the next.
+    fn by_precedence(&self, junction: JunctionId, settings: &Settings) -> Vec<LaneId> {
+        let Junction { connectors, control, .. } = &self.junctions[junction];
+        let near_turn =
+            if settings.world.drive_on == Side::Left { Turn::Left } else { Turn::Right };
+        let mut order = connectors.clone();
+        order.sort_by_key(|&lane| {
+            let Connector { turn, is_major, .. } = *self.connector(lane);
+            let ease = (turn == Turn::Straight, turn == near_turn, turn != Turn::Round);
+            Reverse((is_major && *control != Control::Signals, ease, self.lanes[lane].priority))
+        });
+        order
+    }
+}

@@ -1,0 +1,180 @@
+//! The lanes that lead through junctions.
+
+use std::ops::Range;
+
+use glam::Vec2;
+use townsfolk_content::Turn;
+
+use super::{
+    Connector, JunctionId, Lane, LaneId, Line, Plan, Pose, Roads,
+    curve::{self, TOLERANCE},
+    lanes::LegLanes,
+    line::simplify,
+    network::{Leg, back},
+    section::RIGHT,
+    turns::{Exit, Rules},
+};
+
+/// Degrees of turning up to which traffic goes straight on, and from which it turns round.
+const STRAIGHT: f32 = 35.0;
+const ROUND: f32 = 150.0;
+/// Metres a second squared, sideways: what drivers accept in town.
+const CORNERING: f32 = 2.5;
+/// Metres a second, for the tightest turn.
+const CRAWL: f32 = 2.0;
+
+/// An exit, as one entry sees it.
+struct Choice {
+    exit: Exit,
+    turn: Turn,
+    /// Radians, away from the kerb.
+    angle: f32,
+    lanes: Range<LaneId>,
+}
+
+pub fn turn_between(from: Vec2, to: Vec2) -> Turn {
+    match from.angle_to(to).to_degrees() {
+        angle if angle.abs() <= STRAIGHT => Turn::Straight,
+        angle if angle.abs() >= ROUND => Turn::Round,
+        angle if angle > 0.0 => Turn::Left,
+        _ => Turn::Right,
+    }
+}
+
+impl Roads {
+    pub(super) fn add_connectors(&mut self, plan: &Plan, lanes: &LegLanes, rules: &Rules) {
+        for (junction, knot) in plan.knots.all.iter().enumerate() {
+            for entry in
+                knot.arms.iter().map(|&arm| back(arm)).filter(|&leg| !lanes[leg].is_empty())
+            {
+                let exits = rules.exits(entry, plan).into_iter();
+                let mut choices: Vec<_> =
+                    exits.map(|exit| choice(entry, exit, plan, lanes)).collect();
+                choices.sort_by(|one, other| one.angle.total_cmp(&other.angle));
+                for (from, choice, to) in assign(lanes[entry].len(), &choices) {
+                    let choice = &choices[choice];
+                    let ends = [lanes[entry].start + from, choice.lanes.start + to];
+                    let line = self.path(ends, entry, &choice.exit, to, plan);
+                    self.connect(junction, ends, choice.turn, line);
+                }
+            }
+        }
+    }
+
+    /// Runs straight over the crossings at either end, and bends between the mouths.
+    fn path(&self, ends: [LaneId; 2], entry: usize, exit: &Exit, lane: usize, plan: &Plan) -> Line {
+        let [start, end] = [self.lanes[ends[0]].line.end(), self.lanes[ends[1]].line.start()];
+        let mouth = |arm: usize, stop: Pose| {
+            let (leg, at_stop) = (&plan.network.legs[arm], plan.sites.stop[arm]);
+            let middle = leg.line.pose(at_stop);
+            let offset = (middle.position - stop.position).truncate().dot(middle.direction.perp());
+            leg.pose(plan.knots.mouth[arm], offset)
+        };
+        let mouths = [mouth(back(entry), start).reversed(), mouth(exit.arm, end)];
+        let offset = |leg: &Leg| {
+            leg.section.lane_offset(lane.min(usize::from(leg.section.lanes[0].max(1)) - 1))
+        };
+        let mut points =
+            curve::through(&plan.knots.thread(mouths, &exit.via, offset, plan.network));
+        points.insert(0, start.position);
+        points.push(end.position);
+        Line::new(simplify(&points, TOLERANCE / 4.0))
+    }
+
+    pub(super) fn connect(
+        &mut self,
+        junction: JunctionId,
+        ends: [LaneId; 2],
+        turn: Turn,
+        line: Line,
+    ) {
+        let (id, [from, to]) = (self.lanes.len(), ends);
+        let [before, after] = ends.map(|lane| &self.lanes[lane]);
+        let angle = before.line.end().direction.angle_to(after.line.start().direction).abs();
+        let bend = if angle > 0.1 { (CORNERING * line.length() / angle).sqrt() } else { f32::MAX };
+        let speed = before.speed.min(after.speed).min(bend.max(CRAWL));
+        let connector =
+            Connector { junction, from, to, turn, is_major: true, conflicts: Vec::new() };
+        self.lanes.push(Lane {
+            priority: before.priority,
+            is_roundabout: before.is_roundabout,
+            next: vec![to],
+            previous: vec![from],
+            connector: Some(connector),
+            ..Lane::new(line, before.width.min(after.width), speed, before.source)
+        });
+        self.lanes[from].next.push(id);
+        self.lanes[to].previous.push(id);
+        self.junctions[junction].connectors.push(id);
+    }
+}
+
+fn choice(entry: usize, exit: Exit, plan: &Plan, lanes: &LegLanes) -> Choice {
+    let [before, after] = [back(entry), exit.arm].map(|arm| &plan.network.legs[arm]);
+    let from = -before.line.pose(plan.knots.mouth[back(entry)]).direction;
+    let to = after.line.pose(plan.knots.mouth[exit.arm]).direction;
+    let [is_from_ring, is_to_ring] = [before, after].map(|leg| leg.section.is_roundabout);
+    let keeps_right = before.section.kerb == RIGHT;
+    let turn = match turn_between(from, to) {
+        _ if exit.arm == back(entry) => Turn::Round,
+        _ if is_from_ring && is_to_ring || !plan.knots.of(exit.arm, plan.network).is_fork() => {
+            Turn::Straight
+        }
+        _ if is_from_ring != is_to_ring && keeps_right => Turn::Right,
+        _ if is_from_ring != is_to_ring => Turn::Left,
+        turn => turn,
+    };
+    let angle = match turn {
+        Turn::Round => std::f32::consts::PI,
+        _ if keeps_right => from.angle_to(to),
+        _ => -from.angle_to(to),
+    };
+    Choice { lanes: lanes[exit.arm].clone(), exit, turn, angle }
+}
+
+/// Shares `count` lanes among choices that are sorted from the kerb outwards, so that no two paths
+/// cross. Gives the lane in, the choice and the lane out, with lanes counted from the kerb.
+fn assign(count: usize, choices: &[Choice]) -> Vec<(usize, usize, usize)> {
+    let straightest = |one: &usize, other: &usize| {
+        let key =
+            |index: &usize| (choices[*index].turn != Turn::Straight, choices[*index].angle.abs());
+        key(one).partial_cmp(&key(other)).unwrap_or(std::cmp::Ordering::Equal)
+    };
+    let Some(main) = (0..choices.len()).min_by(straightest) else { return Vec::new() };
+    let (width, last) = (choices[main].lanes.len(), choices.len() - 1);
+    // The main choice takes as many lanes as it can, and leaves the rest to the turns beside it.
+    let taken = match choices[main].turn {
+        Turn::Straight => width.min(count),
+        _ => width.min(count.div_ceil(choices.len())),
+    };
+    let first = if main == last {
+        count - taken
+    } else if main > 0 {
+        (count - taken) / 2
+    } else {
+        0
+    };
+    let first = if last == 0 { 0 } else { first };
+    let is_far_turn = choices[main].turn != Turn::Straight && choices[main].angle > 0.0;
+    let shift = if is_far_turn { width - taken } else { 0 };
+    let mut links: Vec<_> = (0..taken).map(|lane| (first + lane, main, lane + shift)).collect();
+    let outermost = |choice: usize| choices[choice].lanes.len() - 1;
+    links.extend((0..main).map(|choice| (0, choice, 0)));
+    links.extend((main + 1..=last).map(|choice| (count - 1, choice, outermost(choice))));
+    for lane in (0..count).filter(|lane| !(first..first + taken).contains(lane)) {
+        let link = if lane < first {
+            (lane, main - 1, lane.min(outermost(main - 1)))
+        } else {
+            let choice = last.min(main + 1);
+            (
+                lane,
+                choice,
+                outermost(choice).saturating_sub(if last == main { 0 } else { count - 1 - lane }),
+            )
+        };
+        if !links.contains(&link) {
+            links.push(link);
+        }
+    }
+    links
+}

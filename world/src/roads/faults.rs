@@ -1,0 +1,255 @@
+//! What is wrong with a layout's roads, in words.
+
+use glam::Vec3;
+use townsfolk_content::{Layout, RoadDef, Settings, Side, listed};
+
+use super::{
+    JunctionId, LaneId, Phase, Roads, Source, conflicts::MAX_CONNECTORS, explicit::MAX_GAP,
+    network::MAX_ARMS, overrides::JUNCTION_REACH, sites::CROSSING_REACH, turns::TURN_REACH,
+};
+use crate::fault::Fault;
+
+pub struct Faults<'a> {
+    layout: &'a Layout,
+    found: Vec<Fault>,
+}
+
+pub fn name_of(source: Source, layout: &Layout) -> &str {
+    match source {
+        Source::Road(road) => &layout.road[road].name,
+        Source::Lane(lane) => &layout.lane[lane].name,
+    }
+}
+
+fn spot(position: Vec3) -> String {
+    format!("[{}, {}]", position.x.round() + 0.0, position.y.round() + 0.0)
+}
+
+impl<'a> Faults<'a> {
+    pub fn new(layout: &'a Layout) -> Self {
+        Self { layout, found: Vec::new() }
+    }
+
+    /// Each once, in the layout's order.
+    pub fn finish(mut self) -> Vec<Fault> {
+        self.found
+            .sort_by(|a, b| (a.list, a.index, &a.problem).cmp(&(b.list, b.index, &b.problem)));
+        self.found.dedup();
+        self.found
+    }
+
+    fn add(
+        &mut self,
+        list: &'static str,
+        index: usize,
+        problem: String,
+        remedy: impl Into<String>,
+    ) {
+        self.found.push(Fault { list, index, problem, remedy: remedy.into() });
+    }
+
+    fn add_to(&mut self, source: Source, problem: String, remedy: &str) {
+        match source {
+            Source::Road(index) => self.add("road", index, problem, remedy),
+            Source::Lane(index) => self.add("lane", index, problem, remedy),
+        }
+    }
+
+    pub fn check_roads(&mut self, settings: &Settings) {
+        for (index, road) in self.layout.road.iter().enumerate() {
+            if let Some(name) =
+                road.profile.as_ref().filter(|name| !settings.profile.contains_key(*name))
+            {
+                let remedy = format!(
+                    "add `[profile.{name}]`, or use another; {}",
+                    listed(settings.profile.keys())
+                );
+                self.add("road", index, format!("no profile `{name}`"), remedy);
+            }
+            if road.points.iter().all(|point| point.distance(road.points[0]) < 0.01) {
+                self.add("road", index, "it has no length".into(), "move its points apart");
+            }
+            if runs_backwards(road, settings.world.drive_on) {
+                let problem = "the roundabout runs the wrong way round for `world.drive_on`";
+                self.add("road", index, problem.into(), "reverse its points");
+            }
+        }
+    }
+
+    pub fn repeated_stretch(&mut self, road: usize, owner: usize) {
+        let problem = format!("it repeats a stretch of road `{}`", self.layout.road[owner].name);
+        self.add("road", road, problem, "remove the stretch from one of them");
+    }
+
+    pub fn crowded_point(&mut self, road: usize, at: Vec3) {
+        let problem =
+            format!("{MAX_ARMS} roads already leave {}, so it joins none of them", spot(at));
+        self.add("road", road, problem, "have it meet one of them elsewhere");
+    }
+
+    pub fn crowded_junction(&mut self, source: Source, at: Vec3) {
+        let problem = format!(
+            "the junction at {} has over {MAX_CONNECTORS} ways through, so nobody gives way in it",
+            spot(at)
+        );
+        self.add_to(source, problem, "split it into several");
+    }
+
+    pub fn unknown_road(&mut self, list: &'static str, index: usize, name: &str) {
+        let remedy = listed(self.layout.road.iter().map(|road| &road.name));
+        self.add(list, index, format!("no road `{name}`"), format!("name a road; {remedy}"));
+    }
+
+    pub fn unknown_lane(&mut self, lane: usize, name: &str) {
+        let remedy = listed(self.layout.lane.iter().map(|lane| &lane.name));
+        self.add(
+            "lane",
+            lane,
+            format!("no lane `{name}`"),
+            format!("name a lane in `next`; {remedy}"),
+        );
+    }
+
+    pub fn distant_lane(&mut self, lane: usize, name: &str, gap: f32) {
+        let problem = format!("lane `{name}` starts {gap:.0} m from its end");
+        self.add(
+            "lane",
+            lane,
+            problem,
+            format!("bring them within {MAX_GAP} m; a lane runs in the order of its points"),
+        );
+    }
+
+    pub fn stray_turn(&mut self, index: usize) {
+        let turn = &self.layout.turn[index];
+        let problem = format!(
+            "roads `{}` and `{}` do not meet within {TURN_REACH} m of {}",
+            turn.from,
+            turn.to,
+            spot(turn.at)
+        );
+        self.add("turn", index, problem, "set `at` to a point that they share");
+    }
+
+    pub fn stray_junction(&mut self, index: usize) {
+        let problem = format!(
+            "no junction is within {JUNCTION_REACH} m of {}",
+            spot(self.layout.junction[index].at)
+        );
+        self.add("junction", index, problem, "set `at` to a point that roads share");
+    }
+
+    pub fn stray_crossing(&mut self, index: usize) {
+        let problem = format!(
+            "no road is within {CROSSING_REACH} m of {}",
+            spot(self.layout.crossing[index].at)
+        );
+        self.add("crossing", index, problem, "set `at` to a point on a road, with its height");
+    }
+
+    pub fn unmatched(&mut self, junction: usize, problem: String) {
+        self.add(
+            "junction",
+            junction,
+            problem,
+            "check the names against the roads or lanes that meet there",
+        );
+    }
+
+    fn movement(&self, lane: LaneId, roads: &Roads) -> String {
+        let connector = roads.connector(lane);
+        let [from, to] = [connector.from, connector.to]
+            .map(|lane| name_of(roads.lanes[lane].source, self.layout));
+        format!("from `{from}` to `{to}` ({})", connector.turn)
+    }
+
+    /// Checks the phases that the layout's junction `index` gives.
+    pub fn check_phases(&mut self, index: usize, junction: JunctionId, roads: &Roads) {
+        let junction = &roads.junctions[junction];
+        for (phase, number) in junction.phases.iter().zip(1..) {
+            if let Some(clash) = self.clash(phase, roads) {
+                let remedy =
+                    "move the one that should give way to `permitted`, or to another phase";
+                self.add(
+                    "junction",
+                    index,
+                    format!("phase {number} gives green to {clash}"),
+                    remedy,
+                );
+            }
+        }
+        let goes = |lane: &&LaneId| {
+            junction
+                .phases
+                .iter()
+                .any(|phase| phase.protected.contains(lane) || phase.permitted.contains(lane))
+        };
+        if let Some(&lane) = junction.connectors.iter().find(|lane| !goes(lane)) {
+            let problem = format!("traffic {} never gets green", self.movement(lane, roads));
+            self.add("junction", index, problem, "add it to a phase, or ban the turn");
+        }
+        let walks =
+            |crossing: &&usize| junction.phases.iter().any(|phase| phase.walk.contains(crossing));
+        if let Some(&crossing) = junction.crossings.iter().find(|crossing| !walks(crossing)) {
+            let problem = format!(
+                "people never get green to cross `{}`",
+                self.layout.road[roads.crossings[crossing].road].name
+            );
+            self.add("junction", index, problem, "add the road to a phase's `walk`");
+        }
+    }
+
+    fn clash(&self, phase: &Phase, roads: &Roads) -> Option<String> {
+        phase.protected.iter().find_map(|&lane| {
+            let mut rivals = roads.connector(lane).conflicts.iter().map(|conflict| conflict.other);
+            let rival = rivals.find(|other| phase.protected.contains(other));
+            let rival = rival.map(|other| format!("that {}", self.movement(other, roads)));
+            let is_walked =
+                roads.lanes[lane].crossings.iter().any(|(on, _)| phase.walk.contains(on));
+            let rival = rival.or_else(|| is_walked.then(|| "people in its path".to_owned()))?;
+            Some(format!("both traffic {} and {rival}", self.movement(lane, roads)))
+        })
+    }
+
+    /// Lanes side by side count as one, since traffic can change between them.
+    pub fn check_lanes(&mut self, roads: &Roads) {
+        for lane in roads.lanes.iter().filter(|lane| lane.beside[0].is_none()) {
+            let group =
+                || std::iter::successors(Some(lane), |lane| Some(&roads.lanes[lane.beside[1]?]));
+            let remedies = match lane.source {
+                Source::Road(_) => {
+                    ["have it share that point with a road that leads on, or make it two-way"; 2]
+                }
+                Source::Lane(_) => {
+                    ["name a lane in its `next`", "name it in another lane's `next`"]
+                }
+            };
+            if group().all(|lane| lane.next.is_empty()) {
+                let problem =
+                    format!("its traffic leads nowhere at {}", spot(lane.line.end().position));
+                self.add_to(lane.source, problem, remedies[0]);
+            }
+            if group().all(|lane| lane.previous.is_empty()) {
+                let problem =
+                    format!("no traffic reaches it at {}", spot(lane.line.start().position));
+                self.add_to(lane.source, problem, remedies[1]);
+            }
+        }
+    }
+}
+
+/// Whether a roundabout that is one whole ring has its kerb on the inside.
+fn runs_backwards(road: &RoadDef, drive_on: Side) -> bool {
+    let is_forward = road.lanes.is_none_or(|[_, against]| against == 0);
+    if !road.roundabout
+        || !is_forward
+        || road.points.len() < 4
+        || road.points.first() != road.points.last()
+    {
+        return false;
+    }
+    let from_first = |point: Vec3| (point - road.points[0]).truncate();
+    let area: f32 =
+        road.points.windows(2).map(|ends| from_first(ends[0]).perp_dot(from_first(ends[1]))).sum();
+    (area > 0.0) == (drive_on == Side::Left)
+}

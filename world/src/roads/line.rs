@@ -1,0 +1,176 @@
+//! Lines that are measured along their length.
+
+use glam::{Vec2, Vec3};
+
+/// Metres. Points closer than this are one.
+const SAME_POINT: f32 = 0.002;
+/// How many times its offset a corner of a parallel line may stand out.
+const MITRE_LIMIT: f32 = 2.0;
+
+/// A position, and a level unit direction.
+#[derive(Clone, Copy, Debug)]
+pub struct Pose {
+    pub position: Vec3,
+    pub direction: Vec2,
+}
+
+impl Pose {
+    /// Moved to its right; or to its left, by a negative length.
+    pub fn aside(self, metres: f32) -> Self {
+        Self { position: self.position - (self.direction.perp() * metres).extend(0.0), ..self }
+    }
+
+    pub fn ahead(self, metres: f32) -> Self {
+        Self { position: self.position + (self.direction * metres).extend(0.0), ..self }
+    }
+
+    pub fn reversed(self) -> Self {
+        Self { direction: -self.direction, ..self }
+    }
+}
+
+/// A polyline of at least two points. It may have no length.
+#[derive(Clone, Debug)]
+pub struct Line {
+    points: Vec<Vec3>,
+    along: Vec<f32>,
+}
+
+impl Line {
+    pub fn new(mut points: Vec<Vec3>) -> Self {
+        points.dedup_by(|next, last| next.distance(*last) < SAME_POINT);
+        points.resize(points.len().max(2), points.first().copied().unwrap_or_default());
+        let mut along = vec![0.0; points.len()];
+        for index in 1..points.len() {
+            along[index] = along[index - 1] + points[index - 1].distance(points[index]);
+        }
+        Self { points, along }
+    }
+
+    pub fn points(&self) -> &[Vec3] {
+        &self.points
+    }
+
+    pub fn length(&self) -> f32 {
+        self.along[self.along.len() - 1]
+    }
+
+    /// The pose so many metres along it, or at the nearer end.
+    pub fn pose(&self, along: f32) -> Pose {
+        let stretch = self.stretch_at(along);
+        let [from, to] = [self.along[stretch], self.along[stretch + 1]];
+        let share = ((along - from) / (to - from).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        let [from, to] = self.stretch(stretch);
+        let position = if share < 1.0 { from + (to - from) * share } else { to };
+        Pose { position, direction: self.direction(stretch) }
+    }
+
+    pub fn start(&self) -> Pose {
+        self.pose(0.0)
+    }
+
+    pub fn end(&self) -> Pose {
+        self.pose(f32::INFINITY)
+    }
+
+    pub(super) fn reversed(&self) -> Self {
+        Self::new(self.points.iter().rev().copied().collect())
+    }
+
+    pub(super) fn stretch(&self, stretch: usize) -> [Vec3; 2] {
+        [self.points[stretch], self.points[stretch + 1]]
+    }
+
+    /// The distance along the line of a point that is `share` of the way through a stretch.
+    pub(super) fn along(&self, stretch: usize, share: f32) -> f32 {
+        self.along[stretch] + (self.along[stretch + 1] - self.along[stretch]) * share
+    }
+
+    fn stretch_at(&self, along: f32) -> usize {
+        self.along.partition_point(|&start| start <= along).clamp(1, self.points.len() - 1) - 1
+    }
+
+    fn direction(&self, stretch: usize) -> Vec2 {
+        let [from, to] = self.stretch(stretch);
+        (to - from).truncate().normalize_or(Vec2::X)
+    }
+
+    /// The parallel `offset` metres to its right, between two distances along it.
+    pub(super) fn parallel(&self, [from, to]: [f32; 2], offset: f32) -> Vec<Vec3> {
+        let [start, end] = [from, to].map(|along| self.pose(along).aside(offset).position);
+        let mut points = vec![start];
+        for corner in self.stretch_at(from) + 1..=self.stretch_at(to) {
+            let [before, after] = [self.direction(corner - 1), self.direction(corner)];
+            let direction = (before + after).normalize_or(after);
+            let mitre = offset / direction.dot(after).max(1.0 / MITRE_LIMIT);
+            let point = Pose { position: self.points[corner], direction }.aside(mitre).position;
+            // Inside a tight bend, a parallel would double back.
+            let advances = (point - points[points.len() - 1]).truncate().dot(before) > 0.05;
+            let is_near_end = to - self.along[corner] < MITRE_LIMIT * offset.abs() + 0.05;
+            if advances && !(is_near_end && (end - point).truncate().dot(after) < 0.05) {
+                points.push(point);
+            }
+        }
+        points.push(end);
+        points
+    }
+
+    /// How far along its first `reach` metres it comes nearest to `position`, and how near.
+    pub(super) fn nearest(&self, position: Vec3, reach: f32) -> (f32, f32) {
+        let mut best = (0.0, f32::INFINITY);
+        for stretch in (0..self.points.len() - 1).take_while(|&index| self.along[index] <= reach) {
+            let (share, squared) = project(position, self.stretch(stretch));
+            if squared < best.1 {
+                best = (self.along(stretch, share), squared);
+            }
+        }
+        (best.0, best.1.sqrt())
+    }
+
+    /// How far along it first cuts a stretch, seen from above.
+    pub(super) fn cut(&self, other: [Vec3; 2]) -> Option<f32> {
+        (0..self.points.len() - 1).find_map(|stretch| {
+            intersect(self.stretch(stretch), other).map(|[share, _]| self.along(stretch, share))
+        })
+    }
+
+    /// The least and greatest corner of the box round it.
+    pub(super) fn bounds(&self) -> [Vec3; 2] {
+        let grow = |[least, most]: [Vec3; 2], point: &Vec3| [least.min(*point), most.max(*point)];
+        self.points.iter().fold([self.points[0]; 2], grow)
+    }
+}
+
+/// The share of a stretch at which it is nearest to `position`, and the squared distance.
+pub(super) fn project(position: Vec3, [from, to]: [Vec3; 2]) -> (f32, f32) {
+    let (span, offset) = (to - from, position - from);
+    let share = (offset.dot(span) / span.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+    (share, offset.distance_squared(span * share))
+}
+
+/// The share of each of two stretches at which they meet, seen from above. Their ends count.
+pub(super) fn intersect(one: [Vec3; 2], other: [Vec3; 2]) -> Option<[f32; 2]> {
+    let [first, second] = [one, other].map(|[from, to]| (to - from).truncate());
+    let (gap, area) = ((other[0] - one[0]).truncate(), first.perp_dot(second));
+    let shares = [gap.perp_dot(second) / area, gap.perp_dot(first) / area];
+    let is_within = |share: &f32| (-1e-4..=1.0 + 1e-4).contains(share);
+    shares.iter().all(is_within).then(|| shares.map(|share| share.clamp(0.0, 1.0)))
+}
+
+/// Leaves out the points that lie within `tolerance` metres of the line through the rest.
+pub(super) fn simplify(points: &[Vec3], tolerance: f32) -> Vec<Vec3> {
+    /// Points that are weighed at once, which keeps the work in step with their number.
+    const WINDOW: usize = 32;
+    let mut kept: Vec<_> = points.first().copied().into_iter().collect();
+    let mut anchor = 0;
+    for next in 2..points.len() {
+        let chord = [points[anchor], points[next]];
+        let strays = |point: &Vec3| project(*point, chord).1 > tolerance * tolerance;
+        if next - anchor > WINDOW || points[anchor + 1..next].iter().any(strays) {
+            anchor = next - 1;
+            kept.push(points[anchor]);
+        }
+    }
+    kept.extend(points.last().filter(|_| points.len() > 1));
+    kept
+}

@@ -1,0 +1,103 @@
+//! Lanes, junctions, crossings and pavements, derived from a layout's roads.
+//!
+//! The roads are cut into legs (`network`), whose ends gather into junctions (`knots`). Crossings
+//! are sited (`sites`), which settles where lanes stop. Then come the lanes, their connectors,
+//! the pavements, and last the rules: conflicts and signals.
+
+mod circuit;
+mod conflicts;
+mod connectors;
+mod crossings;
+mod curve;
+mod explicit;
+mod faults;
+mod graph;
+mod knots;
+mod lanes;
+mod line;
+mod network;
+mod overrides;
+mod pavements;
+mod section;
+mod sets;
+mod signals;
+mod sites;
+mod turns;
+
+pub use graph::*;
+pub use line::{Line, Pose};
+use townsfolk_content::{Layout, Settings, WayDef};
+
+use self::{faults::Faults, knots::Knots, network::Network, overrides::Overrides, sites::Sites};
+use crate::fault::Fault;
+
+#[derive(Debug, Default)]
+pub struct Roads {
+    pub lanes: Vec<Lane>,
+    pub junctions: Vec<Junction>,
+    pub crossings: Vec<Crossing>,
+    pub parking: Vec<Parking>,
+    /// Each road's middle line and its width from kerb to kerb, in the layout's order.
+    pub carriageways: Vec<(Line, f32)>,
+    /// What people walk on: pavements, crossings, and the carriageways that they may use.
+    pub ways: Vec<WayDef>,
+    pub faults: Vec<Fault>,
+}
+
+/// The roads' shape, from which lanes and pavements are both laid out.
+struct Plan<'a> {
+    network: &'a Network,
+    knots: &'a Knots,
+    sites: &'a Sites,
+}
+
+impl Roads {
+    pub fn build(layout: &Layout, settings: &Settings) -> Self {
+        let mut faults = Faults::new(layout);
+        faults.check_roads(settings);
+        let network = Network::build(&layout.road, settings, &mut faults);
+        let knots = Knots::build(&network);
+        let mut roads = Self::default();
+        roads.add_junctions(&network, &knots);
+        roads.add_explicit_lanes(layout, settings, &mut faults);
+        let overrides = Overrides::find(layout, &roads, &network, &knots, &mut faults);
+        let sites = Sites::find(layout, &network, &knots, &overrides, &mut faults);
+        let plan = Plan { network: &network, knots: &knots, sites: &sites };
+
+        let lanes = roads.add_lanes(&plan);
+        let rules = turns::Rules::find(layout, &plan, &mut faults);
+        roads.add_connectors(&plan, &lanes, &rules);
+        let driveways = roads.add_pavements(&plan);
+        roads.add_carriageways(layout, settings, &network);
+        roads.add_crossings(&plan, &lanes, &driveways);
+
+        for junction in 0..roads.junctions.len() {
+            roads.junctions[junction].control = overrides.control(junction);
+            roads.add_conflicts(junction, settings, &mut faults);
+            overrides.change_conflicts(junction, &mut roads, &mut faults);
+            overrides.set_phases(junction, &mut roads, &mut faults);
+            roads.add_signals(junction, settings);
+        }
+        roads.mark_connected();
+        faults.check_lanes(&roads);
+        roads.faults = faults.finish();
+        roads
+    }
+
+    /// The connector that `lane` is. It must be one.
+    pub fn connector(&self, lane: LaneId) -> &Connector {
+        self.lanes[lane].connector.as_ref().expect("a junction lists only connectors")
+    }
+
+    fn connector_mut(&mut self, lane: LaneId) -> &mut Connector {
+        self.lanes[lane].connector.as_mut().expect("a junction lists only connectors")
+    }
+
+    /// The lane at the kerb, of those that run side by side with this one.
+    fn kerb_lane(&self, mut lane: LaneId) -> LaneId {
+        while let Some(nearer) = self.lanes[lane].beside[0] {
+            lane = nearer;
+        }
+        lane
+    }
+}

@@ -1,0 +1,195 @@
+//! What a layout says about its junctions, laid over what is derived.
+
+use glam::Vec3;
+use rstar::{RTree, primitives::GeomWithData};
+use townsfolk_content::{Control, JunctionDef, Layout, Movement, PhaseDef};
+
+use super::{
+    JunctionId, LaneId, Phase, Roads,
+    faults::{Faults, name_of},
+    knots::Knots,
+    network::Network,
+};
+
+/// Metres from a junction within which it may be given.
+pub const JUNCTION_REACH: f32 = 40.0;
+
+pub struct Overrides<'a> {
+    layout: &'a Layout,
+    /// For each junction, indices into the layout's list.
+    of_junction: Vec<Vec<usize>>,
+}
+
+impl<'a> Overrides<'a> {
+    /// Each applies to the nearest junction at which traffic meets, or failing that to any.
+    pub fn find(
+        layout: &'a Layout,
+        roads: &Roads,
+        network: &Network,
+        knots: &Knots,
+        faults: &mut Faults,
+    ) -> Self {
+        let nodes = network.nodes.iter().zip(&knots.of_node);
+        let of_roads = nodes.map(|(node, &knot)| (node.position, knot, knots.all[knot].is_fork()));
+        let of_lanes = roads.junctions.iter().enumerate().skip(knots.all.len());
+        let of_lanes =
+            of_lanes.map(|(id, junction)| (junction.position, id, junction.connectors.len() > 1));
+        let entry =
+            |(at, id, is_fork): (Vec3, _, bool)| GeomWithData::new(at.to_array(), (!is_fork, id));
+        let tree = RTree::bulk_load(of_roads.chain(of_lanes).map(entry).collect());
+        let mut of_junction = vec![Vec::new(); roads.junctions.len()];
+        for (index, given) in layout.junction.iter().enumerate() {
+            let near = tree.locate_within_distance(given.at.to_array(), JUNCTION_REACH.powi(2));
+            let ranked = near.map(|found| {
+                let centimetres = (given.at.distance(Vec3::from(*found.geom())) * 100.0) as u32;
+                (found.data.0, centimetres, found.data.1)
+            });
+            match ranked.min() {
+                Some((.., junction)) => of_junction[junction].push(index),
+                None => faults.stray_junction(index),
+            }
+        }
+        let overrides = Self { layout, of_junction };
+        overrides.check_crossings(network, knots, faults);
+        overrides
+    }
+
+    fn at(&self, junction: JunctionId) -> impl Iterator<Item = (usize, &'a JunctionDef)> {
+        self.of_junction[junction].iter().map(|&index| (index, &self.layout.junction[index]))
+    }
+
+    /// The strictest that is given.
+    pub fn control(&self, junction: JunctionId) -> Control {
+        let is_given = |control| self.at(junction).any(|(_, given)| given.control == control);
+        if is_given(Control::Signals)
+            || self.at(junction).any(|(_, given)| !given.phases.is_empty())
+        {
+            Control::Signals
+        } else if is_given(Control::Stop) {
+            Control::Stop
+        } else {
+            Control::Priority
+        }
+    }
+
+    /// Whether a road has a crossing at a junction, if the layout says.
+    pub fn has_crossing(&self, junction: JunctionId, road: usize) -> Option<bool> {
+        let lists = self.at(junction).filter_map(|(_, given)| given.crossings.as_ref());
+        lists
+            .map(|names| names.contains(&self.layout.road[road].name))
+            .reduce(|one, other| one || other)
+    }
+
+    fn check_crossings(&self, network: &Network, knots: &Knots, faults: &mut Faults) {
+        for junction in 0..self.of_junction.len() {
+            let arms = || knots.all.get(junction).into_iter().flat_map(|knot| &knot.arms);
+            for (index, given) in self.at(junction) {
+                for name in given.crossings.iter().flatten() {
+                    if !arms().any(|&arm| self.layout.road[network.legs[arm].road].name == *name) {
+                        faults.unmatched(index, format!("no road `{name}` leaves it"));
+                    }
+                }
+            }
+        }
+    }
+
+    /// The connectors that a movement in the layout's junction `index` names.
+    fn select(
+        &self,
+        movement: &Movement,
+        (junction, index): (JunctionId, usize),
+        roads: &Roads,
+        faults: &mut Faults,
+    ) -> Vec<LaneId> {
+        let name = |lane: LaneId| name_of(roads.lanes[lane].source, self.layout);
+        let mut found = roads.junctions[junction].connectors.clone();
+        found.retain(|&lane| {
+            let connector = roads.connector(lane);
+            name(connector.from) == movement.from
+                && movement.to.as_ref().is_none_or(|to| name(connector.to) == to)
+                && movement.turn.is_none_or(|turn| turn == connector.turn)
+        });
+        if found.is_empty() {
+            faults.unmatched(index, format!("no traffic goes {movement} there"));
+        }
+        found
+    }
+
+    pub fn change_conflicts(&self, junction: JunctionId, roads: &mut Roads, faults: &mut Faults) {
+        for (index, given) in self.at(junction) {
+            for rule in &given.conflicts {
+                let [firsts, seconds] = [&rule.first, &rule.second]
+                    .map(|movement| self.select(movement, (junction, index), roads, faults));
+                let pairs = firsts
+                    .iter()
+                    .flat_map(|&first| seconds.iter().map(move |&second| [first, second]));
+                let mut is_matched = firsts.is_empty() || seconds.is_empty();
+                for pair in pairs {
+                    let Some(spans) = roads.take_conflict(pair) else { continue };
+                    is_matched = true;
+                    if !rule.ignore {
+                        roads.set_conflict(pair, spans, false);
+                    }
+                }
+                if !is_matched {
+                    faults.unmatched(
+                        index,
+                        format!("traffic {} never meets that {}", rule.first, rule.second),
+                    );
+                }
+            }
+        }
+    }
+
+    pub fn set_phases(&self, junction: JunctionId, roads: &mut Roads, faults: &mut Faults) {
+        let Some((index, given)) =
+            self.at(junction).filter(|(_, given)| !given.phases.is_empty()).last()
+        else {
+            return;
+        };
+        let phases =
+            given.phases.iter().map(|phase| self.phase(phase, (junction, index), roads, faults));
+        roads.junctions[junction].phases = phases.collect();
+        faults.check_phases(index, junction, roads);
+    }
+
+    fn phase(
+        &self,
+        given: &PhaseDef,
+        at: (JunctionId, usize),
+        roads: &Roads,
+        faults: &mut Faults,
+    ) -> Phase {
+        let [mut protected, permitted] = [&given.green, &given.permitted].map(|movements| {
+            let mut lanes: Vec<_> = movements
+                .iter()
+                .flat_map(|movement| self.select(movement, at, roads, faults))
+                .collect();
+            lanes.sort_unstable();
+            lanes.dedup();
+            lanes
+        });
+        protected.retain(|lane| !permitted.contains(lane));
+        let road = |crossing: usize| &self.layout.road[roads.crossings[crossing].road].name;
+        let mut walk = roads.junctions[at.0].crossings.clone();
+        walk.retain(|&crossing| given.walk.contains(road(crossing)));
+        for name in
+            given.walk.iter().filter(|name| !walk.iter().any(|&crossing| road(crossing) == *name))
+        {
+            faults.unmatched(at.1, format!("it has no crossing over `{name}`"));
+        }
+        Phase { seconds: given.seconds, protected, permitted, walk }
+    }
+}
+
+impl Roads {
+    /// Removes the conflict between two connectors, and gives its span on each.
+    fn take_conflict(&mut self, [first, second]: [LaneId; 2]) -> Option<[[f32; 2]; 2]> {
+        let mut take = |lane: LaneId, other: LaneId| {
+            let conflicts = &mut self.connector_mut(lane).conflicts;
+            let at = conflicts.iter().position(|conflict| conflict.other == other)?;
+            Some(conflicts.remove(at).span)
+        };
+        Some([take(first, second)?, take(second, first)?])
+    }
+}

@@ -1,0 +1,177 @@
+//! Where people cross the roads, and so where lanes stop.
+
+use glam::Vec3;
+use rstar::{AABB, RTree, primitives::GeomWithData};
+use townsfolk_content::{Layout, WayDef};
+
+use super::{
+    faults::Faults,
+    knots::{CROSSING_ROOM, Knots},
+    line::{intersect, project},
+    network::{Network, back},
+    overrides::Overrides,
+};
+
+/// Metres.
+pub const CROSSING_WIDTH: f32 = 3.0;
+/// Metres of height within which a way is on a road, and not over or under it.
+const SAME_LEVEL: f32 = 0.6;
+/// The sine of the least angle at which a way crosses a road, and does not run along it.
+const LEAST_SINE: f32 = 0.4;
+/// Metres along a road within which two crossings are one.
+const SAME_CROSSING: f32 = 4.0;
+/// Metres beyond a junction's mouth within which a crossing is the junction's.
+const ARM_REACH: f32 = 10.0;
+/// Metres from a road's middle within which a crossing may be given.
+pub const CROSSING_REACH: f32 = 15.0;
+
+/// A crossing's place on a leg that runs in the order of its road's points.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub along: f32,
+    pub has_signals: bool,
+    /// Whether one of the layout's ways already leads across.
+    pub has_way: bool,
+}
+
+pub struct Sites {
+    /// For each pair of legs, in order along the first.
+    on_pair: Vec<Vec<Site>>,
+    /// For each leg, how far along it its lanes begin and end.
+    pub stop: Vec<f32>,
+    /// For each leg, how far along it its pavements begin.
+    pub post: Vec<f32>,
+    /// For each leg, whether there is a crossing between its posts.
+    pub is_crossed: Vec<bool>,
+}
+
+/// Every stretch of every forward leg, as the leg and the stretch's index.
+type Stretches = RTree<GeomWithData<rstar::primitives::Line<[f32; 3]>, (usize, usize)>>;
+
+impl Sites {
+    pub fn find(
+        layout: &Layout,
+        network: &Network,
+        knots: &Knots,
+        overrides: &Overrides,
+        faults: &mut Faults,
+    ) -> Self {
+        let mut sites = Self {
+            on_pair: vec![Vec::new(); network.legs.len() / 2],
+            stop: knots.mouth.clone(),
+            post: knots.mouth.clone(),
+            is_crossed: vec![false; network.legs.len()],
+        };
+        let stretches = stretches(network);
+        sites.add_ways(&layout.way, network, &stretches);
+        for (index, crossing) in layout.crossing.iter().enumerate() {
+            match nearest(crossing.at, network, &stretches) {
+                Some((leg, along)) => {
+                    sites.add(leg, Site { along, has_signals: crossing.signals, has_way: false });
+                }
+                None => faults.stray_crossing(index),
+            }
+        }
+        sites
+            .on_pair
+            .iter_mut()
+            .for_each(|sites| sites.sort_by(|a, b| a.along.total_cmp(&b.along)));
+        for (index, knot) in knots.all.iter().enumerate() {
+            for &arm in &knot.arms {
+                let chosen = overrides.has_crossing(index, network.legs[arm].road);
+                let is_wanted = chosen.unwrap_or_else(|| knots.wants_crossing(arm, network));
+                sites.settle_arm(arm, is_wanted, network, knots);
+            }
+        }
+        sites
+    }
+
+    /// The crossings on a leg and its back, other than those between posts.
+    pub fn on(&self, leg: usize) -> &[Site] {
+        &self.on_pair[leg / 2]
+    }
+
+    fn add(&mut self, leg: usize, site: Site) {
+        let sites = &mut self.on_pair[leg / 2];
+        match sites.iter_mut().find(|old| (old.along - site.along).abs() < SAME_CROSSING) {
+            Some(old) => old.has_signals |= site.has_signals,
+            None => sites.push(site),
+        }
+    }
+
+    /// Ways cross where they reach a road's middle from both sides, whether as one way or as two.
+    fn add_ways(&mut self, ways: &[WayDef], network: &Network, stretches: &Stretches) {
+        let pairs = ways.iter().flat_map(|way| way.points.windows(2));
+        let mut touches: Vec<_> =
+            pairs.flat_map(|ends| touches([ends[0], ends[1]], network, stretches)).collect();
+        touches.sort_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
+        for group in touches.chunk_by(|one, next| one.0 == next.0 && next.1 - one.1 < 1.0) {
+            if (0..2).all(|side| group.iter().any(|touch| touch.2[side])) {
+                self.add(group[0].0, Site { along: group[0].1, has_signals: false, has_way: true });
+            }
+        }
+    }
+
+    fn settle_arm(&mut self, arm: usize, is_wanted: bool, network: &Network, knots: &Knots) {
+        let (mouth, length) = (knots.mouth[arm], network.legs[arm].line.length());
+        let spare = (knots.room(arm, network) * 0.4).max(0.0);
+        let from_node =
+            |site: &Site| if arm < back(arm) { site.along } else { length - site.along };
+        let nearest = self.on(arm).iter().map(from_node).fold(f32::INFINITY, f32::min);
+        let knot = knots.of(arm, network);
+        let beyond = CROSSING_ROOM - CROSSING_WIDTH / 2.0;
+        if knot.is_fork() && nearest < mouth + ARM_REACH.min(spare) {
+            self.stop[arm] = (nearest + beyond).clamp(mouth, mouth + spare);
+        } else if is_wanted {
+            self.is_crossed[arm] = true;
+            self.stop[arm] = mouth + CROSSING_ROOM.min(spare);
+            self.post[arm] = self.stop[arm] - beyond.min(self.stop[arm] / 2.0);
+        } else if knot.arms.len() == 1 && knot.nodes.len() == 1 {
+            self.post[arm] = 0.0;
+        }
+    }
+}
+
+fn stretches(network: &Network) -> Stretches {
+    let of_leg = |leg: usize| {
+        network.legs[leg].line.points().windows(2).enumerate().map(move |(index, ends)| {
+            let line = rstar::primitives::Line::new(ends[0].to_array(), ends[1].to_array());
+            GeomWithData::new(line, (leg, index))
+        })
+    };
+    RTree::bulk_load(network.forward_legs().flat_map(of_leg).collect())
+}
+
+/// The leg nearest to a position, and how far along it.
+fn nearest(position: Vec3, network: &Network, stretches: &Stretches) -> Option<(usize, f32)> {
+    let near = stretches.locate_within_distance(position.to_array(), CROSSING_REACH.powi(2));
+    let measured = near.map(|found| {
+        let ((leg, stretch), line) = (found.data, &network.legs[found.data.0].line);
+        let (share, squared) = project(position, line.stretch(stretch));
+        (squared, leg, line.along(stretch, share))
+    });
+    let best = measured.min_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
+    best.map(|(_, leg, along)| (leg, along))
+}
+
+/// Where a stretch of way meets roads: the leg, how far along it, and on which sides the way lies.
+fn touches<'a>(
+    way: [Vec3; 2],
+    network: &'a Network,
+    stretches: &'a Stretches,
+) -> impl Iterator<Item = (usize, f32, [bool; 2])> + 'a {
+    let [least, most] = [way[0].min(way[1]) - SAME_LEVEL, way[0].max(way[1]) + SAME_LEVEL];
+    let around = AABB::from_corners(least.to_array(), most.to_array());
+    stretches.locate_in_envelope_intersecting(around).filter_map(move |found| {
+        let ((leg, stretch), line) = (found.data, &network.legs[found.data.0].line);
+        let road = line.stretch(stretch);
+        let [on_road, on_way] = intersect(road, way)?;
+        let (meeting, direction) = (road[0].lerp(road[1], on_road), road[1] - road[0]);
+        let left = direction.truncate().normalize_or_zero().perp();
+        let aside = way.map(|end| (end - meeting).truncate().dot(left));
+        let is_level = (way[0].lerp(way[1], on_way).z - meeting.z).abs() <= SAME_LEVEL;
+        let is_across = (aside[1] - aside[0]).abs() >= LEAST_SINE * way[0].distance(way[1]);
+        let sides = [aside[0].max(aside[1]) > 0.05, aside[0].min(aside[1]) < -0.05];
+        (is_level && is_across).then(|| (leg, line.along(stretch, on_road), sides))
+    })
+}

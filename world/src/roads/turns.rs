@@ -1,0 +1,107 @@
+//! Which ways out of a junction are open to each way in.
+
+use rustc_hash::FxHashMap;
+use townsfolk_content::{Layout, TurnDef};
+
+use super::{Plan, faults::Faults, network::back};
+
+/// Metres from where its roads meet within which a turn may be given.
+pub const TURN_REACH: f32 = 40.0;
+
+/// Where a rule applies. Roads that share no node may still meet in a merged junction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scope {
+    Node(usize),
+    Knot(usize),
+}
+
+/// For a place and the road that traffic comes by: roads to leave by, and whether `only` by them.
+pub struct Rules(FxHashMap<(Scope, usize), Vec<(usize, bool)>>);
+
+/// A way through a junction.
+pub struct Exit {
+    pub arm: usize,
+    /// The inner legs that lead to it.
+    pub via: Vec<usize>,
+}
+
+impl Rules {
+    pub fn find(layout: &Layout, plan: &Plan, faults: &mut Faults) -> Self {
+        let named: FxHashMap<_, _> = layout.road.iter().map(|road| &road.name).zip(0..).collect();
+        let mut legs_of = vec![Vec::new(); layout.road.len()];
+        plan.network.legs.iter().enumerate().for_each(|(index, leg)| legs_of[leg.road].push(index));
+        let mut rules = FxHashMap::<_, Vec<_>>::default();
+        for (index, turn) in layout.turn.iter().enumerate() {
+            match [&turn.from, &turn.to].map(|name| named.get(name).copied().ok_or(name)) {
+                [Ok::<usize, _>(from), Ok(to)] => {
+                    match scope(turn, [&legs_of[from], &legs_of[to]], plan) {
+                        Some(scope) => {
+                            rules.entry((scope, from)).or_default().push((to, turn.only))
+                        }
+                        None => faults.stray_turn(index),
+                    }
+                }
+                [Err(name), _] | [_, Err(name)] => faults.unknown_road("turn", index, name),
+            }
+        }
+        Self(rules)
+    }
+
+    /// Whether traffic that arrives by the leg `from` may leave by `to`.
+    fn allow(&self, scope: Scope, from: usize, to: usize, plan: &Plan) -> bool {
+        let [from_road, to_road] = [from, to].map(|leg| plan.network.legs[leg].road);
+        let Some(rules) = self.0.get(&(scope, from_road)) else { return true };
+        // From a road to itself means turning round, not going on.
+        let applies = |road: usize| road == to_road && (road != from_road || to == back(from));
+        let has_only = rules.iter().any(|&(_, only)| only);
+        let is_named = |kind: bool| rules.iter().any(|&(road, only)| only == kind && applies(road));
+        !is_named(false) && (!has_only || is_named(true))
+    }
+
+    /// The ways out for traffic that arrives by the leg `entry`. It turns round only if it must.
+    pub fn exits(&self, entry: usize, plan: &Plan) -> Vec<Exit> {
+        let Plan { network, knots, .. } = plan;
+        let knot = Scope::Knot(knots.of_node[network.far_node(entry)]);
+        let is_open = |leg: usize| network.legs[leg].section.lanes[0] > 0;
+        let (mut exits, mut seen) = (Vec::new(), Vec::new());
+        let mut queue = std::collections::VecDeque::from([(entry, Vec::new())]);
+        while let Some((last, via)) = queue.pop_front() {
+            let node = network.far_node(last);
+            for &leg in &network.nodes[node].legs {
+                let is_new = leg != back(last) && !seen.contains(&leg);
+                if is_new && is_open(leg) && self.allow(Scope::Node(node), last, leg, plan) {
+                    seen.push(leg);
+                    if knots.is_inner[leg] {
+                        queue.push_back((leg, [&via[..], &[leg]].concat()));
+                    } else if self.allow(knot, entry, leg, plan) {
+                        exits.push(Exit { arm: leg, via: via.clone() });
+                    }
+                }
+            }
+        }
+        // A loop of inner legs is no place to turn round, unless it is a roundabout.
+        let is_ring = |leg: &usize| network.legs[*leg].section.is_roundabout;
+        exits.retain(|exit| exit.arm != back(entry) || exit.via.iter().any(is_ring));
+        if exits.is_empty() && is_open(back(entry)) {
+            exits.push(Exit { arm: back(entry), via: Vec::new() });
+        }
+        exits
+    }
+}
+
+/// Where two roads meet, of the places near the turn's position.
+fn scope(turn: &TurnDef, [from, to]: [&Vec<usize>; 2], plan: &Plan) -> Option<Scope> {
+    let Plan { network, knots, .. } = plan;
+    let distance = |node: usize| (network.nodes[node].position - turn.at).truncate().length();
+    let near = |legs: &Vec<usize>| {
+        let nodes = legs.iter().map(|&leg| network.legs[leg].node);
+        let mut nodes: Vec<_> = nodes.filter(|&node| distance(node) <= TURN_REACH).collect();
+        nodes.sort_by(|&one, &other| distance(one).total_cmp(&distance(other)));
+        nodes
+    };
+    let (from, to) = (near(from), near(to));
+    let shared = from.iter().find(|node| to.contains(node)).map(|&node| Scope::Node(node));
+    let mut knots_on_way = from.iter().map(|&node| knots.of_node[node]);
+    let is_shared = |knot: &usize| to.iter().any(|&node| knots.of_node[node] == *knot);
+    shared.or_else(|| knots_on_way.find(is_shared).map(Scope::Knot))
+}
