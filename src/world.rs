@@ -152,6 +152,11 @@ impl WorldBuilder {
         self
     }
 
+    /// All that has been added so far.
+    pub fn contents(&self) -> &Layout {
+        &self.0.layout
+    }
+
     /// Sets `world.name`.
     pub fn name(mut self, name: &str) -> Self {
         self.0.set("world", "name", name);

@@ -1,6 +1,7 @@
 //! The `townsfolk` program.
 
 mod bench;
+mod draw;
 mod failure;
 mod load;
 mod run;
@@ -17,6 +18,8 @@ use clap::Parser;
 enum Cli {
     /// Runs a town, and sums up what happened
     Run(Box<run::Options>),
+    /// Draws a map of a world, as SVG
+    Draw(draw::Options),
     /// Measures the runtime beside a baseline
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -25,6 +28,7 @@ enum Cli {
 fn main() -> ExitCode {
     let done = match Cli::parse() {
         Cli::Run(options) => run::run(&options),
+        Cli::Draw(options) => draw::draw(&options),
         Cli::Bench(bench) => bench.run(),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -3,6 +3,7 @@
 //! This crate is internal to Townsfolk and promises no stable interface: use the `townsfolk`
 //! program.
 
+mod grid;
 mod moving_ai;
 mod osm;
 mod source;
@@ -10,6 +11,7 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 
+pub use grid::{MAX_GRID, grid};
 pub use osm::LatLon;
 use source::Source;
 pub use summary::Summary;

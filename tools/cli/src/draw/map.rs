@@ -1,0 +1,150 @@
+//! What a map shows of a world.
+
+use townsfolk::{
+    Vec3, World,
+    layout::{BuildingUse, Control, Layout},
+    roads::{Lane, Roads},
+};
+
+use super::{
+    canvas::Canvas,
+    ink::{self, Ink},
+};
+
+/// The cost above which ground is drawn as grass.
+const ROUGH: f32 = 1.5;
+/// Metres between the arrows on a lane.
+const ARROW_EVERY: f32 = 30.0;
+/// Metres by which a shadow is wider than what casts it.
+const SHADOW: f32 = 1.2;
+
+pub fn draw_ground(layout: &Layout, canvas: &mut Canvas) {
+    for mesh in &layout.mesh {
+        for triangle in &mesh.triangles {
+            let corners = triangle.iter().filter_map(|&corner| mesh.vertices.get(corner as usize));
+            canvas.shape(Ink::Mesh, &corners.copied().collect::<Vec<_>>(), &[], None, None);
+        }
+    }
+    for area in &layout.area {
+        let fill = if area.cost > ROUGH { ink::LAWN } else { ink::PAVING };
+        canvas.shape(Ink::Area, &area.outline, &area.holes, Some(fill), area.name.as_deref());
+    }
+    for way in &layout.way {
+        canvas.line(Ink::Shadow, &way.points, way.width + SHADOW);
+        canvas.line(if way.passage { Ink::Passage } else { Ink::Way }, &way.points, way.width);
+    }
+}
+
+pub fn draw_structures(layout: &Layout, canvas: &mut Canvas) {
+    for building in &layout.building {
+        let fill = match building.purpose {
+            BuildingUse::Home => Some(ink::HOME),
+            BuildingUse::Shop => Some(ink::SHOP),
+            BuildingUse::Workplace => Some(ink::WORKPLACE),
+            _ => None,
+        };
+        canvas.shape(Ink::Building, &building.outline, &building.holes, fill, Some(&building.name));
+        building.doors.iter().for_each(|&door| canvas.dot(Ink::Door, door, 0.9, None));
+    }
+    for room in &layout.room {
+        canvas.shape(Ink::Room, &room.outline, &room.holes, None, Some(&room.name));
+    }
+    for obstacle in &layout.obstacle {
+        let ink = if obstacle.height > 0.0 { Ink::Obstacle } else { Ink::Water };
+        let (fill, name) = ((!obstacle.solid).then_some(ink::BUSH), obstacle.name.as_deref());
+        match obstacle.thickness {
+            Some(thickness) if ink == Ink::Water => {
+                canvas.line(Ink::Stream, &obstacle.outline, thickness)
+            }
+            Some(thickness) => canvas.line(Ink::Wall, &obstacle.outline, thickness),
+            None => canvas.shape(ink, &obstacle.outline, &obstacle.holes, fill, name),
+        }
+    }
+    for link in &layout.link {
+        let [from, to] = [link.from, link.to].map(|end| end.with_z(link.from.z.max(link.to.z)));
+        canvas.line(Ink::Link, &[from, to], 0.3);
+        canvas.dot(Ink::Link, from, 0.7, Some(&link.name));
+        if link.one_way {
+            arrow(Ink::Link, to, to - from, 0.3, canvas);
+        } else {
+            canvas.dot(Ink::Link, to, 0.7, Some(&link.name));
+        }
+    }
+}
+
+pub fn draw_places(world: &World, canvas: &mut Canvas) {
+    for place in world.places() {
+        for point in &place.points {
+            canvas.dot(Ink::Place, point.position, 0.8, Some(&place.name));
+        }
+    }
+}
+
+pub fn draw_roads(roads: Roads, canvas: &mut Canvas) {
+    for (points, width) in roads.carriageways() {
+        canvas.line(Ink::Shadow, points, width + SHADOW);
+        canvas.line(Ink::Asphalt, points, width);
+    }
+    roads.parking().for_each(|(points, width)| canvas.line(Ink::Parking, points, width));
+    for way in roads.ways() {
+        canvas.line(Ink::Shadow, &way.points, way.width + SHADOW);
+        canvas.line(
+            if way.cost > 1.0 { Ink::Shared } else { Ink::Pavement },
+            &way.points,
+            way.width,
+        );
+    }
+    let lanes: Vec<_> = roads.lanes().collect();
+    lanes.iter().for_each(|lane| draw_lane(lane, canvas));
+    for crossing in roads.crossings().filter(|crossing| crossing.is_marked) {
+        canvas.line(Ink::Zebra, &crossing.ends, crossing.width - 0.6);
+        for end in crossing.ends.into_iter().filter(|_| crossing.has_signals) {
+            canvas.dot(Ink::Signal, end, 0.7, None);
+        }
+    }
+    draw_stop_lines(roads, &lanes, canvas);
+}
+
+fn draw_lane(lane: &Lane, canvas: &mut Canvas) {
+    if lane.turn.is_some() {
+        canvas.line(Ink::Asphalt, lane.points, lane.width + 0.6);
+        return canvas.line(Ink::Connector, lane.points, 0.12);
+    }
+    let ink = if lane.is_connected { Ink::Lane } else { Ink::StrayLane };
+    canvas.line(Ink::Asphalt, lane.points, lane.width);
+    canvas.line(ink, lane.points, 0.12);
+    let stretches = || lane.points.windows(2).map(|ends| (ends[0], ends[1] - ends[0]));
+    let length: f32 = stretches().map(|(_, span)| span.length()).sum();
+    let spacing = (length / (length / ARROW_EVERY).ceil()).max(1.0);
+    let mut ahead = spacing / 2.0;
+    for (start, span) in stretches() {
+        while ahead < span.length() {
+            arrow(ink, start + span.normalize() * ahead, span, 0.25, canvas);
+            ahead += spacing;
+        }
+        ahead -= span.length();
+    }
+}
+
+/// Red where there are lights, and yellow where all that leaves a lane has someone to give way to.
+fn draw_stop_lines(roads: Roads, lanes: &[Lane], canvas: &mut Canvas) {
+    let mut has_signals = vec![false; lanes.len()];
+    for junction in roads.junctions().filter(|junction| junction.control == Control::Signals) {
+        junction.connectors.iter().for_each(|&connector| has_signals[connector] = true);
+    }
+    for lane in lanes.iter().filter(|lane| lane.turn.is_none()) {
+        let ([.., before, end], [first, ..]) = (lane.points, lane.next) else { continue };
+        let across = (*end - *before).cross(Vec3::Z).normalize_or_zero() * (lane.width / 2.0 - 0.3);
+        if has_signals[*first] {
+            canvas.line(Ink::Signal, &[end - across, end + across], 0.5);
+        } else if lane.next.iter().all(|&next| !lanes[next].yields_to.is_empty()) {
+            canvas.line(Ink::GiveWay, &[end - across, end + across], 0.4);
+        }
+    }
+}
+
+fn arrow(ink: Ink, tip: Vec3, direction: Vec3, width: f32, canvas: &mut Canvas) {
+    let back = -direction.with_z(0.0).normalize_or_zero();
+    let aside = back.cross(Vec3::Z) * 0.6;
+    canvas.line(ink, &[tip + back + aside, tip, tip + back - aside], width);
+}

@@ -1,0 +1,149 @@
+//! What stands between four streets.
+
+use std::f32::consts::TAU;
+
+use townsfolk::{
+    Vec2, Vec3,
+    layout::{
+        AreaDef, BuildingDef, BuildingUse, CrossingDef, Layout, ObstacleDef, PlaceDef, WayDef,
+    },
+    task::Random,
+};
+
+use super::{BLOCK, corner, verge};
+
+/// Metres from a pavement to a wall, which clears the pavement's rounded corners.
+const SETBACK: f32 = 0.8;
+/// Metres from front to back.
+const DEPTH: f32 = 16.0;
+const STOREY: f32 = 3.2;
+const PATH_WIDTH: f32 = 3.0;
+const LAWN_COST: f32 = 3.0;
+/// Metres from the middle of a park or a square to the path round it.
+const RING: f32 = 12.0;
+/// The directions in which a block's sides face.
+const SIDES: [Vec2; 4] = [Vec2::NEG_Y, Vec2::X, Vec2::Y, Vec2::NEG_X];
+
+pub struct Block {
+    name: String,
+    middle: Vec2,
+    /// For each side, metres from the middle to the kerb, and the pavement's width.
+    sides: [(f32, f32); 4],
+}
+
+impl Block {
+    /// The block to the north-east of a junction.
+    pub fn new(name: String, x: i32, y: i32) -> Self {
+        let sides =
+            [y, x + 1, y + 1, x].map(verge).map(|(kerb, width)| (BLOCK / 2.0 - kerb, width));
+        Self { name, middle: corner(x, y).truncate() + BLOCK / 2.0, sides }
+    }
+
+    /// The point `out` metres towards a side, and `along` metres towards the next.
+    fn at(&self, side: usize, out: f32, along: f32) -> Vec3 {
+        let point = self.middle + SIDES[side] * out + SIDES[side].perp() * along;
+        ((point * 100.0).round() / 100.0).extend(0.0)
+    }
+
+    /// Metres from the middle to the back of a side's pavement.
+    fn edge(&self, side: usize) -> f32 {
+        let (kerb, pavement) = self.sides[side % 4];
+        kerb - pavement
+    }
+
+    /// Each side has a row that starts at its corner, and ends at the back of the next row.
+    pub fn built_up(&self, from_centre: f32, random: &mut Random, layout: &mut Layout) {
+        for (side, outwards) in SIDES.into_iter().enumerate() {
+            let front = self.edge(side) - SETBACK;
+            let [start, end] =
+                [SETBACK - self.edge(side + 3), self.edge(side + 1) - SETBACK - DEPTH];
+            let split = (start + (end - start) * random.between(0.35, 0.65)).round();
+            for (number, [left, right]) in (side * 2 + 1..).zip([[start, split], [split, end]]) {
+                let corners =
+                    [(front, left), (front, right), (front - DEPTH, right), (front - DEPTH, left)];
+                let outline = corners.map(|(out, along)| self.at(side, out, along)).to_vec();
+                let (purpose, word) = purpose(from_centre, random);
+                let storeys = 2 + random.below(if from_centre < 0.25 { 9 } else { 3 });
+                let name = format!("{word}-{}-{number}", self.name);
+                let mut building =
+                    BuildingDef::new(&name, outline, (storeys as f32 * STOREY).round());
+                let middle = left.midpoint(right);
+                (building.purpose, building.doors) =
+                    (purpose, vec![self.at(side, front + SETBACK + 0.4, middle)]);
+                layout.building.push(building);
+                if purpose == BuildingUse::Shop {
+                    let kind = ["stall", "cafe_table", "bench"][random.below(3)];
+                    let at = self.at(side, self.edge(side) + 0.4, middle + 4.0);
+                    let facing = if kind == "stall" { -outwards } else { outwards };
+                    layout.place.push(place(format!("{name}-{kind}"), kind, at, facing));
+                }
+            }
+        }
+    }
+
+    pub fn park(&self, layout: &mut Layout) {
+        self.open_ground("park", LAWN_COST, layout);
+        layout.obstacle.push(self.basin("pond", RING - 4.0, 0.0));
+        for (side, outwards) in SIDES.into_iter().enumerate() {
+            for (number, out) in (side * 2 + 1..).zip([RING + 8.0, RING + 18.0]) {
+                let (name, at) =
+                    (format!("park-{}-bench-{number}", self.name), self.at(side, out, 2.0));
+                layout.place.push(place(name, "bench", at, -outwards.perp()));
+            }
+        }
+    }
+
+    pub fn square(&self, layout: &mut Layout) {
+        self.open_ground("square", 1.0, layout);
+        layout.obstacle.push(self.basin("fountain", 4.0, 0.8));
+        for (side, outwards) in SIDES.into_iter().enumerate() {
+            for (kind, out, along) in
+                [("bench", 8.0, 0.0), ("stall", 22.0, 4.0), ("cafe_table", 28.0, -5.0)]
+            {
+                let name = format!("square-{}-{kind}-{}", self.name, side + 1);
+                layout.place.push(place(name, kind, self.at(side, out, along), outwards));
+            }
+        }
+    }
+
+    /// Ground up to the pavements, with a path from a crossing on each side to a ring in the middle.
+    fn open_ground(&self, word: &str, cost: f32, layout: &mut Layout) {
+        let corners =
+            (0..4).map(|side| self.at(side, self.edge(side) + 0.2, self.edge(side + 1) + 0.2));
+        let mut area = AreaDef::new(corners.collect());
+        (area.name, area.cost) = (Some(format!("{word}-{}", self.name)), cost);
+        layout.area.push(area);
+        let bend = RING / 2.0_f32.sqrt();
+        for (side, (kerb, pavement)) in self.sides.into_iter().enumerate() {
+            let gate = self.at(side, kerb - pavement / 2.0, 0.0);
+            let ring =
+                [self.at(side, RING, 0.0), self.at(side, bend, bend), self.at(side, 0.0, RING)];
+            layout.way.push(WayDef::new([&[gate][..], &ring].concat(), PATH_WIDTH));
+            layout.crossing.push(CrossingDef::new(self.at(side, BLOCK / 2.0, 0.0)));
+        }
+    }
+
+    fn basin(&self, word: &str, radius: f32, height: f32) -> ObstacleDef {
+        let rim = (0..8u8).map(|step| Vec2::from_angle(f32::from(step) * TAU / 8.0) * radius);
+        let mut basin = ObstacleDef::new(rim.map(|to| self.at(0, to.x, to.y)).collect(), height);
+        basin.name = Some(format!("{word}-{}", self.name));
+        basin
+    }
+}
+
+/// Shops and work gather in the centre, and homes round it.
+fn purpose(from_centre: f32, random: &mut Random) -> (BuildingUse, &'static str) {
+    if !random.chance((0.7 - from_centre).max(0.15)) {
+        (BuildingUse::Home, "home")
+    } else if random.chance(0.5) {
+        (BuildingUse::Shop, "shop")
+    } else {
+        (BuildingUse::Workplace, "office")
+    }
+}
+
+fn place(name: String, kind: &str, at: Vec3, facing: Vec2) -> PlaceDef {
+    let mut place = PlaceDef::new(name, kind, at);
+    (place.facing, place.seats) = (Some(facing.to_angle().to_degrees().round()), 2);
+    place
+}

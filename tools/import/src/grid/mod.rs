@@ -1,0 +1,78 @@
+//! A generated city of square blocks.
+
+mod block;
+
+use block::Block;
+use townsfolk::{
+    Vec2, Vec3, WorldBuilder,
+    layout::{Control, JunctionDef, Layout, RoadDef},
+    task::Random,
+};
+
+/// The most blocks along one side: a city 10 km across.
+pub const MAX_GRID: u32 = 100;
+/// Metres between the middles of two streets.
+const BLOCK: f32 = 100.0;
+/// Every so many streets, one is an avenue.
+const AVENUE_EVERY: i32 = 4;
+const PEOPLE_PER_BLOCK: u32 = 30;
+const MOST_PEOPLE: u32 = 20_000;
+
+/// A city of `n` by `n` blocks, with a junction at the origin. `n` is held to 1 to [`MAX_GRID`].
+pub fn grid(n: u32) -> WorldBuilder {
+    let n = n.clamp(1, MAX_GRID);
+    let first = -(n as i32 / 2);
+    let lines = first..=first + n as i32;
+    let mut layout = Layout::default();
+    for line in lines.clone() {
+        let along = |point: fn(i32, i32) -> Vec3| lines.clone().map(|at| point(line, at)).collect();
+        layout.road.push(road(format!("north-south-{}", line - first + 1), line, along(corner)));
+        let points = along(|y, x| corner(x, y));
+        layout.road.push(road(format!("east-west-{}", line - first + 1), line, points));
+    }
+    let is_edge = |line: i32| line == *lines.start() || line == *lines.end();
+    for (x, y) in lines.clone().flat_map(|y| lines.clone().map(move |x| (x, y))) {
+        if (is_avenue(x) || is_avenue(y)) && !(is_edge(x) && is_edge(y)) {
+            layout.junction.push(JunctionDef::new(corner(x, y), Control::Signals));
+        }
+        if x < *lines.end() && y < *lines.end() {
+            let name = format!("{}-{}", x - first + 1, y - first + 1);
+            let from_centre = Vec2::new(x as f32, y as f32).length() / n as f32;
+            let mut random = Random::keyed([x as u64, y as u64]);
+            let block = Block::new(name, x, y);
+            match (x, y) {
+                (0, 0) if n > 1 => block.square(&mut layout),
+                (-1, 0) => block.park(&mut layout),
+                _ if n > 2 && random.chance(0.06) => block.park(&mut layout),
+                _ if n > 2 && random.chance(0.03) => block.square(&mut layout),
+                _ => block.built_up(from_centre, &mut random, &mut layout),
+            }
+        }
+    }
+    let people = (n * n * PEOPLE_PER_BLOCK).min(MOST_PEOPLE);
+    WorldBuilder::new().name(&format!("Grid of {n} by {n}")).people(people).layout(layout)
+}
+
+fn corner(x: i32, y: i32) -> Vec3 {
+    Vec3::new(x as f32, y as f32, 0.0) * BLOCK
+}
+
+fn is_avenue(line: i32) -> bool {
+    line % AVENUE_EVERY == 0
+}
+
+fn road(name: String, line: i32, points: Vec<Vec3>) -> RoadDef {
+    let mut road = RoadDef::new(name, points);
+    road.smooth = false;
+    if is_avenue(line) {
+        road.profile = Some("avenue".into());
+    } else {
+        road.parking = Some([true; 2]);
+    }
+    road
+}
+
+/// Metres from a road's middle to its kerb, and the width of its pavement, by the default profiles.
+fn verge(line: i32) -> (f32, f32) {
+    if is_avenue(line) { (6.4, 3.5) } else { (5.2, 2.5) }
+}
