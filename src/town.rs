@@ -77,7 +77,8 @@ impl Town {
         self.batch(|batch| batch.send(command))
     }
 
-    /// Queues a spawn. The id can be used in commands at once.
+    /// Queues a spawn. The id can be used in commands at once. The result, even a failure, is a
+    /// `Finished` event with that id as its `agent`.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<AgentId, Error> {
         self.batch(|batch| batch.spawn(spawn))
     }
@@ -126,7 +127,8 @@ impl Town {
         self.service.step(ticks).map_err(Error::service)
     }
 
-    /// Stops running by itself, after the tick in hand. Commands wait until it next ticks.
+    /// Stops running by itself, after the tick in hand. Commands wait until it next ticks, so
+    /// stop sending poses meanwhile, or the queue fills.
     pub fn pause(&self) {
         self.service.set_running(false);
     }

@@ -1,7 +1,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::Vec3;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Tick;
 
@@ -9,7 +9,7 @@ use crate::Tick;
 ///
 /// Unless a [`Space`](crate::Space) has converted it, lengths are metres with x east, y north and
 /// z up, and headings are radians anticlockwise from east.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pose {
     /// Where it is.

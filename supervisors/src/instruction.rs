@@ -42,6 +42,19 @@ pub enum Instruction {
 }
 
 impl Instruction {
+    /// The name of the person whom it is for, if it gives one.
+    pub(crate) fn name(&self) -> Option<&str> {
+        let (Self::Despawn(target)
+        | Self::Direct(target, _)
+        | Self::Note(target, _)
+        | Self::Fault { target, .. }
+        | Self::SetFact(FactHolder::Agent(target), ..)) = self
+        else {
+            return None;
+        };
+        if let Target::Named(name) = target { Some(name) } else { None }
+    }
+
     /// Whether it is carried out by mail to an agent.
     pub(crate) fn is_mail(&self) -> bool {
         matches!(self, Self::Direct(..) | Self::Note(..) | Self::Evict(_))

@@ -212,3 +212,67 @@ fn someone_teleported_across_town_is_found_and_hears_there_at_every_tick() {
         scene.run_until(person, Doing("flee"), 2);
     }
 }
+
+#[test]
+fn steering_in_every_tick_neither_revises_the_request_nor_excuses_a_silent_host() {
+    for drift in [0.0, 0.01] {
+        let (mut scene, walker, _) = taken_walker();
+        let mut revisions = std::collections::BTreeSet::new();
+        for tick in 0..=seconds(1) {
+            revisions.extend(scene.person(walker).requests.iter().map(|request| request.revision));
+            let position = Some(at(9. + drift * tick as f32, 0.));
+            scene.outcome(Command::Steer {
+                agent: walker.into(),
+                position,
+                gait: Gait::Run,
+                mission: None,
+            });
+        }
+        assert_eq!(
+            (returns(&scene, walker), revisions.len() == 2),
+            (vec!["host_silent"], drift == 0.0)
+        );
+    }
+}
+
+#[test]
+fn an_extended_move_outlasts_the_walkers_own_patience() {
+    let (mut scene, walker, order) = taken_walker();
+    scene.send(Command::Extend { request: scene.request(walker).id, seconds: 120.0 });
+    scene.run(seconds(70));
+    assert_eq!(scene.results(order), [""; 0]);
+}
+
+#[test]
+fn a_sitter_whom_the_host_carries_off_gives_up_the_seat_and_a_jump_from_rest_is_no_speed() {
+    let mut scene = Scene::plaza();
+    let sitter = scene.seat_someone_on("bench");
+    scene.send(take(sitter));
+    scene.outcome(PoseReport::new(sitter, BENCH + Vec3::Z * 0.4));
+    scene.run(seconds(1));
+    assert!(scene.is(sitter, Occupying("bench")));
+
+    scene.outcome(PoseReport::new(sitter, at(14., 0.)));
+    let pose = scene.person(sitter).pose;
+    assert_eq!((pose.teleports, pose.velocity, scene.person(sitter).seat), (1, Vec3::ZERO, None));
+}
+
+#[test]
+fn a_player_and_an_escort_who_travel_far_are_never_unloaded() {
+    let mut scene = Scene::with_settings(
+        "regions = { load_radius = 20, unload_margin = 0 }\ntiers = { near = 10, mid = 20 }",
+    );
+    let (here, there) = (at(96., 90.), at(-96., -90.));
+    let party = [scene.spawn(Spawn::at(here).player()), scene.idler_at(here)];
+    scene.observe(here);
+    scene.run(9);
+
+    scene.observe(there);
+    party.into_iter().for_each(|member| scene.teleport(member, there));
+    scene.order(party[1], go_to(at(-96., -80.)));
+    for _ in 0..20 {
+        scene.run(1);
+        assert_eq!(party.map(|member| scene.person(member).task), ["controlled", "go_to"]);
+    }
+    assert!(scene.events.iter().any(|event| event.tick > Tick(9) && matches!(event.kind, EventKind::RegionUnloaded { centre, .. } if centre == Vec2::new(112., 80.))));
+}

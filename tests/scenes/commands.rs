@@ -160,3 +160,32 @@ fn the_start_hook_runs_once_on_each_thread_and_its_panic_is_an_error() {
         assert!(error.to_string().contains("start hook panicked: no such core"), "{error}");
     }
 }
+
+#[test]
+fn a_failed_spawn_names_its_id_and_a_fact_brings_someone_in_time_for_the_next_command() {
+    let mut scene = Scene::with_settings(
+        "fact.world.fire = false\nperson = [{ name = 'miller', at = [0, 0], when = 'fire' }]",
+    );
+    scene.send(Command::set_fact("fire", true));
+    assert_eq!(scene.outcome(Lease::new("miller", "inquest", 9.0).take()), "succeeded (done)");
+
+    let double = scene.spawn(Spawn::at(BENCH).named("miller"));
+    scene.run(1);
+    let results = scene.story(double, |kind| {
+        if let EventKind::Finished { exit, .. } = kind { Some(exit.to_string()) } else { None }
+    });
+    assert_eq!(results, ["failed (name_taken)"]);
+}
+
+#[test]
+fn whatever_an_event_tells_is_already_in_the_frame() {
+    let mut town = Town::builder(&World::bundled()).background().unwrap();
+    town.set_speed(1e6).unwrap();
+    for _ in 0..50 {
+        let person = town.spawn(Spawn::at(Vec3::ZERO)).unwrap();
+        while !town.drain_events().iter().any(|event| event.agent == Some(person)) {
+            town.status().unwrap();
+        }
+        assert!(town.frame().person(person).is_some());
+    }
+}

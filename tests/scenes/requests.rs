@@ -19,7 +19,7 @@ fn asking(task: TaskSpec) -> (Scene, AgentId, Ticket) {
 }
 
 fn look() -> TaskSpec {
-    TaskSpec::named("look_at").with("at", "chair")
+    TaskSpec::named("look_at").with("at", "chair").with("seconds", 0)
 }
 
 #[test]

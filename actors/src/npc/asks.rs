@@ -49,7 +49,6 @@ impl Ask {
 
     fn put(&mut self, is_new: bool, turn: &mut Turn) {
         self.cause = turn.cause;
-        self.start_clock(turn);
         if self.is_served {
             turn.tell_host(What::Requested { request: Box::new(self.request()), is_new });
         }
@@ -91,6 +90,7 @@ impl Record {
         let is_served = turn.board.serves(&question);
         let (deadline, cause, since) = Default::default();
         let mut ask = Ask { id, revision, deadline, question, task, cause, is_served, since };
+        ask.start_clock(turn);
         ask.put(true, turn);
         self.edit_ties(turn).asks.push(ask);
         id
@@ -107,7 +107,12 @@ impl Record {
         if std::mem::discriminant(&ask.question) != std::mem::discriminant(&question) {
             return turn.report_fault("a revision must ask the same kind of question");
         }
+        // A change of course gives a host that is already meant to be moving no more time.
+        let is_under_way = matches!(ask.question, Question::Move { speed: 1e-6.., .. });
         (ask.question, ask.revision) = (question, revision);
+        if !is_under_way {
+            ask.start_clock(turn);
+        }
         ask.put(false, turn);
     }
 

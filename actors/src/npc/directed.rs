@@ -64,7 +64,7 @@ impl Record {
             Act::Renew(seconds) => self.renew(seconds, turn),
             Act::TakeBody => self.take_body(turn)?,
             Act::ReturnBody => self.return_body("host", turn)?,
-            Act::Pose(ref report) => self.report_pose(report, turn)?,
+            Act::Pose(ref report) => return self.report_pose(report, turn),
             Act::Amend(ref amendment) => {
                 let identity = self.edit(turn).identity.get_or_insert_default();
                 Arc::make_mut(identity).amend(amendment.clone());

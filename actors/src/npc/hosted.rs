@@ -15,6 +15,9 @@ use crate::turn::Turn;
 /// Metres. A move's deadline is renewed while the host's reports carry the body this far.
 const HEADWAY: f32 = 0.25;
 
+/// Metres from its point within which the host's animation may carry a sitter.
+const SEAT_REACH: f32 = 1.5;
+
 fn pose(turn: &Turn) -> Pose {
     *turn.bodies.pose(turn.agent).expect("an NPC has a body")
 }
@@ -58,13 +61,30 @@ impl Record {
     }
 
     /// A pose is true whatever the intent, so any revision since the hand-over will do.
-    pub(super) fn report_pose(&self, report: &PoseReport, turn: &mut Turn) -> Result<(), Exit> {
+    pub(super) fn report_pose(
+        &mut self,
+        report: &PoseReport,
+        turn: &mut Turn,
+    ) -> Result<Option<Reaction>, Exit> {
         let current = self.hosted().ok_or_else(stale)?..=self.revision;
         if report.revision.is_some_and(|revision| !current.contains(&revision)) {
             return Err(stale());
         }
         turn.bodies.report(turn.agent, report, turn.now, &turn.stage.world);
-        Ok(())
+        let places = &turn.stage.world.places;
+        let mut seats =
+            self.holdings.iter().filter(|held| held.seated.is_some()).filter_map(|held| {
+                Some(places.get(held.place).points[usize::from(held.grant?.slot)].position)
+            });
+        let has_left = seats.any(|seat| seat.distance(report.position) > SEAT_REACH);
+        Ok(if has_left { self.unseat(report.position, turn) } else { None })
+    }
+
+    fn unseat(&mut self, to: Vec3, turn: &mut Turn) -> Option<Reaction> {
+        let was_sitting =
+            self.holdings.iter().any(|held| held.seated.is_some() && held.task.is_some());
+        self.leave_seats(to, turn);
+        was_sitting.then_some(Reaction::Unseated)
     }
 
     pub(super) fn teleport(
@@ -74,14 +94,13 @@ impl Record {
         turn: &mut Turn,
     ) -> Option<Reaction> {
         turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
-        let was_sitting =
-            self.holdings.iter().any(|held| held.seated.is_some() && held.task.is_some());
-        self.leave_seats(to, turn);
+        // A hand-over ends the old request, since answers to it are about the old place.
+        self.withdraw(Ask::is_move, turn);
         match self.hosted() {
             Some(_) => self.hand_over(turn),
             None => self.intend_again(turn),
         }
-        was_sitting.then_some(Reaction::Unseated)
+        self.unseat(to, turn)
     }
 
     /// A body has at most one request to move. With none, it stands.
@@ -94,6 +113,7 @@ impl Record {
         self.withdraw(|ask| ask.is_move() && ask.task != depth, turn);
         let question = Question::Move { intent, speed };
         match self.asks().iter().find(|ask| ask.is_move()) {
+            Some(open) if open.question == question => {}
             Some(open) => self.revise(open.id, question, self.revision, turn),
             None => _ = self.ask(question, self.revision, depth, turn),
         }

@@ -64,12 +64,13 @@ impl Record {
         }
         let reaction = (before.is_none() || rival.is_some())
             .then_some(Reaction::TakenOver { is_first: before.is_none() });
+        let was_keeping = before.as_ref().is_some_and(|lease| lease.terms.keeps_seat);
         let (until, parked) = (turn.after(terms.seconds), before.and_then(|lease| lease.parked));
         self.edit_ties(turn).lease = Some(Lease { terms: terms.clone(), until, parked });
-        if terms.keeps_seat {
-            self.keep_seats(turn)
-        } else {
-            self.stop_keeping_seats(turn)
+        if !terms.keeps_seat {
+            self.stop_keeping_seats(turn);
+        } else if !was_keeping {
+            self.keep_seats(turn);
         }
         Ok(reaction)
     }

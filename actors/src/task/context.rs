@@ -126,6 +126,11 @@ impl Body<'_> {
         self.pose().heading
     }
 
+    /// Whether the host moves it. The runtime then watches its headway, and ends a move that stalls.
+    pub fn is_hosted(&self) -> bool {
+        self.record.hosted().is_some()
+    }
+
     /// Sets off for `target`. [`Signal::Moved`](super::Signal::Moved) tells how that ended.
     pub fn move_to(&mut self, target: Vec3, gait: Gait) {
         self.intend(Intent::Move { target, gait });

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_content::LONGEST;
 use townsfolk_messages::request::{Answer, Question};
 
 use crate::Destination;
@@ -10,10 +11,15 @@ use crate::Destination;
 /// Metres above the ground of a standing adult's eyes.
 const EYE_HEIGHT: f32 = 1.6;
 
+/// Seconds: time for an engine's own body to turn.
+const GLANCE: f32 = 1.0;
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LookAt {
     at: Destination,
+    /// How long to go on looking at what it sees.
+    seconds: Option<f32>,
 }
 
 impl Task for LookAt {
@@ -30,7 +36,10 @@ impl Task for LookAt {
                 // The request's own deadline ends the wait.
                 Step::wait(f32::INFINITY)
             }
-            Signal::Answered(_, Answer::Yes) => Step::succeed("seen"),
+            Signal::Answered(_, Answer::Yes) if self.seconds != Some(0.0) => {
+                Step::wait(self.seconds.unwrap_or(GLANCE))
+            }
+            Signal::Answered(_, Answer::Yes) | Signal::Deadline => Step::succeed("seen"),
             Signal::Answered(_, Answer::No) => Step::fail("hidden"),
             Signal::Answered(..) => Step::fail("host_failed"),
             Signal::Unanswered(_) => Step::fail("timed_out"),
@@ -39,6 +48,9 @@ impl Task for LookAt {
     }
 
     fn check(&self, places: Places) -> Result<(), String> {
-        self.at.find(places).map(drop)
+        match self.seconds.filter(|seconds| !(0.0..=LONGEST).contains(seconds)) {
+            Some(seconds) => Err(format!("cannot look for {seconds} seconds")),
+            None => self.at.find(places).map(drop),
+        }
     }
 }

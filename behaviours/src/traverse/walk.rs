@@ -41,7 +41,9 @@ impl Walk {
             Signal::Moved(end) => Progress::Failed(end.name()),
             Signal::Deadline => {
                 let here = context.body().position();
-                if std::mem::replace(&mut self.last_seen, here).distance(here) < HEADWAY {
+                if std::mem::replace(&mut self.last_seen, here).distance(here) < HEADWAY
+                    && !context.body().is_hosted()
+                {
                     return Progress::Failed("stuck");
                 }
                 Progress::Going(Step::wait(CHECK_EVERY))

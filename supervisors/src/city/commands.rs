@@ -44,8 +44,18 @@ impl Town {
             self.state.last_ticket = ticket;
             has_facts |= matches!(instruction, Instruction::SetFact(..));
             let (is_mail, cause) = (instruction.is_mail(), Cause::from(ticket));
+            if has_facts
+                && instruction.name().is_some_and(|name| self.state.register.named(name).is_none())
+            {
+                // It may be someone whom this tick's facts bring.
+                self.spawn_authored(true).await?;
+            }
+            let mut unborn = None;
             let done = match instruction {
-                Instruction::Spawn(spawn) => self.spawn_for_host(*spawn, cause).await?.map(Some),
+                Instruction::Spawn(spawn) => {
+                    unborn = Some(spawn.id);
+                    self.spawn_for_host(*spawn, cause).await?.map(Some)
+                }
                 Instruction::Stimulus(stimulus) => {
                     stimuli.push(Stimulus { cause, ..stimulus });
                     Ok(None)
@@ -59,7 +69,7 @@ impl Town {
                 Err(reason) => Exit::new(Outcome::Failed, reason),
             };
             self.tell_host(
-                done.ok().flatten(),
+                done.ok().flatten().or(unborn),
                 cause,
                 What::Finished { ticket, applied: now, exit },
             );

@@ -117,9 +117,9 @@ impl Handler<Call> for City {
             Call::Snapshot(reply) => {
                 self.undertake(context, Some(reply), async |town| town.snapshot().await)
             }
-            Call::Audit(reply) => {
-                self.undertake(context, Some(reply), async |town| town.audit().await)
-            }
+            Call::Audit(reply) => self.undertake(context, Some(reply), async |town| {
+                town.audit().await.inspect(|_| town.tell_events())
+            }),
             Call::Resume if self.pace.is_some() => {}
             Call::Resume => {
                 self.pace = Some(Pace::new(Instant::now()));

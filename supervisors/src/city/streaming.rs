@@ -66,18 +66,27 @@ impl Streaming {
         self.next_review = self.last_review;
     }
 
-    /// If a review is due, the regions that it loads or unloads.
-    pub fn review(&mut self, now: Tick, world: &World) -> Option<Vec<RegionId>> {
+    /// If a review is due, the regions that it loads or unloads. Those in `overhanging` are
+    /// passing someone on, and wait for that: a player who travels far is never unloaded on the way.
+    pub fn review(
+        &mut self,
+        now: Tick,
+        world: &World,
+        overhanging: &[RegionId],
+    ) -> Option<Vec<RegionId>> {
         if now < self.next_review {
             return None;
         }
-        (self.last_review, self.next_review) = (now, Tick::NEVER);
+        (self.last_review, self.next_review) =
+            (now, if overhanging.is_empty() { Tick::NEVER } else { now + REVIEW_TICKS });
+
         let (regions, tiers) = (&world.settings.regions, &world.settings.tiers);
         let radius = regions.load_radius.max(tiers.mid).max(tiers.near);
         let should_load = |region: RegionId| {
             let reach = radius + if self.is_loaded(region) { regions.unload_margin } else { 0.0 };
             let is_seen =
-                self.observers.values().any(|&at| world.regions.distance(region, at) <= reach);
+                self.observers.values().any(|&at| world.regions.distance(region, at) <= reach)
+                    || self.is_loaded(region) && overhanging.contains(&region);
             self.forced.get(&region).copied().unwrap_or(is_seen || self.observers.is_empty())
         };
         let changed: Vec<_> =

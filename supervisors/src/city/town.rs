@@ -77,6 +77,7 @@ impl Town {
             town.audit().await?;
         }
         town.publish();
+        town.tell_events();
         Ok(town)
     }
 
@@ -91,7 +92,7 @@ impl Town {
         self.state.tick = self.state.tick + 1;
         let span = tracing::info_span!("tick", tick = self.state.tick.0);
         let phase = |phase| tracing::debug_span!(parent: &span, "phase", phase);
-        async {
+        let ticked = async {
             self.prepare().instrument(phase("prepare")).await?;
             let harvest = self.run_regions(is_published, span.clone()).await?;
             phase("commit").in_scope(|| self.commit(harvest))?;
@@ -104,8 +105,10 @@ impl Town {
             Ok(())
         }
         .instrument(span.clone())
-        .await
-        .inspect(|()| self.port.record_tick(began.elapsed()))
+        .await;
+        // After the frame, so that whoever hears of something can also see it.
+        self.tell_events();
+        ticked.inspect(|()| self.port.record_tick(began.elapsed()))
     }
 
     /// The serial work that comes before the regions: commands, streaming and spawns.
@@ -129,8 +132,11 @@ impl Town {
     }
 
     fn stream(&mut self) {
-        let world = self.stage.world.clone();
-        let Some(changed) = self.state.streaming.review(self.state.tick, &world) else { return };
+        let (world, overhanging) = (self.stage.world.clone(), self.state.overhanging());
+        let Some(changed) = self.state.streaming.review(self.state.tick, &world, &overhanging)
+        else {
+            return;
+        };
         for region in changed {
             let (is_loaded, centre) =
                 (self.state.streaming.is_loaded(region), world.regions.centre(region));
@@ -196,7 +202,6 @@ impl Town {
             let found = auditor.review_changes(self.state.tick);
             self.report_violations(&found);
         }
-        self.port.events.give(std::mem::take(&mut self.events));
         committed
     }
 
@@ -305,7 +310,6 @@ impl Town {
         let mut once = Auditor::default();
         let found = self.auditor.as_mut().unwrap_or(&mut once).review_all(statements, &self.state);
         self.report_violations(&found);
-        self.port.events.give(std::mem::take(&mut self.events));
         Ok((found, held))
     }
 
@@ -314,6 +318,10 @@ impl Town {
             tracing::error!(description, "the audit found a violation");
             self.tell_host(None, Cause::default(), What::Violation { description });
         }
+    }
+
+    pub fn tell_events(&mut self) {
+        self.port.events.give(std::mem::take(&mut self.events));
     }
 
     pub fn tell_host(&mut self, agent: Option<AgentId>, cause: Cause, what: What) {

@@ -49,7 +49,12 @@ impl Bodies {
         let Some(at) = self.find(id) else { return };
         let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
         if pose.as_of < now {
-            course.report_gap = now.since(pose.as_of).min(quiet_ticks(world)) as u16;
+            // After a quiet spell it has stood still until now.
+            course.report_gap = if now < pose.due {
+                now.since(pose.as_of).min(quiet_ticks(world)) as u16
+            } else {
+                1
+            };
         }
         pose.hold(now, world.clock.step());
         pose.due = now + quiet_ticks(world);
