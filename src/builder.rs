@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use townsfolk_actors::{stage::Stage, task::Registry};
+use townsfolk_content::ContentError;
 use townsfolk_supervisors::{Config, Service};
 
 use crate::{
@@ -24,8 +25,6 @@ pub struct TownBuilder {
 
 impl TownBuilder {
     pub(crate) fn new(world: &World) -> Self {
-        let mut tasks = Registry::default();
-        townsfolk_behaviours::register(&mut tasks);
         let config = Config {
             workers: 1,
             is_audited: false,
@@ -33,7 +32,12 @@ impl TownBuilder {
             event_capacity: 1 << 18,
             on_thread_start: None,
         };
-        Self { world: world.clone(), tasks, seed: 0, config, snapshot: None }
+        Self { world: world.clone(), tasks: built_in_tasks(), seed: 0, config, snapshot: None }
+    }
+
+    /// What is wrong with the tasks that a world names, if the game adds none.
+    pub(crate) fn check_tasks(world: townsfolk_world::World) -> Vec<ContentError> {
+        Stage::new(Arc::new(world), built_in_tasks(), 0).err().unwrap_or_default()
     }
 
     /// The seed of every random choice. 0 by default.
@@ -102,7 +106,8 @@ impl TownBuilder {
             .map_err(Error::Invalid)?;
         let snapshot = snapshot.as_ref().map(|snapshot| &*snapshot.0);
         let seed = snapshot.map_or(seed, |snapshot| snapshot.seed);
-        let stage = Arc::new(Stage::new(world.0, tasks, seed).map_err(Error::content)?);
+        let stage = Stage::new(world.0, tasks, seed);
+        let stage = Arc::new(stage.map_err(|errors| Error::Content(world.1.ending_with(errors)))?);
         let service = Service::start(stage.clone(), config, snapshot).map_err(Error::service)?;
         Ok(Town::new(service, stage))
     }
@@ -111,4 +116,10 @@ impl TownBuilder {
     pub fn background(self) -> Result<Town, Error> {
         self.lockstep().inspect(Town::resume)
     }
+}
+
+fn built_in_tasks() -> Registry {
+    let mut tasks = Registry::default();
+    townsfolk_behaviours::register(&mut tasks);
+    tasks
 }

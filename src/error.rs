@@ -1,13 +1,13 @@
-use townsfolk_content::{ContentError, SaveError};
+use townsfolk_content::{Problems, SaveError};
 use townsfolk_supervisors::ServiceError;
 
 /// Why a call was refused. An occupied bench or a stale id is no error: it is a command's result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The world's content is unsound. The text names the file, key or place.
+    /// The world's content is unsound. Each problem names its file, line and remedy.
     #[error("{0}")]
-    Content(String),
+    Content(Problems),
     /// A command or an argument is unsound. The text names the value. Nothing was changed.
     #[error("{0}")]
     Invalid(String),
@@ -29,10 +29,6 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn content(error: ContentError) -> Self {
-        Self::Content(error.to_string())
-    }
-
     pub(crate) fn save(error: SaveError) -> Self {
         match error {
             SaveError::Refused(reason) => Self::Invalid(reason),

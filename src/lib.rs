@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+pub mod authoring;
 mod batch;
 mod builder;
 mod command;
@@ -48,7 +49,7 @@ pub use frame::{Changes, Cue, Feed, Frame, Mission, Parameters, Person, Pose, Sp
 pub use glam::{Vec2, Vec3};
 pub use town::{Audit, Snapshot, Town};
 pub use townsfolk_behaviours::Destination;
-pub use townsfolk_content::{FactValue, decode_text};
+pub use townsfolk_content::{FactValue, Location, Problem, Problems, Severity, decode_text};
 pub use townsfolk_messages::{
     AgentId, AgentKind, Cause, ObserverId, Tag, Tick, Ticket, TimeOfDay,
     claim::ClaimEnd,

@@ -1,13 +1,15 @@
 use std::{fmt, path::Path, sync::Arc};
 
 use glam::Vec3;
-use townsfolk_content::{Draft, EVERYWHERE, Layout, PlaceDef, Side, WayDef, write_folder};
+use townsfolk_content::{
+    ContentError, Draft, EVERYWHERE, Layout, Log, PlaceDef, Side, WayDef, write_folder,
+};
 
-use crate::{Error, Place, TimeOfDay};
+use crate::{Error, Place, Problems, TimeOfDay, authoring::check_draft};
 
 /// Ways, places and settings, checked and ready to run. Clones are cheap, and towns can share one.
 #[derive(Clone)]
-pub struct World(pub(crate) Arc<townsfolk_world::World>);
+pub struct World(pub(crate) Arc<townsfolk_world::World>, pub(crate) Arc<Log>);
 
 impl World {
     /// Millbrook, the small town that comes with Townsfolk.
@@ -33,6 +35,11 @@ impl World {
     /// The side of the road that traffic keeps to.
     pub fn drive_on(&self) -> Side {
         self.0.settings.world.drive_on
+    }
+
+    /// What can hardly be as its author meant, such as a bench that nobody can reach.
+    pub fn faults(&self) -> Problems {
+        self.1.faults()
     }
 
     /// Every place, in the order in which they were added.
@@ -116,7 +123,7 @@ impl WorldBuilder {
 
     /// Reads a world folder.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        Draft::open(folder.as_ref()).map(Self).map_err(Error::content)
+        Draft::open(folder.as_ref()).map(Self).map_err(Error::Content)
     }
 
     /// Writes a folder that [`open`](Self::open) reads back as the same world.
@@ -124,13 +131,17 @@ impl WorldBuilder {
     /// The folder may be new, empty or a world, whose own files are then replaced. Other files stay.
     /// Unsound content is refused, and on any error the folder is as it was.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        self.0.clone().finish().map_err(Error::content)?;
-        write_folder(folder.as_ref(), &self.0.files()).map_err(Error::save)
+        self.0.clone().finish().map_err(Error::Content)?;
+        self.0
+            .clone()
+            .files()
+            .and_then(|files| write_folder(folder.as_ref(), &files))
+            .map_err(Error::save)
     }
 
     /// Adds what a `world.toml` with this text holds. Its settings override earlier ones.
     pub fn toml(mut self, text: &str) -> Result<Self, Error> {
-        self.0.add_toml("TOML text", text).map_err(Error::content)?;
+        self.0.add_toml("TOML text", text).map_err(Error::Content)?;
         Ok(self)
     }
 
@@ -205,9 +216,29 @@ impl WorldBuilder {
         self
     }
 
+    /// Every error and fault, those in the tasks that it names included. It knows only the built-in tasks.
+    pub fn check(self) -> Problems {
+        check_draft(self.0)
+    }
+
     /// Checks everything, and prepares routes and regions.
     pub fn build(self) -> Result<World, Error> {
-        let world = self.0.finish().and_then(townsfolk_world::World::build);
-        world.map(|world| World(Arc::new(world))).map_err(Error::content)
+        let (content, mut log) = self.0.review();
+        let content = content.filter(|_| !log.has_errors()).ok_or_else(|| log.errors());
+        let world = content.and_then(|content| {
+            townsfolk_world::World::build(content).map_err(|error| log.ending_with([error]))
+        });
+        let world = world.map_err(Error::Content)?;
+        note_faults(&world, &mut log);
+        Ok(World(Arc::new(world), Arc::new(log)))
+    }
+}
+
+pub(crate) fn note_faults(world: &townsfolk_world::World, log: &mut Log) {
+    for fault in &world.faults {
+        log.fault_with(
+            ContentError::item(fault.list, fault.index, "", &fault.problem),
+            &fault.remedy,
+        );
     }
 }

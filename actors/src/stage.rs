@@ -22,23 +22,27 @@ pub struct Stage {
 
 impl Stage {
     /// Joins a world to its tasks, and checks every task that the content names.
-    pub fn new(world: Arc<World>, mut tasks: Registry, seed: u64) -> Result<Self, ContentError> {
+    pub fn new(
+        world: Arc<World>,
+        mut tasks: Registry,
+        seed: u64,
+    ) -> Result<Self, Vec<ContentError>> {
         let settings = &world.settings;
-        tasks.tune(&settings.task, Places::new(&world))?;
+        let mut errors = tasks.tune(&settings.task, Places::new(&world));
         let responses = settings.response.iter().map(|(tag, row)| (Tag::new(tag), row.clone()));
         let stage = Self { responses: responses.collect(), world: world.clone(), tasks, seed };
         let check =
-            |key: String, spec| stage.check(spec).map_err(|error| ContentError::new(key, error));
-        check("population.behaviour".into(), &settings.population.behaviour)?;
+            |key: String, spec| stage.check(spec).err().map(|error| ContentError::new(key, error));
+        errors.extend(check("population.behaviour".into(), &settings.population.behaviour));
         for (tag, response) in &settings.response {
-            check(format!("response.\"{tag}\""), &response.task)?;
+            errors.extend(check(format!("response.\"{tag}\".task"), &response.task));
         }
-        for person in &world.people {
-            if let Some(behaviour) = &person.behaviour {
-                check(format!("person `{}`", person.name), behaviour)?;
-            }
+        for (index, person) in world.people.iter().enumerate() {
+            let error = person.behaviour.as_ref().and_then(|task| stage.check(task).err());
+            errors
+                .extend(error.map(|error| ContentError::item("person", index, "behaviour", error)));
         }
-        Ok(stage)
+        if errors.is_empty() { Ok(stage) } else { Err(errors) }
     }
 
     /// Says what is wrong with a task's name or parameters.

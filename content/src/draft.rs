@@ -1,40 +1,48 @@
-//! Gathers a world's content from files and calls, over the defaults, and checks the whole.
+//! Gathers a world's content from files and calls, over the defaults.
 
-use std::{collections::BTreeSet, fs, path::Path};
-
-use serde::de::DeserializeOwned;
-use toml::{Table, Value};
-use townsfolk_messages::Tag;
-
-use crate::{
-    ContentError, FORMAT, Layout, PersonDef, PlaceDef, Settings, Tags, decode_text,
-    files::{WORLD_FILE, is_toml, node::Node, plural, write},
-    listed,
+use std::{
+    path::Path,
+    sync::{Arc, LazyLock},
 };
 
-const DEFAULTS: &str = include_str!("../data/defaults.toml");
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Content, ContentError, FORMAT, Layout, Log, Problems, Settings,
+    files::{
+        folder::{WorldFile, read_text, world_files},
+        node::{Entry, Node, Value},
+        parse::parse,
+        read::read_mending,
+    },
+    layout::{MAX_ITEMS, each_list},
+    log::Origin,
+    names::nearest,
+    source::Source,
+    suggest,
+};
+
+pub(crate) const DEFAULTS_TEXT: &str = include_str!("../data/defaults.toml");
 const BUNDLED_TOWN: &str = include_str!("../data/town.toml");
-const MAX_FILE_BYTES: u64 = 256 << 20;
+
+pub(crate) static DEFAULTS: LazyLock<Node> = LazyLock::new(|| {
+    let (mut tree, errors) = parse(0, &Source::new("defaults", DEFAULTS_TEXT).text);
+    assert!(errors.is_empty(), "the defaults are TOML");
+    tree.forget_spots();
+    tree
+});
 
 /// Content that is still being gathered.
 #[derive(Clone, Debug)]
 pub struct Draft {
-    settings: Table,
     pub layout: Layout,
-}
-
-/// Content that has passed its checks.
-#[derive(Clone, Debug)]
-pub struct Content {
-    pub settings: Settings,
-    pub tags: Tags,
-    pub layout: Layout,
+    pub(crate) settings: Node,
+    pub(crate) log: Log,
 }
 
 impl Default for Draft {
     fn default() -> Self {
-        let settings = DEFAULTS.parse().expect("the defaults are TOML");
-        Self { settings, layout: Layout::default() }
+        Self { layout: Layout::default(), settings: DEFAULTS.clone(), log: Log::default() }
     }
 }
 
@@ -45,136 +53,172 @@ impl Draft {
         draft
     }
 
-    /// Reads the `world.toml` in `folder`, and then its other TOML files by name.
-    pub fn open(folder: &Path) -> Result<Self, ContentError> {
-        let listing = fs::read_dir(folder).map_err(|e| ContentError::new(folder.display(), e))?;
-        let names = listing.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
-        let others: BTreeSet<_> = names.filter(|n| is_toml(n) && n != WORLD_FILE).collect();
+    /// Reads a world folder. If any of it is unreadable, the error also has what the rest lacks.
+    pub fn open(folder: &Path) -> Result<Self, Problems> {
+        let draft = Self::salvage(folder)?;
+        draft.refuse_unreadable().map(|()| draft)
+    }
+
+    /// Reads what can be read of a world folder, and logs the rest. An error means that nothing can.
+    pub fn salvage(folder: &Path) -> Result<Self, Problems> {
         let mut draft = Self::default();
-        for name in [WORLD_FILE.to_owned()].into_iter().chain(others) {
-            let path = folder.join(name);
-            let name = path.display().to_string();
-            let unreadable = |error| ContentError::new(&name, error);
-            if fs::metadata(&path).map_err(unreadable)?.len() > MAX_FILE_BYTES {
-                return Err(ContentError::new(name, format!("over {} MiB", MAX_FILE_BYTES >> 20)));
-            }
-            draft.add_toml(&name, &decode_text(&fs::read(&path).map_err(unreadable)?))?;
-        }
+        let read = world_files(folder, &mut draft.log)
+            .and_then(|files| files.iter().try_for_each(|file| draft.add_file(file)));
+        read.map_err(|error| draft.log.ending_with([error]))?;
         Ok(draft)
     }
 
-    /// The names and texts of the files that hold this content.
-    pub fn files(&self) -> Vec<(String, String)> {
-        let defaults = Node::of(&Self::default().settings);
-        let settings = write::settings("", &Node::of(&self.settings), Some(&defaults));
-        let mut files = vec![(WORLD_FILE.to_owned(), format!("format = {FORMAT}\n{settings}"))];
-        macro_rules! lists { ($($list:ident),+) => { [$((stringify!($list), write::without_defaults(&self.layout.$list))),+] }; }
-        let lists = lists!(
-            way, area, mesh, obstacle, building, room, link, road, lane, junction, turn, crossing,
-            place, person
-        );
-        for (list, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {
-            files.push((format!("{}.toml", plural(list)), write::list(list, items)));
-        }
-        files
-    }
-
-    /// Adds the ways, places and people in `text`, and lays its settings over those gathered so far.
-    /// On an error the draft is unchanged.
-    pub fn add_toml(&mut self, source: &str, text: &str) -> Result<(), ContentError> {
-        let refuse = |problem: String| ContentError::new(source, problem.trim_end());
-        let mut table: Table = text.parse().map_err(|error| refuse(format!("{error}")))?;
-        if let Some(format) = table.get("format").filter(|f| **f != Value::from(FORMAT)) {
-            return Err(refuse(format!("it has format {format}, and this version reads {FORMAT}")));
-        }
-        let layout: Layout = toml::from_str(text).map_err(|error| refuse(format!("{error}")))?;
-        table.retain(|key, _| !Layout::KEYS.contains(&key));
-        let mut settings = self.settings.clone();
-        overlay(&mut settings, table);
-        read::<Settings>(settings.clone()).map_err(|error| refuse(error.to_string()))?;
-        self.settings = settings;
-        self.layout.append(layout);
-        Ok(())
+    /// Adds the lists in `text`, and lays its settings over those gathered so far.
+    pub fn add_toml(&mut self, name: &str, text: &str) -> Result<(), Problems> {
+        let source = self.add_source(name, text);
+        self.read_toml(source, false).map_err(|error| self.log.ending_with([error]))?;
+        self.refuse_unreadable()
     }
 
     /// Sets `key` in the settings table `table`.
-    pub fn set(&mut self, table: &str, key: &str, value: impl Into<Value>) {
-        let entry = Table::from_iter([(key.to_owned(), value.into())]);
-        overlay(&mut self.settings, Table::from_iter([(table.to_owned(), entry.into())]));
+    pub fn set(&mut self, table: &str, key: &str, value: impl Into<toml::Value>) {
+        let value: Value = value.into().try_into().expect("a tree holds any TOML value");
+        let table = Entry::new(table, Value::Table(vec![Entry::new(key, value)]));
+        self.settings.overlay(Value::Table(vec![table]).into(), &mut |_, _| ());
     }
 
-    pub fn finish(self) -> Result<Content, ContentError> {
-        let settings: Settings = read(self.settings)?;
-        settings.check()?;
-        self.layout.way.iter().enumerate().try_for_each(|(index, way)| way.check(index))?;
-        check_places(&self.layout.place, &settings)?;
-        check_people(&self.layout.person, &self.layout.place, &settings)?;
-        let tags = gather_tags(&settings)?;
-        Ok(Content { settings, tags, layout: self.layout })
+    pub fn finish(self) -> Result<Content, Problems> {
+        let (content, log) = self.review();
+        content.filter(|_| !log.has_errors()).ok_or_else(|| log.errors())
+    }
+
+    fn refuse_unreadable(&self) -> Result<(), Problems> {
+        if self.log.has_errors()
+            || <Settings as serde::Deserialize>::deserialize(&self.settings).is_err()
+        {
+            return Err(self.clone().review().1.errors());
+        }
+        Ok(())
+    }
+
+    fn add_source(&mut self, name: &str, text: &str) -> usize {
+        self.log.sources.push(Arc::new(Source::new(name, text)));
+        self.log.sources.len() - 1
+    }
+
+    fn add_file(&mut self, file: &WorldFile) -> Result<(), ContentError> {
+        let text = match read_text(&file.path) {
+            Ok(text) => text,
+            Err(error) => {
+                self.log.error(error);
+                self.log.has_gaps = true;
+                return Ok(());
+            }
+        };
+        let source = self.add_source(&file.path.display().to_string(), &text);
+        let Some(table) = file.table else { return self.read_toml(source, true) };
+        let text = self.log.sources[source].clone();
+        if !text.text.trim().is_empty() {
+            table.read(source, &text.text, &mut self.log, |row, log| {
+                add_item(&mut self.layout, table.list, row, log)
+            });
+        }
+        Ok(())
+    }
+
+    /// An error means that the file is of another format, and reading on would be guesswork.
+    fn read_toml(&mut self, source: usize, is_in_folder: bool) -> Result<(), ContentError> {
+        let (tree, syntax_errors) = parse(source, &self.log.sources[source].text);
+        syntax_errors.into_iter().for_each(|error| self.log.syntax_error(error));
+        check_format(&tree)?;
+        let Value::Table(entries) = tree.value else { return Ok(()) };
+        for mut entry in entries {
+            if !self.know_key(&mut entry) {
+                continue;
+            }
+            match Layout::KEYS.iter().find(|&&list| list == entry.key) {
+                Some(list) => self.add_list(list, entry),
+                None => self.add_settings(entry, is_in_folder),
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether a key at the top of a file is known, or could be mended.
+    fn know_key(&mut self, entry: &mut Entry) -> bool {
+        let keys =
+            || Layout::KEYS.into_iter().chain(DEFAULTS.entries().iter().map(|entry| &*entry.key));
+        if keys().any(|key| key == entry.key) {
+            return true;
+        }
+        let plural = Layout::KEYS.into_iter().find(|list| crate::files::plural(list) == entry.key);
+        let is_list = matches!(entry.node.value, Value::List(_));
+        let meant = plural.filter(|_| is_list).or_else(|| nearest(&entry.key, keys()));
+        let home = DEFAULTS.entries().iter().find(|table| table.node.get(&entry.key).is_some());
+        let remedy = match (meant, home) {
+            (Some(meant), _) => format!("did you mean `{meant}`?"),
+            (_, Some(table)) => format!("put it under [{}]", table.key),
+            _ => suggest(&entry.key, keys()),
+        };
+        let problem = format!("unknown key `{}`; {remedy}", entry.key);
+        self.log.error(ContentError::new("", problem).at(entry.key_spot));
+        self.log.has_gaps |= is_list && meant.is_none();
+        meant.map(|meant| entry.key = meant.into()).is_some()
+    }
+
+    fn add_list(&mut self, list: &'static str, entry: Entry) {
+        let Value::List(items) = entry.node.value else {
+            let problem =
+                format!("it must be a list; write [[{list}]] above each, or {list} = [{{ ... }}]");
+            self.log.has_gaps = true;
+            return self.log.error(ContentError::new(list, problem).at(entry.key_spot));
+        };
+        items.into_iter().for_each(|item| add_item(&mut self.layout, list, item, &mut self.log));
+    }
+
+    fn add_settings(&mut self, entry: Entry, is_in_folder: bool) {
+        let log = &mut self.log;
+        self.settings.overlay(Value::Table(vec![entry]).into(), &mut |old, new| {
+            if let Some(spot) =
+                new.key_spot.filter(|_| is_in_folder && old.spot.is_some() && *old != new.node)
+            {
+                let problem =
+                    format!("{} overrides this; keep one of the two", log.file_and_line(spot));
+                log.fault(ContentError::new(&new.key, problem).at(old.spot));
+            }
+        });
     }
 }
 
-fn overlay(base: &mut Table, top: Table) {
-    for (key, value) in top {
-        match (base.get_mut(&key), value) {
-            (Some(Value::Table(base)), Value::Table(top)) => overlay(base, top),
-            (_, value) => drop(base.insert(key, value)),
-        }
-    }
+fn check_format(tree: &Node) -> Result<(), ContentError> {
+    let Some(&Node { value: Value::Int(format), spot }) = tree.get("format") else { return Ok(()) };
+    let problem = format!(
+        "it has format {format}, and this version reads {FORMAT}; use the Townsfolk that wrote it"
+    );
+    if format == FORMAT.into() { Ok(()) } else { Err(ContentError::new("", problem).at(spot)) }
 }
 
-fn read<T: DeserializeOwned>(table: Table) -> Result<T, ContentError> {
-    serde_path_to_error::deserialize(table)
-        .map_err(|error| ContentError::new(error.path(), error.inner().message()))
+fn add_item(layout: &mut Layout, list: &'static str, mut tree: Node, log: &mut Log) {
+    each_list!(layout, |key, items| if key == list {
+        read_item(items, list, std::mem::take(&mut tree), log);
+    });
 }
 
-fn check_places(places: &[PlaceDef], settings: &Settings) -> Result<(), ContentError> {
-    let mut names = BTreeSet::new();
-    for place in places {
-        place.check()?;
-        let refuse = |problem| Err(ContentError::new(format!("place `{}`", place.name), problem));
-        if !names.insert(&place.name) {
-            return refuse("another place has this name".to_owned());
-        }
-        if !settings.scenario.contains_key(&place.kind) {
-            return refuse(format!(
-                "no kind `{}`; {}",
-                place.kind,
-                listed(settings.scenario.keys())
-            ));
-        }
+fn read_item<T: DeserializeOwned>(
+    items: &mut Vec<T>,
+    list: &'static str,
+    mut tree: Node,
+    log: &mut Log,
+) {
+    if items.len() >= MAX_ITEMS {
+        return log.error(ContentError::new(list, crate::layout::too_many()));
     }
-    Ok(())
-}
-
-fn check_people(
-    people: &[PersonDef],
-    places: &[PlaceDef],
-    settings: &Settings,
-) -> Result<(), ContentError> {
-    let mut names: BTreeSet<_> = places.iter().map(|place| &place.name).collect();
-    for person in people {
-        person.check(settings)?;
-        if !names.insert(&person.name) {
-            return Err(ContentError::new(
-                format!("person `{}`", person.name),
-                "a place or another person has this name",
-            ));
-        }
+    let name = tree.get("name").and_then(Node::text).map(String::from);
+    let subject = name.as_ref().map_or(list.into(), |name| format!("{list} `{name}`"));
+    let written = tree.entries().len();
+    let item = read_mending(&mut tree, &Node::default(), &subject, log);
+    if item.is_none() || tree.entries().len() < written {
+        log.note_gap(list);
     }
-    Ok(())
-}
-
-fn gather_tags(settings: &Settings) -> Result<Tags, ContentError> {
-    let mut tags = Tags::default();
-    let stimuli = settings.stimulus.values().map(|kind| &kind.tag);
-    for name in stimuli.chain(settings.scenario.values().map(|kind| &kind.tag)) {
-        tags.add(name)?;
-    }
-    match settings.response.keys().find(|name| tags.name(Tag::new(name)) != Some(name)) {
-        Some(name) => {
-            Err(ContentError::new(format!("response.\"{name}\""), "no stimulus has this tag"))
-        }
-        None => Ok(tags),
-    }
+    let Some(item) = item else { return log.lost.extend(name) };
+    let values = tree.entries().iter().filter_map(|e| Some((e.key.as_str().into(), e.node.spot?)));
+    let origins = log.origins.entry(list).or_default();
+    origins.resize_with(items.len(), Origin::default);
+    origins.push(Origin { name: None, spot: tree.spot, values: values.collect() });
+    items.push(item);
 }

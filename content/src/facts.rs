@@ -2,15 +2,16 @@
 
 use std::{cmp::Ordering, collections::BTreeMap, fmt};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ContentError, condition::KEYWORDS, names::listed};
+use crate::{ContentError, condition::KEYWORDS, suggest};
 
 /// Bytes in a text value.
 const MAX_TEXT: usize = 1024;
 
 /// The value of a fact. Its type is that of the default which the world declares.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a fact is true or false, a number, or a text")]
 #[non_exhaustive]
 pub enum FactValue {
@@ -104,7 +105,7 @@ impl Scope {
 }
 
 /// Every fact, with the value that it has until the host sets it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FactSettings {
     world: Sheet,
@@ -120,7 +121,7 @@ impl FactSettings {
     pub fn declared(&self, scope: Scope, name: &str) -> Result<&FactValue, String> {
         let sheet = self.sheet(scope);
         let refuse =
-            || format!("no fact `{name}` in [{}]; {}", scope.table(), listed(sheet.keys()));
+            || format!("no fact `{name}` in [{}]; {}", scope.table(), suggest(name, sheet.keys()));
         sheet.get(name).ok_or_else(refuse)
     }
 
@@ -134,15 +135,13 @@ impl FactSettings {
         }
     }
 
-    pub(crate) fn check(&self) -> Result<(), ContentError> {
-        for scope in [Scope::World, Scope::Faction, Scope::Agent] {
-            for (name, value) in self.sheet(scope) {
-                let checked = check_word(name).and_then(|()| value.check());
-                checked
-                    .map_err(|why| ContentError::new(format!("{}.{name}", scope.table()), why))?;
-            }
-        }
-        Ok(())
+    pub(crate) fn check(&self) -> impl Iterator<Item = ContentError> {
+        [Scope::World, Scope::Faction, Scope::Agent].into_iter().flat_map(|scope| {
+            self.sheet(scope).iter().filter_map(move |(name, value)| {
+                let problem = check_word(name).and_then(|()| value.check()).err()?;
+                Some(ContentError::new(format!("{}.{name}", scope.table()), problem))
+            })
+        })
     }
 }
 
@@ -155,6 +154,6 @@ pub(crate) fn check_word(name: &str) -> Result<(), String> {
     } else if is_word {
         Ok(())
     } else {
-        Err(format!("`{name}` is not a letter followed by letters, digits, `_` and `-`"))
+        Err(format!("`{name}` is not a letter followed by letters, digits, `_` and `-`; rename it"))
     }
 }

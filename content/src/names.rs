@@ -8,12 +8,15 @@ const MAX_NAME: usize = 256;
 /// Names that an error lists as the choices.
 const MAX_LISTED: usize = 20;
 
+/// Letters wrong, missing or swapped in a name that can still be guessed.
+const MAX_SLIPS: usize = 4;
+
 /// Refuses a blank or overlong name of a `what`.
 pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     if name.trim().is_empty() {
-        Err(format!("the {what} needs a name"))
+        Err(format!("the {what} needs a name; give it one"))
     } else if name.len() > MAX_NAME {
-        Err(format!("the {what}'s name is over {MAX_NAME} bytes long"))
+        Err(format!("the {what}'s name is over {MAX_NAME} bytes long; shorten it"))
     } else {
         Ok(())
     }
@@ -23,7 +26,7 @@ pub fn check_name(what: &str, name: &str) -> Result<(), String> {
 pub fn check_agent_name(what: &str, name: &str) -> Result<(), String> {
     check_name(what, name)?;
     match name.parse::<AgentId>() {
-        Ok(_) => Err(format!("the name `{name}` would be read as an agent's id")),
+        Ok(_) => Err(format!("the name `{name}` would be read as an agent's id; choose another")),
         Err(_) => Ok(()),
     }
 }
@@ -38,4 +41,26 @@ pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
         (_, 0) => format!("there are {}", first.join(", ")),
         (_, more) => format!("there are {} and {more} more", first.join(", ")),
     }
+}
+
+/// The remedy for an unknown `name`: the choice that was likely meant, or else all of them.
+pub fn suggest<T: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = T>) -> String {
+    let choices: Vec<_> = choices.into_iter().collect();
+    match nearest(name, choices.iter().map(T::as_ref)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => listed(choices),
+    }
+}
+
+/// The choice that is fewest slips from `name`, if they are no more than one in three letters.
+pub(crate) fn nearest<'a>(
+    name: &str,
+    choices: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let name = Some(name).filter(|name| name.len() <= MAX_NAME)?.to_lowercase();
+    let allowed = (name.chars().count() / 3).clamp(1, MAX_SLIPS);
+    let alike =
+        choices.into_iter().filter(|choice| choice.len().abs_diff(name.len()) <= 2 * allowed);
+    let slips = alike.map(|choice| (strsim::osa_distance(&name, &choice.to_lowercase()), choice));
+    slips.filter(|&(slips, _)| slips <= allowed).min().map(|(_, choice)| choice)
 }

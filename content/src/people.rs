@@ -1,16 +1,15 @@
 //! The people that a world names, and the factions and tags that anyone may have.
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{identity::Identity, order::TaskSpec};
 
-use crate::{
-    Condition, ContentError, PopulationSettings, Settings, check_agent_name, check_position,
-    facts::check_word, listed, point, settings::within,
-};
+use crate::layout::Point;
+use crate::{Condition, ContentError, PopulationSettings, facts::check_word, point, suggest};
 
 /// Someone who is spawned once, at the start or when a condition first holds.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PersonDef {
@@ -18,10 +17,12 @@ pub struct PersonDef {
     pub name: String,
     /// Where they appear.
     #[serde(deserialize_with = "point")]
+    #[schemars(with = "Point")]
     pub at: Vec3,
     /// Degrees anticlockwise from east.
     pub facing: Option<f32>,
     /// What they do when left alone; by default, `population.behaviour`.
+    #[schemars(with = "Option<crate::schema::Task>")]
     pub behaviour: Option<TaskSpec>,
     /// A condition that they wait for.
     pub when: Option<Condition>,
@@ -65,19 +66,6 @@ impl PersonDef {
             is_player: false,
         }
     }
-
-    pub(crate) fn check(&self, settings: &Settings) -> Result<(), ContentError> {
-        let subject = format!("person `{}`", self.name);
-        within(&format!("{subject}, facing"), self.facing.unwrap_or(0.0), -360.0, 360.0)?;
-        let check = || {
-            check_agent_name("person", &self.name)?;
-            check_position(self.at)?;
-            self.faction.iter().try_for_each(|name| settings.population.check_faction(name))?;
-            self.tags.iter().try_for_each(|tag| settings.population.check_tag(tag))?;
-            self.when.iter().try_for_each(|when| when.check(settings, false))
-        };
-        check().map_err(|problem| ContentError::new(subject, problem))
-    }
 }
 
 /// Whether the tag called `name` is `ancestor`, or lies within it.
@@ -87,20 +75,23 @@ pub(crate) fn lies_within(name: &str, ancestor: &str) -> bool {
 
 impl PopulationSettings {
     pub fn check_faction(&self, name: &str) -> Result<(), String> {
-        let refuse =
-            || format!("no faction `{name}` in population.factions; {}", listed(&self.factions));
+        let refuse = || {
+            format!("no faction `{name}` in population.factions; {}", suggest(name, &self.factions))
+        };
         self.factions.iter().any(|known| known == name).then_some(()).ok_or_else(refuse)
     }
 
     pub fn check_tag(&self, name: &str) -> Result<(), String> {
-        let refuse = || format!("no tag `{name}` in population.tags; {}", listed(&self.tags));
+        let refuse =
+            || format!("no tag `{name}` in population.tags; {}", suggest(name, &self.tags));
         self.tags.iter().any(|known| lies_within(known, name)).then_some(()).ok_or_else(refuse)
     }
 
-    pub(crate) fn check_names(&self) -> Result<(), ContentError> {
-        let factions = self.factions.iter().try_for_each(|name| check_word(name));
-        factions.map_err(|problem| ContentError::new("population.factions", problem))?;
-        let tags = self.tags.iter().flat_map(|tag| tag.split('.')).try_for_each(check_word);
-        tags.map_err(|problem| ContentError::new("population.tags", problem))
+    pub(crate) fn check_names(&self) -> impl Iterator<Item = ContentError> {
+        let factions = self.factions.iter().map(|name| ("population.factions", name.as_str()));
+        let words = self.tags.iter().flat_map(|tag| tag.split('.')).map(|w| ("population.tags", w));
+        factions
+            .chain(words)
+            .filter_map(|(key, word)| Some(ContentError::new(key, check_word(word).err()?)))
     }
 }

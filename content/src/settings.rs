@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeMap, fmt::Display};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{Random, TimeOfDay, order::TaskSpec};
 
-use crate::{Condition, ContentError, FactSettings, RoadProfile, Side, check_name};
+use crate::{Condition, ContentError, FactSettings, RoadProfile, Side, check_name, schema::Task};
 
 pub const FORMAT: u32 = 1;
 /// The most people in one town.
@@ -17,12 +18,12 @@ pub const LONGEST: f32 = 31_536_000.0;
 
 /// Declares a table of settings, in which an unknown key is an error.
 macro_rules! tables {
-    ($($name:ident { $($key:ident: $type:ty),+ $(,)? })+) => {
+    ($($name:ident { $($(#[$about:meta])* $key:ident: $type:ty),+ $(,)? })+) => {
         $(
-            #[derive(Clone, Debug, Serialize, Deserialize)]
+            #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
             #[serde(deny_unknown_fields)]
             pub struct $name {
-                $(pub $key: $type),+
+                $($(#[$about])* pub $key: $type),+
             }
         )+
     };
@@ -49,13 +50,22 @@ tables! {
         scenario: BTreeMap<String, ScenarioKind>,
         task: BTreeMap<String, serde_json::Value>,
     }
-    WorldSettings { name: Option<String>, credit: Option<String>, origin: Option<[f64; 2]>, drive_on: Side }
-    TimeSettings { ticks_per_second: u32, start: TimeOfDay, scale: f64 }
+    WorldSettings {
+        /// What the world is called.
+        name: Option<String>,
+        /// What its sources ask to be shown with it.
+        credit: Option<String>,
+        /// The [latitude, longitude] from which x and y are metres east and north.
+        origin: Option<[f64; 2]>,
+        drive_on: Side,
+    }
+    TimeSettings { ticks_per_second: u32, #[schemars(with = "String")] start: TimeOfDay, scale: f64 }
     RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }
     TierSettings { near: f32, mid: f32, hysteresis: f32 }
     PopulationSettings {
         people: u32,
         limit: u32,
+        #[schemars(with = "Task")]
         behaviour: TaskSpec,
         factions: Vec<String>,
         tags: Vec<String>,
@@ -68,19 +78,39 @@ tables! {
     RestartSettings { agent: AgentRestart, region: RegionRestart }
     AgentRestart { limit: u32, window: f32, back_off: f32, back_off_max: f32, quarantine: f32 }
     RegionRestart { limit: u32, window: f32 }
-    StimulusKind { tag: String, radius: f32, strength: f32 }
-    Response { task: TaskSpec, priority: u8, when: Option<Condition> }
-    ScenarioKind {
+    StimulusKind {
+        /// Its place in the hierarchy, such as `Stimulus.Threat.Gunshot`.
         tag: String,
-        stay: Span,
-        hours: Option<[TimeOfDay; 2]>,
+        /// Metres within which it is noticed.
+        radius: f32,
+        /// Of too many stimuli at once, the strongest count.
+        strength: f32,
+    }
+    Response {
+        #[schemars(with = "Task")]
+        task: TaskSpec,
+        /// It interrupts what has a lower priority.
+        priority: u8,
+        /// A condition on who responds.
         when: Option<Condition>,
+    }
+    ScenarioKind {
+        /// Its place in the hierarchy, such as `Scenario.Rest.Bench`.
+        tag: String,
+        /// Seconds that a visit lasts: [least, most].
+        stay: Span,
+        /// When it opens and when it closes.
+        #[schemars(with = "Option<[String; 2]>")]
+        hours: Option<[TimeOfDay; 2]>,
+        /// A condition on who uses it.
+        when: Option<Condition>,
+        /// The animation that the game is asked to play.
         cue: Option<String>,
     }
 }
 
 /// A range of lengths or times, written `[least, most]`, from which values are drawn evenly.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "[f32; 2]", into = "[f32; 2]")]
 pub struct Span([f32; 2]);
 
@@ -98,7 +128,9 @@ impl TryFrom<[f32; 2]> for Span {
         if 0.0 <= least && least <= most && most <= LONGEST {
             Ok(Self([least, most]))
         } else {
-            Err(format!("[{least}, {most}] is not a range [least, most] within 0 to {LONGEST}"))
+            Err(format!(
+                "[{least}, {most}] is not a range [least, most] within 0 to {LONGEST}; put the smaller number first"
+            ))
         }
     }
 }
@@ -118,15 +150,19 @@ pub(crate) fn within<T: PartialOrd + Display + Copy>(
     if least <= value && value <= most {
         Ok(())
     } else {
-        Err(ContentError::new(key, format!("{value} is not from {least} to {most}")))
+        Err(ContentError::new(
+            key,
+            format!("{value} is not from {least} to {most}; write a number in that range"),
+        ))
     }
 }
 
 impl Settings {
-    pub(crate) fn check(&self) -> Result<(), ContentError> {
+    pub(crate) fn check(&self) -> Vec<ContentError> {
+        let mut errors = Vec::new();
         macro_rules! ranges {
             ($($($key:ident).+: $least:expr, $most:expr;)+) => {
-                $(within(stringify!($($key).+), self.$($key).+, $least, $most)?;)+
+                $(errors.extend(within(stringify!($($key).+), self.$($key).+, $least, $most).err());)+
             };
         }
         ranges! {
@@ -166,32 +202,38 @@ impl Settings {
             host.requests_per_agent: 1, 64;
             host.top_speed: 1.0, 10_000.0;
         }
-        self.fact.check()?;
-        self.population.check_names()?;
-        self.check_rows()?;
-        self.stimulus.iter().try_for_each(|(name, kind)| {
-            within(&format!("stimulus.{name}.radius"), kind.radius, 0.01, EVERYWHERE)?;
-            within(&format!("stimulus.{name}.strength"), kind.strength, 0.0, 1000.0)
-        })
+        errors.extend(self.fact.check().chain(self.population.check_names()));
+        errors.extend(self.check_rows().into_iter().filter_map(Result::err));
+        errors
     }
 
-    fn check_rows(&self) -> Result<(), ContentError> {
-        let check =
+    fn check_rows(&self) -> Vec<Result<(), ContentError>> {
+        let at = |key: String, checked: Result<(), String>| {
+            checked.map_err(|problem| ContentError::new(key, problem))
+        };
+        let condition =
             |when: &Option<Condition>| when.iter().try_for_each(|when| when.check(self, true));
+        let [latitude, longitude] = self.world.origin.unwrap_or_default();
+        let mut checks = vec![
+            within("world.origin", latitude, -90.0, 90.0),
+            within("world.origin", longitude, -180.0, 180.0),
+        ];
+        for (name, kind) in &self.stimulus {
+            checks.push(within(&format!("stimulus.{name}.radius"), kind.radius, 0.01, EVERYWHERE));
+            checks.push(within(&format!("stimulus.{name}.strength"), kind.strength, 0.0, 1000.0));
+        }
+        for (name, profile) in &self.profile {
+            let refuse = |(key, problem)| at(format!("profile.{name}.{key}"), Err(problem));
+            checks.extend(profile.problems().into_iter().map(refuse));
+        }
         for (tag, response) in &self.response {
-            check(&response.when).map_err(|problem| {
-                ContentError::new(format!("response.\"{tag}\".when"), problem)
-            })?;
+            checks.push(at(format!("response.\"{tag}\".when"), condition(&response.when)));
         }
         for (name, kind) in &self.scenario {
-            let refuse =
-                |key, problem| ContentError::new(format!("scenario.{name}.{key}"), problem);
-            check(&kind.when).map_err(|problem| refuse("when", problem))?;
-            kind.cue
-                .iter()
-                .try_for_each(|cue| check_name("cue", cue))
-                .map_err(|problem| refuse("cue", problem))?;
+            checks.push(at(format!("scenario.{name}.when"), condition(&kind.when)));
+            let cue = kind.cue.iter().try_for_each(|cue| check_name("cue", cue));
+            checks.push(at(format!("scenario.{name}.cue"), cue));
         }
-        Ok(())
+        checks
     }
 }

@@ -23,7 +23,9 @@ impl Tags {
     pub(crate) fn add(&mut self, name: &str) -> Result<Tag, ContentError> {
         let refuse = |problem: String| ContentError::new(format!("tag `{name}`"), problem);
         if name.split('.').any(str::is_empty) || name.split('.').count() > MAX_DEPTH {
-            return Err(refuse(format!("a tag is 1 to {MAX_DEPTH} words joined by dots")));
+            return Err(refuse(format!(
+                "a tag is 1 to {MAX_DEPTH} words joined by dots; write one such as Scenario.Rest"
+            )));
         }
         let parent = name.rsplit_once('.').map(|(parent, _)| self.add(parent)).transpose()?;
         let tag = Tag::new(name);
@@ -36,6 +38,10 @@ impl Tags {
 
     pub fn name(&self, tag: Tag) -> Option<&str> {
         self.0.get(&tag).map(|entry| entry.name.as_str())
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.values().map(|entry| entry.name.as_str())
     }
 
     /// The tag, then its parent, and so on up.

@@ -42,7 +42,7 @@ messages!(Wake);
 
 pub const SECONDS_PER_DAY: u32 = 24 * 60 * 60;
 
-/// A time on the game clock, written `HH:MM` or `HH:MM:SS`.
+/// A time on the game clock, written `HH:MM` or `HH:MM:SS`, with or without `AM` or `PM`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct TimeOfDay(u32);
@@ -69,16 +69,35 @@ impl FromStr for TimeOfDay {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts: Option<Vec<u8>> = text.trim().split(':').map(|part| part.parse().ok()).collect();
-        let [hours, minutes, seconds] = match parts.as_deref() {
-            Some(&[hours @ 0..24, minutes @ 0..60]) => [hours, minutes, 0],
-            Some(&[hours @ 0..24, minutes @ 0..60, seconds @ 0..60]) => [hours, minutes, seconds],
-            Some([24, 0] | [24, 0, 0]) => [0; 3],
-            _ => return Err(format!("`{text}` is not a time of day from 00:00 to 24:00")),
+        let refuse =
+            || format!("`{text}` is not a time of day; write 00:00 to 24:00, or as in 8:00 AM");
+        let [hours, minutes, seconds] = match clock_parts(text).ok_or_else(refuse)?[..] {
+            [hours @ 0..24, minutes @ 0..60] => [hours, minutes, 0],
+            [hours @ 0..24, minutes @ 0..60, seconds @ 0..60] => [hours, minutes, seconds],
+            [24, 0] | [24, 0, 0] => [0; 3],
+            _ => return Err(refuse()),
         }
         .map(u32::from);
         Ok(Self(hours * 3600 + minutes * 60 + seconds))
     }
+}
+
+/// The numbers of a time, with the hour on the 24-hour clock.
+fn clock_parts(text: &str) -> Option<Vec<u8>> {
+    let text = text.to_ascii_lowercase();
+    let (digits, half) = text.split_at(text.find(['a', 'p']).unwrap_or(text.len()));
+    let number =
+        |part: &str| part.parse().ok().filter(|_| part.len() <= 2 && !part.starts_with('+'));
+    let mut parts: Vec<u8> = digits.trim().split(':').map(number).collect::<Option<_>>()?;
+    let offset = match half.replace(['.', ' '], "").trim() {
+        "" => return Some(parts),
+        "am" => 0,
+        "pm" => 12,
+        _ => return None,
+    };
+    parts[0] = (1..=12).contains(&parts[0]).then(|| parts[0] % 12 + offset)?;
+    parts.resize(parts.len().max(2), 0);
+    Some(parts)
 }
 
 impl fmt::Display for TimeOfDay {

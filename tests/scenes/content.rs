@@ -6,12 +6,12 @@ use crate::scene::{BENCH, plaza};
 #[test]
 fn unsound_content_is_refused_with_its_key_and_cause() {
     for (text, cause) in [
-        ("[restart.agent]\nlimt = 3", "restart.agent.limt: unknown field `limt`"),
+        ("[restart.agent]\nlimt = 3", "restart.agent.limt: unknown key `limt`"),
         ("tiers.near = nan", "tiers.near: NaN is not from"),
         ("mail.capacity = 8", "mail.capacity: 8 is not from 32"),
         ("time.start = '25:00'", "`25:00` is not a time of day"),
         ("format = 2", "format 2"),
-        ("people = ", "line 1"),
+        ("people = ", "TOML text:1:"),
         ("scenario.bench.stay = [9, 1]", "not a range"),
         ("way = [{ width = 2, points = [[0, 0], [inf, 0]] }]", "not a finite number"),
         (
@@ -19,7 +19,10 @@ fn unsound_content_is_refused_with_its_key_and_cause() {
             "another place has this name",
         ),
         ("place = [{ name = 'x', kind = 'sofa', at = [0, 0] }]", "no kind `sofa`"),
-        ("response.Stimulus-Threat = { task = 'flee', priority = 1 }", "no stimulus has this tag"),
+        (
+            "response.Stimulus-Threat = { task = 'flee', priority = 1 }",
+            "did you mean `Stimulus.Threat`",
+        ),
         ("population.behaviour = 'wonder'", "no task `wonder`"),
         ("task.wander.strol = [1, 2]", "task.wander: strol: unknown field"),
         ("task.wander.visit_chance = 7", "task.wander: visit_chance: 7 is not"),
@@ -28,7 +31,10 @@ fn unsound_content_is_refused_with_its_key_and_cause() {
     ] {
         let world = plaza("").toml(text).and_then(WorldBuilder::build);
         let error = world.and_then(|world| Town::builder(&world).lockstep()).unwrap_err();
-        assert!(matches!(&error, Error::Content(told) if told.contains(cause)), "{text}: {error}");
+        assert!(
+            matches!(&error, Error::Content(told) if told.to_string().contains(cause)),
+            "{text}: {error}"
+        );
     }
     assert!(WorldBuilder::new().build().unwrap_err().to_string().contains("nobody could walk"));
 }

@@ -8,7 +8,7 @@ use std::{
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use townsfolk_content::ContentError;
+use townsfolk_content::{ContentError, suggest};
 use townsfolk_messages::{Tag, order::TaskSpec};
 
 use super::{Controlled, Idle, Places, Saved, Steered, Task, TaskBox, Tuning};
@@ -74,25 +74,25 @@ impl Registry {
         &mut self,
         tables: &BTreeMap<String, Value>,
         places: Places,
-    ) -> Result<(), ContentError> {
+    ) -> Vec<ContentError> {
+        let mut errors = Vec::new();
         if let Some([first, second]) = self.collision {
             let problem = format!("its number is also that of `{first}`; rename one");
-            return Err(ContentError::new(format!("task `{second}`"), problem));
+            errors.push(ContentError::new(format!("task `{second}`"), problem));
         }
-        if let Some(name) = tables.keys().find(|name| !self.readers.contains_key(name.as_str())) {
-            return Err(ContentError::new(
-                format!("task.{name}"),
-                "no task has tuning of this name",
-            ));
+        for name in tables.keys().filter(|name| !self.readers.contains_key(name.as_str())) {
+            let problem =
+                format!("no task has tuning of this name; {}", suggest(name, self.readers.keys()));
+            errors.push(ContentError::new(format!("task.{name}"), problem));
         }
         let empty = Value::Object(serde_json::Map::new());
         for (&name, read) in &self.readers {
-            let tuning = read(tables.get(name).unwrap_or(&empty), places);
-            let tuning =
-                tuning.map_err(|error| ContentError::new(format!("task.{name}"), error))?;
-            self.tunings.insert((*tuning).type_id(), tuning);
+            match read(tables.get(name).unwrap_or(&empty), places) {
+                Ok(tuning) => drop(self.tunings.insert((*tuning).type_id(), tuning)),
+                Err(error) => errors.push(ContentError::new(format!("task.{name}"), error)),
+            }
         }
-        Ok(())
+        errors
     }
 
     pub(crate) fn tuning<T: 'static>(&self) -> Option<&T> {
@@ -107,7 +107,7 @@ impl Registry {
         self.kinds.get(&Tag::new(name)).filter(|kind| kind.name == name).ok_or_else(|| {
             let mut names: Vec<_> = self.kinds.values().map(|kind| kind.name).collect();
             names.sort_unstable();
-            format!("no task `{name}`; there are {}", names.join(", "))
+            format!("no task `{name}`; {}", suggest(name, names))
         })
     }
 

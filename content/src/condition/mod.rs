@@ -5,13 +5,14 @@ mod parse;
 use std::{borrow::Cow, cmp::Ordering};
 
 pub(crate) use parse::KEYWORDS;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{TimeOfDay, identity::Identity};
 
 use crate::{FactValue, Scope, Settings, people::lies_within};
 
 /// A test of facts, tags and the clock, parsed from text such as `mill_burned and in guards`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct Condition {
     text: String,

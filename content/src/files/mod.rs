@@ -1,14 +1,27 @@
 //! A world's files: their names, and how they are read and written.
 
+mod cell;
+mod dialect;
+mod edit;
+mod flaw;
+pub(crate) mod folder;
 pub(crate) mod node;
+pub(crate) mod parse;
+pub(crate) mod read;
 mod replace;
-pub(crate) mod write;
+mod save;
+mod starter;
+mod table;
+mod write;
+
+use std::{fs, io, path::Path};
 
 pub use replace::{SaveError, write_folder};
+pub use starter::starter;
 
-use crate::Layout;
+use crate::{Layout, SCHEMA_FILE};
 
-pub(crate) const WORLD_FILE: &str = "world.toml";
+const WORLD_FILE: &str = "world.toml";
 
 /// The name, without its ending, of the file for a list.
 pub(crate) fn plural(list: &str) -> String {
@@ -19,7 +32,7 @@ pub(crate) fn plural(list: &str) -> String {
     }
 }
 
-pub(crate) fn is_toml(name: &str) -> bool {
+fn is_toml(name: &str) -> bool {
     name.to_ascii_lowercase().ends_with(".toml")
 }
 
@@ -27,5 +40,16 @@ pub(crate) fn is_toml(name: &str) -> bool {
 fn is_saved_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let stem = name.strip_suffix(".toml");
-    name == WORLD_FILE || Layout::KEYS.iter().any(|list| stem == Some(&plural(list)))
+    [WORLD_FILE, SCHEMA_FILE].contains(&&*name)
+        || table::TABLES.iter().any(|table| table.file == name)
+        || Layout::KEYS.iter().any(|list| stem == Some(&plural(list)))
+}
+
+/// In order, without hidden files such as `.git` and the locks that Office leaves.
+fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into()));
+    let mut names = names.collect::<io::Result<Vec<String>>>()?;
+    names.retain(|name| !name.starts_with('.') && !name.starts_with("~$"));
+    names.sort();
+    Ok(names)
 }

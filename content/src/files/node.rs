@@ -1,32 +1,55 @@
 //! The tree of values that every kind of file is read into and written from.
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
 use serde::{
     Deserialize, Serialize,
     de::{self, MapAccess, SeqAccess},
 };
 
-#[derive(Clone, Debug)]
-pub(crate) struct Node {
-    pub value: Value,
+use super::cell::Cell;
+
+/// Bytes of one of a world's sources. What came from a call has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Spot {
+    pub source: usize,
+    pub start: usize,
+    pub end: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl Spot {
+    pub fn new(source: usize, bytes: Range<usize>) -> Self {
+        Self { source, start: bytes.start, end: bytes.end }
+    }
+
+    pub fn join(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end), ..self }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Node {
+    pub value: Value,
+    pub spot: Option<Spot>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Value {
+    #[default]
     Null,
     Bool(bool),
     Int(i128),
     Float(f64),
     Text(String),
+    Cell(Cell),
     List(Vec<Node>),
-    /// In the order of writing.
     Table(Vec<Entry>),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub key: String,
+    pub key_spot: Option<Spot>,
     pub node: Node,
 }
 
@@ -44,13 +67,13 @@ impl PartialEq for Entry {
 
 impl From<Value> for Node {
     fn from(value: Value) -> Self {
-        Self { value }
+        Self { value, spot: None }
     }
 }
 
 impl Entry {
     pub fn new(key: impl Into<String>, node: impl Into<Node>) -> Self {
-        Self { key: key.into(), node: node.into() }
+        Self { key: key.into(), key_spot: None, node: node.into() }
     }
 }
 
@@ -59,6 +82,17 @@ impl Node {
     pub fn of(value: &impl Serialize) -> Self {
         let text = serde_json::to_string(value).expect("content is plain data");
         serde_json::from_str::<Value>(&text).map_or(Value::Null.into(), Self::from)
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Text(text) | Value::Cell(Cell { text, .. }) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.value, Value::Table(_))
     }
 
     pub fn entries(&self) -> &[Entry] {

@@ -8,7 +8,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::{WORLD_FILE, is_saved_name, is_toml};
+use super::{WORLD_FILE, is_saved_name, is_toml, names_in};
 
 /// Why a world was not saved. The folder is as it was.
 #[derive(Debug)]
@@ -33,15 +33,6 @@ pub fn write_folder(folder: &Path, files: &[(String, String)]) -> Result<(), Sav
         }
         Err(error) => Err(failed(error)),
     }
-}
-
-fn names_in(folder: &Path) -> io::Result<Vec<String>> {
-    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into()));
-    let mut names = names.collect::<io::Result<Vec<String>>>()?;
-    // Hidden files, such as `.git`, are no part of a world and do not stand in its way.
-    names.retain(|name| !name.starts_with('.'));
-    names.sort();
-    Ok(names)
 }
 
 /// The files of the world that is there now.

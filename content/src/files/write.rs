@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Serialize, de::DeserializeOwned};
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
-use super::node::{Entry, Node, Value};
+use super::{
+    cell::Cell,
+    node::{Entry, Node, Value},
+};
 
 /// Values in a list beyond which each gets a line of its own, as a mesh's corners do.
 const LONG_LIST: usize = 200;
@@ -65,7 +68,9 @@ pub(crate) fn inline(node: &Node, is_terse: bool) -> String {
         Value::Int(value) => value.to_string(),
         Value::Float(value) if is_terse && is_small_whole(*value) => value.to_string(),
         Value::Float(value) => value.to_toml_value(),
-        Value::Text(text) => TomlStringBuilder::new(text).as_basic().to_toml_value(),
+        Value::Text(text) | Value::Cell(Cell { text, .. }) => {
+            TomlStringBuilder::new(text).as_basic().to_toml_value()
+        }
         Value::List(items) => inline_list(items, is_terse),
         Value::Table(entries) => inline_table(entries, is_terse),
     }

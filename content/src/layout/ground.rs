@@ -1,16 +1,17 @@
 //! What people walk on. Pieces that touch or overlap at about one height are one surface.
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    check_position, one,
+    one,
     position::{points, rings},
 };
-use crate::{ContentError, settings::within};
+use crate::layout::Point;
 
 /// A strip that people walk along. Ways join wherever they meet or cross at one height.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct WayDef {
@@ -18,6 +19,7 @@ pub struct WayDef {
     pub name: Option<String>,
     /// Its middle line.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub points: Vec<Vec3>,
     /// Metres.
     pub width: f32,
@@ -34,20 +36,10 @@ impl WayDef {
     pub fn new(points: Vec<Vec3>, width: f32) -> Self {
         Self { name: None, points, width, cost: 1.0, passage: false }
     }
-
-    pub(crate) fn check(&self, index: usize) -> Result<(), ContentError> {
-        let subject = format!("way {}", index + 1);
-        within(&format!("{subject}, width"), self.width, 0.5, 100.0)?;
-        if self.points.len() < 2 {
-            return Err(ContentError::new(subject, "it needs at least two points"));
-        }
-        let checked = self.points.iter().copied().try_for_each(check_position);
-        checked.map_err(|problem| ContentError::new(subject, problem))
-    }
 }
 
 /// Open ground, such as a square or a lawn.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct AreaDef {
@@ -55,9 +47,11 @@ pub struct AreaDef {
     pub name: Option<String>,
     /// Its corners, in either order.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub outline: Vec<Vec3>,
     /// The outlines of its holes.
     #[serde(default, deserialize_with = "rings")]
+    #[schemars(with = "Vec<Vec<Point>>")]
     pub holes: Vec<Vec<Vec3>>,
     /// As for a way. Of areas that overlap, the later one's cost applies.
     #[serde(default = "one")]
@@ -75,7 +69,7 @@ impl AreaDef {
 }
 
 /// Walkable triangles, as an engine exports its navigation mesh. Floors may lie over each other.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MeshDef {
@@ -83,6 +77,7 @@ pub struct MeshDef {
     pub name: Option<String>,
     /// The corners.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub vertices: Vec<Vec3>,
     /// Three indices into `vertices` each, from 0, in either order.
     pub triangles: Vec<[u32; 3]>,

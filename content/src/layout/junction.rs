@@ -3,12 +3,14 @@
 use std::fmt;
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::point;
+use crate::layout::Point;
 
 /// Who goes first at a junction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Control {
@@ -22,7 +24,7 @@ pub enum Control {
 }
 
 /// Overrides what is derived for the junction nearest to a position.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct JunctionDef {
@@ -30,6 +32,7 @@ pub struct JunctionDef {
     pub name: Option<String>,
     /// At the junction, or on an approach within 40 m of it.
     #[serde(deserialize_with = "point")]
+    #[schemars(with = "Point")]
     pub at: Vec3,
     /// Who goes first.
     #[serde(default)]
@@ -52,7 +55,7 @@ impl JunctionDef {
 }
 
 /// Which way traffic goes at a junction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Turn {
@@ -78,7 +81,7 @@ impl fmt::Display for Turn {
 }
 
 /// Some of the traffic through a junction: all that matches what is given.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Movement {
@@ -106,7 +109,7 @@ impl fmt::Display for Movement {
 }
 
 /// Settles who gives way where the paths of two movements meet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ConflictDef {
@@ -127,7 +130,7 @@ impl ConflictDef {
 }
 
 /// A time for which some of a junction's lights are green.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PhaseDef {

@@ -1,25 +1,55 @@
 //! Where things are: the ground, what stands on it, the roads, and the places that people use.
 
+mod check;
 mod ground;
+mod items;
 mod junction;
 mod place;
 mod position;
 mod road;
 mod road_checks;
+mod shape;
 mod structure;
 
+pub(crate) use check::check_layout;
 pub use ground::{AreaDef, MeshDef, WayDef};
 pub use junction::*;
 pub use place::PlaceDef;
+pub(crate) use position::Point;
 pub use position::{EXTENT, check_position, optional_point, point};
 pub use road::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use structure::{BuildingDef, BuildingUse, LinkDef, LinkKind, ObstacleDef, RoomDef};
 
 use crate::PersonDef;
 
+/// Items in one list.
+pub(crate) const MAX_ITEMS: usize = 2_000_000;
+
+pub(crate) fn too_many() -> String {
+    format!("there are over {MAX_ITEMS}; make the world smaller")
+}
+
+/// Runs `$body` for each list of a `&mut Layout`, with its key and its items.
+macro_rules! each_list {
+    ($layout:expr, |$key:ident, $items:ident| $body:expr) => {
+        each_list!($layout, $key, $items, $body;
+            way area mesh obstacle building room link road lane junction turn crossing place person)
+    };
+    ($layout:expr, $key:ident, $items:ident, $body:expr; $($list:ident)+) => {{
+        let $crate::Layout { $($list),+ } = $layout;
+        $({
+            let ($key, $items) = (stringify!($list), $list);
+            $body;
+        })+
+    }};
+}
+
+pub(crate) use each_list;
+
 /// Everything in a world that has a position. Each field is a list in its files.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Layout {
     /// Strips to walk along.

@@ -1,18 +1,17 @@
 //! The places that people use.
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{check_position, point};
-use crate::{ContentError, check_agent_name, settings::within};
+use super::point;
+use crate::layout::Point;
 
 /// Metres between neighbouring seats: a seated adult's shoulders and a little more.
 const SEAT_SPACING: f32 = 0.6;
 
-const MAX_SEATS: u16 = 256;
-
 /// A row of scenario points with one owner, such as a bench and its seats.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PlaceDef {
@@ -22,6 +21,7 @@ pub struct PlaceDef {
     pub kind: String,
     /// The middle of the row.
     #[serde(deserialize_with = "point")]
+    #[schemars(with = "Point")]
     pub at: Vec3,
     /// Degrees anticlockwise from east. Without it, the place faces the nearest way.
     pub facing: Option<f32>,
@@ -41,15 +41,6 @@ impl PlaceDef {
         let along = Vec3::new(-heading.sin(), heading.cos(), 0.0) * SEAT_SPACING;
         let first = self.at - along * f32::from(self.seats - 1) / 2.0;
         (0..self.seats).map(move |seat| first + along * f32::from(seat))
-    }
-
-    pub(crate) fn check(&self) -> Result<(), ContentError> {
-        let subject = format!("place `{}`", self.name);
-        check_agent_name("place", &self.name)
-            .map_err(|problem| ContentError::new(format!("place at {}", self.at), problem))?;
-        within(&format!("{subject}, seats"), self.seats, 1, MAX_SEATS)?;
-        within(&format!("{subject}, facing"), self.facing.unwrap_or(0.0), -360.0, 360.0)?;
-        check_position(self.at).map_err(|problem| ContentError::new(subject, problem))
     }
 }
 

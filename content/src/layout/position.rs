@@ -1,6 +1,9 @@
 //! Positions as files give them.
 
+use std::borrow::Cow;
+
 use glam::Vec3;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 /// Metres from the origin along any axis. Out there an `f32` still resolves 2 mm.
@@ -9,9 +12,11 @@ pub const EXTENT: f32 = 32_000.0;
 /// Says what is wrong with a position that is not finite or lies outside every world.
 pub fn check_position(position: Vec3) -> Result<(), String> {
     if !position.is_finite() {
-        Err(format!("position {position} is not a finite number"))
+        Err(format!("position {position} is not a finite number; give metres"))
     } else if position.abs().max_element() > EXTENT {
-        Err(format!("position {position} is more than {EXTENT} m from the origin"))
+        Err(format!(
+            "position {position} is more than {EXTENT} m from the origin; give metres from the world's middle"
+        ))
     } else {
         Ok(())
     }
@@ -20,7 +25,18 @@ pub fn check_position(position: Vec3) -> Result<(), String> {
 /// A position written `[x, y]` or `[x, y, z]`.
 #[derive(Deserialize)]
 #[serde(try_from = "Vec<f32>")]
-struct Point(Vec3);
+pub(crate) struct Point(Vec3);
+
+impl JsonSchema for Point {
+    fn schema_name() -> Cow<'static, str> {
+        "Point".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let metres = json_schema!({ "type": "number", "minimum": -EXTENT, "maximum": EXTENT });
+        json_schema!({ "type": "array", "items": metres, "minItems": 2, "maxItems": 3 })
+    }
+}
 
 impl TryFrom<Vec<f32>> for Point {
     type Error = &'static str;
@@ -29,7 +45,7 @@ impl TryFrom<Vec<f32>> for Point {
         match numbers[..] {
             [x, y] => Ok(Self(Vec3::new(x, y, 0.0))),
             [x, y, z] => Ok(Self(Vec3::new(x, y, z))),
-            _ => Err("a position is [x, y] or [x, y, z]"),
+            _ => Err("this is no position; write [x, y] or [x, y, z]"),
         }
     }
 }

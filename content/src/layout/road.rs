@@ -1,15 +1,17 @@
 //! Roads and lanes.
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{point, position::points, yes};
+use crate::layout::Point;
 
 /// The profile of a road that names none, which also fills in what other profiles leave out.
 pub const DEFAULT_PROFILE: &str = "street";
 
 /// The side of the road that traffic keeps to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Side {
@@ -23,7 +25,7 @@ pub enum Side {
 /// A road, from which lanes and pavements are derived. Roads meet wherever they share a point.
 ///
 /// What it leaves out comes from its profile.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RoadDef {
@@ -31,6 +33,7 @@ pub struct RoadDef {
     pub name: String,
     /// Its middle line.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub points: Vec<Vec3>,
     /// Whether the line is a spline through the points, and not straight between them.
     #[serde(default = "yes")]
@@ -77,7 +80,7 @@ impl RoadDef {
 }
 
 /// What roads of one kind have in common. What it leaves out comes from the profile `street`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RoadProfile {
     /// How many lanes run in the order of a road's points, and how many against it.
@@ -97,7 +100,7 @@ pub struct RoadProfile {
 }
 
 /// One lane, given by itself, as a game's own traffic graph has them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct LaneDef {
@@ -105,6 +108,7 @@ pub struct LaneDef {
     pub name: String,
     /// Its middle line, in the direction of travel.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub points: Vec<Vec3>,
     /// Metres; by default, as in the profile `street`.
     pub width: Option<f32>,
@@ -123,7 +127,7 @@ impl LaneDef {
 }
 
 /// A turn that is banned, or that is the only one allowed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TurnDef {
@@ -133,6 +137,7 @@ pub struct TurnDef {
     pub to: String,
     /// The point where the two meet.
     #[serde(deserialize_with = "point")]
+    #[schemars(with = "Point")]
     pub at: Vec3,
     /// If so, every other turn from that approach is banned, and this one is not.
     #[serde(default)]
@@ -148,12 +153,13 @@ impl TurnDef {
 
 /// A pedestrian crossing on the nearest road, besides those that are derived at junctions and where
 /// ways cross roads.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CrossingDef {
     /// On the road.
     #[serde(deserialize_with = "point")]
+    #[schemars(with = "Point")]
     pub at: Vec3,
     /// Whether it has lights.
     #[serde(default)]

@@ -16,15 +16,16 @@ const MAX_LISTED: usize = 64;
 pub type KeyProblems = Vec<(&'static str, String)>;
 
 fn range<T: PartialOrd + Display + Copy>(value: T, least: T, most: T) -> Option<String> {
-    (!(least..=most).contains(&value)).then(|| format!("{value} is not from {least} to {most}"))
+    (!(least..=most).contains(&value))
+        .then(|| format!("{value} is out of range; write {least} to {most}"))
 }
 
 fn zero_or(value: f32, least: f32, most: f32) -> Option<String> {
-    range(value, least, most).filter(|_| value != 0.0).map(|problem| problem + ", nor 0 for none")
+    range(value, least, most).filter(|_| value != 0.0).map(|problem| problem + ", or 0 for none")
 }
 
 fn line(points: &[Vec3]) -> Option<String> {
-    let too_few = (points.len() < 2).then(|| "it needs at least two points".to_owned());
+    let too_few = (points.len() < 2).then(|| "it needs at least two points; add more".to_owned());
     too_few.or_else(|| points.iter().find_map(|point| check_position(*point).err()))
 }
 

@@ -1,6 +1,7 @@
 //! What stands on the ground, and the links through and over it.
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -8,10 +9,10 @@ use super::{
     position::{points, rings},
     yes,
 };
-use crate::Condition;
+use crate::{Condition, layout::Point};
 
 /// Something in the way of walking, of sight, or both. It stands at its lowest corner's height.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ObstacleDef {
@@ -19,9 +20,11 @@ pub struct ObstacleDef {
     pub name: Option<String>,
     /// Its corners, in either order.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub outline: Vec<Vec3>,
     /// The outlines of its holes.
     #[serde(default, deserialize_with = "rings")]
+    #[schemars(with = "Vec<Vec<Point>>")]
     pub holes: Vec<Vec<Vec3>>,
     /// With this, `outline` is the open middle line of a wall or a fence, so many metres thick.
     pub thickness: Option<f32>,
@@ -40,7 +43,7 @@ impl ObstacleDef {
 }
 
 /// What a building is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum BuildingUse {
@@ -56,7 +59,7 @@ pub enum BuildingUse {
 }
 
 /// A solid block with a name, a use and entrances. Rooms within its outline can be walked in.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct BuildingDef {
@@ -64,9 +67,11 @@ pub struct BuildingDef {
     pub name: String,
     /// Its corners, in either order.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub outline: Vec<Vec3>,
     /// The outlines of its holes.
     #[serde(default, deserialize_with = "rings")]
+    #[schemars(with = "Vec<Vec<Point>>")]
     pub holes: Vec<Vec<Vec3>>,
     /// Metres.
     pub height: f32,
@@ -75,6 +80,7 @@ pub struct BuildingDef {
     pub purpose: BuildingUse,
     /// Where one stands, just outside, to go in.
     #[serde(default, deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub doors: Vec<Vec3>,
 }
 
@@ -93,7 +99,7 @@ impl BuildingDef {
 }
 
 /// A floor with walls all round. Doors lead through them, and ways inside it serve as stairs.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct RoomDef {
@@ -101,9 +107,11 @@ pub struct RoomDef {
     pub name: String,
     /// Its corners, in either order.
     #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
     pub outline: Vec<Vec3>,
     /// The outlines of its holes.
     #[serde(default, deserialize_with = "rings")]
+    #[schemars(with = "Vec<Vec<Point>>")]
     pub holes: Vec<Vec<Vec3>>,
     /// The person or faction that may always pass, even through a lock. Without `access`, nobody else may.
     pub owner: Option<String>,
@@ -119,7 +127,7 @@ impl RoomDef {
 }
 
 /// How a link is crossed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LinkKind {
@@ -133,7 +141,7 @@ pub enum LinkKind {
 }
 
 /// A straight connection between two spots on the ground, which people claim and queue for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct LinkDef {
@@ -144,9 +152,11 @@ pub struct LinkDef {
     pub kind: LinkKind,
     /// Where one stands at one end, clear of the walls.
     #[serde(deserialize_with = "point")]
+    #[schemars(with = "Point")]
     pub from: Vec3,
     /// And at the other.
     #[serde(deserialize_with = "point")]
+    #[schemars(with = "Point")]
     pub to: Vec3,
     /// Whether it leads only from `from` to `to`.
     #[serde(default)]

@@ -1,9 +1,11 @@
 //! The `townsfolk` program.
 
 mod bench;
+mod check;
 mod draw;
 mod failure;
 mod load;
+mod new;
 mod run;
 mod trace;
 mod values;
@@ -20,6 +22,12 @@ enum Cli {
     Run(Box<run::Options>),
     /// Draws a map of a world, as SVG
     Draw(draw::Options),
+    /// Writes a world to start from
+    New(new::Options),
+    /// Lists every problem in a world, with its file, line and remedy
+    Check(check::Options),
+    /// Prints the JSON Schema of a world's TOML files, for editors
+    Schema,
     /// Measures the runtime beside a baseline
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -29,6 +37,9 @@ fn main() -> ExitCode {
     let done = match Cli::parse() {
         Cli::Run(options) => run::run(&options),
         Cli::Draw(options) => draw::draw(&options),
+        Cli::New(options) => new::new(&options),
+        Cli::Check(options) => check::check(&options),
+        Cli::Schema => failure::print(townsfolk::authoring::schema().trim_end()),
         Cli::Bench(bench) => bench.run(),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

@@ -1,0 +1,89 @@
+//! The text of a table's cell, as people and spreadsheets write it.
+
+use super::node::Value;
+
+/// What a spreadsheet would take for the start of a formula, and the mark that stops it doing so.
+const ACTIVE: [char; 5] = ['=', '+', '-', '@', '\''];
+
+/// What may part groups of three digits, besides the mark that is not the decimal one.
+const GROUPING: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Cell {
+    pub text: String,
+    /// The decimal mark of its file, where that is certain.
+    decimal_mark: Option<char>,
+}
+
+/// `text` as a cell that no spreadsheet would run.
+pub(super) fn guarded(text: &str) -> String {
+    if text.starts_with(ACTIVE) { format!("'{text}") } else { text.into() }
+}
+
+/// The decimal mark of a number that can be read in only one way.
+pub(super) fn evident_mark(text: &str) -> Option<char> {
+    let mark = text.chars().rfind(|c| ['.', ','].contains(c))?;
+    let is_evident = !is_ambiguous(text) && plain_number(text, mark).is_some();
+    is_evident.then_some(mark)
+}
+
+/// Whether it is like `1,234`: a little over one, or over a thousand.
+fn is_ambiguous(text: &str) -> bool {
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    text.trim_start_matches(['+', '-', '−']).split_once(['.', ',']).is_some_and(|(whole, part)| {
+        let is_group = (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+        is_group && part.len() == 3 && is_digits(whole) && is_digits(part)
+    })
+}
+
+/// The number in Rust's own spelling, if `text` is one with this decimal mark.
+fn plain_number(text: &str, mark: char) -> Option<String> {
+    let text = text.replace('−', "-");
+    let (whole, fraction) = text.split_once(mark).map_or((&*text, None), |(w, f)| (w, Some(f)));
+    let groups: Vec<_> = whole.split(|c| GROUPING.contains(&c) || c == '.' || c == ',').collect();
+    let is_grouped = groups.len() == 1
+        || (1..=3).contains(&groups[0].trim_start_matches(['+', '-']).len())
+            && groups[1..].iter().all(|group| group.len() == 3);
+    let plain = groups.concat() + &fraction.map(|part| format!(".{part}")).unwrap_or_default();
+    (is_grouped && plain.parse().is_ok_and(f64::is_finite)).then_some(plain)
+}
+
+impl Cell {
+    pub fn new(text: &str, decimal_mark: Option<char>) -> Self {
+        let text = text.strip_prefix('\'').filter(|rest| rest.starts_with(ACTIVE)).unwrap_or(text);
+        Self { text: text.into(), decimal_mark }
+    }
+
+    pub fn number(&self) -> Result<Value, String> {
+        let text = &self.text;
+        let mark = text.chars().rfind(|c| ['.', ','].contains(c));
+        if is_ambiguous(text) && mark != self.decimal_mark {
+            let whole = text.replace(['.', ','], "");
+            return Err(format!(
+                "`{text}` is ambiguous, as its mark may part decimals or thousands; write {text}0 or {whole}"
+            ));
+        }
+        let refuse = || format!("`{text}` is not a number; write one such as 12.5, with no unit");
+        let plain = plain_number(text, mark.unwrap_or('.')).ok_or_else(refuse)?;
+        // A whole number may be shown with decimals. With an exponent it has lost its last digits.
+        let digits = if plain.contains('.') { plain.trim_end_matches('0') } else { &plain };
+        match digits.trim_end_matches('.').parse() {
+            Ok(whole) if whole != 0 || !plain.starts_with('-') => Ok(Value::Int(whole)),
+            _ => plain.parse().map(Value::Float).map_err(|_| refuse()),
+        }
+    }
+
+    pub fn truth(&self) -> Result<Value, String> {
+        match self.text.to_lowercase().as_str() {
+            "true" | "yes" | "y" | "x" | "1" => Ok(Value::Bool(true)),
+            "false" | "no" | "n" | "0" => Ok(Value::Bool(false)),
+            _ => Err(format!("`{}` is neither true nor false; write yes or no", self.text)),
+        }
+    }
+
+    pub fn words(&self) -> Value {
+        let words = self.text.split(|c: char| c.is_whitespace() || ",;|".contains(c));
+        let words = words.filter(|word| !word.is_empty());
+        Value::List(words.map(|word| Value::Text(word.into()).into()).collect())
+    }
+}

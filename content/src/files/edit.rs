@@ -1,0 +1,104 @@
+//! Changes to a tree of tables: laying one over another, and taking out what is unsound.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
+
+use super::node::{Entry, Node, Value};
+
+impl Node {
+    /// Lays `top` over this, key by key. `replaced` is told each old value and the entry that ousts it.
+    pub fn overlay(&mut self, top: Node, replaced: &mut impl FnMut(&Node, &Entry)) {
+        let (Value::Table(base), Value::Table(top)) = (&mut self.value, top.value) else { return };
+        let known: BTreeMap<_, _> = base.iter().map(|entry| entry.key.clone()).zip(0..).collect();
+        for entry in top {
+            match known.get(&entry.key).map(|&index: &usize| &mut base[index]) {
+                Some(old) if old.node.is_table() && entry.node.is_table() => {
+                    old.key_spot = entry.key_spot.or(old.key_spot);
+                    old.node.overlay(entry.node, replaced);
+                }
+                Some(old) => {
+                    replaced(&old.node, &entry);
+                    *old = entry;
+                }
+                None => base.push(entry),
+            }
+        }
+    }
+
+    /// The entries along a dotted path, as far as it exists. Keys may hold dots themselves.
+    pub fn along(&self, path: &str) -> Vec<&Entry> {
+        let path = path.replace('"', "");
+        let (mut rest, mut node, mut found) = (path.as_str(), self, Vec::new());
+        loop {
+            let leads = |entry: &&Entry| {
+                rest.strip_prefix(&entry.key)
+                    .is_some_and(|r| r.is_empty() || r.starts_with(['.', '[']))
+            };
+            let next = node.entries().iter().filter(leads).max_by_key(|entry| entry.key.len());
+            let Some(entry) = next else { return found };
+            (rest, node) = (rest[entry.key.len()..].trim_start_matches('.'), &entry.node);
+            found.push(entry);
+        }
+    }
+
+    fn at(&self, path: &[String]) -> Option<&Node> {
+        path.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    fn table_at(&mut self, path: &[String]) -> Option<&mut Vec<Entry>> {
+        let Value::Table(entries) = &mut self.value else { return None };
+        let Some((key, rest)) = path.split_first() else { return Some(entries) };
+        entries.iter_mut().find(|entry| entry.key == *key)?.node.table_at(rest)
+    }
+
+    /// Gives the entry at `path` the key `meant`, unless that key has a value of its own.
+    pub fn rename(&mut self, path: &[String], meant: &str, defaults: &Node) -> bool {
+        let Some((key, parent)) = path.split_last() else { return false };
+        let is_default = defaults.at(parent).is_some_and(|table| table.get(meant).is_some());
+        let Some(table) = self.table_at(parent) else { return false };
+        let is_free = !is_default && table.iter().all(|entry| entry.key != meant);
+        let entry = table.iter_mut().find(|entry| is_free && entry.key == *key);
+        entry.map(|entry| entry.key = meant.into()).is_some()
+    }
+
+    /// Puts back the default at `path`, or removes what has none. Returns what was there, unless
+    /// nothing changed. Within a list, it is the whole list that goes.
+    pub fn revert(&mut self, path: &[String], defaults: &Node) -> Option<Node> {
+        let depth = (0..=path.len()).rfind(|&depth| self.at(&path[..depth]).is_some())?;
+        let (key, parent) = path[..depth].split_last()?;
+        let table = self.table_at(parent)?;
+        let index = table.iter().position(|entry| entry.key == *key)?;
+        match defaults.at(&path[..depth]) {
+            Some(default) if *default == table[index].node => None,
+            Some(default) => Some(mem::replace(&mut table[index].node, default.clone())),
+            None => Some(table.remove(index).node),
+        }
+    }
+
+    /// Adds the names that this value, under `key`, may have declared.
+    pub fn note_names(&self, key: &str, names: &mut BTreeSet<String>) {
+        names.insert(key.into());
+        let declared = match &self.value {
+            Value::List(items) => items.iter().collect(),
+            Value::Table(_) => self.get("tag").into_iter().collect(),
+            _ if ["name", "tag", "factions", "tags"].contains(&key) => vec![self],
+            _ => Vec::new(),
+        };
+        names.extend(declared.into_iter().filter_map(Node::text).map(String::from));
+        names.extend(self.entries().iter().map(|entry| entry.key.clone()));
+    }
+
+    pub fn forget_spots(&mut self) {
+        self.spot = None;
+        match &mut self.value {
+            Value::List(items) => items.iter_mut().for_each(Self::forget_spots),
+            Value::Table(entries) => entries.iter_mut().for_each(|entry| {
+                entry.key_spot = None;
+                entry.node.forget_spots();
+            }),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Which files of a folder are the world, and in what order.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    WORLD_FILE, is_toml, plural,
+    table::{TABLES, Table},
+};
+use crate::{ContentError, Layout, Log, decode_text, listed, names::nearest};
+
+pub(crate) const MAX_FILE_BYTES: u64 = 128 << 20;
+pub(crate) const MAX_WORLD_BYTES: u64 = 512 << 20;
+const MAX_FILES: usize = 1000;
+
+pub(crate) struct WorldFile {
+    pub path: PathBuf,
+    /// `None` for TOML.
+    pub table: Option<&'static Table>,
+}
+
+/// `world.toml`, the other TOML files by name, and then the tables.
+pub(crate) fn world_files(folder: &Path, log: &mut Log) -> Result<Vec<WorldFile>, ContentError> {
+    let refuse = |problem: String| ContentError::new(folder.display(), problem);
+    let names = super::names_in(folder).map_err(|error| {
+        refuse(format!("cannot open it: {error}; name a folder that holds a {WORLD_FILE}"))
+    })?;
+    let has = |wanted: &str| names.iter().any(|name| name.eq_ignore_ascii_case(wanted));
+    let mut files = Vec::new();
+    for name in &names {
+        let path = folder.join(name);
+        let table = TABLES.iter().position(|table| name.eq_ignore_ascii_case(table.file));
+        if table.is_some() || is_toml(name) {
+            let order = (table, !name.eq_ignore_ascii_case(WORLD_FILE), name.to_lowercase());
+            files.push((order, WorldFile { path, table: table.map(|index| &TABLES[index]) }));
+        } else if !path.is_dir() {
+            doubt_name(&path, &name.to_lowercase(), has, log);
+        }
+    }
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    let files: Vec<_> = files.into_iter().map(|(_, file)| file).collect();
+    let bytes: u64 = files.iter().flat_map(|file| file.path.metadata()).map(|m| m.len()).sum();
+    if !has(WORLD_FILE) {
+        Err(refuse(format!("it has no {WORLD_FILE}; `townsfolk new` writes one")))
+    } else if files.len() > MAX_FILES {
+        Err(refuse(format!("it has over {MAX_FILES} TOML files; join some")))
+    } else if bytes > MAX_WORLD_BYTES {
+        Err(refuse(format!("its files are over {} MiB; make it smaller", MAX_WORLD_BYTES >> 20)))
+    } else {
+        Ok(files)
+    }
+}
+
+/// Speaks up about a file that will not be read, if it looks as if it was meant to be.
+fn doubt_name(path: &Path, name: &str, has: impl Fn(&str) -> bool, log: &mut Log) {
+    let unread = |remedy: String| {
+        ContentError::new(path.display(), format!("this file is not read; {remedy}"))
+    };
+    let (stem, ending) = name.split_once('.').unwrap_or((name, ""));
+    let stem_of = |table: &Table| table.file.trim_end_matches(".csv");
+    let is_meant = |table: &&Table| nearest(stem, [stem_of(table), table.list]).is_some();
+    let is_csv = name.ends_with(".csv");
+    let is_list = Layout::KEYS.iter().any(|list| stem == *list || stem == plural(list));
+    let is_backup =
+        name.ends_with('~') || [".bak", ".orig", ".old"].iter().any(|e| name.ends_with(e));
+    let is_sheet =
+        ["", "cvs", "tsv", "txt", "csv.txt", "xls", "xlsx", "ods", "numbers"].contains(&ending);
+    match TABLES.iter().find(is_meant) {
+        _ if is_backup => {}
+        Some(table) if is_csv || is_sheet && !has(table.file) => {
+            log.error(unread(format!(
+                "did you mean `{}`? Save it as CSV under that name",
+                table.file
+            )));
+        }
+        _ if ["toml.txt", "tml", "tmol", "toml_", "tom", "tolm"].contains(&ending) => {
+            log.error(unread(format!("did you mean `{stem}.toml`?")));
+        }
+        _ if is_csv && is_list => {
+            let tables = listed(TABLES.iter().map(|table| table.file));
+            log.error(unread(format!("write this list in TOML, since as tables {tables}")));
+        }
+        _ => {
+            let table = TABLES.iter().find(|table| is_csv && stem.contains(stem_of(table)));
+            table.into_iter().for_each(|t| {
+                log.fault(unread(format!("move its rows to {}, or it out of the folder", t.file)))
+            });
+        }
+    }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, ContentError> {
+    let refuse = |problem: String| ContentError::new(path.display(), problem);
+    let unreadable = |error| refuse(format!("cannot read it: {error}"));
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(refuse("it is not a plain file; move it away".into()));
+    } else if metadata.len() > MAX_FILE_BYTES {
+        return Err(refuse(format!("it is over {} MiB; split it", MAX_FILE_BYTES >> 20)));
+    }
+    let text = decode_text(&fs::read(path).map_err(unreadable)?).into_owned();
+    if text.contains('\0') {
+        return Err(refuse("it is a workbook, UTF-16 without a byte-order mark, or other binary data; save it as UTF-8 text".into()));
+    }
+    Ok(text)
+}

@@ -1,0 +1,103 @@
+//! TOML text to a tree that knows where each value was written.
+
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::node::{Entry, Node, Spot, Value};
+use crate::ContentError;
+
+/// Lists and tables inside one another. It bounds the stack.
+const MAX_DEPTH: usize = 32;
+
+/// As much of the text as can be read, and its errors of syntax: at most one to a line.
+pub(crate) fn parse(source: usize, text: &str) -> (Node, Vec<ContentError>) {
+    let (table, errors) = DeTable::parse_recoverable(text);
+    let mut errors: Vec<_> =
+        errors.iter().map(|e| (e.span().unwrap_or(0..0), e.message())).collect();
+    errors.sort_by_key(|(span, _)| span.start);
+    let mut reader = Reader { source, errors: Vec::new() };
+    let mut next_line = 0;
+    for (span, message) in errors {
+        if span.start >= next_line {
+            let (before, after) = text.split_at(text.floor_char_boundary(span.start));
+            next_line = span.start + after.find('\n').unwrap_or(after.len()) + 1;
+            let line = &text[before.rfind('\n').unwrap_or(0)..text.floor_char_boundary(next_line)];
+            reader.refuse(Spot::new(source, span), explain(message, line));
+        }
+    }
+    (reader.table(table.into_inner(), 0).into(), reader.errors)
+}
+
+/// The value in a text such as `{ name = "go_to", to = "forge" }`.
+pub(super) fn parse_value(text: &str) -> Result<Node, String> {
+    let value = DeValue::parse(text).map_err(|error| explain(error.message(), text))?;
+    let mut reader = Reader { source: 0, errors: Vec::new() };
+    let mut node = reader.node(value, 0);
+    node.forget_spots();
+    reader.errors.pop().map_or(Ok(node), |error| Err(error.problem))
+}
+
+/// The parser's message, with a remedy for the slips that people make most.
+fn explain(message: &str, line: &str) -> String {
+    let has_time = line.as_bytes().windows(3).any(|w| w[1] == b':' && w[0].is_ascii_digit());
+    let (cause, expected) = message.split_once(", expected ").unwrap_or((message, ""));
+    let remedy = match cause {
+        _ if line.contains(['“', '”', '‘', '’']) => "use straight quotes: \"text\"".into(),
+        _ if cause.contains("recurs") => return too_deep(),
+        _ if cause.contains("duplicate") => "give each key and [table] once in a file".into(),
+        _ if has_time => "put a time in quotes, as in \"8:00\"".into(),
+        _ if cause.contains("quoted") => "put text in quotes, and commas between values".into(),
+        _ if expected.is_empty() || expected == "nothing" => {
+            "look at the quotes, commas and brackets here".into()
+        }
+        _ => format!("expected {expected}"),
+    };
+    format!("not TOML: {cause}; {remedy}")
+}
+
+fn too_deep() -> String {
+    format!("lists and tables are nested over {MAX_DEPTH} deep; look for unclosed brackets")
+}
+
+struct Reader {
+    source: usize,
+    errors: Vec<ContentError>,
+}
+
+impl Reader {
+    fn refuse(&mut self, spot: Spot, problem: String) -> Value {
+        self.errors.push(ContentError::new("", problem).at(Some(spot)));
+        Value::Null
+    }
+
+    fn table(&mut self, table: DeTable, depth: usize) -> Value {
+        let entries = table.into_iter().map(|(key, value)| Entry {
+            key_spot: Some(Spot::new(self.source, key.span())),
+            key: key.into_inner().into(),
+            node: self.node(value, depth + 1),
+        });
+        Value::Table(entries.collect())
+    }
+
+    fn node(&mut self, value: Spanned<DeValue>, depth: usize) -> Node {
+        let spot = Spot::new(self.source, value.span());
+        let value = match value.into_inner() {
+            _ if depth > MAX_DEPTH => self.refuse(spot, too_deep()),
+            DeValue::Boolean(value) => Value::Bool(value),
+            DeValue::String(text) => Value::Text(text.into()),
+            DeValue::Datetime(time) => Value::Text(time.to_string()),
+            DeValue::Float(number) => number.as_str().parse().map_or(Value::Null, Value::Float),
+            DeValue::Integer(number) => {
+                let whole = i128::from_str_radix(number.as_str(), number.radix());
+                whole.map_or(Value::Float(f64::INFINITY), Value::Int)
+            }
+            DeValue::Array(items) => {
+                Value::List(items.into_iter().map(|item| self.node(item, depth + 1)).collect())
+            }
+            DeValue::Table(table) => self.table(table, depth),
+        };
+        Node { value, spot: Some(spot) }
+    }
+}

@@ -1,0 +1,192 @@
+//! Reads a type from a tree, and carries on past each flaw so that all of them are found.
+
+use serde::{
+    de::{
+        DeserializeOwned, DeserializeSeed, Deserializer, Error, IntoDeserializer, MapAccess,
+        Visitor, value::SeqDeserializer,
+    },
+    forward_to_deserialize_any,
+};
+
+use super::{
+    flaw::{Flaw, Kind},
+    node::{Entry, Node, Value},
+    parse::parse_value,
+};
+use crate::{ContentError, Log};
+
+/// Logs each flaw in `tree`, and mends it: a misspelt key becomes the one meant, and any other
+/// value goes back to what `defaults` has, or goes. `None` if too little is left.
+pub(crate) fn read_mending<T: DeserializeOwned>(
+    tree: &mut Node,
+    defaults: &Node,
+    subject: &str,
+    log: &mut Log,
+) -> Option<T> {
+    let mut removed: Vec<Vec<String>> = Vec::new();
+    while !log.is_full() {
+        let Flaw { kind, problem, path, spot } = match T::deserialize(&*tree) {
+            Ok(value) => return Some(value),
+            Err(flaw) => flaw,
+        };
+        let is_known = matches!(kind, Kind::Missing(key) if removed.contains(&[&path[..], &[key.into()]].concat()));
+        if !is_known {
+            let keys = path.join(".");
+            let parts: Vec<_> = [subject, &keys].into_iter().filter(|p| !p.is_empty()).collect();
+            log.error(ContentError::new(parts.join(", "), problem).at(spot));
+        }
+        if !matches!(kind, Kind::Unknown(Some(meant)) if tree.rename(&path, meant, defaults)) {
+            log.revert(tree, &path, defaults).then_some(())?;
+            removed.push(path);
+        }
+    }
+    None
+}
+
+/// In a table's cell everything is text, until a type asks for something else.
+macro_rules! numbers {
+    ($($method:ident)+) => {
+        $(fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
+            self.cell_as(|cell| cell.number(), visitor)
+        })+
+    };
+}
+
+impl Node {
+    fn cell_as<'de, V: Visitor<'de>>(
+        &self,
+        convert: impl FnOnce(&super::cell::Cell) -> Result<Value, String>,
+        visitor: V,
+    ) -> Result<V::Value, Flaw> {
+        let Value::Cell(cell) = &self.value else { return self.deserialize_any(visitor) };
+        let value = convert(cell).map_err(|problem| Flaw::custom(problem).at(self.spot))?;
+        Self { value, spot: self.spot }.deserialize_any(visitor)
+    }
+}
+
+impl<'de> Deserializer<'de> for &Node {
+    type Error = Flaw;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
+        let visited = match &self.value {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(value) => visitor.visit_bool(*value),
+            Value::Int(whole) => match (i64::try_from(*whole), u64::try_from(*whole)) {
+                (Ok(whole), _) => visitor.visit_i64(whole),
+                (_, Ok(whole)) => visitor.visit_u64(whole),
+                _ => Err(Flaw::custom("this number is too large; write a smaller one")),
+            },
+            Value::Float(number) => visitor.visit_f64(*number),
+            Value::Text(text) => visitor.visit_str(text),
+            Value::Cell(cell) if cell.text.starts_with('{') => parse_value(&cell.text)
+                .map_err(Flaw::custom)
+                .and_then(|n| n.deserialize_any(visitor)),
+            Value::Cell(cell) => visitor.visit_str(&cell.text),
+            Value::List(items) => SeqDeserializer::new(items.iter()).deserialize_any(visitor),
+            Value::Table(entries) => visitor.visit_map(Entries { rest: entries }),
+        };
+        visited.map_err(|flaw| flaw.at(self.spot))
+    }
+
+    numbers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    numbers!(deserialize_i32 deserialize_i64 deserialize_f32 deserialize_f64);
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
+        self.cell_as(|cell| cell.truth(), visitor)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
+        self.cell_as(|cell| Ok(cell.words()), visitor)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
+        self.cell_as(|cell| Ok(Value::Text(cell.text.clone())), visitor)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Flaw> {
+        match &self.value {
+            Value::List(items) if items.len() != length => {
+                Err(Flaw::invalid_length(items.len(), &visitor))
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
+        visitor.visit_some(self)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Flaw> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Flaw> {
+        match self.value {
+            // Serde would take the fields by their order.
+            Value::List(_) => {
+                Err(Flaw::invalid_type(serde::de::Unexpected::Seq, &visitor).at(self.spot))
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Flaw> {
+        match &self.value {
+            Value::Text(text) => visitor.visit_enum(text.as_str().into_deserializer()),
+            Value::Cell(cell) => visitor.visit_enum(cell.text.to_lowercase().into_deserializer()),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    forward_to_deserialize_any! {
+        i8 i16 char str bytes byte_buf unit unit_struct tuple_struct map identifier ignored_any
+    }
+}
+
+impl IntoDeserializer<'_, Flaw> for &Node {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+struct Entries<'a> {
+    rest: &'a [Entry],
+}
+
+impl<'de> MapAccess<'de> for Entries<'_> {
+    type Error = Flaw;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Flaw> {
+        let Some(Entry { key, key_spot, .. }) = self.rest.first() else { return Ok(None) };
+        let read = seed.deserialize(key.as_str().into_deserializer());
+        read.map(Some).map_err(|flaw: Flaw| flaw.at(*key_spot).under(key))
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Flaw> {
+        let Entry { key, node, .. } = self.rest.split_off_first().expect("a key came first");
+        seed.deserialize(node).map_err(|flaw| flaw.at(node.spot).under(key))
+    }
+}

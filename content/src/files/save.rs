@@ -1,0 +1,37 @@
+//! The files that hold a draft.
+
+use super::{
+    SaveError, WORLD_FILE,
+    folder::{MAX_FILE_BYTES, MAX_WORLD_BYTES},
+    plural,
+    table::{TABLES, places_csv},
+    write,
+};
+use crate::{Draft, FORMAT, SCHEMA_FILE, draft::DEFAULTS, layout::each_list, schema};
+
+impl Draft {
+    /// The names and texts of the files, for [`write_folder`](super::write_folder).
+    pub fn files(mut self) -> Result<Vec<(String, String)>, SaveError> {
+        let head = format!("#:schema ./{SCHEMA_FILE}\n");
+        let settings = write::settings("", &self.settings, Some(&DEFAULTS));
+        let mut files = vec![(WORLD_FILE.into(), format!("{head}format = {FORMAT}\n{settings}"))];
+        if let Some(text) = places_csv(&self.layout.place).filter(|_| !self.layout.place.is_empty())
+        {
+            files.push((TABLES[0].file.into(), text));
+            self.layout.place.clear();
+        }
+        each_list!(&mut self.layout, |list, items| if !items.is_empty() {
+            let text = write::list(list, &write::without_defaults(items));
+            files.push((format!("{}.toml", plural(list)), format!("{head}{text}")));
+        });
+        let sizes = || files.iter().map(|(_, text): &(String, String)| text.len() as u64);
+        if sizes().any(|bytes| bytes > MAX_FILE_BYTES) || sizes().sum::<u64>() > MAX_WORLD_BYTES {
+            let [file, world] = [MAX_FILE_BYTES >> 20, MAX_WORLD_BYTES >> 20];
+            return Err(SaveError::Refused(format!(
+                "the world is too large to read back: a file may have {file} MiB, and all {world} MiB"
+            )));
+        }
+        files.push((SCHEMA_FILE.into(), schema()));
+        Ok(files)
+    }
+}

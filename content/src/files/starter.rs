@@ -1,0 +1,13 @@
+use crate::{SCHEMA_FILE, schema};
+
+/// The names and texts of a small world's files, with comments for someone new to them.
+pub fn starter() -> Vec<(String, String)> {
+    let written = [
+        ("world.toml", include_str!("../../data/starter/world.toml")),
+        ("streets.toml", include_str!("../../data/starter/streets.toml")),
+        ("places.csv", include_str!("../../data/starter/places.csv")),
+        ("people.csv", include_str!("../../data/starter/people.csv")),
+        (SCHEMA_FILE, &schema()),
+    ];
+    written.into_iter().map(|(name, text)| (name.into(), text.into())).collect()
+}

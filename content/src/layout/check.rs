@@ -1,0 +1,210 @@
+//! Checks every item of a layout, and takes out those that are unsound.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
+
+use glam::Vec3;
+
+use super::{
+    Layout, MAX_ITEMS, check_position, each_list, road_checks::KeyProblems, shape, too_many,
+};
+use crate::{
+    Condition, ContentError, Log, Settings, check_agent_name, log::Origin, settings::within,
+    suggest,
+};
+
+/// Points in one line or outline.
+const MAX_POINTS: usize = 100_000;
+
+/// The lists whose names are one namespace, since a task may be sent to any of them.
+const NAMED: [&str; 5] = ["building", "room", "link", "place", "person"];
+
+/// A member of one of the layout's lists.
+pub(crate) trait Item {
+    fn name(&self) -> Option<&str>;
+
+    fn check(&self, check: &mut Check);
+}
+
+/// The checks of one item, each about one of its keys.
+pub(crate) struct Check<'a> {
+    pub settings: &'a Settings,
+    list: &'static str,
+    index: usize,
+    /// The factions and the named people.
+    owners: &'a BTreeSet<String>,
+    log: &'a mut Log,
+    unsound: &'a mut BTreeSet<(&'static str, usize)>,
+}
+
+impl Check<'_> {
+    pub fn that(&mut self, key: &'static str, outcome: Result<(), String>) {
+        if let Err(problem) = outcome {
+            self.log.error(ContentError::item(self.list, self.index, key, problem));
+            self.unsound.insert((self.list, self.index));
+        }
+    }
+
+    pub fn all(&mut self, problems: KeyProblems) {
+        problems.into_iter().for_each(|(key, problem)| self.that(key, Err(problem)));
+    }
+
+    /// Notes what does not stop the world from running.
+    pub fn doubt(&mut self, key: &'static str, problem: String) {
+        self.log.fault(ContentError::item(self.list, self.index, key, problem));
+    }
+
+    pub fn range<T: PartialOrd + Display + Copy>(
+        &mut self,
+        key: &'static str,
+        value: T,
+        least: T,
+        most: T,
+    ) {
+        self.that(key, within(key, value, least, most).map_err(|error| error.problem));
+    }
+
+    pub fn cost(&mut self, cost: f32) {
+        self.range("cost", cost, 1.0, 1000.0);
+    }
+
+    pub fn facing(&mut self, degrees: Option<f32>) {
+        self.range("facing", degrees.unwrap_or(0.0), -360.0, 360.0);
+    }
+
+    pub fn positions(&mut self, key: &'static str, positions: &[Vec3]) {
+        let checked = positions.iter().copied().try_for_each(check_position);
+        self.that(key, checked);
+    }
+
+    pub fn line(&mut self, key: &'static str, points: &[Vec3], least: usize) {
+        match points.len() {
+            count if count < least => self.that(
+                key,
+                Err(format!("it has {count} of the {least} points that it needs; add more")),
+            ),
+            count if count > MAX_POINTS => {
+                self.that(key, Err(format!("it has over {MAX_POINTS} points; split it")))
+            }
+            _ => self.positions(key, points),
+        }
+    }
+
+    pub fn polygon(&mut self, outline: &[Vec3], holes: &[Vec<Vec3>]) {
+        let rings = || {
+            [("outline", outline)].into_iter().chain(holes.iter().map(|hole| ("holes", &hole[..])))
+        };
+        rings().for_each(|(key, ring)| self.line(key, ring, 3));
+        if self.unsound.contains(&(self.list, self.index)) {
+            return;
+        }
+        for (key, ring) in rings() {
+            if shape::is_flat(ring) {
+                self.doubt(key, "it encloses nothing; its corners must not lie on one line".into());
+            } else if let Some(at) = shape::self_crossing(ring) {
+                self.doubt(
+                    key,
+                    format!(
+                        "it crosses itself at [{:.2}, {:.2}]; list its corners in order round it",
+                        at.x, at.y
+                    ),
+                );
+            }
+        }
+        if let Some(hole) = shape::stray_hole(outline, holes) {
+            self.doubt(
+                "holes",
+                format!("hole {} lies outside the outline; move or remove it", hole + 1),
+            );
+        }
+    }
+
+    pub fn condition(
+        &mut self,
+        key: &'static str,
+        condition: &Option<Condition>,
+        has_person: bool,
+    ) {
+        self.that(
+            key,
+            condition.iter().try_for_each(|condition| condition.check(self.settings, has_person)),
+        );
+    }
+
+    /// An unknown owner is no error, as the game may spawn someone of that name.
+    pub fn owner(&mut self, owner: &Option<String>) {
+        if let Some(owner) = owner.as_ref().filter(|owner| !self.owners.contains(*owner)) {
+            self.that("owner", check_agent_name("owner", owner));
+            let choices = suggest(owner, self.owners);
+            self.doubt("owner", format!("no faction or person `{owner}`; {choices} (if the game spawns them, list the name in population.factions)"));
+        }
+    }
+}
+
+pub(crate) fn check_layout(layout: &mut Layout, settings: &Settings, log: &mut Log) {
+    let people = layout.person.iter().map(|person| &person.name);
+    let owners = people.chain(&settings.population.factions).cloned().collect();
+    let mut unsound = BTreeSet::new();
+    let mut names = BTreeMap::new();
+    each_list!(layout, |list, items| {
+        name_origins(list, items, log);
+        for (index, item) in items.iter().enumerate() {
+            let mut check =
+                Check { settings, list, index, owners: &owners, log, unsound: &mut unsound };
+            item.check(&mut check);
+            if let Some(name) = item.name().filter(|_| NAMED.contains(&list)) {
+                let first = *names.entry(name.to_owned()).or_insert((list, index));
+                check.unique(name, first);
+            }
+        }
+    });
+    each_list!(layout, |list, items| remove(list, items, &unsound, log));
+}
+
+impl Check<'_> {
+    fn unique(&mut self, name: &str, (list, index): (&'static str, usize)) {
+        self.that("name", check_agent_name(self.list, name));
+        if (list, index) != (self.list, self.index) {
+            let article = if list == self.list { "another" } else { "a" };
+            let there = self.log.whereabouts(list, index).map(|at| format!(", at {at}"));
+            self.that(
+                "name",
+                Err(format!(
+                    "{article} {list} has this name{}; rename one",
+                    there.unwrap_or_default()
+                )),
+            );
+        }
+    }
+}
+
+fn name_origins<T: Item>(list: &'static str, items: &mut Vec<T>, log: &mut Log) {
+    if items.len() > MAX_ITEMS {
+        log.error(ContentError::new(list, too_many()));
+        log.note_gap(list);
+        items.clear();
+    }
+    let origins = log.origins.entry(list).or_default();
+    origins.resize_with(items.len(), Origin::default);
+    for (origin, item) in origins.iter_mut().zip(items) {
+        origin.name = item.name().map(Into::into);
+    }
+}
+
+fn remove<T: Item>(
+    list: &'static str,
+    items: &mut Vec<T>,
+    unsound: &BTreeSet<(&str, usize)>,
+    log: &mut Log,
+) {
+    for &(_, index) in unsound.range((list, 0)..(list, usize::MAX)) {
+        log.lost.extend(items[index].name().map(String::from));
+        log.note_gap(list);
+    }
+    let verdicts = || (0..).map(|index| !unsound.contains(&(list, index)));
+    let (mut for_items, mut for_origins) = (verdicts(), verdicts());
+    items.retain(|_| for_items.next() == Some(true));
+    log.origins.entry(list).or_default().retain(|_| for_origins.next() == Some(true));
+}

@@ -1,0 +1,133 @@
+//! What must hold for each kind of item.
+
+use super::{
+    check::{Check, Item},
+    *,
+};
+use crate::suggest;
+
+const MAX_MESH_PARTS: usize = 4_000_000;
+const MAX_SEATS: u16 = 256;
+
+/// Metres, and above the tallest building.
+const MAX_HEIGHT: f32 = 2000.0;
+
+/// Metres between a link's ends: enough to give it a direction, and no more than a long ladder.
+const LINK_LENGTH: [f32; 2] = [0.1, 200.0];
+
+/// Gives each type the name that messages call it by, and its checks.
+macro_rules! items {
+    ($($type:ty: |$item:ident, $check:ident| $name:expr => $body:block)+) => {
+        $(impl Item for $type {
+            fn name(&self) -> Option<&str> {
+                let $item = self;
+                $name
+            }
+
+            fn check(&self, $check: &mut Check) {
+                let $item = self;
+                $body
+            }
+        })+
+    };
+}
+
+items! {
+    WayDef: |way, check| way.name.as_deref() => {
+        check.line("points", &way.points, 2);
+        check.range("width", way.width, 0.5, 100.0);
+        check.cost(way.cost);
+        if way.points.len() > 1 && way.points.iter().all(|&point| point == way.points[0]) {
+            check.doubt("points", "it has no length; move its points apart".into());
+        }
+    }
+    AreaDef: |area, check| area.name.as_deref() => {
+        check.polygon(&area.outline, &area.holes);
+        check.cost(area.cost);
+    }
+    MeshDef: |mesh, check| mesh.name.as_deref() => {
+        check.positions("vertices", &mesh.vertices);
+        check.that("triangles", check_triangles(mesh));
+        check.range("inset", mesh.inset, 0.0, 10.0);
+        check.cost(mesh.cost);
+    }
+    ObstacleDef: |obstacle, check| obstacle.name.as_deref() => {
+        check.range("height", obstacle.height, 0.0, MAX_HEIGHT);
+        match obstacle.thickness {
+            Some(thickness) => check_wall(obstacle, thickness, check),
+            None => check.polygon(&obstacle.outline, &obstacle.holes),
+        }
+    }
+    BuildingDef: |building, check| Some(&building.name) => {
+        check.polygon(&building.outline, &building.holes);
+        check.range("height", building.height, 0.0, MAX_HEIGHT);
+        check.positions("doors", &building.doors);
+    }
+    RoomDef: |room, check| Some(&room.name) => {
+        check.polygon(&room.outline, &room.holes);
+        check.owner(&room.owner);
+        check.condition("access", &room.access, true);
+    }
+    LinkDef: |link, check| Some(&link.name) => {
+        check.positions("from", &[link.from]);
+        check.positions("to", &[link.to]);
+        check.that("to", check_length(link));
+        check.range("capacity", link.capacity.unwrap_or(1), 1, 64);
+        check.owner(&link.owner);
+        check.condition("access", &link.access, true);
+    }
+    RoadDef: |road, check| Some(&road.name) => { check.all(road.problems()) }
+    LaneDef: |lane, check| Some(&lane.name) => { check.all(lane.problems()) }
+    JunctionDef: |junction, check| junction.name.as_deref() => { check.all(junction.problems()) }
+    TurnDef: |_turn, check| None => { check.all(_turn.problems()) }
+    CrossingDef: |_crossing, check| None => { check.all(_crossing.problems()) }
+    PlaceDef: |place, check| Some(&place.name) => {
+        check.positions("at", &[place.at]);
+        check.facing(place.facing);
+        check.range("seats", place.seats, 1, MAX_SEATS);
+        let (kind, kinds) = (&place.kind, &check.settings.scenario);
+        if !kinds.contains_key(kind) {
+            check.that("kind", Err(format!("no kind `{kind}`; {}", suggest(kind, kinds.keys()))));
+        }
+    }
+    PersonDef: |person, check| Some(&person.name) => {
+        let population = &check.settings.population;
+        check.positions("at", &[person.at]);
+        check.facing(person.facing);
+        check.condition("when", &person.when, false);
+        person.faction.iter().for_each(|name| check.that("faction", population.check_faction(name)));
+        person.tags.iter().for_each(|tag| check.that("tags", population.check_tag(tag)));
+    }
+}
+
+fn check_triangles(mesh: &MeshDef) -> Result<(), String> {
+    let count = mesh.vertices.len();
+    let is_beyond = |triangle: &&[u32; 3]| triangle.iter().any(|&corner| corner as usize >= count);
+    if count.max(mesh.triangles.len()) > MAX_MESH_PARTS {
+        Err(format!("it has over {MAX_MESH_PARTS} vertices or triangles; simplify it"))
+    } else if mesh.triangles.is_empty() {
+        Err("it has none; add some, or remove the mesh".into())
+    } else if let Some(triangle) = mesh.triangles.iter().find(is_beyond) {
+        Err(format!("{triangle:?} points beyond the {count} vertices; count them from 0"))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_wall(wall: &ObstacleDef, thickness: f32, check: &mut Check) {
+    check.line("outline", &wall.outline, 2);
+    check.range("thickness", thickness, 0.01, 100.0);
+    if !wall.holes.is_empty() {
+        check.that("holes", Err("a wall has no holes; remove them, or its `thickness`".into()));
+    }
+}
+
+fn check_length(link: &LinkDef) -> Result<(), String> {
+    let ([least, most], length) = (LINK_LENGTH, link.from.distance(link.to));
+    if length < least || length > most {
+        return Err(format!(
+            "its ends are {length:.2} m apart; put them {least} to {most} m apart"
+        ));
+    }
+    Ok(())
+}

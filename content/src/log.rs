@@ -1,0 +1,233 @@
+//! Where each part of a world was written, and what has been found wrong with it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use crate::{
+    ContentError, Problem, Problems, Severity,
+    error::Locus,
+    files::node::{Node, Spot},
+    source::Source,
+    suggest,
+};
+
+/// Errors after which no more are looked for.
+const MAX_ERRORS: usize = 1000;
+
+/// Characters of a message, which may quote any amount of an author's text.
+const MAX_MESSAGE: usize = 600;
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    pub(crate) sources: Vec<Arc<Source>>,
+    /// Beside each of the layout's lists, item for item.
+    pub(crate) origins: BTreeMap<&'static str, Vec<Origin>>,
+    /// The settings as they were written.
+    pub(crate) settings: Node,
+    errors: Vec<Entry>,
+    faults: Vec<Entry>,
+    /// The lines with errors of syntax. What the parser made of them is a guess.
+    garbled: Vec<Spot>,
+    /// The names of what an error has removed. That they are unknown is no news.
+    pub(crate) lost: BTreeSet<String>,
+    /// Whether an error has left a gap that could make sound things seem at fault.
+    pub(crate) has_gaps: bool,
+}
+
+/// Where an item of the layout was written.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    pub name: Option<Box<str>>,
+    pub spot: Option<Spot>,
+    pub values: Vec<(Box<str>, Spot)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Entry {
+    spot: Option<Spot>,
+    message: String,
+    remedy: Option<String>,
+}
+
+impl Log {
+    pub fn error(&mut self, error: ContentError) {
+        let is_news = matches!(error.locus, Locus::Spot(_)) || !self.misses_lost(&error);
+        let entry = self.entry(error);
+        let touches = |spot: Spot, line: &Spot| {
+            spot.source == line.source && spot.start <= line.end && line.start <= spot.end
+        };
+        let is_guess =
+            entry.spot.is_some_and(|spot| self.garbled.iter().any(|line| touches(spot, line)));
+        if is_news && !is_guess && !self.is_full() {
+            self.errors.push(entry);
+        }
+    }
+
+    pub(crate) fn syntax_error(&mut self, error: ContentError) {
+        let Some(spot) = self.spot(&error).filter(|_| !self.is_full()) else { return };
+        let (_, start) = self.sources[spot.source].line_of(spot.start);
+        let length = self.sources[spot.source].text[start..].lines().next().map_or(0, str::len);
+        self.errors.push(self.entry(error));
+        self.garbled.push(Spot::new(spot.source, start..start + length));
+        self.has_gaps = true;
+    }
+
+    /// Notes that an item of `list` is missing or changed. Nothing stands on places or people.
+    pub(crate) fn note_gap(&mut self, list: &str) {
+        self.has_gaps |= !["place", "person"].contains(&list);
+    }
+
+    /// Takes an unsound value out of `tree`, and says whether that changed anything.
+    pub(crate) fn revert(&mut self, tree: &mut Node, path: &[String], defaults: &Node) -> bool {
+        let removed = path.last().zip(tree.revert(path, defaults));
+        removed.map(|(key, node)| node.note_names(key, &mut self.lost)).is_some()
+    }
+
+    /// The errors so far, and these last ones.
+    pub fn ending_with(&self, errors: impl IntoIterator<Item = ContentError>) -> Problems {
+        let mut log = self.clone();
+        errors.into_iter().for_each(|error| log.error(error));
+        log.errors()
+    }
+
+    pub fn fault(&mut self, fault: ContentError) {
+        if !self.misses_lost(&fault) {
+            self.faults.push(self.entry(fault));
+        }
+    }
+
+    /// Notes a fault whose remedy is known apart from its cause.
+    pub fn fault_with(&mut self, fault: ContentError, remedy: &str) {
+        let message = shortened(&format!("{}: {}", self.subject(&fault), fault.problem));
+        self.faults.push(Entry { spot: self.spot(&fault), message, remedy: Some(remedy.into()) });
+    }
+
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.has_gaps
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.errors.len() >= MAX_ERRORS
+    }
+
+    pub fn errors(&self) -> Problems {
+        let mut errors = self.problems(&self.errors, Severity::Error);
+        errors.extend(self.is_full().then(|| Problem {
+            severity: Severity::Error,
+            message: format!("the search stopped at {MAX_ERRORS} errors"),
+            remedy: Some("mend these, and check again".into()),
+            location: None,
+        }));
+        Problems(errors)
+    }
+
+    pub fn faults(&self) -> Problems {
+        Problems(self.problems(&self.faults, Severity::Fault))
+    }
+
+    pub fn all(&self) -> Problems {
+        Problems([self.errors().0, self.faults().0].concat())
+    }
+
+    fn problems(&self, entries: &[Entry], severity: Severity) -> Vec<Problem> {
+        let mut entries: Vec<_> = entries.iter().collect();
+        entries.sort_by_key(|entry| entry.spot);
+        entries.dedup();
+        let locate = |spot: Spot| self.sources[spot.source].locate(spot.start, spot.end);
+        let problem = |Entry { spot, message, remedy }: &Entry| Problem {
+            severity,
+            message: message.clone(),
+            remedy: remedy.clone(),
+            location: spot.map(locate),
+        };
+        entries.into_iter().map(problem).collect()
+    }
+
+    /// Whether the error says "no thing `name`" of something that an earlier error removed.
+    fn misses_lost(&self, error: &ContentError) -> bool {
+        let parts: Vec<_> = error.problem.split('`').collect();
+        parts.chunks_exact(2).any(|pair| pair[0].contains("no ") && self.lost.contains(pair[1]))
+    }
+
+    fn entry(&self, error: ContentError) -> Entry {
+        let (cause, remedy) = cause_and_remedy(&error.problem);
+        let subject = self.subject(&error);
+        let message = if subject.is_empty() { cause.into() } else { format!("{subject}: {cause}") };
+        let remedy = remedy.as_deref().map(shortened);
+        Entry { spot: self.spot(&error), message: shortened(&message), remedy }
+    }
+
+    fn origin(&self, list: &str, index: usize) -> Option<&Origin> {
+        self.origins.get(list)?.get(index)
+    }
+
+    fn subject(&self, error: &ContentError) -> String {
+        let Locus::Item { list, index, key } = error.locus else { return error.subject.clone() };
+        let item = match self.origin(list, index) {
+            Some(Origin { name: Some(name), .. }) => format!("{list} `{name}`"),
+            Some(Origin { spot: Some(_), .. }) => list.into(),
+            _ => format!("{list} {}", index + 1),
+        };
+        if key.is_empty() { item } else { format!("{item}, {key}") }
+    }
+
+    fn spot(&self, error: &ContentError) -> Option<Spot> {
+        match error.locus {
+            Locus::Spot(spot) => Some(spot),
+            Locus::Item { list, index, key } => {
+                let origin = self.origin(list, index)?;
+                let value = origin.values.iter().find(|(written, _)| **written == *key);
+                value.map(|&(_, spot)| spot).or(origin.spot)
+            }
+            Locus::Subject => {
+                // A task's tuning puts the rest of the path before its cause.
+                let deeper = error.problem.split_once(": ").map_or("", |(path, _)| path);
+                let entries = self.settings.along(&format!("{}.{deeper}", error.subject));
+                let last = entries.last()?;
+                let is_table = !last.node.entries().is_empty();
+                if is_table { last.key_spot } else { last.node.spot }
+            }
+        }
+    }
+
+    /// The file and line of an item, for the message about another.
+    pub(crate) fn whereabouts(&self, list: &str, index: usize) -> Option<String> {
+        self.origin(list, index)?.spot.map(|spot| self.file_and_line(spot))
+    }
+
+    pub(crate) fn file_and_line(&self, spot: Spot) -> String {
+        let location = self.sources[spot.source].locate(spot.start, spot.end);
+        format!("{}:{}", location.file, location.line)
+    }
+}
+
+/// Parts a problem at its first semicolon outside quoted text. Where serde lists what a task's
+/// parameters may be, that becomes the remedy.
+fn cause_and_remedy(problem: &str) -> (&str, Option<String>) {
+    let is_unquoted = |&(at, _): &(usize, _)| problem[..at].matches('`').count().is_multiple_of(2);
+    if let Some((at, _)) = problem.match_indices("; ").take(MAX_MESSAGE).find(is_unquoted) {
+        return (&problem[..at], Some(problem[at + 2..].into()));
+    }
+    match problem.split_once("`, expected ") {
+        Some((cause, choices)) if cause.contains("unknown ") => {
+            let name = cause.rsplit('`').next().unwrap_or_default();
+            (&problem[..=cause.len()], Some(suggest(name, choices.split('`').skip(1).step_by(2))))
+        }
+        _ => (problem, None),
+    }
+}
+
+fn shortened(text: &str) -> String {
+    if text.len() <= MAX_MESSAGE {
+        return text.into();
+    }
+    let head = text.floor_char_boundary(MAX_MESSAGE / 2);
+    let tail = text.floor_char_boundary(text.len() - MAX_MESSAGE / 2);
+    format!("{} ... {}", &text[..head], &text[tail..])
+}

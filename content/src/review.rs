@@ -1,0 +1,68 @@
+//! Checks a draft as a whole, and keeps what is sound so that later checks can run too.
+
+use townsfolk_messages::Tag;
+
+use crate::{
+    ContentError, Draft, Layout, Log, Settings, Tags,
+    draft::DEFAULTS,
+    files::{node::Node, read::read_mending},
+    layout::check_layout,
+    suggest,
+};
+
+/// Content that has passed its checks.
+#[derive(Clone, Debug)]
+pub struct Content {
+    pub settings: Settings,
+    pub tags: Tags,
+    pub layout: Layout,
+}
+
+impl Draft {
+    /// The content without whatever the log has an error for. `None` if too little is left.
+    pub fn review(self) -> (Option<Content>, Log) {
+        let Self { mut layout, settings, mut log } = self;
+        let content = sound_settings(settings, &mut log).map(|(settings, tags)| {
+            check_layout(&mut layout, &settings, &mut log);
+            Content { settings, tags, layout }
+        });
+        (content, log)
+    }
+}
+
+/// Each setting at fault goes back to its default.
+fn sound_settings(mut tree: Node, log: &mut Log) -> Option<(Settings, Tags)> {
+    loop {
+        let settings: Settings = read_mending(&mut tree, &DEFAULTS, "", log)?;
+        let mut errors = settings.check();
+        let tags = gather_tags(&settings, &mut errors);
+        log.settings = tree.clone();
+        if errors.is_empty() {
+            return Some((settings, tags));
+        }
+        let path = |error: &ContentError| {
+            tree.along(&error.subject).iter().map(|e| e.key.clone()).collect()
+        };
+        let paths: Vec<Vec<_>> = errors.iter().map(path).collect();
+        errors.into_iter().for_each(|error| log.error(error));
+        let reverted = paths.iter().filter(|path| log.revert(&mut tree, path, &DEFAULTS));
+        if reverted.count() == 0 {
+            return None;
+        }
+    }
+}
+
+fn gather_tags(settings: &Settings, errors: &mut Vec<ContentError>) -> Tags {
+    let mut tags = Tags::default();
+    let stimuli = settings.stimulus.iter().map(|(name, kind)| ("stimulus", name, &kind.tag));
+    let scenarios = settings.scenario.iter().map(|(name, kind)| ("scenario", name, &kind.tag));
+    for (table, name, tag) in stimuli.chain(scenarios) {
+        let refuse = |error| ContentError::new(format!("{table}.{name}.tag"), error);
+        errors.extend(tags.add(tag).err().map(refuse));
+    }
+    for name in settings.response.keys().filter(|name| tags.name(Tag::new(name)) != Some(name)) {
+        let problem = format!("no stimulus has the tag `{name}`; {}", suggest(name, tags.names()));
+        errors.push(ContentError::new(format!("response.\"{name}\""), problem));
+    }
+    tags
+}

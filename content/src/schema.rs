@@ -1,0 +1,80 @@
+//! The JSON Schema of a world's TOML files, for editors.
+
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::{Map, Value as Json, json};
+
+use crate::{
+    Layout, Settings,
+    draft::DEFAULTS_TEXT,
+    files::{node::Node, parse::parse},
+};
+
+/// Its name in a world folder.
+pub const SCHEMA_FILE: &str = "world.schema.json";
+
+/// Stands for a task in the schema.
+#[derive(JsonSchema)]
+#[schemars(untagged, description = "A task's name, or a table with its `name` and parameters.")]
+#[expect(dead_code, reason = "only its shape is used")]
+pub(crate) enum Task {
+    Name(String),
+    Table { name: String },
+}
+
+/// Any of a world's TOML files may hold any list and any setting, so one schema serves for all.
+pub fn schema() -> String {
+    let generator =
+        || SchemaSettings::draft07().with(|s| s.inline_subschemas = true).into_generator();
+    let mut schema = generator().into_root_schema_for::<Settings>().to_value();
+    describe(&mut schema, &parse(0, DEFAULTS_TEXT).0);
+    let lists = generator().into_root_schema_for::<Layout>().to_value();
+    for list in Layout::KEYS {
+        schema["properties"][list] = lists["properties"][list].clone();
+    }
+    schema["title"] = "A Townsfolk world".into();
+    schema["description"] = "Lengths are metres, with x east, y north and z up.".into();
+    forbid_null(&mut schema);
+    format!("{schema:#}\n")
+}
+
+/// Gives each setting its default, and as its description the comment in `defaults.toml`.
+fn describe(schema: &mut Json, defaults: &Node) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    schema.remove("required");
+    let any_row = schema.get("additionalProperties").filter(|row| row.is_object()).cloned();
+    let keys = schema.entry("properties").or_insert(json!({}));
+    for entry in defaults.entries() {
+        let key = &mut keys[&entry.key];
+        if !key.is_object() {
+            *key = any_row.clone().unwrap_or(json!({}));
+        }
+        if let Some(comment) = entry.key_spot.and_then(|spot| comment_at(spot.start)) {
+            key["description"] = comment.into();
+        }
+        if entry.node.is_table() {
+            describe(key, &entry.node);
+        } else {
+            key["default"] = serde::Deserialize::deserialize(&entry.node).unwrap_or_default();
+        }
+    }
+}
+
+/// The comment at the end of the line that holds this byte.
+fn comment_at(byte: usize) -> Option<&'static str> {
+    Some(DEFAULTS_TEXT[byte..].lines().next()?.split_once(" # ")?.1)
+}
+
+/// TOML has no null: an optional key is left out.
+fn forbid_null(schema: &mut Json) {
+    match schema {
+        Json::Array(items) => {
+            items.retain(|item| !item.is_null() && item != "null" && item["type"] != "null");
+            items.iter_mut().for_each(forbid_null);
+        }
+        Json::Object(keys) => {
+            Map::retain(keys, |_, value| !value.is_null());
+            keys.values_mut().for_each(forbid_null);
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,62 @@
+//! The text of a file, kept so that problems can quote it.
+
+use std::{fmt, sync::OnceLock};
+
+use crate::Location;
+
+/// Bytes of a long line that are quoted before the offending text, of that text, and after it.
+const CONTEXT: [usize; 3] = [50, 60, 20];
+
+pub(crate) struct Source {
+    name: String,
+    /// Every line of it ends in `\n` alone.
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(name: &str, text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Self { name: name.into(), text, line_starts: OnceLock::new() }
+    }
+
+    /// The number of the line that holds a byte, from 1, and the byte at which it starts.
+    pub fn line_of(&self, byte: usize) -> (usize, usize) {
+        let after_breaks = self.text.match_indices('\n').map(|(at, _)| at + 1);
+        let starts = self.line_starts.get_or_init(|| [0].into_iter().chain(after_breaks).collect());
+        let line = starts.partition_point(|&start| start <= byte);
+        (line, starts[line - 1])
+    }
+
+    pub fn locate(&self, start: usize, end: usize) -> Location {
+        let text = &self.text;
+        let start = text.floor_char_boundary(start.min(text.trim_end().len()));
+        let (line, line_start) = self.line_of(start);
+        let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+        let end = text.floor_char_boundary(end.clamp(start, line_end).min(start + CONTEXT[1]));
+        let is_short = line_end - line_start <= CONTEXT.iter().sum();
+        let [from, to] = if is_short {
+            [line_start, line_end]
+        } else {
+            [start.saturating_sub(CONTEXT[0]).max(line_start), line_end.min(end + CONTEXT[2])]
+        }
+        .map(|byte| text.floor_char_boundary(byte));
+        let dots = |is_cut| if is_cut { "..." } else { "" };
+        let [before, marked, after] = [from..start, start..end, end..to]
+            .map(|part| text[part].replace(|c: char| c.is_control() && c != '\t', "\u{fffd}"));
+        let before = format!("{}{before}", dots(from > line_start));
+        Location {
+            file: self.name.clone(),
+            line,
+            column: text[line_start..start].chars().count() + 1,
+            marked: before.len()..before.len() + marked.len(),
+            excerpt: format!("{before}{marked}{after}{}", dots(to < line_end)),
+        }
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}

@@ -1,0 +1,43 @@
+//! For those who write worlds: a start, a schema for their editor, and a check of their work.
+
+use std::path::Path;
+
+pub use townsfolk_content::schema;
+use townsfolk_content::{Content, Draft, Layout, Log, WayDef, starter, write_folder};
+
+use crate::{Error, Problems, TownBuilder, Vec3, world::note_faults};
+
+/// Writes a small world with comments, on the terms of [`WorldBuilder::save`](crate::WorldBuilder::save).
+pub fn write_starter(folder: impl AsRef<Path>) -> Result<(), Error> {
+    write_folder(folder.as_ref(), &starter()).map_err(Error::save)
+}
+
+/// Every problem in a world folder. It knows only the built-in tasks.
+pub fn check(folder: impl AsRef<Path>) -> Problems {
+    Draft::salvage(folder.as_ref()).map_or_else(|problems| problems, check_draft)
+}
+
+pub(crate) fn check_draft(draft: Draft) -> Problems {
+    let (content, mut log) = draft.review();
+    if let Some(world) = content.and_then(|content| build_anyhow(content, &mut log)) {
+        TownBuilder::check_tasks(world).into_iter().for_each(|error| log.error(error));
+    }
+    log.all()
+}
+
+/// A world against which tasks can be checked, on makeshift ground if its own is unsound.
+fn build_anyhow(mut content: Content, log: &mut Log) -> Option<townsfolk_world::World> {
+    match townsfolk_world::World::build(content.clone()) {
+        Ok(world) if log.has_gaps() => return Some(world),
+        Ok(world) => {
+            note_faults(&world, log);
+            return Some(world);
+        }
+        Err(_) if log.has_gaps() => {}
+        Err(error) => log.error(error),
+    }
+    let Layout { building, room, place, person, .. } = content.layout;
+    let way = vec![WayDef::new(vec![Vec3::ZERO, Vec3::X], 1.0)];
+    content.layout = Layout { way, building, room, place, person, ..Layout::default() };
+    townsfolk_world::World::build(content).ok()
+}

@@ -1,0 +1,67 @@
+//! `townsfolk check`.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use townsfolk::{Problem, Severity, authoring};
+
+use crate::{
+    failure::{self, Failure},
+    load,
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A world folder, or a file to import
+    world: PathBuf,
+    /// Print each problem as a line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn check(Options { world, json }: &Options) -> Result<(), Failure> {
+    let problems = match world.parent() {
+        Some(folder) if world.ends_with("world.toml") => authoring::check(folder.join(".")),
+        _ if world.is_file() => load::world(Some(world))?.0.check(),
+        _ => authoring::check(world),
+    };
+    for problem in problems.iter() {
+        if *json {
+            failure::print(as_json(problem))?;
+        } else {
+            failure::print(format_args!("{}: {problem}\n", label(problem)))?;
+        }
+    }
+    let errors = problems.iter().filter(|problem| problem.severity == Severity::Error).count();
+    let faults = counted(problems.len() - errors, "fault");
+    match errors {
+        0 if problems.is_empty() && *json => Ok(()),
+        0 if problems.is_empty() => failure::print("No problems found."),
+        0 => Err(Failure::Work(format!("the world runs, but has {faults}"))),
+        _ => Err(Failure::Input(format!(
+            "the world cannot run: it has {} and {faults}; more may show once the errors are mended",
+            counted(errors, "error")
+        ))),
+    }
+}
+
+fn label(problem: &Problem) -> &'static str {
+    if problem.severity == Severity::Error { "error" } else { "fault" }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn as_json(problem: &Problem) -> Value {
+    let location = problem.location.as_ref();
+    json!({
+        "severity": label(problem),
+        "message": problem.message,
+        "remedy": problem.remedy,
+        "file": location.map(|at| &at.file),
+        "line": location.map(|at| at.line),
+        "column": location.map(|at| at.column),
+        "text": location.map(|at| at.text()),
+    })
+}
