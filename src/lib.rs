@@ -34,7 +34,7 @@ pub mod task {
     pub use townsfolk_messages::{
         Random,
         claim::{ClaimId, Refused},
-        intent::MoveEnd,
+        intent::{MoveEnd, Passage},
         interrupt::Interrupt,
         note::Note,
     };
@@ -45,7 +45,9 @@ pub use builder::TownBuilder;
 pub use command::{Command, Lease, PoseReport, Spawn, Subject, go_to, play, use_scenario};
 pub use error::Error;
 pub use event::{Event, EventKind, Slot};
-pub use frame::{Changes, Cue, Feed, Frame, Mission, Parameters, Person, Pose, Space, TierCounts};
+pub use frame::{
+    Changes, Cue, Feed, Frame, LinkState, Mission, Parameters, Person, Pose, Space, TierCounts,
+};
 pub use glam::{Vec2, Vec3};
 pub use town::{Audit, Snapshot, Town};
 pub use townsfolk_behaviours::Destination;
@@ -60,6 +62,7 @@ pub use townsfolk_messages::{
 };
 pub use townsfolk_supervisors::Totals;
 pub use townsfolk_world::{
+    links::Link,
     places::{Place, ScenarioPoint},
     tier::Tier,
 };

@@ -44,15 +44,21 @@ impl World {
 
     /// Every place, in the order in which they were added.
     pub fn places(&self) -> &[Place] {
-        self.0.places.all()
+        let all = self.0.places.all();
+        &all[..all.partition_point(|place| place.link.is_none())]
     }
 
-    /// The place with this name.
+    /// Every door, ladder and jump, in the order in which they were added.
+    pub fn links(&self) -> &[Place] {
+        &self.0.places.all()[self.places().len()..]
+    }
+
+    /// The place or link with this name.
     pub fn place(&self, name: &str) -> Option<&Place> {
         self.0.places.named(name).map(|place| self.0.places.get(place))
     }
 
-    /// The two ends of every stretch of way.
+    /// The two ends of every straight walk that routes are made of.
     pub fn ways(&self) -> impl Iterator<Item = [Vec3; 2]> {
         self.0.ways.edges().iter().map(|edge| edge.ends.map(|node| self.0.ways.node(node)))
     }

@@ -1,5 +1,5 @@
-//! What the host has set for all to read: facts, and which requests it answers. It is frozen while
-//! regions run.
+//! What the host has set for all to read: facts, closures, and which requests it answers. It is
+//! frozen while regions run.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -9,14 +9,22 @@ use townsfolk_content::{Circumstances, Condition, FactValue, Scope, Sheet};
 use townsfolk_messages::{
     AgentId, Tick, TimeOfDay,
     identity::Identity,
+    intent::{self, Passage},
     request::{Question, QuestionKind},
 };
-use townsfolk_world::World;
+use townsfolk_world::{
+    World,
+    links::{self, Rule},
+    nav::Closures,
+};
 
 /// Every frame shares it, so a copy must be cheap however many agents have facts.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Board {
     pub served: Vec<QuestionKind>,
+    pub closures: Arc<Closures>,
+    /// By region id; empty while all are loaded.
+    pub is_unloaded: Arc<Vec<bool>>,
     world: Arc<Sheet>,
     factions: BTreeMap<Arc<str>, Arc<Sheet>>,
     agents: RedBlackTreeMapSync<AgentId, Sheet>,
@@ -76,6 +84,7 @@ impl Board {
             Question::Play { .. } => QuestionKind::Play,
             Question::AssetLoaded { .. } => QuestionKind::AssetLoaded,
             Question::LineClear { .. } => QuestionKind::LineClear,
+            Question::Traverse { .. } => QuestionKind::Traverse,
             _ => return true,
         })
     }
@@ -95,6 +104,23 @@ impl<'a> Situation<'a> {
     /// Whether a condition is absent or holds.
     pub fn meets(&self, when: Option<&Condition>) -> bool {
         when.is_none_or(|when| when.holds(self))
+    }
+
+    /// Whether the person may go this way through a link now. Its owner has a key to its lock.
+    pub fn may_pass(&self, passage: Passage) -> bool {
+        let id = intent::link_of(passage);
+        let Some(link) = &self.world.places.get(id).link else { return false };
+        let names =
+            self.identity.map_or([None; 2], |who| [who.name.as_deref(), who.faction.as_deref()]);
+        let is_owner = |rule: &Rule| rule.owner.is_some() && names.contains(&rule.owner.as_deref());
+        let admits = |rule: &Rule| {
+            is_owner(rule) || rule.access.as_ref().is_some_and(|access| access.holds(self))
+        };
+        let (rules, is_reversed) = (links::rules(link), passage.is_reversed());
+        !(link.is_one_way && is_reversed)
+            && rules[usize::from(is_reversed)].iter().all(admits)
+            && (!self.board.closures.is_locked(id, self.world)
+                || rules.iter().flatten().any(is_owner))
     }
 
     /// Someone without a faction has every faction fact's default.

@@ -1,4 +1,5 @@
-//! The scenario cluster: the actor that owns a place's points and answers claims on them.
+//! The scenario cluster: the actor that owns a place's points, or a link's tokens, and answers
+//! claims on them.
 
 use actix::{Actor, Handler, Supervised};
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use townsfolk_messages::{
 
 use crate::{
     claims::{Book, Change, LedgerWrite},
+    gate::Gate,
     turn::Turn,
 };
 
@@ -19,11 +21,13 @@ pub struct Cluster {
     pub place: PlaceId,
     /// Its own working copy. A failure discards it, and the ledger's takes its place.
     pub book: Book,
+    /// A link's queue.
+    gate: Option<Box<Gate>>,
 }
 
 impl Cluster {
     pub fn new(place: PlaceId) -> Self {
-        Self { place, book: Book::default() }
+        Self { place, book: Book::default(), gate: None }
     }
 
     fn write(&mut self, grant: GrantId, holder: AgentId, change: Change, turn: &mut Turn) {
@@ -33,7 +37,11 @@ impl Cluster {
         }
     }
 
-    fn choose_slot(&self, wanted: Option<u16>, turn: &mut Turn) -> Result<u16, Refused> {
+    fn choose_slot(
+        &mut self,
+        Claim { slot: wanted, queuing, .. }: Claim,
+        turn: &mut Turn,
+    ) -> Result<u16, Refused> {
         let world = &turn.stage.world;
         if !world.places.get(self.place).is_open(world.clock.time_of_day(turn.now)) {
             return Err(Refused::Closed);
@@ -42,6 +50,13 @@ impl Cluster {
             return Err(Refused::Gone);
         }
         let entries = &self.book.entries;
+        if let Some(queuing) = queuing {
+            let tokens = [entries.iter().flatten().count(), entries.len()];
+            self.gate
+                .get_or_insert_default()
+                .admit(turn.sender, queuing, tokens, turn.now, world)
+                .map_err(Refused::Queued)?;
+        }
         if let Some(slot) = wanted {
             let entry = entries.get(usize::from(slot)).ok_or(Refused::Gone)?;
             return if entry.is_none() { Ok(slot) } else { Err(Refused::Taken) };
@@ -68,15 +83,15 @@ impl Actor for Cluster {
 
 impl Supervised for Cluster {
     fn restarting(&mut self, _: &mut Turn) {
-        self.book = Book::default();
+        (self.book, self.gate) = (Book::default(), None);
     }
 }
 
 impl Handler<Claim> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, Claim { claim, slot }: Claim, turn: &mut Turn) {
-        match self.choose_slot(slot, turn) {
+    fn handle(&mut self, asked @ Claim { claim, .. }: Claim, turn: &mut Turn) {
+        match self.choose_slot(asked, turn) {
             Ok(slot) => {
                 let grant = GrantId { slot, sequence: self.book.last_sequence.wrapping_add(1) };
                 self.write(grant, turn.sender, Change::Grant, turn);

@@ -7,6 +7,7 @@ pub mod board;
 pub mod claims;
 pub mod cluster;
 pub mod directory;
+mod gate;
 pub mod npc;
 pub mod stage;
 pub mod task;

@@ -14,6 +14,7 @@ mod scenario {
     pub mod use_scenario;
 }
 mod traverse {
+    pub mod cross;
     pub mod go_to;
     pub mod walk;
 }
@@ -31,13 +32,18 @@ use crate::{
     },
     fear::flee::{Flee, FleeTuning},
     scenario::{play::Play, use_scenario::UseScenario},
-    traverse::go_to::GoTo,
+    traverse::{
+        cross::{Traverse, TraverseTuning},
+        go_to::GoTo,
+    },
 };
 
 pub fn register(registry: &mut Registry) {
     registry.add::<Wander>();
     registry.add_tuning::<WanderTuning>();
     registry.add::<GoTo>();
+    registry.add::<Traverse>();
+    registry.add_tuning::<TraverseTuning>();
     registry.add::<UseScenario>();
     registry.add::<Play>();
     registry.add::<LookAt>();

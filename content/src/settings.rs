@@ -38,6 +38,7 @@ tables! {
         tiers: TierSettings,
         population: PopulationSettings,
         walking: WalkingSettings,
+        links: LinkSettings,
         profile: BTreeMap<String, RoadProfile>,
         signals: SignalSettings,
         mail: MailSettings,
@@ -71,7 +72,8 @@ tables! {
         tags: Vec<String>,
     }
     HostSettings { timeout: f32, requests_per_agent: usize, top_speed: f32 }
-    WalkingSettings { walk: f32, jog: f32, run: f32, spread: f32, routes_per_tick: u32 }
+    WalkingSettings { walk: f32, jog: f32, run: f32, spread: f32, radius: f32, off_way: f32, patience: f32, routes_per_tick: u32 }
+    LinkSettings { climb: f32, jump: f32, turn: u16 }
     SignalSettings { green: f32, minor_green: f32, walk: f32, amber: f32, all_red: f32 }
     MailSettings { capacity: usize, notes_per_tick: u32 }
     ClaimSettings { per_agent: usize, per_tick: usize, revoke_grace: f32 }
@@ -180,6 +182,12 @@ impl Settings {
             walking.jog: 0.1, 15.0;
             walking.run: 0.1, 15.0;
             walking.spread: 0.0, 0.9;
+            walking.radius: 0.05, 0.45;
+            walking.off_way: 0.0, 100.0;
+            walking.patience: 1.0, LONGEST;
+            links.climb: 0.05, 15.0;
+            links.jump: 0.1, 15.0;
+            links.turn: 1, 1000;
             walking.routes_per_tick: 1, 1_000_000;
             signals.green: 1.0, 600.0;
             signals.minor_green: 1.0, 600.0;

@@ -22,6 +22,16 @@ pub struct GrantId {
 pub struct Claim {
     pub claim: ClaimId,
     pub slot: Option<u16>,
+    pub queuing: Option<Queuing>,
+}
+
+/// A claim on a link is for a turn to cross it. Until that comes it is refused as
+/// [`Refused::Queued`], and the claimant keeps its place in the queue by asking again.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Queuing {
+    pub is_reversed: bool,
+    /// Whether the claimant is close enough to use a token at once.
+    pub is_ready: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -84,6 +94,8 @@ pub enum Refused {
     Barred,
     /// The place's region is not loaded.
     Unloaded,
+    /// It must wait for a link, at this place in the queue; 0 is the link's own end.
+    Queued(u16),
     /// The place's owner has failed and is being restarted.
     Unavailable,
     /// The claimant has as many claims as an agent may have.
@@ -97,6 +109,7 @@ impl Refused {
             Self::Taken => "taken",
             Self::Closed => "closed",
             Self::Gone => "gone",
+            Self::Queued(_) => "queued",
             Self::Barred => "barred",
             Self::Unloaded => "unloaded",
             Self::Unavailable => "unavailable",

@@ -3,6 +3,8 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use crate::PlaceId;
+
 /// How fast to go. The speeds are in the world's settings, and vary by person.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,7 +35,41 @@ pub enum Intent {
         target: Vec3,
         /// How fast.
         gait: Gait,
+        /// Metres from the target within which it may stop, if others are standing there.
+        #[serde(default)]
+        within: f32,
     },
+    /// Go straight over a link, heeding neither walls nor people. If another intent comes
+    /// half-way, the body first gets off by the nearer end.
+    Cross {
+        /// The near end.
+        from: Vec3,
+        /// The far end.
+        to: Vec3,
+        /// How fast, unless the link has a speed of its own.
+        gait: Gait,
+        /// Metres a second up a ladder, or through a jump.
+        speed: Option<f32>,
+    },
+}
+
+/// One direction through one link. `Places::link` tells which.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Passage(u32);
+
+impl Passage {
+    /// Whether it goes from the link's second end to its first.
+    pub fn is_reversed(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+pub fn passage(link: PlaceId, is_reversed: bool) -> Passage {
+    Passage(link.0 << 1 | u32::from(is_reversed))
+}
+
+pub fn link_of(passage: Passage) -> PlaceId {
+    PlaceId(passage.0 >> 1)
 }
 
 /// Replaces every intent with a lower revision.
@@ -52,8 +88,15 @@ pub struct IntentRevision {
 pub enum MoveEnd {
     /// The body is at the target.
     Arrived,
+    /// The route goes on through a link, which is near. The task `traverse` crosses it, and the
+    /// move can then be made again. `Walk` does both.
+    AtLink(Passage),
     /// No route leads there.
     NoPath,
+    /// Every route has a lock, a rule or a blocked area on it.
+    Barred,
+    /// It has made no headway for `walking.patience`.
+    Stuck,
     /// The host, which has the body, found something in the way.
     Blocked,
     /// The host could not make the move.
@@ -67,7 +110,10 @@ impl MoveEnd {
     pub fn name(self) -> &'static str {
         match self {
             Self::Arrived => "arrived",
+            Self::AtLink(_) => "at_link",
             Self::NoPath => "no_path",
+            Self::Barred => "barred",
+            Self::Stuck => "stuck",
             Self::Blocked => "blocked",
             Self::HostFailed => "host_failed",
             Self::TimedOut => "timed_out",

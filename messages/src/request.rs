@@ -103,6 +103,16 @@ pub enum Question {
         /// The other.
         to: Vec3,
     },
+    /// Show someone crossing a link, and answer [`Answer::Done`]. To move it by root motion, take
+    /// its body meanwhile. Whatever is left of the way is then crossed as usual.
+    Traverse {
+        /// The link's name.
+        link: String,
+        /// The near end.
+        from: Vec3,
+        /// The far end.
+        to: Vec3,
+    },
     /// Move or turn a body that the host has taken, and answer [`Answer::Done`] on arrival.
     Move {
         /// Where to go, or which way to face.
@@ -123,6 +133,8 @@ pub enum QuestionKind {
     AssetLoaded,
     /// [`Question::LineClear`].
     LineClear,
+    /// [`Question::Traverse`].
+    Traverse,
 }
 
 /// The host's answer to a [`Request`].
@@ -146,7 +158,9 @@ impl Question {
     /// Whether `answer` is one that this question can have.
     pub fn takes(&self, answer: Answer) -> bool {
         match answer {
-            Answer::Done => matches!(self, Self::Play { .. } | Self::Move { .. }),
+            Answer::Done => {
+                matches!(self, Self::Play { .. } | Self::Traverse { .. } | Self::Move { .. })
+            }
             Answer::Yes | Answer::No => {
                 matches!(self, Self::AssetLoaded { .. } | Self::LineClear { .. })
             }

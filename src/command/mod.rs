@@ -9,7 +9,7 @@ pub use pose::PoseReport;
 pub(crate) use resolve::within;
 use serde::{Deserialize, Serialize};
 pub use spawn::Spawn;
-use townsfolk_content::{optional_point, point};
+use townsfolk_content::{optional_point, point, points};
 
 use crate::{
     AgentId, Answer, Destination, FactValue, FaultSite, Gait, ObserverId, Phase, QuestionKind,
@@ -88,6 +88,22 @@ pub enum Command {
     /// Sets a fact that the world declares: about `agent`, about `faction`, or with neither about
     /// the world.
     SetFact { name: String, value: FactValue, agent: Option<Subject>, faction: Option<String> },
+    /// Locks a link, or unlocks it. Those on their way to it find another route or give up.
+    Lock {
+        link: String,
+        #[serde(default = "yes")]
+        locked: bool,
+    },
+    /// Closes the ground within `outline`, from its lowest corner up to `height` (2 m by default),
+    /// in place of any block of this name. There may be 1,024, each up to 256 m across.
+    Block {
+        name: String,
+        #[serde(deserialize_with = "points")]
+        outline: Vec<Vec3>,
+        height: Option<f32>,
+    },
+    /// Opens a blocked area again.
+    Unblock { name: String },
     /// Revokes every grant of a place.
     Evict { place: String },
     /// Makes one of the world's `stimulus` kinds happen, with its usual radius unless one is given.
@@ -129,6 +145,10 @@ pub enum Command {
     },
     /// Makes this many agents, chosen by the seed, panic in each simulated second.
     SetFaults { per_second: u32 },
+}
+
+fn yes() -> bool {
+    true
 }
 
 impl Command {

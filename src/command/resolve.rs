@@ -16,12 +16,17 @@ use townsfolk_messages::{
     note::Note,
 };
 use townsfolk_supervisors::{FactHolder, Instruction, Target};
+use townsfolk_world::{nav::Block, plane};
 
 use super::{Command, Lease, PoseReport, Spawn, Subject};
 use crate::{AgentId, FactValue, Intent, Tag, TaskSpec};
 
 const MAX_FAULTS_PER_SECOND: u32 = 1_000_000;
 const MAX_FAULT_REPEATS: u32 = 100;
+
+/// They bound the work of one block: a count, and metres.
+const MAX_BLOCK_CORNERS: usize = 256;
+const MAX_BLOCK_BREADTH: f32 = 256.0;
 
 /// Tags of one person, or allowed by one lease.
 const MAX_TAGS: usize = 64;
@@ -61,6 +66,20 @@ fn seconds(seconds: f32) -> Checked<f32> {
     within("seconds", seconds, 0.0, LONGEST)
 }
 
+fn block(outline: Vec<Vec3>, height: Option<f32>) -> Checked<Block> {
+    within("the number of corners", outline.len(), 3, MAX_BLOCK_CORNERS)?;
+    outline.iter().copied().try_for_each(check_position)?;
+    let [low, high] = plane::bounds(outline.iter().map(|corner| corner.truncate()), 0.0);
+    within("the block's breadth", (high - low).max_element(), 0.0, MAX_BLOCK_BREADTH)?;
+    let from_first = |at: usize| (outline[at] - outline[0]).truncate();
+    if (2..outline.len()).map(|at| from_first(at - 1).perp_dot(from_first(at))).sum::<f32>().abs()
+        < 1e-3
+    {
+        return Err("the block's outline encloses nothing, or crosses itself".into());
+    }
+    Ok(Block { outline, height: within("height", height.unwrap_or(2.0), 0.0, EVERYWHERE)? })
+}
+
 fn mission(name: String) -> Checked<Arc<str>> {
     check_name("mission", &name).map(|()| name.into())
 }
@@ -79,6 +98,16 @@ impl Command {
                 let id = stage.world.places.named(&place);
                 Instruction::Evict(id.ok_or_else(|| format!("no place `{place}`"))?)
             }
+            Self::Lock { link, locked } => {
+                let places = &stage.world.places;
+                let id = places.named(&link).filter(|&id| places.get(id).link.is_some());
+                Instruction::Lock(id.ok_or_else(|| format!("no link `{link}`"))?, locked)
+            }
+            Self::Block { name, outline, height } => {
+                check_name("block", &name)?;
+                Instruction::Block(name, Some(block(outline, height)?))
+            }
+            Self::Unblock { name } => Instruction::Block(name, None),
             Self::Stimulus { kind, position: at, radius } => {
                 Instruction::Stimulus(check.stimulus(&kind, position(at)?, radius)?)
             }
@@ -133,8 +162,11 @@ impl Checker<'_> {
             }
             Command::Cancel { agent, mission } => (agent, mission, Act::Cancel),
             Command::Steer { agent, position: at, gait, mission } => {
-                let moving =
-                    at.map(position).transpose()?.map(|target| Intent::Move { target, gait });
+                let moving = at.map(position).transpose()?.map(|target| Intent::Move {
+                    target,
+                    gait,
+                    within: 0.0,
+                });
                 let intent = moving.unwrap_or(Intent::Stand { heading: None });
                 (agent, mission, Act::Steer(IntentRevision { revision: 0, intent }))
             }

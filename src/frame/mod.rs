@@ -20,6 +20,7 @@ use townsfolk_actors::{
 };
 use townsfolk_content::{Condition, EVERYWHERE, check_position};
 use townsfolk_supervisors::publication::{PersonView, Publication};
+use townsfolk_world::nav::Query;
 
 use crate::{
     AgentId, Destination, Error, FactValue, ObserverId, Tick, TimeOfDay, Totals, command::within,
@@ -33,6 +34,16 @@ pub struct Frame {
     pub(crate) publication: Arc<Publication>,
     pub(crate) stage: Arc<Stage>,
     pub(crate) read_ahead: Arc<ReadAhead>,
+}
+
+/// A door, a ladder or a jump in a [`Frame`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LinkState {
+    /// Whether only its owner can pass.
+    pub is_locked: bool,
+    /// Those who hold its tokens. A door should be drawn open while there are any.
+    pub users: Vec<AgentId>,
 }
 
 /// How many people are in each [`Tier`](crate::Tier).
@@ -126,6 +137,34 @@ impl Frame {
             || Error::Invalid(format!("no scenario point `{point}`; one reads as `bench/0`"));
         let (place, index) = self.stage.world.places.point(point).ok_or_else(refuse)?;
         Ok(self.publication.register.holder(place, index))
+    }
+
+    /// How the door, ladder or jump with this name stands.
+    pub fn link(&self, name: &str) -> Option<LinkState> {
+        let world = &self.stage.world;
+        let id = world.places.named(name).filter(|&id| world.places.get(id).link.is_some())?;
+        let users = (0..world.places.get(id).points.len() as u16)
+            .filter_map(|token| self.publication.register.holder(id, token));
+        Some(LinkState {
+            is_locked: self.publication.board.closures.is_locked(id, world),
+            users: users.collect(),
+        })
+    }
+
+    /// The shortest walk from one position to another, as someone with no key or privilege would
+    /// take it now. `None` if there is none. It searches on the caller's thread.
+    pub fn path(&self, from: Vec3, to: Vec3) -> Result<Option<Vec<Vec3>>, Error> {
+        check_position(from).and(check_position(to)).map_err(Error::Invalid)?;
+        let (world, board) = (&*self.stage.world, &*self.publication.board);
+        let situation = Situation { world, board, now: self.tick(), agent: None, identity: None };
+        let query = Query {
+            from,
+            to,
+            side: 0.0,
+            closures: &board.closures,
+            may_pass: &|passage| situation.may_pass(passage),
+        };
+        Ok(world.path(&query).ok())
     }
 
     /// Where an observer is, if there is one of this number.

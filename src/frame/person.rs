@@ -135,7 +135,7 @@ impl Person {
 
 fn seat_cue(profile: &Profile, stage: &Stage) -> Option<Cue> {
     let (place, _, started) = profile.seat?;
-    let kind = &stage.world.settings.scenario[&stage.world.places.get(place).kind];
+    let kind = stage.world.settings.scenario.get(&stage.world.places.get(place).kind)?;
     Some(Cue { name: kind.cue.clone()?, started })
 }
 

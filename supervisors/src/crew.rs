@@ -9,7 +9,10 @@ use actix::{
 use glam::Vec3;
 use townsfolk_actors::{board::Board, directory::Directory, stage::Stage};
 use townsfolk_messages::{RegionId, Tick};
-use townsfolk_world::{bodies::Surroundings, nav::Router};
+use townsfolk_world::{
+    bodies::{Fringe, Surroundings},
+    nav::Router,
+};
 
 use crate::{
     Watch,
@@ -24,6 +27,8 @@ pub struct Round {
     pub directory: Arc<Directory>,
     pub board: Arc<Board>,
     pub observers: Vec<Vec3>,
+    /// By region id.
+    pub fringes: Arc<Vec<Option<Fringe>>>,
     pub watch: Arc<Watch>,
     pub is_published: bool,
     pub is_audited: bool,
@@ -32,7 +37,14 @@ pub struct Round {
 
 impl Round {
     pub fn surroundings(&self, region: RegionId) -> Surroundings<'_> {
-        Surroundings { world: &self.stage.world, now: self.now, region, observers: &self.observers }
+        Surroundings {
+            world: &self.stage.world,
+            now: self.now,
+            region,
+            observers: &self.observers,
+            closures: &self.board.closures,
+            fringes: &self.fringes,
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use townsfolk_messages::{
     order::TaskSpec,
     request::QuestionKind,
 };
+use townsfolk_world::nav::Block;
 
 pub const MAX_OBSERVERS: usize = 1024;
 
@@ -34,6 +35,8 @@ pub enum Instruction {
     Observer(ObserverId, Option<Vec3>),
     SetFact(FactHolder, String, FactValue),
     Serve(Vec<QuestionKind>),
+    Lock(PlaceId, bool),
+    Block(String, Option<Block>),
     SetPeople(u32),
     ForceRegion(Vec3, Option<bool>),
     Fault { target: Target, site: FaultSite, times: u32 },

@@ -1,6 +1,9 @@
 //! A town's whole state at a barrier. The state hash is taken over these same bytes.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
 
 use serde::{Serialize, de::DeserializeOwned};
 use townsfolk_actors::stage::Stage;
@@ -43,6 +46,7 @@ impl Snapshot {
             return Err("it was taken in another world, or with other settings".into());
         }
         let mut city: CityState = decode(&self.city)?;
+        Arc::make_mut(&mut Arc::make_mut(&mut city.board).closures).revive(&stage.world);
         let mut regions: Vec<RegionState> =
             self.regions.iter().map(|r| decode(r)).collect::<Result<_, _>>()?;
         for directive in city.inbound.iter_mut().flat_map(|inbound| &mut inbound.directives) {

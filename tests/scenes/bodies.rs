@@ -39,7 +39,7 @@ fn a_walk_passes_to_the_host_and_back_with_no_jump() {
     });
     let [(mut position, velocity, revision)] = handed[..] else { panic!("{handed:?}") };
     assert!(position.abs_diff_eq(at(3.34, 0.), 1e-3) && velocity.abs_diff_eq(at(1.34, 0.), 1e-3));
-    let intent = Intent::Move { target: at(12., 0.), gait: Gait::Walk };
+    let intent = Intent::Move { target: at(12., 0.), gait: Gait::Walk, within: 5.0 };
     assert_eq!(scene.request(walker).question, Question::Move { intent, speed: 1.34 });
     assert_eq!(scene.person(walker).hosted, Some(revision));
 

@@ -59,7 +59,7 @@ pub fn plaza(settings: &str) -> WorldBuilder {
         (96., 0.),
     ];
     WorldBuilder::new()
-        .toml("regions.size = 32\nscenario.bench.stay = [600, 600]\ntask.wander.visit_chance = 0")
+        .toml("regions.size = 32\nwalking.off_way = 50\nscenario.bench.stay = [600, 600]\ntask.wander.visit_chance = 0")
         .and_then(|world| world.toml(settings))
         .unwrap()
         .way([at(-96., 0.), at(0., 0.), at(96., 0.)], 4.0)
@@ -76,6 +76,46 @@ impl Scene {
 
     pub fn with_settings(settings: &str) -> Self {
         Self::new(plaza(settings).build().unwrap(), 0)
+    }
+
+    /// A world of its own, with an observer at the origin if it `is_watched`.
+    pub fn of(world: &str, is_watched: bool) -> Self {
+        let world = WorldBuilder::new()
+            .toml("regions.size = 32\npopulation.behaviour = 'idle'")
+            .and_then(|base| base.toml(world));
+        let mut scene = Self::new(world.and_then(WorldBuilder::build).unwrap(), 0);
+        if is_watched {
+            scene.observe(Vec3::ZERO);
+        }
+        scene
+    }
+
+    /// Orders a walk, and returns its result with the walker's position at every tick.
+    #[track_caller]
+    pub fn walk(
+        &mut self,
+        walker: AgentId,
+        to: impl Into<Destination>,
+        limit: u64,
+    ) -> (String, Vec<Vec3>) {
+        let (order, mut track) = (self.order(walker, go_to(to)), Vec::new());
+        while self.results(order).is_empty() {
+            assert!(
+                (track.len() as u64) < limit,
+                "it is still walking: {:#?}",
+                self.person(walker)
+            );
+            self.run(1);
+            track.push(self.person(walker).pose.position);
+        }
+        let jump = track.windows(2).find(|step| step[0].distance(step[1]) > 0.2);
+        assert_eq!(jump, None);
+        (self.results(order).remove(0), track)
+    }
+
+    pub fn block(&mut self, name: &str, [west, south, east, north]: [f32; 4]) {
+        let outline = vec![at(west, south), at(east, south), at(east, north), at(west, north)];
+        self.send(Command::Block { name: name.into(), outline, height: None });
     }
 
     pub fn new(world: World, seed: u64) -> Self {
@@ -342,3 +382,10 @@ pub fn config(cases: u32) -> ProptestConfig {
         ..Default::default()
     }
 }
+
+/// A rectangle as a world's files give one, from its west, south, east and north sides.
+pub fn rectangle([w, s, e, n]: [f32; 4], z: f32) -> String {
+    format!("outline = [[{w}, {s}, {z}], [{e}, {s}, {z}], [{e}, {n}, {z}], [{w}, {n}, {z}]]")
+}
+
+pub const ARRIVED: &str = "succeeded (arrived)";

@@ -6,22 +6,38 @@
 pub mod bodies;
 pub mod clock;
 pub mod fault;
+pub mod ground;
+pub mod links;
 pub mod nav;
 pub mod places;
+pub mod plane;
 pub mod roads;
 pub mod sense;
 pub mod space;
 pub mod tier;
 
-use townsfolk_content::{Content, ContentError, PersonDef, Settings, Tags};
+use std::sync::Mutex;
 
-use crate::{clock::Clock, fault::Fault, nav::Ways, places::Places, roads::Roads, space::Regions};
+use glam::{Vec2, Vec3};
+use townsfolk_content::{Content, ContentError, PersonDef, Settings, Tags};
+use townsfolk_messages::PlaceId;
+
+use crate::{
+    clock::Clock,
+    fault::Fault,
+    ground::{Ground, Shapes, Terrain, Tiles},
+    nav::{NoRoute, Query, Router, Ways},
+    places::Places,
+    roads::Roads,
+    space::Regions,
+};
 
 /// All that is fixed while a town runs.
 pub struct World {
     pub settings: Settings,
     pub tags: Tags,
     pub clock: Clock,
+    pub ground: Ground,
     pub ways: Ways,
     pub roads: Roads,
     pub places: Places,
@@ -30,31 +46,54 @@ pub struct World {
     pub faults: Vec<Fault>,
     /// A hash of the content, which ties a snapshot to its world.
     pub fingerprint: u64,
+    /// For the host's own questions.
+    spare_router: Mutex<Option<Router>>,
 }
 
 impl World {
     pub fn build(content: Content) -> Result<Self, ContentError> {
-        let Content { settings, tags, mut layout } = content;
+        let Content { settings, tags, layout } = content;
         let bytes = rmp_serde::to_vec(&(&settings, &layout)).expect("content is plain data");
         let mut roads = Roads::build(&layout, &settings);
-        layout.way.extend_from_slice(&roads.ways);
-        let faults = std::mem::take(&mut roads.faults);
-        let ways = Ways::build(&layout.way)?;
-        let places = Places::build(&layout.place, &settings, &ways);
-        let regions = Regions::build(settings.regions.size, &ways, &places)?;
-        let clock = Clock::new(&settings.time);
-        let fingerprint = xxhash_rust::xxh3::xxh3_64(&bytes);
-        Ok(Self {
+        let ways = [&layout.way[..], &roads.ways].concat();
+        let ground = Ground::new(Shapes::of(&layout, &ways));
+        let ways = Ways::build(
+            &ways,
+            &layout.link,
+            PlaceId(layout.place.len() as u32),
+            &ground,
+            &settings,
+        )?;
+        let places =
+            Places::build(&layout, &settings, &ways, &mut Terrain::new(&ground, &Tiles::default()));
+        let mut world = Self {
+            regions: Regions::build(settings.regions.size, &ways, &places)?,
+            clock: Clock::new(&settings.time),
+            faults: std::mem::take(&mut roads.faults),
+            fingerprint: xxhash_rust::xxh3::xxh3_64(&bytes),
+            people: layout.person.clone(),
+            spare_router: Mutex::default(),
             settings,
             tags,
-            clock,
+            ground,
             ways,
             roads,
             places,
-            people: layout.person,
-            regions,
-            faults,
-            fingerprint,
-        })
+        };
+        world.faults.extend(nav::faults(&layout, &world));
+        // Tiles are made again where a town needs them.
+        world.ground.unload([Vec2::MIN, Vec2::MAX]);
+        Ok(world)
+    }
+
+    /// The corners of a whole walk, refined as it would be near an observer.
+    pub fn path(&self, query: &Query) -> Result<Vec<Vec3>, NoRoute> {
+        let spare = self.spare_router.lock().ok().and_then(|mut spare| spare.take());
+        let mut router = spare.unwrap_or_else(|| Router::new(&self.ways));
+        let path = router.path(query, self);
+        if let Ok(mut spare) = self.spare_router.lock() {
+            *spare = Some(router);
+        }
+        path
     }
 }

@@ -4,10 +4,15 @@ use glam::Vec3;
 use rstar::{RTree, primitives::GeomWithData};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use townsfolk_content::{Layout, LinkDef};
 use townsfolk_content::{PlaceDef, Settings, Span};
 use townsfolk_messages::{PlaceId, Tag, TimeOfDay};
 
-use crate::nav::Ways;
+use crate::{
+    ground::{Kind, Patch, STEP, Shapes, Stuff, Terrain},
+    links::{self, Link},
+    nav::Ways,
+};
 
 /// Where one person stands or sits to use a place.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,7 +30,7 @@ pub struct ScenarioPoint {
 pub struct Place {
     /// Its name, which is unique in the world.
     pub name: String,
-    /// Its kind, a key of the `scenario` settings.
+    /// Its kind, a key of the `scenario` settings. A link has none.
     pub kind: String,
     /// The tag of its kind, such as `Scenario.Rest.Bench`.
     pub tag: Tag,
@@ -35,6 +40,8 @@ pub struct Place {
     pub points: Vec<ScenarioPoint>,
     /// How many seconds a visit lasts.
     pub stay: Span,
+    /// Present if it is a door, a ladder or a jump, whose points are its tokens.
+    pub link: Option<Link>,
     hours: Option<[TimeOfDay; 2]>,
 }
 
@@ -58,6 +65,24 @@ impl Place {
             points: points.collect(),
             stay: kind.stay,
             hours: kind.hours,
+            link: None,
+        }
+    }
+
+    fn of_link(def: &LinkDef, link: Link) -> Self {
+        let [from, to] = link.ends;
+        let token = ScenarioPoint { position: from, heading: (to - from).truncate().to_angle() };
+        let (tag, stay) = (Tag::new("Link"), Span::try_from([0.0; 2]).expect("it is a range"));
+        let points = vec![token; def.capacity.unwrap_or(1).into()];
+        Self {
+            name: def.name.clone(),
+            kind: String::new(),
+            tag,
+            position: from,
+            points,
+            stay,
+            link: Some(link),
+            hours: None,
         }
     }
 }
@@ -65,21 +90,64 @@ impl Place {
 pub struct Places {
     all: Vec<Place>,
     by_name: FxHashMap<String, PlaceId>,
+    /// Where going to a room or a building leads.
+    landmarks: FxHashMap<String, Vec3>,
     by_position: RTree<GeomWithData<[f32; 3], PlaceId>>,
 }
 
 impl Places {
-    pub(crate) fn build(places: &[PlaceDef], settings: &Settings, ways: &Ways) -> Self {
-        let numbered = || places.iter().zip((0..).map(PlaceId));
-        let positions = numbered().map(|(place, id)| GeomWithData::new(place.at.to_array(), id));
-        Self {
-            all: places.iter().map(|place| Place::new(place, settings, ways)).collect(),
-            by_name: numbered().map(|(place, id)| (place.name.clone(), id)).collect(),
-            by_position: RTree::bulk_load(positions.collect()),
+    pub(crate) fn build(
+        layout: &Layout,
+        settings: &Settings,
+        ways: &Ways,
+        terrain: &mut Terrain,
+    ) -> Self {
+        let floors: Vec<_> =
+            layout.room.iter().map(|room| floor(&room.outline, &room.holes)).collect();
+        let room_at = |point: Vec3| {
+            let holds = |patch: &Patch| {
+                patch
+                    .height_at(point.truncate())
+                    .is_some_and(|height| (height - point.z).abs() <= STEP)
+            };
+            floors
+                .iter()
+                .rposition(|floor| floor.iter().any(holds))
+                .map(|index| &layout.room[index])
+        };
+        let mut all: Vec<_> =
+            layout.place.iter().map(|place| Place::new(place, settings, ways)).collect();
+        let positions = all
+            .iter()
+            .zip(0..)
+            .map(|(place, id)| GeomWithData::new(place.position.to_array(), PlaceId(id)));
+        let by_position = RTree::bulk_load(positions.collect());
+        all.extend(layout.link.iter().map(|def| {
+            Place::of_link(def, links::new(def, [def.from, def.to].map(room_at), terrain, settings))
+        }));
+
+        let mut landmarks: FxHashMap<_, _> = layout
+            .building
+            .iter()
+            .filter_map(|building| Some((building.name.clone(), *building.doors.first()?)))
+            .collect();
+        for room in &layout.room {
+            let middle = room.outline.iter().sum::<Vec3>() / room.outline.len() as f32;
+            let spots = std::iter::once(middle)
+                .filter(|&middle| room_at(middle).is_some_and(|other| other.name == room.name));
+            let mut spots = spots.chain(inside(&room.outline, &room.holes));
+            landmarks.extend(
+                spots
+                    .find_map(|spot| terrain.standing_room(spot, settings.walking.radius))
+                    .map(|spot| (room.name.clone(), spot)),
+            );
         }
+        let by_name =
+            all.iter().zip(0..).map(|(place, id)| (place.name.clone(), PlaceId(id))).collect();
+        Self { all, by_name, landmarks, by_position }
     }
 
-    /// Every place, in the order of their ids.
+    /// Every place and then every link, in the order of their ids.
     pub fn all(&self) -> &[Place] {
         &self.all
     }
@@ -99,11 +167,14 @@ impl Places {
         (usize::from(index) < self.get(place).points.len()).then_some((place, index))
     }
 
-    /// Where the place or the scenario point called `name` is.
+    /// Where the place, scenario point, link, room or building called `name` is.
     pub fn position(&self, name: &str) -> Option<Vec3> {
         let point =
             || self.point(name).map(|(place, at)| self.get(place).points[usize::from(at)].position);
-        self.named(name).map(|place| self.get(place).position).or_else(point)
+        self.named(name)
+            .map(|place| self.get(place).position)
+            .or_else(|| self.landmarks.get(name).copied())
+            .or_else(point)
     }
 
     /// The places within `radius` of `position`, in the order of their ids.
@@ -113,4 +184,15 @@ impl Places {
         ids.sort_unstable();
         ids
     }
+}
+
+fn floor(outline: &[Vec3], holes: &[Vec<Vec3>]) -> Vec<Patch> {
+    let mut shapes = Shapes::default();
+    shapes.polygon(outline, holes, Stuff::new(Kind::Area, 1.0));
+    shapes.0
+}
+
+/// A few points inside a polygon.
+pub(crate) fn inside(outline: &[Vec3], holes: &[Vec<Vec3>]) -> Vec<Vec3> {
+    floor(outline, holes).iter().take(8).map(Patch::middle).collect()
 }

@@ -28,7 +28,7 @@ pub struct Regions {
 
 struct Region {
     cell: IVec2,
-    /// Its edges, each with the metres of way up to its end.
+    /// The edges on which people may appear, each with the metres of street up to its end.
     edges: Vec<(u32, f32)>,
 }
 
@@ -50,9 +50,9 @@ impl Regions {
         let regions = cells.into_iter().map(|cell| Region { cell, edges: Vec::new() }).collect();
         let mut this = Self { size, first, span, owners: Vec::new(), regions };
         this.owners = this.flood_owners();
-        for (index, edge) in (0..).zip(ways.edges()) {
+        for (index, edge) in (0..).zip(ways.edges()).filter(|(_, edge)| ways.frontage(edge) > 0.0) {
             let region = this.at(ways.middle(edge));
-            let length = this.way_length(region) + edge.length;
+            let length = this.way_length(region) + ways.frontage(edge);
             this.regions[region.index()].edges.push((index, length));
         }
         Ok(this)
@@ -98,6 +98,24 @@ impl Regions {
 
     pub fn centre(&self, region: RegionId) -> Vec2 {
         (self.cell(region).as_vec2() + 0.5) * self.size
+    }
+
+    /// The corners of its own cell.
+    pub fn bounds(&self, region: RegionId) -> [Vec2; 2] {
+        [0, 1].map(|corner| (self.cell(region) + corner).as_vec2() * self.size)
+    }
+
+    /// The other regions that own a cell beside its own.
+    pub fn neighbours(&self, region: RegionId) -> Vec<RegionId> {
+        let cells =
+            (-1..=1).flat_map(|y| (-1..=1).map(move |x| self.cell(region) + IVec2::new(x, y)));
+        let mut found: Vec<_> = cells
+            .map(|cell| self.owners[self.slot(cell)])
+            .filter(|&other| other != region)
+            .collect();
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 
     pub fn at(&self, position: Vec3) -> RegionId {

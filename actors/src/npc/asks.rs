@@ -9,6 +9,7 @@ use townsfolk_messages::{
     order::{Exit, Outcome},
     request::{self, Answer, Question, Request, RequestId},
 };
+use townsfolk_world::World;
 
 use super::{Reaction, Record};
 use crate::{task::Signal, turn::Turn};
@@ -63,9 +64,13 @@ impl Ask {
         }
     }
 
-    /// With no host, every animation plays to its end, every asset is loaded and every line clear.
-    fn built_in_answer(&self) -> Answer {
-        if self.question.takes(Answer::Done) { Answer::Done } else { Answer::Yes }
+    /// With no host, every animation plays to its end and every asset is loaded.
+    fn built_in_answer(&self, world: &World) -> Answer {
+        match self.question {
+            Question::LineClear { from, to } if !world.ground.is_line_clear(from, to) => Answer::No,
+            _ if self.question.takes(Answer::Done) => Answer::Done,
+            _ => Answer::Yes,
+        }
     }
 }
 
@@ -166,7 +171,8 @@ impl Record {
                 .take()
                 .map(|mover| Reaction::Signal(mover.depth, Signal::Moved(end)));
         }
-        let answer = if ask.is_served { answer } else { Some(ask.built_in_answer()) };
+        let answer =
+            if ask.is_served { answer } else { Some(ask.built_in_answer(&turn.stage.world)) };
         let signal = answer.map_or(Signal::Unanswered(id), |answer| Signal::Answered(id, answer));
         Some(Reaction::Signal(ask.task, signal))
     }

@@ -3,7 +3,8 @@
 use glam::Vec3;
 use townsfolk_messages::{
     PlaceId,
-    claim::{Claim, ClaimEnd, ClaimId, Occupy, Refused, Regrant, Release},
+    claim::{Claim, ClaimEnd, ClaimId, Occupy, Queuing, Refused, Regrant, Release},
+    intent,
 };
 
 use super::Record;
@@ -16,7 +17,7 @@ impl Record {
     pub(crate) fn claim(
         &mut self,
         place: PlaceId,
-        slot: Option<u16>,
+        (slot, queuing): (Option<u16>, Option<Queuing>),
         depth: u8,
         turn: &mut Turn,
     ) -> Result<ClaimId, Refused> {
@@ -33,8 +34,13 @@ impl Record {
         }
 
         let world = &turn.stage.world;
-        let kind = &world.settings.scenario[&world.places.get(place).kind];
-        if !turn.situation(self).meets(kind.when.as_ref()) {
+        let (kind, situation) =
+            (world.settings.scenario.get(&world.places.get(place).kind), turn.situation(self));
+        let is_allowed = match queuing {
+            Some(queuing) => situation.may_pass(intent::passage(place, queuing.is_reversed)),
+            None => kind.is_some_and(|kind| situation.meets(kind.when.as_ref())),
+        };
+        if !is_allowed {
             return Err(Refused::Barred);
         }
         if self.holdings.len() >= world.settings.claims.per_agent {
@@ -52,7 +58,7 @@ impl Record {
             is_revoked: false,
             is_kept: false,
         });
-        turn.send(owner, Claim { claim, slot });
+        turn.send(owner, Claim { claim, slot, queuing });
         Ok(claim)
     }
 
@@ -93,7 +99,11 @@ impl Record {
     /// Has every grant outlast its task.
     pub(super) fn keep_seats(&mut self, turn: &mut Turn) {
         let holdings = self.edit(turn).holdings.iter_mut();
-        holdings.for_each(|held| held.is_kept = held.grant.is_some() && !held.is_revoked);
+        holdings.for_each(|held| {
+            held.is_kept = held.grant.is_some()
+                && !held.is_revoked
+                && turn.stage.world.places.get(held.place).link.is_none()
+        });
     }
 
     /// Undoes [`keep_seats`](Self::keep_seats), and releases what no task has taken up.

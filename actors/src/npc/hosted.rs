@@ -3,14 +3,14 @@
 use glam::Vec3;
 use townsfolk_messages::{
     event::What,
-    intent::{Intent, PoseReport},
+    intent::{Intent, MoveEnd, PoseReport},
     order::{Exit, Outcome},
     request::{Question, RequestId},
 };
 use townsfolk_world::bodies::Pose;
 
 use super::{Ask, Reaction, Record, asks::stale};
-use crate::turn::Turn;
+use crate::{task::Signal, turn::Turn};
 
 /// Metres. A move's deadline is renewed while the host's reports carry the body this far.
 const HEADWAY: f32 = 0.25;
@@ -94,6 +94,8 @@ impl Record {
         turn: &mut Turn,
     ) -> Option<Reaction> {
         turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
+        let crossing =
+            self.edit(turn).mover.take_if(|mover| matches!(mover.intent, Intent::Cross { .. }));
         // A hand-over ends the old request, since answers to it are about the old place.
         self.withdraw(Ask::is_move, turn);
         match self.hosted() {
@@ -101,12 +103,16 @@ impl Record {
             None => self.intend_again(turn),
         }
         self.unseat(to, turn)
+            .or(crossing.map(|mover| Reaction::Signal(mover.depth, Signal::Moved(MoveEnd::NoPath))))
     }
 
     /// A body has at most one request to move. With none, it stands.
     pub(super) fn ask_to_move(&mut self, intent: Intent, depth: u8, turn: &mut Turn) {
         let speed = match intent {
-            Intent::Move { gait, .. } => turn.bodies.speed(turn.agent, gait, &turn.stage.world),
+            Intent::Cross { speed: Some(speed), .. } => speed,
+            Intent::Move { gait, .. } | Intent::Cross { gait, .. } => {
+                turn.bodies.speed(turn.agent, gait, &turn.stage.world)
+            }
             Intent::Stand { heading: Some(_) } => 0.0,
             _ => return self.withdraw(Ask::is_move, turn),
         };

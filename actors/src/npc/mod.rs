@@ -26,7 +26,7 @@ use townsfolk_messages::{
     fault::{self, Fault},
     id::HOST,
     identity::Identity,
-    intent::{IntentRevision, MoveReport},
+    intent::{Intent, IntentRevision, MoveReport},
     interrupt::Interrupt,
     note::Note,
     order::{Cancel, Exit, Order, Outcome, TaskSpec},
@@ -172,9 +172,14 @@ impl Handler<IntentRevision> for Npc {
     type Result = ();
 
     fn handle(&mut self, IntentRevision { intent, .. }: IntentRevision, turn: &mut Turn) {
-        let task = TaskBox::new(Steered { intent });
+        let task = TaskBox::new(Steered::new(intent));
         if self.is_doing(Steered::NAME) {
             (self.mind.stack[0], self.mind.cause) = (task, turn.cause);
+            if self.mind.stack.len() > 1 && matches!(intent, Intent::Move { .. }) {
+                // It keeps its place at the door, and follows the new intent from the other side.
+                turn.more();
+                return;
+            }
         } else {
             self.replace(&Exit::new(Outcome::Cancelled, "steered"), task, turn);
         }

@@ -5,7 +5,6 @@
 
 use std::{cell::OnceCell, sync::Arc};
 
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use townsfolk_messages::{
@@ -13,7 +12,7 @@ use townsfolk_messages::{
     claim::ClaimEnd,
     event::What,
     identity::Identity,
-    intent::{Gait, Intent, IntentRevision},
+    intent::{Intent, IntentRevision},
     order::{Exit, TaskSpec},
 };
 
@@ -52,8 +51,7 @@ pub struct OpenTask {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Mover {
     pub depth: u8,
-    target: Vec3,
-    gait: Gait,
+    pub intent: Intent,
 }
 
 /// What binds an NPC to the host. Most have none.
@@ -125,8 +123,8 @@ impl Record {
     pub(crate) fn intend(&mut self, intent: Intent, depth: u8, turn: &mut Turn) {
         self.edit(turn).revision += 1;
         self.mover = None;
-        if let Intent::Move { target, gait } = intent {
-            self.mover = Some(Mover { depth, target, gait });
+        if let Intent::Move { target, .. } | Intent::Cross { to: target, .. } = intent {
+            self.mover = Some(Mover { depth, intent });
             self.leave_seats(target, turn);
         }
         if self.hosted().is_some() {
@@ -140,9 +138,7 @@ impl Record {
     /// States the present intent afresh, because the body or its mover has changed.
     pub(super) fn intend_again(&mut self, turn: &mut Turn) {
         match self.mover {
-            Some(Mover { depth, target, gait }) => {
-                self.intend(Intent::Move { target, gait }, depth, turn);
-            }
+            Some(Mover { depth, intent }) => self.intend(intent, depth, turn),
             None => self.intend(Intent::Stand { heading: None }, 0, turn),
         }
     }

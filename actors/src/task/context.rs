@@ -4,15 +4,19 @@ use glam::Vec3;
 use townsfolk_content::check_position;
 use townsfolk_messages::{
     AgentId, Random, Tag, Tick, TimeOfDay,
-    claim::{ClaimEnd, ClaimId, Refused},
-    intent::{Gait, Intent},
+    claim::{ClaimEnd, ClaimId, Queuing, Refused},
+    intent::{self, Gait, Intent, Passage},
     interrupt::Interrupt,
     note::Note,
+    order::TaskSpec,
 };
-use townsfolk_world::{World, bodies::Pose, places::Place};
+use townsfolk_world::{World, bodies::Pose, links, places::Place};
 
-use super::{Facts, Host, Tuning};
+use super::{Facts, Host, Next, Step, Tuning};
 use crate::{npc::Record, turn::Turn};
+
+/// Metres round a target over which people may spread. It bounds the search for a free spot.
+pub const MAX_SPREAD: f32 = 10.0;
 
 /// A task's reach during one step.
 pub struct TaskContext<'a> {
@@ -32,6 +36,11 @@ impl TaskContext<'_> {
     /// The present tick.
     pub fn tick(&self) -> Tick {
         self.turn.now
+    }
+
+    /// Simulated seconds from the end of `tick` to the present.
+    pub fn seconds_since(&self, tick: Tick) -> f32 {
+        self.turn.now.since(tick) as f32 * self.turn.stage.world.clock.step()
     }
 
     /// The time on the game clock.
@@ -75,6 +84,21 @@ impl TaskContext<'_> {
     /// The task's claims.
     pub fn claims(&mut self) -> Claims<'_> {
         Claims { turn: self.turn, record: self.record, depth: self.depth }
+    }
+
+    /// The step that runs the registered task `traverse`, to cross a link that a move has come to.
+    pub fn traverse(&self, passage: Passage, gait: Gait) -> Step {
+        let spec = TaskSpec::named("traverse")
+            .with("link", &self.places().link(passage).name)
+            .with("reverse", passage.is_reversed())
+            .with("gait", gait);
+        self.turn.stage.tasks.build(&spec).map_or_else(Step::fault, |task| Step(Next::Run(task)))
+    }
+
+    /// Whether the region at `position` is loaded.
+    pub fn is_loaded(&self, position: Vec3) -> bool {
+        self.turn.board.is_unloaded.get(self.turn.stage.world.regions.at(position).index())
+            != Some(&true)
     }
 
     /// The task's requests to the host.
@@ -126,14 +150,9 @@ impl Body<'_> {
         self.pose().heading
     }
 
-    /// Whether the host moves it. The runtime then watches its headway, and ends a move that stalls.
-    pub fn is_hosted(&self) -> bool {
-        self.record.hosted().is_some()
-    }
-
     /// Sets off for `target`. [`Signal::Moved`](super::Signal::Moved) tells how that ended.
     pub fn move_to(&mut self, target: Vec3, gait: Gait) {
-        self.intend(Intent::Move { target, gait });
+        self.intend(Intent::Move { target, gait, within: 0.0 });
     }
 
     /// Stops, and faces `heading` if one is given.
@@ -150,9 +169,16 @@ impl Body<'_> {
     }
 }
 
-fn check_intent(intent: Intent) -> Result<(), String> {
+pub(super) fn check_intent(intent: Intent) -> Result<(), String> {
     match intent {
+        Intent::Move { within, .. } if !(0.0..=MAX_SPREAD).contains(&within) => {
+            Err(format!("cannot stop within {within} m; the most is {MAX_SPREAD}"))
+        }
         Intent::Move { target, .. } => check_position(target),
+        Intent::Cross { speed: Some(speed), .. } if !(0.01..=100.0).contains(&speed) => {
+            Err(format!("cannot cross at {speed} m/s"))
+        }
+        Intent::Cross { from, to, .. } => check_position(from).and(check_position(to)),
         Intent::Stand { heading: Some(heading) } if !heading.is_finite() => {
             Err(format!("heading {heading} is not a finite number"))
         }
@@ -176,12 +202,31 @@ impl Claims<'_> {
     /// claims.
     pub fn claim(&mut self, place: &str, point: Option<u16>) -> Result<ClaimId, Refused> {
         let place = self.turn.stage.world.places.named(place).ok_or(Refused::Gone)?;
-        self.record.claim(place, point, self.depth, self.turn)
+        self.record.claim(place, (point, None), self.depth, self.turn)
+    }
+
+    /// Asks for a turn to cross a link. Until it is granted, the answer is [`Refused::Queued`], and
+    /// asking again within two seconds keeps the place. Only one who `is_ready` gets a token.
+    ///
+    /// # Errors
+    /// At once, if a lock or a rule bars the agent, or it has too many claims.
+    pub fn queue(&mut self, passage: Passage, is_ready: bool) -> Result<ClaimId, Refused> {
+        let queuing = Queuing { is_reversed: passage.is_reversed(), is_ready };
+        self.record.claim(intent::link_of(passage), (None, Some(queuing)), self.depth, self.turn)
     }
 
     /// Tells the owner that the agent has reached the point that it was granted.
     pub fn occupy(&mut self, claim: ClaimId) {
         self.record.occupy(claim, self.turn);
+    }
+
+    /// Gives up all of the task's claims.
+    pub fn release_all(&mut self) {
+        self.record.release(
+            |holding| holding.task == Some(self.depth),
+            ClaimEnd::Released,
+            self.turn,
+        );
     }
 
     /// Gives up a claim, granted or not. Doing so twice is harmless.
@@ -217,9 +262,28 @@ impl<'a> Places<'a> {
         self.0.places.named(name).map(|place| self.0.places.get(place))
     }
 
-    /// Where the place or the scenario point with this name is. A point is named as in `bench/0`.
+    /// Where the place, link, room, building or scenario point (`bench/0`) with this name is.
     pub fn position(self, name: &str) -> Option<Vec3> {
         self.0.places.position(name)
+    }
+
+    /// One direction through the link with this name.
+    pub fn passage(self, link: &str, is_reversed: bool) -> Option<Passage> {
+        let id = self.0.places.named(link).filter(|&id| self.0.places.get(id).link.is_some())?;
+        Some(intent::passage(id, is_reversed))
+    }
+
+    /// The link that a passage leads through.
+    pub fn link(self, passage: Passage) -> &'a Place {
+        self.0.places.get(intent::link_of(passage))
+    }
+
+    /// Where people wait for a passage, in their order. A cramped one has few spots, or none.
+    pub fn queue(self, passage: Passage) -> &'a [Vec3] {
+        self.link(passage)
+            .link
+            .as_ref()
+            .map_or(&[], |link| links::queue(link, passage.is_reversed(), self.0))
     }
 
     /// Whether any kind of place has this tag, or one within it.

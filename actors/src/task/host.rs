@@ -1,7 +1,10 @@
 //! The views through which a task asks things of the host, and reads what the host has set.
 
 use townsfolk_content::{FactValue, LONGEST, Scope, check_name, check_position};
-use townsfolk_messages::request::{Question, RequestId};
+use townsfolk_messages::{
+    intent::Passage,
+    request::{Question, RequestId},
+};
 
 use crate::{board::Situation, npc::Record, turn::Turn};
 
@@ -46,7 +49,9 @@ impl Host<'_> {
             }
             Question::Play { ref cue, .. } => check_name("cue", cue),
             Question::AssetLoaded { ref asset } => check_name("asset", asset),
-            Question::LineClear { from, to } => check_position(from).and(check_position(to)),
+            Question::LineClear { from, to } | Question::Traverse { from, to, .. } => {
+                check_position(from).and(check_position(to))
+            }
             _ => Err("a task moves its body through `body()`".into()),
         };
         checked.unwrap_or_else(|problem| self.turn.report_fault(problem));
@@ -71,6 +76,11 @@ impl<'a> Facts<'a> {
     /// A fact about the agent.
     pub fn own(self, name: &str) -> Option<&'a FactValue> {
         self.0.value(Scope::Agent, None, name)
+    }
+
+    /// Whether the locks and rules of a link let the agent through.
+    pub fn allow(self, passage: Passage) -> bool {
+        self.0.may_pass(passage)
     }
 
     /// Whether the agent meets the condition of this kind of place.

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 pub(crate) use boxed::Saved;
 pub use boxed::TaskBox;
-pub use context::{Body, Claims, Places, Senses, TaskContext, Ways};
+pub use context::{Body, Claims, MAX_SPREAD, Places, Senses, TaskContext, Ways};
 pub use host::{Facts, Host};
 pub use plain::{Controlled, Idle, Steered};
 pub use registry::Registry;

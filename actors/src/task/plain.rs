@@ -1,7 +1,7 @@
 //! The tasks that the runtime itself needs.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::intent::{Intent, MoveEnd};
+use townsfolk_messages::intent::{Gait, Intent, MoveEnd};
 
 use super::{Places, Signal, Step, Task, TaskContext};
 
@@ -39,7 +39,15 @@ impl Task for Idle {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Steered {
-    pub intent: Intent,
+    intent: Intent,
+    #[serde(default)]
+    has_arrived: bool,
+}
+
+impl Steered {
+    pub fn new(intent: Intent) -> Self {
+        Self { intent, has_arrived: false }
+    }
 }
 
 /// Seconds that a steered NPC stands and waits for another intent before it goes its own way.
@@ -49,23 +57,31 @@ const LONGEST_MOVE: f32 = 3600.0;
 
 impl Task for Steered {
     const NAME: &'static str = "steered";
-    const STATE: &'static [&'static str] = &["intent"];
+    const STATE: &'static [&'static str] = &["has_arrived"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
-        let is_moving = matches!(self.intent, Intent::Move { .. });
+        let is_moving = matches!(self.intent, Intent::Move { .. }) && !self.has_arrived;
         match signal {
-            Signal::Started => {
+            Signal::Moved(MoveEnd::AtLink(passage)) => context.traverse(passage, Gait::Walk),
+            Signal::ChildEnded(exit) if !exit.succeeded() && exit.reason != "barred" => {
+                Step::fail(exit.reason)
+            }
+            Signal::Started | Signal::ChildEnded(_) => {
                 context.body().intend(self.intent);
                 Step::wait(if is_moving { LONGEST_MOVE } else { PATIENCE })
             }
             Signal::Moved(MoveEnd::Arrived) => {
-                self.intent = Intent::Stand { heading: None };
+                self.has_arrived = true;
                 Step::wait(PATIENCE)
             }
             Signal::Moved(end) => Step::fail(end.name()),
             Signal::Deadline if !is_moving => Step::succeed("let_go"),
             _ => Step::keep_waiting(),
         }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        super::context::check_intent(self.intent)
     }
 }
 

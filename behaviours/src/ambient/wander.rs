@@ -32,6 +32,9 @@ impl Tuning for WanderTuning {
     }
 }
 
+/// Metres within which the end of a stroll is as good as reached.
+const ROUGHLY: f32 = 3.0;
+
 /// Metres. It bounds the work of looking for a place.
 const MAX_VISIT_RADIUS: f32 = 1000.0;
 
@@ -99,7 +102,7 @@ impl Wander {
     }
 
     fn stroll_to(&mut self, to: Vec3, context: &mut TaskContext) -> Step {
-        let (walk, step) = Walk::start(to, Gait::Walk, context);
+        let (walk, step) = Walk::near(to, ROUGHLY, Gait::Walk, context);
         self.phase = Phase::Strolling { to, walk };
         step
     }
@@ -125,7 +128,7 @@ impl Task for Wander {
             (_, Signal::Started) | (Phase::Pausing, Signal::Deadline) => {
                 self.choose(false, context)
             }
-            (_, Signal::ChildEnded(_)) => self.stroll(context),
+            (Phase::Visiting, Signal::ChildEnded(_)) => self.stroll(context),
             (Phase::Strolling { walk, .. }, signal) => match walk.follow(&signal, context) {
                 Progress::Going(step) => step,
                 Progress::Arrived => self.choose(true, context),

@@ -11,6 +11,9 @@ use crate::{Progress, Walk};
 /// Metres. A new threat this near the last is no reason to change course.
 const SAME_THREAT: f32 = 10.0;
 
+/// Metres over which those who run to one spot spread out.
+const REFUGE: f32 = 5.0;
+
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FleeTuning {
@@ -49,7 +52,7 @@ impl Flee {
         let Some(refuge) = context.ways().escape(threat, length) else {
             return self.look_back(threat, context);
         };
-        let (walk, step) = Walk::start(refuge, Gait::Run, context);
+        let (walk, step) = Walk::near(refuge, REFUGE, Gait::Run, context);
         self.phase = Phase::Running(walk);
         step
     }

@@ -93,8 +93,10 @@ impl Task for UseScenario {
     }
 
     fn check(&self, places: Places) -> Result<(), String> {
-        let place =
-            places.named(&self.place).ok_or_else(|| format!("no place `{}`", self.place))?;
+        let place = places
+            .named(&self.place)
+            .filter(|place| place.link.is_none())
+            .ok_or_else(|| format!("no place `{}`", self.place))?;
         if let Some(point) = self.point.filter(|&point| usize::from(point) >= place.points.len()) {
             return Err(format!(
                 "`{}` has points 0 to {}, not {point}",

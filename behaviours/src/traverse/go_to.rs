@@ -2,18 +2,21 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{MAX_SPREAD, Places, Signal, Step, Task, TaskContext};
 use townsfolk_content::check_position;
 use townsfolk_messages::intent::Gait;
 
 use super::walk::{Progress, Walk};
+
+/// Metres: room for about two hundred people.
+const SPREAD: f32 = 5.0;
 
 /// Somewhere to go: a place's name, or a position.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a place's name, or a position of finite numbers")]
 #[non_exhaustive]
 pub enum Destination {
-    /// The place with this name, or a scenario point such as `bench/0`.
+    /// The place, link, room or building with this name, or a scenario point such as `bench/0`.
     Place(String),
     /// This position.
     Position(#[serde(deserialize_with = "townsfolk_content::point")] Vec3),
@@ -46,6 +49,8 @@ pub struct GoTo {
     to: Destination,
     #[serde(default)]
     gait: Gait,
+    /// Metres within which to stop, if others are standing there.
+    within: Option<f32>,
     #[serde(default)]
     walk: Option<Walk>,
 }
@@ -57,7 +62,8 @@ impl Task for GoTo {
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let Some(walk) = self.walk.as_mut().filter(|_| signal != Signal::Started) else {
             let Ok(target) = self.to.find(context.places()) else { return Step::fail("gone") };
-            let (walk, step) = Walk::start(target, self.gait, context);
+            let (walk, step) =
+                Walk::near(target, self.within.unwrap_or(SPREAD), self.gait, context);
             self.walk = Some(walk);
             return step;
         };
@@ -73,10 +79,13 @@ impl Task for GoTo {
     }
 
     fn check(&self, places: Places) -> Result<(), String> {
-        self.to.find(places).map(drop)
+        match self.within.filter(|within| !(0.0..=MAX_SPREAD).contains(within)) {
+            Some(within) => Err(format!("within {within} is not from 0 to {MAX_SPREAD}")),
+            None => self.to.find(places).map(drop),
+        }
     }
 
     fn resume(&self) -> Option<Self> {
-        Some(Self { to: self.to.clone(), gait: self.gait, walk: None })
+        Some(Self { to: self.to.clone(), walk: None, ..*self })
     }
 }

@@ -1,19 +1,23 @@
-//! A walk from here to there, as a part of any task.
+//! A walk from here to there, through whatever doors, as a part of any task.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Signal, Step, TaskContext};
-use townsfolk_messages::intent::{Gait, MoveEnd};
+use townsfolk_messages::intent::{Gait, Intent, MoveEnd};
 
-/// Seconds between looks at whether the walker is getting anywhere.
-const CHECK_EVERY: f32 = 30.0;
-/// Metres. A walker who has moved less between two looks is stuck.
-const HEADWAY: f32 = 0.25;
+/// Seconds after which a walk fails whatever its headway: a day on foot.
+const LONGEST_WALK: f32 = 86_400.0;
 
-/// A walk that a task keeps among its fields. It renews the task's deadline while it makes headway.
+/// Links in a row that may turn a walker away before it gives up.
+const MAX_SETBACKS: u8 = 3;
+
+/// A walk that a task keeps among its fields. At a link it runs the task `traverse` as a child.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Walk {
-    last_seen: Vec3,
+    target: Vec3,
+    gait: Gait,
+    within: f32,
+    setbacks: u8,
 }
 
 /// How a [`Walk`] is going.
@@ -23,31 +27,47 @@ pub enum Progress {
     Going(Step),
     /// The walker is there.
     Arrived,
-    /// It has failed, as `stuck` or with the [name](MoveEnd::name) of its move's end.
+    /// It has failed: with the [name](MoveEnd::name) of its move's end, or at a link as `jammed` or
+    /// `unloaded`.
     Failed(&'static str),
 }
 
 impl Walk {
-    /// Sets off, and returns the walk with the step that the task should answer with.
+    /// Sets off for that very spot, and returns the walk with the step that the task should answer with.
     pub fn start(target: Vec3, gait: Gait, context: &mut TaskContext) -> (Self, Step) {
-        context.body().move_to(target, gait);
-        (Self { last_seen: context.body().position() }, Step::wait(CHECK_EVERY))
+        Self::near(target, 0.0, gait, context)
     }
 
-    /// Takes every signal that the task has no use for itself.
+    /// The same, but if others are standing there it stops beside them, up to `within` metres off.
+    pub fn near(target: Vec3, within: f32, gait: Gait, context: &mut TaskContext) -> (Self, Step) {
+        let walk = Self { target, gait, within, setbacks: 0 };
+        (walk, walk.go_on(context))
+    }
+
+    fn go_on(self, context: &mut TaskContext) -> Step {
+        let Self { target, gait, within, .. } = self;
+        context.body().intend(Intent::Move { target, gait, within });
+        Step::wait(LONGEST_WALK)
+    }
+
+    /// Takes every signal that the task has no use for itself, the end of a child included.
     pub fn follow(&mut self, signal: &Signal, context: &mut TaskContext) -> Progress {
         match signal {
             Signal::Moved(MoveEnd::Arrived) => Progress::Arrived,
-            Signal::Moved(end) => Progress::Failed(end.name()),
-            Signal::Deadline => {
-                let here = context.body().position();
-                if std::mem::replace(&mut self.last_seen, here).distance(here) < HEADWAY
-                    && !context.body().is_hosted()
-                {
-                    return Progress::Failed("stuck");
-                }
-                Progress::Going(Step::wait(CHECK_EVERY))
+            &Signal::Moved(MoveEnd::AtLink(passage)) => {
+                Progress::Going(context.traverse(passage, self.gait))
             }
+            Signal::Moved(end) => Progress::Failed(end.name()),
+            Signal::ChildEnded(exit) => {
+                self.setbacks = if exit.succeeded() { 0 } else { self.setbacks + 1 };
+                match &*exit.reason {
+                    "unloaded" => Progress::Failed("unloaded"),
+                    "barred" if self.setbacks == MAX_SETBACKS => Progress::Failed("barred"),
+                    _ if self.setbacks == MAX_SETBACKS => Progress::Failed("jammed"),
+                    _ => Progress::Going(self.go_on(context)),
+                }
+            }
+            Signal::Deadline => Progress::Failed("timed_out"),
             _ => Progress::Going(Step::keep_waiting()),
         }
     }

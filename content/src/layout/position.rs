@@ -62,9 +62,8 @@ pub fn optional_point<'de, D: serde::Deserializer<'de>>(
     Ok(Option::<Point>::deserialize(deserializer)?.map(|point| point.0))
 }
 
-pub(super) fn points<'de, D: serde::Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Vec<Vec3>, D::Error> {
+/// Reads a list of positions.
+pub fn points<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec3>, D::Error> {
     Ok(Vec::<Point>::deserialize(deserializer)?.into_iter().map(|point| point.0).collect())
 }
 

@@ -163,6 +163,8 @@ pub struct LinkDef {
     pub one_way: bool,
     /// How many may use it at once, all in one direction: 1 to 64. By default, 1.
     pub capacity: Option<u16>,
+    /// Metres across which a door closes the ground half-way between its ends. By default, 2.
+    pub width: Option<f32>,
     /// Whether it starts locked.
     #[serde(default)]
     pub locked: bool,
@@ -182,6 +184,7 @@ impl LinkDef {
             to,
             one_way: false,
             capacity: None,
+            width: None,
             locked: false,
             owner: None,
             access: None,

@@ -126,7 +126,7 @@ fn a_grant_that_outlives_its_holder_is_caught() {
     assert_caught("outlives its holder", |town| {
         let holder = town.holder();
         town.region.0.roster.residents.remove(1);
-        town.region.2.reindex();
+        town.region.2.reindex(Default::default());
         town.region.2.remove(holder);
         Arc::make_mut(&mut town.city.directory).retire(holder);
     });
@@ -162,7 +162,7 @@ fn an_agent_without_a_task_a_deadline_or_a_body_is_caught() {
     assert_caught("missed its timer", |town| town.resident(2).wake = Tick(1));
     assert_caught("no body at a finite position", |town| {
         let holder = town.holder();
-        town.region.2.reindex();
+        town.region.2.reindex(Default::default());
         let mut body = town.region.2.remove(holder).unwrap();
         body.pose.position = Vec3::NAN;
         town.region.2.insert(body);

@@ -16,6 +16,10 @@ use townsfolk_messages::{
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
 };
+use townsfolk_world::{
+    nav::{Block, MAX_BLOCKS},
+    plane::Bounds,
+};
 
 use super::{Purpose, Town};
 use crate::{
@@ -105,6 +109,15 @@ impl Town {
                 return self.set_fact(&holder, name, value);
             }
             Instruction::Serve(kinds) => Arc::make_mut(&mut self.state.board).served = kinds,
+            Instruction::Lock(link, is_locked) => {
+                Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).closures)
+                    .locks
+                    .insert(link, is_locked);
+                if is_locked {
+                    self.reconsider(None);
+                }
+            }
+            Instruction::Block(name, block) => self.block(name, block)?,
             Instruction::Despawn(target) => {
                 let (agent, _) = self.find(&target)?;
                 self.despawn(agent, Dismissal::Host, cause);
@@ -171,6 +184,31 @@ impl Town {
         }
         self.state.post(home, Envelope { to, from: HOST, cause, mail: Mail::Host(direction) });
         Ok(Some(to))
+    }
+
+    fn block(&mut self, name: String, block: Option<Block>) -> Result<(), &'static str> {
+        let closures = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).closures);
+        let is_known = closures.block_names().any(|known| known == name);
+        match block {
+            None if !is_known => return Err("unknown_name"),
+            Some(_) if !is_known && closures.block_names().len() == MAX_BLOCKS => {
+                return Err("too_many_blocks");
+            }
+            _ => {}
+        }
+        if let Some(bounds) = closures.set_block(name, block, &self.stage.world) {
+            self.reconsider(Some(bounds));
+        }
+        Ok(())
+    }
+
+    /// A route can lead anywhere, so every loaded region looks at its walkers.
+    fn reconsider(&mut self, blocked: Option<Bounds>) {
+        for region in self.stage.world.regions.ids() {
+            if self.state.streaming.is_loaded(region) {
+                self.state.direct(region, Directive::Reconsider(blocked));
+            }
+        }
     }
 
     fn set_fact(&mut self, holder: &FactHolder, name: String, value: FactValue) -> Done {

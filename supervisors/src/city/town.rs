@@ -12,6 +12,7 @@ use townsfolk_messages::{
     event::{Event, What},
     id::HOST_ALLOCATED,
 };
+use townsfolk_world::bodies::Fringe;
 use tracing::Instrument;
 
 use super::CityState;
@@ -39,6 +40,8 @@ pub struct Town {
     pub population: Addr<Population>,
     crew: Crew,
     regions: Vec<Known>,
+    /// By region id. Like what is known of the regions, it follows from their state.
+    fringes: Arc<Vec<Option<Fringe>>>,
     events: Vec<Event>,
     auditor: Option<Auditor>,
 }
@@ -60,9 +63,11 @@ impl Town {
         is_audited: bool,
     ) -> Result<Self, ServiceError> {
         let crew = Crew::hire(arbiters, &stage, regions).await?;
-        let known =
-            |(view, census)| Known { next_work: Tick(0), census, view, is_view_stale: false };
-        let regions = crew.ask(|| Survey).await?.into_iter().map(known).collect();
+        let known = |(view, census, fringe)| {
+            (Known { next_work: Tick(0), census, view, is_view_stale: false }, fringe)
+        };
+        let (regions, fringes): (_, Vec<_>) =
+            crew.ask(|| Survey).await?.into_iter().map(known).unzip();
         let population =
             Population::new(stage.world.settings.population.limit, &state.directory).start();
         let spent = state
@@ -71,8 +76,17 @@ impl Town {
             .filter(|(id, source)| id.index() >= HOST_ALLOCATED && source.is_none());
         spent.for_each(|(id, _)| port.give_back(id));
         let auditor = is_audited.then(Auditor::default);
-        let mut town =
-            Self { state, stage, port, population, crew, regions, events: Vec::new(), auditor };
+        let mut town = Self {
+            state,
+            stage,
+            port,
+            population,
+            crew,
+            regions,
+            fringes: fringes.into(),
+            events: Vec::new(),
+            auditor,
+        };
         if is_audited {
             town.audit().await?;
         }
@@ -141,6 +155,12 @@ impl Town {
             let (is_loaded, centre) =
                 (self.state.streaming.is_loaded(region), world.regions.centre(region));
             self.state.direct(region, Directive::SetLoaded(is_loaded));
+            let is_unloaded = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).is_unloaded);
+            is_unloaded.resize(world.regions.count(), false);
+            is_unloaded[region.index()] = !is_loaded;
+            if !is_loaded {
+                world.ground.unload(world.regions.bounds(region));
+            }
             let what = if is_loaded {
                 What::RegionLoaded { centre }
             } else {
@@ -184,6 +204,7 @@ impl Town {
             directory: self.state.directory.clone(),
             board: self.state.board.clone(),
             observers: self.state.streaming.positions(),
+            fringes: self.fringes.clone(),
             watch: self.port.watch(),
             is_published,
             is_audited: self.auditor.is_some(),
@@ -210,6 +231,9 @@ impl Town {
         (known.next_work, known.census, known.is_view_stale) =
             (report.next_work, report.census, report.view.is_none());
         report.view.into_iter().for_each(|view| known.view = view);
+        if report.fringe.is_some() || self.fringes[region.index()].is_some() {
+            Arc::make_mut(&mut self.fringes)[region.index()] = report.fringe;
+        }
         self.state.totals += report.totals;
         report.events.iter().for_each(|event| self.state.register.note(event));
         for (agent, is_held) in report.held {

@@ -7,6 +7,7 @@ use townsfolk_messages::{
     fault::{FaultSite, Phase},
     interrupt::Stimulus,
 };
+use townsfolk_world::{bodies::Fringe, plane::Bounds};
 
 use super::roster::Traveller;
 use crate::{Totals, audit::Statement, mail::Lane, publication::RegionView};
@@ -22,6 +23,8 @@ pub enum Directive {
     },
     SetLoaded(bool),
     ReviewTiers,
+    /// A link has been locked, or the area within these bounds blocked.
+    Reconsider(Option<Bounds>),
     Stimulus(Stimulus),
     Arm {
         agent: AgentId,
@@ -70,6 +73,7 @@ pub struct Report {
     /// The next tick at which the region has work, unless mail comes sooner.
     pub next_work: Tick,
     pub census: [u32; 4],
+    pub fringe: Option<Fringe>,
     pub view: Option<RegionView>,
     /// For the audit: the agents whose state changed, and that state.
     pub changed: Vec<AgentId>,

@@ -15,7 +15,6 @@ use townsfolk_messages::{
     mail::Envelope,
     order::{Exit, Outcome},
 };
-use townsfolk_world::tier::Tier;
 
 use super::{
     roster::{Agent, Life, Resident},
@@ -118,7 +117,7 @@ impl Turns<'_> {
         }
         self.halt(resident, &Exit::new(Outcome::Cancelled, "unloaded"), ClaimEnd::HolderUnloaded);
         resident.life = Life::Dormant;
-        self.turn.bodies.set_tier(resident.id, Tier::Unloaded);
+        self.turn.bodies.unload(resident.id, self.turn.now, self.turn.stage.world.clock.step());
     }
 
     /// Sees off an agent that has left the roster for good. An owner's grants are revoked.

@@ -21,7 +21,7 @@ use tick::RegionTick;
 use timers::Timers;
 use townsfolk_actors::{stage::Stage, turn::Turn};
 use townsfolk_messages::RegionId;
-use townsfolk_world::bodies::Bodies;
+use townsfolk_world::bodies::{Bodies, Fringe};
 use turns::Turns;
 
 use crate::{
@@ -57,7 +57,7 @@ impl Region {
         let RegionState(mut residents, ledger, bodies) = state;
         let (mut turn, mut timers) = (Turn::new(stage), Timers::default());
         turn.bodies = bodies;
-        turn.bodies.reindex();
+        turn.bodies.reindex(turn.stage.world.regions.bounds(id));
         residents.roster.reindex();
         residents.roster.residents.iter().for_each(|resident| timers.watch(resident));
         Self { id, residents, ledger, timers, turn, view: RegionView::default(), desk }
@@ -98,24 +98,24 @@ impl Handler<Step> for Region {
             Turns { region: *id, round: &round, turn, timers, ledger, post, report: &mut report };
         RegionTick { agenda, residents, router, turns }.run();
         self.turn.close_tick();
-        report.census = self.turn.bodies.census();
+        (report.census, report.fringe) = (self.turn.bodies.census(), self.turn.bodies.fringe());
         report.view = round.is_published.then(|| self.refresh_view());
         MessageResult(report)
     }
 }
 
-/// Asks for the region's view and its count of bodies by tier, between ticks.
+/// Asks for the region's view, its count of bodies by tier and its fringe, between ticks.
 pub struct Survey;
 
 impl Message for Survey {
-    type Result = (RegionView, [u32; 4]);
+    type Result = (RegionView, [u32; 4], Option<Fringe>);
 }
 
 impl Handler<Survey> for Region {
     type Result = MessageResult<Survey>;
 
     fn handle(&mut self, _: Survey, _: &mut Context<Self>) -> Self::Result {
-        MessageResult((self.refresh_view(), self.turn.bodies.census()))
+        MessageResult((self.refresh_view(), self.turn.bodies.census(), self.turn.bodies.fringe()))
     }
 }
 

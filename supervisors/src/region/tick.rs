@@ -5,12 +5,12 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use townsfolk_actors::turn::Occasion;
+use townsfolk_actors::{board::Situation, turn::Occasion};
 use townsfolk_messages::{
-    Tick,
+    AgentId, Tick,
     fault::{self, Phase},
     id::HOST,
-    intent::MoveEnd,
+    intent::{MoveEnd, Passage},
     interrupt::Stimulus,
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
@@ -20,10 +20,10 @@ use townsfolk_world::{bodies::Moved, nav::Router, sense, tier::Tier};
 use super::{
     exchange::{Directive, Dismissal, Failure},
     residents::Residents,
-    roster::Resident,
+    roster::{Resident, Roster},
     turns::Turns,
 };
-use crate::{audit::Statement, mail::Inbox};
+use crate::{audit::Statement, crew::Round, mail::Inbox};
 
 /// Recipients whose memory is fetched together. A turn waits on memory far longer than it runs, and
 /// in a tight loop the processor overlaps those waits.
@@ -124,6 +124,15 @@ impl RegionTick<'_> {
             }
             Directive::SetLoaded(is_loaded) => self.residents.set_loaded(is_loaded),
             Directive::ReviewTiers => self.agenda.review_tiers = true,
+            Directive::Reconsider(blocked) => {
+                let (round, roster) = (self.turns.round, &self.residents.roster);
+                let may_pass = |id, passage| may_pass(roster, round, id, passage);
+                self.turns.turn.bodies.reconsider(
+                    blocked,
+                    &round.surroundings(self.turns.region),
+                    &may_pass,
+                );
+            }
             Directive::Stimulus(stimulus) => self.agenda.stimuli.push(stimulus),
             Directive::Arm { agent, site, times } => {
                 if let Some(resident) = self.residents.roster.get_mut(agent) {
@@ -163,12 +172,14 @@ impl RegionTick<'_> {
         self.trip(Phase::Move);
         let turns = &mut self.turns;
         let around = turns.round.surroundings(turns.region);
+        let may_pass = |id, passage| may_pass(&self.residents.roster, turns.round, id, passage);
         turns.report.next_work =
-            turns.turn.bodies.advance(&around, self.router, &mut self.agenda.moved);
+            turns.turn.bodies.advance(&around, self.router, &may_pass, &mut self.agenda.moved);
 
         for (id, report, cause) in self.agenda.moved.reports.drain(..) {
             match report.end {
                 MoveEnd::Arrived => turns.report.totals.trips_walked += 1,
+                MoveEnd::AtLink(_) => {}
                 _ => turns.report.totals.trips_failed += 1,
             }
             turns.send(Envelope { to: id, from: id, cause, mail: report.into() });
@@ -255,4 +266,17 @@ impl RegionTick<'_> {
         self.turns.report.next_work = self.turns.turn.now + 1;
         self.publish();
     }
+}
+
+fn may_pass(roster: &Roster, round: &Round, agent: AgentId, passage: Passage) -> bool {
+    let identity =
+        roster.get(agent).and_then(|resident| resident.agent.npc()?.record.identity.as_deref());
+    Situation {
+        world: &round.stage.world,
+        board: &round.board,
+        now: round.now,
+        agent: Some(agent),
+        identity,
+    }
+    .may_pass(passage)
 }

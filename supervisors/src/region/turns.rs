@@ -150,7 +150,7 @@ impl Turns<'_> {
             self.timers.set(resident, wake);
         }
         if let Some((revision, cause)) = effects.intent.take() {
-            bodies.revise(resident.id, revision, cause, *now, stage.world.clock.step());
+            bodies.revise(resident.id, revision, cause, *now, &stage.world);
         }
         if let Agent::Npc(npc) = &mut resident.agent {
             npc.record.settle();

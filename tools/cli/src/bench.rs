@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use townsfolk_lab::{Flood, FrameCost, Pattern, Sleep};
+use townsfolk_lab::{Crowd, Flood, FrameCost, Pattern, Sleep, Walking};
 
 use crate::{
     failure::{self, Failure},
@@ -18,6 +18,24 @@ pub enum Bench {
         /// Run only this pattern; repeatable [possible values: tokens, fan-in, broadcast, claims, host]
         #[arg(long)]
         pattern: Vec<Pattern>,
+    },
+    /// Walks a crowd four ways through itself, beside dodgy_2d
+    Crowd {
+        /// How many people
+        #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..=500_000))]
+        agents: u32,
+        /// Threads
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        workers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Plays published experiments with real crowds, beside their figures
+    Walking {
+        /// Print JSON, with the tracks round the corner
+        #[arg(long)]
+        json: bool,
     },
     /// Times a 60 Hz game loop's calls to a town in the background, beside copying every frame whole
     Frame {
@@ -65,6 +83,10 @@ impl Bench {
             Self::Sleep { size } => {
                 print(size.json, &Sleep::measure(size.actors, size.workers)?, sleep_text)
             }
+            Self::Crowd { agents, workers, json } => {
+                print(json, &Crowd::measure(agents, workers)?, crowd_table)
+            }
+            Self::Walking { json } => print(json, &Walking::measure()?, walking_text),
             Self::Frame { agents, frames, workers, json } => {
                 print(json, &FrameCost::measure(agents, workers, frames)?, frame_table)
             }
@@ -78,6 +100,45 @@ fn print<T: serde::Serialize>(
     text: fn(&T) -> String,
 ) -> Result<(), Failure> {
     failure::print(if as_json { format!("{:#}", serde_json::json!(result)) } else { text(result) })
+}
+
+fn crowd_table(crowd: &Crowd) -> String {
+    let mut text = format!(
+        "{} people\n\n           steps per CPU second  progress, m/s  overlaps",
+        count(crowd.agents)
+    );
+    for (name, run) in [("Townsfolk", &crowd.own), ("dodgy_2d", &crowd.baseline)] {
+        let _ = write!(
+            text,
+            "\n{name:<10} {:>20} {:>14.2} {:>9}",
+            count(run.steps_per_cpu_second as u64),
+            run.progress,
+            run.overlaps
+        );
+    }
+    text
+}
+
+fn walking_text(walking: &Walking) -> String {
+    let corner = &walking.corner;
+    let mut text = format!(
+        "A 40 m corridor takes {:.1} s; RiMEA allows 26 to 34.\n",
+        walking.corridor_seconds
+    );
+    let _ = writeln!(
+        text,
+        "{} of 20 round a corner, none nearer to a wall than {:.2} m.",
+        corner.arrived, corner.nearest_wall
+    );
+    text += "\npeople/m²    m/s  Weidmann\n";
+    for row in &walking.speeds {
+        let _ = writeln!(text, "{:<9.1} {:>6.2} {:>9.2}", row.density, row.speed, row.weidmann);
+    }
+    text += "\nwidth, m  people per metre and second; Seyfried measured 1.6 to 2.0\n";
+    for row in &walking.flows {
+        let _ = writeln!(text, "{:<9.1} {:.2}", row.width, row.people_per_metre_second);
+    }
+    text.trim_end().into()
 }
 
 fn frame_table(cost: &FrameCost) -> String {

@@ -6,6 +6,7 @@ mod draw;
 mod failure;
 mod load;
 mod new;
+mod path;
 mod run;
 mod trace;
 mod values;
@@ -28,6 +29,8 @@ enum Cli {
     Check(check::Options),
     /// Prints the JSON Schema of a world's TOML files, for editors
     Schema,
+    /// Prints the walking distance between pairs of positions
+    Path(path::Options),
     /// Measures the runtime beside a baseline
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
         Cli::New(options) => new::new(&options),
         Cli::Check(options) => check::check(&options),
         Cli::Schema => failure::print(townsfolk::authoring::schema().trim_end()),
+        Cli::Path(options) => path::run(&options),
         Cli::Bench(bench) => bench.run(),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

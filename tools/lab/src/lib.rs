@@ -2,10 +2,12 @@
 //!
 //! This crate is internal to Townsfolk and promises no stable interface: use `townsfolk bench`.
 
+mod crowd;
 mod flood;
 mod frame;
 mod sleep;
 
+pub use crowd::{Crowd, Walking};
 pub use flood::{Flood, Pattern};
 pub use frame::FrameCost;
 pub use sleep::Sleep;

@@ -1,10 +1,11 @@
 //! One body: where it is, and the course that it follows.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::WalkingSettings;
-use townsfolk_messages::{AgentId, Cause, Random, Tick, intent::Gait};
+use townsfolk_messages::{AgentId, Random, Tick, intent::Gait};
 
+use super::{standing::Stance, trip::Trip};
 use crate::tier::Tier;
 
 /// The part of a body that every tick touches.
@@ -74,24 +75,15 @@ impl Pose {
 pub(super) struct Course {
     /// This person's speed, as a fraction of the mean.
     pub pace: f32,
-    /// How far right of a way's middle this person keeps, as a fraction of half its width.
+    /// How far right of a way's middle this person keeps, as a fraction of the room there.
     pub side: f32,
     pub revision: u32,
     /// Ticks between the host's last two reports.
     pub report_gap: u16,
     pub trip: Option<Box<Trip>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Trip {
-    pub target: Vec3,
-    pub gait: Gait,
-    pub cause: Cause,
-    /// The corners still ahead, the next one last. Until its own route is planned, they are those
-    /// of the trip before, so that a change of mind does not stop a walker.
-    pub corners: Vec<Vec3>,
-    /// The target for which the corners were planned; absent while it waits for a route.
-    pub planned_for: Option<Vec3>,
+    /// Where its region has it down as standing.
+    #[serde(skip)]
+    pub stance: Option<Stance>,
 }
 
 /// A body on its own, as it is made and as it passes between regions.
@@ -113,8 +105,14 @@ impl Body {
         use std::f32::consts::PI;
         // The sum of two draws, so that most people are near the mean.
         let pace = 1.0 + walking.spread * (random.between(-0.5, 0.5) + random.between(-0.5, 0.5));
-        let course =
-            Course { pace, side: random.between(0.1, 0.8), revision: 0, report_gap: 1, trip: None };
+        let course = Course {
+            pace,
+            side: random.between(0.15, 0.9),
+            revision: 0,
+            report_gap: 1,
+            trip: None,
+            stance: None,
+        };
         let heading = heading.unwrap_or_else(|| random.between(-PI, PI));
         let pose = Pose {
             position,
@@ -139,30 +137,5 @@ impl Course {
                 Gait::Jog => walking.jog,
                 _ => walking.walk,
             }
-    }
-}
-
-impl Trip {
-    /// Carries `pose` along the route for `seconds`. Returns the seconds to the next corner, or
-    /// `None` on arrival.
-    pub fn follow(&mut self, pose: &mut Pose, speed: f32, seconds: f32) -> Option<f32> {
-        let mut stride = speed * seconds;
-        while let Some(&corner) = self.corners.last() {
-            let (direction, distance) = (corner - pose.position).normalize_and_length();
-            if distance > stride {
-                let velocity = direction * speed;
-                // An arc tangent costs more than the rest of the step, so take one per corner.
-                if !velocity.abs_diff_eq(pose.velocity, 0.01) && velocity.truncate() != Vec2::ZERO {
-                    pose.heading = velocity.truncate().to_angle();
-                }
-                pose.position += direction * stride;
-                pose.velocity = velocity;
-                return Some((distance - stride) / speed);
-            }
-            stride -= distance;
-            pose.position = corner;
-            self.corners.pop();
-        }
-        None
     }
 }

@@ -40,6 +40,7 @@ impl Bodies {
     pub fn teleport(&mut self, id: AgentId, to: Vec3, heading: Option<f32>, now: Tick, step: f32) {
         if let Some(at) = self.find(id) {
             self.halt(at, now, step).jump(to, heading);
+            self.find(id).into_iter().for_each(|at| self.restand(at));
             self.placed.push(id);
         }
     }
@@ -71,6 +72,7 @@ impl Bodies {
             pose.heading = report.heading.or(onward).unwrap_or(pose.heading);
         }
         self.mark(at);
+        self.restand(at);
         self.placed.push(id);
     }
 

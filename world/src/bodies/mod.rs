@@ -1,29 +1,29 @@
 //! The bodies of one region, in packed arrays with those that move at the front.
 
 mod body;
+mod crowd;
 mod hosted;
+mod intents;
 mod mover;
+mod near;
+mod standing;
+mod trip;
 
 use std::{collections::VecDeque, ops::Range};
 
+use body::Course;
 pub use body::{Body, Pose};
-use body::{Course, Trip};
-use glam::Vec3;
 pub use mover::{Moved, Surroundings};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{
-    AgentId, Cause, Tick,
-    intent::{Gait, Intent, IntentRevision},
-};
+pub use standing::Fringe;
+use standing::Standing;
+use townsfolk_messages::{AgentId, Tick};
 
-use crate::tier::Tier;
+use crate::{plane::Bounds, tier::Tier};
 
 /// Changes are tracked for this many neighbouring bodies together.
 pub const PAGE: usize = 64;
-/// Metres. A target that has moved no farther keeps its route.
-const SAME_TARGET: f32 = 1.0;
-
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Bodies {
     ids: Vec<AgentId>,
@@ -38,6 +38,8 @@ pub struct Bodies {
     index: FxHashMap<AgentId, u32>,
     #[serde(skip)]
     changed_pages: Vec<Changed>,
+    #[serde(skip)]
+    standing: Standing,
     /// Those that were put somewhere in this tick, and whose tier and region may be wrong.
     #[serde(skip)]
     placed: Vec<AgentId>,
@@ -54,10 +56,15 @@ pub struct Changed {
 const ALL_CHANGED: Changed = Changed { poses: true, profiles: true };
 
 impl Bodies {
-    /// Rebuilds what is not saved.
-    pub fn reindex(&mut self) {
+    /// Rebuilds what is not saved, for the region whose cell has these bounds.
+    pub fn reindex(&mut self, cell: Bounds) {
         self.index = self.ids.iter().copied().zip(0..).collect();
         self.changed_pages = vec![ALL_CHANGED; self.ids.len().div_ceil(PAGE)];
+        self.standing = Standing::new(cell);
+        for at in 0..self.ids.len() {
+            self.courses[at].stance = None;
+            self.restand(at);
+        }
     }
 
     pub fn insert(&mut self, body: Body) {
@@ -75,6 +82,8 @@ impl Bodies {
         if let Some(is_unplanned) = trip {
             self.set_moving(at);
             self.unplanned.extend(is_unplanned.then_some(body.id));
+        } else {
+            self.restand(at);
         }
     }
 
@@ -83,7 +92,8 @@ impl Bodies {
         self.swap(at, self.ids.len() - 1);
         self.index.remove(&id);
         self.ids.pop();
-        let (pose, course) = (self.poses.pop()?, self.courses.pop()?);
+        let (pose, mut course) = (self.poses.pop()?, self.courses.pop()?);
+        self.standing.forget(id, course.stance.take());
         self.census[pose.tier as usize] -= 1;
         self.changed_pages.truncate(self.ids.len().div_ceil(PAGE));
         Some(Body { id, pose, course })
@@ -106,55 +116,14 @@ impl Bodies {
         self.ids[range.clone()].iter().copied().zip(&self.poses[range])
     }
 
-    /// Gives a body a new intent, from tick `now` on. An old revision is ignored.
-    pub fn revise(&mut self, id: AgentId, new: IntentRevision, cause: Cause, now: Tick, step: f32) {
-        let Some(at) = self.find(id).filter(|&at| new.revision > self.courses[at].revision) else {
-            return;
-        };
-        let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
-        pose.position = pose.position_at(now.previous(), step);
-        pose.as_of = now.previous().max(pose.as_of);
-        course.revision = new.revision;
-        self.mark(at);
-        match new.intent {
-            Intent::Move { target, gait } => self.set_off(at, target, gait, cause, now),
-            Intent::Stand { heading } => {
-                let pose = self.halt(at, now, step);
-                pose.heading = heading.unwrap_or(pose.heading);
-            }
-            _ => {}
-        }
-    }
-
-    /// Stops a body where it is, and ends its trip without a report.
-    fn halt(&mut self, at: usize, now: Tick, step: f32) -> &mut Pose {
-        let at = self.set_still(at);
-        self.mark(at);
-        self.courses[at].trip = None;
-        let pose = &mut self.poses[at];
-        pose.hold(now, step);
-        (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
-        pose
-    }
-
-    fn set_off(&mut self, at: usize, target: Vec3, gait: Gait, cause: Cause, now: Tick) {
-        let before = self.courses[at].trip.take();
-        let was_queued = before.as_ref().is_some_and(|trip| trip.planned_for.is_none());
-        let (mut corners, planned_for) =
-            before.map_or((Vec::new(), None), |trip| (trip.corners, trip.planned_for));
-        let planned_for = planned_for.filter(|planned| planned.distance(target) <= SAME_TARGET);
-        if let Some(end) = corners.first_mut().filter(|_| planned_for.is_some()) {
-            *end = target;
-        }
-        self.poses[at].due = if corners.is_empty() { Tick::NEVER } else { now };
-        self.courses[at].trip = Some(Box::new(Trip { target, gait, cause, corners, planned_for }));
-        self.unplanned.extend((planned_for.is_none() && !was_queued).then_some(self.ids[at]));
-        self.set_moving(at);
-    }
-
-    pub fn set_tier(&mut self, id: AgentId, tier: Tier) {
-        if let Some(at) = self.find(id) {
-            self.set_tier_at(at, tier);
+    /// Reduces a body to a record. One that is still getting off a link is put at its end.
+    pub fn unload(&mut self, id: AgentId, now: Tick, step: f32) {
+        let Some(at) = self.find(id) else { return };
+        self.set_tier_at(at, Tier::Unloaded);
+        if let Some(end) =
+            self.courses[at].trip.as_ref().and_then(|trip| trip.corners.first().copied())
+        {
+            self.halt(at, now, step).position = end.position;
         }
     }
 
@@ -185,6 +154,7 @@ impl Bodies {
             self.census[before as usize] -= 1;
             self.census[tier as usize] += 1;
             self.changed_pages[at / PAGE] = ALL_CHANGED;
+            self.restand(at);
         }
     }
 
@@ -192,6 +162,7 @@ impl Bodies {
         if at >= self.moving {
             self.swap(at, self.moving);
             self.moving += 1;
+            self.restand(self.moving - 1);
         }
     }
 
@@ -206,6 +177,7 @@ impl Bodies {
         }
         self.moving -= 1;
         self.swap(at, self.moving);
+        self.restand(self.moving);
         self.moving
     }
 

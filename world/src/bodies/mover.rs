@@ -3,34 +3,50 @@
 use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Cause, Generational, RegionId, Tick,
-    intent::{MoveEnd, MoveReport},
+    intent::{MoveEnd, MoveReport, Passage},
 };
 
-use super::Bodies;
+use super::{Bodies, Fringe, crowd::Crowd, near::left_within};
 use crate::{
     World,
-    nav::Router,
+    ground::Terrain,
+    nav::{Closures, Corner, Leg, NoRoute, Query, Router},
+    plane::Bounds,
     tier::{self, Tier},
 };
+
+/// Metres before a link at which the actor is told of it, so that it joins the queue at its end.
+const LINK_NOTICE: f32 = 12.0;
+
+/// Metres nearer to its next corner that count as headway.
+const HEADWAY: f32 = 0.2;
+
+/// Seconds without headway after which someone who is near enough to the target stops there.
+const NEAR_ENOUGH_AFTER: f32 = 1.5;
 
 /// A body that moves every tick has its tier and region looked at once in this many.
 const REVIEW_TICKS: u64 = 8;
 /// Seconds that a far body may sleep. `space::MAX_STRAY` allows for it.
 const LONGEST_SLEEP: f32 = 1.0;
 
+#[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
     pub world: &'a World,
     pub now: Tick,
     pub region: RegionId,
     pub observers: &'a [Vec3],
+    pub closures: &'a Closures,
+    /// By region id.
+    pub fringes: &'a [Option<Fringe>],
 }
 
 /// What a pass found.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Moved {
     pub reports: Vec<(AgentId, MoveReport, Cause)>,
     /// Bodies that have walked into another region.
     pub strays: Vec<(AgentId, RegionId)>,
+    crowd: Crowd,
 }
 
 impl Bodies {
@@ -39,18 +55,20 @@ impl Bodies {
         &mut self,
         around: &Surroundings,
         router: &mut Router,
+        may_pass: &dyn Fn(AgentId, Passage) -> bool,
         moved: &mut Moved,
     ) -> Tick {
-        self.plan(around, router, moved);
-        let mut next = if self.unplanned.is_empty() { Tick::NEVER } else { around.now + 1 };
+        let terrain = &mut around.closures.terrain(around.world);
+        self.plan(around, router, may_pass, terrain, moved);
+        self.walk_near(around, &mut moved.crowd, terrain);
         // Backwards, because a body that arrives changes places with the last that moves.
         for at in (0..self.moving).rev() {
-            if self.poses[at].due <= around.now && !self.step(at, around, moved) {
-                self.end_trip(at, MoveEnd::Arrived, moved);
-            } else {
-                next = next.min(self.poses[at].due);
+            if self.poses[at].due <= around.now || self.poses[at].as_of == around.now {
+                self.step(at, around, terrain, moved);
             }
         }
+        let soonest = if self.unplanned.is_empty() { Tick::NEVER } else { around.now + 1 };
+        let next = self.poses[..self.moving].iter().map(|pose| pose.due).fold(soonest, Tick::min);
         self.review_placed(around, moved);
         next
     }
@@ -95,58 +113,171 @@ impl Bodies {
         self.set_tier_at(at, tier);
     }
 
-    fn plan(&mut self, around: &Surroundings, router: &mut Router, moved: &mut Moved) {
-        for _ in 0..around.world.settings.walking.routes_per_tick {
-            let Some(at) = self.unplanned.pop_front().and_then(|id| self.find(id)) else { return };
-            let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
-            let Some(trip) = &mut course.trip else { continue };
-            pose.hold(around.now, around.world.clock.step());
-            match router.route(&around.world.ways, pose.position, trip.target, course.side) {
-                Some(corners) => {
-                    (trip.corners, trip.planned_for) = (corners, Some(trip.target));
-                    trip.corners.reverse();
-                    (pose.as_of, pose.due) = (around.now.previous(), around.now);
-                }
-                None => self.end_trip(at, MoveEnd::NoPath, moved),
+    /// Has everyone plan afresh whose route leads through `blocked`, or to a link that is now shut.
+    pub fn reconsider(
+        &mut self,
+        blocked: Option<Bounds>,
+        around: &Surroundings,
+        may_pass: &dyn Fn(AgentId, Passage) -> bool,
+    ) {
+        for at in 0..self.moving {
+            let (id, pose) = (self.ids[at], &mut self.poses[at]);
+            let Some(trip) = self.courses[at].trip.as_mut().filter(|trip| trip.crossing.is_none())
+            else {
+                continue;
+            };
+            let is_shut =
+                trip.link.is_some_and(|(passage, is_told)| !is_told && !may_pass(id, passage));
+            if is_shut || blocked.is_some_and(|bounds| trip.leads_through(pose.position, bounds)) {
+                pose.hold(around.now, around.world.clock.step());
+                (pose.velocity, pose.due, trip.corners) = (Vec3::ZERO, Tick::NEVER, Vec::new());
+                self.unplanned.extend(trip.planned_for.take().map(|_| id));
+                self.mark(at);
             }
         }
     }
 
-    /// Brings one body up to the present, and returns whether it has farther to go.
-    fn step(&mut self, at: usize, around: &Surroundings, moved: &mut Moved) -> bool {
-        let Surroundings { world, now, .. } = *around;
-        let (id, pose, course) = (self.ids[at], &mut self.poses[at], &mut self.courses[at]);
-        let Some(gait) = course.trip.as_ref().map(|trip| trip.gait) else { return false };
-        let speed = course.speed(gait, &world.settings.walking);
-        let step = world.clock.step();
-        let seconds = now.since(pose.as_of) as f32 * step;
-        pose.before = pose.before(now, step);
-        let to_corner = course.trip.as_mut().and_then(|trip| trip.follow(pose, speed, seconds));
-        let is_far = pose.tier == Tier::Far;
-        let sleep = to_corner.filter(|_| is_far).map_or(0.0, |seconds| seconds.min(LONGEST_SLEEP));
-        (pose.as_of, pose.due) = (now, now + ((sleep / step) as u64).max(1));
-        let is_waiting =
-            to_corner.is_none() && course.trip.as_ref().is_some_and(|t| t.planned_for.is_none());
-        if is_waiting {
-            (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
+    fn plan(
+        &mut self,
+        around: &Surroundings,
+        router: &mut Router,
+        may_pass: &dyn Fn(AgentId, Passage) -> bool,
+        terrain: &mut Terrain,
+        moved: &mut Moved,
+    ) {
+        let Surroundings { world, now, closures, .. } = *around;
+        let mut work = 0;
+        while work < world.settings.walking.routes_per_tick as usize {
+            let Some(at) = self.unplanned.pop_front().and_then(|id| self.find(id)) else { return };
+            let (id, pose, course) = (self.ids[at], &mut self.poses[at], &mut self.courses[at]);
+            let Some(trip) = &mut course.trip else { continue };
+            pose.hold(now, world.clock.step());
+            let query = Query {
+                from: pose.position,
+                to: trip.target,
+                side: course.side,
+                closures,
+                may_pass: &|passage| may_pass(id, passage),
+            };
+            match router.route(&query, terrain, world) {
+                Ok(corners) => {
+                    trip.adopt(corners);
+                    (pose.as_of, pose.due) = (now.previous(), now);
+                }
+                Err(NoRoute::Barred) => self.end_trip(at, MoveEnd::Barred, around, moved),
+                Err(_) => self.end_trip(at, MoveEnd::NoPath, around, moved),
+            }
+            work += router.take_work();
         }
-        let position = pose.position;
-        self.mark(at);
-        let is_its_turn = (now.0 + u64::from(id.index())).is_multiple_of(REVIEW_TICKS);
-        if is_far || is_its_turn || to_corner.is_none() {
-            self.review_tier(at, around);
-            moved.strays.extend(world.regions.leaves(around.region, position).map(|to| (id, to)));
-        }
-        to_corner.is_some() || is_waiting
     }
 
-    fn end_trip(&mut self, at: usize, end: MoveEnd, moved: &mut Moved) {
-        let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
-        (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
-        if let Some(trip) = course.trip.take() {
-            let report = MoveReport { revision: course.revision, end };
-            moved.reports.push((self.ids[at], report, trip.cause));
+    /// Brings one body up to the present, unless the crowd has, and sees how its trip stands.
+    fn step(&mut self, at: usize, around: &Surroundings, terrain: &mut Terrain, moved: &mut Moved) {
+        let (now, step) = (around.now, around.world.clock.step());
+        let (id, pose) = (self.ids[at], &mut self.poses[at]);
+        let Some(trip) = self.courses[at].trip.as_mut() else { return };
+        let is_far = pose.tier == Tier::Far;
+        if pose.as_of < now {
+            pose.before = pose.before(now, step);
+            let to_corner = trip.follow(pose, now.since(pose.as_of) as f32 * step);
+            let sleep =
+                to_corner.filter(|_| is_far).map_or(0.0, |seconds| seconds.min(LONGEST_SLEEP));
+            (pose.as_of, pose.due) = (now, now + ((sleep / step) as u64).max(1));
+            trip.headway = (now, f32::MAX);
         }
-        self.set_still(at);
+        pose.due = pose.due.max(now + 1);
+        let (position, is_at_its_end) = (pose.position, trip.corners.is_empty());
+        if is_at_its_end && trip.planned_for.is_none() {
+            (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
+        }
+        self.mark(at);
+
+        let is_its_turn =
+            is_far || is_at_its_end || (now.0 + u64::from(id.index())).is_multiple_of(REVIEW_TICKS);
+        if is_its_turn {
+            self.review_tier(at, around);
+            moved
+                .strays
+                .extend(around.world.regions.leaves(around.region, position).map(|to| (id, to)));
+            self.spread_out(at, around, terrain);
+        }
+        if let Some(end) = self.judge(at, around, moved) {
+            self.end_trip(at, end, around, moved);
+        }
+    }
+
+    /// Sends someone whose goal is taken to the best free spot beside it.
+    fn spread_out(&mut self, at: usize, around: &Surroundings, terrain: &mut Terrain) {
+        let (here, radius) = (self.poses[at].position, around.world.settings.walking.radius);
+        let Some(trip) = self.courses[at]
+            .trip
+            .as_ref()
+            .filter(|trip| trip.link.is_none() && trip.planned_for.is_some())
+        else {
+            return;
+        };
+        let goal = trip.corners.first().map_or(here, |corner| corner.position);
+        if trip.within > 0.0
+            && left_within(trip, here, trip.within + 1.0).is_some()
+            && self.is_taken(goal, radius)
+            && let Some(spot) =
+                self.free_spot([here, trip.target.with_z(goal.z)], trip.within, radius, terrain)
+            && let Some(trip) = &mut self.courses[at].trip
+        {
+            (trip.corners, trip.headway.1) = (vec![Corner::new(spot, Leg::Open)], f32::MAX);
+            // A sleeper would walk on in its old direction.
+            let pose = &mut self.poses[at];
+            pose.due = pose.due.min(around.now + 1);
+        }
+    }
+
+    /// Tells the actor of a link that is near, and says whether the trip is over.
+    fn judge(&mut self, at: usize, around: &Surroundings, moved: &mut Moved) -> Option<MoveEnd> {
+        let (here, course, Surroundings { world, now, .. }) =
+            (self.poses[at].position, &mut self.courses[at], *around);
+        let trip = course
+            .trip
+            .as_mut()
+            .filter(|trip| trip.planned_for.is_some() || !trip.corners.is_empty())?;
+        if let Some((passage, false)) = trip.link.filter(|_| trip.planned_for.is_some())
+            && left_within(trip, here, LINK_NOTICE).is_some()
+        {
+            trip.link = Some((passage, true));
+            moved.reports.push((
+                self.ids[at],
+                MoveReport { revision: course.revision, end: MoveEnd::AtLink(passage) },
+                trip.cause,
+            ));
+        }
+        let Some(corner) = trip.corners.last() else { return Some(MoveEnd::Arrived) };
+        let distance = here.distance(corner.position);
+        if distance < trip.headway.1 - HEADWAY {
+            // A new route to where it was stuck is no headway.
+            trip.headway =
+                (if trip.headway.1 == f32::MAX { trip.headway.0 } else { now }, distance);
+        }
+        let held_up = now.since(trip.headway.0) as f32 * world.clock.step();
+        if held_up > NEAR_ENOUGH_AFTER
+            && trip.link.is_none()
+            && here.distance(trip.target) <= trip.within
+        {
+            return Some(MoveEnd::Arrived);
+        }
+        (held_up > world.settings.walking.patience).then_some(MoveEnd::Stuck)
+    }
+
+    fn end_trip(&mut self, at: usize, end: MoveEnd, around: &Surroundings, moved: &mut Moved) {
+        let (id, revision) = (self.ids[at], self.courses[at].revision);
+        let Some(trip) = self.courses[at].trip.as_mut() else { return };
+        let (then, cause) = (trip.crossing.take().and_then(|crossing| crossing.then), trip.cause);
+        let is_told = trip.link.is_some_and(|(_, is_told)| is_told) && trip.planned_for.is_some();
+        self.halt(at, around.now, around.world.clock.step());
+        match (then, self.find(id)) {
+            (Some((intent, cause)), Some(at)) => {
+                self.take_up(at, intent, cause, around.now, around.world)
+            }
+            _ if is_told => {}
+            _ => moved.reports.push((id, MoveReport { revision, end }, cause)),
+        }
     }
 }

@@ -11,6 +11,9 @@ use super::Ways;
 
 /// Edges that a stroll follows, or nodes that an escape looks at.
 const MAX_STEPS: usize = 400;
+/// It outweighs every whim, so a stroll leaves the streets only where they end.
+const UNPLEASANT: f32 = 10.0;
+
 /// Metres nearer to a threat that an escape may pass, to reach a way out.
 const DARING: f32 = 4.0;
 /// An escape ends anywhere that gains this fraction of the most distance to be gained.
@@ -19,7 +22,14 @@ const GOOD_ENOUGH: f32 = 0.6;
 impl Ways {
     /// Where someone would be after `length` metres of turning at whim, though mostly going on.
     pub fn stroll(&self, from: Vec3, heading: f32, length: f32, random: &mut Random) -> Vec3 {
-        let mut edge = self.nearest(from).edge;
+        let nearest = self.nearest(from).edge;
+        let is_fit = |edge: &u32| {
+            self.edge(*edge).is_street
+                && self.part(self.edge(*edge)) == self.part(self.edge(nearest))
+        };
+        let mut edge =
+            self.footholds(from).map(|foothold| foothold.edge).find(is_fit).unwrap_or(nearest);
+        let mut last_street = edge;
         let [first, second] = self.edge(edge).ends;
         let is_ahead =
             (self.node(second) - self.node(first)).truncate().dot(Vec2::from_angle(heading));
@@ -29,11 +39,14 @@ impl Ways {
             edge = self.turning(node, edge, random);
             node = self.edge(edge).other_end(node);
             left -= self.edge(edge).length;
-            if left <= 0.0 {
-                break;
+            if self.edge(edge).is_street {
+                last_street = edge;
+                if left <= 0.0 {
+                    break;
+                }
             }
         }
-        self.spot_on(edge, random)
+        self.spot_on(last_street, random)
     }
 
     /// The edge by which to leave `node`, having come by `came`. Only a dead end turns back.
@@ -42,9 +55,12 @@ impl Ways {
             (self.node(self.edge(edge).other_end(node)) - self.node(node)).normalize_or_zero()
         };
         let back = direction(came);
-        let onward = self.links(node).iter().filter(|&&edge| edge != came);
-        let appeal =
-            onward.map(|&edge| (edge, random.between(0.0, 2.0) - direction(edge).dot(back)));
+        let onward =
+            self.incident(node).iter().filter(|&&edge| edge != came && !self.edge(edge).is_link());
+        let dislike = |edge| if self.edge(edge).is_street { 0.0 } else { UNPLEASANT };
+        let appeal = onward.map(|&edge| {
+            (edge, random.between(0.0, 2.0) - direction(edge).dot(back) - dislike(edge))
+        });
         appeal.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(came, |(edge, _)| edge)
     }
 
@@ -92,9 +108,12 @@ impl Ways {
             if seen.len() >= MAX_STEPS || !seen.insert(node) {
                 continue;
             }
-            reached.extend((is_safe && came != start).then_some(came));
+            let is_fit = self.edge(came).is_street
+                || !self.edge(start).is_street && !self.edge(came).is_link();
+            reached.extend((is_safe && came != start && is_fit).then_some(came));
             let walked = f32::from_bits(walked);
-            for &link in self.links(node).iter().filter(|&&link| walked < length && link != came) {
+            for &link in self.incident(node).iter().filter(|&&link| walked < length && link != came)
+            {
                 open.push(step(
                     walked,
                     self.node(node),

@@ -1,38 +1,90 @@
-//! The network of ways that people walk, and searches over it.
+//! The coarse graph that people route on, and searches over it.
+//!
+//! Its edges are the middle lines of ways, straight walks over open ground, and links. Each can be
+//! walked as it is, so someone far from every observer needs no tile.
 
+mod anchor;
+mod closures;
 mod explore;
+mod faults;
+mod open;
 mod route;
+mod search;
+mod weave;
 
+pub use closures::{Block, Closures, MAX_BLOCKS};
+pub(crate) use faults::faults;
 use glam::Vec3;
-pub use route::{MAX_OFF_WAY, Router};
+pub use route::{Corner, Leg, NoRoute, Query, Router, shorten};
 use rstar::{
     RTree,
     primitives::{GeomWithData, Line},
 };
-use rustc_hash::{FxHashMap, FxHashSet};
-use townsfolk_content::{ContentError, WayDef};
-use townsfolk_messages::Random;
+use rustc_hash::FxHashSet;
+use townsfolk_content::{ContentError, LinkDef, Settings, WayDef};
+use townsfolk_messages::{PlaceId, Random};
 
-/// Metres. Longer stretches are split, so that an edge lies in about one region and searches can
-/// end part-way along a street.
-const MAX_EDGE: f32 = 20.0;
-/// Far more than the footways of any city, and it bounds the time that building takes.
-const MAX_EDGES: usize = 5_000_000;
+use crate::ground::{Ground, Terrain, Tiles};
+
+/// Ground that costs more is crossed when it must be, but nobody strolls or appears on it.
+const PLEASANT: f32 = 1.5;
+
+/// People appear only on parts of the network with this fraction of the length of the largest.
+const SMALLEST_PART: f32 = 0.05;
+
+/// Open ground has about this many metres of edge where a way would have one.
+const OPEN_EDGES_PER_WAY: f32 = 4.0;
+
+/// Edges that a search for the nearest of some sort looks at.
+const MAX_LOOKS: usize = 512;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
     pub ends: [u32; 2],
     pub length: f32,
-    pub width: f32,
+    /// Its length, weighted by the cost of the ground.
+    pub cost: f32,
+    /// Metres to either side that a walker's middle may be.
+    pub room: f32,
+    pub kind: EdgeKind,
+    /// Whether it is pleasant, and outdoors.
+    pub is_street: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EdgeKind {
+    /// Half a way's width.
+    Way(f32),
+    Open,
+    /// From the end of a link to the ground nearby.
+    Free,
+    Link {
+        link: PlaceId,
+        is_one_way: bool,
+    },
 }
 
 impl Edge {
+    fn new(ends: [u32; 2], nodes: &[Vec3], kind: EdgeKind) -> Self {
+        let length = nodes[ends[0] as usize].distance(nodes[ends[1] as usize]);
+        Self { ends, length, cost: length, room: 0.0, kind, is_street: false }
+    }
+
     fn other_end(&self, node: u32) -> u32 {
         self.ends[0] ^ self.ends[1] ^ node
     }
+
+    fn is_link(&self) -> bool {
+        matches!(self.kind, EdgeKind::Link { .. })
+    }
+
+    /// How many metres of street it counts for.
+    fn weight(&self) -> f32 {
+        self.length / if self.kind == EdgeKind::Open { OPEN_EDGES_PER_WAY } else { 1.0 }
+    }
 }
 
-/// The point of the network that is nearest to some position.
+/// The point of an edge that is nearest to some position.
 #[derive(Clone, Copy, Debug)]
 pub struct Foothold {
     pub edge: u32,
@@ -42,84 +94,105 @@ pub struct Foothold {
 pub struct Ways {
     nodes: Vec<Vec3>,
     edges: Vec<Edge>,
-    /// The edges at node `n` are `links[first_link[n]..first_link[n + 1]]`.
-    first_link: Vec<u32>,
-    links: Vec<u32>,
+    /// The edges at node `n` are `incident[first_incident[n]..first_incident[n + 1]]`.
+    first_incident: Vec<u32>,
+    incident: Vec<u32>,
+    /// Every edge but the links.
     by_position: RTree<GeomWithData<Line<[f32; 3]>, u32>>,
-    hierarchy: fast_paths::FastGraph,
-}
-
-/// Nodes and edges as they are gathered.
-#[derive(Default)]
-struct Network {
-    nodes: Vec<Vec3>,
-    edges: Vec<Edge>,
-    node_at: FxHashMap<[i32; 3], u32>,
-    joined: FxHashSet<[u32; 2]>,
-}
-
-impl Network {
-    fn centimetres(position: Vec3) -> [i32; 3] {
-        (position * 100.0).round().as_ivec3().to_array()
-    }
-
-    fn node(&mut self, position: Vec3) -> u32 {
-        *self.node_at.entry(Self::centimetres(position)).or_insert_with(|| {
-            self.nodes.push(position);
-            self.nodes.len() as u32 - 1
-        })
-    }
-
-    fn add_stretch(&mut self, from: Vec3, to: Vec3, width: f32) {
-        if Self::centimetres(from) == Self::centimetres(to) {
-            return;
-        }
-        let pieces = (from.distance(to) / MAX_EDGE).ceil() as u32;
-        let mut last = self.node(from);
-        for piece in 1..=pieces {
-            let end =
-                if piece == pieces { to } else { from.lerp(to, piece as f32 / pieces as f32) };
-            let next = self.node(end);
-            if self.joined.insert([last.min(next), last.max(next)]) {
-                let length = self.nodes[last as usize].distance(self.nodes[next as usize]);
-                self.edges.push(Edge { ends: [last, next], length, width });
-            }
-            last = next;
-        }
-    }
+    nodes_by_position: RTree<GeomWithData<[f32; 3], u32>>,
+    /// By node, the connected part that it is in; and by part, its metres of street.
+    parts: Vec<u32>,
+    part_sizes: Vec<f32>,
+    largest_part: u32,
+    open_tiles: FxHashSet<[i32; 2]>,
+    hierarchy: Option<fast_paths::FastGraph>,
 }
 
 impl Ways {
-    pub(crate) fn build(ways: &[WayDef]) -> Result<Self, ContentError> {
-        let mut network = Network::default();
-        for way in ways {
-            for stretch in way.points.windows(2) {
-                network.add_stretch(stretch[0], stretch[1], way.width);
-                if network.edges.len() > MAX_EDGES {
-                    return Err(ContentError::new("ways", format!("over {MAX_EDGES} stretches")));
-                }
-            }
+    pub(crate) fn build(
+        ways: &[WayDef],
+        links: &[LinkDef],
+        first_link: PlaceId,
+        ground: &Ground,
+        settings: &Settings,
+    ) -> Result<Self, ContentError> {
+        let (radius, unchanged) = (settings.walking.radius, Tiles::default());
+        let mut terrain = Terrain::new(ground, &unchanged);
+        let mut network = weave::weave(ways, ground, &mut terrain, radius)?;
+        let mut open_tiles = ground.open_tiles()?;
+        open_tiles.extend(&network.cut_tiles);
+        open::add_links(&mut network, links, first_link, &mut terrain, settings);
+        open::add_open_ground(&mut network, &open_tiles, &mut terrain, radius);
+        open::moor_links(&mut network, ground, settings.walking.off_way);
+        let weave::Network { nodes, mut edges, .. } = network;
+        if edges.iter().all(Edge::is_link) {
+            return Err(ContentError::new(
+                "ways",
+                "the world has no way, area or mesh, so nobody could walk",
+            ));
         }
-        let Network { nodes, edges, .. } = network;
-        if edges.is_empty() {
-            return Err(ContentError::new("ways", "the world has none, so nobody could walk"));
+        for edge in
+            edges.iter_mut().filter(|edge| matches!(edge.kind, EdgeKind::Way(_) | EdgeKind::Open))
+        {
+            let middle = nodes[edge.ends[0] as usize].midpoint(nodes[edge.ends[1] as usize]);
+            edge.is_street = edge.cost <= PLEASANT * edge.length && !ground.is_indoors(middle);
         }
+        Ok(Self::index(nodes, edges, open_tiles.into_iter().collect()))
+    }
+
+    fn index(nodes: Vec<Vec3>, edges: Vec<Edge>, open_tiles: FxHashSet<[i32; 2]>) -> Self {
         let numbered = || (0..).zip(&edges);
         let mut ends: Vec<_> = numbered().flat_map(|(i, edge)| edge.ends.map(|n| (n, i))).collect();
         ends.sort_unstable();
-        let first_link = (0..=nodes.len() as u32).map(|n| ends.partition_point(|e| e.0 < n) as u32);
-        let lines = numbered().map(|(index, edge)| {
+        let first = (0..=nodes.len() as u32).map(|n| ends.partition_point(|e| e.0 < n) as u32);
+        let lines = numbered().filter(|(_, edge)| !edge.is_link()).map(|(index, edge)| {
             let [from, to] = edge.ends.map(|node| nodes[node as usize].to_array());
             GeomWithData::new(Line::new(from, to), index)
         });
-        Ok(Self {
-            first_link: first_link.collect(),
-            links: ends.iter().map(|&(_, edge)| edge).collect(),
+        let used = ends.chunk_by(|a, b| a.0 == b.0).map(|ends| ends[0].0);
+        let points = used.map(|node| GeomWithData::new(nodes[node as usize].to_array(), node));
+        let mut ways = Self {
+            first_incident: first.collect(),
+            incident: ends.iter().map(|&(_, edge)| edge).collect(),
             by_position: RTree::bulk_load(lines.collect()),
-            hierarchy: route::contract(&edges),
+            nodes_by_position: RTree::bulk_load(points.collect()),
+            parts: Vec::new(),
+            part_sizes: Vec::new(),
+            largest_part: 0,
+            open_tiles,
+            hierarchy: search::contract(&edges, nodes.len()),
             nodes,
             edges,
-        })
+        };
+        ways.find_parts();
+        ways
+    }
+
+    fn find_parts(&mut self) {
+        let (mut parts, mut sizes) = (vec![u32::MAX; self.nodes.len()], Vec::new());
+        for seed in 0..self.nodes.len() {
+            if parts[seed] != u32::MAX {
+                continue;
+            }
+            let (mut open, mut size) = (vec![seed as u32], 0.0);
+            parts[seed] = sizes.len() as u32;
+            while let Some(node) = open.pop() {
+                for edge in self.incident(node).iter().map(|&edge| self.edge(edge)) {
+                    size += edge.weight() / 2.0;
+                    let next = edge.other_end(node);
+                    if std::mem::replace(&mut parts[next as usize], sizes.len() as u32) == u32::MAX
+                    {
+                        open.push(next);
+                    }
+                }
+            }
+            sizes.push(size);
+        }
+        self.largest_part = (0..sizes.len())
+            .rev()
+            .max_by(|&a, &b| f32::total_cmp(&sizes[a], &sizes[b]))
+            .unwrap_or(0) as u32;
+        (self.parts, self.part_sizes) = (parts, sizes);
     }
 
     pub fn edges(&self) -> &[Edge] {
@@ -134,13 +207,24 @@ impl Ways {
         &self.edges[edge as usize]
     }
 
-    fn links(&self, node: u32) -> &[u32] {
+    fn incident(&self, node: u32) -> &[u32] {
         let node = node as usize;
-        &self.links[self.first_link[node] as usize..self.first_link[node + 1] as usize]
+        &self.incident[self.first_incident[node] as usize..self.first_incident[node + 1] as usize]
+    }
+
+    fn part(&self, edge: &Edge) -> u32 {
+        self.parts[edge.ends[0] as usize]
     }
 
     pub fn middle(&self, edge: &Edge) -> Vec3 {
         self.node(edge.ends[0]).midpoint(self.node(edge.ends[1]))
+    }
+
+    /// How many metres of street an edge offers for passers-by to appear on.
+    pub fn frontage(&self, edge: &Edge) -> f32 {
+        let [size, largest] =
+            [self.part(edge), self.largest_part].map(|part| self.part_sizes[part as usize]);
+        if edge.is_street && size >= largest * SMALLEST_PART { edge.weight() } else { 0.0 }
     }
 
     pub fn nearest(&self, position: Vec3) -> Foothold {
@@ -149,11 +233,20 @@ impl Ways {
         Foothold { edge: line.data, position: line.geom().nearest_point(&position).into() }
     }
 
-    /// A position anywhere on the edge's surface, short of its very sides.
+    /// The nearest few hundred, nearest first.
+    fn footholds(&self, position: Vec3) -> impl Iterator<Item = Foothold> {
+        let lines = self.by_position.nearest_neighbor_iter(position.to_array()).take(MAX_LOOKS);
+        lines.map(move |line| Foothold {
+            edge: line.data,
+            position: line.geom().nearest_point(&position.to_array()).into(),
+        })
+    }
+
+    /// A position anywhere that a walker on the edge may be.
     pub fn spot_on(&self, edge: u32, random: &mut Random) -> Vec3 {
         let edge = self.edge(edge);
         let [from, to] = edge.ends.map(|node| self.node(node));
-        let across = right_of(to - from) * edge.width * random.between(-0.4, 0.4);
+        let across = right_of(to - from) * edge.room * random.between(-0.9, 0.9);
         from.lerp(to, random.between(0.0, 1.0)) + across
     }
 }

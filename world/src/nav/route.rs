@@ -1,100 +1,242 @@
-//! Shortest routes, over a contraction hierarchy.
+//! Routes as corners to walk through, and their refinement on the tiles.
 
-use fast_paths::{FastGraph, InputGraph, PathCalculator};
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::intent::Passage;
 
-use super::{Edge, Foothold, Ways, right_of};
+use super::{
+    Closures, Edge, EdgeKind, Ways,
+    anchor::{Anchor, LEEWAY, Role},
+    right_of,
+    search::{Graph, Path, Search},
+};
+use crate::{World, ground::Terrain};
 
-/// Metres. A target farther than this from every way cannot be reached.
-pub const MAX_OFF_WAY: f32 = 50.0;
+/// Metres ahead to which a walk over open ground is straightened.
+const LOOKAHEAD: f32 = 40.0;
 
-pub(super) fn contract(edges: &[Edge]) -> FastGraph {
-    let mut graph = InputGraph::new();
-    for edge in edges {
-        graph.add_edge_bidir(edge.ends[0] as usize, edge.ends[1] as usize, weight(edge.length));
-    }
-    graph.freeze();
-    fast_paths::prepare(&graph)
+/// Metres before a way's corner from which a walker cuts it. Any sooner, and people going both
+/// ways would leave their sides for the inside of every bend.
+const CORNER_CUT: f32 = 2.5;
+
+/// A point of a route, and how the walk to it goes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Corner {
+    pub position: Vec3,
+    pub leg: Leg,
+    /// The cost of a metre of that walk.
+    pub rate: f32,
 }
 
-/// Centimetres, and never 0: `fast_paths` drops an edge that weighs nothing.
-fn weight(metres: f32) -> usize {
-    ((metres * 100.0) as usize).max(1)
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Leg {
+    Way,
+    Open,
+    /// Off the ground, or hard by a wall: walls are ignored.
+    Free,
+    Link(Passage),
 }
 
-/// The working memory of route searches. It is as large as the network, so a worker has one.
-pub struct Router(PathCalculator);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NoRoute {
+    /// An end is too far from the ground, or nothing joins the two.
+    Unreachable,
+    /// Every route has a lock, a rule or a block on it.
+    Barred,
+    /// The search ran out of work.
+    TooFar,
+}
+
+pub struct Query<'a> {
+    pub from: Vec3,
+    pub to: Vec3,
+    /// How far right of a way's middle to keep, as a fraction of the room there.
+    pub side: f32,
+    pub closures: &'a Closures,
+    pub may_pass: &'a dyn Fn(Passage) -> bool,
+}
+
+pub struct Router(Search);
 
 impl Router {
     pub fn new(ways: &Ways) -> Self {
-        Self(fast_paths::create_calculator(&ways.hierarchy))
+        Self(Search::new(ways))
     }
 
-    /// The corners of the shortest walk from `from` to `to`, ending with `to`.
-    ///
-    /// `side` is how far right of the middle to keep, as a fraction of half the way's width.
-    pub fn route(&mut self, ways: &Ways, from: Vec3, to: Vec3, side: f32) -> Option<Vec<Vec3>> {
-        let (start, end) = (ways.nearest(from), ways.nearest(to));
-        if end.position.distance(to) > MAX_OFF_WAY {
-            return None;
-        }
-        if start.edge == end.edge {
-            return Some(vec![to]);
-        }
-        let ends = |foothold: Foothold| {
-            let cost = |node| (node as usize, weight(ways.node(node).distance(foothold.position)));
-            ways.edge(foothold.edge).ends.map(cost).to_vec()
+    /// The routes' worth of work that it has done since the last call.
+    pub fn take_work(&mut self) -> usize {
+        std::mem::take(&mut self.0.work)
+    }
+
+    /// The corners of the cheapest walk, the next one last.
+    pub fn route(
+        &mut self,
+        query: &Query,
+        terrain: &mut Terrain,
+        world: &World,
+    ) -> Result<Vec<Corner>, NoRoute> {
+        self.0.work += 1;
+        let graph =
+            Graph { ways: &world.ways, overlay: &query.closures.overlay, may_pass: query.may_pass };
+        let mut anchor = |position, role| Anchor::new(position, role, graph, terrain, world);
+        let start = anchor(query.from, Role::Start).ok_or(NoRoute::Unreachable)?;
+        let is_blocked = || {
+            graph
+                .overlay
+                .patches
+                .iter()
+                .any(|patch| patch.blocks(crate::ground::Kind::Way, query.to))
         };
-        let path = self.0.calc_path_multiple_sources_and_targets(
-            &ways.hierarchy,
-            ends(start),
-            ends(end),
-        )?;
-        let line = centre_line(ways, start, path.get_nodes(), end);
-        let mut corners = keep_to_side(&line, side);
-        // Whoever is on the way already need not step to its side first, nor at the far end.
-        let is_at_hand = |corner: &Vec3, position: Vec3, foothold: Foothold| {
-            corner.distance(position) <= ways.edge(foothold.edge).width
-                && position.distance(foothold.position) <= ways.edge(foothold.edge).width / 2.0
-        };
-        while corners.pop_if(|corner| is_at_hand(corner, to, end)).is_some() {}
-        corners
-            .drain(..corners.iter().take_while(|corner| is_at_hand(corner, from, start)).count());
-        corners.push(to);
-        Some(corners)
+        let end = anchor(query.to, Role::Target)
+            .ok_or_else(|| if is_blocked() { NoRoute::Barred } else { NoRoute::Unreachable })?;
+
+        let mut corners: Vec<_> =
+            start.ashore.map(|ashore| Corner::new(ashore, Leg::Free)).into_iter().collect();
+        if is_straight(&start, &end, terrain, world) {
+            corners.push(Corner::new(end.standing(), Leg::Open));
+        } else {
+            let path = self.0.path(
+                graph,
+                (start.standing(), &start.nodes),
+                (end.standing(), &end.nodes),
+            )?;
+            corners.extend(keep_to_side(
+                &centre_line(graph, &start, &path, &end),
+                query.side,
+                [&start, &end].map(Anchor::standing),
+            ));
+        }
+        corners.extend(end.ashore.map(|_| Corner::new(end.position, Leg::Free)));
+        corners.reverse();
+        Ok(corners)
+    }
+
+    /// The whole of the cheapest walk, refined as it would be for someone near an observer.
+    pub(crate) fn path(&mut self, query: &Query, world: &World) -> Result<Vec<Vec3>, NoRoute> {
+        let mut terrain = query.closures.terrain(world);
+        let graph =
+            Graph { ways: &world.ways, overlay: &query.closures.overlay, may_pass: query.may_pass };
+        Anchor::new(query.from, Role::Target, graph, &mut terrain, world)
+            .ok_or(NoRoute::Unreachable)?;
+        let mut corners = self.route(query, &mut terrain, world)?;
+        let mut path = vec![
+            terrain
+                .settle(query.from, f32::INFINITY)
+                .filter(|_| query.from.z == 0.0)
+                .unwrap_or(query.from),
+        ];
+        while !corners.is_empty() {
+            while shorten(path[path.len() - 1], &mut corners, &mut terrain, world) {}
+            path.extend(corners.pop().map(|corner| corner.position));
+        }
+        Ok(path)
     }
 }
 
-/// The route's points, each with the width of the stretch that leads to it.
-fn centre_line(ways: &Ways, start: Foothold, nodes: &[usize], end: Foothold) -> Vec<(Vec3, f32)> {
-    let mut line = Vec::with_capacity(nodes.len() + 2);
-    let mut width = ways.edge(start.edge).width;
-    line.push((start.position, width));
-    for (index, &node) in nodes.iter().enumerate() {
-        let node = node as u32;
-        line.push((ways.node(node), width));
-        let mut onward = ways.links(node).iter().map(|&edge| ways.edge(edge));
-        let next = nodes.get(index + 1).map(|&next| next as u32);
-        width =
-            onward.find(|edge| Some(edge.other_end(node)) == next).map_or(width, |edge| edge.width);
+impl Corner {
+    pub fn new(position: Vec3, leg: Leg) -> Self {
+        Self { position, leg, rate: 1.0 }
     }
-    line.push((end.position, ways.edge(end.edge).width));
+}
+
+/// Whether the straight line is a walk that no route could better.
+fn is_straight(start: &Anchor, end: &Anchor, terrain: &mut Terrain, world: &World) -> bool {
+    let (from, to) = (start.standing(), end.standing());
+    let on_one_edge = start.foothold.zip(end.foothold).map(|(a, b)| {
+        let room = world.ways.edge(a.edge).room + 0.02;
+        a.edge == b.edge && a.position.distance(from) <= room && b.position.distance(to) <= room
+    });
+    let mut is_plain = || {
+        terrain
+            .walk(from, to, world.settings.walking.radius - LEEWAY)
+            .is_some_and(|cost| cost <= from.distance(to) * 1.02 + 0.01)
+    };
+    let is_near =
+        from.distance(to) <= if on_one_edge.is_some() { 2.0 * CORNER_CUT } else { LOOKAHEAD };
+    on_one_edge == Some(true) || is_near && is_plain()
+}
+
+/// The route's points, each with the room on the walk that leads to it.
+fn centre_line(graph: Graph, start: &Anchor, path: &Path, end: &Anchor) -> Vec<(Corner, f32)> {
+    let along = |edge: &Edge, from: u32, position: Vec3| {
+        let leg = match edge.kind {
+            EdgeKind::Way(_) => Leg::Way,
+            EdgeKind::Open => Leg::Open,
+            _ => edge.passage_from(from).map_or(Leg::Free, Leg::Link),
+        };
+        (Corner { position, leg, rate: edge.cost / edge.length.max(0.01) }, edge.room)
+    };
+    let reach = |anchor: &Anchor, node: u32, position: Vec3| match anchor.foothold {
+        Some(foothold) => along(graph.ways.edge(foothold.edge), node, position),
+        None => {
+            let cost =
+                anchor.nodes.iter().find(|other| other.0 == node).map_or(0.0, |other| other.1);
+            let rate = (cost / graph.node(node).distance(anchor.standing()).max(0.01)).max(1.0);
+            (Corner { position, leg: Leg::Open, rate }, 0.0)
+        }
+    };
+    let mut node = path.first;
+    let mut line: Vec<_> =
+        start.foothold.map(|foothold| reach(start, node, foothold.position)).into_iter().collect();
+    if start.foothold.zip(end.foothold).is_none_or(|(a, b)| a.edge != b.edge) {
+        line.push(reach(start, node, graph.node(node)));
+        for edge in &path.edges {
+            line.push(along(edge, node, graph.node(edge.other_end(node))));
+            node = edge.other_end(node);
+        }
+    }
+    line.extend(end.foothold.map(|foothold| reach(end, node, foothold.position)));
+    line.push(reach(end, node, end.standing()));
     line
 }
 
-fn keep_to_side(line: &[(Vec3, f32)], side: f32) -> Vec<Vec3> {
-    let mut corners: Vec<Vec3> = Vec::with_capacity(line.len() + 1);
-    for (index, &(point, width)) in line.iter().enumerate() {
-        let before = line[index.saturating_sub(1)].0;
-        let (after, width_after) = line[(index + 1).min(line.len() - 1)];
-        let onward = (point - before).normalize_or_zero() + (after - point).normalize_or_zero();
-        let corner = point + right_of(onward) * side * width.min(width_after) / 2.0;
+fn keep_to_side(line: &[(Corner, f32)], side: f32, [from, to]: [Vec3; 2]) -> Vec<Corner> {
+    let mut corners: Vec<Corner> = Vec::with_capacity(line.len());
+    for (index, pair) in line.windows(2).enumerate() {
+        let ((corner, room), (after, room_after)) = (pair[0], pair[1]);
+        let (point, before) = (corner.position, line[index.saturating_sub(1)].0.position);
+        let (room, is_last) = (room.min(room_after), index + 2 == line.len());
+        let after_point = if is_last && corner.leg == Leg::Way { point } else { after.position };
+        let onward =
+            (point - before).normalize_or_zero() + (after_point - point).normalize_or_zero();
+        let position = point + right_of(onward) * side * room;
+
+        // Whoever is on the way already need not step to its side first, nor at the far end.
+        let is_at_hand = corners.is_empty() && point.distance(from) <= room
+            || point.distance(to) <= room && index + 3 >= line.len();
         // On the inside of a tight bend, the shifted line would double back.
         let doubles_back =
-            corners.last().is_some_and(|&last| (corner - last).dot(point - before) < 0.0);
-        if !doubles_back || index + 1 == line.len() {
-            corners.push(corner);
+            corners.last().is_some_and(|last| (position - last.position).dot(point - before) < 0.0);
+        if room == 0.0 || !is_at_hand && !doubles_back {
+            corners.push(Corner { position, ..corner });
         }
     }
+    corners.extend(line.last().map(|&(corner, _)| corner));
     corners
+}
+
+/// Drops the next corner if the one after can be walked straight to from `here`, at no more cost.
+pub fn shorten(
+    here: Vec3,
+    corners: &mut Vec<Corner>,
+    terrain: &mut Terrain,
+    world: &World,
+) -> bool {
+    let &mut [.., ref mut after, next] = &mut corners[..] else { return false };
+    let (first, second) = (here.distance(next.position), next.position.distance(after.position));
+    let is_in_reach = match (next.leg, after.leg) {
+        (Leg::Way, Leg::Way) => first <= CORNER_CUT,
+        (Leg::Way | Leg::Open, Leg::Way | Leg::Open) => {
+            first <= CORNER_CUT || first + second <= LOOKAHEAD
+        }
+        _ => false,
+    };
+    // Someone at the corner goes on whatever it costs, since nobody hits a point exactly.
+    let most =
+        if first < 0.5 { f32::INFINITY } else { (first * next.rate + second * after.rate) * 1.01 };
+    let walk = is_in_reach
+        .then(|| terrain.walk(here, after.position, world.settings.walking.radius - LEEWAY));
+    let Some(cost) = walk.flatten().filter(|&cost| cost <= most) else { return false };
+    after.rate = (cost / here.distance(after.position).max(0.01)).max(1.0);
+    corners.pop().is_some()
 }

@@ -38,3 +38,41 @@ fn the_frame_benchmark_mirrors_a_crowd_that_moves() {
         "{cost}"
     );
 }
+
+#[test]
+fn a_crowd_walks_through_itself_with_headway_and_no_overlap() {
+    let crowd: Value =
+        serde_json::from_str(&Desk::default().run("bench crowd --agents 400 --json").stdout)
+            .unwrap();
+    assert!(crowd["progress"].as_f64() >= Some(1.1) && crowd["overlaps"] == 0, "{crowd}");
+    assert!(crowd["baseline"]["progress"].as_f64() > Some(0.5));
+}
+
+#[test]
+fn people_walk_as_they_did_in_the_published_experiments() {
+    let walking: Value =
+        serde_json::from_str(&Desk::default().run("bench walking --json").stdout).unwrap();
+    let number = |value: &Value| value.as_f64().unwrap();
+    let rows = |key: &str| walking[key].as_array().unwrap();
+    assert!((26.0..=34.0).contains(&number(&walking["corridor_seconds"])));
+    assert!(walking["corner"]["arrived"] == 20 && number(&walking["corner"]["nearest_wall"]) > 0.2);
+    assert!(
+        rows("speeds")
+            .iter()
+            .all(|row| (number(&row["speed"]) - number(&row["weidmann"])).abs() <= 0.25),
+        "{}",
+        walking["speeds"]
+    );
+
+    let specific = |row: &Value| number(&row["people_per_metre_second"]);
+    assert!(
+        rows("flows").iter().all(|row| (1.2..=2.1).contains(&specific(row))),
+        "{}",
+        walking["flows"]
+    );
+    assert!(
+        rows("flows").is_sorted_by_key(|row| specific(row) * number(&row["width"])),
+        "{}",
+        walking["flows"]
+    );
+}

@@ -3,6 +3,7 @@
 mod bad_input;
 mod bench;
 mod maps;
+mod path;
 mod pbf;
 mod run;
 

@@ -1,0 +1,75 @@
+//! The queue at a link, and whose turn it is.
+//!
+//! It is soft state: those who wait keep asking, so one who has gone drops out by itself, and a
+//! restarted owner learns the queue again. Only the tokens are grants.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{AgentId, Tick, claim::Queuing};
+use townsfolk_world::World;
+
+/// Seconds of silence after which someone has left the queue, and after which one is not ready.
+const SILENCE: f32 = 2.5;
+const UNREADY: f32 = 0.5;
+
+/// Those who wait on one side.
+const LONGEST_QUEUE: usize = 1024;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Gate {
+    /// Forwards, and in reverse.
+    queues: [Vec<Waiter>; 2],
+    /// The side that was last let through, and how many of it in a row.
+    flow: Option<(usize, u16)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Waiter {
+    agent: AgentId,
+    asked: Tick,
+    is_ready: bool,
+}
+
+impl Gate {
+    /// Lets `agent` through, or says where in the queue it is to wait. `tokens` is how many are
+    /// held, and how many there are.
+    pub fn admit(
+        &mut self,
+        agent: AgentId,
+        queuing: Queuing,
+        [held, tokens]: [usize; 2],
+        now: Tick,
+        world: &World,
+    ) -> Result<(), u16> {
+        let [silence, unready] = [SILENCE, UNREADY].map(|seconds| world.clock.ticks(seconds) + 4);
+        for queue in &mut self.queues {
+            queue.retain(|waiter| now.since(waiter.asked) <= silence);
+            queue
+                .iter_mut()
+                .for_each(|waiter| waiter.is_ready &= now.since(waiter.asked) <= unready);
+        }
+        let side = usize::from(queuing.is_reversed);
+        let queue = &mut self.queues[side];
+        let place = queue.iter().position(|waiter| waiter.agent == agent).unwrap_or(queue.len());
+        let waiter = Waiter { agent, asked: now, is_ready: queuing.is_ready };
+        match queue.get_mut(place) {
+            Some(known) => *known = waiter,
+            None if place < LONGEST_QUEUE => queue.push(waiter),
+            None => return Err(u16::MAX),
+        }
+
+        let first_ready =
+            self.queues.each_ref().map(|queue| queue.iter().position(|waiter| waiter.is_ready));
+        let (is_flowing, run) = self.flow.map_or((false, 0), |(last, run)| (last == side, run));
+        let has_had_its_turn = run >= world.settings.links.turn;
+        let must_give_way = first_ready[1 - side].is_some()
+            && self.flow.is_some()
+            && is_flowing == has_had_its_turn;
+        let is_open = !must_give_way && (held == 0 || is_flowing && held < tokens);
+        if is_open && first_ready[side] == Some(place) {
+            self.queues[side].remove(place);
+            self.flow = Some((side, if is_flowing { run.saturating_add(1) } else { 1 }));
+            return Ok(());
+        }
+        Err(if is_open && place == 0 { 0 } else { place as u16 + 1 })
+    }
+}

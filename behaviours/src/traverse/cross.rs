@@ -1,0 +1,229 @@
+//! Crosses a door, a ladder or a jump: queues for a token, lines up, crosses and lets go.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_messages::{
+    Tick,
+    claim::Refused,
+    intent::{Gait, Intent, MoveEnd, Passage},
+    request::Question,
+};
+
+/// Metres from the link's end within which someone is ready for a token.
+const READY: f32 = 2.2;
+
+/// Metres within which someone counts as on a spot in the queue, or at the link's end.
+const CLOSE_ENOUGH: f32 = 0.6;
+
+/// Seconds between asking for a turn: at the front, and farther back.
+const ASK_EVERY: [f32; 2] = [0.1, 0.7];
+
+/// The places in a queue that count as its front.
+const FRONT: u16 = 3;
+
+/// Seconds for which a token may be held on the way to the link's end.
+const ALIGN_WITHIN: f32 = 8.0;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TraverseTuning {
+    patience: f32,
+}
+
+impl Tuning for TraverseTuning {
+    const NAME: &'static str = Traverse::NAME;
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        (self.patience >= 1.0)
+            .then_some(())
+            .ok_or_else(|| format!("patience: {} is less than a second", self.patience))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Traverse {
+    link: String,
+    /// Whether to go from its second end to its first.
+    #[serde(default)]
+    reverse: bool,
+    #[serde(default)]
+    gait: Gait,
+    #[serde(default)]
+    phase: Phase,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    #[default]
+    New,
+    /// At this place, since this tick.
+    Queuing {
+        place: u16,
+        since: Tick,
+    },
+    Aligning,
+    /// The host may be animating it.
+    Opening,
+    Crossing,
+    /// It has given up, and is getting out of the doorway.
+    Clearing {
+        reason: String,
+    },
+}
+
+/// The link as seen from one side.
+#[derive(Clone, Copy)]
+struct Way {
+    passage: Passage,
+    from: Vec3,
+    to: Vec3,
+    speed: Option<f32>,
+}
+
+impl Traverse {
+    fn way(&self, places: Places) -> Option<Way> {
+        let passage = places.passage(&self.link, self.reverse)?;
+        let link = places.link(passage).link.as_ref()?;
+        let [from, to] = [self.reverse, !self.reverse].map(|end| link.ends[usize::from(end)]);
+        Some(Way { passage, from, to, speed: link.speed })
+    }
+
+    fn go(&self, target: Vec3, context: &mut TaskContext) {
+        context.body().intend(Intent::Move { target, gait: self.gait, within: CLOSE_ENOUGH });
+    }
+
+    /// Asks for a turn, unless the queue has stood still for too long.
+    fn ask(&mut self, way: Way, (place, since): (u16, Tick), context: &mut TaskContext) -> Step {
+        let is_loaded = context.is_loaded(way.to);
+        if context.seconds_since(since) > context.tuning::<TraverseTuning>().patience {
+            return self.give_up(way, if is_loaded { "jammed" } else { "unloaded" }, context);
+        }
+        if !is_loaded {
+            return self.wait_at(way, place.max(1), context);
+        }
+        let is_ready = context.body().position().distance(way.from) <= READY;
+        match context.claims().queue(way.passage, is_ready) {
+            Err(Refused::Barred) => self.give_up(way, "barred", context),
+            // The answer comes long before this.
+            _ => Step::wait(2.0),
+        }
+    }
+
+    fn wait_at(&mut self, way: Way, place: u16, context: &mut TaskContext) -> Step {
+        if !matches!(self.phase, Phase::Queuing { place: before, .. } if before == place) {
+            self.phase = Phase::Queuing { place, since: context.tick() };
+            let spot = context
+                .places()
+                .queue(way.passage)
+                .get(usize::from(place).wrapping_sub(1))
+                .copied();
+            let is_far = context.body().position().distance(way.from) > READY;
+            match spot {
+                Some(spot) => self.go(spot, context),
+                None if place == 0 || place == 1 && is_far => self.go(way.from, context),
+                None => context.body().stand(None),
+            }
+        }
+        Step::wait(ASK_EVERY[usize::from(place > FRONT)])
+    }
+
+    fn give_up(&mut self, way: Way, reason: &str, context: &mut TaskContext) -> Step {
+        let is_in_the_doorway = context.body().position().distance(way.from) <= READY;
+        let aside = context
+            .places()
+            .queue(way.passage)
+            .iter()
+            .find(|spot| spot.distance(way.from) > READY)
+            .copied();
+        let Some(target) = aside.filter(|_| is_in_the_doorway) else {
+            return Step::fail(reason.to_owned());
+        };
+        context.claims().release_all();
+        context.body().intend(Intent::Move { target, gait: self.gait, within: 1.0 });
+        self.phase = Phase::Clearing { reason: reason.into() };
+        Step::wait(ALIGN_WITHIN)
+    }
+
+    fn open(&mut self, way: Way, context: &mut TaskContext) -> Step {
+        if !context.facts().allow(way.passage) {
+            return self.give_up(way, "barred", context);
+        }
+        self.phase = Phase::Opening;
+        context.host().ask(Question::Traverse {
+            link: self.link.clone(),
+            from: way.from,
+            to: way.to,
+        });
+        // The request's own deadline ends the wait.
+        Step::wait(f32::INFINITY)
+    }
+}
+
+impl Task for Traverse {
+    const NAME: &'static str = "traverse";
+    const STATE: &'static [&'static str] = &["phase"];
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let Some(way @ Way { from, to, speed, .. }) = self.way(context.places()) else {
+            return Step::fail("gone");
+        };
+        match (&self.phase, signal) {
+            (_, Signal::Started) => {
+                let _ = self.wait_at(way, 0, context);
+                self.ask(way, (0, context.tick()), context)
+            }
+            (&Phase::Queuing { place, since }, Signal::Deadline) => {
+                self.ask(way, (place, since), context)
+            }
+            (Phase::Queuing { .. }, Signal::Refused(_, Refused::Gone)) => Step::fail("gone"),
+            (Phase::Queuing { .. }, Signal::Refused(_, Refused::Queued(place))) => {
+                self.wait_at(way, place, context)
+            }
+            (&Phase::Queuing { place, .. }, Signal::Refused(..)) => {
+                self.wait_at(way, place.max(1), context)
+            }
+            (Phase::Queuing { .. }, Signal::Granted(..)) => {
+                self.phase = Phase::Aligning;
+                self.go(from, context);
+                Step::wait(ALIGN_WITHIN)
+            }
+            (
+                Phase::Queuing { .. } | Phase::Aligning,
+                Signal::Moved(end @ (MoveEnd::NoPath | MoveEnd::Barred | MoveEnd::AtLink(_))),
+            ) => Step::fail(if end == MoveEnd::Barred { "barred" } else { "no_path" }),
+            (Phase::Aligning, Signal::Moved(MoveEnd::Arrived)) => self.open(way, context),
+            (Phase::Aligning, Signal::Moved(_) | Signal::Deadline) => {
+                self.give_up(way, "jammed", context)
+            }
+            (Phase::Aligning, Signal::Revoked(_)) => self.give_up(way, "revoked", context),
+            (Phase::Opening, Signal::Answered(..) | Signal::Unanswered(_)) => {
+                self.phase = Phase::Crossing;
+                context.body().intend(Intent::Cross { from, to, gait: self.gait, speed });
+                // A crossing cannot be held up, and the host's has its own deadline.
+                Step::wait(f32::INFINITY)
+            }
+            (Phase::Crossing, Signal::Moved(MoveEnd::Arrived)) => Step::succeed("crossed"),
+            (Phase::Crossing, Signal::Moved(end)) => Step::fail(end.name()),
+            (Phase::Clearing { reason }, Signal::Moved(_) | Signal::Deadline) => {
+                Step::fail(reason.clone())
+            }
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        match self.phase {
+            Phase::New | Phase::Queuing { .. } => "queuing",
+            Phase::Aligning => "aligning",
+            Phase::Opening | Phase::Crossing => "crossing",
+            Phase::Clearing { .. } => "clearing",
+        }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        self.way(places).map(drop).ok_or_else(|| format!("no link `{}`", self.link))
+    }
+}

@@ -1,0 +1,70 @@
+use std::{fs, path::PathBuf};
+
+use crate::Desk;
+
+const GRID: &str = "type octile\nheight 3\nwidth 7\nmap\n..@..@.\n..@..@.\n.....@.\n";
+
+#[test]
+fn path_prints_a_distance_or_unreachable_for_each_row_however_the_file_was_saved() {
+    let desk = Desk::default();
+    desk.write("g.map", GRID);
+    for queries in [
+        "x0,y0,x1,y1\n0.5,0.5,0.5,2.5\n0.5,0.5,6.5,0.5\n2.5,0.5,0.5,0.5\n1.5,0.5,3.5,0.5\n",
+        "\u{feff}Trips\r\n\r\nY0; X0 ;X1;Y1\r\n0,5;0,5;0,5;2,5\r\n;;;\r\n0,5;0,5;6,5;0,5\r\n0,5;2,5;0,5;0,5\r\n0,5;1,5;3,5;0,5",
+    ] {
+        let stdout = desk.write("q.csv", queries).run("path g.map --queries q.csv").stdout;
+        let lines: Vec<_> = stdout.lines().collect();
+        assert_eq!(lines[..3], ["2.000", "unreachable", "unreachable"]);
+        assert!((4.6..5.6).contains(&lines[3].parse::<f32>().unwrap()), "round the wall: {stdout}");
+    }
+    for (queries, cause) in [
+        ("1,2,3,4", "needs the header"),
+        ("x0,y0,x1,y1\n1,2,,4", "line 2: x1 is ``"),
+        ("x0,y0,x1,y1\n1,2,NaN,4", "line 2: position"),
+    ] {
+        let ran = desk.write("q.csv", queries).try_run("path g.map --queries q.csv");
+        assert!(ran.status == 2 && ran.stderr.contains(cause), "{}", ran.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs TOWNSFOLK_GRIDS, a folder of Moving AI maps with their scenarios"]
+fn every_benchmark_scenario_is_found_short_and_clear_of_walls() {
+    let folder = PathBuf::from(std::env::var_os("TOWNSFOLK_GRIDS").unwrap());
+    let map = fs::read_to_string(folder.join("Berlin_0_256.map")).unwrap();
+    let scenarios = fs::read_to_string(folder.join("Berlin_0_256.map.scen")).unwrap();
+    let cells: Vec<&[u8]> = map.lines().skip(4).map(str::as_bytes).collect();
+    let rows: Vec<Vec<f64>> = scenarios
+        .lines()
+        .skip(1)
+        .map(|row| row.split('\t').skip(4).map(|n| n.parse().unwrap()).collect())
+        .collect();
+    let queries: String = rows
+        .iter()
+        .map(|row| format!("\n{}.5,{}.5,{}.5,{}.5", row[0], row[1], row[2], row[3]))
+        .collect();
+
+    let desk = Desk::default();
+    let ran = desk
+        .write("b.map", &map)
+        .write("q.csv", format!("x0,y0,x1,y1{queries}"))
+        .run("path b.map --queries q.csv --corners");
+    let mut ratios = Vec::new();
+    for (line, row) in ran.stdout.lines().zip(&rows) {
+        let numbers: Vec<f64> = line.split([' ', ',']).map(|n| n.parse().expect(line)).collect();
+        let (length, optimum, corners) =
+            (numbers[0], row[4], numbers[1..].chunks(3).collect::<Vec<_>>());
+        assert!(length <= optimum * 1.05 + 1.0, "{length} for {row:?}");
+        for (leg, n) in
+            corners.windows(2).flat_map(|leg| (0..=1000).map(move |n| (leg, f64::from(n) / 1000.0)))
+        {
+            let [x, y] = [0, 1].map(|axis| leg[0][axis] + (leg[1][axis] - leg[0][axis]) * n);
+            assert_eq!(cells[y as usize][x as usize], b'.', "{line}");
+        }
+        ratios.push(length / optimum);
+    }
+    let (mean, worst) =
+        (ratios.iter().sum::<f64>() / 930.0, ratios.iter().copied().fold(0.0, f64::max));
+    println!("of the grid optimum: {mean:.4} on average, and {worst:.4} at worst");
+    assert!(ratios.len() == 930 && mean <= 1.0);
+}

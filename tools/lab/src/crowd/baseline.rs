@@ -1,0 +1,60 @@
+//! The same crowd under dodgy_2d's ORCA.
+
+use std::{borrow::Cow, time::Duration};
+
+use cpu_time::ProcessTime;
+use dodgy_2d::{Agent, AvoidanceOptions};
+use townsfolk::Vec2;
+
+use super::{GOAL, Grid, RADIUS, SPEED, STEP, Start};
+
+/// Metres within which neighbours count, as for our own; and the seconds looked ahead.
+const SIGHT: f32 = 2.0;
+const OPTIONS: AvoidanceOptions =
+    AvoidanceOptions { obstacle_margin: 0.0, time_horizon: 1.0, obstacle_time_horizon: 1.0 };
+
+pub struct Orca {
+    agents: Vec<Agent>,
+    goals: Vec<dodgy_2d::Vec2>,
+}
+
+impl Orca {
+    pub fn new(starts: &[Start]) -> Self {
+        let agent = |&(from, _): &Start| Agent {
+            position: from.to_array().into(),
+            velocity: dodgy_2d::Vec2::ZERO,
+            radius: RADIUS,
+            avoidance_responsibility: 1.0,
+        };
+        Self {
+            agents: starts.iter().map(agent).collect(),
+            goals: starts
+                .iter()
+                .map(|&(from, way)| (from + way * GOAL).to_array().into())
+                .collect(),
+        }
+    }
+
+    fn positions(&self) -> Vec<Vec2> {
+        self.agents.iter().map(|agent| agent.position.to_array().into()).collect()
+    }
+
+    pub fn step(&mut self) -> (Duration, Vec<Vec2>) {
+        let (began, positions) = (ProcessTime::now(), self.positions());
+        let (grid, mut neighbours) = (Grid::new(SIGHT, &positions), Vec::new());
+        let avoid = |(index, agent): (usize, &Agent)| {
+            let near = grid.around(positions[index]).filter(|&other| {
+                other != index && positions[other].distance(positions[index]) < SIGHT
+            });
+            neighbours.clear();
+            neighbours.extend(near.map(|other| Cow::Borrowed(&self.agents[other])));
+            let wanted = (self.goals[index] - agent.position).normalize_or_zero() * SPEED;
+            agent.compute_avoiding_velocity(&neighbours, &[], wanted, SPEED, STEP, &OPTIONS)
+        };
+        let velocities: Vec<_> = self.agents.iter().enumerate().map(avoid).collect();
+        for (agent, velocity) in self.agents.iter_mut().zip(velocities) {
+            (agent.velocity, agent.position) = (velocity, agent.position + velocity * STEP);
+        }
+        (began.elapsed(), self.positions())
+    }
+}

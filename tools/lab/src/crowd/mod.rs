@@ -1,0 +1,169 @@
+//! Crowds on the production mover: its speed beside a baseline, and its likeness to real people.
+
+mod baseline;
+mod walking;
+
+use std::{collections::HashMap, time::Duration};
+
+use cpu_time::ProcessTime;
+use serde::Serialize;
+use townsfolk::{
+    AgentId, Command, Error, ObserverId, Spawn, Town, Vec2, Vec3, WorldBuilder, go_to,
+    layout::{AreaDef, Layout},
+    task::Random,
+};
+pub use walking::Walking;
+
+const RADIUS: f32 = 0.25;
+const SPEED: f32 = 1.34;
+
+/// People per square metre at the start.
+const DENSITY: f32 = 0.5;
+
+const STEPS: u32 = 100;
+const STEP: f32 = 0.1;
+
+/// Metres to each goal: farther than anyone gets.
+const GOAL: f32 = 20.0;
+
+/// Metres by which two may overlap and not count.
+const TOLERANCE: f32 = 0.05;
+
+#[derive(Serialize)]
+pub struct Crowd {
+    pub agents: u32,
+    #[serde(flatten)]
+    pub own: Figures,
+    /// Of dodgy_2d, given the same neighbours from a grid.
+    pub baseline: Figures,
+}
+
+#[derive(Serialize)]
+pub struct Figures {
+    pub steps_per_cpu_second: f64,
+    /// The mean speed toward the goal.
+    pub progress: f32,
+    /// The most pairs that overlapped in any step.
+    pub overlaps: usize,
+}
+
+/// Where someone starts, and which way it goes.
+type Start = (Vec2, Vec2);
+
+impl Crowd {
+    pub fn measure(agents: u32, workers: usize) -> Result<Self, Error> {
+        let (across, spacing) = ((agents as f32).sqrt().ceil() as u32, DENSITY.sqrt().recip());
+        let mut random = Random::keyed([1]);
+        let start = |n: u32| {
+            let jitter = Vec2::new(random.between(-0.3, 0.3), random.between(-0.3, 0.3));
+            let way = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y][random.below(4)];
+            (
+                Vec2::new((n % across) as f32, (n / across) as f32) * spacing + jitter + GOAL + 1.0,
+                way,
+            )
+        };
+        let starts: Vec<Start> = (0..agents).map(start).collect();
+
+        let side = across as f32 * spacing + 2.0 * (GOAL + 1.0);
+        let settings =
+            "time.ticks_per_second = 10\nwalking = { spread = 0, routes_per_tick = 1000000 }";
+        let mut town =
+            town(&[[0.0, 0.0], [side, 0.0], [side, side], [0.0, side]], settings, workers, 0)?;
+        let ids = send_off(&mut town, starts.iter().map(|&(from, way)| (from, from + way * GOAL)))?;
+        let own = Figures::of(&starts, || {
+            let began = ProcessTime::now();
+            town.step(1)?;
+            let took = began.elapsed();
+            Ok((took, positions(&mut town, &ids)))
+        })?;
+        let mut peers = baseline::Orca::new(&starts);
+        Ok(Self { agents, own, baseline: Figures::of(&starts, || Ok(peers.step()))? })
+    }
+}
+
+impl Figures {
+    fn of(
+        starts: &[Start],
+        mut step: impl FnMut() -> Result<(Duration, Vec<Vec2>), Error>,
+    ) -> Result<Self, Error> {
+        let (mut time, mut most, mut last) = (Duration::ZERO, 0, Vec::new());
+        for _ in 0..STEPS {
+            let (took, positions) = step()?;
+            (time, most, last) = (time + took, most.max(overlaps(&positions)), positions);
+        }
+        let metres: f32 =
+            starts.iter().zip(last).map(|(&(from, way), to)| (to - from).dot(way)).sum();
+        Ok(Self {
+            steps_per_cpu_second: f64::from(STEPS) * starts.len() as f64 / time.as_secs_f64(),
+            progress: metres / starts.len() as f32 / (STEPS as f32 * STEP),
+            overlaps: most,
+        })
+    }
+}
+
+/// A town on one area, with everyone in the near tier.
+fn town(outline: &[[f32; 2]], settings: &str, workers: usize, seed: u64) -> Result<Town, Error> {
+    let mut layout = Layout::default();
+    layout.area.push(AreaDef::new(outline.iter().map(|&[x, y]| Vec3::new(x, y, 0.0)).collect()));
+    let world = WorldBuilder::new()
+        .toml(settings)?
+        .toml("population.behaviour = 'idle'")?
+        .layout(layout)
+        .near_radius(f32::INFINITY)
+        .build()?;
+    let mut town =
+        Town::builder(&world).workers(workers).seed(seed).command_capacity(1 << 20).lockstep()?;
+    town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO })?;
+    Ok(town)
+}
+
+/// Spawns people, and orders each to its goal from the next tick on.
+fn send_off(
+    town: &mut Town,
+    trips: impl Iterator<Item = (Vec2, Vec2)>,
+) -> Result<Vec<AgentId>, Error> {
+    let spawn = |(from, to): (Vec2, Vec2)| {
+        Ok((town.spawn(Spawn::at(from.extend(0.0)).heading((to - from).to_angle()))?, to))
+    };
+    let people = trips.map(spawn).collect::<Result<Vec<_>, Error>>()?;
+    town.step(1)?;
+    people.into_iter().map(|(id, to)| town.order(id, go_to(to.extend(0.0))).map(|_| id)).collect()
+}
+
+fn positions(town: &mut Town, ids: &[AgentId]) -> Vec<Vec2> {
+    town.drain_events();
+    let all: HashMap<_, _> =
+        town.frame().people().map(|person| (person.id, person.pose.position.truncate())).collect();
+    ids.iter().map(|id| all[id]).collect()
+}
+
+/// People by square cells, for finding neighbours.
+struct Grid(f32, HashMap<[i32; 2], Vec<usize>>);
+
+impl Grid {
+    fn new(size: f32, positions: &[Vec2]) -> Self {
+        let mut grid = Self(size, HashMap::new());
+        for (index, position) in positions.iter().enumerate() {
+            grid.1.entry((position / size).floor().as_ivec2().to_array()).or_default().push(index);
+        }
+        grid
+    }
+
+    fn around(&self, position: Vec2) -> impl Iterator<Item = usize> {
+        let [x, y] = (position / self.0).floor().as_ivec2().to_array();
+        (0..9)
+            .filter_map(move |cell| self.1.get(&[x - 1 + cell % 3, y - 1 + cell / 3]))
+            .flatten()
+            .copied()
+    }
+}
+
+fn overlaps(positions: &[Vec2]) -> usize {
+    let (grid, least) = (Grid::new(2.0 * RADIUS, positions), 2.0 * RADIUS - TOLERANCE);
+    let touching = |(index, &own): (usize, &Vec2)| {
+        grid.around(own)
+            .filter(|&other| other > index && positions[other].distance(own) < least)
+            .count()
+    };
+    positions.iter().enumerate().map(touching).sum()
+}

@@ -1,0 +1,127 @@
+//! How a body takes up a new intent.
+
+use glam::Vec3;
+use townsfolk_messages::{
+    AgentId, Cause, Tick,
+    intent::{Intent, IntentRevision},
+};
+
+use super::{
+    Bodies, Pose,
+    trip::{Crossing, Trip},
+};
+use crate::{
+    World,
+    nav::{Corner, Leg},
+};
+
+/// Metres. A target that has moved no farther keeps its route.
+const SAME_TARGET: f32 = 1.0;
+
+impl Bodies {
+    /// Gives a body a new intent, from tick `now` on. An old revision is ignored.
+    pub fn revise(
+        &mut self,
+        id: AgentId,
+        new: IntentRevision,
+        cause: Cause,
+        now: Tick,
+        world: &World,
+    ) {
+        let Some(at) = self.find(id).filter(|&at| new.revision > self.courses[at].revision) else {
+            return;
+        };
+        let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
+        pose.position = pose.position_at(now.previous(), world.clock.step());
+        pose.as_of = now.previous().max(pose.as_of);
+        course.revision = new.revision;
+
+        // Nobody stops half-way up a ladder: it first gets off by the nearer end.
+        if let Some(trip) = &mut course.trip
+            && let Some(crossing) = &mut trip.crossing
+        {
+            let [back, on] = crossing.ends;
+            let nearer =
+                if pose.position.distance(back) < pose.position.distance(on) { back } else { on };
+            (crossing.then, trip.corners, pose.due) =
+                (Some((new.intent, cause)), vec![Corner::new(nearer, Leg::Free)], now);
+            return self.mark(at);
+        }
+        self.take_up(at, new.intent, cause, now, world);
+    }
+
+    pub(super) fn take_up(
+        &mut self,
+        at: usize,
+        intent: Intent,
+        cause: Cause,
+        now: Tick,
+        world: &World,
+    ) {
+        self.mark(at);
+        match intent {
+            Intent::Move { target, gait, within } => {
+                let speed = self.courses[at].speed(gait, &world.settings.walking);
+                self.set_off(at, Trip { within, ..Trip::new(target, speed, cause, now) }, now);
+            }
+            Intent::Cross { from, to, gait, speed } => {
+                let speed = speed.unwrap_or(self.courses[at].speed(gait, &world.settings.walking));
+                self.cross(at, [from, to], Trip::new(to, speed, cause, now), now);
+            }
+            Intent::Stand { heading } => {
+                let pose = self.halt(at, now, world.clock.step());
+                pose.heading = heading.unwrap_or(pose.heading);
+            }
+            _ => {}
+        }
+    }
+
+    /// Stops a body where it is, and ends its trip without a report.
+    pub(super) fn halt(&mut self, at: usize, now: Tick, step: f32) -> &mut Pose {
+        let pose = &mut self.poses[at];
+        pose.hold(now, step);
+        (pose.velocity, pose.due) = (Vec3::ZERO, Tick::NEVER);
+        let at = self.set_still(at);
+        self.mark(at);
+        self.courses[at].trip = None;
+        &mut self.poses[at]
+    }
+
+    fn set_off(&mut self, at: usize, mut trip: Trip, now: Tick) {
+        let mut was_queued = false;
+        if let Some(before) = self.courses[at].trip.take() {
+            was_queued = before.planned_for.is_none();
+            trip.corners = before.corners;
+            // A walker who has been told of a link would not be told again.
+            let is_untold = before.link.is_none_or(|(_, is_told)| !is_told);
+            trip.planned_for = before
+                .planned_for
+                .filter(|planned| is_untold && planned.distance(trip.target) <= SAME_TARGET);
+            if trip.planned_for.is_some() {
+                (trip.link, trip.headway) = (before.link, before.headway);
+            }
+        }
+        if let Some(end) =
+            trip.corners.first_mut().filter(|_| trip.planned_for.is_some() && trip.link.is_none())
+        {
+            end.position = trip.target.with_z(end.position.z);
+        }
+        self.poses[at].due =
+            if trip.corners.is_empty() && trip.planned_for.is_none() { Tick::NEVER } else { now };
+        self.unplanned.extend((trip.planned_for.is_none() && !was_queued).then_some(self.ids[at]));
+        self.courses[at].trip = Some(Box::new(trip));
+        self.set_moving(at);
+    }
+
+    fn cross(&mut self, at: usize, [from, to]: [Vec3; 2], mut trip: Trip, now: Tick) {
+        let id = self.ids[at];
+        self.unplanned.retain(|&queued| queued != id);
+        let is_short_of_it = self.poses[at].position.distance(to) >= from.distance(to);
+        let corners = [to].into_iter().chain(is_short_of_it.then_some(from));
+        trip.corners = corners.map(|corner| Corner::new(corner, Leg::Free)).collect();
+        (trip.planned_for, trip.crossing) =
+            (Some(to), Some(Box::new(Crossing { ends: [from, to], then: None })));
+        (self.courses[at].trip, self.poses[at].due) = (Some(Box::new(trip)), now);
+        self.set_moving(at);
+    }
+}

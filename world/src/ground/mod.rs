@@ -1,0 +1,167 @@
+//! What can be walked on and what is in the way, as patches; and tiles of them, made on demand.
+
+mod patch;
+mod shapes;
+mod terrain;
+mod tile;
+mod walls;
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, PoisonError, RwLock},
+};
+
+use glam::{IVec2, Vec3};
+pub use patch::{Kind, Patch, Stuff};
+use rstar::RTree;
+use rustc_hash::FxHashMap;
+pub use shapes::Shapes;
+pub use terrain::Terrain;
+pub use tile::{TILE, Tile, tile_at, tile_bounds, tiles_over};
+use townsfolk_content::ContentError;
+pub use walls::Wall;
+
+use crate::plane::{self, Bounds};
+
+/// Metres of height within which two pieces of ground are one surface.
+pub const STEP: f32 = 0.6;
+
+/// Metres up to which a room's walls block sight.
+const ROOM_HEIGHT: f32 = 2.6;
+
+/// Tiles with open ground: about 16 km². It bounds the time that building takes.
+const MAX_OPEN_TILES: usize = 65_536;
+
+pub type Tiles = FxHashMap<IVec2, Arc<Tile>>;
+
+pub struct Ground {
+    /// Ways, areas and meshes.
+    floors: RTree<Patch>,
+    /// All that can spoil a way or a line of sight: obstacles, rooms and covers.
+    features: RTree<Patch>,
+    /// A tile follows from the patches alone, so who made it, and when, changes nothing.
+    tiles: RwLock<Tiles>,
+}
+
+impl Ground {
+    pub(crate) fn new(Shapes(patches): Shapes) -> Self {
+        let (floors, features) =
+            patches.into_iter().partition(|patch| patch.stuff.kind < Kind::Room);
+        Self {
+            floors: RTree::bulk_load(floors),
+            features: RTree::bulk_load(features),
+            tiles: RwLock::default(),
+        }
+    }
+
+    fn features(&self, bounds: Bounds) -> impl Iterator<Item = &Patch> {
+        self.features.locate_in_envelope_intersecting(patch::envelope(bounds))
+    }
+
+    /// The tiles that have open ground, by row and column.
+    pub(crate) fn open_tiles(&self) -> Result<BTreeSet<[i32; 2]>, ContentError> {
+        let mut open = BTreeSet::new();
+        for patch in
+            self.floors.iter().chain(&self.features).filter(|patch| patch.stuff.kind.is_open())
+        {
+            for key in
+                tiles_over(patch.bounds()).filter(|&key| patch.touches(tile_bounds(key, 0.0)))
+            {
+                if open.insert([key.y, key.x]) && open.len() > MAX_OPEN_TILES {
+                    let problem = "areas and meshes cover over 16 km²; lay ways across the land that people need not roam";
+                    return Err(ContentError::new("area", problem));
+                }
+            }
+        }
+        Ok(open)
+    }
+
+    /// Makes a tile, with `more` standing on it.
+    pub(crate) fn make_tile(&self, key: IVec2, more: &[Patch]) -> Tile {
+        let bounds = tile_bounds(key, 2.0 * tile::MARGIN);
+        let floors = self.floors.locate_in_envelope_intersecting(patch::envelope(bounds));
+        Tile::new(key, floors.chain(self.features(bounds)).chain(more).copied().collect())
+    }
+
+    fn tile(&self, key: IVec2) -> Arc<Tile> {
+        let kept = self.tiles.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        kept.unwrap_or_else(|| {
+            let tile = Arc::new(self.make_tile(key, &[]));
+            self.tiles.write().unwrap_or_else(PoisonError::into_inner).insert(key, tile.clone());
+            tile
+        })
+    }
+
+    /// Frees the tiles that begin within `bounds`.
+    pub fn unload(&self, bounds: Bounds) {
+        let mut tiles = self.tiles.write().unwrap_or_else(PoisonError::into_inner);
+        tiles.retain(|&key, _| !plane::overlap([key.as_vec2() * TILE; 2], bounds));
+    }
+
+    /// Metres from a line along ground of this kind to the nearest obstacle or room's wall, up to
+    /// `most`. It needs no tile.
+    pub(crate) fn clearance(&self, line: [Vec3; 2], floor: Kind, most: f32) -> f32 {
+        let features = self.features(plane::bounds(line.map(Vec3::truncate), most));
+        features.map(|patch| clearance_from(patch, line, floor)).fold(most, f32::min)
+    }
+
+    /// Whether the cost of a way along this line may not be its own.
+    pub(crate) fn is_covered(&self, line: [Vec3; 2]) -> bool {
+        let mut features = self.features(plane::bounds(line.map(Vec3::truncate), 0.0));
+        features.any(|patch| patch.stuff.kind == Kind::Cover)
+    }
+
+    pub(crate) fn is_indoors(&self, point: Vec3) -> bool {
+        self.features([point.truncate(); 2]).any(|patch| match patch.stuff.kind {
+            Kind::Room => patch
+                .height_at(point.truncate())
+                .is_some_and(|floor| (-STEP..ROOM_HEIGHT).contains(&(point.z - floor))),
+            _ => patch.stuff.kind == Kind::Building && patch.blocks(Kind::Way, point),
+        })
+    }
+
+    /// Whether no obstacle, building, door or room's wall, floor or ceiling lies between two points.
+    pub fn is_line_clear(&self, from: Vec3, to: Vec3) -> bool {
+        let line = [from, to].map(Vec3::truncate);
+        !self.features(plane::bounds(line, 0.0)).any(|patch| {
+            let (base, height) = match patch.stuff.kind {
+                Kind::Cover => return false,
+                Kind::Room => (patch.middle().z, ROOM_HEIGHT),
+                _ => (patch.middle().z, patch.stuff.measure),
+            };
+            let mut walls =
+                patch.outline().filter_map(|side| plane::crossing(line, side.map(Vec3::truncate)));
+            let is_through = |level: f32| {
+                let along = (level - from.z) / (to.z - from.z);
+                along > 0.01
+                    && along < 0.99
+                    && patch.height_at(line[0].lerp(line[1], along)).is_some()
+            };
+            walls.any(|[along, _]| (base..base + height).contains(&from.lerp(to, along).z))
+                && height > 0.0
+                || height > 0.0 && (is_through(base) || is_through(base + height))
+        })
+    }
+}
+
+/// Metres from a line along ground of this kind to what `patch` puts in its way.
+pub(crate) fn clearance_from(patch: &Patch, line: [Vec3; 2], floor: Kind) -> f32 {
+    let [low, high] = match patch.stuff.kind {
+        Kind::Room => [-STEP, STEP].map(|step| patch.middle().z + step / 2.0),
+        kind if kind.blocks(floor) => patch.span(),
+        _ => return f32::INFINITY,
+    };
+    // Only the part of the line that is at the patch's height counts.
+    let heights = [glam::Vec2::new(0.0, line[0].z), glam::Vec2::new(1.0, line[1].z)];
+    let Some(part) = plane::clip(heights, [[0.0, low].into(), [1.0, high - 1e-3].into()]) else {
+        return f32::INFINITY;
+    };
+    let part = part.map(|along| line[0].lerp(line[1], along).truncate());
+    if patch.stuff.kind != Kind::Room && part.iter().any(|&end| patch.height_at(end).is_some()) {
+        return 0.0;
+    }
+    patch
+        .outline()
+        .map(|side| plane::gap(part, side.map(Vec3::truncate)))
+        .fold(f32::INFINITY, f32::min)
+}

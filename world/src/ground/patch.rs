@@ -1,0 +1,165 @@
+//! The one piece that all ground and all obstacles are made of.
+
+use glam::{Vec2, Vec3};
+use rstar::{AABB, RTreeObject};
+
+use crate::plane::{self, Bounds};
+
+/// Metres by which a point may miss a patch, so that none falls between two.
+const SLACK: f32 = 0.004;
+
+/// Metres below its base from which an obstacle blocks the ground, and the least above.
+const FOOTING: f32 = 0.5;
+
+/// Floors come in the order in which their costs override each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Area,
+    Way,
+    /// A way that buildings and obstacles do not block.
+    Passage,
+    Room,
+    /// An area whose cost overrides that of ways.
+    Cover,
+    /// It blocks sight alone.
+    Screen,
+    Building,
+    Obstacle,
+    /// It blocks even a passage: a door's leaf, or what the host has closed.
+    Barrier,
+}
+
+impl Kind {
+    pub fn is_floor(self) -> bool {
+        self <= Self::Cover
+    }
+
+    /// Whether it is ground that has no middle line to follow.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Area | Self::Room | Self::Cover)
+    }
+
+    pub fn blocks(self, floor: Self) -> bool {
+        match self {
+            Self::Building => !matches!(floor, Self::Passage | Self::Room),
+            Self::Obstacle => floor != Self::Passage,
+            _ => self == Self::Barrier,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stuff {
+    pub kind: Kind,
+    /// A floor's cost, or the height of anything else.
+    pub measure: f32,
+    /// Metres by which its edges already stand back from the real walls.
+    pub inset: f32,
+    /// Of two floors of one kind, the higher rank's cost applies.
+    pub rank: u32,
+}
+
+impl Stuff {
+    pub fn new(kind: Kind, measure: f32) -> Self {
+        Self { kind, measure, inset: 0.0, rank: 0 }
+    }
+}
+
+/// A flat, convex piece with four corners, anticlockwise. A triangle repeats its last.
+#[derive(Clone, Copy, Debug)]
+pub struct Patch {
+    corners: [Vec3; 4],
+    /// Metres of rise per metre east and north.
+    slope: Vec2,
+    /// A bit for each side that is on the outline of the whole shape.
+    outline: u8,
+    pub stuff: Stuff,
+}
+
+impl Patch {
+    /// The corners may go either way round. `None` if they enclose nothing.
+    pub fn new(mut corners: [Vec3; 4], mut outline: [bool; 4], stuff: Stuff) -> Option<Self> {
+        let normal = (corners[2] - corners[0]).cross(corners[3] - corners[1]);
+        if normal.z < 0.0 {
+            corners.swap(1, 3);
+            outline.reverse();
+        }
+        let outline =
+            outline.iter().rev().fold(0, |bits, &is_outline| bits << 1 | u8::from(is_outline));
+        let slope = -normal.truncate() / normal.z;
+        (normal.z.abs() > 1e-7).then_some(Self { corners, slope, outline, stuff })
+    }
+
+    fn sides(&self) -> [[Vec3; 2]; 4] {
+        std::array::from_fn(|side| [self.corners[side], self.corners[(side + 1) % 4]])
+    }
+
+    /// Its sides that are on the outline, with the patch to their left.
+    pub fn outline(&self) -> impl Iterator<Item = [Vec3; 2]> {
+        self.sides()
+            .into_iter()
+            .enumerate()
+            .filter(|(side, _)| self.outline >> side & 1 == 1)
+            .map(|(_, ends)| ends)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        plane::bounds(self.corners.map(Vec3::truncate), 0.0)
+    }
+
+    pub fn middle(&self) -> Vec3 {
+        self.corners.iter().sum::<Vec3>() / 4.0
+    }
+
+    /// Its one height, if it is level.
+    pub fn level(&self) -> Option<f32> {
+        self.corners.iter().all(|corner| corner.z == self.corners[0].z).then_some(self.corners[0].z)
+    }
+
+    #[inline]
+    pub fn height_at(&self, point: Vec2) -> Option<f32> {
+        let is_inside = self.sides().iter().all(|[from, to]| {
+            let side = (*to - *from).truncate();
+            side.perp_dot(point - from.truncate()) >= -SLACK * side.abs().max_element()
+        });
+        // The slack would draw a sharp corner out into a long spike.
+        let is_inside = is_inside && plane::overlap(self.bounds(), [point - SLACK, point + SLACK]);
+        is_inside.then(|| self.corners[0].z + self.slope.dot(point - self.corners[0].truncate()))
+    }
+
+    pub fn touches(&self, [low, high]: Bounds) -> bool {
+        let corners = [low, high, Vec2::new(low.x, high.y), Vec2::new(high.x, low.y)];
+        let is_beyond = |[from, to]: [Vec3; 2]| {
+            corners
+                .iter()
+                .all(|&corner| (to - from).truncate().perp_dot(corner - from.truncate()) < 0.0)
+        };
+        plane::overlap(self.bounds(), [low, high]) && !self.sides().into_iter().any(is_beyond)
+    }
+
+    /// The heights between which it stands in the way of walking.
+    pub fn span(&self) -> [f32; 2] {
+        [self.corners[0].z - FOOTING, self.corners[0].z + self.stuff.measure.max(FOOTING)]
+    }
+
+    /// Whether it takes away ground of this kind at `point`.
+    #[inline]
+    pub fn blocks(&self, floor: Kind, point: Vec3) -> bool {
+        let [low, high] = self.span();
+        self.stuff.kind.blocks(floor)
+            && (low..high).contains(&point.z)
+            && self.height_at(point.truncate()).is_some()
+    }
+}
+
+impl RTreeObject for Patch {
+    type Envelope = AABB<[f32; 2]>;
+
+    fn envelope(&self) -> Self::Envelope {
+        envelope(self.bounds())
+    }
+}
+
+pub fn envelope([low, high]: Bounds) -> AABB<[f32; 2]> {
+    AABB::from_corners(low.into(), high.into())
+}

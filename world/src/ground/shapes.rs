@@ -1,0 +1,163 @@
+//! Cuts a world's ways, areas, meshes and obstacles into patches.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use earcut::Earcut;
+use glam::{Vec2, Vec3};
+use rustc_hash::FxHashMap;
+use townsfolk_content::{Layout, LinkDef, LinkKind, MeshDef, WayDef};
+
+use super::patch::{Kind, Patch, Stuff};
+
+/// Metres across the gap that a door closes, unless it says otherwise.
+const DOOR_WIDTH: f32 = 2.0;
+const DOOR_HEIGHT: f32 = 2.0;
+const DOOR_THICKNESS: f32 = 0.08;
+
+#[derive(Default)]
+pub struct Shapes(pub Vec<Patch>);
+
+impl Shapes {
+    pub fn of(layout: &Layout, ways: &[WayDef]) -> Self {
+        let mut shapes = Self::default();
+        for way in ways {
+            let kind = if way.passage { Kind::Passage } else { Kind::Way };
+            shapes.strip(&way.points, way.width, Stuff::new(kind, way.cost));
+        }
+        for mesh in &layout.mesh {
+            shapes.mesh(mesh);
+        }
+        for (area, rank) in layout.area.iter().zip(1..) {
+            let kind = if area.covers { Kind::Cover } else { Kind::Area };
+            shapes.polygon(
+                &area.outline,
+                &area.holes,
+                Stuff { rank, ..Stuff::new(kind, area.cost) },
+            );
+        }
+        for room in &layout.room {
+            shapes.polygon(&room.outline, &room.holes, Stuff::new(Kind::Room, 1.0));
+        }
+        for building in &layout.building {
+            shapes.block(
+                &building.outline,
+                &building.holes,
+                Stuff::new(Kind::Building, building.height),
+            );
+        }
+        for obstacle in &layout.obstacle {
+            let stuff = Stuff::new(
+                if obstacle.solid { Kind::Obstacle } else { Kind::Screen },
+                obstacle.height,
+            );
+            match obstacle.thickness {
+                Some(thickness) => {
+                    shapes.strip(&levelled(&obstacle.outline, &obstacle.outline), thickness, stuff)
+                }
+                None => shapes.block(&obstacle.outline, &obstacle.holes, stuff),
+            }
+        }
+        layout
+            .link
+            .iter()
+            .filter(|link| link.kind == LinkKind::Door)
+            .for_each(|door| shapes.leaf(door));
+        shapes
+    }
+
+    fn add(&mut self, corners: [Vec3; 4], outline: [bool; 4], stuff: Stuff) {
+        self.0.extend(Patch::new(corners, outline, stuff));
+    }
+
+    /// A line with a width, and round ends and bends.
+    fn strip(&mut self, points: &[Vec3], width: f32, stuff: Stuff) {
+        let mut last: Option<(Vec3, Vec2)> = None;
+        for ends in points.windows(2) {
+            let (from, to) = (ends[0], ends[1]);
+            let Some(onward) = (to - from).truncate().try_normalize() else { continue };
+            let left = onward.perp() * width / 2.0;
+            let across = left.extend(0.0);
+            self.add(
+                [from - across, to - across, to + across, from + across],
+                [true, false, true, false],
+                stuff,
+            );
+            match last.replace((to, left)).map(|(_, before)| (before, before.angle_to(left))) {
+                None => self.fan(from, left, PI, stuff),
+                Some((before, turn)) if turn > 0.0 => self.fan(from, -before, turn, stuff),
+                Some((_, turn)) => self.fan(from, left, -turn, stuff),
+            }
+        }
+        last.into_iter().for_each(|(end, left)| self.fan(end, -left, PI, stuff));
+    }
+
+    /// The sector that `spoke` sweeps, anticlockwise, with a side for every 45° at most.
+    fn fan(&mut self, centre: Vec3, spoke: Vec2, angle: f32, stuff: Stuff) {
+        let quads = (angle / FRAC_PI_2 - 0.01).ceil().max(1.0);
+        let rim = |half: f32| {
+            centre + Vec2::from_angle(angle * half / quads / 2.0).rotate(spoke).extend(0.0)
+        };
+        for quad in (0..quads as u32).filter(|_| angle * spoke.length() > 0.002) {
+            let [a, b, c] = [0.0, 1.0, 2.0].map(|half| rim(2.0 * quad as f32 + half));
+            if angle < FRAC_PI_2 / 2.0 {
+                self.add([centre, a, c, c], [false, true, false, false], stuff);
+            } else {
+                self.add([centre, a, b, c], [false, true, true, false], stuff);
+            }
+        }
+    }
+
+    /// A polygon that stands at the height of its lowest corner.
+    pub fn block(&mut self, outline: &[Vec3], holes: &[Vec<Vec3>], stuff: Stuff) {
+        let holes: Vec<_> = holes.iter().map(|hole| levelled(hole, outline)).collect();
+        self.polygon(&levelled(outline, outline), &holes, stuff);
+    }
+
+    pub fn polygon(&mut self, outline: &[Vec3], holes: &[Vec<Vec3>], stuff: Stuff) {
+        let (mut vertices, mut starts, mut indices) =
+            (outline.to_vec(), Vec::new(), Vec::<u32>::new());
+        for hole in holes.iter().filter(|hole| hole.len() > 2) {
+            starts.push(vertices.len() as u32);
+            vertices.extend(hole);
+        }
+        let flat = vertices.iter().map(|vertex| vertex.truncate().as_dvec2().to_array());
+        Earcut::new().earcut(flat, &starts, &mut indices);
+        self.triangles(&vertices, indices.as_chunks().0, stuff);
+    }
+
+    fn mesh(&mut self, mesh: &MeshDef) {
+        let stuff = Stuff { inset: mesh.inset, ..Stuff::new(Kind::Area, mesh.cost) };
+        self.triangles(&mesh.vertices, &mesh.triangles, stuff);
+    }
+
+    /// A side that only one triangle has is on the outline.
+    fn triangles(&mut self, vertices: &[Vec3], triangles: &[[u32; 3]], stuff: Stuff) {
+        let sides =
+            |&[a, b, c]: &[u32; 3]| [(a, b), (b, c), (c, a)].map(|(a, b)| (a.min(b), a.max(b)));
+        let corners = |&[a, b, c]: &[u32; 3]| [a, b, c, c].map(|at| vertices[at as usize]);
+        let solid =
+            || triangles.iter().filter(|&t| Patch::new(corners(t), [false; 4], stuff).is_some());
+        let mut uses = FxHashMap::<_, u32>::default();
+        solid().flat_map(sides).for_each(|side| *uses.entry(side).or_default() += 1);
+        for triangle in solid() {
+            let [ab, bc, ca] = sides(triangle).map(|side| uses[&side] == 1);
+            self.add(corners(triangle), [ab, bc, false, ca], stuff);
+        }
+    }
+
+    /// Closes the ground across a door's middle, so that the door is the only way through.
+    fn leaf(&mut self, door: &LinkDef) {
+        let Some(onward) = (door.to - door.from).truncate().try_normalize() else { return };
+        let across = (onward.perp() * door.width.unwrap_or(DOOR_WIDTH) / 2.0).extend(0.0);
+        let (middle, half) =
+            (door.from.midpoint(door.to), (onward * DOOR_THICKNESS / 2.0).extend(0.0));
+        let corners = [-half - across, half - across, half + across, across - half]
+            .map(|corner| middle + corner);
+        self.add(corners, [true; 4], Stuff::new(Kind::Barrier, DOOR_HEIGHT));
+    }
+}
+
+fn levelled(points: &[Vec3], outline: &[Vec3]) -> Vec<Vec3> {
+    let base = outline.iter().map(|corner| corner.z).fold(f32::MAX, f32::min);
+    points.iter().map(|point| point.with_z(base)).collect()
+}

@@ -1,0 +1,86 @@
+//! Questions about the ground as it is now, across tiles.
+
+use std::sync::Arc;
+
+use glam::{IVec2, Vec2, Vec3};
+
+use super::{Ground, STEP, Tile, Tiles, tile::Surface, tile_at};
+
+/// Metres between looks at the ground along a walk. At 45° that rises less than a step.
+const STRIDE: f32 = 0.5;
+
+/// It keeps the tiles that it has met, so it is made for one job and then dropped.
+pub struct Terrain<'a> {
+    ground: &'a Ground,
+    /// The tiles that blocked areas have changed.
+    changed: &'a Tiles,
+    met: Tiles,
+    last: Option<(IVec2, Arc<Tile>)>,
+}
+
+impl<'a> Terrain<'a> {
+    pub fn new(ground: &'a Ground, changed: &'a Tiles) -> Self {
+        Self { ground, changed, met: Tiles::default(), last: None }
+    }
+
+    pub fn shared_tile(&mut self, key: IVec2) -> &Arc<Tile> {
+        self.last.take_if(|(last, _)| *last != key);
+        let find = || self.changed.get(&key).cloned().unwrap_or_else(|| self.ground.tile(key));
+        &self.last.get_or_insert_with(|| (key, self.met.entry(key).or_insert_with(find).clone())).1
+    }
+
+    #[inline]
+    pub fn tile(&mut self, point: Vec2) -> &Tile {
+        self.shared_tile(tile_at(point))
+    }
+
+    pub fn surface(&mut self, point: Vec3) -> Option<Surface> {
+        self.tile(point.truncate()).surface(point, point.z)
+    }
+
+    /// `point`, moved up or down to the nearest ground within `reach` metres.
+    pub fn settle(&mut self, point: Vec3, reach: f32) -> Option<Vec3> {
+        let heights =
+            self.tile(point.truncate()).floors(point.truncate()).map(|(_, height)| height);
+        let nearest = heights.min_by(|a, b| (a - point.z).abs().total_cmp(&(b - point.z).abs()));
+        nearest
+            .filter(|height| (height - point.z).abs() <= reach)
+            .map(|height| point.with_z(height))
+    }
+
+    /// `point` on the ground, if a body of this radius fits there.
+    pub fn standing_room(&mut self, point: Vec3, radius: f32) -> Option<Vec3> {
+        let point = self.settle(point, STEP)?;
+        let walls = self.tile(point.truncate()).walls_near(point.truncate());
+        (!walls.iter().any(|wall| wall.bars([point; 2], radius))).then_some(point)
+    }
+
+    /// What it costs a body of this radius to walk straight from one point to another, if it can.
+    pub fn walk(&mut self, from: Vec3, to: Vec3, radius: f32) -> Option<f32> {
+        let strides = (from.truncate().distance(to.truncate()) / STRIDE).ceil().max(1.0);
+        let (mut here, mut cost, mut tested) =
+            (from.with_z(self.surface(from)?.height), 0.0, std::ptr::null());
+        for stride in 1..=strides as u32 {
+            let ahead = from.truncate() + (to - from).truncate() * (stride as f32 / strides);
+            let tile = self.tile(ahead);
+            let (height, rate) = match tile.plain.filter(|(height, _)| *height == here.z) {
+                Some(plain) => plain,
+                None => tile
+                    .surface(ahead.extend(here.z), to.z)
+                    .map(|surface| (surface.height, surface.cost))?,
+            };
+            let (next, walls) = (ahead.extend(height), tile.walls_near(ahead));
+            // On a level walk, one test of the whole line serves for a whole cell.
+            let is_level = tile.plain.is_some() && from.z == height && to.z == height;
+            let line = if is_level { [from, to] } else { [here, next] };
+            let is_new =
+                !is_level || std::mem::replace(&mut tested, walls.as_ptr()) != walls.as_ptr();
+            if is_new && walls.iter().any(|wall| wall.bars(line, radius)) {
+                return None;
+            }
+            cost += rate * here.distance(next);
+            here = next;
+        }
+        ((here.z - to.z).abs() <= STEP).then_some(cost)
+    }
+}

@@ -1,0 +1,139 @@
+//! One square of the ground: its patches, and the walls that follow from them.
+
+use glam::{IVec2, Vec2, Vec3};
+
+use super::{
+    STEP,
+    patch::{Kind, Patch},
+    walls::{self, Wall},
+};
+use crate::plane::{self, Bounds};
+
+/// Metres each way.
+pub const TILE: f32 = 16.0;
+
+/// Metres beyond a cell within which it knows every patch and wall.
+pub const MARGIN: f32 = 1.0;
+
+/// Cells each way.
+const CELLS: usize = 4;
+
+pub fn tile_at(point: Vec2) -> IVec2 {
+    (point / TILE).floor().as_ivec2()
+}
+
+/// The tiles that know of anything within `bounds`, row by row.
+pub fn tiles_over([low, high]: Bounds) -> impl Iterator<Item = IVec2> {
+    let (low, high) = (tile_at(low - MARGIN), tile_at(high + MARGIN));
+    (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+}
+
+pub fn tile_bounds(key: IVec2, margin: f32) -> Bounds {
+    [key.as_vec2() * TILE - margin, (key + 1).as_vec2() * TILE + margin]
+}
+
+/// The ground at one spot.
+#[derive(Clone, Copy, Debug)]
+pub struct Surface {
+    pub height: f32,
+    pub cost: f32,
+    pub kind: Kind,
+}
+
+pub struct Tile {
+    origin: Vec2,
+    pub(super) patches: Vec<Patch>,
+    pub walls: Vec<Wall>,
+    /// Where costlier ground begins, facing the cheaper.
+    pub rims: Vec<Wall>,
+    /// The height and cost of all its ground, if that is level and alike.
+    pub plain: Option<(f32, f32)>,
+    cells: [Cell; CELLS * CELLS],
+}
+
+#[derive(Default)]
+struct Cell {
+    floors: Vec<u32>,
+    solids: Vec<u32>,
+    walls: Vec<Wall>,
+}
+
+impl Tile {
+    pub fn new(key: IVec2, mut patches: Vec<Patch>) -> Self {
+        let [origin, _] = tile_bounds(key, 0.0);
+        // A little more than the walls' margin, since they are found by probing to either side.
+        let reach = MARGIN + 0.1;
+        patches.retain(|patch| {
+            patch.stuff.kind != Kind::Screen && patch.touches(tile_bounds(key, reach))
+        });
+        let mut floors = patches
+            .iter()
+            .filter(|p| p.stuff.kind.is_floor())
+            .map(|p| p.level().zip(Some(p.stuff.measure)));
+        let plain =
+            floors.next().flatten().filter(|&first| floors.all(|other| other == Some(first)));
+        let bounds = |cell: usize| {
+            let low = origin
+                + Vec2::new((cell % CELLS) as f32, (cell / CELLS) as f32) * TILE / CELLS as f32;
+            [low - reach, low + TILE / CELLS as f32 + reach]
+        };
+        let cells = std::array::from_fn(|cell| {
+            let inside =
+                (0..patches.len() as u32).filter(|&at| patches[at as usize].touches(bounds(cell)));
+            let (floors, solids) =
+                inside.partition(|&at| patches[at as usize].stuff.kind.is_floor());
+            Cell { floors, solids, walls: Vec::new() }
+        });
+
+        let mut tile = Self { origin, patches, walls: Vec::new(), rims: Vec::new(), plain, cells };
+        (tile.walls, tile.rims) = walls::derive(&tile, tile_bounds(key, MARGIN));
+        for (index, cell) in tile.cells.iter_mut().enumerate() {
+            cell.walls.extend(
+                tile.walls.iter().filter(|wall| plane::clip(wall.line(), bounds(index)).is_some()),
+            );
+        }
+        tile
+    }
+
+    #[inline]
+    fn cell(&self, point: Vec2) -> &Cell {
+        let cell = ((point - self.origin) * (CELLS as f32 / TILE))
+            .as_ivec2()
+            .clamp(IVec2::ZERO, IVec2::splat(CELLS as i32 - 1));
+        &self.cells[cell.y as usize * CELLS + cell.x as usize]
+    }
+
+    /// At least those within [`MARGIN`] of `point`, at any height.
+    #[inline]
+    pub fn walls_near(&self, point: Vec2) -> &[Wall] {
+        &self.cell(point).walls
+    }
+
+    /// Every floor over `point` that nothing blocks, with its height there.
+    pub fn floors(&self, point: Vec2) -> impl Iterator<Item = (&Patch, f32)> {
+        let cell = self.cell(point);
+        let floors = cell.floors.iter().map(|&at| &self.patches[at as usize]);
+        floors.filter_map(move |floor| {
+            let height = floor.height_at(point)?;
+            let blocks = |&at: &u32| {
+                self.patches[at as usize].blocks(floor.stuff.kind, point.extend(height))
+            };
+            (!cell.solids.iter().any(blocks)).then_some((floor, height))
+        })
+    }
+
+    /// The ground within a step of `point`'s height. Where a ramp leaves a floor there are two,
+    /// and it is the one nearer to the height `heading_for`.
+    pub fn surface(&self, point: Vec3, heading_for: f32) -> Option<Surface> {
+        let floors =
+            self.floors(point.truncate()).filter(|(_, height)| (height - point.z).abs() <= STEP);
+        let found = floors.map(|(floor, height)| (floor.stuff, height)).reduce(
+            |(a, first), (b, second)| {
+                let is_over = (b.kind, b.rank, -b.measure) > (a.kind, a.rank, -a.measure);
+                let is_nearer = (second - heading_for).abs() < (first - heading_for).abs();
+                (if is_over { b } else { a }, if is_nearer { second } else { first })
+            },
+        );
+        found.map(|(stuff, height)| Surface { height, cost: stuff.measure, kind: stuff.kind })
+    }
+}

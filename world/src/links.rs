@@ -1,0 +1,123 @@
+//! Doors, ladders and jumps: who may pass, and where people queue.
+
+use std::{f32::consts::FRAC_PI_6, sync::OnceLock};
+
+use glam::{Vec2, Vec3};
+use townsfolk_content::{Condition, LinkDef, LinkKind, RoomDef, Settings};
+
+use crate::{
+    World,
+    ground::{STEP, Terrain, Tiles},
+    plane,
+};
+
+/// Metres between people in a queue.
+const QUEUE_SPACING: f32 = 0.7;
+
+/// Spots in a queue, and in one row of it before it doubles back.
+const QUEUE_LENGTH: usize = 96;
+const ROW: usize = 10;
+
+/// The lane that is kept clear for those who come out: its length, and metres to either side.
+const EXIT_LANE: [f32; 2] = [3.0, 0.6];
+
+/// A door, a ladder or a jump. Its place's points are its tokens.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Link {
+    /// How it is crossed.
+    pub kind: LinkKind,
+    /// Where one stands at each end.
+    pub ends: [Vec3; 2],
+    /// Whether it leads only from the first end to the second.
+    pub is_one_way: bool,
+    /// Metres a second across it, unless it is crossed at the walker's own pace.
+    pub speed: Option<f32>,
+    pub(crate) starts_locked: bool,
+    /// Forwards, and in reverse.
+    rules: [Vec<Rule>; 2],
+    queues: [OnceLock<Vec<Vec3>>; 2],
+}
+
+/// Who may go one way through a link.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub owner: Option<String>,
+    pub access: Option<Condition>,
+}
+
+pub fn rules(link: &Link) -> &[Vec<Rule>; 2] {
+    &link.rules
+}
+
+/// `rooms` holds the room at each end, if any.
+pub(crate) fn new(
+    link: &LinkDef,
+    rooms: [Option<&RoomDef>; 2],
+    terrain: &mut Terrain,
+    settings: &Settings,
+) -> Link {
+    let rule = |owner: &Option<String>, access: &Option<Condition>| {
+        (owner.is_some() || access.is_some())
+            .then(|| Rule { owner: owner.clone(), access: access.clone() })
+    };
+    let is_within_one = rooms[0].map(|room| &room.name) == rooms[1].map(|room| &room.name);
+    let entering = |end: usize| {
+        rooms[end].filter(|_| !is_within_one).and_then(|room| rule(&room.owner, &room.access))
+    };
+    Link {
+        kind: link.kind,
+        ends: [link.from, link.to].map(|end| terrain.settle(end, STEP).unwrap_or(end)),
+        is_one_way: link.one_way,
+        speed: match link.kind {
+            LinkKind::Ladder => Some(settings.links.climb),
+            LinkKind::Jump => Some(settings.links.jump),
+            _ => None,
+        },
+        starts_locked: link.locked,
+        rules: [
+            rule(&link.owner, &link.access).into_iter().chain(entering(1)).collect(),
+            entering(0).into_iter().collect(),
+        ],
+        queues: Default::default(),
+    }
+}
+
+/// Where people wait, in order. The line keeps to its right, and out of the way of those who leave.
+pub fn queue<'a>(link: &'a Link, is_reversed: bool, world: &World) -> &'a [Vec3] {
+    link.queues[usize::from(is_reversed)].get_or_init(|| {
+        let (end, far) =
+            (link.ends[usize::from(is_reversed)], link.ends[usize::from(!is_reversed)]);
+        let back = (end - far).truncate().normalize_or(Vec2::NEG_Y);
+        let lane = [end.truncate(), end.truncate() + back * EXIT_LANE[0]];
+        let (unchanged, radius) = (Tiles::default(), world.settings.walking.radius);
+        let mut terrain = Terrain::new(&world.ground, &unchanged);
+
+        let mut spots: Vec<Vec3> = Vec::new();
+        while spots.len() < QUEUE_LENGTH {
+            let last = spots.last().copied().unwrap_or(end);
+            let wanted = match (spots.len() % ROW, spots.len() / ROW % 2) {
+                (0, _) => back.perp(),
+                (_, 0) => back,
+                _ => -back,
+            };
+            let turns = [0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, 6]
+                .map(|sixths| Vec2::from_angle(sixths as f32 * FRAC_PI_6).rotate(wanted));
+            let strides = [QUEUE_SPACING, 2.0 * QUEUE_SPACING, 5.0 * QUEUE_SPACING];
+            let mut tries = strides
+                .iter()
+                .flat_map(|stride| turns.map(|way| last + (way * *stride).extend(0.0)));
+            let next = tries.find_map(|spot| {
+                let spot = terrain.standing_room(spot, radius)?;
+                let is_aside = plane::gap(lane, [spot.truncate(); 2]) >= EXIT_LANE[1]
+                    && (spot - end).truncate().dot(back) > -0.3;
+                let is_free = spots.iter().all(|other| other.distance(spot) > 0.9 * QUEUE_SPACING);
+                (is_aside && is_free && terrain.walk(last, spot, radius / 2.0).is_some())
+                    .then_some(spot)
+            });
+            let Some(next) = next else { break };
+            spots.push(next);
+        }
+        spots
+    })
+}
