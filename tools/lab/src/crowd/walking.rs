@@ -21,7 +21,8 @@ pub struct Walking {
     /// RiMEA's test 1: one person, 40 m at 1.33 m/s.
     pub corridor_seconds: f32,
     pub corner: Corner,
-    pub speeds: Vec<Speed>, pub flows: Vec<Flow>,
+    pub speeds: Vec<Speed>,
+    pub flows: Vec<Flow>,
 }
 
 /// RiMEA's test 6: twenty people round a left turn in a corridor 2 m wide.
@@ -36,17 +37,31 @@ pub struct Corner {
 }
 
 #[derive(Serialize)]
-pub struct Speed { pub density: f32, pub speed: f32, pub weidmann: f32 }
+pub struct Speed {
+    pub density: f32,
+    pub speed: f32,
+    pub weidmann: f32,
+}
 
 #[derive(Serialize)]
-pub struct Flow { pub width: f32, pub people_per_metre_second: f32 }
+pub struct Flow {
+    pub width: f32,
+    pub people_per_metre_second: f32,
+}
 
 impl Walking {
-pub fn measure() -> Result<Self, Error> {
-let speed = |(density, weidmann)| Ok(Speed { density, speed: speed_at(density)?, weidmann });
-let flow = |width| Ok(Flow { width, people_per_metre_second: flow_through(width)? });
-Ok(Self { corridor_seconds: corridor()?, corner: corner()?, speeds: WEIDMANN.into_iter().map(speed).collect::<Result<_, Error>>()?, flows: WIDTHS.into_iter().map(flow).collect::<Result<_, Error>>()? })
-} }
+    pub fn measure() -> Result<Self, Error> {
+        let speed =
+            |(density, weidmann)| Ok(Speed { density, speed: speed_at(density)?, weidmann });
+        let flow = |width| Ok(Flow { width, people_per_metre_second: flow_through(width)? });
+        Ok(Self {
+            corridor_seconds: corridor()?,
+            corner: corner()?,
+            speeds: WEIDMANN.into_iter().map(speed).collect::<Result<_, Error>>()?,
+            flows: WIDTHS.into_iter().map(flow).collect::<Result<_, Error>>()?,
+        })
+    }
+}
 
 /// Everyone's position at each tick, for `seconds` or until `is_over`.
 fn play(
