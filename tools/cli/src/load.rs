@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use townsfolk::WorldBuilder;
-use townsfolk_import::LatLon;
+use townsfolk_import::{Import, LatLon, Options};
 
 use crate::failure::{self, Failure};
 
@@ -12,11 +12,14 @@ pub fn world(path: Option<&Path>) -> Result<(WorldBuilder, Option<LatLon>), Fail
     match path {
         None => Ok((WorldBuilder::bundled(), None)),
         Some(folder) if folder.is_dir() => Ok((WorldBuilder::open(folder)?, None)),
-        Some(file) => {
-            let import = townsfolk_import::import(file)
-                .map_err(|error| Failure::Input(error.to_string()))?;
-            eprint!("{}", failure::plain(&import.summary.to_string()));
-            Ok((import.world, import.origin))
-        }
+        Some(file) => import(file, &Options::default()).map(|import| (import.world, import.origin)),
     }
+}
+
+/// Imports a file, and says what came of it.
+pub fn import(file: &Path, options: &Options) -> Result<Import, Failure> {
+    let import = townsfolk_import::import(file, options)
+        .map_err(|error| Failure::Input(error.to_string()))?;
+    eprint!("{}", failure::plain(&import.summary.to_string()));
+    Ok(import)
 }

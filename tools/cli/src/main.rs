@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod draw;
 mod failure;
+mod import;
 mod load;
 mod new;
 mod run;
@@ -28,6 +29,8 @@ enum Cli {
     Check(check::Options),
     /// Prints the JSON Schema of a world's TOML files, for editors
     Schema,
+    /// Makes a world folder from a map or a level mesh
+    Import(import::Options),
     /// Measures the runtime beside a baseline
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
         Cli::New(options) => new::new(&options),
         Cli::Check(options) => check::check(&options),
         Cli::Schema => failure::print(townsfolk::authoring::schema().trim_end()),
+        Cli::Import(options) => import::run(&options),
         Cli::Bench(bench) => bench.run(),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

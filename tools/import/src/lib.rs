@@ -3,9 +3,12 @@
 //! This crate is internal to Townsfolk and promises no stable interface: use the `townsfolk`
 //! program.
 
+mod geometry;
 mod grid;
+mod level;
 mod moving_ai;
 mod osm;
+mod parts;
 mod source;
 mod summary;
 
@@ -13,9 +16,9 @@ use std::path::{Path, PathBuf};
 
 pub use grid::{MAX_GRID, grid};
 pub use osm::LatLon;
-use source::Source;
+use source::{Kind, Source};
 pub use summary::Summary;
-use townsfolk::{WorldBuilder, decode_text};
+use townsfolk::{WorldBuilder, decode_text, layout::Side};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
@@ -31,13 +34,48 @@ pub struct Import {
     pub summary: Summary,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Axis {
+    X,
+    /// As glTF prescribes, and as most OBJ files have it.
+    #[default]
+    Y,
+    Z,
+}
+
+/// What a file does not say for itself. The first is for maps, and the others are for meshes.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub drive_on: Option<Side>,
+    pub up: Option<Axis>,
+    /// Metres to the file's unit.
+    pub unit: Option<f32>,
+    /// Metres by which the mesh is already drawn back from the walls.
+    pub inset: Option<f32>,
+}
+
 /// Reads a map or a level, whose kind is told by its content.
-pub fn import(path: &Path) -> Result<Import, ImportError> {
-    let imported = Source::read(path).and_then(|source| match source {
-        Source::Grid(bytes) => moving_ai::import(&decode_text(&bytes)),
-        Source::Other => osm::import(path),
-    });
+pub fn import(path: &Path, options: &Options) -> Result<Import, ImportError> {
+    let folder = path.parent().unwrap_or(path);
+    let imported = source::read_file(path).and_then(|bytes| convert(bytes, folder, options));
     imported.map_err(|problem| ImportError { path: path.into(), problem })
+}
+
+fn convert(bytes: Vec<u8>, folder: &Path, options: &Options) -> Result<Import, String> {
+    let Source { kind, bytes } = Source::new(bytes)?;
+    let is_mesh = matches!(kind, Kind::Gltf | Kind::Obj);
+    if !is_mesh && (options.up.is_some() || options.unit.or(options.inset).is_some()) {
+        return Err("it is not a mesh, so --up, --unit and --inset do not apply".into());
+    }
+    let mut import = match kind {
+        Kind::OsmXml => osm::import(&osm::xml::read(&decode_text(&bytes))?, options.drive_on),
+        Kind::OsmPbf => osm::import(&osm::pbf::read(&bytes)?, options.drive_on),
+        Kind::Gltf => level::import(level::gltf::read(&bytes, folder, options)?, options),
+        Kind::Obj => level::import(level::obj::read(&decode_text(&bytes), options)?, options),
+        Kind::Grid => moving_ai::import(&decode_text(&bytes)),
+    }?;
+    import.world = options.drive_on.into_iter().fold(import.world, WorldBuilder::drive_on);
+    Ok(import)
 }
 
 /// How many ambient people suit so many square metres of open ground.
@@ -45,4 +83,13 @@ fn people_for(area: f32) -> u32 {
     const AREA_PER_PERSON: f32 = 100.0;
     const MOST: u32 = 5000;
     ((area / AREA_PER_PERSON) as u32).clamp(1, MOST)
+}
+
+#[cfg(test)]
+mod tests;
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }

@@ -1,15 +1,100 @@
-//! Reads a file, and tells its kind by its content.
+//! Reads a file within the limits, unpacks it, and tells its kind by its content.
 
-use std::{fs, path::Path};
+use std::{fs::File, io::Read, path::Path};
 
-pub enum Source {
-    Grid(Vec<u8>),
-    Other,
+use townsfolk::decode_text;
+
+/// A map of this size is a country, and a world is at most 64 km across.
+pub const MAX_BYTES: u64 = 1 << 30;
+/// Real maps unpack to at most some 30 times their size.
+const MAX_RATIO: u64 = 200;
+/// What even the smallest file may unpack to.
+const FREE_BYTES: u64 = 32 << 20;
+/// How much of a file tells its kind.
+const START_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    OsmXml,
+    OsmPbf,
+    Gltf,
+    Obj,
+    Grid,
+}
+
+pub struct Source {
+    pub kind: Kind,
+    pub bytes: Vec<u8>,
+}
+
+/// The most bytes that a file of `size` may unpack to.
+pub fn unpacked_limit(size: usize) -> u64 {
+    (size as u64 * MAX_RATIO).max(FREE_BYTES)
+}
+
+pub fn unpacks_too_far(limit: u64) -> String {
+    format!("it unpacks to over {} MiB, the limit for a file of its size", limit >> 20)
+}
+
+/// Reads a file, or a pipe, of up to [`MAX_BYTES`].
+pub fn read_file(path: &Path) -> Result<Vec<u8>, String> {
+    let too_large = format!("it is over {} MiB; cut out the part that you need", MAX_BYTES >> 20);
+    let file = File::open(path).map_err(|error| format!("cannot open it: {error}"))?;
+    if file.metadata().is_ok_and(|found| found.len() > MAX_BYTES) {
+        return Err(too_large);
+    }
+    read_up_to(file, MAX_BYTES)
+        .map_err(|error| format!("cannot read it: {error}"))?
+        .ok_or(too_large)
+}
+
+fn read_up_to(reader: impl Read, limit: u64) -> std::io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= limit).then_some(bytes))
+}
+
+fn unpack(bytes: Vec<u8>) -> Result<Vec<u8>, String> {
+    let limit = unpacked_limit(bytes.len()).min(MAX_BYTES);
+    let unpacked = match bytes[..] {
+        [0x1f, 0x8b, ..] => read_up_to(flate2::bufread::MultiGzDecoder::new(&bytes[..]), limit),
+        [b'B', b'Z', b'h', ..] => {
+            read_up_to(bzip2::bufread::MultiBzDecoder::new(&bytes[..]), limit)
+        }
+        _ => return Ok(bytes),
+    };
+    let unpacked = unpacked.map_err(|error| format!("it is cut short or damaged: {error}"))?;
+    unpacked.ok_or_else(|| unpacks_too_far(limit))
 }
 
 impl Source {
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let bytes = fs::read(path).map_err(|error| format!("cannot open it: {error}"))?;
-        Ok(if bytes.starts_with(b"type") { Self::Grid(bytes) } else { Self::Other })
+    pub fn new(bytes: Vec<u8>) -> Result<Self, String> {
+        let bytes = unpack(bytes)?;
+        Ok(Self { kind: Kind::of(&bytes[..bytes.len().min(START_BYTES)])?, bytes })
+    }
+}
+
+impl Kind {
+    fn of(start: &[u8]) -> Result<Self, String> {
+        const OBJ_WORDS: [&str; 5] = ["v", "o", "g", "mtllib", "usemtl"];
+        let text = decode_text(start);
+        let text = text.trim_start();
+        let mut lines = text.split(['\n', '\r']).filter_map(|line| line.split_whitespace().next());
+        let word = lines.find(|word| !word.starts_with('#')).unwrap_or("").to_ascii_lowercase();
+        match start {
+            [0, 0, _, _, _, _, rest @ ..] if rest.starts_with(b"OSMHeader") => Ok(Self::OsmPbf),
+            [b'g', b'l', b'T', b'F', ..] => Ok(Self::Gltf),
+            [b'P', b'K', 3, 4, ..] => Err("it is a zip archive; unpack it first".into()),
+            _ if text.is_empty() => Err("it is empty".into()),
+            _ if text.starts_with('<') => Ok(Self::OsmXml),
+            _ if text.starts_with('{') => Ok(Self::Gltf),
+            _ if ["type", "height", "width"].contains(&word.as_str()) => Ok(Self::Grid),
+            _ if OBJ_WORDS.contains(&word.as_str()) || lines.any(|word| word == "v") => {
+                Ok(Self::Obj)
+            }
+            _ => Err("it is not an OpenStreetMap file, a glTF or OBJ mesh, or a Moving AI grid; \
+                      for a world of your own, name its folder"
+                .into()),
+        }
     }
 }

@@ -6,7 +6,7 @@ use crate::{failure::Failure, values};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder or an .osm.pbf map [default: the bundled town]
+    /// A world folder, a map or a level mesh [default: the bundled town]
     pub world: Option<PathBuf>,
     /// Simulated time to run, such as 90s, 10m or 24h
     #[arg(long = "for", value_name = "TIME", default_value = "10m", value_parser = values::duration)]

@@ -20,7 +20,7 @@ fn a_missing_empty_or_wrong_kind_of_map_gives_one_clear_error() {
     for (bytes, cause) in [
         (Vec::new(), "it is empty"),
         (b"\x89PNG\r\n\x1a\n".to_vec(), "not an OpenStreetMap"),
-        (b"<?xml version='1.0'?><osm/>".to_vec(), "it is XML"),
+        (b"<?xml version='1.0'?><gpx/>".to_vec(), "it is XML, but not"),
         (pbf::square("motorway"), "no way that people can walk on"),
     ] {
         assert_refused(desk.write("m.osm.pbf", bytes), "run m.osm.pbf", cause);

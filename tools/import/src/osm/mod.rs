@@ -1,63 +1,205 @@
-//! OpenStreetMap.
+//! Turns an OpenStreetMap file into a world.
 
-mod network;
-mod pbf;
+mod access;
+mod barriers;
+mod buildings;
+mod heights;
+mod highway;
+mod lines;
+mod map;
+mod outlines;
+pub mod pbf;
+mod places;
 mod projection;
+mod shape;
+mod shore;
+mod side;
+mod signs;
+mod site;
+mod solids;
+mod streets;
 mod tags;
-
-use std::path::Path;
+mod turns;
+mod walks;
+mod water;
+pub mod xml;
 
 pub use projection::LatLon;
-use rstar::{RTree, primitives::Line};
-use townsfolk::{PlaceSpec, Vec3, WorldBuilder};
+use rstar::Envelope;
+use rustc_hash::FxHashSet;
+use townsfolk::{
+    PlaceSpec, WorldBuilder,
+    layout::{BuildingUse, Layout, Side},
+};
 
-use self::{network::Way, pbf::Bench, projection::Projection};
-use crate::{Import, Summary};
+use self::{
+    access::{Access, SPUR_WIDTH, Spur},
+    barriers::Barrier,
+    buildings::Building,
+    lines::Line,
+    map::Map,
+    shore::Land,
+    site::{NO_WAY, Site},
+    solids::{Solid, Solids},
+    streets::Footways,
+    walks::Walks,
+    water::Water,
+};
+use crate::{
+    Import, Summary,
+    geometry::{self, Bounds, Segment},
+    people_for,
+};
 
+/// The credit that goes with everything made from OpenStreetMap.
 const CREDIT: &str = "Map data © OpenStreetMap contributors, ODbL 1.0";
-const BENCH_REACH: f32 = 30.0;
-const WAY_PER_PERSON: f32 = 40.0;
-const MAX_DEFAULT_PEOPLE: u32 = 5000;
+/// Metres around the network within which buildings, water and barriers are kept.
+const SURROUNDINGS: f32 = 500.0;
+/// Metres: what a way counts for as open ground, whatever its own width.
+const USUAL_WIDTH: f32 = 2.5;
 
-pub fn import(path: &Path) -> Result<Import, String> {
-    let map = pbf::read(path)?;
-    let projection = Projection::around(
-        map.ways.iter().flat_map(|way| way.nodes.iter().filter_map(|id| map.nodes.get(id))),
-    )
-    .ok_or("it has no way that people can walk on")?;
-    let (ways, island_metres) = network::weave(&map, &projection);
-    let way_metres: f32 = ways.iter().map(Way::length).sum();
-    if way_metres == 0.0 {
-        return Err("it has no way that people can walk on".into());
-    }
-    let benches = benches_in_reach(&map.benches(), &ways, &projection);
-    let (benches_made, people) = (benches.len(), (way_metres / WAY_PER_PERSON) as u32);
-    let world = WorldBuilder::new().people(people.clamp(1, MAX_DEFAULT_PEOPLE));
-    let world = ways.into_iter().fold(world, |world, way| world.way(way.points, way.width));
-    let mut summary = Summary::default();
-    summary.made.kilometres("ways", way_metres);
-    summary.made.count("benches", benches_made);
-    summary.left_out.kilometres("ways that join nothing", island_metres);
-    summary.left_out.count("places out of reach", map.benches().len() - benches_made);
-    summary.notes.push(CREDIT.into());
-    Ok(Import {
-        world: benches.into_iter().fold(world, WorldBuilder::place),
-        origin: Some(projection.origin),
-        summary,
-    })
+/// What has been made so far.
+struct Making<'a> {
+    site: &'a Site<'a>,
+    /// The network and its surroundings.
+    frame: Bounds,
+    layout: Layout,
+    summary: Summary,
 }
 
-fn benches_in_reach(benches: &[Bench], ways: &[Way], projection: &Projection) -> Vec<PlaceSpec> {
-    let stretches = ways.iter().flat_map(|way| way.points.windows(2));
-    let lines = RTree::bulk_load(
-        stretches.map(|ends| Line::new(ends[0].to_array(), ends[1].to_array())).collect(),
-    );
-    let place = |bench: &Bench| {
-        let at = projection.metres(bench.at).extend(0.0);
-        let way = Vec3::from(lines.nearest_neighbor(at.to_array())?.nearest_point(&at.to_array()));
-        let place = PlaceSpec::new(&bench.name, "bench", at.with_z(way.z)).seats(bench.seats);
-        let place = bench.heading.into_iter().fold(place, PlaceSpec::heading);
-        (way.distance(at) <= BENCH_REACH).then_some(place)
-    };
-    benches.iter().filter_map(place).collect()
+pub fn import(map: &Map, drive_on: Option<Side>) -> Result<Import, String> {
+    let (site, mut summary) = (Site::new(map)?, Summary::default());
+    summary.left_out.count("deleted elements", map.deleted);
+    let mut lines = lines::read(&site, &mut summary);
+    let squares = outlines::find(&site, highway::is_square);
+    let is_joined = lines::are_joined(&lines, &squares);
+    let joined = lines.iter().zip(&is_joined).filter(|(_, is_joined)| **is_joined);
+    let on_squares: FxHashSet<_> = squares.iter().flat_map(|square| square.nodes()).collect();
+    let network = joined.flat_map(|(line, _)| line.points.iter().copied());
+    let corners = on_squares.iter().filter_map(|node| site.point(*node));
+    let frame =
+        geometry::bounds(network.chain(corners).filter(|at| site::is_in_reach(*at)), SURROUNDINGS);
+    let mut making = Making { site: &site, frame, layout: Layout::default(), summary };
+
+    let buildings = buildings::read(&site, &frame, &mut making.summary);
+    let water = Water::read(&site, &frame, &making.land(&lines, &buildings), &mut making.summary);
+    let wet = water.bodies.iter().map(|(_, shape)| Solid { shape, height: None, layer: 0 });
+    let solids = Solids::new(buildings.iter().map(Building::solid).chain(wet).collect());
+    walks::find_levels(&mut lines, &solids);
+    heights::raise(&mut lines, &on_squares);
+
+    let squares = squares.iter().flat_map(|square| {
+        square.shapes(&site, &frame).into_iter().map(|shape| (square.id.clone(), shape))
+    });
+    let walks = Walks::new(&site, &lines, squares.collect(), &solids, &mut making.summary);
+    if walks.all.is_empty() && walks.squares.is_empty() {
+        return Err(NO_WAY.into());
+    }
+    walks.add_to(&mut making.layout, &mut making.summary);
+    let streets = making.add_streets(&lines, &is_joined, &walks);
+    let barriers = making.barriers(&water, &solids, &lines);
+    let access = Access::new(&walks, &solids, &barriers, &lines);
+    let doors = making.add_buildings(&buildings, &access);
+    let places = making.add_places(&access);
+    making.add_obstacles(&water, barriers, &doors);
+
+    let side = drive_on.map_or_else(|| side::detect(&site, &streets), |side| (side, "as given"));
+    Ok(making.finish(places, side, people_for(walks.sizes().sum::<f32>() * USUAL_WIDTH)))
+}
+
+impl Making<'_> {
+    fn land(&self, lines: &[Line], buildings: &[Building]) -> Land {
+        let on_ground = lines.iter().filter(|line| !highway::is_passage(line.tags));
+        let points = on_ground.flat_map(|line| &line.points);
+        let points = points.chain(buildings.iter().flat_map(|it| &it.shape.outline)).copied();
+        let covered = self.site.covered.filter(|covered| self.frame.contains_envelope(covered));
+        Land::new(covered.unwrap_or(self.frame), points)
+    }
+
+    /// Adds the streets that are joined to the network, and returns them.
+    fn add_streets<'l>(
+        &mut self,
+        lines: &'l [Line],
+        is_joined: &[bool],
+        walks: &Walks,
+    ) -> Vec<&'l Line<'l>> {
+        let footways = Footways::new(walks.segments().map(|(it, walk)| (it, walks.all[walk].line)));
+        let walked: FxHashSet<_> =
+            walks.all.iter().map(|walk| (walk.line.way, walk.line.run)).collect();
+        let mut streets = Vec::new();
+        for (line, &is_joined) in lines.iter().zip(is_joined) {
+            let Some(road) = streets::road(line, &footways) else { continue };
+            if is_joined || walked.contains(&(line.way, line.run)) {
+                let pavements = road.pavements.into_iter().flatten().filter(|width| *width > 0.0);
+                self.summary.made.kilometres("roads", line.length());
+                self.summary
+                    .made
+                    .kilometres("pavements beside them", line.length() * pavements.count() as f32);
+                self.layout.road.push(road);
+                streets.push(line);
+            } else {
+                self.summary.left_out.kilometres("roads that join nothing", line.length());
+            }
+        }
+        let paths = walks.all.iter().map(|walk| walk.line).filter(|it| it.highway.street.is_none());
+        let on_paths = paths.flat_map(|line| line.nodes.iter().flatten().copied()).collect();
+        signs::add(self.site.map, &streets, &on_paths, &mut self.layout, &mut self.summary);
+        self.layout.turn = turns::read(self.site.map, &streets, &mut self.summary);
+        streets
+    }
+
+    /// Barriers and streams, open at their gates and wherever a line leads through.
+    fn barriers(&self, water: &Water, solids: &Solids, lines: &[Line]) -> Vec<Barrier> {
+        let mut all = barriers::read(self.site, &self.frame);
+        all.extend(water::streams(self.site, &self.frame, solids));
+        all.extend(water.shores.iter().cloned());
+        let ways = lines.iter().flat_map(|line| line.segments().map(|it| (it, line.highway.width)));
+        barriers::open(all, &geometry::index(ways.chain(barriers::gates(self.site))))
+    }
+
+    /// Returns the spurs to the doors.
+    fn add_buildings(&mut self, buildings: &[Building], access: &Access) -> Vec<Spur> {
+        let tenants = buildings::tenants(self.site, access.solids, buildings.len());
+        let mut spurs = Vec::new();
+        for (building, tenant) in buildings.iter().zip(tenants) {
+            let (building, doors) = building.finish(tenant, access);
+            self.summary.made.one(match building.purpose {
+                BuildingUse::Home => "homes",
+                BuildingUse::Workplace => "workplaces",
+                BuildingUse::Shop => "shops",
+                _ => "other buildings, of no use or out of reach",
+            });
+            self.layout.building.push(building);
+            spurs.extend(doors);
+        }
+        self.summary.made.count("doors", spurs.len());
+        self.layout.way.extend(spurs.iter().filter_map(Spur::way));
+        spurs
+    }
+
+    fn add_places(&mut self, access: &Access) -> Vec<PlaceSpec> {
+        let places = places::read(self.site, access, &mut self.summary);
+        self.layout.way.extend(places.iter().filter_map(|(_, spur)| spur.way()));
+        places.into_iter().map(|(place, _)| place).collect()
+    }
+
+    fn add_obstacles(&mut self, water: &Water, barriers: Vec<Barrier>, doors: &[Spur]) {
+        let spurs = doors.iter().map(|door| (Segment(door.spot, door.foot), SPUR_WIDTH));
+        self.layout.obstacle.extend(water.obstacles());
+        for barrier in barriers::open(barriers, &geometry::index(spurs)) {
+            let what =
+                if barrier.is_water { "streams and shores" } else { "walls, fences and hedges" };
+            self.summary.made.kilometres(what, geometry::length(&barrier.points));
+            self.layout.obstacle.push(barrier.obstacle());
+        }
+    }
+
+    fn finish(mut self, places: Vec<PlaceSpec>, (side, how): (Side, &str), people: u32) -> Import {
+        let (origin, hand) = (self.site.origin, if side == Side::Left { "left" } else { "right" });
+        self.summary.notes.extend([format!("Traffic keeps {hand}, {how}."), CREDIT.into()]);
+        let world =
+            WorldBuilder::new().credit(CREDIT).origin(origin.lat, origin.lon).drive_on(side);
+        let world = places.into_iter().fold(world.layout(self.layout), WorldBuilder::place);
+        Import { world: world.people(people), origin: Some(origin), summary: self.summary }
+    }
 }

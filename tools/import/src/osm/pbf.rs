@@ -1,133 +1,123 @@
-//! Reads what the importer needs from an `.osm.pbf` file, in whatever order it comes.
+//! Reads an `.osm.pbf` file.
 
-use std::{
-    fs::File,
-    io::{BufReader, Read, Seek},
-    path::Path,
-};
+use std::io::{Cursor, SeekFrom};
 
-use osmpbf::{BlobDecode, BlobReader, Element};
-use rustc_hash::FxHashMap;
+use osmpbf::{BlobDecode, BlobReader, Element, HeaderBlock, PrimitiveBlock, RelMemberType};
 
 use super::{
     LatLon,
-    tags::{Tags, Walkable},
+    map::{Map, Member, Relation, Way},
+    tags::Tags,
 };
+use crate::source::{MAX_BYTES, unpacked_limit, unpacks_too_far};
 
-/// A file of this size is a country, and a world is at most 64 km across.
-const MAX_FILE_BYTES: u64 = 1 << 30;
 /// The features that a file may require of its reader.
 const KNOWN_FEATURES: [&str; 2] = ["OsmSchema-V0.6", "DenseNodes"];
+/// About the bytes that an element, a tag or a member takes in memory, besides its text.
+const ITEM_BYTES: usize = 32;
 
-#[derive(Default)]
-pub struct Map {
-    pub nodes: FxHashMap<i64, LatLon>,
-    pub ways: Vec<MapWay>,
-    /// By name: each bench's nodes, its seats and its heading.
-    benches: std::collections::BTreeMap<String, (Vec<i64>, u16, Option<f32>)>,
+struct Parser {
+    map: Map,
+    /// Bytes, so far and at most.
+    unpacked: u64,
+    limit: u64,
 }
 
-pub struct MapWay {
-    pub nodes: Vec<i64>,
-    pub walkable: Walkable,
+fn damaged(error: osmpbf::Error) -> String {
+    format!("it is cut short or damaged: {error}")
 }
 
-pub struct Bench {
-    pub name: String,
-    pub at: LatLon,
-    pub seats: u16,
-    pub heading: Option<f32>,
-}
-
-pub fn read(path: &Path) -> Result<Map, String> {
-    let mut file = File::open(path).map_err(|error| format!("cannot open it: {error}"))?;
-    let size = check_start(&mut file)?;
-    let mut map = Map::default();
-    let damaged = |error| format!("it is cut short or damaged: {error}");
-    let mut blobs = BlobReader::new_seekable(BufReader::new(file)).map_err(damaged)?;
+pub fn read(bytes: &[u8]) -> Result<Map, String> {
+    let limit = unpacked_limit(bytes.len()).min(4 * MAX_BYTES);
+    let mut parser = Parser { map: Map::default(), unpacked: 0, limit };
+    let mut blobs = BlobReader::new_seekable(Cursor::new(bytes)).map_err(damaged)?;
     let mut whole = 0;
     while let Some(blob) = blobs.next() {
         match blob.map_err(damaged)?.decode().map_err(damaged)? {
-            BlobDecode::OsmData(block) => block.elements().for_each(|element| map.add(element)),
-            BlobDecode::OsmHeader(header) => check_features(header.required_features())?,
+            BlobDecode::OsmData(block) => parser.block(&block)?,
+            BlobDecode::OsmHeader(header) => parser.header(&header)?,
             BlobDecode::Unknown(_) => {}
         }
-        whole = blobs.seek_raw(std::io::SeekFrom::Current(0)).map_err(damaged)?;
+        whole = blobs.seek_raw(SeekFrom::Current(0)).map_err(damaged)?;
     }
     // The reader takes a cut within a block's first four bytes for the end of the file.
-    if whole == size {
-        Ok(map)
-    } else {
-        Err("it is cut short or damaged: its last block is not whole".into())
+    match whole == bytes.len() as u64 {
+        true => Ok(parser.map),
+        false => Err("it is cut short or damaged: its last block is not whole".into()),
     }
 }
 
-/// Tells other kinds of file by their first bytes, and returns the file's size.
-fn check_start(file: &mut File) -> Result<u64, String> {
-    let unreadable = |error| format!("cannot read it: {error}");
-    let size = file.metadata().map_err(unreadable)?.len();
-    let mut start = Vec::new();
-    file.take(64).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unreadable)?;
-    let has = |text: &[u8]| start.windows(text.len()).any(|window| window == text);
-    if size == 0 {
-        Err("it is empty".into())
-    } else if has(b"<?xml") || has(b"<osm") {
-        Err("it is XML, and only .osm.pbf maps can be read; `osmium cat` converts one".into())
-    } else if !has(b"OSMHeader") {
-        Err("it is not an OpenStreetMap .osm.pbf file".into())
-    } else if size > MAX_FILE_BYTES {
-        Err(format!("it is over {} MiB; `osmium extract` cuts out a city", MAX_FILE_BYTES >> 20))
-    } else {
-        Ok(size)
-    }
-}
-
-fn check_features(required: &[String]) -> Result<(), String> {
-    match required.iter().find(|feature| !KNOWN_FEATURES.contains(&feature.as_str())) {
-        Some(feature) => {
-            Err(format!("it needs the feature {feature:?}, which a plain map does not"))
+impl Parser {
+    fn header(&mut self, header: &HeaderBlock) -> Result<(), String> {
+        let mut required = header.required_features().iter();
+        if let Some(feature) = required.find(|feature| !KNOWN_FEATURES.contains(&feature.as_str()))
+        {
+            return Err(format!("it needs the feature {feature:?}, which a plain map does not"));
         }
-        None => Ok(()),
-    }
-}
-
-impl Map {
-    fn add(&mut self, element: Element) {
-        match element {
-            Element::Node(n) => self.add_node(n.id(), n.lat(), n.lon(), &Tags(n.tags().collect())),
-            Element::DenseNode(n) => {
-                self.add_node(n.id(), n.lat(), n.lon(), &Tags(n.tags().collect()))
-            }
-            Element::Way(way) => {
-                let tags = Tags(way.tags().collect());
-                self.ways.extend(
-                    tags.walkable()
-                        .map(|walkable| MapWay { nodes: way.refs().collect(), walkable }),
-                );
-                if let Some((seats, heading)) = tags.bench() {
-                    self.benches.insert(
-                        format!("bench-w{}", way.id()),
-                        (way.refs().collect(), seats, heading),
-                    );
-                }
-            }
-            Element::Relation(_) => {}
+        if let Some(edge) = header.bbox()
+            && let Ok(least) = LatLon::new(edge.bottom, edge.left)
+            && let Ok(most) = LatLon::new(edge.top, edge.right)
+        {
+            self.map.add_bounds([least, most]);
         }
+        Ok(())
     }
 
-    fn add_node(&mut self, id: i64, lat: f64, lon: f64, tags: &Tags) {
-        self.nodes.insert(id, LatLon { lat, lon });
-        if let Some((seats, heading)) = tags.bench() {
-            self.benches.insert(format!("bench-{id}"), (vec![id], seats, heading));
+    fn block(&mut self, block: &PrimitiveBlock) -> Result<(), String> {
+        self.spend(block.raw_stringtable().iter().map(|text| text.len() + 1).sum())?;
+        block.elements().try_for_each(|element| match element {
+            Element::Node(node) => self.node(node.id(), [node.lat(), node.lon()], node.tags()),
+            Element::DenseNode(node) => self.node(node.id(), [node.lat(), node.lon()], node.tags()),
+            Element::Way(way) => self.way(&way),
+            Element::Relation(relation) => self.relation(&relation),
+        })
+    }
+
+    fn node<'a>(
+        &mut self,
+        id: i64,
+        [lat, lon]: [f64; 2],
+        tags: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<(), String> {
+        let at = LatLon::new(lat, lon).map_err(|problem| format!("node {id}: {problem}"))?;
+        self.tags(tags).map(|tags| self.map.add_node(id, at, tags))
+    }
+
+    fn way(&mut self, way: &osmpbf::Way) -> Result<(), String> {
+        self.spend(size_of_val(way.raw_refs()))?;
+        let (nodes, tags) = (way.refs().collect::<Vec<_>>(), self.tags(way.tags())?);
+        for (&id, at) in nodes.iter().zip(way.node_locations()) {
+            self.map.nodes.extend(LatLon::new(at.lat(), at.lon()).map(|at| (id, at)));
         }
+        self.map.add_way(way.id(), Way { nodes, tags });
+        Ok(())
     }
 
-    /// The benches, each at its middle node.
-    pub fn benches(&self) -> Vec<Bench> {
-        let bench = |(name, (nodes, seats, heading)): (&String, &(Vec<i64>, u16, Option<f32>))| {
-            let at = *self.nodes.get(nodes.get(nodes.len() / 2)?)?;
-            Some(Bench { name: name.clone(), at, seats: *seats, heading: *heading })
-        };
-        self.benches.iter().filter_map(bench).collect()
+    fn relation(&mut self, relation: &osmpbf::Relation) -> Result<(), String> {
+        let mut members = Vec::new();
+        for member in relation.members().filter(|it| it.member_type != RelMemberType::Relation) {
+            let role = member.role().map_err(damaged)?;
+            self.spend(ITEM_BYTES + role.len())?;
+            let is_way = member.member_type == RelMemberType::Way;
+            members.push(Member { is_way, id: member.member_id, role: role.into() });
+        }
+        let tags = self.tags(relation.tags())?;
+        self.map.add_relation(relation.id(), Relation { members, tags });
+        Ok(())
+    }
+
+    fn tags<'a>(
+        &mut self,
+        pairs: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Tags, String> {
+        self.spend(ITEM_BYTES)?;
+        pairs
+            .map(|pair| self.spend(ITEM_BYTES + pair.0.len() + pair.1.len()).map(|()| pair))
+            .collect()
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.unpacked += bytes as u64;
+        if self.unpacked <= self.limit { Ok(()) } else { Err(unpacks_too_far(self.limit)) }
     }
 }

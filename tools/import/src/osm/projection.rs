@@ -17,6 +17,13 @@ pub struct Projection {
 }
 
 impl LatLon {
+    pub(super) fn new(lat: f64, lon: f64) -> Result<Self, String> {
+        match lat.abs() <= 90.0 && lon.abs() <= 180.0 {
+            true => Ok(Self { lat, lon }),
+            false => Err(format!("latitude {lat} and longitude {lon} are not on the earth")),
+        }
+    }
+
     /// Metres from the earth's axis, and from the plane of the equator.
     fn axis_and_equator_metres(self) -> (f64, f64) {
         let (sin, cos) = self.lat.to_radians().sin_cos();
@@ -33,7 +40,17 @@ impl Projection {
             let middle = all.len() / 2;
             (!all.is_empty()).then(|| *all.select_nth_unstable_by(middle, f64::total_cmp).1)
         };
-        Some(Self { origin: LatLon { lat: median(lats)?, lon: median(lons)? } })
+        // Seven decimals are all that a map has, and keep the saved origin short.
+        let [lat, lon] =
+            [median(lats)?, median(lons)?].map(|degrees| (degrees * 1e7).round() / 1e7);
+        Some(Self { origin: LatLon { lat, lon } })
+    }
+
+    /// Whether a point is on the origin's side of the earth. The far side would fold back over it.
+    pub fn faces(&self, point: LatLon) -> bool {
+        let (sin, cos) = point.lat.to_radians().sin_cos();
+        let (origin_sin, origin_cos) = self.origin.lat.to_radians().sin_cos();
+        sin * origin_sin + cos * origin_cos * (point.lon - self.origin.lon).to_radians().cos() > 0.0
     }
 
     /// Metres east and north of the origin.

@@ -1,94 +1,131 @@
-//! What OpenStreetMap's tags mean to a walker.
+//! An element's tags, and the ways in which mappers write numbers.
 
-/// Metres between the levels of bridges and tunnels.
-const LEVEL_HEIGHT: f32 = 5.0;
+const METRES_PER_FOOT: f32 = 0.3048;
+const KM_PER_MILE: f32 = 1.609_344;
 
-pub struct Tags<'a>(pub Vec<(&'a str, &'a str)>);
+#[derive(Debug, Default, PartialEq)]
+pub struct Tags(Vec<(Box<str>, Box<str>)>);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Walkable {
-    pub width: f32,
-    pub height: f32,
+impl<'a> FromIterator<(&'a str, &'a str)> for Tags {
+    fn from_iter<I: IntoIterator<Item = (&'a str, &'a str)>>(pairs: I) -> Self {
+        let mut tags = Self::default();
+        pairs.into_iter().for_each(|(key, value)| tags.add(key, value));
+        tags
+    }
 }
 
-impl Tags<'_> {
-    fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(other, _)| *other == key).map(|(_, value)| *value)
+/// The number that a value begins with, and its unit. Of a list such as `2;3`, the first.
+fn quantity(value: &str) -> Option<(f32, &str)> {
+    let value = value.split(';').next()?.trim();
+    let end = value.find(|c: char| !c.is_ascii_digit() && !"+-.,".contains(c));
+    let (number, unit) = value.split_at(end.unwrap_or(value.len()));
+    let number = number.replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite())?;
+    Some((number, unit.trim()))
+}
+
+impl Tags {
+    pub fn add(&mut self, key: &str, value: &str) {
+        self.0.push((key.trim().into(), value.trim().into()));
     }
 
-    fn is_set(&self, key: &str) -> bool {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().find(|(other, _)| **other == *key).map(|(_, value)| &**value)
+    }
+
+    /// The value of the first of these keys that it has.
+    pub fn first(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.get(key))
+    }
+
+    pub fn is(&self, key: &str, values: &[&str]) -> bool {
+        self.get(key).is_some_and(|value| values.contains(&value))
+    }
+
+    pub fn is_set(&self, key: &str) -> bool {
         self.get(key).is_some_and(|value| value != "no")
     }
 
-    /// The number that a value begins with, as in `2.5 m` or `2,5`.
-    fn number(&self, key: &str) -> Option<f32> {
-        let value = self.get(key)?.split([' ', ';', 'm']).next()?;
-        value.replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite())
+    pub fn number(&self, key: &str) -> Option<f32> {
+        Some(quantity(self.get(key)?)?.0)
     }
 
-    pub fn walkable(&self) -> Option<Walkable> {
-        let foot = self.get("foot");
-        let is_allowed = matches!(foot, Some("yes" | "designated" | "permissive"));
-        let is_barred = matches!(foot, Some("no" | "private" | "use_sidepath"))
-            || !is_allowed && matches!(self.get("access"), Some("no" | "private"));
-        let pavements_apart =
-            ["sidewalk", "sidewalk:both"].iter().any(|key| self.get(key) == Some("separate"));
-        let usual_width = match self.get("highway")? {
-            "pedestrian" | "living_street" => 5.0,
-            "footway" | "path" | "track" | "platform" => 2.5,
-            "steps" => 2.0,
-            "cycleway" | "bridleway" if is_allowed => 2.5,
-            "service" => 4.0,
-            "residential" | "unclassified" | "tertiary" | "tertiary_link" | "secondary"
-            | "secondary_link" | "primary" | "primary_link"
-                if !pavements_apart && self.get("tunnel") != Some("yes") =>
-            {
-                8.0
+    /// A length above zero, from `2.5`, `2,5 m`, `80 cm`, `12 ft` or `6'6"`.
+    pub fn metres(&self, key: &str) -> Option<f32> {
+        let (number, unit) = quantity(self.get(key)?)?;
+        let metres = match (unit, unit.strip_prefix('\'')) {
+            (_, Some(inches)) => {
+                (number + quantity(inches).map_or(0.0, |(inches, _)| inches / 12.0))
+                    * METRES_PER_FOOT
             }
+            ("" | "m" | "metres" | "meters", _) => number,
+            ("cm", _) => number / 100.0,
+            ("ft" | "feet", _) => number * METRES_PER_FOOT,
             _ => return None,
         };
-        let layer = self.number("layer").map(|layer| layer.clamp(-5.0, 5.0));
-        let level = match self.get("tunnel") {
-            _ if self.is_set("bridge") => layer.unwrap_or(1.0).max(1.0),
-            Some("yes") => layer.unwrap_or(-1.0).min(-1.0),
-            _ => 0.0,
-        };
-        let width = self.number("width").map_or(usual_width, |width| width.clamp(0.5, 20.0));
-        (!is_barred && !self.is_set("indoor"))
-            .then_some(Walkable { width, height: level * LEVEL_HEIGHT })
+        (metres > 0.0).then_some(metres)
     }
 
-    /// A bench's seats, and the way that its sitters face if the map says.
-    pub fn bench(&self) -> Option<(u16, Option<f32>)> {
-        let seats = self.number("seats").map_or(3, |seats| seats.clamp(1.0, 20.0) as u16);
-        // The map gives compass degrees, clockwise from north.
-        let heading = self.number("direction").map(|bearing| (90.0 - bearing % 360.0).to_radians());
-        (self.get("amenity") == Some("bench")).then_some((seats, heading))
+    /// A speed above zero, from `50`, `20 mph` or `walk`.
+    pub fn kmh(&self, key: &str) -> Option<f32> {
+        let value = self.get(key)?;
+        let kmh = match quantity(value) {
+            Some((number, "mph")) => number * KM_PER_MILE,
+            Some((number, "" | "km/h" | "kmh" | "kph")) => number,
+            None if value == "walk" => 7.0,
+            _ => return None,
+        };
+        (kmh > 0.0).then_some(kmh)
+    }
+
+    pub fn layer(&self) -> i8 {
+        self.number("layer").map_or(0, |layer| layer.clamp(-5.0, 5.0) as i8)
+    }
+
+    pub fn is_underground(&self) -> bool {
+        self.is("location", &["underground"])
+            || self.is("tunnel", &["yes", "culvert", "flooded"])
+            || self.layer() < 0 && self.number("level").is_some_and(|level| level < 0.0)
+    }
+
+    /// Whether it is closed to the public by the first of these keys that it has.
+    pub fn bars(&self, keys: &[&str]) -> bool {
+        const CLOSED: [&str; 6] =
+            ["no", "private", "use_sidepath", "military", "agricultural", "forestry"];
+        self.first(keys).is_some_and(|value| CLOSED.contains(&value))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
-    fn walkable(tags: &'static str) -> Option<(f32, f32)> {
-        let tags = Tags(tags.split('|').filter_map(|tag| tag.split_once('=')).collect());
-        tags.walkable().map(|way| (way.width, way.height))
+    fn tag(value: &str) -> Tags {
+        Tags::from_iter([("k", value)])
     }
 
     #[test]
-    fn walkers_keep_off_motorways_private_ground_and_roads_with_mapped_pavements() {
-        assert_eq!(walkable("highway=motorway"), None);
-        assert_eq!(walkable("highway=service|access=private"), None);
-        assert_eq!(walkable("highway=service|access=private|foot=yes"), Some((4.0, 0.0)));
-        assert_eq!(walkable("highway=primary|sidewalk=separate"), None);
-        assert_eq!(walkable("highway=cycleway"), None);
+    fn lengths_and_speeds_read_in_the_units_that_mappers_use() {
+        for (value, metres) in [("3,5 m", 3.5), ("2;3", 2.0), ("80 cm", 0.8), ("6'6\"", 1.9812)] {
+            assert!((tag(value).metres("k").unwrap() - metres).abs() < 1e-4, "{value}");
+        }
+        assert_eq!(["NaN", "-2", "wide", "3 km"].map(|value| tag(value).metres("k")), [None; 4]);
+        assert_eq!(tag("20 mph").kmh("k").map(f32::round), Some(32.0));
+        assert_eq!(tag("DE:urban").kmh("k"), None);
     }
 
-    #[test]
-    fn widths_and_levels_come_from_the_map_where_they_make_sense() {
-        assert_eq!(walkable("highway=footway|width=3,5 m|bridge=yes|layer=2"), Some((3.5, 10.0)));
-        assert_eq!(walkable("highway=footway|width=NaN|tunnel=yes"), Some((2.5, -5.0)));
-        assert_eq!(walkable("highway=footway|tunnel=building_passage"), Some((2.5, 0.0)));
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_value_reads_as_nan_or_nothing(value in "[-+0-9.,;'\" eé]{0,8}(m|ft|mph|)") {
+            let tags = tag(&value);
+            prop_assert!([tags.metres("k"), tags.kmh("k")].into_iter().flatten().all(|n| n > 0.0));
+        }
     }
 }

@@ -1,0 +1,73 @@
+//! `townsfolk import`.
+
+use std::path::PathBuf;
+
+use townsfolk::layout::Side;
+use townsfolk_import::Axis;
+
+use crate::{
+    failure::{self, Failure},
+    load,
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// An OpenStreetMap file, a glTF, GLB or OBJ mesh, or a Moving AI grid
+    file: PathBuf,
+    /// The world folder to write
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// The side of the road that traffic keeps to [default: told from the map]
+    #[arg(long, value_name = "left|right", value_parser = side)]
+    drive_on: Option<Side>,
+    /// The axis that points up in a mesh [default: y]
+    #[arg(long, value_name = "x|y|z", value_parser = axis)]
+    up: Option<Axis>,
+    /// A mesh's unit: m, cm, mm, ft, in, or a number of metres [default: m]
+    #[arg(long, value_parser = unit)]
+    unit: Option<f32>,
+    /// How far the engine has already drawn a mesh back from the walls [default: 0]
+    #[arg(long, value_name = "METRES", value_parser = inset)]
+    inset: Option<f32>,
+}
+
+pub fn run(options: &Options) -> Result<(), Failure> {
+    let Options { drive_on, up, unit, inset, .. } = *options;
+    let import =
+        load::import(&options.file, &townsfolk_import::Options { drive_on, up, unit, inset })?;
+    import.world.save(&options.output)?;
+    failure::print(failure::plain(&format!("Wrote the world to {}", options.output.display())))
+}
+
+fn side(text: &str) -> Result<Side, &'static str> {
+    match text.to_ascii_lowercase().as_str() {
+        "left" => Ok(Side::Left),
+        "right" => Ok(Side::Right),
+        _ => Err("it is left or right"),
+    }
+}
+
+fn axis(text: &str) -> Result<Axis, &'static str> {
+    match text.to_ascii_lowercase().as_str() {
+        "x" => Ok(Axis::X),
+        "y" => Ok(Axis::Y),
+        "z" => Ok(Axis::Z),
+        _ => Err("it is x, y or z"),
+    }
+}
+
+fn unit(text: &str) -> Result<f32, &'static str> {
+    const UNITS: [(&str, f32); 5] =
+        [("m", 1.0), ("cm", 0.01), ("mm", 0.001), ("ft", 0.3048), ("in", 0.0254)];
+    let named = UNITS.iter().find(|(name, _)| text.eq_ignore_ascii_case(name));
+    let metres = named.map(|(_, metres)| *metres).or(text.parse().ok());
+    let metres = metres.filter(|metres| (1e-6..=1000.0).contains(metres));
+    metres.ok_or("it is m, cm, mm, ft, in, or from 0.000001 to 1000 metres")
+}
+
+fn inset(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|metres| (0.0..=2.0).contains(metres))
+        .ok_or("it is from 0 to 2 metres")
+}

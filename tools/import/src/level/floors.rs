@@ -1,0 +1,172 @@
+//! Welds loose triangles into floors, and splits those that lie over each other into levels.
+
+use std::collections::VecDeque;
+
+use glam::{IVec3, Vec2, Vec3};
+use rstar::{
+    AABB, RTree,
+    primitives::{GeomWithData, Rectangle},
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use townsfolk::layout::MeshDef;
+
+use crate::Summary;
+
+/// Metres within which two vertices are one.
+const WELD: f32 = 0.005;
+/// Metres of height within which floors are one surface.
+const STEP: f32 = 0.6;
+/// Metres by which triangles must overlap, seen from above, to lie over each other.
+const OVERLAP: f32 = 0.02;
+/// The tallest tower has under 200 floors.
+const MAX_LEVELS: usize = 256;
+/// How many triangles may lie near and below another, on average.
+const MAX_BELOW: usize = 4096;
+
+#[derive(Default)]
+pub struct Floors {
+    vertices: Vec<Vec3>,
+    triangles: Vec<[usize; 3]>,
+    cells: FxHashMap<IVec3, usize>,
+}
+
+fn normal([a, b, c]: [Vec3; 3]) -> Vec3 {
+    (b - a).cross(c - a)
+}
+
+fn middle([a, b, c]: [Vec3; 3]) -> Vec3 {
+    (a + b + c) / 3.0
+}
+
+/// Whether no edge of either triangle separates them, seen from above.
+fn overlap(a: [Vec3; 3], b: [Vec3; 3]) -> bool {
+    let range = |corners: [Vec3; 3], axis: Vec2| {
+        let along = Vec3::from(corners.map(|corner| (corner - a[0]).truncate().dot(axis)));
+        (along.min_element(), along.max_element())
+    };
+    let edges = [a, b].into_iter().flat_map(|[p, q, r]| [q - p, r - q, p - r]);
+    edges.map(|edge| edge.truncate().perp().normalize_or_zero()).all(|axis| {
+        let (a, b) = (range(a, axis), range(b, axis));
+        a.1.min(b.1) - a.0.max(b.0) > OVERLAP
+    })
+}
+
+impl Floors {
+    pub fn new(triangles: &[[Vec3; 3]], summary: &mut Summary) -> Result<Self, String> {
+        let (mut floors, mut seen) = (Self::default(), FxHashSet::default());
+        for corners in triangles {
+            let triangle = corners.map(|corner| floors.weld(corner));
+            let (normal, mut sorted) = (normal(triangle.map(|it| floors.vertices[it])), triangle);
+            sorted.sort_unstable();
+            if normal.length() < WELD * WELD || !seen.insert(sorted) {
+                summary.left_out.one("triangles that are repeated or have no area");
+            } else if normal.truncate().length() > normal.z.abs() {
+                summary.left_out.one("triangles steeper than 45°");
+            } else {
+                floors.triangles.push(triangle);
+            }
+        }
+        summary.made.count("triangles", floors.triangles.len());
+        match (triangles.len(), floors.triangles.len()) {
+            (0, _) => Err("it has no triangles to walk on".into()),
+            (_, 0) => Err("none of its triangles is level enough to walk on; check --up".into()),
+            _ => Ok(floors),
+        }
+    }
+
+    fn weld(&mut self, point: Vec3) -> usize {
+        let cell = (point / WELD).floor().as_ivec3();
+        let around = (0..27).map(|n| cell + IVec3::new(n % 3, n / 3 % 3, n / 9) - 1);
+        let mut near =
+            [cell].into_iter().chain(around).filter_map(|cell| self.cells.get(&cell).copied());
+        let found = near.find(|near| (self.vertices[*near] - point).abs().max_element() <= WELD);
+        found.unwrap_or_else(|| {
+            self.cells.insert(cell, self.vertices.len());
+            self.vertices.push(point);
+            self.vertices.len() - 1
+        })
+    }
+
+    fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.triangles[triangle].map(|vertex| self.vertices[vertex])
+    }
+
+    /// Square metres.
+    pub fn area(&self) -> f32 {
+        (0..self.triangles.len()).map(|it| normal(self.corners(it)).length() / 2.0).sum()
+    }
+
+    /// Meshes from the lowest up, none of which lies over itself.
+    pub fn levels(&self) -> Result<Vec<MeshDef>, String> {
+        let mut meshes = Vec::new();
+        let mut indices = FxHashMap::default();
+        for (triangle, level) in self.triangles.iter().zip(self.spread(self.stack()?)) {
+            meshes
+                .resize_with(meshes.len().max(level + 1), || MeshDef::new(Vec::new(), Vec::new()));
+            let mesh = &mut meshes[level];
+            mesh.name.get_or_insert_with(|| format!("level-{level}"));
+            mesh.triangles.push(triangle.map(|vertex| {
+                *indices.entry((level, vertex)).or_insert_with(|| {
+                    mesh.vertices.push(self.vertices[vertex]);
+                    mesh.vertices.len() as u32 - 1
+                })
+            }));
+        }
+        Ok(meshes)
+    }
+
+    /// The level of each triangle that lies over or under another: one more than those below it.
+    fn stack(&self) -> Result<Vec<Option<usize>>, String> {
+        let heights: Vec<_> =
+            (0..self.triangles.len()).map(|it| middle(self.corners(it)).z).collect();
+        let bounds = |triangle: usize, bottom: f32, top: f32| {
+            let [a, b, c] = self.corners(triangle);
+            AABB::from_corners(
+                a.min(b).min(c).with_z(bottom).to_array(),
+                a.max(b).max(c).with_z(top).to_array(),
+            )
+        };
+        let entry =
+            |(it, z): (usize, &f32)| GeomWithData::new(Rectangle::from(bounds(it, *z, *z)), it);
+        let tree = RTree::bulk_load(heights.iter().enumerate().map(entry).collect());
+        let mut order: Vec<_> = (0..heights.len()).collect();
+        order.sort_by(|a, b| heights[*a].total_cmp(&heights[*b]));
+        let (mut levels, mut tried) = (vec![None; heights.len()], 0);
+        for (upper, done) in order.into_iter().zip(1..) {
+            let below = bounds(upper, f32::MIN, heights[upper] - STEP);
+            for lower in tree.locate_in_envelope_intersecting(below).map(|found| found.data) {
+                tried += 1;
+                if overlap(self.corners(upper), self.corners(lower)) {
+                    let above = *levels[lower].get_or_insert(0) + 1;
+                    levels[upper] = levels[upper].max(Some(above));
+                }
+            }
+            if levels[upper] >= Some(MAX_LEVELS) || tried > done * MAX_BELOW {
+                return Err(format!(
+                    "it has over {MAX_LEVELS} levels, or over {MAX_BELOW} triangles below each; check --up"
+                ));
+            }
+        }
+        Ok(levels)
+    }
+
+    /// Gives the other triangles the level of the nearest that has one.
+    fn spread(&self, mut levels: Vec<Option<usize>>) -> Vec<usize> {
+        let mut around = vec![Vec::new(); self.vertices.len()];
+        for (index, triangle) in self.triangles.iter().enumerate() {
+            triangle.iter().for_each(|vertex| around[*vertex].push(index));
+        }
+        let mut queue: VecDeque<_> = (0..levels.len()).filter(|it| levels[*it].is_some()).collect();
+        while let Some(triangle) = queue.pop_front() {
+            for next in
+                self.triangles[triangle].into_iter().flat_map(|it| std::mem::take(&mut around[it]))
+            {
+                if levels[next].is_none() {
+                    levels[next] = levels[triangle];
+                    queue.push_back(next);
+                }
+            }
+        }
+        levels.into_iter().map(|level| level.unwrap_or(0)).collect()
+    }
+}

@@ -1,0 +1,153 @@
+//! Reads the scene of a glTF or GLB file.
+
+use std::{collections::BTreeSet, path::Path};
+
+use glam::{Mat4, Quat, Vec3};
+
+use super::{
+    MAX_TRIANGLES, Scene,
+    accessors::Accessors,
+    document::{self, FAN, Node, Primitive, Root, STRIP, TRIANGLES, lookup},
+    markers::{Markers, Role},
+    placed, to_world, too_many_triangles,
+};
+use crate::Options;
+
+/// Real scenes nest a dozen deep.
+const MAX_DEPTH: usize = 256;
+/// Vertices and indices read in all, counting each use of a mesh.
+const MAX_READ: usize = 8 * MAX_TRIANGLES;
+
+/// A node where the scene puts it. Each is followed by its descendants.
+pub struct Placed<'a> {
+    pub node: &'a Node,
+    pub name: &'a str,
+    pub transform: Mat4,
+    pub descendants: usize,
+}
+
+struct Reader<'a> {
+    root: &'a Root,
+    accessors: Accessors<'a>,
+    read: usize,
+}
+
+pub fn read(bytes: &[u8], folder: &Path, options: &Options) -> Result<Scene, String> {
+    let (root, binary) = document::read(bytes)?;
+    let (mut nodes, mut seen) = (Vec::new(), vec![false; root.nodes.len()]);
+    for top in top_nodes(&root)? {
+        place(&root, top, (to_world(options), 1), &mut seen, &mut nodes)?;
+    }
+    let accessors = Accessors::new(&root, folder, binary);
+    Reader { root: &root, accessors, read: 0 }.scene(&nodes, options)
+}
+
+/// Those of the default scene, or of the first, or else those that are nobody's children.
+fn top_nodes(root: &Root) -> Result<Vec<usize>, String> {
+    if !root.scenes.is_empty() {
+        return Ok(lookup(&root.scenes, root.scene, "scene")?.nodes.clone());
+    }
+    let children = root.nodes.iter().flat_map(|node| &node.children);
+    let children: BTreeSet<_> = children.collect();
+    Ok((0..root.nodes.len()).filter(|it| !children.contains(it)).collect())
+}
+
+fn place<'a>(
+    root: &'a Root,
+    index: usize,
+    (parent, depth): (Mat4, usize),
+    seen: &mut [bool],
+    nodes: &mut Vec<Placed<'a>>,
+) -> Result<(), String> {
+    let node = lookup(&root.nodes, index, "node")?;
+    if std::mem::replace(&mut seen[index], true) {
+        return Err(format!("node {index} is its own ancestor, or has two parents"));
+    } else if depth > MAX_DEPTH {
+        return Err(format!("its nodes nest more than {MAX_DEPTH} deep"));
+    }
+    let (own, transform) = (nodes.len(), parent * local_transform(node));
+    nodes.push(Placed { node, name: &node.name, transform, descendants: 0 });
+    for child in &node.children {
+        place(root, *child, (transform, depth + 1), seen, nodes)?;
+    }
+    nodes[own].descendants = nodes.len() - own - 1;
+    Ok(())
+}
+
+fn local_transform(node: &Node) -> Mat4 {
+    let by_parts = Mat4::from_scale_rotation_translation(
+        node.scale.map_or(Vec3::ONE, Vec3::from),
+        node.rotation.map_or(Quat::IDENTITY, |turn| Quat::from_array(turn).normalize()),
+        node.translation.into(),
+    );
+    node.matrix.as_ref().map_or(by_parts, Mat4::from_cols_array)
+}
+
+impl Reader<'_> {
+    fn scene(&mut self, nodes: &[Placed], options: &Options) -> Result<Scene, String> {
+        let has_navmesh = nodes.iter().any(|node| Role::of(node.name) == Some(Role::Navmesh));
+        let (mut scene, mut markers) = (Scene::default(), Markers::new(nodes, options));
+        let (mut next, mut navmesh_end) = (0, if has_navmesh { 0 } else { nodes.len() });
+        while let Some(node) = nodes.get(next) {
+            let family = &nodes[next..=next + node.descendants];
+            let named = |problem| format!("node `{:.100}`: {problem}", node.name);
+            match Role::of(node.name) {
+                Some(Role::Marker(marker)) => {
+                    let shape = || self.triangles(family);
+                    markers.add(marker, family, shape, &mut scene).map_err(named)?;
+                    next += node.descendants;
+                }
+                role if role.is_some() || next < navmesh_end => {
+                    navmesh_end = navmesh_end.max(next + family.len());
+                    scene.triangles.extend(self.triangles(&family[..1]).map_err(named)?);
+                }
+                _ => scene
+                    .summary
+                    .left_out
+                    .count("meshes outside the navmesh", node.node.mesh.iter().len()),
+            }
+            if scene.triangles.len() > MAX_TRIANGLES {
+                return Err(too_many_triangles());
+            }
+            next += 1;
+        }
+        Ok(scene)
+    }
+
+    fn triangles(&mut self, nodes: &[Placed]) -> Result<Vec<[Vec3; 3]>, String> {
+        let mut triangles = Vec::new();
+        for (mesh, transform) in nodes.iter().filter_map(|it| Some((it.node.mesh?, it.transform))) {
+            for primitive in &lookup(&self.root.meshes, mesh, "mesh")?.primitives {
+                self.add_primitive(primitive, transform, &mut triangles)?;
+            }
+        }
+        Ok(triangles)
+    }
+
+    fn add_primitive(
+        &mut self,
+        primitive: &Primitive,
+        transform: Mat4,
+        triangles: &mut Vec<[Vec3; 3]>,
+    ) -> Result<(), String> {
+        let positions = primitive.attributes.position;
+        let positions = positions.map_or(Ok(Vec::new()), |it| self.accessors.positions(it))?;
+        let all = || Ok((0..positions.len()).collect());
+        let indices = primitive.indices.map_or_else(all, |it| self.accessors.indices(it))?;
+        self.read += 1 + positions.len() + indices.len();
+        if self.read > MAX_READ {
+            return Err(too_many_triangles());
+        }
+        let corner = |index: &usize| {
+            placed(transform, *positions.get(*index).ok_or("an index names no vertex")?)
+        };
+        let corners = indices.iter().map(corner).collect::<Result<Vec<_>, _>>()?;
+        match primitive.mode.unwrap_or(TRIANGLES) {
+            TRIANGLES => triangles.extend(corners.as_chunks().0),
+            STRIP => triangles.extend(corners.windows(3).map(|it| [it[0], it[1], it[2]])),
+            FAN => triangles.extend(corners.windows(3).map(|it| [corners[0], it[1], it[2]])),
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! Spurs: the short ways from the network to doors and places.
+
+use glam::Vec3;
+use rstar::PointDistance;
+use townsfolk::layout::WayDef;
+
+use super::{
+    barriers::Barrier,
+    highway::SHARED_COST,
+    lines::Line,
+    shape::{self, Shapes},
+    solids::{CLEARANCE, Solids},
+    walks::Walks,
+};
+use crate::geometry::{self, Segment, Segments, tidy};
+
+pub const SPUR_WIDTH: f32 = 1.2;
+/// More than anyone strolls on, so that only those with business there walk up a spur.
+const SPUR_COST: f32 = 1.6;
+/// Metres from a wall at which someone stands.
+const STAND_OFF: f32 = 0.6;
+/// Metres of height within which a way counts as on the ground.
+const LEVEL: f32 = 0.25;
+/// How many of the nearest segments are tried.
+const TRIED: usize = 12;
+
+/// A straight and clear walk between a spot and the network.
+pub struct Spur {
+    pub spot: Vec3,
+    /// The nearest point of the middle line that it leads to.
+    pub foot: Vec3,
+    /// The unit vector from the spot to that line.
+    pub towards: Vec3,
+    /// Metres from the middle line to the edge of the path or the carriageway.
+    pub half_width: f32,
+    /// Whether it leads to a carriageway that is no place to linger on.
+    pub meets_traffic: bool,
+}
+
+pub struct Access<'a> {
+    pub solids: &'a Solids<'a>,
+    walks: &'a Walks<'a>,
+    segments: Segments<usize>,
+    squares: Shapes,
+    /// Each with half its thickness, and whether it could be given a gate.
+    barriers: Segments<(f32, bool)>,
+    /// Metres: the most of those halves.
+    thickest: f32,
+}
+
+/// The spot outside a wall that is nearest to a point.
+pub fn beside(wall: Segment, point: Vec3) -> Vec3 {
+    tidy(wall.nearest(point) - wall.left() * STAND_OFF)
+}
+
+impl<'a> Access<'a> {
+    pub fn new(walks: &'a Walks, solids: &'a Solids, barriers: &[Barrier], lines: &[Line]) -> Self {
+        let is_level = |Segment(from, to): &Segment| from.z.abs().max(to.z.abs()) <= LEVEL;
+        let thin = barriers.iter().flat_map(|barrier| {
+            let data = (barrier.thickness / 2.0, !barrier.is_water);
+            geometry::segments(&barrier.points).map(move |segment| (segment, data))
+        });
+        let closed = lines.iter().filter(|line| line.highway.cost.is_none());
+        let closed = closed.flat_map(Line::segments).filter(is_level).map(|it| (it, (0.0, false)));
+        Self {
+            solids,
+            walks,
+            segments: geometry::index(walks.segments().filter(|(segment, _)| is_level(segment))),
+            squares: shape::index(walks.squares.iter().map(|(_, square)| square)),
+            barriers: geometry::index(thin.chain(closed)),
+            thickest: barriers.iter().map(|barrier| barrier.thickness / 2.0).fold(0.0, f32::max),
+        }
+    }
+
+    /// Metres to the nearest middle line, whatever lies between.
+    pub fn distance(&self, spot: Vec3) -> f32 {
+        let spot = spot.truncate().into();
+        self.segments.nearest_neighbor(spot).map_or(f32::MAX, |it| it.distance_2(&spot).sqrt())
+    }
+
+    pub fn is_clear(&self, walk: Segment) -> bool {
+        self.is_passable(walk, false)
+    }
+
+    pub fn to_place(&self, spot: Vec3, reach: f32) -> Option<Spur> {
+        self.spur(spot, reach, false).or_else(|| self.on_square(spot))
+    }
+
+    /// A front garden's gate is seldom mapped, so a door's spur may lead through a fence.
+    pub fn to_door(&self, spot: Vec3, reach: f32) -> Option<Spur> {
+        self.spur(spot, reach, true).or_else(|| self.on_square(spot))
+    }
+
+    fn is_passable(&self, walk: Segment, through_fences: bool) -> bool {
+        let around = walk.bounds(self.thickest + CLEARANCE);
+        let is_barred = self.barriers.locate_in_envelope_intersecting(around).any(|barrier| {
+            let (half, is_fence) = barrier.data;
+            !(is_fence && through_fences)
+                && walk.within(*barrier.geom(), half + CLEARANCE).is_some()
+        });
+        !is_barred && self.solids.is_clear(walk)
+    }
+
+    fn spur(&self, spot: Vec3, reach: f32, through_fences: bool) -> Option<Spur> {
+        let nearest = self.segments.nearest_neighbor_iter_with_distance_2(spot.truncate().into());
+        let nearest = nearest.take(TRIED).take_while(|(_, squared)| *squared <= reach * reach);
+        let mut spurs = nearest.map(|(segment, _)| {
+            let (foot, highway) =
+                (segment.geom().nearest(spot), self.walks.all[segment.data].line.highway);
+            Spur {
+                spot,
+                foot: tidy(foot),
+                towards: (foot - spot).with_z(0.0).normalize_or(segment.geom().left()),
+                half_width: highway.width / 2.0,
+                meets_traffic: highway.street.is_some() && highway.cost > Some(SHARED_COST),
+            }
+        });
+        spurs.find(|spur| self.is_passable(Segment(spot, spur.foot), through_fences))
+    }
+
+    fn on_square(&self, spot: Vec3) -> Option<Spur> {
+        let near = self.squares.locate_all_at_point(spot.truncate().into());
+        let is_on = near.into_iter().any(|found| self.walks.squares[found.data].1.contains(spot));
+        let spur =
+            Spur { spot, foot: spot, towards: Vec3::Y, half_width: 0.0, meets_traffic: false };
+        (is_on && self.is_clear(Segment(spot, spot))).then_some(spur)
+    }
+}
+
+impl Spur {
+    /// Metres from the spot to the edge of the path or the carriageway; negative if it is on it.
+    pub fn gap(&self) -> f32 {
+        Segment(self.spot, self.foot).length() - self.half_width
+    }
+
+    /// It ends just over the edge, and so makes no crossing of a street.
+    pub fn way(&self) -> Option<WayDef> {
+        (self.gap() > 0.0).then(|| {
+            let end = Segment(self.spot, self.foot).at(self.gap() + SPUR_WIDTH / 2.0);
+            let mut way = WayDef::new(vec![tidy(end), self.spot], SPUR_WIDTH);
+            way.cost = SPUR_COST;
+            way
+        })
+    }
+}

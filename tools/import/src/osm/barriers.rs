@@ -1,0 +1,111 @@
+//! Walls, fences, hedges and streams: thin obstacles, with gaps where ways lead through.
+
+use glam::Vec3;
+use townsfolk::layout::ObstacleDef;
+
+use super::{
+    highway::ON_FOOT,
+    site::{Site, holds},
+    solids::{CLEARANCE, HEADROOM},
+    tags::Tags,
+};
+use crate::geometry::{self, Bounds, Segment, Segments, Span, gaps, measured, part};
+
+/// Metres. Less than this between two gaps is a post.
+const SHORTEST: f32 = 0.5;
+const GATE_WIDTH: f32 = 1.6;
+
+#[derive(Clone)]
+pub struct Barrier {
+    pub name: String,
+    pub points: Vec<Vec3>,
+    pub thickness: f32,
+    /// Metres up to which it blocks sight.
+    pub height: f32,
+    pub is_water: bool,
+}
+
+/// The thickness and the height of a barrier that nobody steps over.
+fn size(tags: &Tags) -> Option<(f32, f32)> {
+    let (thickness, height, is_opaque) = match tags.get("barrier")? {
+        "wall" => (0.3, 2.0, true),
+        "city_wall" => (1.0, 6.0, true),
+        "hedge" => (0.6, 1.5, true),
+        "retaining_wall" | "jersey_barrier" => (0.3, 1.0, true),
+        "fence" | "railing" | "handrail" | "guard_rail" | "ditch" => (0.1, 0.0, false),
+        _ => return None,
+    };
+    let mapped = tags.metres("height").filter(|_| is_opaque).map(|height| height.min(50.0));
+    let is_on_ground = tags.layer() == 0 && !tags.is_set("bridge") && !tags.is_underground();
+    is_on_ground.then_some((thickness, mapped.unwrap_or(height)))
+}
+
+pub fn read(site: &Site, frame: &Bounds) -> Vec<Barrier> {
+    let mut barriers = Vec::new();
+    for (id, way) in &site.map.ways {
+        let Some((thickness, height)) = size(&way.tags) else { continue };
+        barriers.extend(runs_within(site, &way.nodes, frame).into_iter().map(|points| Barrier {
+            name: format!("barrier-{id}"),
+            points,
+            thickness,
+            height,
+            is_water: false,
+        }));
+    }
+    barriers
+}
+
+/// The runs of a way's points that lie within `frame`.
+pub fn runs_within(site: &Site, nodes: &[i64], frame: &Bounds) -> Vec<Vec<Vec3>> {
+    let runs = nodes.split(|node| !site.point(*node).is_some_and(|point| holds(frame, point)));
+    runs.map(|run| site.points(run)).filter(|points| points.len() > 1).collect()
+}
+
+/// The open gates, as tiny ways with their widths.
+pub fn gates(site: &Site) -> impl Iterator<Item = (Segment, f32)> {
+    let is_gate = |tags: &Tags| {
+        let kind = tags.get("barrier").unwrap_or("");
+        let is_opening = kind.ends_with("gate") || ["entrance", "stile"].contains(&kind);
+        is_opening && !tags.bars(&ON_FOOT) && !tags.is("locked", &["yes"])
+    };
+    let gates = site.map.node_tags.iter().filter(move |(_, tags)| is_gate(tags));
+    let gates = gates.filter_map(|(node, _)| site.point(*node));
+    gates.map(|at| (Segment(at, at + Vec3::splat(0.01)), GATE_WIDTH))
+}
+
+/// Cuts a gap wherever a way crosses a barrier or comes too near it. Each way has its width.
+pub fn open(barriers: Vec<Barrier>, ways: &Segments<f32>) -> Vec<Barrier> {
+    let pieces = |barrier: Barrier| {
+        let left = gaps(barrier.openings(ways), geometry::length(&barrier.points));
+        let left = left.into_iter().filter(|[from, to]| to - from >= SHORTEST);
+        left.map(move |span| Barrier {
+            name: barrier.name.clone(),
+            points: part(&barrier.points, span),
+            ..barrier
+        })
+    };
+    barriers.into_iter().flat_map(pieces).collect()
+}
+
+impl Barrier {
+    fn openings(&self, ways: &Segments<f32>) -> Vec<Span> {
+        let (mut spans, least) = (Vec::new(), self.thickness / 2.0 + CLEARANCE + 0.1);
+        for (start, segment) in measured(&self.points) {
+            for way in ways.locate_in_envelope_intersecting(segment.bounds(least)) {
+                let Some([from, to]) = segment.within(*way.geom(), least) else { continue };
+                let z = way.geom().nearest(segment.at(from.midpoint(to))).z;
+                if -HEADROOM < z && z < self.height + HEADROOM {
+                    let beside = (way.data / 2.0 - CLEARANCE).max(0.1);
+                    spans.push([start + from - beside, start + to + beside]);
+                }
+            }
+        }
+        spans
+    }
+
+    pub fn obstacle(self) -> ObstacleDef {
+        let mut obstacle = ObstacleDef::new(self.points, self.height);
+        (obstacle.name, obstacle.thickness) = (Some(self.name), Some(self.thickness));
+        obstacle
+    }
+}

@@ -1,0 +1,121 @@
+//! Lifts bridges and sinks tunnels, with ramps that reach the ground by the next junction.
+//!
+//! The ground is flat. A bridge that is short and has junctions at both ends therefore stays
+//! lower than its level, rather than tilt the streets around it.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use glam::Vec3;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lines::Line;
+use crate::geometry::{Segment, tidy};
+
+/// Centimetres between levels.
+const LEVEL_HEIGHT: i32 = 500;
+/// Metres between the points at which a ramp may begin or end, and how many a segment may get.
+const RAMP_STEP: f32 = 6.0;
+const MAX_STEPS: f32 = 32.0;
+/// Centimetres: higher than any level.
+const UNBOUNDED: i32 = 1 << 20;
+
+#[derive(Default)]
+struct Vertex {
+    /// Its neighbours, each with the centimetres by which their heights may differ.
+    links: Vec<(usize, i32)>,
+    /// The lowest and the highest level of the lines through it.
+    levels: [i8; 2],
+    is_on_ground_line: bool,
+    is_on_square: bool,
+}
+
+/// `on_squares` holds the nodes of squares, which stay on the ground.
+pub fn raise(lines: &mut [Line], on_squares: &FxHashSet<i64>) {
+    let off_ground = lines.iter().filter(|line| line.highway.level != 0);
+    let touched: FxHashSet<_> = off_ground.flat_map(|line| &line.nodes).copied().collect();
+    let has_ramps = |line: &&mut Line| line.nodes.iter().any(|node| touched.contains(node));
+    lines.iter_mut().filter(has_ramps).for_each(subdivide);
+    let (vertices, of_lines) = graph(lines, on_squares);
+    let [up, down] = [1, -1].map(|sign| rise(&vertices, sign));
+    for (line, vertices) in lines.iter_mut().zip(of_lines) {
+        for (point, vertex) in line.points.iter_mut().zip(vertices) {
+            point.z = (up[vertex] - down[vertex]) as f32 / 100.0;
+        }
+        simplify(line);
+    }
+}
+
+fn subdivide(line: &mut Line) {
+    let mut all = vec![(line.points[0], line.nodes[0])];
+    for (Segment(from, to), node) in line.segments().zip(&line.nodes[1..]) {
+        let steps = (from.distance(to) / RAMP_STEP).clamp(1.0, MAX_STEPS) as u8;
+        let between = (1..steps).map(|step| from.lerp(to, f32::from(step) / f32::from(steps)));
+        all.extend(between.map(|point| (tidy(point), None)).chain([(to, *node)]));
+    }
+    (line.points, line.nodes) = all.into_iter().unzip();
+}
+
+/// Drops the added points at which the slope does not change.
+fn simplify(line: &mut Line) {
+    let is_bend = |three: &[Vec3]| (three[0].z + three[2].z - 2.0 * three[1].z).abs() > 0.025;
+    let is_needed = |n: &usize| line.nodes[*n].is_some() || is_bend(&line.points[n - 1..=n + 1]);
+    let kept = (0..line.points.len()).filter(is_needed).map(|n| (line.points[n], line.nodes[n]));
+    (line.points, line.nodes) = kept.unzip();
+}
+
+/// The vertices, and the index of each point of each line among them.
+fn graph(lines: &[Line], on_squares: &FxHashSet<i64>) -> (Vec<Vertex>, Vec<Vec<usize>>) {
+    let (mut vertices, mut of_lines) = (Vec::<Vertex>::new(), Vec::new());
+    let mut of_nodes = FxHashMap::default();
+    for line in lines {
+        let (level, mut own) = (line.highway.level, Vec::new());
+        for node in &line.nodes {
+            let next = vertices.len();
+            let index = node.map_or(next, |node| *of_nodes.entry(node).or_insert(next));
+            vertices.resize_with(next.max(index + 1), Vertex::default);
+            let vertex = &mut vertices[index];
+            vertex.levels = [vertex.levels[0].min(level), vertex.levels[1].max(level)];
+            vertex.is_on_ground_line |= level == 0;
+            vertex.is_on_square = node.is_some_and(|node| on_squares.contains(&node));
+            own.push(index);
+        }
+        for (ends, segment) in own.windows(2).zip(line.segments()) {
+            let step = (segment.length() * line.highway.slope * 100.0) as i32;
+            vertices[ends[0]].links.push((ends[1], step));
+            vertices[ends[1]].links.push((ends[0], step));
+        }
+        of_lines.push(own);
+    }
+    (vertices, of_lines)
+}
+
+/// Centimetres from the ground at each vertex: upwards for a `sign` of 1, and downwards for -1.
+fn rise(vertices: &[Vertex], sign: i8) -> Vec<i32> {
+    let is_pinned = |vertex: &Vertex| {
+        let is_junction = vertex.is_on_ground_line && vertex.links.len() > 2;
+        is_junction || vertex.is_on_square || vertex.levels.iter().any(|level| level * sign < 0)
+    };
+    let pins = vertices.iter().map(|vertex| if is_pinned(vertex) { 0 } else { UNBOUNDED });
+    let ceilings = smooth(vertices, pins.collect());
+    let negated = vertices.iter().zip(ceilings).map(|(vertex, ceiling)| {
+        let [a, b] = vertex.levels.map(|level| i32::from(level * sign) * LEVEL_HEIGHT);
+        -a.max(b).min(ceiling)
+    });
+    smooth(vertices, negated.collect()).into_iter().map(|height| -height).collect()
+}
+
+/// Lowers values until no two neighbours differ by more than their link allows.
+fn smooth(vertices: &[Vertex], mut values: Vec<i32>) -> Vec<i32> {
+    let top = values.iter().copied().max().unwrap_or(0);
+    let lower = values.iter().copied().zip(0..).filter(|(value, _)| *value < top);
+    let mut queue: BinaryHeap<Reverse<(i32, usize)>> = lower.map(Reverse).collect();
+    while let Some(Reverse((value, vertex))) = queue.pop() {
+        for &(next, step) in &vertices[vertex].links {
+            if value + step < values[next] {
+                values[next] = value + step;
+                queue.push(Reverse((value + step, next)));
+            }
+        }
+    }
+    values
+}

@@ -1,0 +1,99 @@
+//! The middle lines of the map's paths and streets.
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+
+use super::{
+    highway::{Highway, is_square},
+    outlines::{Outlines, is_closed},
+    site::Site,
+    tags::Tags,
+};
+use crate::{
+    Summary,
+    geometry::{self, Segment},
+    parts::Parts,
+};
+
+/// A part of the network is kept if it has this share of the length of the largest.
+pub const SMALLEST_PART: f32 = 0.05;
+
+/// A way, or one run of a clipped way.
+pub struct Line<'a> {
+    pub way: i64,
+    /// Which of the way's runs it is, from 0.
+    pub run: usize,
+    pub tags: &'a Tags,
+    pub highway: Highway,
+    pub points: Vec<Vec3>,
+    /// The node at each point, but for those where a ramp begins or ends.
+    pub nodes: Vec<Option<i64>>,
+}
+
+impl Line<'_> {
+    pub fn name(&self) -> String {
+        match self.run {
+            0 => format!("way-{}", self.way),
+            run => format!("way-{}-{}", self.way, run + 1),
+        }
+    }
+
+    pub fn length(&self) -> f32 {
+        geometry::length(&self.points)
+    }
+
+    pub fn segments(&self) -> impl Iterator<Item = Segment> {
+        geometry::segments(&self.points)
+    }
+
+    /// Each node, its position, and whether the line goes on before it and after it.
+    pub fn stops(&self) -> impl Iterator<Item = (i64, Vec3, [bool; 2])> {
+        let nodes = self.nodes.iter().zip(&self.points).enumerate();
+        nodes.filter_map(|(n, (node, at))| Some(((*node)?, *at, [n > 0, n + 1 < self.nodes.len()])))
+    }
+}
+
+pub fn read<'a>(site: &Site<'a>, summary: &mut Summary) -> Vec<Line<'a>> {
+    let mut lines = Vec::new();
+    for (&id, way) in site.map.ways.iter().filter(|(_, way)| way.tags.is_set("highway")) {
+        match Highway::of(&way.tags) {
+            _ if is_square(&way.tags) && is_closed(&way.nodes) => {}
+            Err(what) => summary.left_out.one(what),
+            Ok(highway) => {
+                if site.runs(&way.nodes).next().is_none_or(|run| run.len() < way.nodes.len()) {
+                    summary.left_out.one("ways' parts beyond the edge of the map");
+                }
+                lines.extend(site.runs(&way.nodes).enumerate().map(|(run, nodes)| Line {
+                    way: id,
+                    run,
+                    tags: &way.tags,
+                    highway,
+                    points: nodes.iter().filter_map(|node| site.point(*node)).collect(),
+                    nodes: nodes.iter().copied().map(Some).collect(),
+                }));
+            }
+        }
+    }
+    lines.retain(|line| line.length() > 0.0);
+    lines
+}
+
+/// How many stretches of line meet at each node.
+pub fn arms<'a>(lines: impl Iterator<Item = &'a Line<'a>>) -> FxHashMap<i64, usize> {
+    let mut arms = FxHashMap::default();
+    for (node, _, [before, after]) in lines.flat_map(Line::stops) {
+        *arms.entry(node).or_default() += usize::from(before) + usize::from(after);
+    }
+    arms
+}
+
+/// For each line, whether shared nodes join it to a large part of the network.
+pub fn are_joined(lines: &[Line], squares: &[Outlines]) -> Vec<bool> {
+    let of_lines = lines.iter().map(|line| line.nodes.iter().flatten().copied().collect());
+    let things = of_lines.chain(squares.iter().map(|square| square.nodes().collect::<Vec<_>>()));
+    let (mut parts, mut first) = (Parts::new(lines.len() + squares.len()), FxHashMap::default());
+    for (thing, nodes) in things.enumerate() {
+        nodes.into_iter().for_each(|node| parts.join(thing, *first.entry(node).or_insert(thing)));
+    }
+    parts.large(lines.iter().map(Line::length), SMALLEST_PART)
+}

@@ -1,0 +1,79 @@
+//! A map's elements, in the order of their ids whatever the order of the file.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{LatLon, tags::Tags};
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Map {
+    pub nodes: FxHashMap<i64, LatLon>,
+    /// Of those nodes that have any.
+    pub node_tags: BTreeMap<i64, Tags>,
+    pub ways: BTreeMap<i64, Way>,
+    pub relations: BTreeMap<i64, Relation>,
+    /// The south-west and north-east corners of what was asked for, if the file says.
+    pub bounds: Option<[LatLon; 2]>,
+    /// How many elements were marked as deleted.
+    pub deleted: usize,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Way {
+    pub nodes: Vec<i64>,
+    pub tags: Tags,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Relation {
+    pub members: Vec<Member>,
+    pub tags: Tags,
+}
+
+/// A node or a way in a relation. Relations within relations are of no use here.
+#[derive(Debug, PartialEq)]
+pub struct Member {
+    pub is_way: bool,
+    pub id: i64,
+    pub role: String,
+}
+
+// Overpass repeats elements without their tags, so a bare copy never replaces another.
+impl Map {
+    pub fn add_node(&mut self, id: i64, at: LatLon, tags: Tags) {
+        self.nodes.insert(id, at);
+        if !tags.is_empty() {
+            self.node_tags.insert(id, tags);
+        }
+    }
+
+    pub fn add_way(&mut self, id: i64, way: Way) {
+        if !way.tags.is_empty() || !self.ways.contains_key(&id) {
+            self.ways.insert(id, way);
+        }
+    }
+
+    pub fn add_relation(&mut self, id: i64, relation: Relation) {
+        if !relation.tags.is_empty() {
+            self.relations.insert(id, relation);
+        }
+    }
+
+    /// An editor's file has bounds for each part that was downloaded.
+    pub fn add_bounds(&mut self, [least, most]: [LatLon; 2]) {
+        let [a, b] = self.bounds.unwrap_or([least, most]);
+        self.bounds = Some([
+            LatLon { lat: a.lat.min(least.lat), lon: a.lon.min(least.lon) },
+            LatLon { lat: b.lat.max(most.lat), lon: b.lon.max(most.lon) },
+        ]);
+    }
+}
+
+impl Relation {
+    pub fn ways(&self, role: &str) -> impl Iterator<Item = i64> {
+        let members =
+            self.members.iter().filter(move |member| member.is_way && member.role == role);
+        members.map(|member| member.id)
+    }
+}

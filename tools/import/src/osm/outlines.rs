@@ -1,0 +1,93 @@
+//! The map's areas: closed ways, and multipolygons pieced together from theirs.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+
+use super::{map::Relation, shape::Shape, site::Site, tags::Tags};
+use crate::geometry::Bounds;
+
+/// The rings of one element, as nodes. In a clipped map some are open or lack nodes.
+pub struct Outlines<'a> {
+    /// `w` or `r`, and the element's id.
+    pub id: String,
+    pub tags: &'a Tags,
+    pub outer: Vec<Vec<i64>>,
+    pub inner: Vec<Vec<i64>>,
+}
+
+pub fn is_closed(nodes: &[i64]) -> bool {
+    nodes.len() > 3 && nodes.first() == nodes.last()
+}
+
+/// Every area whose tags are `wanted`.
+pub fn find<'a>(site: &Site<'a>, wanted: impl Fn(&Tags) -> bool) -> Vec<Outlines<'a>> {
+    let mut found = Vec::new();
+    let mut outer_ways = BTreeMap::new();
+    for (id, relation) in &site.map.relations {
+        if relation.tags.is("type", &["multipolygon"]) && wanted(&relation.tags) {
+            let outer = rings(site, relation, &["outer", ""]);
+            let is_whole = outer.iter().all(|ring| is_closed(ring));
+            outer_ways.extend(relation.ways("outer").map(|way| (way, is_whole)));
+            let inner = rings(site, relation, &["inner"]);
+            found.push(Outlines { id: format!("r{id}"), tags: &relation.tags, outer, inner });
+        }
+    }
+    // A way that repeats its multipolygon's tags would fill the holes.
+    let ways = site.map.ways.iter().filter(|(id, _)| outer_ways.get(*id) != Some(&true));
+    for (id, way) in ways.filter(|(_, way)| is_closed(&way.nodes) && wanted(&way.tags)) {
+        let outer = vec![way.nodes.clone()];
+        found.push(Outlines { id: format!("w{id}"), tags: &way.tags, outer, inner: Vec::new() });
+    }
+    found
+}
+
+fn rings(site: &Site, relation: &Relation, roles: &[&str]) -> Vec<Vec<i64>> {
+    let mut ids: Vec<_> = roles.iter().flat_map(|role| relation.ways(role)).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    chains(ids.iter().filter_map(|id| Some(&site.map.ways.get(id)?.nodes[..])).collect())
+}
+
+/// Joins ways end to end, turning them as needed. A chain runs the way of its first member.
+pub fn chains(ways: Vec<&[i64]>) -> Vec<Vec<i64>> {
+    let mut unused: Vec<_> = ways.into_iter().filter(|way| way.len() > 1).map(Some).collect();
+    let mut ends: BTreeMap<i64, Vec<usize>> = BTreeMap::new();
+    for (index, way) in unused.iter().flatten().enumerate().filter(|(_, way)| !is_closed(way)) {
+        [way[0], way[way.len() - 1]]
+            .into_iter()
+            .for_each(|end| ends.entry(end).or_default().push(index));
+    }
+    let mut chains = Vec::new();
+    for first in 0..unused.len() {
+        let Some(mut chain) = unused[first].take().map(<[_]>::to_vec) else { continue };
+        for _each_end in 0..2 {
+            while let Some(&end) = chain.last().filter(|_| !is_closed(&chain))
+                && let Some(next) = ends.get_mut(&end).and_then(Vec::pop)
+            {
+                match unused[next].take() {
+                    Some(way) if way[0] == end => chain.extend(&way[1..]),
+                    Some(way) => chain.extend(way.iter().rev().skip(1)),
+                    None => {}
+                }
+            }
+            chain.reverse();
+        }
+        chains.push(chain);
+    }
+    chains
+}
+
+impl Outlines<'_> {
+    /// The closed rings within `frame`, drawn through those of their nodes that the file has.
+    pub fn shapes(&self, site: &Site, frame: &Bounds) -> Vec<Shape> {
+        let points = |rings: &[Vec<i64>]| -> Vec<Vec<Vec3>> {
+            rings.iter().filter(|ring| is_closed(ring)).map(|ring| site.points(ring)).collect()
+        };
+        Shape::all(points(&self.outer), points(&self.inner), frame)
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = i64> {
+        self.outer.iter().chain(&self.inner).flatten().copied()
+    }
+}

@@ -1,0 +1,147 @@
+//! Benches, cafés, stops and the like.
+
+use glam::Vec3;
+use rstar::RTree;
+use townsfolk::PlaceSpec;
+
+use super::{
+    access::{Access, Spur, beside},
+    highway::{ON_FOOT, is_indoors},
+    site::Site,
+    tags::Tags,
+};
+use crate::{
+    Summary,
+    geometry::{Segment, tidy},
+};
+
+/// Metres. A place farther than this from every way is out of reach.
+const REACH: f32 = 30.0;
+/// Metres between seats, and from the kerb to someone waiting beside it.
+const SEAT: f32 = 0.6;
+/// Metres between two places, lest their users sit on each other.
+const APART: f32 = 1.2;
+/// How many of the nearest walls are tried for a place that is mapped behind them.
+const WALLS_TRIED: usize = 6;
+
+#[derive(Clone, Copy)]
+struct Kind {
+    /// A key of the `scenario` settings.
+    key: &'static str,
+    plural: &'static str,
+    seats: u16,
+    /// Whether it is used from outside when it is mapped in a building or in water.
+    moves_out: bool,
+}
+
+impl Kind {
+    fn of(tags: &Tags) -> Option<Self> {
+        const CAFES: [&str; 6] = ["cafe", "restaurant", "pub", "bar", "ice_cream", "biergarten"];
+        let is = |key, values: &[&str]| tags.is(key, values);
+        let (key, plural, seats, moves_out) = match () {
+            () if is("amenity", &["bench"]) => ("bench", "benches", 3, false),
+            () if is("amenity", &CAFES) && !is("outdoor_seating", &["no"]) => {
+                ("cafe_table", "café tables", 2, true)
+            }
+            () if is("highway", &["bus_stop"]) => ("stop", "stops", 4, true),
+            () if is("public_transport", &["platform"]) && !is("railway", &["platform"]) => {
+                ("stop", "stops", 4, false)
+            }
+            () if is("leisure", &["picnic_table"]) => ("picnic_table", "picnic tables", 4, false),
+            () if is("amenity", &["fountain", "drinking_water"]) => {
+                ("fountain", "fountains", 2, true)
+            }
+            () if is("tourism", &["viewpoint", "artwork"])
+                || is("historic", &["monument", "memorial"]) =>
+            {
+                ("viewpoint", "viewpoints and sights", 2, false)
+            }
+            () if is("amenity", &["marketplace"]) || is("shop", &["kiosk"]) => {
+                ("stall", "stalls", 2, true)
+            }
+            () => return None,
+        };
+        let mapped = tags.number("seats").filter(|_| key == "bench");
+        let seats = mapped.map_or(seats, |seats| seats.clamp(1.0, 20.0) as u16);
+        let is_open = !is_indoors(tags) && !tags.is_underground() && !tags.bars(&ON_FOOT);
+        is_open.then_some(Self { key, plural, seats, moves_out })
+    }
+}
+
+/// Each element that may be a place: its id, tags, kind and middle.
+fn mapped<'a>(site: &'a Site) -> impl Iterator<Item = (String, &'a Tags, Kind, Vec3)> {
+    let nodes = site.map.node_tags.iter().filter_map(|(id, tags)| {
+        Kind::of(tags).and_then(|kind| Some((id.to_string(), tags, kind, site.point(*id)?)))
+    });
+    nodes.chain(site.map.ways.iter().filter_map(|(id, way)| {
+        let (kind, points) = (Kind::of(&way.tags)?, site.points(&way.nodes));
+        let middle = points.iter().sum::<Vec3>() / points.len() as f32;
+        middle.is_finite().then(|| (format!("w{id}"), &way.tags, kind, tidy(middle)))
+    }))
+}
+
+/// The places, and the spurs to them.
+pub fn read(site: &Site, access: &Access, summary: &mut Summary) -> Vec<(PlaceSpec, Spur)> {
+    let (mut places, mut taken) = (Vec::new(), RTree::new());
+    for (id, tags, kind, at) in mapped(site) {
+        let is_free = |spur: &Spur| {
+            taken.locate_within_distance(spur.spot.truncate().to_array(), APART * APART).count()
+                == 0
+        };
+        let spurs = spots(at, kind, access).into_iter().filter_map(|spot| reach(spot, access));
+        let Some(spur) = spurs.into_iter().find(is_free) else {
+            summary.left_out.one("places out of reach, or on top of another");
+            continue;
+        };
+        let heading =
+            bearing(tags).unwrap_or(spur.towards.truncate().to_angle().to_degrees().round());
+        let heading = heading.to_radians();
+        let place = PlaceSpec::new(format!("{}-{id}", kind.key), kind.key, spur.spot);
+        taken.insert(spur.spot.truncate().to_array());
+        places.push((place.seats(seats(kind, spur.spot, heading, access)).heading(heading), spur));
+        summary.made.one(kind.plural);
+    }
+    places
+}
+
+/// Where a place might be: where it is mapped, or else outside the walls nearest to that.
+fn spots(at: Vec3, kind: Kind, access: &Access) -> Vec<Vec3> {
+    let around = access.solids.around(at).min().filter(|_| kind.moves_out);
+    let walls = match around {
+        Some(solid) => access.solids.get(solid).shape.edges().collect(),
+        None => access.solids.walls_touching(at),
+    };
+    let mut spots: Vec<_> = walls.into_iter().map(|wall| beside(wall, at)).collect();
+    spots.sort_by(|a, b| a.distance(at).total_cmp(&b.distance(at)));
+    [at].into_iter().chain(spots).take(1 + WALLS_TRIED).collect()
+}
+
+/// The spur to a spot, which is moved to the kerb if it is on a carriageway.
+fn reach(spot: Vec3, access: &Access) -> Option<Spur> {
+    let spur = access.to_place(spot, REACH)?;
+    match spur.meets_traffic && spur.gap() < 0.0 {
+        true => access.to_place(tidy(spot - spur.towards * (SEAT - spur.gap())), REACH),
+        false => Some(spur),
+    }
+}
+
+/// As many as fit between the walls on either side.
+fn seats(kind: Kind, at: Vec3, heading: f32, access: &Access) -> u16 {
+    let fits = |seats: &u16| {
+        let half =
+            Vec3::new(-heading.sin(), heading.cos(), 0.0) * SEAT * f32::from(seats - 1) / 2.0;
+        access.is_clear(Segment(at - half, at + half))
+    };
+    (2..=kind.seats).rev().find(fits).unwrap_or(1)
+}
+
+/// Degrees anticlockwise from east. The map gives a compass point, or degrees clockwise from north.
+fn bearing(tags: &Tags) -> Option<f32> {
+    const POINTS: [&str; 16] = [
+        "N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW",
+        "NW", "NNW",
+    ];
+    let point = POINTS.iter().position(|point| tags.is("direction", &[point]));
+    let degrees = point.map(|point| point as f32 * 22.5).or(tags.number("direction"))?;
+    Some((90.0 - degrees).rem_euclid(360.0))
+}

@@ -1,0 +1,130 @@
+//! Polygons with holes.
+
+use glam::Vec3;
+use rstar::{
+    RTree,
+    primitives::{GeomWithData, Rectangle},
+};
+
+use crate::geometry::{self, Bounds, Segment, tidy};
+
+/// Square metres. Anything smaller is a slip of the mouse.
+const LEAST_AREA: f32 = 0.5;
+const EDGES_PER_BAND: usize = 16;
+const MAX_BANDS: usize = 256;
+
+/// Its inside is to the left of every edge. No ring repeats its first corner.
+pub struct Shape {
+    pub outline: Vec<Vec3>,
+    pub holes: Vec<Vec<Vec3>>,
+    pub bounds: Bounds,
+    /// Its edges by bands from south to north, so that a long shore is quick to ask.
+    bands: Vec<Vec<Segment>>,
+}
+
+/// The bounds of shapes, each with its index.
+pub type Shapes = RTree<GeomWithData<Rectangle<[f32; 2]>, usize>>;
+
+pub fn index<'a>(shapes: impl Iterator<Item = &'a Shape>) -> Shapes {
+    let entry = |(index, shape): (_, &Shape)| GeomWithData::new(shape.bounds.into(), index);
+    RTree::bulk_load(shapes.enumerate().map(entry).collect())
+}
+
+fn ring_edges(ring: &[Vec3]) -> impl Iterator<Item = Segment> {
+    ring.iter().zip(ring.iter().cycle().skip(1)).map(|(from, to)| Segment(*from, *to))
+}
+
+/// Square metres, and negative for a clockwise ring.
+pub fn signed_area(ring: &[Vec3]) -> f32 {
+    let twice = |edge: Segment| (edge.0 - ring[0]).truncate().perp_dot(edge.along());
+    ring_edges(ring).map(twice).sum::<f32>() / 2.0
+}
+
+/// The part of a ring within `frame`, turning the way of `sign`.
+fn fit(mut ring: Vec<Vec3>, frame: &Bounds, sign: f32) -> Option<Vec<Vec3>> {
+    for axis in 0..2 {
+        ring = clip(&ring, |point| point[axis] - frame.lower()[axis]);
+        ring = clip(&ring, |point| frame.upper()[axis] - point[axis]);
+    }
+    ring.dedup();
+    if ring.first() == ring.last() {
+        ring.pop();
+    }
+    let area = signed_area(&ring);
+    if area * sign < 0.0 {
+        ring.reverse();
+    }
+    (area.abs() >= LEAST_AREA).then_some(ring)
+}
+
+/// Sutherland and Hodgman's step: keeps the part of a ring where `depth` is not negative.
+fn clip(ring: &[Vec3], depth: impl Fn(Vec3) -> f32) -> Vec<Vec3> {
+    let corners = |Segment(from, to)| {
+        let (a, b) = (depth(from), depth(to));
+        let crossing = ((a < 0.0) != (b < 0.0)).then(|| tidy(from.lerp(to, a / (a - b))));
+        (a >= 0.0).then_some(from).into_iter().chain(crossing)
+    };
+    ring_edges(ring).flat_map(corners).collect()
+}
+
+impl Shape {
+    /// The parts of the outlines within `frame`, each with the holes that lie in it.
+    pub fn all(outlines: Vec<Vec<Vec3>>, holes: Vec<Vec<Vec3>>, frame: &Bounds) -> Vec<Self> {
+        let outlines = outlines.into_iter().filter_map(|ring| fit(ring, frame, 1.0));
+        let mut shapes: Vec<_> = outlines.map(Self::new).collect();
+        if holes.is_empty() {
+            return shapes;
+        }
+        let (tree, areas) =
+            (index(shapes.iter()), shapes.iter().map(Self::area).collect::<Vec<_>>());
+        for hole in holes.into_iter().filter_map(|ring| fit(ring, frame, -1.0)) {
+            let edge = Segment(hole[0], hole[1]);
+            let (inside, area) = (edge.middle() - edge.left() * 0.05, -signed_area(&hole));
+            let around = tree.locate_all_at_point(inside.truncate().into()).map(|found| found.data);
+            let around =
+                around.filter(|&shape| areas[shape] > area && shapes[shape].contains(inside));
+            if let Some(shape) = around.min_by(|a, b| areas[*a].total_cmp(&areas[*b])) {
+                shapes[shape].holes.push(hole);
+            }
+        }
+        shapes.into_iter().map(Self::banded).collect()
+    }
+
+    fn new(outline: Vec<Vec3>) -> Self {
+        let bounds = geometry::bounds(outline.iter().copied(), 0.0);
+        Self { outline, holes: Vec::new(), bounds, bands: Vec::new() }.banded()
+    }
+
+    fn banded(mut self) -> Self {
+        let edges: Vec<_> = self.edges().collect();
+        self.bands = vec![Vec::new(); (edges.len() / EDGES_PER_BAND).clamp(1, MAX_BANDS)];
+        for edge in edges {
+            let [a, b] = [edge.0.y, edge.1.y].map(|y| self.band(y));
+            self.bands[a.min(b)..=a.max(b)].iter_mut().for_each(|band| band.push(edge));
+        }
+        self
+    }
+
+    fn band(&self, y: f32) -> usize {
+        let (south, north) = (self.bounds.lower()[1], self.bounds.upper()[1]);
+        (((y - south) / (north - south) * self.bands.len() as f32) as usize)
+            .min(self.bands.len() - 1)
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = Segment> {
+        [&self.outline].into_iter().chain(&self.holes).flat_map(|ring| ring_edges(ring))
+    }
+
+    /// Square metres.
+    pub fn area(&self) -> f32 {
+        signed_area(&self.outline) + self.holes.iter().map(|hole| signed_area(hole)).sum::<f32>()
+    }
+
+    pub fn contains(&self, point: Vec3) -> bool {
+        let is_to_the_east = |Segment(a, b): &&Segment| {
+            (a.y > point.y) != (b.y > point.y)
+                && point.x < a.x + (point.y - a.y) / (b.y - a.y) * (b.x - a.x)
+        };
+        self.bands[self.band(point.y)].iter().filter(is_to_the_east).count() % 2 == 1
+    }
+}

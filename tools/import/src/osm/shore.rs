@@ -1,0 +1,121 @@
+//! Closes shores that leave the map along its edge, so that they enclose their water.
+
+use std::collections::BTreeSet;
+
+use glam::{Vec2, Vec3};
+use rstar::RTree;
+
+use super::{shape::Shape, site::holds};
+use crate::geometry::{Bounds, Segment, segments, tidy};
+
+/// The share of the land's points that may be in one water, as those of piers and boats are.
+const MAX_DROWNED: f32 = 0.02;
+
+pub struct Land {
+    /// The part of the plane for which the file has all that there is.
+    pub frame: Bounds,
+    /// Points of streets and buildings.
+    points: RTree<[f32; 2]>,
+}
+
+impl Land {
+    pub fn new(frame: Bounds, points: impl Iterator<Item = Vec3>) -> Self {
+        let points = points.map(|point| point.truncate().into()).collect();
+        Self { frame, points: RTree::bulk_load(points) }
+    }
+
+    /// Clockwise from the south-west.
+    pub fn corners(&self) -> [Vec3; 4] {
+        let ([west, south], [east, north]) = (self.frame.lower(), self.frame.upper());
+        [(west, south), (west, north), (east, north), (east, south)]
+            .map(|(x, y)| Vec3::new(x, y, 0.0))
+    }
+
+    /// Turns a shore so that most of the streets and buildings beside it are on its left.
+    pub fn on_left(&self, mut shore: Vec<Vec3>) -> Vec<Vec3> {
+        let vote = |segment: Segment| {
+            let middle = Some(segment.middle()).filter(|at| holds(&self.frame, *at))?.truncate();
+            let nearest = Vec2::from(*self.points.nearest_neighbor(middle.into())?);
+            Some(segment.along().perp_dot((nearest - middle).normalize_or_zero()))
+        };
+        if segments(&shore).filter_map(vote).sum::<f32>() < 0.0 {
+            shore.reverse();
+        }
+        shore
+    }
+
+    /// Whether so much stands in a water that its shores must have been closed wrongly.
+    pub fn is_drowned_by(&self, water: &Shape) -> bool {
+        let near = self.points.locate_in_envelope(water.bounds);
+        let drowned = near.filter(|[x, y]| water.contains(Vec3::new(*x, *y, 0.0))).count();
+        drowned as f32 > self.points.size() as f32 * MAX_DROWNED
+    }
+
+    /// The runs of a shore within the frame.
+    pub fn clip(&self, shore: &[Vec3]) -> Vec<Vec<Vec3>> {
+        let mut runs: Vec<Vec<Vec3>> = Vec::new();
+        for Segment(from, to) in segments(shore).filter_map(|segment| self.clip_segment(segment)) {
+            match runs.last_mut().filter(|run| run.last() == Some(&from)) {
+                Some(run) => run.push(to),
+                None => runs.push(vec![from, to]),
+            }
+        }
+        runs
+    }
+
+    fn clip_segment(&self, Segment(from, to): Segment) -> Option<Segment> {
+        let (mut enters, mut leaves) = (0.0_f32, 1.0_f32);
+        for axis in 0..2 {
+            let edges = [self.frame.lower()[axis], self.frame.upper()[axis]];
+            let [a, b] = edges.map(|edge| (edge - from[axis]) / (to[axis] - from[axis]));
+            (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+        }
+        let [from, to] = [enters, leaves].map(|share| tidy(from.lerp(to, share)));
+        (enters < leaves && from != to).then_some(Segment(from, to))
+    }
+
+    /// The nearest point of the frame, and its place clockwise round it, from 0 to 4.
+    fn edge_point(&self, point: Vec3) -> (Vec3, f32) {
+        let corners = self.corners();
+        let on_side = |side: usize| {
+            let edge = Segment(corners[side], corners[(side + 1) % 4]);
+            let nearest = edge.nearest(point);
+            (nearest, side as f32 + (edge.metres_to(nearest) / edge.length()).max(0.0))
+        };
+        let nearer =
+            |a: (Vec3, f32), b: (Vec3, f32)| match b.0.distance(point) < a.0.distance(point) {
+                true => b,
+                false => a,
+            };
+        (1..4).map(on_side).fold(on_side(0), nearer)
+    }
+
+    /// Rings round the water, which lies to the right of each shore.
+    pub fn enclose(&self, shores: &[Vec<Vec3>]) -> Vec<Vec<Vec3>> {
+        // Floats that are not negative are in the order of their bits.
+        let start = |shore: usize| (self.edge_point(shores[shore][0]).1.to_bits(), shore);
+        let mut unused: BTreeSet<_> = (0..shores.len()).map(start).collect();
+        let mut rings = Vec::new();
+        while let Some(&first) = unused.first() {
+            let (mut ring, mut current) = (Vec::new(), first);
+            loop {
+                let shore = &shores[current.1];
+                let (end, leaves) = self.edge_point(shore[shore.len() - 1]);
+                ring.extend([self.edge_point(shore[0]).0].iter().chain(shore).chain([&end]));
+                current = *unused.range((leaves.to_bits(), 0)..).next().unwrap_or(&first);
+                ring.extend(self.corners_between(leaves, f32::from_bits(current.0)));
+                unused.remove(&current);
+                if current == first {
+                    break;
+                }
+            }
+            rings.push(ring);
+        }
+        rings
+    }
+
+    fn corners_between(&self, from: f32, to: f32) -> impl Iterator<Item = Vec3> {
+        let to = if to < from { to + 4.0 } else { to };
+        (from as usize + 1..=to as usize).map(|corner| self.corners()[corner % 4])
+    }
+}

@@ -1,0 +1,83 @@
+//! A map laid on the plane, and the part of it that becomes the world.
+
+use glam::Vec3;
+use rstar::Envelope;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{LatLon, map::Map, projection::Projection};
+use crate::geometry::{self, Bounds, tidy};
+
+/// Metres from the origin along either axis: a world's extent, less room for what lies around.
+const REACH: f32 = 31_000.0;
+/// The share of the streets' nodes that may be strays beyond that.
+const MAX_STRAYS: f32 = 0.25;
+
+pub const NO_WAY: &str = "it has no way that people can walk on";
+
+pub struct Site<'a> {
+    pub map: &'a Map,
+    pub origin: LatLon,
+    /// What the file says that it covers, if the origin is in there.
+    pub covered: Option<Bounds>,
+    points: FxHashMap<i64, Vec3>,
+}
+
+pub fn is_in_reach(point: Vec3) -> bool {
+    point.abs().max_element() <= REACH
+}
+
+pub fn holds(bounds: &Bounds, point: Vec3) -> bool {
+    bounds.contains_point(&point.truncate().into())
+}
+
+impl<'a> Site<'a> {
+    pub fn new(map: &'a Map) -> Result<Self, String> {
+        let streets = street_nodes(map);
+        let projection = Projection::around(streets.iter()).ok_or(NO_WAY)?;
+        let place = |at| projection.faces(at).then(|| tidy(projection.metres(at).extend(0.0)));
+        let strays = streets.iter().filter(|at| !place(**at).is_some_and(is_in_reach)).count();
+        if strays as f32 > streets.len() as f32 * MAX_STRAYS {
+            return Err(format!(
+                "its streets reach over {} km from their middle, which is the limit; \
+                 `osmium extract` cuts out a city",
+                REACH / 1000.0
+            ));
+        }
+        let points = map.nodes.iter().filter_map(|(id, at)| Some((*id, place(*at)?))).collect();
+        let corners = map.bounds.and_then(|[least, most]| Some([place(least)?, place(most)?]));
+        let covered = corners.map(|corners| geometry::bounds(corners, 0.0));
+        let covered = covered.filter(|bounds| holds(bounds, Vec3::ZERO));
+        Ok(Self { map, origin: projection.origin, covered, points })
+    }
+
+    pub fn point(&self, node: i64) -> Option<Vec3> {
+        self.points.get(&node).copied()
+    }
+
+    /// The points of those nodes that the file has.
+    pub fn points(&self, nodes: &[i64]) -> Vec<Vec3> {
+        let mut points: Vec<_> = nodes.iter().filter_map(|node| self.point(*node)).collect();
+        points.dedup();
+        points
+    }
+
+    /// A clipped way names nodes that the file lacks. These are the runs of those that it has.
+    pub fn runs<'n>(&self, nodes: &'n [i64]) -> impl Iterator<Item = &'n [i64]> {
+        let runs = nodes.split(|node| !self.point(*node).is_some_and(is_in_reach));
+        runs.filter(|run| run.len() > 1)
+    }
+}
+
+/// The streets' nodes, without those that may be in the file only because a route leads there.
+fn street_nodes(map: &Map) -> Vec<LatLon> {
+    let routes = map.relations.values().filter(|relation| relation.tags.is("type", &["route"]));
+    let members = routes.flat_map(|route| &route.members).filter(|member| member.is_way);
+    let on_routes: FxHashSet<_> = members.map(|member| member.id).collect();
+    let nodes = |with_routes: bool| -> Vec<LatLon> {
+        let ways = map.ways.iter().filter(|(id, way)| {
+            way.tags.is_set("highway") && (with_routes || !on_routes.contains(id))
+        });
+        ways.flat_map(|(_, way)| &way.nodes).filter_map(|id| map.nodes.get(id).copied()).collect()
+    };
+    Some(nodes(false)).filter(|nodes| !nodes.is_empty()).unwrap_or_else(|| nodes(true))
+}

@@ -1,0 +1,108 @@
+//! Streets as roads, with their pavements and parking.
+
+use townsfolk::layout::RoadDef;
+
+use super::{
+    highway::{SHARED_COST, Street},
+    lines::Line,
+    tags::Tags,
+};
+use crate::geometry::{self, Segment, Segments};
+
+const SIDES: [&str; 2] = ["left", "right"];
+/// Metres.
+const PAVEMENT_WIDTH: f32 = 2.0;
+/// Metres beyond the lanes within which a footway is the street's pavement.
+const PAVEMENT_REACH: f32 = 8.0;
+/// The cosine of the widest angle between lines that run side by side.
+pub const PARALLEL: f32 = 0.9;
+
+/// The footways that may be pavements.
+pub struct Footways(Segments<()>);
+
+impl Footways {
+    pub fn new<'a>(segments: impl Iterator<Item = (Segment, &'a Line<'a>)>) -> Self {
+        let is_footway =
+            |line: &Line| line.highway.street.is_none() && !line.tags.is("footway", &["crossing"]);
+        Self(geometry::index(segments.filter(|(_, line)| is_footway(line)).map(|(it, _)| (it, ()))))
+    }
+
+    /// Whether they line most of a street's left (0) or right (1).
+    fn run_beside(&self, street: &Line, side: usize) -> bool {
+        let reach = (street.highway.width / 2.0 + PAVEMENT_REACH) * [1.0, -1.0][side];
+        let is_lined = |segment: Segment, share: f32| {
+            let from = segment.0.lerp(segment.1, share);
+            let across = Segment(from, from + segment.left() * reach);
+            self.0.locate_in_envelope_intersecting(across.bounds(0.0)).any(|footway| {
+                footway.geom().direction().dot(segment.direction()).abs() > PARALLEL
+                    && footway.geom().crossing(across).is_some_and(|at| (at.z - from.z).abs() < 3.0)
+            })
+        };
+        let lined = |segment: Segment| {
+            let samples = [0.2, 0.5, 0.8].into_iter().filter(|share| is_lined(segment, *share));
+            segment.length() * samples.count() as f32 / 3.0
+        };
+        street.segments().map(lined).sum::<f32>() > street.length() / 2.0
+    }
+}
+
+/// What the map says of a side's pavement: `yes`, `no` or `separate`.
+fn sidewalk(tags: &Tags, side: &str) -> Option<&'static str> {
+    Some(match tags.first(&[&format!("sidewalk:{side}"), "sidewalk:both", "sidewalk"])? {
+        "separate" => "separate",
+        value if ["yes", "both", side].contains(&value) => "yes",
+        _ => "no",
+    })
+}
+
+fn pavement(line: &Line, street: &Street, side: usize, footways: &Footways) -> f32 {
+    // The middle of a roundabout is an island.
+    let is_implied = street.implies_pavements && !street.is_roundabout;
+    let is_wanted = sidewalk(line.tags, SIDES[side]).map_or(is_implied, |value| value == "yes");
+    let keys = [SIDES[side], "both"].map(|side| format!("sidewalk:{side}:width"));
+    let width = keys.iter().map(String::as_str).chain(["sidewalk:width"]);
+    let width = width.into_iter().find_map(|key| line.tags.metres(key)).unwrap_or(PAVEMENT_WIDTH);
+    let has_one = is_wanted && line.highway.cost.is_some() && !footways.run_beside(line, side);
+    if has_one { width.clamp(1.0, 10.0) } else { 0.0 }
+}
+
+fn has_parking(tags: &Tags, side: &str) -> bool {
+    const KINDS: [&str; 9] = [
+        "lane",
+        "street_side",
+        "on_kerb",
+        "half_on_kerb",
+        "yes",
+        "parallel",
+        "diagonal",
+        "perpendicular",
+        "marked",
+    ];
+    let keys = [
+        &format!("parking:{side}"),
+        "parking:both",
+        &format!("parking:lane:{side}"),
+        "parking:lane:both",
+    ];
+    tags.first(&keys).is_some_and(|kind| KINDS.contains(&kind))
+}
+
+pub fn road(line: &Line, footways: &Footways) -> Option<RoadDef> {
+    let street = line.highway.street?;
+    let mut road = RoadDef::new(line.name(), line.points.clone());
+    road.points.dedup();
+    road.smooth = false;
+    road.lanes = Some(street.lanes);
+    road.lane_width = Some(street.lane_width);
+    road.speed_kmh = Some(street.speed_kmh);
+    road.pavements = Some([0, 1].map(|side| pavement(line, &street, side, footways)));
+    road.parking = Some(SIDES.map(|side| has_parking(line.tags, side)));
+    road.priority = Some(street.priority);
+    road.roundabout = street.is_roundabout;
+    // On a minor street that is known to have no pavement, people walk in the road.
+    let is_shared = line.tags.is("highway", &["residential", "unclassified"])
+        && SIDES.iter().all(|side| sidewalk(line.tags, side) == Some("no"));
+    let cost = line.highway.cost.map(|cost| if is_shared { SHARED_COST } else { cost });
+    road.walking_cost = Some(cost.unwrap_or(0.0));
+    Some(road)
+}

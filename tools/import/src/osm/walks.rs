@@ -1,0 +1,240 @@
+//! What people can walk: the lines less what blocks them, and the squares, without islands.
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use townsfolk::layout::{AreaDef, Layout, WayDef};
+
+use super::{
+    highway::{ON_FOOT, is_passage},
+    lines::{self, Line, SMALLEST_PART},
+    shape::{self, Shape},
+    site::Site,
+    solids::Solids,
+};
+use crate::{
+    Summary,
+    geometry::{self, Segment, Segments, Span, gaps, measured, part},
+    parts::Parts,
+};
+
+/// Metres: the width of what is opened through a wall that a way only grazes.
+const GRAZE_WIDTH: f32 = 0.9;
+/// Metres: the width of what is opened along a street that the map says leads through.
+const ARCH_WIDTH: f32 = 3.0;
+/// Metres by which an opening reaches beyond the wall at each end.
+const OVERLAP: f32 = 0.6;
+/// Metres of height within which lines that cross are joined.
+const STEP: f32 = 0.4;
+/// Metres: a square counts for as much as a way of this width with its area.
+const SQUARE_WIDTH: f32 = 10.0;
+
+/// A part of a line that can be walked from end to end.
+pub struct Walk<'a> {
+    pub line: &'a Line<'a>,
+    pub points: Vec<Vec3>,
+    /// Where it leads through a solid, and whether the map says so.
+    openings: Vec<(Vec<Vec3>, bool)>,
+}
+
+/// A span of a line that is in a solid or too near one.
+struct Block {
+    span: Span,
+    /// Whether the map says that the line leads through.
+    is_mapped: bool,
+    is_cut: bool,
+}
+
+pub struct Walks<'a> {
+    pub all: Vec<Walk<'a>>,
+    pub squares: Vec<(String, Shape)>,
+}
+
+/// A line on another layer than a building that it crosses runs over or under it.
+pub fn find_levels(lines: &mut [Line], solids: &Solids) {
+    for line in lines.iter_mut().filter(|line| !is_passage(line.tags)) {
+        let layer = line.tags.layer();
+        let mut hits = line.segments().filter(|_| layer != 0).flat_map(|it| solids.hits(it));
+        let crosses = hits.any(|hit| hit.is_deep && hit.solid.layer != layer);
+        drop(hits);
+        line.highway.level = if crosses { layer } else { 0 };
+    }
+}
+
+fn blocks(line: &Line, solids: &Solids) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for (start, segment) in measured(&line.points) {
+        blocks.extend(solids.hits(segment).into_iter().map(|hit| {
+            let is_below = hit.solid.height.is_some() && hit.solid.layer > line.tags.layer();
+            let is_mapped = is_passage(line.tags) || line.highway.level != 0 || is_below;
+            let is_cut = hit.is_deep && !is_mapped;
+            Block { span: hit.span.map(|metres| start + metres), is_mapped, is_cut }
+        }));
+    }
+    blocks.sort_by(|a, b| a.span[0].total_cmp(&b.span[0]));
+    blocks.dedup_by(|next, block| {
+        let is_joined = next.span[0] <= block.span[1] + OVERLAP;
+        if is_joined {
+            block.span[1] = block.span[1].max(next.span[1]);
+            block.is_mapped &= next.is_mapped;
+            block.is_cut |= next.is_cut;
+        }
+        is_joined
+    });
+    blocks
+}
+
+/// The spans around the gates that are closed to walkers.
+fn closed_gates(line: &Line, site: &Site) -> Vec<Span> {
+    const GATES: [&str; 5] =
+        ["gate", "wicket_gate", "sliding_gate", "door", "full-height_turnstile"];
+    let is_closed = |node: i64| {
+        let gate = site.map.node_tags.get(&node).filter(|tags| tags.is("barrier", &GATES));
+        gate.is_some_and(|tags| tags.bars(&ON_FOOT) || tags.is("locked", &["yes"]))
+    };
+    let distances = measured(&line.points).map(|(start, _)| start).chain([line.length()]);
+    let gates = line.nodes.iter().zip(distances).filter(|(node, _)| node.is_some_and(is_closed));
+    let reach = line.highway.width / 2.0 + OVERLAP;
+    gates.map(|(_, metres)| [metres - reach, metres + reach]).collect()
+}
+
+fn split<'a>(line: &'a Line, blocks: &[Block], mut cuts: Vec<Span>) -> Vec<Walk<'a>> {
+    cuts.extend(blocks.iter().filter(|block| block.is_cut).map(|block| block.span));
+    let walk = |[from, to]: Span| {
+        let own = blocks
+            .iter()
+            .filter(|block| !block.is_cut && block.span[1] > from && block.span[0] < to);
+        let openings = own.map(|block| {
+            let span = [from.max(block.span[0] - OVERLAP), to.min(block.span[1] + OVERLAP)];
+            (part(&line.points, span), block.is_mapped)
+        });
+        let openings = openings.filter(|(points, _)| points.len() > 1).collect();
+        Walk { line, points: part(&line.points, [from, to]), openings }
+    };
+    gaps(cuts, line.length()).into_iter().map(walk).filter(|walk| walk.points.len() > 1).collect()
+}
+
+impl<'a> Walks<'a> {
+    pub fn new(
+        site: &Site,
+        lines: &'a [Line],
+        squares: Vec<(String, Shape)>,
+        solids: &Solids,
+        summary: &mut Summary,
+    ) -> Self {
+        let walkable = || lines.iter().filter(|line| line.highway.cost.is_some());
+        let (arms, mut all) = (lines::arms(walkable()), Vec::new());
+        for line in walkable() {
+            let (mut blocks, gates) = (blocks(line, solids), closed_gates(line, site));
+            let cuts = blocks.iter().filter(|block| block.is_cut).map(|it| it.span[1] - it.span[0]);
+            summary.left_out.kilometres("ways inside buildings or water", cuts.sum());
+            // A way that ends at a wall needs no opening there.
+            let ends = [(line.nodes[0], 0.0), (line.nodes[line.nodes.len() - 1], line.length())];
+            for (_, end) in
+                ends.iter().filter(|(node, _)| node.is_some_and(|node| arms[&node] == 1))
+            {
+                let at_end =
+                    |block: &&mut Block| block.span.iter().any(|at| (at - end).abs() < 0.01);
+                blocks.iter_mut().filter(at_end).for_each(|block| block.is_cut |= !block.is_mapped);
+            }
+            all.extend(split(line, &blocks, gates));
+        }
+        Self { all, squares }.without_islands(summary)
+    }
+
+    /// Each segment, with the index of its walk.
+    pub fn segments(&self) -> impl Iterator<Item = (Segment, usize)> {
+        let walks = self.all.iter().zip(0..);
+        walks.flat_map(|(walk, index)| geometry::segments(&walk.points).map(move |it| (it, index)))
+    }
+
+    fn without_islands(mut self, summary: &mut Summary) -> Self {
+        let mut parts = Parts::new(self.all.len() + self.squares.len());
+        let segments = geometry::index(self.segments());
+        self.join_lines(&segments, &mut parts);
+        self.join_squares(&segments, &mut parts);
+        let mut is_kept = parts.large(self.sizes(), SMALLEST_PART).into_iter();
+        for walk in self.all.extract_if(.., |_| is_kept.next() == Some(false)) {
+            summary.left_out.kilometres("ways that join nothing", geometry::length(&walk.points));
+        }
+        let lost = self.squares.extract_if(.., |_| is_kept.next() == Some(false));
+        summary.left_out.count("squares that join nothing", lost.count());
+        self
+    }
+
+    /// The metres of each walk, and then as many as each square counts for.
+    pub fn sizes(&self) -> impl Iterator<Item = f32> {
+        let squares = self.squares.iter().map(|(_, square)| square.area() / SQUARE_WIDTH);
+        self.all.iter().map(|walk| geometry::length(&walk.points)).chain(squares)
+    }
+
+    fn join_lines(&self, segments: &Segments<usize>, parts: &mut Parts) {
+        let mut first = FxHashMap::default();
+        for (segment, walk) in self.segments() {
+            for end in [segment.0, segment.1] {
+                parts.join(walk, *first.entry(end.to_array().map(f32::to_bits)).or_insert(walk));
+            }
+            for other in segments.locate_in_envelope_intersecting(segment.bounds(0.0)) {
+                let crossing = segment.crossing(*other.geom());
+                if crossing.is_some_and(|at| (other.geom().nearest(at).z - at.z).abs() < STEP) {
+                    parts.join(walk, other.data);
+                }
+            }
+        }
+    }
+
+    fn join_squares(&self, segments: &Segments<usize>, parts: &mut Parts) {
+        let first = self.all.len();
+        let squares = || self.squares.iter().map(|(_, square)| square);
+        let edges =
+            squares().zip(first..).flat_map(|(it, n)| it.edges().map(move |edge| (edge, n)));
+        let (edges, bounds) = (geometry::index(edges), shape::index(squares()));
+        for edge in &edges {
+            let around = edge.geom().bounds(STEP);
+            let lines = segments.locate_in_envelope_intersecting(around);
+            for other in lines.chain(edges.locate_in_envelope_intersecting(around)) {
+                let near = other.geom().within(*edge.geom(), 0.05);
+                if near.is_some_and(|[from, _]| other.geom().at(from).z.abs() < STEP) {
+                    parts.join(edge.data, other.data);
+                }
+            }
+        }
+        for (Segment(start, _), walk) in self.segments().filter(|(it, _)| it.0.z.abs() < STEP) {
+            let near = bounds.locate_all_at_point(start.truncate().into()).map(|found| found.data);
+            let around = near.filter(|square| self.squares[*square].1.contains(start));
+            around.for_each(|square| parts.join(walk, first + square));
+        }
+    }
+
+    pub fn add_to(&self, layout: &mut Layout, summary: &mut Summary) {
+        self.all.iter().for_each(|walk| walk.add_to(layout, summary));
+        for (id, square) in &self.squares {
+            let mut area = AreaDef::new(square.outline.clone());
+            (area.name, area.holes) = (Some(format!("square-{id}")), square.holes.clone());
+            layout.area.push(area);
+            summary.made.one("squares");
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn add_to(&self, layout: &mut Layout, summary: &mut Summary) {
+        let highway = self.line.highway;
+        let mut add = |points: &[Vec3], width: f32, passage| {
+            let mut way = WayDef::new(points.to_vec(), width);
+            (way.name, way.passage) = (Some(self.line.name()), passage);
+            way.cost = highway.cost.unwrap_or(way.cost);
+            layout.way.push(way);
+        };
+        let is_path = highway.street.is_none();
+        let is_passage = is_path && is_passage(self.line.tags) && !self.openings.is_empty();
+        if is_path {
+            add(&self.points, highway.width, is_passage);
+            summary
+                .made
+                .kilometres("footways, steps and crossings", geometry::length(&self.points));
+        }
+        for (points, is_mapped) in self.openings.iter().filter(|_| !is_passage) {
+            add(points, if *is_mapped { highway.width.min(ARCH_WIDTH) } else { GRAZE_WIDTH }, true);
+        }
+    }
+}

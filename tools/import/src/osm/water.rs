@@ -1,0 +1,147 @@
+//! Lakes, rivers and the sea.
+
+use glam::Vec3;
+use townsfolk::layout::ObstacleDef;
+
+use super::{
+    barriers::{Barrier, runs_within},
+    outlines::{self, Outlines, chains, is_closed},
+    shape::{Shape, signed_area},
+    shore::Land,
+    site::Site,
+    solids::Solids,
+    tags::Tags,
+};
+use crate::{
+    Summary,
+    geometry::{Bounds, segments},
+};
+
+/// Metres: the thickness of a shore whose water could not be filled in.
+const SHORE_THICKNESS: f32 = 0.2;
+
+#[derive(Default)]
+pub struct Water {
+    pub bodies: Vec<(String, Shape)>,
+    /// The shores that are too broken to enclose anything.
+    pub shores: Vec<Barrier>,
+}
+
+fn is_open_water(tags: &Tags) -> bool {
+    let is_water = tags.is("natural", &["water"])
+        || tags.is("waterway", &["riverbank", "dock"])
+        || tags.is("landuse", &["reservoir", "basin"])
+        || tags.is("leisure", &["swimming_pool"])
+        || tags.is("amenity", &["fountain"]);
+    let is_hidden = ["covered", "indoor", "building"].iter().any(|key| tags.is_set(key));
+    is_water && !is_hidden && !tags.is_underground() && !tags.is("location", &["roof", "indoor"])
+}
+
+impl Water {
+    pub fn read(site: &Site, frame: &Bounds, land: &Land, summary: &mut Summary) -> Self {
+        let mut water = Self::default();
+        for body in outlines::find(site, is_open_water) {
+            water.add_body(&body, site, frame, land);
+        }
+        water.add_sea(site, land);
+        summary.made.count("bodies of water", water.bodies.len());
+        summary.left_out.count("waters behind broken shores, which are kept", water.shores.len());
+        water
+    }
+
+    fn add_body(&mut self, body: &Outlines, site: &Site, frame: &Bounds, land: &Land) {
+        let name = format!("water-{}", body.id);
+        let is_whole = |ring: &Vec<i64>| is_whole(site, ring);
+        if body.outer.iter().all(is_whole) {
+            let shapes = body.shapes(site, frame);
+            return self.bodies.extend(shapes.into_iter().map(|shape| (name.clone(), shape)));
+        }
+        let [lakes, islands] = [&body.outer, &body.inner].map(|rings| {
+            rings.iter().filter(|it| is_whole(it)).map(|it| site.points(it)).collect()
+        });
+        let broken = body.outer.iter().filter(|ring| !is_whole(ring));
+        let shores = broken.flat_map(|ring| shores(site, ring)).map(|shore| land.on_left(shore));
+        self.fill(&name, shores.collect(), [lakes, islands], land);
+    }
+
+    /// The sea is to the right of the coastline.
+    fn add_sea(&mut self, site: &Site, land: &Land) {
+        let coasts = site.map.ways.values().filter(|way| way.tags.is("natural", &["coastline"]));
+        let coasts = chains(coasts.map(|way| &way.nodes[..]).collect());
+        let (whole, broken): (Vec<_>, Vec<_>) = coasts.iter().partition(|it| is_whole(site, it));
+        let rings = whole.into_iter().map(|ring| site.points(ring));
+        let (mut lakes, islands): (Vec<_>, Vec<_>) = rings.partition(|it| signed_area(it) < 0.0);
+        if broken.is_empty() && lakes.is_empty() && !islands.is_empty() {
+            lakes.push(land.corners().into());
+        }
+        let shores = broken.into_iter().flat_map(|coast| shores(site, coast)).collect();
+        self.fill("sea", shores, [lakes, islands], land);
+    }
+
+    fn fill(
+        &mut self,
+        name: &str,
+        shores: Vec<Vec<Vec3>>,
+        rings: [Vec<Vec<Vec3>>; 2],
+        land: &Land,
+    ) {
+        let [mut lakes, islands] = rings;
+        let shores: Vec<_> = shores.iter().flat_map(|shore| land.clip(shore)).collect();
+        lakes.extend(land.enclose(&shores));
+        let mut shapes = Shape::all(lakes, islands, &land.frame);
+        if shapes.extract_if(.., |shape| land.is_drowned_by(shape)).count() > 0 {
+            self.shores.extend(shores.into_iter().map(|it| thin(name.into(), it, SHORE_THICKNESS)));
+        }
+        self.bodies.extend(shapes.into_iter().map(|shape| (name.into(), shape)));
+    }
+
+    pub fn obstacles(&self) -> impl Iterator<Item = ObstacleDef> {
+        self.bodies.iter().map(|(name, shape)| {
+            let mut obstacle = ObstacleDef::new(shape.outline.clone(), 0.0);
+            (obstacle.name, obstacle.holes) = (Some(name.clone()), shape.holes.clone());
+            obstacle
+        })
+    }
+}
+
+fn is_whole(site: &Site, ring: &[i64]) -> bool {
+    is_closed(ring) && ring.iter().all(|node| site.point(*node).is_some())
+}
+
+/// The unbroken runs of a shore. A ring is opened where it is broken.
+fn shores(site: &Site, nodes: &[i64]) -> Vec<Vec<Vec3>> {
+    let is_missing = |node: &i64| site.point(*node).is_none();
+    let mut nodes = nodes.to_vec();
+    if let Some(first) = nodes.iter().position(is_missing).filter(|_| is_closed(&nodes)) {
+        nodes.rotate_left(first);
+    }
+    nodes.split(is_missing).map(|run| site.points(run)).filter(|run| run.len() > 1).collect()
+}
+
+fn thin(name: String, points: Vec<Vec3>, thickness: f32) -> Barrier {
+    Barrier { name, points, thickness, height: 0.0, is_water: true }
+}
+
+/// Rivers and streams, where the map has only their middle lines.
+pub fn streams(site: &Site, frame: &Bounds, solids: &Solids) -> Vec<Barrier> {
+    let mut streams = Vec::new();
+    for (id, way) in &site.map.ways {
+        let usual_width = match way.tags.get("waterway") {
+            _ if ["tunnel", "covered", "bridge"].iter().any(|key| way.tags.is_set(key)) => continue,
+            Some("river") => 10.0,
+            Some("canal") => 6.0,
+            Some("stream") => 1.5,
+            _ => continue,
+        };
+        let width = way.tags.metres("width").map_or(usual_width, |width| width.clamp(0.5, 50.0));
+        for points in runs_within(site, &way.nodes, frame) {
+            let all: Vec<_> = segments(&points).collect();
+            let runs = all.split(|segment| solids.around(segment.middle()).next().is_some());
+            streams.extend(runs.filter(|run| !run.is_empty()).map(|run| {
+                let points = [run[0].0].into_iter().chain(run.iter().map(|segment| segment.1));
+                thin(format!("water-w{id}"), points.collect(), width)
+            }));
+        }
+    }
+    streams
+}

@@ -1,0 +1,178 @@
+//! Reads OpenStreetMap's XML, as the website, Overpass and editors write it.
+
+use std::{borrow::Cow, str::FromStr};
+
+use quick_xml::{
+    Reader, XmlVersion,
+    events::{BytesStart, Event},
+};
+
+use super::{
+    LatLon,
+    map::{Map, Member, Relation, Way},
+    tags::Tags,
+};
+
+/// Real maps nest four deep.
+const MAX_DEPTH: usize = 32;
+/// Real elements have a dozen.
+const MAX_ATTRIBUTES: usize = 64;
+
+#[derive(Default)]
+struct Parser {
+    map: Map,
+    depth: usize,
+    has_root: bool,
+    /// The id, the body and the tags of the element whose children are being read.
+    open: Option<(i64, Body, Tags)>,
+    is_in_remark: bool,
+}
+
+enum Body {
+    Node(LatLon),
+    Way(Vec<i64>),
+    Relation(Vec<Member>),
+}
+
+struct Attributes<'a>(Vec<(&'a str, Cow<'a, str>)>);
+
+pub fn read(text: &str) -> Result<Map, String> {
+    let (mut reader, mut parser) = (Reader::from_str(text), Parser::default());
+    loop {
+        let read = match reader.read_event() {
+            Ok(Event::Eof) => return parser.finish(),
+            Ok(event) => parser.take(&event),
+            Err(error) => Err(format!("it is cut short or damaged: {error}")),
+        };
+        read.map_err(|problem| {
+            let before = text.bytes().take(reader.buffer_position() as usize);
+            format!("line {}: {problem}", before.filter(|byte| *byte == b'\n').count() + 1)
+        })?;
+    }
+}
+
+impl Parser {
+    fn take(&mut self, event: &Event) -> Result<(), String> {
+        match event {
+            Event::Start(element) => self.start(element)?,
+            Event::Empty(element) => self.start(element).map(|()| self.end())?,
+            Event::End(_) => self.end(),
+            Event::Text(text) if self.is_in_remark && text.contains("runtime error") => {
+                return Err(
+                    "the Overpass query failed, so the map is not whole; run it again".into()
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, element: &BytesStart) -> Result<(), String> {
+        self.depth += 1;
+        match (self.depth, element.name().0) {
+            (1, "osm") => self.has_root = true,
+            (1, "osmChange") => return Err("it is a change file, and not a whole map".into()),
+            (1, _) => return Err("it is XML, but not an OpenStreetMap map in <osm>".into()),
+            (2, "remark") => self.is_in_remark = true,
+            (2, "bounds") => Attributes::of(element)?.bounds().into_iter().for_each(|bounds| {
+                self.map.add_bounds(bounds);
+            }),
+            (2, kind @ ("node" | "way" | "relation")) => {
+                self.open(kind, &Attributes::of(element)?)?
+            }
+            (3, kind) => self.child(kind, &Attributes::of(element)?)?,
+            (..=MAX_DEPTH, _) => {}
+            _ => return Err(format!("its elements nest more than {MAX_DEPTH} deep")),
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, kind: &str, attributes: &Attributes) -> Result<(), String> {
+        if attributes.get("action") == Some("delete") || attributes.get("visible") == Some("false")
+        {
+            self.map.deleted += 1;
+            return Ok(());
+        }
+        let body = match kind {
+            "node" => Body::Node(attributes.position("lat", "lon")?),
+            "way" => Body::Way(Vec::new()),
+            _ => Body::Relation(Vec::new()),
+        };
+        self.open = Some((attributes.number("id")?, body, Tags::default()));
+        Ok(())
+    }
+
+    fn child(&mut self, kind: &str, attributes: &Attributes) -> Result<(), String> {
+        let text = |key| attributes.get(key).unwrap_or("");
+        match (kind, &mut self.open) {
+            ("tag", Some((_, _, tags))) => tags.add(text("k"), text("v")),
+            ("nd", Some((_, Body::Way(nodes), _))) => {
+                let id = attributes.number("ref")?;
+                nodes.push(id);
+                // Overpass's `out geom` gives the positions here, and no nodes.
+                if attributes.get("lat").is_some() {
+                    self.map.nodes.insert(id, attributes.position("lat", "lon")?);
+                }
+            }
+            ("member", Some((_, Body::Relation(members), _))) if text("type") != "relation" => {
+                let (id, role) = (attributes.number("ref")?, text("role").into());
+                members.push(Member { is_way: text("type") == "way", id, role });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn end(&mut self) {
+        self.depth -= 1;
+        self.is_in_remark = false;
+        match self.open.take_if(|_| self.depth == 1) {
+            Some((id, Body::Node(at), tags)) => self.map.add_node(id, at, tags),
+            Some((id, Body::Way(nodes), tags)) => self.map.add_way(id, Way { nodes, tags }),
+            Some((id, Body::Relation(members), tags)) => {
+                self.map.add_relation(id, Relation { members, tags });
+            }
+            None => {}
+        }
+    }
+
+    fn finish(self) -> Result<Map, String> {
+        match self.has_root && self.depth == 0 {
+            true => Ok(self.map),
+            false => Err("it is cut short or damaged: it ends before </osm>".into()),
+        }
+    }
+}
+
+impl<'a> Attributes<'a> {
+    fn of(element: &'a BytesStart) -> Result<Self, String> {
+        let mut all = Vec::new();
+        for attribute in element.attributes().with_checks(false) {
+            let attribute = attribute.map_err(|error| format!("it is damaged: {error}"))?;
+            // Names with a bare `&` or an HTML entity are common in edited files, and harmless.
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+            all.push((attribute.key.0, value.unwrap_or(attribute.value)));
+            if all.len() > MAX_ATTRIBUTES {
+                return Err(format!("an element has more than {MAX_ATTRIBUTES} attributes"));
+            }
+        }
+        Ok(Self(all))
+    }
+
+    fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().find(|(other, _)| *other == key).map(|(_, value)| value.trim())
+    }
+
+    fn number<T: FromStr>(&self, key: &str) -> Result<T, String> {
+        let text = self.get(key).ok_or_else(|| format!("the element has no `{key}`"))?;
+        text.parse().map_err(|_| format!("`{key}` is `{text:.40}`, which is not a plain number"))
+    }
+
+    fn position(&self, lat: &str, lon: &str) -> Result<LatLon, String> {
+        LatLon::new(self.number(lat)?, self.number(lon)?)
+    }
+
+    fn bounds(&self) -> Option<[LatLon; 2]> {
+        Some([self.position("minlat", "minlon").ok()?, self.position("maxlat", "maxlon").ok()?])
+    }
+}
