@@ -1,15 +1,20 @@
 //! For those who write worlds: a start, a schema for their editor, and a check of their work.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use townsfolk_content::schema;
-use townsfolk_content::{Content, Draft, Layout, Log, WayDef, starter, write_folder};
+use townsfolk_content::{Content, Draft, Layout, Log, WayDef, starter, world_paths, write_folder};
 
 use crate::{Error, Problems, TownBuilder, Vec3, world::note_faults};
 
 /// Writes a small world with comments, on the terms of [`WorldBuilder::save`](crate::WorldBuilder::save).
 pub fn write_starter(folder: impl AsRef<Path>) -> Result<(), Error> {
     write_folder(folder.as_ref(), &starter()).map_err(Error::save)
+}
+
+/// The files that make up the world in a folder, in the order of reading. None, if it is no world.
+pub fn files(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    world_paths(folder.as_ref())
 }
 
 /// Every problem in a world folder. It knows only the built-in tasks.
@@ -28,7 +33,6 @@ pub(crate) fn check_draft(draft: Draft) -> Problems {
 /// A world against which tasks can be checked, on makeshift ground if its own is unsound.
 fn build_anyhow(mut content: Content, log: &mut Log) -> Option<townsfolk_world::World> {
     match townsfolk_world::World::build(content.clone()) {
-        Ok(world) if log.has_gaps() => return Some(world),
         Ok(world) => {
             note_faults(&world, log);
             return Some(world);

@@ -236,7 +236,7 @@ impl WorldBuilder {
 
 pub(crate) fn note_faults(world: &townsfolk_world::World, log: &mut Log) {
     for fault in &world.faults {
-        log.fault_with(
+        log.derived_fault(
             ContentError::item(fault.list, fault.index, "", &fault.problem),
             &fault.remedy,
         );

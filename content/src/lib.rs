@@ -24,7 +24,7 @@ pub use condition::{Circumstances, Condition};
 pub use draft::Draft;
 pub use error::ContentError;
 pub use facts::{FactSettings, FactValue, Scope, Sheet};
-pub use files::{SaveError, starter, write_folder};
+pub use files::{SaveError, folder::world_paths, starter, write_folder};
 pub use layout::*;
 pub use log::Log;
 pub use names::{check_agent_name, check_name, listed, suggest};

@@ -16,7 +16,10 @@ use crate::{
 /// Errors after which no more are looked for.
 const MAX_ERRORS: usize = 1000;
 
-/// Characters of a message, which may quote any amount of an author's text.
+/// Faults that are worth telling while an error may be the cause of them all.
+const MAX_DOUBTFUL: usize = 20;
+
+/// Bytes of a message, which may quote any amount of an author's text.
 const MAX_MESSAGE: usize = 600;
 
 #[derive(Clone, Debug, Default)]
@@ -98,10 +101,15 @@ impl Log {
         }
     }
 
-    /// Notes a fault whose remedy is known apart from its cause.
-    pub fn fault_with(&mut self, fault: ContentError, remedy: &str) {
-        let message = shortened(&format!("{}: {}", self.subject(&fault), fault.problem));
-        self.faults.push(Entry { spot: self.spot(&fault), message, remedy: Some(remedy.into()) });
+    /// Notes a fault in what was derived from the content, which a gap in that may have caused.
+    pub fn derived_fault(&mut self, fault: ContentError, remedy: &str) {
+        if self.misses_lost(&fault) || self.has_gaps && self.faults.len() >= MAX_DOUBTFUL {
+            return;
+        }
+        let doubt = if self.has_gaps { " (unless this follows from an error)" } else { "" };
+        let message = shortened(&format!("{}: {}{doubt}", self.subject(&fault), fault.problem));
+        let remedy = Some(shortened(remedy));
+        self.faults.push(Entry { spot: self.spot(&fault), message, remedy });
     }
 
     pub fn has_errors(&self) -> bool {
@@ -159,8 +167,16 @@ impl Log {
         let (cause, remedy) = cause_and_remedy(&error.problem);
         let subject = self.subject(&error);
         let message = if subject.is_empty() { cause.into() } else { format!("{subject}: {cause}") };
-        let remedy = remedy.as_deref().map(shortened);
+        let remedy = remedy.or_else(|| self.likely_place(cause)).as_deref().map(shortened);
         Entry { spot: self.spot(&error), message: shortened(&message), remedy }
+    }
+
+    /// A task that misses a place cannot list the others.
+    fn likely_place(&self, cause: &str) -> Option<String> {
+        let name = cause.split_once("no place `")?.1.strip_suffix('`')?;
+        let items =
+            ["place", "building", "room"].into_iter().filter_map(|list| self.origins.get(list));
+        Some(suggest(name, items.flatten().filter_map(|origin| origin.name.as_deref())))
     }
 
     fn origin(&self, list: &str, index: usize) -> Option<&Origin> {

@@ -48,7 +48,11 @@ fn describe(schema: &mut Json, defaults: &Node) {
         if !key.is_object() {
             *key = any_row.clone().unwrap_or(json!({}));
         }
-        if let Some(comment) = entry.key_spot.and_then(|spot| comment_at(spot.start)) {
+        if let Some(comment) = entry
+            .key_spot
+            .and_then(|spot| comment_at(spot.start))
+            .filter(|_| key["description"].is_null())
+        {
             key["description"] = comment.into();
         }
         if entry.node.is_table() {

@@ -8,6 +8,7 @@ mod content;
 mod determinism;
 mod embedding;
 mod facts;
+mod folders;
 mod frames;
 mod mail;
 mod missions;

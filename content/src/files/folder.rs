@@ -53,6 +53,11 @@ pub(crate) fn world_files(folder: &Path, log: &mut Log) -> Result<Vec<WorldFile>
     }
 }
 
+pub fn world_paths(folder: &Path) -> Vec<PathBuf> {
+    let files = world_files(folder, &mut Log::default()).unwrap_or_default();
+    files.into_iter().map(|file| file.path).collect()
+}
+
 /// Speaks up about a file that will not be read, if it looks as if it was meant to be.
 fn doubt_name(path: &Path, name: &str, has: impl Fn(&str) -> bool, log: &mut Log) {
     let unread = |remedy: String| {

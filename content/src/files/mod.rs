@@ -12,6 +12,8 @@ mod replace;
 mod save;
 mod starter;
 mod table;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::{fs, io, path::Path};

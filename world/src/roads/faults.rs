@@ -1,7 +1,7 @@
 //! What is wrong with a layout's roads, in words.
 
 use glam::Vec3;
-use townsfolk_content::{Layout, RoadDef, Settings, Side, listed};
+use townsfolk_content::{Layout, RoadDef, Settings, Side, suggest};
 
 use super::{
     JunctionId, LaneId, Phase, Roads, Source, conflicts::MAX_CONNECTORS, explicit::MAX_GAP,
@@ -62,7 +62,7 @@ impl<'a> Faults<'a> {
             {
                 let remedy = format!(
                     "add `[profile.{name}]`, or use another; {}",
-                    listed(settings.profile.keys())
+                    suggest(name, settings.profile.keys())
                 );
                 self.add("road", index, format!("no profile `{name}`"), remedy);
             }
@@ -96,12 +96,12 @@ impl<'a> Faults<'a> {
     }
 
     pub fn unknown_road(&mut self, list: &'static str, index: usize, name: &str) {
-        let remedy = listed(self.layout.road.iter().map(|road| &road.name));
+        let remedy = suggest(name, self.layout.road.iter().map(|road| &road.name));
         self.add(list, index, format!("no road `{name}`"), format!("name a road; {remedy}"));
     }
 
     pub fn unknown_lane(&mut self, lane: usize, name: &str) {
-        let remedy = listed(self.layout.lane.iter().map(|lane| &lane.name));
+        let remedy = suggest(name, self.layout.lane.iter().map(|lane| &lane.name));
         self.add(
             "lane",
             lane,

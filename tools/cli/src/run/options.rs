@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use townsfolk::{AgentId, TimeOfDay, Vec3};
+use townsfolk::{AgentId, TimeOfDay, Vec3, authoring};
 
 use crate::{failure::Failure, values};
 
@@ -82,8 +82,8 @@ impl Options {
     /// Refuses an output that would overwrite an input or another output.
     pub fn check_paths(&self) -> Result<(), Failure> {
         let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let world_file = self.world.as_ref().map(|folder| folder.join("world.toml"));
-        let inputs = [&self.world, &world_file, &self.script].into_iter().flatten();
+        let world_files = self.world.as_ref().map(authoring::files).unwrap_or_default();
+        let inputs = [&self.world, &self.script].into_iter().flatten().chain(&world_files);
         let mut taken: Vec<_> = inputs.map(|path| real(path)).collect();
         for path in self.outputs() {
             let is_device = path.exists() && !path.is_file();

@@ -1,5 +1,6 @@
 //! The program, run as a user would run it.
 
+mod authoring;
 mod bad_input;
 mod bench;
 mod maps;

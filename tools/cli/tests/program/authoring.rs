@@ -1,0 +1,95 @@
+use serde_json::Value;
+
+use crate::Desk;
+
+fn starter() -> Desk {
+    let desk = Desk::default();
+    desk.run("new w");
+    desk
+}
+
+/// The status, and each problem as `file:line text: remedy`.
+fn check(desk: &Desk) -> (i32, Vec<String>) {
+    let ran = desk.try_run("check w --json");
+    let brief = |line| {
+        let problem: Value = serde_json::from_str(line).unwrap();
+        let [file, text, remedy] =
+            ["file", "text", "remedy"].map(|key| problem[key].as_str().unwrap());
+        format!("{}:{} {text}: {remedy}", &file["w/".len()..], problem["line"])
+    };
+    (ran.status, ran.stdout.lines().map(brief).collect())
+}
+
+#[test]
+fn a_new_world_passes_its_check_and_runs() {
+    for flags in ["", " --grid 2"] {
+        let desk = Desk::default();
+        desk.run(&format!("new w{flags}"));
+        assert_eq!(desk.run("check w").stdout, "No problems found.\n");
+        desk.run("run w --for 5s --check --report r.json");
+        assert!(desk.json("r.json")["people"].as_u64().unwrap() > 10);
+        assert!(desk.read("w/world.toml").starts_with("#:schema ./world.schema.json\n"));
+        assert_eq!(desk.read("w/world.schema.json"), desk.run("schema").stdout);
+    }
+}
+
+#[test]
+fn nothing_of_an_authors_is_overwritten() {
+    let desk = starter();
+    desk.write("w/world.toml", "# mine").write("other/notes.txt", "mine");
+    for arguments in [
+        "new w",
+        "new w --grid 1",
+        "new other",
+        "new other/notes.txt",
+        "run w --tracks w/places.csv",
+    ] {
+        assert_eq!(desk.try_run(arguments).status, 2, "{arguments}");
+    }
+    assert_eq!([desk.read("w/world.toml"), desk.read("other/notes.txt")], ["# mine", "mine"]);
+}
+
+#[test]
+fn check_lists_every_kind_of_problem_at_once_and_none_that_only_follows_from_another() {
+    let desk = starter();
+    desk.write(
+        "w/a.toml",
+        "tiers.naer = 5\nmail.capacity = 'many'\nwalking.run = 99\ntask.flee.recovry = [1, 2]",
+    );
+    desk.write("w/b.toml", "[[place]]\nname = 'sofa'\nkind = 'bnech'\nat = [1, 1]\n[[room]]\nname = hall\noutline = [[0, 0], [1, 0], [1, 1]]");
+    desk.write("w/c.toml", "area = [{ outline = [[0, 0], [5, 5], [5, 0], [0, 5]] }]");
+    desk.write("w/people.csv", "name,x,y,behavour,when\nann,1,1,wonder,\nbob,1,1,,markt_day\nwell,1,1,,\ncy,1,1,\"{ name = 'go_to', to = 'sofa' }\",");
+    let expected = [
+        "a.toml:1 naer: did you mean `near`?",
+        "a.toml:2 'many': write a whole number, 0 or more",
+        "a.toml:3 99: write a number in that range",
+        "a.toml:4 [1, 2]: did you mean `recovery`?",
+        "b.toml:3 'bnech': did you mean `bench`?",
+        "b.toml:6 hall: put text in quotes, and commas between values",
+        "people.csv:1 behavour: did you mean `behaviour`?",
+        "people.csv:2 wonder: did you mean `wander`?",
+        "people.csv:3 markt_day: did you mean `market_day`?",
+        "people.csv:4 well: rename one",
+        "c.toml:1 [[0, 0], [5, 5], [5, 0], [0, 5]]: list its corners in order round it",
+    ];
+    let (status, problems) = check(&desk);
+    assert_eq!((status, &problems[..expected.len()]), (2, &expected.map(String::from)[..]));
+    assert_eq!(desk.try_run("run w").status, 2);
+}
+
+#[test]
+fn a_world_with_only_faults_fails_its_check_and_still_runs() {
+    let desk = starter();
+    desk.write(
+        "w/lanes.toml",
+        "\nlane = [{ name = 'a', points = [[0, 60], [50, 60]], next = ['aa'] }]",
+    );
+    let (status, problems) = check(&desk);
+    assert_eq!(status, 1);
+    assert!(
+        problems
+            .iter()
+            .any(|told| told.starts_with("lanes.toml:2 ") && told.contains("did you mean `a`?"))
+    );
+    desk.run("run w --for 1s");
+}
