@@ -14,6 +14,8 @@ mod mail;
 mod missions;
 mod properties;
 mod requests;
+mod road_properties;
+mod roads;
 mod scene;
 mod streaming;
 mod supervision;

@@ -22,6 +22,8 @@ mod section;
 mod sets;
 mod signals;
 mod sites;
+#[cfg(test)]
+mod tests;
 mod turns;
 
 pub use graph::*;

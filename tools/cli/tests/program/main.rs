@@ -3,6 +3,7 @@
 mod authoring;
 mod bad_input;
 mod bench;
+mod draw;
 mod maps;
 mod pbf;
 mod run;
