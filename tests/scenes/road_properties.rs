@@ -19,25 +19,32 @@ fn road() -> impl Strategy<Value = RoadDef> {
     let profile = prop::sample::select(&["street", "one_way", "avenue", "alley", "highway"][..]);
     let lanes = prop::option::weighted(0.3, prop::sample::select(&[[0, 1], [3, 1], [4, 0]][..]));
     let flags = (any::<bool>(), prop::bool::weighted(0.1), any::<[bool; 2]>());
-    (prop::collection::vec(point(), 2..6), profile, lanes, flags).prop_map(|(points, profile, lanes, flags)| {
-        let mut road = RoadDef::new("", points);
-        (road.profile, road.lanes) = (Some(profile.into()), lanes);
-        (road.smooth, road.roundabout, road.parking) = (flags.0, flags.1, Some(flags.2));
-        road
-    })
+    (prop::collection::vec(point(), 2..6), profile, lanes, flags).prop_map(
+        |(points, profile, lanes, flags)| {
+            let mut road = RoadDef::new("", points);
+            (road.profile, road.lanes) = (Some(profile.into()), lanes);
+            (road.smooth, road.roundabout, road.parking) = (flags.0, flags.1, Some(flags.2));
+            road
+        },
+    )
 }
 
 fn world() -> impl Strategy<Value = World> {
     let spots = || prop::collection::vec(point(), 0..4);
     let side = prop::sample::select(&[Side::Left, Side::Right][..]);
-    (prop::collection::vec(road(), 1..8), spots(), spots(), side).prop_map(|(mut road, signals, crossings, side)| {
-        road.iter_mut().enumerate().for_each(|(index, road)| road.name = format!("road-{index}"));
-        let junction = signals.into_iter().map(|at| JunctionDef::new(at, Control::Signals)).collect();
-        let crossing = crossings.into_iter().map(CrossingDef::new).collect();
-        let layout = Layout { road, junction, crossing, ..Layout::default() };
-        let world = WorldBuilder::new().way([at(-9., 30.), at(150., 30.)], 2.0);
-        world.layout(layout).drive_on(side).build().unwrap()
-    })
+    (prop::collection::vec(road(), 1..8), spots(), spots(), side).prop_map(
+        |(mut road, signals, crossings, side)| {
+            road.iter_mut()
+                .enumerate()
+                .for_each(|(index, road)| road.name = format!("road-{index}"));
+            let junction =
+                signals.into_iter().map(|at| JunctionDef::new(at, Control::Signals)).collect();
+            let crossing = crossings.into_iter().map(CrossingDef::new).collect();
+            let layout = Layout { road, junction, crossing, ..Layout::default() };
+            let world = WorldBuilder::new().way([at(-9., 30.), at(150., 30.)], 2.0);
+            world.layout(layout).drive_on(side).build().unwrap()
+        },
+    )
 }
 
 fn crosses(one: &Lane, other: &Lane) -> bool {

@@ -76,7 +76,8 @@ fn traffic_keeps_to_the_worlds_side_and_turns_round_at_dead_ends() {
 
 #[test]
 fn a_road_takes_what_it_leaves_out_from_its_profile_and_that_from_street() {
-    let text = "road = [{ name = 'a', profile = 'wide', speed_kmh = 36, points = [[0, 0], [90, 0]] }]
+    let text =
+        "road = [{ name = 'a', profile = 'wide', speed_kmh = 36, points = [[0, 0], [90, 0]] }]
         profile.wide = { lanes = [2, 1], speed_kmh = 90, parking = [false, true] }
         profile.street.lane_width = 3";
     let world = built(text, Side::Right);
@@ -161,11 +162,15 @@ fn entering_traffic_gives_way_to_the_roundabout_and_keeps_off_its_island() {
             let world = built(&text, side);
             let lanes = lanes(&world);
 
-            let from_west = lanes.iter().find(|lane| lane.points[0].x < -80.0 && heading(lane.points) == EAST);
-            assert!(from_west.unwrap().next.iter().all(|&entry| !lanes[entry].yields_to.is_empty()));
+            let from_west =
+                lanes.iter().find(|lane| lane.points[0].x < -80.0 && heading(lane.points) == EAST);
+            assert!(
+                from_west.unwrap().next.iter().all(|&entry| !lanes[entry].yields_to.is_empty())
+            );
             assert!(lanes.iter().all(|lane| lane.is_connected));
             let stretches = lanes.iter().flat_map(|lane| lane.points.windows(2));
-            let nearest = stretches.map(|ends| ends[0].midpoint(ends[1]).length()).fold(f32::MAX, f32::min);
+            let nearest =
+                stretches.map(|ends| ends[0].midpoint(ends[1]).length()).fold(f32::MAX, f32::min);
             assert!(nearest > radius as f32 - 1.0, "{nearest} m from the middle");
             assert_eq!(walkable_parts(&world), 1);
         }
@@ -175,7 +180,10 @@ fn entering_traffic_gives_way_to_the_roundabout_and_keeps_off_its_island() {
 #[test]
 fn signals_let_each_axis_go_in_turn_with_people_beside_it() {
     for side in SIDES {
-        let world = built(&format!("{CROSSROADS}junction = [{{ at = [-30, 0], control = 'signals' }}]"), side);
+        let world = built(
+            &format!("{CROSSROADS}junction = [{{ at = [-30, 0], control = 'signals' }}]"),
+            side,
+        );
         let lanes = lanes(&world);
         let junction = world.roads().junctions().find(|it| it.control == Control::Signals).unwrap();
 
@@ -210,7 +218,8 @@ fn a_junction_can_be_given_its_own_crossings_conflicts_and_phases() {
     assert!(!yields(&lanes, (EAST, Turn::Left), (-EAST, Turn::Straight)));
     assert_eq!(world.roads().crossings().len(), 2);
     let phases = world.roads().junctions().flat_map(|junction| junction.phases);
-    let sizes = phases.map(|it| (it.seconds, it.protected.len(), it.permitted.len(), it.walk.len()));
+    let sizes =
+        phases.map(|it| (it.seconds, it.protected.len(), it.permitted.len(), it.walk.len()));
     assert_eq!(sizes.collect::<Vec<_>>(), [(40.0, 2, 4, 2), (9.0, 0, 6, 0)]);
 }
 
@@ -222,7 +231,8 @@ fn a_way_crosses_a_road_only_at_its_height() {
         crossing = [{ at = [41, 0], signals = true }, { at = [160, 2] }]";
     let world = built(text, Side::Right);
 
-    let found = world.roads().crossings().map(|it| (it.ends[0].x.round(), it.has_signals, it.lanes.len()));
+    let found =
+        world.roads().crossings().map(|it| (it.ends[0].x.round(), it.has_signals, it.lanes.len()));
     assert_eq!(found.collect::<Vec<_>>(), [(40.0, true, 2), (160.0, false, 2)]);
     assert_eq!(walkable_parts(&world), 1);
 }
@@ -249,9 +259,21 @@ fn pavements_go_on_across_a_change_of_profile_and_a_driveway_into_a_shared_alley
     let world = built(text, Side::Right);
     let roads = world.roads();
 
-    assert!(roads.ways().iter().any(|way| way.points == [at(200., 0.), at(250., 0.), at(250., 40.)]));
+    assert!(
+        roads.ways().iter().any(|way| way.points == [at(200., 0.), at(250., 0.), at(250., 40.)])
+    );
     assert_eq!(roads.crossings().filter(|crossing| !crossing.is_marked).count(), 1);
     assert_eq!(walkable_parts(&world), 1);
+}
+
+#[test]
+fn a_dual_carriageway_is_crossed_by_way_of_its_median() {
+    let text = "road = [{ name = 'a', points = [[0, -80], [0, -7], [0, 7], [0, 80]] },
+        { name = 'east', lanes = [2, 0], pavements = [0, 3], points = [[-80, -7], [0, -7], [80, -7]] },
+        { name = 'west', lanes = [2, 0], pavements = [0, 3], points = [[80, 7], [0, 7], [-80, 7]] }]";
+    let world = built(text, Side::Right);
+
+    assert_eq!((world.roads().crossings().len(), walkable_parts(&world)), (6, 1));
 }
 
 #[test]

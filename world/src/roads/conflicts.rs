@@ -93,7 +93,11 @@ impl Roads {
         let rank = |lane: LaneId| (self.lanes[lane].is_roundabout, self.lanes[lane].priority);
         let weight = |&lane: &LaneId| {
             let connector = self.connector(lane);
-            let straightness = (self.heading_in(lane).dot(self.heading_out(lane)) * 10.0).round();
+            let line = &self.lanes[lane].line;
+            let chord =
+                (line.end().position - line.start().position).truncate().normalize_or_zero();
+            let straightness =
+                (chord.dot(self.heading_in(lane) + self.heading_out(lane)) * 20.0).round();
             (
                 rank(lane),
                 connector.turn != Turn::Round,

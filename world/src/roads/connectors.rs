@@ -135,46 +135,35 @@ fn choice(entry: usize, exit: Exit, plan: &Plan, lanes: &LegLanes) -> Choice {
 /// Shares `count` lanes among choices that are sorted from the kerb outwards, so that no two paths
 /// cross. Gives the lane in, the choice and the lane out, with lanes counted from the kerb.
 fn assign(count: usize, choices: &[Choice]) -> Vec<(usize, usize, usize)> {
-    let straightest = |one: &usize, other: &usize| {
-        let key =
-            |index: &usize| (choices[*index].turn != Turn::Straight, choices[*index].angle.abs());
-        key(one).partial_cmp(&key(other)).unwrap_or(std::cmp::Ordering::Equal)
-    };
-    let Some(main) = (0..choices.len()).min_by(straightest) else { return Vec::new() };
-    let (width, last) = (choices[main].lanes.len(), choices.len() - 1);
-    // The main choice takes as many lanes as it can, and leaves the rest to the turns beside it.
-    let taken = match choices[main].turn {
-        Turn::Straight => width.min(count),
-        _ => width.min(count.div_ceil(choices.len())),
-    };
-    let first = if main == last {
-        count - taken
-    } else if main > 0 {
-        (count - taken) / 2
-    } else {
-        0
-    };
-    let first = if last == 0 { 0 } else { first };
+    let Some((main, taken)) = main_choice(count, choices) else { return Vec::new() };
+    let (last, outermost) = (choices.len() - 1, |choice: usize| choices[choice].lanes.len() - 1);
     let is_far_turn = choices[main].turn != Turn::Straight && choices[main].angle > 0.0;
-    let shift = if is_far_turn { width - taken } else { 0 };
-    let mut links: Vec<_> = (0..taken).map(|lane| (first + lane, main, lane + shift)).collect();
-    let outermost = |choice: usize| choices[choice].lanes.len() - 1;
-    links.extend((0..main).map(|choice| (0, choice, 0)));
-    links.extend((main + 1..=last).map(|choice| (count - 1, choice, outermost(choice))));
-    for lane in (0..count).filter(|lane| !(first..first + taken).contains(lane)) {
-        let link = if lane < first {
-            (lane, main - 1, lane.min(outermost(main - 1)))
-        } else {
-            let choice = last.min(main + 1);
-            (
-                lane,
-                choice,
-                outermost(choice).saturating_sub(if last == main { 0 } else { count - 1 - lane }),
-            )
-        };
-        if !links.contains(&link) {
-            links.push(link);
-        }
-    }
+    let shift = if is_far_turn { choices[main].lanes.len() - taken.len() } else { 0 };
+    let link = |lane: usize| match lane {
+        _ if lane < taken.start => (lane, main - 1, lane.min(outermost(main - 1))),
+        _ if lane < taken.end => (lane, main, lane - taken.start + shift),
+        _ if main == last => (lane, main, outermost(main)),
+        _ => (lane, main + 1, outermost(main + 1).saturating_sub(count - 1 - lane)),
+    };
+    let near_turns = (0..main).map(|choice| (0, choice, 0));
+    let far_turns = (main + 1..=last).map(|choice| (count - 1, choice, outermost(choice)));
+    let mut links: Vec<_> = (0..count).map(link).chain(near_turns).chain(far_turns).collect();
+    links.sort_unstable();
+    links.dedup();
     links
+}
+
+/// The straightest choice, and the lanes that it takes. It leaves the rest to the turns beside it.
+fn main_choice(count: usize, choices: &[Choice]) -> Option<(usize, Range<usize>)> {
+    let bend =
+        |choice: &Choice| (choice.turn != Turn::Straight, (choice.angle.abs() * 100.0) as u16);
+    let (main, choice) = choices.iter().enumerate().min_by_key(|(_, choice)| bend(choice))?;
+    let wanted = if choice.turn == Turn::Straight { count } else { count.div_ceil(choices.len()) };
+    let taken = wanted.min(choice.lanes.len());
+    let first = match main {
+        0 => 0,
+        _ if main == choices.len() - 1 => count - taken,
+        _ => (count - taken) / 2,
+    };
+    Some((main, first..first + taken))
 }

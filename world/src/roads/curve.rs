@@ -6,6 +6,8 @@ use super::line::{Pose, simplify};
 
 /// Metres by which a polyline may stray from the curve that it stands for.
 pub const TOLERANCE: f32 = 0.06;
+/// The cosine of the angle within which two chords are in line.
+const IN_LINE: f32 = 0.9999;
 const BEND_STEPS: u8 = 10;
 const SPLINE_STEPS: u8 = 24;
 
@@ -20,30 +22,45 @@ pub fn through(poses: &[Pose]) -> Vec<Vec3> {
 
 /// The spline through `points`, from each to the next. A ring is smooth where it closes.
 pub fn spline(points: &[Vec3], is_ring: bool) -> Vec<Vec<Vec3>> {
-    let last = points.len() - 1;
-    let tangent = |index: usize| {
-        let before = if index == 0 && is_ring { last - 1 } else { index.saturating_sub(1) };
-        let after = if index == last && is_ring { 1 } else { last.min(index + 1) };
-        tangent([points[before], points[index], points[after]])
+    let chords: Vec<_> = points.windows(2).map(|ends| ends[1] - ends[0]).collect();
+    let chord = |index: isize| match is_ring {
+        true => Some(chords[index.rem_euclid(chords.len() as isize) as usize]),
+        false => chords.get(usize::try_from(index).ok()?).copied(),
+    };
+    let pose = |index: usize| {
+        let around = [-2, -1, 0, 1].map(|step| chord(index as isize + step));
+        let pose = Pose { position: points[index], direction: tangent(around) };
+        (pose, around[1].zip(around[2]).map_or(0.0, slope))
     };
     let span = |index: usize| {
-        let [(from, rise), (to, fall)] = [tangent(index), tangent(index + 1)];
-        let mut hull = handles(from, to);
-        let third = (hull[3] - hull[0]).truncate().length() / 3.0;
-        hull[1].z = hull[0].z + rise * third;
-        hull[2].z = hull[3].z - fall * third;
-        sample(hull, SPLINE_STEPS)
+        let [(from, rise), (to, fall)] = [pose(index), pose(index + 1)];
+        let third = chords[index].truncate().length() / 3.0;
+        let reach = third / (from.direction.angle_to(to.direction) / 4.0).cos().powi(2);
+        let first = from.ahead(reach).position + Vec3::Z * rise * third;
+        let second = to.ahead(-reach).position - Vec3::Z * fall * third;
+        sample([from.position, first, second, to.position], SPLINE_STEPS)
     };
-    (0..last).map(span).collect()
+    (0..chords.len()).map(span).collect()
 }
 
-/// The pose and slope at the middle point. The slope is the gentler one, so no crest overshoots.
-fn tangent([before, position, after]: [Vec3; 3]) -> (Pose, f32) {
-    let slope = |span: Vec3| span.z / span.truncate().length().max(0.01);
-    let [arriving, leaving] = [slope(position - before), slope(after - position)];
-    let gentler = if arriving.abs() < leaving.abs() { arriving } else { leaving };
-    let direction = (after - before).truncate().normalize_or(Vec2::X);
-    (Pose { position, direction }, if arriving * leaving > 0.0 { gentler } else { 0.0 })
+/// The direction at a point, from the two chords before it and the two after it.
+fn tangent(chords: [Option<Vec3>; 4]) -> Vec2 {
+    let flat = chords.map(|chord| chord.map(Vec3::truncate));
+    let units = flat.map(|chord| chord.and_then(Vec2::try_normalize));
+    let in_line = |one: usize, other: usize| {
+        units[one].filter(|one| units[other].is_some_and(|other| one.dot(other) > IN_LINE))
+    };
+    // Three points in line make a straight, which the curve beyond it must follow.
+    match (in_line(1, 0), in_line(2, 3)) {
+        (Some(straight), None) | (None, Some(straight)) => straight,
+        _ => flat[1..3].iter().flatten().sum::<Vec2>().normalize_or(Vec2::X),
+    }
+}
+
+/// The gentler slope of two chords, or none at a crest, so that no height is overshot.
+fn slope((before, after): (Vec3, Vec3)) -> f32 {
+    let [one, other] = [before, after].map(|chord| chord.z / chord.truncate().length().max(0.01));
+    if one * other > 0.0 { one.abs().min(other.abs()).copysign(one) } else { 0.0 }
 }
 
 /// The control points of a cubic that is a circle's arc wherever one fits.
@@ -52,7 +69,7 @@ fn handles(from: Pose, to: Pose) -> [Vec3; 4] {
     let sine = from.direction.perp_dot(to.direction);
     let angle = sine.abs().atan2(from.direction.dot(to.direction));
     let to_corner = [chord.perp_dot(to.direction) / sine, from.direction.perp_dot(chord) / sine];
-    let has_corner = to_corner.iter().all(|reach| (0.0..1.5 * chord.length()).contains(reach));
+    let has_corner = to_corner.iter().all(|reach| (0.05..1.5).contains(&(reach / chord.length())));
     let lengths = if has_corner && angle > 0.01 {
         to_corner.map(|reach| reach * 4.0 / 3.0 * (angle / 4.0).tan() / (angle / 2.0).tan())
     } else {

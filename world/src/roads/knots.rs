@@ -22,6 +22,8 @@ const MAX_OVERLAP: f32 = 20.0;
 const OVERLAP_STEP: f32 = 0.5;
 /// Metres: the radius of the kerb at a corner.
 const CORNER: f32 = 2.0;
+/// The cosine of the angle within which two arms run side by side.
+const SIDE_BY_SIDE: f32 = 0.7;
 /// Metres from a junction's mouth to the stop line, where there is a crossing between.
 pub const CROSSING_ROOM: f32 = 3.5;
 
@@ -84,7 +86,33 @@ impl Knots {
     pub fn wants_crossing(&self, arm: usize, network: &Network) -> bool {
         let section = &network.legs[arm].section;
         let is_paved = section.is_paved(LEFT) && section.is_paved(RIGHT);
-        is_paved && !section.is_roundabout && self.of(arm, network).is_fork()
+        let knot = self.of(arm, network);
+        let is_twin = || {
+            let is_paired = |&other: &usize| {
+                self.twin(other, network).is_some_and(|twin| twin == arm || other == arm)
+            };
+            section.is_paved(LEFT) != section.is_paved(RIGHT) && knot.arms.iter().any(is_paired)
+        };
+        knot.is_fork() && !section.is_roundabout && (is_paved || is_twin())
+    }
+
+    /// The other half of a dual carriageway, to the left of an arm. Only the outer sides are paved.
+    pub fn twin(&self, arm: usize, network: &Network) -> Option<usize> {
+        let next = self.round_corner(arm, network).0;
+        let paved = |leg: usize| [LEFT, RIGHT].map(|side| network.legs[leg].section.is_paved(side));
+        let heading = |leg: usize| network.legs[leg].line.pose(self.mouth[leg]).direction;
+        let is_beside = heading(arm).dot(heading(next)) > SIDE_BY_SIDE;
+        (paved(arm) == [false, true] && paved(next) == [true, false] && is_beside).then_some(next)
+    }
+
+    /// The next arm anticlockwise, and the inner legs along which the kerb runs to it.
+    pub fn round_corner(&self, arm: usize, network: &Network) -> (usize, Vec<usize>) {
+        let (mut leg, mut via) = (network.next_round(arm), Vec::new());
+        while self.is_inner[leg] {
+            via.push(leg);
+            leg = network.next_round(back(leg));
+        }
+        (leg, via)
     }
 
     fn measure(&mut self, knot: usize, network: &Network) {

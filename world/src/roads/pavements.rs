@@ -36,16 +36,6 @@ impl Plan<'_> {
         &self.network.legs[leg].section
     }
 
-    /// The next arm anticlockwise, and the inner legs along which the kerb runs to it.
-    fn round_corner(&self, arm: usize) -> (usize, Vec<usize>) {
-        let (mut leg, mut via) = (self.network.next_round(arm), Vec::new());
-        while self.knots.is_inner[leg] {
-            via.push(leg);
-            leg = self.network.next_round(back(leg));
-        }
-        (leg, via)
-    }
-
     /// The line from the left post of `from` to the right post of `to`.
     fn corner(&self, from: usize, to: usize, via: &[usize], width: f32) -> Vec<Vec3> {
         let posts = [self.post(from, LEFT).reversed(), self.post(to, RIGHT)];
@@ -58,14 +48,15 @@ impl Plan<'_> {
     /// The arm whose right pavement goes on from the left one of `arm`, the inner legs on the way
     /// there, and the minor arms without pavements that lie between.
     fn continuation(&self, arm: usize) -> Option<(usize, Vec<usize>, Vec<usize>)> {
-        let ((mut next, mut via), mut skipped) = (self.round_corner(arm), Vec::new());
+        let ((mut next, mut via), mut skipped) =
+            (self.knots.round_corner(arm, self.network), Vec::new());
         while !self.section(next).is_paved(RIGHT) {
             let section = self.section(next);
             if section.is_paved(LEFT) || section.priority > self.section(arm).priority {
                 return None;
             }
             skipped.push(next);
-            let (after, more) = self.round_corner(next);
+            let (after, more) = self.knots.round_corner(next, self.network);
             next = after;
             via.extend(more);
         }
@@ -100,6 +91,11 @@ impl Roads {
         for &arm in arms {
             if plan.sites.is_crossed[arm] {
                 self.add_way_across(arm, plan);
+                let twin = plan.knots.twin(arm, plan.network);
+                if let Some(twin) = twin.filter(|&twin| plan.sites.is_crossed[twin]) {
+                    let median = [plan.post(arm, LEFT).position, plan.post(twin, RIGHT).position];
+                    self.add_way(median.to_vec(), CROSSING_WIDTH, 1.0);
+                }
             }
             let width = plan.section(arm).pavements[LEFT];
             let Some((next, via, skipped)) =
@@ -132,23 +128,27 @@ impl Roads {
     /// Leads a pavement that nothing continues to whatever else there is to walk on.
     fn add_loose_end(&mut self, arm: usize, side: usize, arms: &[usize], plan: &Plan) {
         let neighbour = match side {
-            LEFT => plan.round_corner(arm).0,
-            _ => {
-                arms.iter().copied().find(|&other| plan.round_corner(other).0 == arm).unwrap_or(arm)
-            }
+            LEFT => plan.knots.round_corner(arm, plan.network).0,
+            _ => arms
+                .iter()
+                .copied()
+                .find(|&other| plan.knots.round_corner(other, plan.network).0 == arm)
+                .unwrap_or(arm),
         };
+        if neighbour == arm {
+            return;
+        }
         let (section, post) = (plan.section(neighbour), plan.post(arm, side));
         let (width, leg) = (plan.section(arm).pavements[side], &plan.network.legs[neighbour]);
         let edge = plan.post(neighbour, 1 - side);
         let mut points = simplify(&curve::through(&[post.reversed(), edge]), TOLERANCE);
-        if neighbour == arm {
-            return;
-        } else if section.is_paved(1 - side) {
-        } else if section.walking_cost > 0.0 {
-            points.push(leg.line.pose(plan.sites.post[neighbour]).position);
-        } else if section.is_paved(side) && !section.is_roundabout {
-            points.push(plan.post(neighbour, side).position);
-        }
+        let onward = match section.is_paved(1 - side) {
+            true => None,
+            _ if section.walking_cost > 0.0 => Some(leg.line.pose(plan.sites.post[neighbour])),
+            _ => Some(plan.post(neighbour, side))
+                .filter(|_| section.is_paved(side) && !section.is_roundabout),
+        };
+        points.extend(onward.map(|pose| pose.position));
         self.add_way(points, width, 1.0);
     }
 

@@ -24,14 +24,32 @@ fn sound_roads_have_no_faults() {
 #[test]
 fn each_fault_of_a_road_or_lane_is_named() {
     for (text, fault) in [
-        ("road = [{ name = 'a', lanes = [2, 0], points = [[0, 0], [90, 0]] }]", "road 0: its traffic leads nowhere at"),
-        ("road = [{ name = 'a', lanes = [0, 1], points = [[0, 0], [90, 0]] }]", "road 0: no traffic reaches it at"),
-        ("road = [{ name = 'a', profile = 'stret', points = [[0, 0], [9, 0]] }]", "road 0: no profile `stret`"),
+        (
+            "road = [{ name = 'a', lanes = [2, 0], points = [[0, 0], [90, 0]] }]",
+            "road 0: its traffic leads nowhere at",
+        ),
+        (
+            "road = [{ name = 'a', lanes = [0, 1], points = [[0, 0], [90, 0]] }]",
+            "road 0: no traffic reaches it at",
+        ),
+        (
+            "road = [{ name = 'a', profile = 'stret', points = [[0, 0], [9, 0]] }]",
+            "road 0: no profile `stret`",
+        ),
         ("road = [{ name = 'a', points = [[1, 1], [1, 1]] }]", "road 0: it has no length"),
-        ("road = [{ name = 'a', points = [[0, 0], [9, 0]] }, { name = 'b', points = [[9, 0], [0, 0]] }]", "road 1: it repeats"),
-        ("road = [{ name = 'a', roundabout = true, points = [[9, 0], [0, -9], [0, 9], [9, 0]] }]", "road 0: the roundabout runs the wrong way"),
+        (
+            "road = [{ name = 'a', points = [[0, 0], [9, 0]] }, { name = 'b', points = [[9, 0], [0, 0]] }]",
+            "road 1: it repeats",
+        ),
+        (
+            "road = [{ name = 'a', roundabout = true, points = [[9, 0], [0, -9], [0, 9], [9, 0]] }]",
+            "road 0: the roundabout runs the wrong way",
+        ),
         ("lane = [{ name = 'a', points = [[0, 0], [9, 0]], next = ['b'] }]", "lane 0: no lane `b`"),
-        ("lane = [{ name = 'a', points = [[0, 0], [300, 0]], next = ['a'] }]", "lane 0: lane `a` starts 300 m"),
+        (
+            "lane = [{ name = 'a', points = [[0, 0], [300, 0]], next = ['a'] }]",
+            "lane 0: lane `a` starts 300 m",
+        ),
     ] {
         let found = faults(text);
         assert!(found.iter().any(|found| found.starts_with(fault)), "{text}: {found:?}");
@@ -48,10 +66,21 @@ fn each_rule_that_matches_nothing_or_is_unsafe_is_named() {
         ("junction = [{ at = [200, 0] }]".into(), "junction 0: no junction is within"),
         ("crossing = [{ at = [40, 40] }]".into(), "crossing 0: no road is within"),
         (junction("crossings = ['mian']"), "no road `mian` leaves it"),
-        (junction("conflicts = [{ first = { from = 'main', turn = 'right' }, second = { from = 'side', turn = 'right' } }]"), "never meets"),
-        (phase("green = [{ from = 'main', turn = 'round' }]"), "no traffic goes from `main` (round)"),
+        (
+            junction(
+                "conflicts = [{ first = { from = 'main', turn = 'right' }, second = { from = 'side', turn = 'right' } }]",
+            ),
+            "never meets",
+        ),
+        (
+            phase("green = [{ from = 'main', turn = 'round' }]"),
+            "no traffic goes from `main` (round)",
+        ),
         (phase("green = [{ from = 'main' }, { from = 'side' }]"), "phase 1 gives green to both"),
-        (phase("green = [{ from = 'main', turn = 'straight' }], walk = ['main']"), "people in its path"),
+        (
+            phase("green = [{ from = 'main', turn = 'straight' }], walk = ['main']"),
+            "people in its path",
+        ),
         (phase("permitted = [{ from = 'main' }]"), "traffic from `side` to"),
         (phase("walk = ['main']"), "people never get green to cross `side`"),
     ] {

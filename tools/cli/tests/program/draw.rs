@@ -18,7 +18,9 @@ fn a_drawing_has_higher_things_over_lower_and_keeps_text_as_text() {
     assert!(svg.contains("By &lt;/text&gt;&lt;script&gt;"));
 
     desk.run("draw w -o near.svg --around -30,0 --radius 10");
-    assert!(desk.read("near.svg").contains("M-50 0 50 0") && !desk.read("near.svg").contains("far"));
+    assert!(
+        desk.read("near.svg").contains("M-50 0 50 0") && !desk.read("near.svg").contains("far")
+    );
 }
 
 #[test]
@@ -36,7 +38,9 @@ fn a_runs_tracks_are_drawn_a_line_to_each_person() {
 #[test]
 fn a_refused_drawing_names_the_cause_and_keeps_the_old_file() {
     let desk = Desk::default();
-    desk.write("old.svg", "old").write("bad.csv", "id,x,y,z\na,1,2,0\na,one,2,0").write("no.csv", "id,x");
+    desk.write("old.svg", "old")
+        .write("bad.csv", "id,x,y,z\na,1,2,0\na,one,2,0")
+        .write("no.csv", "id,x");
     for (arguments, cause) in [
         ("draw -o old.svg --tracks bad.csv", "line 3"),
         ("draw -o old.svg --tracks no.csv", "no column `y`"),
