@@ -48,6 +48,16 @@ impl<'a> Faults<'a> {
         self.found.push(Fault { list, index, problem, remedy: remedy.into() });
     }
 
+    fn suggest<'n>(&self, name: &str, choices: impl Iterator<Item = &'n String>) -> String {
+        /// Faults after which no more names are searched, since each search reads them all.
+        const MAX_SEARCHES: usize = 200;
+        if self.found.len() < MAX_SEARCHES {
+            suggest(name, choices)
+        } else {
+            "check the name".into()
+        }
+    }
+
     fn add_to(&mut self, source: Source, problem: String, remedy: &str) {
         match source {
             Source::Road(index) => self.add("road", index, problem, remedy),
@@ -60,10 +70,7 @@ impl<'a> Faults<'a> {
             if let Some(name) =
                 road.profile.as_ref().filter(|name| !settings.profile.contains_key(*name))
             {
-                let remedy = format!(
-                    "add `[profile.{name}]`, or use another; {}",
-                    suggest(name, settings.profile.keys())
-                );
+                let remedy = self.suggest(name, settings.profile.keys());
                 self.add("road", index, format!("no profile `{name}`"), remedy);
             }
             if road.points.iter().all(|point| point.distance(road.points[0]) < 0.01) {
@@ -96,18 +103,13 @@ impl<'a> Faults<'a> {
     }
 
     pub fn unknown_road(&mut self, list: &'static str, index: usize, name: &str) {
-        let remedy = suggest(name, self.layout.road.iter().map(|road| &road.name));
-        self.add(list, index, format!("no road `{name}`"), format!("name a road; {remedy}"));
+        let remedy = self.suggest(name, self.layout.road.iter().map(|road| &road.name));
+        self.add(list, index, format!("no road `{name}`"), remedy);
     }
 
     pub fn unknown_lane(&mut self, lane: usize, name: &str) {
-        let remedy = suggest(name, self.layout.lane.iter().map(|lane| &lane.name));
-        self.add(
-            "lane",
-            lane,
-            format!("no lane `{name}`"),
-            format!("name a lane in `next`; {remedy}"),
-        );
+        let remedy = self.suggest(name, self.layout.lane.iter().map(|lane| &lane.name));
+        self.add("lane", lane, format!("no lane `{name}`"), remedy);
     }
 
     pub fn distant_lane(&mut self, lane: usize, name: &str, gap: f32) {
