@@ -263,7 +263,9 @@ fn pavements_go_on_across_a_change_of_profile_and_a_driveway_into_a_shared_alley
         roads.ways().iter().any(|way| way.points == [at(200., 0.), at(250., 0.), at(250., 40.)])
     );
     assert_eq!(roads.crossings().filter(|crossing| !crossing.is_marked).count(), 1);
-    assert_eq!(walkable_parts(&world), 1);
+    let ends = roads.ways().iter().filter_map(|way| way.points.last());
+    assert_eq!(ends.filter(|end| end.x > 200.0 && end.y == 0.0).count(), 2);
+    assert_eq!(walkable_parts(&world), 2, "the pavements, and the alley that they end on");
 }
 
 #[test]

@@ -51,10 +51,11 @@ impl Rules {
     fn allow(&self, scope: Scope, from: usize, to: usize, plan: &Plan) -> bool {
         let [from_road, to_road] = [from, to].map(|leg| plan.network.legs[leg].road);
         let Some(rules) = self.0.get(&(scope, from_road)) else { return true };
-        // From a road to itself means turning round, not going on.
-        let applies = |road: usize| road == to_road && (road != from_road || to == back(from));
         let has_only = rules.iter().any(|&(_, only)| only);
-        let is_named = |kind: bool| rules.iter().any(|&(road, only)| only == kind && applies(road));
+        // From a road to itself, a ban is on turning round, and `only` means going on.
+        let is_named = |only: bool| {
+            rules.contains(&(to_road, only)) && (only || to_road != from_road || to == back(from))
+        };
         !is_named(false) && (!has_only || is_named(true))
     }
 
