@@ -264,7 +264,7 @@ fn pavements_go_on_across_a_change_of_profile_and_a_driveway_into_a_shared_alley
     );
     assert_eq!(roads.crossings().filter(|crossing| !crossing.is_marked).count(), 1);
     let ends = roads.ways().iter().filter_map(|way| way.points.last());
-    assert_eq!(ends.filter(|end| end.x > 200.0 && end.y == 0.0).count(), 2);
+    assert_eq!(ends.filter(|end| end.x > 200.0 && end.y.abs() < 2.4).count(), 2);
     assert_eq!(walkable_parts(&world), 2, "the pavements, and the alley that they end on");
 }
 

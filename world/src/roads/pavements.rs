@@ -15,10 +15,12 @@ use super::{
 const TOLERANCE: f32 = 0.2;
 /// A little above a pavement's, so that people cross only when it gets them somewhere.
 const CROSSING_COST: f32 = 1.3;
+/// Metres by which a pavement that ends reaches onto a carriageway that people may use.
+const ONTO_ROAD: f32 = 0.4;
 /// Degrees round a junction up to which a pavement goes on over the side roads that have none.
 const WIDEST_SWEEP: f32 = 215.0;
 
-/// A pavement that runs over the mouth of an arm that has none.
+/// A pavement that runs over the mouth of an arm, where no crossing is marked.
 pub struct Driveway {
     pub arm: usize,
     pub line: Line,
@@ -120,36 +122,39 @@ impl Roads {
         }
         for (arm, side) in arms.iter().flat_map(|&arm| [(arm, LEFT), (arm, RIGHT)]) {
             if plan.section(arm).is_paved(side) && !joined.contains(&(arm, side)) {
-                self.add_loose_end(arm, side, arms, plan);
+                driveways.extend(self.add_loose_end(arm, side, arms, plan));
             }
         }
     }
 
     /// Leads a pavement that nothing continues to whatever else there is to walk on.
-    fn add_loose_end(&mut self, arm: usize, side: usize, arms: &[usize], plan: &Plan) {
+    fn add_loose_end(
+        &mut self,
+        arm: usize,
+        side: usize,
+        arms: &[usize],
+        plan: &Plan,
+    ) -> Option<Driveway> {
+        let after = |arm: usize| plan.knots.round_corner(arm, plan.network).0;
         let neighbour = match side {
-            LEFT => plan.knots.round_corner(arm, plan.network).0,
-            _ => arms
-                .iter()
-                .copied()
-                .find(|&other| plan.knots.round_corner(other, plan.network).0 == arm)
-                .unwrap_or(arm),
+            LEFT => Some(after(arm)),
+            _ => arms.iter().copied().find(|&other| after(other) == arm),
         };
-        if neighbour == arm {
-            return;
-        }
-        let (section, post) = (plan.section(neighbour), plan.post(arm, side));
-        let (width, leg) = (plan.section(arm).pavements[side], &plan.network.legs[neighbour]);
-        let edge = plan.post(neighbour, 1 - side);
-        let mut points = simplify(&curve::through(&[post.reversed(), edge]), TOLERANCE);
-        let onward = match section.is_paved(1 - side) {
-            true => None,
-            _ if section.walking_cost > 0.0 => Some(leg.line.pose(plan.sites.post[neighbour])),
-            _ => Some(plan.post(neighbour, side))
-                .filter(|_| section.is_paved(side) && !section.is_roundabout),
-        };
-        points.extend(onward.map(|pose| pose.position));
+        let neighbour = neighbour.filter(|&neighbour| neighbour != arm)?;
+        let (section, width) = (plan.section(neighbour), plan.section(arm).pavements[side]);
+        let is_bare = !section.is_paved(1 - side);
+        let is_shared = is_bare && section.walking_cost > 0.0;
+        let step = if side == LEFT { -ONTO_ROAD } else { ONTO_ROAD };
+        let edge = plan.post(neighbour, 1 - side).aside(if is_shared { step } else { 0.0 });
+        let mut points =
+            simplify(&curve::through(&[plan.post(arm, side).reversed(), edge]), TOLERANCE);
+        let changes_sides =
+            is_bare && !is_shared && section.is_paved(side) && !section.is_roundabout;
+        let across =
+            changes_sides.then(|| vec![edge.position, plan.post(neighbour, side).position]);
+        points.extend(across.iter().flatten());
         self.add_way(points, width, 1.0);
+        across.map(|points| Driveway { arm: neighbour, line: Line::new(points), width })
     }
 
     fn add_way_across(&mut self, arm: usize, plan: &Plan) {

@@ -11,8 +11,10 @@ use super::{
     ink::{self, Ink},
 };
 
-/// The cost above which ground is drawn as grass.
+/// The cost above which ground is drawn as grass, and a carriageway as closed to walkers.
 const ROUGH: f32 = 1.5;
+/// Metres. A thinner line that blocks no sight is a fence, and not water.
+const STREAM: f32 = 0.8;
 /// Metres between the arrows on a lane.
 const ARROW_EVERY: f32 = 30.0;
 /// Metres by which a shadow is wider than what casts it.
@@ -53,7 +55,7 @@ pub fn draw_structures(layout: &Layout, canvas: &mut Canvas) {
         let ink = if obstacle.height > 0.0 { Ink::Obstacle } else { Ink::Water };
         let (fill, name) = ((!obstacle.solid).then_some(ink::BUSH), obstacle.name.as_deref());
         match obstacle.thickness {
-            Some(thickness) if ink == Ink::Water => {
+            Some(thickness) if ink == Ink::Water && thickness >= STREAM => {
                 canvas.line(Ink::Stream, &obstacle.outline, thickness)
             }
             Some(thickness) => canvas.line(Ink::Wall, &obstacle.outline, thickness),
@@ -86,13 +88,10 @@ pub fn draw_roads(roads: Roads, canvas: &mut Canvas) {
         canvas.line(Ink::Asphalt, points, width);
     }
     roads.parking().for_each(|(points, width)| canvas.line(Ink::Parking, points, width));
-    for way in roads.ways() {
+    for way in roads.ways().iter().filter(|way| way.cost <= ROUGH) {
+        let ink = if way.cost > 1.0 { Ink::Shared } else { Ink::Pavement };
         canvas.line(Ink::Shadow, &way.points, way.width + SHADOW);
-        canvas.line(
-            if way.cost > 1.0 { Ink::Shared } else { Ink::Pavement },
-            &way.points,
-            way.width,
-        );
+        canvas.line(ink, &way.points, way.width);
     }
     let lanes: Vec<_> = roads.lanes().collect();
     lanes.iter().for_each(|lane| draw_lane(lane, canvas));
