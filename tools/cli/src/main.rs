@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod draw;
 mod failure;
+mod import;
 mod load;
 mod new;
 mod path;
@@ -31,6 +32,8 @@ enum Cli {
     Schema,
     /// Prints the walking distance between pairs of positions
     Path(path::Options),
+    /// Makes a world folder from a map or a level mesh
+    Import(import::Options),
     /// Measures the runtime beside a baseline
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Cli::Check(options) => check::check(&options),
         Cli::Schema => failure::print(townsfolk::authoring::schema().trim_end()),
         Cli::Path(options) => path::run(&options),
+        Cli::Import(options) => import::run(&options),
         Cli::Bench(bench) => bench.run(),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

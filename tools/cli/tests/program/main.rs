@@ -1,7 +1,9 @@
 //! The program, run as a user would run it.
 
+mod authoring;
 mod bad_input;
 mod bench;
+mod draw;
 mod maps;
 mod path;
 mod pbf;
