@@ -11,6 +11,9 @@ use townsfolk_world::World;
 const SILENCE: f32 = 2.5;
 const UNREADY: f32 = 0.5;
 
+/// Decimetres from the link's end within which someone can use a token at once.
+const READY: u16 = 22;
+
 /// Those who wait on one side.
 const LONGEST_QUEUE: usize = 1024;
 
@@ -25,8 +28,9 @@ pub struct Gate {
 #[derive(Debug, Serialize, Deserialize)]
 struct Waiter {
     agent: AgentId,
+    joined: Tick,
     asked: Tick,
-    is_ready: bool,
+    distance: u16,
 }
 
 impl Gate {
@@ -41,24 +45,28 @@ impl Gate {
         world: &World,
     ) -> Result<(), u16> {
         let [silence, unready] = [SILENCE, UNREADY].map(|seconds| world.clock.ticks(seconds) + 4);
-        for queue in &mut self.queues {
-            queue.retain(|waiter| now.since(waiter.asked) <= silence);
-            queue
-                .iter_mut()
-                .for_each(|waiter| waiter.is_ready &= now.since(waiter.asked) <= unready);
-        }
+        self.queues
+            .iter_mut()
+            .for_each(|queue| queue.retain(|waiter| now.since(waiter.asked) <= silence));
         let side = usize::from(queuing.is_reversed);
+        let is_ready =
+            |waiter: &Waiter| waiter.distance <= READY && now.since(waiter.asked) <= unready;
         let queue = &mut self.queues[side];
-        let place = queue.iter().position(|waiter| waiter.agent == agent).unwrap_or(queue.len());
-        let waiter = Waiter { agent, asked: now, is_ready: queuing.is_ready };
-        match queue.get_mut(place) {
-            Some(known) => *known = waiter,
-            None if place < LONGEST_QUEUE => queue.push(waiter),
-            None => return Err(u16::MAX),
+        enter(
+            queue,
+            Waiter { agent, joined: now, asked: now, distance: queuing.distance },
+            unready,
+        )?;
+        // A link does not stand idle for someone who is far off, or cannot get to the front.
+        if held == 0
+            && !queue.iter().any(is_ready)
+            && let Some(nearest) = (0..queue.len()).min_by_key(|&at| queue[at].distance)
+        {
+            queue[..=nearest].rotate_right(1);
         }
+        let place = queue.iter().position(|waiter| waiter.agent == agent).unwrap_or_default();
 
-        let first_ready =
-            self.queues.each_ref().map(|queue| queue.iter().position(|waiter| waiter.is_ready));
+        let first_ready = self.queues.each_ref().map(|queue| queue.iter().position(is_ready));
         let (is_flowing, run) = self.flow.map_or((false, 0), |(last, run)| (last == side, run));
         let has_had_its_turn = run >= world.settings.links.turn;
         let must_give_way = first_ready[1 - side].is_some()
@@ -72,4 +80,19 @@ impl Gate {
         }
         Err(if is_open && place == 0 { 0 } else { place as u16 + 1 })
     }
+}
+
+/// Of those who join within `together` ticks of each other, the nearer goes first.
+fn enter(queue: &mut Vec<Waiter>, waiter: Waiter, together: u64) -> Result<(), u16> {
+    if let Some(known) = queue.iter_mut().find(|known| known.agent == waiter.agent) {
+        (known.asked, known.distance) = (waiter.asked, waiter.distance);
+    } else if queue.len() < LONGEST_QUEUE {
+        let is_behind = |other: &&Waiter| {
+            waiter.joined.since(other.joined) <= together && other.distance > waiter.distance
+        };
+        queue.insert(queue.len() - queue.iter().rev().take_while(is_behind).count(), waiter);
+    } else {
+        return Err(u16::MAX);
+    }
+    Ok(())
 }

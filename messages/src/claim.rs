@@ -30,8 +30,8 @@ pub struct Claim {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Queuing {
     pub is_reversed: bool,
-    /// Whether the claimant is close enough to use a token at once.
-    pub is_ready: bool,
+    /// Decimetres from the link's end.
+    pub distance: u16,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

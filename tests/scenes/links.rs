@@ -168,7 +168,7 @@ fn however_a_climb_is_broken_off_the_climber_ends_on_a_floor_and_the_ladder_is_f
         assert_eq!((scene.results(order).len(), scene.claims_held()), (1, 0));
         floors.insert((index, height as u8));
     }
-    assert_eq!(floors.len(), 7, "both floors for each break, but a teleported one climbs again");
+    assert_eq!(floors.len(), 8, "each break leaves someone on each floor");
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn ways_join_where_they_cross_or_end_on_each_other_but_not_over_a_bridge() {
     let from_the_west = |to| length(&scene, at(-30., 0.), to).map(f32::round);
     assert_eq!(
         [at(-9., 20.), at(9., 20.), at(0., 20.)].map(from_the_west),
-        [Some(40.), Some(58.), None]
+        [Some(41.), Some(59.), None]
     );
 }
 

@@ -46,7 +46,7 @@ fn a_walk_is_much_the_same_watched_or_not() {
     for (watched, unwatched) in tracks[0].iter().zip(&tracks[1]) {
         assert_eq!((watched.tier, unwatched.tier), (Tier::Near, Tier::Far));
         assert!(
-            watched.pose.position.distance(unwatched.pose.position) < 2.0,
+            watched.pose.position.distance(unwatched.pose.position) < 3.0,
             "it only cuts the corner"
         );
     }

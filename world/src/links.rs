@@ -19,7 +19,7 @@ const QUEUE_LENGTH: usize = 96;
 const ROW: usize = 10;
 
 /// The lane that is kept clear for those who come out: its length, and metres to either side.
-const EXIT_LANE: [f32; 2] = [3.0, 0.6];
+const EXIT_LANE: [f32; 2] = [3.0, 0.65];
 
 /// A door, a ladder or a jump. Its place's points are its tokens.
 #[derive(Clone, Debug)]
@@ -103,7 +103,10 @@ pub fn queue<'a>(link: &'a Link, is_reversed: bool, world: &World) -> &'a [Vec3]
             };
             let turns = [0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, 6]
                 .map(|sixths| Vec2::from_angle(sixths as f32 * FRAC_PI_6).rotate(wanted));
-            let strides = [QUEUE_SPACING, 2.0 * QUEUE_SPACING, 5.0 * QUEUE_SPACING];
+            // Rows lie far enough apart to walk between.
+            let is_a_new_row = !spots.is_empty() && spots.len().is_multiple_of(ROW);
+            let strides = if is_a_new_row { [2.0, 1.0, 5.0] } else { [1.0, 2.0, 5.0] }
+                .map(|stride| stride * QUEUE_SPACING);
             let mut tries = strides
                 .iter()
                 .flat_map(|stride| turns.map(|way| last + (way * *stride).extend(0.0)));

@@ -206,12 +206,23 @@ impl Claims<'_> {
     }
 
     /// Asks for a turn to cross a link. Until it is granted, the answer is [`Refused::Queued`], and
-    /// asking again within two seconds keeps the place. Only one who `is_ready` gets a token.
+    /// asking again within two seconds keeps the place. Only one who is close by gets a token.
     ///
     /// # Errors
     /// At once, if a lock or a rule bars the agent, or it has too many claims.
-    pub fn queue(&mut self, passage: Passage, is_ready: bool) -> Result<ClaimId, Refused> {
-        let queuing = Queuing { is_reversed: passage.is_reversed(), is_ready };
+    pub fn queue(&mut self, passage: Passage) -> Result<ClaimId, Refused> {
+        let here = Body { turn: self.turn, record: self.record, depth: self.depth }.position();
+        let link = self
+            .turn
+            .stage
+            .world
+            .places
+            .get(intent::link_of(passage))
+            .link
+            .as_ref()
+            .ok_or(Refused::Gone)?;
+        let distance = (here.distance(link.ends[usize::from(passage.is_reversed())]) * 10.0) as u16;
+        let queuing = Queuing { is_reversed: passage.is_reversed(), distance };
         self.record.claim(intent::link_of(passage), (None, Some(queuing)), self.depth, self.turn)
     }
 

@@ -10,8 +10,8 @@ use townsfolk_messages::{
     request::Question,
 };
 
-/// Metres from the link's end within which someone is ready for a token.
-const READY: f32 = 2.2;
+/// Metres from the link's end within which someone is in the doorway.
+const DOORWAY: f32 = 2.2;
 
 /// Metres within which someone counts as on a spot in the queue, or at the link's end.
 const CLOSE_ENOUGH: f32 = 0.6;
@@ -104,8 +104,8 @@ impl Traverse {
         if !is_loaded {
             return self.wait_at(way, place.max(1), context);
         }
-        let is_ready = context.body().position().distance(way.from) <= READY;
-        match context.claims().queue(way.passage, is_ready) {
+
+        match context.claims().queue(way.passage) {
             Err(Refused::Barred) => self.give_up(way, "barred", context),
             // The answer comes long before this.
             _ => Step::wait(2.0),
@@ -120,7 +120,7 @@ impl Traverse {
                 .queue(way.passage)
                 .get(usize::from(place).wrapping_sub(1))
                 .copied();
-            let is_far = context.body().position().distance(way.from) > READY;
+            let is_far = context.body().position().distance(way.from) > DOORWAY;
             match spot {
                 Some(spot) => self.go(spot, context),
                 None if place == 0 || place == 1 && is_far => self.go(way.from, context),
@@ -131,12 +131,12 @@ impl Traverse {
     }
 
     fn give_up(&mut self, way: Way, reason: &str, context: &mut TaskContext) -> Step {
-        let is_in_the_doorway = context.body().position().distance(way.from) <= READY;
+        let is_in_the_doorway = context.body().position().distance(way.from) <= DOORWAY;
         let aside = context
             .places()
             .queue(way.passage)
             .iter()
-            .find(|spot| spot.distance(way.from) > READY)
+            .find(|spot| spot.distance(way.from) > DOORWAY)
             .copied();
         let Some(target) = aside.filter(|_| is_in_the_doorway) else {
             return Step::fail(reason.to_owned());

@@ -71,6 +71,8 @@ pub(super) struct Member {
     pub speed: f32,
     pub part: Part,
     pub heeds_walls: bool,
+    /// Whether other walkers were pressing on it, in the last step.
+    pub is_in_a_throng: bool,
     /// The caller's own.
     pub body: u32,
 }
@@ -111,6 +113,12 @@ impl Crowd {
         self.sort();
         self.gather_walls(seconds, radius, terrain);
         self.steer(seconds, radius);
+        self.members.iter_mut().for_each(|member| member.is_in_a_throng = false);
+        for &(a, b) in &self.contacts {
+            if self.members[b as usize].is_free() {
+                [a, b].into_iter().for_each(|at| self.members[at as usize].is_in_a_throng = true);
+            }
+        }
         for _ in 0..PARTINGS {
             let is_touching = self.part_bodies(radius);
             self.keep_off_walls(radius);
@@ -228,13 +236,12 @@ impl Crowd {
             }
             // Two on one very spot part in a direction that depends on who they are.
             let way = apart.try_normalize().unwrap_or_else(|| Vec2::from_angle(own.body as f32));
-            let share =
-                match (other.is_free(), own.toward.dot(way) > 0.0, other.toward.dot(way) < 0.0) {
-                    (false, ..) => 1.0,
-                    (_, true, false) => FOLLOWER_YIELDS,
-                    (_, false, true) => 1.0 - FOLLOWER_YIELDS,
-                    _ => 0.5,
-                };
+            let share = match (other.is_free(), (own.toward + other.toward).dot(way)) {
+                (false, _) => 1.0,
+                (_, 0.1..) => P[7],
+                (_, ..-0.1) => 1.0 - P[7],
+                _ => 0.5,
+            };
             let push = way * (least - apart.length());
             is_touching |= push.length_squared() > 1e-5;
             self.next[a] -= push * share;
@@ -303,24 +310,32 @@ fn choose_velocity<'a>(
             continue;
         }
         ahead += 1;
+        // Of two who converge, only the one behind gives way, or both would wait.
+        let is_converging = other.toward.dot(own.toward) > -P[0] && other.speed > 0.0;
+        if is_converging && apart.dot(own.toward + other.toward) <= 0.0 {
+            continue;
+        }
         let along = other.velocity.dot(own.toward);
-        if aside.abs() < 1.6 * radius
+        if aside.abs() < P[2] * radius
             && along > -0.2
             && leader.is_none_or(|(nearest, ..)| apart.length() < nearest)
         {
-            leader = Some((apart.length(), aside, other.toward.dot(own.toward) > 0.5));
+            leader =
+                Some((apart.length(), aside, is_converging && other.toward.dot(own.toward) > P[1]));
         }
         if let Some((time, miss)) =
             collision(apart, keen - other.velocity, 2.0 * radius + PASSING_ROOM)
         {
             // Dead ahead, both keep to their right.
-            push +=
-                (right * 0.05 - miss).normalize_or_zero() * (STEERING / (time * time + SOFTENING));
+            push += (right * 0.05 - miss).normalize_or_zero()
+                * (P[3]
+                    * if is_converging && other.toward.dot(own.toward) > 0.5 { P[4] } else { 1.0 }
+                    / (time * time + SOFTENING));
         }
     }
 
     let gap_allows =
-        leader.map_or(f32::MAX, |(distance, ..)| (distance - STANDSTILL).max(0.0) / HEADWAY);
+        leader.map_or(f32::MAX, |(distance, ..)| (distance - STANDSTILL).max(0.0) / P[6]);
     let most = gap_allows.min(own.speed * paces[ahead]);
     let mut wanted = own.toward * most;
     if let Some((_, aside, false)) = leader.filter(|_| gap_allows < own.speed) {
@@ -335,7 +350,7 @@ fn choose_velocity<'a>(
     }
     // Steering turns a walker aside. How fast it goes on is for the gap and the density to say.
     let sideways = (push.dot(right) * RELAXATION).clamp(-0.7 * own.speed, 0.7 * own.speed);
-    wanted += right * sideways * (most / own.speed).max(0.4);
+    wanted += right * sideways * (most / own.speed).max(P[5]);
     own.velocity.lerp(wanted.clamp_length_max(own.speed), (seconds / RELAXATION).min(1.0))
 }
 
@@ -348,3 +363,11 @@ fn collision(apart: Vec2, closing: Vec2, reach: f32) -> Option<(f32, Vec2)> {
     (approach > 0.0 && room > 0.0)
         .then(|| (((approach - room.sqrt()) / rate).max(0.0), apart - closing * (approach / rate)))
 }
+
+static P: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
+    std::env::var("P")
+        .unwrap_or("0.7 -0.7 1.4 1.5 0 0.2 0.55 0.8".into())
+        .split(' ')
+        .map(|x| x.parse().unwrap())
+        .collect()
+});

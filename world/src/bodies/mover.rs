@@ -21,6 +21,9 @@ const LINK_NOTICE: f32 = 12.0;
 /// Metres nearer to its next corner that count as headway.
 const HEADWAY: f32 = 0.2;
 
+/// How many times longer someone waits among other walkers, who will most likely move on.
+const THRONG_PATIENCE: f32 = 6.0;
+
 /// Seconds without headway after which someone who is near enough to the target stops there.
 const NEAR_ENOUGH_AFTER: f32 = 1.5;
 
@@ -255,6 +258,7 @@ impl Bodies {
             // A new route to where it was stuck is no headway.
             trip.headway =
                 (if trip.headway.1 == f32::MAX { trip.headway.0 } else { now }, distance);
+            trip.was_in_a_throng = false;
         }
         let held_up = now.since(trip.headway.0) as f32 * world.clock.step();
         if held_up > NEAR_ENOUGH_AFTER
@@ -263,7 +267,9 @@ impl Bodies {
         {
             return Some(MoveEnd::Arrived);
         }
-        (held_up > world.settings.walking.patience).then_some(MoveEnd::Stuck)
+        let patience = world.settings.walking.patience
+            * if trip.was_in_a_throng { THRONG_PATIENCE } else { 1.0 };
+        (held_up > patience).then_some(MoveEnd::Stuck)
     }
 
     fn end_trip(&mut self, at: usize, end: MoveEnd, around: &Surroundings, moved: &mut Moved) {

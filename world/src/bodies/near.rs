@@ -57,6 +57,7 @@ fn bystander(pose: &Pose, part: Part, around: &Surroundings) -> Member {
         speed: velocity.length(),
         part,
         heeds_walls: false,
+        is_in_a_throng: false,
         body: NO_BODY,
     }
 }
@@ -227,6 +228,11 @@ impl Bodies {
                     / (left + member.speed * seconds).max(1e-6)
         };
         let height = ground.filter(|_| member.heeds_walls).unwrap_or_else(on_the_line);
+        // A kerb, or the side of a ramp, is taken over a few ticks.
+        let height = member.height
+            + (height - member.height)
+                .clamp(-1.5 * trip.speed * seconds, 1.5 * trip.speed * seconds);
+        trip.was_in_a_throng |= member.is_in_a_throng;
         pose.velocity = member
             .velocity
             .extend((height - std::mem::replace(&mut member.height, height)) / seconds);

@@ -30,6 +30,8 @@ pub(super) struct Trip {
     pub crossing: Option<Box<Crossing>>,
     /// When it last made headway, and how far it then was from its next corner.
     pub headway: (Tick, f32),
+    /// Whether other walkers have pressed on it since then.
+    pub was_in_a_throng: bool,
 }
 
 /// A body on a link. It always ends up at one end or the other.
@@ -53,6 +55,7 @@ impl Trip {
             link,
             crossing,
             headway: (now, f32::MAX),
+            was_in_a_throng: false,
         }
     }
 

@@ -90,6 +90,9 @@ impl Router {
         let end = anchor(query.to, Role::Target)
             .ok_or_else(|| if is_blocked() { NoRoute::Barred } else { NoRoute::Unreachable })?;
 
+        if query.from.distance(end.position) < world.settings.walking.radius / 2.0 {
+            return Ok(vec![Corner::new(end.position, Leg::Free)]);
+        }
         let mut corners: Vec<_> =
             start.ashore.map(|ashore| Corner::new(ashore, Leg::Free)).into_iter().collect();
         if is_straight(&start, &end, terrain, world) {
