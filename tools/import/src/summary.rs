@@ -52,8 +52,8 @@ impl Tally {
             writeln!(f, "{title}")?;
         }
         self.0.iter().try_for_each(|Row { what, amount, is_length }| match is_length {
-            true => writeln!(f, "{:>9.1} km of {what}", amount.max(0.1)),
-            false => writeln!(f, "{amount:>9} {what}"),
+            true => writeln!(f, "  {what}: {:.1} km", amount.max(0.1)),
+            false => writeln!(f, "  {what}: {amount}"),
         })
     }
 }

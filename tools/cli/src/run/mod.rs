@@ -14,7 +14,6 @@ use outputs::Output;
 use report::Report;
 use session::Session;
 use townsfolk::{Command, ObserverId, Town, Vec3, World, WorldBuilder};
-use townsfolk_import::LatLon;
 
 use crate::{
     failure::{self, Failure},
@@ -28,7 +27,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     options.check_paths()?;
     options.outputs().try_for_each(|path| failure::probe(path))?;
     let began = Instant::now();
-    let (world, origin) = load(options)?;
+    let world = load(options)?;
     let workers = options
         .workers
         .unwrap_or_else(|| available_parallelism().map_or(1, |cores| cores.get().min(4)));
@@ -55,7 +54,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             workers,
             seed: options.seed,
             state_hash: town.state_hash()?,
-            origin,
+            origin: world.origin(),
             observers,
             tick_ms: [0.5, 0.99, 1.0]
                 .map(|quantile| town.tick_time(quantile).as_nanos() as f64 / 1e6),
@@ -83,13 +82,13 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
 }
 
-fn load(options: &Options) -> Result<(World, Option<LatLon>), Failure> {
-    let (builder, origin) = crate::load::world(options.world.as_deref())?;
+fn load(options: &Options) -> Result<World, Failure> {
+    let (builder, _) = crate::load::world(options.world.as_deref())?;
     let builder = options.people.into_iter().fold(builder, WorldBuilder::people);
     let builder = options.near.into_iter().fold(builder, WorldBuilder::near_radius);
     let builder = options.start.into_iter().fold(builder, WorldBuilder::start_time);
     let builder = options.time_scale.into_iter().fold(builder, WorldBuilder::time_scale);
-    Ok((builder.build()?, origin))
+    Ok(builder.build()?)
 }
 
 fn start(

@@ -4,7 +4,6 @@ use std::{collections::BTreeMap, fmt};
 
 use serde_json::{Value, json};
 use townsfolk::{Frame, Vec3};
-use townsfolk_import::LatLon;
 
 use crate::values::count;
 
@@ -15,7 +14,7 @@ pub struct Report {
     pub workers: usize,
     pub seed: u64,
     pub state_hash: u64,
-    pub origin: Option<LatLon>,
+    pub origin: Option<[f64; 2]>,
     pub observers: Vec<Vec3>,
     /// The median, the 99th percentile and the longest.
     pub tick_ms: [f64; 3],
@@ -36,7 +35,7 @@ impl Report {
             "workers": self.workers,
             "seed": self.seed,
             "state_hash": format!("{:016x}", self.state_hash),
-            "origin": self.origin.map(|origin| json!({"lat": origin.lat, "lon": origin.lon})),
+            "origin": self.origin.map(|[lat, lon]| json!({"lat": lat, "lon": lon})),
             "observers": self.observers.iter().map(|at| [at.x, at.y].map(centimetres)).collect::<Vec<_>>(),
             "people": self.frame.tiers().total(),
             "vehicles": 0,

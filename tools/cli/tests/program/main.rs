@@ -4,10 +4,12 @@ mod authoring;
 mod bad_input;
 mod bench;
 mod draw;
+mod import;
 mod maps;
 mod path;
 mod pbf;
 mod run;
+mod survey;
 
 use std::{fs, process::Command};
 

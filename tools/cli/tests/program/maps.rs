@@ -1,8 +1,12 @@
 //! Runs on real maps. They need `TOWNSFOLK_MAPS`, a folder of extracts with `helsinki.osm.pbf`.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use crate::{Desk, assert_claims_balance};
+use crate::{Desk, assert_claims_balance, survey::Survey};
 
 fn folder() -> PathBuf {
     std::env::var_os("TOWNSFOLK_MAPS").expect("TOWNSFOLK_MAPS names a folder of maps").into()
@@ -59,21 +63,35 @@ fn helsinki_has_one_history_with_any_workers() {
 
 #[test]
 #[ignore = "needs real maps"]
-fn every_map_runs_with_no_flag_but_the_time_and_few_trips_fail() {
+fn on_every_map_people_keep_out_of_buildings_and_water_and_few_trips_fail() {
     let paths = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
-    let maps: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|kind| kind == "pbf")).collect();
+    let is_map =
+        |path: &PathBuf| path.extension().is_some_and(|kind| kind == "pbf" || kind == "osm");
+    let maps: BTreeSet<_> = paths.filter(is_map).collect();
     assert!(!maps.is_empty());
-    for map in maps {
-        let desk = Desk::default();
-        desk.write("map.osm.pbf", fs::read(&map).unwrap())
-            .run("run map.osm.pbf --for 2m --check --report r.json");
-        let report = desk.json("r.json");
-        assert_claims_balance(&report);
-        assert!(
-            report["trips"]["failed"].as_u64().map(|n| n * 100)
-                < report["trips"]["walked"].as_u64(),
-            "{map:?}"
-        );
-    }
+    maps.iter().for_each(|map| assert_is_walked_soundly(map));
+}
+
+fn assert_is_walked_soundly(map: &Path) {
+    let desk = Desk::default();
+    desk.write("map", fs::read(map).unwrap());
+    desk.run("run map --for 3m --check --report r.json --tracks t.csv --tracks-every 5s");
+    let (report, tracks) = (desk.json("r.json"), desk.read("t.csv"));
+    assert_claims_balance(&report);
+    let [failed, walked] = ["failed", "walked"].map(|key| report["trips"][key].as_u64().unwrap());
+    let survey =
+        Survey::new(map, ["lon", "lat"].map(|key| report["origin"][key].as_f64().unwrap()));
+    let rows = tracks.lines().skip(1).map(|row| row.split(',').collect::<Vec<_>>());
+    let outdoors = rows.filter(|row| row[2] == "person" && row[10].is_empty());
+    let samples: Vec<_> =
+        outdoors.map(|row| [row[4], row[5]].map(|it| it.parse().unwrap())).collect();
+    let inside = samples.iter().filter(|at| survey.is_in_building(**at)).count();
+    let wet = samples.iter().filter(|at| survey.is_on_water(**at)).count();
+    let figures = format!(
+        "{}: of {} samples, {inside} in buildings and {wet} on water; {failed} trips failed and {walked} were walked",
+        map.display(),
+        samples.len()
+    );
+    println!("{figures}");
+    assert!(inside * 200 < samples.len() && wet == 0 && failed * 100 < walked, "{figures}");
 }

@@ -72,7 +72,7 @@ fn a_map_is_imported_and_what_was_left_out_is_told() {
         .write("m.osm.pbf", pbf::square("footway"))
         .run("run m.osm.pbf --for 5s --check --report r.json");
     assert!(ran.stderr.contains("Map data © OpenStreetMap"), "{}", ran.stderr);
-    assert!(ran.stderr.contains("0.1 km of ways that join nothing"), "{}", ran.stderr);
+    assert!(ran.stderr.contains("ways that join nothing: 0.1 km"), "{}", ran.stderr);
     assert!((desk.json("r.json")["origin"]["lat"].as_f64().unwrap() - 60.0).abs() < 0.02);
 }
 

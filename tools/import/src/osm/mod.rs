@@ -97,7 +97,7 @@ pub fn import(map: &Map, drive_on: Option<Side>) -> Result<Import, String> {
     }
     walks.add_to(&mut making.layout, &mut making.summary);
     let streets = making.add_streets(&lines, &is_joined, &walks);
-    let barriers = making.barriers(&water, &solids, &lines);
+    let barriers = making.barriers(&water, &solids, &walks, &streets);
     let access = Access::new(&walks, &solids, &barriers, &lines);
     let doors = making.add_buildings(&buildings, &access);
     let places = making.add_places(&access);
@@ -148,12 +148,21 @@ impl Making<'_> {
         streets
     }
 
-    /// Barriers and streams, open at their gates and wherever a line leads through.
-    fn barriers(&self, water: &Water, solids: &Solids, lines: &[Line]) -> Vec<Barrier> {
+    /// Barriers and streams, open at their gates and wherever people or cars go through.
+    fn barriers(
+        &self,
+        water: &Water,
+        solids: &Solids,
+        walks: &Walks,
+        streets: &[&Line],
+    ) -> Vec<Barrier> {
         let mut all = barriers::read(self.site, &self.frame);
         all.extend(water::streams(self.site, &self.frame, solids));
         all.extend(water.shores.iter().cloned());
-        let ways = lines.iter().flat_map(|line| line.segments().map(|it| (it, line.highway.width)));
+        let walked = walks.segments().map(|(it, walk)| (it, walks.all[walk].line.highway.width));
+        let driven = streets.iter().filter(|street| street.highway.cost.is_none());
+        let ways = walked
+            .chain(driven.flat_map(|line| line.segments().map(|it| (it, line.highway.width))));
         barriers::open(all, &geometry::index(ways.chain(barriers::gates(self.site))))
     }
 

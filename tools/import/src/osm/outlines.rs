@@ -4,7 +4,12 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::{map::Relation, shape::Shape, site::Site, tags::Tags};
+use super::{
+    map::Relation,
+    shape::{Shape, untangle},
+    site::Site,
+    tags::Tags,
+};
 use crate::geometry::Bounds;
 
 /// The rings of one element, as nodes. In a clipped map some are open or lack nodes.
@@ -78,11 +83,19 @@ pub fn chains(ways: Vec<&[i64]>) -> Vec<Vec<i64>> {
     chains
 }
 
+fn corners(site: &Site, ring: &[i64]) -> Vec<Vec3> {
+    let mut corners = site.points(&ring[1..]);
+    if corners.len() + 1 < ring.len() {
+        untangle(&mut corners);
+    }
+    corners
+}
+
 impl Outlines<'_> {
     /// The closed rings within `frame`, drawn through those of their nodes that the file has.
     pub fn shapes(&self, site: &Site, frame: &Bounds) -> Vec<Shape> {
         let points = |rings: &[Vec<i64>]| -> Vec<Vec<Vec3>> {
-            rings.iter().filter(|ring| is_closed(ring)).map(|ring| site.points(ring)).collect()
+            rings.iter().filter(|ring| is_closed(ring)).map(|ring| corners(site, ring)).collect()
         };
         Shape::all(points(&self.outer), points(&self.inner), frame)
     }

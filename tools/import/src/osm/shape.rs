@@ -10,6 +10,8 @@ use crate::geometry::{self, Bounds, Segment, tidy};
 
 /// Square metres. Anything smaller is a slip of the mouse.
 const LEAST_AREA: f32 = 0.5;
+/// The most that a world takes in one ring. A longer shore is thinned out.
+const MAX_CORNERS: usize = 100_000;
 const EDGES_PER_BAND: usize = 16;
 const MAX_BANDS: usize = 256;
 
@@ -40,6 +42,19 @@ pub fn signed_area(ring: &[Vec3]) -> f32 {
     ring_edges(ring).map(twice).sum::<f32>() / 2.0
 }
 
+/// Undoes the crossings that a ring gets from the short cuts past its missing nodes.
+pub fn untangle(ring: &mut [Vec3]) {
+    const MAX_TANGLED: usize = 256;
+    let count = if ring.len() <= MAX_TANGLED { ring.len() } else { 0 };
+    for _each_crossing in 0..count.min(16) {
+        let edge = |first: usize| Segment(ring[first], ring[(first + 1) % count]);
+        let mut pairs = (0..count).flat_map(|a| (a + 2..count).map(move |b| (a, b)));
+        let cross = |&(a, b): &_| edge(a).0 != edge(b).1 && edge(a).crossing(edge(b)).is_some();
+        let Some((a, b)) = pairs.find(cross) else { return };
+        ring[a + 1..=b].reverse();
+    }
+}
+
 /// The part of a ring within `frame`, turning the way of `sign`.
 fn fit(mut ring: Vec<Vec3>, frame: &Bounds, sign: f32) -> Option<Vec<Vec3>> {
     for axis in 0..2 {
@@ -47,6 +62,7 @@ fn fit(mut ring: Vec<Vec3>, frame: &Bounds, sign: f32) -> Option<Vec<Vec3>> {
         ring = clip(&ring, |point| frame.upper()[axis] - point[axis]);
     }
     ring.dedup();
+    ring = ring.iter().copied().step_by(ring.len().div_ceil(MAX_CORNERS).max(1)).collect();
     if ring.first() == ring.last() {
         ring.pop();
     }

@@ -36,7 +36,7 @@ pub fn read(map: &Map, streets: &[&Line], summary: &mut Summary) -> Vec<TurnDef>
             }
             None => summary
                 .left_out
-                .one("turn restrictions that are broken, or not of one turn for all cars"),
+                .one("turn restrictions that are moot, broken, conditional or too intricate"),
         }
     }
     turns

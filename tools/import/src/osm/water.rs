@@ -1,6 +1,7 @@
 //! Lakes, rivers and the sea.
 
 use glam::Vec3;
+use rustc_hash::FxHashSet;
 use townsfolk::layout::ObstacleDef;
 
 use super::{
@@ -90,7 +91,10 @@ impl Water {
         lakes.extend(land.enclose(&shores));
         let mut shapes = Shape::all(lakes, islands, &land.frame);
         if shapes.extract_if(.., |shape| land.is_drowned_by(shape)).count() > 0 {
-            self.shores.extend(shores.into_iter().map(|it| thin(name.into(), it, SHORE_THICKNESS)));
+            let key = |point: &Vec3| point.to_array().map(f32::to_bits);
+            let filled: FxHashSet<_> = shapes.iter().flat_map(|it| &it.outline).map(key).collect();
+            let left = shores.into_iter().filter(|it| !filled.contains(&key(&it[it.len() / 2])));
+            self.shores.extend(left.map(|it| thin(name.into(), it, SHORE_THICKNESS)));
         }
         self.bodies.extend(shapes.into_iter().map(|shape| (name.into(), shape)));
     }

@@ -1,0 +1,61 @@
+//! `townsfolk import`.
+
+use crate::{Desk, pbf};
+
+const FLOOR: &str = "v 0 0 0\nv 2000 0 0\nv 2000 2000 0\nv 0 2000 0\nf 1 2 3 4\n";
+
+#[test]
+fn a_saved_import_runs_as_its_file_does_and_keeps_the_credit() {
+    let desk = Desk::default();
+    desk.write("m.osm.pbf", pbf::square("footway")).run("import m.osm.pbf -o town");
+    let [of_file, of_folder] = ["m.osm.pbf", "town"].map(|world| {
+        desk.run(&format!("run {world} --for 20s --report r.json"));
+        ["state_hash", "origin"].map(|key| desk.json("r.json")[key].clone())
+    });
+    assert_eq!(of_file, of_folder);
+    assert!(desk.read("town/world.toml").contains("OpenStreetMap contributors"));
+}
+
+#[test]
+fn a_failed_import_leaves_the_folder_as_it_was() {
+    let (desk, map) = (Desk::default(), pbf::square("footway"));
+    desk.write("m.osm.pbf", &map).run("import m.osm.pbf -o town --drive-on left");
+    let files = || ["town/world.toml", "town/ways.toml"].map(|name| desk.read(name));
+    let before = files();
+    assert!(before[0].contains(r#"drive_on = "left""#));
+    desk.write("cut.osm.pbf", &map[..map.len() - 9]);
+    for arguments in ["import cut.osm.pbf -o town", "import m.osm.pbf -o town --up z"] {
+        assert_eq!(desk.try_run(arguments).status, 2);
+        assert_eq!(files(), before);
+    }
+}
+
+#[test]
+fn a_mesh_is_imported_with_its_stated_axis_and_unit() {
+    let desk = Desk::default();
+    let ran = desk.write("floor.obj", FLOOR).run("import floor.obj -o level --up z --unit cm");
+    assert!(ran.stderr.contains("400 m² of floor"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_gltf_file_finds_its_buffer_beside_it() {
+    let corners = [0.0, 0.0, 0.0, 10.0, 0.0, 0.0, 0.0, 0.0, -10.0_f32];
+    let document = r#"{
+        "asset": {"version": "2.0"},
+        "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1}]}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"},
+            {"bufferView": 0, "byteOffset": 36, "componentType": 5123, "count": 3, "type": "SCALAR"}
+        ],
+        "bufferViews": [{"buffer": 0, "byteLength": 42}],
+        "buffers": [{"byteLength": 42, "uri": "my%20floor.bin"}]
+    }"#;
+    let desk = Desk::default();
+    desk.write(
+        "art/my floor.bin",
+        [corners.map(f32::to_le_bytes).as_flattened(), &[2, 0, 1, 0, 0, 0]].concat(),
+    );
+    let ran = desk.write("art/floor.gltf", document).run("import art/floor.gltf -o level");
+    assert!(ran.stderr.contains("50 m² of floor"), "{}", ran.stderr);
+}

@@ -1,0 +1,113 @@
+use std::path::Path;
+
+use base64::Engine;
+use glam::Vec3;
+use serde_json::{Value, json};
+use townsfolk::layout::LinkKind;
+
+use super::{assert_refused, try_import};
+use crate::{Axis, Options, convert};
+
+/// Two floors of 10 m by 10 m, a ramp from one to the other, and a wall.
+pub const HOUSE: &str = "v 0 0 0\nv 10 0 0\nv 10 0 -10\nv 0 0 -10\nf 1/1/1 2/2/1 3/3/1 4/4/1\n\
+    v 0 3 0\nv 10 3 0\nv 10 3 -10\nv 0 3 -10\nf -4 -3 -2 -1\n\
+    v 10.001 0 0\nv 12 0 0\nv 12 3 -10\nf 9 10 \\\n11 7\nf 1 2 6 5 # the wall\n";
+
+/// A square of 10 m, as a strip.
+fn square() -> Vec<u8> {
+    let corners = [[0.0, 0.0, 0.0], [10.0, 0.0, 0.0], [0.0, 0.0, -10.0], [10.0, 0.0, -10.0_f32]];
+    corners.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+pub fn gltf(nodes: Value) -> Value {
+    let uri = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(square()));
+    json!({
+        "asset": {"version": "2.0"},
+        "nodes": nodes,
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 5}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 48}],
+        "buffers": [{"byteLength": 48, "uri": uri}],
+    })
+}
+
+pub fn glb(nodes: Value) -> Vec<u8> {
+    let mut document = gltf(nodes);
+    document["buffers"] = json!([{"byteLength": 48}]);
+    let chunk =
+        |kind: &[u8], data: &[u8]| [&(data.len() as u32).to_le_bytes(), kind, data].concat();
+    let body =
+        [chunk(b"JSON", document.to_string().as_bytes()), chunk(b"BIN\0", &square())].concat();
+    [&b"glTF\x02\0\0\0"[..], &(body.len() as u32 + 12).to_le_bytes(), &body].concat()
+}
+
+#[test]
+fn floors_over_each_other_become_levels_without_their_walls() {
+    let import = try_import(HOUSE).unwrap();
+    let [lower, upper] = &import.world.contents().mesh[..] else { panic!("{}", import.summary) };
+    assert_eq!(lower.triangles.len() + upper.triangles.len(), 6);
+    assert!(
+        upper.vertices.contains(&Vec3::new(0.0, 10.0, 3.0)) && lower.vertices.contains(&Vec3::ZERO)
+    );
+    assert!(!lower.vertices.iter().chain(&upper.vertices).any(|vertex| vertex.x == 10.001));
+    assert_eq!(import.summary.left_out.of("triangles steeper than 45°"), 2.0);
+}
+
+#[test]
+fn a_concave_face_in_centimetres_with_z_up_keeps_its_shape() {
+    let face =
+        "v 400 200 0\nv 200 200 0\nv 200 400 0\nv 0 400 0\nv 0 0 0\nv 400 0 0\nf 1 2 3 4 5 6";
+    let options = Options { up: Some(Axis::Z), unit: Some(0.01), ..Options::default() };
+    let import = convert(face.into(), Path::new("."), &options).unwrap();
+    assert!(import.summary.notes[0].contains(" 12 m²"), "{}", import.summary);
+    assert_refused(face, "check --up");
+}
+
+#[test]
+fn named_nodes_become_places_links_and_occluders_where_their_parents_put_them() {
+    let nodes = json!([
+        {"translation": [100, 0, 0], "children": [1, 2, 3, 5, 6]},
+        {"name": "NavMesh", "mesh": 0},
+        {"name": "Place_Cafe_Table.001", "translation": [2, 0, -3], "extras": {"seats": 2}},
+        {"name": "ladder_loft", "children": [4], "extras": {"one_way": 1}},
+        {"translation": [0, 3, -1]},
+        {"name": "occluder_crate", "translation": [5, 2, -5], "scale": [1, 2, 1]},
+        {"name": "scenery", "mesh": 0, "translation": [0, 9, 0]},
+    ]);
+    for bytes in [gltf(nodes.clone()).to_string().into_bytes(), glb(nodes)] {
+        let import = try_import(bytes).unwrap();
+        let layout = import.world.contents();
+        let (place, link, occluder) = (&layout.place[0], &layout.link[0], &layout.obstacle[0]);
+        assert_eq!((layout.mesh.len(), layout.mesh[0].triangles.len()), (1, 2));
+        assert_eq!(
+            (&*place.kind, place.at, place.seats),
+            ("cafe_table", Vec3::new(102.0, 3.0, 0.0), 2)
+        );
+        assert_eq!(
+            (link.kind, link.to, link.one_way),
+            (LinkKind::Ladder, Vec3::new(100.0, 1.0, 3.0), true)
+        );
+        assert_eq!((occluder.outline.len(), occluder.height, occluder.solid), (4, 4.0, false));
+    }
+}
+
+#[test]
+fn a_buffer_outside_the_folder_is_not_read() {
+    for uri in ["../x.bin", "%2E%2E/x.bin", "/x.bin", "file:x.bin", "a\\..\\..\\x.bin"] {
+        let mut document = gltf(json!([{"mesh": 0}]));
+        document["buffers"][0]["uri"] = uri.into();
+        assert_refused(document.to_string(), "not a file within the level's folder");
+    }
+}
+
+#[test]
+fn unsound_levels_are_refused_by_their_cause() {
+    let chain: Vec<_> =
+        (1..300).map(|child| json!({"children": [child]})).chain([json!({})]).collect();
+    assert_refused(gltf(chain.into()).to_string(), "nest more than 256");
+    assert_refused(gltf(json!([{"children": [1]}, {"children": [1]}])).to_string(), "own ancestor");
+    assert_refused(gltf(json!([{"mesh": 0, "scale": [1e4, 1, 1]}])).to_string(), "--unit");
+    assert_refused(gltf(json!([{"name": "jump"}])).to_string(), "node `jump`: it needs");
+    assert_refused(format!(r#"{{"nodes": [{{"extras": {}"#, "[".repeat(9999)), "recursion limit");
+    assert_refused("v 0 0 0\nf 1 2 3", "line 2: `2` is none of the 1 vertices");
+}
