@@ -22,7 +22,7 @@ pub struct Options {
 pub fn check(Options { world, json }: &Options) -> Result<(), Failure> {
     let problems = match world.parent() {
         Some(folder) if world.ends_with("world.toml") => authoring::check(folder.join(".")),
-        _ if world.is_file() => load::world(Some(world))?.0.check(),
+        _ if world.is_file() => load::world(Some(world))?.check(),
         _ => authoring::check(world),
     };
     for problem in problems.iter() {

@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use townsfolk::WorldBuilder;
-use townsfolk_import::{Import, LatLon, Options};
+use townsfolk_import::{Import, Options};
 
 use crate::failure::{self, Failure};
 
 /// Opens a folder, or imports a file and says what came of it. With no path, the bundled town.
-pub fn world(path: Option<&Path>) -> Result<(WorldBuilder, Option<LatLon>), Failure> {
+pub fn world(path: Option<&Path>) -> Result<WorldBuilder, Failure> {
     match path {
-        None => Ok((WorldBuilder::bundled(), None)),
-        Some(folder) if folder.is_dir() => Ok((WorldBuilder::open(folder)?, None)),
-        Some(file) => import(file, &Options::default()).map(|import| (import.world, import.origin)),
+        None => Ok(WorldBuilder::bundled()),
+        Some(folder) if folder.is_dir() => Ok(WorldBuilder::open(folder)?),
+        Some(file) => import(file, &Options::default()).map(|import| import.world),
     }
 }
 

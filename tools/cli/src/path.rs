@@ -31,7 +31,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<(), Failure> {
     let refuse = |problem| Failure::Input(format!("{}: {problem}", options.queries.display()));
     let queries = read(&options.queries).map_err(refuse)?;
-    let world = load::world(Some(&options.world))?.0.build()?;
+    let world = load::world(Some(&options.world))?.build()?;
     let frame = Town::builder(&world).lockstep()?.frame();
 
     let mut lines = Vec::new();

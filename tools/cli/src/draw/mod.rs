@@ -58,7 +58,7 @@ pub fn draw(options: &Options) -> Result<(), Failure> {
     }
     failure::probe(path)?;
     let tracks = options.tracks.as_deref().map(tracks::read).transpose()?.unwrap_or_default();
-    let (builder, _) = load::world(options.world.as_deref())?;
+    let builder = load::world(options.world.as_deref())?;
     let layout = builder.contents().clone();
     let world = builder.build()?;
 

@@ -83,7 +83,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 }
 
 fn load(options: &Options) -> Result<World, Failure> {
-    let (builder, _) = crate::load::world(options.world.as_deref())?;
+    let builder = crate::load::world(options.world.as_deref())?;
     let builder = options.people.into_iter().fold(builder, WorldBuilder::people);
     let builder = options.near.into_iter().fold(builder, WorldBuilder::near_radius);
     let builder = options.start.into_iter().fold(builder, WorldBuilder::start_time);
