@@ -10,6 +10,10 @@ const CROSSROADS: &str = "road = [
 fn faults(text: &str) -> Vec<String> {
     let mut draft = Draft::default();
     draft.add_toml("a test", text).unwrap();
+    faults_of(draft)
+}
+
+fn faults_of(draft: Draft) -> Vec<String> {
     let content = draft.finish().unwrap();
     let faults = Roads::build(&content.layout, &content.settings).faults.into_iter();
     faults.map(|fault| format!("{} {}: {}", fault.list, fault.index, fault.problem)).collect()
@@ -18,7 +22,7 @@ fn faults(text: &str) -> Vec<String> {
 #[test]
 fn sound_roads_have_no_faults() {
     assert_eq!(faults(CROSSROADS), [""; 0]);
-    assert_eq!(faults(include_str!("../../../content/data/town.toml")), [""; 0]);
+    assert_eq!(faults_of(Draft::bundled()), [""; 0]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod authoring;
 mod bad_input;
 mod bench;
 mod draw;
+mod grid;
 mod import;
 mod maps;
 mod path;

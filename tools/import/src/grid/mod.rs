@@ -5,7 +5,7 @@ mod block;
 use block::Block;
 use townsfolk::{
     Vec2, Vec3, WorldBuilder,
-    layout::{Control, JunctionDef, Layout, RoadDef},
+    layout::{Control, CrossingDef, JunctionDef, Layout, RoadDef},
     task::Random,
 };
 
@@ -48,6 +48,10 @@ pub fn grid(n: u32) -> WorldBuilder {
                 _ => block.built_up(from_centre, &mut random, &mut layout),
             }
         }
+    }
+    if n == 1 {
+        // A lone block has only corners, at which no crossing is derived.
+        layout.crossing.push(CrossingDef::new(corner(1, 0) / 2.0));
     }
     let people = (n * n * PEOPLE_PER_BLOCK).min(MOST_PEOPLE);
     WorldBuilder::new().name(&format!("Grid of {n} by {n}")).people(people).layout(layout)
