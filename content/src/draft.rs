@@ -174,9 +174,12 @@ impl Draft {
     fn add_settings(&mut self, entry: Entry, is_in_folder: bool) {
         let log = &mut self.log;
         self.settings.overlay(Value::Table(vec![entry]).into(), &mut |old, new| {
-            if let Some(spot) =
-                new.key_spot.filter(|_| is_in_folder && old.spot.is_some() && *old != new.node)
-            {
+            if let Some(spot) = new.key_spot.filter(|_| {
+                is_in_folder
+                    && old.spot.is_some()
+                    && *old != new.node
+                    && !log.is_guess(new.key_spot)
+            }) {
                 let problem =
                     format!("{} overrides this; keep one of the two", log.file_and_line(spot));
                 log.fault(ContentError::new(&new.key, problem).at(old.spot));

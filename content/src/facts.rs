@@ -12,7 +12,7 @@ const MAX_TEXT: usize = 1024;
 
 /// The value of a fact. Its type is that of the default which the world declares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a fact is true or false, a number, or a text")]
+#[serde(untagged, expecting = "a fact is true or false, a number, or a text; write one of those")]
 #[non_exhaustive]
 pub enum FactValue {
     /// True or false.

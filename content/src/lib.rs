@@ -19,6 +19,7 @@ mod settings;
 mod source;
 mod tags;
 mod text;
+mod wording;
 
 pub use condition::{Circumstances, Condition};
 pub use draft::Draft;

@@ -8,9 +8,13 @@ use std::{
 use crate::{
     ContentError, Problem, Problems, Severity,
     error::Locus,
-    files::node::{Node, Spot},
+    files::{
+        node::{Node, Spot},
+        parse::Garble,
+    },
     source::Source,
     suggest,
+    wording::{cause_and_remedy, shortened},
 };
 
 /// Errors after which no more are looked for.
@@ -18,9 +22,6 @@ const MAX_ERRORS: usize = 1000;
 
 /// Faults that are worth telling while an error may be the cause of them all.
 const MAX_DOUBTFUL: usize = 20;
-
-/// Bytes of a message, which may quote any amount of an author's text.
-const MAX_MESSAGE: usize = 600;
 
 #[derive(Clone, Debug, Default)]
 pub struct Log {
@@ -31,7 +32,7 @@ pub struct Log {
     pub(crate) settings: Node,
     errors: Vec<Entry>,
     faults: Vec<Entry>,
-    /// The lines with errors of syntax. What the parser made of them is a guess.
+    /// The stretches with errors of syntax. What the parser made of them is a guess.
     garbled: Vec<Spot>,
     /// The names of what an error has removed. That they are unknown is no news.
     pub(crate) lost: BTreeSet<String>,
@@ -56,25 +57,34 @@ struct Entry {
 
 impl Log {
     pub fn error(&mut self, error: ContentError) {
-        let is_news = matches!(error.locus, Locus::Spot(_)) || !self.misses_lost(&error);
-        let entry = self.entry(error);
-        let touches = |spot: Spot, line: &Spot| {
-            spot.source == line.source && spot.start <= line.end && line.start <= spot.end
-        };
-        let is_guess =
-            entry.spot.is_some_and(|spot| self.garbled.iter().any(|line| touches(spot, line)));
-        if is_news && !is_guess && !self.is_full() {
-            self.errors.push(entry);
+        if self.is_full() || !matches!(error.locus, Locus::Spot(_)) && self.misses_lost(&error) {
+            return;
+        }
+        if !self.is_guess(self.spot(&error)) {
+            self.errors.push(self.entry(error));
         }
     }
 
-    pub(crate) fn syntax_error(&mut self, error: ContentError) {
-        let Some(spot) = self.spot(&error).filter(|_| !self.is_full()) else { return };
-        let (_, start) = self.sources[spot.source].line_of(spot.start);
-        let length = self.sources[spot.source].text[start..].lines().next().map_or(0, str::len);
-        self.errors.push(self.entry(error));
-        self.garbled.push(Spot::new(spot.source, start..start + length));
+    pub(crate) fn syntax_error(&mut self, (error, stretch): Garble) {
+        if !self.is_full() {
+            self.errors.push(self.entry(error));
+            self.garbled.push(stretch);
+        }
         self.has_gaps = true;
+    }
+
+    pub(crate) fn is_guess(&self, spot: Option<Spot>) -> bool {
+        let Some(Spot { source, start, end }) = spot else { return false };
+        self.garbled.iter().any(|at| at.source == source && start <= at.end && at.start <= end)
+    }
+
+    /// Whether an error of syntax may have swallowed keys of the table whose header is here.
+    pub(crate) fn may_lack_keys(&self, header: Option<Spot>) -> bool {
+        self.is_guess(header.filter(|_| !self.garbled.is_empty()).map(|spot| {
+            let text = &self.sources[spot.source].text[spot.start..];
+            let length = text.find("\n[").unwrap_or(text.len());
+            if text.starts_with('[') { Spot { end: spot.start + length, ..spot } } else { spot }
+        }))
     }
 
     /// Notes that an item of `list` is missing or changed. Nothing stands on places or people.
@@ -167,7 +177,10 @@ impl Log {
         let (cause, remedy) = cause_and_remedy(&error.problem);
         let subject = self.subject(&error);
         let message = if subject.is_empty() { cause.into() } else { format!("{subject}: {cause}") };
-        let remedy = remedy.or_else(|| self.likely_place(cause)).as_deref().map(shortened);
+        let remedy = remedy
+            .or_else(|| self.likely_place(cause).or_else(|| self.likely_tag(&error)))
+            .as_deref()
+            .map(shortened);
         Entry { spot: self.spot(&error), message: shortened(&message), remedy }
     }
 
@@ -177,6 +190,17 @@ impl Log {
         let items =
             ["place", "building", "room"].into_iter().filter_map(|list| self.origins.get(list));
         Some(suggest(name, items.flatten().filter_map(|origin| origin.name.as_deref())))
+    }
+
+    /// Nor can its tuning, which keeps only a tag's number, name the tag that it misses.
+    fn likely_tag(&self, error: &ContentError) -> Option<String> {
+        let key = error.problem.strip_suffix(": no kind of place has this tag")?;
+        let name = self.settings.along(&format!("{}.{key}", error.subject)).pop()?.node.text()?;
+        let kinds = self.settings.get("scenario")?.entries().iter();
+        let tags = kinds.filter_map(|kind| kind.node.get("tag")?.text());
+        let lineages =
+            tags.flat_map(|tag| tag.match_indices('.').map(|(dot, _)| &tag[..dot]).chain([tag]));
+        Some(suggest(name, lineages.collect::<BTreeSet<_>>()))
     }
 
     fn origin(&self, list: &str, index: usize) -> Option<&Origin> {
@@ -221,29 +245,4 @@ impl Log {
         let location = self.sources[spot.source].locate(spot.start, spot.end);
         format!("{}:{}", location.file, location.line)
     }
-}
-
-/// Parts a problem at its first semicolon outside quoted text. Where serde lists what a task's
-/// parameters may be, that becomes the remedy.
-fn cause_and_remedy(problem: &str) -> (&str, Option<String>) {
-    let is_unquoted = |&(at, _): &(usize, _)| problem[..at].matches('`').count().is_multiple_of(2);
-    if let Some((at, _)) = problem.match_indices("; ").take(MAX_MESSAGE).find(is_unquoted) {
-        return (&problem[..at], Some(problem[at + 2..].into()));
-    }
-    match problem.split_once("`, expected ") {
-        Some((cause, choices)) if cause.contains("unknown ") => {
-            let name = cause.rsplit('`').next().unwrap_or_default();
-            (&problem[..=cause.len()], Some(suggest(name, choices.split('`').skip(1).step_by(2))))
-        }
-        _ => (problem, None),
-    }
-}
-
-fn shortened(text: &str) -> String {
-    if text.len() <= MAX_MESSAGE {
-        return text.into();
-    }
-    let head = text.floor_char_boundary(MAX_MESSAGE / 2);
-    let tail = text.floor_char_boundary(text.len() - MAX_MESSAGE / 2);
-    format!("{} ... {}", &text[..head], &text[tail..])
 }

@@ -26,7 +26,7 @@ fn unsound_content_is_refused_with_its_key_and_cause() {
         ("population.behaviour = 'wonder'", "no task `wonder`"),
         ("task.wander.strol = [1, 2]", "task.wander: strol: unknown field"),
         ("task.wander.visit_chance = 7", "task.wander: visit_chance: 7 is not"),
-        ("task.wander.visits = 'Scenaro'", "no kind of place has this tag"),
+        ("task.wander.visits = 'Scenaro'", "did you mean `Scenario`?"),
         ("task.wonder.stroll = [1, 2]", "task.wonder: no task has tuning"),
     ] {
         let world = plaza("").toml(text).and_then(WorldBuilder::build);

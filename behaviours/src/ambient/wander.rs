@@ -40,7 +40,9 @@ const MAX_VISIT_RADIUS: f32 = 1000.0;
 
 fn up_to<'de, D: Deserializer<'de>>(most: f32, deserializer: D) -> Result<f32, D::Error> {
     let value = f32::deserialize(deserializer)?;
-    let refuse = || D::Error::custom(format!("{value} is not from 0 to {most}"));
+    let refuse = || {
+        D::Error::custom(format!("{value} is not from 0 to {most}; write a number in that range"))
+    };
     (0.0..=most).contains(&value).then_some(value).ok_or_else(refuse)
 }
 

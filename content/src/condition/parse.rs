@@ -82,11 +82,11 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, what: &str) -> String {
         let hint = match self.peek() {
-            "" => return format!("it ends where {what} should come"),
+            "" => return format!("it ends where {what} should come; complete it"),
             "=" => "; write `==` to compare",
             "&" | "|" | "!" => "; write `and`, `or` and `not`",
             "'" | "\"" => "; the quote is never closed",
-            _ => "",
+            _ => "; a condition reads like `not raining and time in 8:00..17:00`",
         };
         format!("`{}` stands where {what} should come{hint}", self.peek())
     }

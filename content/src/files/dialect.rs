@@ -13,6 +13,8 @@ pub(super) struct Row {
     pub bytes: Range<usize>,
     /// Each without the spaces round it, and where it was written.
     pub cells: Vec<(String, Range<usize>)>,
+    /// If so, it has swallowed the rows that follow.
+    pub has_open_quote: bool,
 }
 
 pub(super) struct Sheet {
@@ -49,7 +51,9 @@ impl Sheet {
                 && row.filled().all(|cell| !cell.ends_with(|c: char| c.is_ascii_digit()))
         };
         let rows = rows(text, self.header.bytes.end, self.delimiter);
-        rows.filter(move |row| !is_comment(row) && !row.filled().eq(self.header.filled()))
+        rows.filter(move |row| {
+            (row.has_open_quote || !is_comment(row)) && !row.filled().eq(self.header.filled())
+        })
     }
 
     /// The mark that the file's numbers use, or else the one that goes with its delimiter.
@@ -80,7 +84,12 @@ fn rows(text: &str, start: usize, delimiter: u8) -> impl Iterator<Item = Row> {
         let written = text[from..start + reader.position().byte() as usize].trim_end_matches('\n');
         let line = written.trim_start_matches('\n');
         let from = from + written.len() - line.len();
-        Some(Row { bytes: from..from + line.len(), cells: cells(&record, line, from) })
+        let has_open_quote = line.contains('\n') && line.matches('"').count() % 2 == 1;
+        Some(Row {
+            bytes: from..from + line.len(),
+            cells: cells(&record, line, from),
+            has_open_quote,
+        })
     });
     rows.filter(|row| row.filled().next().is_some())
 }
@@ -96,7 +105,7 @@ fn cells(record: &csv::StringRecord, line: &str, start: usize) -> Vec<(String, R
         let found = line[searched..].find(text).map(|at| searched + at..searched + at + text.len());
         let bytes = found.unwrap_or(searched..searched);
         searched = bytes.end;
-        (text.to_owned(), start + bytes.start..start + bytes.end)
+        (text.replace('\u{a0}', " "), start + bytes.start..start + bytes.end)
     };
     record.iter().map(locate).collect()
 }

@@ -11,20 +11,31 @@ use crate::ContentError;
 /// Lists and tables inside one another. It bounds the stack.
 const MAX_DEPTH: usize = 32;
 
-/// As much of the text as can be read, and its errors of syntax: at most one to a line.
-pub(crate) fn parse(source: usize, text: &str) -> (Node, Vec<ContentError>) {
+const UNBALANCED: &str = "not TOML: this bracket does not match; close the one before it first";
+
+/// An error of syntax, and the stretch of text of which the parser could only guess the meaning.
+pub(crate) type Garble = (ContentError, Spot);
+
+/// As much of the text as can be read, and its errors of syntax: at most one to a stretch.
+pub(crate) fn parse(source: usize, text: &str) -> (Node, Vec<Garble>) {
     let (table, errors) = DeTable::parse_recoverable(text);
     let mut errors: Vec<_> =
         errors.iter().map(|e| (e.span().unwrap_or(0..0), e.message())).collect();
     errors.sort_by_key(|(span, _)| span.start);
     let mut reader = Reader { source, errors: Vec::new() };
-    let mut next_line = 0;
+    let mut sound_from = 0;
     for (span, message) in errors {
-        if span.start >= next_line {
+        if span.start >= sound_from {
             let (before, after) = text.split_at(text.floor_char_boundary(span.start));
-            next_line = span.start + after.find('\n').unwrap_or(after.len()) + 1;
-            let line = &text[before.rfind('\n').unwrap_or(0)..text.floor_char_boundary(next_line)];
-            reader.refuse(Spot::new(source, span), explain(message, line));
+            let start = before.rfind('\n').map_or(0, |at| at + 1);
+            let end = before.len() + after.find('\n').unwrap_or(after.len());
+            let problem = explain(message, &text[start..end]);
+            // Past a bracket that closes the wrong thing, the parser is inside a list for good.
+            let is_lost = message.contains("missing comma") && after.starts_with(['}', ']']);
+            sound_from = if is_lost { text.len() } else { end } + 1;
+            let problem = if is_lost { UNBALANCED.into() } else { problem };
+            let error = ContentError::new("", problem).at(Some(Spot::new(source, span)));
+            reader.errors.push((error, Spot::new(source, start..sound_from - 1)));
         }
     }
     (reader.table(table.into_inner(), 0).into(), reader.errors)
@@ -36,7 +47,7 @@ pub(super) fn parse_value(text: &str) -> Result<Node, String> {
     let mut reader = Reader { source: 0, errors: Vec::new() };
     let mut node = reader.node(value, 0);
     node.forget_spots();
-    reader.errors.pop().map_or(Ok(node), |error| Err(error.problem))
+    reader.errors.pop().map_or(Ok(node), |(error, _)| Err(error.problem))
 }
 
 /// The parser's message, with a remedy for the slips that people make most.
@@ -47,8 +58,12 @@ fn explain(message: &str, line: &str) -> String {
         _ if line.contains(['“', '”', '‘', '’']) => "use straight quotes: \"text\"".into(),
         _ if cause.contains("recurs") => return too_deep(),
         _ if cause.contains("duplicate") => "give each key and [table] once in a file".into(),
+        _ if line.contains('\u{a0}') => "replace the no-break space with a plain one".into(),
         _ if has_time => "put a time in quotes, as in \"8:00\"".into(),
         _ if cause.contains("quoted") => "put text in quotes, and commas between values".into(),
+        _ if expected.starts_with("newline") => {
+            "give one value to a key, and write decimals with a point".into()
+        }
         _ if expected.is_empty() || expected == "nothing" => {
             "look at the quotes, commas and brackets here".into()
         }
@@ -63,12 +78,12 @@ fn too_deep() -> String {
 
 struct Reader {
     source: usize,
-    errors: Vec<ContentError>,
+    errors: Vec<Garble>,
 }
 
 impl Reader {
     fn refuse(&mut self, spot: Spot, problem: String) -> Value {
-        self.errors.push(ContentError::new("", problem).at(Some(spot)));
+        self.errors.push((ContentError::new("", problem).at(Some(spot)), spot));
         Value::Null
     }
 

@@ -30,7 +30,8 @@ pub(crate) fn read_mending<T: DeserializeOwned>(
             Err(flaw) => flaw,
         };
         let is_known = matches!(kind, Kind::Missing(key) if removed.contains(&[&path[..], &[key.into()]].concat()));
-        if !is_known {
+        let is_swallowed = matches!(kind, Kind::Missing(_)) && log.may_lack_keys(spot);
+        if !is_known && !is_swallowed {
             let keys = path.join(".");
             let parts: Vec<_> = [subject, &keys].into_iter().filter(|p| !p.is_empty()).collect();
             log.error(ContentError::new(parts.join(", "), problem).at(spot));

@@ -45,6 +45,10 @@ fn letters(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+fn is_total(text: &str) -> bool {
+    ["total", "totals", "grandtotal", "sum"].contains(&&*letters(text))
+}
+
 /// The position that a column is part of, and its axis.
 fn axis(column: &'static str) -> Option<(&'static str, usize)> {
     let (key, axis) = column.rsplit_once('_').unwrap_or(("at", column));
@@ -181,8 +185,10 @@ impl Reading<'_> {
         // A decimal comma pushes the later cells along, even where the last of them are empty.
         let is_shifted = sheet.delimiter == b',' && row.cells.len() > headings.len().max(shortest);
         let empty = self.table.required.iter().find(|column| self.cell(row, column).is_none());
-        let problem = if row.filled().any(|text| text.contains('\n')) && empty.is_some() {
+        let problem = if row.has_open_quote {
             "a quote is never closed; close it, or remove it".into()
+        } else if row.filled().next().is_some_and(is_total) {
+            "this row looks like a spreadsheet's total; remove it, or choose another name".into()
         } else if is_shifted || stray.is_some() {
             "this row has more cells than the header; name every column, and put quotes round a cell with a comma in it, such as \"1,5\"".into()
         } else if let Some(column) = empty {
@@ -219,8 +225,12 @@ impl Reading<'_> {
 /// The text of `places.csv`, unless a name would not come back from a cell as it went in.
 pub(crate) fn places_csv(places: &[PlaceDef]) -> Option<String> {
     let is_plain = |text: &str| {
-        let is_odd = |c: char| c.is_control() || ";\u{200b}\u{feff}".contains(c);
-        !text.is_empty() && text.trim() == text && !text.starts_with('#') && !text.contains(is_odd)
+        let is_odd = |c: char| c.is_control() || ";\u{a0}\u{200b}\u{feff}".contains(c);
+        !text.is_empty()
+            && text.trim() == text
+            && !text.starts_with('#')
+            && !is_total(text)
+            && !text.contains(is_odd)
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(TABLES[0].columns()).ok()?;

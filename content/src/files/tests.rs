@@ -231,6 +231,8 @@ fn what_is_ambiguous_or_beyond_a_limit_is_refused_with_its_cause() {
         ("places.csv", "name,kind,x,X,y", "a second column `x`"),
         ("places.csv", "name,kind,x", "no column `y`"),
         ("places.csv", "name,kind,x,y\n\"a,bench,1,2\nb,bench,1,2", "never closed"),
+        ("places.csv", "name,kind,x,y,notes\na,bench,1,2,\"old\nb,bench,1,2,", "never closed"),
+        ("people.csv", "name,x,y\na,1,2\nTotal,1,2", "spreadsheet's total"),
         ("places.csv", "PK\u{3}\u{4}\0", "workbook"),
         ("people.csv", "name,x,y,game_tag\na,1,2,1.23E+18", "whole number"),
         ("plcaes.csv", "", "did you mean `places.csv`?"),
@@ -266,4 +268,17 @@ fn every_key_in_the_schema_has_a_description() {
         lacking.collect()
     }
     assert_eq!(undescribed(&serde_json::from_str(&schema()).unwrap(), ""), [""; 0]);
+}
+
+#[test]
+fn one_slip_of_syntax_is_one_problem() {
+    for text in [
+        "way = [\n{ width = 2, points = [[0, 0], [1, 1] },\n]\n[tiers]\nnear = 3",
+        "[[way]]\nwidth 2\npoints = [[0, 0], [1, 1]]",
+        "[time]\nstart = 8:00",
+    ] {
+        let problems = open(&[("a.toml", text.as_bytes())]).unwrap_err();
+        let lines: Vec<_> = problems.iter().map(|p| p.location.as_ref().unwrap().line).collect();
+        assert_eq!(lines, [2], "{problems}");
+    }
 }

@@ -18,8 +18,14 @@ use crate::{
 /// Points in one line or outline.
 const MAX_POINTS: usize = 100_000;
 
-/// The lists whose names are one namespace, since a task may be sent to any of them.
-const NAMED: [&str; 5] = ["building", "room", "link", "place", "person"];
+/// The set within which a list's names are unique. A task may be sent to anything in `world`.
+fn namespace(list: &'static str) -> Option<&'static str> {
+    match list {
+        "building" | "room" | "link" | "place" | "person" => Some("world"),
+        "road" | "lane" => Some(list),
+        _ => None,
+    }
+}
 
 /// A member of one of the layout's lists.
 pub(crate) trait Item {
@@ -154,8 +160,8 @@ pub(crate) fn check_layout(layout: &mut Layout, settings: &Settings, log: &mut L
             let mut check =
                 Check { settings, list, index, owners: &owners, log, unsound: &mut unsound };
             item.check(&mut check);
-            if let Some(name) = item.name().filter(|_| NAMED.contains(&list)) {
-                let first = *names.entry(name.to_owned()).or_insert((list, index));
+            if let Some((name, space)) = item.name().zip(namespace(list)) {
+                let first = *names.entry((space, name.to_owned())).or_insert((list, index));
                 check.unique(name, first);
             }
         }
@@ -165,7 +171,9 @@ pub(crate) fn check_layout(layout: &mut Layout, settings: &Settings, log: &mut L
 
 impl Check<'_> {
     fn unique(&mut self, name: &str, (list, index): (&'static str, usize)) {
-        self.that("name", check_agent_name(self.list, name));
+        if namespace(list) == Some("world") {
+            self.that("name", check_agent_name(self.list, name));
+        }
         if (list, index) != (self.list, self.index) {
             let article = if list == self.list { "another" } else { "a" };
             let there = self.log.whereabouts(list, index).map(|at| format!(", at {at}"));

@@ -1,6 +1,6 @@
 //! `townsfolk check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use townsfolk::{Problem, Severity, authoring};
@@ -20,8 +20,9 @@ pub struct Options {
 }
 
 pub fn check(Options { world, json }: &Options) -> Result<(), Failure> {
+    let is_part = world.extension().is_some_and(|ending| ending == "toml" || ending == "csv");
     let problems = match world.parent() {
-        Some(folder) if world.ends_with("world.toml") => authoring::check(folder.join(".")),
+        Some(folder) if is_part && world.is_file() => authoring::check(Path::new(".").join(folder)),
         _ if world.is_file() => load::world(Some(world))?.check(),
         _ => authoring::check(world),
     };
