@@ -40,8 +40,8 @@ fn build_anyhow(mut content: Content, log: &mut Log) -> Option<townsfolk_world::
         Err(_) if log.has_gaps() => {}
         Err(error) => log.error(error),
     }
-    let Layout { building, room, place, person, .. } = content.layout;
+    let Layout { building, room, link, place, person, .. } = content.layout;
     let way = vec![WayDef::new(vec![Vec3::ZERO, Vec3::X], 1.0)];
-    content.layout = Layout { way, building, room, place, person, ..Layout::default() };
+    content.layout = Layout { way, building, room, link, place, person, ..Layout::default() };
     townsfolk_world::World::build(content).ok()
 }

@@ -71,7 +71,7 @@ fn an_undeclared_or_mistyped_fact_is_refused() {
     for (command, cause) in [
         (
             Command::set_fact("mill_burnt", true),
-            "no fact `mill_burnt` in [fact.world]; there are mill_burned",
+            "no fact `mill_burnt` in [fact.world]; did you mean `mill_burned`?",
         ),
         (Command::set_fact("mill_burned", 1), "is true or false, not 1"),
         (Command::set_fact("price", f64::NAN), "not finite"),

@@ -36,7 +36,9 @@ pub(crate) const TABLES: [Table; 3] = [
         file: "links.csv",
         list: "link",
         required: &["name", "from_x", "from_y", "to_x", "to_y"],
-        optional: &["from_z", "to_z", "kind", "one_way", "capacity", "locked", "owner", "access"],
+        optional: &[
+            "from_z", "to_z", "kind", "one_way", "capacity", "width", "locked", "owner", "access",
+        ],
     },
 ];
 

@@ -73,6 +73,7 @@ items! {
         check.positions("to", &[link.to]);
         check.that("to", check_length(link));
         check.range("capacity", link.capacity.unwrap_or(1), 1, 64);
+        link.width.iter().for_each(|&width| check.range("width", width, 0.0, 100.0));
         check.owner(&link.owner);
         check.condition("access", &link.access, true);
     }
