@@ -130,7 +130,7 @@ fn footer(caption: &str, [width, top]: [f32; 2], pixel: f32) -> String {
     format!(
         r##"<rect y="{top}" width="{width}" height="{FOOTER}" fill="#fff"/>
 <path d="M12 {}h{bar}" stroke="#000" stroke-width="3"/>
-<g font-family="sans-serif" font-size="15"><text x="{}" y="{line}">{metres} m</text>
+<g font-family="Arial, DejaVu Sans, sans-serif" font-size="15"><text x="{}" y="{line}">{metres} m</text>
 <text x="{}" y="{line}" text-anchor="end">{}</text></g>"##,
         line - 5.0,
         bar + 20.0,

@@ -2,7 +2,7 @@
 
 use townsfolk::{
     Vec3, World,
-    layout::{BuildingUse, Control, Layout},
+    layout::{BuildingUse, Control, Layout, Turn},
     roads::{Lane, Roads},
 };
 
@@ -105,8 +105,10 @@ pub fn draw_roads(roads: Roads, canvas: &mut Canvas) {
 }
 
 fn draw_lane(lane: &Lane, canvas: &mut Canvas) {
-    if lane.turn.is_some() {
-        canvas.line(Ink::Asphalt, lane.points, lane.width + 0.6);
+    if let Some(turn) = lane.turn {
+        // A turn is drawn wide, to fill the corner up to its kerb.
+        let spare = if matches!(turn, Turn::Left | Turn::Right) { 1.2 } else { 0.0 };
+        canvas.line(Ink::Asphalt, lane.points, lane.width + spare);
         return canvas.line(Ink::Connector, lane.points, 0.12);
     }
     let ink = if lane.is_connected { Ink::Lane } else { Ink::StrayLane };
