@@ -4,10 +4,13 @@ mod authoring;
 mod bad_input;
 mod bench;
 mod draw;
+mod grid;
+mod import;
 mod maps;
 mod path;
 mod pbf;
 mod run;
+mod survey;
 
 use std::{fs, process::Command};
 
