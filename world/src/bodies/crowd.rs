@@ -31,7 +31,19 @@ const PASSING_ROOM: f32 = 0.12;
 
 /// A follower goes no faster than `(distance - STANDSTILL) / HEADWAY`: metres, and seconds.
 const STANDSTILL: f32 = 0.37;
-const HEADWAY: f32 = 0.66;
+const HEADWAY: f32 = 0.5;
+
+/// Body radii to either side within which someone ahead is in a walker's lane.
+const LANE: f32 = 1.4;
+
+/// Cosines of the angle between two walkers' ways: above the first they are not opposed, and above
+/// the second they go together.
+const UNOPPOSED: f32 = -0.7;
+const TOGETHER: f32 = 0.5;
+
+/// The share of its steering that a walker spends on those who go with it, and keeps when held up.
+const STEERING_TOGETHER: f32 = 0.3;
+const STEERING_HELD_UP: f32 = 0.2;
 
 /// Weidmann's constants for speed against density: its steepness, and the density of a jam per m².
 const WEIDMANN: [f32; 2] = [1.913, 5.4];
@@ -44,7 +56,7 @@ const SIDESTEP: f32 = 0.6;
 
 /// Passes that part touching bodies, and the share of the way that the one behind gives.
 const PARTINGS: usize = 6;
-const FOLLOWER_YIELDS: f32 = 0.8;
+const FOLLOWER_YIELDS: f32 = 0.97;
 
 /// Metres kept from someone in another region, whose next move is a guess.
 const DOUBT: f32 = 0.05;
@@ -238,8 +250,8 @@ impl Crowd {
             let way = apart.try_normalize().unwrap_or_else(|| Vec2::from_angle(own.body as f32));
             let share = match (other.is_free(), (own.toward + other.toward).dot(way)) {
                 (false, _) => 1.0,
-                (_, 0.1..) => P[7],
-                (_, ..-0.1) => 1.0 - P[7],
+                (_, 1e-3..) => FOLLOWER_YIELDS,
+                (_, ..-1e-3) => 1.0 - FOLLOWER_YIELDS,
                 _ => 0.5,
             };
             let push = way * (least - apart.length());
@@ -311,31 +323,30 @@ fn choose_velocity<'a>(
         }
         ahead += 1;
         // Of two who converge, only the one behind gives way, or both would wait.
-        let is_converging = other.toward.dot(own.toward) > -P[0] && other.speed > 0.0;
+        let alike = other.toward.dot(own.toward);
+        let is_converging = alike > UNOPPOSED && other.speed > 0.0;
         if is_converging && apart.dot(own.toward + other.toward) <= 0.0 {
             continue;
         }
         let along = other.velocity.dot(own.toward);
-        if aside.abs() < P[2] * radius
+        if aside.abs() < LANE * radius
             && along > -0.2
             && leader.is_none_or(|(nearest, ..)| apart.length() < nearest)
         {
-            leader =
-                Some((apart.length(), aside, is_converging && other.toward.dot(own.toward) > P[1]));
+            leader = Some((apart.length(), aside, is_converging));
         }
         if let Some((time, miss)) =
             collision(apart, keen - other.velocity, 2.0 * radius + PASSING_ROOM)
         {
+            let share = if alike > TOGETHER && is_converging { STEERING_TOGETHER } else { 1.0 };
             // Dead ahead, both keep to their right.
             push += (right * 0.05 - miss).normalize_or_zero()
-                * (P[3]
-                    * if is_converging && other.toward.dot(own.toward) > 0.5 { P[4] } else { 1.0 }
-                    / (time * time + SOFTENING));
+                * (share * STEERING / (time * time + SOFTENING));
         }
     }
 
     let gap_allows =
-        leader.map_or(f32::MAX, |(distance, ..)| (distance - STANDSTILL).max(0.0) / P[6]);
+        leader.map_or(f32::MAX, |(distance, ..)| (distance - STANDSTILL).max(0.0) / HEADWAY);
     let most = gap_allows.min(own.speed * paces[ahead]);
     let mut wanted = own.toward * most;
     if let Some((_, aside, false)) = leader.filter(|_| gap_allows < own.speed) {
@@ -350,7 +361,7 @@ fn choose_velocity<'a>(
     }
     // Steering turns a walker aside. How fast it goes on is for the gap and the density to say.
     let sideways = (push.dot(right) * RELAXATION).clamp(-0.7 * own.speed, 0.7 * own.speed);
-    wanted += right * sideways * (most / own.speed).max(P[5]);
+    wanted += right * sideways * (most / own.speed).max(STEERING_HELD_UP);
     own.velocity.lerp(wanted.clamp_length_max(own.speed), (seconds / RELAXATION).min(1.0))
 }
 
@@ -363,11 +374,3 @@ fn collision(apart: Vec2, closing: Vec2, reach: f32) -> Option<(f32, Vec2)> {
     (approach > 0.0 && room > 0.0)
         .then(|| (((approach - room.sqrt()) / rate).max(0.0), apart - closing * (approach / rate)))
 }
-
-static P: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-    std::env::var("P")
-        .unwrap_or("0.7 -0.7 1.4 1.5 0 0.2 0.55 0.8".into())
-        .split(' ')
-        .map(|x| x.parse().unwrap())
-        .collect()
-});

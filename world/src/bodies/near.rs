@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     ground::Terrain,
-    nav::{self, Leg},
+    nav::{self, Corner, Leg},
     tier::Tier,
 };
 
@@ -25,6 +25,9 @@ const HOMING: f32 = 0.5;
 
 /// Metres from a corner at which it is passed, even if the next cannot be seen yet.
 const AT_THE_CORNER: f32 = 0.1;
+
+/// The fraction of its radius by which a walker who is at a corner needs to see past it.
+const BRUSHING: f32 = 0.65;
 
 /// Seconds between looks for a straighter way.
 const LOOK_EVERY: f32 = 0.2;
@@ -165,12 +168,19 @@ impl Bodies {
         let corners = trip.corners.len();
         let is_looking = is_first
             && (now.0 + u64::from(id.index())).is_multiple_of(world.clock.ticks(LOOK_EVERY).max(1));
-        let is_close =
-            trip.corners.last().is_some_and(|corner| corner.position.distance(here) < HOMING);
-        if is_looking || is_close || trip.headway.1 == f32::MAX {
-            (0..3)
-                .take_while(|_| nav::shorten(here, &mut trip.corners, terrain, world))
-                .for_each(drop);
+        let is_close = |corners: &[Corner]| {
+            corners.last().is_some_and(|corner| corner.position.distance(here) < HOMING)
+        };
+        if is_looking || is_close(&trip.corners) || trip.headway.1 == f32::MAX {
+            for _ in 0..3 {
+                // Close to a corner a walker brushes past it. Two who both insisted on the very
+                // spot would wedge a doorway.
+                let berth = if is_close(&trip.corners) { BRUSHING } else { 1.0 };
+                let radius = berth * world.settings.walking.radius;
+                if !nav::shorten(here, &mut trip.corners, terrain, radius) {
+                    break;
+                }
+            }
         }
         while trip.corners.len() > 1
             && trip

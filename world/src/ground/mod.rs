@@ -137,9 +137,9 @@ impl Ground {
                     && along < 0.99
                     && patch.height_at(line[0].lerp(line[1], along)).is_some()
             };
-            walls.any(|[along, _]| (base..base + height).contains(&from.lerp(to, along).z))
-                && height > 0.0
-                || height > 0.0 && (is_through(base) || is_through(base + height))
+            let is_walled =
+                walls.any(|[along, _]| (base..base + height).contains(&from.lerp(to, along).z));
+            height > 0.0 && (is_walled || is_through(base) || is_through(base + height))
         })
     }
 }

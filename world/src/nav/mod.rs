@@ -164,11 +164,28 @@ impl Ways {
             nodes,
             edges,
         };
-        ways.find_parts();
+        (ways.parts, ways.part_sizes) = ways.find_parts(|_| true);
+        let sizes = ways.part_sizes.iter().enumerate().rev();
+        ways.largest_part = sizes.max_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |it| it.0 as u32);
+        ways.exclude_nooks();
         ways
     }
 
-    fn find_parts(&mut self) {
+    /// A stroll crosses no link, so whoever began one on a roof or in a yard would never leave.
+    fn exclude_nooks(&mut self) {
+        let (nooks, sizes) = self.find_parts(|edge| !edge.is_link());
+        let mut largest = vec![0f32; self.part_sizes.len()];
+        for (&part, &nook) in self.parts.iter().zip(&nooks) {
+            largest[part as usize] = largest[part as usize].max(sizes[nook as usize]);
+        }
+        for edge in &mut self.edges {
+            let [nook, part] = [&nooks, &self.parts].map(|of| of[edge.ends[0] as usize] as usize);
+            edge.is_street &= sizes[nook] >= largest[part] * SMALLEST_PART;
+        }
+    }
+
+    /// By node, which part it is in if only some edges join; and by part, its metres of street.
+    fn find_parts(&self, joins: impl Fn(&Edge) -> bool) -> (Vec<u32>, Vec<f32>) {
         let (mut parts, mut sizes) = (vec![u32::MAX; self.nodes.len()], Vec::new());
         for seed in 0..self.nodes.len() {
             if parts[seed] != u32::MAX {
@@ -177,7 +194,12 @@ impl Ways {
             let (mut open, mut size) = (vec![seed as u32], 0.0);
             parts[seed] = sizes.len() as u32;
             while let Some(node) = open.pop() {
-                for edge in self.incident(node).iter().map(|&edge| self.edge(edge)) {
+                for edge in self
+                    .incident(node)
+                    .iter()
+                    .map(|&edge| self.edge(edge))
+                    .filter(|edge| joins(edge))
+                {
                     size += edge.weight() / 2.0;
                     let next = edge.other_end(node);
                     if std::mem::replace(&mut parts[next as usize], sizes.len() as u32) == u32::MAX
@@ -188,11 +210,7 @@ impl Ways {
             }
             sizes.push(size);
         }
-        self.largest_part = (0..sizes.len())
-            .rev()
-            .max_by(|&a, &b| f32::total_cmp(&sizes[a], &sizes[b]))
-            .unwrap_or(0) as u32;
-        (self.parts, self.part_sizes) = (parts, sizes);
+        (parts, sizes)
     }
 
     pub fn edges(&self) -> &[Edge] {

@@ -129,7 +129,12 @@ impl Router {
                 .unwrap_or(query.from),
         ];
         while !corners.is_empty() {
-            while shorten(path[path.len() - 1], &mut corners, &mut terrain, world) {}
+            while shorten(
+                path[path.len() - 1],
+                &mut corners,
+                &mut terrain,
+                world.settings.walking.radius,
+            ) {}
             path.extend(corners.pop().map(|corner| corner.position));
         }
         Ok(path)
@@ -219,12 +224,7 @@ fn keep_to_side(line: &[(Corner, f32)], side: f32, [from, to]: [Vec3; 2]) -> Vec
 }
 
 /// Drops the next corner if the one after can be walked straight to from `here`, at no more cost.
-pub fn shorten(
-    here: Vec3,
-    corners: &mut Vec<Corner>,
-    terrain: &mut Terrain,
-    world: &World,
-) -> bool {
+pub fn shorten(here: Vec3, corners: &mut Vec<Corner>, terrain: &mut Terrain, radius: f32) -> bool {
     let &mut [.., ref mut after, next] = &mut corners[..] else { return false };
     let (first, second) = (here.distance(next.position), next.position.distance(after.position));
     let is_in_reach = match (next.leg, after.leg) {
@@ -237,8 +237,7 @@ pub fn shorten(
     // Someone at the corner goes on whatever it costs, since nobody hits a point exactly.
     let most =
         if first < 0.5 { f32::INFINITY } else { (first * next.rate + second * after.rate) * 1.01 };
-    let walk = is_in_reach
-        .then(|| terrain.walk(here, after.position, world.settings.walking.radius - LEEWAY));
+    let walk = is_in_reach.then(|| terrain.walk(here, after.position, radius - LEEWAY));
     let Some(cost) = walk.flatten().filter(|&cost| cost <= most) else { return false };
     after.rate = (cost / here.distance(after.position).max(0.01)).max(1.0);
     corners.pop().is_some()

@@ -133,11 +133,12 @@ impl Spur {
         Segment(self.spot, self.foot).length() - self.half_width
     }
 
-    /// It ends just over the edge, and so makes no crossing of a street.
+    /// It ends just over the kerb of a busy street, and so makes no crossing there.
     pub fn way(&self) -> Option<WayDef> {
         (self.gap() > 0.0).then(|| {
             let end = Segment(self.spot, self.foot).at(self.gap() + SPUR_WIDTH / 2.0);
-            let mut way = WayDef::new(vec![tidy(end), self.spot], SPUR_WIDTH);
+            let end = if self.meets_traffic { tidy(end) } else { self.foot };
+            let mut way = WayDef::new(vec![end, self.spot], SPUR_WIDTH);
             way.cost = SPUR_COST;
             way
         })

@@ -100,7 +100,7 @@ pub fn import(map: &Map, drive_on: Option<Side>) -> Result<Import, String> {
     let barriers = making.barriers(&water, &solids, &walks, &streets);
     let access = Access::new(&walks, &solids, &barriers, &lines);
     let doors = making.add_buildings(&buildings, &access);
-    let places = making.add_places(&access);
+    let places = making.add_places(&access, &doors);
     making.add_obstacles(&water, barriers, &doors);
 
     let side = drive_on.map_or_else(|| side::detect(&site, &streets), |side| (side, "as given"));
@@ -186,8 +186,8 @@ impl Making<'_> {
         spurs
     }
 
-    fn add_places(&mut self, access: &Access) -> Vec<PlaceSpec> {
-        let places = places::read(self.site, access, &mut self.summary);
+    fn add_places(&mut self, access: &Access, doors: &[Spur]) -> Vec<PlaceSpec> {
+        let places = places::read(self.site, access, doors, &mut self.summary);
         self.layout.way.extend(places.iter().filter_map(|(_, spur)| spur.way()));
         places.into_iter().map(|(place, _)| place).collect()
     }

@@ -19,10 +19,10 @@ use crate::{
 const REACH: f32 = 30.0;
 /// Metres between seats, and from the kerb to someone waiting beside it.
 const SEAT: f32 = 0.6;
-/// Metres between two places, lest their users sit on each other.
+/// Metres from a place to any other, to a door, and to their spurs.
 const APART: f32 = 1.2;
-/// How many of the nearest walls are tried for a place that is mapped behind them.
-const WALLS_TRIED: usize = 6;
+/// How many spots outside the nearest walls are tried for a place that is mapped behind them.
+const SPOTS_TRIED: usize = 18;
 
 #[derive(Clone, Copy)]
 struct Kind {
@@ -81,23 +81,29 @@ fn mapped<'a>(site: &'a Site) -> impl Iterator<Item = (String, &'a Tags, Kind, V
 }
 
 /// The places, and the spurs to them.
-pub fn read(site: &Site, access: &Access, summary: &mut Summary) -> Vec<(PlaceSpec, Spur)> {
-    let (mut places, mut taken) = (Vec::new(), RTree::new());
+pub fn read(
+    site: &Site,
+    access: &Access,
+    doors: &[Spur],
+    summary: &mut Summary,
+) -> Vec<(PlaceSpec, Spur)> {
+    let (mut places, mut taken) = (Vec::new(), RTree::bulk_load(doors.iter().map(path).collect()));
     for (id, tags, kind, at) in mapped(site) {
         let is_free = |spur: &Spur| {
-            taken.locate_within_distance(spur.spot.truncate().to_array(), APART * APART).count()
-                == 0
+            !taken
+                .locate_in_envelope_intersecting(path(spur).bounds(APART))
+                .any(|other| clash(path(spur), *other))
         };
         let spurs = spots(at, kind, access).into_iter().filter_map(|spot| reach(spot, access));
         let Some(spur) = spurs.into_iter().find(is_free) else {
-            summary.left_out.one("places out of reach, or on top of another");
+            summary.left_out.one("places out of reach, or in another's way");
             continue;
         };
         let heading =
             bearing(tags).unwrap_or(spur.towards.truncate().to_angle().to_degrees().round());
         let heading = heading.to_radians();
         let place = PlaceSpec::new(format!("{}-{id}", kind.key), kind.key, spur.spot);
-        taken.insert(spur.spot.truncate().to_array());
+        taken.insert(path(&spur));
         places.push((place.seats(seats(kind, spur.spot, heading, access)).heading(heading), spur));
         summary.made.one(kind.plural);
     }
@@ -111,9 +117,16 @@ fn spots(at: Vec3, kind: Kind, access: &Access) -> Vec<Vec3> {
         Some(solid) => access.solids.get(solid).shape.edges().collect(),
         None => access.solids.walls_touching(at),
     };
-    let mut spots: Vec<_> = walls.into_iter().map(|wall| beside(wall, at)).collect();
+    let mut spots: Vec<_> = walls
+        .into_iter()
+        .flat_map(|wall: Segment| {
+            [0.0, -2.0, 2.0].map(|steps| {
+                beside(wall, wall.nearest(at) + wall.direction().extend(0.0) * steps * APART)
+            })
+        })
+        .collect();
     spots.sort_by(|a, b| a.distance(at).total_cmp(&b.distance(at)));
-    [at].into_iter().chain(spots).take(1 + WALLS_TRIED).collect()
+    [at].into_iter().chain(spots).take(1 + SPOTS_TRIED).collect()
 }
 
 /// The spur to a spot, which is moved to the kerb if it is on a carriageway.
@@ -144,4 +157,13 @@ fn bearing(tags: &Tags) -> Option<f32> {
     let point = POINTS.iter().position(|point| tags.is("direction", &[point]));
     let degrees = point.map(|point| point as f32 * 22.5).or(tags.number("direction"))?;
     Some((90.0 - degrees).rem_euclid(360.0))
+}
+
+fn path(spur: &Spur) -> Segment {
+    Segment(spur.spot, spur.foot)
+}
+
+/// Whether someone at the start of either path would stand in the way of the other.
+fn clash(a: Segment, b: Segment) -> bool {
+    [(a, b.0), (b, a.0)].into_iter().any(|(path, spot)| path.nearest(spot).distance(spot) < APART)
 }
