@@ -198,6 +198,12 @@ impl WorldBuilder {
         self
     }
 
+    /// Sets `world.accepted_faults`: those that are not reported.
+    pub fn accept_faults(mut self, faults: impl IntoIterator<Item = String>) -> Self {
+        self.0.set("world", "accepted_faults", faults.into_iter().collect::<Vec<_>>());
+        self
+    }
+
     /// Sets `population.people`: how many ambient people to keep on the streets.
     pub fn people(mut self, count: u32) -> Self {
         self.0.set("population", "people", count);

@@ -32,6 +32,8 @@ pub struct Log {
     pub(crate) settings: Node,
     errors: Vec<Entry>,
     faults: Vec<Entry>,
+    /// The faults that the world owns up to.
+    pub(crate) accepted: BTreeSet<String>,
     /// The stretches with errors of syntax. What the parser made of them is a guess.
     garbled: Vec<Spot>,
     /// The names of what an error has removed. That they are unknown is no news.
@@ -146,7 +148,12 @@ impl Log {
     }
 
     pub fn faults(&self) -> Problems {
-        Problems(self.problems(&self.faults, Severity::Fault))
+        let mut faults = self.problems(&self.faults, Severity::Fault);
+        faults.retain(|Problem { message, .. }| {
+            let (subject, cause) = message.split_once(": ").unwrap_or((message, message));
+            ![message, subject, cause].iter().any(|&text| self.accepted.contains(text))
+        });
+        Problems(faults)
     }
 
     pub fn all(&self) -> Problems {

@@ -23,6 +23,7 @@ impl Draft {
     pub fn review(self) -> (Option<Content>, Log) {
         let Self { mut layout, settings, mut log } = self;
         let content = sound_settings(settings, &mut log).map(|(settings, tags)| {
+            log.accepted = settings.world.accepted_faults.iter().cloned().collect();
             check_layout(&mut layout, &settings, &mut log);
             Content { settings, tags, layout }
         });

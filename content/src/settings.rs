@@ -59,6 +59,8 @@ tables! {
         /// The [latitude, longitude] from which x and y are metres east and north.
         origin: Option<[f64; 2]>,
         drive_on: Side,
+        #[serde(skip_serializing)]
+        accepted_faults: Vec<String>,
     }
     TimeSettings { ticks_per_second: u32, #[schemars(with = "String")] start: TimeOfDay, scale: f64 }
     RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }

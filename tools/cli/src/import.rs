@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use townsfolk::layout::Side;
+use townsfolk::{Problems, layout::Side};
 use townsfolk_import::Axis;
 
 use crate::{
@@ -35,7 +35,18 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let Options { drive_on, up, unit, inset, .. } = *options;
     let import =
         load::import(&options.file, &townsfolk_import::Options { drive_on, up, unit, inset })?;
-    import.world.save(&options.output)?;
+    // A map's edge cuts lanes off and leaves islands. That is no news to whoever edits the world.
+    let faults = match import.world.clone().build()? {
+        world if world.origin().is_some() => world.faults(),
+        _ => Problems::default(),
+    };
+    let causes = faults.iter().map(|fault| {
+        fault.message.split_once(": ").map_or(&*fault.message, |(_, cause)| cause).to_owned()
+    });
+    import.world.accept_faults(causes).save(&options.output)?;
+    if !faults.is_empty() {
+        eprintln!("Faults of the map itself, listed in `world.accepted_faults`: {}", faults.len());
+    }
     failure::print(failure::plain(&format!("Wrote the world to {}", options.output.display())))
 }
 

@@ -71,6 +71,7 @@ pub struct Patch {
     corners: [Vec3; 4],
     /// Metres of rise per metre east and north.
     slope: Vec2,
+    bounds: Bounds,
     /// A bit for each side that is on the outline of the whole shape.
     outline: u8,
     pub stuff: Stuff,
@@ -87,7 +88,8 @@ impl Patch {
         let outline =
             outline.iter().rev().fold(0, |bits, &is_outline| bits << 1 | u8::from(is_outline));
         let slope = -normal.truncate() / normal.z;
-        (normal.z.abs() > 1e-7).then_some(Self { corners, slope, outline, stuff })
+        let bounds = plane::bounds(corners.map(Vec3::truncate), 0.0);
+        (normal.z.abs() > 1e-7).then_some(Self { corners, slope, bounds, outline, stuff })
     }
 
     fn sides(&self) -> [[Vec3; 2]; 4] {
@@ -104,7 +106,7 @@ impl Patch {
     }
 
     pub fn bounds(&self) -> Bounds {
-        plane::bounds(self.corners.map(Vec3::truncate), 0.0)
+        self.bounds
     }
 
     pub fn middle(&self) -> Vec3 {
@@ -118,12 +120,13 @@ impl Patch {
 
     #[inline]
     pub fn height_at(&self, point: Vec2) -> Option<f32> {
-        let is_inside = self.sides().iter().all(|[from, to]| {
-            let side = (*to - *from).truncate();
-            side.perp_dot(point - from.truncate()) >= -SLACK * side.abs().max_element()
-        });
-        // The slack would draw a sharp corner out into a long spike.
-        let is_inside = is_inside && plane::overlap(self.bounds(), [point - SLACK, point + SLACK]);
+        // Without this, the slack would draw a sharp corner out into a long spike.
+        let is_near = plane::overlap(self.bounds, [point - SLACK, point + SLACK]);
+        let is_inside = is_near
+            && self.sides().iter().all(|[from, to]| {
+                let side = (*to - *from).truncate();
+                side.perp_dot(point - from.truncate()) >= -SLACK * side.abs().max_element()
+            });
         is_inside.then(|| self.corners[0].z + self.slope.dot(point - self.corners[0].truncate()))
     }
 

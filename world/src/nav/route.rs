@@ -10,7 +10,10 @@ use super::{
     right_of,
     search::{Graph, Path, Search},
 };
-use crate::{World, ground::Terrain};
+use crate::{
+    World,
+    ground::{STEP, Terrain},
+};
 
 /// Metres ahead to which a walk over open ground is straightened.
 const LOOKAHEAD: f32 = 40.0;
@@ -76,6 +79,9 @@ impl Router {
         world: &World,
     ) -> Result<Vec<Corner>, NoRoute> {
         self.0.work += 1;
+        if let Some(end) = across_open_ground(query, terrain, world) {
+            return Ok(vec![Corner::new(end, Leg::Open)]);
+        }
         let graph =
             Graph { ways: &world.ways, overlay: &query.closures.overlay, may_pass: query.may_pass };
         let mut anchor = |position, role| Anchor::new(position, role, graph, terrain, world);
@@ -145,6 +151,18 @@ impl Corner {
     pub fn new(position: Vec3, leg: Leg) -> Self {
         Self { position, leg, rate: 1.0 }
     }
+}
+
+/// The target on the ground, if a short, plain walk over open ground leads there. It spares most
+/// walks in a crowd the search for their anchors.
+fn across_open_ground(query: &Query, terrain: &mut Terrain, world: &World) -> Option<Vec3> {
+    let (&Query { from, to, .. }, radius) = (query, world.settings.walking.radius);
+    let mut is_open = |point| terrain.surface(point).is_some_and(|ground| ground.kind.is_open());
+    if !(radius..=LOOKAHEAD).contains(&from.distance(to)) || !is_open(from) || !is_open(to) {
+        return None;
+    }
+    terrain.walk(from, to, radius - LEEWAY).filter(|&cost| cost <= from.distance(to) * 1.02)?;
+    terrain.settle(to, STEP)
 }
 
 /// Whether the straight line is a walk that no route could better.

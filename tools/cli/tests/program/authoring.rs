@@ -50,6 +50,18 @@ fn nothing_of_an_authors_is_overwritten() {
 }
 
 #[test]
+fn a_fault_that_the_world_accepts_is_passed_over_and_no_other() {
+    let desk = starter();
+    let islet = |name, x| {
+        format!("[[way]]\nname = '{name}'\nwidth = 2\npoints = [[{x}, 900], [{x}, 909]]\n")
+    };
+    desk.write("w/a.toml", islet("skerry", 900) + &islet("holm", 950));
+    desk.write("w/b.toml", "world.accepted_faults = ['way `skerry`']");
+    let ran = desk.try_run("check w");
+    assert!(ran.status == 1 && ran.stdout.contains("holm") && !ran.stdout.contains("way `skerry`"));
+}
+
+#[test]
 fn check_lists_every_kind_of_problem_at_once_and_none_that_only_follows_from_another() {
     let desk = starter();
     desk.write(

@@ -75,7 +75,9 @@ fn on_every_map_people_keep_out_of_buildings_and_water_and_few_trips_fail() {
 fn assert_is_walked_soundly(map: &Path) {
     let desk = Desk::default();
     desk.write("map", fs::read(map).unwrap());
-    desk.run("run map --for 3m --check --report r.json --tracks t.csv --tracks-every 5s");
+    desk.run("import map -o world");
+    desk.run("check world");
+    desk.run("run world --for 3m --check --report r.json --tracks t.csv --tracks-every 5s");
     let (report, tracks) = (desk.json("r.json"), desk.read("t.csv"));
     assert_claims_balance(&report);
     let [failed, walked] = ["failed", "walked"].map(|key| report["trips"][key].as_u64().unwrap());
