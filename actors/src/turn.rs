@@ -13,7 +13,7 @@ use townsfolk_messages::{
     intent::IntentRevision,
     mail::{Envelope, Mail},
 };
-use townsfolk_world::bodies::Bodies;
+use townsfolk_world::bodies::{Bodies, Fringe};
 
 use crate::{
     board::{Board, Situation},
@@ -44,6 +44,7 @@ pub struct Turn {
     pub(crate) random: Random,
     pub(crate) notes_left: u32,
     directory: Option<Arc<Directory>>,
+    fringes: Option<Arc<Vec<Option<Fringe>>>>,
     tick_key: u64,
 }
 
@@ -90,19 +91,31 @@ impl Turn {
             random: Random::keyed([]),
             notes_left: 0,
             directory: None,
+            fringes: None,
             tick_key: 0,
         }
     }
 
-    pub fn open_tick(&mut self, now: Tick, directory: Arc<Directory>, board: Arc<Board>) {
+    pub fn open_tick(
+        &mut self,
+        now: Tick,
+        directory: Arc<Directory>,
+        board: Arc<Board>,
+        fringes: Arc<Vec<Option<Fringe>>>,
+    ) {
         (self.now, self.board) = (now, board);
-        self.directory = Some(directory);
+        (self.directory, self.fringes) = (Some(directory), Some(fringes));
         self.tick_key = Random::keyed([self.stage.seed, now.0]).bits();
     }
 
     /// Lets go of the directory, so that the commit can change it in place.
     pub fn close_tick(&mut self) {
-        self.directory = None;
+        (self.directory, self.fringes) = (None, None);
+    }
+
+    /// By region id, the bodies along its border as they were last published.
+    pub(crate) fn fringes(&self) -> &[Option<Fringe>] {
+        self.fringes.as_deref().expect("turns happen within a tick")
     }
 
     /// Begins a run of turns of one agent.

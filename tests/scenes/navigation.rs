@@ -195,3 +195,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_walker_who_keeps_sliding_off_a_slope_notices() {
+    let [below, above] = [rectangle([-20., -5., 0., 5.], 0.), rectangle([1., -5., 20., 5.], 9.)];
+    let world = format!(
+        "walking.patience = 2
+        area = [{{ {below} }}, {{ {above} }}]
+        way = [{{ width = 2, points = [[-0.5, 0], [1.5, 0, 9]] }}]"
+    );
+    let mut scene = Scene::of(&world, true);
+    let walker = scene.idler_at(at(-5., 0.));
+    let order = scene.order(walker, go_to(Vec3::new(5., 0., 9.)));
+    assert_eq!(scene.run_until_finished(order, seconds(30)), "failed (stuck)");
+}

@@ -18,8 +18,11 @@ const QUEUE_SPACING: f32 = 0.7;
 const QUEUE_LENGTH: usize = 96;
 const ROW: usize = 10;
 
-/// The lane that is kept clear for those who come out: its length, and metres to either side.
-const EXIT_LANE: [f32; 2] = [3.0, 0.65];
+/// Metres to either side of the lane that is kept clear for those who come out.
+const EXIT_LANE: f32 = 0.65;
+
+/// That lane's length: by choice, which keeps a line to one wall of a corridor, and at least.
+const EXIT_LENGTHS: [f32; 2] = [100.0, 3.0];
 
 /// A door, a ladder or a jump. Its place's points are its tokens.
 #[derive(Clone, Debug)]
@@ -89,36 +92,37 @@ pub fn queue<'a>(link: &'a Link, is_reversed: bool, world: &World) -> &'a [Vec3]
         let (end, far) =
             (link.ends[usize::from(is_reversed)], link.ends[usize::from(!is_reversed)]);
         let back = (end - far).truncate().normalize_or(Vec2::NEG_Y);
-        let lane = [end.truncate(), end.truncate() + back * EXIT_LANE[0]];
+
         let (unchanged, radius) = (Tiles::default(), world.settings.walking.radius);
         let mut terrain = Terrain::new(&world.ground, &unchanged);
 
-        let mut spots: Vec<Vec3> = Vec::new();
+        let (mut spots, mut onward) = (Vec::<Vec3>::new(), back);
         while spots.len() < QUEUE_LENGTH {
             let last = spots.last().copied().unwrap_or(end);
-            let wanted = match (spots.len() % ROW, spots.len() / ROW % 2) {
-                (0, _) => back.perp(),
-                (_, 0) => back,
-                _ => -back,
-            };
-            let turns = [0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, 6]
-                .map(|sixths| Vec2::from_angle(sixths as f32 * FRAC_PI_6).rotate(wanted));
-            // Rows lie far enough apart to walk between.
-            let is_a_new_row = !spots.is_empty() && spots.len().is_multiple_of(ROW);
-            let strides = if is_a_new_row { [2.0, 1.0, 5.0] } else { [1.0, 2.0, 5.0] }
-                .map(|stride| stride * QUEUE_SPACING);
-            let mut tries = strides
-                .iter()
-                .flat_map(|stride| turns.map(|way| last + (way * *stride).extend(0.0)));
-            let next = tries.find_map(|spot| {
-                let spot = terrain.standing_room(spot, radius)?;
-                let is_aside = plane::gap(lane, [spot.truncate(); 2]) >= EXIT_LANE[1]
+            let mut fitting = |way: Vec2, length: f32| {
+                let spot =
+                    terrain.standing_room(last + (way * QUEUE_SPACING).extend(0.0), radius)?;
+                let lane = [end.truncate(), end.truncate() + back * length];
+                let is_aside = plane::gap(lane, [spot.truncate(); 2]) >= EXIT_LANE
                     && (spot - end).truncate().dot(back) > -0.3;
                 let is_free = spots.iter().all(|other| other.distance(spot) > 0.9 * QUEUE_SPACING);
                 (is_aside && is_free && terrain.walk(last, spot, radius / 2.0).is_some())
                     .then_some(spot)
-            });
+            };
+            // Where there is room it doubles back, in rows far enough apart to walk between.
+            let is_row_full = !spots.is_empty() && spots.len().is_multiple_of(ROW);
+            let doubled =
+                is_row_full.then(|| fitting(back.perp() * 2.0, EXIT_LENGTHS[0])).flatten();
+            let wanted = if spots.is_empty() { back.perp() } else { onward };
+            let turns = [0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, 6]
+                .map(|sixths| Vec2::from_angle(sixths as f32 * FRAC_PI_6).rotate(wanted));
+            let ways = [1.0, 2.0, 5.0].into_iter().flat_map(|stride| turns.map(|way| way * stride));
+            let mut tries = EXIT_LENGTHS
+                .into_iter()
+                .flat_map(|length| ways.clone().map(move |way| (way, length)));
+            let next = doubled.or_else(|| tries.find_map(|(way, length)| fitting(way, length)));
             let Some(next) = next else { break };
+            onward = if doubled.is_some() { -onward } else { onward };
             spots.push(next);
         }
         spots

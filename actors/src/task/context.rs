@@ -150,6 +150,17 @@ impl Body<'_> {
         self.pose().heading
     }
 
+    /// Whether a body that the host moves, such as the player's, stands on a short, straight line.
+    pub fn is_obstructed(&self, from: Vec3, to: Vec3) -> bool {
+        let line = [from, from.move_towards(to, MAX_SPREAD)];
+        self.turn.bodies.is_obstructed(
+            self.turn.agent,
+            line,
+            self.turn.fringes(),
+            &self.turn.stage.world,
+        )
+    }
+
     /// Sets off for `target`. [`Signal::Moved`](super::Signal::Moved) tells how that ended.
     pub fn move_to(&mut self, target: Vec3, gait: Gait) {
         self.intend(Intent::Move { target, gait, within: 0.0 });

@@ -65,6 +65,10 @@ enum Phase {
         since: Tick,
     },
     Aligning,
+    /// Someone is standing in the way.
+    Waiting {
+        since: Tick,
+    },
     /// The host may be animating it.
     Opening,
     Crossing,
@@ -147,9 +151,18 @@ impl Traverse {
         Step::wait(ALIGN_WITHIN)
     }
 
-    fn open(&mut self, way: Way, context: &mut TaskContext) -> Step {
+    fn open(&mut self, way: Way, since: Tick, context: &mut TaskContext) -> Step {
         if !context.facts().allow(way.passage) {
             return self.give_up(way, "barred", context);
+        }
+        if context.body().is_obstructed(way.from, way.to) {
+            self.phase = Phase::Waiting { since };
+            let is_patient = context.seconds_since(since) < ALIGN_WITHIN;
+            return if is_patient {
+                Step::wait(ASK_EVERY[0])
+            } else {
+                self.give_up(way, "jammed", context)
+            };
         }
         self.phase = Phase::Opening;
         context.host().ask(Question::Traverse {
@@ -194,11 +207,16 @@ impl Task for Traverse {
                 Phase::Queuing { .. } | Phase::Aligning,
                 Signal::Moved(end @ (MoveEnd::NoPath | MoveEnd::Barred | MoveEnd::AtLink(_))),
             ) => Step::fail(if end == MoveEnd::Barred { "barred" } else { "no_path" }),
-            (Phase::Aligning, Signal::Moved(MoveEnd::Arrived)) => self.open(way, context),
+            (Phase::Aligning, Signal::Moved(MoveEnd::Arrived)) => {
+                self.open(way, context.tick(), context)
+            }
+            (&Phase::Waiting { since }, Signal::Deadline) => self.open(way, since, context),
             (Phase::Aligning, Signal::Moved(_) | Signal::Deadline) => {
                 self.give_up(way, "jammed", context)
             }
-            (Phase::Aligning, Signal::Revoked(_)) => self.give_up(way, "revoked", context),
+            (Phase::Aligning | Phase::Waiting { .. }, Signal::Revoked(_)) => {
+                self.give_up(way, "revoked", context)
+            }
             (Phase::Opening, Signal::Answered(..) | Signal::Unanswered(_)) => {
                 self.phase = Phase::Crossing;
                 context.body().intend(Intent::Cross { from, to, gait: self.gait, speed });
@@ -217,7 +235,7 @@ impl Task for Traverse {
     fn phase(&self) -> &'static str {
         match self.phase {
             Phase::New | Phase::Queuing { .. } => "queuing",
-            Phase::Aligning => "aligning",
+            Phase::Aligning | Phase::Waiting { .. } => "aligning",
             Phase::Opening | Phase::Crossing => "crossing",
             Phase::Clearing { .. } => "clearing",
         }

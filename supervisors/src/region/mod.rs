@@ -92,7 +92,12 @@ impl Handler<Step> for Region {
         let Desk { post, router, agenda } = &mut *desk.borrow_mut();
         agenda.directives = inbound.directives.into();
         agenda.inbox.fill(inbound.lanes, post);
-        self.turn.open_tick(round.now, round.directory.clone(), round.board.clone());
+        self.turn.open_tick(
+            round.now,
+            round.directory.clone(),
+            round.board.clone(),
+            round.fringes.clone(),
+        );
         let Self { id, residents, ledger, timers, turn, .. } = self;
         let turns =
             Turns { region: *id, round: &round, turn, timers, ledger, post, report: &mut report };

@@ -7,7 +7,10 @@ use std::ops::Range;
 
 use glam::{Vec2, Vec3};
 
-use super::standing::{SAME_FLOOR, cell_of};
+use super::{
+    standing::{SAME_FLOOR, cell_of},
+    steering::{UNOPPOSED, choose_velocity, pace_with},
+};
 use crate::{
     ground::{Terrain, Wall},
     plane,
@@ -18,41 +21,6 @@ pub(super) const SIGHT: f32 = 2.0;
 
 /// Neighbours heeded. Only a heap of people has more in sight.
 const MOST_NEIGHBOURS: usize = 64;
-
-/// Seconds in which a walker takes up the velocity that it wants.
-const RELAXATION: f32 = 0.15;
-
-/// A collision `t` seconds ahead pushes aside with `STEERING / (t² + SOFTENING)` m/s².
-const STEERING: f32 = 1.5;
-const SOFTENING: f32 = 0.3;
-
-/// Metres of air that people try to keep between them as they pass.
-const PASSING_ROOM: f32 = 0.12;
-
-/// A follower goes no faster than `(distance - STANDSTILL) / HEADWAY`: metres, and seconds.
-const STANDSTILL: f32 = 0.37;
-const HEADWAY: f32 = 0.5;
-
-/// Body radii to either side within which someone ahead is in a walker's lane.
-const LANE: f32 = 1.4;
-
-/// Cosines of the angle between two walkers' ways: above the first they are not opposed, and above
-/// the second they go together.
-const UNOPPOSED: f32 = -0.7;
-const TOGETHER: f32 = 0.5;
-
-/// The share of its steering that a walker spends on those who go with it, and keeps when held up.
-const STEERING_TOGETHER: f32 = 0.3;
-const STEERING_HELD_UP: f32 = 0.2;
-
-/// Weidmann's constants for speed against density: its steepness, and the density of a jam per m².
-const WEIDMANN: [f32; 2] = [1.913, 5.4];
-
-/// No crowd is so dense that people do not shuffle on at this fraction of their speed.
-const SHUFFLE: f32 = 0.15;
-
-/// The fraction of its speed at which someone who is held up steps aside.
-const SIDESTEP: f32 = 0.6;
 
 /// Passes that part touching bodies, and the share of the way that the one behind gives.
 const PARTINGS: usize = 6;
@@ -90,11 +58,11 @@ pub(super) struct Member {
 }
 
 impl Member {
-    fn is_free(&self) -> bool {
+    pub fn is_free(&self) -> bool {
         matches!(self.part, Part::Walking | Part::Homing)
     }
 
-    fn at(&self, position: Vec2) -> Vec3 {
+    pub fn at(&self, position: Vec2) -> Vec3 {
         position.extend(self.height)
     }
 }
@@ -121,10 +89,11 @@ fn key(position: Vec2) -> i64 {
 
 impl Crowd {
     /// Moves every free member by `seconds`, which is at most about a tenth. It reorders them.
-    pub fn step(&mut self, seconds: f32, radius: f32, terrain: &mut Terrain) {
+    /// Of two who meet head on and touch, the one whose way is more like `tide` goes first.
+    pub fn step(&mut self, seconds: f32, radius: f32, tide: Vec2, terrain: &mut Terrain) {
         self.sort();
         self.gather_walls(seconds, radius, terrain);
-        self.steer(seconds, radius);
+        self.steer(seconds, radius, tide);
         self.members.iter_mut().for_each(|member| member.is_in_a_throng = false);
         for &(a, b) in &self.contacts {
             if self.members[b as usize].is_free() {
@@ -132,7 +101,7 @@ impl Crowd {
             }
         }
         for _ in 0..PARTINGS {
-            let is_touching = self.part_bodies(radius);
+            let is_touching = self.part_bodies(radius, tide);
             self.keep_off_walls(radius);
             if !is_touching {
                 break;
@@ -180,7 +149,7 @@ impl Crowd {
         }
     }
 
-    fn steer(&mut self, seconds: f32, radius: f32) {
+    fn steer(&mut self, seconds: f32, radius: f32, tide: Vec2) {
         self.next.clear();
         self.contacts.clear();
         let paces: [f32; MOST_NEIGHBOURS + 1] = std::array::from_fn(pace_with);
@@ -218,6 +187,7 @@ impl Crowd {
                     neighbours,
                     &self.walls[self.own_walls[at].clone()],
                     &paces,
+                    tide,
                     seconds,
                     radius,
                 ),
@@ -236,7 +206,7 @@ impl Crowd {
     }
 
     /// Returns whether any two were touching.
-    fn part_bodies(&mut self, radius: f32) -> bool {
+    fn part_bodies(&mut self, radius: f32, tide: Vec2) -> bool {
         let mut is_touching = false;
         for &(a, b) in &self.contacts {
             let (a, b) = (a as usize, b as usize);
@@ -248,7 +218,11 @@ impl Crowd {
             }
             // Two on one very spot part in a direction that depends on who they are.
             let way = apart.try_normalize().unwrap_or_else(|| Vec2::from_angle(own.body as f32));
-            let share = match (other.is_free(), (own.toward + other.toward).dot(way)) {
+            let is_behind = match own.toward.dot(other.toward) < UNOPPOSED {
+                true => (other.toward - own.toward).dot(tide),
+                false => (own.toward + other.toward).dot(way),
+            };
+            let share = match (other.is_free(), is_behind) {
                 (false, _) => 1.0,
                 (_, 1e-3..) => FOLLOWER_YIELDS,
                 (_, ..-1e-3) => 1.0 - FOLLOWER_YIELDS,
@@ -294,83 +268,4 @@ impl Crowd {
             }
         }
     }
-}
-
-/// The fraction of its speed that someone keeps with this many people in the half circle ahead.
-fn pace_with(ahead: usize) -> f32 {
-    // Half of the walker's own space is in that half circle too.
-    let density = (ahead as f32 + 0.5) / (SIGHT * SIGHT * std::f32::consts::FRAC_PI_2);
-    let [steepness, jam] = WEIDMANN;
-    (1.0 - (-steepness * (density.recip() - jam.recip())).exp()).max(SHUFFLE)
-}
-
-#[inline]
-fn choose_velocity<'a>(
-    own: &Member,
-    neighbours: impl Iterator<Item = &'a Member>,
-    walls: &[Wall],
-    paces: &[f32],
-    seconds: f32,
-    radius: f32,
-) -> Vec2 {
-    let (right, keen) = (-own.toward.perp(), own.velocity.lerp(own.toward * own.speed, 0.5));
-    let (mut push, mut ahead, mut leader) = (Vec2::ZERO, 0, None::<(f32, f32, bool)>);
-    for other in neighbours {
-        let apart = other.position - own.position;
-        let (forward, aside) = (apart.dot(own.toward), apart.dot(right));
-        if forward <= 0.0 {
-            continue;
-        }
-        ahead += 1;
-        // Of two who converge, only the one behind gives way, or both would wait.
-        let alike = other.toward.dot(own.toward);
-        let is_converging = alike > UNOPPOSED && other.speed > 0.0;
-        if is_converging && apart.dot(own.toward + other.toward) <= 0.0 {
-            continue;
-        }
-        let along = other.velocity.dot(own.toward);
-        if aside.abs() < LANE * radius
-            && along > -0.2
-            && leader.is_none_or(|(nearest, ..)| apart.length() < nearest)
-        {
-            leader = Some((apart.length(), aside, is_converging));
-        }
-        if let Some((time, miss)) =
-            collision(apart, keen - other.velocity, 2.0 * radius + PASSING_ROOM)
-        {
-            let share = if alike > TOGETHER && is_converging { STEERING_TOGETHER } else { 1.0 };
-            // Dead ahead, both keep to their right.
-            push += (right * 0.05 - miss).normalize_or_zero()
-                * (share * STEERING / (time * time + SOFTENING));
-        }
-    }
-
-    let gap_allows =
-        leader.map_or(f32::MAX, |(distance, ..)| (distance - STANDSTILL).max(0.0) / HEADWAY);
-    let most = gap_allows.min(own.speed * paces[ahead]);
-    let mut wanted = own.toward * most;
-    if let Some((_, aside, false)) = leader.filter(|_| gap_allows < own.speed) {
-        wanted +=
-            right * (own.speed * SIDESTEP * (1.0 - gap_allows / own.speed)).copysign(0.02 - aside);
-    }
-    for wall in walls {
-        let (away, distance) =
-            wall.offset(own.at(own.position)).unwrap_or_default().normalize_and_length();
-        let nearness = (1.0 - (distance - wall.clearance(radius)) / radius).clamp(0.0, 1.0);
-        push -= away * push.dot(away).min(0.0) * nearness;
-    }
-    // Steering turns a walker aside. How fast it goes on is for the gap and the density to say.
-    let sideways = (push.dot(right) * RELAXATION).clamp(-0.7 * own.speed, 0.7 * own.speed);
-    wanted += right * sideways * (most / own.speed).max(STEERING_HELD_UP);
-    own.velocity.lerp(wanted.clamp_length_max(own.speed), (seconds / RELAXATION).min(1.0))
-}
-
-/// In how many seconds someone who is `apart` and is closed on at `closing` comes within `reach`,
-/// and on which side it would pass.
-#[inline]
-fn collision(apart: Vec2, closing: Vec2, reach: f32) -> Option<(f32, Vec2)> {
-    let (approach, rate) = (apart.dot(closing), closing.length_squared());
-    let room = approach * approach - rate * (apart.length_squared() - reach * reach);
-    (approach > 0.0 && room > 0.0)
-        .then(|| (((approach - room.sqrt()) / rate).max(0.0), apart - closing * (approach / rate)))
 }

@@ -7,6 +7,7 @@ mod intents;
 mod mover;
 mod near;
 mod standing;
+mod steering;
 mod trip;
 
 use std::{collections::VecDeque, ops::Range};

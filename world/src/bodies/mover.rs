@@ -21,6 +21,9 @@ const LINK_NOTICE: f32 = 12.0;
 /// Metres nearer to its next corner that count as headway.
 const HEADWAY: f32 = 0.2;
 
+/// Metres that someone must get from where it was, whatever corners it passes and routes it plans.
+const ELSEWHERE: f32 = 2.0;
+
 /// How many times longer someone waits among other walkers, who will most likely move on.
 const THRONG_PATIENCE: f32 = 6.0;
 
@@ -256,20 +259,27 @@ impl Bodies {
         let distance = here.distance(corner.position);
         if distance < trip.headway.1 - HEADWAY {
             // A new route to where it was stuck is no headway.
-            trip.headway =
-                (if trip.headway.1 == f32::MAX { trip.headway.0 } else { now }, distance);
-            trip.was_in_a_throng = false;
+            if std::mem::replace(&mut trip.headway.1, distance) != f32::MAX {
+                (trip.headway.0, trip.was_in_a_throng) = (now, false);
+            }
         }
         let held_up = now.since(trip.headway.0) as f32 * world.clock.step();
+        // Those who came first may have filled the near side, so it settles for less as it waits.
+        let near_enough =
+            trip.within * (1.0 + (held_up / world.settings.walking.patience).min(1.0));
         if held_up > NEAR_ENOUGH_AFTER
             && trip.link.is_none()
-            && here.distance(trip.target) <= trip.within
+            && here.distance(trip.target) <= near_enough
         {
             return Some(MoveEnd::Arrived);
         }
         let patience = world.settings.walking.patience
             * if trip.was_in_a_throng { THRONG_PATIENCE } else { 1.0 };
-        (held_up > patience).then_some(MoveEnd::Stuck)
+        trip.outset.take_if(|(_, there)| there.distance(here) > ELSEWHERE);
+        let lingered =
+            now.since(trip.outset.get_or_insert((now, here)).0) as f32 * world.clock.step();
+        let is_going_round = lingered > world.settings.walking.patience * (THRONG_PATIENCE + 2.0);
+        (held_up > patience || is_going_round).then_some(MoveEnd::Stuck)
     }
 
     fn end_trip(&mut self, at: usize, end: MoveEnd, around: &Surroundings, moved: &mut Moved) {

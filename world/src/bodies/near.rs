@@ -35,6 +35,9 @@ const LOOK_EVERY: f32 = 0.2;
 /// Metres ahead within which a walker makes sure that no wall has come between it and its corner.
 const CHECKED_AHEAD: f32 = 2.0;
 
+/// Seconds for which one direction goes first where two crowds press against each other.
+const TIDE: f64 = 60.0;
+
 /// Radians a second.
 const TURN_RATE: f32 = 8.0;
 
@@ -94,11 +97,13 @@ impl Bodies {
 
         let (step, radius) = (around.world.clock.step(), around.world.settings.walking.radius);
         let steps = (step / LONGEST_STEP).ceil();
+        let turns = (around.world.clock.seconds(around.now) / TIDE) as u64;
+        let tide = Vec2::from_angle(0.4 + (turns % 2) as f32 * PI);
         for number in 0..steps as u32 {
             for member in crowd.members.iter_mut().filter(|member| member.body != NO_BODY) {
                 self.aim(member, number == 0, step / steps, around, terrain);
             }
-            crowd.step(step / steps, radius, terrain);
+            crowd.step(step / steps, radius, tide, terrain);
             for member in crowd.members.iter_mut().filter(|member| member.body != NO_BODY) {
                 self.land(member, step / steps, terrain);
             }

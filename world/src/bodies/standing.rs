@@ -10,6 +10,7 @@ use townsfolk_messages::{AgentId, id::HOST};
 
 use super::{Bodies, Pose, crowd::SIGHT};
 use crate::{
+    World,
     ground::Terrain,
     plane::{self, Bounds},
     tier::Tier,
@@ -125,6 +126,28 @@ impl Bodies {
         let ids = (low.y..=high.y).flat_map(move |row| self.standing.in_row(row, [low.x, high.x]));
         let positions = ids.filter_map(|id| Some(self.pose(id)?.position));
         positions.filter(move |other| (other.z - spot.z).abs() < SAME_FLOOR).map(Vec3::truncate)
+    }
+
+    /// Whether a body that the host moves, other than `id`, is in the way of a straight walk.
+    pub fn is_obstructed(
+        &self,
+        id: AgentId,
+        line: [Vec3; 2],
+        fringes: &[Option<Fringe>],
+        world: &World,
+    ) -> bool {
+        let radius = world.settings.walking.radius;
+        let flat = line.map(Vec3::truncate);
+        let [low, high] = plane::bounds(flat, 2.0 * radius).map(cell_of);
+        let ids = (low.y..=high.y).flat_map(|row| self.standing.in_row(row, [low.x, high.x]));
+        let own = ids.filter_map(|other| Some((other, self.pose(other)?)));
+        let regions = world.regions.around(line[0], 0.0);
+        let foreign =
+            regions.iter().filter_map(|region| fringes[region.index()].as_deref()).flatten();
+        own.chain(foreign.map(|(other, pose)| (*other, pose))).any(|(other, pose)| {
+            let nearest = line[0].lerp(line[1], plane::along(flat, pose.position.truncate()));
+            other != id && pose.is_hosted && nearest.distance(pose.position) < 1.6 * radius
+        })
     }
 
     pub(super) fn is_taken(&self, spot: Vec3, radius: f32) -> bool {

@@ -32,6 +32,8 @@ pub(super) struct Trip {
     pub headway: (Tick, f32),
     /// Whether other walkers have pressed on it since then.
     pub was_in_a_throng: bool,
+    /// When it was last well away from where it had been before, and where that was.
+    pub outset: Option<(Tick, Vec3)>,
 }
 
 /// A body on a link. It always ends up at one end or the other.
@@ -56,6 +58,7 @@ impl Trip {
             crossing,
             headway: (now, f32::MAX),
             was_in_a_throng: false,
+            outset: None,
         }
     }
 

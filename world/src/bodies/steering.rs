@@ -1,0 +1,147 @@
+//! The velocity that one walker chooses, among its neighbours and the walls.
+
+use glam::Vec2;
+
+use super::crowd::{Member, SIGHT};
+use crate::ground::Wall;
+
+/// Seconds in which a walker takes up the velocity that it wants.
+const RELAXATION: f32 = 0.15;
+
+/// A collision `t` seconds ahead pushes aside with `STEERING / (t² + SOFTENING)` m/s².
+const STEERING: f32 = 1.5;
+const SOFTENING: f32 = 0.3;
+
+/// Metres of air that people try to keep between them as they pass.
+const PASSING_ROOM: f32 = 0.12;
+
+/// A follower goes no faster than `(distance - STANDSTILL) / HEADWAY`: metres, and seconds.
+const STANDSTILL: f32 = 0.37;
+const HEADWAY: f32 = 0.5;
+
+/// Body radii to either side within which someone ahead is in a walker's lane.
+const LANE: f32 = 1.4;
+
+/// Cosines of the angle between two walkers' ways: above the first they are not opposed, and above
+/// the second they go together.
+pub(super) const UNOPPOSED: f32 = -0.7;
+const TOGETHER: f32 = 0.5;
+
+/// The share of its steering that a walker spends on those who go with it, and keeps when held up.
+const STEERING_TOGETHER: f32 = 0.3;
+const STEERING_HELD_UP: f32 = 0.2;
+
+/// Weidmann's constants for speed against density: its steepness, and the density of a jam per m².
+const WEIDMANN: [f32; 2] = [1.913, 5.4];
+
+/// No crowd is so dense that people do not shuffle on at this fraction of their speed.
+const SHUFFLE: f32 = 0.15;
+
+/// The fraction of its speed at which someone who is held up steps aside.
+const SIDESTEP: f32 = 0.6;
+
+/// Someone is in a jam below this fraction of its speed, with over so many in sight.
+const JAMMED: f32 = 0.6;
+const THRONG: usize = 12;
+
+/// In a jam it backs away from those within this many metres who come with the tide, at this
+/// fraction of its speed.
+const GIVING_WAY: f32 = 1.8;
+const RETREAT: f32 = 0.5;
+
+/// The fraction of its speed that someone keeps with this many people in the half circle ahead.
+pub(super) fn pace_with(ahead: usize) -> f32 {
+    // Half of the walker's own space is in that half circle too.
+    let density = (ahead as f32 + 0.5) / (SIGHT * SIGHT * std::f32::consts::FRAC_PI_2);
+    let [steepness, jam] = WEIDMANN;
+    (1.0 - (-steepness * (density.recip() - jam.recip())).exp()).max(SHUFFLE)
+}
+
+#[inline]
+pub(super) fn choose_velocity<'a>(
+    own: &Member,
+    neighbours: impl ExactSizeIterator<Item = &'a Member>,
+    walls: &[Wall],
+    paces: &[f32],
+    tide: Vec2,
+    seconds: f32,
+    radius: f32,
+) -> Vec2 {
+    let (right, keen) = (-own.toward.perp(), own.velocity.lerp(own.toward * own.speed, 0.5));
+    let (mut push, mut ahead, mut leader) = (Vec2::ZERO, 0, None::<(f32, f32, bool)>);
+    let (is_jammed, mut retreat) = (
+        own.velocity.dot(own.toward) < JAMMED * own.speed && neighbours.len() > THRONG,
+        Vec2::ZERO,
+    );
+    for other in neighbours {
+        let apart = other.position - own.position;
+        let (forward, aside) = (apart.dot(own.toward), apart.dot(right));
+        if forward <= 0.0 {
+            continue;
+        }
+        if is_jammed
+            && other.is_free()
+            && other.toward.dot(own.toward) < 0.0
+            && apart.length() < GIVING_WAY
+        {
+            if (other.toward - own.toward).dot(tide) < 0.0 {
+                continue;
+            }
+            retreat -= apart.normalize_or_zero();
+        }
+        ahead += 1;
+        // Of two who converge, only the one behind gives way, or both would wait.
+        let alike = other.toward.dot(own.toward);
+        let is_converging = alike > UNOPPOSED && other.speed > 0.0;
+        if is_converging && apart.dot(own.toward + other.toward) <= 0.0 {
+            continue;
+        }
+        let along = other.velocity.dot(own.toward);
+        if aside.abs() < LANE * radius
+            && along > -0.2
+            && leader.is_none_or(|(nearest, ..)| apart.length() < nearest)
+        {
+            leader = Some((apart.length(), aside, is_converging));
+        }
+        if let Some((time, miss)) =
+            collision(apart, keen - other.velocity, 2.0 * radius + PASSING_ROOM)
+        {
+            let share = if alike > TOGETHER && is_converging { STEERING_TOGETHER } else { 1.0 };
+            // Dead ahead, both keep to their right.
+            push += (right * 0.05 - miss).normalize_or_zero()
+                * (share * STEERING / (time * time + SOFTENING));
+        }
+    }
+
+    let gap_allows =
+        leader.map_or(f32::MAX, |(distance, ..)| (distance - STANDSTILL).max(0.0) / HEADWAY);
+    let most = gap_allows.min(own.speed * paces[ahead]);
+    let mut wanted = own.toward * most;
+    if let Some((_, aside, false)) = leader.filter(|_| gap_allows < own.speed) {
+        wanted +=
+            right * (own.speed * SIDESTEP * (1.0 - gap_allows / own.speed)).copysign(0.02 - aside);
+    }
+    for wall in walls {
+        let (away, distance) =
+            wall.offset(own.at(own.position)).unwrap_or_default().normalize_and_length();
+        let nearness = (1.0 - (distance - wall.clearance(radius)) / radius).clamp(0.0, 1.0);
+        push -= away * push.dot(away).min(0.0) * nearness;
+    }
+    // Steering turns a walker aside. How fast it goes on is for the gap and the density to say.
+    let sideways = (push.dot(right) * RELAXATION).clamp(-0.7 * own.speed, 0.7 * own.speed);
+    wanted += right * sideways * (most / own.speed).max(STEERING_HELD_UP);
+    if retreat != Vec2::ZERO {
+        wanted = retreat.normalize_or_zero() * own.speed * RETREAT;
+    }
+    own.velocity.lerp(wanted.clamp_length_max(own.speed), (seconds / RELAXATION).min(1.0))
+}
+
+/// In how many seconds someone who is `apart` and is closed on at `closing` comes within `reach`,
+/// and on which side it would pass.
+#[inline]
+fn collision(apart: Vec2, closing: Vec2, reach: f32) -> Option<(f32, Vec2)> {
+    let (approach, rate) = (apart.dot(closing), closing.length_squared());
+    let room = approach * approach - rate * (apart.length_squared() - reach * reach);
+    (approach > 0.0 && room > 0.0)
+        .then(|| (((approach - room.sqrt()) / rate).max(0.0), apart - closing * (approach / rate)))
+}
