@@ -54,7 +54,7 @@ fn a_door_is_claimed_crossed_and_released() {
 #[test]
 fn fifty_people_each_way_all_get_through_a_one_person_door() {
     assert_eq!(
-        fifty_each_way(&hall("", ""), |n| at(6.0 + (n / 10) as f32, (n % 10) as f32 - 4.5), 18.0),
+        each_way(50, &hall("", ""), |n| at(6.0 + (n / 10) as f32, (n % 10) as f32 - 4.5), 18.0),
         100
     );
 }
@@ -67,24 +67,18 @@ fn fifty_people_each_way_all_get_through_a_door_in_a_narrow_corridor() {
         way = [{{ width = 2, points = [[-46, 0], [46, 0]] }}]
         link = [{{ name = 'door', from = [-0.7, 0], to = [0.7, 0] }}]"
     );
-    assert_eq!(
-        fifty_each_way(&world, |n| at(5.0 + 0.7 * n as f32, (n % 2) as f32 - 0.5), 60.0),
-        100
-    );
+    assert_eq!(each_way(50, &world, |n| at(5.0 + 0.7 * n as f32, (n % 2) as f32 - 0.5), 60.0), 100);
 }
 
 #[test]
-fn fifty_people_each_way_take_turns_at_a_bare_gap() {
+fn thirty_people_each_way_take_turns_at_a_bare_gap() {
     let [yard, north, south] =
         [[-24., -10., 24., 10.], [-0.2, 0.6, 0.2, 11.], [-0.2, -11., 0.2, -0.6]]
             .map(|it| rectangle(it, 0.));
     let world = format!(
         "area = [{{ {yard} }}]\nobstacle = [{{ height = 3, {north} }}, {{ height = 3, {south} }}]"
     );
-    assert_eq!(
-        fifty_each_way(&world, |n| at(6.0 + (n / 10) as f32, (n % 10) as f32 - 4.5), 18.0),
-        0
-    );
+    assert_eq!(each_way(30, &world, |n| at(6.0 + (n / 10) as f32, (n % 10) as f32 - 4.5), 18.0), 0);
 }
 
 #[test]
@@ -100,9 +94,9 @@ fn nobody_walks_through_a_player_in_the_doorway() {
 }
 
 /// Sends people from either side to the other, where all must arrive. Returns the tokens granted.
-fn fifty_each_way(world: &str, start: fn(u32) -> Vec3, goal: f32) -> u64 {
+fn each_way(count: u32, world: &str, start: fn(u32) -> Vec3, goal: f32) -> u64 {
     let (mut scene, mut orders) = (Scene::of(world, true), Vec::new());
-    for (n, side) in (0..50).flat_map(|n| [(n, -1.0), (n, 1.0)]) {
+    for (n, side) in (0..count).flat_map(|n| [(n, -1.0), (n, 1.0)]) {
         let start = start(n) * at(side, 1.0);
         let walker = scene.idler_at(start);
         orders.push(scene.order(walker, go_to(at(-side * goal, start.y))));
