@@ -5,7 +5,7 @@ use std::{cmp::Ordering, collections::BTreeMap, fmt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ContentError, condition::KEYWORDS, suggest};
+use crate::{ContentError, condition::KEYWORDS, names::suggest_or_declare};
 
 /// Bytes in a text value.
 const MAX_TEXT: usize = 1024;
@@ -99,7 +99,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    fn table(self) -> &'static str {
+    pub(crate) fn table(self) -> &'static str {
         ["fact.world", "fact.faction", "fact.agent"][self as usize]
     }
 }
@@ -120,8 +120,14 @@ impl FactSettings {
 
     pub fn declared(&self, scope: Scope, name: &str) -> Result<&FactValue, String> {
         let sheet = self.sheet(scope);
-        let refuse =
-            || format!("no fact `{name}` in [{}]; {}", scope.table(), suggest(name, sheet.keys()));
+        let refuse = || {
+            let table = scope.table();
+            let how = format!("`{name} = false`, or another first value, under [{table}]");
+            format!(
+                "no fact `{name}` in [{table}]; {}",
+                suggest_or_declare(name, sheet.keys(), &how)
+            )
+        };
         sheet.get(name).ok_or_else(refuse)
     }
 

@@ -52,11 +52,21 @@ pub fn suggest<T: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = T>) 
     }
 }
 
-/// The choice that is fewest slips from `name`, if they are no more than one in three letters.
-pub(crate) fn nearest<'a>(
+/// As [`suggest`], for names that a world declares. With none to choose from, `how` says how to.
+pub(crate) fn suggest_or_declare<T: AsRef<str>>(
     name: &str,
-    choices: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+    choices: impl IntoIterator<Item = T>,
+    how: &str,
+) -> String {
+    let mut choices = choices.into_iter().peekable();
+    match choices.peek() {
+        Some(_) => suggest(name, choices),
+        None => format!("declare it in world.toml: {how}"),
+    }
+}
+
+/// The choice that is fewest slips from `name`, if they are no more than one in three letters.
+pub fn nearest<'a>(name: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = Some(name).filter(|name| name.len() <= MAX_NAME)?.to_lowercase();
     let allowed = (name.chars().count() / 3).clamp(1, MAX_SLIPS);
     let alike =

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use townsfolk_messages::{identity::Identity, order::TaskSpec};
 
 use crate::layout::Point;
-use crate::{Condition, ContentError, PopulationSettings, facts::check_word, point, suggest};
+use crate::{
+    Condition, ContentError, PopulationSettings, facts::check_word, names::suggest_or_declare,
+    point,
+};
 
 /// Someone who is spawned once, at the start or when a condition first holds.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -76,14 +79,21 @@ pub(crate) fn lies_within(name: &str, ancestor: &str) -> bool {
 impl PopulationSettings {
     pub fn check_faction(&self, name: &str) -> Result<(), String> {
         let refuse = || {
-            format!("no faction `{name}` in population.factions; {}", suggest(name, &self.factions))
+            let how = format!("`factions = [{name:?}]` under [population]");
+            let remedy = suggest_or_declare(name, &self.factions, &how);
+            format!("no faction `{name}` in population.factions; {remedy}")
         };
         self.factions.iter().any(|known| known == name).then_some(()).ok_or_else(refuse)
     }
 
     pub fn check_tag(&self, name: &str) -> Result<(), String> {
-        let refuse =
-            || format!("no tag `{name}` in population.tags; {}", suggest(name, &self.tags));
+        let refuse = || {
+            let how = format!("`tags = [{name:?}]` under [population]");
+            format!(
+                "no tag `{name}` in population.tags; {}",
+                suggest_or_declare(name, &self.tags, &how)
+            )
+        };
         self.tags.iter().any(|known| lies_within(known, name)).then_some(()).ok_or_else(refuse)
     }
 

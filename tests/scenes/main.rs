@@ -9,6 +9,7 @@ mod crowds;
 mod determinism;
 mod embedding;
 mod facts;
+mod faults;
 mod folders;
 mod frames;
 mod links;

@@ -53,6 +53,13 @@ impl Check<'_> {
         }
     }
 
+    /// As `that`, for what nothing is derived from. The item stays, so later checks see it too.
+    pub fn reference(&mut self, key: &'static str, outcome: Result<(), String>) {
+        if let Err(problem) = outcome {
+            self.log.error(ContentError::item(self.list, self.index, key, problem));
+        }
+    }
+
     pub fn all(&mut self, problems: KeyProblems) {
         problems.into_iter().for_each(|(key, problem)| self.that(key, Err(problem)));
     }
@@ -133,7 +140,7 @@ impl Check<'_> {
         condition: &Option<Condition>,
         has_person: bool,
     ) {
-        self.that(
+        self.reference(
             key,
             condition.iter().try_for_each(|condition| condition.check(self.settings, has_person)),
         );
@@ -143,8 +150,14 @@ impl Check<'_> {
     pub fn owner(&mut self, owner: &Option<String>) {
         if let Some(owner) = owner.as_ref().filter(|owner| !self.owners.contains(*owner)) {
             self.that("owner", check_agent_name("owner", owner));
-            let choices = suggest(owner, self.owners);
-            self.doubt("owner", format!("no faction or person `{owner}`; {choices} (if the game spawns them, list the name in population.factions)"));
+            let remedy = match self.owners.is_empty() {
+                true => "add the person, or list the name in population.factions".into(),
+                false => {
+                    suggest(owner, self.owners)
+                        + " (if the game spawns them, list the name in population.factions)"
+                }
+            };
+            self.doubt("owner", format!("no faction or person `{owner}`; {remedy}"));
         }
     }
 }

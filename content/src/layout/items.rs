@@ -15,6 +15,9 @@ const MAX_HEIGHT: f32 = 2000.0;
 /// Metres between a link's ends: enough to give it a direction, and no more than a long ladder.
 const LINK_LENGTH: [f32; 2] = [0.1, 200.0];
 
+/// Metres from its building's walls at which a door may be, as at the foot of a flight of steps.
+const DOOR_REACH: f64 = 5.0;
+
 /// Gives each type the name that messages call it by, and its checks.
 macro_rules! items {
     ($($type:ty: |$item:ident, $check:ident| $name:expr => $body:block)+) => {
@@ -62,6 +65,7 @@ items! {
         check.polygon(&building.outline, &building.holes);
         check.range("height", building.height, 0.0, MAX_HEIGHT);
         check.positions("doors", &building.doors);
+        check_doors(building, check);
     }
     RoomDef: |room, check| Some(&room.name) => {
         check.polygon(&room.outline, &room.holes);
@@ -74,6 +78,7 @@ items! {
         check.that("to", check_length(link));
         check.range("capacity", link.capacity.unwrap_or(1), 1, 64);
         link.width.iter().for_each(|&width| check.range("width", width, 0.0, 100.0));
+        check_width(link, check);
         check.owner(&link.owner);
         check.condition("access", &link.access, true);
     }
@@ -96,8 +101,8 @@ items! {
         check.positions("at", &[person.at]);
         check.facing(person.facing);
         check.condition("when", &person.when, false);
-        person.faction.iter().for_each(|name| check.that("faction", population.check_faction(name)));
-        person.tags.iter().for_each(|tag| check.that("tags", population.check_tag(tag)));
+        person.faction.iter().for_each(|name| check.reference("faction", population.check_faction(name)));
+        person.tags.iter().for_each(|tag| check.reference("tags", population.check_tag(tag)));
     }
 }
 
@@ -131,4 +136,29 @@ fn check_length(link: &LinkDef) -> Result<(), String> {
         ));
     }
     Ok(())
+}
+
+fn check_doors(building: &BuildingDef, check: &mut Check) {
+    if building.doors.is_empty() && building.purpose != BuildingUse::Other {
+        let problem =
+            "it has a use but no door, so nobody can go there; add `doors`, or remove `use`";
+        check.doubt("use", problem.into());
+    }
+    if let Some(door) =
+        shape::farther_than(DOOR_REACH, &building.doors, &building.outline, &building.holes)
+    {
+        let problem = format!(
+            "[{:.1}, {:.1}] is over {DOOR_REACH} m from its walls; put the door just outside one",
+            door.x, door.y
+        );
+        check.doubt("doors", problem);
+    }
+}
+
+/// A door of no width closes nothing, and is only there to be queued for.
+fn check_width(link: &LinkDef, check: &mut Check) {
+    let body = 2.0 * check.settings.walking.radius;
+    if link.kind == LinkKind::Door && link.width.is_some_and(|width| 0.0 < width && width < body) {
+        check.doubt("width", format!("the door is narrower than a body; make it {body} m or more"));
+    }
 }

@@ -56,3 +56,19 @@ pub(super) fn stray_hole(outline: &[Vec3], holes: &[Vec<Vec3>]) -> Option<usize>
     let is_affordable = holes.iter().map(Vec::len).sum::<usize>() * outline.len() <= MAX_STEPS;
     holes.iter().position(|hole| is_affordable && !hole.iter().map(plan).any(is_inside))
 }
+
+/// The first of `points` that is farther than `metres` from every edge of a polygon.
+pub(super) fn farther_than(
+    metres: f64,
+    points: &[Vec3],
+    outline: &[Vec3],
+    holes: &[Vec<Vec3>],
+) -> Option<Vec3> {
+    let walls = || edges(outline).chain(holes.iter().flat_map(|hole| edges(hole)));
+    let is_near = |point: DVec2, [from, to]: [DVec2; 2]| {
+        let along = (point - from).dot(to - from) / from.distance_squared(to).max(f64::EPSILON);
+        from.lerp(to, along.clamp(0.0, 1.0)).distance(point) <= metres
+    };
+    let affordable = MAX_STEPS.checked_div(walls().count())?;
+    points.iter().take(affordable).copied().find(|at| !walls().any(|wall| is_near(plan(at), wall)))
+}

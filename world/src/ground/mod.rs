@@ -15,6 +15,7 @@ use glam::{IVec2, Vec3};
 pub use patch::{Kind, Patch, Stuff};
 use rstar::RTree;
 use rustc_hash::FxHashMap;
+pub(crate) use shapes::DOOR_WIDTH;
 pub use shapes::Shapes;
 pub use terrain::Terrain;
 pub use tile::{TILE, Tile, tile_at, tile_bounds, tiles_over};
@@ -33,6 +34,15 @@ const ROOM_HEIGHT: f32 = 2.6;
 const MAX_OPEN_TILES: usize = 65_536;
 
 pub type Tiles = FxHashMap<IVec2, Arc<Tile>>;
+
+/// Where a point is, as far as buildings go.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fabric {
+    Outside,
+    /// In a room or a passage within one.
+    Hollow,
+    Solid,
+}
 
 pub struct Ground {
     /// Ways, areas and meshes.
@@ -109,6 +119,26 @@ impl Ground {
     pub(crate) fn is_covered(&self, line: [Vec3; 2]) -> bool {
         let mut features = self.features(plane::bounds(line.map(Vec3::truncate), 0.0));
         features.any(|patch| patch.stuff.kind == Kind::Cover)
+    }
+
+    pub(crate) fn meets_building(&self, line: [Vec3; 2]) -> bool {
+        self.features(plane::bounds(line.map(Vec3::truncate), 0.0)).any(|patch| {
+            patch.stuff.kind == Kind::Building && clearance_from(patch, line, Kind::Way) == 0.0
+        })
+    }
+
+    pub(crate) fn fabric(&self, point: Vec3) -> Fabric {
+        let spot = [point.truncate(); 2];
+        let is_solid = |it: &Patch| it.stuff.kind == Kind::Building && it.blocks(Kind::Way, point);
+        if !self.features(spot).any(is_solid) {
+            return Fabric::Outside;
+        }
+        let floors = self.floors.locate_in_envelope_intersecting(patch::envelope(spot));
+        let is_hollow = floors.chain(self.features(spot)).any(|patch| {
+            matches!(patch.stuff.kind, Kind::Passage | Kind::Room)
+                && patch.height_at(spot[0]).is_some_and(|floor| (floor - point.z).abs() <= STEP)
+        });
+        if is_hollow { Fabric::Hollow } else { Fabric::Solid }
     }
 
     pub(crate) fn is_indoors(&self, point: Vec3) -> bool {

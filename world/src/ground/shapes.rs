@@ -10,7 +10,7 @@ use townsfolk_content::{Layout, LinkDef, LinkKind, MeshDef, WayDef};
 use super::patch::{Kind, Patch, Stuff};
 
 /// Metres across the gap that a door closes, unless it says otherwise.
-const DOOR_WIDTH: f32 = 2.0;
+pub(crate) const DOOR_WIDTH: f32 = 2.0;
 const DOOR_HEIGHT: f32 = 2.0;
 const DOOR_THICKNESS: f32 = 0.08;
 

@@ -1,0 +1,47 @@
+//! What cannot be walked as its author meant.
+
+mod mainland;
+mod reach;
+mod structures;
+
+use glam::Vec3;
+use townsfolk_content::Layout;
+
+use self::mainland::Mainland;
+use super::{Closures, search::Graph};
+use crate::{World, fault::Fault, ground::Terrain};
+
+struct Survey<'a> {
+    world: &'a World,
+    graph: Graph<'a>,
+    terrain: Terrain<'a>,
+    mainland: Mainland,
+    faults: Vec<Fault>,
+}
+
+pub fn faults(layout: &Layout, world: &World) -> Vec<Fault> {
+    let closures = Closures::default();
+    let mut survey = Survey {
+        world,
+        graph: Graph { ways: &world.ways, overlay: &closures.overlay, may_pass: &|_| true },
+        terrain: closures.terrain(world),
+        mainland: Mainland::of(&world.ways),
+        faults: Vec::new(),
+    };
+    survey.check_spots(layout);
+    survey.check_ways(layout);
+    survey.check_open_ground(layout);
+    survey.check_roads();
+    survey.check_doors(layout);
+    survey.faults
+}
+
+impl Survey<'_> {
+    fn report(&mut self, list: &'static str, index: usize, problem: String, remedy: &str) {
+        self.faults.push(Fault { list, index, problem, remedy: remedy.into() });
+    }
+}
+
+fn shown(position: Vec3) -> String {
+    format!("[{:.1}, {:.1}, {:.1}]", position.x, position.y, position.z)
+}
