@@ -10,6 +10,8 @@ mod event;
 mod frame;
 mod ids;
 pub mod roads;
+#[doc(hidden)]
+pub mod tooling;
 mod town;
 mod world;
 

@@ -90,7 +90,7 @@ impl fmt::Debug for World {
 /// Lengths are metres, with x east, y north and z up, within 32 km of the origin.
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct WorldBuilder(Draft);
+pub struct WorldBuilder(pub(crate) Draft);
 
 /// A place to add to a world.
 #[derive(Clone, Debug)]

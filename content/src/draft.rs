@@ -14,6 +14,7 @@ use crate::{
         node::{Entry, Node, Value},
         parse::parse,
         read::read_mending,
+        reimport::has_imported_settings,
     },
     layout::{MAX_ITEMS, each_list},
     log::Origin,
@@ -62,8 +63,15 @@ impl Draft {
     /// Reads what can be read of a world folder, and logs the rest. An error means that nothing can.
     pub fn salvage(folder: &Path) -> Result<Self, Problems> {
         let mut draft = Self::default();
-        let read = world_files(folder, &mut draft.log)
-            .and_then(|files| files.iter().try_for_each(|file| draft.add_file(file)));
+        let read = world_files(folder, &mut draft.log).and_then(|files| {
+            let (first, others) = files.split_first().expect("a world has a world.toml");
+            draft.add_file(first)?;
+            // What an import has set is like a default: it is there to be overridden.
+            if has_imported_settings(folder) {
+                draft.settings.forget_spots();
+            }
+            others.iter().try_for_each(|file| draft.add_file(file))
+        });
         read.map_err(|error| draft.log.ending_with([error]))?;
         Ok(draft)
     }

@@ -4,6 +4,7 @@
 //! It describes a world, and derives nothing from it: no routes, no regions, no agents.
 
 mod condition;
+mod declare;
 mod draft;
 mod error;
 mod facts;
@@ -22,13 +23,14 @@ mod text;
 mod wording;
 
 pub use condition::{Circumstances, Condition};
+pub use declare::built_in_kinds;
 pub use draft::Draft;
 pub use error::ContentError;
 pub use facts::{FactSettings, FactValue, Scope, Sheet};
-pub use files::{SaveError, folder::world_paths, starter, write_folder};
+pub use files::{SaveError, folder::world_paths, read_rows, starter, write_folder, write_import};
 pub use layout::*;
 pub use log::Log;
-pub use names::{check_agent_name, check_name, listed, suggest};
+pub use names::{check_agent_name, check_name, listed, nearest, suggest};
 pub use people::PersonDef;
 pub use problem::{Location, Problem, Problems, Severity};
 pub use review::Content;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{TimeOfDay, identity::Identity};
 
-use crate::{FactValue, Scope, Settings, people::lies_within};
+use crate::{FactValue, Scope, Settings, declare::Names, people::lies_within};
 
 /// A test of facts, tags and the clock, parsed from text such as `mill_burned and in guards`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +90,10 @@ impl Condition {
     pub fn holds(&self, now: &impl Circumstances) -> bool {
         self.root.holds(now)
     }
+
+    pub(crate) fn note_names(&self, names: &mut Names) {
+        self.root.note_names(names);
+    }
 }
 
 fn need_person(has_person: bool, what: &str) -> Result<(), String> {
@@ -97,6 +101,21 @@ fn need_person(has_person: bool, what: &str) -> Result<(), String> {
 }
 
 impl Node {
+    fn note_names(&self, names: &mut Names) {
+        match self {
+            Self::Any(nodes) | Self::All(nodes) => nodes.iter().for_each(|it| it.note_names(names)),
+            Self::Not(node) => node.note_names(names),
+            Self::Has(tag) => _ = names.tags.insert(tag.clone()),
+            Self::In(faction) => _ = names.factions.insert(faction.clone()),
+            Self::Time(..) => {}
+            Self::Is(operand) => operand.note_names(&Operand::Value(true.into()), names),
+            Self::Compare(left, _, right) => {
+                left.note_names(right, names);
+                right.note_names(left, names);
+            }
+        }
+    }
+
     fn check(&self, settings: &Settings, has_person: bool) -> Result<(), String> {
         let sample = |operand: &Operand| operand.sample(settings, has_person);
         match self {
@@ -151,6 +170,18 @@ impl Node {
 }
 
 impl Operand {
+    /// A fact has the type of what it is compared with.
+    fn note_names(&self, other: &Self, names: &mut Names) {
+        let Self::Fact { scope, faction, name } = self else { return };
+        let first = match other {
+            Self::Value(FactValue::Bool(_)) => false.into(),
+            Self::Value(FactValue::Text(_)) => "".into(),
+            _ => 0.0.into(),
+        };
+        names.factions.extend(faction.clone());
+        names.facts[*scope as usize].entry(name.clone()).or_insert(first);
+    }
+
     /// A value of its type.
     fn sample(&self, settings: &Settings, has_person: bool) -> Result<FactValue, String> {
         match self {

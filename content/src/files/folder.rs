@@ -1,7 +1,8 @@
 //! Which files of a folder are the world, and in what order.
 
 use std::{
-    fs,
+    fs::{self, File},
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -9,11 +10,13 @@ use super::{
     WORLD_FILE, is_toml, plural,
     table::{TABLES, Table},
 };
-use crate::{ContentError, Layout, Log, decode_text, listed, names::nearest};
+use crate::{ContentError, Layout, Log, decode_text, listed, names::nearest, source::Source};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 128 << 20;
 pub(crate) const MAX_WORLD_BYTES: u64 = 512 << 20;
 const MAX_FILES: usize = 1000;
+/// How much of an unread CSV file is searched for a header.
+const HEADER_BYTES: u64 = 16 << 10;
 
 pub(crate) struct WorldFile {
     pub path: PathBuf,
@@ -89,11 +92,18 @@ fn doubt_name(path: &Path, name: &str, has: impl Fn(&str) -> bool, log: &mut Log
         }
         _ => {
             let table = TABLES.iter().find(|table| is_csv && stem.contains(stem_of(table)));
-            table.into_iter().for_each(|t| {
+            table.or_else(|| is_csv.then(|| table_by_header(path))?).into_iter().for_each(|t| {
                 log.fault(unread(format!("move its rows to {}, or it out of the folder", t.file)))
             });
         }
     }
+}
+
+fn table_by_header(path: &Path) -> Option<&'static Table> {
+    let mut start = Vec::new();
+    let file = path.is_file().then(|| File::open(path))?.ok()?;
+    file.take(HEADER_BYTES).read_to_end(&mut start).ok()?;
+    Table::resembling(&Source::new("", &decode_text(&start)).text)
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String, ContentError> {

@@ -8,7 +8,9 @@ pub(crate) mod folder;
 pub(crate) mod node;
 pub(crate) mod parse;
 pub(crate) mod read;
+pub(crate) mod reimport;
 mod replace;
+mod rows;
 mod save;
 mod starter;
 mod table;
@@ -18,7 +20,9 @@ mod write;
 
 use std::{fs, io, path::Path};
 
+pub use reimport::write_import;
 pub use replace::{SaveError, write_folder};
+pub use rows::read_rows;
 pub use starter::starter;
 
 use crate::{Layout, SCHEMA_FILE};

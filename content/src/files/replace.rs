@@ -18,10 +18,20 @@ pub enum SaveError {
     Failed(String),
 }
 
+impl SaveError {
+    pub(super) fn refused(folder: &Path, why: String) -> Self {
+        Self::Refused(format!("will not write {}: {why}", folder.display()))
+    }
+
+    pub(super) fn failed(folder: &Path, error: io::Error) -> Self {
+        Self::Failed(format!("cannot write {}: {error}", folder.display()))
+    }
+}
+
 /// Makes `files`, each a name and a text, the world in `folder`.
 pub fn write_folder(folder: &Path, files: &[(String, String)]) -> Result<(), SaveError> {
-    let failed = |error| SaveError::Failed(format!("cannot write {}: {error}", folder.display()));
-    let refuse = |why| SaveError::Refused(format!("will not write {}: {why}", folder.display()));
+    let failed = |error| SaveError::failed(folder, error);
+    let refuse = |why| SaveError::refused(folder, why);
     match names_in(folder) {
         Ok(names) => {
             let old = replaceable(folder, names).map_err(refuse)?;
@@ -68,7 +78,11 @@ fn create(folder: &Path, files: &[(String, String)]) -> io::Result<()> {
 }
 
 /// The folder itself stays, as it may be a mount point or someone's working directory.
-fn exchange(folder: &Path, old: &[String], files: &[(String, String)]) -> io::Result<()> {
+pub(super) fn exchange(
+    folder: &Path,
+    old: &[String],
+    files: &[(String, String)],
+) -> io::Result<()> {
     let stage = stage(folder, files)?;
     let out = old.iter().map(|name| (folder.join(name), stage.path().join(name)));
     let new =

@@ -17,6 +17,8 @@ pub(crate) struct Table {
     pub list: &'static str,
     pub required: &'static [&'static str],
     pub optional: &'static [&'static str],
+    /// Whether a column that resembles none of these is passed over, and not refused.
+    pub allows_others: bool,
 }
 
 pub(crate) const TABLES: [Table; 3] = [
@@ -25,12 +27,14 @@ pub(crate) const TABLES: [Table; 3] = [
         list: "place",
         required: &["name", "kind", "x", "y"],
         optional: &["z", "facing", "seats"],
+        allows_others: false,
     },
     Table {
         file: "people.csv",
         list: "person",
         required: &["name", "x", "y"],
         optional: &["z", "facing", "behaviour", "when", "essential", "game_tag", "faction", "tags"],
+        allows_others: false,
     },
     Table {
         file: "links.csv",
@@ -39,6 +43,7 @@ pub(crate) const TABLES: [Table; 3] = [
         optional: &[
             "from_z", "to_z", "kind", "one_way", "capacity", "width", "locked", "owner", "access",
         ],
+        allows_others: false,
     },
 ];
 
@@ -74,6 +79,17 @@ impl Table {
     fn column(&self, heading: &str) -> Option<&'static str> {
         let heading = letters(heading);
         self.columns().find(|column| letters(column) == heading)
+    }
+
+    /// The table whose columns make up most of the header of `text`, if it has all that it needs.
+    pub fn resembling(text: &str) -> Option<&'static Self> {
+        let likeness = |table: &'static Self| {
+            let header = Sheet::find(text, |heading| table.column(heading).is_some())?.header;
+            let known: Vec<_> = header.filled().filter_map(|it| table.column(it)).collect();
+            let is_whole = table.required.iter().all(|column| known.contains(column));
+            (is_whole && 2 * known.len() > header.filled().count()).then_some((known.len(), table))
+        };
+        TABLES.iter().filter_map(likeness).max_by_key(|&(known, _)| known).map(|(_, table)| table)
     }
 
     /// Hands `take` the tree of each sound row, and logs what is wrong with the others.
@@ -158,6 +174,9 @@ impl Reading<'_> {
                 let is_absent =
                     |column: &&str| header.filled().all(|h| table.column(h) != Some(column));
                 let meant = nearest(heading, table.columns().filter(is_absent).filter(is_free));
+                if meant.is_none() && table.allows_others {
+                    return None;
+                }
                 let choices: Vec<_> =
                     meant.map_or_else(|| table.columns().chain(["notes"]).collect(), |m| vec![m]);
                 self.refuse(
@@ -177,8 +196,11 @@ impl Reading<'_> {
 
     fn fits(&mut self, row: &Row, sheet: &Sheet, shortest: usize) -> bool {
         let headings = &sheet.header.cells;
-        let has_heading =
-            |index| headings.get(index).is_some_and(|(text, _): &(String, _)| !text.is_empty());
+        let has_heading = |index: usize| {
+            headings
+                .get(index)
+                .is_some_and(|(text, _)| self.table.allows_others || !text.is_empty())
+        };
         let stray = row
             .cells
             .iter()

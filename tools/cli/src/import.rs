@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use townsfolk::{Problems, layout::Side};
+use townsfolk::{Problems, layout::Side, tooling};
 use townsfolk_import::Axis;
 
 use crate::{
@@ -17,6 +17,9 @@ pub struct Options {
     /// The world folder to write
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Overwrite files that you wrote or changed, where the import has its own
+    #[arg(long)]
+    replace: bool,
     /// The side of the road that traffic keeps to [default: told from the map]
     #[arg(long, value_name = "left|right", value_parser = side)]
     drive_on: Option<Side>,
@@ -43,7 +46,15 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let causes = faults.iter().map(|fault| {
         fault.message.split_once(": ").map_or(&*fault.message, |(_, cause)| cause).to_owned()
     });
-    import.world.accept_faults(causes).save(&options.output)?;
+    let world = import.world.accept_faults(causes);
+    let kept = tooling::save_import(world, &options.output, options.replace)?;
+    load::tell(&import.summary);
+    if !kept.is_empty() {
+        let names = failure::plain(&kept.join(", "));
+        eprintln!(
+            "Kept as you wrote them: {names}. `townsfolk check` says whether they still fit."
+        );
+    }
     if !faults.is_empty() {
         eprintln!("Faults of the map itself, listed in `world.accepted_faults`: {}", faults.len());
     }

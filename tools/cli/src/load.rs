@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use townsfolk::WorldBuilder;
-use townsfolk_import::{Import, Options};
+use townsfolk_import::{Import, Options, Summary};
 
 use crate::failure::{self, Failure};
 
@@ -12,14 +12,18 @@ pub fn world(path: Option<&Path>) -> Result<WorldBuilder, Failure> {
     match path {
         None => Ok(WorldBuilder::bundled()),
         Some(folder) if folder.is_dir() => Ok(WorldBuilder::open(folder)?),
-        Some(file) => import(file, &Options::default()).map(|import| import.world),
+        Some(file) => {
+            let import = import(file, &Options::default())?;
+            tell(&import.summary);
+            Ok(import.world)
+        }
     }
 }
 
-/// Imports a file, and says what came of it.
 pub fn import(file: &Path, options: &Options) -> Result<Import, Failure> {
-    let import = townsfolk_import::import(file, options)
-        .map_err(|error| Failure::Input(error.to_string()))?;
-    eprint!("{}", failure::plain(&import.summary.to_string()));
-    Ok(import)
+    townsfolk_import::import(file, options).map_err(|error| Failure::Input(error.to_string()))
+}
+
+pub fn tell(summary: &Summary) {
+    eprint!("{}", failure::plain(&summary.to_string()));
 }

@@ -7,7 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use townsfolk::{Town, Vec3};
+use serde::Deserialize;
+use townsfolk::{Town, Vec3, decode_text, tooling};
 
 use crate::{
     failure::{self, Failure},
@@ -28,14 +29,27 @@ pub struct Options {
     corners: bool,
 }
 
+#[derive(Deserialize)]
+struct Query {
+    x0: f32,
+    y0: f32,
+    #[serde(default)]
+    z0: f32,
+    x1: f32,
+    y1: f32,
+    #[serde(default)]
+    z1: f32,
+}
+
 pub fn run(options: &Options) -> Result<(), Failure> {
     let refuse = |problem| Failure::Input(format!("{}: {problem}", options.queries.display()));
-    let queries = read(&options.queries).map_err(refuse)?;
+    let queries = read(&options.queries).map_err(Failure::Input)?;
     let world = load::world(Some(&options.world))?.build()?;
     let frame = Town::builder(&world).lockstep()?.frame();
 
     let mut lines = Vec::new();
-    for (line, [from, to]) in queries {
+    for (line, Query { x0, y0, z0, x1, y1, z1 }) in queries {
+        let (from, to) = (Vec3::new(x0, y0, z0), Vec3::new(x1, y1, z1));
         let path = frame.path(from, to).map_err(|error| refuse(format!("line {line}: {error}")))?;
         lines.push(path.map_or("unreachable".into(), |path| describe(&path, options.corners)));
     }
@@ -52,67 +66,12 @@ fn describe(path: &[Vec3], with_corners: bool) -> String {
 }
 
 /// Each query, with its line.
-fn read(path: &Path) -> Result<Vec<(u64, [Vec3; 2])>, String> {
-    let mut bytes = Vec::new();
+fn read(path: &Path) -> Result<Vec<(usize, Query)>, String> {
+    let (name, mut bytes) = (path.display().to_string(), Vec::new());
     let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| format!("cannot read it: {error}"))? as u64 > MAX_BYTES {
-        return Err(format!("it is over {} MiB", MAX_BYTES >> 20));
+    if read.map_err(|error| format!("{name}: cannot read it: {error}"))? as u64 > MAX_BYTES {
+        return Err(format!("{name}: it is over {} MiB", MAX_BYTES >> 20));
     }
-    let text = townsfolk::decode_text(&bytes);
-    let is_header =
-        |line: &str| line.to_lowercase().contains("x0") && line.to_lowercase().contains("y1");
-    let (above, header) = text
-        .lines()
-        .enumerate()
-        .find(|(_, line)| is_header(line))
-        .ok_or("it needs the header x0,y0,x1,y1")?;
-    let delimiter =
-        [b';', b'\t'].into_iter().find(|&sign| header.contains(char::from(sign))).unwrap_or(b',');
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .trim(csv::Trim::All)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    let rows =
-        reader.records().collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
-    let line = |row: &csv::StringRecord| row.position().map_or(0, csv::Position::line);
-    let mut rows = rows
-        .iter()
-        .filter(|row| row.iter().any(|cell| !cell.is_empty()))
-        .skip_while(|row| !is_header(&row.iter().collect::<String>()));
-    let header =
-        rows.next().ok_or_else(|| format!("line {}: the header is not one row", above + 1))?;
-
-    let query = |row: &csv::StringRecord| {
-        let number = |name: &str| match header
-            .iter()
-            .position(|column| column.eq_ignore_ascii_case(name))
-        {
-            None if name.starts_with('z') => Ok(0.0),
-            None => Err(format!("the header has no column {name}")),
-            Some(column) => {
-                let cell = row.get(column).unwrap_or("");
-                let number =
-                    if delimiter == b',' { cell.parse() } else { cell.replace(',', ".").parse() };
-                number.map_err(|_| {
-                    format!("line {}: {name} is `{cell}`, and not a number", line(row))
-                })
-            }
-        };
-        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
-            return Err(format!(
-                "line {}: it has more cells than the header; decimal commas need semicolons",
-                line(row)
-            ));
-        }
-        Ok((
-            line(row),
-            [
-                Vec3::new(number("x0")?, number("y0")?, number("z0")?),
-                Vec3::new(number("x1")?, number("y1")?, number("z1")?),
-            ],
-        ))
-    };
-    rows.map(query).collect()
+    tooling::read_rows(&name, &decode_text(&bytes), &["x0", "y0", "x1", "y1"], &["z0", "z1"])
+        .map_err(|problems| problems.to_string())
 }

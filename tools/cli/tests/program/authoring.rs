@@ -105,3 +105,33 @@ fn a_world_with_only_faults_fails_its_check_and_still_runs() {
     );
     desk.run("run w --for 1s");
 }
+
+#[test]
+fn each_of_a_persons_unknown_names_is_told_with_where_to_declare_it() {
+    let desk = starter();
+    desk.write("w/people.csv", "name,x,y,behaviour,faction,tags\nann,1,1,wonder,guards,Old");
+    desk.write(
+        "w/a.toml",
+        "room = [{ name = 'r', access = 'self.key', outline = [[0, 0], [1, 0], [1, 1]] }]",
+    );
+    let expected = [
+        "a.toml:1 'self.key': declare it in world.toml: `key = false`, or another first value, under [fact.agent]",
+        "people.csv:2 wonder: did you mean `wander`?",
+        "people.csv:2 guards: declare it in world.toml: `factions = [\"guards\"]` under [population]",
+        "people.csv:2 Old: declare it in world.toml: `tags = [\"Old\"]` under [population]",
+    ];
+    assert_eq!(check(&desk).1[..4], expected);
+}
+
+#[test]
+fn a_table_under_another_name_is_a_fault_and_other_csv_files_are_not() {
+    let desk = starter();
+    desk.run("run w --for 1s --tracks w/tracks.csv");
+    desk.write("w/wares.csv", "name,price\nbun,2").run("check w");
+    let ran = desk.write("w/benches.csv", "Name;Kind;X;Y\nseat;bench;1;1").try_run("check w");
+    assert!(
+        ran.status == 1 && ran.stdout.contains("move its rows to places.csv"),
+        "{}",
+        ran.stdout
+    );
+}

@@ -59,3 +59,44 @@ fn a_gltf_file_finds_its_buffer_beside_it() {
     let ran = desk.write("art/floor.gltf", document).run("import art/floor.gltf -o level");
     assert!(ran.stderr.contains("50 m² of floor"), "{}", ran.stderr);
 }
+
+const IMPORT: &str = "import floor.obj -o level --up z --unit cm";
+
+#[test]
+fn an_import_overwrites_a_world_that_it_did_not_write_only_when_told_to() {
+    let desk = Desk::default();
+    desk.write("floor.obj", FLOOR).run("new level");
+    let files =
+        || ["world.toml", "people.csv", "places.csv"].map(|it| desk.read(&format!("level/{it}")));
+    let (before, ran) = (files(), desk.try_run(IMPORT));
+    assert!(ran.status == 2 && ran.stderr.contains("your work in world.toml would be lost"));
+    assert!(files() == before && !ran.stderr.contains("Imported"));
+
+    let ran = desk.run(&format!("{IMPORT} --replace"));
+    assert!(ran.stderr.contains("people.csv, places.csv, streets.toml"), "{}", ran.stderr);
+    assert!(files()[0] != before[0] && files()[1..] == before[1..]);
+}
+
+#[test]
+fn a_designers_files_survive_a_new_export() {
+    let desk = Desk::default();
+    desk.write("floor.obj", FLOOR).run(IMPORT);
+    desk.write("level/mine.toml", "population.people = 3");
+    desk.write("level/places.csv", "name,kind,x,y\nseat,bench,25,25");
+    desk.write("level/meshes.toml", desk.read("level/meshes.toml").replace('\n', "\r\n"));
+    desk.write("floor.obj", FLOOR.replace("2000", "3000")).run(IMPORT);
+    desk.run("check level");
+    desk.run("run level --for 5s --report r.json");
+    assert!(desk.json("r.json")["people"] == 3 && desk.read("level/places.csv").contains("seat"));
+}
+
+#[test]
+fn an_edit_to_an_imported_file_is_kept_until_the_source_changes_that_file_too() {
+    let desk = Desk::default();
+    desk.write("floor.obj", FLOOR).run(IMPORT);
+    let edited = desk.read("level/meshes.toml") + "# mine\n";
+    desk.write("level/meshes.toml", &edited).run(IMPORT);
+    let ran = desk.write("floor.obj", FLOOR.replace("2000", "3000")).try_run(IMPORT);
+    assert!(ran.status == 2 && ran.stderr.contains("work in meshes.toml would"), "{}", ran.stderr);
+    assert_eq!(desk.read("level/meshes.toml"), edited);
+}

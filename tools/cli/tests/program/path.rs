@@ -18,13 +18,25 @@ fn path_prints_a_distance_or_unreachable_for_each_row_however_the_file_was_saved
         assert!((4.6..5.6).contains(&lines[3].parse::<f32>().unwrap()), "round the wall: {stdout}");
     }
     for (queries, cause) in [
-        ("1,2,3,4", "needs the header"),
-        ("x0,y0,x1,y1\n1,2,,4", "line 2: x1 is ``"),
-        ("x0,y0,x1,y1\n1,2,NaN,4", "line 2: position"),
+        ("1,2,3,4", "it has no header"),
+        ("x0,y0,x1,y1\n1,2,,4", "this row has no `x1`"),
+        ("x0,y0,x1,y1\n1,2,NaN,4", "q.csv:2:5"),
+        ("x0,y0,x1,y1\n1,2,1e9,4", "line 2: position"),
+        ("x0;y0;x1;y1\n0,5;0,5;1.000;0,5", "`1.000` is ambiguous"),
+        ("x0,y0,zz0,x1,y1\n1,1,0,1,2", "did you mean `z0`?"),
     ] {
         let ran = desk.write("q.csv", queries).try_run("path g.map --queries q.csv");
         assert!(ran.status == 2 && ran.stderr.contains(cause), "{}", ran.stderr);
     }
+}
+
+#[test]
+fn queries_have_the_numbers_and_headings_of_a_worlds_tables_and_any_other_columns() {
+    let desk = Desk::default();
+    let ways = "way = [{ width = 2, points = [[-5, 0, 9], [1005, 0, 9]] }, { width = 2, points = [[-5, 0], [9, 0]] }]";
+    desk.write("w/world.toml", ways);
+    desk.write("q.csv", "id;x0;y0;Z_0;x1;y1;Z 1;optimum\na;−1;0;9;1.000,5;0;9;1001,5");
+    assert_eq!(desk.run("path w --queries q.csv").stdout, "1001.500\n");
 }
 
 #[test]
