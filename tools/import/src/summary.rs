@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// Names that a row lists, of those with a hint and again of those without.
+const MAX_NAMED: usize = 12;
+
 #[derive(Debug, Default)]
 pub struct Summary {
     pub made: Tally,
@@ -14,11 +17,14 @@ pub struct Summary {
 #[derive(Debug, Default)]
 pub struct Tally(Vec<Row>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Row {
     what: &'static str,
     amount: f64,
     is_length: bool,
+    /// Some of the things by name, and those that seem misspelt with what was likely meant.
+    names: Vec<String>,
+    hints: Vec<String>,
 }
 
 impl Tally {
@@ -27,11 +33,29 @@ impl Tally {
     }
 
     pub fn count(&mut self, what: &'static str, count: usize) {
-        self.add(Row { what, amount: count as f64, is_length: false });
+        self.add(Row { what, amount: count as f64, ..Row::default() });
+    }
+
+    /// Counts one of `what`, and lists it by name.
+    pub fn named(&mut self, what: &'static str, name: &str, meant: Option<String>) {
+        self.one(what);
+        let row = self.0.iter_mut().find(|row| row.what == what).expect("it was just counted");
+        let (list, text) = match meant {
+            Some(meant) => (&mut row.hints, format!("`{name:.100}`: did you mean `{meant:.100}`?")),
+            None => (&mut row.names, format!("`{name:.100}`")),
+        };
+        if !name.is_empty() && list.len() < MAX_NAMED && !list.contains(&text) {
+            list.push(text);
+        }
     }
 
     pub fn kilometres(&mut self, what: &'static str, metres: f32) {
-        self.add(Row { what, amount: f64::from(metres) / 1000.0, is_length: true });
+        self.add(Row {
+            what,
+            amount: f64::from(metres) / 1000.0,
+            is_length: true,
+            ..Row::default()
+        });
     }
 
     /// The count or the kilometres of `what`.
@@ -51,10 +75,19 @@ impl Tally {
         if !self.0.is_empty() {
             writeln!(f, "{title}")?;
         }
-        self.0.iter().try_for_each(|Row { what, amount, is_length }| match is_length {
+        self.0.iter().try_for_each(|row| write!(f, "{row}"))
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { what, amount, is_length, names, hints } = self;
+        match is_length {
             true => writeln!(f, "  {what}: {:.1} km", amount.max(0.1)),
-            false => writeln!(f, "  {what}: {amount}"),
-        })
+            false if names.is_empty() => writeln!(f, "  {what}: {amount}"),
+            false => writeln!(f, "  {what}: {amount}, such as {}", names.join(", ")),
+        }?;
+        hints.iter().try_for_each(|hint| writeln!(f, "    {hint}"))
     }
 }
 

@@ -8,10 +8,12 @@ use super::{
     MAX_TRIANGLES, Scene,
     accessors::Accessors,
     document::{self, FAN, Node, Primitive, Root, STRIP, TRIANGLES, lookup},
-    markers::{Markers, Role},
-    placed, to_world, too_many_triangles,
+    markers::Markers,
+    placed,
+    roles::{Role, is_model_of_link, likely_name},
+    to_world, too_many_triangles,
 };
-use crate::Options;
+use crate::{Options, Summary};
 
 /// Real scenes nest a dozen deep.
 const MAX_DEPTH: usize = 256;
@@ -83,34 +85,50 @@ fn local_transform(node: &Node) -> Mat4 {
     node.matrix.as_ref().map_or(by_parts, Mat4::from_cols_array)
 }
 
+/// An empty with children only groups them, unless it nearly has a role.
+fn leave_out(node: &Placed, summary: &mut Summary) {
+    let meant = likely_name(node.name);
+    if node.node.mesh.is_some() {
+        summary.left_out.named("meshes outside the navmesh", node.name, meant);
+    } else if node.descendants == 0 || meant.is_some() {
+        summary.left_out.named("empties whose names give them no role", node.name, meant);
+    }
+}
+
 impl Reader<'_> {
     fn scene(&mut self, nodes: &[Placed], options: &Options) -> Result<Scene, String> {
         let has_navmesh = nodes.iter().any(|node| Role::of(node.name) == Some(Role::Navmesh));
         let (mut scene, mut markers) = (Scene::default(), Markers::new(nodes, options));
         let (mut next, mut navmesh_end) = (0, if has_navmesh { 0 } else { nodes.len() });
+        let mut unused = Vec::new();
         while let Some(node) = nodes.get(next) {
             let family = &nodes[next..=next + node.descendants];
             let named = |problem| format!("node `{:.100}`: {problem}", node.name);
-            match Role::of(node.name) {
+            let is_model = is_model_of_link(family);
+            match Role::of(node.name).filter(|_| !is_model) {
                 Some(Role::Marker(marker)) => {
                     let shape = || self.triangles(family);
                     markers.add(marker, family, shape, &mut scene).map_err(named)?;
                     next += node.descendants;
                 }
-                role if role.is_some() || next < navmesh_end => {
+                None if is_model && !(has_navmesh && next < navmesh_end) => {
+                    let what = "meshes named like links, with no far end";
+                    scene.summary.left_out.named(what, node.name, None);
+                    next += if has_navmesh { 0 } else { node.descendants };
+                }
+                None if node.node.mesh.is_none() || next >= navmesh_end => unused.push(node),
+                _ => {
                     navmesh_end = navmesh_end.max(next + family.len());
                     scene.triangles.extend(self.triangles(&family[..1]).map_err(named)?);
                 }
-                _ => scene
-                    .summary
-                    .left_out
-                    .count("meshes outside the navmesh", node.node.mesh.iter().len()),
             }
             if scene.triangles.len() > MAX_TRIANGLES {
                 return Err(too_many_triangles());
             }
             next += 1;
         }
+        unused.retain(|node| !markers.is_far_end(node.name));
+        unused.iter().for_each(|node| leave_out(node, &mut scene.summary));
         Ok(scene)
     }
 

@@ -1,15 +1,15 @@
 //! The glTF nodes whose names make them places, links and occluders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Vec2, Vec3};
-use serde_json::Value;
 use townsfolk::{
     PlaceSpec,
     layout::{LinkDef, LinkKind, ObstacleDef},
+    tooling::{built_in_kinds, nearest},
 };
 
-use super::{Scene, gltf::Placed, placed};
+use super::{Scene, extras::Extras, gltf::Placed, placed, roles::Marker};
 use crate::{Axis, Options};
 
 /// Metres before and behind a door at which people stand.
@@ -17,72 +17,15 @@ const DOOR_STEP: f32 = 0.75;
 /// Metres: the thickness of an occluder that is a single plane.
 const THIN: f32 = 0.1;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Navmesh,
-    Marker(Marker),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Marker {
-    Place,
-    Link(LinkKind),
-    Occluder { is_solid: bool },
-}
-
-impl Role {
-    /// By the first word of a node's name.
-    pub fn of(name: &str) -> Option<Self> {
-        let word = name.split(|c: char| !c.is_alphabetic()).next()?.to_lowercase();
-        Some(Self::Marker(match word.as_str() {
-            "navmesh" => return Some(Self::Navmesh),
-            "place" => Marker::Place,
-            "door" => Marker::Link(LinkKind::Door),
-            "ladder" => Marker::Link(LinkKind::Ladder),
-            "jump" => Marker::Link(LinkKind::Jump),
-            "occluder" => Marker::Occluder { is_solid: false },
-            "obstacle" => Marker::Occluder { is_solid: true },
-            _ => return None,
-        }))
-    }
-}
-
-/// A node's custom properties. Those of other tools are none of our business.
-struct Extras<'a>(&'a Value);
-
-impl Extras<'_> {
-    fn get<'a, T>(
-        &'a self,
-        key: &str,
-        what: &str,
-        read: impl Fn(&'a Value) -> Option<T>,
-    ) -> Result<Option<T>, String> {
-        self.0
-            .get(key)
-            .map(|value| read(value).ok_or_else(|| format!("`{key}` is not {what}")))
-            .transpose()
-    }
-
-    fn text(&self, key: &str) -> Result<Option<&str>, String> {
-        self.get(key, "text", Value::as_str)
-    }
-
-    fn count(&self, key: &str) -> Result<Option<u16>, String> {
-        let whole = |value: &Value| value.as_f64().filter(|it| f64::from(*it as u16) == *it);
-        self.get(key, "a small whole number", |value| whole(value).map(|it| it as u16))
-    }
-
-    /// Some editors have only numbers for these.
-    fn flag(&self, key: &str) -> Result<bool, String> {
-        let read = |value: &Value| value.as_bool().or(value.as_f64().map(|it| it != 0.0));
-        Ok(self.get(key, "true or false", read)?.unwrap_or(false))
-    }
-}
+const PLACE_EXTRAS: [&str; 2] = ["kind", "seats"];
+const LINK_EXTRAS: [&str; 7] = ["to", "one_way", "locked", "capacity", "width", "owner", "access"];
 
 pub struct Markers<'a> {
     by_name: BTreeMap<&'a str, &'a Placed<'a>>,
     /// How often each name has been given out.
     uses: BTreeMap<&'a str, usize>,
+    /// The nodes that links name as their far ends.
+    far_ends: BTreeSet<&'a str>,
     /// The way that a node faces, in its own axes.
     front: Vec3,
 }
@@ -92,6 +35,7 @@ impl<'a> Markers<'a> {
         Self {
             by_name: nodes.iter().rev().map(|node| (node.name, node)).collect(),
             uses: BTreeMap::new(),
+            far_ends: BTreeSet::new(),
             front: if options.up == Some(Axis::Z) { Vec3::NEG_Y } else { Vec3::Z },
         }
     }
@@ -105,9 +49,18 @@ impl<'a> Markers<'a> {
         scene: &mut Scene,
     ) -> Result<(), String> {
         let (node, name) = (&family[0], self.unique(family[0].name));
+        let keys = match marker {
+            Marker::Place => &PLACE_EXTRAS[..],
+            Marker::Link(_) => &LINK_EXTRAS,
+            Marker::Occluder { .. } => &[],
+        };
+        let extras = Extras::new(&node.node.extras, keys, &mut scene.summary)?;
         match marker {
-            Marker::Place => scene.places.push(self.place(name, node)?),
-            Marker::Link(kind) => scene.layout.link.push(self.link(name, kind, family)?),
+            Marker::Place => scene.places.push(self.place(name, node, &extras)?),
+            Marker::Link(kind) => {
+                self.far_ends.extend(extras.text("to")?);
+                scene.layout.link.push(self.link(name, kind, family, &extras)?);
+            }
             Marker::Occluder { is_solid } => {
                 let mut occluder = occluder(node, shape()?.into_flattened())?;
                 (occluder.name, occluder.solid) = (Some(name), is_solid);
@@ -115,6 +68,10 @@ impl<'a> Markers<'a> {
             }
         }
         Ok(())
+    }
+
+    pub fn is_far_end(&self, name: &str) -> bool {
+        self.far_ends.contains(name)
     }
 
     fn unique(&mut self, name: &'a str) -> String {
@@ -128,18 +85,21 @@ impl<'a> Markers<'a> {
         node.transform.transform_vector3(self.front).truncate().normalize_or(Vec2::X)
     }
 
-    fn place(&self, name: String, node: &Placed) -> Result<PlaceSpec, String> {
-        let (extras, lower) = (Extras(&node.node.extras), node.name.to_lowercase());
-        let named = lower["place".len()..].split("__").next().unwrap_or("");
-        let named = named.trim_matches(|c: char| !c.is_alphabetic());
-        let kind = extras.text("kind")?.or(Some(named).filter(|kind| !kind.is_empty()));
-        let kind = kind.ok_or("a place needs a kind, as in `place_bench`")?;
+    fn place(&self, name: String, node: &Placed, extras: &Extras) -> Result<PlaceSpec, String> {
+        let kind =
+            extras.text("kind")?.map_or_else(|| kind_in(node.name), |kind| Ok(kind.into()))?;
         let place = PlaceSpec::new(name, kind, placed(node.transform, Vec3::ZERO)?);
         Ok(place.seats(extras.count("seats")?.unwrap_or(1)).heading(self.facing(node).to_angle()))
     }
 
-    fn link(&self, name: String, kind: LinkKind, family: &[Placed]) -> Result<LinkDef, String> {
-        let (node, extras) = (&family[0], Extras(&family[0].node.extras));
+    fn link(
+        &self,
+        name: String,
+        kind: LinkKind,
+        family: &[Placed],
+        extras: &Extras,
+    ) -> Result<LinkDef, String> {
+        let node = &family[0];
         let named =
             |to: &str| self.by_name.get(to).copied().ok_or(format!("no node is named `{to:.100}`"));
         let child = family[1..].iter().find(|child| child.node.mesh.is_none());
@@ -153,7 +113,23 @@ impl<'a> Markers<'a> {
         (link.one_way, link.locked) = (extras.flag("one_way")?, extras.flag("locked")?);
         (link.capacity, link.owner) =
             (extras.count("capacity")?, extras.text("owner")?.map(Into::into));
+        link.width = extras.number("width")?;
+        let access = extras.text("access")?.map(str::parse).transpose();
+        link.access = access.map_err(|problem| format!("`access`: {problem}"))?;
         Ok(link)
+    }
+}
+
+/// The kind in a place's name. One that is nearly a built-in kind is taken for a slip.
+fn kind_in(name: &str) -> Result<String, String> {
+    let lower = name["place".len()..].to_lowercase();
+    let kind = lower.split("__").next().unwrap_or("").trim_matches(|c: char| !c.is_alphabetic());
+    match nearest(kind, built_in_kinds()) {
+        _ if kind.is_empty() => Err("a place needs a kind, as in `place_bench`".into()),
+        Some(meant) if meant != kind => Err(format!(
+            "no kind `{kind}`; did you mean `{meant}`? If it is your own, give it as the extra `kind`"
+        )),
+        _ => Ok(kind.into()),
     }
 }
 

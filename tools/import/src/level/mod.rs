@@ -2,13 +2,15 @@
 
 mod accessors;
 mod document;
+mod extras;
 mod floors;
 pub mod gltf;
 mod markers;
 pub mod obj;
+mod roles;
 
 use glam::{Mat4, Vec3, Vec4};
-use townsfolk::{PlaceSpec, WorldBuilder, layout::Layout};
+use townsfolk::{PlaceSpec, WorldBuilder, layout::Layout, tooling};
 
 use crate::{Axis, Import, Options, Summary, people_for};
 
@@ -16,6 +18,9 @@ use crate::{Axis, Import, Options, Summary, people_for};
 const MAX_TRIANGLES: usize = 4_000_000;
 /// Metres from the origin along any axis.
 const EXTENT: f32 = 32_000.0;
+
+/// Square metres of floor beyond which a mesh is more likely in centimetres than in metres.
+const LARGE_FLOOR: f32 = 1e6;
 
 /// What a file holds, in the world's axes and metres.
 #[derive(Default)]
@@ -66,6 +71,17 @@ pub fn import(scene: Scene, options: &Options) -> Result<Import, String> {
     summary
         .notes
         .push(format!("With {up:?} up and units of {unit} m, that is {area:.0} m² of floor."));
+    if options.unit.is_none() && area > LARGE_FLOOR {
+        let warning = "Warning: that is over 1 km². If the file is not in metres, give --unit.";
+        summary.notes.push(warning.into());
+    }
     let world = WorldBuilder::new().layout(layout).people(people_for(area));
-    Ok(Import { world: places.into_iter().fold(world, WorldBuilder::place), origin: None, summary })
+    let mut world = places.into_iter().fold(world, WorldBuilder::place);
+    let declared = tooling::declare_unknown(&mut world);
+    if !declared.is_empty() {
+        summary
+            .notes
+            .push(format!("Declared for the level, with plain values: {}.", declared.join(", ")));
+    }
+    Ok(Import { world, origin: None, summary })
 }

@@ -111,3 +111,61 @@ fn unsound_levels_are_refused_by_their_cause() {
     assert_refused(format!(r#"{{"nodes": [{{"extras": {}"#, "[".repeat(9999)), "recursion limit");
     assert_refused("v 0 0 0\nf 1 2 3", "line 2: `2` is none of the 1 vertices");
 }
+
+/// A navmesh and these nodes.
+fn level(nodes: &[Value]) -> String {
+    gltf([&[json!({"name": "NavMesh", "mesh": 0})], nodes].concat().into()).to_string()
+}
+
+#[test]
+fn extras_are_read_in_any_case_and_a_near_miss_is_refused() {
+    let door = |extras| level(&[json!({"name": "door", "extras": extras})]);
+    let import =
+        try_import(door(json!({"Locked": 1, "OneWay": "true", "width": 3, "lod": 2}))).unwrap();
+    let link = &import.world.contents().link[0];
+    assert!(link.locked && link.one_way && link.width == Some(3.0));
+    assert!(import.summary.to_string().contains("no meaning here: 1, such as `lod`"));
+    assert_refused(door(json!({"lockd": true})), "did you mean `locked`?");
+    assert_refused(level(&[json!({"name": "place_bench", "extras": {"seat": 4}})]), "`seats`?");
+}
+
+#[test]
+fn the_kinds_and_facts_that_a_level_uses_are_declared_for_it() {
+    let access = json!({"access": "self.has_key or in guards and alarm < 2 or has Person.Old"});
+    let nodes = [json!({"name": "place_forge"}), json!({"name": "door", "extras": access})];
+    let import = try_import(level(&nodes)).unwrap();
+    let told = import.summary.to_string();
+    assert!(
+        told.contains("[scenario.forge]") && told.contains("`has_key` in [fact.agent]"),
+        "{told}"
+    );
+    assert!(import.world.contents().link[0].access.is_some());
+    assert_eq!(import.world.build().unwrap().places()[0].kind, "forge");
+    assert_refused(level(&[json!({"name": "place_bnech"})]), "did you mean `bench`?");
+}
+
+#[test]
+fn nodes_with_no_role_are_listed_and_a_doors_model_is_no_link() {
+    let empties = ["PlaceBench", "plcae_bench", "Sun", "landing"].map(|name| json!({"name": name}));
+    let others = [
+        json!({"name": "Door_Frame", "mesh": 0}),
+        json!({"name": "jump", "extras": {"to": "landing"}}),
+    ];
+    let import = try_import(level(&[&empties[..], &others].concat())).unwrap();
+    let told = import.summary.to_string();
+    for text in
+        ["no role: 3, such as `Sun`", "mean `Place_Bench`?", "mean `place_bench`?", "`Door_Frame`"]
+    {
+        assert!(told.contains(text), "{told}");
+    }
+    assert_eq!(import.world.contents().link.len(), 1);
+}
+
+#[test]
+fn a_floor_of_over_a_square_kilometre_is_doubted_unless_its_unit_is_given() {
+    for unit in [None, Some(1.0)] {
+        let floor = "v 0 0 0\nv 2000 0 0\nv 0 0 -2000\nf 1 2 3";
+        let import = convert(floor.into(), Path::new("."), &Options { unit, ..Options::default() });
+        assert_eq!(import.unwrap().summary.to_string().contains("give --unit"), unit.is_none());
+    }
+}
