@@ -74,6 +74,12 @@ impl Source {
     }
 }
 
+/// Its elements come after a few short keys, and none of them is glTF's.
+fn is_overpass_json(text: &str) -> bool {
+    text.split_once("\"elements\"")
+        .is_some_and(|(head, _)| head.contains("\"version\"") && !head.contains("\"asset\""))
+}
+
 impl Kind {
     fn of(start: &[u8]) -> Result<Self, String> {
         const OBJ_WORDS: [&str; 5] = ["v", "o", "g", "mtllib", "usemtl"];
@@ -87,6 +93,9 @@ impl Kind {
             [b'P', b'K', 3, 4, ..] => Err("it is a zip archive; unpack it first".into()),
             _ if text.is_empty() => Err("it is empty".into()),
             _ if text.starts_with('<') => Ok(Self::OsmXml),
+            _ if text.starts_with('{') && is_overpass_json(text) => {
+                Err("it is Overpass JSON; ask for XML, with [out:xml] in the query".into())
+            }
             _ if text.starts_with('{') => Ok(Self::Gltf),
             _ if ["type", "height", "width"].contains(&word.as_str()) => Ok(Self::Grid),
             _ if OBJ_WORDS.contains(&word.as_str()) || lines.any(|word| word == "v") => {

@@ -8,7 +8,7 @@ use super::{
     barriers::Barrier,
     highway::SHARED_COST,
     lines::Line,
-    shape::{self, Shapes},
+    shape::{self, Shape, Shapes},
     solids::{CLEARANCE, Solids},
     walks::Walks,
 };
@@ -21,6 +21,8 @@ const SPUR_COST: f32 = 1.6;
 const STAND_OFF: f32 = 0.6;
 /// Metres of height within which a way counts as on the ground.
 const LEVEL: f32 = 0.25;
+/// Metres from a middle line. A square is often drawn only up to the kerb of the streets round it.
+const SQUARE_REACH: f32 = 15.0;
 /// How many of the nearest segments are tried.
 const TRIED: usize = 12;
 
@@ -89,6 +91,15 @@ impl<'a> Access<'a> {
     /// A front garden's gate is seldom mapped, so a door's spur may lead through a fence.
     pub fn to_door(&self, spot: Vec3, reach: f32) -> Option<Spur> {
         self.spur(spot, reach, true).or_else(|| self.on_square(spot))
+    }
+
+    /// The spurs to the sides of a square that touches no way, shortest first.
+    pub fn to_square(&self, square: &Shape) -> Vec<Spur> {
+        let spots = square.edges().map(|side| tidy(side.middle() + side.left() * STAND_OFF));
+        let spots = spots.filter(|spot| square.contains(*spot));
+        let mut spurs: Vec<_> = spots.filter_map(|it| self.spur(it, SQUARE_REACH, false)).collect();
+        spurs.sort_by(|a, b| a.gap().total_cmp(&b.gap()));
+        spurs
     }
 
     fn is_passable(&self, walk: Segment, through_fences: bool) -> bool {

@@ -74,11 +74,13 @@ pub fn is_indoors(tags: &Tags) -> bool {
 
 /// Whether it is a square at street level, and not a line.
 pub fn is_square(tags: &Tags) -> bool {
-    tags.is("highway", &["pedestrian", "footway", "platform", "path"])
-        && (tags.is("area", &["yes"]) || tags.is("type", &["multipolygon"]))
-        && level(tags) == 0
-        && !tags.bars(&ON_FOOT)
-        && !is_indoors(tags)
+    let is_paved = tags.is("highway", &["pedestrian", "footway", "platform", "path"])
+        && (tags.is("area", &["yes"]) || tags.is("type", &["multipolygon"]));
+    // A market may be a hall, and a street that runs round a square stays a street.
+    let is_named_one = (tags.is("place", &["square"]) || tags.is("amenity", &["marketplace"]))
+        && !tags.is_set("building")
+        && (!tags.is_set("highway") || tags.is("highway", &["pedestrian"]));
+    (is_paved || is_named_one) && level(tags) == 0 && !tags.bars(&ON_FOOT) && !is_indoors(tags)
 }
 
 /// Whether the map says that it leads through or over whatever is in its way.

@@ -58,6 +58,9 @@ const SURROUNDINGS: f32 = 500.0;
 /// Metres: what a way counts for as open ground, whatever its own width.
 const USUAL_WIDTH: f32 = 2.5;
 
+/// Spurs to a square that touches no way: one for each side of a plain one.
+const SQUARE_SPURS: usize = 4;
+
 /// What has been made so far.
 struct Making<'a> {
     site: &'a Site<'a>,
@@ -99,6 +102,8 @@ pub fn import(map: &Map, drive_on: Option<Side>) -> Result<Import, String> {
     let streets = making.add_streets(&lines, &is_joined, &walks);
     let barriers = making.barriers(&water, &solids, &walks, &streets);
     let access = Access::new(&walks, &solids, &barriers, &lines);
+    making.add_stranded_squares(&walks, &access);
+    making.note_open_land();
     let doors = making.add_buildings(&buildings, &access);
     let places = making.add_places(&access, &doors);
     making.add_obstacles(&water, barriers, &doors);
@@ -164,6 +169,29 @@ impl Making<'_> {
         let ways = walked
             .chain(driven.flat_map(|line| line.segments().map(|it| (it, line.highway.width))));
         barriers::open(all, &geometry::index(ways.chain(barriers::gates(self.site))))
+    }
+
+    fn add_stranded_squares(&mut self, walks: &Walks, access: &Access) {
+        for square in &walks.stranded {
+            let spurs = access.to_square(&square.1);
+            if spurs.is_empty() {
+                self.summary.left_out.one("squares that join nothing");
+                continue;
+            }
+            self.layout.way.extend(spurs.iter().take(SQUARE_SPURS).filter_map(Spur::way));
+            walks::add_square(square, &mut self.layout, &mut self.summary);
+        }
+    }
+
+    /// Open ground is slow to load, and people can keep to the ways that cross these.
+    fn note_open_land(&mut self) {
+        for (key, values, what) in [
+            ("leisure", &["park", "garden"][..], "parks and gardens, but for their paths"),
+            ("amenity", &["parking"], "car parks, but for their aisles"),
+        ] {
+            let found = outlines::find(self.site, |tags| tags.is(key, values));
+            self.summary.left_out.count(what, found.len());
+        }
     }
 
     /// Returns the spurs to the doors.

@@ -2,7 +2,10 @@
 
 use std::io::{Cursor, SeekFrom};
 
-use osmpbf::{BlobDecode, BlobReader, Element, HeaderBlock, PrimitiveBlock, RelMemberType};
+use osmpbf::{
+    BlobDecode, BlobError, BlobReader, Element, ErrorKind, HeaderBlock, PrimitiveBlock,
+    RelMemberType,
+};
 
 use super::{
     LatLon,
@@ -27,18 +30,29 @@ fn damaged(error: osmpbf::Error) -> String {
     format!("it is cut short or damaged: {error}")
 }
 
+/// To the reader, a block is empty if it is packed in an unknown way, or cut off before its data.
+fn undecodable(error: osmpbf::Error, is_last: bool) -> String {
+    if is_last || !matches!(error.kind(), ErrorKind::Blob(BlobError::Empty)) {
+        return damaged(error);
+    }
+    "its compression, such as LZ4 or zstd, is not supported; \
+     convert it with `osmium cat FILE -o zlib.osm.pbf`"
+        .into()
+}
+
 pub fn read(bytes: &[u8]) -> Result<Map, String> {
     let limit = unpacked_limit(bytes.len()).min(4 * MAX_BYTES);
     let mut parser = Parser { map: Map::default(), unpacked: 0, limit };
     let mut blobs = BlobReader::new_seekable(Cursor::new(bytes)).map_err(damaged)?;
     let mut whole = 0;
     while let Some(blob) = blobs.next() {
-        match blob.map_err(damaged)?.decode().map_err(damaged)? {
+        let blob = blob.map_err(damaged)?;
+        whole = blobs.seek_raw(SeekFrom::Current(0)).map_err(damaged)?;
+        match blob.decode().map_err(|error| undecodable(error, whole == bytes.len() as u64))? {
             BlobDecode::OsmData(block) => parser.block(&block)?,
             BlobDecode::OsmHeader(header) => parser.header(&header)?,
             BlobDecode::Unknown(_) => {}
         }
-        whole = blobs.seek_raw(SeekFrom::Current(0)).map_err(damaged)?;
     }
     // The reader takes a cut within a block's first four bytes for the end of the file.
     match whole == bytes.len() as u64 {

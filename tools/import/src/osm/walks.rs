@@ -47,6 +47,8 @@ struct Block {
 pub struct Walks<'a> {
     pub all: Vec<Walk<'a>>,
     pub squares: Vec<(String, Shape)>,
+    /// The squares that touch no part of the network.
+    pub stranded: Vec<(String, Shape)>,
 }
 
 /// A line on another layer than a building that it crosses runs over or under it.
@@ -138,7 +140,7 @@ impl<'a> Walks<'a> {
             }
             all.extend(split(line, &blocks, gates));
         }
-        Self { all, squares }.without_islands(summary)
+        Self { all, squares, stranded: Vec::new() }.without_islands(summary)
     }
 
     /// Each segment, with the index of its walk.
@@ -152,12 +154,17 @@ impl<'a> Walks<'a> {
         let segments = geometry::index(self.segments());
         self.join_lines(&segments, &mut parts);
         self.join_squares(&segments, &mut parts);
+        // A part's root is its first member, and the walks come first.
+        let squares = self.all.len()..self.all.len() + self.squares.len();
+        let meets_a_walk: Vec<_> = squares.map(|it| parts.root(it) < self.all.len()).collect();
         let mut is_kept = parts.large(self.sizes(), SMALLEST_PART).into_iter();
         for walk in self.all.extract_if(.., |_| is_kept.next() == Some(false)) {
             summary.left_out.kilometres("ways that join nothing", geometry::length(&walk.points));
         }
-        let lost = self.squares.extract_if(.., |_| is_kept.next() == Some(false));
-        summary.left_out.count("squares that join nothing", lost.count());
+        let mut stays = is_kept
+            .zip(meets_a_walk)
+            .map(|(is_kept, meets)| is_kept && (meets || self.all.is_empty()));
+        self.stranded = self.squares.extract_if(.., |_| stays.next() == Some(false)).collect();
         self
     }
 
@@ -207,13 +214,15 @@ impl<'a> Walks<'a> {
 
     pub fn add_to(&self, layout: &mut Layout, summary: &mut Summary) {
         self.all.iter().for_each(|walk| walk.add_to(layout, summary));
-        for (id, square) in &self.squares {
-            let mut area = AreaDef::new(square.outline.clone());
-            (area.name, area.holes) = (Some(format!("square-{id}")), square.holes.clone());
-            layout.area.push(area);
-            summary.made.one("squares");
-        }
+        self.squares.iter().for_each(|square| add_square(square, layout, summary));
     }
+}
+
+pub fn add_square((id, square): &(String, Shape), layout: &mut Layout, summary: &mut Summary) {
+    let mut area = AreaDef::new(square.outline.clone());
+    (area.name, area.holes) = (Some(format!("square-{id}")), square.holes.clone());
+    layout.area.push(area);
+    summary.made.one("squares");
 }
 
 impl Walk<'_> {

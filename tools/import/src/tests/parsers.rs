@@ -109,3 +109,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_map_in_a_form_that_is_not_read_is_told_how_to_become_one() {
+    assert_refused(r#"{"version": 0.6, "elements": []}"#, "[out:xml]");
+    let lz4_block = b"\0\0\0\x0d\x0a\x09OSMHeader\x18\x03\x32\x01\0";
+    assert_refused(lz4_block.repeat(2), "LZ4 or zstd, is not supported");
+}

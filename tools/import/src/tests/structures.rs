@@ -97,3 +97,21 @@ fn a_cafe_moves_out_of_its_building_and_a_far_bench_is_left_out() {
         (5, Some(-90.0), 1)
     );
 }
+
+#[test]
+fn squares_and_markets_are_open_ground_and_parks_and_car_parks_are_listed() {
+    let map = path("").way(&block([10, -5, 30, 20]), "place=square");
+    let map = map
+        .way(&block([40, 7, 60, 20]), "amenity=marketplace")
+        .way(&block([70, 40, 90, 60]), "place=square");
+    let map = map
+        .way(&block([110, 5, 130, 20]), "leisure=park")
+        .way(&block([140, 5, 160, 20]), "amenity=parking");
+    let made = map.way(&block([170, 5, 190, 20]), "amenity=marketplace building=yes").import();
+    let told = made.0.summary.to_string();
+    for text in ["squares: 2", "squares that join nothing: 1", "their paths: 1", "their aisles: 1"]
+    {
+        assert!(told.contains(text), "{told}");
+    }
+    assert_eq!(made.0.world.check().to_string(), "");
+}
