@@ -1,7 +1,7 @@
 use townsfolk_actors::stage::Stage;
 use townsfolk_supervisors::{Instruction, Port, Submission};
 
-use crate::{AgentId, Command, Error, Spawn, Subject, TaskSpec, Ticket, ids::HostIds};
+use crate::{AgentId, Channel, Command, Error, Spawn, Subject, TaskSpec, Ticket, ids::HostIds};
 
 /// Commands that may lack a drained result. Results are never dropped, so this bounds their memory.
 const MAX_OUTSTANDING: usize = 1 << 21;
@@ -62,7 +62,7 @@ impl Batch<'_> {
 
     /// Adds an order.
     pub fn order(&mut self, agent: impl Into<Subject>, task: TaskSpec) -> Result<Ticket, Error> {
-        self.send(Command::Order { agent: agent.into(), task, mission: None })
+        self.send(Command::order(agent, Channel::Primary, task))
     }
 
     pub(crate) fn submit(self) -> Result<(), Error> {

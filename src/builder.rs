@@ -84,6 +84,13 @@ impl TownBuilder {
         self
     }
 
+    /// Retires a task's name. An order, a world or a save that still uses it gets a task that fails
+    /// as `retired`, and then `replacement`.
+    pub fn retire(mut self, name: &str, replacement: &str) -> Self {
+        self.tasks.retired.insert(name.into(), replacement.into());
+        self
+    }
+
     /// Reads the content's table `[task.NAME]` as a `T`, for
     /// [`TaskContext::tuning`](crate::task::TaskContext::tuning).
     pub fn tuning<T: Tuning>(mut self) -> Self {

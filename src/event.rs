@@ -5,7 +5,10 @@ use serde::{Serialize, Serializer};
 use townsfolk_actors::stage::Stage;
 use townsfolk_messages::{PlaceId, event::What};
 
-use crate::{AgentId, AgentKind, Cause, ClaimEnd, Exit, Place, Request, RequestId, Tick, Ticket};
+use crate::{
+    AgentId, AgentKind, Cause, Channel, ClaimEnd, Exit, GatheringState, Generation, MotionIntent,
+    Origin, Place, Request, RequestId, Tick, Ticket, Verdict,
+};
 
 /// Something that happened in the town.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,10 +34,12 @@ pub struct Event {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's text describes its fields")]
 pub enum EventKind {
-    /// An agent came into being, as `ambient` or `authored`, from the `host`, or for a `place`.
+    /// An agent came into being, as `ambient` or `authored`, from the `host`, at a `scenario`
+    /// point, or for a `place`.
     #[non_exhaustive]
     Spawned { kind: AgentKind, reason: &'static str },
-    /// An agent is gone for good: by the `host`, `over_budget`, `unloaded` or `quarantined`.
+    /// An agent is gone for good: by the `host`, `over_budget`, `recycled`, `unloaded`, `dead` or
+    /// `quarantined`.
     #[non_exhaustive]
     Despawned { kind: AgentKind, reason: &'static str },
     /// An agent runs again after a failure. `reason` is the panic's message.
@@ -45,13 +50,39 @@ pub enum EventKind {
     Quarantined { kind: AgentKind, reason: String },
     /// A task began.
     #[non_exhaustive]
-    TaskStarted { task: &'static str },
+    TaskStarted { task: &'static str, channel: Channel, origin: Origin },
     /// A task ended. Each does so exactly once.
     #[non_exhaustive]
     TaskEnded {
         task: &'static str,
+        channel: Channel,
         #[serde(flatten)]
         exit: Exit,
+    },
+    /// A stimulus with this tag has a row in the response table, and started no task.
+    #[non_exhaustive]
+    Adjudicated { stimulus: String, verdict: Verdict },
+    /// The agent takes up a task again `after` an interruption, with the point that was `kept`.
+    #[non_exhaustive]
+    Resumed { task: &'static str, after: Origin, kept: Option<Slot> },
+    /// Its motion intent has a new revision, from `task`. Only after `Command::ReportMotion`.
+    #[non_exhaustive]
+    MotionRevised { task: &'static str, motion: MotionIntent },
+    /// It has lost `damage`, and has `health` left: both as shares of full health.
+    #[non_exhaustive]
+    Hurt { damage: f32, health: f32, attacker: Option<AgentId> },
+    /// It has died. This is never lost to a gap.
+    #[non_exhaustive]
+    Died { attacker: Option<AgentId> },
+    /// An attempt to spawn people at a place has ended.
+    #[non_exhaustive]
+    Generated { place: String, result: Generation },
+    /// A place's gathering has moved on.
+    #[non_exhaustive]
+    Gathering {
+        place: String,
+        #[serde(flatten)]
+        state: GatheringState,
     },
     /// A scenario point was reserved for the agent.
     #[non_exhaustive]
@@ -84,7 +115,7 @@ pub enum EventKind {
     /// The host no longer has this body: by the `host`'s wish, as `host_silent`, or `despawned`.
     #[non_exhaustive]
     BodyReturned { position: Vec3, reason: &'static str },
-    /// A lease is over: `handed_back`, `expired`, `preempted` or `despawned`.
+    /// A lease is over: `handed_back`, `expired`, `preempted`, `died` or `despawned`.
     #[non_exhaustive]
     ControlEnded { mission: String, reason: &'static str },
     /// The region with this centre was loaded.
@@ -161,13 +192,35 @@ fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S:
 impl Event {
     pub(crate) fn new(event: townsfolk_messages::event::Event, stage: &Stage) -> Self {
         use EventKind as Kind;
+        let name = |place| stage.world.places.get(place).name.clone();
         let kind = match event.what {
             What::Spawned { kind, reason } => Kind::Spawned { kind, reason },
             What::Despawned { kind, reason } => Kind::Despawned { kind, reason },
             What::Restarted { kind, reason } => Kind::Restarted { kind, reason },
             What::Quarantined { kind, reason } => Kind::Quarantined { kind, reason },
-            What::TaskStarted { task } => Kind::TaskStarted { task: stage.task_name(task) },
-            What::TaskEnded { task, exit } => Kind::TaskEnded { task: stage.task_name(task), exit },
+            What::TaskStarted { task, channel, origin } => {
+                Kind::TaskStarted { task: stage.task_name(task), channel, origin }
+            }
+            What::TaskEnded { task, channel, exit } => {
+                Kind::TaskEnded { task: stage.task_name(task), channel, exit }
+            }
+            What::Adjudicated { stimulus, verdict } => Kind::Adjudicated {
+                stimulus: stage.world.tags.name(stimulus).unwrap_or_default().into(),
+                verdict,
+            },
+            What::Resumed { task, after, kept } => {
+                let kept = kept.map(|(place, point)| Slot::new(stage, place, point));
+                Kind::Resumed { task: stage.task_name(task), after, kept }
+            }
+            What::MotionRevised(motion) => {
+                Kind::MotionRevised { task: stage.task_name(motion.task), motion: *motion }
+            }
+            What::Hurt { damage, health, attacker } => Kind::Hurt { damage, health, attacker },
+            What::Died { attacker } => Kind::Died { attacker },
+            What::Generated { place, result } => Kind::Generated { place: name(place), result },
+            What::Gathering { place, state } => {
+                Kind::Gathering { place: name(place), state: Arc::unwrap_or_clone(state) }
+            }
             What::ClaimGranted { place, slot } => {
                 Kind::ClaimGranted { slot: Slot::new(stage, place, slot) }
             }

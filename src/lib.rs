@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs)]
 
+mod adapter;
 pub mod authoring;
 mod batch;
 mod builder;
@@ -29,26 +30,32 @@ pub mod task {
     //! The contract for a game's own tasks. The built-in ones use nothing else.
 
     pub use townsfolk_actors::task::{
-        Body, Claims, Facts, Host, Places, Senses, Signal, Step, Task, TaskContext, Tuning, Ways,
+        Body, Claims, Facts, Health, Host, Kind, Others, Places, Senses, Signal, Step, Task,
+        TaskContext, Tuning, Ways,
     };
     pub use townsfolk_behaviours::{Progress, Walk};
-    pub use townsfolk_content::Span;
+    pub use townsfolk_content::{Span, Style};
     pub use townsfolk_messages::{
         Random,
         claim::{ClaimId, Refused},
+        contact::Sighting,
+        impact::Impact,
         intent::{MoveEnd, Passage},
         interrupt::Interrupt,
+        motion::Motion,
         note::Note,
     };
 }
 
+pub use adapter::{MotionAdapter, MotionRecorder};
 pub use batch::Batch;
 pub use builder::TownBuilder;
-pub use command::{Command, Lease, PoseReport, Spawn, Subject, go_to, play, use_scenario};
+pub use command::{Command, Lease, PoseReport, Spawn, Strike, Subject, go_to, play, use_scenario};
 pub use error::Error;
 pub use event::{Event, EventKind, Slot};
 pub use frame::{
-    Changes, Cue, Feed, Frame, LinkState, Mission, Parameters, Person, Pose, Space, TierCounts,
+    Changes, Cue, Feed, Frame, LinkState, Mission, Parameters, Person, Pose, Space, Suspended,
+    TaskState, TierCounts,
 };
 pub use glam::{Vec2, Vec3};
 pub use town::{Audit, Snapshot, Town};
@@ -56,9 +63,13 @@ pub use townsfolk_behaviours::Destination;
 pub use townsfolk_content::{FactValue, Location, Problem, Problems, Severity, decode_text};
 pub use townsfolk_messages::{
     AgentId, AgentKind, Cause, ObserverId, Tag, Tick, Ticket, TimeOfDay,
+    channel::{Channel, Origin, Rank, Verdict},
     claim::ClaimEnd,
+    ecology::{Coverage, GatheringStage, GatheringState, Generation},
     fault::{FaultSite, Phase},
+    impact::{BodyPart, Footing, PhysicsMode, Shove, Vitals},
     intent::{Gait, Intent},
+    motion::{MotionIntent, NotReady, Posture},
     order::{Exit, Outcome, TaskSpec},
     request::{Answer, Question, QuestionKind, Request, RequestId},
 };

@@ -105,6 +105,11 @@ impl Town {
         command.clone().resolve(&self.stage, HOST).map(drop).map_err(Error::Invalid)
     }
 
+    /// Every registered task by name, each with the parameters of its [example](crate::task::Task::EXAMPLE).
+    pub fn tasks(&self) -> Vec<TaskSpec> {
+        self.stage.tasks.examples()
+    }
+
     /// The newest frame.
     pub fn frame(&self) -> Frame {
         let (stage, read_ahead) = (self.stage.clone(), self.read_ahead.clone());

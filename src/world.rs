@@ -42,15 +42,15 @@ impl World {
         self.1.faults()
     }
 
-    /// Every place, in the order in which they were added.
+    /// Every place, in the order in which they were added, and then those that were scattered.
     pub fn places(&self) -> &[Place] {
-        let all = self.0.places.all();
-        &all[..all.partition_point(|place| place.link.is_none())]
+        &self.0.places.all()[self.links().len()..]
     }
 
     /// Every door, ladder and jump, in the order in which they were added.
     pub fn links(&self) -> &[Place] {
-        &self.0.places.all()[self.places().len()..]
+        let all = self.0.places.all();
+        &all[..all.partition_point(|place| place.link.is_some())]
     }
 
     /// The place or link with this name.
@@ -106,6 +106,12 @@ impl PlaceSpec {
     /// How many people it takes, side by side.
     pub fn seats(mut self, seats: u16) -> Self {
         self.0.seats = seats;
+        self
+    }
+
+    /// A name under which it is switched off and on with others.
+    pub fn group(mut self, group: impl Into<String>) -> Self {
+        self.0.group = Some(group.into());
         self
     }
 

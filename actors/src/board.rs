@@ -1,5 +1,5 @@
-//! What the host has set for all to read: facts, closures, and which requests it answers. It is
-//! frozen while regions run.
+//! What the host has set for all to read: facts, closures, the state of places, names, and which
+//! requests it answers. It is frozen while regions run.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -18,11 +18,18 @@ use townsfolk_world::{
     nav::Closures,
 };
 
+use crate::scenario::admission::Availability;
+
 /// Every frame shares it, so a copy must be cheap however many agents have facts.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Board {
     pub served: Vec<QuestionKind>,
     pub closures: Arc<Closures>,
+    pub availability: Arc<Availability>,
+    pub names: RedBlackTreeMapSync<Arc<str>, AgentId>,
+    pub players: Vec<AgentId>,
+    /// Whether each revision of a motion intent is an event.
+    pub reports_motion: bool,
     /// By region id; empty while all are loaded.
     pub is_unloaded: Arc<Vec<bool>>,
     world: Arc<Sheet>,
@@ -70,6 +77,10 @@ impl Board {
         }
     }
 
+    pub fn named(&self, name: &str) -> Option<AgentId> {
+        self.names.get(name).copied()
+    }
+
     pub fn knows(&self, agent: AgentId) -> bool {
         self.agents.contains_key(&agent)
     }
@@ -85,6 +96,8 @@ impl Board {
             Question::AssetLoaded { .. } => QuestionKind::AssetLoaded,
             Question::LineClear { .. } => QuestionKind::LineClear,
             Question::Traverse { .. } => QuestionKind::Traverse,
+            Question::Physics { .. } => QuestionKind::Physics,
+            Question::Action { .. } => QuestionKind::Action,
             _ => return true,
         })
     }

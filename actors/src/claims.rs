@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, PlaceId, Tick,
+    channel::TaskKey,
     claim::{ClaimEnd, ClaimId, GrantId},
 };
 
@@ -12,17 +13,17 @@ pub struct Holding {
     pub claim: ClaimId,
     pub owner: AgentId,
     pub place: PlaceId,
-    /// The depth of the task that made it. Absent if that task gave it up before the answer: it
+    /// The task that made it. Absent if that task gave it up before the answer: it
     /// counts against the agent's cap until then, and a grant goes straight back.
-    pub task: Option<u8>,
+    pub task: Option<TaskKey>,
     /// Absent until granted.
     pub grant: Option<GrantId>,
     pub is_occupied: bool,
     /// Since when the holder has been on the point. One that a mission leads away is not.
     pub seated: Option<Tick>,
     pub is_revoked: bool,
-    /// A mission keeps it for the holder, so it outlasts its task.
-    pub is_kept: bool,
+    /// Until when it outlasts its task: for the length of an interruption, or without end for a mission.
+    pub kept_until: Option<Tick>,
 }
 
 /// A grant as its owner knows it.

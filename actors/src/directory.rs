@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{AgentId, Generational, PlaceId, RegionId, id::HOST_ALLOCATED};
+use townsfolk_world::bodies::Whereabouts;
 
 /// Where an agent came from, which decides whose budget it counts against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +67,12 @@ impl<T: Copy + Default, const PAGE: usize> Table<T, PAGE> {
     /// How many indices each list has room for.
     fn sizes(&self) -> [u32; 2] {
         self.0.each_ref().map(|pages| (pages.len() * PAGE) as u32)
+    }
+}
+
+impl Whereabouts for Directory {
+    fn region_of(&self, agent: AgentId) -> Option<RegionId> {
+        self.home(agent).map(|_| self.route(agent))
     }
 }
 

@@ -7,8 +7,13 @@ pub mod board;
 pub mod claims;
 pub mod cluster;
 pub mod directory;
-mod gate;
 pub mod npc;
+pub mod scenario {
+    //! Whether a place may be used, and by whom.
+
+    pub mod admission;
+    pub mod models;
+}
 pub mod stage;
 pub mod task;
 pub mod turn;

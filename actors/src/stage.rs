@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use townsfolk_content::{ContentError, Response};
+use townsfolk_content::{ContentError, Response, Settings, StimulusKind, known};
 use townsfolk_messages::{Tag, order::TaskSpec};
 use townsfolk_world::World;
 
@@ -17,8 +17,22 @@ pub struct Stage {
     pub world: Arc<World>,
     pub tasks: Registry,
     pub seed: u64,
-    responses: FxHashMap<Tag, Response>,
+    responses: FxHashMap<Tag, Row>,
+    /// By a stimulus's tag, its weapon and the radius of its blast.
+    blasts: FxHashMap<Tag, (String, f32)>,
 }
+
+/// A row of the response table.
+pub(crate) struct Row {
+    pub tag: Tag,
+    pub response: Response,
+    pub suppresses: Vec<Tag>,
+}
+
+/// Tasks that content may name one inside another, and in all within one. The rest of the depth is
+/// for those that tasks run by themselves.
+const MAX_NESTING: usize = 10;
+const MAX_NAMED: usize = 10_000;
 
 impl Stage {
     /// Joins a world to its tasks, and checks every task that the content names.
@@ -28,15 +42,29 @@ impl Stage {
         seed: u64,
     ) -> Result<Self, Vec<ContentError>> {
         let settings = &world.settings;
-        let mut errors = tasks.tune(&settings.task, Places::new(&world));
-        let responses = settings.response.iter().map(|(tag, row)| (Tag::new(tag), row.clone()));
-        let stage = Self { responses: responses.collect(), world: world.clone(), tasks, seed };
-        let check =
-            |key: String, spec| stage.check(spec).err().map(|error| ContentError::new(key, error));
-        errors.extend(check("population.behaviour".into(), &settings.population.behaviour));
-        for (tag, response) in &settings.response {
-            errors.extend(check(format!("response.\"{tag}\".task"), &response.task));
+        tasks.behaviours.clone_from(&settings.behaviour);
+        tasks.retired.extend(settings.retired.clone());
+        let (mut errors, tuned) = tasks.tune(&settings.task, Places::new(&world));
+        let row = |(tag, response): (&String, &Response)| {
+            let suppresses = response.suppresses.iter().map(|tag| Tag::new(tag)).collect();
+            (Tag::new(tag), Row { tag: Tag::new(tag), response: response.clone(), suppresses })
+        };
+        let blast = |kind: &StimulusKind| {
+            Some((
+                Tag::new(&kind.tag),
+                (kind.weapon.clone().filter(|_| kind.blast > 0.0)?, kind.blast),
+            ))
+        };
+        let (responses, blasts) = (
+            settings.response.iter().map(row).collect(),
+            settings.stimulus.values().filter_map(blast).collect(),
+        );
+        let stage = Self { responses, blasts, world: world.clone(), tasks, seed };
+
+        for (key, spec) in tuned.into_iter().chain(named_in(settings)) {
+            errors.extend(stage.check(&spec).err().map(|error| ContentError::new(key, error)));
         }
+        errors.extend(stage.check_names());
         for (index, person) in world.people.iter().enumerate() {
             let error = person.behaviour.as_ref().and_then(|task| stage.check(task).err());
             errors
@@ -45,10 +73,64 @@ impl Stage {
         if errors.is_empty() { Ok(stage) } else { Err(errors) }
     }
 
-    /// Says what is wrong with a task's name or parameters.
+    fn check_names(&self) -> Vec<ContentError> {
+        let own = self.tasks.behaviours.keys().filter(|name| self.tasks.is_registered(name));
+        let mut errors: Vec<_> = own
+            .map(|name| {
+                ContentError::new(format!("behaviour.{name}"), "a task has this name; rename it")
+            })
+            .collect();
+        for (old, new) in &self.tasks.retired {
+            let problem = if self.tasks.retired.contains_key(new) {
+                Err(format!("`{new}` is retired too; name its replacement"))
+            } else {
+                self.check(&TaskSpec::named(new)).map_err(|problem| {
+                    format!("a replacement must run with no parameters: {problem}")
+                })
+            };
+            errors.extend(
+                problem.err().map(|problem| ContentError::new(format!("retired.{old}"), problem)),
+            );
+        }
+        let is_a_group = |name: &String| {
+            self.world.places.all().iter().any(|place| place.group.as_ref() == Some(name))
+        };
+        let settings = &self.world.settings;
+        let unknown = settings
+            .ecology
+            .off
+            .iter()
+            .filter(|name| !is_a_group(name))
+            .filter_map(|name| known("kind or group", name, &settings.scenario).err());
+        errors.extend(unknown.map(|problem| ContentError::new("ecology.off", problem)));
+        errors
+    }
+
+    /// Says what is wrong with a task's name or parameters, or with those of a task that it names.
     pub fn check(&self, spec: &TaskSpec) -> Result<(), String> {
-        let checked = self.tasks.build(spec)?.live().check(Places::new(&self.world));
-        checked.map_err(|problem| format!("task `{}`: {problem}", spec.name()))
+        self.check_within(spec, MAX_NESTING, &mut { MAX_NAMED })
+    }
+
+    fn check_within(
+        &self,
+        spec: &TaskSpec,
+        depth: usize,
+        budget: &mut usize,
+    ) -> Result<(), String> {
+        if depth == 0 || *budget == 0 {
+            return Err(format!(
+                "tasks are nested over {MAX_NESTING} deep, or name over {MAX_NAMED} others; a behaviour must not name itself"
+            ));
+        }
+        *budget -= 1;
+        let task = self.tasks.build(spec)?;
+        task.live()
+            .check(Places::new(&self.world))
+            .map_err(|problem| format!("task `{}`: {problem}", spec.name()))?;
+        task.live()
+            .named_tasks()
+            .into_iter()
+            .try_for_each(|inner| self.check_within(inner, depth - 1, budget))
     }
 
     /// The name of a task that has been opened. All are registered, but for the runtime's own.
@@ -61,9 +143,51 @@ impl Stage {
         self.tasks.build(spec).expect("tasks are checked before they reach an agent")
     }
 
-    /// The response with the most specific tag that covers `stimulus`, of those that apply.
-    pub(crate) fn response(&self, stimulus: Tag, situation: &Situation) -> Option<&Response> {
+    /// The row with the most specific tag that covers `stimulus`, of those that apply.
+    pub(crate) fn response(&self, stimulus: Tag, situation: &Situation) -> Option<Tag> {
         let mut rows = self.world.tags.lineage(stimulus).filter_map(|tag| self.responses.get(&tag));
-        rows.find(|row| situation.meets(row.when.as_ref()))
+        rows.find(|row| situation.meets(row.response.when.as_ref())).map(|row| row.tag)
     }
+
+    pub(crate) fn row(&self, tag: Tag) -> &Row {
+        &self.responses[&tag]
+    }
+
+    pub(crate) fn blast(&self, stimulus: Tag) -> Option<(&str, f32)> {
+        self.blasts.get(&stimulus).map(|(weapon, radius)| (weapon.as_str(), *radius))
+    }
+}
+
+/// Every task in the settings, with its key.
+fn named_in(settings: &Settings) -> Vec<(String, TaskSpec)> {
+    let health = &settings.health;
+    let fixed = [
+        ("population.behaviour", &settings.population.behaviour),
+        ("health.reaction", &health.reaction),
+        ("health.when_unsteady", &health.when_unsteady),
+        ("health.when_down", &health.when_down),
+    ];
+    let mut named: Vec<_> = fixed.map(|(key, task)| (key.to_owned(), Some(task))).into();
+    named.extend(
+        settings.behaviour.iter().map(|(name, task)| (format!("behaviour.{name}"), Some(task))),
+    );
+    named.extend(
+        settings
+            .response
+            .iter()
+            .map(|(tag, row)| (format!("response.\"{tag}\".task"), row.task.as_ref())),
+    );
+    named.extend(
+        settings
+            .scenario
+            .iter()
+            .map(|(name, kind)| (format!("scenario.{name}.task"), kind.task.as_ref())),
+    );
+    named.extend(
+        settings
+            .weapon
+            .iter()
+            .map(|(name, it)| (format!("weapon.{name}.reaction"), it.reaction.as_ref())),
+    );
+    named.into_iter().filter_map(|(key, task)| Some((key, task?.clone()))).collect()
 }

@@ -6,18 +6,23 @@
 use std::{iter::once_with, sync::Arc};
 
 use actix::{ActorContext, ActorState};
+use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Cause, Random, Tick,
+    channel::{Channel, TaskKey},
+    ecology::Requisition,
     event::{Event, What},
     id::HOST,
-    intent::IntentRevision,
     mail::{Envelope, Mail},
+    motion::MotionIntent,
+    order::TaskSpec,
 };
-use townsfolk_world::bodies::{Bodies, Fringe};
+use townsfolk_world::bodies::{Bodies, Fringe, Pose};
 
 use crate::{
     board::{Board, Situation},
     claims::{Book, LedgerWrite},
+    cluster::Gathering,
     directory::Directory,
     npc::Record,
     stage::Stage,
@@ -41,6 +46,8 @@ pub struct Turn {
     pub book: Option<Book>,
     /// The agent's record as it was before this turn first changed it.
     pub backup: Option<Record>,
+    /// The same, for a cluster's gathering.
+    pub gathering_backup: Option<Option<Box<Gathering>>>,
     pub(crate) random: Random,
     pub(crate) notes_left: u32,
     directory: Option<Arc<Directory>>,
@@ -55,7 +62,15 @@ pub struct Effects {
     pub has_more: bool,
     pub events: Vec<Event>,
     pub ledger: Vec<(LedgerWrite, Cause)>,
-    pub intent: Option<(IntentRevision, Cause)>,
+    pub intent: Option<(MotionIntent, Cause)>,
+    pub requisition: Option<Requisition>,
+    /// Walks that have reached their end, and that have failed.
+    pub trips: [u8; 2],
+    /// The agent has lain dead for long enough.
+    pub is_leaving: bool,
+    /// The tasks to start beside those that asked, and how many have been in this turn.
+    pub(crate) sides: Vec<(TaskKey, Channel, TaskSpec)>,
+    pub sides_started: u8,
     /// When the agent's one timer is to run out.
     pub wake: Option<Tick>,
     /// Notes beyond the sender's allowance.
@@ -88,6 +103,7 @@ impl Turn {
             committed: 0,
             book: None,
             backup: None,
+            gathering_backup: None,
             random: Random::keyed([]),
             notes_left: 0,
             directory: None,
@@ -131,6 +147,26 @@ impl Turn {
         self.directory.as_deref().expect("turns happen within a tick")
     }
 
+    /// What holds for nobody in particular.
+    pub fn circumstances(&self) -> Situation<'_> {
+        Situation {
+            world: &self.stage.world,
+            board: &self.board,
+            now: self.now,
+            agent: None,
+            identity: None,
+        }
+    }
+
+    /// Where the agent's body was at the end of the last tick.
+    pub(crate) fn position(&self) -> Vec3 {
+        self.pose().position_at(self.now.previous(), self.stage.world.clock.step())
+    }
+
+    pub(crate) fn pose(&self) -> &Pose {
+        self.bodies.pose(self.agent).expect("an NPC has a body")
+    }
+
     /// What conditions about the agent in hand are judged against.
     pub(crate) fn situation<'a>(&'a self, record: &'a Record) -> Situation<'a> {
         let (world, board, identity) = (&self.stage.world, &self.board, record.identity.as_deref());
@@ -144,12 +180,12 @@ impl Turn {
         self.outbox.drain(..std::mem::take(&mut self.committed));
     }
 
-    /// Throws away the effects of the turn in hand, and returns the record to go back to, if the
-    /// turn had changed it.
-    pub fn abandon(&mut self) -> Option<Record> {
+    /// Throws away the effects of the turn in hand, and returns the record or the gathering to go
+    /// back to, if the turn had changed it.
+    pub fn abandon(&mut self) -> (Option<Record>, Option<Option<Box<Gathering>>>) {
         self.outbox.truncate(self.committed);
         self.effects = Effects::default();
-        self.backup.take()
+        (self.backup.take(), self.gathering_backup.take())
     }
 
     #[inline]

@@ -6,16 +6,64 @@ mod ambient {
     pub mod look_at;
     pub mod wander;
 }
+mod checks;
+mod company {
+    pub mod converse;
+    pub mod face;
+    pub mod follow;
+    pub mod lead;
+    pub mod tether;
+    pub mod tracker;
+    pub mod wait_for_player;
+}
+mod compose {
+    pub mod choice;
+    pub mod host_action;
+    pub mod parallel;
+    pub mod repeat;
+    pub mod retry;
+    pub mod sequence;
+    pub mod timeout;
+}
 mod fear {
+    pub mod brace;
+    pub mod confront;
+    pub mod evade;
     pub mod flee;
+    pub mod selector;
+    pub mod surrender;
+    pub mod take_cover;
+    pub mod threat;
+    pub mod watch_then_flee;
+}
+mod physical {
+    pub mod carried;
+    pub mod carry;
+    pub mod crawl;
+    pub mod explosion;
+    pub mod fall;
+    pub mod fire;
+    pub mod get_up;
+    pub mod high_fall;
+    pub mod hit;
+    pub mod injured_on_ground;
+    pub mod layers;
+    pub mod relax;
+    pub mod return_to_animation;
+    pub mod rung;
+    pub mod shock;
+    pub mod stumble;
 }
 mod scenario {
+    pub mod claim_point;
     pub mod play;
     pub mod use_scenario;
+    pub mod visit;
 }
 mod traverse {
     pub mod cross;
     pub mod go_to;
+    pub mod move_as;
     pub mod walk;
 }
 
@@ -25,28 +73,57 @@ pub use traverse::{
     walk::{Progress, Walk},
 };
 
-use crate::{
-    ambient::{
-        look_at::LookAt,
-        wander::{Wander, WanderTuning},
-    },
-    fear::flee::{Flee, FleeTuning},
-    scenario::{play::Play, use_scenario::UseScenario},
-    traverse::{
-        cross::{Traverse, TraverseTuning},
-        go_to::GoTo,
-    },
-};
-
 pub fn register(registry: &mut Registry) {
-    registry.add::<Wander>();
-    registry.add_tuning::<WanderTuning>();
-    registry.add::<GoTo>();
-    registry.add::<Traverse>();
-    registry.add_tuning::<TraverseTuning>();
-    registry.add::<UseScenario>();
-    registry.add::<Play>();
-    registry.add::<LookAt>();
-    registry.add::<Flee>();
-    registry.add_tuning::<FleeTuning>();
+    macro_rules! add {
+        ($($task:ty $(: $tuning:ty)?),+ $(,)?) => {
+            $(registry.add::<$task>(); $(registry.add_tuning::<$tuning>();)?)+
+        };
+    }
+    use {ambient::*, company::*, compose::*, fear::*, physical::*, scenario::*, traverse::*};
+    add! {
+        look_at::LookAt,
+        wander::Wander: wander::WanderTuning,
+        converse::Converse,
+        face::Face,
+        follow::Follow,
+        lead::Lead,
+        wait_for_player::WaitForPlayer,
+        choice::Choice,
+        host_action::HostAction,
+        parallel::Parallel,
+        repeat::Repeat,
+        retry::Retry,
+        sequence::Sequence,
+        timeout::Timeout,
+        selector::Fear: selector::FearTuning,
+        brace::Brace: brace::BraceTuning,
+        confront::Confront: confront::ConfrontTuning,
+        evade::Evade: evade::EvadeTuning,
+        flee::Flee: flee::FleeTuning,
+        surrender::Surrender: surrender::SurrenderTuning,
+        take_cover::TakeCover: take_cover::CoverTuning,
+        watch_then_flee::WatchThenFlee: watch_then_flee::WatchTuning,
+        hit::Hit: layers::Layers,
+        stumble::Stumble,
+        fall::Fall,
+        high_fall::HighFall,
+        relax::Relax,
+        injured_on_ground::InjuredOnGround: injured_on_ground::InjuredTuning,
+        crawl::Crawl: crawl::CrawlTuning,
+        get_up::GetUp,
+        return_to_animation::ReturnToAnimation,
+        explosion::Explosion,
+        fire::Fire: fire::FireTuning,
+        shock::Shock: shock::ShockTuning,
+        carry::Carry<false>,
+        carry::Carry<true>,
+        carried::Carried<false>,
+        carried::Carried<true>,
+        claim_point::ClaimPoint,
+        play::Play,
+        use_scenario::UseScenario,
+        cross::Traverse: cross::TraverseTuning,
+        go_to::GoTo,
+        move_as::Move,
+    }
 }

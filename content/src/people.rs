@@ -66,7 +66,7 @@ impl PersonDef {
             faction: self.faction.as_deref().map(Into::into),
             tags: self.tags.iter().map(|tag| tag.as_str().into()).collect(),
             is_essential: self.essential,
-            is_player: false,
+            ..Identity::default()
         }
     }
 }

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{Random, TimeOfDay, order::TaskSpec};
 
-use crate::{Condition, ContentError, FactSettings, RoadProfile, Side, check_name, schema::Task};
+use crate::{
+    ContentError, EcologySettings, Exclusion, FactSettings, HealthSettings, Model, Response,
+    RoadProfile, ScenarioKind, Side, StimulusKind, Weapon, schema::Task,
+};
 
 pub const FORMAT: u32 = 1;
 /// The most people in one town.
@@ -30,87 +33,66 @@ macro_rules! tables {
 }
 
 tables! {
-    Settings {
-        format: u32,
-        world: WorldSettings,
-        time: TimeSettings,
-        regions: RegionSettings,
-        tiers: TierSettings,
-        population: PopulationSettings,
-        walking: WalkingSettings,
-        links: LinkSettings,
-        profile: BTreeMap<String, RoadProfile>,
-        signals: SignalSettings,
-        mail: MailSettings,
-        claims: ClaimSettings,
-        restart: RestartSettings,
-        host: HostSettings,
-        fact: FactSettings,
-        stimulus: BTreeMap<String, StimulusKind>,
-        response: BTreeMap<String, Response>,
-        scenario: BTreeMap<String, ScenarioKind>,
-        task: BTreeMap<String, serde_json::Value>,
-    }
-    WorldSettings {
-        /// What the world is called.
-        name: Option<String>,
-        /// What its sources ask to be shown with it.
-        credit: Option<String>,
-        /// The [latitude, longitude] from which x and y are metres east and north.
-        origin: Option<[f64; 2]>,
-        drive_on: Side,
-        #[serde(skip_serializing)]
-        accepted_faults: Vec<String>,
-    }
-    TimeSettings { ticks_per_second: u32, #[schemars(with = "String")] start: TimeOfDay, scale: f64 }
-    RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }
-    TierSettings { near: f32, mid: f32, hysteresis: f32 }
-    PopulationSettings {
-        people: u32,
-        limit: u32,
-        #[schemars(with = "Task")]
-        behaviour: TaskSpec,
-        factions: Vec<String>,
-        tags: Vec<String>,
-    }
-    HostSettings { timeout: f32, requests_per_agent: usize, top_speed: f32 }
-    WalkingSettings { walk: f32, jog: f32, run: f32, spread: f32, radius: f32, off_way: f32, patience: f32, routes_per_tick: u32 }
-    LinkSettings { climb: f32, jump: f32, turn: u16 }
-    SignalSettings { green: f32, minor_green: f32, walk: f32, amber: f32, all_red: f32 }
-    MailSettings { capacity: usize, notes_per_tick: u32 }
-    ClaimSettings { per_agent: usize, per_tick: usize, revoke_grace: f32 }
-    RestartSettings { agent: AgentRestart, region: RegionRestart }
-    AgentRestart { limit: u32, window: f32, back_off: f32, back_off_max: f32, quarantine: f32 }
-    RegionRestart { limit: u32, window: f32 }
-    StimulusKind {
-        /// Its place in the hierarchy, such as `Stimulus.Threat.Gunshot`.
-        tag: String,
-        /// Metres within which it is noticed.
-        radius: f32,
-        /// Of too many stimuli at once, the strongest count.
-        strength: f32,
-    }
-    Response {
-        #[schemars(with = "Task")]
-        task: TaskSpec,
-        /// It interrupts what has a lower priority.
-        priority: u8,
-        /// A condition on who responds.
-        when: Option<Condition>,
-    }
-    ScenarioKind {
-        /// Its place in the hierarchy, such as `Scenario.Rest.Bench`.
-        tag: String,
-        /// Seconds that a visit lasts: [least, most].
-        stay: Span,
-        /// When it opens and when it closes.
-        #[schemars(with = "Option<[String; 2]>")]
-        hours: Option<[TimeOfDay; 2]>,
-        /// A condition on who uses it.
-        when: Option<Condition>,
-        /// The animation that the game is asked to play.
-        cue: Option<String>,
-    }
+Settings {
+    format: u32,
+    world: WorldSettings,
+    time: TimeSettings,
+    regions: RegionSettings,
+    tiers: TierSettings,
+    population: PopulationSettings,
+    walking: WalkingSettings,
+    links: LinkSettings,
+    profile: BTreeMap<String, RoadProfile>,
+    signals: SignalSettings,
+    mail: MailSettings,
+    claims: ClaimSettings,
+    restart: RestartSettings,
+    host: HostSettings,
+    fact: FactSettings,
+    stimulus: BTreeMap<String, StimulusKind>,
+    response: BTreeMap<String, Response>,
+    scenario: BTreeMap<String, ScenarioKind>,
+    ecology: EcologySettings,
+    exclusion: BTreeMap<String, Exclusion>,
+    model: BTreeMap<String, Model>,
+    health: HealthSettings,
+    weapon: BTreeMap<String, Weapon>,
+    #[schemars(with = "BTreeMap<String, Task>")]
+    behaviour: BTreeMap<String, TaskSpec>,
+    retired: BTreeMap<String, String>,
+    task: BTreeMap<String, serde_json::Value>,
+}
+WorldSettings {
+    /// What the world is called.
+    name: Option<String>,
+    /// What its sources ask to be shown with it.
+    credit: Option<String>,
+    /// The [latitude, longitude] from which x and y are metres east and north.
+    origin: Option<[f64; 2]>,
+    drive_on: Side,
+    #[serde(skip_serializing)]
+    accepted_faults: Vec<String>,
+}
+TimeSettings { ticks_per_second: u32, #[schemars(with = "String")] start: TimeOfDay, scale: f64 }
+RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }
+TierSettings { near: f32, mid: f32, hysteresis: f32 }
+PopulationSettings {
+    people: u32,
+    limit: u32,
+    #[schemars(with = "Task")]
+    behaviour: TaskSpec,
+    factions: Vec<String>,
+    tags: Vec<String>,
+}
+HostSettings { timeout: f32, requests_per_agent: usize, top_speed: f32 }
+WalkingSettings { walk: f32, jog: f32, run: f32, crawl: f32, spread: f32, radius: f32, off_way: f32, patience: f32, routes_per_tick: u32 }
+LinkSettings { climb: f32, jump: f32, turn: u16 }
+SignalSettings { green: f32, minor_green: f32, walk: f32, amber: f32, all_red: f32 }
+MailSettings { capacity: usize, notes_per_tick: u32 }
+ClaimSettings { per_agent: usize, per_tick: usize, revoke_grace: f32 }
+RestartSettings { agent: AgentRestart, region: RegionRestart }
+AgentRestart { limit: u32, window: f32, back_off: f32, back_off_max: f32, quarantine: f32 }
+RegionRestart { limit: u32, window: f32 }
 }
 
 /// A range of lengths or times, written `[least, most]`, from which values are drawn evenly.
@@ -119,6 +101,11 @@ tables! {
 pub struct Span([f32; 2]);
 
 impl Span {
+    /// The range's two ends.
+    pub fn ends(self) -> [f32; 2] {
+        self.0
+    }
+
     /// One value from the range.
     pub fn draw(self, random: &mut Random) -> f32 {
         random.between(self.0[0], self.0[1])
@@ -161,6 +148,10 @@ pub(crate) fn within<T: PartialOrd + Display + Copy>(
     }
 }
 
+pub(crate) fn at(key: String, checked: Result<(), String>) -> Result<(), ContentError> {
+    checked.map_err(|problem| ContentError::new(key, problem))
+}
+
 impl Settings {
     pub(crate) fn check(&self) -> Vec<ContentError> {
         let mut errors = Vec::new();
@@ -183,6 +174,7 @@ impl Settings {
             walking.walk: 0.1, 15.0;
             walking.jog: 0.1, 15.0;
             walking.run: 0.1, 15.0;
+            walking.crawl: 0.1, 15.0;
             walking.spread: 0.0, 0.9;
             walking.radius: 0.05, 0.45;
             walking.off_way: 0.0, 100.0;
@@ -211,38 +203,30 @@ impl Settings {
             host.timeout: 0.0, LONGEST;
             host.requests_per_agent: 1, 64;
             host.top_speed: 1.0, 10_000.0;
+            ecology.radius: 0.0, EVERYWHERE;
+            ecology.interval: 0.1, LONGEST;
+            ecology.period: 1.0, LONGEST;
+            ecology.match_radius: 0.0, 1000.0;
+            ecology.unseen: 0.0, EVERYWHERE;
+            ecology.player_influence: 0.0, EVERYWHERE;
+            ecology.assemble_within: 1.0, LONGEST;
+            health.corpse: 0.0, LONGEST;
         }
         errors.extend(self.fact.check().chain(self.population.check_names()));
-        errors.extend(self.check_rows().into_iter().filter_map(Result::err));
+        let rows = [self.check_rows(), self.check_reactions(), self.check_ecology()];
+        errors.extend(rows.into_iter().flatten().filter_map(Result::err));
         errors
     }
 
     fn check_rows(&self) -> Vec<Result<(), ContentError>> {
-        let at = |key: String, checked: Result<(), String>| {
-            checked.map_err(|problem| ContentError::new(key, problem))
-        };
-        let condition =
-            |when: &Option<Condition>| when.iter().try_for_each(|when| when.check(self, true));
         let [latitude, longitude] = self.world.origin.unwrap_or_default();
         let mut checks = vec![
             within("world.origin", latitude, -90.0, 90.0),
             within("world.origin", longitude, -180.0, 180.0),
         ];
-        for (name, kind) in &self.stimulus {
-            checks.push(within(&format!("stimulus.{name}.radius"), kind.radius, 0.01, EVERYWHERE));
-            checks.push(within(&format!("stimulus.{name}.strength"), kind.strength, 0.0, 1000.0));
-        }
         for (name, profile) in &self.profile {
             let refuse = |(key, problem)| at(format!("profile.{name}.{key}"), Err(problem));
             checks.extend(profile.problems().into_iter().map(refuse));
-        }
-        for (tag, response) in &self.response {
-            checks.push(at(format!("response.\"{tag}\".when"), condition(&response.when)));
-        }
-        for (name, kind) in &self.scenario {
-            checks.push(at(format!("scenario.{name}.when"), condition(&kind.when)));
-            let cue = kind.cue.iter().try_for_each(|cue| check_name("cue", cue));
-            checks.push(at(format!("scenario.{name}.cue"), cue));
         }
         checks
     }

@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::channel::Origin;
+
 /// Tells one of an agent's claims from its others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ClaimId(pub u32);
@@ -23,6 +25,8 @@ pub struct Claim {
     pub claim: ClaimId,
     pub slot: Option<u16>,
     pub queuing: Option<Queuing>,
+    /// That of the claiming task. A gathering's points are for those whom it has called.
+    pub origin: Origin,
 }
 
 /// A claim on a link is for a turn to cross it. Until that comes it is refused as
@@ -71,6 +75,7 @@ pub struct Revoke {
     pub grant: GrantId,
     /// The grant has ended already, so no release is awaited.
     pub ended: bool,
+    pub reason: Refused,
 }
 
 /// Tells an owner to revoke all its grants.
@@ -79,7 +84,7 @@ pub struct Evict;
 
 messages!(Claim, Grant, Regrant, Refusal, Occupy, Release, Revoke, Evict);
 
-/// Why a claim was not granted.
+/// Why a claim was not granted, or a grant is revoked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -100,6 +105,24 @@ pub enum Refused {
     Unavailable,
     /// The claimant has as many claims as an agent may have.
     TooMany,
+    /// The place lies in an exclusion volume.
+    Excluded,
+    /// Its kind or its group is switched off.
+    SwitchedOff,
+    /// The host has reported it as damaged, or this point as lost.
+    Damaged,
+    /// The host has reported its prop as missing.
+    PropUnavailable,
+    /// The host has reported its interior as not streamed in.
+    InteriorNotStreamed,
+    /// It is only for a gathering, whose members its cluster chooses.
+    MembersOnly,
+    /// The gathering has run its course.
+    Dispersed,
+    /// The gathering has lost a member, or never had them all.
+    Disbanded,
+    /// The host has evicted its users, or despawned it.
+    Revoked,
 }
 
 impl Refused {
@@ -114,6 +137,15 @@ impl Refused {
             Self::Unloaded => "unloaded",
             Self::Unavailable => "unavailable",
             Self::TooMany => "too_many_claims",
+            Self::Excluded => "excluded",
+            Self::SwitchedOff => "switched_off",
+            Self::Damaged => "damaged",
+            Self::PropUnavailable => "prop_unavailable",
+            Self::InteriorNotStreamed => "interior_not_streamed",
+            Self::MembersOnly => "members_only",
+            Self::Dispersed => "dispersed",
+            Self::Disbanded => "disbanded",
+            Self::Revoked => "revoked",
         }
     }
 }
@@ -133,6 +165,10 @@ pub enum ClaimEnd {
     HolderFailed,
     /// The holder was despawned.
     HolderDespawned,
+    /// The holder died.
+    HolderDied,
+    /// The holder was interrupted, and stayed away longer than the place keeps a point.
+    Lapsed,
     /// The holder's region was unloaded.
     HolderUnloaded,
     /// The owner revoked it, and the holder acknowledged.

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Tag,
+    channel::Channel,
     identity::Amendment,
+    impact::Blow,
     intent::{IntentRevision, PoseReport},
     order::TaskSpec,
     request::{Answer, RequestId},
@@ -22,8 +24,11 @@ pub struct Direction {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Act {
-    Order(Arc<TaskSpec>),
-    Cancel,
+    Order(Arc<TaskSpec>, Channel),
+    /// What runs on this channel, or on all.
+    Cancel(Option<Channel>),
+    Strike(Box<Blow>),
+    SetHealth(f32),
     Steer(IntentRevision),
     TakeControl(Terms),
     /// For this many seconds from now, or for as long as the terms say.
@@ -60,7 +65,7 @@ impl Act {
     /// Whether it is work for the mind. Every other act changes the record or the body, and so
     /// also reaches someone who is unloaded or waiting to restart.
     pub fn needs_mind(&self) -> bool {
-        matches!(self, Self::Order(_) | Self::Cancel | Self::Steer(_))
+        matches!(self, Self::Order(..) | Self::Cancel(_) | Self::Steer(_))
     }
 
     /// Whether it can make the host want a passer-by kept.
@@ -79,8 +84,10 @@ impl Act {
     /// For traces.
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Order(_) => "Order",
-            Self::Cancel => "Cancel",
+            Self::Order(..) => "Order",
+            Self::Cancel(_) => "Cancel",
+            Self::Strike(_) => "Strike",
+            Self::SetHealth(_) => "SetHealth",
             Self::Steer(_) => "IntentRevision",
             Self::TakeControl(_) => "TakeControl",
             Self::Renew(_) => "Renew",

@@ -6,7 +6,10 @@ use glam::{Vec2, Vec3};
 
 use crate::{
     AgentId, AgentKind, Cause, PlaceId, Tag, Tick, Ticket,
+    channel::{Channel, Origin, Verdict},
     claim::ClaimEnd,
+    ecology::{GatheringState, Generation},
+    motion::MotionIntent,
     order::Exit,
     request::{Request, RequestId},
 };
@@ -25,8 +28,15 @@ pub enum What {
     Despawned { kind: AgentKind, reason: &'static str },
     Restarted { kind: AgentKind, reason: String },
     Quarantined { kind: AgentKind, reason: String },
-    TaskStarted { task: Tag },
-    TaskEnded { task: Tag, exit: Exit },
+    TaskStarted { task: Tag, channel: Channel, origin: Origin },
+    TaskEnded { task: Tag, channel: Channel, exit: Exit },
+    Adjudicated { stimulus: Tag, verdict: Verdict },
+    Resumed { task: Tag, after: Origin, kept: Option<(PlaceId, u16)> },
+    MotionRevised(Box<MotionIntent>),
+    Hurt { damage: f32, health: f32, attacker: Option<AgentId> },
+    Died { attacker: Option<AgentId> },
+    Generated { place: PlaceId, result: Generation },
+    Gathering { place: PlaceId, state: Arc<GatheringState> },
     ClaimGranted { place: PlaceId, slot: u16 },
     ClaimEnded { place: PlaceId, slot: u16, reason: ClaimEnd },
     Finished { ticket: Ticket, applied: Tick, exit: Exit },
@@ -53,6 +63,7 @@ impl What {
                     | Self::BodyTaken { .. }
                     | Self::BodyReturned { .. }
                     | Self::ControlEnded { .. }
+                    | Self::Died { .. }
                     | Self::Violation { .. }
             )
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Identity {
     pub name: Option<Arc<str>>,
     pub game_tag: u64,
+    pub model: Option<Arc<str>>,
     pub faction: Option<Arc<str>>,
     pub tags: Vec<Arc<str>>,
     pub is_essential: bool,
@@ -22,6 +23,8 @@ pub struct Amendment {
     pub faction: Option<Arc<str>>,
     pub tags: Option<Vec<Arc<str>>>,
     pub is_essential: Option<bool>,
+    pub armour: Option<f32>,
+    pub is_armed: Option<bool>,
 }
 
 impl Identity {

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::PlaceId;
+use crate::{AgentId, PlaceId};
 
 /// How fast to go. The speeds are in the world's settings, and vary by person.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub enum Gait {
     Jog,
     /// Flat out.
     Run,
+    /// On hands and knees.
+    Crawl,
 }
 
 /// What a body is to do until told otherwise.
@@ -51,6 +53,37 @@ pub enum Intent {
         /// Metres a second up a ladder, or through a jump.
         speed: Option<f32>,
     },
+    /// Go straight this way, for as far as the ground allows and at most 50 m.
+    Head {
+        /// Which way.
+        direction: Vec3,
+        /// How fast.
+        gait: Gait,
+    },
+    /// Be moved by the built-in physics, until at rest. Another intent waits until then.
+    Thrown {
+        /// What is added to the body's velocity.
+        push: Vec3,
+    },
+    /// Be carried or dragged.
+    Borne {
+        /// By whom.
+        by: AgentId,
+        /// How many metres behind.
+        behind: f32,
+    },
+}
+
+impl Intent {
+    /// How it goes, if it goes on foot.
+    pub fn gait(self) -> Option<Gait> {
+        match self {
+            Self::Move { gait, .. } | Self::Cross { gait, .. } | Self::Head { gait, .. } => {
+                Some(gait)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// One direction through one link. `Places::link` tells which.
@@ -72,9 +105,7 @@ pub fn link_of(passage: Passage) -> PlaceId {
     PlaceId(passage.0 >> 1)
 }
 
-/// Replaces every intent with a lower revision.
-///
-/// A turn commits one to its own body. Sent as mail, it asks the recipient to move that way.
+/// Asks the recipient to move this way, in place of every request with a lower revision.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IntentRevision {
     pub revision: u32,

@@ -16,15 +16,20 @@ macro_rules! messages {
 }
 
 pub mod cause;
+pub mod channel;
 pub mod claim;
+pub mod contact;
 pub mod direction;
+pub mod ecology;
 pub mod event;
 pub mod fault;
 pub mod id;
 pub mod identity;
+pub mod impact;
 pub mod intent;
 pub mod interrupt;
 pub mod mail;
+pub mod motion;
 pub mod note;
 pub mod order;
 pub mod random;

@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::{
     AgentId, Cause, Ticket,
     claim::{Claim, Evict, Grant, Occupy, Refusal, Regrant, Release, Revoke},
+    contact::{Invite, Locate, Located},
     direction::{Act, Direction},
+    ecology::{Activate, Call, Review, Supplied, Volunteer},
     fault::Fault,
     id::HOST,
+    impact::FlightReport,
     intent::MoveReport,
     interrupt::Interrupt,
     note::Note,
@@ -77,8 +80,27 @@ macro_rules! mail {
     };
 }
 
-mail!(Npc, NpcMail { Grant, Regrant, Refusal, Revoke, MoveReport, Interrupt, Note });
-mail!(Cluster, ClusterMail { Claim, Occupy, Release, Evict });
+mail!(
+    Npc,
+    NpcMail {
+        Grant,
+        Regrant,
+        Refusal,
+        Revoke,
+        MoveReport,
+        FlightReport,
+        Interrupt,
+        Note,
+        Locate,
+        Located,
+        Invite,
+        Call
+    }
+);
+mail!(
+    Cluster,
+    ClusterMail { Claim, Occupy, Release, Evict, Activate, Review, Volunteer, Supplied }
+);
 
 /// What happens to a message when its recipient has too many.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,7 +130,7 @@ impl Mail {
                 _ => Overflow::Never,
             },
             Self::Npc(NpcMail::Interrupt(interrupt)) => Overflow::Strongest(interrupt.strength),
-            Self::Npc(NpcMail::Note(_)) => Overflow::First,
+            Self::Npc(NpcMail::Note(_) | NpcMail::Invite(_) | NpcMail::Call(_)) => Overflow::First,
             _ => Overflow::Never,
         }
     }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Ticket;
+use crate::{Ticket, channel::Channel};
 
 /// A task as content and commands give it: its registered name, and its parameters.
 ///
@@ -63,11 +63,12 @@ impl TryFrom<serde_json::Value> for TaskSpec {
 pub struct Order {
     pub ticket: Ticket,
     pub task: Arc<TaskSpec>,
+    pub channel: Channel,
 }
 
 /// The host tells an NPC to drop what it is doing and return to its default behaviour.
 #[derive(Clone, Copy, Debug)]
-pub struct Cancel;
+pub struct Cancel(pub Option<Channel>);
 
 messages!(Order, Cancel);
 

@@ -35,6 +35,16 @@ impl Random {
         low + (high - low) * ((self.bits() >> 40) as f32 / (1 << 24) as f32)
     }
 
+    /// The index of one of these weights, each as likely as it is large. `None` if all are 0.
+    pub fn weighted(&mut self, weights: impl IntoIterator<Item = f32>) -> Option<usize> {
+        let (mut total, mut chosen) = (0.0, None);
+        for (index, weight) in weights.into_iter().enumerate().filter(|&(_, weight)| weight > 0.0) {
+            total += weight;
+            chosen = if self.chance(weight / total) { Some(index) } else { chosen };
+        }
+        chosen
+    }
+
     /// True with the given probability.
     #[inline]
     pub fn chance(&mut self, probability: f32) -> bool {

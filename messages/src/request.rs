@@ -5,7 +5,11 @@ use std::{fmt, str::FromStr};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, Tick, intent::Intent};
+use crate::{
+    AgentId, Tick,
+    impact::{PhysicsMode, Shove},
+    intent::Intent,
+};
 
 /// Names one request for good. As text it reads `12v1#3`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -113,6 +117,27 @@ pub enum Question {
         /// The far end.
         to: Vec3,
     },
+    /// Put the body under physical control, and say how it fares. In any mode, answer
+    /// [`Answer::Falling`] when it drops faster than `alarming`.
+    Physics {
+        /// What to do, and which answers end it.
+        mode: PhysicsMode,
+        /// With what. A revision brings a further push.
+        shove: Shove,
+        /// Metres a second downwards.
+        alarming: f32,
+        /// About how long it takes.
+        seconds: f32,
+    },
+    /// Carry out an action of the game's own, and answer [`Answer::Done`] or [`Answer::Failed`].
+    Action {
+        /// The game's name for it.
+        action: String,
+        /// What it was given, as JSON.
+        parameters: String,
+        /// How long it may take.
+        seconds: f32,
+    },
     /// Move or turn a body that the host has taken, and answer [`Answer::Done`] on arrival.
     Move {
         /// Where to go, or which way to face.
@@ -135,10 +160,14 @@ pub enum QuestionKind {
     LineClear,
     /// [`Question::Traverse`].
     Traverse,
+    /// [`Question::Physics`].
+    Physics,
+    /// [`Question::Action`].
+    Action,
 }
 
 /// The host's answer to a [`Request`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Answer {
@@ -152,14 +181,47 @@ pub enum Answer {
     Blocked,
     /// The host cannot do it, or cannot tell.
     Failed,
+    /// The body has kept its feet, and is steady.
+    Balanced,
+    /// It needs steps to stay up.
+    Staggering,
+    /// It has lost its balance.
+    Toppled,
+    /// It is dropping, at this many metres a second.
+    Falling(f32),
+    /// It lies still, after striking the ground at this many metres a second.
+    Settled(f32),
 }
 
 impl Question {
+    /// About how long it takes, beyond the time to answer.
+    pub fn seconds(&self) -> f32 {
+        match *self {
+            Self::Play { seconds, .. }
+            | Self::Physics { seconds, .. }
+            | Self::Action { seconds, .. } => seconds,
+            _ => 0.0,
+        }
+    }
+
     /// Whether `answer` is one that this question can have.
     pub fn takes(&self, answer: Answer) -> bool {
+        use PhysicsMode::{Balance, Blend, Fall, Limp, Stumble};
+        let mode = if let Self::Physics { mode, .. } = *self { Some(mode) } else { None };
         match answer {
+            Answer::Balanced | Answer::Toppled => matches!(mode, Some(Balance | Stumble)),
+            Answer::Staggering => mode == Some(Balance),
+            Answer::Falling(_) => mode.is_some(),
+            Answer::Settled(_) => matches!(mode, Some(Fall | Limp)),
             Answer::Done => {
-                matches!(self, Self::Play { .. } | Self::Traverse { .. } | Self::Move { .. })
+                mode == Some(Blend)
+                    || matches!(
+                        self,
+                        Self::Play { .. }
+                            | Self::Traverse { .. }
+                            | Self::Action { .. }
+                            | Self::Move { .. }
+                    )
             }
             Answer::Yes | Answer::No => {
                 matches!(self, Self::AssetLoaded { .. } | Self::LineClear { .. })

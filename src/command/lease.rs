@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Command, Subject};
-use crate::TaskSpec;
+use crate::{Channel, TaskSpec};
 
 /// A mission's hold on one person. It makes the commands that the mission needs.
 ///
@@ -52,7 +52,12 @@ impl Lease {
 
     /// An order in the mission's name.
     pub fn order(&self, task: TaskSpec) -> Command {
-        Command::Order { agent: self.agent.clone(), task, mission: Some(self.mission.clone()) }
+        Command::Order {
+            agent: self.agent.clone(),
+            task,
+            channel: Channel::Primary,
+            mission: Some(self.mission.clone()),
+        }
     }
 
     /// The command that starts the lease's time afresh.

@@ -1,7 +1,9 @@
+mod checker;
 mod lease;
 mod pose;
 mod resolve;
 mod spawn;
+mod strike;
 
 use glam::Vec3;
 pub use lease::Lease;
@@ -9,11 +11,12 @@ pub use pose::PoseReport;
 pub(crate) use resolve::within;
 use serde::{Deserialize, Serialize};
 pub use spawn::Spawn;
+pub use strike::Strike;
 use townsfolk_content::{optional_point, point, points};
 
 use crate::{
-    AgentId, Answer, Destination, FactValue, FaultSite, Gait, ObserverId, Phase, QuestionKind,
-    Request, RequestId, TaskSpec,
+    AgentId, Answer, Channel, Coverage, Destination, FactValue, FaultSite, Gait, ObserverId, Phase,
+    QuestionKind, Request, RequestId, TaskSpec,
 };
 
 /// Something that the host asks of the town. It takes effect at the start of the next tick, and
@@ -36,13 +39,25 @@ pub enum Command {
         game_tag: Option<u64>,
         faction: Option<String>,
         tags: Option<Vec<String>>,
+        armour: Option<f32>,
+        armed: Option<bool>,
     },
-    /// Has a person drop what it is doing and run `task`. The result is that task's exit.
+    /// Deals a person a blow. It fails as `dead`.
+    Strike(Strike),
+    /// Sets what is left of a person's health, from 0 to 1. It kills at 0, and otherwise revives.
+    SetHealth { agent: Subject, health: f32 },
+    /// Has a person drop what it is doing on `channel` and run `task`. The result is that task's exit.
     ///
     /// Here and in `Cancel` and `Steer`, `mission` names the [`Lease`] that the person is under.
-    Order { agent: Subject, task: TaskSpec, mission: Option<String> },
-    /// Has a person drop what it is doing and return to its default behaviour.
-    Cancel { agent: Subject, mission: Option<String> },
+    Order {
+        agent: Subject,
+        task: TaskSpec,
+        #[serde(default)]
+        channel: Channel,
+        mission: Option<String>,
+    },
+    /// Ends what a person is doing on one channel, or on all. It returns to its default behaviour.
+    Cancel { agent: Subject, channel: Option<Channel>, mission: Option<String> },
     /// Has a person head for `position`, or stand if there is none. Of those sent in one tick the
     /// newest wins. Two seconds after it stops, it goes its own way again.
     Steer {
@@ -106,6 +121,27 @@ pub enum Command {
     Unblock { name: String },
     /// Revokes every grant of a place.
     Evict { place: String },
+    /// Says how the thing that a place stands for is doing in the game's world.
+    SetCoverage { place: String, coverage: Coverage },
+    /// Bars every place with a point within `outline`, and sends its users off, in place of any
+    /// volume of this name. It reaches `height` up from its lowest corner, or else every level.
+    Exclude {
+        name: String,
+        #[serde(deserialize_with = "points")]
+        outline: Vec<Vec3>,
+        height: Option<f32>,
+    },
+    /// Lifts an exclusion volume.
+    Unexclude { name: String },
+    /// Switches a kind or a group of places off, which sends their users away, or on again.
+    Switch { name: String, on: bool },
+    /// Breaks up the gatherings within `radius` of a player, and lets none begin, until it is set to 0.
+    SetInfluence { radius: f32 },
+    /// Says whether each revision of a motion intent is an event, for a [`MotionAdapter`](crate::MotionAdapter).
+    ReportMotion {
+        #[serde(default = "yes")]
+        on: bool,
+    },
     /// Makes one of the world's `stimulus` kinds happen, with its usual radius unless one is given.
     Stimulus {
         kind: String,
@@ -152,6 +188,16 @@ fn yes() -> bool {
 }
 
 impl Command {
+    /// An order on a channel, in no mission's name.
+    pub fn order(agent: impl Into<Subject>, channel: Channel, task: TaskSpec) -> Self {
+        Self::Order { agent: agent.into(), task, channel, mission: None }
+    }
+
+    /// Ends whatever a person is doing, in no mission's name.
+    pub fn cancel(agent: impl Into<Subject>) -> Self {
+        Self::Cancel { agent: agent.into(), channel: None, mission: None }
+    }
+
     /// The answer to this revision of a request.
     pub fn answer(request: &Request, answer: Answer) -> Self {
         Self::Answer { request: request.id, revision: request.revision, answer }

@@ -4,16 +4,18 @@ mod person;
 mod pose;
 mod read_ahead;
 mod space;
+mod task;
 
 use std::sync::Arc;
 
 pub use feed::{Changes, Feed};
 use glam::Vec3;
-pub use person::{Cue, Mission, Parameters, Person};
+pub use person::{Cue, Mission, Person};
 pub use pose::Pose;
 pub(crate) use read_ahead::ReadAhead;
 use serde::Serialize;
 pub use space::Space;
+pub use task::{Parameters, Suspended, TaskState};
 use townsfolk_actors::{
     board::{Holder, Situation},
     stage::Stage,
@@ -23,7 +25,8 @@ use townsfolk_supervisors::publication::{PersonView, Publication};
 use townsfolk_world::nav::Query;
 
 use crate::{
-    AgentId, Destination, Error, FactValue, ObserverId, Tick, TimeOfDay, Totals, command::within,
+    AgentId, Coverage, Destination, Error, FactValue, GatheringState, ObserverId, Tick, TimeOfDay,
+    Totals, command::within,
 };
 
 /// The town at the end of one tick. It never changes, and may be kept or sent to other threads.
@@ -99,10 +102,10 @@ impl Frame {
 
     /// The living person with this name, or the cluster of the place with it.
     pub fn find(&self, name: &str) -> Option<AgentId> {
-        let Publication { register, directory, tick, .. } = &*self.publication;
+        let Publication { board, directory, tick, .. } = &*self.publication;
         let place = self.stage.world.places.named(name).filter(|_| *tick > Tick(0));
         let cluster = place.map(|place| directory.owner(place));
-        register.named(name).or(cluster.filter(|&id| directory.home(id).is_some()))
+        board.named(name).or(cluster.filter(|&id| directory.home(id).is_some()))
     }
 
     /// Everyone within `radius` metres of a place, a scenario point or a position, nearest first.
@@ -137,6 +140,21 @@ impl Frame {
             || Error::Invalid(format!("no scenario point `{point}`; one reads as `bench/0`"));
         let (place, index) = self.stage.world.places.point(point).ok_or_else(refuse)?;
         Ok(self.publication.register.holder(place, index))
+    }
+
+    /// How the gathering at a place stands, or last ended.
+    pub fn gathering(&self, place: &str) -> Option<&GatheringState> {
+        self.find(place)
+            .and(self.publication.register.gathering(self.stage.world.places.named(place)?))
+    }
+
+    /// What the game has said of the thing that a place stands for.
+    pub fn coverage(&self, place: &str) -> Option<Coverage> {
+        let (world, board) = (&*self.stage.world, &*self.publication.board);
+        Some(
+            Situation { world, board, now: self.tick(), agent: None, identity: None }
+                .coverage(world.places.named(place)?),
+        )
     }
 
     /// How the door, ladder or jump with this name stands.

@@ -1,14 +1,14 @@
-use std::sync::Arc;
-
-use serde::{Serialize, Serializer, de::DeserializeOwned, ser};
-use serde_json::Value;
+use serde::Serialize;
 use townsfolk_actors::{
     npc::{Ask, Profile},
     stage::Stage,
 };
 use townsfolk_supervisors::publication::Entry;
 
-use crate::{AgentId, Pose, Question, Request, Slot, Tick, Tier};
+use crate::{
+    AgentId, Channel, MotionIntent, Parameters, Pose, Question, Request, Slot, Suspended,
+    TaskState, Tick, Tier, Vitals,
+};
 
 /// One person at the end of a tick: all that a game needs to draw it, or a server to replicate it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,6 +24,8 @@ pub struct Person {
     pub name: Option<String>,
     /// The game's own number for it; 0 unless one was given.
     pub game_tag: u64,
+    /// Which of the world's `model`s it is, if the town chose one.
+    pub model: Option<String>,
     /// The faction that it belongs to.
     pub faction: Option<String>,
     /// The tags that conditions can ask about.
@@ -32,7 +34,7 @@ pub struct Person {
     pub is_essential: bool,
     /// Whether it is a player.
     pub is_player: bool,
-    /// Its innermost task; empty only while it is unloaded.
+    /// The innermost task of its primary channel; empty only while it is unloaded.
     pub task: &'static str,
     /// That task's phase.
     pub phase: &'static str,
@@ -40,6 +42,14 @@ pub struct Person {
     pub task_started: Tick,
     /// What that task was given.
     pub parameters: Parameters,
+    /// Every task that it runs: by channel, and then outermost first.
+    pub tasks: Vec<TaskState>,
+    /// What it will go back to when an interruption is over.
+    pub suspended: Option<Suspended>,
+    /// Its newest motion intent.
+    pub motion: MotionIntent,
+    /// Its health, and whether physics has it.
+    pub vitals: Vitals,
     /// The scenario point that it is on.
     pub seat: Option<Slot>,
     /// The animations that it should be seen in: its seat's, and then those that its tasks play.
@@ -60,6 +70,8 @@ pub struct Cue {
     pub name: String,
     /// When it began, so that a late joiner can start it part-way.
     pub started: Tick,
+    /// The channel of the task that plays it.
+    pub channel: Channel,
 }
 
 /// The [`Lease`](crate::Lease) that a person is under.
@@ -74,35 +86,14 @@ pub struct Mission {
     pub until: Tick,
 }
 
-/// A task's parameters: its fields, without its [state](crate::task::Task::STATE).
-#[derive(Clone, Debug, PartialEq)]
-pub struct Parameters(Option<Arc<str>>);
-
-impl Parameters {
-    /// All of them, as a JSON object.
-    pub fn json(&self) -> &str {
-        self.0.as_deref().unwrap_or("{}")
-    }
-
-    /// One of them, if it is there and is a `T`.
-    pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        T::deserialize(serde_json::from_str::<Value>(self.json()).ok()?.get(name)?).ok()
-    }
-}
-
-impl Serialize for Parameters {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_str::<Value>(self.json())
-            .map_err(ser::Error::custom)?
-            .serialize(serializer)
-    }
-}
-
 impl Person {
     pub(super) fn new(&Entry { id, tier, ref profile }: &Entry, pose: Pose, stage: &Stage) -> Self {
         let (nobody, none) = Default::default();
         let identity = profile.identity.as_deref().unwrap_or(&nobody);
         let ties = profile.ties.as_deref().unwrap_or(&none);
+        let tasks: Vec<_> =
+            profile.tasks.iter().map(|task| TaskState::new(task, profile, stage)).collect();
+        let main = tasks.iter().rfind(|task| task.channel == Channel::Primary);
         Self {
             id,
             pose,
@@ -113,10 +104,15 @@ impl Person {
             tags: identity.tags.iter().map(|tag| tag.to_string()).collect(),
             is_essential: identity.is_essential,
             is_player: identity.is_player,
-            task: profile.task.map_or("", |task| stage.task_name(task.name)),
-            phase: profile.phase,
-            task_started: profile.task.map_or(Tick(0), |task| task.started),
-            parameters: Parameters(profile.parameters.clone()),
+            model: identity.model.as_deref().map(Into::into),
+            task: main.map_or("", |task| task.name),
+            phase: main.map_or("", |task| task.phase),
+            task_started: main.map_or(Tick(0), |task| task.started),
+            parameters: main.map(|task| task.parameters.clone()).unwrap_or_default(),
+            tasks,
+            suspended: Suspended::of(profile, stage),
+            motion: profile.motion,
+            vitals: profile.vitals,
             seat: profile.seat.map(|(place, point, _)| Slot::new(stage, place, point)),
             cues: seat_cue(profile, stage)
                 .into_iter()
@@ -136,10 +132,10 @@ impl Person {
 fn seat_cue(profile: &Profile, stage: &Stage) -> Option<Cue> {
     let (place, _, started) = profile.seat?;
     let kind = stage.world.settings.scenario.get(&stage.world.places.get(place).kind)?;
-    Some(Cue { name: kind.cue.clone()?, started })
+    Some(Cue { name: kind.cue.clone()?, started, channel: Channel::Primary })
 }
 
 fn played_cue(ask: &Ask) -> Option<Cue> {
     let Question::Play { cue, .. } = &ask.question else { return None };
-    Some(Cue { name: cue.clone(), started: ask.since.0 })
+    Some(Cue { name: cue.clone(), started: ask.since.0, channel: ask.task.channel() })
 }

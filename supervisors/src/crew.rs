@@ -44,6 +44,7 @@ impl Round {
             observers: &self.observers,
             closures: &self.board.closures,
             fringes: &self.fringes,
+            whereabouts: &*self.directory,
         }
     }
 }

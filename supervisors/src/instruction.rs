@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use townsfolk_content::FactValue;
+use townsfolk_content::{Exclusion, FactValue};
 use townsfolk_messages::{
     AgentId, ObserverId, PlaceId, Ticket,
     direction::Direction,
+    ecology::Coverage,
     fault::{FaultSite, Phase},
     identity::Identity,
     interrupt::Stimulus,
@@ -37,6 +38,11 @@ pub enum Instruction {
     Serve(Vec<QuestionKind>),
     Lock(PlaceId, bool),
     Block(String, Option<Block>),
+    SetCoverage(PlaceId, Coverage),
+    Exclude(String, Option<Exclusion>),
+    Switch(String, bool),
+    SetInfluence(f32),
+    ReportMotion(bool),
     SetPeople(u32),
     ForceRegion(Vec3, Option<bool>),
     Fault { target: Target, site: FaultSite, times: u32 },

@@ -22,6 +22,10 @@ impl Population {
         }
     }
 
+    fn room(&self) -> u32 {
+        self.limit.saturating_sub(self.ambient + self.wanted)
+    }
+
     fn count_mut(&mut self, source: Source) -> Option<&mut u32> {
         match source {
             Source::Ambient => Some(&mut self.ambient),
@@ -49,7 +53,7 @@ impl Handler<Admit> for Population {
     type Result = u32;
 
     fn handle(&mut self, Admit { source, count }: Admit, _: &mut Context<Self>) -> u32 {
-        let room = self.limit.saturating_sub(self.ambient + self.wanted);
+        let room = self.room();
         // A cluster is part of its place, and no person.
         let Some(present) = self.count_mut(source) else { return count };
         *present += count.min(room);
@@ -86,5 +90,20 @@ impl Handler<CountAmbient> for Population {
 
     fn handle(&mut self, _: CountAmbient, _: &mut Context<Self>) -> u32 {
         self.ambient
+    }
+}
+
+/// Asks how many more people there may be, from any source.
+pub struct Room;
+
+impl Message for Room {
+    type Result = u32;
+}
+
+impl Handler<Room> for Population {
+    type Result = u32;
+
+    fn handle(&mut self, _: Room, _: &mut Context<Self>) -> u32 {
+        self.room()
     }
 }

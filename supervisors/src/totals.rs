@@ -45,8 +45,8 @@ totals! {
     quarantines,
     /// Agents handed from one region to another.
     hand_offs,
-    /// Moves that reached their target.
+    /// Walks that reached their target.
     trips_walked,
-    /// Moves that found no route.
+    /// Walks that found no route or got stuck, and queues at a link that were given up.
     trips_failed,
 }

@@ -57,7 +57,7 @@ fn a_task_cancelled_with_its_grant_on_the_way_leaves_the_place_free() {
         let person = scene.spawn(Spawn::at(at(0., 0.)));
         let order = scene.order(person, use_scenario("bench"));
         scene.run(delay);
-        scene.send(Command::Cancel { agent: person.into(), mission: None });
+        scene.send(Command::cancel(person));
         scene.run(4);
 
         assert_eq!(scene.results(order), ["cancelled (cancelled)"]);

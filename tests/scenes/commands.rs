@@ -9,7 +9,7 @@ fn people_places_and_points_are_found_by_name() {
     let mut scene = Scene::with_settings(
         "person = [{ name = 'smith', at = [8, 0], facing = 90, behaviour = 'idle', game_tag = 7 }]",
     );
-    let order = |task| Command::Order { agent: "smith".into(), task, mission: None };
+    let order = |task| Command::order("smith", Channel::Primary, task);
     let walk = scene.send(order(go_to("bench/0")));
     assert_eq!(scene.run_until_finished(walk, seconds(5)), "succeeded (arrived)");
 

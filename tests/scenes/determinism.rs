@@ -45,16 +45,8 @@ fn the_hash_tells_apart_states_that_look_alike() {
         Command::SetFaults { per_second: 1 },
         Command::Fault { agent: first.into(), site: FaultSite::Timer, times: None },
         Command::ForceRegion { position: at(0., 0.), loaded: Some(true) },
-        Command::Order {
-            agent: first.into(),
-            task: TaskSpec::named("idle").with("seconds", 5),
-            mission: None,
-        },
-        Command::Order {
-            agent: first.into(),
-            task: TaskSpec::named("idle").with("seconds", 6),
-            mission: None,
-        },
+        Command::order(first, Channel::Primary, TaskSpec::named("idle").with("seconds", 5)),
+        Command::order(first, Channel::Primary, TaskSpec::named("idle").with("seconds", 6)),
         Command::Stimulus { kind: "gunshot".into(), position: at(1., 0.), radius: None },
         Command::Stimulus { kind: "gunshot".into(), position: at(2., 0.), radius: None },
     ];

@@ -117,7 +117,7 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
     let agent = town.spawn(Spawn::at(BENCH)).unwrap();
     let shot =
         |kind: &str, position, radius| Command::Stimulus { kind: kind.into(), position, radius };
-    let order = |task| Command::Order { agent: agent.into(), task, mission: None };
+    let order = |task| Command::order(agent, Channel::Primary, task);
     for (command, cause) in [
         (shot("gunshot", Vec3::NAN, None), "not a finite number"),
         (shot("gunshot", at(1e6, 0.), None), "more than 32000 m"),
@@ -151,7 +151,7 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
         assert!(matches!(&error, Error::Invalid(text) if text.contains(cause)), "{error}");
     }
     assert!(town.set_speed(f64::NAN).is_err() && plaza_town().workers(0).lockstep().is_err());
-    assert_eq!(town.send(Command::Cancel { agent: agent.into(), mission: None }), Ok(Ticket(2)));
+    assert_eq!(town.send(Command::cancel(agent)), Ok(Ticket(2)));
 }
 
 #[test]

@@ -143,6 +143,8 @@ fn a_condition_gates_a_response_and_a_more_general_one_stands_in() {
     );
     let [guard, deserter] = [(); 2].map(|()| scene.spawn(captain()));
     scene.send(Command::Amend {
+        armour: None,
+        armed: None,
         agent: deserter.into(),
         essential: None,
         game_tag: None,

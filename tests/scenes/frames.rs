@@ -66,8 +66,8 @@ fn mishap(people: &[Person], random: &mut Random) -> Command {
         1 => Command::Despawn { agent: agent.into() },
         2 => Command::Teleport { agent: agent.into(), position, heading: None },
         3 => Command::Fault { agent: agent.into(), site: FaultSite::Now, times: None },
-        4 => Command::Order { agent: agent.into(), task: play("wave", 0.3), mission: None },
-        5 => Command::Order { agent: agent.into(), task: use_scenario("bench"), mission: None },
+        4 => Command::order(agent, Channel::Primary, play("wave", 0.3)),
+        5 => Command::order(agent, Channel::Primary, use_scenario("bench")),
         6 => Lease::new(agent, "heist", 0.5).keep_seat().take(),
         7 => Command::TakeBody { agent: agent.into() },
         8 => PoseReport::new(

@@ -185,6 +185,8 @@ fn a_kept_seat_is_freed_with_its_holder_or_by_its_owner() {
 #[test]
 fn a_passer_by_is_spared_for_as_long_as_the_host_counts_on_it() {
     let essential = |agent: AgentId, is| Command::Amend {
+        armour: None,
+        armed: None,
         agent: agent.into(),
         essential: Some(is),
         game_tag: None,

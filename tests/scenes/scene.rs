@@ -59,7 +59,7 @@ pub fn plaza(settings: &str) -> WorldBuilder {
         (96., 0.),
     ];
     WorldBuilder::new()
-        .toml("regions.size = 32\nwalking.off_way = 50\nscenario.bench.stay = [600, 600]\ntask.wander.visit_chance = 0")
+        .toml("regions.size = 32\nwalking.off_way = 50\nscenario.bench.stay = [600, 600]\ntask.wander = { visit_chance = 0, pastime_chance = 0 }\necology.radius = 0\nresponse.'Stimulus.Threat'.task = 'flee'")
         .and_then(|world| world.toml(settings))
         .unwrap()
         .way([at(-96., 0.), at(0., 0.), at(96., 0.)], 4.0)
@@ -81,7 +81,7 @@ impl Scene {
     /// A world of its own, with an observer at the origin if it `is_watched`.
     pub fn of(world: &str, is_watched: bool) -> Self {
         let world = WorldBuilder::new()
-            .toml("regions.size = 32\npopulation.behaviour = 'idle'")
+            .toml("regions.size = 32\npopulation.behaviour = 'idle'\necology.radius = 0")
             .and_then(|base| base.toml(world));
         let mut scene = Self::new(world.and_then(WorldBuilder::build).unwrap(), 0);
         if is_watched {
@@ -172,7 +172,7 @@ impl Scene {
     }
 
     pub fn order(&mut self, agent: AgentId, task: TaskSpec) -> Ticket {
-        self.send(Command::Order { agent: agent.into(), task, mission: None })
+        self.send(Command::order(agent, Channel::Primary, task))
     }
 
     pub fn seat_someone_on(&mut self, place: &'static str) -> AgentId {

@@ -12,6 +12,7 @@ pub mod nav;
 pub mod places;
 pub mod plane;
 pub mod roads;
+mod scatter;
 pub mod sense;
 pub mod space;
 pub mod tier;
@@ -20,7 +21,6 @@ use std::sync::Mutex;
 
 use glam::{Vec2, Vec3};
 use townsfolk_content::{Content, ContentError, PersonDef, Settings, Tags};
-use townsfolk_messages::PlaceId;
 
 use crate::{
     clock::Clock,
@@ -57,15 +57,11 @@ impl World {
         let mut roads = Roads::build(&layout, &settings);
         let ways = [&layout.way[..], &roads.ways].concat();
         let ground = Ground::new(Shapes::of(&layout, &ways));
-        let ways = Ways::build(
-            &ways,
-            &layout.link,
-            PlaceId(layout.place.len() as u32),
-            &ground,
-            &settings,
-        )?;
-        let places =
-            Places::build(&layout, &settings, &ways, &mut Terrain::new(&ground, &Tiles::default()));
+        let ways = Ways::build(&ways, &layout.link, &ground, &settings)?;
+        let unchanged = Tiles::default();
+        let terrain = &mut Terrain::new(&ground, &unchanged);
+        let scattered = scatter::scatter(&layout, &settings, &ways, terrain);
+        let places = Places::build(&layout, &scattered, &settings, &ways, terrain);
         let mut world = Self {
             regions: Regions::build(settings.regions.size, &ways, &places)?,
             clock: Clock::new(&settings.time),

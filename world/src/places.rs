@@ -1,11 +1,12 @@
 //! Places, such as benches, and their scenario points.
 
-use glam::Vec3;
+use std::f32::consts::{FRAC_PI_2, TAU};
+
+use glam::{Vec2, Vec3};
 use rstar::{RTree, primitives::GeomWithData};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use townsfolk_content::{Layout, LinkDef};
-use townsfolk_content::{PlaceDef, Settings, Span};
+use townsfolk_content::{Formation, Layout, LinkDef, PlaceDef, Settings, Span};
 use townsfolk_messages::{PlaceId, Tag, TimeOfDay};
 
 use crate::{
@@ -42,6 +43,8 @@ pub struct Place {
     pub stay: Span,
     /// Present if it is a door, a ladder or a jump, whose points are its tokens.
     pub link: Option<Link>,
+    /// The name under which it is switched off and on with others.
+    pub group: Option<String>,
     hours: Option<[TimeOfDay; 2]>,
 }
 
@@ -54,15 +57,14 @@ impl Place {
     fn new(place: &PlaceDef, settings: &Settings, ways: &Ways) -> Self {
         let towards_way = || (ways.nearest(place.at).position - place.at).truncate().to_angle();
         let heading = place.facing.map_or_else(towards_way, f32::to_radians);
-        let points =
-            place.seat_positions(heading).map(|position| ScenarioPoint { position, heading });
         let kind = &settings.scenario[&place.kind];
         Self {
             name: place.name.clone(),
             kind: place.kind.clone(),
             tag: Tag::new(&kind.tag),
             position: place.at,
-            points: points.collect(),
+            points: formation(place, kind.formation, heading),
+            group: place.group.clone(),
             stay: kind.stay,
             hours: kind.hours,
             link: None,
@@ -82,11 +84,38 @@ impl Place {
             points,
             stay,
             link: Some(link),
+            group: None,
             hours: None,
         }
     }
 }
 
+/// Metres between neighbours in a ring and in a queue, and the least radius of a ring.
+const SPACING: f32 = 0.8;
+const SMALLEST_RING: f32 = 0.4;
+
+/// The points of a place that faces `heading`.
+pub(crate) fn formation(
+    place: &PlaceDef,
+    formation: Formation,
+    heading: f32,
+) -> Vec<ScenarioPoint> {
+    let (seats, way) = (f32::from(place.seats), |angle: f32| Vec2::from_angle(angle).extend(0.0));
+    let point = |(seat, in_row): (u16, Vec3)| match formation {
+        Formation::Ring if place.seats > 1 => {
+            let outward = heading + FRAC_PI_2 + TAU * f32::from(seat) / seats;
+            let position = place.at + way(outward) * (SPACING * seats / TAU).max(SMALLEST_RING);
+            ScenarioPoint { position, heading: (-way(outward)).truncate().to_angle() }
+        }
+        Formation::Queue => {
+            ScenarioPoint { position: place.at - way(heading) * SPACING * f32::from(seat), heading }
+        }
+        _ => ScenarioPoint { position: in_row, heading },
+    };
+    (0..).zip(place.seat_positions(heading)).map(point).collect()
+}
+
+/// The store of every place. It says where each is, and nothing of whether it may be used.
 pub struct Places {
     all: Vec<Place>,
     by_name: FxHashMap<String, PlaceId>,
@@ -98,6 +127,7 @@ pub struct Places {
 impl Places {
     pub(crate) fn build(
         layout: &Layout,
+        scattered: &[PlaceDef],
         settings: &Settings,
         ways: &Ways,
         terrain: &mut Terrain,
@@ -115,16 +145,17 @@ impl Places {
                 .rposition(|floor| floor.iter().any(holds))
                 .map(|index| &layout.room[index])
         };
-        let mut all: Vec<_> =
-            layout.place.iter().map(|place| Place::new(place, settings, ways)).collect();
-        let positions = all
-            .iter()
-            .zip(0..)
-            .map(|(place, id)| GeomWithData::new(place.position.to_array(), PlaceId(id)));
-        let by_position = RTree::bulk_load(positions.collect());
-        all.extend(layout.link.iter().map(|def| {
+        let link = |def: &LinkDef| {
             Place::of_link(def, links::new(def, [def.from, def.to].map(room_at), terrain, settings))
-        }));
+        };
+        let mut all: Vec<_> = layout.link.iter().map(link).collect();
+        all.extend(
+            layout.place.iter().chain(scattered).map(|place| Place::new(place, settings, ways)),
+        );
+        let positions = all.iter().zip(0..).filter(|(place, _)| place.link.is_none());
+        let positions =
+            positions.map(|(place, id)| GeomWithData::new(place.position.to_array(), PlaceId(id)));
+        let by_position = RTree::bulk_load(positions.collect());
 
         let mut landmarks: FxHashMap<_, _> = layout
             .building
@@ -147,7 +178,7 @@ impl Places {
         Self { all, by_name, landmarks, by_position }
     }
 
-    /// Every place and then every link, in the order of their ids.
+    /// Every link, every place and every scattered place, in the order of their ids.
     pub fn all(&self) -> &[Place] {
         &self.all
     }

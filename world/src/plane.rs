@@ -69,3 +69,13 @@ pub fn clip([from, to]: Segment, [low, high]: Bounds) -> Option<[f32; 2]> {
     }
     (first < last).then_some([first, last])
 }
+
+/// Whether `point` lies inside the outline with these corners.
+pub fn contains(corners: impl Iterator<Item = Vec2> + Clone, point: Vec2) -> bool {
+    let sides = corners.clone().zip(corners.cycle().skip(1));
+    let is_to_the_east = |&(from, to): &(Vec2, Vec2)| {
+        (from.y > point.y) != (to.y > point.y)
+            && point.x < from.x + (point.y - from.y) / (to.y - from.y) * (to.x - from.x)
+    };
+    sides.filter(is_to_the_east).count() % 2 == 1
+}

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use glam::{IVec2, Vec2, Vec3};
 use townsfolk_content::ContentError;
-use townsfolk_messages::{Random, RegionId};
+use townsfolk_messages::{PlaceId, Random, RegionId};
 
 use crate::{nav::Ways, places::Places};
 
@@ -30,6 +30,8 @@ struct Region {
     cell: IVec2,
     /// The edges on which people may appear, each with the metres of street up to its end.
     edges: Vec<(u32, f32)>,
+    /// Those that lie in it, without the links.
+    places: Vec<PlaceId>,
 }
 
 impl Regions {
@@ -47,13 +49,20 @@ impl Regions {
         }
         let first = cells.iter().copied().fold(IVec2::MAX, IVec2::min);
         let span = cells.iter().copied().fold(IVec2::MIN, IVec2::max) - first + 1;
-        let regions = cells.into_iter().map(|cell| Region { cell, edges: Vec::new() }).collect();
+        let regions = cells
+            .into_iter()
+            .map(|cell| Region { cell, edges: Vec::new(), places: Vec::new() })
+            .collect();
         let mut this = Self { size, first, span, owners: Vec::new(), regions };
         this.owners = this.flood_owners();
         for (index, edge) in (0..).zip(ways.edges()).filter(|(_, edge)| ways.frontage(edge) > 0.0) {
             let region = this.at(ways.middle(edge));
             let length = this.way_length(region) + ways.frontage(edge);
             this.regions[region.index()].edges.push((index, length));
+        }
+        for (place, id) in places.all().iter().zip(0..).filter(|(place, _)| place.link.is_none()) {
+            let region = this.at(place.position);
+            this.regions[region.index()].places.push(PlaceId(id));
         }
         Ok(this)
     }
@@ -151,6 +160,11 @@ impl Regions {
         regions.sort_unstable();
         regions.dedup();
         regions
+    }
+
+    /// The places that load and unload with it.
+    pub fn places(&self, region: RegionId) -> &[PlaceId] {
+        &self.regions[region.index()].places
     }
 
     /// Metres of way in the region.

@@ -4,6 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Cause, Tick,
+    channel::TaskKey,
     event::What,
     intent::MoveEnd,
     order::{Exit, Outcome},
@@ -11,7 +12,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::World;
 
-use super::{Reaction, Record};
+use super::{Reaction, Record, physics};
 use crate::{task::Signal, turn::Turn};
 
 /// A request as the agent knows it.
@@ -21,13 +22,14 @@ pub struct Ask {
     pub revision: u32,
     pub deadline: Tick,
     pub question: Question,
-    /// The depth of the task that asks.
-    pub task: u8,
+    pub task: TaskKey,
     pub cause: Cause,
     /// If not, the host never hears of it, and the built-in answer comes at the deadline.
     pub is_served: bool,
     /// When its deadline was last set by the agent, and where the body was then.
     pub since: (Tick, Vec3),
+    /// The built-in answer, once the built-in physics has found it.
+    pub outcome: Option<Answer>,
 }
 
 impl Ask {
@@ -41,9 +43,10 @@ impl Ask {
 
     pub(super) fn start_clock(&mut self, turn: &Turn) {
         let world = &turn.stage.world;
-        let length = if let Question::Play { seconds, .. } = self.question { seconds } else { 0.0 };
         let patience = if self.is_served { world.settings.host.timeout } else { 0.0 };
-        self.deadline = turn.after(length + patience);
+        // Nobody is there to carry out an action, which is known at once.
+        let is_moot = !self.is_served && matches!(self.question, Question::Action { .. });
+        self.deadline = turn.after(if is_moot { 0.0 } else { self.question.seconds() + patience });
         let position = turn.bodies.pose(turn.agent).map(|pose| pose.position);
         self.since = (turn.now, position.filter(|_| self.is_move()).unwrap_or_default());
     }
@@ -67,6 +70,10 @@ impl Ask {
     /// With no host, every animation plays to its end and every asset is loaded.
     fn built_in_answer(&self, world: &World) -> Answer {
         match self.question {
+            Question::Physics { mode, shove, .. } => {
+                self.outcome.unwrap_or(physics::built_in_answer(mode, &shove, 0.0))
+            }
+            Question::Action { .. } => Answer::No,
             Question::LineClear { from, to } if !world.ground.is_line_clear(from, to) => Answer::No,
             _ if self.question.takes(Answer::Done) => Answer::Done,
             _ => Answer::Yes,
@@ -87,17 +94,19 @@ impl Record {
         &mut self,
         question: Question,
         revision: u32,
-        task: u8,
+        task: TaskKey,
         turn: &mut Turn,
     ) -> RequestId {
         self.edit(turn).last_request = self.last_request.wrapping_add(1);
         let id = request::id(turn.agent, self.last_request);
         let is_served = turn.board.serves(&question);
         let (deadline, cause, since) = Default::default();
-        let mut ask = Ask { id, revision, deadline, question, task, cause, is_served, since };
+        let mut ask =
+            Ask { id, revision, deadline, question, task, cause, is_served, since, outcome: None };
         ask.start_clock(turn);
         ask.put(true, turn);
         self.edit_ties(turn).asks.push(ask);
+        self.put_under_physics(id, turn);
         id
     }
 
@@ -119,6 +128,7 @@ impl Record {
             ask.start_clock(turn);
         }
         ask.put(false, turn);
+        self.put_under_physics(id, turn);
     }
 
     pub(crate) fn withdraw(&mut self, chosen: impl Fn(&Ask) -> bool, turn: &mut Turn) {
@@ -166,10 +176,7 @@ impl Record {
                 Some(_) => MoveEnd::HostFailed,
                 None => MoveEnd::TimedOut,
             };
-            return self
-                .mover
-                .take()
-                .map(|mover| Reaction::Signal(mover.depth, Signal::Moved(end)));
+            return self.end_move(end, turn).map(|task| Reaction::Signal(task, Signal::Moved(end)));
         }
         let answer =
             if ask.is_served { answer } else { Some(ask.built_in_answer(&turn.stage.world)) };

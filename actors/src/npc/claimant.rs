@@ -1,18 +1,21 @@
 //! An NPC's side of the claim protocol: owners' messages become signals to the claiming task.
 
 use actix::Handler;
-use townsfolk_messages::claim::{ClaimEnd, Grant, Refusal, Regrant, Release, Revoke};
+use townsfolk_messages::{
+    channel::TaskKey,
+    claim::{ClaimEnd, Grant, Refusal, Regrant, Release, Revoke},
+};
 
 use super::Npc;
 use crate::{claims::Holding, task::Signal, turn::Turn};
 
 impl Npc {
-    fn tell_granted(&mut self, at: usize, depth: u8, turn: &mut Turn) {
+    fn tell_granted(&mut self, at: usize, task: TaskKey, turn: &mut Turn) {
         let Holding { claim, place, grant: Some(grant), .. } = self.record.holdings[at] else {
             return;
         };
         let point = turn.stage.world.places.get(place).points[usize::from(grant.slot)];
-        self.signal(depth.into(), Signal::Granted(claim, point), turn);
+        self.signal(task, Signal::Granted(claim, point), turn);
     }
 
     /// The index of the first holding that is `chosen`, among those with the turn's sender.
@@ -30,9 +33,9 @@ impl Handler<Grant> for Npc {
     fn handle(&mut self, Grant { claim, grant }: Grant, turn: &mut Turn) {
         if let Some(at) = self.holding(turn, |holding| holding.claim == claim) {
             let holding = &mut self.record.edit(turn).holdings[at];
-            if let Some(depth) = holding.task {
+            if let Some(task) = holding.task {
                 holding.grant = Some(grant);
-                self.tell_granted(at, depth, turn);
+                self.tell_granted(at, task, turn);
                 return;
             }
             self.record.holdings.remove(at);
@@ -47,9 +50,9 @@ impl Handler<Regrant> for Npc {
     fn handle(&mut self, Regrant { claim }: Regrant, turn: &mut Turn) {
         let holdings = &self.record.holdings;
         if let Some(at) = holdings.iter().position(|held| held.claim == claim && !held.is_revoked)
-            && let Some(depth) = holdings[at].task
+            && let Some(task) = holdings[at].task
         {
-            self.tell_granted(at, depth, turn);
+            self.tell_granted(at, task, turn);
         }
     }
 }
@@ -59,9 +62,9 @@ impl Handler<Refusal> for Npc {
 
     fn handle(&mut self, Refusal { claim, reason }: Refusal, turn: &mut Turn) {
         if let Some(at) = self.holding(turn, |holding| holding.claim == claim)
-            && let Some(depth) = self.record.edit(turn).holdings.remove(at).task
+            && let Some(task) = self.record.edit(turn).holdings.remove(at).task
         {
-            self.signal(depth.into(), Signal::Refused(claim, reason), turn);
+            self.signal(task, Signal::Refused(claim, reason), turn);
         }
     }
 }
@@ -69,7 +72,7 @@ impl Handler<Refusal> for Npc {
 impl Handler<Revoke> for Npc {
     type Result = ();
 
-    fn handle(&mut self, Revoke { grant, ended }: Revoke, turn: &mut Turn) {
+    fn handle(&mut self, Revoke { grant, ended, reason }: Revoke, turn: &mut Turn) {
         let Some(at) = self.holding(turn, |holding| holding.grant == Some(grant)) else { return };
         let holdings = &mut self.record.edit(turn).holdings;
         let before = holdings[at];
@@ -77,8 +80,8 @@ impl Handler<Revoke> for Npc {
         if ended {
             holdings.remove(at);
         }
-        if let Some(depth) = before.task.filter(|_| !before.is_revoked) {
-            self.signal(depth.into(), Signal::Revoked(before.claim), turn);
+        if let Some(task) = before.task.filter(|_| !before.is_revoked) {
+            self.signal(task, Signal::Revoked(before.claim, reason), turn);
         } else if before.task.is_none() {
             self.record.release(|holding| holding.claim == before.claim, ClaimEnd::Revoked, turn);
         }

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use actix::Handler;
 use townsfolk_messages::{
     Ticket,
+    channel::TaskKey,
+    claim::ClaimEnd,
     direction::{Act, Direction},
+    impact::Impact,
     intent::IntentRevision,
     order::{Cancel, Exit, Order, Outcome},
 };
@@ -18,16 +21,18 @@ use crate::{task::Signal, turn::Turn};
 
 pub enum Reaction {
     Order(Order),
-    Cancel,
+    Cancel(Cancel),
     Steer(IntentRevision),
+    Struck(Impact),
     TakenOver {
         is_first: bool,
     },
     Freed(Freed),
     /// It was teleported off its seat.
     Unseated,
-    /// For the task at this depth.
-    Signal(u8, Signal),
+    /// It has died, or been revived.
+    Stopped(&'static str),
+    Signal(TaskKey, Signal),
 }
 
 impl Record {
@@ -41,12 +46,20 @@ impl Record {
         if act.needs_mind() || mission.is_some() {
             self.authorise(mission.as_deref())?;
         }
+        if act.needs_mind() {
+            self.check_capacity(act, turn)?;
+        }
         match *act {
-            Act::Order(ref task) => {
-                return Ok(Some(Reaction::Order(Order { ticket, task: task.clone() })));
+            Act::Order(ref task, channel) => {
+                return Ok(Some(Reaction::Order(Order { ticket, task: task.clone(), channel })));
             }
-            Act::Cancel => return Ok(Some(Reaction::Cancel)),
+            Act::Cancel(channel) => return Ok(Some(Reaction::Cancel(Cancel(channel)))),
             Act::Steer(intent) => return Ok(Some(Reaction::Steer(intent))),
+            Act::Strike(_) | Act::TakeControl(_) if self.vitals.is_dead() => {
+                return Err(Exit::new(Outcome::Failed, "dead"));
+            }
+            Act::Strike(ref blow) => return Ok(Some(Reaction::Struck(self.suffer(blow, turn)))),
+            Act::SetHealth(health) => return Ok(self.set_health(health, turn)),
             Act::TakeControl(ref terms) => return self.take_control(terms, turn),
             Act::HandBack => return Ok(self.end_lease("handed_back", turn)),
             Act::Teleport(to, heading) => return Ok(self.teleport(to, heading, turn)),
@@ -68,13 +81,34 @@ impl Record {
             Act::Amend(ref amendment) => {
                 let identity = self.edit(turn).identity.get_or_insert_default();
                 Arc::make_mut(identity).amend(amendment.clone());
+                self.vitals.armour = amendment.armour.unwrap_or(self.vitals.armour);
+                self.vitals.is_armed = amendment.is_armed.unwrap_or(self.vitals.is_armed);
             }
         }
         Ok(None)
     }
 
+    /// The dead do nothing. Someone whom physics has can be given another reaction, or be let off.
+    fn check_capacity(&self, act: &Act, turn: &Turn) -> Result<(), Exit> {
+        match act {
+            _ if self.vitals.is_dead() => Err(Exit::new(Outcome::Failed, "dead")),
+            Act::Cancel(_) => Ok(()),
+            Act::Order(task, _) if turn.stage.tasks.is_physical(task) => Ok(()),
+            _ if self.is_incapacitated() => Err(Exit::new(Outcome::Failed, "incapacitated")),
+            _ => Ok(()),
+        }
+    }
+
     /// Deals with one thing whose [`alarm`](Self::alarm) is due, so that it is due no longer.
     pub fn lapse(&mut self, turn: &mut Turn) -> Option<Reaction> {
+        if self
+            .holdings
+            .iter()
+            .any(|holding| holding.kept_until.is_some_and(|until| until <= turn.now))
+        {
+            self.end_reservations(turn.now, ClaimEnd::Lapsed, turn);
+            return None;
+        }
         let Some(ask) = self.asks().iter().find(|ask| ask.deadline <= turn.now) else {
             return self.end_lease("expired", turn);
         };
@@ -94,14 +128,18 @@ impl Npc {
     pub fn react(&mut self, reaction: Reaction, turn: &mut Turn) {
         match reaction {
             Reaction::Order(order) => self.handle(order, turn),
-            Reaction::Cancel => self.handle(Cancel, turn),
+            Reaction::Cancel(cancel) => self.handle(cancel, turn),
+            Reaction::Struck(impact) => self.take_impact(impact, turn),
+            Reaction::Stopped(reason) => {
+                self.fall_back(&Exit::new(Outcome::Interrupted, reason), turn)
+            }
             Reaction::Steer(intent) => self.handle(intent, turn),
             Reaction::TakenOver { is_first } => self.submit(is_first, turn),
             Reaction::Freed(freed) => self.go_free(freed, turn),
             Reaction::Unseated => {
                 self.fall_back(&Exit::new(Outcome::Cancelled, "teleported"), turn)
             }
-            Reaction::Signal(depth, signal) => _ = self.signal(depth.into(), signal, turn),
+            Reaction::Signal(task, signal) => _ = self.signal(task, signal, turn),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 use townsfolk_messages::{
-    PlaceId,
+    PlaceId, Tick,
+    channel::{Channel, TaskKey},
     claim::{Claim, ClaimEnd, ClaimId, Occupy, Queuing, Refused, Regrant, Release},
     intent,
 };
@@ -18,27 +19,22 @@ impl Record {
         &mut self,
         place: PlaceId,
         (slot, queuing): (Option<u16>, Option<Queuing>),
-        depth: u8,
+        task: TaskKey,
         turn: &mut Turn,
     ) -> Result<ClaimId, Refused> {
         self.edit(turn).last_claim = self.last_claim.wrapping_add(1);
         let (claim, owner) = (ClaimId(self.last_claim), turn.directory().owner(place));
-        let fits = |held: &&mut Holding| {
+        let fits = |held: &Holding| {
             let is_the_slot = slot.is_none_or(|slot| held.grant.is_some_and(|g| g.slot == slot));
-            held.is_kept && held.task.is_none() && held.place == place && is_the_slot
+            held.kept_until.is_some() && held.task.is_none() && held.place == place && is_the_slot
         };
-        if let Some(kept) = self.holdings.iter_mut().find(fits) {
-            (kept.claim, kept.task) = (claim, Some(depth));
-            turn.send(turn.agent, Regrant { claim });
-            return Ok(claim);
+        if let Some(at) = self.holdings.iter().position(fits) {
+            return self.reenter(at, claim, task, turn).map(|()| claim);
         }
-
-        let world = &turn.stage.world;
-        let (kind, situation) =
-            (world.settings.scenario.get(&world.places.get(place).kind), turn.situation(self));
+        let (world, situation) = (&turn.stage.world, turn.situation(self));
         let is_allowed = match queuing {
             Some(queuing) => situation.may_pass(intent::passage(place, queuing.is_reversed)),
-            None => kind.is_some_and(|kind| situation.meets(kind.when.as_ref())),
+            None => situation.may_use(place),
         };
         if !is_allowed {
             return Err(Refused::Barred);
@@ -51,15 +47,39 @@ impl Record {
             claim,
             owner,
             place,
-            task: Some(depth),
+            task: Some(task),
             grant: None,
             is_occupied: false,
             seated: None,
             is_revoked: false,
-            is_kept: false,
+            kept_until: None,
         });
-        turn.send(owner, Claim { claim, slot, queuing });
+        let origin = self.task(task).map(|task| task.warrant.rank.origin).unwrap_or_default();
+        turn.send(owner, Claim { claim, slot, queuing, origin });
         Ok(claim)
+    }
+
+    /// Takes up a point that was kept, if a newcomer would be let in there now.
+    fn reenter(
+        &mut self,
+        at: usize,
+        claim: ClaimId,
+        task: TaskKey,
+        turn: &mut Turn,
+    ) -> Result<(), Refused> {
+        let (kept, situation) = (self.holdings[at], turn.situation(self));
+        let admission = situation
+            .open_points(kept.place)
+            .and_then(|_| situation.may_use(kept.place).then_some(()).ok_or(Refused::Barred));
+        if admission.is_err() {
+            self.holdings[at].kept_until = None;
+            self.release(|held| held.claim == kept.claim, ClaimEnd::Released, turn);
+        } else {
+            let kept_until = kept.kept_until.filter(|&until| until == Tick::NEVER);
+            self.holdings[at] = Holding { claim, task: Some(task), kept_until, ..kept };
+            turn.send(turn.agent, Regrant { claim });
+        }
+        admission
     }
 
     pub(crate) fn occupy(&mut self, claim: ClaimId, turn: &mut Turn) {
@@ -75,7 +95,7 @@ impl Record {
     }
 
     /// Gives up the chosen claims. One that awaits its answer stays listed, with no task, and so
-    /// does one that a mission keeps, if it is only its task that has done with it.
+    /// does one that is kept, if it is only its task that has done with it.
     pub(crate) fn release(
         &mut self,
         chosen: impl Fn(&Holding) -> bool,
@@ -88,7 +108,7 @@ impl Record {
                 return true;
             }
             holding.task = None;
-            let is_kept = may_keep && holding.is_kept && !holding.is_revoked;
+            let is_kept = may_keep && holding.kept_until.is_some() && !holding.is_revoked;
             let Some(grant) = holding.grant.filter(|_| !is_kept) else { return true };
             let reason = if holding.is_revoked { ClaimEnd::Revoked } else { reason };
             turn.send(holding.owner, Release { grant, reason });
@@ -96,25 +116,67 @@ impl Record {
         });
     }
 
-    /// Has every grant outlast its task.
+    /// Has the primary task's points outlast it, for as long as their kinds say.
+    pub(super) fn reserve_seats(&mut self, turn: &mut Turn) {
+        let is_primary =
+            |held: &&mut Holding| held.task.is_some_and(|task| task.channel() == Channel::Primary);
+        for held in self
+            .edit(turn)
+            .holdings
+            .iter_mut()
+            .filter(is_primary)
+            .filter(|held| held.grant.is_some() && !held.is_revoked)
+        {
+            let world = &turn.stage.world;
+            let keep = world
+                .settings
+                .scenario
+                .get(&world.places.get(held.place).kind)
+                .map_or(0.0, |kind| kind.keep);
+            (held.kept_until, held.seated) =
+                (held.kept_until.or((keep > 0.0).then(|| turn.after(keep))), None);
+        }
+    }
+
+    /// Gives up what is kept until `by` or sooner. A release names its grant, so a late one harms nobody.
+    pub(super) fn end_reservations(&mut self, by: Tick, reason: ClaimEnd, turn: &mut Turn) {
+        let is_over = |until: &mut Tick| *until <= by;
+        self.edit(turn)
+            .holdings
+            .iter_mut()
+            .for_each(|holding| _ = holding.kept_until.take_if(is_over));
+        self.release(
+            |holding| holding.task.is_none() && holding.kept_until.is_none(),
+            reason,
+            turn,
+        );
+    }
+
+    /// The point that is kept for it while it is away, and until when.
+    pub fn kept_seat(&self) -> Option<(PlaceId, u16, Tick)> {
+        let mut away = self.holdings.iter().filter(|held| held.task.is_none());
+        away.find_map(|held| Some((held.place, held.grant?.slot, held.kept_until?)))
+    }
+
+    /// Has every grant outlast its task, for as long as a mission lasts.
     pub(super) fn keep_seats(&mut self, turn: &mut Turn) {
-        let holdings = self.edit(turn).holdings.iter_mut();
-        holdings.for_each(|held| {
-            held.is_kept = held.grant.is_some()
-                && !held.is_revoked
-                && turn.stage.world.places.get(held.place).link.is_none()
-        });
+        for held in &mut self.edit(turn).holdings {
+            let is_a_seat =
+                held.grant.is_some() && turn.stage.world.places.get(held.place).link.is_none();
+            held.kept_until = (is_a_seat && !held.is_revoked).then_some(Tick::NEVER);
+        }
     }
 
     /// Undoes [`keep_seats`](Self::keep_seats), and releases what no task has taken up.
     pub(super) fn stop_keeping_seats(&mut self, turn: &mut Turn) {
-        self.edit(turn).holdings.iter_mut().for_each(|holding| holding.is_kept = false);
-        self.release(|holding| holding.task.is_none(), ClaimEnd::Released, turn);
+        self.end_reservations(Tick::NEVER, ClaimEnd::Released, turn);
     }
 
     /// Has it get up from any kept seat that is not at `target`.
     pub(super) fn leave_seats(&mut self, target: Vec3, turn: &mut Turn) {
-        for holding in self.edit(turn).holdings.iter_mut().filter(|holding| holding.is_kept) {
+        for holding in
+            self.edit(turn).holdings.iter_mut().filter(|holding| holding.kept_until.is_some())
+        {
             let points = &turn.stage.world.places.get(holding.place).points;
             let point = holding.grant.map(|grant| points[usize::from(grant.slot)].position);
             holding.seated.take_if(|_| point.is_some_and(|at| at.distance(target) > ON_THE_SEAT));

@@ -2,8 +2,10 @@
 
 use glam::Vec3;
 use townsfolk_messages::{
+    channel::TaskKey,
     event::What,
     intent::{Intent, MoveEnd, PoseReport},
+    motion::MotionIntent,
     order::{Exit, Outcome},
     request::{Question, RequestId},
 };
@@ -17,10 +19,6 @@ const HEADWAY: f32 = 0.25;
 
 /// Metres from its point within which the host's animation may carry a sitter.
 const SEAT_REACH: f32 = 1.5;
-
-fn pose(turn: &Turn) -> Pose {
-    *turn.bodies.pose(turn.agent).expect("an NPC has a body")
-}
 
 impl Record {
     /// While the host has the body, the revision of its hand-over.
@@ -39,7 +37,8 @@ impl Record {
 
     /// Tells the host where the body is, and makes every earlier report stale.
     fn hand_over(&mut self, turn: &mut Turn) {
-        let (Pose { position, velocity, heading, .. }, revision) = (pose(turn), self.revision + 1);
+        let (Pose { position, velocity, heading, .. }, revision) =
+            (*turn.pose(), self.motion.revision + 1);
         self.edit_ties(turn).hosted = Some(revision);
         turn.tell_host(What::BodyTaken { position, velocity, heading, revision });
         self.intend_again(turn);
@@ -55,7 +54,7 @@ impl Record {
         self.withdraw(Ask::is_move, turn);
         self.edit_ties(turn).hosted = None;
         turn.bodies.set_hosted(turn.agent, false, turn.now, &turn.stage.world);
-        turn.tell_host(What::BodyReturned { position: pose(turn).position, reason });
+        turn.tell_host(What::BodyReturned { position: turn.pose().position, reason });
         self.intend_again(turn);
         Ok(())
     }
@@ -66,7 +65,7 @@ impl Record {
         report: &PoseReport,
         turn: &mut Turn,
     ) -> Result<Option<Reaction>, Exit> {
-        let current = self.hosted().ok_or_else(stale)?..=self.revision;
+        let current = self.hosted().ok_or_else(stale)?..=self.motion.revision;
         if report.revision.is_some_and(|revision| !current.contains(&revision)) {
             return Err(stale());
         }
@@ -94,8 +93,8 @@ impl Record {
         turn: &mut Turn,
     ) -> Option<Reaction> {
         turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
-        let crossing =
-            self.edit(turn).mover.take_if(|mover| matches!(mover.intent, Intent::Cross { .. }));
+        let is_crossing = matches!(self.motion.intent, Intent::Cross { .. } | Intent::Borne { .. });
+        let crossing = is_crossing.then(|| self.end_move(MoveEnd::NoPath, turn)).flatten();
         // A hand-over ends the old request, since answers to it are about the old place.
         self.withdraw(Ask::is_move, turn);
         match self.hosted() {
@@ -103,33 +102,29 @@ impl Record {
             None => self.intend_again(turn),
         }
         self.unseat(to, turn)
-            .or(crossing.map(|mover| Reaction::Signal(mover.depth, Signal::Moved(MoveEnd::NoPath))))
+            .or(crossing.map(|task| Reaction::Signal(task, Signal::Moved(MoveEnd::NoPath))))
     }
 
     /// A body has at most one request to move. With none, it stands.
-    pub(super) fn ask_to_move(&mut self, intent: Intent, depth: u8, turn: &mut Turn) {
-        let speed = match intent {
-            Intent::Cross { speed: Some(speed), .. } => speed,
-            Intent::Move { gait, .. } | Intent::Cross { gait, .. } => {
-                turn.bodies.speed(turn.agent, gait, &turn.stage.world)
-            }
-            Intent::Stand { heading: Some(_) } => 0.0,
-            _ => return self.withdraw(Ask::is_move, turn),
-        };
-        self.withdraw(|ask| ask.is_move() && ask.task != depth, turn);
+    pub(super) fn ask_to_move(&mut self, task: TaskKey, turn: &mut Turn) {
+        let MotionIntent { intent, speed, .. } = self.motion;
+        if matches!(intent, Intent::Stand { heading: None } | Intent::Thrown { .. }) {
+            return self.withdraw(Ask::is_move, turn);
+        }
+        self.withdraw(|ask| ask.is_move() && ask.task != task, turn);
         let question = Question::Move { intent, speed };
         match self.asks().iter().find(|ask| ask.is_move()) {
             Some(open) if open.question == question => {}
-            Some(open) => self.revise(open.id, question, self.revision, turn),
-            None => _ = self.ask(question, self.revision, depth, turn),
+            Some(open) => self.revise(open.id, question, self.motion.revision, turn),
+            None => _ = self.ask(question, self.motion.revision, task, turn),
         }
     }
 
     /// Returns whether an overdue move goes on: because the host is making headway, or because it
     /// has fallen silent, and the built-in mover has taken the body back.
     pub(super) fn rescue_move(&mut self, id: RequestId, turn: &mut Turn) -> bool {
-        let (pose, is_player) = (pose(turn), self.is_player());
-        let is_under_way = self.mover.is_some();
+        let (pose, is_player) = (*turn.pose(), self.is_player());
+        let is_under_way = !matches!(self.motion.intent, Intent::Stand { .. });
         let Some(ask) = self.edit_ask(id, turn).filter(|ask| ask.is_move() && is_under_way) else {
             return false;
         };

@@ -5,16 +5,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Tag, Tick,
+    channel::{Channel, Origin, Rank},
     direction::Terms,
     event::What,
     order::{Exit, Outcome},
 };
 
-use super::{Npc, Reaction, Record};
-use crate::{
-    task::{Saved, Signal},
-    turn::Turn,
-};
+use super::{Npc, Reaction, Record, Warrant, continuity::Suspended};
+use crate::{task::Saved, turn::Turn};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lease {
@@ -41,7 +39,7 @@ impl Record {
 
     pub(super) fn may_respond_to(&self, stimulus: Tag, turn: &Turn) -> bool {
         let covers = |&allowed: &Tag| turn.stage.world.tags.is_within(stimulus, allowed);
-        !self.is_player() && self.lease().is_none_or(|lease| lease.terms.allows.iter().any(covers))
+        self.lease().is_none_or(|lease| lease.terms.allows.iter().any(covers))
     }
 
     /// The mission that has the lease only changes its terms. Another must outrank it.
@@ -98,18 +96,25 @@ pub struct Freed {
 impl Npc {
     pub(super) fn submit(&mut self, is_first: bool, turn: &mut Turn) {
         if is_first {
-            let has_seat = self.record.holdings.iter().any(|holding| holding.is_kept);
-            let resume = match &mut self.mind.response {
-                Some(response) => response.resume.take(),
-                None => self.mind.resume().filter(|_| has_seat || self.record.order.is_none()),
-            };
+            let has_seat = self.record.holdings.iter().any(|holding| holding.kept_until.is_some());
+            let is_own =
+                self.record.rank(Channel::Primary).is_some_and(|rank| rank.origin < Origin::Order);
+            let suspended =
+                self.mind.attention.as_mut().and_then(|attention| attention.suspended.take());
+            let resume = suspended
+                .map(|it| it.task)
+                .or_else(|| self.mind.resume().filter(|_| has_seat || is_own));
             match (resume.map(|task| task.save()), &mut self.record.edit_ties(turn).lease) {
                 (Some(Ok(saved)), Some(lease)) => lease.parked = Some(Arc::new(saved)),
                 (Some(Err(problem)), _) => return turn.report_fault(problem),
                 _ => {}
             }
         }
-        self.fall_back(&Exit::new(Outcome::Interrupted, "mission"), turn);
+        let exit = Exit::new(Outcome::Interrupted, "mission");
+        self.end_sides(|_| true, &exit, turn);
+        if !self.record.is_incapacitated() {
+            self.fall_back(&exit, turn);
+        }
     }
 
     /// Goes back to what the mission interrupted, which takes up the kept seat if it claims it.
@@ -119,13 +124,21 @@ impl Npc {
             Err(problem) => return turn.report_fault(problem),
         };
         let exit = Exit::new(Outcome::Cancelled, reason);
-        match (&mut self.mind.response, parked) {
-            (Some(response), parked) => response.resume = parked,
-            (None, Some(task)) => {
-                self.replace(&exit, task, turn);
-                self.signal(0, Signal::Started, turn);
+        self.end_sides(|rank| rank.origin == Origin::Order, &exit, turn);
+        match parked {
+            _ if self
+                .record
+                .rank(Channel::Primary)
+                .is_some_and(|rank| rank.origin > Origin::Order) =>
+            {
+                self.mind.attention().suspended =
+                    parked.map(|task| Suspended { task, rank: Rank::default(), by: Origin::Order });
             }
-            (None, None) => self.fall_back(&exit, turn),
+            Some(task) => {
+                self.end_channel(Channel::Primary, &exit, turn);
+                self.begin(Channel::Primary, task, Warrant::default(), turn);
+            }
+            None => self.fall_back(&exit, turn),
         }
         self.record.stop_keeping_seats(turn);
     }

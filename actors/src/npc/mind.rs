@@ -3,105 +3,190 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use townsfolk_messages::{
-    Cause, Tick,
-    cause::initiative,
+    Tick,
+    channel::{Channel, MAX_DEPTH, Origin, Rank, TaskKey},
     claim::ClaimEnd,
-    interrupt::Interrupt,
+    impact::Footing,
     order::{Exit, Outcome},
 };
 
-use super::Npc;
+use super::{
+    Npc, Warrant,
+    attention::Attention,
+    continuity::{Aftermath, BREATHER, Suspended},
+};
 use crate::{
-    task::{Controlled, Idle, Next, Registry, Signal, TaskBox, TaskContext},
+    task::{Child, Next, Registry, Running, Signal, TaskBox, TaskContext},
     turn::Turn,
 };
 
 /// Steps in one turn. Tasks that take more without waiting are in a loop.
 const MAX_STEPS: usize = 64;
-/// Tasks that may run one inside another.
-const MAX_DEPTH: usize = 16;
-/// Seconds to stand when the default behaviour ends in the turn in which it began.
-const BREATHER: f32 = 1.0;
+
+/// Tasks that one turn may start on other channels.
+const MAX_SIDES: u8 = 16;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Mind {
-    /// The tasks that the record lists. Only the innermost has a deadline.
+    /// The tasks that the record lists, in its order.
     pub stack: SmallVec<[TaskBox; 2]>,
-    /// What set the outermost going.
-    pub cause: Cause,
-    pub response: Option<Box<Response>>,
-}
-
-/// Present while the outermost task is a response to an interrupt.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Response {
-    pub interrupt: Interrupt,
-    pub priority: u8,
-    /// What to take up afterwards.
-    pub resume: Option<TaskBox>,
+    pub attention: Option<Box<Attention>>,
 }
 
 impl Mind {
-    /// What to take up after an interruption now: the innermost task that can be.
+    pub fn attention(&mut self) -> &mut Attention {
+        self.attention.get_or_insert_default()
+    }
+
+    pub fn suspended(&self) -> Option<&Suspended> {
+        self.attention.as_ref()?.suspended.as_ref()
+    }
+
+    #[inline]
+    fn index(&self, key: TaskKey) -> Option<usize> {
+        self.stack.iter().position(|task| task.running().key == key)
+    }
+
+    pub fn task_mut(&mut self, key: TaskKey) -> Option<&mut TaskBox> {
+        self.stack.iter_mut().find(|task| task.running().key == key)
+    }
+
+    pub fn primary(&self) -> impl DoubleEndedIterator<Item = &TaskBox> {
+        self.stack.iter().filter(|task| task.running().key.channel() == Channel::Primary)
+    }
+
+    /// What to take up after an interruption now: the outermost task that can be.
     pub fn resume(&self) -> Option<TaskBox> {
-        self.stack.iter().rev().find_map(|task| task.live().resume())
+        self.primary().find_map(|task| task.live().resume())
     }
 
     pub fn revive(&mut self, registry: &Registry) -> Result<(), String> {
-        let resume = self.response.as_mut().and_then(|response| response.resume.as_mut());
-        self.stack.iter_mut().chain(resume).try_for_each(|task| task.revive(registry))
+        let suspended =
+            self.attention.as_mut().and_then(|it| it.suspended.as_mut()).map(|it| &mut it.task);
+        self.stack.iter_mut().chain(suspended).try_for_each(|task| task.revive(registry))
     }
 }
 
 impl Npc {
-    /// Ends every task with `exit`, and opens `task` as the outermost. It has yet to be started.
-    pub(super) fn replace(&mut self, exit: &Exit, task: TaskBox, turn: &mut Turn) {
-        self.close_from(0, exit, turn);
-        self.mind.response = None;
-        self.open(task, turn);
+    /// Starts a task on a channel that is free.
+    pub(super) fn begin(
+        &mut self,
+        channel: Channel,
+        task: TaskBox,
+        warrant: Warrant,
+        turn: &mut Turn,
+    ) {
+        self.open(TaskKey::root(channel), task, warrant, turn);
+        self.signal(TaskKey::root(channel), Signal::Started, turn);
     }
 
-    /// Ends every task with `exit`, and starts the default behaviour.
-    pub(super) fn fall_back(&mut self, exit: &Exit, turn: &mut Turn) {
-        self.close_from(0, exit, turn);
-        self.mind.response = None;
-        self.open_next(&mut false, turn);
-        let next = self.step(0, Signal::Started, turn);
-        self.proceed(0, next, true, turn);
+    /// Ends every task of a channel. The primary one must then be given another.
+    pub(super) fn end_channel(&mut self, channel: Channel, exit: &Exit, turn: &mut Turn) {
+        self.close_from(TaskKey::root(channel), exit, turn);
+        self.mind.attention.iter_mut().for_each(|attention| attention.conclude(channel, turn));
     }
 
-    /// Gives the task at `depth` a signal, and runs tasks until one waits. Returns false if the
-    /// task let the signal pass.
-    #[inline]
-    pub(super) fn signal(&mut self, depth: usize, signal: Signal, turn: &mut Turn) -> bool {
-        match self.step(depth, signal, turn) {
-            Next::KeepWaiting => false,
-            next => {
-                self.proceed(depth, next, false, turn);
-                true
+    /// Ends what runs beside the primary channel, if its rank is `chosen`.
+    pub(super) fn end_sides(
+        &mut self,
+        chosen: impl Fn(Rank) -> bool,
+        exit: &Exit,
+        turn: &mut Turn,
+    ) {
+        for &channel in &Channel::ALL[1..] {
+            if self.record.rank(channel).is_some_and(&chosen) {
+                self.end_channel(channel, exit, turn);
             }
         }
     }
 
+    /// Ends the primary channel's tasks with `exit`, and starts the default behaviour.
+    pub(super) fn fall_back(&mut self, exit: &Exit, turn: &mut Turn) {
+        self.end_channel(Channel::Primary, exit, turn);
+        self.forget_plans(turn);
+        let mut aftermath = Aftermath::default();
+        let (task, rank) = self.next_primary(&mut aftermath, turn);
+        let at = self.open(TaskKey::PRIMARY, task, rank.into(), turn);
+        let next = self.step(at, Signal::Started, turn);
+        self.proceed(TaskKey::PRIMARY, next, aftermath, turn);
+        self.follow_up(turn);
+    }
+
+    /// Gives a task a signal, and runs tasks until one waits. Returns false if it let the signal pass.
+    pub(super) fn signal(&mut self, key: TaskKey, signal: Signal, turn: &mut Turn) -> bool {
+        self.mind.index(key).is_some_and(|at| self.signal_at(at, signal, turn))
+    }
+
+    /// Gives a signal to the tasks of one channel or of all, outermost first, until one takes it.
     #[inline]
-    fn step(&mut self, depth: usize, signal: Signal, turn: &mut Turn) -> Next {
-        let task = self.mind.stack[depth].live_mut();
+    pub(super) fn offer(
+        &mut self,
+        channel: Option<Channel>,
+        signal: &Signal,
+        turn: &mut Turn,
+    ) -> bool {
+        let mut at = 0;
+        while let Some(task) = self.mind.stack.get(at) {
+            if channel.is_none_or(|channel| task.running().key.channel() == channel)
+                && self.signal_at(at, signal.clone(), turn)
+            {
+                return true;
+            }
+            at += 1;
+        }
+        false
+    }
+
+    /// Tells every task whose time is up.
+    pub(super) fn wake(&mut self, turn: &mut Turn) {
+        while turn.effects.fault.is_none()
+            && let Some(at) =
+                self.mind.stack.iter().position(|task| task.running().deadline <= turn.now)
+        {
+            let root = TaskKey::root(self.mind.stack[at].running().key.channel());
+            turn.cause = self.mind.task_mut(root).map_or(turn.cause, |root| root.running().cause);
+            self.mind.stack[at].running_mut().deadline = Tick::NEVER;
+            self.signal_at(at, Signal::Deadline, turn);
+        }
+        self.set_timer(turn);
+    }
+
+    #[inline]
+    fn signal_at(&mut self, at: usize, signal: Signal, turn: &mut Turn) -> bool {
+        let next = self.step(at, signal, turn);
+        let is_taken = !matches!(next, Next::KeepWaiting);
+        if is_taken {
+            self.proceed(self.mind.stack[at].running().key, next, Aftermath::default(), turn);
+        }
+        if turn.effects.has_more {
+            self.follow_up(turn);
+        }
+        is_taken
+    }
+
+    #[inline]
+    fn step(&mut self, at: usize, signal: Signal, turn: &mut Turn) -> Next {
+        let Mind { stack, attention } = &mut self.mind;
         let if_ignored = match &signal {
             Signal::Started => Some(None),
             Signal::Deadline => Some(Some(Exit::new(Outcome::Failed, "timed_out"))),
             Signal::ChildEnded(exit) => Some(Some(exit.clone())),
+            Signal::Hit => {
+                stack[at].forget_parameters();
+                None
+            }
             _ => None,
         };
+        let (key, task) = (stack[at].running().key, stack[at].live_mut());
         let phase = task.phase();
-        let interrupt = self.mind.response.as_ref().map(|response| &response.interrupt);
-        let mut context =
-            TaskContext { turn, record: &mut self.record, depth: depth as u8, interrupt };
-        let next = task.step(signal, &mut context).0;
+        let next = task
+            .step(signal, &mut TaskContext { turn, record: &mut self.record, key, attention })
+            .0;
         if !std::ptr::eq(phase, task.phase()) {
             turn.more();
         }
         match (next, if_ignored) {
-            (Next::KeepWaiting, Some(Some(exit))) => Next::End(exit),
+            (Next::KeepWaiting, Some(Some(exit))) => Next::End(exit, None),
             (Next::KeepWaiting, Some(None)) => {
                 Next::Fault(format!("task `{}` began with no deadline", task.name()))
             }
@@ -111,81 +196,162 @@ impl Npc {
 
     fn proceed(
         &mut self,
-        mut depth: usize,
+        mut key: TaskKey,
         mut next: Next,
-        mut has_defaulted: bool,
+        mut aftermath: Aftermath,
         turn: &mut Turn,
     ) {
         for _ in 0..MAX_STEPS {
-            self.close_from(depth + 1, &Exit::new(Outcome::Cancelled, "parent_moved_on"), turn);
-            let signal = match next {
-                Next::KeepWaiting => return,
+            if let Some(child) = key.child() {
+                self.close_from(child, &Exit::new(Outcome::Cancelled, "parent_moved_on"), turn);
+            }
+            let onward = match next {
+                Next::KeepWaiting => None,
                 Next::Fault(reason) => return turn.report_fault(reason),
-                Next::Wait(seconds) => return turn.more().wake = Some(deadline(seconds, turn)),
-                Next::Run(_) if depth + 1 == MAX_DEPTH => {
-                    return turn.report_fault(format!("tasks are nested over {MAX_DEPTH} deep"));
-                }
-                Next::Run(child) => {
-                    self.open(child, turn);
-                    Signal::Started
-                }
-                Next::End(exit) => {
-                    self.close_from(depth, &exit, turn);
-                    if depth > 0 {
-                        Signal::ChildEnded(exit)
-                    } else {
-                        self.open_next(&mut has_defaulted, turn);
-                        Signal::Started
-                    }
-                }
+                Next::Wait(seconds) => return self.set_deadline(key, Some(seconds), turn),
+                Next::Run(child, within) => self.descend(key, child, within, turn),
+                Next::End(exit, Some(successor)) => self.succeed(key, &exit, successor, turn),
+                Next::End(exit, None) => self.finish(key, exit, &mut aftermath, turn),
             };
-            depth = self.mind.stack.len() - 1;
-            next = self.step(depth, signal, turn);
+            let Some((at, signal)) = onward else { return self.set_timer(turn) };
+            key = self.mind.stack[at].running().key;
+            next = self.step(at, signal, turn);
         }
         turn.report_fault(format!("tasks took {MAX_STEPS} steps without waiting"));
     }
 
-    /// Opens what follows the outermost task: what it interrupted, or else the default behaviour.
-    fn open_next(&mut self, has_defaulted: &mut bool, turn: &mut Turn) {
-        if let Some(task) = self.mind.response.take().and_then(|response| response.resume) {
-            return self.open(task, turn);
-        }
-        let stage = &turn.stage;
-        let behaviour = self.record.behaviour.as_deref();
-        let task = if std::mem::replace(has_defaulted, true) {
-            TaskBox::new(Idle { seconds: BREATHER })
-        } else if self.record.lease().is_some() || self.record.is_player() && behaviour.is_none() {
-            TaskBox::new(Controlled {})
-        } else {
-            stage.build(behaviour.unwrap_or(&stage.world.settings.population.behaviour))
+    fn descend(
+        &mut self,
+        parent: TaskKey,
+        child: Child,
+        within: Option<f32>,
+        turn: &mut Turn,
+    ) -> Option<(usize, Signal)> {
+        let Some(key) = parent.child() else {
+            turn.report_fault(format!("tasks are nested over {MAX_DEPTH} deep"));
+            return None;
         };
-        turn.cause = initiative(turn.agent, turn.now);
-        self.open(task, turn);
+        let (child, rank) = (child.build(turn)?, self.record.task(parent)?.warrant.rank);
+        self.set_deadline(parent, within, turn);
+        Some((self.open(key, child, rank.into(), turn), Signal::Started))
     }
 
-    fn open(&mut self, task: TaskBox, turn: &mut Turn) {
+    /// Puts a successor in a task's place. The order goes on with it, unless the task failed.
+    fn succeed(
+        &mut self,
+        key: TaskKey,
+        exit: &Exit,
+        successor: Child,
+        turn: &mut Turn,
+    ) -> Option<(usize, Signal)> {
+        let successor = successor.build(turn)?;
+
+        let own = &mut self.record.edit_task(key, turn)?.warrant;
+        let warrant = Warrant { order: own.order.take_if(|_| exit.succeeded()), ..*own };
+        self.close_from(key, exit, turn);
+        Some((self.open(key, successor, warrant, turn), Signal::Started))
+    }
+
+    fn finish(
+        &mut self,
+        key: TaskKey,
+        exit: Exit,
+        aftermath: &mut Aftermath,
+        turn: &mut Turn,
+    ) -> Option<(usize, Signal)> {
+        let (ended, channel) = (*self.record.task(key)?, key.channel());
+        aftermath.is_settled = exit.succeeded() && self.mind.task_mut(key)?.live().is_physical();
+        if aftermath.is_settled && !self.record.vitals.is_dead() {
+            self.record.edit(turn).vitals.footing = Footing::Steady;
+        }
+        if let Some(parent) = key.parent() {
+            self.close_from(key, &exit, turn);
+            return Some((self.mind.index(parent)?, Signal::ChildEnded(exit)));
+        }
+        self.end_channel(channel, &exit, turn);
+        let is_brief = turn.now.since(ended.started) < turn.stage.world.clock.ticks(BREATHER);
+        aftermath.has_defaulted |=
+            is_brief && !exit.succeeded() && ended.warrant.rank.origin == Origin::Default;
+        let (task, rank) = match channel {
+            Channel::Primary => self.next_primary(aftermath, turn),
+            _ => self.next_response(channel, turn)?,
+        };
+        Some((self.open(key, task, rank.into(), turn), Signal::Started))
+    }
+
+    /// Sees to what the steps of a turn have left: tasks for other channels, and a death.
+    fn follow_up(&mut self, turn: &mut Turn) {
+        while turn.effects.fault.is_none() && !turn.effects.sides.is_empty() {
+            let (owner, channel, spec) = turn.effects.sides.remove(0);
+            turn.effects.sides_started += 1;
+            if turn.effects.sides_started > MAX_SIDES {
+                return turn.report_fault("tasks keep starting each other on other channels");
+            }
+            let Some(rank) = self.record.task(owner).map(|owner| owner.warrant.rank) else {
+                continue;
+            };
+            if self.record.rank(channel) <= Some(rank)
+                && let Some(task) = Child::Named(spec.into()).build(turn)
+            {
+                self.end_channel(channel, &Exit::new(Outcome::Cancelled, "replaced"), turn);
+                self.begin(channel, task, Warrant { owner: Some(owner), ..rank.into() }, turn);
+            }
+        }
+        if self.record.vitals.is_dead() && turn.effects.fault.is_none() {
+            self.mourn(turn);
+        }
+        self.mind.attention.take_if(|attention| attention.is_idle(turn.now));
+    }
+
+    /// Even an infinite wait ends, after about thirty years.
+    fn set_deadline(&mut self, key: TaskKey, seconds: Option<f32>, turn: &mut Turn) {
+        let deadline = seconds.map_or(Tick::NEVER, |seconds| turn.after(seconds.clamp(0.0, 1e9)));
+        self.mind.task_mut(key).into_iter().for_each(|task| task.running_mut().deadline = deadline);
+        self.set_timer(turn);
+    }
+
+    fn set_timer(&self, turn: &mut Turn) {
+        turn.more().wake = self.mind.stack.iter().map(|task| task.running().deadline).min();
+    }
+
+    /// Returns its index.
+    fn open(
+        &mut self,
+        key: TaskKey,
+        mut task: TaskBox,
+        warrant: Warrant,
+        turn: &mut Turn,
+    ) -> usize {
         let (name, tag) = (task.live().name(), task.tag());
         if turn.stage.tasks.name(tag) != Some(name) {
             turn.report_fault(format!("task `{name}` is not registered, so it could not be saved"));
         }
-        if self.mind.stack.is_empty() {
-            self.mind.cause = turn.cause;
-        }
-        self.record.open_task(tag, turn);
-
-        self.mind.stack.push(task);
+        *task.running_mut() = Running { key, deadline: Tick::NEVER, cause: turn.cause };
+        let at = self.record.open_task(tag, key, warrant, turn);
+        self.mind.stack.insert(at, task);
+        at
     }
 
-    /// Ends the task at `depth` and those inside it, innermost first.
-    fn close_from(&mut self, depth: usize, exit: &Exit, turn: &mut Turn) {
-        while self.mind.stack.len() > depth {
-            self.record.close_task(exit, ClaimEnd::TaskEnded, turn);
-            self.mind.stack.pop();
+    /// Ends a task and those inside it, innermost first, each after whatever it ran beside itself.
+    fn close_from(&mut self, key: TaskKey, exit: &Exit, turn: &mut Turn) {
+        let is_inside = |other: TaskKey| other >= key && other.channel() == key.channel();
+        while let Some(inmost) =
+            self.mind.stack.iter().map(|task| task.running().key).rfind(|&other| is_inside(other))
+        {
+            while let Some(side) =
+                self.record.tasks.iter().find(|task| task.warrant.owner == Some(inmost))
+            {
+                let moved_on = Exit::new(Outcome::Cancelled, "parent_moved_on");
+                let has_ended = matches!(exit.outcome, Outcome::Succeeded | Outcome::Failed);
+                self.end_channel(
+                    side.key.channel(),
+                    if has_ended { &moved_on } else { exit },
+                    turn,
+                );
+            }
+            let Some(at) = self.mind.index(inmost) else { continue };
+            self.record.close_task(at, exit, ClaimEnd::TaskEnded, turn);
+            self.mind.stack.remove(at);
         }
     }
-}
-
-/// Even an infinite wait ends, after about thirty years.
-fn deadline(seconds: f32, turn: &Turn) -> Tick {
-    turn.after(seconds.clamp(0.0, 1e9))
 }

@@ -1,40 +1,49 @@
 //! The NPC actor: a durable [`Record`], a disposable mind, and a handler for each message.
 
 mod asks;
+mod attention;
 mod claimant;
+mod continuity;
 mod directed;
+mod health;
 mod holdings;
 mod hosted;
 mod lease;
 mod mind;
+mod motion;
+mod physics;
 mod profile;
 mod record;
+mod sociable;
 
 use std::sync::Arc;
 
 use actix::{Actor, Handler, Supervised};
 pub use asks::Ask;
+pub(crate) use attention::{Attention, Concern};
 pub use directed::Reaction;
 pub use lease::Lease;
-use mind::{Mind, Response};
-pub use profile::Profile;
-pub use record::{OpenTask, Record, Ties};
+use mind::Mind;
+pub use profile::{Profile, TaskProfile};
+pub use record::{OpenTask, Record, Ties, Warrant};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Cause, Tag,
+    channel::{self, Channel, Origin, TaskKey},
     claim::ClaimEnd,
     fault::{self, Fault},
     id::HOST,
     identity::Identity,
+    impact::FlightReport,
     intent::{Intent, IntentRevision, MoveReport},
     interrupt::Interrupt,
     note::Note,
-    order::{Cancel, Exit, Order, Outcome, TaskSpec},
+    order::{Cancel, Exit, Order, Outcome},
     time::Wake,
 };
 
 use crate::{
-    task::{Registry, Signal, Steered, Task, TaskBox},
+    task::{Registry, Running, Signal, Steered, Task, TaskBox},
     turn::Turn,
 };
 
@@ -50,11 +59,11 @@ pub struct Npc {
 
 impl Npc {
     /// A player's body is the host's from the start.
-    pub fn new(identity: Identity, behaviour: Option<Arc<TaskSpec>>) -> Self {
+    pub fn new(identity: Identity) -> Self {
         let ties =
             identity.is_player.then(|| Box::new(Ties { hosted: Some(0), ..Ties::default() }));
         let identity = (identity != Identity::default()).then(|| Arc::new(identity));
-        let record = Box::new(Record { identity, behaviour, ties, ..Record::default() });
+        let record = Box::new(Record { identity, ties, ..Record::default() });
         Self { mind: Mind::default(), record }
     }
 
@@ -65,7 +74,7 @@ impl Npc {
 
     /// What set its present task going.
     pub fn cause(&self) -> Cause {
-        self.mind.cause
+        self.mind.stack.first().map(|task| task.running().cause).unwrap_or_default()
     }
 
     /// Reads what a turn will read first, to draw it into the processor's cache.
@@ -73,7 +82,7 @@ impl Npc {
     pub fn warm(&self) {
         std::hint::black_box((
             self.mind.stack.first().map(TaskBox::tag),
-            self.mind.response.is_some(),
+            self.mind.attention.is_some(),
         ));
     }
 
@@ -85,10 +94,10 @@ impl Npc {
         claims: ClaimEnd,
         turn: &mut Turn,
     ) -> impl Sized + use<> {
-        while !self.record.tasks.is_empty() {
-            self.record.close_task(exit, claims, turn);
+        while let Some(last) = self.record.tasks.len().checked_sub(1) {
+            self.record.close_task(last, exit, claims, turn);
         }
-        self.record.release(|holding| holding.is_kept, claims, turn);
+        self.record.release(|holding| holding.kept_until.is_some(), claims, turn);
         // Answers on their way will find no claim, and a grant will be returned.
         self.record.holdings = Vec::new();
         std::mem::take(&mut self.mind)
@@ -96,7 +105,7 @@ impl Npc {
 
     /// Shows an NPC that has wound down as waiting for its restart.
     pub fn show_recovering(&mut self, turn: &mut Turn) {
-        self.record.open_task(Tag::new(RECOVERING), turn);
+        self.record.open_task(Tag::new(RECOVERING), TaskKey::PRIMARY, Warrant::default(), turn);
     }
 
     fn is_doing(&self, task: &str) -> bool {
@@ -122,7 +131,7 @@ impl Handler<Wake> for Npc {
     type Result = ();
 
     fn handle(&mut self, _: Wake, turn: &mut Turn) {
-        self.signal(self.mind.stack.len() - 1, Signal::Deadline, turn);
+        self.wake(turn);
     }
 }
 
@@ -130,10 +139,20 @@ impl Handler<MoveReport> for Npc {
     type Result = ();
 
     fn handle(&mut self, report: MoveReport, turn: &mut Turn) {
-        if report.revision == self.record.revision
-            && let Some(mover) = self.record.edit(turn).mover.take()
+        if report.revision == self.record.motion.revision
+            && let Some(task) = self.record.end_move(report.end, turn)
         {
-            self.signal(mover.depth.into(), Signal::Moved(report.end), turn);
+            self.signal(task, Signal::Moved(report.end), turn);
+        }
+    }
+}
+
+impl Handler<FlightReport> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, report: FlightReport, turn: &mut Turn) {
+        if let Some(reaction) = self.record.hear_of_flight(report, turn) {
+            self.react(reaction, turn);
         }
     }
 }
@@ -142,29 +161,8 @@ impl Handler<Interrupt> for Npc {
     type Result = ();
 
     fn handle(&mut self, interrupt: Interrupt, turn: &mut Turn) {
-        let row = turn.stage.response(interrupt.kind, &turn.situation(&self.record));
-        let Some(row) = row.filter(|_| self.record.may_respond_to(interrupt.kind, turn)) else {
-            return;
-        };
-        let is_same = self.is_doing(row.task.name());
-        let resume = match &mut self.mind.response {
-            Some(response) if is_same => {
-                response.interrupt = interrupt;
-                response.priority = response.priority.max(row.priority);
-                self.mind.cause = turn.cause;
-                self.signal(0, Signal::Provoked, turn);
-                return;
-            }
-            Some(response) if response.priority >= row.priority => return,
-            Some(response) => response.resume.take(),
-            // The host learns that its order was interrupted, and decides what follows.
-            None if self.record.order.is_some() => None,
-            None => self.mind.resume(),
-        };
-        let (task, priority) = (turn.stage.build(&row.task), row.priority);
-        self.replace(&Exit::new(Outcome::Interrupted, "stimulus"), task, turn);
-        self.mind.response = Some(Box::new(Response { interrupt, priority, resume }));
-        self.signal(0, Signal::Started, turn);
+        self.feel_blast(&interrupt, turn);
+        self.consider(interrupt, turn);
     }
 }
 
@@ -172,18 +170,25 @@ impl Handler<IntentRevision> for Npc {
     type Result = ();
 
     fn handle(&mut self, IntentRevision { intent, .. }: IntentRevision, turn: &mut Turn) {
-        let task = TaskBox::new(Steered::new(intent));
-        if self.is_doing(Steered::NAME) {
-            (self.mind.stack[0], self.mind.cause) = (task, turn.cause);
-            if self.mind.stack.len() > 1 && matches!(intent, Intent::Move { .. }) {
-                // It keeps its place at the door, and follows the new intent from the other side.
-                turn.more();
-                return;
-            }
-        } else {
-            self.replace(&Exit::new(Outcome::Cancelled, "steered"), task, turn);
+        let mut task = TaskBox::new(Steered::new(intent));
+        if !self.is_doing(Steered::NAME) {
+            self.end_channel(Channel::Primary, &Exit::new(Outcome::Cancelled, "steered"), turn);
+            self.forget_plans(turn);
+            return self.begin(
+                Channel::Primary,
+                task,
+                channel::rank(Origin::Order, 0).into(),
+                turn,
+            );
         }
-        self.signal(0, Signal::Started, turn);
+        *task.running_mut() = Running { cause: turn.cause, ..*self.mind.stack[0].running() };
+        self.mind.stack[0] = task;
+        if self.mind.primary().count() > 1 && matches!(intent, Intent::Move { .. }) {
+            // It keeps its place at the door, and follows the new intent from the other side.
+            turn.more();
+        } else {
+            self.signal(TaskKey::PRIMARY, Signal::Started, turn);
+        }
     }
 }
 
@@ -193,30 +198,40 @@ impl Handler<Note> for Npc {
     #[inline]
     fn handle(&mut self, note: Note, turn: &mut Turn) {
         let from = (turn.sender != HOST).then_some(turn.sender);
-        for depth in 0..self.mind.stack.len() {
-            if self.signal(depth, Signal::Note(note, from), turn) {
-                break;
-            }
-        }
+        self.offer(None, &Signal::Note(note, from), turn);
     }
 }
 
 impl Handler<Order> for Npc {
     type Result = ();
 
-    fn handle(&mut self, order: Order, turn: &mut Turn) {
-        let task = turn.stage.build(&order.task);
-        self.replace(&Exit::new(Outcome::Cancelled, "ordered"), task, turn);
-        self.record.order = Some(order.ticket);
-        self.signal(0, Signal::Started, turn);
+    fn handle(&mut self, Order { ticket, task, channel }: Order, turn: &mut Turn) {
+        let task = turn.stage.build(&task);
+        let is_physical = task.live().is_physical();
+        let rank = channel::rank(if is_physical { Origin::Physical } else { Origin::Order }, 0);
+        if is_physical {
+            self.displace(rank, "ordered", turn);
+        } else {
+            self.end_channel(channel, &Exit::new(Outcome::Cancelled, "ordered"), turn);
+        }
+        if !is_physical && channel == Channel::Primary {
+            self.forget_plans(turn);
+        }
+        self.begin(channel, task, Warrant { order: Some((ticket, turn.now)), ..rank.into() }, turn);
     }
 }
 
 impl Handler<Cancel> for Npc {
     type Result = ();
 
-    fn handle(&mut self, _: Cancel, turn: &mut Turn) {
-        self.fall_back(&Exit::new(Outcome::Cancelled, "cancelled"), turn);
+    fn handle(&mut self, Cancel(channel): Cancel, turn: &mut Turn) {
+        let exit = Exit::new(Outcome::Cancelled, "cancelled");
+        match channel {
+            None => self.end_sides(|_| true, &exit, turn),
+            Some(Channel::Primary) => {}
+            Some(side) => return self.end_channel(side, &exit, turn),
+        }
+        self.fall_back(&exit, turn);
     }
 }
 

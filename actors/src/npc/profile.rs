@@ -5,38 +5,67 @@ use std::{
     sync::Arc,
 };
 
-use townsfolk_messages::{PlaceId, Tick, identity::Identity};
+use smallvec::SmallVec;
+use townsfolk_messages::{
+    PlaceId, Tag, Tick,
+    channel::{Origin, TaskKey},
+    identity::Identity,
+    impact::Vitals,
+    motion::MotionIntent,
+};
 
 use super::{Npc, OpenTask, Ties};
 
 #[derive(Debug, PartialEq)]
 pub struct Profile {
     pub identity: Option<Arc<Identity>>,
-    /// The innermost task, its phase, and its parameters as a JSON object.
-    pub task: Option<OpenTask>,
-    pub phase: &'static str,
-    pub parameters: Option<Arc<str>>,
+    pub tasks: SmallVec<[TaskProfile; 1]>,
+    /// The points that it has been granted, each with the task that holds it.
+    pub grants: Vec<(Option<TaskKey>, PlaceId, u16)>,
     /// The scenario point that it is on, and since when.
     pub seat: Option<(PlaceId, u16, Tick)>,
+    /// What it will go back to and what interrupted that; and the point that is kept, and until when.
+    pub suspended: Option<(Tag, Origin)>,
+    pub kept: Option<(PlaceId, u16, Tick)>,
+    pub motion: MotionIntent,
+    pub vitals: Vitals,
     pub ties: Option<Box<Ties>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct TaskProfile {
+    pub open: OpenTask,
+    pub phase: &'static str,
+    /// As a JSON object.
+    pub parameters: Option<Arc<str>>,
 }
 
 impl Npc {
     /// It is the same allocation for as long as the NPC has not changed.
     pub fn profile(&self) -> &Arc<Profile> {
         self.record.profile.get_or_init(|| {
-            let (record, task) = (&self.record, self.mind.stack.last());
-            // Looking must change nothing, so a task that panics here is only shown as blank.
-            let look = || task.map(|task| (task.live().phase(), task.parameters()));
-            let (phase, parameters) =
-                catch_unwind(AssertUnwindSafe(look)).ok().flatten().unwrap_or_default();
-            let mut holdings = record.holdings.iter();
+            let record = &self.record;
+            let describe = |(at, &open): (usize, &OpenTask)| {
+                // Looking must change nothing, so a task that panics here is only shown as blank.
+                let look =
+                    || self.mind.stack.get(at).map(|task| (task.live().phase(), task.parameters()));
+                let (phase, parameters) =
+                    catch_unwind(AssertUnwindSafe(look)).ok().flatten().unwrap_or_default();
+                TaskProfile { open, phase, parameters }
+            };
+            let holdings = || record.holdings.iter();
             Arc::new(Profile {
                 identity: record.identity.clone(),
-                task: record.tasks.last().copied(),
-                phase,
-                parameters,
-                seat: holdings.find_map(|held| Some((held.place, held.grant?.slot, held.seated?))),
+                tasks: record.tasks.iter().enumerate().map(describe).collect(),
+                grants: holdings()
+                    .filter_map(|held| Some((held.task, held.place, held.grant?.slot)))
+                    .collect(),
+                seat: holdings()
+                    .find_map(|held| Some((held.place, held.grant?.slot, held.seated?))),
+                suspended: self.mind.suspended().map(|it| (it.task.tag(), it.by)),
+                kept: record.kept_seat(),
+                motion: record.motion,
+                vitals: record.vitals,
                 ties: record.ties.clone(),
             })
         })

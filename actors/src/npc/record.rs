@@ -9,15 +9,17 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use townsfolk_messages::{
     Tag, Tick, Ticket,
+    channel::{Channel, Origin, Rank, TaskKey},
     claim::ClaimEnd,
     event::What,
     identity::Identity,
-    intent::{Intent, IntentRevision},
-    order::{Exit, TaskSpec},
+    impact::{Footing, Vitals},
+    motion::{MotionIntent, NotReady},
+    order::{Exit, Outcome, TaskSpec},
 };
 
-use super::{Ask, Lease, Profile};
-use crate::{claims::Holding, turn::Turn};
+use super::{Ask, Lease, Profile, motion::Bid};
+use crate::{claims::Holding, task::TRAVERSE, turn::Turn};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
@@ -25,17 +27,20 @@ pub struct Record {
     pub identity: Option<Arc<Identity>>,
     /// What it does when it has nothing else to do, if not the world's default.
     pub behaviour: Option<Arc<TaskSpec>>,
-    /// The running tasks, outermost first. A task is known by its depth here.
+    /// What the population gave it to do first.
+    pub assignment: Option<Arc<TaskSpec>>,
+    /// The running tasks, by channel and then outermost first.
     pub tasks: SmallVec<[OpenTask; 2]>,
-    /// The order that the outermost task carries out.
-    pub order: Option<Ticket>,
     pub holdings: Vec<Holding>,
     pub ties: Option<Box<Ties>>,
+    pub vitals: Vitals,
     pub(super) last_claim: u32,
     pub(super) last_request: u32,
-    /// That of the body's newest intent.
-    pub(super) revision: u32,
-    pub(super) mover: Option<Mover>,
+    /// The body's newest intent, and while that is open the task whose it is.
+    pub(super) motion: MotionIntent,
+    pub(super) mover: Option<TaskKey>,
+    /// The intents of other channels, which wait for it to close.
+    pub(super) outbid: Vec<Bid>,
     /// Made when a frame first needs it, and dropped by any change.
     #[serde(skip)]
     pub(super) profile: OnceCell<Arc<Profile>>,
@@ -44,14 +49,27 @@ pub struct Record {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenTask {
     pub name: Tag,
+    pub key: TaskKey,
     pub started: Tick,
+    /// When it expects to be done; never, if it has not said.
+    pub expected: Tick,
+    pub warrant: Warrant,
 }
 
-/// The move that is under way, and the task whose it is.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Mover {
-    pub depth: u8,
-    pub intent: Intent,
+/// By what right a task runs, and for whom. A successor inherits it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Warrant {
+    pub rank: Rank,
+    /// The order that it carries out, and when that took effect.
+    pub order: Option<(Ticket, Tick)>,
+    /// The task on another channel that started it, and with which it ends.
+    pub owner: Option<TaskKey>,
+}
+
+impl From<Rank> for Warrant {
+    fn from(rank: Rank) -> Self {
+        Self { rank, ..Self::default() }
+    }
 }
 
 /// What binds an NPC to the host. Most have none.
@@ -64,7 +82,7 @@ pub struct Ties {
 }
 
 impl Record {
-    pub(super) fn edit(&mut self, turn: &mut Turn) -> &mut Self {
+    pub(crate) fn edit(&mut self, turn: &mut Turn) -> &mut Self {
         if turn.backup.is_none() {
             turn.more();
             turn.backup = Some(self.clone());
@@ -92,54 +110,72 @@ impl Record {
         is_essential || self.lease().is_some() || self.hosted().is_some()
     }
 
-    /// When its lease or one of its requests next runs out.
+    /// Whether physics, or death, has the say.
+    pub(super) fn is_incapacitated(&self) -> bool {
+        self.vitals.footing != Footing::Steady
+            || self.rank(Channel::Primary).is_some_and(|rank| rank.origin == Origin::Physical)
+    }
+
+    /// When its lease, one of its requests or a reservation next runs out.
     pub fn alarm(&self) -> Tick {
         let deadlines = self.asks().iter().map(|ask| ask.deadline);
-        deadlines.chain(self.lease().map(|lease| lease.until)).min().unwrap_or(Tick::NEVER)
+        let reservations = self.holdings.iter().filter_map(|holding| holding.kept_until);
+        deadlines
+            .chain(reservations)
+            .chain(self.lease().map(|lease| lease.until))
+            .min()
+            .unwrap_or(Tick::NEVER)
     }
 
-    pub(super) fn open_task(&mut self, name: Tag, turn: &mut Turn) {
-        self.edit(turn).tasks.push(OpenTask { name, started: turn.now });
-        turn.tell_host(What::TaskStarted { task: name });
+    pub fn task(&self, key: TaskKey) -> Option<&OpenTask> {
+        self.tasks.iter().find(|task| task.key == key)
     }
 
-    /// Ends the innermost task: the one path by which claims, movement, requests and orders are
-    /// let go.
-    pub(super) fn close_task(&mut self, exit: &Exit, claims: ClaimEnd, turn: &mut Turn) {
-        let Some(task) = self.edit(turn).tasks.pop() else { return };
-        let depth = self.tasks.len() as u8;
-        self.release(|holding| holding.task == Some(depth), claims, turn);
-        if self.mover.is_some_and(|mover| mover.depth == depth) {
-            self.intend(Intent::Stand { heading: None }, depth, turn);
-        }
-        self.withdraw(|ask| ask.task == depth, turn);
-        turn.tell_host(What::TaskEnded { task: task.name, exit: exit.clone() });
-        if let Some(ticket) = self.order.take_if(|_| depth == 0) {
-            turn.tell_host(What::Finished { ticket, applied: task.started, exit: exit.clone() });
-        }
+    pub(crate) fn edit_task(&mut self, key: TaskKey, turn: &mut Turn) -> Option<&mut OpenTask> {
+        self.edit(turn).tasks.iter_mut().find(|task| task.key == key)
     }
 
-    /// Gives the body's newest intent to whoever moves it.
-    pub(crate) fn intend(&mut self, intent: Intent, depth: u8, turn: &mut Turn) {
-        self.edit(turn).revision += 1;
-        self.mover = None;
-        if let Intent::Move { target, .. } | Intent::Cross { to: target, .. } = intent {
-            self.mover = Some(Mover { depth, intent });
-            self.leave_seats(target, turn);
-        }
-        if self.hosted().is_some() {
-            self.ask_to_move(intent, depth, turn);
-        } else {
-            let revision = IntentRevision { revision: self.revision, intent };
-            turn.effects.intent = Some((revision, turn.cause));
-        }
+    /// That of whatever runs on a channel.
+    pub(super) fn rank(&self, channel: Channel) -> Option<Rank> {
+        self.task(TaskKey::root(channel)).map(|task| task.warrant.rank)
     }
 
-    /// States the present intent afresh, because the body or its mover has changed.
-    pub(super) fn intend_again(&mut self, turn: &mut Turn) {
-        match self.mover {
-            Some(Mover { depth, intent }) => self.intend(intent, depth, turn),
-            None => self.intend(Intent::Stand { heading: None }, 0, turn),
+    /// Returns its index.
+    pub(super) fn open_task(
+        &mut self,
+        name: Tag,
+        key: TaskKey,
+        warrant: Warrant,
+        turn: &mut Turn,
+    ) -> usize {
+        let at = self.tasks.partition_point(|task| task.key < key);
+        self.edit(turn)
+            .tasks
+            .insert(at, OpenTask { name, key, started: turn.now, expected: Tick::NEVER, warrant });
+        turn.tell_host(What::TaskStarted {
+            task: name,
+            channel: key.channel(),
+            origin: warrant.rank.origin,
+        });
+        at
+    }
+
+    /// Ends the task at this index: the one path by which claims, movement, requests and orders
+    /// are let go.
+    pub(super) fn close_task(&mut self, at: usize, exit: &Exit, claims: ClaimEnd, turn: &mut Turn) {
+        let OpenTask { name, key, warrant, .. } = self.edit(turn).tasks.remove(at);
+        self.release(|holding| holding.task == Some(key), claims, turn);
+        self.close_intent(key, NotReady::Closed, turn);
+        self.withdraw(|ask| ask.task == key, turn);
+        turn.effects.sides.retain(|&(owner, ..)| owner != key);
+        // One who is barred goes another way, or fails there.
+        let is_turned_back = name == Tag::new(TRAVERSE)
+            && exit.outcome == Outcome::Failed
+            && exit.reason == "jammed";
+        turn.effects.trips[1] += u8::from(is_turned_back);
+        turn.tell_host(What::TaskEnded { task: name, channel: key.channel(), exit: exit.clone() });
+        if let Some((ticket, applied)) = warrant.order {
+            turn.tell_host(What::Finished { ticket, applied, exit: exit.clone() });
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::{cell::OnceCell, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
-use townsfolk_messages::Tag;
+use townsfolk_messages::{Cause, Tag, Tick, channel::TaskKey, order::TaskSpec};
 
 use super::{Places, Registry, Signal, Step, Task, TaskContext};
 
@@ -14,6 +14,9 @@ pub(crate) trait AnyTask: Send {
     fn phase(&self) -> &'static str;
     fn check(&self, places: Places) -> Result<(), String>;
     fn resume(&self) -> Option<TaskBox>;
+    fn named_tasks(&self) -> Vec<&TaskSpec>;
+    fn is_physical(&self) -> bool;
+    fn is_at_leisure(&self) -> bool;
     fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error>;
     fn parameters(&self) -> Option<Arc<str>>;
 }
@@ -24,7 +27,24 @@ impl<T: Task> AnyTask for T {
     }
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        if matches!(signal, Signal::Started)
+            && let Err(reason) = self.ready(context)
+        {
+            return Step::fail(reason);
+        }
         Task::step(self, signal, context)
+    }
+
+    fn named_tasks(&self) -> Vec<&TaskSpec> {
+        Task::named_tasks(self)
+    }
+
+    fn is_physical(&self) -> bool {
+        T::IS_PHYSICAL
+    }
+
+    fn is_at_leisure(&self) -> bool {
+        Task::is_at_leisure(self)
     }
 
     fn phase(&self) -> &'static str {
@@ -62,8 +82,18 @@ enum Form {
 
 struct Tagged<T: ?Sized> {
     tag: Tag,
+    running: Running,
     parameters: OnceCell<Option<Arc<str>>>,
     task: T,
+}
+
+/// What the runner keeps of a task.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Running {
+    pub key: TaskKey,
+    pub deadline: Tick,
+    /// What set it going.
+    pub cause: Cause,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -71,12 +101,18 @@ pub(crate) struct Saved {
     pub name: String,
     #[serde(with = "serde_bytes")]
     pub state: Vec<u8>,
+    running: Running,
 }
 
 impl TaskBox {
     pub(crate) fn new<T: Task>(task: T) -> Self {
         let tag = const { Tag::new(T::NAME) };
-        Self(Form::Live(Box::new(Tagged { tag, parameters: OnceCell::new(), task })))
+        Self(Form::Live(Box::new(Tagged {
+            tag,
+            running: Running::default(),
+            parameters: OnceCell::new(),
+            task,
+        })))
     }
 
     #[inline]
@@ -104,16 +140,37 @@ impl TaskBox {
     }
 
     #[inline]
-    pub(crate) fn live_mut(&mut self) -> &mut dyn AnyTask {
+    fn tagged_mut(&mut self) -> &mut Tagged<dyn AnyTask> {
         match &mut self.0 {
-            Form::Live(tagged) => &mut tagged.task,
+            Form::Live(tagged) => tagged,
             Form::Saved(_) => unreachable!("a restore revives every task"),
         }
     }
 
+    #[inline]
+    pub(crate) fn live_mut(&mut self) -> &mut dyn AnyTask {
+        &mut self.tagged_mut().task
+    }
+
+    #[inline]
+    pub(crate) fn running(&self) -> &Running {
+        &self.tagged().running
+    }
+
+    pub(crate) fn running_mut(&mut self) -> &mut Running {
+        &mut self.tagged_mut().running
+    }
+
+    /// Has its parameters worked out afresh.
+    pub(crate) fn forget_parameters(&mut self) {
+        self.tagged_mut().parameters.take();
+    }
+
     pub(crate) fn revive(&mut self, registry: &Registry) -> Result<(), String> {
         if let Form::Saved(saved) = &self.0 {
+            let running = saved.running;
             *self = registry.load(saved)?;
+            *self.running_mut() = running;
         }
         Ok(())
     }
@@ -121,7 +178,7 @@ impl TaskBox {
     pub(crate) fn save(&self) -> Result<Saved, String> {
         let name = self.live().name();
         let state = self.live().save().map_err(|error| format!("task `{name}`: {error}"))?;
-        Ok(Saved { name: name.into(), state })
+        Ok(Saved { name: name.into(), state, running: *self.running() })
     }
 }
 

@@ -1,10 +1,14 @@
 //! The views through which a task asks things of the host, and reads what the host has set.
 
-use townsfolk_content::{FactValue, LONGEST, Scope, check_name, check_position};
+use townsfolk_content::{Condition, FactValue, LONGEST, Scope, check_name, check_position};
 use townsfolk_messages::{
+    channel::TaskKey,
+    claim::Refused,
     intent::Passage,
     request::{Question, RequestId},
 };
+
+use townsfolk_world::places::Place;
 
 use crate::{board::Situation, npc::Record, turn::Turn};
 
@@ -12,7 +16,7 @@ use crate::{board::Situation, npc::Record, turn::Turn};
 pub struct Host<'a> {
     pub(super) turn: &'a mut Turn,
     pub(super) record: &'a mut Record,
-    pub(super) depth: u8,
+    pub(super) key: TaskKey,
 }
 
 impl Host<'_> {
@@ -26,7 +30,7 @@ impl Host<'_> {
             self.turn.report_fault(format!("it has over {most} requests open"));
         }
         self.check(&question);
-        self.record.ask(question, 1, self.depth, self.turn)
+        self.record.ask(question, 1, self.key, self.turn)
     }
 
     /// Changes the question of an open request, which gets a new revision and a new deadline.
@@ -42,11 +46,18 @@ impl Host<'_> {
         self.record.withdraw(|ask| ask.id == request, self.turn);
     }
 
+    /// Gives up all of the task's questions.
+    pub fn withdraw_all(&mut self) {
+        self.record.withdraw(|ask| ask.task == self.key && !ask.is_move(), self.turn);
+    }
+
     fn check(&mut self, question: &Question) {
         let checked = match *question {
-            Question::Play { seconds, .. } if !(0.0..=LONGEST).contains(&seconds) => {
-                Err(format!("cannot play for {seconds} seconds"))
+            _ if !(0.0..=LONGEST).contains(&question.seconds()) => {
+                Err(format!("a request cannot take {} seconds", question.seconds()))
             }
+            Question::Action { ref action, .. } => check_name("action", action),
+            Question::Physics { shove, .. } => check_position(shove.push),
             Question::Play { ref cue, .. } => check_name("cue", cue),
             Question::AssetLoaded { ref asset } => check_name("asset", asset),
             Question::LineClear { from, to } | Question::Traverse { from, to, .. } => {
@@ -83,9 +94,18 @@ impl<'a> Facts<'a> {
         self.0.may_pass(passage)
     }
 
-    /// Whether the agent meets the condition of this kind of place.
-    pub fn admit_to(self, kind: &str) -> bool {
-        let kind = self.0.world.settings.scenario.get(kind);
-        kind.is_some_and(|kind| self.0.meets(kind.when.as_ref()))
+    /// Whether a condition holds for the agent.
+    pub fn meet(self, condition: &Condition) -> bool {
+        condition.holds(&self.0)
+    }
+
+    /// Says why a place would turn the agent away as a passer-by, however many points are free.
+    pub fn admit_to(self, place: &Place) -> Result<(), Refused> {
+        let id = self.0.world.places.named(&place.name).ok_or(Refused::Gone)?;
+        self.0.open_points(id)?;
+        match self.0.world.settings.scenario.get(&place.kind).and_then(|kind| kind.gathering) {
+            Some(rule) if !rule.open => Err(Refused::MembersOnly),
+            _ => self.0.may_use(id).then_some(()).ok_or(Refused::Barred),
+        }
     }
 }

@@ -1,29 +1,43 @@
 //! The task contract: what a behaviour is told, and what it answers.
 
+mod body;
 mod boxed;
+mod claims;
 mod context;
 mod host;
+mod others;
+mod places;
 mod plain;
 mod registry;
+mod step;
 
-use std::borrow::Cow;
-
-pub(crate) use boxed::Saved;
+pub use body::{Body, Health, MAX_SPREAD};
 pub use boxed::TaskBox;
-pub use context::{Body, Claims, MAX_SPREAD, Places, Senses, TaskContext, Ways};
+pub(crate) use boxed::{Running, Saved};
+pub use claims::Claims;
+pub use context::TaskContext;
 pub use host::{Facts, Host};
-pub use plain::{Controlled, Idle, Steered};
+pub use others::{Others, Senses};
+pub use places::{Kind, Places, Ways};
+pub use plain::{Controlled, Dead, Idle, Retired, Steered};
 pub use registry::Registry;
 use serde::{Serialize, de::DeserializeOwned};
+pub use step::Step;
+pub(crate) use step::{Child, Next};
 use townsfolk_messages::{
     AgentId,
     claim::{ClaimId, Refused},
+    contact::Sighting,
     intent::MoveEnd,
     note::Note,
-    order::{Exit, Outcome},
+    order::{Exit, TaskSpec},
     request::{Answer, RequestId},
 };
 use townsfolk_world::places::ScenarioPoint;
+
+/// The registered tasks that the runtime starts by name.
+pub const TRAVERSE: &str = "traverse";
+pub const USE_SCENARIO: &str = "use_scenario";
 
 /// A behaviour: a serialisable struct that is told what happens, and answers with its next step.
 ///
@@ -41,6 +55,19 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     /// frames do not show them. Every other field should stay as it was given.
     const STATE: &'static [&'static str] = &[];
 
+    /// Whether it is a physical reaction. Such a task takes the physical slot, however it is begun.
+    /// When one succeeds with no successor, the person is steady again.
+    const IS_PHYSICAL: bool = false;
+
+    /// Parameters with which it can be ordered, as a JSON object. They may name the place `bench`,
+    /// the link `door` and the person `friend`.
+    const EXAMPLE: &'static str = "{}";
+
+    /// Says why it cannot begin, before its first signal. It then fails with that reason.
+    fn ready(&self, _context: &mut TaskContext) -> Result<(), &'static str> {
+        Ok(())
+    }
+
     /// Reacts to one signal.
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step;
 
@@ -54,10 +81,20 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
         Ok(())
     }
 
-    /// If this is interrupted, the task to take up when the response is over. It starts afresh,
-    /// and holds no claim.
+    /// The tasks among its parameters, which are checked with it.
+    fn named_tasks(&self) -> Vec<&TaskSpec> {
+        Vec::new()
+    }
+
+    /// If this is interrupted, the task to take up when that is over. It starts afresh. If it
+    /// claims the place that this one held, it may find the point kept for it.
     fn resume(&self) -> Option<Self> {
         None
+    }
+
+    /// Whether a place may call the person away from it now, if it is the person's own behaviour.
+    fn is_at_leisure(&self) -> bool {
+        false
     }
 }
 
@@ -69,6 +106,11 @@ pub trait Tuning: DeserializeOwned + Clone + Send + Sync + 'static {
     /// Says what is wrong with it in this world.
     fn check(&self, _places: Places) -> Result<(), String> {
         Ok(())
+    }
+
+    /// The tasks that it names, which are checked with it.
+    fn named_tasks(&self) -> Vec<&TaskSpec> {
+        Vec::new()
     }
 }
 
@@ -88,66 +130,22 @@ pub enum Signal {
     Refused(ClaimId, Refused),
     /// The owner wants the point back. It should release the claim, or end, before the owner's
     /// patience runs out.
-    Revoked(ClaimId),
+    Revoked(ClaimId, Refused),
     /// Its request has been answered, by the host or in the host's place.
     Answered(RequestId, Answer),
     /// The host let its request's deadline pass.
     Unanswered(RequestId),
     /// The task that it ran has ended.
     ChildEnded(Exit),
-    /// It is a response, and has been set off again: see [`Senses::interrupt`].
+    /// Its response has been set off again: see [`Senses::interrupt`]. It is offered as a note is.
     Provoked,
+    /// The person has been struck: see [`Senses::impact`]. It is offered as a note is, and if no
+    /// task takes it they are interrupted. One that takes it may change its parameters.
+    Hit,
+    /// Where someone is, after [`Others::locate`]; nowhere, if there is no such person. It is
+    /// offered as a note is, to each channel.
+    Located(AgentId, Option<Sighting>),
     /// A note has come, from an agent or from the host. It is offered to each running task,
     /// outermost first, until one answers with anything but [`Step::keep_waiting`].
     Note(Note, Option<AgentId>),
-}
-
-/// What a task does next. There is no way to wait without a deadline.
-#[must_use]
-pub struct Step(pub(crate) Next);
-
-pub(crate) enum Next {
-    KeepWaiting,
-    Wait(f32),
-    Run(TaskBox),
-    End(Exit),
-    Fault(String),
-}
-
-impl Step {
-    /// Sleeps until a signal comes, or at most `seconds`, and then gets [`Signal::Deadline`].
-    pub fn wait(seconds: f32) -> Self {
-        Self(Next::Wait(seconds))
-    }
-
-    /// Goes on with the wait, or the child, that it has: the answer to a signal of no interest.
-    ///
-    /// After [`Signal::Deadline`] this fails the task as `timed_out`, and after
-    /// [`Signal::ChildEnded`] it ends the task as the child ended. After [`Signal::Started`] it
-    /// is a fault.
-    #[inline]
-    pub fn keep_waiting() -> Self {
-        Self(Next::KeepWaiting)
-    }
-
-    /// Runs another registered task, and gets [`Signal::ChildEnded`]. Signals about its own claims
-    /// and notes still reach it; any answer but `keep_waiting` cancels the child.
-    pub fn run(child: impl Task) -> Self {
-        Self(Next::Run(TaskBox::new(child)))
-    }
-
-    /// Ends as succeeded.
-    pub fn succeed(reason: impl Into<Cow<'static, str>>) -> Self {
-        Self(Next::End(Exit::new(Outcome::Succeeded, reason)))
-    }
-
-    /// Ends as failed.
-    pub fn fail(reason: impl Into<Cow<'static, str>>) -> Self {
-        Self(Next::End(Exit::new(Outcome::Failed, reason)))
-    }
-
-    /// Reports a bug. The turn is undone and the agent restarted, as after a panic.
-    pub fn fault(reason: impl Into<String>) -> Self {
-        Self(Next::Fault(reason.into()))
-    }
 }

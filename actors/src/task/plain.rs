@@ -1,7 +1,11 @@
 //! The tasks that the runtime itself needs.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::intent::{Gait, Intent, MoveEnd};
+use townsfolk_messages::{
+    intent::{Gait, Intent, MoveEnd},
+    motion::Posture,
+    order::TaskSpec,
+};
 
 use super::{Places, Signal, Step, Task, TaskContext};
 
@@ -20,10 +24,14 @@ impl Default for Idle {
 
 impl Task for Idle {
     const NAME: &'static str = "idle";
+    const EXAMPLE: &'static str = r#"{"seconds": 2}"#;
 
-    fn step(&mut self, signal: Signal, _: &mut TaskContext) -> Step {
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match signal {
-            Signal::Started => Step::wait(self.seconds),
+            Signal::Started => {
+                context.expect(self.seconds);
+                Step::wait(self.seconds)
+            }
             Signal::Deadline => Step::succeed("waited"),
             _ => Step::keep_waiting(),
         }
@@ -58,6 +66,7 @@ const LONGEST_MOVE: f32 = 3600.0;
 impl Task for Steered {
     const NAME: &'static str = "steered";
     const STATE: &'static [&'static str] = &["has_arrived"];
+    const EXAMPLE: &'static str = r#"{"intent": {"move": {"target": [8, 0, 0], "gait": "walk"}}}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let is_moving = matches!(self.intent, Intent::Move { .. }) && !self.has_arrived;
@@ -81,7 +90,7 @@ impl Task for Steered {
     }
 
     fn check(&self, _: Places) -> Result<(), String> {
-        super::context::check_intent(self.intent)
+        super::body::check_intent(self.intent)
     }
 }
 
@@ -98,5 +107,51 @@ impl Task for Controlled {
             Signal::Started | Signal::Deadline => Step::wait(Idle::default().seconds),
             _ => Step::keep_waiting(),
         }
+    }
+}
+
+/// Lies where it has come to rest, until it is removed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dead {}
+
+impl Task for Dead {
+    const NAME: &'static str = "dead";
+    const IS_PHYSICAL: bool = true;
+
+    fn ready(&self, context: &mut TaskContext) -> Result<(), &'static str> {
+        context.record.vitals.is_dead().then_some(()).ok_or("alive")
+    }
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => context.body().pose(Posture::Lying, None),
+            Signal::Deadline => context.turn.more().is_leaving = !context.record.is_held(),
+            _ => return Step::keep_waiting(),
+        }
+        Step::wait(context.turn.stage.world.settings.health.corpse.max(1.0))
+    }
+}
+
+/// Stands for a task whose name has been retired. It fails, and its replacement runs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Retired {
+    pub was: String,
+    pub replacement: TaskSpec,
+}
+
+impl Task for Retired {
+    const NAME: &'static str = "retired";
+    const EXAMPLE: &'static str =
+        r#"{"was": "loiter", "replacement": {"name": "idle", "seconds": 1}}"#;
+
+    fn step(&mut self, _: Signal, _: &mut TaskContext) -> Step {
+        let reason = format!("retired: `{}` is now `{}`", self.was, self.replacement.name());
+        Step::fail(reason).then_start(self.replacement.clone())
+    }
+
+    fn named_tasks(&self) -> Vec<&TaskSpec> {
+        vec![&self.replacement]
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     any::{Any, TypeId},
+    borrow::Cow,
     collections::BTreeMap,
 };
 
@@ -11,13 +12,15 @@ use serde_json::Value;
 use townsfolk_content::{ContentError, suggest};
 use townsfolk_messages::{Tag, order::TaskSpec};
 
-use super::{Controlled, Idle, Places, Saved, Steered, Task, TaskBox, Tuning};
+use super::{Controlled, Dead, Idle, Places, Retired, Saved, Steered, Task, TaskBox, Tuning};
 
 type AnyTuning = Box<dyn Any + Send + Sync>;
-type ReadTuning = fn(&Value, Places) -> Result<AnyTuning, String>;
+type ReadTuning = fn(&Value, Places) -> Result<(AnyTuning, Vec<TaskSpec>), String>;
 
 struct Kind {
     name: &'static str,
+    is_physical: bool,
+    example: &'static str,
     build: fn(&TaskSpec) -> Result<TaskBox, String>,
     load: fn(&[u8]) -> Result<TaskBox, rmp_serde::decode::Error>,
 }
@@ -28,15 +31,21 @@ pub struct Registry {
     readers: BTreeMap<&'static str, ReadTuning>,
     tunings: FxHashMap<TypeId, AnyTuning>,
     collision: Option<[&'static str; 2]>,
+    /// The content's own names for tasks with their parameters.
+    pub(crate) behaviours: BTreeMap<String, TaskSpec>,
+    /// Old names, each with its replacement's.
+    pub retired: BTreeMap<String, String>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
-        let (kinds, readers, tunings) = Default::default();
-        let mut registry = Self { kinds, readers, tunings, collision: None };
+        let (kinds, readers, tunings, behaviours, retired) = Default::default();
+        let mut registry = Self { kinds, readers, tunings, collision: None, behaviours, retired };
         registry.add::<Idle>();
         registry.add::<Steered>();
         registry.add::<Controlled>();
+        registry.add::<Dead>();
+        registry.add::<Retired>();
         registry
     }
 }
@@ -52,6 +61,8 @@ impl Registry {
     pub fn add<T: Task>(&mut self) {
         let kind = Kind {
             name: T::NAME,
+            is_physical: T::IS_PHYSICAL,
+            example: T::EXAMPLE,
             build: |spec| match T::STATE.iter().find(|&&key| spec.parameters().contains_key(key)) {
                 Some(key) => Err(format!("`{key}` is its own state, and no parameter")),
                 None => read::<T>(spec.parameters()).map(TaskBox::new),
@@ -66,16 +77,18 @@ impl Registry {
     pub fn add_tuning<T: Tuning>(&mut self) {
         self.readers.insert(T::NAME, |table, places| {
             let tuning = read::<T>(table)?;
-            tuning.check(places).map(|()| Box::new(tuning) as AnyTuning)
+            let named = tuning.named_tasks().into_iter().cloned().collect();
+            tuning.check(places).map(|()| (Box::new(tuning) as AnyTuning, named))
         });
     }
 
+    /// Returns the errors, and the tasks that each table names.
     pub(crate) fn tune(
         &mut self,
         tables: &BTreeMap<String, Value>,
         places: Places,
-    ) -> Vec<ContentError> {
-        let mut errors = Vec::new();
+    ) -> (Vec<ContentError>, Vec<(String, TaskSpec)>) {
+        let (mut errors, mut named) = (Vec::new(), Vec::new());
         if let Some([first, second]) = self.collision {
             let problem = format!("its number is also that of `{first}`; rename one");
             errors.push(ContentError::new(format!("task `{second}`"), problem));
@@ -88,11 +101,14 @@ impl Registry {
         let empty = Value::Object(serde_json::Map::new());
         for (&name, read) in &self.readers {
             match read(tables.get(name).unwrap_or(&empty), places) {
-                Ok(tuning) => drop(self.tunings.insert((*tuning).type_id(), tuning)),
+                Ok((tuning, tasks)) => {
+                    self.tunings.insert((*tuning).type_id(), tuning);
+                    named.extend(tasks.into_iter().map(|task| (format!("task.{name}"), task)));
+                }
                 Err(error) => errors.push(ContentError::new(format!("task.{name}"), error)),
             }
         }
-        errors
+        (errors, named)
     }
 
     pub(crate) fn tuning<T: 'static>(&self) -> Option<&T> {
@@ -103,20 +119,71 @@ impl Registry {
         self.kinds.get(&task).map(|kind| kind.name)
     }
 
+    /// Every task, with its example's parameters, in the order of their names.
+    pub fn examples(&self) -> Vec<TaskSpec> {
+        let example = |kind: &Kind| {
+            let parameters: serde_json::Map<_, _> =
+                serde_json::from_str(kind.example).unwrap_or_default();
+            parameters
+                .into_iter()
+                .fold(TaskSpec::named(kind.name), |spec, (key, value)| spec.with(&key, value))
+        };
+        let mut examples: Vec<_> = self.kinds.values().map(example).collect();
+        examples.sort_unstable_by(|a, b| a.name().cmp(b.name()));
+        examples
+    }
+
+    pub(crate) fn is_registered(&self, name: &str) -> bool {
+        self.name(Tag::new(name)) == Some(name)
+    }
+
+    pub fn is_physical(&self, spec: &TaskSpec) -> bool {
+        self.kind(self.expand(spec).name()).is_ok_and(|kind| kind.is_physical)
+    }
+
     fn kind(&self, name: &str) -> Result<&Kind, String> {
         self.kinds.get(&Tag::new(name)).filter(|kind| kind.name == name).ok_or_else(|| {
-            let mut names: Vec<_> = self.kinds.values().map(|kind| kind.name).collect();
+            let own = self.behaviours.keys().map(String::as_str);
+            let mut names: Vec<_> = self.kinds.values().map(|kind| kind.name).chain(own).collect();
             names.sort_unstable();
             format!("no task `{name}`; {}", suggest(name, names))
         })
     }
 
+    /// The task that a behaviour of the content stands for, with any parameters given here.
+    fn expand<'a>(&'a self, spec: &'a TaskSpec) -> Cow<'a, TaskSpec> {
+        let Some(own) = self.behaviours.get(spec.name()) else { return Cow::Borrowed(spec) };
+        let given = spec.parameters().iter();
+        given.fold(Cow::Borrowed(own), |own, (key, value)| {
+            Cow::Owned(own.into_owned().with(key, value))
+        })
+    }
+
+    /// What stands for a retired name. Its replacement gets the old parameters, if it can take them.
+    fn redirect(&self, spec: &TaskSpec) -> Option<TaskBox> {
+        let bare = TaskSpec::named(self.retired.get(spec.name())?);
+        let whole = spec
+            .parameters()
+            .iter()
+            .fold(bare.clone(), |whole, (key, value)| whole.with(key, value));
+        let replacement = if self.construct(&self.expand(&whole)).is_ok() { whole } else { bare };
+        Some(TaskBox::new(Retired { was: spec.name().into(), replacement }))
+    }
+
     pub(crate) fn load(&self, saved: &Saved) -> Result<TaskBox, String> {
+        if let Some(task) = self.redirect(&TaskSpec::named(&saved.name)) {
+            return Ok(task);
+        }
         let loaded = (self.kind(&saved.name)?.load)(&saved.state);
         loaded.map_err(|error| format!("task `{}`: {error}", saved.name))
     }
 
     pub(crate) fn build(&self, spec: &TaskSpec) -> Result<TaskBox, String> {
+        let spec = self.expand(spec);
+        self.redirect(&spec).map_or_else(|| self.construct(&spec), Ok)
+    }
+
+    fn construct(&self, spec: &TaskSpec) -> Result<TaskBox, String> {
         // JSON has no NaN, so one arrives as null, and would pass for a parameter left out.
         if let Some((key, _)) = spec.parameters().iter().find(|(_, value)| value.is_null()) {
             return Err(format!("task `{}`: `{key}` is null, or not a finite number", spec.name()));

@@ -17,18 +17,23 @@ const GLANCE: f32 = 1.0;
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LookAt {
-    at: Destination,
+    /// By default, the source of the interrupt that it responds to.
+    at: Option<Destination>,
     /// How long to go on looking at what it sees.
     seconds: Option<f32>,
 }
 
 impl Task for LookAt {
     const NAME: &'static str = "look_at";
+    const EXAMPLE: &'static str = r#"{"at": "bench"}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match signal {
             Signal::Started => {
-                let Ok(to) = self.at.find(context.places()) else { return Step::fail("gone") };
+                let named = self.at.as_ref().and_then(|at| at.find(context.places()).ok());
+                let sensed =
+                    context.senses().interrupt().map(|it| it.position + Vec3::Z * EYE_HEIGHT);
+                let Some(to) = named.or(sensed) else { return Step::fail("missing_target") };
                 let here = context.body().position();
                 context.body().stand(Some((to - here).truncate().to_angle()));
                 let from = here + Vec3::Z * EYE_HEIGHT;
@@ -50,7 +55,7 @@ impl Task for LookAt {
     fn check(&self, places: Places) -> Result<(), String> {
         match self.seconds.filter(|seconds| !(0.0..=LONGEST).contains(seconds)) {
             Some(seconds) => Err(format!("cannot look for {seconds} seconds")),
-            None => self.at.find(places).map(drop),
+            None => self.at.iter().try_for_each(|at| at.find(places).map(drop)),
         }
     }
 }

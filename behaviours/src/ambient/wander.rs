@@ -1,14 +1,20 @@
 //! Strolls, pauses, and now and then uses a place nearby. It never ends by itself.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_content::Span;
-use townsfolk_messages::{Tag, intent::Gait};
+use townsfolk_messages::{Random, Tag, channel::Channel, intent::Gait, order::TaskSpec};
 
-use crate::{Progress, Walk, scenario::use_scenario::UseScenario};
+use crate::{
+    Progress, Walk,
+    compose::choice::{self, Alternative},
+    scenario::use_scenario::UseScenario,
+};
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WanderTuning {
     stroll: Span,
@@ -21,14 +27,22 @@ pub struct WanderTuning {
     visit_chance: f32,
     #[serde(deserialize_with = "search_radius")]
     visit_radius: f32,
+    #[serde(deserialize_with = "chance")]
+    pastime_chance: f32,
+    pastimes: Arc<[Alternative]>,
 }
 
 impl Tuning for WanderTuning {
     const NAME: &'static str = Wander::NAME;
 
     fn check(&self, places: Places) -> Result<(), String> {
-        let refuse = || "visits: no kind of place has this tag".into();
-        places.has_tag(self.visits).then_some(()).ok_or_else(refuse)
+        let refuse = || "visits: no kind of place has this tag".to_owned();
+        places.has_tag(self.visits).then_some(()).ok_or_else(refuse)?;
+        choice::check(&self.pastimes, places)
+    }
+
+    fn named_tasks(&self) -> Vec<&TaskSpec> {
+        choice::tasks(&self.pastimes)
     }
 }
 
@@ -98,7 +112,14 @@ impl Wander {
     }
 
     fn stroll(&mut self, context: &mut TaskContext) -> Step {
-        let length = context.tuning::<WanderTuning>().stroll.draw(context.random());
+        let tuning: WanderTuning = context.tuning();
+        if context.channel() == Channel::Primary
+            && context.random().chance(tuning.pastime_chance)
+            && let Some(pastime) = choice::choose(&tuning.pastimes, &[], context)
+        {
+            context.alongside(Channel::Animation, tuning.pastimes[pastime].task.clone());
+        }
+        let length = tuning.stroll.draw(context.random());
         let to = context.ways().stroll(length);
         self.stroll_to(to, context)
     }
@@ -111,13 +132,14 @@ impl Wander {
 }
 
 fn open_place_nearby(tuning: &WanderTuning, context: &mut TaskContext) -> Option<String> {
-    let (here, now, draw) =
-        (context.body().position(), context.time_of_day(), context.random().bits());
+    let (here, mut random) = (context.body().position(), Random::keyed([context.random().bits()]));
+    let probability = |kind: &str| context.places().kind(kind).map_or(0.0, |kind| kind.probability);
     let nearby = context.places().around(here, tuning.visit_radius, tuning.visits);
     let open: Vec<_> = nearby
-        .filter(|place| place.is_open(now) && context.facts().admit_to(&place.kind))
+        .filter(|place| probability(&place.kind) > 0.0 && context.facts().admit_to(place).is_ok())
         .collect();
-    Some(open[draw.checked_rem(open.len() as u64)? as usize].name.clone())
+    let place = open.get(random.below(open.len()))?;
+    random.chance(probability(&place.kind)).then(|| place.name.clone())
 }
 
 impl Task for Wander {
@@ -146,6 +168,10 @@ impl Task for Wander {
             Phase::Strolling { .. } => "strolling",
             Phase::Visiting => "visiting",
         }
+    }
+
+    fn is_at_leisure(&self) -> bool {
+        !matches!(self.phase, Phase::Visiting)
     }
 
     fn resume(&self) -> Option<Self> {

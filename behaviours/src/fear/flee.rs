@@ -1,12 +1,13 @@
-//! Starts, runs from a threat by a route that does not pass it, and looks back for a while.
+//! Runs from a threat by a route that does not pass it, and looks back for a while.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
-use townsfolk_content::{Span, check_position};
+use townsfolk_content::{Span, optional_point};
 use townsfolk_messages::intent::Gait;
 
-use crate::{Progress, Walk};
+use super::threat::threat;
+use crate::{Progress, Walk, checks::position};
 
 /// Metres. A new threat this near the last is no reason to change course.
 const SAME_THREAT: f32 = 10.0;
@@ -14,10 +15,9 @@ const SAME_THREAT: f32 = 10.0;
 /// Metres over which those who run to one spot spread out.
 const REFUGE: f32 = 5.0;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FleeTuning {
-    reaction: Span,
     distance: Span,
     recovery: Span,
 }
@@ -29,81 +29,58 @@ impl Tuning for FleeTuning {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Flee {
-    /// What to run from. An interrupt replaces it; with neither, it is where the agent stands.
-    #[serde(deserialize_with = "townsfolk_content::optional_point")]
+    /// What it is afraid of, if it is no response to an interrupt.
+    #[serde(deserialize_with = "optional_point")]
     from: Option<Vec3>,
-    /// What it is running from now.
-    threat: Option<Vec3>,
-    phase: Phase,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Phase {
-    #[default]
-    Startled,
-    Running(Walk),
-    Recovering,
+    /// What it is running from now, and the run; absent once it looks back.
+    running: Option<(Vec3, Walk)>,
 }
 
 impl Flee {
     fn run(&mut self, threat: Vec3, context: &mut TaskContext) -> Step {
         let length = context.tuning::<FleeTuning>().distance.draw(context.random());
         let Some(refuge) = context.ways().escape(threat, length) else {
-            return self.look_back(threat, context);
+            return Step::fail("cornered");
         };
         let (walk, step) = Walk::near(refuge, REFUGE, Gait::Run, context);
-        self.phase = Phase::Running(walk);
+        self.running = Some((threat, walk));
         step
     }
 
     fn look_back(&mut self, threat: Vec3, context: &mut TaskContext) -> Step {
-        let towards = (threat - context.body().position()).truncate();
-        context.body().stand(Some(towards.to_angle()));
-        self.phase = Phase::Recovering;
+        let heading = context.body().heading_to(threat);
+        context.body().stand(Some(heading));
+        self.running = None;
         Step::wait(context.tuning::<FleeTuning>().recovery.draw(context.random()))
     }
 }
 
 impl Task for Flee {
     const NAME: &'static str = "flee";
-    const STATE: &'static [&'static str] = &["threat", "phase"];
+    const STATE: &'static [&'static str] = &["running"];
+    const EXAMPLE: &'static str = r#"{"from": [-4, 0]}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
-        let sensed = context.senses().interrupt().map(|interrupt| interrupt.position);
-        let threat =
-            sensed.or(self.threat).or(self.from).unwrap_or_else(|| context.body().position());
-        let is_new = self.threat.is_none_or(|known| known.distance(threat) > SAME_THREAT);
-        if is_new {
-            self.threat = Some(threat);
-        }
-        match (&mut self.phase, signal) {
-            (_, Signal::Started) => {
-                self.phase = Phase::Startled;
-                Step::wait(context.tuning::<FleeTuning>().reaction.draw(context.random()))
-            }
-            (Phase::Running(_), Signal::Provoked) if is_new => self.run(threat, context),
-            (Phase::Startled, Signal::Deadline) | (Phase::Recovering, Signal::Provoked) => {
+        let threat = threat(self.from, context);
+        match (&mut self.running, signal) {
+            (None, Signal::Started | Signal::Provoked) => self.run(threat, context),
+            (Some((known, _)), Signal::Provoked) if known.distance(threat) > SAME_THREAT => {
                 self.run(threat, context)
             }
-            (Phase::Running(walk), signal) => match walk.follow(&signal, context) {
+            (Some((_, walk)), signal) => match walk.follow(&signal, context) {
                 Progress::Going(step) => step,
                 Progress::Arrived | Progress::Failed(_) => self.look_back(threat, context),
             },
-            (Phase::Recovering, Signal::Deadline) => Step::succeed("calmed"),
+            (None, Signal::Deadline) => Step::succeed("calmed"),
             _ => Step::keep_waiting(),
         }
     }
 
     fn phase(&self) -> &'static str {
-        match self.phase {
-            Phase::Startled => "startled",
-            Phase::Running(_) => "running",
-            Phase::Recovering => "recovering",
-        }
+        if self.running.is_some() { "running" } else { "recovering" }
     }
 
     fn check(&self, _: Places) -> Result<(), String> {
-        self.from.map_or(Ok(()), check_position)
+        position(self.from)
     }
 }

@@ -19,6 +19,7 @@ pub struct Play {
 impl Task for Play {
     const NAME: &'static str = "play";
     const STATE: &'static [&'static str] = &["is_playing"];
+    const EXAMPLE: &'static str = r#"{"cue": "wave", "seconds": 1, "asset": "flag"}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let question = match (signal, &self.asset) {
@@ -33,6 +34,7 @@ impl Task for Play {
             _ => return Step::keep_waiting(),
         };
         self.is_playing = matches!(question, Question::Play { .. });
+        context.expect(self.seconds);
         context.host().ask(question);
         // The request's own deadline ends the wait.
         Step::wait(f32::INFINITY)

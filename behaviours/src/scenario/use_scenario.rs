@@ -1,13 +1,11 @@
-//! Claims a point of a place, walks to it, stays a while, and leaves.
+//! Claims a point of a place, walks to it, stays a while, and leaves. It is also the way back there
+//! after an interruption.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
-use townsfolk_messages::{claim::ClaimId, intent::Gait};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, USE_SCENARIO};
 
-use crate::{Progress, Walk};
-
-/// Seconds to wait for an answer. It takes two ticks, unless the owner has a long queue.
-const ANSWER_WITHIN: f32 = 10.0;
+use super::visit::Visit;
+use crate::checks::up_to;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,100 +15,60 @@ pub struct UseScenario {
     point: Option<u16>,
     /// How long to stay; as long as is usual there, if absent.
     seconds: Option<f32>,
+    /// Present if the place's cluster has sent for it, as one of a gathering.
+    member: Option<bool>,
     #[serde(default)]
-    phase: Phase,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Phase {
-    #[default]
-    Claiming,
-    Approaching {
-        claim: ClaimId,
-        heading: f32,
-        walk: Walk,
-    },
-    Using,
+    visit: Visit,
 }
 
 impl UseScenario {
     pub fn at(place: String) -> Self {
-        Self { place, point: None, seconds: None, phase: Phase::Claiming }
+        Self { place, point: None, seconds: None, member: None, visit: Visit::default() }
     }
+}
 
-    fn settle(&mut self, claim: ClaimId, heading: f32, context: &mut TaskContext) -> Step {
-        let Some(usual) = context.places().named(&self.place).map(|place| place.stay) else {
-            return Step::fail("gone");
-        };
-        context.claims().occupy(claim);
-        context.body().stand(Some(heading));
-        self.phase = Phase::Using;
-        Step::wait(self.seconds.unwrap_or_else(|| usual.draw(context.random())))
+/// Refuses a place, or a point of it, that does not exist.
+pub fn check_point(place: &str, point: Option<u16>, places: Places) -> Result<(), String> {
+    let place = places
+        .named(place)
+        .filter(|place| place.link.is_none())
+        .ok_or_else(|| format!("no place `{place}`"))?;
+    match point.filter(|&point| usize::from(point) >= place.points.len()) {
+        Some(point) => {
+            Err(format!("`{}` has points 0 to {}, not {point}", place.name, place.points.len() - 1))
+        }
+        None => Ok(()),
     }
 }
 
 impl Task for UseScenario {
-    const NAME: &'static str = "use_scenario";
-    const STATE: &'static [&'static str] = &["phase"];
+    const NAME: &'static str = USE_SCENARIO;
+    const STATE: &'static [&'static str] = &["visit"];
+    const EXAMPLE: &'static str = r#"{"place": "bench", "seconds": 1}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
-        match (&mut self.phase, signal) {
-            (_, Signal::Started) => {
-                self.phase = Phase::Claiming;
-                let claimed = context.claims().claim(&self.place, self.point);
-                claimed
-                    .map_or_else(|reason| Step::fail(reason.name()), |_| Step::wait(ANSWER_WITHIN))
-            }
-            (_, Signal::Refused(_, reason)) => Step::fail(reason.name()),
-            (_, Signal::Revoked(_)) => Step::fail("revoked"),
-            (_, Signal::Granted(claim, point)) => {
-                let (walk, step) = Walk::start(point.position, Gait::Walk, context);
-                self.phase = Phase::Approaching { claim, heading: point.heading, walk };
-                step
-            }
-            (Phase::Approaching { claim, heading, walk }, signal) => {
-                match walk.follow(&signal, context) {
-                    Progress::Going(step) => step,
-                    Progress::Failed(reason) => Step::fail(reason),
-                    Progress::Arrived => {
-                        let (claim, heading) = (*claim, *heading);
-                        self.settle(claim, heading, context)
-                    }
-                }
-            }
-            (Phase::Using, Signal::Deadline) => Step::succeed("stayed"),
-            _ => Step::keep_waiting(),
-        }
+        let visiting = if signal == Signal::Started {
+            (self.visit.seconds, self.visit.is_member) = (self.seconds, self.member == Some(true));
+            self.visit.claim(&self.place, self.point, context)
+        } else {
+            self.visit.follow(signal, context)
+        };
+        visiting.unwrap_or_else(
+            |(is_well, reason)| if is_well { Step::succeed(reason) } else { Step::fail(reason) },
+        )
     }
 
     fn phase(&self) -> &'static str {
-        match self.phase {
-            Phase::Claiming => "claiming",
-            Phase::Approaching { .. } => "approaching",
-            Phase::Using => "using",
-        }
+        self.visit.phase()
     }
 
     fn check(&self, places: Places) -> Result<(), String> {
-        let place = places
-            .named(&self.place)
-            .filter(|place| place.link.is_none())
-            .ok_or_else(|| format!("no place `{}`", self.place))?;
-        if let Some(point) = self.point.filter(|&point| usize::from(point) >= place.points.len()) {
-            return Err(format!(
-                "`{}` has points 0 to {}, not {point}",
-                place.name,
-                place.points.len() - 1
-            ));
-        }
-        match self.seconds.filter(|seconds| !(0.0..=1e9).contains(seconds)) {
-            Some(seconds) => Err(format!("cannot stay for {seconds} seconds")),
-            None => Ok(()),
-        }
+        check_point(&self.place, self.point, places).and(up_to("seconds", self.seconds, 1e9))
     }
 
     fn resume(&self) -> Option<Self> {
-        Some(Self { place: self.place.clone(), phase: Phase::Claiming, ..*self })
+        let mut visit = Visit::default();
+        visit.has_begun = self.visit.has_begun;
+        (!self.visit.is_leaving()).then(|| Self { place: self.place.clone(), visit, ..*self })
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_actors::task::{Places, Signal, Step, TRAVERSE, Task, TaskContext, Tuning};
 use townsfolk_messages::{
     Tick,
     claim::Refused,
@@ -176,8 +176,9 @@ impl Traverse {
 }
 
 impl Task for Traverse {
-    const NAME: &'static str = "traverse";
+    const NAME: &'static str = TRAVERSE;
     const STATE: &'static [&'static str] = &["phase"];
+    const EXAMPLE: &'static str = r#"{"link": "door"}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let Some(way @ Way { from, to, speed, .. }) = self.way(context.places()) else {
@@ -214,7 +215,7 @@ impl Task for Traverse {
             (Phase::Aligning, Signal::Moved(_) | Signal::Deadline) => {
                 self.give_up(way, "jammed", context)
             }
-            (Phase::Aligning | Phase::Waiting { .. }, Signal::Revoked(_)) => {
+            (Phase::Aligning | Phase::Waiting { .. }, Signal::Revoked(..)) => {
                 self.give_up(way, "revoked", context)
             }
             (Phase::Opening, Signal::Answered(..) | Signal::Unanswered(_)) => {

@@ -9,7 +9,7 @@ use townsfolk_messages::intent::Gait;
 use super::walk::{Progress, Walk};
 
 /// Metres: room for about two hundred people.
-const SPREAD: f32 = 5.0;
+pub const SPREAD: f32 = 5.0;
 
 /// Somewhere to go: a place's name, or a position.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,10 +58,14 @@ pub struct GoTo {
 impl Task for GoTo {
     const NAME: &'static str = "go_to";
     const STATE: &'static [&'static str] = &["walk"];
+    const EXAMPLE: &'static str = r#"{"to": [6, 0]}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let Some(walk) = self.walk.as_mut().filter(|_| signal != Signal::Started) else {
             let Ok(target) = self.to.find(context.places()) else { return Step::fail("gone") };
+            let seconds =
+                context.body().position().distance(target) / context.body().speed(self.gait);
+            context.expect(seconds);
             let (walk, step) =
                 Walk::near(target, self.within.unwrap_or(SPREAD), self.gait, context);
             self.walk = Some(walk);

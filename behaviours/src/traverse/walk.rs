@@ -3,7 +3,10 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Signal, Step, TaskContext};
-use townsfolk_messages::intent::{Gait, Intent, MoveEnd};
+use townsfolk_messages::{
+    intent::{Gait, MoveEnd},
+    motion::{Motion, Posture},
+};
 
 /// Seconds after which a walk fails whatever its headway: a day on foot.
 const LONGEST_WALK: f32 = 86_400.0;
@@ -17,6 +20,7 @@ pub struct Walk {
     target: Vec3,
     gait: Gait,
     within: f32,
+    speed: Option<f32>,
     setbacks: u8,
 }
 
@@ -40,13 +44,30 @@ impl Walk {
 
     /// The same, but if others are standing there it stops beside them, up to `within` metres off.
     pub fn near(target: Vec3, within: f32, gait: Gait, context: &mut TaskContext) -> (Self, Step) {
-        let walk = Self { target, gait, within, setbacks: 0 };
+        let walk = Self { target, gait, within, speed: None, setbacks: 0 };
+        (walk, walk.go_on(context))
+    }
+
+    /// The same at a walk, but at this many metres a second.
+    pub fn at_speed(
+        target: Vec3,
+        within: f32,
+        speed: f32,
+        context: &mut TaskContext,
+    ) -> (Self, Step) {
+        let walk = Self { target, gait: Gait::Walk, within, speed: Some(speed), setbacks: 0 };
         (walk, walk.go_on(context))
     }
 
     fn go_on(self, context: &mut TaskContext) -> Step {
-        let Self { target, gait, within, .. } = self;
-        context.body().intend(Intent::Move { target, gait, within });
+        let mut motion = Motion::posed(
+            if self.gait == Gait::Crawl { Posture::Lying } else { Posture::Upright },
+            None,
+        );
+        (motion.target, motion.gait, motion.within, motion.speed) =
+            (Some(self.target), Some(self.gait), self.within, self.speed);
+        // It has a target and a gait that suits its posture, so it is ready.
+        let _ = context.body().submit(&motion);
         Step::wait(LONGEST_WALK)
     }
 

@@ -26,8 +26,8 @@ pub(crate) const TABLES: [Table; 3] = [
         file: "places.csv",
         list: "place",
         required: &["name", "kind", "x", "y"],
-        optional: &["z", "facing", "seats"],
         allows_others: false,
+        optional: &["z", "facing", "seats", "group"],
     },
     Table {
         file: "people.csv",
@@ -258,13 +258,16 @@ pub(crate) fn places_csv(places: &[PlaceDef]) -> Option<String> {
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(TABLES[0].columns()).ok()?;
-    for PlaceDef { name, kind, at, facing, seats } in places {
+    for PlaceDef { name, kind, at, facing, seats, group } in places {
         // A name such as `1,5` would be taken for a sign of decimal commas.
         let is_sound = |text: &&String| is_plain(text) && super::cell::evident_mark(text).is_none();
         let [name, kind] = [name, kind].map(|text| Some(text).filter(is_sound).map(|t| guarded(t)));
         let [x, y, z] = at.to_array().map(|metres| metres.to_string());
         let facing = facing.map(|degrees| degrees.to_string()).unwrap_or_default();
-        writer.write_record([name?, kind?, x, y, z, facing, seats.to_string()]).ok()?;
+        let group = group
+            .as_ref()
+            .map_or(Some(String::new()), |text| Some(text).filter(is_sound).map(|t| guarded(t)));
+        writer.write_record([name?, kind?, x, y, z, facing, seats.to_string(), group?]).ok()?;
     }
     let text = String::from_utf8(writer.into_inner().ok()?).ok()?;
     // Without the mark, Excel reads it in the local code page.

@@ -92,7 +92,7 @@ impl Habits {
             |n: f32| format!("{n:?}").replace('.', if self.has_decimal_commas { "," } else { "." });
         let mut text = self.title.to_owned();
         text += &self.line(["x", "name", "seats", "kind", "y", "z", "facing"].map(heading));
-        for PlaceDef { name, kind, at, facing, seats } in places {
+        for PlaceDef { name, kind, at, facing, seats, .. } in places {
             let [x, y, z, seats] = [at.x, at.y, at.z, f32::from(*seats)].map(number);
             let facing = facing.map(number).unwrap_or_default();
             text += &self.line([x, name.clone(), seats, kind.clone(), y, z, facing]);

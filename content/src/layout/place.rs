@@ -28,12 +28,14 @@ pub struct PlaceDef {
     /// How many people it takes, side by side: 1 to 256.
     #[serde(default = "one")]
     pub seats: u16,
+    /// A name under which it is switched off and on with others.
+    pub group: Option<String>,
 }
 
 impl PlaceDef {
     /// A place with one seat that faces the nearest way.
     pub fn new(name: impl Into<String>, kind: impl Into<String>, at: Vec3) -> Self {
-        Self { name: name.into(), kind: kind.into(), at, facing: None, seats: 1 }
+        Self { name: name.into(), kind: kind.into(), at, facing: None, seats: 1, group: None }
     }
 
     /// The position of each seat, side by side for someone facing `heading` radians.

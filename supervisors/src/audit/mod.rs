@@ -160,7 +160,7 @@ fn balance(statements: &[Statement], city: &CityState) -> impl Iterator<Item = S
     let settled = totals.delivered + totals.merged + totals.dropped + totals.dead;
     [
         ("grants", totals.claims_granted, totals.claims_ended + sum(Statement::grants_in_ledger)),
-        ("tasks", totals.tasks_started, totals.tasks_ended + sum(|s| s.tasks as u64)),
+        ("tasks", totals.tasks_started, totals.tasks_ended + sum(|s| s.tasks.len() as u64)),
         ("messages", totals.sent, settled + in_flight as u64 + sum(|s| s.waiting as u64)),
     ]
     .into_iter()

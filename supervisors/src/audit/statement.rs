@@ -5,7 +5,7 @@ use townsfolk_actors::{
     claims::{Book, Holding},
     npc::Record,
 };
-use townsfolk_messages::{AgentId, Tick};
+use townsfolk_messages::{AgentId, Tick, channel::TaskKey};
 use townsfolk_world::bodies::{Bodies, Pose};
 
 use crate::{
@@ -17,7 +17,7 @@ pub struct Statement {
     pub id: AgentId,
     pub life: Life,
     pub wake: Tick,
-    pub tasks: usize,
+    pub tasks: Vec<TaskKey>,
     /// The holder's record.
     pub holdings: Vec<Holding>,
     /// The owner's record, if it is an owner.
@@ -40,8 +40,12 @@ impl Statement {
         waiting: usize,
     ) -> Self {
         let (tasks, holdings, own_book) = match &resident.agent {
-            Agent::Npc(npc) => (npc.record.tasks.len(), npc.record.holdings.clone(), None),
-            Agent::Cluster(cluster) => (0, Vec::new(), Some(cluster.book.clone())),
+            Agent::Npc(npc) => (
+                npc.record.tasks.iter().map(|task| task.key).collect(),
+                npc.record.holdings.clone(),
+                None,
+            ),
+            Agent::Cluster(cluster) => (Vec::new(), Vec::new(), Some(cluster.book.clone())),
         };
         let &Resident { id, life, wake, .. } = resident;
         let position = pose.map(|pose| pose.position);
@@ -88,13 +92,13 @@ impl Statement {
     pub fn faults(&self, now: Tick) -> impl Iterator<Item = &'static str> {
         let (is_person, is_awake) = (self.own_book.is_none(), self.life != Life::Dormant);
         let is_orphan = |holding: &Holding| {
-            holding.task.map_or(holding.grant.is_some() && !holding.is_kept, |depth| {
-                usize::from(depth) >= self.tasks
+            holding.task.map_or(holding.grant.is_some() && holding.kept_until.is_none(), |task| {
+                !self.tasks.contains(&task)
             })
         };
         [
-            (is_person && is_awake && self.tasks == 0, "has no task"),
-            (!is_awake && self.tasks > 0, "runs a task while unloaded"),
+            (is_person && is_awake && !self.tasks.contains(&TaskKey::PRIMARY), "has no task"),
+            (!is_awake && !self.tasks.is_empty(), "runs a task while unloaded"),
             (is_person && is_awake && self.wake == Tick::NEVER, "waits with no deadline"),
             (self.wake.min(self.alarm) <= now, "missed its timer"),
             (self.holdings.iter().any(is_orphan), "holds a claim for a task that has ended"),
@@ -114,11 +118,16 @@ impl Statement {
 }
 
 fn loose_ties(record: &Record, pose: Option<&Pose>) -> Vec<&'static str> {
-    let keeps_a_seat = record.holdings.iter().any(|holding| holding.is_kept);
+    let keeps_a_seat =
+        record.holdings.iter().any(|holding| holding.kept_until == Some(Tick::NEVER));
     let checks = [
+        (
+            record.vitals.is_dead() && record.holdings.iter().any(|held| held.grant.is_some()),
+            "holds a claim though it is dead",
+        ),
         (keeps_a_seat && record.lease().is_none(), "keeps a seat for a mission that has ended"),
         (
-            record.asks().iter().any(|ask| usize::from(ask.task) >= record.tasks.len()),
+            record.asks().iter().any(|ask| record.task(ask.task).is_none()),
             "has a request for a task that has ended",
         ),
         (

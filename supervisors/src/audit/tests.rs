@@ -14,6 +14,7 @@ use townsfolk_actors::{
 use townsfolk_content::Draft;
 use townsfolk_messages::{
     AgentId, RegionId, Tick,
+    channel::TaskKey,
     claim::{ClaimEnd, Release},
     event::What,
     mail::Envelope,
@@ -77,11 +78,13 @@ fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
     let content = "way = [{ width = 2, points = [[5, 5], [20, 5]] }]
         place = [{ name = 'bench', kind = 'bench', at = [9, 6] }]
         population = { people = 2, behaviour = 'hold' }
-        response.'Stimulus.Threat'.task = 'idle'";
+        health = { reaction = 'idle', when_unsteady = 'idle', when_down = 'idle' }";
     let mut draft = Draft::default();
     draft.add_toml("test", content).unwrap();
     let mut content = draft.finish().unwrap();
     content.settings.task.clear();
+    content.settings.response.clear();
+    content.settings.weapon.clear();
     let mut tasks = Registry::default();
     tasks.add::<Hold>();
     let stage = Arc::new(Stage::new(Arc::new(World::build(content).unwrap()), tasks, 0).unwrap());
@@ -150,8 +153,15 @@ fn an_owner_that_disagrees_with_its_ledger_is_caught() {
 }
 
 #[test]
+fn a_claim_of_the_dead_is_caught() {
+    assert_caught("though it is dead", |town| town.record(1).vitals.harm = 1.0);
+}
+
+#[test]
 fn a_claim_that_outlives_its_task_is_caught() {
-    assert_caught("for a task that has ended", |town| town.record(1).holdings[0].task = Some(1));
+    assert_caught("for a task that has ended", |town| {
+        town.record(1).holdings[0].task = Some(TaskKey(1))
+    });
 }
 
 #[test]
@@ -171,7 +181,9 @@ fn an_agent_without_a_task_a_deadline_or_a_body_is_caught() {
 
 #[test]
 fn a_tie_to_the_host_that_has_come_loose_is_caught() {
-    assert_caught("for a mission that has ended", |town| town.record(1).holdings[0].is_kept = true);
+    assert_caught("for a mission that has ended", |town| {
+        town.record(1).holdings[0].kept_until = Some(Tick::NEVER)
+    });
     assert_caught("about who moves it", |town| {
         town.record(1).ties = Some(Box::new(Ties { hosted: Some(0), ..Ties::default() }))
     });
@@ -184,7 +196,8 @@ fn a_tie_to_the_host_that_has_come_loose_is_caught() {
             revision: 1,
             deadline: Tick(99),
             question,
-            task: 1,
+            task: TaskKey(1),
+            outcome: None,
             cause,
             is_served: true,
             since,

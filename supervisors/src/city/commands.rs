@@ -49,7 +49,7 @@ impl Town {
             has_facts |= matches!(instruction, Instruction::SetFact(..));
             let (is_mail, cause) = (instruction.is_mail(), Cause::from(ticket));
             if has_facts
-                && instruction.name().is_some_and(|name| self.state.register.named(name).is_none())
+                && instruction.name().is_some_and(|name| self.state.board.named(name).is_none())
             {
                 // It may be someone whom this tick's facts bring.
                 self.spawn_authored(true).await?;
@@ -139,6 +139,13 @@ impl Town {
             Instruction::FaultRegion(at, phase) => {
                 self.state.direct(regions.at(at), Directive::Fault(phase))
             }
+            Instruction::SetCoverage(place, coverage) => self.set_coverage(place, coverage, cause),
+            Instruction::Exclude(name, volume) => self.exclude(name, volume, cause)?,
+            Instruction::Switch(name, is_on) => self.switch(name, is_on, cause),
+            Instruction::SetInfluence(radius) => self.state.influence = radius,
+            Instruction::ReportMotion(is_on) => {
+                Arc::make_mut(&mut self.state.board).reports_motion = is_on
+            }
             Instruction::SetPeople(count) => self.state.ambient_wanted = count,
             Instruction::SetFaults(rate) => self.state.faults_per_second = rate,
         }
@@ -149,7 +156,7 @@ impl Town {
         let id = match target {
             Target::Agent(id) => *id,
             Target::Place(place) => self.state.directory.owner(*place),
-            Target::Named(name) => self.state.register.named(name).ok_or("unknown_name")?,
+            Target::Named(name) => self.state.board.named(name).ok_or("unknown_name")?,
         };
         Ok((id, self.state.directory.home(id).ok_or("gone")?))
     }
@@ -168,10 +175,14 @@ impl Town {
         cause: Cause,
         place: u32,
     ) -> Done {
-        let (to, home) = self.find_person(target)?;
+        let is_a_reply = matches!(direction.act, Act::Answer { .. } | Act::Extend { .. });
+        let (to, home) = if is_a_reply { self.find(target)? } else { self.find_person(target)? };
         let act = &mut Arc::make_mut(&mut direction).act;
         if let Act::Steer(intent) = act {
             intent.revision = place;
+        }
+        if let Some((known, at)) = self.state.players.get_mut(&to).zip(act.position()) {
+            *known = at;
         }
         // Spared at once; its region says at the end of the tick whether that stands.
         if act.may_hold() && self.state.directory.source(to) == Some(Source::Ambient) {

@@ -1,6 +1,8 @@
 //! The city supervisor: the actix actor at the root, which runs the tick and answers the host.
 
 mod commands;
+mod ecology;
+mod generation;
 mod pace;
 mod register;
 mod spawning;

@@ -1,4 +1,4 @@
-//! What the host looks agents up by: people's names, and the points that they hold.
+//! What the host looks agents up by: the points that they hold, and how gatherings stand.
 
 use std::sync::Arc;
 
@@ -6,36 +6,30 @@ use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, PlaceId,
+    ecology::GatheringState,
     event::{Event, What},
 };
 
 /// Every frame has a copy, which shares with the last all that has not changed.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Register {
-    by_name: RedBlackTreeMapSync<Arc<str>, AgentId>,
-    names: RedBlackTreeMapSync<AgentId, Arc<str>>,
+    /// The board has the other direction.
+    pub(super) names: RedBlackTreeMapSync<AgentId, Arc<str>>,
+    gatherings: RedBlackTreeMapSync<PlaceId, Arc<GatheringState>>,
     holders: RedBlackTreeMapSync<(PlaceId, u16), AgentId>,
 }
 
 impl Register {
-    pub fn named(&self, name: &str) -> Option<AgentId> {
-        self.by_name.get(name).copied()
+    pub fn gathering(&self, place: PlaceId) -> Option<&GatheringState> {
+        self.gatherings.get(&place).map(|state| &**state)
     }
 
     pub fn holder(&self, place: PlaceId, point: u16) -> Option<AgentId> {
         self.holders.get(&(place, point)).copied()
     }
 
-    pub(super) fn name(&mut self, agent: AgentId, name: Arc<str>) {
-        self.by_name.insert_mut(name.clone(), agent);
-        self.names.insert_mut(agent, name);
-    }
-
-    pub(super) fn forget(&mut self, agent: AgentId) {
-        if let Some(name) = self.names.get(&agent).cloned() {
-            self.by_name.remove_mut(&name);
-            self.names.remove_mut(&agent);
-        }
+    pub(super) fn holders(&self) -> impl Iterator<Item = AgentId> {
+        self.holders.values().copied()
     }
 
     /// Follows the ledgers, by their events.
@@ -46,6 +40,9 @@ impl Register {
             }
             (&What::ClaimEnded { place, slot, .. }, _) => {
                 _ = self.holders.remove_mut(&(place, slot))
+            }
+            (What::Gathering { place, state }, _) => {
+                self.gatherings.insert_mut(*place, state.clone())
             }
             _ => {}
         }

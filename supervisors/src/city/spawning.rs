@@ -5,10 +5,10 @@ use std::sync::Arc;
 use actix::MailboxError;
 use glam::Vec3;
 use townsfolk_actors::{
-    board::Situation, claims::Book, cluster::Cluster, directory::Source, npc::Npc,
+    board::Situation, claims::Book, cluster::Cluster, directory::Source, npc::Npc, scenario::models,
 };
 use townsfolk_messages::{
-    AgentId, Cause, PlaceId, Random, RegionId, event::What, identity::Identity,
+    AgentId, Cause, PlaceId, Random, RegionId, event::What, identity::Identity, order::TaskSpec,
 };
 use townsfolk_world::bodies::Body;
 
@@ -20,8 +20,23 @@ use crate::{
     region::{Agent, Directive, Dismissal, Resident, Traveller},
 };
 
+/// What a new person does when left alone, if not as everyone does; and what it does before that.
+pub(super) struct FirstTask {
+    pub behaviour: Option<Arc<TaskSpec>>,
+    pub assignment: Option<Arc<TaskSpec>>,
+}
+
+fn reason(source: Source) -> &'static str {
+    match source {
+        Source::Ambient => "ambient",
+        Source::Host => "host",
+        Source::Authored => "authored",
+        Source::Place => "place",
+    }
+}
+
 impl Town {
-    async fn admit(&self, source: Source, count: u32) -> Result<u32, MailboxError> {
+    pub(super) async fn admit(&self, source: Source, count: u32) -> Result<u32, MailboxError> {
         self.population.send(Admit { source, count }).await
     }
 
@@ -35,7 +50,7 @@ impl Town {
             let account = Some(Account { place: id, book: Book::with_slots(place.points.len()) });
             let traveller =
                 Traveller { resident, body: None, account, waiting: Default::default() };
-            self.bring_in(traveller, place.position, Cause::default());
+            self.bring_in(traveller, place.position, reason(Source::Place), Cause::default());
         }
         Ok(())
     }
@@ -46,7 +61,7 @@ impl Town {
         name: Option<&str>,
         source: Source,
     ) -> Result<Option<&'static str>, MailboxError> {
-        if name.is_some_and(|name| self.state.register.named(name).is_some()) {
+        if name.is_some_and(|name| self.state.board.named(name).is_some()) {
             return Ok(Some("name_taken"));
         }
         Ok((self.admit(source, 1).await? == 0).then_some("over_budget"))
@@ -139,7 +154,9 @@ impl Town {
                 id: self.state.ids.allocate(),
                 position,
                 heading: None,
-                identity: Identity::default(),
+                identity: self.identity_of(
+                    models::choose(None, self.situation(), &mut random).ok().flatten(),
+                ),
                 behaviour: None,
             };
             self.spawn_person(spawn, Source::Ambient, Cause::default());
@@ -147,30 +164,82 @@ impl Town {
         Ok(())
     }
 
+    /// What holds now, for nobody in particular.
+    pub(super) fn situation(&self) -> Situation<'_> {
+        Situation {
+            world: &self.stage.world,
+            board: &self.state.board,
+            now: self.state.tick,
+            agent: None,
+            identity: None,
+        }
+    }
+
+    pub(super) fn identity_of(&self, model: Option<Arc<str>>) -> Identity {
+        model
+            .map(|name| self.stage.world.settings.model[&*name].identity(&name))
+            .unwrap_or_default()
+    }
+
     fn spawn_person(&mut self, spawn: Spawn, source: Source, cause: Cause) {
-        let Spawn { id, position, heading, identity, behaviour } = spawn;
-        identity.name.iter().for_each(|name| self.state.register.name(id, name.clone()));
-        let mut random = Random::keyed([self.stage.seed, Purpose::Body as u64, id.to_bits()]);
-        let mut body =
-            Body::new(id, position, heading, &self.stage.world.settings.walking, &mut random);
-        body.pose.is_hosted = identity.is_player;
-        let resident = Resident::new(id, source, Agent::Npc(Npc::new(identity, behaviour)));
-        self.bring_in(
-            Traveller { resident, body: Some(body), account: None, waiting: Default::default() },
-            position,
+        let person = self.create(&spawn);
+        self.hand_over(
+            person,
+            FirstTask { behaviour: spawn.behaviour, assignment: None },
+            source,
             cause,
         );
     }
 
-    fn bring_in(&mut self, traveller: Traveller, position: Vec3, cause: Cause) {
+    /// Makes a person and registers its name. It has nothing to do yet.
+    pub(super) fn create(&mut self, spawn: &Spawn) -> (Npc, Body) {
+        let &Spawn { id, position, heading, ref identity, .. } = spawn;
+        if let Some(name) = &identity.name {
+            self.state.register.names.insert_mut(id, name.clone());
+            Arc::make_mut(&mut self.state.board).names.insert_mut(name.clone(), id);
+        }
+        if identity.is_player {
+            self.state.players.insert(id, position);
+            Arc::make_mut(&mut self.state.board).players.push(id);
+        }
+        let mut random = Random::keyed([self.stage.seed, Purpose::Body as u64, id.to_bits()]);
+        let mut body =
+            Body::new(id, position, heading, &self.stage.world.settings.walking, &mut random);
+        body.pose.is_hosted = identity.is_player;
+        (Npc::new(identity.clone()), body)
+    }
+
+    /// The one way by which a person, however it was made, gets its first task and enters the town.
+    pub(super) fn hand_over(
+        &mut self,
+        (mut npc, body): (Npc, Body),
+        first: FirstTask,
+        source: Source,
+        cause: Cause,
+    ) {
+        let (position, reason) = (
+            body.pose.position,
+            if first.assignment.is_some() { "scenario" } else { reason(source) },
+        );
+        (npc.record.behaviour, npc.record.assignment) = (first.behaviour, first.assignment);
+        let resident = Resident::new(body.id, source, Agent::Npc(npc));
+        self.bring_in(
+            Traveller { resident, body: Some(body), account: None, waiting: Default::default() },
+            position,
+            reason,
+            cause,
+        );
+    }
+
+    fn bring_in(
+        &mut self,
+        traveller: Traveller,
+        position: Vec3,
+        reason: &'static str,
+        cause: Cause,
+    ) {
         let (resident, home) = (&traveller.resident, self.stage.world.regions.at(position));
         Arc::make_mut(&mut self.state.directory).insert(resident.id, resident.source, home);
-        let reason = match resident.source {
-            Source::Ambient => "ambient",
-            Source::Host => "host",
-            Source::Authored => "authored",
-            Source::Place => "place",
-        };
         self.tell_host(
             Some(resident.id),
             cause,
@@ -190,7 +259,13 @@ impl Town {
     pub(super) fn retire(&mut self, agent: AgentId) {
         let Some(source) = self.state.directory.source(agent) else { return };
         Arc::make_mut(&mut self.state.directory).retire(agent);
-        self.state.register.forget(agent);
+        if let Some(name) = self.state.register.names.get(&agent).cloned() {
+            self.state.register.names.remove_mut(&agent);
+            Arc::make_mut(&mut self.state.board).names.remove_mut(&name);
+        }
+        if self.state.players.remove(&agent).is_some() {
+            Arc::make_mut(&mut self.state.board).players.retain(|&player| player != agent);
+        }
         self.state.spared.remove(&agent);
         if self.state.board.knows(agent) {
             Arc::make_mut(&mut self.state.board).forget(agent);

@@ -5,9 +5,12 @@ use std::{
     sync::Arc,
 };
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::{board::Board, directory::Directory};
-use townsfolk_messages::{AgentId, Generational, RegionId, Tick, Ticket, mail::Envelope};
+use townsfolk_messages::{
+    AgentId, Generational, RegionId, Tick, Ticket, ecology::Requisition, mail::Envelope,
+};
 use townsfolk_world::World;
 
 use super::{Register, streaming::Streaming};
@@ -34,6 +37,13 @@ pub struct CityState {
     pub inbound: Vec<Inbound>,
     pub streaming: Streaming,
     pub ambient_wanted: u32,
+    /// What clusters asked for in the last tick.
+    pub requisitions: Vec<Requisition>,
+    /// The dead who are to be removed in the next.
+    pub corpses: Vec<AgentId>,
+    /// Where the host last put each player, and the metres round them in which it wants no gathering.
+    pub players: BTreeMap<AgentId, Vec3>,
+    pub influence: f32,
     pub faults_per_second: u32,
     /// By region id, when it has failed of late.
     pub region_failures: Vec<Vec<Tick>>,
@@ -42,12 +52,20 @@ pub struct CityState {
 
 impl CityState {
     pub fn new(world: &World) -> Self {
+        let mut board = Board::default();
+        Arc::make_mut(&mut board.availability)
+            .off
+            .extend(world.settings.ecology.off.iter().cloned());
         Self {
             tick: Tick(0),
             last_ticket: Ticket(0),
             directory: Arc::default(),
             ids: Ids::default(),
-            board: Arc::default(),
+            board: Arc::new(board),
+            requisitions: Vec::new(),
+            corpses: Vec::new(),
+            players: BTreeMap::new(),
+            influence: 0.0,
             register: Register::default(),
             unborn: (0..world.people.len()).collect(),
             spared: BTreeSet::new(),

@@ -22,7 +22,7 @@ use crate::{
     crew::{Crew, Harvest, Round},
     population::Population,
     publication::{Publication, RegionView},
-    region::{Declare, Directive, Inbound, RegionState, Report, Save, Survey},
+    region::{Declare, Directive, Dismissal, Inbound, RegionState, Report, Save, Survey},
     restart, snapshot,
 };
 
@@ -31,6 +31,7 @@ pub enum Purpose {
     Fill = 1,
     Body,
     Faults,
+    Recycling,
 }
 
 pub struct Town {
@@ -133,14 +134,20 @@ impl Town {
             // Before the commands, which may name them.
             self.spawn_authored(false).await?;
         }
+        for corpse in std::mem::take(&mut self.state.corpses) {
+            self.despawn(corpse, Dismissal::Dead, Cause::default());
+        }
         let has_facts = self.take_commands().await?;
         let is_new_second = now.0 % clock.ticks(1.0) == 0
             || clock.time_of_day(now) != clock.time_of_day(now.previous());
         if has_facts || is_new_second || now == Tick(1) {
             self.spawn_authored(true).await?;
+            self.review_exclusions();
         }
         self.stream();
+        self.meet_requisitions().await?;
         self.hold_population().await?;
+        self.coordinate();
         self.scatter_faults();
         Ok(())
     }
@@ -248,6 +255,8 @@ impl Town {
             auditor.note(report.statements, &report.removed);
         }
         report.removed.into_iter().for_each(|agent| self.retire(agent));
+        self.state.requisitions.append(&mut report.requisitions);
+        self.state.corpses.append(&mut report.corpses);
         for (to, traveller) in report.departures {
             Arc::make_mut(&mut self.state.directory).rehome(traveller.resident.id, to);
             self.state.direct(to, Directive::Admit(traveller));

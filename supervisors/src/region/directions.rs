@@ -20,6 +20,9 @@ use super::{
 
 impl Turns<'_> {
     pub fn direct(&mut self, resident: &mut Resident, envelope: &Envelope, direction: &Direction) {
+        if resident.agent.npc().is_none() && resident.life == Life::Running {
+            return self.direct_cluster(resident, envelope, &direction.act);
+        }
         let can_follow = resident.life == Life::Running || !direction.act.needs_mind();
         let (Agent::Npc(npc), Some(ticket), true) =
             (&mut resident.agent, envelope.command(), can_follow)
@@ -40,11 +43,27 @@ impl Turns<'_> {
         };
         if failure.is_some() && direction.act.needs_mind() {
             self.finish(envelope, Exit::new(Outcome::Failed, "panicked"));
-        } else if !matches!(direction.act, Act::Order(_)) {
+        } else if !matches!(direction.act, Act::Order(..)) {
             self.finish(envelope, Exit::new(Outcome::Succeeded, "done"));
         }
         self.note_hold(resident);
         failure.into_iter().for_each(|reason| self.fail(resident, reason));
+    }
+
+    fn direct_cluster(&mut self, resident: &mut Resident, envelope: &Envelope, act: &Act) {
+        self.report.totals.delivered += 1;
+        (self.turn.sender, self.turn.cause) = (envelope.from, envelope.cause);
+        let (_span, mut exit) = (self.span(|| act.name()), None);
+        let heard = self.attempt(resident, FaultSite::Message, |agent, turn| {
+            if let Agent::Cluster(cluster) = agent {
+                exit = Some(cluster.hear(act, turn));
+            }
+        });
+        self.finish(
+            envelope,
+            exit.filter(|_| heard.is_ok()).unwrap_or(Exit::new(Outcome::Failed, "panicked")),
+        );
+        heard.unwrap_or_else(|reason| self.fail(resident, reason));
     }
 
     /// Ends whatever the host has let run out.

@@ -1,15 +1,18 @@
 //! What passes between the city and a region in a tick. It is all plain data.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Cause, RegionId, Tick,
+    ecology::Requisition,
     event::{Event, What},
     fault::{FaultSite, Phase},
     interrupt::Stimulus,
 };
 use townsfolk_world::{bodies::Fringe, plane::Bounds};
 
-use super::roster::Traveller;
+use super::{coordinator::Brief, roster::Traveller};
 use crate::{Totals, audit::Statement, mail::Lane, publication::RegionView};
 
 #[derive(Serialize, Deserialize)]
@@ -26,6 +29,7 @@ pub enum Directive {
     /// A link has been locked, or the area within these bounds blocked.
     Reconsider(Option<Bounds>),
     Stimulus(Stimulus),
+    Coordinate(Arc<Brief>),
     Arm {
         agent: AgentId,
         site: FaultSite,
@@ -38,6 +42,9 @@ pub enum Directive {
 pub enum Dismissal {
     Host,
     OverBudget,
+    /// It makes room for someone whom a place wants.
+    Recycled,
+    Dead,
 }
 
 /// What awaits a region at its next tick.
@@ -68,6 +75,9 @@ pub struct Report {
     pub leaving: Vec<(AgentId, RegionId)>,
     pub departures: Vec<(RegionId, Box<Traveller>)>,
     pub removed: Vec<AgentId>,
+    /// The dead who have lain long enough.
+    pub corpses: Vec<AgentId>,
+    pub requisitions: Vec<Requisition>,
     /// Passers-by whose ties to the host may have changed, and whether it counts on them now.
     pub held: Vec<(AgentId, bool)>,
     /// The next tick at which the region has work, unless mail comes sooner.

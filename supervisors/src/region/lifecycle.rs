@@ -8,7 +8,7 @@ use townsfolk_actors::{
 };
 use townsfolk_messages::{
     Cause, Tick,
-    claim::{ClaimEnd, Revoke},
+    claim::{ClaimEnd, Refused, Revoke},
     event::What,
     fault::FaultSite,
     id::HOST,
@@ -51,6 +51,8 @@ impl Turns<'_> {
             let mind = npc.wind_down(exit, claims, self.turn);
             // A task that panics as it is dropped has nothing left to spoil.
             let _ = catch_unwind(AssertUnwindSafe(|| drop(mind)));
+        } else if let Agent::Cluster(cluster) = &mut resident.agent {
+            cluster.wind_down(&exit.reason, self.turn);
         }
         self.turn.more().wake = Some(Tick::NEVER);
         self.commit(resident);
@@ -143,7 +145,7 @@ impl Turns<'_> {
                 to: holder,
                 from: id,
                 cause,
-                mail: Revoke { grant, ended: true }.into(),
+                mail: Revoke { grant, ended: true, reason: Refused::Revoked }.into(),
             });
         }
         self.ledger.take(id);

@@ -1,5 +1,6 @@
 //! The region supervisor: an actix actor that hosts the agents of one square of the world.
 
+mod coordinator;
 mod directions;
 mod exchange;
 mod lifecycle;
@@ -12,6 +13,7 @@ mod turns;
 use std::{cell::RefCell, rc::Rc, sync::Arc};
 
 use actix::{Actor, Context, Handler, Message, MessageResult};
+pub use coordinator::Brief;
 pub use exchange::{Directive, Dismissal, Inbound, Report};
 pub use residents::Residents;
 pub use roster::{Agent, Life, Resident, Traveller};

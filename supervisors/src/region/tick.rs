@@ -10,7 +10,7 @@ use townsfolk_messages::{
     AgentId, Tick,
     fault::{self, Phase},
     id::HOST,
-    intent::{MoveEnd, Passage},
+    intent::Passage,
     interrupt::Stimulus,
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
@@ -18,6 +18,7 @@ use townsfolk_messages::{
 use townsfolk_world::{bodies::Moved, nav::Router, sense, tier::Tier};
 
 use super::{
+    coordinator::coordinate,
     exchange::{Directive, Dismissal, Failure},
     residents::Residents,
     roster::{Resident, Roster},
@@ -119,6 +120,8 @@ impl RegionTick<'_> {
                 let reason = match reason {
                     Dismissal::Host => "host",
                     Dismissal::OverBudget => "over_budget",
+                    Dismissal::Recycled => "recycled",
+                    Dismissal::Dead => "dead",
                 };
                 self.residents.remove(agent, reason, cause, &mut self.turns);
             }
@@ -134,6 +137,9 @@ impl RegionTick<'_> {
                 );
             }
             Directive::Stimulus(stimulus) => self.agenda.stimuli.push(stimulus),
+            Directive::Coordinate(brief) => {
+                coordinate(&brief, &self.residents.roster, &mut self.turns)
+            }
             Directive::Arm { agent, site, times } => {
                 if let Some(resident) = self.residents.roster.get_mut(agent) {
                     resident.troubles.get_or_insert_default().armed = Some((site, times));
@@ -177,11 +183,9 @@ impl RegionTick<'_> {
             turns.turn.bodies.advance(&around, self.router, &may_pass, &mut self.agenda.moved);
 
         for (id, report, cause) in self.agenda.moved.reports.drain(..) {
-            match report.end {
-                MoveEnd::Arrived => turns.report.totals.trips_walked += 1,
-                MoveEnd::AtLink(_) => {}
-                _ => turns.report.totals.trips_failed += 1,
-            }
+            turns.send(Envelope { to: id, from: id, cause, mail: report.into() });
+        }
+        for (id, report, cause) in self.agenda.moved.flights.drain(..) {
             turns.send(Envelope { to: id, from: id, cause, mail: report.into() });
         }
         self.review_tiers();
@@ -259,6 +263,7 @@ impl RegionTick<'_> {
         self.residents.run_timers(&mut self.turns);
         self.residents.drop_the_released(&mut self.turns);
         self.agenda.moved.reports.clear();
+        self.agenda.moved.flights.clear();
         let around = self.turns.round.surroundings(self.turns.region);
         self.turns.turn.bodies.review_placed(&around, &mut self.agenda.moved);
         self.review_tiers();

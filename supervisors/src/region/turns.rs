@@ -9,9 +9,11 @@ use townsfolk_actors::{
 use townsfolk_messages::{
     AgentId, Cause, RegionId,
     claim::{ClaimEnd, Refusal, Refused, Release},
+    contact::{self, Located},
     event::{Event, What},
     fault::{self, FaultSite},
     id::HOST,
+    impact::Footing,
     mail::{ClusterMail, Envelope, Mail, NpcMail},
     order::{Exit, Outcome},
 };
@@ -38,8 +40,10 @@ pub struct Turns<'a> {
 impl Turns<'_> {
     #[inline]
     pub fn deliver(&mut self, resident: &mut Resident, envelope: &Envelope) {
-        if let Mail::Host(direction) = &envelope.mail {
-            return self.direct(resident, envelope, direction);
+        match &envelope.mail {
+            Mail::Host(direction) => return self.direct(resident, envelope, direction),
+            Mail::Npc(NpcMail::Locate(_)) => return self.locate(resident, envelope),
+            _ => {}
         }
         if resident.life != Life::Running || !resident.agent.accepts(&envelope.mail) {
             return self.bury(envelope, Some(resident.life));
@@ -54,6 +58,22 @@ impl Turns<'_> {
         } else if envelope.from == HOST {
             self.finish(envelope, Exit::new(Outcome::Succeeded, "done"));
         }
+    }
+
+    /// Says where someone is. It needs no mind, so the unloaded can be found too.
+    fn locate(&mut self, resident: &Resident, envelope: &Envelope) {
+        self.report.totals.delivered += 1;
+        let (now, step) = (self.turn.now, self.turn.stage.world.clock.step());
+        let found =
+            resident.agent.npc().zip(self.turn.bodies.pose(resident.id)).map(|(npc, pose)| {
+                let vitals = npc.record.vitals;
+                contact::sighting(
+                    pose.position_at(now.previous(), step),
+                    vitals.footing == Footing::Down,
+                    vitals.is_dead(),
+                )
+            });
+        self.send(envelope.reply(Located(found)));
     }
 
     /// Gives the result of the command that `envelope` is, if it is one.
@@ -112,8 +132,10 @@ impl Turns<'_> {
     }
 
     fn undo(&mut self, resident: &mut Resident) {
-        if let (Some(record), Agent::Npc(npc)) = (self.turn.abandon(), &mut resident.agent) {
-            *npc.record = record;
+        match (&mut resident.agent, self.turn.abandon()) {
+            (Agent::Npc(npc), (Some(record), _)) => *npc.record = record,
+            (Agent::Cluster(cluster), (_, Some(gathering))) => cluster.gathering = gathering,
+            _ => {}
         }
     }
 
@@ -139,9 +161,14 @@ impl Turns<'_> {
     }
 
     fn commit_more(&mut self, resident: &mut Resident) {
-        self.turn.backup = None;
+        (self.turn.backup, self.turn.gathering_backup) = (None, None);
         let Turn { effects, bodies, stage, now, .. } = &mut *self.turn;
-        effects.has_more = false;
+        (effects.has_more, effects.sides_started) = (false, 0);
+        let [walked, failed] = std::mem::take(&mut effects.trips).map(u64::from);
+        self.report.totals.trips_walked += walked;
+        self.report.totals.trips_failed += failed;
+        self.report.requisitions.extend(effects.requisition.take());
+        self.report.corpses.extend(std::mem::take(&mut effects.is_leaving).then_some(resident.id));
         let dropped = u64::from(std::mem::take(&mut effects.notes_dropped));
         self.report.totals.sent += dropped;
         self.report.totals.dropped += dropped;
@@ -149,8 +176,8 @@ impl Turns<'_> {
         if let Some(wake) = effects.wake.take() {
             self.timers.set(resident, wake);
         }
-        if let Some((revision, cause)) = effects.intent.take() {
-            bodies.revise(resident.id, revision, cause, *now, &stage.world);
+        if let Some((motion, cause)) = effects.intent.take() {
+            bodies.revise(resident.id, &motion, cause, *now, &stage.world);
         }
         if let Agent::Npc(npc) = &mut resident.agent {
             npc.record.settle();
@@ -224,6 +251,9 @@ impl Turns<'_> {
                 self.send(
                     envelope.reply(Release { grant: grant.grant, reason: ClaimEnd::Returned }),
                 );
+            }
+            Mail::Npc(NpcMail::Locate(_)) if refused == Refused::Gone => {
+                self.send(envelope.reply(Located(None)))
             }
             _ => self.finish(envelope, Exit::new(Outcome::Failed, reason)),
         }

@@ -78,6 +78,13 @@ fn convert(bytes: Vec<u8>, folder: &Path, options: &Options) -> Result<Import, S
     Ok(import)
 }
 
+/// A city's world, with the places that no map has scattered over its streets.
+fn city() -> WorldBuilder {
+    const STREET_LIFE: &str =
+        "scenario = { conversation.scatter = 150, card_game.scatter = 500, queue.scatter = 700 }";
+    WorldBuilder::new().toml(STREET_LIFE).expect("the settings are sound")
+}
+
 /// How many ambient people suit so many square metres of open ground.
 fn people_for(area: f32) -> u32 {
     const AREA_PER_PERSON: f32 = 100.0;

@@ -135,6 +135,7 @@ impl Course {
             * match gait {
                 Gait::Run => walking.run,
                 Gait::Jog => walking.jog,
+                Gait::Crawl => walking.crawl,
                 _ => walking.walk,
             }
     }

@@ -1,13 +1,12 @@
 //! How a body takes up a new intent.
 
 use glam::Vec3;
-use townsfolk_messages::{
-    AgentId, Cause, Tick,
-    intent::{Intent, IntentRevision},
-};
+use townsfolk_messages::{AgentId, Cause, Tick, intent::Intent, motion::MotionIntent};
 
 use super::{
     Bodies, Pose,
+    flight::Flight,
+    rides::Ride,
     trip::{Crossing, Trip},
 };
 use crate::{
@@ -19,11 +18,11 @@ use crate::{
 const SAME_TARGET: f32 = 1.0;
 
 impl Bodies {
-    /// Gives a body a new intent, from tick `now` on. An old revision is ignored.
+    /// Consumes a motion intent, from tick `now` on. An old revision is ignored.
     pub fn revise(
         &mut self,
         id: AgentId,
-        new: IntentRevision,
+        new: &MotionIntent,
         cause: Cause,
         now: Tick,
         world: &World,
@@ -44,29 +43,43 @@ impl Bodies {
             let nearer =
                 if pose.position.distance(back) < pose.position.distance(on) { back } else { on };
             (crossing.then, trip.corners, pose.due) =
-                (Some((new.intent, cause)), vec![Corner::new(nearer, Leg::Free)], now);
+                (Some((*new, cause)), vec![Corner::new(nearer, Leg::Free)], now);
             return self.mark(at);
         }
-        self.take_up(at, new.intent, cause, now, world);
+        match (self.flight_mut(at), new.intent) {
+            (Some(flight), Intent::Thrown { push }) => flight.push(push),
+            (Some(flight), _) => flight.then = Some((*new, cause)),
+            (None, _) => self.take_up(at, new, cause, now, world),
+        }
     }
 
     pub(super) fn take_up(
         &mut self,
         at: usize,
-        intent: Intent,
+        &MotionIntent { intent, speed, .. }: &MotionIntent,
         cause: Cause,
         now: Tick,
         world: &World,
     ) {
         self.mark(at);
         match intent {
-            Intent::Move { target, gait, within } => {
-                let speed = self.courses[at].speed(gait, &world.settings.walking);
+            Intent::Move { target, within, .. } => {
                 self.set_off(at, Trip { within, ..Trip::new(target, speed, cause, now) }, now);
             }
-            Intent::Cross { from, to, gait, speed } => {
-                let speed = speed.unwrap_or(self.courses[at].speed(gait, &world.settings.walking));
-                self.cross(at, [from, to], Trip::new(to, speed, cause, now), now);
+            Intent::Head { direction, .. } => {
+                let trip = Trip::new(Vec3::MAX, speed, cause, now);
+                self.set_off(at, Trip { direction: Some(direction.truncate()), ..trip }, now);
+            }
+            Intent::Cross { from, to, .. } => {
+                self.cross(at, [from, to], Trip::new(to, speed, cause, now), now)
+            }
+            Intent::Thrown { push } => {
+                let mut flight = Flight::new(self.poses[at].position);
+                flight.push(push);
+                self.begin_ride(at, Ride::Flight(flight), cause, now);
+            }
+            Intent::Borne { by, behind } => {
+                self.begin_ride(at, Ride::Borne { by, behind }, cause, now)
             }
             Intent::Stand { heading } => {
                 let pose = self.halt(at, now, world.clock.step());
@@ -89,7 +102,7 @@ impl Bodies {
 
     fn set_off(&mut self, at: usize, mut trip: Trip, now: Tick) {
         let mut was_queued = false;
-        if let Some(before) = self.courses[at].trip.take() {
+        if let Some(before) = self.courses[at].trip.take().filter(|before| before.ride.is_none()) {
             was_queued = before.planned_for.is_none();
             trip.corners = before.corners;
             // A walker who has been told of a link would not be told again.

@@ -2,10 +2,12 @@
 
 mod body;
 mod crowd;
+mod flight;
 mod hosted;
 mod intents;
 mod mover;
 mod near;
+mod rides;
 mod standing;
 mod steering;
 mod trip;
@@ -14,14 +16,15 @@ use std::{collections::VecDeque, ops::Range};
 
 use body::Course;
 pub use body::{Body, Pose};
-pub use mover::{Moved, Surroundings};
+use glam::Vec3;
+pub use mover::{Moved, Surroundings, Whereabouts};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 pub use standing::Fringe;
 use standing::Standing;
 use townsfolk_messages::{AgentId, Tick};
 
-use crate::{plane::Bounds, tier::Tier};
+use crate::{World, plane::Bounds, tier::Tier};
 
 /// Changes are tracked for this many neighbouring bodies together.
 pub const PAGE: usize = 64;
@@ -104,6 +107,28 @@ impl Bodies {
         Some(&self.poses[self.find(id)?])
     }
 
+    /// The `most` nearest bodies on the same floor, within `radius` metres.
+    pub fn nearest(
+        &self,
+        centre: Vec3,
+        radius: f32,
+        most: usize,
+        now: Tick,
+        world: &World,
+    ) -> Vec<AgentId> {
+        let apart = self
+            .range(0..self.count())
+            .map(|(id, pose)| (pose.position_at(now, world.clock.step()) - centre, id));
+        let near = apart.filter(|(apart, _)| {
+            apart.z.abs() < standing::SAME_FLOOR && apart.length_squared() <= radius * radius
+        });
+        // The bits of a positive float sort as the float does.
+        let mut near: Vec<_> =
+            near.map(|(apart, id)| (apart.length_squared().to_bits(), id)).collect();
+        near.sort_unstable();
+        near.into_iter().take(most).map(|(_, id)| id).collect()
+    }
+
     pub fn count(&self) -> usize {
         self.ids.len()
     }
@@ -117,14 +142,15 @@ impl Bodies {
         self.ids[range.clone()].iter().copied().zip(&self.poses[range])
     }
 
-    /// Reduces a body to a record. One that is still getting off a link is put at its end.
+    /// Reduces a body to a record. One that is still on a link or in flight is put where that ends.
     pub fn unload(&mut self, id: AgentId, now: Tick, step: f32) {
         let Some(at) = self.find(id) else { return };
         self.set_tier_at(at, Tier::Unloaded);
-        if let Some(end) =
-            self.courses[at].trip.as_ref().and_then(|trip| trip.corners.first().copied())
-        {
-            self.halt(at, now, step).position = end.position;
+        let landing = self.flight_mut(at).map(|flight| flight.ground);
+        if let Some(trip) = &self.courses[at].trip {
+            let end = landing.or(trip.corners.first().map(|corner| corner.position));
+            let pose = self.halt(at, now, step);
+            pose.position = end.unwrap_or(pose.position);
         }
     }
 

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Cause, Generational, RegionId, Tick,
+    impact::FlightReport,
     intent::{MoveEnd, MoveReport, Passage},
 };
 
@@ -17,6 +18,9 @@ use crate::{
 
 /// Metres before a link at which the actor is told of it, so that it joins the queue at its end.
 const LINK_NOTICE: f32 = 12.0;
+
+/// Metres that a body goes in a given direction.
+const FARTHEST: f32 = 50.0;
 
 /// Metres nearer to its next corner that count as headway.
 const HEADWAY: f32 = 0.2;
@@ -44,6 +48,12 @@ pub struct Surroundings<'a> {
     pub closures: &'a Closures,
     /// By region id.
     pub fringes: &'a [Option<Fringe>],
+    pub whereabouts: &'a dyn Whereabouts,
+}
+
+pub trait Whereabouts {
+    /// The region that a living agent is in, or is on its way to.
+    fn region_of(&self, agent: AgentId) -> Option<RegionId>;
 }
 
 /// What a pass found.
@@ -52,6 +62,8 @@ pub struct Moved {
     pub reports: Vec<(AgentId, MoveReport, Cause)>,
     /// Bodies that have walked into another region.
     pub strays: Vec<(AgentId, RegionId)>,
+    pub flights: Vec<(AgentId, FlightReport, Cause)>,
+    pub(super) riders: Vec<AgentId>,
     crowd: Crowd,
 }
 
@@ -73,6 +85,7 @@ impl Bodies {
                 self.step(at, around, terrain, moved);
             }
         }
+        self.ride(around, terrain, moved);
         let soonest = if self.unplanned.is_empty() { Tick::NEVER } else { around.now + 1 };
         let next = self.poses[..self.moving].iter().map(|pose| pose.due).fold(soonest, Tick::min);
         self.review_placed(around, moved);
@@ -108,7 +121,7 @@ impl Bodies {
         }
     }
 
-    fn review_tier(&mut self, at: usize, around: &Surroundings) {
+    pub(super) fn review_tier(&mut self, at: usize, around: &Surroundings) {
         let pose = &mut self.poses[at];
         let position = pose.position_at(around.now, around.world.clock.step());
         let distance = tier::distance_to_nearest(position, around.observers);
@@ -128,7 +141,10 @@ impl Bodies {
     ) {
         for at in 0..self.moving {
             let (id, pose) = (self.ids[at], &mut self.poses[at]);
-            let Some(trip) = self.courses[at].trip.as_mut().filter(|trip| trip.crossing.is_none())
+            let Some(trip) = self.courses[at]
+                .trip
+                .as_mut()
+                .filter(|trip| trip.crossing.is_none() && trip.ride.is_none())
             else {
                 continue;
             };
@@ -158,6 +174,14 @@ impl Bodies {
             let (id, pose, course) = (self.ids[at], &mut self.poses[at], &mut self.courses[at]);
             let Some(trip) = &mut course.trip else { continue };
             pose.hold(now, world.clock.step());
+            if let Some(direction) = trip.direction.take() {
+                trip.target = terrain.farthest(
+                    pose.position,
+                    direction,
+                    FARTHEST,
+                    world.settings.walking.radius * 0.8,
+                );
+            }
             let query = Query {
                 from: pose.position,
                 to: trip.target,
@@ -182,6 +206,9 @@ impl Bodies {
         let (now, step) = (around.now, around.world.clock.step());
         let (id, pose) = (self.ids[at], &mut self.poses[at]);
         let Some(trip) = self.courses[at].trip.as_mut() else { return };
+        if trip.ride.is_some() {
+            return moved.riders.push(id);
+        }
         let is_far = pose.tier == Tier::Far;
         if pose.as_of < now {
             pose.before = pose.before(now, step);
@@ -282,15 +309,21 @@ impl Bodies {
         (held_up > patience || is_going_round).then_some(MoveEnd::Stuck)
     }
 
-    fn end_trip(&mut self, at: usize, end: MoveEnd, around: &Surroundings, moved: &mut Moved) {
+    pub(super) fn end_trip(
+        &mut self,
+        at: usize,
+        end: MoveEnd,
+        around: &Surroundings,
+        moved: &mut Moved,
+    ) {
         let (id, revision) = (self.ids[at], self.courses[at].revision);
         let Some(trip) = self.courses[at].trip.as_mut() else { return };
         let (then, cause) = (trip.crossing.take().and_then(|crossing| crossing.then), trip.cause);
         let is_told = trip.link.is_some_and(|(_, is_told)| is_told) && trip.planned_for.is_some();
         self.halt(at, around.now, around.world.clock.step());
         match (then, self.find(id)) {
-            (Some((intent, cause)), Some(at)) => {
-                self.take_up(at, intent, cause, around.now, around.world)
+            (Some((motion, cause)), Some(at)) => {
+                self.take_up(at, &motion, cause, around.now, around.world)
             }
             _ if is_told => {}
             _ => moved.reports.push((id, MoveReport { revision, end }, cause)),

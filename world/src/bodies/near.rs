@@ -8,6 +8,7 @@ use townsfolk_messages::Generational;
 use super::{
     Bodies, Pose, Surroundings,
     crowd::{Crowd, Member, Part},
+    rides::Ride,
     standing::cell_of,
     trip::Trip,
 };
@@ -81,6 +82,10 @@ impl Bodies {
             return;
         }
         for at in (0..self.moving).filter(|&at| self.poses[at].tier == Tier::Near) {
+            let ride = self.courses[at].trip.as_ref().and_then(|trip| trip.ride.as_deref());
+            if matches!(ride, Some(Ride::Borne { .. })) {
+                continue;
+            }
             let is_walking = self.courses[at]
                 .trip
                 .as_ref()

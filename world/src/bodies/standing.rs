@@ -150,7 +150,8 @@ impl Bodies {
         })
     }
 
-    pub(super) fn is_taken(&self, spot: Vec3, radius: f32) -> bool {
+    /// Whether someone stands too near `spot` for another to stand there.
+    pub fn is_taken(&self, spot: Vec3, radius: f32) -> bool {
         let room = 2.0 * radius + ELBOW_ROOM / 2.0;
         !self.standing.is_empty()
             && self.standing_near(spot, room).any(|other| other.distance(spot.truncate()) < room)

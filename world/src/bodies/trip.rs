@@ -2,12 +2,9 @@
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{
-    Cause, Tick,
-    intent::{Intent, Passage},
-};
+use townsfolk_messages::{Cause, Tick, intent::Passage, motion::MotionIntent};
 
-use super::Pose;
+use super::{Pose, rides::Ride};
 use crate::{
     nav::{Corner, Leg},
     plane::{self, Bounds},
@@ -28,6 +25,9 @@ pub(super) struct Trip {
     /// The link at which the corners end, and whether the actor has been told of it.
     pub link: Option<(Passage, bool)>,
     pub crossing: Option<Box<Crossing>>,
+    pub ride: Option<Box<Ride>>,
+    /// The way in which its target is yet to be found.
+    pub direction: Option<Vec2>,
     /// When it last made headway, and how far it then was from its next corner.
     pub headway: (Tick, f32),
     /// Whether other walkers have pressed on it since then.
@@ -41,7 +41,7 @@ pub(super) struct Trip {
 pub(super) struct Crossing {
     pub ends: [Vec3; 2],
     /// The intent that came half-way, and waits until the body is off the link.
-    pub then: Option<(Intent, Cause)>,
+    pub then: Option<(MotionIntent, Cause)>,
 }
 
 impl Trip {
@@ -56,6 +56,8 @@ impl Trip {
             planned_for,
             link,
             crossing,
+            ride: None,
+            direction: None,
             headway: (now, f32::MAX),
             was_in_a_throng: false,
             outset: None,

@@ -55,6 +55,39 @@ impl<'a> Terrain<'a> {
         (!walls.iter().any(|wall| wall.bars([point; 2], radius))).then_some(point)
     }
 
+    /// How far a body gets straight along `direction`, up to `most` metres.
+    pub fn farthest(&mut self, from: Vec3, direction: Vec2, most: f32, radius: f32) -> Vec3 {
+        let stride = direction.normalize_or_zero().extend(0.0) * STRIDE;
+        let onward = |here: &Vec3| {
+            let next = self.settle(*here + stride, STEP)?;
+            self.walk(*here, next, radius).map(|_| next)
+        };
+        std::iter::successors(Some(from), onward)
+            .take(1 + (most / STRIDE) as usize)
+            .last()
+            .unwrap_or(from)
+    }
+
+    /// Metres of rise per metre at `point`, in the steepest direction.
+    pub fn slope(&mut self, point: Vec3) -> f32 {
+        let mut rise = |way: Vec3| {
+            let ends =
+                self.settle(point + way * 0.2, STEP).zip(self.settle(point - way * 0.2, STEP));
+            ends.map_or(0.0, |(ahead, behind)| (ahead.z - behind.z) / 0.4)
+        };
+        rise(Vec3::X).hypot(rise(Vec3::Y))
+    }
+
+    /// The highest ground that lies under `point`, or less than a step above it.
+    pub fn below(&mut self, point: Vec3) -> Option<Vec3> {
+        let heights =
+            self.tile(point.truncate()).floors(point.truncate()).map(|(_, height)| height);
+        heights
+            .filter(|&height| height <= point.z + STEP)
+            .reduce(f32::max)
+            .map(|height| point.with_z(height))
+    }
+
     /// What it costs a body of this radius to walk straight from one point to another, if it can.
     pub fn walk(&mut self, from: Vec3, to: Vec3, radius: f32) -> Option<f32> {
         let strides = (from.truncate().distance(to.truncate()) / STRIDE).ceil().max(1.0);

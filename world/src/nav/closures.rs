@@ -87,6 +87,10 @@ impl Closures {
         })
     }
 
+    pub fn is_blocked(&self, point: Vec3) -> bool {
+        self.overlay.patches.iter().any(|patch| patch.blocks(Kind::Way, point))
+    }
+
     pub fn block_names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.blocks.keys().map(String::as_str)
     }

@@ -19,6 +19,15 @@ const DARING: f32 = 4.0;
 /// An escape ends anywhere that gains this fraction of the most distance to be gained.
 const GOOD_ENOUGH: f32 = 0.6;
 
+/// Spots that a search for shelter tries.
+const MAX_SHELTERS: usize = 32;
+
+/// Whether a stretch keeps about as far from `threat` as `from` is.
+fn is_safe(from: Vec3, threat: Vec3, [start, end]: [Vec3; 2]) -> bool {
+    let nearest = Line::new(start.to_array(), end.to_array()).nearest_point(&threat.to_array());
+    start == end || threat.distance(nearest.into()) >= from.distance(threat) - DARING
+}
+
 impl Ways {
     /// Where someone would be after `length` metres of turning at whim, though mostly going on.
     pub fn stroll(&self, from: Vec3, heading: f32, length: f32, random: &mut Random) -> Vec3 {
@@ -74,17 +83,30 @@ impl Ways {
         random: &mut Random,
     ) -> Option<Vec3> {
         let gain = |position: Vec3| position.distance(threat) - from.distance(threat);
-        let is_safe = |start: Vec3, end: Vec3| {
-            let nearest =
-                Line::new(start.to_array(), end.to_array()).nearest_point(&threat.to_array());
-            start == end || gain(nearest.into()) >= -DARING
-        };
-        let reached = self.reachable(from, length, is_safe);
+        let reached =
+            self.reachable(from, length, |start, end| is_safe(from, threat, [start, end]));
         let gains = || reached.iter().map(|&edge| (edge, gain(self.middle(self.edge(edge)))));
         let best = gains().map(|(_, gain)| gain).fold(0.0, f32::max);
         let good = gains().filter(|&(_, gain)| gain > best * GOOD_ENOUGH);
         let good: Vec<u32> = good.map(|(edge, _)| edge).collect();
         good.get(random.below(good.len())).map(|&edge| self.spot_on(edge, random))
+    }
+
+    /// The nearest spot within about `length` metres that `is_hidden`, by a route that does not
+    /// lead past `threat`.
+    pub fn shelter(
+        &self,
+        from: Vec3,
+        threat: Vec3,
+        length: f32,
+        is_hidden: impl Fn(Vec3) -> bool,
+        random: &mut Random,
+    ) -> Option<Vec3> {
+        let reached =
+            self.reachable(from, length, |start, end| is_safe(from, threat, [start, end]));
+        let mut spots =
+            reached.into_iter().take(MAX_SHELTERS).map(|edge| self.spot_on(edge, random));
+        spots.find(|&spot| spot.distance(from) <= length && is_hidden(spot))
     }
 
     /// The last edge of each shortest route from `from` that has only `safe` stretches.

@@ -112,7 +112,7 @@ impl Ways {
     pub(crate) fn build(
         ways: &[WayDef],
         links: &[LinkDef],
-        first_link: PlaceId,
+
         ground: &Ground,
         settings: &Settings,
     ) -> Result<Self, ContentError> {
@@ -121,7 +121,7 @@ impl Ways {
         let mut network = weave::weave(ways, ground, &mut terrain, radius)?;
         let mut open_tiles = ground.open_tiles()?;
         open_tiles.extend(&network.cut_tiles);
-        open::add_links(&mut network, links, first_link, &mut terrain, settings);
+        open::add_links(&mut network, links, &mut terrain, settings);
         open::add_open_ground(&mut network, &open_tiles, &mut terrain, radius);
         open::moor_links(&mut network, ground, settings.walking.off_way);
         let weave::Network { nodes, mut edges, .. } = network;
@@ -240,9 +240,13 @@ impl Ways {
 
     /// How many metres of street an edge offers for passers-by to appear on.
     pub fn frontage(&self, edge: &Edge) -> f32 {
-        let [size, largest] =
-            [self.part(edge), self.largest_part].map(|part| self.part_sizes[part as usize]);
-        if edge.is_street && size >= largest * SMALLEST_PART { edge.weight() } else { 0.0 }
+        if edge.is_street && self.is_frequented(edge.ends[0]) { edge.weight() } else { 0.0 }
+    }
+
+    fn is_frequented(&self, node: u32) -> bool {
+        let [size, largest] = [self.parts[node as usize], self.largest_part]
+            .map(|part| self.part_sizes[part as usize]);
+        size >= largest * SMALLEST_PART
     }
 
     pub fn nearest(&self, position: Vec3) -> Foothold {

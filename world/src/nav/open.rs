@@ -175,11 +175,11 @@ pub fn add_open_ground(
 pub fn add_links(
     network: &mut Network,
     links: &[LinkDef],
-    first: PlaceId,
+
     terrain: &mut Terrain,
     settings: &Settings,
 ) {
-    for (link, id) in links.iter().zip(first.0..) {
+    for (link, id) in links.iter().zip(0..) {
         let ends =
             [link.from, link.to].map(|end| network.node(terrain.settle(end, STEP).unwrap_or(end)));
         ends.into_iter().for_each(|end| network.is_waypoint[end as usize] = true);

@@ -86,15 +86,9 @@ impl Router {
             Graph { ways: &world.ways, overlay: &query.closures.overlay, may_pass: query.may_pass };
         let mut anchor = |position, role| Anchor::new(position, role, graph, terrain, world);
         let start = anchor(query.from, Role::Start).ok_or(NoRoute::Unreachable)?;
-        let is_blocked = || {
-            graph
-                .overlay
-                .patches
-                .iter()
-                .any(|patch| patch.blocks(crate::ground::Kind::Way, query.to))
-        };
-        let end = anchor(query.to, Role::Target)
-            .ok_or_else(|| if is_blocked() { NoRoute::Barred } else { NoRoute::Unreachable })?;
+        let end = anchor(query.to, Role::Target).ok_or_else(|| {
+            if query.closures.is_blocked(query.to) { NoRoute::Barred } else { NoRoute::Unreachable }
+        })?;
 
         if query.from.distance(end.position) < world.settings.walking.radius / 2.0 {
             return Ok(vec![Corner::new(end.position, Leg::Free)]);
@@ -150,6 +144,18 @@ impl Router {
 impl Corner {
     pub fn new(position: Vec3, leg: Leg) -> Self {
         Self { position, leg, rate: 1.0 }
+    }
+}
+
+impl World {
+    /// Whether a walk can end at `position`, on ground that passers-by come by.
+    pub fn is_reachable(&self, position: Vec3) -> bool {
+        let closures = Closures::default();
+        let graph = Graph { ways: &self.ways, overlay: &closures.overlay, may_pass: &|_| true };
+        let anchor = Anchor::new(position, Role::Target, graph, &mut closures.terrain(self), self);
+        anchor.is_some_and(|anchor| {
+            anchor.nodes.iter().any(|&(node, _)| self.ways.is_frequented(node))
+        })
     }
 }
 

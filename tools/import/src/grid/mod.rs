@@ -54,7 +54,7 @@ pub fn grid(n: u32) -> WorldBuilder {
         layout.crossing.push(CrossingDef::new(corner(1, 0) / 2.0));
     }
     let people = (n * n * PEOPLE_PER_BLOCK).min(MOST_PEOPLE);
-    WorldBuilder::new().name(&format!("Grid of {n} by {n}")).people(people).layout(layout)
+    crate::city().name(&format!("Grid of {n} by {n}")).people(people).layout(layout)
 }
 
 fn corner(x: i32, y: i32) -> Vec3 {

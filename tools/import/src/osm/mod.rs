@@ -234,8 +234,7 @@ impl Making<'_> {
     fn finish(mut self, places: Vec<PlaceSpec>, (side, how): (Side, &str), people: u32) -> Import {
         let (origin, hand) = (self.site.origin, if side == Side::Left { "left" } else { "right" });
         self.summary.notes.extend([format!("Traffic keeps {hand}, {how}."), CREDIT.into()]);
-        let world =
-            WorldBuilder::new().credit(CREDIT).origin(origin.lat, origin.lon).drive_on(side);
+        let world = crate::city().credit(CREDIT).origin(origin.lat, origin.lon).drive_on(side);
         let world = places.into_iter().fold(world.layout(self.layout), WorldBuilder::place);
         Import { world: world.people(people), origin: Some(origin), summary: self.summary }
     }

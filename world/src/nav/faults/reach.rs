@@ -25,7 +25,15 @@ fn one_way_problem(spot: Vec3, joined: Joined) -> String {
 
 impl Survey<'_> {
     pub(super) fn check_spots(&mut self, layout: &Layout) {
-        for (index, place) in self.world.places.all().iter().enumerate().take(layout.place.len()) {
+        for (index, place) in self
+            .world
+            .places
+            .all()
+            .iter()
+            .skip(layout.link.len())
+            .enumerate()
+            .take(layout.place.len())
+        {
             self.spots("place", index, "a seat", place.points.iter().map(|point| point.position));
         }
         for (index, person) in layout.person.iter().enumerate() {

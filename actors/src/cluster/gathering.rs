@@ -1,0 +1,216 @@
+//! A cluster's state machine: from the coordinator's word to the release of its members as a unit.
+//!
+//! ```text
+//! resting -> recruiting -> waiting_for_assets -> (generating) -> assembling -> active -> releasing
+//! ```
+//!
+//! A place for one person at a time takes the same steps, and rests again once it has sent for someone.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    AgentId, Tick,
+    channel::Origin,
+    claim::{Claim, Refused},
+    ecology::{BEGIN, GatheringStage as Stage, GatheringState},
+    event::What,
+    note::Note,
+};
+
+use super::{Cluster, assets::Wanted};
+use crate::turn::Turn;
+
+/// Ticks within which those who were sent for have claimed their points, with some to spare.
+const CLAIM_TICKS: u64 = 6;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Gathering {
+    pub(super) stage: Stage,
+    /// When the stage began, and when it is over.
+    since: Tick,
+    pub(super) until: Tick,
+    pub(super) may_spawn: bool,
+    /// The members' points, and how many points were fit to choose from.
+    pub(super) points: Vec<u16>,
+    pub(super) valid: u16,
+    /// The passers-by who would come, with the distance of each.
+    pub(super) volunteers: Vec<(u16, AgentId)>,
+    /// One for each member, if they are to be spawned.
+    pub(super) models: Vec<Option<Arc<str>>>,
+    pub(super) wanted: Vec<Wanted>,
+    /// Why it is releasing its members.
+    reason: String,
+}
+
+impl Gathering {
+    pub(super) fn next_look(&self, now: Tick) -> Tick {
+        let roll_call = Some(self.since + CLAIM_TICKS)
+            .filter(|&tick| self.stage == Stage::Assembling && tick > now);
+        self.wanted
+            .iter()
+            .map(|wanted| wanted.deadline)
+            .chain(roll_call)
+            .fold(self.until, Tick::min)
+    }
+}
+
+impl Cluster {
+    /// Whether it counts against its region's density gate.
+    pub fn is_gathering(&self, turn: &Turn) -> bool {
+        self.gathering.is_some() && self.is_for_several(turn)
+    }
+
+    pub(super) fn is_for_several(&self, turn: &Turn) -> bool {
+        self.kind(&turn.stage.world).is_some_and(|kind| kind.gathering.is_some())
+            || self.is_queue(&turn.stage.world)
+    }
+
+    pub(super) fn stage(&self) -> Stage {
+        self.gathering.as_ref().map(|it| it.stage).unwrap_or_default()
+    }
+
+    /// The first change in a turn keeps a copy, which a failure puts back.
+    pub(super) fn edit(&mut self, turn: &mut Turn) -> &mut Gathering {
+        turn.more();
+        turn.gathering_backup.get_or_insert_with(|| self.gathering.clone());
+        self.gathering.get_or_insert_default()
+    }
+
+    pub(super) fn enter(&mut self, stage: Stage, until: Tick, turn: &mut Turn) {
+        let gathering = self.edit(turn);
+        (gathering.stage, gathering.since, gathering.until) = (stage, turn.now, until);
+        self.tell_state(turn);
+    }
+
+    pub(super) fn rest(&mut self, reason: &str, turn: &mut Turn) {
+        self.withdraw_requests(turn);
+        self.edit(turn).reason = reason.into();
+        self.enter(Stage::Resting, Tick::NEVER, turn);
+        self.gathering = None;
+    }
+
+    pub(super) fn tell_state(&self, turn: &mut Turn) {
+        let Some(gathering) = self.gathering.as_ref().filter(|_| self.is_for_several(turn)) else {
+            return;
+        };
+        let mut state = GatheringState::default();
+        (state.stage, state.reason) = (gathering.stage, gathering.reason.clone());
+        (state.valid_points, state.wanted) = (gathering.valid, gathering.points.len() as u16);
+        state.members =
+            self.book.grants().filter(|(grant, _)| self.is_members(grant.slot, turn)).count()
+                as u16;
+        state.awaited_assets = gathering.wanted.iter().map(|wanted| wanted.asset.clone()).collect();
+        turn.tell_host(What::Gathering { place: self.place, state: Arc::new(state) });
+    }
+
+    /// Everyone in a queue is a member.
+    fn is_members(&self, slot: u16, turn: &Turn) -> bool {
+        self.gathering.as_ref().is_some_and(|it| it.points.contains(&slot))
+            || self.is_queue(&turn.stage.world)
+    }
+
+    /// Refuses whoever a gathering's place is not for.
+    pub(super) fn admit_member(&self, claim: &Claim, turn: &Turn) -> Result<(), Refused> {
+        let Some(rule) = self.kind(&turn.stage.world).and_then(|kind| kind.gathering) else {
+            return Ok(());
+        };
+        let is_moving_up = self.book.grants().any(|(_, entry)| entry.holder == turn.sender);
+        match claim.origin {
+            _ if is_moving_up => Ok(()),
+            Origin::Scenario if self.stage() != Stage::Assembling => Err(Refused::Disbanded),
+            Origin::Default if !rule.open => Err(Refused::MembersOnly),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether a point awaits someone other than this claimant.
+    pub(super) fn is_set_aside(&self, slot: u16, claim: &Claim) -> bool {
+        claim.origin != Origin::Scenario
+            && self.gathering.as_ref().is_some_and(|it| it.points.contains(&slot))
+    }
+
+    /// Takes whatever step is due.
+    pub(super) fn advance(&mut self, turn: &mut Turn) {
+        if self.is_queue(&turn.stage.world)
+            && matches!(self.stage(), Stage::Resting | Stage::Active)
+        {
+            return self.serve_queue(turn);
+        }
+        let Some(gathering) = &self.gathering else { return };
+        let entries = || gathering.points.iter().map(|&slot| self.book.entries[usize::from(slot)]);
+        let is_whole = entries().all(|entry| entry.is_some());
+        let is_due = gathering.until <= turn.now;
+        match gathering.stage {
+            Stage::Recruiting if is_due => self.choose_supply(turn),
+            Stage::WaitingForAssets => self.check_assets(turn),
+            Stage::Generating if is_due => self.rest("timed_out", turn),
+            Stage::Assembling if is_whole && entries().flatten().all(|entry| entry.is_occupied) => {
+                self.begin(turn)
+            }
+            Stage::Assembling
+                if is_due || !is_whole && gathering.since + CLAIM_TICKS <= turn.now =>
+            {
+                self.break_up(Refused::Disbanded, turn);
+            }
+            Stage::Active if !is_whole => self.break_up(Refused::Disbanded, turn),
+            Stage::Active if is_due => self.break_up(Refused::Dispersed, turn),
+            _ => {}
+        }
+        if self.stage() == Stage::Releasing
+            && !self.book.grants().any(|(grant, entry)| {
+                entry.revoke_by.is_some() && self.is_members(grant.slot, turn)
+            })
+        {
+            let reason = self.edit(turn).reason.clone();
+            self.rest(&reason, turn);
+        }
+    }
+
+    fn begin(&mut self, turn: &mut Turn) {
+        if self.is_queue(&turn.stage.world) {
+            self.enter(Stage::Active, Tick::NEVER, turn);
+            self.edit(turn).points.clear();
+            return self.serve_queue(turn);
+        }
+        let stay = turn.stage.world.places.get(self.place).stay.draw(&mut turn.random);
+        self.enter(Stage::Active, turn.after(stay), turn);
+        for (_, entry) in self.book.grants().filter(|(grant, _)| {
+            self.gathering.as_ref().is_some_and(|it| it.points.contains(&grant.slot))
+        }) {
+            turn.send(entry.holder, Note { topic: BEGIN, value: stay as u64 });
+        }
+    }
+
+    /// Lets all its members go, or gives up looking for them.
+    pub(super) fn break_up(&mut self, reason: Refused, turn: &mut Turn) {
+        self.wind_down(reason.name(), turn);
+        self.release_members(reason, turn);
+    }
+
+    pub(super) fn release_members(&mut self, reason: Refused, turn: &mut Turn) {
+        if self.stage() != Stage::Releasing {
+            return;
+        }
+        let members: Vec<_> = self
+            .book
+            .grants()
+            .map(|(grant, _)| grant.slot)
+            .filter(|&slot| self.is_members(slot, turn))
+            .collect();
+        self.revoke(|slot| members.contains(&slot), reason, turn);
+    }
+
+    /// Ends its requests and its hold on its members. It revokes nothing, so it is safe with a book
+    /// that a failure has spoilt: the members of a cluster that stops are let go when it next starts.
+    pub fn wind_down(&mut self, reason: &str, turn: &mut Turn) {
+        match self.stage() {
+            Stage::Resting | Stage::Releasing => {}
+            Stage::Assembling | Stage::Active => {
+                self.edit(turn).reason = reason.into();
+                self.enter(Stage::Releasing, Tick::NEVER, turn);
+            }
+            _ => self.rest(reason, turn),
+        }
+    }
+}

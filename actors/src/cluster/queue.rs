@@ -1,0 +1,49 @@
+//! A queue: its head is served and leaves, and the rest move up.
+
+use townsfolk_messages::{
+    Tick,
+    claim::Refused,
+    ecology::{ADVANCE, GatheringStage as Stage},
+    note::Note,
+};
+
+use super::Cluster;
+use crate::turn::Turn;
+
+impl Cluster {
+    /// The first point behind everyone.
+    pub(super) fn tail(&self) -> usize {
+        self.book.entries.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
+    }
+
+    pub(super) fn serve_queue(&mut self, turn: &mut Turn) {
+        match (self.stage(), self.tail()) {
+            (Stage::Resting, 0) => return,
+            (_, 0) => return self.rest(Refused::Dispersed.name(), turn),
+            (Stage::Resting, _) => self.enter(Stage::Active, Tick::NEVER, turn),
+            _ => {}
+        }
+        let is_at_the_head =
+            self.book.entries[0].is_some_and(|head| head.is_occupied && head.revoke_by.is_none());
+        self.edit(turn).until = match self.edit(turn).until {
+            _ if !is_at_the_head => Tick::NEVER,
+            Tick::NEVER => {
+                let stay = turn.stage.world.places.get(self.place).stay.draw(&mut turn.random);
+                turn.after(stay)
+            }
+            until if until > turn.now => until,
+            _ => {
+                self.revoke(|slot| slot == 0, Refused::Dispersed, turn);
+                Tick::NEVER
+            }
+        };
+        for (ahead, pair) in (0..).zip(self.book.entries.windows(2)) {
+            if let [None, Some(next)] = pair
+                && next.is_occupied
+                && next.revoke_by.is_none()
+            {
+                turn.send(next.holder, Note { topic: ADVANCE, value: ahead });
+            }
+        }
+    }
+}

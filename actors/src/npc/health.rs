@@ -1,0 +1,178 @@
+//! Blows, harm and death: what they do to the record, and how the mind takes them.
+
+use glam::{Vec2, Vec3};
+use townsfolk_content::HealthOwner;
+use townsfolk_messages::{
+    AgentId, Tag,
+    channel::{self, Channel, Origin},
+    claim::ClaimEnd,
+    event::What,
+    impact::{Blow, BodyPart, Footing, Impact},
+    interrupt::Interrupt,
+    order::{Exit, Outcome},
+};
+
+use super::{Npc, Reaction, Record};
+use crate::{task::Signal, turn::Turn};
+
+/// Metres above the feet: the hips, the chest and the chin.
+const HIPS: f32 = 0.85;
+const CHEST: f32 = 1.2;
+const CHIN: f32 = 1.5;
+
+/// Metres of rise per metre from which ground counts as stairs.
+const STAIRS: f32 = 0.3;
+
+/// The health that an essential person keeps, unless the host kills it.
+const LAST_BREATH: f32 = 0.01;
+
+/// Metres back along a blow at which its victim takes the attacker to be.
+const ARMS_LENGTH: f32 = 2.0;
+
+impl Record {
+    /// Takes a blow's harm, and returns it with all that is known of the victim.
+    pub(super) fn suffer(&mut self, blow: &Blow, turn: &mut Turn) -> Impact {
+        let (stage, feet, heading) = (turn.stage.clone(), turn.position(), turn.pose().heading);
+        let (settings, mut impact) = (&stage.world.settings, Impact::from(blow));
+        impact.position = blow.position.unwrap_or(feet + Vec3::Z * CHEST);
+        impact.part = blow.part.unwrap_or(match impact.position.z - feet.z {
+            ..HIPS => BodyPart::Leg,
+            CHIN.. => BodyPart::Head,
+            _ => BodyPart::Torso,
+        });
+        let closing = blow
+            .velocity
+            .map(|velocity| velocity - turn.pose().velocity_at(turn.now))
+            .unwrap_or_default();
+        let ways = [blow.direction, closing, -Vec2::from_angle(heading).extend(0.0)];
+        impact.direction = ways.into_iter().find_map(Vec3::try_normalize).unwrap_or_default();
+        impact.closing_speed = closing.length();
+        let slope = || turn.board.closures.terrain(&stage.world).slope(feet);
+        impact.is_on_stairs = blow.is_on_stairs.unwrap_or_else(|| slope() > STAIRS);
+        (impact.armour, impact.is_armed) = (self.vitals.armour, self.vitals.is_armed);
+        (impact.is_player, impact.is_down) =
+            (self.is_player(), self.vitals.footing == Footing::Down);
+
+        let (weapon, part) = (&settings.weapon[&blow.weapon], settings.health.part.of(impact.part));
+        impact.push = weapon.push * blow.force[0] * part.push;
+        let usual = (weapon.damage * blow.force[1] * part.damage
+            + weapon.damage_per_speed * impact.closing_speed)
+            * (1.0 - impact.armour);
+        match blow.damage {
+            _ if blow.is_fatal => self.set_harm(1.0, blow.attacker, turn),
+            Some(damage) => self.wound(damage, blow.attacker, turn),
+            None => self.hurt(usual, blow.attacker, turn),
+        }
+        impact.is_fatal = self.vitals.is_dead();
+        impact
+    }
+
+    /// Harm that the town has worked out, which counts only if health is the town's.
+    pub(crate) fn hurt(&mut self, damage: f32, attacker: Option<AgentId>, turn: &mut Turn) {
+        if turn.stage.world.settings.health.owner == HealthOwner::Town {
+            self.wound(damage, attacker, turn);
+        }
+    }
+
+    fn wound(&mut self, damage: f32, attacker: Option<AgentId>, turn: &mut Turn) {
+        let is_spared =
+            self.identity.as_ref().is_some_and(|who| who.is_essential && !who.is_player);
+        let most = if is_spared { self.vitals.harm.max(1.0 - LAST_BREATH) } else { 1.0 };
+        self.set_harm((self.vitals.harm + damage).min(most), attacker, turn);
+    }
+
+    fn set_harm(&mut self, harm: f32, attacker: Option<AgentId>, turn: &mut Turn) {
+        let before = std::mem::replace(&mut self.edit(turn).vitals.harm, harm);
+        if harm > before {
+            turn.tell_host(What::Hurt { damage: harm - before, health: 1.0 - harm, attacker });
+        }
+        if before < 1.0 && self.vitals.is_dead() {
+            turn.tell_host(What::Died { attacker });
+            self.end_lease("died", turn);
+            self.release(|_| true, ClaimEnd::HolderDied, turn);
+            (self.vitals.footing, self.assignment) = (Footing::Down, None);
+        }
+    }
+
+    pub(super) fn set_health(&mut self, health: f32, turn: &mut Turn) -> Option<Reaction> {
+        let was_dead = self.vitals.is_dead();
+        self.set_harm(1.0 - health, None, turn);
+        (was_dead != self.vitals.is_dead()).then_some(Reaction::Stopped(if was_dead {
+            "revived"
+        } else {
+            "died"
+        }))
+    }
+}
+
+impl Npc {
+    /// The blow that a stimulus deals to whoever is within its blast.
+    pub(super) fn feel_blast(&mut self, interrupt: &Interrupt, turn: &mut Turn) {
+        let Some((weapon, blast)) = turn.stage.blast(interrupt.kind) else { return };
+        let apart = turn.position() - interrupt.position;
+        let nearness = 1.0 - apart.length() / blast;
+        let eyes = |point: Vec3| point + Vec3::Z * CHEST;
+        if nearness <= 0.0
+            || self.record.is_player()
+            || self.record.vitals.is_dead()
+            || !turn
+                .stage
+                .world
+                .ground
+                .is_line_clear(eyes(interrupt.position), eyes(turn.position()))
+        {
+            return;
+        }
+        let (position, part, velocity, damage, is_on_stairs, attacker, is_fatal) =
+            Default::default();
+        let (weapon, force) = (weapon.to_owned(), [nearness, nearness * nearness]);
+        let blow = Blow {
+            weapon,
+            direction: apart,
+            position,
+            part,
+            velocity,
+            force,
+            damage,
+            is_fatal,
+            is_on_stairs,
+            attacker,
+        };
+        let impact = self.record.suffer(&blow, turn);
+        self.take_impact(impact, turn);
+    }
+
+    /// A running reaction takes it as a further input. Otherwise the weapon's reaction begins.
+    pub(super) fn take_impact(&mut self, impact: Impact, turn: &mut Turn) {
+        let stage = turn.stage.clone();
+        let (settings, from) =
+            (&stage.world.settings, turn.position() - impact.direction * ARMS_LENGTH);
+        let weapon = &settings.weapon[&impact.weapon];
+        let reaction = weapon.reaction.as_ref().unwrap_or(&settings.health.reaction);
+        let exit = if impact.is_fatal { "died" } else { "impact" };
+        self.mind.attention().impact = Some(impact);
+        let is_ordinary = weapon.reaction.is_none() || self.is_doing(reaction.name());
+        if !(is_ordinary && self.offer(Some(Channel::Primary), &Signal::Hit, turn)) {
+            let rank = channel::rank(Origin::Physical, 0);
+            self.displace(rank, exit, turn);
+            self.begin(Channel::Primary, stage.build(reaction), rank.into(), turn);
+        }
+        self.mind.attention().impact = None;
+        if let Some(kind) = weapon.stimulus.as_ref().map(|name| &settings.stimulus[name]) {
+            self.consider(
+                Interrupt { kind: Tag::new(&kind.tag), position: from, strength: kind.strength },
+                turn,
+            );
+        }
+    }
+
+    /// Leaves the dead nothing to do but come to rest.
+    pub(super) fn mourn(&mut self, turn: &mut Turn) {
+        let exit = Exit::new(Outcome::Interrupted, "died");
+        self.end_sides(|_| true, &exit, turn);
+        if self.record.rank(Channel::Primary).is_some_and(|rank| rank.origin != Origin::Physical) {
+            self.fall_back(&exit, turn);
+        }
+        self.forget_plans(turn);
+    }
+}

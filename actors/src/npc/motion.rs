@@ -1,0 +1,182 @@
+//! Arbitrates between the channels' intents, and gives the winner to whoever moves the body.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    Tag,
+    channel::{Channel, Origin, TaskKey},
+    event::What,
+    impact::Footing,
+    intent::{Intent, MoveEnd},
+    motion::{Motion, MotionIntent, NotReady, Posture},
+};
+
+use super::Record;
+use crate::{task::TRAVERSE, turn::Turn};
+
+/// The fractions of a person's own speed at a gait within which that gait still looks right.
+const GAIT_RANGE: [f32; 2] = [0.5, 1.3];
+
+const STAND: Intent = Intent::Stand { heading: None };
+
+/// A task's open intent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Bid {
+    task: TaskKey,
+    motion: MotionIntent,
+}
+
+/// The greater wins. Nothing breaks into a crossing, a flight or a carry, and a look or a gesture
+/// only has a body that nobody else wants.
+fn standing(motion: &MotionIntent) -> impl Ord + use<> {
+    let is_committed = matches!(
+        motion.intent,
+        Intent::Cross { .. } | Intent::Thrown { .. } | Intent::Borne { .. }
+    );
+    let [is_primary, is_movement] =
+        [Channel::Primary, Channel::Movement].map(|it| motion.channel == it);
+    (
+        is_committed,
+        is_primary || is_movement,
+        motion.rank,
+        is_movement,
+        motion.channel == Channel::Secondary,
+    )
+}
+
+impl Record {
+    /// Makes a package of a task's intent, in place of any other from its channel. `manner` gives
+    /// the speed and the posture.
+    pub(crate) fn submit(
+        &mut self,
+        task: TaskKey,
+        intent: Result<Intent, NotReady>,
+        manner: &Motion,
+        turn: &mut Turn,
+    ) {
+        let Some(motion) = self.package(task, intent, manner, turn) else { return };
+        let is_open = motion.not_ready.is_none()
+            && (motion.intent, motion.posture) != (STAND, Posture::Upright);
+        self.edit(turn).outbid.retain(|bid| bid.task.channel() != task.channel());
+        match self.mover.filter(|holder| holder.channel() != task.channel()) {
+            Some(_) if !is_open => {}
+            Some(_) if standing(&self.motion) > standing(&motion) => {
+                self.outbid.push(Bid { task, motion })
+            }
+            holder => {
+                self.outbid.extend(holder.map(|task| Bid { task, motion: self.motion }));
+                self.issue(is_open.then_some(task), motion, turn);
+                self.issue_next(turn);
+            }
+        }
+    }
+
+    fn package(
+        &self,
+        task: TaskKey,
+        intent: Result<Intent, NotReady>,
+        manner: &Motion,
+        turn: &Turn,
+    ) -> Option<MotionIntent> {
+        let (open, mut motion) = (self.task(task)?, MotionIntent::default());
+        (motion.task, motion.channel, motion.rank) = (open.name, task.channel(), open.warrant.rank);
+        (motion.intent, motion.not_ready, motion.posture) =
+            (intent.unwrap_or(STAND), intent.err(), manner.posture);
+        if let Some(gait) = motion.intent.gait() {
+            let own = turn.bodies.speed(turn.agent, gait, &turn.stage.world);
+            let speed = match motion.intent {
+                Intent::Cross { speed: Some(speed), .. } => speed,
+                _ => manner.speed.unwrap_or(own),
+            };
+            motion.speed_range =
+                manner.speed_range.unwrap_or(GAIT_RANGE.map(|share| share * speed));
+            motion.speed = speed.clamp(motion.speed_range[0], motion.speed_range[1]);
+        }
+        Some(motion)
+    }
+
+    /// Closes whatever intent a task has open, and stops the move that it began.
+    pub(super) fn close_intent(&mut self, task: TaskKey, why: NotReady, turn: &mut Turn) {
+        self.edit(turn).outbid.retain(|bid| bid.task != task);
+        if self.mover == Some(task) {
+            // Standing has nothing to stop, and a turn of the head that it has just asked for stands.
+            let is_moving = !matches!(self.motion.intent, Intent::Stand { .. });
+            self.mark_closed(why, turn);
+            if is_moving {
+                self.hand_to_mover(task, turn);
+            }
+            self.issue_next(turn);
+        }
+    }
+
+    /// Closes the intent whose move has ended by itself, and returns whose it was.
+    pub(super) fn end_move(&mut self, end: MoveEnd, turn: &mut Turn) -> Option<TaskKey> {
+        let task = self.mover.filter(|_| !matches!(self.motion.intent, Intent::Stand { .. }))?;
+        let is_sound = matches!(end, MoveEnd::Arrived | MoveEnd::AtLink(_));
+        let is_a_trip =
+            self.motion.task != Tag::new(TRAVERSE) && self.motion.intent.gait().is_some();
+        if is_a_trip && !matches!(end, MoveEnd::AtLink(_)) {
+            turn.more().trips[usize::from(!is_sound)] += 1;
+        }
+        self.mark_closed(if is_sound { NotReady::Closed } else { NotReady::Invalid(end) }, turn);
+        self.issue_next(turn);
+        Some(task)
+    }
+
+    /// States the present intent afresh, because the body or its mover has changed.
+    pub(super) fn intend_again(&mut self, turn: &mut Turn) {
+        self.issue(self.mover, self.motion, turn);
+    }
+
+    fn mark_closed(&mut self, why: NotReady, turn: &mut Turn) {
+        let mut motion = self.motion;
+        (motion.intent, motion.speed, motion.speed_range, motion.not_ready) =
+            (STAND, 0.0, [0.0; 2], Some(why));
+        motion.posture =
+            if self.vitals.footing == Footing::Down { Posture::Lying } else { Posture::Upright };
+        self.publish(None, motion, turn);
+    }
+
+    fn issue_next(&mut self, turn: &mut Turn) {
+        let best = (0..self.outbid.len()).max_by_key(|&at| standing(&self.outbid[at].motion));
+        if let Some(at) = best.filter(|&at| {
+            self.mover.is_none() || standing(&self.outbid[at].motion) > standing(&self.motion)
+        }) {
+            let Bid { task, motion } = self.outbid.remove(at);
+            self.outbid.extend(self.mover.map(|task| Bid { task, motion: self.motion }));
+            self.issue(Some(task), motion, turn);
+        }
+    }
+
+    fn issue(&mut self, task: Option<TaskKey>, motion: MotionIntent, turn: &mut Turn) {
+        self.publish(task, motion, turn);
+        if let Intent::Move { target, .. } | Intent::Cross { to: target, .. } = motion.intent {
+            self.leave_seats(target, turn);
+        }
+        if motion.posture == Posture::Lying && motion.intent.gait().is_some() {
+            self.vitals.footing = Footing::Down;
+        } else if motion.intent.gait().is_some() && motion.rank.origin != Origin::Physical {
+            self.vitals.footing = Footing::Steady;
+        }
+        self.hand_to_mover(task.unwrap_or_default(), turn);
+        if let Intent::Thrown { push } = &mut self.motion.intent {
+            // Stating it again must not push again.
+            *push = glam::Vec3::ZERO;
+        }
+    }
+
+    fn publish(&mut self, task: Option<TaskKey>, mut motion: MotionIntent, turn: &mut Turn) {
+        motion.revision = self.motion.revision + 1;
+        (self.edit(turn).motion, self.mover) = (motion, task);
+        if turn.board.reports_motion {
+            turn.tell_host(What::MotionRevised(Box::new(motion)));
+        }
+    }
+
+    fn hand_to_mover(&mut self, task: TaskKey, turn: &mut Turn) {
+        if self.hosted().is_some() {
+            self.ask_to_move(task, turn);
+        } else {
+            turn.effects.intent = Some((self.motion, turn.cause));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Reconciles places with what the host has said of them. Every use of a place begins here: a first
+//! claim, a return after an interruption, and a cluster's activation.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use glam::Vec3;
+use rpds::RedBlackTreeMapSync;
+use serde::{Deserialize, Serialize};
+use townsfolk_content::Exclusion;
+use townsfolk_messages::{PlaceId, claim::Refused, ecology::Coverage};
+use townsfolk_world::{ground::STEP, places::Place, plane};
+
+use crate::board::Situation;
+
+pub const MAX_EXCLUSIONS: usize = 1024;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Availability {
+    pub coverage: RedBlackTreeMapSync<PlaceId, Coverage>,
+    /// The volumes that are in force.
+    pub exclusions: BTreeMap<String, Arc<Exclusion>>,
+    /// The kinds and groups that are switched off.
+    pub off: BTreeSet<String>,
+}
+
+/// Whether any point of a place lies in a volume.
+pub fn is_inside(place: &Place, volume: &Exclusion) -> bool {
+    let corners = volume.outline.iter().copied();
+    let is_at_its_height = |point: Vec3| {
+        let base = corners.clone().map(|corner| corner.z).fold(f32::MAX, f32::min);
+        volume.height.is_none_or(|height| (base - STEP..=base + height).contains(&point.z))
+    };
+    let mut points = place.points.iter().map(|point| point.position);
+    points.any(|point| {
+        plane::contains(corners.clone().map(Vec3::truncate), point.truncate())
+            && is_at_its_height(point)
+    })
+}
+
+impl Situation<'_> {
+    /// How many of a place's points, from the first, its present users may stay on.
+    pub fn tenable_points(&self, id: PlaceId) -> Result<usize, Refused> {
+        let (place, said) = (self.world.places.get(id), &self.board.availability);
+        if place.link.is_some() {
+            return Ok(place.points.len());
+        } else if said.off.contains(&place.kind)
+            || place.group.as_ref().is_some_and(|group| said.off.contains(group))
+        {
+            return Err(Refused::SwitchedOff);
+        } else if said.exclusions.values().any(|volume| is_inside(place, volume)) {
+            return Err(Refused::Excluded);
+        }
+        match self.coverage(id) {
+            Coverage::Damaged => Err(Refused::Damaged),
+            Coverage::PropUnavailable => Err(Refused::PropUnavailable),
+            Coverage::Degraded => Ok(place.points.len().div_ceil(2)),
+            _ => Ok(place.points.len()),
+        }
+    }
+
+    /// How many are open to new use.
+    pub fn open_points(&self, id: PlaceId) -> Result<usize, Refused> {
+        let (points, place) = (self.tenable_points(id)?, self.world.places.get(id));
+        if place.link.is_none() && self.coverage(id) == Coverage::InteriorNotStreamed {
+            return Err(Refused::InteriorNotStreamed);
+        }
+        place
+            .is_open(self.world.clock.time_of_day(self.now))
+            .then_some(points)
+            .ok_or(Refused::Closed)
+    }
+
+    pub fn coverage(&self, id: PlaceId) -> Coverage {
+        self.board
+            .availability
+            .coverage
+            .get(&id)
+            .copied()
+            .unwrap_or(self.world.settings.ecology.coverage)
+    }
+
+    /// Whether the person meets the condition of the place's kind.
+    pub fn may_use(&self, id: PlaceId) -> bool {
+        let kind = self.world.settings.scenario.get(&self.world.places.get(id).kind);
+        kind.is_some_and(|kind| self.meets(kind.when.as_ref()))
+    }
+}

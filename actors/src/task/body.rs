@@ -1,0 +1,155 @@
+//! The views through which a task moves its body, and knows its health.
+
+use glam::Vec3;
+use townsfolk_content::check_position;
+use townsfolk_messages::{
+    channel::TaskKey,
+    impact::Vitals,
+    intent::{Gait, Intent},
+    motion::{Motion, NotReady, Posture},
+};
+
+use crate::{npc::Record, turn::Turn};
+
+/// Metres round a target over which people may spread. It bounds the search for a free spot.
+pub const MAX_SPREAD: f32 = 10.0;
+
+/// Metres a second.
+const SPEEDS: std::ops::RangeInclusive<f32> = 0.01..=100.0;
+
+/// Where the agent is, and where it means to go. Tasks state intents; they never move a body.
+pub struct Body<'a> {
+    pub(super) turn: &'a mut Turn,
+    pub(super) record: &'a mut Record,
+    pub(super) key: TaskKey,
+}
+
+impl Body<'_> {
+    /// Where it was at the end of the last tick.
+    pub fn position(&self) -> Vec3 {
+        self.turn.position()
+    }
+
+    /// Which way it faces, in radians anticlockwise from east.
+    pub fn heading(&self) -> f32 {
+        self.turn.pose().heading
+    }
+
+    /// The heading at which it would face `point`.
+    pub fn heading_to(&self, point: Vec3) -> f32 {
+        (point - self.position())
+            .truncate()
+            .try_normalize()
+            .map_or(self.heading(), |way| way.to_angle())
+    }
+
+    /// Its own speed at a gait, in metres a second.
+    pub fn speed(&self, gait: Gait) -> f32 {
+        self.turn.bodies.speed(self.turn.agent, gait, &self.turn.stage.world)
+    }
+
+    /// Whether a body that the host moves, such as the player's, stands on a short, straight line.
+    pub fn is_obstructed(&self, from: Vec3, to: Vec3) -> bool {
+        let line = [from, from.move_towards(to, MAX_SPREAD)];
+        self.turn.bodies.is_obstructed(
+            self.turn.agent,
+            line,
+            self.turn.fringes(),
+            &self.turn.stage.world,
+        )
+    }
+
+    /// Sets off for `target`. [`Signal::Moved`](super::Signal::Moved) tells how that ended.
+    pub fn move_to(&mut self, target: Vec3, gait: Gait) {
+        self.intend(Intent::Move { target, gait, within: 0.0 });
+    }
+
+    /// Stops, and faces `heading` if one is given.
+    pub fn stand(&mut self, heading: Option<f32>) {
+        self.intend(Intent::Stand { heading });
+    }
+
+    /// Stays in a posture until the task ends or says otherwise, facing `heading` if one is given.
+    pub fn pose(&mut self, posture: Posture, heading: Option<f32>) {
+        self.put(Ok(Intent::Stand { heading }), &Motion::posed(posture, None));
+    }
+
+    /// Replaces the channel's intent. A target outside the world, or a NaN, is a fault.
+    pub fn intend(&mut self, intent: Intent) {
+        let is_low = intent.gait() == Some(Gait::Crawl) || matches!(intent, Intent::Borne { .. });
+        self.put(
+            Ok(intent),
+            &Motion::posed(if is_low { Posture::Lying } else { Posture::Upright }, None),
+        );
+    }
+
+    /// The same, for a whole request.
+    ///
+    /// # Errors
+    /// If it is not ready. The body then stands, and consumers see the reason.
+    pub fn submit(&mut self, motion: &Motion) -> Result<(), NotReady> {
+        let [least, most] = motion.speed_range.unwrap_or([1.0; 2]);
+        if least > most
+            || ![least, most, motion.speed.unwrap_or(1.0)]
+                .iter()
+                .all(|speed| SPEEDS.contains(speed))
+        {
+            self.turn.report_fault(format!(
+                "a speed is not within {SPEEDS:?} m/s, or its range is reversed"
+            ));
+            return Ok(());
+        }
+        self.put(motion.intent(), motion);
+        motion.intent().map(drop)
+    }
+
+    fn put(&mut self, intent: Result<Intent, NotReady>, manner: &Motion) {
+        match intent.map_or(Ok(()), check_intent) {
+            Ok(()) => self.record.submit(self.key, intent, manner, self.turn),
+            Err(problem) => self.turn.report_fault(problem),
+        }
+    }
+}
+
+pub(super) fn check_intent(intent: Intent) -> Result<(), String> {
+    match intent {
+        Intent::Move { within, .. } if !(0.0..=MAX_SPREAD).contains(&within) => {
+            Err(format!("cannot stop within {within} m; the most is {MAX_SPREAD}"))
+        }
+        Intent::Move { target, .. } => check_position(target),
+        Intent::Cross { speed: Some(speed), .. } if !SPEEDS.contains(&speed) => {
+            Err(format!("cannot cross at {speed} m/s"))
+        }
+        Intent::Cross { from, to, .. } => check_position(from).and(check_position(to)),
+        Intent::Head { direction: vector, .. } | Intent::Thrown { push: vector } => {
+            check_position(vector)
+        }
+        Intent::Borne { behind, .. } if !(0.0..=MAX_SPREAD).contains(&behind) => {
+            Err(format!("cannot be borne {behind} m behind"))
+        }
+        Intent::Stand { heading: Some(heading) } if !heading.is_finite() => {
+            Err(format!("heading {heading} is not a finite number"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The agent's health.
+pub struct Health<'a> {
+    pub(super) turn: &'a mut Turn,
+    pub(super) record: &'a mut Record,
+}
+
+impl Health<'_> {
+    /// How it stands.
+    pub fn vitals(&self) -> Vitals {
+        self.record.vitals
+    }
+
+    /// Takes this share of full health, unless health is the host's. It may kill.
+    pub fn hurt(&mut self, damage: f32) {
+        if damage > 0.0 {
+            self.record.hurt(damage, None, self.turn);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The views through which a task knows what has befallen its agent, and reaches other people.
+
+use glam::Vec3;
+use townsfolk_messages::{
+    AgentId, Tag,
+    channel::{Channel, Origin},
+    contact::{Invite, Locate},
+    impact::Impact,
+    interrupt::Interrupt,
+    mail::Mail,
+    order::TaskSpec,
+};
+use townsfolk_world::{World, places::Place};
+
+use crate::{
+    npc::{Attention, Concern},
+    turn::Turn,
+};
+
+/// What the agent has sensed.
+pub struct Senses<'a> {
+    pub(super) attention: &'a mut Option<Box<Attention>>,
+    pub(super) channel: Channel,
+    pub(super) world: &'a World,
+}
+
+impl<'a> Senses<'a> {
+    fn concern(&self) -> Option<&Concern> {
+        self.attention.as_ref()?.concerns.iter().find(|concern| concern.channel == self.channel)
+    }
+
+    /// The latest interrupt that this channel is responding to.
+    pub fn interrupt(&self) -> Option<Interrupt> {
+        self.concern().map(|concern| concern.interrupt)
+    }
+
+    /// The place that the interrupt startled the agent off.
+    pub fn left_place(&self) -> Option<&'a Place> {
+        Some(self.world.places.get(self.concern()?.left?))
+    }
+
+    /// The blow that the agent has taken in this very turn.
+    pub fn impact(&self) -> Option<Impact> {
+        self.attention.as_ref()?.impact.clone()
+    }
+
+    /// Has this channel's tasks take `position` for the source of an interrupt, if they have none.
+    pub fn attend_to(&mut self, position: Vec3) {
+        if self.concern().is_none() {
+            let interrupt = Interrupt { kind: Tag::new("Stimulus"), position, strength: 1.0 };
+            let concern = Concern { channel: self.channel, row: None, interrupt, left: None };
+            self.attention.get_or_insert_default().concerns.push(concern);
+        }
+    }
+}
+
+/// Other people. Whatever is sent to them counts against `mail.notes_per_tick`.
+pub struct Others<'a>(pub(super) &'a mut Turn);
+
+impl Others<'_> {
+    /// The living person with this name or id.
+    pub fn find(&self, name: &str) -> Option<AgentId> {
+        let named = self.0.board.named(name);
+        named.or_else(|| name.parse().ok()).filter(|&id| self.0.directory().home(id).is_some())
+    }
+
+    /// Every player, in the order in which they were spawned.
+    pub fn players(&self) -> &[AgentId] {
+        &self.0.board.players
+    }
+
+    /// Asks where someone is. [`Signal::Located`](super::Signal::Located) follows in two ticks.
+    pub fn locate(&mut self, who: AgentId) {
+        self.post(who, Locate);
+    }
+
+    /// Asks someone to run a task. It does, unless it is a player or has an order, a mission, a
+    /// response or another invitation. A physical task is taken only by someone who is down.
+    pub fn invite(&mut self, who: AgentId, task: TaskSpec) {
+        match self.0.stage.check(&task) {
+            Ok(()) => _ = self.post(who, Invite { task: task.into(), origin: Origin::Invitation }),
+            Err(problem) => self.0.report_fault(problem),
+        }
+    }
+
+    #[inline]
+    pub(super) fn post(&mut self, to: AgentId, mail: impl Into<Mail>) -> bool {
+        if self.0.notes_left == 0 {
+            self.0.more().notes_dropped += 1;
+            return false;
+        }
+        self.0.notes_left -= 1;
+        self.0.send(to, mail);
+        true
+    }
+}

@@ -1,0 +1,158 @@
+//! The views through which a task finds places, and somewhere to go.
+
+use glam::Vec3;
+use townsfolk_content::{Condition, Formation, Span, Style};
+use townsfolk_messages::{
+    Random, Tag,
+    intent::{self, Passage},
+    motion::Posture,
+    order::TaskSpec,
+};
+use townsfolk_world::{World, links, nav::Closures, places::Place};
+
+/// Metres above the ground: a gun's muzzle, and a crouching person's head.
+const MUZZLE: f32 = 1.4;
+const CROUCHED: f32 = 0.7;
+
+/// What a kind of place means for whoever uses it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Kind<'a> {
+    /// Its tag.
+    pub tag: Tag,
+    /// How many seconds a visit lasts.
+    pub stay: Span,
+    /// That such a place is taken up when it is considered.
+    pub probability: f32,
+    /// The animation of its use.
+    pub cue: Option<&'a str>,
+    /// How its users hold themselves.
+    pub posture: Posture,
+    /// How they take a point.
+    pub entry: Option<&'a Style>,
+    /// How they leave it.
+    pub exit: Option<&'a Style>,
+    /// How they leave it in fright.
+    pub hasty_exit: Option<&'a Style>,
+    /// The task that they run there.
+    pub task: Option<&'a TaskSpec>,
+    /// Whether its cluster says when they move up, and when they are done.
+    pub is_queue: bool,
+}
+
+/// The world's places.
+#[derive(Clone, Copy)]
+pub struct Places<'a>(&'a World);
+
+impl<'a> Places<'a> {
+    pub(crate) fn new(world: &'a World) -> Self {
+        Self(world)
+    }
+
+    /// The place with this name.
+    pub fn named(self, name: &str) -> Option<&'a Place> {
+        self.0.places.named(name).map(|place| self.0.places.get(place))
+    }
+
+    /// Where the place, link, room, building or scenario point (`bench/0`) with this name is.
+    pub fn position(self, name: &str) -> Option<Vec3> {
+        self.0.places.position(name)
+    }
+
+    /// One direction through the link with this name.
+    pub fn passage(self, link: &str, is_reversed: bool) -> Option<Passage> {
+        let id = self.0.places.named(link).filter(|&id| self.0.places.get(id).link.is_some())?;
+        Some(intent::passage(id, is_reversed))
+    }
+
+    /// The link that a passage leads through.
+    pub fn link(self, passage: Passage) -> &'a Place {
+        self.0.places.get(intent::link_of(passage))
+    }
+
+    /// Where people wait for a passage, in their order. A cramped one has few spots, or none.
+    pub fn queue(self, passage: Passage) -> &'a [Vec3] {
+        self.link(passage)
+            .link
+            .as_ref()
+            .map_or(&[], |link| links::queue(link, passage.is_reversed(), self.0))
+    }
+
+    /// The kind of place with this name.
+    pub fn kind(self, name: &str) -> Option<Kind<'a>> {
+        self.0.settings.scenario.get(name).map(|kind| Kind {
+            tag: Tag::new(&kind.tag),
+            stay: kind.stay,
+            probability: kind.probability,
+            cue: kind.cue.as_deref(),
+            posture: kind.posture,
+            entry: kind.entry.as_ref(),
+            exit: kind.exit.as_ref(),
+            hasty_exit: kind.hasty_exit.as_ref(),
+            task: kind.task.as_ref(),
+            is_queue: kind.formation == Formation::Queue,
+        })
+    }
+
+    /// Says what is wrong with a condition about a person, in this world.
+    pub fn check_condition(self, condition: &Condition) -> Result<(), String> {
+        condition.check(&self.0.settings, true)
+    }
+
+    /// Whether someone who crouches at `spot` is out of the line of fire from `threat`.
+    pub fn is_sheltered(self, spot: Vec3, threat: Vec3) -> bool {
+        !self.0.ground.is_line_clear(threat + Vec3::Z * MUZZLE, spot + Vec3::Z * CROUCHED)
+    }
+
+    /// Whether any kind of place has this tag, or one within it.
+    pub fn has_tag(self, tag: Tag) -> bool {
+        let mut kinds = self.0.settings.scenario.values();
+        kinds.any(|kind| self.0.tags.is_within(Tag::new(&kind.tag), tag))
+    }
+
+    /// The places within `radius` metres whose tags lie within `tag`, always in the same order.
+    pub fn around(self, position: Vec3, radius: f32, tag: Tag) -> impl Iterator<Item = &'a Place> {
+        let places = self.0.places.around(position, radius).into_iter();
+        let places = places.map(move |place| self.0.places.get(place));
+        places.filter(move |place| self.0.tags.is_within(place.tag, tag))
+    }
+}
+
+/// Searches for somewhere to go, from where the agent stands. Each has a bound on its work.
+pub struct Ways<'a> {
+    pub(super) world: &'a World,
+    pub(super) closures: &'a Closures,
+    pub(super) random: &'a mut Random,
+    pub(super) position: Vec3,
+    pub(super) heading: f32,
+}
+
+impl Ways<'_> {
+    /// Where `length` metres of turning at whim would lead.
+    pub fn stroll(self, length: f32) -> Vec3 {
+        self.world.ways.stroll(self.position, self.heading, length, self.random)
+    }
+
+    /// The nearest spot within `length` metres that [is sheltered](Places::is_sheltered) from `threat`.
+    pub fn shelter(self, threat: Vec3, length: f32) -> Option<Vec3> {
+        let is_hidden = |spot| Places(self.world).is_sheltered(spot, threat);
+        self.world.ways.shelter(self.position, threat, length, is_hidden, self.random)
+    }
+
+    /// How far the agent would get straight along `direction`, up to `length` metres and at most 50.
+    pub fn ahead(self, direction: Vec3, length: f32) -> Vec3 {
+        let radius = self.world.settings.walking.radius;
+        self.closures.terrain(self.world).farthest(
+            self.position,
+            direction.truncate(),
+            length.min(50.0),
+            radius * 0.8,
+        )
+    }
+
+    /// Somewhere within about `length` metres that is well away from `threat`, by a route that
+    /// does not pass it. `None` means that the agent is cornered.
+    pub fn escape(self, threat: Vec3, length: f32) -> Option<Vec3> {
+        self.world.ways.escape(self.position, threat, length, self.random)
+    }
+}

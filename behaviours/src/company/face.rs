@@ -1,0 +1,58 @@
+//! Turns to a place, or keeps turned to a person.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::Tick;
+
+use super::tracker::{Seen, Tracker, is_over};
+use crate::{Destination, checks::duration};
+
+/// Seconds: time for a body to turn.
+const TURN: f32 = 0.5;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Face {
+    at: Option<Destination>,
+    /// If there is no `at`: a name or an id, or by default the first player.
+    who: Option<String>,
+    seconds: Option<f32>,
+    tracker: Tracker,
+    since: Option<Tick>,
+}
+
+impl Task for Face {
+    const NAME: &'static str = "face";
+    const STATE: &'static [&'static str] = &["tracker", "since"];
+    const EXAMPLE: &'static str = r#"{"who": "friend"}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let seconds = self.seconds.unwrap_or(TURN);
+        match (self.at.as_ref().and_then(|at| at.find(context.places()).ok()), signal) {
+            (Some(point), Signal::Started) => {
+                let _ = self.tracker.halt(point, context);
+                Step::wait(seconds)
+            }
+            (Some(_), Signal::Deadline) => Step::succeed("faced"),
+            (Some(_), _) => Step::keep_waiting(),
+            (None, signal) => match self.tracker.follow(self.who.as_deref(), signal, context) {
+                Seen::Going(step) => step,
+                Seen::At(other) => {
+                    let step = self.tracker.halt(other.position, context);
+                    if is_over(&mut self.since, seconds, context) {
+                        Step::succeed("faced")
+                    } else {
+                        step
+                    }
+                }
+            },
+        }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        if self.at.is_some() && self.who.is_some() {
+            return Err("it faces either `at` or `who`".into());
+        }
+        self.at.iter().try_for_each(|at| at.find(places).map(drop)).and(duration(self.seconds))
+    }
+}

@@ -1,0 +1,69 @@
+//! Keeps near someone, and hurries when it has fallen behind.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::{Tick, intent::Gait};
+
+use super::tracker::{Seen, Tracker, is_over};
+use crate::checks::{duration, up_to};
+
+/// Metres: the distance that it keeps by default, and how much farther it lets the other get
+/// before it walks, jogs and runs.
+const DISTANCE: f32 = 2.0;
+const LAG: [f32; 3] = [0.5, 4.0, 12.0];
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Follow {
+    /// A name or an id; by default, the first player.
+    who: Option<String>,
+    distance: Option<f32>,
+    /// Without end, if absent.
+    seconds: Option<f32>,
+    tracker: Tracker,
+    since: Option<Tick>,
+    gait: Option<Gait>,
+}
+
+impl Task for Follow {
+    const NAME: &'static str = "follow";
+    const STATE: &'static [&'static str] = &["tracker", "since", "gait"];
+    const EXAMPLE: &'static str = r#"{"who": "friend", "seconds": 3}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let other = match self.tracker.follow(self.who.as_deref(), signal, context) {
+            Seen::Going(step) => return step,
+            Seen::At(other) if other.is_dead => return Step::fail("dead"),
+            Seen::At(other) => other.position,
+        };
+        if is_over(&mut self.since, self.seconds.unwrap_or(f32::INFINITY), context) {
+            return Step::succeed("followed");
+        }
+        let lag = context.body().position().distance(other) - self.distance.unwrap_or(DISTANCE);
+        // It keeps a faster gait until it has made up most of the way, lest it keep changing.
+        self.gait = match self.gait {
+            _ if lag > LAG[2] => Some(Gait::Run),
+            Some(Gait::Run) if lag > LAG[1] => Some(Gait::Run),
+            _ if lag > LAG[1] => Some(Gait::Jog),
+            Some(Gait::Run | Gait::Jog) if lag > 2.0 * LAG[0] => Some(Gait::Jog),
+            _ if lag > LAG[0] => Some(Gait::Walk),
+            before => before.filter(|_| lag > 0.0).map(|_| Gait::Walk),
+        };
+        match self.gait {
+            Some(gait) => self.tracker.go(other, gait, context),
+            None => self.tracker.halt(other, context),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        if self.gait.is_some() { "following" } else { "waiting" }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        up_to("distance", self.distance, 1000.0).and(duration(self.seconds))
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self { who: self.who.clone(), tracker: Tracker::default(), gait: None, ..*self })
+    }
+}

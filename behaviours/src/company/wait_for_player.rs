@@ -1,0 +1,60 @@
+//! Stands until any player comes near, and turns to them.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::Tick;
+
+use super::tracker::is_over;
+use crate::checks::{duration, up_to};
+
+/// Metres, by default; and seconds between looks.
+const NEAR: f32 = 3.0;
+const LOOK_EVERY: f32 = 0.4;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WaitForPlayer {
+    within: Option<f32>,
+    /// Without end, if absent.
+    seconds: Option<f32>,
+    since: Option<Tick>,
+}
+
+impl Task for WaitForPlayer {
+    const NAME: &'static str = "wait_for_player";
+    const STATE: &'static [&'static str] = &["since"];
+    const EXAMPLE: &'static str = r#"{"seconds": 2}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started | Signal::Deadline
+                if is_over(&mut self.since, self.seconds.unwrap_or(f32::INFINITY), context) =>
+            {
+                Step::fail("timed_out")
+            }
+            Signal::Started | Signal::Deadline => {
+                let players = context.others().players().to_vec();
+                players.into_iter().for_each(|player| context.others().locate(player));
+                Step::wait(LOOK_EVERY)
+            }
+            Signal::Located(who, Some(seen))
+                if context.others().players().contains(&who)
+                    && context.body().position().distance(seen.position)
+                        <= self.within.unwrap_or(NEAR) =>
+            {
+                let heading = context.body().heading_to(seen.position);
+                context.body().stand(Some(heading));
+                Step::succeed("met")
+            }
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        up_to("within", self.within, 1e5).and(duration(self.seconds))
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self { ..*self })
+    }
+}

@@ -1,0 +1,49 @@
+//! Hands an action to the game, and waits for its word. That is how a game in another language
+//! supplies a whole task.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_content::check_name;
+use townsfolk_messages::request::{Answer, Question};
+
+use crate::checks::duration;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HostAction {
+    action: String,
+    /// How long it may take.
+    seconds: f32,
+    /// Whatever the action needs.
+    with: Option<serde_json::Value>,
+}
+
+impl Task for HostAction {
+    const NAME: &'static str = "host_action";
+    const EXAMPLE: &'static str = r#"{"action": "fish", "seconds": 2, "with": {"bait": "worm"}}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => {
+                let parameters = self.with.as_ref().map_or("{}".into(), ToString::to_string);
+                context.expect(self.seconds);
+                context.host().ask(Question::Action {
+                    action: self.action.clone(),
+                    parameters,
+                    seconds: self.seconds,
+                });
+                // The request's own deadline ends the wait.
+                Step::wait(f32::INFINITY)
+            }
+            Signal::Answered(_, Answer::Done) => Step::succeed("done"),
+            Signal::Answered(_, Answer::No) => Step::fail("not_served"),
+            Signal::Answered(..) => Step::fail("host_failed"),
+            Signal::Unanswered(_) => Step::fail("timed_out"),
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        check_name("action", &self.action).and(duration(self.seconds))
+    }
+}

@@ -1,0 +1,68 @@
+//! Chooses the shape of a fright, and another if that fails. It performs none of them itself.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_content::optional_point;
+use townsfolk_messages::order::TaskSpec;
+
+use super::{brace::Brace, threat::threat};
+use crate::{
+    checks::position,
+    compose::choice::{self, Alternative},
+};
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FearTuning {
+    options: Arc<[Alternative]>,
+}
+
+impl Tuning for FearTuning {
+    const NAME: &'static str = Fear::NAME;
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        choice::check(&self.options, places)
+    }
+
+    fn named_tasks(&self) -> Vec<&TaskSpec> {
+        choice::tasks(&self.options)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fear {
+    /// What it is afraid of, if it is no response to an interrupt.
+    #[serde(deserialize_with = "optional_point")]
+    from: Option<Vec3>,
+    tried: Vec<usize>,
+}
+
+impl Task for Fear {
+    const NAME: &'static str = "fear";
+    const STATE: &'static [&'static str] = &["tried"];
+    const EXAMPLE: &'static str = r#"{"from": [-4, 0]}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => _ = threat(self.from, context),
+            Signal::ChildEnded(exit) if !exit.succeeded() => {}
+            _ => return Step::keep_waiting(),
+        }
+        let FearTuning { options } = context.tuning();
+        let Some(chosen) = choice::choose(&options, &self.tried, context) else {
+            return Step::fail("no_option");
+        };
+        self.tried.push(chosen);
+        let task = options[chosen].task.clone();
+        // Only the first needs to be made ready for.
+        if self.tried.len() == 1 { Step::run(Brace::before(task)) } else { Step::start(task) }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        position(self.from)
+    }
+}

@@ -1,0 +1,30 @@
+//! What the fear tasks share.
+
+use glam::{Vec2, Vec3};
+use townsfolk_actors::task::{Step, TaskContext};
+use townsfolk_messages::{motion::Posture, request::Question};
+
+/// What there is to fear: the latest interrupt, or what the task was given, or the spot ahead.
+pub fn threat(given: Option<Vec3>, context: &mut TaskContext) -> Vec3 {
+    let (here, heading) = (context.body().position(), context.body().heading());
+    context
+        .senses()
+        .attend_to(given.unwrap_or(here + Vec2::from_angle(heading).extend(0.0) * 0.01));
+    context.senses().interrupt().map_or(here, |interrupt| interrupt.position)
+}
+
+/// Faces a threat in a posture, and shows a cue for `seconds`, in place of any that it showed.
+pub fn perform(
+    threat: Vec3,
+    posture: Posture,
+    cue: &str,
+    seconds: f32,
+    context: &mut TaskContext,
+) -> Step {
+    let heading = context.body().heading_to(threat);
+    context.body().pose(posture, Some(heading));
+    context.expect(seconds);
+    context.host().withdraw_all();
+    context.host().ask(Question::Play { cue: cue.into(), seconds });
+    Step::wait(seconds)
+}

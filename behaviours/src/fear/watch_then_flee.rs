@@ -1,0 +1,59 @@
+//! Stands and stares at a threat, and then runs.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_content::{Span, optional_point};
+use townsfolk_messages::motion::Posture;
+
+use super::{
+    flee::Flee,
+    threat::{perform, threat},
+};
+use crate::checks::position;
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WatchTuning {
+    watch: Span,
+    too_close: f32,
+}
+
+impl Tuning for WatchTuning {
+    const NAME: &'static str = WatchThenFlee::NAME;
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WatchThenFlee {
+    /// What it is afraid of, if it is no response to an interrupt.
+    #[serde(deserialize_with = "optional_point")]
+    from: Option<Vec3>,
+}
+
+impl Task for WatchThenFlee {
+    const NAME: &'static str = "watch_then_flee";
+    const EXAMPLE: &'static str = r#"{"from": [-30, 0]}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let (threat, tuning) = (threat(self.from, context), context.tuning::<WatchTuning>());
+        match signal {
+            Signal::Started => perform(
+                threat,
+                Posture::Upright,
+                "gawk",
+                tuning.watch.draw(context.random()),
+                context,
+            ),
+            Signal::Provoked if context.body().position().distance(threat) < tuning.too_close => {
+                Step::succeed("too_close").then(Flee::default())
+            }
+            Signal::Deadline => Step::succeed("watched").then(Flee::default()),
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        position(self.from)
+    }
+}

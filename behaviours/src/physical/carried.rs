@@ -1,0 +1,41 @@
+//! Is carried or dragged, for as long as its bearer keeps at it.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Signal, Step, Task, TaskContext};
+use townsfolk_messages::intent::Intent;
+
+use super::relax::Relax;
+use crate::company::{tether::Tether, tracker::find};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Carried<const IS_DRAGGED: bool> {
+    by: String,
+    #[serde(default)]
+    tether: Tether,
+}
+
+impl<const IS_DRAGGED: bool> Carried<IS_DRAGGED> {
+    /// Metres from its bearer.
+    const BEHIND: f32 = if IS_DRAGGED { 0.9 } else { 0.2 };
+}
+
+impl<const IS_DRAGGED: bool> Task for Carried<IS_DRAGGED> {
+    const NAME: &'static str = if IS_DRAGGED { "dragged" } else { "carried" };
+    const STATE: &'static [&'static str] = &["tether"];
+    const IS_PHYSICAL: bool = true;
+    const EXAMPLE: &'static str = r#"{"by": "friend"}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let set_down = || Step::succeed("set_down").then(Relax::default());
+        let Ok(by) = find(Some(&self.by), context) else { return set_down() };
+        match signal {
+            Signal::Moved(_) => return set_down(),
+            Signal::Started => context.body().intend(Intent::Borne { by, behind: Self::BEHIND }),
+            // A blow does its harm, and the load stays a load.
+            Signal::Hit => return Step::wait(0.0),
+            _ => {}
+        }
+        self.tether.follow(by, &signal, context).unwrap_or_else(set_down)
+    }
+}

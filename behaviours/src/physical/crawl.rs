@@ -1,0 +1,49 @@
+//! Drags itself a few metres, before it gets up.
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_content::Span;
+use townsfolk_messages::intent::Gait;
+
+use super::{get_up::GetUp, rung::is_alive};
+
+/// Seconds that it keeps at it, if something is in the way.
+const LONGEST_CRAWL: f32 = 30.0;
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CrawlTuning {
+    distance: Span,
+}
+
+impl Tuning for CrawlTuning {
+    const NAME: &'static str = Crawl::NAME;
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Crawl {}
+
+impl Task for Crawl {
+    const NAME: &'static str = "crawl";
+    const IS_PHYSICAL: bool = true;
+
+    fn ready(&self, context: &mut TaskContext) -> Result<(), &'static str> {
+        is_alive(context)
+    }
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => {
+                let length = context.tuning::<CrawlTuning>().distance.draw(context.random());
+                let onward = Vec2::from_angle(context.body().heading()).extend(0.0);
+                let target = context.ways().ahead(onward, length);
+                context.body().move_to(target, Gait::Crawl);
+                Step::wait(LONGEST_CRAWL)
+            }
+            Signal::Moved(_) | Signal::Deadline => Step::succeed("crawled").then(GetUp {}),
+            _ => Step::keep_waiting(),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Is thrown by a blast, or only staggered by a distant one.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::impact::{PhysicsMode, Shove};
+
+use super::{
+    rung::{self, Drive, Rung},
+    stumble::Stumble,
+};
+
+const FLIGHT: Drive = Drive::new(PhysicsMode::Fall, 1.0);
+
+/// The share of the push that also lifts.
+const LIFT: f32 = 0.4;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Explosion {
+    shove: Shove,
+    rung: Rung,
+}
+
+impl Task for Explosion {
+    const NAME: &'static str = "explosion";
+    const STATE: &'static [&'static str] = &["rung"];
+    const IS_PHYSICAL: bool = true;
+    const EXAMPLE: &'static str = r#"{"shove": {"push": [5, 0, 3]}}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        if signal == Signal::Started {
+            rung::select(&mut self.shove, context);
+            if self.shove.push.length() < self.shove.balance {
+                return Step::succeed("staggering").then(Stumble::under(self.shove));
+            } else if context.senses().impact().is_some() {
+                self.shove.push.z = self.shove.push.length() * LIFT;
+            }
+        }
+        let followed = self.rung.follow(FLIGHT, &mut self.shove, signal, context);
+        followed.map_or_else(|step| step, |answer| rung::land(answer, self.shove, context))
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        rung::check(&self.shove)
+    }
+}

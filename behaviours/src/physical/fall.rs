@@ -1,0 +1,43 @@
+//! Goes down, and tries to break its fall.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::impact::{PhysicsMode, Shove};
+
+use super::rung::{self, Drive, Rung};
+
+const TUMBLE: Drive = Drive::new(PhysicsMode::Fall, 0.9);
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fall {
+    shove: Shove,
+    rung: Rung,
+}
+
+impl Fall {
+    pub fn after(shove: Shove) -> Self {
+        Self { shove, rung: Rung::PUSHED }
+    }
+
+    /// With the push still to come.
+    pub fn under(shove: Shove) -> Self {
+        Self { shove, rung: Rung::default() }
+    }
+}
+
+impl Task for Fall {
+    const NAME: &'static str = "fall";
+    const STATE: &'static [&'static str] = &["rung"];
+    const IS_PHYSICAL: bool = true;
+    const EXAMPLE: &'static str = r#"{"shove": {"push": [2, 0, 0]}}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let followed = self.rung.follow(TUMBLE, &mut self.shove, signal, context);
+        followed.map_or_else(|step| step, |answer| rung::land(answer, self.shove, context))
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        rung::check(&self.shove)
+    }
+}

@@ -1,0 +1,39 @@
+//! Gets back on its feet.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Signal, Step, Task, TaskContext};
+use townsfolk_messages::{motion::Posture, request::Question};
+
+use super::{return_to_animation::ReturnToAnimation, rung::is_alive};
+
+/// About how many seconds it takes.
+const SECONDS: f32 = 1.5;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GetUp {}
+
+impl Task for GetUp {
+    const NAME: &'static str = "get_up";
+    const IS_PHYSICAL: bool = true;
+
+    fn ready(&self, context: &mut TaskContext) -> Result<(), &'static str> {
+        is_alive(context)
+    }
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => {
+                context.body().pose(Posture::Crouched, None);
+                context.expect(SECONDS);
+                context.host().ask(Question::Play { cue: Self::NAME.into(), seconds: SECONDS });
+                // The request's own deadline ends the wait.
+                Step::wait(f32::INFINITY)
+            }
+            Signal::Answered(..) | Signal::Unanswered(_) => {
+                Step::succeed("up").then(ReturnToAnimation {})
+            }
+            _ => Step::keep_waiting(),
+        }
+    }
+}

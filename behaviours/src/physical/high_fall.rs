@@ -1,0 +1,38 @@
+//! Drops from a height, and is hurt by the landing.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::impact::{PhysicsMode, Shove};
+
+use super::rung::{self, Drive, Rung};
+
+const PLUNGE: Drive = Drive { is_plunging: true, ..Drive::new(PhysicsMode::Fall, 0.3) };
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HighFall {
+    shove: Shove,
+    rung: Rung,
+}
+
+impl HighFall {
+    pub fn after(shove: Shove) -> Self {
+        Self { shove, rung: Rung::PUSHED }
+    }
+}
+
+impl Task for HighFall {
+    const NAME: &'static str = "high_fall";
+    const STATE: &'static [&'static str] = &["rung"];
+    const IS_PHYSICAL: bool = true;
+    const EXAMPLE: &'static str = r#"{"shove": {"push": [0, 0, 8]}}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let followed = self.rung.follow(PLUNGE, &mut self.shove, signal, context);
+        followed.map_or_else(|step| step, |answer| rung::land(answer, self.shove, context))
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        rung::check(&self.shove)
+    }
+}

@@ -1,0 +1,55 @@
+//! Lies limp. Then it stays dead, lies injured, or gets up.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::impact::{PhysicsMode, Shove};
+
+use super::{
+    get_up::GetUp,
+    injured_on_ground::InjuredOnGround,
+    layers::Layers,
+    rung::{self, Drive, Rung},
+};
+
+const LIMP: Drive = Drive::new(PhysicsMode::Limp, 1.0);
+
+/// The most muscle tone that is left.
+const SLACK: f32 = 0.1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Relax {
+    shove: Shove,
+    rung: Rung,
+}
+
+impl Relax {
+    pub fn after(shove: Shove) -> Self {
+        Self { shove, rung: Rung::PUSHED }
+    }
+}
+
+impl Task for Relax {
+    const NAME: &'static str = "relax";
+    const STATE: &'static [&'static str] = &["rung"];
+    const IS_PHYSICAL: bool = true;
+    const EXAMPLE: &'static str = r#"{}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        self.shove.stiffness = self.shove.stiffness.min(SLACK);
+        if let Err(step) = self.rung.follow(LIMP, &mut self.shove, signal, context) {
+            return step;
+        }
+        match context.health().vitals() {
+            vitals if vitals.is_dead() => Step::succeed("still"),
+            vitals if vitals.health() < context.tuning::<Layers>().injured => {
+                Step::succeed("injured").then(InjuredOnGround::after(self.shove))
+            }
+            _ => Step::succeed("rested").then(GetUp {}),
+        }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        rung::check(&self.shove)
+    }
+}

@@ -1,0 +1,122 @@
+//! What the rungs of the ladder share: one open request to the physical bridge, which a further blow
+//! revises, and the steps down that its answers lead to.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Signal, Step, TaskContext};
+use townsfolk_messages::{
+    impact::{PhysicsMode, Shove},
+    request::{Answer, Question, RequestId},
+};
+
+use super::{
+    high_fall::HighFall,
+    layers::{Layers, REELING},
+    relax::Relax,
+};
+use crate::checks::{position, up_to};
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Rung {
+    request: Option<RequestId>,
+    /// Whether the body has had the push already, on this rung or an earlier one.
+    is_pushed: bool,
+}
+
+/// What a rung asks of the physics.
+#[derive(Clone, Copy)]
+pub struct Drive {
+    pub mode: PhysicsMode,
+    pub seconds: f32,
+    /// Whether it is a high fall already.
+    pub is_plunging: bool,
+}
+
+impl Drive {
+    pub const fn new(mode: PhysicsMode, seconds: f32) -> Self {
+        Self { mode, seconds, is_plunging: false }
+    }
+}
+
+impl Rung {
+    /// For a successor, whose body is on its way already.
+    pub const PUSHED: Self = Self { request: None, is_pushed: true };
+
+    /// Returns the answer that ends the request, and otherwise the step to take. A bridge that fails
+    /// or is silent counts as answering `Failed`.
+    pub fn follow(
+        &mut self,
+        drive: Drive,
+        shove: &mut Shove,
+        signal: Signal,
+        context: &mut TaskContext,
+    ) -> Result<Answer, Step> {
+        let layers: Layers = context.tuning();
+        match signal {
+            Signal::Started => {}
+            Signal::Hit => {
+                let Some(impact) = context.senses().impact() else {
+                    return Err(Step::keep_waiting());
+                };
+                let left = shove.balance * REELING;
+                (*shove, self.is_pushed) = (layers.select(&impact), false);
+                shove.balance = shove.balance.min(left);
+            }
+            Signal::Answered(_, Answer::Falling(speed))
+                if speed > layers.high_fall && !drive.is_plunging =>
+            {
+                return Err(Step::succeed("falling").then(HighFall::after(*shove)));
+            }
+            Signal::Answered(_, Answer::Falling(_)) => self.request = None,
+            Signal::Answered(_, answer) => return Ok(answer),
+            Signal::Unanswered(_) => return Ok(Answer::Failed),
+            _ => return Err(Step::keep_waiting()),
+        }
+        let (mut shove, Drive { mode, seconds, is_plunging }) = (*shove, drive);
+        if std::mem::replace(&mut self.is_pushed, true) {
+            shove.push = Vec3::ZERO;
+        }
+        let question = Question::Physics {
+            mode,
+            shove,
+            alarming: if is_plunging { f32::MAX } else { layers.high_fall },
+            seconds,
+        };
+        match self.request {
+            Some(request) => context.host().revise(request, question),
+            None => self.request = Some(context.host().ask(question)),
+        }
+        context.expect(seconds);
+        // The request's own deadline ends the wait.
+        Err(Step::wait(f32::INFINITY))
+    }
+}
+
+/// Takes the parameters of a blow that has begun this task.
+pub fn select(shove: &mut Shove, context: &mut TaskContext) {
+    if let Some(impact) = context.senses().impact() {
+        *shove = context.tuning::<Layers>().select(&impact);
+    }
+}
+
+/// Takes the harm of a landing, and goes limp.
+pub fn land(answer: Answer, shove: Shove, context: &mut TaskContext) -> Step {
+    if let (Answer::Settled(speed), Layers { high_fall, fall_damage, .. }) =
+        (answer, context.tuning())
+    {
+        context.health().hurt((speed - high_fall) * fall_damage);
+    }
+    Step::succeed("landed").then(Relax::after(shove))
+}
+
+pub fn check(shove: &Shove) -> Result<(), String> {
+    position(Some(shove.push)).and(up_to("balance", shove.balance, 100.0)).and(up_to(
+        "stiffness",
+        shove.stiffness,
+        1.0,
+    ))
+}
+
+pub fn is_alive(context: &mut TaskContext) -> Result<(), &'static str> {
+    if context.health().vitals().is_dead() { Err("dead") } else { Ok(()) }
+}

@@ -1,0 +1,49 @@
+//! Goes rigid under a current, and then limp.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_content::Span;
+use townsfolk_messages::impact::{PhysicsMode, Shove};
+
+use super::rung::{self, Drive, Rung};
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ShockTuning {
+    seize: Span,
+}
+
+impl Tuning for ShockTuning {
+    const NAME: &'static str = Shock::NAME;
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Shock {
+    shove: Shove,
+    rung: Rung,
+}
+
+impl Task for Shock {
+    const NAME: &'static str = "shock";
+    const STATE: &'static [&'static str] = &["rung"];
+    const IS_PHYSICAL: bool = true;
+    const EXAMPLE: &'static str = r#"{}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let seizure = Drive::new(
+            PhysicsMode::Limp,
+            context.tuning::<ShockTuning>().seize.draw(context.random()),
+        );
+        if signal == Signal::Started {
+            rung::select(&mut self.shove, context);
+            self.shove.stiffness = 1.0;
+        }
+        let followed = self.rung.follow(seizure, &mut self.shove, signal, context);
+        followed.map_or_else(|step| step, |answer| rung::land(answer, self.shove, context))
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        rung::check(&self.shove)
+    }
+}

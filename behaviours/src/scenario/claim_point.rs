@@ -1,0 +1,65 @@
+//! Holds a point for someone whom the game takes there itself, such as the player.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::claim::ClaimId;
+
+use super::{use_scenario::check_point, visit::ANSWER_WITHIN};
+
+/// Metres from the point within which it is occupied, and seconds between looks.
+const REACH: f32 = 1.0;
+const LOOK_EVERY: f32 = 0.25;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClaimPoint {
+    place: String,
+    point: Option<u16>,
+    #[serde(default)]
+    grant: Option<(ClaimId, Vec3)>,
+    #[serde(default)]
+    is_there: bool,
+}
+
+impl Task for ClaimPoint {
+    const NAME: &'static str = "claim_point";
+    const STATE: &'static [&'static str] = &["grant", "is_there"];
+    const EXAMPLE: &'static str = r#"{"place": "bench"}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match signal {
+            Signal::Started => {
+                let claimed = context.claims().claim(&self.place, self.point);
+                return claimed.map_or_else(
+                    |reason| Step::fail(reason.name()),
+                    |_| Step::wait(ANSWER_WITHIN),
+                );
+            }
+            Signal::Refused(_, reason) | Signal::Revoked(_, reason) => {
+                return Step::fail(reason.name());
+            }
+            Signal::Granted(claim, point) => self.grant = Some((claim, point.position)),
+            Signal::Deadline => {}
+            _ => return Step::keep_waiting(),
+        }
+        let Some((claim, point)) = self.grant else { return Step::keep_waiting() };
+        self.is_there |= context.body().position().distance(point) <= REACH;
+        if self.is_there {
+            context.claims().occupy(claim);
+        }
+        Step::wait(if self.is_there { f32::INFINITY } else { LOOK_EVERY })
+    }
+
+    fn phase(&self) -> &'static str {
+        match self.grant {
+            None => "claiming",
+            _ if self.is_there => "using",
+            _ => "reserved",
+        }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        check_point(&self.place, self.point, places)
+    }
+}

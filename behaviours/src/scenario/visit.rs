@@ -1,0 +1,228 @@
+//! The performance of a kind of place: entry, use and exit. It is a part of any task that needs one,
+//! at a point that it claims or wherever the person stands.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Kind, Signal, Step, TaskContext};
+use townsfolk_content::Style;
+use townsfolk_messages::{
+    claim::{ClaimId, Refused},
+    ecology::{ADVANCE, BEGIN},
+    intent::Gait,
+    note::Note,
+    request::Question,
+};
+
+use crate::{Progress, Walk};
+
+/// Seconds to wait for an answer. It takes two ticks, unless the owner has a long queue.
+pub const ANSWER_WITHIN: f32 = 10.0;
+
+/// Seconds that a member waits on its cluster, beyond the longest stay.
+const PATIENCE: f32 = 600.0;
+
+/// Metres. Someone who was no farther from its point never left it, and needs no entry.
+const ON_THE_POINT: f32 = 0.1;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Visit {
+    kind: String,
+    place: Option<String>,
+    pub gait: Gait,
+    /// How long to stay; as long as is usual, if absent.
+    pub seconds: Option<f32>,
+    /// Whether its cluster says when to begin and to end, and whether it has begun.
+    pub is_member: bool,
+    pub has_begun: bool,
+    claim: Option<ClaimId>,
+    phase: Phase,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    #[default]
+    Claiming,
+    Approaching {
+        heading: f32,
+        walk: Walk,
+        is_there: bool,
+    },
+    Entering,
+    Waiting,
+    Using,
+    /// With the reason that it will give, and whether that is a success.
+    Leaving(String, bool),
+}
+
+fn play(Style { cue, seconds, .. }: &Style, context: &mut TaskContext) -> Step {
+    context.host().ask(Question::Play { cue: cue.clone(), seconds: *seconds });
+    // The request's own deadline ends the wait.
+    Step::wait(f32::INFINITY)
+}
+
+/// It goes on with this step; or it is over, well or badly, for this reason.
+pub type Visiting = Result<Step, (bool, String)>;
+
+fn failure(reason: &str) -> Visiting {
+    Err((false, reason.into()))
+}
+
+impl Visit {
+    /// Claims a point, and goes there.
+    pub fn claim(
+        &mut self,
+        place: &str,
+        point: Option<u16>,
+        context: &mut TaskContext,
+    ) -> Visiting {
+        self.kind =
+            context.places().named(place).map(|place| place.kind.clone()).unwrap_or_default();
+        (self.place, self.phase) = (Some(place.into()), Phase::Claiming);
+        context
+            .claims()
+            .claim(place, point)
+            .map_or_else(|reason| failure(reason.name()), |_| Ok(Step::wait(ANSWER_WITHIN)))
+    }
+
+    /// Begins where the person stands, with no claim.
+    pub fn on_the_spot(&mut self, kind: &str, heading: f32, context: &mut TaskContext) -> Visiting {
+        (self.kind, self.place) = (kind.into(), None);
+        self.enter(heading, false, context)
+    }
+
+    fn about<T: Default>(&self, context: &TaskContext, read: impl FnOnce(Kind) -> T) -> T {
+        context.places().kind(&self.kind).map(read).unwrap_or_default()
+    }
+
+    pub fn phase(&self) -> &'static str {
+        match self.phase {
+            Phase::Claiming => "claiming",
+            Phase::Approaching { .. } => "approaching",
+            Phase::Entering => "entering",
+            Phase::Waiting => "waiting",
+            Phase::Using => "using",
+            Phase::Leaving(..) => "leaving",
+        }
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        matches!(self.phase, Phase::Leaving(..))
+    }
+
+    /// Has the stay begin afresh, if it has begun.
+    pub fn prolong(&mut self, context: &mut TaskContext) -> Visiting {
+        if matches!(self.phase, Phase::Using) {
+            self.stay(context)
+        } else {
+            Ok(Step::keep_waiting())
+        }
+    }
+
+    pub fn follow(&mut self, signal: Signal, context: &mut TaskContext) -> Visiting {
+        match (&mut self.phase, signal) {
+            (Phase::Claiming, Signal::Refused(_, reason)) => failure(reason.name()),
+            (Phase::Claiming | Phase::Waiting, Signal::Granted(claim, point)) => {
+                self.claim
+                    .replace(claim)
+                    .into_iter()
+                    .for_each(|behind| context.claims().release(behind));
+                let is_there = context.body().position().distance(point.position) < ON_THE_POINT;
+                let (walk, step) = Walk::start(point.position, self.gait, context);
+                self.phase = Phase::Approaching { heading: point.heading, walk, is_there };
+                Ok(step)
+            }
+            (Phase::Leaving(reason, is_well), Signal::Answered(..) | Signal::Unanswered(_)) => {
+                Err((*is_well, reason.clone()))
+            }
+            (Phase::Leaving(..), _) => Ok(Step::keep_waiting()),
+            (_, Signal::Revoked(_, reason @ (Refused::Dispersed | Refused::Disbanded))) => {
+                context.claims().release_all();
+                self.leave(reason.name(), reason == Refused::Dispersed, context)
+            }
+            (_, Signal::Revoked(_, reason)) => failure(reason.name()),
+            (_, Signal::Note(note, _)) => self.heed(note, context),
+            (Phase::Approaching { heading, walk, is_there }, signal) => {
+                match walk.follow(&signal, context) {
+                    Progress::Going(step) => Ok(step),
+                    Progress::Failed(reason) => failure(reason),
+                    Progress::Arrived => {
+                        let (heading, is_there) = (*heading, *is_there);
+                        self.enter(heading, is_there, context)
+                    }
+                }
+            }
+            (Phase::Entering, Signal::Answered(..) | Signal::Unanswered(_)) => self.stay(context),
+            (Phase::Using, Signal::ChildEnded(exit)) if !exit.succeeded() => failure(&exit.reason),
+            (Phase::Using, Signal::ChildEnded(_)) if self.is_member => {
+                Ok(self.await_cluster(context))
+            }
+            (Phase::Using, Signal::Deadline | Signal::ChildEnded(_)) => {
+                self.leave("stayed", true, context)
+            }
+            (_, Signal::Deadline) => failure("timed_out"),
+            _ => Ok(Step::keep_waiting()),
+        }
+    }
+
+    fn heed(&mut self, note: Note, context: &mut TaskContext) -> Visiting {
+        self.has_begun |= note.topic == BEGIN;
+        match (&self.phase, &self.place) {
+            (Phase::Waiting, _) if note.topic == BEGIN => return self.stay(context),
+            (Phase::Waiting, Some(place)) if note.topic == ADVANCE => {
+                _ = context.claims().claim(place, Some(note.value as u16))
+            }
+            _ => {}
+        }
+        Ok(Step::keep_waiting())
+    }
+
+    fn enter(&mut self, heading: f32, is_there: bool, context: &mut TaskContext) -> Visiting {
+        let (posture, entry) = self
+            .about(context, |kind| (kind.posture, kind.entry.filter(|_| !kind.is_queue).cloned()));
+        self.claim.into_iter().for_each(|claim| context.claims().occupy(claim));
+        context.body().pose(posture, Some(heading));
+        let Some(entry) = entry.filter(|_| !is_there) else { return self.stay(context) };
+        self.phase = Phase::Entering;
+        Ok(play(&entry, context))
+    }
+
+    fn await_cluster(&self, context: &TaskContext) -> Step {
+        Step::wait(PATIENCE + self.about(context, |kind| kind.stay.ends()[1]))
+    }
+
+    fn stay(&mut self, context: &mut TaskContext) -> Visiting {
+        let about = |kind: Kind| {
+            Some((kind.stay, kind.is_queue, kind.cue.map(str::to_owned), kind.task.cloned()))
+        };
+        let Some((usual, is_queue, cue, task)) = self.about(context, about) else {
+            return failure("gone");
+        };
+        if is_queue && self.place.is_some() || self.is_member && !self.has_begun {
+            self.phase = Phase::Waiting;
+            return Ok(self.await_cluster(context));
+        }
+        self.phase = Phase::Using;
+        let seconds = if self.is_member {
+            PATIENCE + usual.ends()[1]
+        } else {
+            self.seconds.unwrap_or_else(|| usual.draw(context.random()))
+        };
+        context.expect(if self.is_member { usual.ends()[1] } else { seconds });
+        // On a point, frames show the cue by themselves.
+        if let Some(cue) = cue.filter(|_| self.place.is_none()) {
+            context.host().withdraw_all();
+            context.host().ask(Question::Play { cue, seconds });
+        }
+        Ok(task.map_or(Step::wait(seconds), |task| Step::start(task).within(seconds)))
+    }
+
+    fn leave(&mut self, reason: &str, is_well: bool, context: &mut TaskContext) -> Visiting {
+        let is_on_it = matches!(self.phase, Phase::Waiting | Phase::Using);
+        let Some(exit) = self.about(context, |kind| kind.exit.cloned()).filter(|_| is_on_it) else {
+            return Err((is_well, reason.into()));
+        };
+        self.phase = Phase::Leaving(reason.into(), is_well);
+        context.host().withdraw_all();
+        Ok(play(&exit, context))
+    }
+}

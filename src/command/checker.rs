@@ -1,0 +1,250 @@
+//! Checks the parts of a command that only the world can judge.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use townsfolk_actors::stage::Stage;
+use townsfolk_content::{
+    EVERYWHERE, Factors, MAX_FACTOR, Scope, check_agent_name, check_name, known, listed,
+};
+use townsfolk_messages::{
+    Cause, PlaceId,
+    direction::{Act, Terms},
+    identity::{Amendment, Identity},
+    impact::Blow,
+    intent::{self, IntentRevision},
+    interrupt::Stimulus,
+};
+use townsfolk_supervisors::{FactHolder, Instruction, Target};
+
+use super::{
+    Command, Lease, PoseReport, Spawn, Strike, Subject,
+    resolve::{Checked, heading, mission, position, seconds, within},
+};
+use crate::{AgentId, Answer, Channel, FactValue, Intent, Tag, TaskSpec};
+
+/// Tags of one person, or allowed by one lease.
+const MAX_TAGS: usize = 64;
+
+/// Metres a second.
+const MAX_SPEED: f32 = 10_000.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Checker<'a>(pub &'a Stage);
+
+impl Checker<'_> {
+    /// To whom, in which mission's name, and what.
+    pub fn direction(self, command: Command) -> Checked<(Subject, Option<String>, Act)> {
+        Ok(match command {
+            Command::Order { task, channel, .. }
+                if channel != Channel::Primary && self.0.tasks.is_physical(&task) =>
+            {
+                return Err(format!(
+                    "`{}` takes the whole body, so it runs on the primary channel",
+                    task.name()
+                ));
+            }
+            Command::Order { agent, task, channel, mission } => {
+                (agent, mission, Act::Order(self.task(task)?, channel))
+            }
+            Command::Cancel { agent, channel, mission } => (agent, mission, Act::Cancel(channel)),
+            Command::Strike(strike) => {
+                (strike.agent.clone(), None, Act::Strike(self.blow(strike)?.into()))
+            }
+            Command::SetHealth { agent, health } => {
+                (agent, None, Act::SetHealth(within("health", health, 0.0, 1.0)?))
+            }
+            Command::Steer { agent, position: at, gait, mission } => {
+                let moving = at.map(position).transpose()?.map(|target| Intent::Move {
+                    target,
+                    gait,
+                    within: 0.0,
+                });
+                let intent = moving.unwrap_or(Intent::Stand { heading: None });
+                (agent, mission, Act::Steer(IntentRevision { revision: 0, intent }))
+            }
+            Command::Amend { agent, essential, game_tag, faction, tags, armour, armed } => {
+                let armour = armour.map(|share| within("armour", share, 0.0, 1.0)).transpose()?;
+                let or_none =
+                    |name: String| if name.is_empty() { Ok("".into()) } else { self.faction(name) };
+                let faction = faction.map(or_none).transpose()?;
+                let tags = tags.map(|tags| self.tags(tags)).transpose()?;
+                (
+                    agent,
+                    None,
+                    Act::Amend(Amendment {
+                        game_tag,
+                        faction,
+                        tags,
+                        is_essential: essential,
+                        armour,
+                        is_armed: armed,
+                    }),
+                )
+            }
+            Command::Teleport { agent, position: at, heading: facing } => {
+                (agent, None, Act::Teleport(position(at)?, heading(facing)?))
+            }
+            Command::TakeControl(lease) => {
+                (lease.agent.clone(), None, Act::TakeControl(self.terms(lease)?))
+            }
+            Command::Renew { agent, mission, seconds: length } => {
+                (agent, Some(mission), Act::Renew(length.map(seconds).transpose()?))
+            }
+            Command::HandBack { agent, mission } => (agent, Some(mission), Act::HandBack),
+            Command::TakeBody { agent } => (agent, None, Act::TakeBody),
+            Command::ReturnBody { agent } => (agent, None, Act::ReturnBody),
+            Command::Pose(PoseReport {
+                agent,
+                position: at,
+                heading: facing,
+                velocity,
+                revision,
+            }) => {
+                within("speed", velocity.unwrap_or_default().length(), 0.0, MAX_SPEED)?;
+                let (position, heading) = (position(at)?, heading(facing)?);
+                (
+                    agent,
+                    None,
+                    Act::Pose(intent::PoseReport { position, heading, velocity, revision }),
+                )
+            }
+            Command::Answer { request, revision, answer } => {
+                if let Answer::Falling(speed) | Answer::Settled(speed) = answer {
+                    within("speed", speed, 0.0, MAX_SPEED)?;
+                }
+                (request.agent().into(), None, Act::Answer { request, revision, answer })
+            }
+            Command::Extend { request, seconds: length } => {
+                (request.agent().into(), None, Act::Extend { request, seconds: seconds(length)? })
+            }
+            other => unreachable!("{other:?} is for the city"),
+        })
+    }
+
+    pub fn target(self, subject: Subject) -> Checked<Target> {
+        Ok(match subject {
+            Subject::Id(id) => Target::Agent(id),
+            Subject::Name(name) => match self.0.world.places.named(&name) {
+                Some(place) => Target::Place(place),
+                None => check_name("agent", &name)
+                    .map(|()| name.parse().map_or(Target::Named(name), Target::Agent))?,
+            },
+        })
+    }
+
+    fn task(self, task: TaskSpec) -> Checked<Arc<TaskSpec>> {
+        self.0.check(&task).map(|()| Arc::new(task))
+    }
+
+    fn faction(self, name: String) -> Checked<Arc<str>> {
+        self.0.world.settings.population.check_faction(&name).map(|()| name.into())
+    }
+
+    fn tags(self, tags: Vec<String>) -> Checked<Vec<Arc<str>>> {
+        within("the number of tags", tags.len(), 0, MAX_TAGS)?;
+        let population = &self.0.world.settings.population;
+        tags.into_iter().map(|tag| population.check_tag(&tag).map(|()| tag.into())).collect()
+    }
+
+    fn name(self, name: String) -> Checked<Arc<str>> {
+        check_agent_name("person", &name)?;
+        match self.0.world.places.named(&name) {
+            Some(_) => Err(format!("`{name}` is the name of a place")),
+            None => Ok(name.into()),
+        }
+    }
+
+    pub fn spawn(self, spawn: Spawn, id: AgentId) -> Checked<townsfolk_supervisors::Spawn> {
+        let identity = Identity {
+            name: spawn.name.map(|name| self.name(name)).transpose()?,
+            game_tag: spawn.game_tag,
+            model: None,
+            faction: spawn.faction.map(|name| self.faction(name)).transpose()?,
+            tags: self.tags(spawn.tags)?,
+            is_essential: spawn.essential || spawn.player,
+            is_player: spawn.player,
+        };
+        let (position, heading) = (position(spawn.position)?, heading(spawn.heading)?);
+        let behaviour = spawn.behaviour.map(|task| self.task(task)).transpose()?;
+        Ok(townsfolk_supervisors::Spawn { id, position, heading, identity, behaviour })
+    }
+
+    pub fn place(self, name: &str) -> Checked<PlaceId> {
+        self.0.world.places.named(name).ok_or_else(|| format!("no place `{name}`"))
+    }
+
+    pub fn kind_or_group(self, name: String) -> Checked<String> {
+        let world = &self.0.world;
+        if !world.places.all().iter().any(|place| place.group.as_ref() == Some(&name)) {
+            known("kind or group", &name, &world.settings.scenario)?;
+        }
+        Ok(name)
+    }
+
+    fn blow(self, strike: Strike) -> Checked<Blow> {
+        let settings = &self.0.world.settings;
+        known("weapon", &strike.weapon, &settings.weapon)?;
+        let action = strike
+            .action
+            .map(|name| known("action", &name, &settings.health.action).copied())
+            .transpose()?;
+        let Factors { push, damage } = action.unwrap_or(Factors { push: 1.0, damage: 1.0 });
+        let strength = within("strength", strike.strength.unwrap_or(1.0), 0.0, MAX_FACTOR)?;
+        within("speed", strike.velocity.unwrap_or_default().length(), 0.0, MAX_SPEED)?;
+        Ok(Blow {
+            weapon: strike.weapon,
+            direction: position(strike.direction.unwrap_or_default())?,
+            position: strike.position.map(position).transpose()?,
+            part: strike.part,
+            velocity: strike.velocity,
+            force: [push * strength, damage * strength],
+            damage: strike
+                .damage
+                .map(|damage| within("damage", damage, 0.0, MAX_FACTOR))
+                .transpose()?,
+            is_fatal: strike.fatal,
+            is_on_stairs: strike.on_stairs,
+            attacker: strike.attacker,
+        })
+    }
+
+    fn terms(self, lease: Lease) -> Checked<Terms> {
+        within("the number of allowed tags", lease.allows.len(), 0, MAX_TAGS)?;
+        let allowed = |name: &String| self.0.world.settings.stimulus_tag(name);
+        Ok(Terms {
+            allows: lease.allows.iter().map(allowed).collect::<Checked<_>>()?,
+            mission: mission(lease.mission)?,
+            priority: lease.priority,
+            seconds: seconds(lease.seconds)?,
+            keeps_seat: lease.keep_seat,
+        })
+    }
+
+    pub fn fact(
+        self,
+        name: String,
+        value: FactValue,
+        agent: Option<Subject>,
+        faction: Option<String>,
+    ) -> Checked<Instruction> {
+        let (scope, holder) = match (agent, faction) {
+            (None, None) => (Scope::World, FactHolder::World),
+            (Some(agent), None) => (Scope::Agent, FactHolder::Agent(self.target(agent)?)),
+            (None, Some(faction)) => (Scope::Faction, FactHolder::Faction(self.faction(faction)?)),
+            _ => return Err("a fact is about an agent or a faction, and not both".into()),
+        };
+        let value = self.0.world.settings.fact.conform(scope, &name, value)?;
+        Ok(Instruction::SetFact(holder, name, value))
+    }
+
+    pub fn stimulus(self, kind: &str, position: Vec3, radius: Option<f32>) -> Checked<Stimulus> {
+        let kinds = &self.0.world.settings.stimulus;
+        let usual = kinds
+            .get(kind)
+            .ok_or_else(|| format!("no stimulus `{kind}`; {}", listed(kinds.keys())))?;
+        let radius = within("radius", radius.unwrap_or(usual.radius), 0.01, EVERYWHERE)?;
+        let (kind, strength) = (Tag::new(&usual.tag), usual.strength);
+        Ok(Stimulus { kind, position, radius, strength, cause: Cause::default() })
+    }
+}

@@ -1,0 +1,69 @@
+//! Adds places of the kinds that ask for it, wherever they fit on the streets.
+
+use glam::Vec3;
+use rstar::RTree;
+use townsfolk_content::{Layout, PlaceDef, Settings};
+use townsfolk_messages::Random;
+
+use crate::{ground::Terrain, nav::Ways, places::formation};
+
+/// Metres from a scattered place to any other, and to a door.
+const APART: f32 = 6.0;
+
+/// Metres of ground that are left to one side of it, so that it blocks no way.
+const PASSING: f32 = 1.2;
+
+/// Edges that are tried for each place, before its stretch of street goes without.
+const TRIES: u32 = 6;
+
+/// Each is named for its kind and position, so an edit elsewhere seldom renames it.
+pub(crate) fn scatter(
+    layout: &Layout,
+    settings: &Settings,
+    ways: &Ways,
+    terrain: &mut Terrain,
+) -> Vec<PlaceDef> {
+    let doors = layout.building.iter().flat_map(|building| building.doors.iter().copied());
+    let ends = layout.link.iter().flat_map(|link| [link.from, link.to]);
+    let others = layout.place.iter().map(|place| place.at).chain(doors).chain(ends);
+    let (mut taken, mut found) =
+        (RTree::bulk_load(others.map(Into::<[f32; 3]>::into).collect()), Vec::new());
+    for (name, kind) in &settings.scenario {
+        let Some(every) = kind.scatter else { continue };
+        for (index, edge) in (0..).zip(ways.edges()) {
+            let key = (ways.middle(edge) * 10.0).as_i64vec3().as_u64vec3();
+            let mut random =
+                Random::keyed([key.x, key.y, key.z, xxhash_rust::xxh3::xxh3_64(name.as_bytes())]);
+            if !random.chance(ways.frontage(edge) / every) {
+                continue;
+            }
+            let along = (ways.node(edge.ends[1]) - ways.node(edge.ends[0])).truncate();
+            let across = along.perp().normalize_or_zero().extend(0.0);
+            let place = (0..TRIES).find_map(|_| {
+                let at = terrain
+                    .standing_room(ways.spot_on(index, &mut random), settings.walking.radius)?;
+                let mut place =
+                    PlaceDef::new(format!("{name}@{:.0},{:.0},{:.0}", at.x, at.y, at.z), name, at);
+                place.seats = kind.gathering.map_or(1, |rule| rule.members[1]);
+                place.facing = Some(along.to_angle().to_degrees());
+                let points = formation(&place, kind.formation, along.to_angle());
+                let mut is_reached =
+                    |spot: Vec3| terrain.walk(at, spot, settings.walking.radius).is_some();
+                let breadth = points
+                    .iter()
+                    .map(|point| (point.position - at).dot(across).abs())
+                    .fold(0.0, f32::max);
+                let fits = points.iter().all(|point| is_reached(point.position))
+                    && [1.0, -1.0]
+                        .iter()
+                        .any(|side| is_reached(at + across * side * (breadth + PASSING)));
+                let is_apart =
+                    taken.locate_within_distance(at.to_array(), APART * APART).next().is_none();
+                (fits && is_apart).then_some(place)
+            });
+            place.iter().for_each(|place| taken.insert(place.at.to_array()));
+            found.extend(place);
+        }
+    }
+    found
+}
