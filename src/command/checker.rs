@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use townsfolk_actors::stage::Stage;
 use townsfolk_content::{
-    EVERYWHERE, Factors, MAX_FACTOR, Scope, check_agent_name, check_name, known, listed,
+    EVERYWHERE, Factors, MAX_FACTOR, Scope, check_agent_name, check_name, known,
 };
 use townsfolk_messages::{
     Cause, PlaceId,
@@ -239,10 +239,7 @@ impl Checker<'_> {
     }
 
     pub fn stimulus(self, kind: &str, position: Vec3, radius: Option<f32>) -> Checked<Stimulus> {
-        let kinds = &self.0.world.settings.stimulus;
-        let usual = kinds
-            .get(kind)
-            .ok_or_else(|| format!("no stimulus `{kind}`; {}", listed(kinds.keys())))?;
+        let usual = known("stimulus", kind, &self.0.world.settings.stimulus)?;
         let radius = within("radius", radius.unwrap_or(usual.radius), 0.01, EVERYWHERE)?;
         let (kind, strength) = (Tag::new(&usual.tag), usual.strength);
         Ok(Stimulus { kind, position, radius, strength, cause: Cause::default() })

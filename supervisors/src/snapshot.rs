@@ -51,11 +51,11 @@ impl Snapshot {
             self.regions.iter().map(|r| decode(r)).collect::<Result<_, _>>()?;
         for directive in city.inbound.iter_mut().flat_map(|inbound| &mut inbound.directives) {
             if let Directive::Admit(traveller) = directive {
-                traveller.resident.revive(&stage.tasks)?;
+                traveller.resident.revive(&stage.tasks, city.tick)?;
             }
         }
         for resident in regions.iter_mut().flat_map(|region| &mut region.0.roster.residents) {
-            resident.revive(&stage.tasks)?;
+            resident.revive(&stage.tasks, city.tick)?;
         }
         Ok((city, regions))
     }

@@ -25,15 +25,16 @@ fn a_hundred_claim_one_chair_in_one_tick_and_ninety_nine_fall_back() {
 
 #[test]
 fn whenever_the_holder_is_lost_a_waiting_npc_gets_the_place() {
-    let losses: [fn(&mut Scene, AgentId); 4] = [
+    let losses: [fn(&mut Scene, AgentId); 5] = [
+        |scene, holder| _ = scene.send(Strike::new(holder, "pistol").fatal()),
         |scene, holder| _ = scene.send(Lease::new(holder, "heist", 60.0).take()),
         |scene, holder| _ = scene.despawn(holder),
         |scene, holder| scene.fault(holder, FaultSite::Now, 1),
         |scene, holder| _ = scene.order(holder, TaskSpec::named("idle")),
     ];
-    let world = plaza("").build().unwrap();
+    let world = plaza(BRISK).build().unwrap();
     let mut phases = std::collections::BTreeSet::new();
-    for (tick, lose) in (0..16).flat_map(|tick| losses.map(|lose| (tick, lose))) {
+    for (tick, lose) in (0..20).flat_map(|tick| losses.map(|lose| (tick, lose))) {
         let mut scene = Scene::new(world.clone(), 0);
         let (holder, waiter) =
             (scene.idler_at(BENCH - Vec3::Y * 0.25), scene.idler_at(at(-10., 1.)));
@@ -47,7 +48,7 @@ fn whenever_the_holder_is_lost_a_waiting_npc_gets_the_place() {
 
         scene.run_until(waiter, Occupying("bench"), 3);
     }
-    assert_eq!(phases.len(), 5, "unborn, claiming, approaching, using and done: {phases:?}");
+    assert_eq!(phases.len(), 7, "unborn, five phases and done: {phases:?}");
 }
 
 #[test]

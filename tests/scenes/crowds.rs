@@ -95,3 +95,15 @@ fn a_walker_who_cannot_get_past_fails_as_stuck() {
             && track.iter().all(|at| at.x < 5.6 && (at.y - 5.0).abs() < 0.16)
     );
 }
+
+#[test]
+fn a_walker_goes_round_a_huddle_to_its_far_side() {
+    let mut scene =
+        Scene::of(&format!("area = [{{ {} }}]", rectangle([2., 2., 20., 20.], 0.)), true);
+    for (x, y) in [(10., 9.65), (10., 10.35), (10.5, 9.1), (10.5, 10.9)] {
+        scene.idler_at(at(x, y));
+    }
+    let walker = scene.idler_at(at(6., 10.));
+    let order = scene.order(walker, go_to(at(11., 10.)).with("within", 0.0));
+    assert_eq!(scene.run_until_finished(order, seconds(15)), ARRIVED);
+}

@@ -122,7 +122,7 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
         (shot("gunshot", Vec3::NAN, None), "not a finite number"),
         (shot("gunshot", at(1e6, 0.), None), "more than 32000 m"),
         (shot("gunshot", BENCH, Some(f32::NAN)), "radius NaN"),
-        (shot("gunshoot", BENCH, None), "no stimulus `gunshoot`; there are explosion, gunshot"),
+        (shot("gunshoot", BENCH, None), "no stimulus `gunshoot`; did you mean `gunshot`?"),
         (Command::Spawn(Spawn::at(Vec3::INFINITY)), "not a finite number"),
         (
             Command::SetObserver { observer: ObserverId(0), position: Vec3::NAN },
@@ -144,7 +144,7 @@ fn an_unsound_command_is_refused_by_name_and_changes_nothing() {
         (order(use_scenario("bench").with("point", 1)), "points 0 to 0"),
         (order(use_scenario("bench").with("secs", 1)), "unknown field `secs`"),
         (order(use_scenario("bench").with("seconds", f32::NAN)), "`seconds`"),
-        (order(use_scenario("bench").with("phase", "using")), "`phase` is its own state"),
+        (order(use_scenario("bench").with("visit", "using")), "`visit` is its own state"),
         (order(TaskSpec::named("dance")), "no task `dance`"),
     ] {
         let error = town.send(command).unwrap_err();

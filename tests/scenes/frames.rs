@@ -180,7 +180,7 @@ fn a_frame_carries_what_a_server_replicates() {
     let shown = ["game_tag", "task", "phase", "task_started", "parameters", "seat", "cues"];
     assert_eq!(
         shown.map(|key| json[key].to_string()).join(" "),
-        r#"42 "use_scenario" "using" 1 {"place":"bench","seconds":0.7} "bench/0" [{"name":"sit","started":4}]"#
+        r#"42 "use_scenario" "using" 1 {"place":"bench","seconds":0.7} "bench/0" [{"channel":"primary","name":"sit","started":4}]"#
     );
     assert_eq!(person.parameters.get("seconds"), Some(0.7));
 }

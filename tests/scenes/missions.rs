@@ -118,7 +118,7 @@ fn a_lease_lets_through_only_the_interrupts_that_it_allows() {
     scene.run(5);
     assert!(scene.is(person, Doing("controlled")));
 
-    scene.send(Command::Stimulus { kind: "explosion".into(), position: at(0., 0.), radius: None });
+    scene.stimulus("explosion", at(-5., 0.));
     scene.run_until(person, Doing("flee"), 2);
     scene.run_until(person, Doing("controlled"), seconds(20));
     assert!(

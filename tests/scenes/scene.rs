@@ -183,7 +183,32 @@ impl Scene {
     }
 
     pub fn gunshot_at(&mut self, position: Vec3) -> Ticket {
-        self.send(Command::Stimulus { kind: "gunshot".into(), position, radius: None })
+        self.stimulus("gunshot", position)
+    }
+
+    pub fn stimulus(&mut self, kind: &str, position: Vec3) -> Ticket {
+        self.send(Command::Stimulus { kind: kind.into(), position, radius: None })
+    }
+
+    /// The tasks that `agent` has begun, in their order.
+    pub fn tasks(&self, agent: AgentId) -> Vec<&'static str> {
+        self.story(agent, |kind| {
+            if let EventKind::TaskStarted { task, .. } = kind { Some(*task) } else { None }
+        })
+    }
+
+    pub fn position(&self, agent: AgentId) -> Vec3 {
+        self.person(agent).pose.position
+    }
+
+    /// Runs until `is_done`, and returns how many ticks that took.
+    #[track_caller]
+    pub fn run_till(&mut self, limit: u64, is_done: impl Fn(&Self) -> bool) -> u64 {
+        let ticks = (0..limit).position(|_| {
+            self.run(1);
+            is_done(self)
+        });
+        ticks.expect("it did not happen in time") as u64 + 1
     }
 
     pub fn despawn(&mut self, agent: impl Into<Subject>) -> Ticket {
@@ -387,5 +412,8 @@ pub fn config(cases: u32) -> ProptestConfig {
 pub fn rectangle([w, s, e, n]: [f32; 4], z: f32) -> String {
     format!("outline = [[{w}, {s}, {z}], [{e}, {s}, {z}], [{e}, {n}, {z}], [{w}, {n}, {z}]]")
 }
+
+/// Settings in which sitting down and standing up take two ticks each.
+pub const BRISK: &str = "scenario.bench = { entry.seconds = 0.06, exit.seconds = 0.06 }";
 
 pub const ARRIVED: &str = "succeeded (arrived)";

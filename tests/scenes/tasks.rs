@@ -4,8 +4,9 @@ use crate::scene::{State::*, *};
 
 #[test]
 fn a_startled_sitter_returns_to_the_bench() {
-    let mut scene =
-        Scene::with_settings("task.wander.visit_chance = 1\ntask.flee.distance = [15, 15]");
+    let mut scene = Scene::with_settings(
+        "task.wander.visit_chance = 1\ntask.flee.distance = [15, 15]\nscenario.bench = { keep = 0, probability = 1 }",
+    );
     let sitter = scene.spawn(Spawn::at(BENCH - Vec3::Y));
     scene.run_until(sitter, Occupying("bench"), seconds(5));
 
@@ -23,7 +24,7 @@ fn a_startled_sitter_returns_to_the_bench() {
 
 #[test]
 fn an_interrupt_at_each_tick_of_a_task_gives_exactly_one_exit() {
-    let world = plaza("").build().unwrap();
+    let world = plaza(BRISK).build().unwrap();
     let near = BENCH - Vec3::Y * 0.25;
     for task in [use_scenario("bench").with("seconds", 0.1), go_to("bench")] {
         let mut undisturbed = Scene::new(world.clone(), 0);
@@ -142,7 +143,7 @@ fn the_most_specific_response_applies_and_only_a_higher_priority_displaces_it() 
     scene.gunshot_at(at(0., 0.));
     scene.run_until(person, Doing("flee"), 2);
 
-    scene.send(Command::Stimulus { kind: "explosion".into(), position: at(0., 0.), radius: None });
+    scene.stimulus("explosion", at(-15., 0.));
     scene.run_until(person, Doing("idle"), 2);
     scene.gunshot_at(at(0., 0.));
     scene.run(5);

@@ -67,9 +67,17 @@ impl Npc {
         Self { mind: Mind::default(), record }
     }
 
-    /// Makes the tasks of a deserialised NPC runnable.
-    pub fn revive(&mut self, registry: &Registry) -> Result<(), String> {
-        self.mind.revive(registry)
+    /// Makes the tasks of a deserialised NPC runnable. Returns whether one has been retired since, and
+    /// must be woken to give way.
+    pub fn revive(&mut self, registry: &Registry) -> Result<bool, String> {
+        self.mind.revive(registry)?;
+        let changed = self
+            .record
+            .tasks
+            .iter_mut()
+            .zip(&self.mind.stack)
+            .filter(|(open, task)| open.name != task.tag());
+        Ok(changed.map(|(open, task)| open.name = task.tag()).count() > 0)
     }
 
     /// What set its present task going.

@@ -168,9 +168,14 @@ impl TaskBox {
 
     pub(crate) fn revive(&mut self, registry: &Registry) -> Result<(), String> {
         if let Form::Saved(saved) = &self.0 {
-            let running = saved.running;
+            let (running, name) = (saved.running, saved.name.clone());
             *self = registry.load(saved)?;
-            *self.running_mut() = running;
+            // The stand-in for a retired task is another task, and has yet to take its step.
+            let is_retired = self.live().name() != name;
+            *self.running_mut() = Running {
+                deadline: if is_retired { Tick(0) } else { running.deadline },
+                ..running
+            };
         }
         Ok(())
     }

@@ -39,7 +39,13 @@ pub struct Flee {
 impl Flee {
     fn run(&mut self, threat: Vec3, context: &mut TaskContext) -> Step {
         let length = context.tuning::<FleeTuning>().distance.draw(context.random());
-        let Some(refuge) = context.ways().escape(threat, length) else {
+        let here = context.body().position();
+        let straight = |context: &mut TaskContext| {
+            Some(context.ways().ahead(here - threat, length))
+                .filter(|spot| spot.distance(here) >= length.min(REFUGE) / 2.0)
+        };
+        let Some(refuge) = context.ways().escape(threat, length).or_else(|| straight(context))
+        else {
             return Step::fail("cornered");
         };
         let (walk, step) = Walk::near(refuge, REFUGE, Gait::Run, context);

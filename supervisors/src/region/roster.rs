@@ -163,8 +163,12 @@ impl Resident {
         true
     }
 
-    pub fn revive(&mut self, tasks: &Registry) -> Result<(), String> {
-        if let Agent::Npc(npc) = &mut self.agent { npc.revive(tasks) } else { Ok(()) }
+    pub fn revive(&mut self, tasks: &Registry, now: Tick) -> Result<(), String> {
+        let Agent::Npc(npc) = &mut self.agent else { return Ok(()) };
+        if npc.revive(tasks)? {
+            self.wake = now + 1;
+        }
+        Ok(())
     }
 }
 

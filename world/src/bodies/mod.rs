@@ -2,6 +2,7 @@
 
 mod body;
 mod crowd;
+mod detour;
 mod flight;
 mod hosted;
 mod intents;

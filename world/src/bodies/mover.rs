@@ -233,6 +233,7 @@ impl Bodies {
                 .strays
                 .extend(around.world.regions.leaves(around.region, position).map(|to| (id, to)));
             self.spread_out(at, around, terrain);
+            self.go_round(at, around, terrain);
         }
         if let Some(end) = self.judge(at, around, moved) {
             self.end_trip(at, end, around, moved);

@@ -196,7 +196,8 @@ impl Bodies {
             && trip
                 .corners
                 .pop_if(|corner| {
-                    corner.position.distance(here) < AT_THE_CORNER.max(trip.speed * seconds)
+                    let near = if corner.leg == Leg::Aside { HOMING / 2.0 } else { AT_THE_CORNER };
+                    corner.position.distance(here) < near.max(trip.speed * seconds)
                 })
                 .is_some()
         {}

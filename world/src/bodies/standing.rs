@@ -121,7 +121,7 @@ impl Bodies {
     }
 
     /// Where those on the same floor stand, within about `reach` metres.
-    fn standing_near(&self, spot: Vec3, reach: f32) -> impl Iterator<Item = Vec2> {
+    pub(super) fn standing_near(&self, spot: Vec3, reach: f32) -> impl Iterator<Item = Vec2> {
         let [low, high] = plane::bounds([spot.truncate()], reach).map(cell_of);
         let ids = (low.y..=high.y).flat_map(move |row| self.standing.in_row(row, [low.x, high.x]));
         let positions = ids.filter_map(|id| Some(self.pose(id)?.position));

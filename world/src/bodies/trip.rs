@@ -34,6 +34,8 @@ pub(super) struct Trip {
     pub was_in_a_throng: bool,
     /// When it was last well away from where it had been before, and where that was.
     pub outset: Option<(Tick, Vec3)>,
+    /// How often it has gone round people who stand in its way.
+    pub detours: u8,
 }
 
 /// A body on a link. It always ends up at one end or the other.
@@ -61,6 +63,7 @@ impl Trip {
             headway: (now, f32::MAX),
             was_in_a_throng: false,
             outset: None,
+            detours: 0,
         }
     }
 

@@ -37,6 +37,8 @@ pub enum Leg {
     Open,
     /// Off the ground, or hard by a wall: walls are ignored.
     Free,
+    /// Round people who stand in the way. It is never cut short.
+    Aside,
     Link(Passage),
 }
 

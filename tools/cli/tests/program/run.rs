@@ -32,7 +32,7 @@ fn a_run_writes_its_report_events_and_tracks() {
     assert!(events.is_sorted_by_key(|event| event["time"].as_f64()));
     assert!(named("restarted").count() > 35 && named("restarted").count() == report["restarts"]);
     assert_eq!(named("claim_granted").count(), report["claims"]["granted"]);
-    let fled = named("task_started").find(|event| event["task"] == "flee").unwrap();
+    let fled = named("task_started").find(|event| event["task"] == "fear").unwrap();
     assert_eq!(fled["tick"], 151, "the shot is at tick 150, and is heard in the next");
 
     let tracks = desk.read("t.csv");

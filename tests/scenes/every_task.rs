@@ -1,0 +1,182 @@
+//! Breaks every registered task in every way, at each of its steps. A new task is covered by being
+//! registered.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use townsfolk::*;
+
+use crate::scene::{at, rectangle, seconds};
+
+/// Ticks for which an example is followed, and that a break gets to work itself out.
+const LONGEST: u64 = 450;
+const AFTERMATH: u64 = 6;
+
+type Break = fn(AgentId) -> Command;
+
+const BREAKS: [(&str, Break); 7] = [
+    ("interrupt", |_| Command::Stimulus {
+        kind: "gunshot".into(),
+        position: at(-9., 0.),
+        radius: None,
+    }),
+    ("strike", |agent| Strike::new(agent, "club").into()),
+    ("cancel", Command::cancel),
+    ("panic", |agent| Command::Fault { agent: agent.into(), site: FaultSite::Now, times: None }),
+    ("kill", |agent| Strike::new(agent, "pistol").fatal().into()),
+    ("despawn", |agent| Command::Despawn { agent: agent.into() }),
+    ("unload", |_| Command::ForceRegion { position: Vec3::ZERO, loaded: Some(false) }),
+];
+
+/// Four regions round the origin, with all that an example may name.
+fn world() -> World {
+    let (yard, hall) = (rectangle([-15., -15., 15., 3.], 0.), rectangle([-15., 3., 15., 9.], 0.));
+    let text = format!(
+        "regions.size = 32000
+        population.behaviour = 'idle'
+        ecology.radius = 0
+        area = [{{ {yard} }}]
+        room = [{{ name = 'hall', {hall} }}]
+        link = [{{ name = 'door', from = [1, 2.3], to = [1, 3.7] }}]
+        place = [{{ name = 'bench', kind = 'bench', at = [2, 1] }}]"
+    );
+    WorldBuilder::new().toml(&text).and_then(WorldBuilder::build).unwrap()
+}
+
+/// Steps a town, and counts each task and request up as it begins and down as it ends.
+#[derive(Clone, Default)]
+struct Tally {
+    open: BTreeMap<(AgentId, String), i32>,
+    results: Vec<Ticket>,
+}
+
+impl Tally {
+    fn step(&mut self, town: &mut Town, ticks: u64) -> Vec<Event> {
+        town.step(ticks).unwrap();
+        let events = town.drain_events();
+        for event in &events {
+            let (what, change) = match &event.kind {
+                EventKind::TaskStarted { task, .. } => (task.to_string(), 1),
+                EventKind::TaskEnded { task, .. } => (task.to_string(), -1),
+                EventKind::Finished { ticket, .. } => {
+                    self.results.push(*ticket);
+                    continue;
+                }
+                EventKind::Violation { description, .. } => panic!("{description}"),
+                EventKind::Restarted { reason, .. } if reason != "injected fault" => {
+                    panic!("{reason}")
+                }
+                _ => continue,
+            };
+            *self.open.entry((event.agent.unwrap(), what)).or_default() += change;
+        }
+        events
+    }
+
+    /// What has begun and not ended must be just what the frame shows.
+    fn assert_balances(&self, frame: &Frame, case: &str) {
+        let mut open = self.open.clone();
+        for person in frame.people() {
+            person
+                .tasks
+                .iter()
+                .for_each(|task| *open.entry((person.id, task.name.into())).or_default() -= 1);
+        }
+        open.retain(|_, count| *count != 0);
+        assert_eq!(open, BTreeMap::new(), "{case}");
+    }
+}
+
+/// Returns the phases that it went through.
+fn break_at_each_step(
+    world: &World,
+    task: &TaskSpec,
+    is_friend_down: bool,
+) -> BTreeSet<(&'static str, &'static str)> {
+    let mut town = Town::builder(world).audited(true).lockstep().unwrap();
+    let (mut tally, mut phases) = (Tally::default(), BTreeSet::new());
+    town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO }).unwrap();
+    let agent = town.spawn(Spawn::at(at(1., 1.))).unwrap();
+    town.spawn(Spawn::at(at(3., 0.5)).named("friend")).unwrap();
+    if is_friend_down {
+        town.send(Command::SetHealth { agent: "friend".into(), health: 0.0 }).unwrap();
+    }
+    let order = town
+        .order(agent, task.clone())
+        .unwrap_or_else(|error| panic!("`{}` needs a sound example: {error}", task.name()));
+    let mut last = Vec::new();
+    while !tally.results.contains(&order) && town.frame().tick().0 < LONGEST {
+        let has_events = tally.step(&mut town, 1).iter().any(|event| event.agent == Some(agent));
+        let now: Vec<_> = town
+            .frame()
+            .person(agent)
+            .unwrap()
+            .tasks
+            .iter()
+            .map(|task| (task.name, task.phase))
+            .collect();
+        phases.extend(now.iter().copied());
+        if std::mem::replace(&mut last, now.clone()) == now && !has_events {
+            continue;
+        }
+        let snapshot = town.snapshot().unwrap();
+        for (name, command) in BREAKS {
+            let case = format!("{name} {} at tick {}", task.name(), town.frame().tick().0);
+            let (mut town, mut tally) = (
+                Town::builder(world).audited(true).restore(&snapshot).lockstep().unwrap(),
+                tally.clone(),
+            );
+            town.send(command(agent)).unwrap();
+            for corner in
+                [at(-1., 1.), at(1., -1.), at(-1., -1.)].into_iter().filter(|_| name == "unload")
+            {
+                town.send(Command::ForceRegion { position: corner, loaded: Some(false) }).unwrap();
+            }
+            tally.step(&mut town, AFTERMATH);
+            tally.assert_balances(&town.frame(), &case);
+            // A stimulus does not displace a physical reaction, and a blow only redirects one.
+            let is_reacting = town.frame().person(agent).is_some_and(|it| {
+                it.tasks.first().is_some_and(|task| task.rank.origin == Origin::Physical)
+            });
+            if is_reacting && !tally.results.contains(&order) {
+                assert!(["interrupt", "strike", "kill"].contains(&name), "{case}");
+                (0..60)
+                    .take_while(|_| {
+                        tally.step(&mut town, seconds(1));
+                        !tally.results.contains(&order)
+                    })
+                    .for_each(drop);
+            }
+            assert_eq!(
+                tally.results.iter().filter(|&&ticket| ticket == order).count(),
+                1,
+                "{case}"
+            );
+            let audit = town.audit().unwrap();
+            assert_eq!((audit.violations, audit.claims_held), (Vec::new(), 0), "{case}");
+        }
+    }
+    phases
+}
+
+#[test]
+fn every_task_broken_at_each_step_has_one_exit_and_leaves_no_claim() {
+    let world = world();
+    let tasks = Town::builder(&world).lockstep().unwrap().tasks();
+    let mut phases = BTreeSet::new();
+    for task in &tasks {
+        let has_a_partner = task.parameters().values().any(|value| value == "friend");
+        for is_friend_down in [false, true].into_iter().take(1 + usize::from(has_a_partner)) {
+            phases.extend(break_at_each_step(&world, task, is_friend_down));
+        }
+    }
+    let never_seen: Vec<_> = tasks
+        .iter()
+        .map(TaskSpec::name)
+        .filter(|name| !phases.iter().any(|(seen, _)| seen == name))
+        .collect();
+    assert_eq!(never_seen, ["dead", "retired"], "only these end as they begin");
+    assert!(
+        phases.contains(&("traverse", "crossing")) && phases.contains(&("drag", "bearing")),
+        "{phases:?}"
+    );
+}

@@ -1,0 +1,66 @@
+//! Gets a walker out of a pocket between people who stand, or between one and a wall. Steering alone
+//! cannot, since the way out leads away from the goal.
+
+use glam::{Vec2, Vec3};
+
+use super::{Bodies, Surroundings};
+use crate::{
+    ground::Terrain,
+    nav::{Corner, Leg},
+    plane,
+};
+
+/// Seconds without headway before it tries, and its tries on one trip.
+const HELD_UP: f32 = 0.8;
+const MAX_DETOURS: u8 = 4;
+
+/// Metres within which someone who stands is what holds it up.
+const ARMS_LENGTH: f32 = 0.8;
+
+/// Metres that it may step aside, and then onward.
+const ASIDE: [f32; 4] = [0.9, 1.4, 2.0, 2.8];
+
+impl Bodies {
+    pub(super) fn go_round(&mut self, at: usize, around: &Surroundings, terrain: &mut Terrain) {
+        let (here, radius) = (self.poses[at].position, around.world.settings.walking.radius);
+        let Some(trip) = self.courses[at]
+            .trip
+            .as_ref()
+            .filter(|trip| trip.crossing.is_none() && trip.detours < MAX_DETOURS)
+        else {
+            return;
+        };
+        let is_held_up = around.now.since(trip.headway.0) > around.world.clock.ticks(HELD_UP);
+        let Some(corner) =
+            trip.corners.last().filter(|_| is_held_up && here.distance(trip.target) > trip.within)
+        else {
+            return;
+        };
+        let onward = (corner.position - here).truncate().normalize_or_zero();
+        let others: Vec<Vec2> = self.standing_near(here, 2.0 * ASIDE[3]).collect();
+        let offsets = || others.iter().map(|&other| other - here.truncate());
+        if !offsets().any(|apart| apart.dot(onward) > 0.0 && apart.length() < ARMS_LENGTH) {
+            return;
+        }
+        let beyond = here.move_towards(corner.position, 2.0 * ASIDE[3]);
+        let mut is_clear = |from: Vec3, to: Vec3| {
+            let line = [from, to].map(Vec3::truncate);
+            others.iter().all(|&other| plane::gap(line, [other; 2]) >= 1.8 * radius)
+                && terrain.walk(from, to, radius * 0.8).is_some()
+        };
+        let ways = ASIDE.into_iter().flat_map(|aside| [aside, -aside]).map(|aside| {
+            let first = here + (onward.perp() * aside - onward * 0.4 * aside.abs()).extend(0.0);
+            [first, first + (onward * 1.4 * aside.abs()).extend(0.0)]
+        });
+        let mut ways = ways.skip(usize::from(trip.detours));
+        let Some(way) = ways.find(|&[first, second]| {
+            is_clear(here, first) && is_clear(first, second) && is_clear(second, beyond)
+        }) else {
+            return;
+        };
+        let Some(trip) = &mut self.courses[at].trip else { return };
+
+        trip.corners.extend(way.into_iter().rev().map(|spot| Corner::new(spot, Leg::Aside)));
+        (trip.headway, trip.detours) = ((around.now, f32::MAX), trip.detours + 1);
+    }
+}
