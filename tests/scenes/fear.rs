@@ -90,10 +90,14 @@ fn a_near_miss_is_evaded_sideways() {
 #[test]
 fn a_crowd_of_two_thousand_reacts_at_once_in_many_ways_and_returns_to_normal() {
     let world = WorldBuilder::bundled().people(2000).build().unwrap();
-    let mut town = Town::builder(&world).workers(2).audited(true).lockstep().unwrap();
-    town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO }).unwrap();
-    town.step(seconds(5)).unwrap();
-    let around = |town: &Town| town.frame().near(Vec3::ZERO, 60.0).unwrap();
+    let [mut town, mut calm] = [true, false].map(|is_audited| {
+        let mut town = Town::builder(&world).audited(is_audited).lockstep().unwrap();
+        town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO }).unwrap();
+        town.step(seconds(5)).unwrap();
+        town
+    });
+    let within = |town: &Town, metres| town.frame().near(Vec3::ZERO, metres).unwrap();
+    let around = |town: &Town| within(town, 60.0);
     let before = around(&town);
 
     town.send(Command::Stimulus { kind: "gunshot".into(), position: Vec3::ZERO, radius: None })
@@ -111,20 +115,22 @@ fn a_crowd_of_two_thousand_reacts_at_once_in_many_ways_and_returns_to_normal() {
         ways.is_superset(&["flee", "take_cover", "watch_then_flee", "surrender"].into()),
         "{ways:?}"
     );
-    town.step(seconds(20)).unwrap();
-    assert!(around(&town).len() * 3 < before.len() * 2);
+    town.step(seconds(8)).unwrap();
+    calm.step(5 + seconds(9)).unwrap();
+    assert!(within(&town, 15.0).len() * 2 < within(&calm, 15.0).len());
 
-    town.step(seconds(130)).unwrap();
+    [&mut town, &mut calm].into_iter().for_each(|town| town.step(seconds(120)).unwrap());
+    let usual = around(&calm).len();
     let afraid = town
         .frame()
         .people()
         .filter(|person| person.tasks[0].rank.origin == Origin::Response)
         .count();
     assert!(
-        afraid == 0 && around(&town).len() * 4 > before.len() * 3,
+        afraid == 0 && around(&town).len() * 4 > usual * 3,
         "{afraid}, {} of {}",
         around(&town).len(),
-        before.len()
+        usual
     );
     assert!(town.frame().people().filter(|person| person.seat.is_some()).count() > 30);
     assert!(

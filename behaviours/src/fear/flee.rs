@@ -20,10 +20,15 @@ const REFUGE: f32 = 5.0;
 pub struct FleeTuning {
     distance: Span,
     recovery: Span,
+    longest: f32,
 }
 
 impl Tuning for FleeTuning {
     const NAME: &'static str = Flee::NAME;
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        (self.longest > 0.0).then_some(()).ok_or_else(|| "`longest` must be above 0".into())
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -50,7 +55,7 @@ impl Flee {
         };
         let (walk, step) = Walk::near(refuge, REFUGE, Gait::Run, context);
         self.running = Some((threat, walk));
-        step
+        step.within(context.tuning::<FleeTuning>().longest)
     }
 
     fn look_back(&mut self, threat: Vec3, context: &mut TaskContext) -> Step {

@@ -89,7 +89,16 @@ impl Ways {
         let best = gains().map(|(_, gain)| gain).fold(0.0, f32::max);
         let good = gains().filter(|&(_, gain)| gain > best * GOOD_ENOUGH);
         let good: Vec<u32> = good.map(|(edge, _)| edge).collect();
-        good.get(random.below(good.len())).map(|&edge| self.spot_on(edge, random))
+        let along_its_own = || {
+            let ends = self.edge(self.nearest(from).edge).ends;
+            let spots = ends.map(|end| from.move_towards(self.node(end), length));
+            spots
+                .into_iter()
+                .find(|&spot| gain(spot) > length / 2.0 && is_safe(from, threat, [from, spot]))
+        };
+        good.get(random.below(good.len()))
+            .map(|&edge| self.spot_on(edge, random))
+            .or_else(along_its_own)
     }
 
     /// The nearest spot within about `length` metres that `is_hidden`, by a route that does not
