@@ -95,7 +95,7 @@ impl Frame {
         self.publication.people().map(|view| self.describe(view))
     }
 
-    /// One person, if it is alive.
+    /// One person, loaded or not, until it is despawned.
     pub fn person(&self, id: AgentId) -> Option<Person> {
         self.publication.person(id).map(|view| self.describe(view))
     }

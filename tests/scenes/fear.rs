@@ -137,3 +137,14 @@ fn a_crowd_of_two_thousand_reacts_at_once_in_many_ways_and_returns_to_normal() {
         !town.drain_events().iter().any(|event| matches!(event.kind, EventKind::Violation { .. }))
     );
 }
+
+#[test]
+fn each_task_of_a_sequence_fears_what_it_was_given() {
+    let mut scene = yard("", "task.surrender.hold = [1, 1]");
+    let person = scene.idler_at(at(0., -10.));
+    let steps = [("surrender", -5.), ("flee", 5.)]
+        .map(|(name, x)| TaskSpec::named(name).with("from", at(x, -10.)));
+    scene.order(person, TaskSpec::named("sequence").with("steps", steps));
+    scene.run_until(person, InPhase("recovering"), seconds(30));
+    assert!(scene.position(person).x < -10.0);
+}

@@ -234,3 +234,28 @@ fn every_shipped_gathering_happens_in_the_bundled_town() {
     }
     assert_eq!(kinds, ["cafe_table", "card_game", "conversation", "queue"].into());
 }
+
+#[test]
+fn a_queue_moves_up_past_closing_time_and_with_a_player_in_it() {
+    let ground = rectangle([-10., -10., 10., 10.], 0.);
+    let mut scene = Scene::of(
+        &format!(
+            "area = [{{ {ground} }}]
+            place = [{{ name = 'line', kind = 'queue', at = [0, 0], facing = 0, seats = 4 }}]
+            time.start = '21:59:55'
+            scenario.queue.stay = [6, 6]"
+        ),
+        true,
+    );
+    let player = scene.spawn(Spawn::at(at(-0.5, 0.8)).player());
+    let [first, last] = [at(0., 1.), at(-2., -1.)]
+        .map(|spot| scene.spawn(Spawn::at(spot).behaviour(go_to(at(8., 8.)))));
+    let claim = TaskSpec::named("claim_point").with("place", "line");
+    let orders = [(first, use_scenario("line")), (player, claim), (last, use_scenario("line"))]
+        .map(|(who, task)| {
+            scene.run(3);
+            scene.order(who, task)
+        });
+    scene.run(seconds(30));
+    assert_eq!(orders.map(|order| scene.results(order)), [["succeeded (dispersed)"]; 3]);
+}

@@ -339,3 +339,18 @@ fn a_body_is_carried_or_dragged_across_regions_and_dropped_if_its_bearer_fails()
         scene.run_until(body, Doing("relax"), seconds(1));
     }
 }
+
+#[test]
+fn a_recovery_that_content_names_ends_and_the_dead_stay_down() {
+    let mut scene = Scene::with_settings(
+        "health = { when_unsteady = { name = 'idle', seconds = 1 }, when_down = 'get_up' }",
+    );
+    let [shaken, dead] = [0., 9.].map(|x| scene.idler_at(at(x, 0.)));
+    scene.send(Strike::new(shaken, "vehicle").velocity(at(3., 0.)));
+    scene.send(Command::SetHealth { agent: dead.into(), health: 0.0 });
+    scene.run(3);
+    scene.send(Command::cancel(shaken));
+    scene.run(seconds(2));
+    assert_eq!(scene.person(shaken).vitals.footing, Footing::Steady);
+    assert!(scene.is(dead, Doing("dead")) && scene.totals().restarts == 0);
+}

@@ -42,8 +42,9 @@ pub(crate) fn scatter(
             let place = (0..TRIES).find_map(|_| {
                 let at = terrain
                     .standing_room(ways.spot_on(index, &mut random), settings.walking.radius)?;
+                let whole = at.round().as_ivec3();
                 let mut place =
-                    PlaceDef::new(format!("{name}@{:.0},{:.0},{:.0}", at.x, at.y, at.z), name, at);
+                    PlaceDef::new(format!("{name}@{},{},{}", whole.x, whole.y, whole.z), name, at);
                 place.seats = kind.gathering.map_or(1, |rule| rule.members[1]);
                 place.facing = Some(along.to_angle().to_degrees());
                 let points = formation(&place, kind.formation, along.to_angle());

@@ -61,7 +61,7 @@ impl Cluster {
         self.gathering.is_some() && self.is_for_several(turn)
     }
 
-    pub(super) fn is_for_several(&self, turn: &Turn) -> bool {
+    pub fn is_for_several(&self, turn: &Turn) -> bool {
         self.kind(&turn.stage.world).is_some_and(|kind| kind.gathering.is_some())
             || self.is_queue(&turn.stage.world)
     }
@@ -115,9 +115,10 @@ impl Cluster {
         let Some(rule) = self.kind(&turn.stage.world).and_then(|kind| kind.gathering) else {
             return Ok(());
         };
-        let is_moving_up = self.book.grants().any(|(_, entry)| entry.holder == turn.sender);
+
         match claim.origin {
-            _ if is_moving_up => Ok(()),
+            _ if self.is_moving_up(turn) => Ok(()),
+            Origin::Default if turn.now <= self.cordoned => Err(Refused::Excluded),
             Origin::Scenario if self.stage() != Stage::Assembling => Err(Refused::Disbanded),
             Origin::Default if !rule.open => Err(Refused::MembersOnly),
             _ => Ok(()),

@@ -34,13 +34,15 @@ pub struct Cluster {
     pub book: Book,
     /// A link's queue.
     gate: Option<Box<Gate>>,
+    /// Until when a player's influence keeps passers-by from gathering here.
+    cordoned: Tick,
     /// Absent while it rests. Like an NPC's record, it outlives a failure.
     pub gathering: Option<Box<Gathering>>,
 }
 
 impl Cluster {
     pub fn new(place: PlaceId) -> Self {
-        Self { place, book: Book::default(), gate: None, gathering: None }
+        Self { place, book: Book::default(), gate: None, cordoned: Tick(0), gathering: None }
     }
 
     /// A link has none.
@@ -59,12 +61,23 @@ impl Cluster {
         }
     }
 
+    fn is_moving_up(&self, turn: &Turn) -> bool {
+        self.is_queue(&turn.stage.world)
+            && self.book.grants().any(|(_, entry)| entry.holder == turn.sender)
+    }
+
     fn choose_slot(
         &mut self,
         asked @ Claim { slot: wanted, queuing, .. }: Claim,
         turn: &mut Turn,
     ) -> Result<u16, Refused> {
-        let (world, open) = (&turn.stage.world, turn.circumstances().open_points(self.place)?);
+        // Those who are in a queue when it closes are still served.
+        let (world, now) = (&turn.stage.world, turn.circumstances());
+        let open = if self.is_moving_up(turn) {
+            now.tenable_points(self.place)
+        } else {
+            now.open_points(self.place)
+        }?;
         if turn.directory().home(turn.sender).is_none() {
             return Err(Refused::Gone);
         }
@@ -202,6 +215,7 @@ impl Handler<Review> for Cluster {
 
     fn handle(&mut self, Review { is_under_influence }: Review, turn: &mut Turn) {
         if is_under_influence {
+            self.cordoned = turn.after(turn.stage.world.settings.ecology.interval) + 1;
             self.break_up(Refused::Excluded, turn);
         }
         self.review(turn);

@@ -135,7 +135,7 @@ impl Handler<Activate> for Cluster {
         let rule = self.kind(&turn.stage.world).and_then(|kind| kind.gathering);
         let ([least, most], held) =
             (rule.map_or([1; 2], |rule| rule.members).map(usize::from), self.book.grants().count());
-        let is_busy = self.gathering.is_some() || rule.is_some() && held > 0;
+        let is_busy = self.gathering.is_some() || rule.is_some_and(|rule| !rule.open) && held > 0;
         let Some(open) = turn
             .circumstances()
             .open_points(self.place)

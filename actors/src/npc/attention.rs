@@ -29,6 +29,8 @@ pub(crate) struct Attention {
     /// Rows of the response table, and when each may begin again.
     cooling: Vec<(Tag, Tick)>,
     pub(super) suspended: Option<Suspended>,
+    /// Until when it awaits the word of a place that it has volunteered for.
+    pub(super) promised: Tick,
     /// The blow that the present turn is about.
     #[serde(skip)]
     pub impact: Option<Impact>,
@@ -57,6 +59,7 @@ impl Attention {
     pub(super) fn is_idle(&self, now: Tick) -> bool {
         let is_cool = self.cooling.iter().all(|&(_, until)| until <= now);
         is_cool
+            && self.promised <= now
             && self.concerns.is_empty()
             && self.candidates.is_empty()
             && self.suspended.is_none()

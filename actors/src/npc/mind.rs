@@ -260,7 +260,13 @@ impl Npc {
         turn: &mut Turn,
     ) -> Option<(usize, Signal)> {
         let (ended, channel) = (*self.record.task(key)?, key.channel());
-        aftermath.is_settled = exit.succeeded() && self.mind.task_mut(key)?.live().is_physical();
+        // Whatever content has named for a recovery ends it, so that nobody lies there for ever.
+        let is_a_reaction =
+            key == TaskKey::PRIMARY && ended.warrant.rank.origin == Origin::Physical;
+        aftermath.is_settled = match self.mind.task_mut(key)?.live().is_physical() {
+            true => exit.succeeded() || is_a_reaction && self.record.vitals.is_dead(),
+            false => is_a_reaction,
+        };
         if aftermath.is_settled && !self.record.vitals.is_dead() {
             self.record.edit(turn).vitals.footing = Footing::Steady;
         }

@@ -6,10 +6,14 @@ use townsfolk_messages::{
     contact::{Invite, Located},
     ecology::{Call, Volunteer},
     impact::Footing,
+    intent::Intent,
 };
 
 use super::Npc;
 use crate::{task::Signal, turn::Turn};
+
+/// Ticks within which a place sends for its volunteers. Until then they answer no other call.
+const PROMISE: u64 = 4;
 
 impl Npc {
     /// Whether it does nothing but its own behaviour, and that has time to spare.
@@ -24,7 +28,9 @@ impl Handler<Call> for Npc {
     type Result = ();
 
     fn handle(&mut self, Call(place): Call, turn: &mut Turn) {
-        if self.is_at_leisure() && turn.situation(&self.record).may_use(place) {
+        let is_promised = self.mind.attention.as_ref().is_some_and(|it| it.promised > turn.now);
+        if !is_promised && self.is_at_leisure() && turn.situation(&self.record).may_use(place) {
+            self.mind.attention().promised = turn.now + PROMISE;
             let metres = turn.position().distance(turn.stage.world.places.get(place).position);
             turn.send(turn.sender, Volunteer((metres * 10.0) as u16));
         }
@@ -40,7 +46,8 @@ impl Handler<Invite> for Npc {
         let is_accepted = match origin {
             Origin::Scenario => self.is_at_leisure(),
             Origin::Physical => {
-                record.vitals.footing == Footing::Down && !self.is_doing(task.live().name())
+                record.vitals.footing == Footing::Down
+                    && !matches!(record.motion.intent, Intent::Borne { .. })
             }
             _ => {
                 let is_free =

@@ -3,7 +3,11 @@
 use std::{cell::OnceCell, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
-use townsfolk_messages::{Cause, Tag, Tick, channel::TaskKey, order::TaskSpec};
+use townsfolk_messages::{
+    Cause, Tag, Tick,
+    channel::{Channel, TaskKey},
+    order::TaskSpec,
+};
 
 use super::{Places, Registry, Signal, Step, Task, TaskContext};
 
@@ -27,6 +31,9 @@ impl<T: Task> AnyTask for T {
     }
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        if T::IS_PHYSICAL && context.channel() != Channel::Primary {
+            return Step::fail("not_primary");
+        }
         if matches!(signal, Signal::Started)
             && let Err(reason) = self.ready(context)
         {

@@ -55,7 +55,8 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     /// frames do not show them. Every other field should stay as it was given.
     const STATE: &'static [&'static str] = &[];
 
-    /// Whether it is a physical reaction. Such a task takes the physical slot, however it is begun.
+    /// Whether it is a physical reaction. Ordered or invited, it takes the physical slot, and on any
+    /// channel but the primary it fails as `not_primary`.
     /// When one succeeds with no successor, the person is steady again.
     const IS_PHYSICAL: bool = false;
 

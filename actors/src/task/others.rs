@@ -44,12 +44,14 @@ impl<'a> Senses<'a> {
         self.attention.as_ref()?.impact.clone()
     }
 
-    /// Has this channel's tasks take `position` for the source of an interrupt, if they have none.
+    /// Has this channel's tasks take `position` for the source of an interrupt, unless they are a response.
     pub fn attend_to(&mut self, position: Vec3) {
-        if self.concern().is_none() {
+        if self.concern().is_none_or(|concern| concern.row.is_none()) {
             let interrupt = Interrupt { kind: Tag::new("Stimulus"), position, strength: 1.0 };
             let concern = Concern { channel: self.channel, row: None, interrupt, left: None };
-            self.attention.get_or_insert_default().concerns.push(concern);
+            let concerns = &mut self.attention.get_or_insert_default().concerns;
+            concerns.retain(|other| other.channel != concern.channel);
+            concerns.push(concern);
         }
     }
 }
@@ -58,7 +60,7 @@ impl<'a> Senses<'a> {
 pub struct Others<'a>(pub(super) &'a mut Turn);
 
 impl Others<'_> {
-    /// The living person with this name or id.
+    /// The person with this name or id, until it is despawned.
     pub fn find(&self, name: &str) -> Option<AgentId> {
         let named = self.0.board.named(name);
         named.or_else(|| name.parse().ok()).filter(|&id| self.0.directory().home(id).is_some())

@@ -14,6 +14,9 @@ use townsfolk_messages::{Tag, order::TaskSpec};
 
 use super::{Controlled, Dead, Idle, Places, Retired, Saved, Steered, Task, TaskBox, Tuning};
 
+/// Behaviours that may stand one for another. It ends a ring of them.
+const MAX_ALIASES: usize = 8;
+
 type AnyTuning = Box<dyn Any + Send + Sync>;
 type ReadTuning = fn(&Value, Places) -> Result<(AnyTuning, Vec<TaskSpec>), String>;
 
@@ -152,11 +155,15 @@ impl Registry {
 
     /// The task that a behaviour of the content stands for, with any parameters given here.
     fn expand<'a>(&'a self, spec: &'a TaskSpec) -> Cow<'a, TaskSpec> {
-        let Some(own) = self.behaviours.get(spec.name()) else { return Cow::Borrowed(spec) };
-        let given = spec.parameters().iter();
-        given.fold(Cow::Borrowed(own), |own, (key, value)| {
-            Cow::Owned(own.into_owned().with(key, value))
-        })
+        let mut spec = Cow::Borrowed(spec);
+        for _ in 0..MAX_ALIASES {
+            let Some(own) = self.behaviours.get(spec.name()) else { break };
+            let given = spec.parameters().iter();
+            spec = given.fold(Cow::Borrowed(own), |own, (key, value)| {
+                Cow::Owned(own.into_owned().with(key, value))
+            });
+        }
+        spec
     }
 
     /// What stands for a retired name. Its replacement gets the old parameters, if it can take them.
@@ -187,6 +194,9 @@ impl Registry {
         // JSON has no NaN, so one arrives as null, and would pass for a parameter left out.
         if let Some((key, _)) = spec.parameters().iter().find(|(_, value)| value.is_null()) {
             return Err(format!("task `{}`: `{key}` is null, or not a finite number", spec.name()));
+        }
+        if self.behaviours.contains_key(spec.name()) && !self.is_registered(spec.name()) {
+            return Err(format!("the behaviour `{}` stands for itself; name a task", spec.name()));
         }
         (self.kind(spec.name())?.build)(spec)
             .map_err(|error| format!("task `{}`: {error}", spec.name()))

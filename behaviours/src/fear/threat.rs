@@ -7,9 +7,11 @@ use townsfolk_messages::{motion::Posture, request::Question};
 /// What there is to fear: the latest interrupt, or what the task was given, or the spot ahead.
 pub fn threat(given: Option<Vec3>, context: &mut TaskContext) -> Vec3 {
     let (here, heading) = (context.body().position(), context.body().heading());
-    context
-        .senses()
-        .attend_to(given.unwrap_or(here + Vec2::from_angle(heading).extend(0.0) * 0.01));
+    if given.is_some() || context.senses().interrupt().is_none() {
+        context
+            .senses()
+            .attend_to(given.unwrap_or(here + Vec2::from_angle(heading).extend(0.0) * 0.01));
+    }
     context.senses().interrupt().map_or(here, |interrupt| interrupt.position)
 }
 

@@ -19,6 +19,9 @@ const REACH: f32 = 1.2;
 /// Seconds that picking up takes.
 const LIFT: f32 = 1.5;
 
+/// Seconds between looks at whether it still has its load.
+const FEEL_EVERY: f32 = 1.0;
+
 /// Metres within which the load is set down, if others stand at the spot.
 const ROUGHLY: f32 = 2.0;
 
@@ -94,10 +97,16 @@ impl<const DRAGS: bool> Task for Carry<DRAGS> {
                 let speed = context.body().speed(Gait::Walk) * Self::PACE;
                 let (walk, step) = Walk::at_speed(to, ROUGHLY, speed, context);
                 self.phase = Phase::Bearing(walk);
-                step
+                step.within(FEEL_EVERY)
+            }
+            (Phase::Bearing(_), Signal::Deadline) if self.anchor.is_held(context) => {
+                Step::wait(FEEL_EVERY)
             }
             (Phase::Bearing(walk), signal) => match walk.follow(&signal, context) {
                 _ if !self.anchor.is_held(context) => Step::fail("dropped"),
+                Progress::Going(step) if matches!(signal, Signal::ChildEnded(_)) => {
+                    step.within(FEEL_EVERY)
+                }
                 Progress::Going(step) => step,
                 Progress::Arrived => Step::succeed("set_down"),
                 Progress::Failed(reason) => Step::fail(reason),

@@ -58,6 +58,7 @@ impl Task for Fire {
                 context.host().withdraw_all();
                 context.host().ask(Question::Play { cue: "burn".into(), seconds: self.left });
             }
+            (Signal::Hit, _) => {}
             (Signal::Deadline, _) => {
                 self.left -= SWERVE;
                 context.health().hurt(tuning.damage * SWERVE);

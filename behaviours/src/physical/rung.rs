@@ -53,6 +53,8 @@ impl Rung {
     ) -> Result<Answer, Step> {
         let layers: Layers = context.tuning();
         match signal {
+            // A clone of this task must not push again.
+            Signal::Started if self.is_pushed => shove.push = Vec3::ZERO,
             Signal::Started => {}
             Signal::Hit => {
                 let Some(impact) = context.senses().impact() else {

@@ -3,7 +3,10 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
-use townsfolk_messages::claim::ClaimId;
+use townsfolk_messages::{
+    claim::{ClaimId, Refused},
+    ecology::ADVANCE,
+};
 
 use super::{use_scenario::check_point, visit::ANSWER_WITHIN};
 
@@ -36,10 +39,21 @@ impl Task for ClaimPoint {
                     |_| Step::wait(ANSWER_WITHIN),
                 );
             }
+            Signal::Note(note, _) if note.topic == ADVANCE => {
+                _ = context.claims().claim(&self.place, Some(note.value as u16));
+                return Step::keep_waiting();
+            }
+            Signal::Refused(..) if self.grant.is_some() => return Step::keep_waiting(),
+            Signal::Revoked(_, Refused::Dispersed) => return Step::succeed("dispersed"),
             Signal::Refused(_, reason) | Signal::Revoked(_, reason) => {
                 return Step::fail(reason.name());
             }
-            Signal::Granted(claim, point) => self.grant = Some((claim, point.position)),
+            Signal::Granted(claim, point) => {
+                self.is_there = false;
+                if let Some((behind, _)) = self.grant.replace((claim, point.position)) {
+                    context.claims().release(behind);
+                }
+            }
             Signal::Deadline => {}
             _ => return Step::keep_waiting(),
         }

@@ -4,6 +4,8 @@
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, USE_SCENARIO};
 
+use townsfolk_messages::channel::Origin;
+
 use super::visit::Visit;
 use crate::checks::up_to;
 
@@ -48,7 +50,10 @@ impl Task for UseScenario {
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let visiting = if signal == Signal::Started {
-            (self.visit.seconds, self.visit.is_member) = (self.seconds, self.member == Some(true));
+            (self.visit.seconds, self.visit.is_member) = (
+                self.seconds,
+                self.member == Some(true) && context.rank().origin == Origin::Scenario,
+            );
             self.visit.claim(&self.place, self.point, context)
         } else {
             self.visit.follow(signal, context)

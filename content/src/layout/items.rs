@@ -92,6 +92,10 @@ items! {
         check.facing(place.facing);
         check.range("seats", place.seats, 1, MAX_SEATS);
         let (kind, kinds) = (&place.kind, &check.settings.scenario);
+        let least = kinds.get(kind).and_then(|kind| kind.gathering).filter(|rule| !rule.open).map_or(0, |rule| rule.members[0]);
+        if place.seats < least {
+            check.doubt("seats", format!("a `{kind}` takes {least} people, so it is never used; give it that many seats"));
+        }
         if !kinds.contains_key(kind) {
             check.that("kind", Err(format!("no kind `{kind}`; {}", suggest(kind, kinds.keys()))));
         }

@@ -49,7 +49,7 @@ pub fn coordinate(brief: &Brief, roster: &Roster, turns: &mut Turns) {
     for cluster in clusters[first..].iter().chain(&clusters[..first]) {
         let place = world.places.get(cluster.place);
         let to_player = || distance_to_nearest(place.position, &brief.players);
-        if cluster.is_gathering(turn) && to_player() < brief.influence {
+        if brief.influence > 0.0 && cluster.is_for_several(turn) && to_player() < brief.influence {
             mail.push((cluster.place, Review { is_under_influence: true }.into()));
         }
         let is_its_turn = brief
