@@ -32,7 +32,7 @@ pub(crate) fn check_draft(draft: Draft) -> Problems {
 
 /// A world against which tasks can be checked, on makeshift ground if its own is unsound.
 fn build_anyhow(mut content: Content, log: &mut Log) -> Option<townsfolk_world::World> {
-    match townsfolk_world::World::build(content.clone()) {
+    match townsfolk_world::World::build(content.clone(), None) {
         Ok(world) => {
             note_faults(&world, log);
             return Some(world);
@@ -43,5 +43,5 @@ fn build_anyhow(mut content: Content, log: &mut Log) -> Option<townsfolk_world::
     let Layout { building, room, link, place, person, .. } = content.layout;
     let way = vec![WayDef::new(vec![Vec3::ZERO, Vec3::X], 1.0)];
     content.layout = Layout { way, building, room, link, place, person, ..Layout::default() };
-    townsfolk_world::World::build(content).ok()
+    townsfolk_world::World::build(content, None).ok()
 }

@@ -1,7 +1,11 @@
-use townsfolk_actors::stage::Stage;
+use std::borrow::Cow;
+
 use townsfolk_supervisors::{Instruction, Port, Submission};
 
-use crate::{AgentId, Channel, Command, Error, Spawn, Subject, TaskSpec, Ticket, ids::HostIds};
+use crate::{
+    AgentId, Channel, Command, Error, Spawn, Subject, TaskSpec, Ticket, World, ids::HostIds,
+    revision::Setting,
+};
 
 /// Commands that may lack a drained result. Results are never dropped, so this bounds their memory.
 const MAX_OUTSTANDING: usize = 1 << 21;
@@ -20,9 +24,9 @@ impl Clerk {
         Self { ids, last_ticket, outstanding: 0, staged: Vec::new() }
     }
 
-    pub fn open<'a>(&'a mut self, stage: &'a Stage, port: &'a Port) -> Batch<'a> {
+    pub fn open<'a>(&'a mut self, setting: &'a Setting, port: &'a Port) -> Batch<'a> {
         self.ids.recycle(port.spent_ids());
-        Batch { clerk: self, stage, port }
+        Batch { clerk: self, setting: Cow::Borrowed(setting), port }
     }
 }
 
@@ -30,13 +34,25 @@ impl Clerk {
 /// [`Town::batch`](crate::Town::batch).
 pub struct Batch<'a> {
     clerk: &'a mut Clerk,
-    stage: &'a Stage,
+    setting: Cow<'a, Setting>,
     port: &'a Port,
 }
 
 impl Batch<'_> {
     /// Adds a command, as [`Town::send`](crate::Town::send) would send it.
     pub fn send(&mut self, command: impl Into<Command>) -> Result<Ticket, Error> {
+        self.add(|setting, spawned| Setting::resolve(setting, command.into(), spawned))
+    }
+
+    /// Adds a change of world, as [`Town::set_world`](crate::Town::set_world) would make it.
+    pub fn set_world(&mut self, world: &World) -> Result<Ticket, Error> {
+        self.add(|setting, _| Setting::go_over(setting, world.clone(), None))
+    }
+
+    fn add(
+        &mut self,
+        resolve: impl FnOnce(&mut Cow<Setting>, AgentId) -> Result<Instruction, Error>,
+    ) -> Result<Ticket, Error> {
         let (clerk, capacity) = (&mut *self.clerk, self.port.command_capacity());
         if clerk.staged.len() == capacity {
             return Err(Error::Invalid(format!("a batch holds at most {capacity} commands")));
@@ -44,8 +60,7 @@ impl Batch<'_> {
         if clerk.outstanding + clerk.staged.len() >= MAX_OUTSTANDING {
             return Err(Error::ResultsUnread);
         }
-        let instruction =
-            command.into().resolve(self.stage, clerk.ids.next()).map_err(Error::Invalid)?;
+        let instruction = resolve(&mut self.setting, clerk.ids.next())?;
         if let Instruction::Spawn(_) = instruction {
             clerk.ids.take();
         }
@@ -65,14 +80,15 @@ impl Batch<'_> {
         self.send(Command::order(agent, Channel::Primary, task))
     }
 
-    pub(crate) fn submit(self) -> Result<(), Error> {
+    /// Returns the setting that follows, if it has changed the world.
+    pub(crate) fn submit(self) -> Result<Option<Setting>, Error> {
         let count = self.clerk.staged.len();
         if !self.port.submit(&mut self.clerk.staged) {
             return Err(Error::QueueFull);
         }
         self.clerk.last_ticket.0 += count as u64;
         self.clerk.outstanding += count;
-        Ok(())
+        Ok(if let Cow::Owned(setting) = &self.setting { Some(setting.clone()) } else { None })
     }
 }
 

@@ -7,6 +7,7 @@ use townsfolk_supervisors::{Config, Service};
 use crate::{
     Error, Snapshot, Town, World,
     command::within,
+    revision::Setting,
     task::{Task, Tuning},
 };
 
@@ -98,8 +99,8 @@ impl TownBuilder {
         self
     }
 
-    /// Continues from a snapshot of the same world, with its seed. The tasks that were running
-    /// must be registered.
+    /// Continues from a snapshot, with its seed. The world must be [as it was then](Town::world), and
+    /// the tasks that were running must be registered.
     pub fn restore(mut self, snapshot: &Snapshot) -> Self {
         self.snapshot = Some(snapshot.clone());
         self
@@ -113,10 +114,10 @@ impl TownBuilder {
             .map_err(Error::Invalid)?;
         let snapshot = snapshot.as_ref().map(|snapshot| &*snapshot.0);
         let seed = snapshot.map_or(seed, |snapshot| snapshot.seed);
-        let stage = Stage::new(world.0, tasks, seed);
-        let stage = Arc::new(stage.map_err(|errors| Error::Content(world.1.ending_with(errors)))?);
+        let stage =
+            world.stage(snapshot.and_then(|snapshot| snapshot.numbering.as_ref()), tasks, seed)?;
         let service = Service::start(stage.clone(), config, snapshot).map_err(Error::service)?;
-        Ok(Town::new(service, stage))
+        Ok(Town::new(service, Setting { world, stage }))
     }
 
     /// Starts a town that runs by itself in real time.

@@ -3,11 +3,11 @@ use std::{fmt, sync::Arc};
 use glam::{Vec2, Vec3};
 use serde::{Serialize, Serializer};
 use townsfolk_actors::stage::Stage;
-use townsfolk_messages::{PlaceId, event::What};
+use townsfolk_messages::{PlaceId, calendar::Date, event::What};
 
 use crate::{
-    AgentId, AgentKind, Cause, Channel, ClaimEnd, Exit, GatheringState, Generation, MotionIntent,
-    Origin, Place, Request, RequestId, Tick, Ticket, Verdict,
+    Activity, AgentId, AgentKind, Cause, Channel, ClaimEnd, Exit, GatheringState, Generation,
+    MotionIntent, Origin, Place, Request, RequestId, Tick, Ticket, Verdict,
 };
 
 /// Something that happened in the town.
@@ -34,12 +34,12 @@ pub struct Event {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's text describes its fields")]
 pub enum EventKind {
-    /// An agent came into being, as `ambient` or `authored`, from the `host`, at a `scenario`
-    /// point, or for a `place`.
+    /// An agent came into being, as `ambient`, `authored` or `resident`, by a `rule`, from the `host`, at
+    /// a `scenario` point, or for a `place`.
     #[non_exhaustive]
     Spawned { kind: AgentKind, reason: &'static str },
-    /// An agent is gone for good: by the `host`, `over_budget`, `recycled`, `unloaded`, `dead` or
-    /// `quarantined`.
+    /// An agent is gone for good: by the `host`, `over_budget`, `recycled`, `unloaded`, `dead`,
+    /// `quarantined`, or with a place that was `removed`.
     #[non_exhaustive]
     Despawned { kind: AgentKind, reason: &'static str },
     /// An agent runs again after a failure. `reason` is the panic's message.
@@ -83,6 +83,24 @@ pub enum EventKind {
         place: String,
         #[serde(flatten)]
         state: GatheringState,
+    },
+    /// The agent's routine has something else for it to do, or somewhere else to do it.
+    #[non_exhaustive]
+    Activity {
+        #[serde(flatten)]
+        activity: Activity,
+    },
+    /// A quest's override is over: `expired`, or ended by the `host`.
+    #[non_exhaustive]
+    OverrideEnded { quest: String, reason: &'static str },
+    /// A place that `opens` another has got someone at it, or has lost the last.
+    #[non_exhaustive]
+    Tended { place: String, opens: String, is_tended: bool },
+    /// The game clock has started, or has passed into another `time.interval`.
+    #[non_exhaustive]
+    Clock {
+        #[serde(flatten)]
+        date: Date,
     },
     /// A scenario point was reserved for the agent.
     #[non_exhaustive]
@@ -221,6 +239,18 @@ impl Event {
             What::Gathering { place, state } => {
                 Kind::Gathering { place: name(place), state: Arc::unwrap_or_clone(state) }
             }
+            What::Appointed(appointment) => {
+                Kind::Activity { activity: Activity::new(&appointment, stage) }
+            }
+            What::OverrideEnded { quest, reason } => {
+                Kind::OverrideEnded { quest: quest.to_string(), reason }
+            }
+            What::Tended { place, is_tended } => Kind::Tended {
+                place: name(place),
+                opens: stage.world.places.get(place).opens.clone().unwrap_or_default(),
+                is_tended,
+            },
+            What::Clock(date) => Kind::Clock { date },
             What::ClaimGranted { place, slot } => {
                 Kind::ClaimGranted { slot: Slot::new(stage, place, slot) }
             }

@@ -10,7 +10,9 @@ mod error;
 mod event;
 mod frame;
 mod ids;
+mod revision;
 pub mod roads;
+pub mod schedule;
 #[doc(hidden)]
 pub mod tooling;
 mod town;
@@ -22,7 +24,7 @@ pub mod layout {
     pub use townsfolk_content::{
         AreaDef, BuildingDef, BuildingUse, Condition, ConflictDef, Control, CrossingDef,
         JunctionDef, LaneDef, Layout, LinkDef, LinkKind, MeshDef, Movement, ObstacleDef, PersonDef,
-        PhaseDef, PlaceDef, RoadDef, RoomDef, Side, Turn, TurnDef, WayDef,
+        PhaseDef, PlaceDef, Respawn, RoadDef, RoomDef, Side, Turn, TurnDef, WayDef,
     };
 }
 
@@ -30,8 +32,8 @@ pub mod task {
     //! The contract for a game's own tasks. The built-in ones use nothing else.
 
     pub use townsfolk_actors::task::{
-        Body, Claims, Facts, Health, Host, Kind, Others, Places, Senses, Signal, Step, Task,
-        TaskContext, Tuning, Ways,
+        Body, Claims, Day, Duty, Facts, Health, Host, Kind, Others, Places, Senses, Signal, Site,
+        Step, Task, TaskContext, Tuning, Ways,
     };
     pub use townsfolk_behaviours::{Progress, Walk};
     pub use townsfolk_content::{Span, Style};
@@ -50,19 +52,23 @@ pub mod task {
 pub use adapter::{MotionAdapter, MotionRecorder};
 pub use batch::Batch;
 pub use builder::TownBuilder;
-pub use command::{Command, Lease, PoseReport, Spawn, Strike, Subject, go_to, play, use_scenario};
+pub use command::{
+    Command, Lease, Override, PoseReport, Spawn, Strike, Subject, go_to, play, use_scenario,
+};
 pub use error::Error;
 pub use event::{Event, EventKind, Slot};
 pub use frame::{
-    Changes, Cue, Feed, Frame, LinkState, Mission, Parameters, Person, Pose, Space, Suspended,
-    TaskState, TierCounts,
+    Activity, Changes, Cue, Feed, Frame, Life, LinkState, Mission, Parameters, Person, Pose, Space,
+    Suspended, TaskState, TierCounts,
 };
 pub use glam::{Vec2, Vec3};
+pub use revision::Chunk;
 pub use town::{Audit, Snapshot, Town};
 pub use townsfolk_behaviours::Destination;
 pub use townsfolk_content::{FactValue, Location, Problem, Problems, Severity, decode_text};
 pub use townsfolk_messages::{
     AgentId, AgentKind, Cause, ObserverId, Tag, Tick, Ticket, TimeOfDay,
+    calendar::{Date, Season, Weekday},
     channel::{Channel, Origin, Rank, Verdict},
     claim::ClaimEnd,
     ecology::{Coverage, GatheringStage, GatheringState, Generation},

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use townsfolk_content::write_import;
-pub use townsfolk_content::{built_in_kinds, nearest, read_rows};
+pub use townsfolk_content::{built_in_kinds, guarded, nearest, read_rows};
 
 use crate::{Error, WorldBuilder};
 

@@ -1,12 +1,12 @@
-use std::{fmt, sync::Arc, time::Duration};
+use std::{borrow::Cow, fmt, sync::Arc, time::Duration};
 
-use townsfolk_actors::stage::Stage;
 use townsfolk_messages::id::HOST;
 use townsfolk_supervisors::Service;
 
 use crate::{
     AgentId, Batch, Command, Error, Event, EventKind, Frame, Spawn, Subject, TaskSpec, Ticket,
     TownBuilder, World, batch::Clerk, command::within, frame::ReadAhead, ids::HostIds,
+    revision::Setting,
 };
 
 /// A running town, with threads of its own. Dropping it joins them.
@@ -15,7 +15,7 @@ use crate::{
 /// [`audit`](Self::audit) and [`shut_down`](Self::shut_down) wait for the service.
 pub struct Town {
     service: Service,
-    stage: Arc<Stage>,
+    setting: Setting,
     clerk: Clerk,
     read_ahead: Arc<ReadAhead>,
 }
@@ -59,17 +59,28 @@ impl Town {
         TownBuilder::new(world)
     }
 
-    pub(crate) fn new(service: Service, stage: Arc<Stage>) -> Self {
+    pub(crate) fn new(service: Service, setting: Setting) -> Self {
         let clerk = Clerk::new(HostIds::new(service.host_indices), service.last_ticket);
         let read_ahead = Arc::<ReadAhead>::default();
-        let shared = (stage.clone(), read_ahead.clone());
+        let shared = read_ahead.clone();
         service.port.preview.get_or_init(|| {
             Box::new(move |publication| {
-                let (stage, read_ahead) = shared.clone();
-                shared.1.prepare(&Frame { publication: publication.clone(), stage, read_ahead });
+                shared.prepare(&Frame::new(publication.clone(), shared.clone()))
             })
         });
-        Self { service, stage, clerk, read_ahead }
+        Self { service, setting, clerk, read_ahead }
+    }
+
+    /// The world that it is in, or will be in once the commands so far have taken effect.
+    pub fn world(&self) -> &World {
+        &self.setting.world
+    }
+
+    /// Queues a change to another world, such as one that was [revised](World::revised) on another
+    /// thread. What still exists is kept, and claims on what does not are revoked. On an error the
+    /// town stays in the world that it is in.
+    pub fn set_world(&mut self, world: &World) -> Result<Ticket, Error> {
+        self.batch(|batch| batch.set_world(world))
     }
 
     /// Queues a command for the next tick. Its result will be an event with this ticket.
@@ -95,31 +106,48 @@ impl Town {
         fill: impl FnOnce(&mut Batch) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.service.check().map_err(Error::service)?;
-        let mut batch = self.clerk.open(&self.stage, &self.service.port);
+        let mut batch = self.clerk.open(&self.setting, &self.service.port);
         let filled = fill(&mut batch)?;
-        batch.submit().map(|()| filled)
+        if let Some(setting) = batch.submit()? {
+            self.setting = setting;
+        }
+        Ok(filled)
     }
 
     /// Says whether [`send`](Self::send) would find the command sound, without sending it.
     pub fn check(&self, command: &Command) -> Result<(), Error> {
-        command.clone().resolve(&self.stage, HOST).map(drop).map_err(Error::Invalid)
+        self.check_all([command]).map_err(|(_, error)| error)
+    }
+
+    /// The same for several in a row, each in the world that those before it leave. The error has the
+    /// index of the first that is unsound.
+    pub fn check_all<'a>(
+        &self,
+        commands: impl IntoIterator<Item = &'a Command>,
+    ) -> Result<(), (usize, Error)> {
+        let mut setting = Cow::Borrowed(&self.setting);
+        let mut commands = commands.into_iter().enumerate();
+        commands.try_for_each(|(at, command)| {
+            Setting::resolve(&mut setting, command.clone(), HOST)
+                .map(drop)
+                .map_err(|error| (at, error))
+        })
     }
 
     /// Every registered task by name, each with the parameters of its [example](crate::task::Task::EXAMPLE).
     pub fn tasks(&self) -> Vec<TaskSpec> {
-        self.stage.tasks.examples()
+        self.setting.stage.tasks.examples()
     }
 
     /// The newest frame.
     pub fn frame(&self) -> Frame {
-        let (stage, read_ahead) = (self.stage.clone(), self.read_ahead.clone());
-        Frame { publication: self.service.port.latest(), stage, read_ahead }
+        Frame::new(self.service.port.latest(), self.read_ahead.clone())
     }
 
     /// Takes the events since the last call, in the order in which they took effect.
     pub fn drain_events(&mut self) -> Vec<Event> {
         let events = self.service.port.take_events();
-        let events: Vec<_> = events.map(|event| Event::new(event, &self.stage)).collect();
+        let events: Vec<_> = events.map(|event| Event::new(event, &self.setting.stage)).collect();
         let results =
             events.iter().filter(|event| matches!(event.kind, EventKind::Finished { .. }));
         // A restored town also finishes the orders that were under way.

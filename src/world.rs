@@ -1,15 +1,21 @@
-use std::{fmt, path::Path, sync::Arc};
+use std::{collections::BTreeMap, fmt, path::Path, sync::Arc};
 
 use glam::Vec3;
+use townsfolk_actors::{stage::Stage, task::Registry};
 use townsfolk_content::{
-    ContentError, Draft, EVERYWHERE, Layout, Log, PlaceDef, Side, WayDef, write_folder,
+    ContentError, Draft, EVERYWHERE, Layout, Log, PlaceDef, Schedule, Side, WayDef, write_folder,
 };
+use townsfolk_world::numbering::Numbering;
 
-use crate::{Error, Place, Problems, TimeOfDay, authoring::check_draft};
+use crate::{Error, Place, Problems, TimeOfDay, authoring::check_draft, revision::Recipe};
 
 /// Ways, places and settings, checked and ready to run. Clones are cheap, and towns can share one.
 #[derive(Clone)]
-pub struct World(pub(crate) Arc<townsfolk_world::World>, pub(crate) Arc<Log>);
+pub struct World(
+    pub(crate) Arc<townsfolk_world::World>,
+    pub(crate) Arc<Log>,
+    pub(crate) Arc<Recipe>,
+);
 
 impl World {
     /// Millbrook, the small town that comes with Townsfolk.
@@ -66,6 +72,44 @@ impl World {
     /// A point on a way, where ways and places are thickest.
     pub fn busiest_place(&self) -> Vec3 {
         self.0.regions.busiest(&self.0.ways, &self.0.places)
+    }
+
+    /// The routine with this name.
+    pub fn routine(&self, name: &str) -> Option<&Schedule> {
+        self.0.settings.routine.get(name)
+    }
+
+    /// The names of its routines, in order.
+    pub fn routines(&self) -> impl Iterator<Item = &str> {
+        self.0.settings.routine.keys().map(|name| &**name)
+    }
+
+    pub(crate) fn cook(recipe: Recipe, earlier: Option<&Self>) -> Result<Self, Error> {
+        let mut draft = Draft::clone(&recipe.draft);
+        recipe.chunks.values().for_each(|chunk| draft.layout.append(Layout::clone(&chunk.0)));
+        let (content, mut log) = draft.review();
+        let content = content.filter(|_| !log.has_errors()).ok_or_else(|| log.errors());
+        let world = content.and_then(|content| {
+            townsfolk_world::World::build(content, earlier.map(|it| &*it.0))
+                .map_err(|error| log.ending_with([error]))
+        });
+        let world = world.map_err(Error::Content)?;
+        note_faults(&world, &mut log);
+        Ok(Self(Arc::new(world), Arc::new(log), Arc::new(recipe)))
+    }
+
+    /// Joins it to a town's tasks, with the ids that the town has given.
+    pub(crate) fn stage(
+        &self,
+        numbering: Option<&Numbering>,
+        tasks: Registry,
+        seed: u64,
+    ) -> Result<Arc<Stage>, Error> {
+        let world = numbering
+            .map_or(Ok(self.0.clone()), |numbering| self.0.renumbered(numbering).map(Arc::new));
+        let stage =
+            world.map_err(|error| vec![error]).and_then(|world| Stage::new(world, tasks, seed));
+        stage.map(Arc::new).map_err(|errors| Error::Content(self.1.ending_with(errors)))
     }
 
     /// How many ticks make a simulated second.
@@ -216,6 +260,12 @@ impl WorldBuilder {
         self
     }
 
+    /// Sets `population.residents`: how many people have homes and routines.
+    pub fn residents(mut self, count: u32) -> Self {
+        self.0.set("population", "residents", count);
+        self
+    }
+
     /// Sets `tiers.near`. Infinity puts everyone in the near tier.
     pub fn near_radius(mut self, metres: f32) -> Self {
         self.0.set("tiers", "near", if metres > EVERYWHERE { EVERYWHERE } else { metres });
@@ -241,14 +291,7 @@ impl WorldBuilder {
 
     /// Checks everything, and prepares routes and regions.
     pub fn build(self) -> Result<World, Error> {
-        let (content, mut log) = self.0.review();
-        let content = content.filter(|_| !log.has_errors()).ok_or_else(|| log.errors());
-        let world = content.and_then(|content| {
-            townsfolk_world::World::build(content).map_err(|error| log.ending_with([error]))
-        });
-        let world = world.map_err(Error::Content)?;
-        note_faults(&world, &mut log);
-        Ok(World(Arc::new(world), Arc::new(log)))
+        World::cook(Recipe { draft: Arc::new(self.0), chunks: BTreeMap::new() }, None)
     }
 }
 

@@ -5,17 +5,20 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
-use townsfolk_content::{Circumstances, Condition, FactValue, Scope, Sheet};
+use townsfolk_content::{Circumstances, Condition, FactValue, MAX_DENSITY, Scope, Sheet};
 use townsfolk_messages::{
-    AgentId, Tick, TimeOfDay,
+    AgentId, Tick,
+    calendar::Date,
     identity::Identity,
     intent::{self, Passage},
     request::{Question, QuestionKind},
 };
 use townsfolk_world::{
     World,
+    clock::GameClock,
     links::{self, Rule},
     nav::Closures,
+    plane::Bounds,
 };
 
 use crate::scenario::admission::Availability;
@@ -24,6 +27,11 @@ use crate::scenario::admission::Availability;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Board {
     pub served: Vec<QuestionKind>,
+    pub clock: GameClock,
+    /// The host's factors on density, by district; that of the whole world has no name.
+    pub densities: BTreeMap<Option<Arc<str>>, f32>,
+    /// The areas in which the host has yet to confirm collision.
+    pub unconfirmed: Arc<BTreeMap<String, Bounds>>,
     pub closures: Arc<Closures>,
     pub availability: Arc<Availability>,
     pub names: RedBlackTreeMapSync<Arc<str>, AgentId>,
@@ -108,12 +116,43 @@ impl Board {
 pub struct Situation<'a> {
     pub world: &'a World,
     pub board: &'a Board,
-    pub now: Tick,
+    /// On the game clock.
+    pub time: u64,
     pub agent: Option<AgentId>,
     pub identity: Option<&'a Identity>,
 }
 
 impl<'a> Situation<'a> {
+    /// For nobody in particular.
+    pub fn new(world: &'a World, board: &'a Board, now: Tick) -> Self {
+        Self { world, board, time: board.clock.time(now), agent: None, identity: None }
+    }
+
+    pub fn about(self, agent: AgentId, identity: Option<&'a Identity>) -> Self {
+        Self { agent: Some(agent), identity, ..self }
+    }
+
+    pub fn date(&self) -> Date {
+        townsfolk_world::clock::date(self.time, &self.world.settings.time)
+    }
+
+    /// The factor on how many are about in a district, beyond the world's own; or with none, that.
+    pub fn density(&self, district: Option<&Arc<str>>) -> f32 {
+        let settings = &self.world.settings;
+        let factors = district.map_or(Some(&settings.population.density), |name| {
+            Some(&settings.district.get(name)?.density)
+        });
+        let factors = factors
+            .into_iter()
+            .flatten()
+            .filter(|it| self.meets(it.when.as_ref()))
+            .map(|it| it.factor);
+        factors
+            .chain(self.board.densities.get(&district.cloned()).copied())
+            .product::<f32>()
+            .min(MAX_DENSITY)
+    }
+
     /// Whether a condition is absent or holds.
     pub fn meets(&self, when: Option<&Condition>) -> bool {
         when.is_none_or(|when| when.holds(self))
@@ -162,11 +201,7 @@ impl Circumstances for Situation<'_> {
         self.identity
     }
 
-    fn time_of_day(&self) -> TimeOfDay {
-        self.world.clock.time_of_day(self.now)
-    }
-
-    fn day(&self) -> i64 {
-        self.world.clock.day(self.now) as i64
+    fn date(&self) -> Date {
+        Self::date(self)
     }
 }

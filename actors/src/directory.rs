@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{AgentId, Generational, PlaceId, RegionId, id::HOST_ALLOCATED};
+use townsfolk_messages::{
+    AgentId, Generational, PlaceId, RegionId,
+    id::{HOST, HOST_ALLOCATED},
+};
 use townsfolk_world::bodies::Whereabouts;
 
 /// Where an agent came from, which decides whose budget it counts against.
@@ -15,8 +18,19 @@ pub enum Source {
     Host,
     /// One of the people that the world names.
     Authored,
+    /// One of `population.residents`.
+    Resident,
+    /// One of those whom a spawn rule keeps.
+    Rule,
     /// The owner of a place.
     Place,
+}
+
+/// The budgets that someone counts against, besides the world's. They are fixed at its spawn.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Cohort {
+    pub district: Option<Arc<str>>,
+    pub archetype: Option<Arc<str>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +41,7 @@ struct Entry {
     source: Option<Source>,
     /// The region that holds the agent in the coming tick.
     home: RegionId,
+    cohort: u32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,6 +52,7 @@ pub struct Directory {
     routes: Table<RegionId, 2048>,
     /// The cluster of each place.
     owners: Arc<Vec<AgentId>>,
+    cohorts: Arc<Vec<Cohort>>,
 }
 
 /// A value per id index: one list of pages for the runtime's ids, and one for the host's. Copies
@@ -98,7 +114,7 @@ impl Directory {
     }
 
     pub fn owner(&self, place: PlaceId) -> AgentId {
-        self.owners[place.0 as usize]
+        self.owners.get(place.0 as usize).copied().unwrap_or(HOST)
     }
 
     /// The last id at an index, with its source if it is alive.
@@ -125,12 +141,31 @@ impl Directory {
         source.map(|_| id)
     }
 
-    pub fn insert(&mut self, id: AgentId, source: Source, home: RegionId) {
-        self.entries.set(id, Entry { generation: id.generation(), source: Some(source), home });
+    pub fn cohort(&self, id: AgentId) -> Option<&Cohort> {
+        self.living(id).map(|entry| &self.cohorts[entry.cohort as usize])
+    }
+
+    pub fn insert(&mut self, id: AgentId, source: Source, cohort: &Cohort, home: RegionId) {
+        let cohort = self.cohorts.iter().position(|known| known == cohort).unwrap_or_else(|| {
+            Arc::make_mut(&mut self.cohorts).push(cohort.clone());
+            self.cohorts.len() - 1
+        });
+        self.entries.set(
+            id,
+            Entry {
+                generation: id.generation(),
+                source: Some(source),
+                home,
+                cohort: cohort as u32,
+            },
+        );
         self.routes.set(id, home);
-        if source == Source::Place {
-            Arc::make_mut(&mut self.owners).push(id);
-        }
+    }
+
+    pub fn set_owner(&mut self, place: PlaceId, id: AgentId) {
+        let owners = Arc::make_mut(&mut self.owners);
+        owners.resize(owners.len().max(place.0 as usize + 1), HOST);
+        owners[place.0 as usize] = id;
     }
 
     /// Records that `id` is spent, whether or not it ever lived.

@@ -8,6 +8,7 @@ pub mod claims;
 pub mod cluster;
 pub mod directory;
 pub mod npc;
+pub mod routine;
 pub mod scenario {
     //! Whether a place may be used, and by whom.
 

@@ -1,6 +1,6 @@
 //! What every turn may read and none can change.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use townsfolk_content::{ContentError, Response, Settings, StimulusKind, known};
@@ -10,7 +10,7 @@ use townsfolk_world::World;
 use crate::{
     board::Situation,
     npc::RECOVERING,
-    task::{Places, Registry, TaskBox},
+    task::{Idle, Places, Registry, Retired, Task, TaskBox},
 };
 
 pub struct Stage {
@@ -43,6 +43,7 @@ impl Stage {
     ) -> Result<Self, Vec<ContentError>> {
         let settings = &world.settings;
         tasks.behaviours.clone_from(&settings.behaviour);
+        tasks.own_retired = tasks.retired.clone();
         tasks.retired.extend(settings.retired.clone());
         let (mut errors, tuned) = tasks.tune(&settings.task, Places::new(&world));
         let row = |(tag, response): (&String, &Response)| {
@@ -138,9 +139,15 @@ impl Stage {
         self.tasks.name(task).unwrap_or(RECOVERING)
     }
 
-    /// Builds a task that has passed [`check`](Self::check).
+    /// Builds a task that has passed [`check`](Self::check). One that a reload has since removed is retired.
     pub(crate) fn build(&self, spec: &TaskSpec) -> TaskBox {
-        self.tasks.build(spec).expect("tasks are checked before they reach an agent")
+        let gone = |_| {
+            TaskBox::new(Retired {
+                was: spec.name().into(),
+                replacement: TaskSpec::named(Idle::NAME).with("seconds", 0),
+            })
+        };
+        self.tasks.build(spec).unwrap_or_else(gone)
     }
 
     /// The row with the most specific tag that covers `stimulus`, of those that apply.
@@ -149,8 +156,13 @@ impl Stage {
         rows.find(|row| situation.meets(row.response.when.as_ref())).map(|row| row.tag)
     }
 
+    /// One that a reload has removed is blank.
     pub(crate) fn row(&self, tag: Tag) -> &Row {
-        &self.responses[&tag]
+        static BLANK: LazyLock<Row> = LazyLock::new(|| {
+            let response = serde_json::from_str("{}").expect("every key has a default");
+            Row { tag: Tag::new(""), response, suppresses: Vec::new() }
+        });
+        self.responses.get(&tag).unwrap_or_else(|| &BLANK)
     }
 
     pub(crate) fn blast(&self, stimulus: Tag) -> Option<(&str, f32)> {
@@ -189,5 +201,22 @@ fn named_in(settings: &Settings) -> Vec<(String, TaskSpec)> {
             .iter()
             .map(|(name, it)| (format!("weapon.{name}.reaction"), it.reaction.as_ref())),
     );
+    named.extend(
+        settings
+            .archetype
+            .iter()
+            .map(|(name, it)| (format!("archetype.{name}.behaviour"), it.behaviour.as_ref())),
+    );
+    named.extend(
+        settings
+            .activity
+            .iter()
+            .map(|(name, it)| (format!("activity.{name}.task"), it.task.as_ref())),
+    );
+    for (name, routine) in &settings.routine {
+        named.extend(routine.blocks.iter().map(|it| {
+            (format!("routine.{name}.blocks, block `{}`", it.id), it.behaviour.as_ref())
+        }));
+    }
     named.into_iter().filter_map(|(key, task)| Some((key, task?.clone()))).collect()
 }

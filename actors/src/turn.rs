@@ -149,13 +149,7 @@ impl Turn {
 
     /// What holds for nobody in particular.
     pub fn circumstances(&self) -> Situation<'_> {
-        Situation {
-            world: &self.stage.world,
-            board: &self.board,
-            now: self.now,
-            agent: None,
-            identity: None,
-        }
+        Situation::new(&self.stage.world, &self.board, self.now)
     }
 
     /// Where the agent's body was at the end of the last tick.
@@ -169,8 +163,7 @@ impl Turn {
 
     /// What conditions about the agent in hand are judged against.
     pub(crate) fn situation<'a>(&'a self, record: &'a Record) -> Situation<'a> {
-        let (world, board, identity) = (&self.stage.world, &self.board, record.identity.as_deref());
-        Situation { world, board, now: self.now, agent: Some(self.agent), identity }
+        self.circumstances().about(self.agent, record.identity.as_deref())
     }
 
     /// Between turns, lends the committed mail and the directory to `post`, and then forgets it.

@@ -4,6 +4,7 @@
 
 mod ambient {
     pub mod look_at;
+    pub mod roam;
     pub mod wander;
 }
 mod checks;
@@ -24,6 +25,12 @@ mod compose {
     pub mod retry;
     pub mod sequence;
     pub mod timeout;
+}
+mod daily {
+    pub mod hunt;
+    pub mod join;
+    pub mod patrol;
+    pub mod routine;
 }
 mod fear {
     pub mod brace;
@@ -79,10 +86,19 @@ pub fn register(registry: &mut Registry) {
             $(registry.add::<$task>(); $(registry.add_tuning::<$tuning>();)?)+
         };
     }
-    use {ambient::*, company::*, compose::*, fear::*, physical::*, scenario::*, traverse::*};
+    use ambient::*;
+    use company::*;
+    use compose::*;
+    use daily::*;
+    use fear::*;
+    use physical::*;
+    use scenario::*;
+    use traverse::*;
     add! {
         look_at::LookAt,
         wander::Wander: wander::WanderTuning,
+        roam::Roam: roam::RoamTuning,
+        routine::Routine: routine::RoutineTuning, join::Join, patrol::Patrol, hunt::Hunt: hunt::HuntTuning,
         converse::Converse,
         face::Face,
         follow::Follow,

@@ -91,7 +91,7 @@ impl Log {
 
     /// Notes that an item of `list` is missing or changed. Nothing stands on places or people.
     pub(crate) fn note_gap(&mut self, list: &str) {
-        self.has_gaps |= !["place", "person"].contains(&list);
+        self.has_gaps |= !["place", "person", "schedule"].contains(&list);
     }
 
     /// Takes an unsound value out of `tree`, and says whether that changed anything.

@@ -1,14 +1,15 @@
 //! The people that a world names, and the factions and tags that anyone may have.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{identity::Identity, order::TaskSpec};
 
-use crate::layout::Point;
 use crate::{
-    Condition, ContentError, PopulationSettings, facts::check_word, names::suggest_or_declare,
-    point,
+    Condition, ContentError, PopulationSettings, Respawn, facts::check_word, layout::Point,
+    names::suggest_or_declare, point,
 };
 
 /// Someone who is spawned once, at the start or when a condition first holds.
@@ -40,6 +41,18 @@ pub struct PersonDef {
     /// Some of `population.tags`.
     #[serde(default)]
     pub tags: Vec<String>,
+    /// What sort of person they are.
+    pub archetype: Option<Arc<str>>,
+    /// The routine that they follow, in place of their archetype's.
+    pub routine: Option<Arc<str>>,
+    /// The building, room or place where they live.
+    pub home: Option<Arc<str>>,
+    /// And where they work.
+    pub work: Option<Arc<str>>,
+    /// The district whose budget they count against.
+    pub district: Option<Arc<str>>,
+    /// How they come back when they are lost. Without it, they do not.
+    pub respawn: Option<Respawn>,
 }
 
 impl PersonDef {
@@ -55,6 +68,12 @@ impl PersonDef {
             game_tag: 0,
             faction: None,
             tags: Vec::new(),
+            archetype: None,
+            routine: None,
+            home: None,
+            work: None,
+            district: None,
+            respawn: None,
         }
     }
 
@@ -72,7 +91,7 @@ impl PersonDef {
 }
 
 /// Whether the tag called `name` is `ancestor`, or lies within it.
-pub(crate) fn lies_within(name: &str, ancestor: &str) -> bool {
+pub fn lies_within(name: &str, ancestor: &str) -> bool {
     name.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 

@@ -136,10 +136,10 @@ pub struct HealthSettings {
 }
 
 /// Refuses a name that is no key of the table called `what`.
-pub fn known<'a, T>(
+pub fn known<'a, K: Ord + std::borrow::Borrow<str> + AsRef<str>, T>(
     what: &str,
     name: &str,
-    table: &'a BTreeMap<String, T>,
+    table: &'a BTreeMap<K, T>,
 ) -> Result<&'a T, String> {
     table.get(name).ok_or_else(|| format!("no {what} `{name}`; {}", suggest(name, table.keys())))
 }

@@ -7,6 +7,7 @@ use crate::{
     draft::DEFAULTS,
     files::{node::Node, read::read_mending},
     layout::check_layout,
+    lives::{check_lives, gather_blocks},
     suggest,
 };
 
@@ -22,9 +23,11 @@ impl Draft {
     /// The content without whatever the log has an error for. `None` if too little is left.
     pub fn review(self) -> (Option<Content>, Log) {
         let Self { mut layout, settings, mut log } = self;
-        let content = sound_settings(settings, &mut log).map(|(settings, tags)| {
+        let content = sound_settings(settings, &mut log).map(|(mut settings, tags)| {
             log.accepted = settings.world.accepted_faults.iter().cloned().collect();
+            gather_blocks(&layout, &mut settings);
             check_layout(&mut layout, &settings, &mut log);
+            check_lives(&layout, &settings, &mut log);
             Content { settings, tags, layout }
         });
         (content, log)
@@ -34,7 +37,8 @@ impl Draft {
 /// Each setting at fault goes back to its default.
 fn sound_settings(mut tree: Node, log: &mut Log) -> Option<(Settings, Tags)> {
     loop {
-        let settings: Settings = read_mending(&mut tree, &DEFAULTS, "", log)?;
+        let mut settings: Settings = read_mending(&mut tree, &DEFAULTS, "", log)?;
+        settings.declare_archetype_tags();
         let mut errors = settings.check();
         let tags = gather_tags(&settings, &mut errors);
         log.settings = tree.clone();

@@ -27,6 +27,12 @@ const MAX_CORNERS: usize = 256;
 pub struct ScenarioKind {
     /// Its place in the hierarchy, such as `Scenario.Rest.Bench`.
     pub tag: String,
+    /// The tags of the activities that can be done there, such as `Task.Leisure.Sit`.
+    #[serde(default)]
+    pub serves: Vec<String>,
+    /// The tag of those whom such a place is for; by default, any person but no creature.
+    #[serde(rename = "for")]
+    pub users: Option<String>,
     /// Seconds that a visit lasts: [least, most].
     pub stay: Span,
     /// When it opens and when it closes.
@@ -73,7 +79,7 @@ pub struct ScenarioKind {
     pub scatter: Option<f32>,
 }
 
-fn yes() -> bool {
+pub(crate) fn yes() -> bool {
     true
 }
 
@@ -117,7 +123,7 @@ pub struct EcologySettings {
     pub interval: f32,
     pub period: f32,
     pub match_radius: f32,
-    pub unseen: f32,
+
     pub gatherings_per_region: u32,
     pub player_influence: f32,
     pub assemble_within: f32,

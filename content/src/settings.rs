@@ -1,14 +1,19 @@
 //! The schema of a world's settings. `data/defaults.toml` gives each key's meaning and default.
 
-use std::{collections::BTreeMap, fmt::Display};
+use std::{collections::BTreeMap, fmt::Display, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{Random, TimeOfDay, order::TaskSpec};
+use townsfolk_messages::{
+    Random, TimeOfDay,
+    calendar::{Season, Weekday},
+    order::TaskSpec,
+};
 
 use crate::{
-    ContentError, EcologySettings, Exclusion, FactSettings, HealthSettings, Model, Response,
-    RoadProfile, ScenarioKind, Side, StimulusKind, Weapon, schema::Task,
+    Activity, Archetype, ContentError, Density, District, EcologySettings, Exclusion, FactSettings,
+    HealthSettings, Model, Response, RoadProfile, ScenarioKind, Schedule, Side, SpawnRule,
+    StimulusKind, Weapon, schema::Task,
 };
 
 pub const FORMAT: u32 = 1;
@@ -18,6 +23,9 @@ pub const MAX_PEOPLE: u32 = 10_000_000;
 pub const EVERYWHERE: f32 = 120_000.0;
 /// The longest time that a setting may give: a year, in seconds.
 pub const LONGEST: f32 = 31_536_000.0;
+
+/// Game seconds per simulated second.
+pub const MAX_SCALE: f64 = 86_400.0;
 
 /// Declares a table of settings, in which an unknown key is an error.
 macro_rules! tables {
@@ -39,7 +47,13 @@ Settings {
     time: TimeSettings,
     regions: RegionSettings,
     tiers: TierSettings,
+sight: SightSettings,
     population: PopulationSettings,
+        archetype: BTreeMap<Arc<str>, Archetype>,
+        district: BTreeMap<Arc<str>, District>,
+        daily: DailySettings,
+        activity: BTreeMap<Arc<str>, Activity>,
+        routine: BTreeMap<Arc<str>, Schedule>,
     walking: WalkingSettings,
     links: LinkSettings,
     profile: BTreeMap<String, RoadProfile>,
@@ -73,13 +87,41 @@ WorldSettings {
     #[serde(skip_serializing)]
     accepted_faults: Vec<String>,
 }
-TimeSettings { ticks_per_second: u32, #[schemars(with = "String")] start: TimeOfDay, scale: f64 }
-RegionSettings { size: f32, load_radius: f32, unload_margin: f32 }
-TierSettings { near: f32, mid: f32, hysteresis: f32 }
-PopulationSettings {
-    people: u32,
-    limit: u32,
-    #[schemars(with = "Task")]
+TimeSettings {
+        ticks_per_second: u32,
+        #[schemars(with = "String")]
+        start: TimeOfDay,
+        scale: f64,
+        #[schemars(with = "String")]
+        weekday: Weekday,
+        #[schemars(with = "String")]
+        season: Season,
+        days_per_season: u32,
+        #[schemars(with = "[[String; 2]; 4]")]
+        daylight: [[TimeOfDay; 2]; 4],
+        interval: u32,
+    }
+    RegionSettings {
+        size: f32,
+        by_observers: bool,
+        load_radius: f32,
+        unload_margin: f32,
+        unload_after: f32,
+        per_tick: usize,
+        limit: usize,
+    }
+    TierSettings { near: f32, mid: f32, hysteresis: f32, behind: f32, near_budget: u32, mid_budget: u32 }
+    SightSettings { close: f32, range: f32 }
+    DailySettings { stagger: f32, fallback: Arc<str> }
+    PopulationSettings {
+        people: u32,
+        per_km: f32,
+        residents: u32,
+        commute: f32,
+        density: Vec<Density>,
+        spawn: Vec<SpawnRule>,
+        limit: u32,
+        #[schemars(with = "Task")]
     behaviour: TaskSpec,
     factions: Vec<String>,
     tags: Vec<String>,
@@ -162,7 +204,7 @@ impl Settings {
         }
         ranges! {
             time.ticks_per_second: 1, 240;
-            time.scale: 0.0, 86_400.0;
+            time.scale: 0.0, MAX_SCALE;
             regions.size: 32.0, 64_000.0;
             regions.load_radius: 0.0, EVERYWHERE;
             regions.unload_margin: 0.0, EVERYWHERE;
@@ -170,7 +212,18 @@ impl Settings {
             tiers.mid: 0.0, EVERYWHERE;
             tiers.hysteresis: 0.0, 1000.0;
             population.limit: 0, MAX_PEOPLE;
-            population.people: 0, self.population.limit;
+            population.people: 0, MAX_PEOPLE;
+            population.residents: 0, MAX_PEOPLE;
+            population.per_km: 0.0, 10_000.0;
+            population.commute: 0.0, EVERYWHERE;
+            time.days_per_season: 1, 100_000;
+            time.interval: 1, 1440;
+            regions.unload_after: 0.0, LONGEST;
+            regions.per_tick: 1, 65_536;
+            tiers.behind: 1.0, 100.0;
+            sight.close: 0.0, EVERYWHERE;
+            sight.range: 0.0, EVERYWHERE;
+            daily.stagger: 0.0, 1440.0;
             walking.walk: 0.1, 15.0;
             walking.jog: 0.1, 15.0;
             walking.run: 0.1, 15.0;
@@ -207,7 +260,7 @@ impl Settings {
             ecology.interval: 0.1, LONGEST;
             ecology.period: 1.0, LONGEST;
             ecology.match_radius: 0.0, 1000.0;
-            ecology.unseen: 0.0, EVERYWHERE;
+
             ecology.player_influence: 0.0, EVERYWHERE;
             ecology.assemble_within: 1.0, LONGEST;
             health.corpse: 0.0, LONGEST;

@@ -13,6 +13,7 @@ use crate::{
     intent::{IntentRevision, PoseReport},
     order::TaskSpec,
     request::{Answer, RequestId},
+    routine::Override,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +49,9 @@ pub enum Act {
         seconds: f32,
     },
     Amend(Amendment),
+    Override(Box<Override>),
+    EndOverride(Arc<str>),
+    Give(Arc<str>, i32),
 }
 
 /// What a mission asks for when it takes a person over.
@@ -70,7 +74,7 @@ impl Act {
 
     /// Whether it can make the host want a passer-by kept.
     pub fn may_hold(&self) -> bool {
-        matches!(self, Self::TakeControl(_) | Self::TakeBody | Self::Amend(_))
+        matches!(self, Self::TakeControl(_) | Self::TakeBody | Self::Amend(_) | Self::Override(_))
     }
 
     /// Where it puts the body.
@@ -99,6 +103,9 @@ impl Act {
             Self::Answer { .. } => "Answer",
             Self::Extend { .. } => "Extend",
             Self::Amend(_) => "Amend",
+            Self::Override(_) => "Override",
+            Self::EndOverride(_) => "EndOverride",
+            Self::Give(..) => "Give",
         }
     }
 }

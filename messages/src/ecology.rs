@@ -41,7 +41,11 @@ pub struct Requisition {
     pub place: PlaceId,
     /// Each one's point and model.
     pub members: Vec<(u16, Option<Arc<str>>)>,
+    pub waited: u8,
 }
+
+/// Ticks that a requisition waits for passers-by to be given up.
+pub const LONGEST_WAIT: u8 = 8;
 
 /// The population's answer.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

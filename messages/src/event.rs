@@ -6,12 +6,14 @@ use glam::{Vec2, Vec3};
 
 use crate::{
     AgentId, AgentKind, Cause, PlaceId, Tag, Tick, Ticket,
+    calendar::Date,
     channel::{Channel, Origin, Verdict},
     claim::ClaimEnd,
     ecology::{GatheringState, Generation},
     motion::MotionIntent,
     order::Exit,
     request::{Request, RequestId},
+    routine::Appointment,
 };
 
 #[derive(Clone, Debug)]
@@ -37,6 +39,10 @@ pub enum What {
     Died { attacker: Option<AgentId> },
     Generated { place: PlaceId, result: Generation },
     Gathering { place: PlaceId, state: Arc<GatheringState> },
+    Appointed(Box<Appointment>),
+    OverrideEnded { quest: Arc<str>, reason: &'static str },
+    Tended { place: PlaceId, is_tended: bool },
+    Clock(Date),
     ClaimGranted { place: PlaceId, slot: u16 },
     ClaimEnded { place: PlaceId, slot: u16, reason: ClaimEnd },
     Finished { ticket: Ticket, applied: Tick, exit: Exit },

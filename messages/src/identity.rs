@@ -9,10 +9,13 @@ pub struct Identity {
     pub name: Option<Arc<str>>,
     pub game_tag: u64,
     pub model: Option<Arc<str>>,
+    pub archetype: Option<Arc<str>>,
     pub faction: Option<Arc<str>>,
     pub tags: Vec<Arc<str>>,
     pub is_essential: bool,
     pub is_player: bool,
+    /// It uses only the places that are meant for it.
+    pub is_creature: bool,
 }
 
 /// The parts of an identity to replace.

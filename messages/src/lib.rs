@@ -15,6 +15,7 @@ macro_rules! messages {
     };
 }
 
+pub mod calendar;
 pub mod cause;
 pub mod channel;
 pub mod claim;
@@ -34,6 +35,7 @@ pub mod note;
 pub mod order;
 pub mod random;
 pub mod request;
+pub mod routine;
 pub mod tag;
 pub mod time;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use townsfolk_actors::stage::Stage;
+use townsfolk_actors::{routine::Living, stage::Stage};
 use townsfolk_content::{
     EVERYWHERE, Factors, MAX_FACTOR, Scope, check_agent_name, check_name, known,
 };
@@ -14,12 +14,13 @@ use townsfolk_messages::{
     impact::Blow,
     intent::{self, IntentRevision},
     interrupt::Stimulus,
+    routine,
 };
 use townsfolk_supervisors::{FactHolder, Instruction, Target};
 
 use super::{
     Command, Lease, PoseReport, Spawn, Strike, Subject,
-    resolve::{Checked, heading, mission, position, seconds, within},
+    resolve::{Checked, game_seconds, heading, position, seconds, within, word},
 };
 use crate::{AgentId, Answer, Channel, FactValue, Intent, Tag, TaskSpec};
 
@@ -92,6 +93,31 @@ impl Checker<'_> {
                 (agent, Some(mission), Act::Renew(length.map(seconds).transpose()?))
             }
             Command::HandBack { agent, mission } => (agent, Some(mission), Act::HandBack),
+            Command::Override(new) => {
+                let [routine, home, work, archetype] =
+                    self.life([new.routine, new.home, new.work, new.archetype])?;
+                let (quest, until) =
+                    (word("quest", new.quest)?, new.minutes.map(game_seconds).transpose()?);
+                (
+                    new.agent,
+                    None,
+                    Act::Override(Box::new(routine::Override {
+                        quest,
+                        priority: new.priority,
+                        until,
+                        routine,
+                        home,
+                        work,
+                        archetype,
+                    })),
+                )
+            }
+            Command::EndOverride { agent, quest } => {
+                (agent, None, Act::EndOverride(word("quest", quest)?))
+            }
+            Command::Give { agent, item, count } => {
+                (agent, None, Act::Give(word("item", item)?, count))
+            }
             Command::TakeBody { agent } => (agent, None, Act::TakeBody),
             Command::ReturnBody { agent } => (agent, None, Act::ReturnBody),
             Command::Pose(PoseReport {
@@ -156,18 +182,52 @@ impl Checker<'_> {
     }
 
     pub fn spawn(self, spawn: Spawn, id: AgentId) -> Checked<townsfolk_supervisors::Spawn> {
-        let identity = Identity {
+        let mut identity = Identity {
             name: spawn.name.map(|name| self.name(name)).transpose()?,
             game_tag: spawn.game_tag,
-            model: None,
+
             faction: spawn.faction.map(|name| self.faction(name)).transpose()?,
             tags: self.tags(spawn.tags)?,
             is_essential: spawn.essential || spawn.player,
             is_player: spawn.player,
+            ..Identity::default()
         };
         let (position, heading) = (position(spawn.position)?, heading(spawn.heading)?);
         let behaviour = spawn.behaviour.map(|task| self.task(task)).transpose()?;
-        Ok(townsfolk_supervisors::Spawn { id, position, heading, identity, behaviour })
+        let (settings, [routine, home, work, archetype]) = (
+            &self.0.world.settings,
+            self.life([spawn.routine, spawn.home, spawn.work, spawn.archetype])?,
+        );
+        let has_a_life = [&routine, &home, &work, &archetype].iter().any(|it| it.is_some());
+        let mut living = Living::new(
+            position,
+            archetype.as_ref().map(|name| &settings.archetype[name]),
+            behaviour.is_some() || spawn.player,
+        );
+        (living.routine, living.home, living.work) = (routine, home, work);
+        settings.mould(&mut identity, archetype);
+        let identity = (identity != Identity::default()).then(|| Arc::new(identity));
+        Ok(townsfolk_supervisors::Spawn {
+            id,
+            position,
+            heading,
+            identity,
+            behaviour,
+            living: has_a_life.then_some(living),
+        })
+    }
+
+    /// A routine, a home, a workplace and an archetype.
+    fn life(self, names: [Option<String>; 4]) -> Checked<[Option<Arc<str>>; 4]> {
+        let ([routine, home, work, archetype], world) = (&names, &self.0.world);
+        world.settings.known_routine(routine.as_deref())?;
+        archetype
+            .iter()
+            .try_for_each(|name| known("archetype", name, &world.settings.archetype).map(drop))?;
+        match home.iter().chain(work).find(|name| world.places.position(name).is_none()) {
+            Some(name) => Err(format!("no place `{name}`")),
+            None => Ok(names.map(|name| name.map(Into::into))),
+        }
     }
 
     pub fn place(self, name: &str) -> Checked<PlaceId> {
@@ -214,7 +274,7 @@ impl Checker<'_> {
         let allowed = |name: &String| self.0.world.settings.stimulus_tag(name);
         Ok(Terms {
             allows: lease.allows.iter().map(allowed).collect::<Checked<_>>()?,
-            mission: mission(lease.mission)?,
+            mission: word("mission", lease.mission)?,
             priority: lease.priority,
             seconds: seconds(lease.seconds)?,
             keeps_seat: lease.keep_seat,

@@ -1,6 +1,7 @@
 mod checker;
 mod lease;
 mod pose;
+mod quest;
 mod resolve;
 mod spawn;
 mod strike;
@@ -8,15 +9,17 @@ mod strike;
 use glam::Vec3;
 pub use lease::Lease;
 pub use pose::PoseReport;
+pub use quest::Override;
 pub(crate) use resolve::within;
 use serde::{Deserialize, Serialize};
 pub use spawn::Spawn;
 pub use strike::Strike;
 use townsfolk_content::{optional_point, point, points};
+use townsfolk_messages::TimeOfDay;
 
 use crate::{
-    AgentId, Answer, Channel, Coverage, Destination, FactValue, FaultSite, Gait, ObserverId, Phase,
-    QuestionKind, Request, RequestId, TaskSpec,
+    AgentId, Answer, Channel, Chunk, Coverage, Destination, FactValue, FaultSite, Gait, ObserverId,
+    Phase, QuestionKind, Request, RequestId, TaskSpec,
 };
 
 /// Something that the host asks of the town. It takes effect at the start of the next tick, and
@@ -158,6 +161,67 @@ pub enum Command {
     },
     /// Removes an observer. With none left, every region is loaded and everyone is far.
     RemoveObserver { observer: ObserverId },
+    /// Gives an observer a view cone, `angle` radians wide round `heading`; or with no heading, none.
+    SetView {
+        #[serde(default)]
+        observer: ObserverId,
+        heading: Option<f32>,
+        #[serde(default = "right_angle")]
+        angle: f32,
+    },
+    /// Holds a person in the near tier and its region loaded, or lets go. There may be 1,024.
+    Pin {
+        agent: Subject,
+        #[serde(default = "yes")]
+        pinned: bool,
+    },
+    /// Holds every region that an outline's bounds touch loaded or unloaded; with neither, lets go.
+    ForceArea {
+        #[serde(deserialize_with = "points")]
+        outline: Vec<Vec3>,
+        loaded: Option<bool>,
+    },
+    /// The same, for one of the world's districts.
+    ForceDistrict { district: String, loaded: Option<bool> },
+    /// Adds a part to the world, in place of any of this name. With `await_collision`, no body within
+    /// its bounds is in the near tier until that is confirmed under the same name.
+    ///
+    /// This and the next two build a world on the sender's thread: see [`Town::set_world`](crate::Town::set_world).
+    SetChunk {
+        name: String,
+        chunk: Chunk,
+        #[serde(default)]
+        await_collision: bool,
+    },
+    /// Takes a chunk out of the world.
+    RemoveChunk { name: String },
+    /// Lays what a `world.toml` with this text holds over the world's content.
+    Configure { toml: String },
+    /// Keeps bodies within an outline's bounds out of the near tier, until that is confirmed.
+    AwaitCollision {
+        name: String,
+        #[serde(deserialize_with = "points")]
+        outline: Vec<Vec3>,
+    },
+    /// The game has ground for bodies there now.
+    ConfirmCollision { name: String },
+    /// Changes whichever of these are given of the game clock. People walk on while it is paused.
+    SetClock { scale: Option<f64>, paused: Option<bool> },
+    /// Moves the game clock on by `minutes`, or else `to` a time. People drop what they were doing,
+    /// and are where their routines would have taken them.
+    SkipTime { minutes: Option<f64>, to: Option<TimeOfDay> },
+    /// Overrides parts of a person's life. A person may be under 16.
+    Override(Override),
+    /// Ends a quest's override. It fails as `unknown_quest`.
+    EndOverride { agent: Subject, quest: String },
+    /// Adds to a person's possessions, or takes from them. It fails as `too_few` or `too_many`.
+    Give { agent: Subject, item: String, count: i32 },
+    /// Sets the game's own factor on the density of a district, or with none of the world.
+    SetDensity { district: Option<String>, factor: f32 },
+    /// Changes `population.limit`. Only passers-by are given up to meet it.
+    SetLimit { limit: u32 },
+    /// Brings the population to its wanted numbers at once, even in view: for a loading screen.
+    Fill {},
     /// Changes how many ambient people are kept on the streets.
     SetPeople { count: u32 },
     /// Holds the region at `position` loaded or unloaded; with neither, observers decide again.
@@ -181,6 +245,10 @@ pub enum Command {
     },
     /// Makes this many agents, chosen by the seed, panic in each simulated second.
     SetFaults { per_second: u32 },
+}
+
+fn right_angle() -> f32 {
+    std::f32::consts::FRAC_PI_2
 }
 
 fn yes() -> bool {

@@ -4,10 +4,13 @@ use std::{fmt::Display, sync::Arc};
 
 use glam::Vec3;
 use townsfolk_actors::stage::Stage;
-use townsfolk_content::{EVERYWHERE, Exclusion, LONGEST, check_name, check_position};
+use townsfolk_content::{
+    EVERYWHERE, Exclusion, LONGEST, MAX_DENSITY, MAX_PEOPLE, MAX_SCALE, check_name, check_position,
+    known,
+};
 use townsfolk_messages::{direction::Direction, note::Note};
-use townsfolk_supervisors::Instruction;
-use townsfolk_world::{nav::Block, plane};
+use townsfolk_supervisors::{Instruction, Skip};
+use townsfolk_world::{nav::Block, observer::Cone, plane};
 
 use super::{Command, checker::Checker};
 use crate::{AgentId, Tag};
@@ -65,8 +68,19 @@ fn block(outline: Vec<Vec3>, height: Option<f32>) -> Checked<Block> {
     Ok(Block { outline, height: within("height", height.unwrap_or(2.0), 0.0, EVERYWHERE)? })
 }
 
-pub(super) fn mission(name: String) -> Checked<Arc<str>> {
-    check_name("mission", &name).map(|()| name.into())
+pub(super) fn word(what: &str, name: String) -> Checked<Arc<str>> {
+    check_name(what, &name).map(|()| name.into())
+}
+
+pub(super) fn game_seconds(minutes: f64) -> Checked<u64> {
+    within("minutes", minutes, 0.0, f64::from(LONGEST) / 60.0)
+        .map(|minutes| (minutes * 60.0).round() as u64)
+}
+
+fn area(outline: Vec<Vec3>) -> Checked<plane::Bounds> {
+    within("the number of corners", outline.len(), 1, MAX_BLOCK_CORNERS)?;
+    outline.iter().copied().try_for_each(check_position)?;
+    Ok(plane::bounds(outline.into_iter().map(Vec3::truncate), 0.0))
 }
 
 impl Command {
@@ -127,9 +141,49 @@ impl Command {
                 Instruction::Serve(kinds)
             }
             Self::SetPeople { count } => {
-                let limit = stage.world.settings.population.limit;
-                Instruction::SetPeople(within("count", count, 0, limit)?)
+                Instruction::SetPeople(within("count", count, 0, MAX_PEOPLE)?)
             }
+            Self::SetLimit { limit } => {
+                Instruction::SetLimit(within("limit", limit, 0, MAX_PEOPLE)?)
+            }
+            Self::Fill {} => Instruction::Fill,
+            Self::SetDensity { district, factor } => {
+                district.iter().try_for_each(|name| {
+                    known("district", name, &stage.world.settings.district).map(drop)
+                })?;
+                Instruction::SetDensity(
+                    district.map(Into::into),
+                    within("factor", factor, 0.0, MAX_DENSITY)?,
+                )
+            }
+            Self::SetView { observer, heading: facing, angle } => {
+                let angle = within("angle", angle, 0.0, std::f32::consts::TAU)?;
+                Instruction::View(observer, heading(facing)?.map(|facing| Cone::new(facing, angle)))
+            }
+            Self::Pin { agent, pinned } => Instruction::Pin(check.target(agent)?, pinned),
+            Self::ForceArea { outline, loaded } => Instruction::ForceArea(area(outline)?, loaded),
+            Self::ForceDistrict { district, loaded } => Instruction::ForceArea(
+                area(
+                    known("district", &district, &stage.world.settings.district)?.outline.clone(),
+                )?,
+                loaded,
+            ),
+            Self::AwaitCollision { name, outline } => {
+                check_name("area", &name)?;
+                Instruction::AwaitCollision(name, Some(area(outline)?))
+            }
+            Self::ConfirmCollision { name } => Instruction::AwaitCollision(name, None),
+            Self::SetClock { scale, paused } => Instruction::SetClock(
+                scale.map(|it| within("scale", it, 0.0, MAX_SCALE)).transpose()?,
+                paused,
+            ),
+            Self::SkipTime { minutes: Some(minutes), to: None } => {
+                Instruction::SkipTime(Skip::By(game_seconds(minutes)?))
+            }
+            Self::SkipTime { minutes: None, to: Some(time) } => {
+                Instruction::SkipTime(Skip::To(time))
+            }
+            Self::SkipTime { .. } => return Err("a skip takes either `minutes` or `to`".into()),
             Self::ForceRegion { position: at, loaded } => {
                 Instruction::ForceRegion(position(at)?, loaded)
             }
@@ -146,7 +200,8 @@ impl Command {
             }
             to_a_person => {
                 let (agent, name, act) = check.direction(to_a_person)?;
-                let direction = Direction { mission: name.map(mission).transpose()?, act };
+                let direction =
+                    Direction { mission: name.map(|name| word("mission", name)).transpose()?, act };
                 Instruction::Direct(check.target(agent)?, Arc::new(direction))
             }
         })

@@ -23,6 +23,10 @@ pub struct Spawn {
     pub(super) essential: bool,
     #[serde(default)]
     pub(super) player: bool,
+    pub(super) archetype: Option<String>,
+    pub(super) routine: Option<String>,
+    pub(super) home: Option<String>,
+    pub(super) work: Option<String>,
 }
 
 impl Spawn {
@@ -60,6 +64,26 @@ impl Spawn {
     pub fn tag(mut self, tag: impl Into<String>) -> Self {
         self.tags.push(tag.into());
         self
+    }
+
+    /// One of the world's archetypes. It follows that one's routine, unless it has a behaviour of its own.
+    pub fn archetype(self, name: impl Into<String>) -> Self {
+        Self { archetype: Some(name.into()), ..self }
+    }
+
+    /// One of the world's routines.
+    pub fn routine(self, name: impl Into<String>) -> Self {
+        Self { routine: Some(name.into()), ..self }
+    }
+
+    /// The building, room or place where it lives.
+    pub fn home(self, name: impl Into<String>) -> Self {
+        Self { home: Some(name.into()), ..self }
+    }
+
+    /// And where it works.
+    pub fn work(self, name: impl Into<String>) -> Self {
+        Self { work: Some(name.into()), ..self }
     }
 
     /// The runtime never removes it: after a quarantine it is restarted.

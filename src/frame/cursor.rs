@@ -51,7 +51,7 @@ impl Cursor {
         changes.clear();
         (changes.tick, changes.is_snapshot) = (frame.tick(), last.is_none());
         let is_earlier = |last: &&Self| {
-            let is_same_town = Arc::ptr_eq(&last.frame.stage, &frame.stage);
+            let is_same_town = Arc::ptr_eq(&last.frame.read_ahead, &frame.read_ahead);
             is_same_town && last.view == view && last.frame.tick() <= frame.tick()
         };
         let since = last.filter(is_earlier).map_or(Tick(0), |last| last.frame.tick());

@@ -1,5 +1,6 @@
 mod cursor;
 mod feed;
+mod life;
 mod person;
 mod pose;
 mod read_ahead;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 pub use feed::{Changes, Feed};
 use glam::Vec3;
+pub use life::{Activity, Life};
 pub use person::{Cue, Mission, Person};
 pub use pose::Pose;
 pub(crate) use read_ahead::ReadAhead;
@@ -21,6 +23,7 @@ use townsfolk_actors::{
     stage::Stage,
 };
 use townsfolk_content::{Condition, EVERYWHERE, check_position};
+use townsfolk_messages::calendar::Date;
 use townsfolk_supervisors::publication::{PersonView, Publication};
 use townsfolk_world::nav::Query;
 
@@ -67,6 +70,18 @@ impl TierCounts {
 }
 
 impl Frame {
+    pub(crate) fn new(publication: Arc<Publication>, read_ahead: Arc<ReadAhead>) -> Self {
+        Self {
+            stage: publication.stage.clone().expect("a town publishes as it starts"),
+            publication,
+            read_ahead,
+        }
+    }
+
+    fn situation(&self) -> Situation<'_> {
+        Situation::new(&self.stage.world, &self.publication.board, self.tick())
+    }
+
     /// The tick that has just ended.
     pub fn tick(&self) -> Tick {
         self.publication.tick
@@ -79,7 +94,27 @@ impl Frame {
 
     /// The time on the game clock.
     pub fn time_of_day(&self) -> TimeOfDay {
-        self.stage.world.clock.time_of_day(self.tick())
+        self.date().time_of_day
+    }
+
+    /// The day, weekday and season on the game clock.
+    pub fn date(&self) -> Date {
+        self.situation().date()
+    }
+
+    /// Whether the region at `position` is loaded.
+    pub fn is_loaded(&self, position: Vec3) -> bool {
+        self.publication.board.is_unloaded.get(self.stage.world.regions.at(position).index())
+            != Some(&true)
+    }
+
+    /// Whether the place with this name would let anyone new use it.
+    pub fn is_open(&self, place: &str) -> bool {
+        self.stage
+            .world
+            .places
+            .named(place)
+            .is_some_and(|place| self.situation().open_points(place).is_ok())
     }
 
     /// How much of a tick has passed by the wall clock since this frame was made, from 0 to 1, for
@@ -150,11 +185,7 @@ impl Frame {
 
     /// What the game has said of the thing that a place stands for.
     pub fn coverage(&self, place: &str) -> Option<Coverage> {
-        let (world, board) = (&*self.stage.world, &*self.publication.board);
-        Some(
-            Situation { world, board, now: self.tick(), agent: None, identity: None }
-                .coverage(world.places.named(place)?),
-        )
+        Some(self.situation().coverage(self.stage.world.places.named(place)?))
     }
 
     /// How the door, ladder or jump with this name stands.
@@ -174,7 +205,7 @@ impl Frame {
     pub fn path(&self, from: Vec3, to: Vec3) -> Result<Option<Vec<Vec3>>, Error> {
         check_position(from).and(check_position(to)).map_err(Error::Invalid)?;
         let (world, board) = (&*self.stage.world, &*self.publication.board);
-        let situation = Situation { world, board, now: self.tick(), agent: None, identity: None };
+        let situation = self.situation();
         let query = Query {
             from,
             to,
@@ -187,7 +218,7 @@ impl Frame {
 
     /// Where an observer is, if there is one of this number.
     pub fn observer(&self, observer: ObserverId) -> Option<Vec3> {
-        self.publication.observers.get(&observer).copied()
+        self.publication.observers.get(&observer).map(|it| it.position)
     }
 
     /// A fact about the world, if the world declares it.
@@ -209,7 +240,7 @@ impl Frame {
 
     /// Judges a condition as content would, about one living person or about nobody.
     pub fn holds(&self, condition: &str, about: Option<AgentId>) -> Result<bool, Error> {
-        let (world, board) = (&*self.stage.world, &*self.publication.board);
+        let world = &self.stage.world;
         let condition = Condition::try_from(condition.to_owned()).map_err(Error::Invalid)?;
         condition.check(&world.settings, about.is_some()).map_err(Error::Invalid)?;
         let find = |id| {
@@ -217,7 +248,7 @@ impl Frame {
         };
         let identity =
             about.map(find).transpose()?.and_then(|view| view.entry.profile.identity.as_deref());
-        Ok(condition.holds(&Situation { world, board, now: self.tick(), agent: about, identity }))
+        Ok(condition.holds(&Situation { agent: about, identity, ..self.situation() }))
     }
 
     /// How many people are in each tier.

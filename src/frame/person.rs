@@ -6,7 +6,7 @@ use townsfolk_actors::{
 use townsfolk_supervisors::publication::Entry;
 
 use crate::{
-    AgentId, Channel, MotionIntent, Parameters, Pose, Question, Request, Slot, Suspended,
+    AgentId, Channel, Life, MotionIntent, Parameters, Pose, Question, Request, Slot, Suspended,
     TaskState, Tick, Tier, Vitals,
 };
 
@@ -26,6 +26,12 @@ pub struct Person {
     pub game_tag: u64,
     /// Which of the world's `model`s it is, if the town chose one.
     pub model: Option<String>,
+    /// Which of the world's `archetype`s it is.
+    pub archetype: Option<String>,
+    /// The building that it is in. Its pose is then at the door, and it should not be drawn.
+    pub inside: Option<String>,
+    /// Its home, routine and possessions. A passer-by has none.
+    pub life: Option<Life>,
     /// The faction that it belongs to.
     pub faction: Option<String>,
     /// The tags that conditions can ask about.
@@ -104,6 +110,12 @@ impl Person {
             tags: identity.tags.iter().map(|tag| tag.to_string()).collect(),
             is_essential: identity.is_essential,
             is_player: identity.is_player,
+            archetype: identity.archetype.as_deref().map(Into::into),
+            inside: profile
+                .living
+                .as_ref()
+                .and_then(|living| living.inside.as_deref().map(Into::into)),
+            life: profile.living.as_ref().map(|living| Life::new(living, stage)),
             model: identity.model.as_deref().map(Into::into),
             task: main.map_or("", |task| task.name),
             phase: main.map_or("", |task| task.phase),

@@ -6,16 +6,18 @@ use actix::{
     Actor, Addr, ArbiterHandle, Context, Handler, MailboxError, Message, MessageResult,
     ResponseFuture,
 };
-use glam::Vec3;
 use townsfolk_actors::{board::Board, directory::Directory, stage::Stage};
 use townsfolk_messages::{RegionId, Tick};
 use townsfolk_world::{
+    World,
     bodies::{Fringe, Surroundings},
     nav::Router,
+    observer::Observer,
 };
 
 use crate::{
     Watch,
+    city::Allowances,
     mail::{Lane, Post},
     region::{Agenda, Inbound, Region, RegionState, Report, Step},
 };
@@ -26,7 +28,8 @@ pub struct Round {
     pub stage: Arc<Stage>,
     pub directory: Arc<Directory>,
     pub board: Arc<Board>,
-    pub observers: Vec<Vec3>,
+    pub observers: Vec<Observer>,
+    pub allowances: Arc<Allowances>,
     /// By region id.
     pub fringes: Arc<Vec<Option<Fringe>>>,
     pub watch: Arc<Watch>,
@@ -42,6 +45,8 @@ impl Round {
             now: self.now,
             region,
             observers: &self.observers,
+            allowance: self.allowances.of(region),
+            unconfirmed: &self.board.unconfirmed,
             closures: &self.board.closures,
             fringes: &self.fringes,
             whereabouts: &*self.directory,
@@ -54,6 +59,16 @@ pub struct Desk {
     pub post: Post,
     pub router: Router,
     pub agenda: Agenda,
+}
+
+impl Desk {
+    fn new(world: &World) -> Self {
+        Self {
+            post: Post::new(world.regions.count()),
+            router: Router::new(&world.ways),
+            agenda: Agenda::default(),
+        }
+    }
 }
 
 struct Worker {
@@ -80,6 +95,22 @@ impl Handler<Adopt> for Worker {
         let region = Region::new(id, state, self.stage.clone(), self.desk.clone()).start();
         self.regions[id.index()] = Some(region.clone());
         MessageResult(region)
+    }
+}
+
+struct Restage(Arc<Stage>);
+
+impl Message for Restage {
+    type Result = ();
+}
+
+impl Handler<Restage> for Worker {
+    type Result = ();
+
+    fn handle(&mut self, Restage(stage): Restage, _: &mut Context<Self>) {
+        *self.desk.borrow_mut() = Desk::new(&stage.world);
+        self.regions.resize(stage.world.regions.count(), None);
+        self.stage = stage;
     }
 }
 
@@ -134,24 +165,38 @@ impl Crew {
         let hire = |arbiter| {
             let stage = stage.clone();
             Worker::start_in_arbiter(arbiter, move |_| {
-                let desk = Desk {
-                    post: Post::new(count),
-                    router: Router::new(&stage.world.ways),
-                    agenda: Agenda::default(),
-                };
+                let desk = Desk::new(&stage.world);
                 Worker { stage, desk: Rc::new(RefCell::new(desk)), regions: vec![None; count] }
             })
         };
-        let workers: Vec<_> = arbiters.iter().map(hire).collect();
-        let mut regions = Vec::with_capacity(count);
-        for (id, state) in stage.world.regions.ids().zip(states) {
+        let mut crew = Self {
+            workers: arbiters.iter().map(hire).collect(),
+            regions: Vec::with_capacity(count),
+        };
+        crew.adopt(&stage.world, states).await?;
+        Ok(crew)
+    }
+
+    /// Starts the regions that follow those that it has.
+    async fn adopt(
+        &mut self,
+        world: &World,
+        states: impl IntoIterator<Item = RegionState>,
+    ) -> Result<(), MailboxError> {
+        for (id, state) in world.regions.ids().skip(self.regions.len()).zip(states) {
             // Neighbours go to different workers, since work gathers round observers.
-            let cell = stage.world.regions.cell(id);
-            let stride = workers.len().isqrt() as i32;
-            let worker = (cell.x + cell.y * stride).rem_euclid(workers.len() as i32) as usize;
-            regions.push((workers[worker].send(Adopt(id, state)).await?, worker));
+            let (cell, stride) = (world.regions.cell(id), self.workers.len().isqrt() as i32);
+            let worker = (cell.x + cell.y * stride).rem_euclid(self.workers.len() as i32) as usize;
+            self.regions.push((self.workers[worker].send(Adopt(id, state)).await?, worker));
         }
-        Ok(Self { workers, regions })
+        Ok(())
+    }
+
+    pub async fn restage(&mut self, stage: &Arc<Stage>) -> Result<(), MailboxError> {
+        for worker in &self.workers {
+            worker.send(Restage(stage.clone())).await?;
+        }
+        self.adopt(&stage.world, std::iter::repeat_with(RegionState::default)).await
     }
 
     /// Steps these regions in parallel, and waits for all: the tick's one barrier.

@@ -1,11 +1,12 @@
 //! A host's command, once it has been checked.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use glam::Vec3;
+use townsfolk_actors::{routine::Living, stage::Stage};
 use townsfolk_content::{Exclusion, FactValue};
 use townsfolk_messages::{
-    AgentId, ObserverId, PlaceId, Ticket,
+    AgentId, ObserverId, PlaceId, Ticket, TimeOfDay,
     direction::Direction,
     ecology::Coverage,
     fault::{FaultSite, Phase},
@@ -15,9 +16,11 @@ use townsfolk_messages::{
     order::TaskSpec,
     request::QuestionKind,
 };
-use townsfolk_world::nav::Block;
+use townsfolk_world::{nav::Block, observer::Cone, plane::Bounds};
 
 pub const MAX_OBSERVERS: usize = 1024;
+/// In one world; and as many areas that await collision.
+pub const MAX_CHUNKS: usize = 4096;
 
 #[derive(Debug)]
 pub struct Submission {
@@ -44,6 +47,16 @@ pub enum Instruction {
     SetInfluence(f32),
     ReportMotion(bool),
     SetPeople(u32),
+    SetLimit(u32),
+    SetDensity(Option<Arc<str>>, f32),
+    Fill,
+    View(ObserverId, Option<Cone>),
+    Pin(Target, bool),
+    ForceArea(Bounds, Option<bool>),
+    AwaitCollision(String, Option<Bounds>),
+    SetClock(Option<f64>, Option<bool>),
+    SkipTime(Skip),
+    Revise(Revision),
     ForceRegion(Vec3, Option<bool>),
     Fault { target: Target, site: FaultSite, times: u32 },
     FaultRegion(Vec3, Phase),
@@ -56,12 +69,27 @@ impl Instruction {
         let (Self::Despawn(target)
         | Self::Direct(target, _)
         | Self::Note(target, _)
+        | Self::Pin(target, _)
         | Self::Fault { target, .. }
         | Self::SetFact(FactHolder::Agent(target), ..)) = self
         else {
             return None;
         };
         if let Target::Named(name) = target { Some(name) } else { None }
+    }
+
+    /// Whether it may change how many people are wanted, or how many there are.
+    pub(crate) fn bears_on_numbers(&self) -> bool {
+        matches!(
+            self,
+            Self::SetPeople(_)
+                | Self::SetLimit(_)
+                | Self::SetDensity(..)
+                | Self::Despawn(_)
+                | Self::Revise(_)
+                | Self::ForceRegion(..)
+                | Self::ForceArea(..)
+        )
     }
 
     /// Whether it is carried out by mail to an agent.
@@ -75,8 +103,28 @@ pub struct Spawn {
     pub id: AgentId,
     pub position: Vec3,
     pub heading: Option<f32>,
-    pub identity: Identity,
+    pub identity: Option<Arc<Identity>>,
     pub behaviour: Option<Arc<TaskSpec>>,
+    pub living: Option<Living>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Skip {
+    /// Seconds of the game clock.
+    By(u64),
+    To(TimeOfDay),
+}
+
+pub struct Revision {
+    pub stage: Arc<Stage>,
+    /// The chunk that it is about, and where that awaits the host's collision, if it does.
+    pub collision: Option<(String, Option<Bounds>)>,
+}
+
+impl fmt::Debug for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Revision").finish_non_exhaustive()
+    }
 }
 
 #[derive(Debug)]

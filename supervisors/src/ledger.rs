@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::claims::{Book, Change, LedgerWrite};
 use townsfolk_messages::{AgentId, PlaceId, event::What};
+use townsfolk_world::places::Places;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ledger(BTreeMap<AgentId, Account>);
@@ -29,6 +30,16 @@ impl Ledger {
 
     pub fn book(&self, owner: AgentId) -> Option<&Book> {
         self.0.get(&owner).map(|account| &account.book)
+    }
+
+    /// If an owner's place opens another: that place, and whether anyone is at it.
+    pub fn tending(&self, owner: AgentId, places: &Places) -> Option<(PlaceId, bool)> {
+        let Account { place, book } = self.0.get(&owner)?;
+        places
+            .get(*place)
+            .opens
+            .as_ref()
+            .map(|_| (*place, book.grants().any(|(_, entry)| entry.is_occupied)))
     }
 
     /// Applies a write, and returns what the host should hear about its holder.

@@ -19,7 +19,9 @@ mod service;
 mod snapshot;
 mod totals;
 
-pub use instruction::{FactHolder, Instruction, MAX_OBSERVERS, Spawn, Submission, Target};
+pub use instruction::{
+    FactHolder, Instruction, MAX_CHUNKS, MAX_OBSERVERS, Revision, Skip, Spawn, Submission, Target,
+};
 pub use port::{Port, Watch};
 pub use service::{Config, Service, ServiceError, ThreadHook};
 pub use snapshot::Snapshot;

@@ -1,37 +1,58 @@
 //! The population supervisor, which owns the budgets. Every spawn is admitted by it.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use actix::{Actor, Context, Handler, Message};
-use townsfolk_actors::directory::{Directory, Source};
+use townsfolk_actors::directory::{Cohort, Directory, Source};
+use townsfolk_world::World;
 
 pub struct Population {
-    /// The most people from every source together.
+    world: Arc<World>,
+    /// The most people from every source together, and how many there are.
     limit: u32,
-    ambient: u32,
-    /// Those whom the host or the world asked for.
-    wanted: u32,
+    people: u32,
+    by_district: BTreeMap<Arc<str>, u32>,
+    by_archetype: BTreeMap<Arc<str>, u32>,
 }
 
 impl Population {
-    pub fn new(limit: u32, directory: &Directory) -> Self {
-        let count =
-            |source| directory.ids().filter(|&(_, other)| other == Some(source)).count() as u32;
-        Self {
+    pub fn new(world: Arc<World>, limit: u32, directory: &Directory) -> Self {
+        let mut population = Self {
+            world,
             limit,
-            ambient: count(Source::Ambient),
-            wanted: count(Source::Host) + count(Source::Authored),
+            people: 0,
+            by_district: BTreeMap::new(),
+            by_archetype: BTreeMap::new(),
+        };
+        let people =
+            directory.ids().filter(|(_, source)| source.is_some_and(|it| it != Source::Place));
+        people
+            .filter_map(|(id, _)| directory.cohort(id))
+            .for_each(|cohort| population.count(cohort, 1));
+        population
+    }
+
+    fn count(&mut self, Cohort { district, archetype }: &Cohort, change: i32) {
+        let district = district.clone().map(|name| self.by_district.entry(name).or_default());
+        let archetype = archetype.clone().map(|name| self.by_archetype.entry(name).or_default());
+        for count in district.into_iter().chain(archetype).chain([&mut self.people]) {
+            *count = count.saturating_add_signed(change);
         }
     }
 
-    fn room(&self) -> u32 {
-        self.limit.saturating_sub(self.ambient + self.wanted)
-    }
-
-    fn count_mut(&mut self, source: Source) -> Option<&mut u32> {
-        match source {
-            Source::Ambient => Some(&mut self.ambient),
-            Source::Host | Source::Authored => Some(&mut self.wanted),
-            Source::Place => None,
-        }
+    fn room(&self, Cohort { district, archetype }: &Cohort) -> u32 {
+        let settings = &self.world.settings;
+        let in_district = district.as_ref().and_then(|name| {
+            Some((settings.district.get(name)?.limit?, self.by_district.get(name)))
+        });
+        let of_archetype = archetype.as_ref().and_then(|name| {
+            Some((settings.archetype.get(name)?.limit?, self.by_archetype.get(name)))
+        });
+        let rooms = in_district
+            .into_iter()
+            .chain(of_archetype)
+            .map(|(limit, count)| limit.saturating_sub(count.copied().unwrap_or(0)));
+        rooms.fold(self.limit.saturating_sub(self.people), u32::min)
     }
 }
 
@@ -39,30 +60,25 @@ impl Actor for Population {
     type Context = Context<Self>;
 }
 
-/// Asks leave for `count` spawns. The answer is how many may go ahead, and they are counted.
-pub struct Admit {
-    pub source: Source,
-    pub count: u32,
-}
+/// Asks leave for so many spawns: all of them, or none. If they may go ahead, they are counted.
+pub struct Admit(pub Cohort, pub u32);
 
 impl Message for Admit {
-    type Result = u32;
+    type Result = bool;
 }
 
 impl Handler<Admit> for Population {
-    type Result = u32;
+    type Result = bool;
 
-    fn handle(&mut self, Admit { source, count }: Admit, _: &mut Context<Self>) -> u32 {
-        let room = self.room();
-        // A cluster is part of its place, and no person.
-        let Some(present) = self.count_mut(source) else { return count };
-        *present += count.min(room);
-        count.min(room)
+    fn handle(&mut self, Admit(cohort, count): Admit, _: &mut Context<Self>) -> bool {
+        let has_room = self.room(&cohort) >= count;
+        self.count(&cohort, if has_room { count as i32 } else { 0 });
+        has_room
     }
 }
 
-/// An agent has gone for good.
-pub struct Left(pub Source);
+/// A person has gone for good.
+pub struct Left(pub Cohort);
 
 impl Message for Left {
     type Result = ();
@@ -71,39 +87,22 @@ impl Message for Left {
 impl Handler<Left> for Population {
     type Result = ();
 
-    fn handle(&mut self, Left(source): Left, _: &mut Context<Self>) {
-        if let Some(present) = self.count_mut(source) {
-            *present -= 1;
-        }
+    fn handle(&mut self, Left(cohort): Left, _: &mut Context<Self>) {
+        self.count(&cohort, -1);
     }
 }
 
-/// Asks how many ambient people there are.
-pub struct CountAmbient;
+/// The budgets are now this world's, and this limit.
+pub struct Budgets(pub Arc<World>, pub u32);
 
-impl Message for CountAmbient {
-    type Result = u32;
+impl Message for Budgets {
+    type Result = ();
 }
 
-impl Handler<CountAmbient> for Population {
-    type Result = u32;
+impl Handler<Budgets> for Population {
+    type Result = ();
 
-    fn handle(&mut self, _: CountAmbient, _: &mut Context<Self>) -> u32 {
-        self.ambient
-    }
-}
-
-/// Asks how many more people there may be, from any source.
-pub struct Room;
-
-impl Message for Room {
-    type Result = u32;
-}
-
-impl Handler<Room> for Population {
-    type Result = u32;
-
-    fn handle(&mut self, _: Room, _: &mut Context<Self>) -> u32 {
-        self.room()
+    fn handle(&mut self, Budgets(world, limit): Budgets, _: &mut Context<Self>) {
+        (self.world, self.limit) = (world, limit);
     }
 }

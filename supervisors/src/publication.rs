@@ -12,11 +12,13 @@ use townsfolk_actors::{
     board::Board,
     directory::Directory,
     npc::{Npc, Profile},
+    stage::Stage,
 };
 use townsfolk_messages::{AgentId, ObserverId, RegionId, Tick};
 use townsfolk_world::{
     World,
     bodies::{Bodies, Body, PAGE, Pose},
+    observer::Observer,
     tier::Tier,
 };
 
@@ -131,13 +133,15 @@ impl RegionView {
 
 #[derive(Default)]
 pub struct Publication {
+    /// Absent only until the service has started.
+    pub stage: Option<Arc<Stage>>,
     pub tick: Tick,
     pub totals: Totals,
     /// People by tier.
     pub census: [u32; 4],
     pub board: Arc<Board>,
     pub register: Register,
-    pub observers: Arc<BTreeMap<ObserverId, Vec3>>,
+    pub observers: Arc<BTreeMap<ObserverId, Observer>>,
     pub directory: Arc<Directory>,
     /// In background mode, when it was made and how long a tick lasts by the wall clock.
     pub pace: Option<(Instant, Duration)>,

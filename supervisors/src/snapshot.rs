@@ -8,6 +8,7 @@ use std::{
 use serde::{Serialize, de::DeserializeOwned};
 use townsfolk_actors::stage::Stage;
 use townsfolk_messages::fault;
+use townsfolk_world::numbering::Numbering;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::{
@@ -15,10 +16,12 @@ use crate::{
     region::{Directive, RegionState},
 };
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq)]
 pub struct Snapshot {
     pub(crate) world: u64,
     pub seed: u64,
+    /// What its ids stand for, if that is not as in the world when it was built.
+    pub numbering: Option<Numbering>,
     pub(crate) city: Vec<u8>,
     pub(crate) regions: Vec<Vec<u8>>,
 }
@@ -33,6 +36,9 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     rmp_serde::from_slice(bytes).map_err(|error| error.to_string())
 }
 
+/// No position in a world is NaN.
+impl Eq for Snapshot {}
+
 impl Snapshot {
     pub fn hash(&self) -> u64 {
         let mut hasher = Xxh3::with_seed(self.seed);
@@ -46,6 +52,7 @@ impl Snapshot {
             return Err("it was taken in another world, or with other settings".into());
         }
         let mut city: CityState = decode(&self.city)?;
+        city.numbering.clone_from(&self.numbering);
         Arc::make_mut(&mut Arc::make_mut(&mut city.board).closures).revive(&stage.world);
         let mut regions: Vec<RegionState> =
             self.regions.iter().map(|r| decode(r)).collect::<Result<_, _>>()?;

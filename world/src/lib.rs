@@ -4,26 +4,34 @@
 //! It knows no actor and sends no mail. It is told the time, and returns what happened.
 
 pub mod bodies;
+pub mod buildings;
 pub mod clock;
+pub mod districts;
 pub mod fault;
 pub mod ground;
 pub mod links;
 pub mod nav;
+pub mod numbering;
+pub mod observer;
 pub mod places;
 pub mod plane;
 pub mod roads;
 mod scatter;
+pub mod schedule;
 pub mod sense;
 pub mod space;
+mod spline;
 pub mod tier;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use glam::{Vec2, Vec3};
-use townsfolk_content::{Content, ContentError, PersonDef, Settings, Tags};
+use townsfolk_content::{Content, ContentError, Layout, PersonDef, Settings, Tags};
 
 use crate::{
+    buildings::Buildings,
     clock::Clock,
+    districts::Districts,
     fault::Fault,
     ground::{Ground, Shapes, Terrain, Tiles},
     nav::{NoRoute, Query, Router, Ways},
@@ -32,43 +40,98 @@ use crate::{
     space::Regions,
 };
 
-/// All that is fixed while a town runs.
+/// All that is fixed, until the town goes over to another.
 pub struct World {
     pub settings: Settings,
     pub tags: Tags,
     pub clock: Clock,
-    pub ground: Ground,
-    pub ways: Ways,
-    pub roads: Roads,
+    pub ground: Arc<Ground>,
+    pub ways: Arc<Ways>,
+    pub roads: Arc<Roads>,
+    pub buildings: Arc<Buildings>,
+    pub districts: Districts,
     pub places: Places,
     pub people: Vec<PersonDef>,
     pub regions: Regions,
     pub faults: Vec<Fault>,
     /// A hash of the content, which ties a snapshot to its world.
     pub fingerprint: u64,
-    /// For the host's own questions.
-    spare_router: Mutex<Option<Router>>,
+    /// The same, of what the ground and the ways are made from, and of the routines.
+    pub ground_print: u64,
+    pub routine_print: u64,
+    /// For questions from outside a region's own pass.
+    spare_routers: Mutex<Vec<Router>>,
+}
+
+fn print(content: &impl serde::Serialize) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&rmp_serde::to_vec(content).expect("content is plain data"))
+}
+
+fn ground_print(layout: &Layout, settings: &Settings) -> u64 {
+    let Layout {
+        way,
+        area,
+        mesh,
+        obstacle,
+        building,
+        room,
+        link,
+        road,
+        lane,
+        junction,
+        turn,
+        crossing,
+        place: _,
+        person: _,
+        schedule: _,
+    } = layout;
+    let Settings { world, walking, links, profile, signals, .. } = settings;
+    print(&(
+        (way, area, mesh, obstacle, building, room, link),
+        (road, lane, junction, turn, crossing),
+        (world, walking, links, profile, signals),
+    ))
 }
 
 impl World {
-    pub fn build(content: Content) -> Result<Self, ContentError> {
+    /// It shares the ground and the ways of an `earlier` world, if it has the same.
+    pub fn build(content: Content, earlier: Option<&Self>) -> Result<Self, ContentError> {
         let Content { settings, tags, layout } = content;
-        let bytes = rmp_serde::to_vec(&(&settings, &layout)).expect("content is plain data");
-        let mut roads = Roads::build(&layout, &settings);
-        let ways = [&layout.way[..], &roads.ways].concat();
-        let ground = Ground::new(Shapes::of(&layout, &ways));
-        let ways = Ways::build(&ways, &layout.link, &ground, &settings)?;
+        let ground_print = ground_print(&layout, &settings);
+        let (roads, ground, ways, buildings) =
+            match earlier.filter(|it| it.ground_print == ground_print) {
+                Some(it) => {
+                    (it.roads.clone(), it.ground.clone(), it.ways.clone(), it.buildings.clone())
+                }
+                None => {
+                    let roads = Roads::build(&layout, &settings);
+                    let ways = [&layout.way[..], &roads.ways].concat();
+                    let ground = Ground::new(Shapes::of(&layout, &ways));
+                    let ways = Ways::build(&ways, &layout.link, &ground, &settings)?;
+                    (
+                        Arc::new(roads),
+                        Arc::new(ground),
+                        Arc::new(ways),
+                        Arc::new(Buildings::new(&layout.building)),
+                    )
+                }
+            };
         let unchanged = Tiles::default();
         let terrain = &mut Terrain::new(&ground, &unchanged);
         let scattered = scatter::scatter(&layout, &settings, &ways, terrain);
         let places = Places::build(&layout, &scattered, &settings, &ways, terrain);
+        let regions = Regions::build(settings.regions.size, &ways, &places, &[])?;
         let mut world = Self {
-            regions: Regions::build(settings.regions.size, &ways, &places)?,
+            districts: Districts::new(&settings, &ways, &regions),
             clock: Clock::new(&settings.time),
-            faults: std::mem::take(&mut roads.faults),
-            fingerprint: xxhash_rust::xxh3::xxh3_64(&bytes),
+            faults: roads.faults.clone(),
+            fingerprint: print(&(ground_print, &settings, &layout.place, &layout.person)),
+            routine_print: print(&(&settings.routine, &settings.activity, &settings.daily)),
             people: layout.person.clone(),
-            spare_router: Mutex::default(),
+            spare_routers: Mutex::default(),
+            ground_print,
+            regions,
+            buildings,
             settings,
             tags,
             ground,
@@ -77,6 +140,10 @@ impl World {
             places,
         };
         world.faults.extend(nav::faults(&layout, &world));
+        if world.settings.population.residents > 0 {
+            // Worked out now, since it makes tiles everywhere.
+            _ = world.buildings.reachable(&world);
+        }
         // Tiles are made again where a town needs them.
         world.ground.unload([Vec2::MIN, Vec2::MAX]);
         Ok(world)
@@ -84,12 +151,16 @@ impl World {
 
     /// The corners of a whole walk, refined as it would be near an observer.
     pub fn path(&self, query: &Query) -> Result<Vec<Vec3>, NoRoute> {
-        let spare = self.spare_router.lock().ok().and_then(|mut spare| spare.take());
+        self.with_router(|router| router.path(query, self))
+    }
+
+    pub(crate) fn with_router<T>(&self, work: impl FnOnce(&mut Router) -> T) -> T {
+        let spare = self.spare_routers.lock().ok().and_then(|mut spare| spare.pop());
         let mut router = spare.unwrap_or_else(|| Router::new(&self.ways));
-        let path = router.path(query, self);
-        if let Ok(mut spare) = self.spare_router.lock() {
-            *spare = Some(router);
+        let done = work(&mut router);
+        if let Ok(mut spare) = self.spare_routers.lock() {
+            spare.push(router);
         }
-        path
+        done
     }
 }

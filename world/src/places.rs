@@ -1,6 +1,10 @@
 //! Places, such as benches, and their scenario points.
 
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::{
+    collections::BTreeSet,
+    f32::consts::{FRAC_PI_2, TAU},
+    sync::Arc,
+};
 
 use glam::{Vec2, Vec3};
 use rstar::{RTree, primitives::GeomWithData};
@@ -13,6 +17,8 @@ use crate::{
     ground::{Kind, Patch, STEP, Shapes, Stuff, Terrain},
     links::{self, Link},
     nav::Ways,
+    numbering::PlaceKey,
+    spline,
 };
 
 /// Where one person stands or sits to use a place.
@@ -45,10 +51,60 @@ pub struct Place {
     pub link: Option<Link>,
     /// The name under which it is switched off and on with others.
     pub group: Option<String>,
+    /// The tag of those whom it is for, if not everyone.
+    pub users: Option<String>,
+    /// The place that is open only while someone is at this one.
+    pub opens: Option<String>,
+    /// The goals along its patrol, if it is one. A loop ends with its first.
+    pub path: Vec<Vec3>,
     hours: Option<[TimeOfDay; 2]>,
+    is_gone: bool,
 }
 
 impl Place {
+    /// Whether it has scenario points: it is no link, and has not been taken out of the world.
+    #[doc(hidden)]
+    pub fn is_usable(&self) -> bool {
+        self.link.is_none() && !self.is_gone
+    }
+
+    /// Metres from `position` to its middle, or to the nearest goal of its patrol.
+    pub fn distance(&self, position: Vec3) -> f32 {
+        self.path
+            .iter()
+            .map(|goal| goal.distance(position))
+            .fold(self.position.distance(position), f32::min)
+    }
+
+    pub(crate) fn key(&self) -> PlaceKey {
+        PlaceKey {
+            name: self.name.clone(),
+            kind: self.kind.clone(),
+            position: self.position,
+            points: self.points.clone(),
+        }
+    }
+
+    fn gone(PlaceKey { name, kind, position, points }: PlaceKey) -> Self {
+        let (link, group, users, opens, path, hours) = Default::default();
+        let stay = Span::try_from([0.0; 2]).expect("it is a range");
+        Self {
+            name,
+            kind,
+            tag: Tag::new(""),
+            position,
+            points,
+            stay,
+            link,
+            group,
+            users,
+            opens,
+            path,
+            hours,
+            is_gone: true,
+        }
+    }
+
     /// Whether it grants claims at this time.
     pub fn is_open(&self, time: TimeOfDay) -> bool {
         self.hours.is_none_or(|[opens, closes]| time.is_between(opens, closes))
@@ -68,25 +124,23 @@ impl Place {
             stay: kind.stay,
             hours: kind.hours,
             link: None,
+            users: place.users.clone().or_else(|| kind.users.clone()),
+            opens: place.opens.clone(),
+            path: if place.path.is_empty() {
+                Vec::new()
+            } else {
+                spline::sample(&[&[place.at], &place.path[..]].concat())
+            },
+            is_gone: false,
         }
     }
 
     fn of_link(def: &LinkDef, link: Link) -> Self {
         let [from, to] = link.ends;
         let token = ScenarioPoint { position: from, heading: (to - from).truncate().to_angle() };
-        let (tag, stay) = (Tag::new("Link"), Span::try_from([0.0; 2]).expect("it is a range"));
         let points = vec![token; def.capacity.unwrap_or(1).into()];
-        Self {
-            name: def.name.clone(),
-            kind: String::new(),
-            tag,
-            position: from,
-            points,
-            stay,
-            link: Some(link),
-            group: None,
-            hours: None,
-        }
+        let key = PlaceKey { name: def.name.clone(), kind: String::new(), position: from, points };
+        Self { tag: Tag::new("Link"), link: Some(link), is_gone: false, ..Self::gone(key) }
     }
 }
 
@@ -120,7 +174,12 @@ pub struct Places {
     all: Vec<Place>,
     by_name: FxHashMap<String, PlaceId>,
     /// Where going to a room or a building leads.
-    landmarks: FxHashMap<String, Vec3>,
+    landmarks: Arc<FxHashMap<String, Vec3>>,
+    /// The id of each of the layout's links.
+    pub(crate) links: Vec<PlaceId>,
+    patrols: Vec<PlaceId>,
+    /// Those that another opens.
+    kept: BTreeSet<PlaceId>,
     by_position: RTree<GeomWithData<[f32; 3], PlaceId>>,
 }
 
@@ -152,11 +211,6 @@ impl Places {
         all.extend(
             layout.place.iter().chain(scattered).map(|place| Place::new(place, settings, ways)),
         );
-        let positions = all.iter().zip(0..).filter(|(place, _)| place.link.is_none());
-        let positions =
-            positions.map(|(place, id)| GeomWithData::new(place.position.to_array(), PlaceId(id)));
-        let by_position = RTree::bulk_load(positions.collect());
-
         let mut landmarks: FxHashMap<_, _> = layout
             .building
             .iter()
@@ -173,12 +227,73 @@ impl Places {
                     .map(|spot| (room.name.clone(), spot)),
             );
         }
-        let by_name =
-            all.iter().zip(0..).map(|(place, id)| (place.name.clone(), PlaceId(id))).collect();
-        Self { all, by_name, landmarks, by_position }
+        Self::index(all, (0..layout.link.len() as u32).map(PlaceId).collect(), Arc::new(landmarks))
     }
 
-    /// Every link, every place and every scattered place, in the order of their ids.
+    fn index(
+        all: Vec<Place>,
+        links: Vec<PlaceId>,
+        landmarks: Arc<FxHashMap<String, Vec3>>,
+    ) -> Self {
+        let present = || all.iter().zip((0..).map(PlaceId)).filter(|(place, _)| !place.is_gone);
+        let positions = present()
+            .filter(|(place, _)| place.is_usable())
+            .map(|(place, id)| GeomWithData::new(place.position.to_array(), id));
+        let by_name: FxHashMap<_, _> =
+            present().map(|(place, id)| (place.name.clone(), id)).collect();
+        Self {
+            by_position: RTree::bulk_load(positions.collect()),
+            patrols: present()
+                .filter(|(place, _)| !place.path.is_empty())
+                .map(|(_, id)| id)
+                .collect(),
+            kept: present()
+                .filter_map(|(place, _)| by_name.get(place.opens.as_ref()?).copied())
+                .collect(),
+            all,
+            by_name,
+            landmarks,
+            links,
+        }
+    }
+
+    pub(crate) fn renumbered(&self, earlier: &[PlaceKey]) -> Self {
+        let mut ids = vec![None; self.all.len()];
+        let mut all: Vec<_> = earlier.iter().cloned().map(Place::gone).collect();
+        for (key, id) in earlier.iter().zip(0..) {
+            if let Some(own) = self.named(&key.name).filter(|&own| self.get(own).key() == *key) {
+                (all[id as usize], ids[own.0 as usize]) =
+                    (self.get(own).clone(), Some(PlaceId(id)));
+            }
+        }
+        for (place, id) in
+            self.all.iter().zip(&mut ids).filter(|(place, id)| id.is_none() && !place.is_gone)
+        {
+            *id = Some(PlaceId(all.len() as u32));
+            all.push(place.clone());
+        }
+        Self::index(
+            all,
+            self.links.iter().filter_map(|link| ids[link.0 as usize]).collect(),
+            self.landmarks.clone(),
+        )
+    }
+
+    /// Whether this id stands for a place or a link that the world has.
+    pub fn has(&self, id: PlaceId) -> bool {
+        self.all.get(id.0 as usize).is_some_and(|place| !place.is_gone)
+    }
+
+    /// Whether it is open only while someone is at another place.
+    pub fn is_kept(&self, id: PlaceId) -> bool {
+        self.kept.contains(&id)
+    }
+
+    pub fn patrols(&self) -> &[PlaceId] {
+        &self.patrols
+    }
+
+    /// By id. In a world as it was built, the links come first, and the scattered places last.
     pub fn all(&self) -> &[Place] {
         &self.all
     }

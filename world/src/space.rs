@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 
 use glam::{IVec2, Vec2, Vec3};
+use rustc_hash::FxHashSet;
 use townsfolk_content::ContentError;
 use townsfolk_messages::{PlaceId, Random, RegionId};
 
@@ -35,13 +36,25 @@ struct Region {
 }
 
 impl Regions {
-    pub(crate) fn build(size: f32, ways: &Ways, places: &Places) -> Result<Self, ContentError> {
+    /// The `earlier` cells come first, and in their order.
+    pub(crate) fn build(
+        size: f32,
+        ways: &Ways,
+        places: &Places,
+        earlier: &[IVec2],
+    ) -> Result<Self, ContentError> {
         let cell_of = |position: Vec3| (position.truncate() / size).floor().as_ivec2();
         let middles = ways.edges().iter().map(|edge| ways.middle(edge));
         let things = middles.chain(places.all().iter().map(|place| place.position));
         let mut cells: Vec<IVec2> = things.map(cell_of).collect();
         cells.sort_unstable_by_key(|cell| (cell.y, cell.x));
         cells.dedup();
+        let known: FxHashSet<_> = earlier.iter().collect();
+        let cells: Vec<_> = earlier
+            .iter()
+            .chain(cells.iter().filter(|cell| !known.contains(cell)))
+            .copied()
+            .collect();
         if cells.len() > usize::from(u16::MAX) {
             let problem =
                 format!("it makes {} regions, of at most {}; raise it", cells.len(), u16::MAX);
@@ -60,7 +73,7 @@ impl Regions {
             let length = this.way_length(region) + ways.frontage(edge);
             this.regions[region.index()].edges.push((index, length));
         }
-        for (place, id) in places.all().iter().zip(0..).filter(|(place, _)| place.link.is_none()) {
+        for (place, id) in places.all().iter().zip(0..).filter(|(place, _)| place.is_usable()) {
             let region = this.at(place.position);
             this.regions[region.index()].places.push(PlaceId(id));
         }

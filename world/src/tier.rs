@@ -18,10 +18,9 @@ pub enum Tier {
     Unloaded,
 }
 
-/// Metres over the ground from `position` to the nearest observer; infinite if there is none.
-pub fn distance_to_nearest(position: Vec3, observers: &[Vec3]) -> f32 {
-    let squared =
-        observers.iter().map(|observer| (*observer - position).truncate().length_squared());
+/// Metres over the ground from `position` to the nearest of `others`; infinite if there is none.
+pub fn distance_to_nearest(position: Vec3, others: &[Vec3]) -> f32 {
+    let squared = others.iter().map(|other| (*other - position).truncate().length_squared());
     squared.fold(f32::INFINITY, f32::min).sqrt()
 }
 

@@ -6,7 +6,8 @@ use townsfolk_messages::{
     channel::Origin,
     contact::Invite,
     ecology::{
-        Activate, Call, GatheringStage as Stage, Generation, Requisition, Supplied, Volunteer,
+        Activate, Call, GatheringStage as Stage, Generation, LONGEST_WAIT, Requisition, Supplied,
+        Volunteer,
     },
     event::What,
     order::TaskSpec,
@@ -43,18 +44,20 @@ impl Cluster {
 
     pub(super) fn choose_supply(&mut self, turn: &mut Turn) {
         let stage = turn.stage.clone();
+        let is_for_anyone = stage.world.places.get(self.place).users.is_none();
         let (kind, gathering) = (self.kind(&stage.world), self.edit(turn));
         gathering.volunteers.sort_unstable();
         if gathering.volunteers.len() >= gathering.points.len() {
             return self.ask_for_assets(turn);
-        } else if !gathering.may_spawn || !kind.is_some_and(|kind| kind.spawns) {
-            return self.rest("too_few", turn);
         }
+        let Some(kind) = kind.filter(|kind| kind.spawns && gathering.may_spawn && is_for_anyone)
+        else {
+            return self.rest("too_few", turn);
+        };
         let mut random = turn.random.clone();
-        let chosen = gathering
-            .points
-            .iter()
-            .map(|_| models::choose(kind, turn.circumstances(), &mut random));
+        let chosen = gathering.points.iter().map(|_| {
+            models::choose(&kind.models, kind.when.as_ref(), turn.circumstances(), &mut random)
+        });
         match chosen.collect() {
             Ok(models) => gathering.models = models,
             Err(models::NoModel) => return self.report(Generation::ModelUnavailable, turn),
@@ -88,8 +91,9 @@ impl Cluster {
         }
         let members =
             gathering.points.iter().copied().zip(gathering.models.iter().cloned()).collect();
-        turn.more().requisition = Some(Requisition { cluster: turn.agent, place: id, members });
-        self.enter(Stage::Generating, turn.now + ROUND_TRIP, turn);
+        turn.more().requisition =
+            Some(Requisition { cluster: turn.agent, place: id, members, waited: 0 });
+        self.enter(Stage::Generating, turn.now + ROUND_TRIP + u64::from(LONGEST_WAIT), turn);
     }
 
     fn has_members(&self, turn: &Turn) -> bool {

@@ -8,12 +8,12 @@ use townsfolk_messages::{
     claim::ClaimEnd,
     event::What,
     impact::Footing,
-    order::{Exit, Outcome},
+    order::{Exit, Outcome, TaskSpec},
 };
 
 use super::Npc;
 use crate::{
-    task::{Controlled, Dead, Idle, TaskBox},
+    task::{Controlled, Dead, Idle, ROUTINE, TaskBox},
     turn::Turn,
 };
 
@@ -110,13 +110,24 @@ impl Npc {
         {
             return (stage.build(&task), channel::rank(Origin::Scenario, 0));
         }
-        let behaviour = self.record.behaviour.as_deref();
+        let settings = &stage.world.settings;
+        let archetype = self
+            .record
+            .identity
+            .as_ref()
+            .and_then(|who| settings.archetype.get(who.archetype.as_ref()?));
+        let behaviour =
+            self.record.behaviour.as_deref().or(archetype.and_then(|it| it.behaviour.as_ref()));
         let task = if std::mem::replace(&mut aftermath.has_defaulted, true) {
             TaskBox::new(Idle { seconds: BREATHER })
         } else if self.record.lease().is_some() || self.record.is_player() && behaviour.is_none() {
             TaskBox::new(Controlled {})
+        } else if self.record.appointment().is_some() {
+            stage.build(&TaskSpec::named(ROUTINE))
         } else {
-            stage.build(behaviour.unwrap_or(&stage.world.settings.population.behaviour))
+            // A reload may have removed its own.
+            let own = behaviour.and_then(|task| stage.tasks.build(task).ok());
+            own.unwrap_or_else(|| stage.build(&settings.population.behaviour))
         };
         (task, Rank::default())
     }

@@ -30,6 +30,8 @@ pub enum Reaction {
     Freed(Freed),
     /// It was teleported off its seat.
     Unseated,
+    /// It is time to set off for another appointment.
+    Rescheduled,
     /// It has died, or been revived.
     Stopped(&'static str),
     Signal(TaskKey, Signal),
@@ -74,6 +76,18 @@ impl Record {
                 let deadline = turn.after(seconds);
                 self.edit_ask(request, turn).into_iter().for_each(|ask| ask.deadline = deadline);
             }
+            Act::Override(ref new) => return self.put_override(new, turn),
+            Act::EndOverride(ref quest) => {
+                let has_ended = self.end_overrides(|it| it.quest == *quest, "host", turn);
+                return has_ended
+                    .then(|| self.keep_time(true, turn))
+                    .ok_or(Exit::new(Outcome::Failed, "unknown_quest"));
+            }
+            Act::Give(ref item, count) => {
+                _ = self
+                    .give(item, count, turn)
+                    .map_err(|reason| Exit::new(Outcome::Failed, reason))?
+            }
             Act::Renew(seconds) => self.renew(seconds, turn),
             Act::TakeBody => self.take_body(turn)?,
             Act::ReturnBody => self.return_body("host", turn)?,
@@ -101,6 +115,9 @@ impl Record {
 
     /// Deals with one thing whose [`alarm`](Self::alarm) is due, so that it is due no longer.
     pub fn lapse(&mut self, turn: &mut Turn) -> Option<Reaction> {
+        if self.living.as_ref().is_some_and(|living| living.alarm <= turn.now) {
+            return self.keep_time(false, turn);
+        }
         if self
             .holdings
             .iter()
@@ -133,6 +150,7 @@ impl Npc {
             Reaction::Stopped(reason) => {
                 self.fall_back(&Exit::new(Outcome::Interrupted, reason), turn)
             }
+            Reaction::Rescheduled => self.reschedule(turn),
             Reaction::Steer(intent) => self.handle(intent, turn),
             Reaction::TakenOver { is_first } => self.submit(is_first, turn),
             Reaction::Freed(freed) => self.go_free(freed, turn),

@@ -30,6 +30,7 @@ impl Record {
         if self.hosted().is_some() {
             return Err(Exit::new(Outcome::Failed, "already_taken"));
         }
+        self.go_outside(turn);
         turn.bodies.set_hosted(turn.agent, true, turn.now, &turn.stage.world);
         self.hand_over(turn);
         Ok(())
@@ -92,6 +93,7 @@ impl Record {
         heading: Option<f32>,
         turn: &mut Turn,
     ) -> Option<Reaction> {
+        self.go_outside(turn);
         turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
         let is_crossing = matches!(self.motion.intent, Intent::Cross { .. } | Intent::Borne { .. });
         let crossing = is_crossing.then(|| self.end_move(MoveEnd::NoPath, turn)).flatten();

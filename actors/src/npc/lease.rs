@@ -39,7 +39,7 @@ impl Record {
 
     pub(super) fn may_respond_to(&self, stimulus: Tag, turn: &Turn) -> bool {
         let covers = |&allowed: &Tag| turn.stage.world.tags.is_within(stimulus, allowed);
-        self.lease().is_none_or(|lease| lease.terms.allows.iter().any(covers))
+        self.lease().map_or(!self.is_engrossed(), |lease| lease.terms.allows.iter().any(covers))
     }
 
     /// The mission that has the lease only changes its terms. Another must outrank it.

@@ -4,6 +4,7 @@ mod asks;
 mod attention;
 mod claimant;
 mod continuity;
+mod daily;
 mod directed;
 mod health;
 mod holdings;
@@ -59,10 +60,12 @@ pub struct Npc {
 
 impl Npc {
     /// A player's body is the host's from the start.
-    pub fn new(identity: Identity) -> Self {
-        let ties =
-            identity.is_player.then(|| Box::new(Ties { hosted: Some(0), ..Ties::default() }));
-        let identity = (identity != Identity::default()).then(|| Arc::new(identity));
+    pub fn new(identity: Option<Arc<Identity>>) -> Self {
+        let ties = identity
+            .as_ref()
+            .is_some_and(|who| who.is_player)
+            .then(|| Box::new(Ties { hosted: Some(0), ..Ties::default() }));
+
         let record = Box::new(Record { identity, ties, ..Record::default() });
         Self { mind: Mind::default(), record }
     }
@@ -107,7 +110,7 @@ impl Npc {
         }
         self.record.release(|holding| holding.kept_until.is_some(), claims, turn);
         // Answers on their way will find no claim, and a grant will be returned.
-        self.record.holdings = Vec::new();
+        (self.record.holdings, self.record.tasks) = Default::default();
         std::mem::take(&mut self.mind)
     }
 

@@ -149,6 +149,9 @@ impl Record {
 
     fn issue(&mut self, task: Option<TaskKey>, motion: MotionIntent, turn: &mut Turn) {
         self.publish(task, motion, turn);
+        if !matches!(motion.intent, Intent::Stand { .. }) {
+            self.go_outside(turn);
+        }
         if let Intent::Move { target, .. } | Intent::Cross { to: target, .. } = motion.intent {
             self.leave_seats(target, turn);
         }

@@ -5,7 +5,6 @@ use std::{
     sync::Arc,
 };
 
-use smallvec::SmallVec;
 use townsfolk_messages::{
     PlaceId, Tag, Tick,
     channel::{Origin, TaskKey},
@@ -15,11 +14,13 @@ use townsfolk_messages::{
 };
 
 use super::{Npc, OpenTask, Ties};
+use crate::routine::Living;
 
 #[derive(Debug, PartialEq)]
 pub struct Profile {
     pub identity: Option<Arc<Identity>>,
-    pub tasks: SmallVec<[TaskProfile; 1]>,
+    pub living: Option<Arc<Living>>,
+    pub tasks: Box<[TaskProfile]>,
     /// The points that it has been granted, each with the task that holds it.
     pub grants: Vec<(Option<TaskKey>, PlaceId, u16)>,
     /// The scenario point that it is on, and since when.
@@ -56,6 +57,7 @@ impl Npc {
             let holdings = || record.holdings.iter();
             Arc::new(Profile {
                 identity: record.identity.clone(),
+                living: record.living.clone(),
                 tasks: record.tasks.iter().enumerate().map(describe).collect(),
                 grants: holdings()
                     .filter_map(|held| Some((held.task, held.place, held.grant?.slot)))

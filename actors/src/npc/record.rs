@@ -6,7 +6,6 @@
 use std::{cell::OnceCell, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 use townsfolk_messages::{
     Tag, Tick, Ticket,
     channel::{Channel, Origin, Rank, TaskKey},
@@ -19,7 +18,7 @@ use townsfolk_messages::{
 };
 
 use super::{Ask, Lease, Profile, motion::Bid};
-use crate::{claims::Holding, task::TRAVERSE, turn::Turn};
+use crate::{claims::Holding, routine::Living, task::TRAVERSE, turn::Turn};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
@@ -30,10 +29,12 @@ pub struct Record {
     /// What the population gave it to do first.
     pub assignment: Option<Arc<TaskSpec>>,
     /// The running tasks, by channel and then outermost first.
-    pub tasks: SmallVec<[OpenTask; 2]>,
+    pub tasks: Vec<OpenTask>,
     pub holdings: Vec<Holding>,
     pub ties: Option<Box<Ties>>,
     pub vitals: Vitals,
+    /// Absent for a passer-by.
+    pub living: Option<Arc<Living>>,
     pub(super) last_claim: u32,
     pub(super) last_request: u32,
     /// The body's newest intent, and while that is open the task whose it is.
@@ -107,7 +108,9 @@ impl Record {
     /// Whether the host counts on it, so that the runtime must not remove it.
     pub fn is_held(&self) -> bool {
         let is_essential = self.identity.as_ref().is_some_and(|identity| identity.is_essential);
-        is_essential || self.lease().is_some() || self.hosted().is_some()
+        let is_in_a_quest =
+            self.living.as_ref().is_some_and(|living| !living.overrides().is_empty());
+        is_essential || is_in_a_quest || self.lease().is_some() || self.hosted().is_some()
     }
 
     /// Whether physics, or death, has the say.
@@ -116,13 +119,14 @@ impl Record {
             || self.rank(Channel::Primary).is_some_and(|rank| rank.origin == Origin::Physical)
     }
 
-    /// When its lease, one of its requests or a reservation next runs out.
+    /// When its lease, one of its requests or a reservation next runs out, or its routine is due.
     pub fn alarm(&self) -> Tick {
         let deadlines = self.asks().iter().map(|ask| ask.deadline);
         let reservations = self.holdings.iter().filter_map(|holding| holding.kept_until);
         deadlines
             .chain(reservations)
             .chain(self.lease().map(|lease| lease.until))
+            .chain(self.living.as_ref().map(|living| living.alarm))
             .min()
             .unwrap_or(Tick::NEVER)
     }
@@ -149,8 +153,8 @@ impl Record {
         turn: &mut Turn,
     ) -> usize {
         let at = self.tasks.partition_point(|task| task.key < key);
-        self.edit(turn)
-            .tasks
+        self.edit(turn).tasks.reserve_exact(1);
+        self.tasks
             .insert(at, OpenTask { name, key, started: turn.now, expected: Tick::NEVER, warrant });
         turn.tell_host(What::TaskStarted {
             task: name,

@@ -19,7 +19,8 @@ impl Npc {
     /// Whether it does nothing but its own behaviour, and that has time to spare.
     fn is_at_leisure(&self) -> bool {
         self.record.rank(Channel::Primary).is_some_and(|rank| rank.origin == Origin::Default)
-            && !self.record.is_held()
+            && (!self.record.is_held()
+                || self.record.appointment().is_some() && self.record.is_its_own())
             && self.mind.primary().all(|task| task.live().is_at_leisure())
     }
 }
@@ -53,6 +54,7 @@ impl Handler<Invite> for Npc {
                 let is_free =
                     record.rank(Channel::Primary).is_some_and(|rank| rank.origin < origin);
                 is_free
+                    && !record.is_engrossed()
                     && !record.is_incapacitated()
                     && record.lease().is_none()
                     && !record.is_player()

@@ -9,8 +9,8 @@ use std::{
 use glam::Vec3;
 use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
-use townsfolk_content::Exclusion;
-use townsfolk_messages::{PlaceId, claim::Refused, ecology::Coverage};
+use townsfolk_content::{Exclusion, lies_within};
+use townsfolk_messages::{PlaceId, TimeOfDay, claim::Refused, ecology::Coverage};
 use townsfolk_world::{ground::STEP, places::Place, plane};
 
 use crate::board::Situation;
@@ -24,6 +24,8 @@ pub struct Availability {
     pub exclusions: BTreeMap<String, Arc<Exclusion>>,
     /// The kinds and groups that are switched off.
     pub off: BTreeSet<String>,
+    /// The places that open others, and have someone at them.
+    pub tended: BTreeSet<PlaceId>,
 }
 
 /// Whether any point of a place lies in a volume.
@@ -44,6 +46,11 @@ impl Situation<'_> {
     /// How many of a place's points, from the first, its present users may stay on.
     pub fn tenable_points(&self, id: PlaceId) -> Result<usize, Refused> {
         let (place, said) = (self.world.places.get(id), &self.board.availability);
+        let is_opened = || {
+            said.tended
+                .iter()
+                .any(|&keeper| self.world.places.get(keeper).opens.as_ref() == Some(&place.name))
+        };
         if place.link.is_some() {
             return Ok(place.points.len());
         } else if said.off.contains(&place.kind)
@@ -52,6 +59,8 @@ impl Situation<'_> {
             return Err(Refused::SwitchedOff);
         } else if said.exclusions.values().any(|volume| is_inside(place, volume)) {
             return Err(Refused::Excluded);
+        } else if self.world.places.is_kept(id) && !is_opened() {
+            return Err(Refused::Closed);
         }
         match self.coverage(id) {
             Coverage::Damaged => Err(Refused::Damaged),
@@ -67,10 +76,7 @@ impl Situation<'_> {
         if place.link.is_none() && self.coverage(id) == Coverage::InteriorNotStreamed {
             return Err(Refused::InteriorNotStreamed);
         }
-        place
-            .is_open(self.world.clock.time_of_day(self.now))
-            .then_some(points)
-            .ok_or(Refused::Closed)
+        place.is_open(TimeOfDay::from_seconds(self.time)).then_some(points).ok_or(Refused::Closed)
     }
 
     pub fn coverage(&self, id: PlaceId) -> Coverage {
@@ -82,9 +88,17 @@ impl Situation<'_> {
             .unwrap_or(self.world.settings.ecology.coverage)
     }
 
-    /// Whether the person meets the condition of the place's kind.
+    /// Whether the place is for the person, and the person meets the condition of its kind.
     pub fn may_use(&self, id: PlaceId) -> bool {
-        let kind = self.world.settings.scenario.get(&self.world.places.get(id).kind);
+        let place = self.world.places.get(id);
+        let is_meant = match &place.users {
+            Some(tag) => {
+                self.identity.is_some_and(|who| who.tags.iter().any(|own| lies_within(own, tag)))
+            }
+            None => self.identity.is_none_or(|who| !who.is_creature),
+        };
+        let kind =
+            self.world.settings.scenario.get(&place.kind).filter(|_| is_meant && place.is_usable());
         kind.is_some_and(|kind| self.meets(kind.when.as_ref()))
     }
 }

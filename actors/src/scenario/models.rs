@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use townsfolk_content::{Model, ScenarioKind};
+use townsfolk_content::{Condition, Model};
 use townsfolk_messages::Random;
 
 use crate::board::Situation;
@@ -10,18 +10,18 @@ use crate::board::Situation;
 /// There is no model that may be spawned here and now.
 pub struct NoModel;
 
-/// A model for the street, or for a kind of place. It is `None` in a world that has no models.
+/// One of the `listed` models, or of all, that meets `when`. It is `None` in a world that has no models.
 pub fn choose(
-    kind: Option<&ScenarioKind>,
+    listed: &[String],
+    when: Option<&Condition>,
     situation: Situation,
     random: &mut Random,
 ) -> Result<Option<Arc<str>>, NoModel> {
-    let (models, when) =
-        (&situation.world.settings.model, kind.and_then(|kind| kind.when.as_ref()));
+    let models = &situation.world.settings.model;
     if models.is_empty() {
         return situation.meets(when).then_some(None).ok_or(NoModel);
     }
-    let listed = kind.map_or(&[][..], |kind| &kind.models);
+
     let weight = |(name, model): (&String, &Model)| {
         let may_use =
             || Situation { identity: Some(&model.identity(name)), ..situation }.meets(when);

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Random, Tick, TimeOfDay,
+    calendar::Date,
     channel::{Channel, Rank, TaskKey},
     intent::{Gait, Passage},
     note::Note,
@@ -14,6 +15,7 @@ use super::{
 };
 use crate::{
     npc::{Attention, Record},
+    task::Day,
     turn::Turn,
 };
 
@@ -44,7 +46,17 @@ impl TaskContext<'_> {
 
     /// The time on the game clock.
     pub fn time_of_day(&self) -> TimeOfDay {
-        self.turn.stage.world.clock.time_of_day(self.turn.now)
+        self.date().time_of_day
+    }
+
+    /// The day, weekday and season on the game clock.
+    pub fn date(&self) -> Date {
+        self.turn.circumstances().date()
+    }
+
+    /// The agent's routine and belongings.
+    pub fn day(&mut self) -> Day<'_> {
+        Day { turn: self.turn, record: self.record }
     }
 
     /// Random numbers that are the same in every run with this seed.

@@ -7,7 +7,6 @@ use townsfolk_messages::{
     intent::Passage,
     request::{Question, RequestId},
 };
-
 use townsfolk_world::places::Place;
 
 use crate::{board::Situation, npc::Record, turn::Turn};

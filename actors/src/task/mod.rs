@@ -4,6 +4,7 @@ mod body;
 mod boxed;
 mod claims;
 mod context;
+mod day;
 mod host;
 mod others;
 mod places;
@@ -16,6 +17,7 @@ pub use boxed::TaskBox;
 pub(crate) use boxed::{Running, Saved};
 pub use claims::Claims;
 pub use context::TaskContext;
+pub use day::{Day, Duty, Site};
 pub use host::{Facts, Host};
 pub use others::{Others, Senses};
 pub use places::{Kind, Places, Ways};
@@ -33,11 +35,13 @@ use townsfolk_messages::{
     order::{Exit, TaskSpec},
     request::{Answer, RequestId},
 };
+pub use townsfolk_world::places::Place;
 use townsfolk_world::places::ScenarioPoint;
 
 /// The registered tasks that the runtime starts by name.
 pub const TRAVERSE: &str = "traverse";
 pub const USE_SCENARIO: &str = "use_scenario";
+pub const ROUTINE: &str = "routine";
 
 /// A behaviour: a serialisable struct that is told what happens, and answers with its next step.
 ///
@@ -146,6 +150,8 @@ pub enum Signal {
     /// Where someone is, after [`Others::locate`]; nowhere, if there is no such person. It is
     /// offered as a note is, to each channel.
     Located(AgentId, Option<Sighting>),
+    /// It is time for another [duty](Day::duty). It is offered as a note is, to the primary channel.
+    Rescheduled,
     /// A note has come, from an agent or from the host. It is offered to each running task,
     /// outermost first, until one answers with anything but [`Step::keep_waiting`].
     Note(Note, Option<AgentId>),

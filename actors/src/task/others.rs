@@ -1,10 +1,12 @@
 //! The views through which a task knows what has befallen its agent, and reaches other people.
 
 use glam::Vec3;
+use townsfolk_content::lies_within;
 use townsfolk_messages::{
     AgentId, Tag,
     channel::{Channel, Origin},
     contact::{Invite, Locate},
+    ecology::Activate,
     impact::Impact,
     interrupt::Interrupt,
     mail::Mail,
@@ -69,6 +71,25 @@ impl Others<'_> {
     /// Every player, in the order in which they were spawned.
     pub fn players(&self) -> &[AgentId] {
         &self.0.board.players
+    }
+
+    /// The nearest one within `radius` metres, in its own region, whose archetype has this tag or one within it.
+    pub fn nearest(&self, tag: &str, radius: f32) -> Option<AgentId> {
+        let (turn, world) = (&*self.0, &self.0.stage.world);
+        let has_tag = |id| {
+            let archetype =
+                world.settings.archetype.get(turn.directory().cohort(id)?.archetype.as_ref()?)?;
+            Some(archetype.tags.iter().any(|own| lies_within(own, tag)))
+        };
+        let near = turn.bodies.nearest(turn.position(), radius, usize::MAX, turn.now, world);
+        near.into_iter().find(|&id| id != turn.agent && has_tag(id) == Some(true))
+    }
+
+    /// Asks a place to call those around it to a gathering, if it has none.
+    pub fn convene(&mut self, place: &str) {
+        if let Some(place) = self.0.stage.world.places.named(place) {
+            self.post(self.0.directory().owner(place), Activate { may_spawn: false });
+        }
     }
 
     /// Asks where someone is. [`Signal::Located`](super::Signal::Located) follows in two ticks.

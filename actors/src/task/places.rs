@@ -38,6 +38,8 @@ pub struct Kind<'a> {
     pub task: Option<&'a TaskSpec>,
     /// Whether its cluster says when they move up, and when they are done.
     pub is_queue: bool,
+    /// Whether it is only for those whom its cluster has gathered.
+    pub is_members_only: bool,
 }
 
 /// The world's places.
@@ -91,6 +93,7 @@ impl<'a> Places<'a> {
             hasty_exit: kind.hasty_exit.as_ref(),
             task: kind.task.as_ref(),
             is_queue: kind.formation == Formation::Queue,
+            is_members_only: kind.gathering.is_some_and(|rule| !rule.open),
         })
     }
 

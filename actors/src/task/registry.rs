@@ -20,6 +20,7 @@ const MAX_ALIASES: usize = 8;
 type AnyTuning = Box<dyn Any + Send + Sync>;
 type ReadTuning = fn(&Value, Places) -> Result<(AnyTuning, Vec<TaskSpec>), String>;
 
+#[derive(Clone)]
 struct Kind {
     name: &'static str,
     is_physical: bool,
@@ -38,12 +39,22 @@ pub struct Registry {
     pub(crate) behaviours: BTreeMap<String, TaskSpec>,
     /// Old names, each with its replacement's.
     pub retired: BTreeMap<String, String>,
+    /// Those of them that the game gave, and not the content.
+    pub(crate) own_retired: BTreeMap<String, String>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
         let (kinds, readers, tunings, behaviours, retired) = Default::default();
-        let mut registry = Self { kinds, readers, tunings, collision: None, behaviours, retired };
+        let mut registry = Self {
+            kinds,
+            readers,
+            tunings,
+            collision: None,
+            behaviours,
+            retired,
+            own_retired: BTreeMap::new(),
+        };
         registry.add::<Idle>();
         registry.add::<Steered>();
         registry.add::<Controlled>();
@@ -60,6 +71,13 @@ fn read<'a, T: Deserialize<'a>>(
 }
 
 impl Registry {
+    /// The same tasks, without what a world has added.
+    pub fn bare(&self) -> Self {
+        let (kinds, readers, retired) =
+            (self.kinds.clone(), self.readers.clone(), self.own_retired.clone());
+        Self { kinds, readers, retired, collision: self.collision, ..Self::default() }
+    }
+
     /// Registers a task, in place of any other of its name.
     pub fn add<T: Task>(&mut self) {
         let kind = Kind {

@@ -3,8 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, USE_SCENARIO};
-
-use townsfolk_messages::channel::Origin;
+use townsfolk_messages::{channel::Origin, order::TaskSpec};
 
 use super::visit::Visit;
 use crate::checks::up_to;
@@ -17,6 +16,8 @@ pub struct UseScenario {
     point: Option<u16>,
     /// How long to stay; as long as is usual there, if absent.
     seconds: Option<f32>,
+    /// What to run there, in place of what its kind says.
+    task: Option<TaskSpec>,
     /// Present if the place's cluster has sent for it, as one of a gathering.
     member: Option<bool>,
     #[serde(default)]
@@ -25,7 +26,18 @@ pub struct UseScenario {
 
 impl UseScenario {
     pub fn at(place: String) -> Self {
-        Self { place, point: None, seconds: None, member: None, visit: Visit::default() }
+        Self {
+            place,
+            point: None,
+            seconds: None,
+            task: None,
+            member: None,
+            visit: Visit::default(),
+        }
+    }
+
+    pub fn doing(self, task: Option<TaskSpec>) -> Self {
+        Self { task, ..self }
     }
 }
 
@@ -54,6 +66,7 @@ impl Task for UseScenario {
                 self.seconds,
                 self.member == Some(true) && context.rank().origin == Origin::Scenario,
             );
+            self.visit.task = self.task.clone();
             self.visit.claim(&self.place, self.point, context)
         } else {
             self.visit.follow(signal, context)
@@ -71,9 +84,18 @@ impl Task for UseScenario {
         check_point(&self.place, self.point, places).and(up_to("seconds", self.seconds, 1e9))
     }
 
+    fn named_tasks(&self) -> Vec<&TaskSpec> {
+        self.task.iter().collect()
+    }
+
     fn resume(&self) -> Option<Self> {
         let mut visit = Visit::default();
         visit.has_begun = self.visit.has_begun;
-        (!self.visit.is_leaving()).then(|| Self { place: self.place.clone(), visit, ..*self })
+        (!self.visit.is_leaving()).then(|| Self {
+            place: self.place.clone(),
+            task: self.task.clone(),
+            visit,
+            ..*self
+        })
     }
 }

@@ -9,6 +9,7 @@ use townsfolk_messages::{
     ecology::{ADVANCE, BEGIN},
     intent::Gait,
     note::Note,
+    order::TaskSpec,
     request::Question,
 };
 
@@ -30,6 +31,8 @@ pub struct Visit {
     pub gait: Gait,
     /// How long to stay; as long as is usual, if absent.
     pub seconds: Option<f32>,
+    /// What to run there, if not what is usual.
+    pub task: Option<TaskSpec>,
     /// Whether its cluster says when to begin and to end, and whether it has begun.
     pub is_member: bool,
     pub has_begun: bool,
@@ -213,7 +216,11 @@ impl Visit {
             context.host().withdraw_all();
             context.host().ask(Question::Play { cue, seconds });
         }
-        Ok(task.map_or(Step::wait(seconds), |task| Step::start(task).within(seconds)))
+        Ok(self
+            .task
+            .clone()
+            .or(task)
+            .map_or(Step::wait(seconds), |task| Step::start(task).within(seconds)))
     }
 
     fn leave(&mut self, reason: &str, is_well: bool, context: &mut TaskContext) -> Visiting {

@@ -7,9 +7,13 @@ use std::{borrow::Cow, cmp::Ordering};
 pub(crate) use parse::KEYWORDS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{TimeOfDay, identity::Identity};
+use townsfolk_messages::{
+    TimeOfDay,
+    calendar::{Date, Season, Weekday},
+    identity::Identity,
+};
 
-use crate::{FactValue, Scope, Settings, declare::Names, people::lies_within};
+use crate::{FactValue, Scope, Settings, declare::Names, people::lies_within, suggest};
 
 /// A test of facts, tags and the clock, parsed from text such as `mill_burned and in guards`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +39,9 @@ enum Node {
 enum Operand {
     Value(FactValue),
     Day,
+    Weekday,
+    Season,
+    Night,
     /// With no faction named, a faction's fact is that of the person's own.
     Fact {
         scope: Scope,
@@ -52,8 +59,7 @@ pub trait Circumstances {
     fn fact(&self, scope: Scope, faction: Option<&str>, name: &str) -> Option<&FactValue>;
     /// The person whom it is about, unless that is a nameless passer-by or nobody.
     fn identity(&self) -> Option<&Identity>;
-    fn time_of_day(&self) -> TimeOfDay;
-    fn day(&self) -> i64;
+    fn date(&self) -> Date;
 }
 
 impl TryFrom<String> for Condition {
@@ -135,6 +141,7 @@ impl Node {
                 other => Err(format!("{} must be compared with something", other.kind())),
             },
             Self::Compare(left, (sign, _), right) => {
+                left.admits(right).and(right.admits(left))?;
                 let (left, right) = (sample(left)?, sample(right)?);
                 if left.compare(&right).is_none() {
                     Err(format!("{} cannot be compared with {}", left.kind(), right.kind()))
@@ -158,7 +165,7 @@ impl Node {
             Self::In(name) => {
                 now.identity().is_some_and(|who| who.faction.as_deref() == Some(name))
             }
-            Self::Time(start, end) => now.time_of_day().is_between(*start, *end),
+            Self::Time(start, end) => now.date().time_of_day.is_between(*start, *end),
             Self::Is(operand) => operand.value(now).as_deref() == Some(&FactValue::Bool(true)),
             Self::Compare(left, (_, orderings), right) => {
                 let ordering =
@@ -182,11 +189,28 @@ impl Operand {
         names.facts[*scope as usize].entry(name.clone()).or_insert(first);
     }
 
+    /// Refuses a name that no weekday or season has.
+    fn admits(&self, other: &Self) -> Result<(), String> {
+        let names = match self {
+            Self::Weekday => Weekday::ALL.map(Weekday::name).to_vec(),
+            Self::Season => Season::ALL.map(Season::name).to_vec(),
+            _ => return Ok(()),
+        };
+        match other {
+            Self::Value(FactValue::Text(text)) if !names.contains(&&**text) => {
+                Err(format!("it is never `{text}`; {}", suggest(text, names)))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// A value of its type.
     fn sample(&self, settings: &Settings, has_person: bool) -> Result<FactValue, String> {
         match self {
             Self::Value(value) => Ok(value.clone()),
             Self::Day => Ok(FactValue::Int(1)),
+            Self::Weekday | Self::Season => Ok("".into()),
+            Self::Night => Ok(false.into()),
             Self::Fact { scope, faction, name } => {
                 match (scope, faction) {
                     (Scope::World, _) => {}
@@ -204,7 +228,10 @@ impl Operand {
     fn value<'a>(&'a self, now: &'a impl Circumstances) -> Option<Cow<'a, FactValue>> {
         match self {
             Self::Value(value) => Some(Cow::Borrowed(value)),
-            Self::Day => Some(Cow::Owned(FactValue::Int(now.day()))),
+            Self::Day => Some(Cow::Owned(FactValue::Int(now.date().day as i64))),
+            Self::Weekday => Some(Cow::Owned(now.date().weekday.name().into())),
+            Self::Season => Some(Cow::Owned(now.date().season.name().into())),
+            Self::Night => Some(Cow::Owned(now.date().is_night.into())),
             Self::Fact { scope, faction, name } => {
                 now.fact(*scope, faction.as_deref(), name).map(Cow::Borrowed)
             }

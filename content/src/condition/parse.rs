@@ -5,8 +5,10 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use super::{Node, Operand, Operator};
 use crate::{FactValue, Scope};
 
-pub(crate) const KEYWORDS: [&str; 11] =
-    ["and", "or", "not", "has", "in", "time", "day", "self", "faction", "true", "false"];
+pub(crate) const KEYWORDS: [&str; 14] = [
+    "and", "or", "not", "has", "in", "time", "day", "weekday", "season", "night", "self",
+    "faction", "true", "false",
+];
 
 /// Longer signs come first, since the first that fits is taken.
 const OPERATORS: [Operator; 6] = [
@@ -156,8 +158,14 @@ impl<'a> Parser<'a> {
             self.take();
             return Ok(Operand::Value(value));
         }
-        if self.accept("day") {
-            return Ok(Operand::Day);
+        let of_the_clock = [
+            ("day", Operand::Day),
+            ("weekday", Operand::Weekday),
+            ("season", Operand::Season),
+            ("night", Operand::Night),
+        ];
+        if let Some((_, operand)) = of_the_clock.into_iter().find(|(word, _)| self.accept(word)) {
+            return Ok(operand);
         }
         let path = self.name("a fact or a value")?;
         let (scope, faction, name) = match path.split('.').collect::<Vec<_>>()[..] {

@@ -16,7 +16,7 @@ pub(crate) struct Cell {
 }
 
 /// `text` as a cell that no spreadsheet would run.
-pub(super) fn guarded(text: &str) -> String {
+pub fn guarded(text: &str) -> String {
     if text.starts_with(ACTIVE) { format!("'{text}") } else { text.into() }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod reimport;
 mod replace;
 mod rows;
 mod save;
+mod schedules;
 mod starter;
 mod table;
 #[cfg(test)]
@@ -20,9 +21,11 @@ mod write;
 
 use std::{fs, io, path::Path};
 
+pub use cell::guarded;
 pub use reimport::write_import;
 pub use replace::{SaveError, write_folder};
 pub use rows::read_rows;
+pub use schedules::read_schedules;
 pub use starter::starter;
 
 use crate::{Layout, SCHEMA_FILE};

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, fs, path::Path};
 
 use super::{
-    SaveError, WORLD_FILE, folder::read_text, folder::world_paths, names_in, replace::exchange,
+    SaveError, WORLD_FILE,
+    folder::{read_text, world_paths},
+    names_in,
+    replace::exchange,
     write_folder,
 };
 use crate::SCHEMA_FILE;

@@ -21,19 +21,34 @@ pub(crate) struct Table {
     pub allows_others: bool,
 }
 
-pub(crate) const TABLES: [Table; 3] = [
+pub(crate) const TABLES: [Table; 4] = [
     Table {
         file: "places.csv",
         list: "place",
         required: &["name", "kind", "x", "y"],
         allows_others: false,
-        optional: &["z", "facing", "seats", "group"],
+        optional: &["z", "facing", "seats", "group", "for", "opens"],
     },
     Table {
         file: "people.csv",
         list: "person",
         required: &["name", "x", "y"],
-        optional: &["z", "facing", "behaviour", "when", "essential", "game_tag", "faction", "tags"],
+        optional: &[
+            "z",
+            "facing",
+            "behaviour",
+            "when",
+            "essential",
+            "game_tag",
+            "faction",
+            "tags",
+            "archetype",
+            "routine",
+            "home",
+            "work",
+            "district",
+            "respawn",
+        ],
         allows_others: false,
     },
     Table {
@@ -42,6 +57,27 @@ pub(crate) const TABLES: [Table; 3] = [
         required: &["name", "from_x", "from_y", "to_x", "to_y"],
         optional: &[
             "from_z", "to_z", "kind", "one_way", "capacity", "width", "locked", "owner", "access",
+        ],
+        allows_others: false,
+    },
+    Table {
+        file: "schedules.csv",
+        list: "schedule",
+        required: &["id", "start", "end"],
+        optional: &[
+            "routine",
+            "days",
+            "activity",
+            "fallback",
+            "location",
+            "behaviour",
+            "interaction",
+            "priority",
+            "tags",
+            "interruptible",
+            "reserve",
+            "stagger",
+            "when",
         ],
         allows_others: false,
     },
@@ -246,7 +282,7 @@ impl Reading<'_> {
     }
 }
 
-/// The text of `places.csv`, unless a name would not come back from a cell as it went in.
+/// The text of `places.csv`, unless a place has a path, or a name would not come back from a cell.
 pub(crate) fn places_csv(places: &[PlaceDef]) -> Option<String> {
     let is_plain = |text: &str| {
         let is_odd = |c: char| c.is_control() || ";\u{a0}\u{200b}\u{feff}".contains(c);
@@ -258,16 +294,31 @@ pub(crate) fn places_csv(places: &[PlaceDef]) -> Option<String> {
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(TABLES[0].columns()).ok()?;
-    for PlaceDef { name, kind, at, facing, seats, group } in places {
+    for PlaceDef { name, kind, at, facing, seats, group, users, opens, path } in places {
+        path.is_empty().then_some(())?;
         // A name such as `1,5` would be taken for a sign of decimal commas.
         let is_sound = |text: &&String| is_plain(text) && super::cell::evident_mark(text).is_none();
         let [name, kind] = [name, kind].map(|text| Some(text).filter(is_sound).map(|t| guarded(t)));
         let [x, y, z] = at.to_array().map(|metres| metres.to_string());
         let facing = facing.map(|degrees| degrees.to_string()).unwrap_or_default();
-        let group = group
-            .as_ref()
-            .map_or(Some(String::new()), |text| Some(text).filter(is_sound).map(|t| guarded(t)));
-        writer.write_record([name?, kind?, x, y, z, facing, seats.to_string(), group?]).ok()?;
+        let [group, users, opens] = [group, users, opens].map(|text| {
+            text.as_ref()
+                .map_or(Some(String::new()), |text| Some(text).filter(is_sound).map(|t| guarded(t)))
+        });
+        writer
+            .write_record([
+                name?,
+                kind?,
+                x,
+                y,
+                z,
+                facing,
+                seats.to_string(),
+                group?,
+                users?,
+                opens?,
+            ])
+            .ok()?;
     }
     let text = String::from_utf8(writer.into_inner().ok()?).ok()?;
     // Without the mark, Excel reads it in the local code page.

@@ -4,7 +4,7 @@ use super::{
     check::{Check, Item},
     *,
 };
-use crate::suggest;
+use crate::{BlockDef, known, suggest};
 
 const MAX_MESH_PARTS: usize = 4_000_000;
 const MAX_SEATS: u16 = 256;
@@ -90,6 +90,8 @@ items! {
     PlaceDef: |place, check| Some(&place.name) => {
         check.positions("at", &[place.at]);
         check.facing(place.facing);
+        check.line("path", &place.path, 0);
+        place.users.iter().for_each(|tag| check.reference("for", check.settings.population.check_tag(tag)));
         check.range("seats", place.seats, 1, MAX_SEATS);
         let (kind, kinds) = (&place.kind, &check.settings.scenario);
         let least = kinds.get(kind).and_then(|kind| kind.gathering).filter(|rule| !rule.open).map_or(0, |rule| rule.members[0]);
@@ -100,11 +102,21 @@ items! {
             check.that("kind", Err(format!("no kind `{kind}`; {}", suggest(kind, kinds.keys()))));
         }
     }
+    BlockDef: |block, check| Some(&block.id) => {
+        if block.routine.is_none() {
+            check.that("", Err("it belongs to no routine; give it a `routine`".into()));
+        }
+    }
     PersonDef: |person, check| Some(&person.name) => {
         let population = &check.settings.population;
         check.positions("at", &[person.at]);
         check.facing(person.facing);
         check.condition("when", &person.when, false);
+        let settings = check.settings;
+        person.archetype.iter().for_each(|name| check.that("archetype", known("archetype", name, &settings.archetype).map(drop)));
+        person.district.iter().for_each(|name| check.that("district", known("district", name, &settings.district).map(drop)));
+        person.respawn.iter().for_each(|respawn| check.that("respawn", respawn.check()));
+        check.reference("routine", settings.known_routine(person.routine.as_deref()));
         person.faction.iter().for_each(|name| check.reference("faction", population.check_faction(name)));
         person.tags.iter().for_each(|tag| check.reference("tags", population.check_tag(tag)));
     }

@@ -12,6 +12,7 @@ mod shape;
 mod structure;
 
 pub(crate) use check::check_layout;
+use glam::Vec3;
 pub use ground::{AreaDef, MeshDef, WayDef};
 pub use junction::*;
 pub use place::PlaceDef;
@@ -22,7 +23,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use structure::{BuildingDef, BuildingUse, LinkDef, LinkKind, ObstacleDef, RoomDef};
 
-use crate::PersonDef;
+use crate::{BlockDef, PersonDef};
 
 /// Items in one list.
 pub(crate) const MAX_ITEMS: usize = 2_000_000;
@@ -35,7 +36,7 @@ pub(crate) fn too_many() -> String {
 macro_rules! each_list {
     ($layout:expr, |$key:ident, $items:ident| $body:expr) => {
         each_list!($layout, $key, $items, $body;
-            way area mesh obstacle building room link road lane junction turn crossing place person)
+            way area mesh obstacle building room link road lane junction turn crossing place person schedule)
     };
     ($layout:expr, $key:ident, $items:ident, $body:expr; $($list:ident)+) => {{
         let $crate::Layout { $($list),+ } = $layout;
@@ -50,7 +51,7 @@ pub(crate) use each_list;
 
 /// Everything in a world that has a position. Each field is a list in its files.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Layout {
     /// Strips to walk along.
     pub way: Vec<WayDef>,
@@ -80,20 +81,55 @@ pub struct Layout {
     pub place: Vec<PlaceDef>,
     /// Named people.
     pub person: Vec<PersonDef>,
+    /// Blocks of routines. A routine that has any here has no others.
+    pub schedule: Vec<BlockDef>,
 }
 
 impl Layout {
-    pub(crate) const KEYS: [&str; 14] = [
+    pub(crate) const KEYS: [&str; 15] = [
         "way", "area", "mesh", "obstacle", "building", "room", "link", "road", "lane", "junction",
-        "turn", "crossing", "place", "person",
+        "turn", "crossing", "place", "person", "schedule",
     ];
+
+    /// Every position that it gives.
+    #[doc(hidden)]
+    pub fn positions(&self) -> impl Iterator<Item = Vec3> {
+        let lines = self
+            .way
+            .iter()
+            .map(|it| &it.points)
+            .chain(self.road.iter().map(|it| &it.points))
+            .chain(self.lane.iter().map(|it| &it.points));
+        let outlines = self
+            .area
+            .iter()
+            .map(|it| &it.outline)
+            .chain(self.obstacle.iter().map(|it| &it.outline));
+        let walls = self
+            .building
+            .iter()
+            .map(|it| &it.outline)
+            .chain(self.room.iter().map(|it| &it.outline));
+        let points = self
+            .link
+            .iter()
+            .flat_map(|it| [it.from, it.to])
+            .chain(self.place.iter().map(|it| it.at));
+        lines
+            .chain(outlines)
+            .chain(walls)
+            .chain(self.mesh.iter().map(|it| &it.vertices))
+            .flatten()
+            .copied()
+            .chain(points)
+    }
 
     /// Adds everything in `more`.
     pub fn append(&mut self, more: Self) {
         macro_rules! extend { ($($list:ident),+) => { $(self.$list.extend(more.$list);)+ }; }
         extend!(
             way, area, mesh, obstacle, building, room, link, road, lane, junction, turn, crossing,
-            place, person
+            place, person, schedule
         );
     }
 }

@@ -30,12 +30,31 @@ pub struct PlaceDef {
     pub seats: u16,
     /// A name under which it is switched off and on with others.
     pub group: Option<String>,
+    /// The tag of those whom it is for, in place of its kind's.
+    #[serde(rename = "for")]
+    pub users: Option<String>,
+    /// Another place, which is open only while someone is at this one, as a stall is with its keeper.
+    pub opens: Option<String>,
+    /// Points after `at`, through which a spline makes it a patrol. One that ends at `at` is a loop.
+    #[serde(default, deserialize_with = "super::points")]
+    #[schemars(with = "Vec<Point>")]
+    pub path: Vec<Vec3>,
 }
 
 impl PlaceDef {
     /// A place with one seat that faces the nearest way.
     pub fn new(name: impl Into<String>, kind: impl Into<String>, at: Vec3) -> Self {
-        Self { name: name.into(), kind: kind.into(), at, facing: None, seats: 1, group: None }
+        Self {
+            name: name.into(),
+            kind: kind.into(),
+            at,
+            facing: None,
+            seats: 1,
+            group: None,
+            users: None,
+            opens: None,
+            path: Vec::new(),
+        }
     }
 
     /// The position of each seat, side by side for someone facing `heading` radians.

@@ -87,7 +87,8 @@ fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
     content.settings.weapon.clear();
     let mut tasks = Registry::default();
     tasks.add::<Hold>();
-    let stage = Arc::new(Stage::new(Arc::new(World::build(content).unwrap()), tasks, 0).unwrap());
+    let stage =
+        Arc::new(Stage::new(Arc::new(World::build(content, None).unwrap()), tasks, 0).unwrap());
     let config = Config {
         workers: 1,
         is_audited: true,
@@ -216,6 +217,7 @@ fn a_directory_that_disagrees_with_the_regions_is_caught() {
         Arc::make_mut(&mut town.city.directory).insert(
             "h9v1".parse().unwrap(),
             Source::Host,
+            &Default::default(),
             RegionId(0),
         );
     });

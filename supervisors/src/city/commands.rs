@@ -18,12 +18,15 @@ use townsfolk_messages::{
 };
 use townsfolk_world::{
     nav::{Block, MAX_BLOCKS},
+    plane,
     plane::Bounds,
 };
 
 use super::{Purpose, Town};
 use crate::{
-    FactHolder, Instruction, Submission, Target,
+    FactHolder, Instruction, MAX_CHUNKS, Submission, Target,
+    city::ambient::Occasion,
+    population::Budgets,
     region::{Directive, Dismissal},
 };
 
@@ -34,25 +37,37 @@ const DISPLACED_TICKS: u64 = 4;
 /// Draws at an id before a second's fault is given up, in a town that has emptied.
 const FAULT_DRAWS: usize = 10_000;
 
+/// People who are held in the near tier at once. Each keeps a region loaded.
+const MAX_PINNED: usize = 1024;
+
 /// The agent that a command concerned, or why it failed.
 type Done = Result<Option<AgentId>, &'static str>;
 
 impl Town {
     /// Returns whether a fact was set.
-    pub(super) async fn take_commands(&mut self) -> Result<bool, MailboxError> {
+    pub(super) async fn take_commands(
+        &mut self,
+        occasion: &mut Occasion,
+    ) -> Result<bool, MailboxError> {
         let (now, mut stimuli, mut has_facts) = (self.state.tick, Vec::new(), false);
         self.state.displaced.retain(|_, &mut since| now.since(since) < DISPLACED_TICKS);
         for (Submission { ticket, instruction }, place) in
             self.port.take_commands().into_iter().zip(1..)
         {
             self.state.last_ticket = ticket;
-            has_facts |= matches!(instruction, Instruction::SetFact(..));
+            has_facts |= matches!(
+                instruction,
+                Instruction::SetFact(..) | Instruction::Revise(_) | Instruction::SkipTime(_)
+            );
+            occasion.is_instant |=
+                matches!(instruction, Instruction::Fill | Instruction::SkipTime(_));
+            occasion.has_commands |= instruction.bears_on_numbers();
             let (is_mail, cause) = (instruction.is_mail(), Cause::from(ticket));
             if has_facts
                 && instruction.name().is_some_and(|name| self.state.board.named(name).is_none())
             {
                 // It may be someone whom this tick's facts bring.
-                self.spawn_authored(true).await?;
+                self.spawn_authored(true, occasion.is_instant).await?;
             }
             let mut unborn = None;
             let done = match instruction {
@@ -62,6 +77,14 @@ impl Town {
                 }
                 Instruction::Stimulus(stimulus) => {
                     stimuli.push(Stimulus { cause, ..stimulus });
+                    Ok(None)
+                }
+                Instruction::Revise(revision) => {
+                    self.go_over_to(revision.stage, cause).await?;
+                    revision
+                        .collision
+                        .into_iter()
+                        .for_each(|(name, area)| _ = self.await_collision(name, area));
                     Ok(None)
                 }
                 other => self.carry_out(other, cause, place),
@@ -97,7 +120,7 @@ impl Town {
     fn carry_out(&mut self, instruction: Instruction, cause: Cause, place: u32) -> Done {
         let regions = &self.stage.world.regions;
         match instruction {
-            Instruction::Spawn(_) | Instruction::Stimulus(_) => {
+            Instruction::Spawn(_) | Instruction::Stimulus(_) | Instruction::Revise(_) => {
                 unreachable!("they are not done at once")
             }
             Instruction::Direct(to, direction) => return self.direct(&to, direction, cause, place),
@@ -136,6 +159,26 @@ impl Town {
             Instruction::ForceRegion(at, is_loaded) => {
                 self.state.streaming.force(regions.at(at), is_loaded)
             }
+            Instruction::ForceArea(area, is_loaded) => {
+                let inside =
+                    regions.ids().filter(|&region| plane::overlap(regions.bounds(region), area));
+                inside.for_each(|region| self.state.streaming.force(region, is_loaded));
+            }
+            Instruction::View(id, cone) => {
+                self.state.streaming.set_cone(id, cone).then_some(()).ok_or("unknown_observer")?
+            }
+            Instruction::Pin(target, is_pinned) => return self.pin(&target, is_pinned),
+            Instruction::AwaitCollision(name, area) => self.await_collision(name, area)?,
+            Instruction::SetClock(scale, is_paused) => self.set_clock(scale, is_paused),
+            Instruction::SkipTime(skip) => self.skip_time(skip, cause),
+            Instruction::SetDensity(district, factor) => {
+                _ = Arc::make_mut(&mut self.state.board).densities.insert(district, factor)
+            }
+            Instruction::SetLimit(limit) => {
+                self.state.limit = limit;
+                self.population.do_send(Budgets(self.stage.world.clone(), limit));
+            }
+            Instruction::Fill => {}
             Instruction::FaultRegion(at, phase) => {
                 self.state.direct(regions.at(at), Directive::Fault(phase))
             }
@@ -146,7 +189,7 @@ impl Town {
             Instruction::ReportMotion(is_on) => {
                 Arc::make_mut(&mut self.state.board).reports_motion = is_on
             }
-            Instruction::SetPeople(count) => self.state.ambient_wanted = count,
+            Instruction::SetPeople(count) => self.state.ambient.people = count,
             Instruction::SetFaults(rate) => self.state.faults_per_second = rate,
         }
         Ok(None)
@@ -195,6 +238,34 @@ impl Town {
         }
         self.state.post(home, Envelope { to, from: HOST, cause, mail: Mail::Host(direction) });
         Ok(Some(to))
+    }
+
+    fn pin(&mut self, target: &Target, is_pinned: bool) -> Done {
+        let (agent, home) = self.find_person(target)?;
+        if !is_pinned {
+            self.state.pinned.remove(&agent);
+        } else if self.state.pinned.len() < MAX_PINNED || self.state.pinned.contains(&agent) {
+            self.state.pinned.insert(agent);
+        } else {
+            return Err("too_many_pins");
+        }
+        self.state.direct(home, Directive::Pin(agent, is_pinned));
+        self.state.streaming.review_soon();
+        Ok(Some(agent))
+    }
+
+    /// With no area, the host has confirmed it.
+    fn await_collision(&mut self, name: String, area: Option<Bounds>) -> Result<(), &'static str> {
+        let areas = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).unconfirmed);
+        self.state.streaming.review_soon();
+        match area {
+            Some(_) if areas.len() >= MAX_CHUNKS && !areas.contains_key(&name) => {
+                return Err("too_many_areas");
+            }
+            Some(area) => _ = areas.insert(name, area),
+            None => _ = areas.remove(&name).ok_or("unknown_name")?,
+        }
+        Ok(())
     }
 
     fn block(&mut self, name: String, block: Option<Block>) -> Result<(), &'static str> {

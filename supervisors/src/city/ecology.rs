@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use glam::Vec3;
 use townsfolk_actors::scenario::admission::{Availability, MAX_EXCLUSIONS, is_inside};
 use townsfolk_content::Exclusion;
 use townsfolk_messages::{
@@ -38,15 +39,40 @@ impl Town {
         }
     }
 
-    fn review_all(&mut self, chosen: impl Fn(&Place) -> bool, cause: Cause) {
+    pub(super) fn review_all(&mut self, chosen: impl Fn(&Place) -> bool, cause: Cause) {
         let world = self.stage.world.clone();
         let places = world
             .places
             .all()
             .iter()
             .zip(0..)
-            .filter(|(place, _)| place.link.is_none() && chosen(place));
+            .filter(|(place, _)| place.is_usable() && chosen(place));
         places.for_each(|(_, id)| self.review(PlaceId(id), cause));
+    }
+
+    /// Someone has come to a place that opens another, or the last has left it.
+    pub(super) fn set_tended(&mut self, place: PlaceId, is_tended: bool, cause: Cause) {
+        if is_tended {
+            self.availability().tended.insert(place);
+        } else {
+            self.availability().tended.remove(&place);
+            let places = &self.stage.world.places;
+            places
+                .get(place)
+                .opens
+                .as_ref()
+                .and_then(|name| places.named(name))
+                .into_iter()
+                .for_each(|kept| self.review(kept, cause));
+        }
+    }
+
+    /// In a game with no player's body, its points of view stand for the players.
+    pub(super) fn players(&self) -> Vec<Vec3> {
+        match self.state.players.is_empty() {
+            true => self.state.streaming.observers.values().map(|it| it.position).collect(),
+            false => self.state.players.values().copied().collect(),
+        }
     }
 
     pub(super) fn set_coverage(&mut self, place: PlaceId, coverage: Coverage, cause: Cause) {
@@ -108,17 +134,14 @@ impl Town {
         if !(self.state.tick.0 - 1).is_multiple_of(self.interval()) || radius == 0.0 {
             return;
         }
-        let observers = self.state.streaming.positions();
+        let observers = self.state.streaming.observers.values();
         let regions: BTreeSet<_> =
-            observers.iter().flat_map(|&at| world.regions.around(at, radius)).collect();
-        // In a game with no player's body, its points of view stand for the players.
-        let players = if self.state.players.is_empty() {
-            observers
-        } else {
-            self.state.players.values().copied().collect()
-        };
-        let brief =
-            Arc::new(Brief { look: self.looks(), players, influence: self.state.influence });
+            observers.flat_map(|it| world.regions.around(it.position, radius)).collect();
+        let brief = Arc::new(Brief {
+            look: self.looks(),
+            players: self.players(),
+            influence: self.state.influence,
+        });
         for region in regions {
             if self.state.streaming.is_loaded(region) && !world.regions.places(region).is_empty() {
                 self.state.direct(region, Directive::Coordinate(brief.clone()));

@@ -1,119 +1,94 @@
 //! Spawns the people whom clusters ask for. It is a bridge to the population and no source of its
 //! own: they count as passers-by, and when the streets are full they replace some who are out of sight.
 
-use std::collections::BTreeSet;
-
 use actix::MailboxError;
 use townsfolk_actors::{cluster::assignment, directory::Source};
 use townsfolk_messages::{
-    AgentId, Cause, Random,
-    ecology::{Generation, Requisition, Supplied},
+    Cause,
+    ecology::{Generation, LONGEST_WAIT, Requisition, Supplied},
     id::HOST,
     mail::Envelope,
 };
 
-use super::{Purpose, Town, spawning::FirstTask};
-use crate::{
-    Spawn,
-    population::{CountAmbient, Room},
-    region::Dismissal,
+use super::{
+    spawning::Origins,
+    town::{Purpose, Town},
 };
-
-/// Ids that are drawn in search of those who can be spared.
-const DRAWS: usize = 512;
+use crate::{Spawn, region::Dismissal};
 
 impl Town {
     pub(super) async fn meet_requisitions(&mut self) -> Result<(), MailboxError> {
-        if self.state.requisitions.is_empty() {
-            return Ok(());
+        let (mut random, mut promised) = (self.random(Purpose::Recycling), 0);
+        let requisitions = std::mem::take(&mut self.state.requisitions);
+        let lacking = requisitions
+            .iter()
+            .map(|it| it.members.len() as u32)
+            .filter(|&count| count <= self.state.ambient.wanted);
+        if let Some(lacking @ 1..) = lacking.sum::<u32>().checked_sub(self.vacancies()) {
+            self.cull(lacking, Dismissal::Recycled, self.looks() == 0, &mut random);
         }
-        let (mut busy, mut random) =
-            (self.state.register.holders().collect(), self.random(Purpose::Recycling));
-        for requisition in std::mem::take(&mut self.state.requisitions) {
-            let (to, cause) = (requisition.cluster, Cause::default());
+        for mut requisition in requisitions {
+            let (to, count) = (requisition.cluster, requisition.members.len() as u32);
             let Some(home) =
                 self.state.directory.home(to).filter(|&home| self.state.streaming.is_loaded(home))
             else {
                 continue;
             };
-            let has_room =
-                self.make_room(requisition.members.len() as u32, &busy, &mut random).await?;
-            if has_room {
-                busy.extend(self.generate(requisition).await?);
+            let has_vacancies = self.vacancies() >= promised + count;
+            if !has_vacancies
+                && requisition.waited < LONGEST_WAIT - 1
+                && count <= self.state.ambient.wanted
+            {
+                (requisition.waited, promised) = (requisition.waited + 1, promised + count);
+                self.state.requisitions.push(requisition);
+                continue;
             }
-            let result = if has_room { Generation::Admitted } else { Generation::OverBudget };
-            self.state
-                .post(home, Envelope { to, from: HOST, cause, mail: Supplied(result).into() });
+            let result = if has_vacancies && self.generate(requisition).await? {
+                Generation::Admitted
+            } else {
+                Generation::OverBudget
+            };
+            self.state.post(
+                home,
+                Envelope { to, from: HOST, cause: Cause::default(), mail: Supplied(result).into() },
+            );
         }
         Ok(())
-    }
-
-    /// For all of `count`, or it changes nothing.
-    async fn make_room(
-        &mut self,
-        count: u32,
-        busy: &BTreeSet<AgentId>,
-        random: &mut Random,
-    ) -> Result<bool, MailboxError> {
-        let vacancies =
-            self.state.ambient_wanted.saturating_sub(self.population.send(CountAmbient).await?);
-        let lacking =
-            count.saturating_sub(vacancies.min(self.population.send(Room).await?)) as usize;
-        let (state, world, observers) =
-            (&self.state, &self.stage.world, self.state.streaming.positions());
-        let is_unseen = |id| {
-            let is_far = |home| {
-                observers
-                    .iter()
-                    .all(|&at| world.regions.distance(home, at) >= world.settings.ecology.unseen)
-            };
-            self.looks() == 0 || state.directory.home(id).is_some_and(is_far)
-        };
-        let mut spare = BTreeSet::new();
-        for id in (0..DRAWS).filter_map(|_| state.directory.draw(random.bits() as u32)) {
-            if spare.len() == lacking {
-                break;
-            } else if state.directory.source(id) == Some(Source::Ambient)
-                && !state.spared.contains(&id)
-                && !busy.contains(&id)
-                && is_unseen(id)
-            {
-                spare.insert(id);
-            }
-        }
-        let has_room = spare.len() == lacking;
-        spare
-            .into_iter()
-            .filter(|_| has_room)
-            .for_each(|id| self.despawn(id, Dismissal::Recycled, Cause::default()));
-        Ok(has_room)
     }
 
     async fn generate(
         &mut self,
         Requisition { place, members, .. }: Requisition,
-    ) -> Result<Vec<AgentId>, MailboxError> {
+    ) -> Result<bool, MailboxError> {
         let world = self.stage.world.clone();
         let place = world.places.get(place);
-        let is_member = world.settings.scenario[&place.kind].gathering.is_some();
-        let admitted = self.admit(Source::Ambient, members.len() as u32).await?;
-        let spawn = |(point, model)| {
-            let (id, at) = (self.state.ids.allocate(), place.points[usize::from(point)]);
-            let identity = self.identity_of(model);
-            let person = self.create(&Spawn {
+        let (is_member, cohort) = (
+            world.settings.scenario[&place.kind].gathering.is_some(),
+            self.cohort_at(place.position, None),
+        );
+        if !self.admit(&cohort, members.len() as u32).await? {
+            return Ok(false);
+        }
+        for (point, model) in members {
+            let (id, at, identity) = (
+                self.state.ids.allocate(),
+                place.points[usize::from(point)],
+                self.identity_of(model, None),
+            );
+            let person = self.create(Spawn {
                 id,
                 position: at.position,
                 heading: Some(at.heading),
                 identity,
                 behaviour: None,
+                living: None,
             });
-            let first = FirstTask {
-                behaviour: None,
-                assignment: Some(assignment(place, point, is_member).into()),
-            };
-            self.hand_over(person, first, Source::Ambient, Cause::default());
-            id
-        };
-        Ok(members.into_iter().take(admitted as usize).map(spawn).collect())
+            let assignment = Some(assignment(place, point, is_member).into());
+            self.hand_over(
+                person,
+                Origins { assignment, ..Origins::new(Source::Ambient, cohort.clone()) },
+            );
+        }
+        Ok(true)
     }
 }

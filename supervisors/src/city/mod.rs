@@ -1,13 +1,20 @@
 //! The city supervisor: the actix actor at the root, which runs the tick and answers the host.
 
+mod allowances;
+mod ambient;
+mod clock;
 mod commands;
 mod ecology;
 mod generation;
+mod housing;
+mod muster;
 mod pace;
 mod register;
+mod revision;
 mod spawning;
 mod state;
 mod streaming;
+mod streets;
 mod town;
 
 use std::{
@@ -19,6 +26,7 @@ use actix::{
     Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, System,
     WrapFuture,
 };
+pub use allowances::Allowances;
 use crossbeam_channel::Sender;
 use pace::{Due, Pace};
 pub use register::Register;

@@ -1,70 +1,90 @@
-//! Brings agents into the town and takes them out. Each spawn is admitted by the population first.
+//! Brings agents into the town and takes them out. Each person is admitted by the population first.
 
 use std::sync::Arc;
 
 use actix::MailboxError;
 use glam::Vec3;
 use townsfolk_actors::{
-    board::Situation, claims::Book, cluster::Cluster, directory::Source, npc::Npc, scenario::models,
+    board::Situation,
+    claims::Book,
+    cluster::Cluster,
+    directory::{Cohort, Source},
+    npc::Npc,
+    routine::{Living, catch_up},
+    scenario::models,
 };
 use townsfolk_messages::{
-    AgentId, Cause, PlaceId, Random, RegionId, event::What, identity::Identity, order::TaskSpec,
+    AgentId, Cause, PlaceId, Random, event::What, identity::Identity, order::TaskSpec,
 };
 use townsfolk_world::bodies::Body;
 
-use super::{Purpose, Town};
+use super::town::{Purpose, Town};
 use crate::{
     Spawn,
     ledger::Account,
-    population::{Admit, CountAmbient, Left},
+    population::{Admit, Left},
     region::{Agent, Directive, Dismissal, Resident, Traveller},
 };
 
-/// What a new person does when left alone, if not as everyone does; and what it does before that.
-pub(super) struct FirstTask {
-    pub behaviour: Option<Arc<TaskSpec>>,
+/// Where a new person comes from, and what it is to do before its own behaviour.
+pub(super) struct Origins {
+    pub source: Source,
+    pub cohort: Cohort,
     pub assignment: Option<Arc<TaskSpec>>,
+    pub cause: Cause,
 }
 
-fn reason(source: Source) -> &'static str {
-    match source {
-        Source::Ambient => "ambient",
-        Source::Host => "host",
-        Source::Authored => "authored",
-        Source::Place => "place",
+impl Origins {
+    pub fn new(source: Source, cohort: Cohort) -> Self {
+        Self { source, cohort, assignment: None, cause: Cause::default() }
+    }
+
+    fn reason(&self) -> &'static str {
+        match self.source {
+            _ if self.assignment.is_some() => "scenario",
+            Source::Ambient => "ambient",
+            Source::Host => "host",
+            Source::Authored => "authored",
+            Source::Resident => "resident",
+            Source::Rule => "rule",
+            Source::Place => "place",
+        }
     }
 }
 
 impl Town {
-    pub(super) async fn admit(&self, source: Source, count: u32) -> Result<u32, MailboxError> {
-        self.population.send(Admit { source, count }).await
+    pub(super) async fn admit(&self, cohort: &Cohort, count: u32) -> Result<bool, MailboxError> {
+        self.population.send(Admit(cohort.clone(), count)).await
     }
 
-    /// Gives every place its cluster.
-    pub(super) async fn open_places(&mut self) -> Result<(), MailboxError> {
-        let world = self.stage.world.clone();
-        let admitted = self.admit(Source::Place, world.places.all().len() as u32).await?;
-        for (id, place) in (0..admitted).map(PlaceId).zip(world.places.all()) {
-            let agent = Agent::Cluster(Cluster::new(id));
-            let resident = Resident::new(self.state.ids.allocate(), Source::Place, agent);
-            let account = Some(Account { place: id, book: Book::with_slots(place.points.len()) });
-            let traveller =
-                Traveller { resident, body: None, account, waiting: Default::default() };
-            self.bring_in(traveller, place.position, reason(Source::Place), Cause::default());
+    /// The budgets of someone who is spawned at `position`.
+    pub(super) fn cohort_at(&self, position: Vec3, archetype: Option<Arc<str>>) -> Cohort {
+        Cohort {
+            district: self.stage.world.districts.at(position).map(|area| area.name.clone()),
+            archetype,
         }
-        Ok(())
+    }
+
+    /// Gives a place its cluster.
+    pub(super) fn open_place(&mut self, id: PlaceId) {
+        let (place, owner) = (self.stage.world.places.get(id), self.state.ids.allocate());
+        let resident = Resident::new(owner, Source::Place, Agent::Cluster(Cluster::new(id)));
+        let account = Some(Account { place: id, book: Book::with_slots(place.points.len()) });
+        let traveller = Traveller { resident, body: None, account, waiting: Default::default() };
+        Arc::make_mut(&mut self.state.directory).set_owner(id, owner);
+        self.bring_in(traveller, place.position, &Origins::new(Source::Place, Cohort::default()));
     }
 
     /// Says why a person who is wanted by the host or by the world cannot be spawned now.
-    async fn objection(
+    pub(super) async fn objection(
         &self,
         name: Option<&str>,
-        source: Source,
+        cohort: &Cohort,
     ) -> Result<Option<&'static str>, MailboxError> {
         if name.is_some_and(|name| self.state.board.named(name).is_some()) {
             return Ok(Some("name_taken"));
         }
-        Ok((self.admit(source, 1).await? == 0).then_some("over_budget"))
+        Ok((!self.admit(cohort, 1).await?).then_some("over_budget"))
     }
 
     pub(super) async fn spawn_for_host(
@@ -72,178 +92,143 @@ impl Town {
         spawn: Spawn,
         cause: Cause,
     ) -> Result<Result<AgentId, &'static str>, MailboxError> {
-        let id = spawn.id;
-        if let Some(reason) = self.objection(spawn.identity.name.as_deref(), Source::Host).await? {
+        let (id, identity) = (spawn.id, spawn.identity.as_deref());
+        let cohort = self.cohort_at(spawn.position, identity.and_then(|who| who.archetype.clone()));
+        if let Some(reason) =
+            self.objection(identity.and_then(|who| who.name.as_deref()), &cohort).await?
+        {
             Arc::make_mut(&mut self.state.directory).retire(id);
             self.port.give_back(id);
             return Ok(Err(reason));
         }
-        self.spawn_person(spawn, Source::Host, cause);
+        let person = self.create(spawn);
+        self.hand_over(person, Origins { cause, ..Origins::new(Source::Host, cohort) });
         Ok(Ok(id))
-    }
-
-    /// Spawns those of the world's people who have no condition, and with `are_conditions_tried`
-    /// those whose condition holds. Anyone who cannot be spawned yet waits for a later call.
-    pub(super) async fn spawn_authored(
-        &mut self,
-        are_conditions_tried: bool,
-    ) -> Result<(), MailboxError> {
-        let (world, board) = (&*self.stage.world.clone(), &*self.state.board.clone());
-        let situation =
-            Situation { world, board, now: self.state.tick, agent: None, identity: None };
-        for index in std::mem::take(&mut self.state.unborn) {
-            let person = &world.people[index];
-            let is_due = person
-                .when
-                .as_ref()
-                .is_none_or(|when| are_conditions_tried && when.holds(&situation));
-            if !is_due || self.objection(Some(&person.name), Source::Authored).await?.is_some() {
-                self.state.unborn.push(index);
-                continue;
-            }
-            let spawn = Spawn {
-                id: self.state.ids.allocate(),
-                position: person.at,
-                heading: person.facing.map(f32::to_radians),
-                identity: person.identity(),
-                behaviour: person.behaviour.clone().map(Arc::new),
-            };
-            self.spawn_person(spawn, Source::Authored, Cause::default());
-        }
-        Ok(())
-    }
-
-    /// Keeps the wanted number of ambient people on the loaded streets.
-    pub(super) async fn hold_population(&mut self) -> Result<(), MailboxError> {
-        let (present, wanted) =
-            (self.population.send(CountAmbient).await?, self.state.ambient_wanted);
-        // Looking for a surplus takes a pass over every id, so it is not done for the spared alone.
-        if present > wanted && present as usize > self.state.spared.len() {
-            let ambient = self.state.directory.ids().filter(|(id, source)| {
-                *source == Some(Source::Ambient) && !self.state.spared.contains(id)
-            });
-            let surplus: Vec<_> = ambient.rev().take((present - wanted) as usize).collect();
-            surplus
-                .into_iter()
-                .for_each(|(id, _)| self.despawn(id, Dismissal::OverBudget, Cause::default()));
-        } else if present < wanted {
-            self.fill_streets(wanted - present).await?;
-        }
-        Ok(())
-    }
-
-    async fn fill_streets(&mut self, count: u32) -> Result<(), MailboxError> {
-        let world = self.stage.world.clone();
-        let mut length = 0.0;
-        let mut streets: Vec<(RegionId, f32)> = Vec::new();
-        for region in world.regions.ids().filter(|&region| self.state.streaming.is_loaded(region)) {
-            length += world.regions.way_length(region);
-            streets.extend((world.regions.way_length(region) > 0.0).then_some((region, length)));
-        }
-        if streets.is_empty() {
-            return Ok(());
-        }
-        let mut random = self.random(Purpose::Fill);
-        for _ in 0..self.admit(Source::Ambient, count).await? {
-            let along = random.between(0.0, length);
-            let (region, _) =
-                streets[streets.partition_point(|&(_, end)| end < along).min(streets.len() - 1)];
-            let position =
-                world.regions.spot_in(region, &world.ways, &mut random).expect("it has ways");
-            let spawn = Spawn {
-                id: self.state.ids.allocate(),
-                position,
-                heading: None,
-                identity: self.identity_of(
-                    models::choose(None, self.situation(), &mut random).ok().flatten(),
-                ),
-                behaviour: None,
-            };
-            self.spawn_person(spawn, Source::Ambient, Cause::default());
-        }
-        Ok(())
     }
 
     /// What holds now, for nobody in particular.
     pub(super) fn situation(&self) -> Situation<'_> {
-        Situation {
-            world: &self.stage.world,
-            board: &self.state.board,
-            now: self.state.tick,
-            agent: None,
-            identity: None,
+        Situation::new(&self.stage.world, &self.state.board, self.state.tick)
+    }
+
+    /// That of someone nameless. Those who are alike share one.
+    pub(super) fn identity_of(
+        &mut self,
+        model: Option<Arc<str>>,
+        archetype: Option<Arc<str>>,
+    ) -> Option<Arc<Identity>> {
+        let settings = &self.stage.world.settings;
+        let make = |(model, archetype): &(Option<Arc<str>>, Option<Arc<str>>)| {
+            let mut identity = model
+                .as_ref()
+                .and_then(|name| Some(settings.model.get(&**name)?.identity(name)))
+                .unwrap_or_default();
+            settings.mould(&mut identity, archetype.clone());
+            (identity != Identity::default()).then(|| Arc::new(identity))
+        };
+        self.identities.entry((model, archetype)).or_insert_with_key(make).clone()
+    }
+
+    /// Someone nameless of an archetype, who has yet to be admitted.
+    pub(super) fn one_of(&mut self, name: &Arc<str>, position: Vec3, random: &mut Random) -> Spawn {
+        let archetype = &self.stage.world.settings.archetype[name];
+        let living = Some(Living::new(position, Some(archetype), false));
+        let has_model = !archetype.creature || !archetype.models.is_empty();
+        let model = has_model.then(|| {
+            models::choose(&archetype.models, None, self.situation(), random).ok().flatten()
+        });
+        let identity = self.identity_of(model.flatten(), Some(name.clone()));
+        Spawn {
+            id: self.state.ids.allocate(),
+            position,
+            heading: None,
+            identity,
+            behaviour: None,
+            living,
         }
-    }
-
-    pub(super) fn identity_of(&self, model: Option<Arc<str>>) -> Identity {
-        model
-            .map(|name| self.stage.world.settings.model[&*name].identity(&name))
-            .unwrap_or_default()
-    }
-
-    fn spawn_person(&mut self, spawn: Spawn, source: Source, cause: Cause) {
-        let person = self.create(&spawn);
-        self.hand_over(
-            person,
-            FirstTask { behaviour: spawn.behaviour, assignment: None },
-            source,
-            cause,
-        );
     }
 
     /// Makes a person and registers its name. It has nothing to do yet.
-    pub(super) fn create(&mut self, spawn: &Spawn) -> (Npc, Body) {
-        let &Spawn { id, position, heading, ref identity, .. } = spawn;
-        if let Some(name) = &identity.name {
-            self.state.register.names.insert_mut(id, name.clone());
-            Arc::make_mut(&mut self.state.board).names.insert_mut(name.clone(), id);
-        }
-        if identity.is_player {
-            self.state.players.insert(id, position);
-            Arc::make_mut(&mut self.state.board).players.push(id);
-        }
+    pub(super) fn create(
+        &mut self,
+        Spawn { id, position, heading, identity, behaviour, living }: Spawn,
+    ) -> (Npc, Body) {
         let mut random = Random::keyed([self.stage.seed, Purpose::Body as u64, id.to_bits()]);
-        let mut body =
-            Body::new(id, position, heading, &self.stage.world.settings.walking, &mut random);
-        body.pose.is_hosted = identity.is_player;
-        (Npc::new(identity.clone()), body)
+        let settings = &self.stage.world.settings;
+        let mut body = Body::new(id, position, heading, &settings.walking, &mut random);
+        if let Some(who) = &identity {
+            if let Some(name) = &who.name {
+                self.state.register.names.insert_mut(id, name.clone());
+                Arc::make_mut(&mut self.state.board).names.insert_mut(name.clone(), id);
+            }
+            if who.is_player {
+                self.state.players.insert(id, position);
+                Arc::make_mut(&mut self.state.board).players.push(id);
+            }
+            body.pose.is_hosted = who.is_player;
+            body.quicken(
+                who.archetype
+                    .as_ref()
+                    .and_then(|name| settings.archetype.get(name))
+                    .map_or(1.0, |it| it.pace),
+            );
+        }
+        let mut npc = Npc::new(identity);
+        (npc.record.behaviour, npc.record.living) = (behaviour, living.map(Arc::new));
+        (npc, body)
     }
 
     /// The one way by which a person, however it was made, gets its first task and enters the town.
-    pub(super) fn hand_over(
-        &mut self,
-        (mut npc, body): (Npc, Body),
-        first: FirstTask,
-        source: Source,
-        cause: Cause,
-    ) {
-        let (position, reason) = (
-            body.pose.position,
-            if first.assignment.is_some() { "scenario" } else { reason(source) },
-        );
-        (npc.record.behaviour, npc.record.assignment) = (first.behaviour, first.assignment);
-        let resident = Resident::new(body.id, source, Agent::Npc(npc));
+    /// A resident is found where its day so far has taken it.
+    pub(super) fn hand_over(&mut self, (mut npc, mut body): (Npc, Body), origins: Origins) {
+        let (record, seed) = (&mut *npc.record, self.stage.seed);
+        record.assignment = origins.assignment.clone();
+        if let Some(living) = record.living.as_mut().map(Arc::make_mut) {
+            let situation = self.situation().about(body.id, record.identity.as_deref());
+            if origins.source == Source::Resident {
+                let speed = body.walking_speed(&self.stage.world.settings.walking);
+                body.put(catch_up(living, situation, seed, (body.pose.position, 0), speed));
+            } else {
+                living.look(situation, seed, body.pose.position, true);
+            }
+            living.wind(&self.state.board.clock, self.state.tick);
+        }
+        self.state.people += 1;
+        match origins.source {
+            Source::Ambient => _ = self.state.ambient.ids.insert(body.id),
+            Source::Rule => {
+                _ = self
+                    .state
+                    .muster
+                    .rolls
+                    .entry(origins.cohort.clone())
+                    .or_default()
+                    .ids
+                    .insert(body.id)
+            }
+            _ => {}
+        }
+        let (position, resident) =
+            (body.pose.position, Resident::new(body.id, origins.source, Agent::Npc(npc)));
         self.bring_in(
             Traveller { resident, body: Some(body), account: None, waiting: Default::default() },
             position,
-            reason,
-            cause,
+            &origins,
         );
     }
 
-    fn bring_in(
-        &mut self,
-        traveller: Traveller,
-        position: Vec3,
-        reason: &'static str,
-        cause: Cause,
-    ) {
+    fn bring_in(&mut self, traveller: Traveller, position: Vec3, origins: &Origins) {
         let (resident, home) = (&traveller.resident, self.stage.world.regions.at(position));
-        Arc::make_mut(&mut self.state.directory).insert(resident.id, resident.source, home);
+        Arc::make_mut(&mut self.state.directory).insert(
+            resident.id,
+            resident.source,
+            &origins.cohort,
+            home,
+        );
         self.tell_host(
             Some(resident.id),
-            cause,
-            What::Spawned { kind: resident.agent.kind(), reason },
+            origins.cause,
+            What::Spawned { kind: resident.agent.kind(), reason: origins.reason() },
         );
         self.state.direct(home, Directive::Admit(Box::new(traveller)));
     }
@@ -251,13 +236,18 @@ impl Town {
     pub(super) fn despawn(&mut self, agent: AgentId, reason: Dismissal, cause: Cause) {
         if let Some(home) = self.state.directory.home(agent) {
             self.state.direct(home, Directive::Despawn { agent, reason, cause });
-            self.retire(agent);
+            self.retire(agent, reason);
         }
     }
 
     /// Strikes an agent from the directory, the budgets and the register, if it is still there.
-    pub(super) fn retire(&mut self, agent: AgentId) {
-        let Some(source) = self.state.directory.source(agent) else { return };
+    pub(super) fn retire(&mut self, agent: AgentId, reason: Dismissal) {
+        let directory = &self.state.directory;
+        let Some((source, cohort)) = directory.source(agent).zip(directory.cohort(agent).cloned())
+        else {
+            return;
+        };
+        self.note_loss(agent, source, &cohort, reason);
         Arc::make_mut(&mut self.state.directory).retire(agent);
         if let Some(name) = self.state.register.names.get(&agent).cloned() {
             self.state.register.names.remove_mut(&agent);
@@ -266,15 +256,20 @@ impl Town {
         if self.state.players.remove(&agent).is_some() {
             Arc::make_mut(&mut self.state.board).players.retain(|&player| player != agent);
         }
-        self.state.spared.remove(&agent);
+        for ids in [&mut self.state.spared, &mut self.state.pinned, &mut self.state.ambient.ids] {
+            ids.remove(&agent);
+        }
         if self.state.board.knows(agent) {
             Arc::make_mut(&mut self.state.board).forget(agent);
         }
-        self.population.do_send(Left(source));
+        if source != Source::Place {
+            self.state.people -= 1;
+            self.population.do_send(Left(cohort));
+        }
         if source == Source::Host {
-            self.port.give_back(agent);
+            self.port.give_back(agent)
         } else {
-            self.state.ids.recycle(agent);
+            self.state.ids.recycle(agent)
         }
     }
 }

@@ -9,13 +9,15 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::{board::Board, directory::Directory};
 use townsfolk_messages::{
-    AgentId, Generational, RegionId, Tick, Ticket, ecology::Requisition, mail::Envelope,
+    AgentId, Cause, Generational, PlaceId, RegionId, Tick, Ticket, ecology::Requisition,
+    mail::Envelope,
 };
-use townsfolk_world::World;
+use townsfolk_world::{World, clock::GameClock, numbering::Numbering};
 
 use super::{Register, streaming::Streaming};
 use crate::{
     Totals,
+    city::{Allowances, ambient::Ambient, muster::Muster},
     region::{Directive, Inbound},
 };
 
@@ -27,8 +29,20 @@ pub struct CityState {
     pub ids: Ids,
     pub board: Arc<Board>,
     pub register: Register,
-    /// The world's people who have yet to be spawned, by index.
-    pub unborn: Vec<usize>,
+    /// Present once the town has gone over to another world.
+    #[serde(skip)]
+    pub numbering: Option<Numbering>,
+    /// How many people there are, how many there may be, and how many residents have moved in.
+    pub people: u32,
+    pub limit: u32,
+    pub housed: u32,
+    pub ambient: Ambient,
+    pub muster: Muster,
+    pub allowances: Arc<Allowances>,
+    /// Those whom the host holds in the near tier.
+    pub pinned: BTreeSet<AgentId>,
+    /// The number of the interval of the game clock that the host was last told of.
+    pub interval: Option<u64>,
     /// Passers-by whom the host counts on, and whom no budget removes.
     pub spared: BTreeSet<AgentId>,
     /// Those whom the host has put outside their regions of late, and when.
@@ -36,9 +50,11 @@ pub struct CityState {
     /// By region id.
     pub inbound: Vec<Inbound>,
     pub streaming: Streaming,
-    pub ambient_wanted: u32,
+
     /// What clusters asked for in the last tick.
     pub requisitions: Vec<Requisition>,
+    /// The places that someone has come to tend in it, or has left untended.
+    pub tendings: Vec<(PlaceId, bool, Cause)>,
     /// The dead who are to be removed in the next.
     pub corpses: Vec<AgentId>,
     /// Where the host last put each player, and the metres round them in which it wants no gathering.
@@ -53,6 +69,7 @@ pub struct CityState {
 impl CityState {
     pub fn new(world: &World) -> Self {
         let mut board = Board::default();
+        board.clock = GameClock::new(&world.settings.time);
         Arc::make_mut(&mut board.availability)
             .off
             .extend(world.settings.ecology.off.iter().cloned());
@@ -64,15 +81,27 @@ impl CityState {
             board: Arc::new(board),
             requisitions: Vec::new(),
             corpses: Vec::new(),
+            tendings: Vec::new(),
             players: BTreeMap::new(),
             influence: 0.0,
             register: Register::default(),
-            unborn: (0..world.people.len()).collect(),
+            numbering: None,
+            people: 0,
+            limit: world.settings.population.limit,
+            housed: 0,
+            ambient: Ambient { people: world.settings.population.people, ..Ambient::default() },
+            muster: Muster {
+                absent: (0..world.people.len()).map(|index| (index, None)).collect(),
+                ..Muster::default()
+            },
+            allowances: Arc::default(),
+            pinned: BTreeSet::new(),
+            interval: None,
             spared: BTreeSet::new(),
             displaced: BTreeMap::new(),
             inbound: world.regions.ids().map(|_| Inbound::default()).collect(),
             streaming: Streaming::new(world.regions.count()),
-            ambient_wanted: world.settings.population.people,
+
             faults_per_second: 0,
             region_failures: vec![Vec::new(); world.regions.count()],
             totals: Totals::default(),
@@ -83,6 +112,17 @@ impl CityState {
     pub fn overhanging(&self) -> Vec<RegionId> {
         let homes = self.displaced.keys().filter_map(|&agent| self.directory.home(agent));
         homes.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The regions that must stay loaded for someone's sake.
+    pub fn held_regions(&self) -> Vec<RegionId> {
+        let overhanging =
+            self.overhanging().into_iter().filter(|&region| self.streaming.is_loaded(region));
+        let pinned = self
+            .pinned
+            .iter()
+            .filter_map(|&id| Some([self.directory.home(id)?, self.directory.route(id)]));
+        overhanging.chain(pinned.flatten()).collect()
     }
 
     pub fn direct(&mut self, region: RegionId, directive: Directive) {

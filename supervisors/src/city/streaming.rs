@@ -1,42 +1,70 @@
-//! Which regions are loaded: those near an observer, or all if there is none.
+//! Which regions are loaded: those near an observer, or all if there is none, and those that the host holds.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use townsfolk_content::Settings;
 use townsfolk_messages::{ObserverId, RegionId, Tick};
-use townsfolk_world::World;
+use townsfolk_world::{
+    World,
+    observer::{Cone, Observer},
+};
 
 use crate::MAX_OBSERVERS;
 
 /// While observers only move, regions and tiers are reviewed once in this many ticks.
-const REVIEW_TICKS: u64 = 8;
-
+pub const REVIEW_TICKS: u64 = 8;
 /// Metres. An observer that moves this far at once has been teleported, and is reviewed at once.
 const JUMP: f32 = 20.0;
 
 #[derive(Serialize, Deserialize)]
 pub struct Streaming {
-    pub observers: Arc<BTreeMap<ObserverId, Vec3>>,
+    pub observers: Arc<BTreeMap<ObserverId, Observer>>,
     is_loaded: Vec<bool>,
     forced: BTreeMap<RegionId, bool>,
-    last_review: Tick,
+    /// Those that wait their turn to load, the nearest last.
+    awaited: Vec<RegionId>,
+    /// Those that are no longer wanted, and when they may unload.
+    lingering: BTreeMap<RegionId, Tick>,
+    pub last_review: Tick,
     next_review: Tick,
+    /// Whether an observer has arrived from elsewhere since the last review.
+    pub has_jumped: bool,
+}
+
+/// How much a region is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    AtOnce,
+    /// With the bits of its distance, which sort as that does.
+    InTurn(u32),
+    None,
+    Forbidden,
 }
 
 impl Streaming {
     pub fn new(regions: usize) -> Self {
-        let (observers, forced, last_review) = Default::default();
+        let (observers, forced, awaited, lingering, last_review, next_review) = Default::default();
         Self {
             observers,
             is_loaded: vec![true; regions],
             forced,
+            awaited,
+            lingering,
             last_review,
-            next_review: Tick::NEVER,
+            next_review,
+            has_jumped: false,
         }
     }
 
-    pub fn positions(&self) -> Vec<Vec3> {
+    /// Takes in new regions, which are not loaded.
+    pub fn grow(&mut self, regions: usize) {
+        self.is_loaded.resize(regions, false);
+        self.review_soon();
+    }
+
+    pub fn observers(&self) -> Vec<Observer> {
         self.observers.values().copied().collect()
     }
 
@@ -44,18 +72,48 @@ impl Streaming {
         self.is_loaded[region.index()]
     }
 
+    pub fn is_lingering(&self, region: RegionId) -> bool {
+        self.lingering.contains_key(&region)
+    }
+
+    pub fn is_loading(&self) -> bool {
+        !self.awaited.is_empty()
+    }
+
+    /// By region id, whether it will be loaded once all that is under way is done.
+    pub fn wanted(&self) -> Vec<bool> {
+        let mut wanted = self.is_loaded.clone();
+        self.awaited
+            .iter()
+            .chain(self.lingering.keys())
+            .for_each(|region| wanted[region.index()] ^= true);
+        wanted
+    }
+
     /// Adds, moves or removes an observer. Returns false if there would be too many.
     pub fn set_observer(&mut self, id: ObserverId, position: Option<Vec3>) -> bool {
-        let is_known = self.observers.contains_key(&id);
-        let before = match position {
-            Some(_) if !is_known && self.observers.len() == MAX_OBSERVERS => return false,
-            Some(position) => Arc::make_mut(&mut self.observers).insert(id, position),
+        let before = self.observers.get(&id).copied();
+        match position {
+            Some(_) if before.is_none() && self.observers.len() == MAX_OBSERVERS => return false,
+            Some(position) => Arc::make_mut(&mut self.observers)
+                .insert(id, Observer { position, cone: before.and_then(|it| it.cone) }),
             None => Arc::make_mut(&mut self.observers).remove(&id),
         };
-        let is_a_step = before.zip(position).is_some_and(|(from, to)| from.distance(to) < JUMP);
-        let delay = if is_a_step { REVIEW_TICKS } else { 0 };
-        self.next_review = self.next_review.min(self.last_review + delay);
+        let is_a_step =
+            before.zip(position).is_some_and(|(from, to)| from.position.distance(to) < JUMP);
+        self.has_jumped |= !is_a_step && position.is_some();
+        self.next_review =
+            self.next_review.min(self.last_review + if is_a_step { REVIEW_TICKS } else { 0 });
         true
+    }
+
+    /// Returns false if there is no such observer.
+    pub fn set_cone(&mut self, id: ObserverId, cone: Option<Cone>) -> bool {
+        self.next_review = self.next_review.min(self.last_review + REVIEW_TICKS);
+        Arc::make_mut(&mut self.observers)
+            .get_mut(&id)
+            .map(|observer| observer.cone = cone)
+            .is_some()
     }
 
     pub fn force(&mut self, region: RegionId, is_loaded: Option<bool>) {
@@ -63,35 +121,104 @@ impl Streaming {
             Some(is_loaded) => self.forced.insert(region, is_loaded),
             None => self.forced.remove(&region),
         };
+        self.has_jumped |= is_loaded == Some(true);
+        self.review_soon();
+    }
+
+    pub fn review_soon(&mut self) {
         self.next_review = self.last_review;
     }
 
-    /// If a review is due, the regions that it loads or unloads. Those in `overhanging` are
-    /// passing someone on, and wait for that: a player who travels far is never unloaded on the way.
-    pub fn review(
-        &mut self,
-        now: Tick,
-        world: &World,
-        overhanging: &[RegionId],
-    ) -> Option<Vec<RegionId>> {
-        if now < self.next_review {
+    fn need(&self, region: RegionId, world: &World) -> Need {
+        let Settings { regions, tiers, sight, .. } = &world.settings;
+        let slack = if self.is_loaded(region) { regions.unload_margin } else { 0.0 };
+        let (mut plain, mut weighed) = (f32::INFINITY, f32::INFINITY);
+        for observer in self.observers.values() {
+            let distance = world.regions.distance(region, observer.position);
+            (plain, weighed) = (
+                plain.min(distance),
+                weighed.min(observer.weigh(distance, world.regions.centre(region), tiers)),
+            );
+        }
+        match self.forced.get(&region) {
+            Some(true) => Need::AtOnce,
+            Some(false) => Need::Forbidden,
+            None if !regions.by_observers => Need::None,
+            None if self.observers.is_empty()
+                || plain <= tiers.mid.max(tiers.near).max(sight.range).max(sight.close) + slack =>
+            {
+                Need::AtOnce
+            }
+            None if weighed <= regions.load_radius + slack => {
+                Need::InTurn((weighed - slack).max(0.0).to_bits())
+            }
+            None => Need::None,
+        }
+    }
+
+    /// If a review is due, the regions that it loads or unloads at once. Those in `held` have
+    /// someone pinned in them, or are passing someone on: a player who travels far is never
+    /// unloaded on the way.
+    pub fn review(&mut self, now: Tick, world: &World, held: &[RegionId]) -> Option<Vec<RegionId>> {
+        let is_missing =
+            |region: &RegionId| !self.is_loaded(*region) && !self.forced.contains_key(region);
+        if now < self.next_review && !held.iter().any(is_missing) {
             return None;
         }
+        let (is_first, settings) = (self.last_review == Tick(0), &world.settings.regions);
         (self.last_review, self.next_review) =
-            (now, if overhanging.is_empty() { Tick::NEVER } else { now + REVIEW_TICKS });
+            (now, if held.is_empty() { Tick::NEVER } else { now + REVIEW_TICKS });
+        let mut needs: Vec<_> =
+            world.regions.ids().map(|region| self.need(region, world)).collect();
+        held.iter()
+            .filter(|region| !self.forced.contains_key(region))
+            .for_each(|region| needs[region.index()] = Need::AtOnce);
 
-        let (regions, tiers) = (&world.settings.regions, &world.settings.tiers);
-        let radius = regions.load_radius.max(tiers.mid).max(tiers.near);
-        let should_load = |region: RegionId| {
-            let reach = radius + if self.is_loaded(region) { regions.unload_margin } else { 0.0 };
-            let is_seen =
-                self.observers.values().any(|&at| world.regions.distance(region, at) <= reach)
-                    || self.is_loaded(region) && overhanging.contains(&region);
-            self.forced.get(&region).copied().unwrap_or(is_seen || self.observers.is_empty())
-        };
-        let changed: Vec<_> =
-            world.regions.ids().filter(|&id| should_load(id) != self.is_loaded(id)).collect();
+        let in_turn = world.regions.ids().filter_map(|id| {
+            if let Need::InTurn(distance) = needs[id.index()] { Some((distance, id)) } else { None }
+        });
+        let mut in_turn: Vec<_> = in_turn.collect();
+        in_turn.sort_unstable();
+        let room = settings
+            .limit
+            .saturating_sub(needs.iter().filter(|&&need| need == Need::AtOnce).count());
+        in_turn.drain(room.min(in_turn.len())..).for_each(|(_, id)| needs[id.index()] = Need::None);
+        self.awaited =
+            in_turn.into_iter().rev().map(|(_, id)| id).filter(|&id| !self.is_loaded(id)).collect();
+
+        let (before, mut changed) = (std::mem::take(&mut self.lingering), Vec::new());
+        for region in world.regions.ids() {
+            match (needs[region.index()], self.is_loaded(region)) {
+                (Need::None, true) if !is_first => {
+                    self.lingering.insert(
+                        region,
+                        before
+                            .get(&region)
+                            .copied()
+                            .unwrap_or(now + world.clock.ticks(settings.unload_after)),
+                    );
+                }
+                (Need::AtOnce, false) | (Need::None | Need::Forbidden, true) => {
+                    changed.push(region)
+                }
+                _ => {}
+            }
+        }
         changed.iter().for_each(|region| self.is_loaded[region.index()] ^= true);
         Some(changed)
+    }
+
+    /// The regions whose turn it is to load or unload.
+    pub fn advance(&mut self, now: Tick, world: &World) -> Vec<RegionId> {
+        let most = world.settings.regions.per_tick;
+        let mut changed = self.awaited.split_off(self.awaited.len().saturating_sub(most));
+        changed.extend(
+            self.lingering
+                .extract_if(.., |_, &mut due| due <= now)
+                .take(most)
+                .map(|(region, _)| region),
+        );
+        changed.iter().for_each(|region| self.is_loaded[region.index()] ^= true);
+        changed
     }
 }

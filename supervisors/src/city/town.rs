@@ -1,16 +1,18 @@
 //! The tick as the city runs it: its own serial work, the regions in parallel, and the commit.
 
 use std::{
+    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use actix::{Actor, Addr, ArbiterHandle};
+use actix::{Actor, Addr, ArbiterHandle, MailboxError};
 use townsfolk_actors::stage::Stage;
 use townsfolk_messages::{
-    AgentId, Cause, Generational, Random, RegionId, Tick,
+    AgentId, Cause, Generational, PlaceId, Random, RegionId, Tick,
     event::{Event, What},
     id::HOST_ALLOCATED,
+    identity::Identity,
 };
 use townsfolk_world::bodies::Fringe;
 use tracing::Instrument;
@@ -19,6 +21,7 @@ use super::CityState;
 use crate::{
     Port, ServiceError, Snapshot,
     audit::{Auditor, FULL_EVERY, Statement},
+    city::ambient::Occasion,
     crew::{Crew, Harvest, Round},
     population::Population,
     publication::{Publication, RegionView},
@@ -32,6 +35,8 @@ pub enum Purpose {
     Body,
     Faults,
     Recycling,
+    Rules,
+    Housing,
 }
 
 pub struct Town {
@@ -39,6 +44,8 @@ pub struct Town {
     pub stage: Arc<Stage>,
     pub port: Arc<Port>,
     pub population: Addr<Population>,
+    /// By model and archetype, for those who are alike to share.
+    pub(super) identities: Identities,
     crew: Crew,
     regions: Vec<Known>,
     /// By region id. Like what is known of the regions, it follows from their state.
@@ -47,10 +54,14 @@ pub struct Town {
     auditor: Option<Auditor>,
 }
 
+type Identities = BTreeMap<(Option<Arc<str>>, Option<Arc<str>>), Option<Arc<Identity>>>;
+
 /// What the city last heard from a region. It follows from the region's state, and is not saved.
-struct Known {
+#[derive(Default)]
+pub(super) struct Known {
     next_work: Tick,
-    census: [u32; 4],
+    pub census: [u32; 4],
+    pub wishes: [u32; 2],
     view: RegionView,
     is_view_stale: bool,
 }
@@ -64,13 +75,13 @@ impl Town {
         is_audited: bool,
     ) -> Result<Self, ServiceError> {
         let crew = Crew::hire(arbiters, &stage, regions).await?;
-        let known = |(view, census, fringe)| {
-            (Known { next_work: Tick(0), census, view, is_view_stale: false }, fringe)
+        let known = |(view, (census, wishes), fringe)| {
+            (Known { next_work: Tick(0), census, wishes, view, is_view_stale: false }, fringe)
         };
         let (regions, fringes): (_, Vec<_>) =
             crew.ask(|| Survey).await?.into_iter().map(known).unzip();
         let population =
-            Population::new(stage.world.settings.population.limit, &state.directory).start();
+            Population::new(stage.world.clone(), state.limit, &state.directory).start();
         let spent = state
             .directory
             .ids()
@@ -82,6 +93,7 @@ impl Town {
             stage,
             port,
             population,
+            identities: Identities::new(),
             crew,
             regions,
             fringes: fringes.into(),
@@ -128,46 +140,64 @@ impl Town {
 
     /// The serial work that comes before the regions: commands, streaming and spawns.
     async fn prepare(&mut self) -> Result<(), ServiceError> {
-        let (now, clock) = (self.state.tick, self.stage.world.clock);
+        let now = self.state.tick;
+        let is_new_second = now.0.is_multiple_of(self.stage.world.clock.ticks(1.0));
+        let mut occasion =
+            Occasion { is_instant: now == Tick(1), is_new_second, ..Occasion::default() };
         if now == Tick(1) {
-            self.open_places().await?;
+            (0..self.stage.world.places.all().len() as u32)
+                .for_each(|place| self.open_place(PlaceId(place)));
             // Before the commands, which may name them.
-            self.spawn_authored(false).await?;
+            self.spawn_authored(false, true).await?;
         }
         for corpse in std::mem::take(&mut self.state.corpses) {
             self.despawn(corpse, Dismissal::Dead, Cause::default());
         }
-        let has_facts = self.take_commands().await?;
-        let is_new_second = now.0 % clock.ticks(1.0) == 0
-            || clock.time_of_day(now) != clock.time_of_day(now.previous());
-        if has_facts || is_new_second || now == Tick(1) {
-            self.spawn_authored(true).await?;
-            self.review_exclusions();
+        for (place, is_tended, cause) in std::mem::take(&mut self.state.tendings) {
+            self.set_tended(place, is_tended, cause);
         }
-        self.stream();
-        self.meet_requisitions().await?;
-        self.hold_population().await?;
+        let has_facts = self.take_commands(&mut occasion).await?;
+        let clock = self.state.board.clock;
+        if has_facts
+            || is_new_second
+            || occasion.is_instant
+            || clock.time(now) != clock.time(now.previous())
+        {
+            self.spawn_authored(true, occasion.is_instant).await?;
+            self.review_exclusions();
+            self.chime();
+        }
+        self.stream(&mut occasion);
+        self.populate(&occasion).await?;
+        self.allot();
         self.coordinate();
         self.scatter_faults();
         Ok(())
     }
 
-    fn stream(&mut self) {
-        let (world, overhanging) = (self.stage.world.clone(), self.state.overhanging());
-        let Some(changed) = self.state.streaming.review(self.state.tick, &world, &overhanging)
-        else {
-            return;
-        };
-        for region in changed {
+    /// Those whom the world counts on are admitted first, and passers-by last.
+    async fn populate(&mut self, occasion: &Occasion) -> Result<(), MailboxError> {
+        if occasion.is_instant || occasion.is_new_second || occasion.has_commands {
+            self.hold_rules(occasion.is_instant).await?;
+        }
+        self.house_residents().await?;
+        self.meet_requisitions().await?;
+        self.hold_ambient(occasion).await
+    }
+
+    fn stream(&mut self, occasion: &mut Occasion) {
+        let (world, now, held) =
+            (self.stage.world.clone(), self.state.tick, self.state.held_regions());
+        let reviewed = self.state.streaming.review(now, &world, &held);
+        occasion.has_jumped =
+            reviewed.is_some() && std::mem::take(&mut self.state.streaming.has_jumped);
+        for region in
+            reviewed.into_iter().flatten().chain(self.state.streaming.advance(now, &world))
+        {
             let (is_loaded, centre) =
                 (self.state.streaming.is_loaded(region), world.regions.centre(region));
-            self.state.direct(region, Directive::SetLoaded(is_loaded));
-            let is_unloaded = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).is_unloaded);
-            is_unloaded.resize(world.regions.count(), false);
-            is_unloaded[region.index()] = !is_loaded;
-            if !is_loaded {
-                world.ground.unload(world.regions.bounds(region));
-            }
+            self.set_loaded(region, is_loaded);
+            occasion.loaded.extend(is_loaded.then_some(region));
             let what = if is_loaded {
                 What::RegionLoaded { centre }
             } else {
@@ -175,20 +205,39 @@ impl Town {
             };
             self.tell_host(None, Cause::default(), what);
         }
-        // Tiers can change where a body is near or mid now, or could become so.
-        let mut affected: Vec<bool> =
-            self.regions.iter().map(|known| known.census[..2] != [0, 0]).collect();
-        let reach = world.settings.tiers.mid.max(world.settings.tiers.near);
-        for observer in self.state.streaming.positions() {
-            world
-                .regions
-                .around(observer, reach)
-                .iter()
-                .for_each(|region| affected[region.index()] = true);
+    }
+
+    fn set_loaded(&mut self, region: RegionId, is_loaded: bool) {
+        let world = self.stage.world.clone();
+        self.state.direct(region, Directive::SetLoaded(is_loaded));
+        let is_unloaded = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).is_unloaded);
+        is_unloaded.resize(world.regions.count(), false);
+        is_unloaded[region.index()] = !is_loaded;
+        if !is_loaded {
+            world.ground.unload(world.regions.bounds(region));
         }
-        for region in world.regions.ids().filter(|region| affected[region.index()]) {
-            self.state.direct(region, Directive::ReviewTiers);
-        }
+    }
+
+    /// Has the workers take up the present stage, and starts the regions that it has added.
+    pub(super) async fn add_regions(&mut self) -> Result<(), MailboxError> {
+        let (before, count) = (self.regions.len(), self.stage.world.regions.count());
+        self.crew.restage(&self.stage).await?;
+        self.regions.resize_with(count, Known::default);
+        Arc::make_mut(&mut self.fringes).resize(count, None);
+        self.state.inbound.resize_with(count, Inbound::default);
+        self.state.region_failures.resize(count, Vec::new());
+        self.state.streaming.grow(count);
+        self.stage
+            .world
+            .regions
+            .ids()
+            .skip(before)
+            .for_each(|region| self.set_loaded(region, false));
+        Ok(())
+    }
+
+    pub(super) fn known(&self, region: RegionId) -> &Known {
+        &self.regions[region.index()]
     }
 
     async fn run_regions(
@@ -210,7 +259,8 @@ impl Town {
             stage: self.stage.clone(),
             directory: self.state.directory.clone(),
             board: self.state.board.clone(),
-            observers: self.state.streaming.positions(),
+            observers: self.state.streaming.observers(),
+            allowances: self.state.allowances.clone(),
             fringes: self.fringes.clone(),
             watch: self.port.watch(),
             is_published,
@@ -235,14 +285,19 @@ impl Town {
 
     fn commit_region(&mut self, region: RegionId, mut report: Report) -> Result<(), ServiceError> {
         let known = &mut self.regions[region.index()];
-        (known.next_work, known.census, known.is_view_stale) =
-            (report.next_work, report.census, report.view.is_none());
+        (known.next_work, known.is_view_stale) = (report.next_work, report.view.is_none());
+        (known.census, known.wishes) = (report.census, report.wishes);
         report.view.into_iter().for_each(|view| known.view = view);
         if report.fringe.is_some() || self.fringes[region.index()].is_some() {
             Arc::make_mut(&mut self.fringes)[region.index()] = report.fringe;
         }
         self.state.totals += report.totals;
-        report.events.iter().for_each(|event| self.state.register.note(event));
+        for event in &report.events {
+            self.state.register.note(event);
+            if let What::Tended { place, is_tended } = event.what {
+                self.state.tendings.push((place, is_tended, event.cause));
+            }
+        }
         for (agent, is_held) in report.held {
             if is_held && self.state.directory.home(agent).is_some() {
                 self.state.spared.insert(agent)
@@ -252,9 +307,10 @@ impl Town {
         }
         self.events.append(&mut report.events);
         if let Some(auditor) = &mut self.auditor {
-            auditor.note(report.statements, &report.removed);
+            auditor
+                .note(report.statements, &report.removed.iter().map(|it| it.0).collect::<Vec<_>>());
         }
-        report.removed.into_iter().for_each(|agent| self.retire(agent));
+        report.removed.into_iter().for_each(|(agent, reason)| self.retire(agent, reason));
         self.state.requisitions.append(&mut report.requisitions);
         self.state.corpses.append(&mut report.corpses);
         for (to, traveller) in report.departures {
@@ -304,6 +360,7 @@ impl Town {
         between_regions.iter().for_each(|(body, _)| census[body.pose.tier as usize] += 1);
         let views = self.regions.iter().map(|known| known.view.clone());
         self.port.publish(Publication {
+            stage: Some(self.stage.clone()),
             tick: self.state.tick,
             totals: self.state.totals,
             census,
@@ -327,6 +384,7 @@ impl Town {
         let regions: Result<_, _> = self.crew.ask(|| Save).await?.into_iter().collect();
         Ok(Snapshot {
             world: self.stage.world.fingerprint,
+            numbering: self.state.numbering.clone(),
             seed: self.stage.seed,
             city: snapshot::encode(&self.state).map_err(ServiceError::Snapshot)?,
             regions: regions.map_err(ServiceError::Snapshot)?,

@@ -10,7 +10,7 @@ use townsfolk_messages::{
     id::HOST,
     mail::{Envelope, Mail},
 };
-use townsfolk_world::tier::distance_to_nearest;
+use townsfolk_world::{observer::is_in_view, tier::distance_to_nearest};
 
 use super::{
     roster::{Agent, Roster},
@@ -63,7 +63,11 @@ pub fn coordinate(brief: &Brief, roster: &Roster, turns: &mut Turns) {
         }
         let (kind, to_observer) = (
             &world.settings.scenario[&place.kind],
-            distance_to_nearest(place.position, &round.observers),
+            round
+                .observers
+                .iter()
+                .map(|it| it.distance(place.position))
+                .fold(f32::INFINITY, f32::min),
         );
         let is_gated = kind.gathering.is_some()
             && (gatherings >= ecology.gatherings_per_region
@@ -76,7 +80,14 @@ pub fn coordinate(brief: &Brief, roster: &Roster, turns: &mut Turns) {
             gatherings += u32::from(kind.gathering.is_some());
             mail.push((
                 cluster.place,
-                Activate { may_spawn: brief.look == 0 || to_observer >= ecology.unseen }.into(),
+                Activate {
+                    may_spawn: brief.look == 0
+                        || !place
+                            .points
+                            .iter()
+                            .any(|point| is_in_view(point.position, &round.observers, world)),
+                }
+                .into(),
             ));
         }
     }

@@ -23,10 +23,12 @@ impl Turns<'_> {
         if resident.agent.npc().is_none() && resident.life == Life::Running {
             return self.direct_cluster(resident, envelope, &direction.act);
         }
+        self.break_journey(resident);
         let can_follow = resident.life == Life::Running || !direction.act.needs_mind();
         let (Agent::Npc(npc), Some(ticket), true) =
             (&mut resident.agent, envelope.command(), can_follow)
         else {
+            self.carry_on(resident, true);
             return self.bury(envelope, Some(resident.life));
         };
         self.report.totals.delivered += 1;
@@ -34,6 +36,7 @@ impl Turns<'_> {
         let _span = self.span(|| direction.act.name());
         let followed = npc.record.follow(direction, ticket, self.turn);
         self.commit(resident);
+        self.carry_on(resident, true);
         let failure = match followed {
             Ok(reaction) => self.react(resident, reaction),
             Err(exit) => {
@@ -84,7 +87,11 @@ impl Turns<'_> {
     }
 
     /// Returns why the mind failed, if it did. One that is not running starts from the record later.
-    fn react(&mut self, resident: &mut Resident, reaction: Option<Reaction>) -> Option<String> {
+    pub fn react(&mut self, resident: &mut Resident, reaction: Option<Reaction>) -> Option<String> {
+        if matches!(reaction, Some(Reaction::Rescheduled | Reaction::Freed(_))) {
+            self.break_journey(resident);
+            self.carry_on(resident, true);
+        }
         let reaction = reaction.filter(|_| resident.life == Life::Running)?;
         let react = |agent: &mut Agent, turn: &mut Turn| {
             if let Agent::Npc(npc) = agent {
@@ -94,7 +101,7 @@ impl Turns<'_> {
         self.attempt(resident, FaultSite::Message, react).err()
     }
 
-    fn note_hold(&mut self, resident: &Resident) {
+    pub fn note_hold(&mut self, resident: &Resident) {
         if resident.source == Source::Ambient {
             self.report.held.push((resident.id, resident.is_held()));
         }

@@ -24,7 +24,24 @@ pub enum Directive {
         reason: Dismissal,
         cause: Cause,
     },
+    /// Removes someone, unless it is in view or the host counts on it.
+    Recycle {
+        agent: AgentId,
+        reason: Dismissal,
+    },
     SetLoaded(bool),
+    Pin(AgentId, bool),
+    /// The game clock runs at another rate.
+    Rewind,
+    /// The game clock has jumped ahead from this time.
+    Skip {
+        since: u64,
+        cause: Cause,
+    },
+    /// The town has gone over to another world.
+    Restage {
+        is_ground_new: bool,
+    },
     ReviewTiers,
     /// A link has been locked, or the area within these bounds blocked.
     Reconsider(Option<Bounds>),
@@ -38,13 +55,31 @@ pub enum Directive {
     Fault(Phase),
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Dismissal {
     Host,
     OverBudget,
     /// It makes room for someone whom a place wants.
     Recycled,
     Dead,
+    Unloaded,
+    Quarantined,
+    /// Its place is no longer in the world.
+    Removed,
+}
+
+impl Dismissal {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Host => "host",
+            Self::OverBudget => "over_budget",
+            Self::Recycled => "recycled",
+            Self::Dead => "dead",
+            Self::Unloaded => "unloaded",
+            Self::Quarantined => "quarantined",
+            Self::Removed => "removed",
+        }
+    }
 }
 
 /// What awaits a region at its next tick.
@@ -74,7 +109,7 @@ pub struct Report {
     /// Agents that will leave at the end of the next tick. Mail sent in that tick goes ahead.
     pub leaving: Vec<(AgentId, RegionId)>,
     pub departures: Vec<(RegionId, Box<Traveller>)>,
-    pub removed: Vec<AgentId>,
+    pub removed: Vec<(AgentId, Dismissal)>,
     /// The dead who have lain long enough.
     pub corpses: Vec<AgentId>,
     pub requisitions: Vec<Requisition>,
@@ -83,6 +118,7 @@ pub struct Report {
     /// The next tick at which the region has work, unless mail comes sooner.
     pub next_work: Tick,
     pub census: [u32; 4],
+    pub wishes: [u32; 2],
     pub fringe: Option<Fringe>,
     pub view: Option<RegionView>,
     /// For the audit: the agents whose state changed, and that state.

@@ -20,7 +20,10 @@ use super::{
     roster::{Agent, Life, Resident},
     turns::Turns,
 };
-use crate::restart::{self, Verdict};
+use crate::{
+    region::Dismissal,
+    restart::{self, Verdict},
+};
 
 impl Turns<'_> {
     /// Begins work on an agent that no message asked for.
@@ -112,18 +115,18 @@ impl Turns<'_> {
     }
 
     /// Reduces an agent to its record. An owner keeps its grants.
-    pub fn put_to_rest(&mut self, resident: &mut Resident) {
+    pub fn put_to_rest(&mut self, resident: &mut Resident, exit: &Exit, claims: ClaimEnd) {
         if matches!(resident.life, Life::BackingOff | Life::Quarantined) {
             resident.troubles.get_or_insert_default().suspended =
                 Some((resident.life, resident.wake));
         }
-        self.halt(resident, &Exit::new(Outcome::Cancelled, "unloaded"), ClaimEnd::HolderUnloaded);
+        self.halt(resident, exit, claims);
         resident.life = Life::Dormant;
         self.turn.bodies.unload(resident.id, self.turn.now, self.turn.stage.world.clock.step());
     }
 
     /// Sees off an agent that has left the roster for good. An owner's grants are revoked.
-    pub fn see_off(&mut self, mut resident: Resident, reason: &'static str) {
+    pub fn see_off(&mut self, mut resident: Resident, reason: Dismissal) {
         let (id, cause) = (resident.id, self.turn.cause);
         self.halt(
             &mut resident,
@@ -150,8 +153,12 @@ impl Turns<'_> {
         }
         self.ledger.take(id);
         self.turn.bodies.remove(id);
-        self.tell_host(id, cause, What::Despawned { kind: resident.agent.kind(), reason });
-        self.report.removed.push(id);
+        self.tell_host(
+            id,
+            cause,
+            What::Despawned { kind: resident.agent.kind(), reason: reason.name() },
+        );
+        self.report.removed.push((id, reason));
     }
 }
 

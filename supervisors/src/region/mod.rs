@@ -2,6 +2,7 @@
 
 mod coordinator;
 mod directions;
+mod dormant;
 mod exchange;
 mod lifecycle;
 mod residents;
@@ -89,6 +90,9 @@ impl Handler<Step> for Region {
     fn handle(&mut self, Step(round, inbound): Step, _: &mut Context<Self>) -> Self::Result {
         let _span =
             tracing::debug_span!(parent: &round.span, "region", region = self.id.0).entered();
+        if !Arc::ptr_eq(&self.turn.stage, &round.stage) {
+            self.turn.stage = round.stage.clone();
+        }
         let mut report = Report::default();
         let desk = self.desk.clone();
         let Desk { post, router, agenda } = &mut *desk.borrow_mut();
@@ -106,6 +110,7 @@ impl Handler<Step> for Region {
         RegionTick { agenda, residents, router, turns }.run();
         self.turn.close_tick();
         (report.census, report.fringe) = (self.turn.bodies.census(), self.turn.bodies.fringe());
+        report.wishes = self.turn.bodies.wishes();
         report.view = round.is_published.then(|| self.refresh_view());
         MessageResult(report)
     }
@@ -115,14 +120,18 @@ impl Handler<Step> for Region {
 pub struct Survey;
 
 impl Message for Survey {
-    type Result = (RegionView, [u32; 4], Option<Fringe>);
+    type Result = (RegionView, ([u32; 4], [u32; 2]), Option<Fringe>);
 }
 
 impl Handler<Survey> for Region {
     type Result = MessageResult<Survey>;
 
     fn handle(&mut self, _: Survey, _: &mut Context<Self>) -> Self::Result {
-        MessageResult((self.refresh_view(), self.turn.bodies.census(), self.turn.bodies.fringe()))
+        MessageResult((
+            self.refresh_view(),
+            (self.turn.bodies.census(), self.turn.bodies.wishes()),
+            self.turn.bodies.fringe(),
+        ))
     }
 }
 

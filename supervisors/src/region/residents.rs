@@ -7,12 +7,13 @@ use townsfolk_messages::{
     claim::ClaimEnd,
     order::{Exit, Outcome},
 };
+use townsfolk_world::{bodies::Presence, observer::is_in_view, tier::Tier};
 
 use super::{
     roster::{Life, Roster, Traveller},
     turns::Turns,
 };
-use crate::mail::Backlog;
+use crate::{mail::Backlog, region::Dismissal};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Residents {
@@ -23,7 +24,7 @@ pub struct Residents {
     pub leaving: Vec<(AgentId, RegionId)>,
     /// Those who may need starting or putting to rest, once the tick's directives are all in.
     #[serde(skip)]
-    unsettled: Vec<AgentId>,
+    pub(super) unsettled: Vec<AgentId>,
 }
 
 impl Residents {
@@ -51,20 +52,47 @@ impl Residents {
         while let Some(id) = self.unsettled.pop() {
             let Some(resident) = self.roster.get_mut(id) else { continue };
             turns.attend(resident, Cause::default());
+            let is_at_rest =
+                turns.turn.bodies.pose(id).is_some_and(|pose| pose.tier == Tier::Unloaded);
             if !self.is_unloaded {
                 if resident.life == Life::Dormant {
+                    turns.break_journey(resident);
                     turns.turn.bodies.review_tier_of(id, &around);
                     turns.start(resident);
                 }
             } else if resident.source == Source::Ambient && !resident.is_held() {
-                self.remove(id, "unloaded", Cause::default(), turns);
+                self.remove(id, Dismissal::Unloaded, Cause::default(), turns);
+            } else if is_at_rest {
+                turns.carry_on(resident, true);
+            } else if resident.agent.npc().is_some_and(|npc| npc.record.vitals.is_dead())
+                && !resident.is_held()
+            {
+                self.remove(id, Dismissal::Dead, Cause::default(), turns);
             } else {
-                turns.put_to_rest(resident);
+                turns.put_to_rest(
+                    resident,
+                    &Exit::new(Outcome::Cancelled, "unloaded"),
+                    ClaimEnd::HolderUnloaded,
+                );
+                turns.carry_on(resident, true);
             }
         }
     }
 
-    pub fn remove(&mut self, id: AgentId, reason: &'static str, cause: Cause, turns: &mut Turns) {
+    pub fn recycle(&mut self, id: AgentId, reason: Dismissal, turns: &mut Turns) {
+        let (round, npc) =
+            (turns.round, self.roster.get(id).and_then(|resident| resident.agent.npc()));
+        let Some((npc, pose)) = npc.zip(turns.turn.bodies.pose(id)) else { return };
+        let position = pose.position_at(round.now, round.stage.world.clock.step());
+        if !npc.record.is_held()
+            && (npc.record.presence() == Presence::Indoors
+                || !is_in_view(position, &round.observers, &round.stage.world))
+        {
+            self.remove(id, reason, Cause::default(), turns);
+        }
+    }
+
+    pub fn remove(&mut self, id: AgentId, reason: Dismissal, cause: Cause, turns: &mut Turns) {
         let Some(resident) = self.roster.remove(id) else { return };
         turns.attend(&resident, cause);
         turns.see_off(resident, reason);
@@ -82,7 +110,7 @@ impl Residents {
             match resident.life {
                 Life::Running => turns.wake(resident),
                 Life::Quarantined if !resident.is_held() => {
-                    self.remove(id, "quarantined", Cause::default(), turns);
+                    self.remove(id, Dismissal::Quarantined, Cause::default(), turns);
                 }
                 Life::BackingOff | Life::Quarantined => {
                     turns.attend(resident, Cause::default());

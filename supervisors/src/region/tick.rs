@@ -15,11 +15,11 @@ use townsfolk_messages::{
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
 };
-use townsfolk_world::{bodies::Moved, nav::Router, sense, tier::Tier};
+use townsfolk_world::{bodies::Moved, nav::Router, sense};
 
 use super::{
     coordinator::coordinate,
-    exchange::{Directive, Dismissal, Failure},
+    exchange::{Directive, Failure},
     residents::Residents,
     roster::{Resident, Roster},
     turns::Turns,
@@ -117,15 +117,21 @@ impl RegionTick<'_> {
         match directive {
             Directive::Admit(traveller) => self.residents.admit(*traveller, &mut self.turns),
             Directive::Despawn { agent, reason, cause } => {
-                let reason = match reason {
-                    Dismissal::Host => "host",
-                    Dismissal::OverBudget => "over_budget",
-                    Dismissal::Recycled => "recycled",
-                    Dismissal::Dead => "dead",
-                };
                 self.residents.remove(agent, reason, cause, &mut self.turns);
             }
             Directive::SetLoaded(is_loaded) => self.residents.set_loaded(is_loaded),
+            Directive::Recycle { agent, reason } => {
+                self.residents.recycle(agent, reason, &mut self.turns)
+            }
+            Directive::Pin(agent, is_pinned) => self.turns.turn.bodies.pin(agent, is_pinned),
+            Directive::Rewind => self.keep_time(false),
+            Directive::Skip { since, cause } => self.residents.skip(since, cause, &mut self.turns),
+            Directive::Restage { is_ground_new } => {
+                if is_ground_new {
+                    self.turns.turn.bodies.replan_all();
+                }
+                self.keep_time(true);
+            }
             Directive::ReviewTiers => self.agenda.review_tiers = true,
             Directive::Reconsider(blocked) => {
                 let (round, roster) = (self.turns.round, &self.residents.roster);
@@ -147,6 +153,14 @@ impl RegionTick<'_> {
             }
             Directive::Fault(phase) => self.agenda.fault = Some(phase),
         }
+    }
+
+    fn keep_time(&mut self, is_urgent: bool) {
+        self.residents
+            .roster
+            .residents
+            .iter_mut()
+            .for_each(|resident| self.turns.keep_time(resident, is_urgent));
     }
 
     /// Delivers at least `enough` messages, if there are so many, and ends between recipients.
@@ -192,8 +206,10 @@ impl RegionTick<'_> {
     }
 
     fn review_tiers(&mut self) {
-        if std::mem::take(&mut self.agenda.review_tiers) && !self.residents.is_unloaded {
-            let around = self.turns.round.surroundings(self.turns.region);
+        let around = self.turns.round.surroundings(self.turns.region);
+        if std::mem::take(&mut self.agenda.review_tiers) && !self.residents.is_unloaded
+            || self.turns.turn.bodies.is_over(around.allowance)
+        {
             self.turns.turn.bodies.review_tiers(&around);
             self.turns.report.next_work = around.now + 1;
         }
@@ -207,8 +223,7 @@ impl RegionTick<'_> {
         }
         let (now, world) = (self.turns.turn.now, &self.turns.round.stage.world);
         let (bodies, mut heard, mut mail) = (&self.turns.turn.bodies, Vec::new(), Vec::new());
-        let awake = bodies.range(0..bodies.count()).filter(|(_, pose)| pose.tier != Tier::Unloaded);
-        for (to, pose) in awake {
+        for (to, pose) in bodies.outdoors() {
             let listener = pose.position_at(now, world.clock.step());
             let dropped =
                 sense::hear_strongest(&stimuli, listener, world.settings.mail.capacity, &mut heard);
@@ -276,12 +291,7 @@ impl RegionTick<'_> {
 fn may_pass(roster: &Roster, round: &Round, agent: AgentId, passage: Passage) -> bool {
     let identity =
         roster.get(agent).and_then(|resident| resident.agent.npc()?.record.identity.as_deref());
-    Situation {
-        world: &round.stage.world,
-        board: &round.board,
-        now: round.now,
-        agent: Some(agent),
-        identity,
-    }
-    .may_pass(passage)
+    Situation::new(&round.stage.world, &round.board, round.now)
+        .about(agent, identity)
+        .may_pass(passage)
 }

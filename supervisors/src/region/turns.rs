@@ -43,6 +43,9 @@ impl Turns<'_> {
         match &envelope.mail {
             Mail::Host(direction) => return self.direct(resident, envelope, direction),
             Mail::Npc(NpcMail::Locate(_)) => return self.locate(resident, envelope),
+            Mail::Npc(NpcMail::MoveReport(_)) if resident.life == Life::Dormant => {
+                self.carry_on(resident, false)
+            }
             _ => {}
         }
         if resident.life != Life::Running || !resident.agent.accepts(&envelope.mail) {
@@ -182,8 +185,8 @@ impl Turns<'_> {
         if let Agent::Npc(npc) = &mut resident.agent {
             npc.record.settle();
             self.timers.set_alarm(resident.id, npc.record.alarm());
+            bodies.touch(resident.id, npc.record.presence());
         }
-        bodies.touch(resident.id);
         for (write, cause) in std::mem::take(&mut effects.ledger) {
             self.write_ledger(resident.id, write, cause);
         }
@@ -191,8 +194,15 @@ impl Turns<'_> {
     }
 
     pub fn write_ledger(&mut self, owner: AgentId, write: LedgerWrite, cause: Cause) {
+        let places = &self.round.stage.world.places;
+        let before = self.ledger.tending(owner, places);
         if let Some(what) = self.ledger.write(owner, write) {
             self.tell_host(write.holder, cause, what);
+        }
+        if let Some((place, is_tended)) =
+            self.ledger.tending(owner, places).filter(|&after| Some(after) != before)
+        {
+            self.tell_host(write.holder, cause, What::Tended { place, is_tended });
         }
         self.note_change(owner);
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use townsfolk_lab::{Crowd, Flood, FrameCost, Pattern, Sleep, Walking};
+use townsfolk_lab::{City, Crowd, Flood, FrameCost, Pattern, Sleep, Walking};
 
 use crate::{
     failure::{self, Failure},
@@ -26,6 +26,26 @@ pub enum Bench {
         agents: u32,
         /// Threads
         #[arg(long, value_name = "N", default_value_t = 1)]
+        workers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Runs a city of residents with one observer, beside the same city with none
+    City {
+        /// A world folder or a map [default: the bundled town]
+        world: Option<std::path::PathBuf>,
+        /// How many residents
+        #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..=2_000_000))]
+        residents: u32,
+        /// The game clock at the start
+        #[arg(long, value_name = "HH:MM", default_value = "07:15")]
+        start: townsfolk::TimeOfDay,
+        /// Simulated time to run
+        #[arg(long = "for", value_name = "TIME", default_value = "30m", value_parser = crate::values::duration)]
+        seconds: f64,
+        /// Threads
+        #[arg(long, value_name = "N", default_value_t = 2)]
         workers: usize,
         /// Print JSON
         #[arg(long)]
@@ -85,6 +105,17 @@ impl Bench {
             }
             Self::Crowd { agents, workers, json } => {
                 print(json, &Crowd::measure(agents, workers)?, crowd_table)
+            }
+            Self::City { world, residents, start, seconds, workers, json } => {
+                let content = crate::load::world(world.as_deref())?
+                    .people(0)
+                    .start_time(start)
+                    .time_scale(1.0);
+                print(
+                    json,
+                    &City::measure(content, residents, (seconds.ceil() as u32).max(1), workers)?,
+                    city_text,
+                )
             }
             Self::Walking { json } => print(json, &Walking::measure()?, walking_text),
             Self::Frame { agents, frames, workers, json } => {
@@ -192,5 +223,22 @@ fn sleep_text(sleep: &Sleep) -> String {
         sleep.tick_us,
         count(sleep.sleepers),
         (sleep.tick_us - sleep.baseline_tick_us).max(0.0) * 1000.0 / f64::from(sleep.sleepers),
+    )
+}
+
+fn city_text(city: &City) -> String {
+    let [p50, p99, max] = city.tick_ms;
+    format!(
+        "{} residents, {} of them loaded, changed activity {} times in {} s.\n\n  \
+         speed   {:.1} times real time\n  \
+         tick    {p50:.2} ms median, {p99:.2} ms p99, {max:.1} ms at worst; {:.3} ms with no residents\n  \
+         memory  {:.0} bytes for each",
+        count(city.residents),
+        count(city.loaded),
+        count(city.activities),
+        count(city.sim_seconds),
+        city.times_real_time,
+        city.baseline_tick_ms,
+        city.bytes_per_resident,
     )
 }

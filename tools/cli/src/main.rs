@@ -9,6 +9,7 @@ mod load;
 mod new;
 mod path;
 mod run;
+mod schedule;
 mod trace;
 mod values;
 
@@ -34,6 +35,8 @@ enum Cli {
     Path(path::Options),
     /// Makes a world folder from a map or a level mesh
     Import(import::Options),
+    /// Says what a schedule asks for at a time of day
+    Schedule(schedule::Options),
     /// Measures the runtime beside a baseline
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Cli::Schema => failure::print(townsfolk::authoring::schema().trim_end()),
         Cli::Path(options) => path::run(&options),
         Cli::Import(options) => import::run(&options),
+        Cli::Schedule(options) => schedule::run(&options),
         Cli::Bench(bench) => bench.run(),
     };
     done.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

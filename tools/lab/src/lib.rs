@@ -2,11 +2,13 @@
 //!
 //! This crate is internal to Townsfolk and promises no stable interface: use `townsfolk bench`.
 
+mod city;
 mod crowd;
 mod flood;
 mod frame;
 mod sleep;
 
+pub use city::City;
 pub use crowd::{Crowd, Walking};
 pub use flood::{Flood, Pattern};
 pub use frame::FrameCost;

@@ -6,7 +6,7 @@ use townsfolk_content::WalkingSettings;
 use townsfolk_messages::{AgentId, Random, Tick, intent::Gait};
 
 use super::{standing::Stance, trip::Trip};
-use crate::tier::Tier;
+use crate::{bodies::Presence, tier::Tier};
 
 /// The part of a body that every tick touches.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +81,10 @@ pub(super) struct Course {
     /// Ticks between the host's last two reports.
     pub report_gap: u16,
     pub trip: Option<Box<Trip>>,
+    /// The tier that it would have if there were no budgets.
+    pub wish: Tier,
+    pub is_pinned: bool,
+    pub presence: Presence,
     /// Where its region has it down as standing.
     #[serde(skip)]
     pub stance: Option<Stance>,
@@ -112,6 +116,9 @@ impl Body {
             report_gap: 1,
             trip: None,
             stance: None,
+            wish: Tier::Far,
+            is_pinned: false,
+            presence: Presence::Outdoors,
         };
         let heading = heading.unwrap_or_else(|| random.between(-PI, PI));
         let pose = Pose {
@@ -126,6 +133,20 @@ impl Body {
             due: Tick::NEVER,
         };
         Self { id, pose, course }
+    }
+
+    /// Makes it this many times as fast.
+    pub fn quicken(&mut self, factor: f32) {
+        self.course.pace *= factor;
+    }
+
+    pub fn walking_speed(&self, walking: &WalkingSettings) -> f32 {
+        self.course.speed(Gait::Walk, walking)
+    }
+
+    /// Moves one that has yet to enter a region.
+    pub fn put(&mut self, position: Vec3) {
+        (self.pose.position, self.pose.before.0) = (position, position);
     }
 }
 

@@ -100,7 +100,7 @@ impl Bodies {
         &mut self.poses[at]
     }
 
-    fn set_off(&mut self, at: usize, mut trip: Trip, now: Tick) {
+    pub(super) fn set_off(&mut self, at: usize, mut trip: Trip, now: Tick) {
         let mut was_queued = false;
         if let Some(before) = self.courses[at].trip.take().filter(|before| before.ride.is_none()) {
             was_queued = before.planned_for.is_none();

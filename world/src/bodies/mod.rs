@@ -6,11 +6,13 @@ mod detour;
 mod flight;
 mod hosted;
 mod intents;
+mod journey;
 mod mover;
 mod near;
 mod rides;
 mod standing;
 mod steering;
+mod tiers;
 mod trip;
 
 use std::{collections::VecDeque, ops::Range};
@@ -23,6 +25,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 pub use standing::Fringe;
 use standing::Standing;
+pub use tiers::Presence;
 use townsfolk_messages::{AgentId, Tick};
 
 use crate::{World, plane::Bounds, tier::Tier};
@@ -39,6 +42,8 @@ pub struct Bodies {
     /// Those whose trips await a route, oldest first.
     unplanned: VecDeque<AgentId>,
     census: [u32; 4],
+    /// The same, by the tier that each would have if there were no budgets.
+    wishes: [u32; 3],
     #[serde(skip)]
     index: FxHashMap<AgentId, u32>,
     #[serde(skip)]
@@ -76,6 +81,7 @@ impl Bodies {
         let at = self.ids.len();
         let trip = body.course.trip.as_ref().map(|trip| trip.planned_for.is_none());
         self.census[body.pose.tier as usize] += 1;
+        self.wishes[body.course.wish as usize] += 1;
         self.index.insert(body.id, at as u32);
         self.ids.push(body.id);
         self.poses.push(body.pose);
@@ -100,6 +106,7 @@ impl Bodies {
         let (pose, mut course) = (self.poses.pop()?, self.courses.pop()?);
         self.standing.forget(id, course.stance.take());
         self.census[pose.tier as usize] -= 1;
+        self.wishes[course.wish as usize] -= 1;
         self.changed_pages.truncate(self.ids.len().div_ceil(PAGE));
         Some(Body { id, pose, course })
     }
@@ -118,7 +125,7 @@ impl Bodies {
         world: &World,
     ) -> Vec<AgentId> {
         let apart = self
-            .range(0..self.count())
+            .outdoors()
             .map(|(id, pose)| (pose.position_at(now, world.clock.step()) - centre, id));
         let near = apart.filter(|(apart, _)| {
             apart.z.abs() < standing::SAME_FLOOR && apart.length_squared() <= radius * radius
@@ -143,10 +150,20 @@ impl Bodies {
         self.ids[range.clone()].iter().copied().zip(&self.poses[range])
     }
 
+    /// Those who are loaded, and in no building.
+    pub fn outdoors(&self) -> impl Iterator<Item = (AgentId, &Pose)> {
+        let all = self.range(0..self.count()).zip(&self.courses);
+        all.filter(|((_, pose), course)| {
+            pose.tier != Tier::Unloaded && course.presence != Presence::Indoors
+        })
+        .map(|(body, _)| body)
+    }
+
     /// Reduces a body to a record. One that is still on a link or in flight is put where that ends.
     pub fn unload(&mut self, id: AgentId, now: Tick, step: f32) {
         let Some(at) = self.find(id) else { return };
         self.set_tier_at(at, Tier::Unloaded);
+        self.set_wish(at, Tier::Far);
         let landing = self.flight_mut(at).map(|flight| flight.ground);
         if let Some(trip) = &self.courses[at].trip {
             let end = landing.or(trip.corners.first().map(|corner| corner.position));
@@ -156,8 +173,9 @@ impl Bodies {
     }
 
     /// Notes that something which is published with this body has changed.
-    pub fn touch(&mut self, id: AgentId) {
+    pub fn touch(&mut self, id: AgentId, presence: Presence) {
         if let Some(at) = self.find(id) {
+            self.set_presence(at, presence);
             self.changed_pages[at / PAGE].profiles = true;
         }
     }

@@ -1,5 +1,7 @@
 //! The pass that plans routes and carries bodies along them.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Cause, Generational, RegionId, Tick,
@@ -7,13 +9,14 @@ use townsfolk_messages::{
     intent::{MoveEnd, MoveReport, Passage},
 };
 
-use super::{Bodies, Fringe, crowd::Crowd, near::left_within};
+use super::{Bodies, Fringe, crowd::Crowd, journey, near::left_within};
 use crate::{
     World,
     ground::Terrain,
     nav::{Closures, Corner, Leg, NoRoute, Query, Router},
+    observer::Observer,
     plane::Bounds,
-    tier::{self, Tier},
+    tier::Tier,
 };
 
 /// Metres before a link at which the actor is told of it, so that it joins the queue at its end.
@@ -44,7 +47,11 @@ pub struct Surroundings<'a> {
     pub world: &'a World,
     pub now: Tick,
     pub region: RegionId,
-    pub observers: &'a [Vec3],
+    pub observers: &'a [Observer],
+    /// How many bodies the region may have in the near tier, and in the mid tier.
+    pub allowance: [u32; 2],
+    /// The areas in which the host has yet to confirm collision.
+    pub unconfirmed: &'a BTreeMap<String, Bounds>,
     pub closures: &'a Closures,
     /// By region id.
     pub fringes: &'a [Option<Fringe>],
@@ -81,7 +88,9 @@ impl Bodies {
         self.walk_near(around, &mut moved.crowd, terrain);
         // Backwards, because a body that arrives changes places with the last that moves.
         for at in (0..self.moving).rev() {
-            if self.poses[at].due <= around.now || self.poses[at].as_of == around.now {
+            if self.poses[at].tier == Tier::Unloaded {
+                self.journey_on(at, around, moved);
+            } else if self.poses[at].due <= around.now || self.poses[at].as_of == around.now {
                 self.step(at, around, terrain, moved);
             }
         }
@@ -109,27 +118,18 @@ impl Bodies {
         moved.strays.dedup_by_key(|&mut (id, _)| id);
     }
 
-    /// Gives every body its tier afresh, as when observers have moved.
-    pub fn review_tiers(&mut self, around: &Surroundings) {
-        (0..self.ids.len()).for_each(|at| self.review_tier(at, around));
-    }
-
-    /// Gives one body its tier, as when it has arrived or been loaded.
-    pub fn review_tier_of(&mut self, id: AgentId, around: &Surroundings) {
-        if let Some(at) = self.find(id) {
-            self.review_tier(at, around);
+    /// Has every body look at its region, and plan its route afresh as it walks on.
+    pub fn replan_all(&mut self) {
+        self.placed.extend(&self.ids);
+        for at in (0..self.moving).filter(|&at| self.poses[at].tier != Tier::Unloaded) {
+            let trip = self.courses[at]
+                .trip
+                .as_mut()
+                .filter(|trip| trip.crossing.is_none() && trip.ride.is_none());
+            let trip = trip.filter(|trip| trip.link.is_none_or(|(_, is_told)| !is_told));
+            self.unplanned
+                .extend(trip.and_then(|trip| trip.planned_for.take()).map(|_| self.ids[at]));
         }
-    }
-
-    pub(super) fn review_tier(&mut self, at: usize, around: &Surroundings) {
-        let pose = &mut self.poses[at];
-        let position = pose.position_at(around.now, around.world.clock.step());
-        let distance = tier::distance_to_nearest(position, around.observers);
-        let tier = tier::at_distance(distance, pose.tier, &around.world.settings.tiers);
-        if tier != Tier::Far && !pose.is_hosted && pose.due != Tick::NEVER {
-            pose.due = pose.due.min(around.now + 1);
-        }
-        self.set_tier_at(at, tier);
     }
 
     /// Has everyone plan afresh whose route leads through `blocked`, or to a link that is now shut.
@@ -141,11 +141,9 @@ impl Bodies {
     ) {
         for at in 0..self.moving {
             let (id, pose) = (self.ids[at], &mut self.poses[at]);
-            let Some(trip) = self.courses[at]
-                .trip
-                .as_mut()
-                .filter(|trip| trip.crossing.is_none() && trip.ride.is_none())
-            else {
+            let Some(trip) = self.courses[at].trip.as_mut().filter(|trip| {
+                trip.crossing.is_none() && trip.ride.is_none() && pose.tier != Tier::Unloaded
+            }) else {
                 continue;
             };
             let is_shut =
@@ -189,7 +187,13 @@ impl Bodies {
                 closures,
                 may_pass: &|passage| may_pass(id, passage),
             };
-            match router.route(&query, terrain, world) {
+            let route = match pose.tier {
+                Tier::Unloaded => router
+                    .sketch(&query, world)
+                    .map(|route| journey::thin(query.from, &route, around.region, world)),
+                _ => router.route(&query, terrain, world),
+            };
+            match route {
                 Ok(corners) => {
                     trip.adopt(corners);
                     (pose.as_of, pose.due) = (now.previous(), now);

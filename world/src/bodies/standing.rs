@@ -11,6 +11,7 @@ use townsfolk_messages::{AgentId, id::HOST};
 use super::{Bodies, Pose, crowd::SIGHT};
 use crate::{
     World,
+    bodies::Presence,
     ground::Terrain,
     plane::{self, Bounds},
     tier::Tier,
@@ -96,7 +97,10 @@ impl Bodies {
             cell: [cell.y, cell.x],
             is_on_the_fringe: self.standing.is_on_the_fringe(pose),
         };
-        let stance = (at >= self.moving && pose.tier != Tier::Unloaded).then_some(stance);
+        let stance = (at >= self.moving
+            && pose.tier != Tier::Unloaded
+            && self.courses[at].presence == Presence::Outdoors)
+            .then_some(stance);
         if self.courses[at].stance != stance {
             self.standing.forget(id, std::mem::replace(&mut self.courses[at].stance, stance));
             if let Some(stance) = stance {

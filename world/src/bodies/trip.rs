@@ -74,6 +74,7 @@ impl Trip {
             _ => None,
         });
         corners.drain(..link.map_or(0, |(at, _)| at + 1));
+        corners.shrink_to_fit();
         (self.corners, self.planned_for) = (corners, Some(self.target));
         self.link = link.map(|(_, passage)| (passage, false));
         self.headway.1 = f32::MAX;

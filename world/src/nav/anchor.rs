@@ -89,7 +89,12 @@ impl Anchor {
         Self::off_the_ground(position, role, graph, world)
     }
 
-    fn by_edge(position: Vec3, ashore: Option<Vec3>, foothold: Foothold, graph: Graph) -> Self {
+    pub(super) fn by_edge(
+        position: Vec3,
+        ashore: Option<Vec3>,
+        foothold: Foothold,
+        graph: Graph,
+    ) -> Self {
         let edge = graph.ways.edge(foothold.edge);
         let cost = |node| {
             graph.node(node).distance(foothold.position) * edge.cost / edge.length.max(0.01)

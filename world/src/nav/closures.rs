@@ -114,6 +114,7 @@ impl Closures {
 
     /// Rebuilds what is not saved.
     pub fn revive(&mut self, world: &World) {
+        self.detours.clear();
         self.update(self.blocks.values().map(|block| block.bounds(1.0)).collect(), world);
     }
 

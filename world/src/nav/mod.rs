@@ -10,6 +10,7 @@ mod faults;
 mod open;
 mod route;
 mod search;
+mod sketch;
 mod weave;
 
 pub use closures::{Block, Closures, MAX_BLOCKS};
@@ -22,7 +23,7 @@ use rstar::{
 };
 use rustc_hash::FxHashSet;
 use townsfolk_content::{ContentError, LinkDef, Settings, WayDef};
-use townsfolk_messages::{PlaceId, Random};
+use townsfolk_messages::Random;
 
 use crate::ground::{Ground, Terrain, Tiles};
 
@@ -59,7 +60,8 @@ pub enum EdgeKind {
     /// From the end of a link to the ground nearby.
     Free,
     Link {
-        link: PlaceId,
+        /// Its index in the layout.
+        link: u32,
         is_one_way: bool,
     },
 }

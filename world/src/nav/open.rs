@@ -6,7 +6,6 @@ use std::{collections::BTreeSet, f32::consts::TAU};
 use glam::{IVec2, Vec2, Vec3};
 use rstar::{RTree, primitives::GeomWithData};
 use townsfolk_content::{LinkDef, LinkKind, Settings};
-use townsfolk_messages::PlaceId;
 
 use super::{Edge, EdgeKind, weave::Network};
 use crate::{
@@ -183,11 +182,8 @@ pub fn add_links(
         let ends =
             [link.from, link.to].map(|end| network.node(terrain.settle(end, STEP).unwrap_or(end)));
         ends.into_iter().for_each(|end| network.is_waypoint[end as usize] = true);
-        let mut edge = Edge::new(
-            ends,
-            &network.nodes,
-            EdgeKind::Link { link: PlaceId(id), is_one_way: link.one_way },
-        );
+        let mut edge =
+            Edge::new(ends, &network.nodes, EdgeKind::Link { link: id, is_one_way: link.one_way });
         let slowness = if link.kind == LinkKind::Ladder {
             settings.walking.walk / settings.links.climb
         } else {

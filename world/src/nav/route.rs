@@ -61,7 +61,7 @@ pub struct Query<'a> {
     pub may_pass: &'a dyn Fn(Passage) -> bool,
 }
 
-pub struct Router(Search);
+pub struct Router(pub(super) Search);
 
 impl Router {
     pub fn new(ways: &Ways) -> Self {
@@ -84,8 +84,7 @@ impl Router {
         if let Some(end) = across_open_ground(query, terrain, world) {
             return Ok(vec![Corner::new(end, Leg::Open)]);
         }
-        let graph =
-            Graph { ways: &world.ways, overlay: &query.closures.overlay, may_pass: query.may_pass };
+        let graph = Graph::new(world, query.closures, query.may_pass);
         let mut anchor = |position, role| Anchor::new(position, role, graph, terrain, world);
         let start = anchor(query.from, Role::Start).ok_or(NoRoute::Unreachable)?;
         let end = anchor(query.to, Role::Target).ok_or_else(|| {
@@ -119,8 +118,7 @@ impl Router {
     /// The whole of the cheapest walk, refined as it would be for someone near an observer.
     pub(crate) fn path(&mut self, query: &Query, world: &World) -> Result<Vec<Vec3>, NoRoute> {
         let mut terrain = query.closures.terrain(world);
-        let graph =
-            Graph { ways: &world.ways, overlay: &query.closures.overlay, may_pass: query.may_pass };
+        let graph = Graph::new(world, query.closures, query.may_pass);
         Anchor::new(query.from, Role::Target, graph, &mut terrain, world)
             .ok_or(NoRoute::Unreachable)?;
         let mut corners = self.route(query, &mut terrain, world)?;
@@ -152,12 +150,19 @@ impl Corner {
 impl World {
     /// Whether a walk can end at `position`, on ground that passers-by come by.
     pub fn is_reachable(&self, position: Vec3) -> bool {
+        self.part_at(position).is_some()
+    }
+
+    /// If it can, the connected part of the network that it is on.
+    pub fn part_at(&self, position: Vec3) -> Option<u32> {
         let closures = Closures::default();
-        let graph = Graph { ways: &self.ways, overlay: &closures.overlay, may_pass: &|_| true };
+        let graph = Graph::new(self, &closures, &|_| true);
         let anchor = Anchor::new(position, Role::Target, graph, &mut closures.terrain(self), self);
-        anchor.is_some_and(|anchor| {
-            anchor.nodes.iter().any(|&(node, _)| self.ways.is_frequented(node))
-        })
+        anchor?
+            .nodes
+            .iter()
+            .find(|&&(node, _)| self.ways.is_frequented(node))
+            .map(|&(node, _)| self.ways.parts[node as usize])
     }
 }
 
@@ -191,12 +196,17 @@ fn is_straight(start: &Anchor, end: &Anchor, terrain: &mut Terrain, world: &Worl
 }
 
 /// The route's points, each with the room on the walk that leads to it.
-fn centre_line(graph: Graph, start: &Anchor, path: &Path, end: &Anchor) -> Vec<(Corner, f32)> {
+pub(super) fn centre_line(
+    graph: Graph,
+    start: &Anchor,
+    path: &Path,
+    end: &Anchor,
+) -> Vec<(Corner, f32)> {
     let along = |edge: &Edge, from: u32, position: Vec3| {
         let leg = match edge.kind {
             EdgeKind::Way(_) => Leg::Way,
             EdgeKind::Open => Leg::Open,
-            _ => edge.passage_from(from).map_or(Leg::Free, Leg::Link),
+            _ => graph.passage(edge, from).map_or(Leg::Free, Leg::Link),
         };
         (Corner { position, leg, rate: edge.cost / edge.length.max(0.01) }, edge.room)
     };

@@ -5,9 +5,13 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use fast_paths::{FastGraph, InputGraph, Params, PathCalculator};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use townsfolk_messages::intent::{self, Passage};
+use townsfolk_messages::{
+    PlaceId,
+    intent::{self, Passage},
+};
 
 use super::{Edge, EdgeKind, NoRoute, Ways, closures::Overlay};
+use crate::{World, nav::Closures};
 
 /// A lattice contracts slowly and suits A*, so a world with more open edges than this, and than
 /// edges of ways, has no hierarchy.
@@ -54,22 +58,31 @@ impl Edge {
     fn leads_from(&self, node: u32) -> bool {
         node == self.ends[0] || !matches!(self.kind, EdgeKind::Link { is_one_way: true, .. })
     }
-
-    pub(super) fn passage_from(&self, node: u32) -> Option<Passage> {
-        let EdgeKind::Link { link, .. } = self.kind else { return None };
-        Some(intent::passage(link, node != self.ends[0]))
-    }
 }
 
 /// The graph as it is now, for one walker.
 #[derive(Clone, Copy)]
 pub struct Graph<'a> {
     pub ways: &'a Ways,
+    links: &'a [PlaceId],
     pub(super) overlay: &'a Overlay,
     pub may_pass: &'a dyn Fn(Passage) -> bool,
 }
 
 impl<'a> Graph<'a> {
+    pub(super) fn new(
+        world: &'a World,
+        closures: &'a Closures,
+        may_pass: &'a dyn Fn(Passage) -> bool,
+    ) -> Self {
+        Self { ways: &world.ways, links: &world.places.links, overlay: &closures.overlay, may_pass }
+    }
+
+    pub(super) fn passage(&self, edge: &Edge, from: u32) -> Option<Passage> {
+        let EdgeKind::Link { link, .. } = edge.kind else { return None };
+        Some(intent::passage(self.links[link as usize], from != edge.ends[0]))
+    }
+
     pub fn node(&self, node: u32) -> Vec3 {
         let own = self.ways.nodes.get(node as usize).copied();
         own.unwrap_or_else(|| self.overlay.nodes[node as usize - self.ways.nodes.len()])
@@ -88,7 +101,7 @@ impl<'a> Graph<'a> {
     }
 
     fn is_barred(&self, (edge, is_blocked): (&Edge, bool), from: u32) -> bool {
-        is_blocked || edge.passage_from(from).is_some_and(|passage| !(self.may_pass)(passage))
+        is_blocked || self.passage(edge, from).is_some_and(|passage| !(self.may_pass)(passage))
     }
 
     /// The path through these nodes, if the walker may take every step of it.

@@ -5,6 +5,7 @@ mod outputs;
 mod report;
 mod script;
 mod session;
+mod watch;
 
 use std::{io::Write, thread::available_parallelism, time::Instant};
 
@@ -27,7 +28,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     options.check_paths()?;
     options.outputs().try_for_each(|path| failure::probe(path))?;
     let began = Instant::now();
-    let world = load(options)?;
+    let watch = watch::Watch::new(options)?;
+    let world = content(options)?.build()?;
     let workers = options
         .workers
         .unwrap_or_else(|| available_parallelism().map_or(1, |cores| cores.get().min(4)));
@@ -44,7 +46,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let mut report_file = Output::create(options.report.as_deref())?;
     let mut session = Session::new(options, &world, town, cues.unwrap_or_default())?;
     let trace = options.trace.as_deref().map(Trace::start).transpose()?;
-    let played = session.play();
+    let played = session.play(watch, options);
     let Session { town, stepping, violations, .. } = session;
     let report = played.and_then(|claims_held| {
         Ok(Report {
@@ -82,13 +84,13 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
 }
 
-fn load(options: &Options) -> Result<World, Failure> {
+fn content(options: &Options) -> Result<WorldBuilder, Failure> {
     let builder = crate::load::world(options.world.as_deref())?;
     let builder = options.people.into_iter().fold(builder, WorldBuilder::people);
     let builder = options.near.into_iter().fold(builder, WorldBuilder::near_radius);
     let builder = options.start.into_iter().fold(builder, WorldBuilder::start_time);
-    let builder = options.time_scale.into_iter().fold(builder, WorldBuilder::time_scale);
-    Ok(builder.build()?)
+    let builder = options.residents.into_iter().fold(builder, WorldBuilder::residents);
+    Ok(options.time_scale.into_iter().fold(builder, WorldBuilder::time_scale))
 }
 
 fn start(

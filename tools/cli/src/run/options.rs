@@ -29,6 +29,12 @@ pub struct Options {
     /// Ambient people to keep on the streets
     #[arg(long, value_name = "N")]
     pub people: Option<u32>,
+    /// People with homes and routines, besides the ambient ones
+    #[arg(long, value_name = "N")]
+    pub residents: Option<u32>,
+    /// Reload the world folder whenever one of its files is saved
+    #[arg(long, requires = "world")]
+    pub watch: bool,
     /// Where someone is watching; repeatable [default: the busiest place]
     #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = values::position)]
     pub observer: Vec<Vec3>,
@@ -56,6 +62,12 @@ pub struct Options {
     /// Simulated time between samples of the tracks
     #[arg(long, value_name = "TIME", default_value = "1s", value_parser = values::duration)]
     pub tracks_every: f64,
+    /// Write how many people are at each activity, loaded or not, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub census: Option<PathBuf>,
+    /// Simulated time between samples of the census
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = values::duration)]
+    pub census_every: f64,
     /// Write tracing spans for Perfetto
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -76,7 +88,7 @@ fn traced(text: &str) -> Result<Traced, String> {
 
 impl Options {
     pub fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.report, &self.events, &self.tracks, &self.trace].into_iter().flatten()
+        [&self.report, &self.events, &self.tracks, &self.census, &self.trace].into_iter().flatten()
     }
 
     /// Refuses an output that would overwrite an input or another output.

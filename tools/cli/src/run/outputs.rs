@@ -1,6 +1,7 @@
 //! The files that are written while a town runs.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
@@ -35,7 +36,16 @@ pub fn write_event(file: &mut impl Write, event: &Event) -> io::Result<()> {
 
 pub const TRACKS_HEADER: &str = "time,id,kind,tier,x,y,z,heading,speed,task,inside";
 
-/// Every field is a number, an id or a built-in name, so none needs quoting.
+/// A name from a world, as a cell that a spreadsheet takes for text.
+fn cell(name: &str) -> String {
+    let text = townsfolk::tooling::guarded(name);
+    if text.contains([',', '"', '\n', '\r']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text.to_string()
+    }
+}
+
 pub fn write_tracks(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
     let mut people: Vec<_> = frame.people().collect();
     people.sort_unstable_by_key(|person| person.id);
@@ -48,11 +58,41 @@ pub fn write_tracks(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
             Tier::Unloaded => continue,
         };
         let (id, [x, y, z], task) = (person.id, person.pose.position.to_array(), person.task);
+        let inside = person.inside.as_deref().map(cell).unwrap_or_default();
         let (heading, speed) = (person.pose.heading, person.pose.velocity.length());
         writeln!(
             file,
-            "{time},{id},person,{tier},{x:.2},{y:.2},{z:.2},{heading:.3},{speed:.2},{task},"
+            "{time},{id},person,{tier},{x:.2},{y:.2},{z:.2},{heading:.3},{speed:.2},{task},{inside}"
         )?;
     }
     Ok(())
+}
+
+pub const CENSUS_HEADER: &str = "time,day,clock,activity,where,people";
+
+pub fn write_census(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
+    let mut counts = BTreeMap::<_, u32>::new();
+    for person in frame.people() {
+        let Some((home, Some(activity))) = person.life.map(|life| (life.home, life.activity))
+        else {
+            continue;
+        };
+        let whereabouts = match person.inside {
+            Some(building) if Some(&building) == home.as_ref() => "home",
+            Some(_) => "indoors",
+            None if person.pose.velocity != townsfolk::Vec3::ZERO => "walking",
+            None => "outdoors",
+        };
+        *counts.entry((activity.name, whereabouts)).or_default() += 1;
+    }
+    let (time, date) = ((frame.seconds() * 1000.0).round() / 1000.0, frame.date());
+    counts.into_iter().try_for_each(|((activity, whereabouts), people)| {
+        writeln!(
+            file,
+            "{time},{},{},{},{whereabouts},{people}",
+            date.day,
+            date.time_of_day,
+            cell(&activity)
+        )
+    })
 }

@@ -56,8 +56,14 @@ impl Report {
     }
 
     fn activities(&self) -> String {
-        let mut tasks: BTreeMap<&str, u32> = BTreeMap::new();
-        self.frame.people().for_each(|person| *tasks.entry(person.task).or_default() += 1);
+        let mut tasks: BTreeMap<String, u32> = BTreeMap::new();
+        for person in self.frame.people() {
+            let activity = person
+                .life
+                .and_then(|life| life.activity)
+                .map(|it| crate::failure::plain(&it.name));
+            *tasks.entry(activity.unwrap_or(person.task.into())).or_default() += 1;
+        }
         tasks.remove("");
         let tasks: Vec<_> =
             tasks.iter().map(|(task, &people)| format!("{} {task}", count(people))).collect();

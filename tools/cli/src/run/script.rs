@@ -28,15 +28,17 @@ pub fn read(path: &Path, world: &World, town: &Town) -> Result<VecDeque<Cue>, Fa
     for (text, line) in townsfolk::decode_text(&bytes).lines().zip(1..) {
         if !text.trim().is_empty() {
             let (seconds, command) =
-                parse(text, town).map_err(|problem| refuse(format!("line {line}: {problem}")))?;
+                parse(text).map_err(|problem| refuse(format!("line {line}: {problem}")))?;
             cues.push(Cue { after_tick: world.ticks(seconds).saturating_sub(1), line, command });
         }
     }
     cues.sort_by_key(|cue| cue.after_tick);
+    town.check_all(cues.iter().map(|cue| &cue.command))
+        .map_err(|(at, error)| refuse(format!("line {}: {error}", cues[at].line)))?;
     Ok(cues.into())
 }
 
-fn parse(text: &str, town: &Town) -> Result<(f64, Command), String> {
+fn parse(text: &str) -> Result<(f64, Command), String> {
     let mut object: Map<String, Value> = serde_json::from_str(text.trim()).map_err(|error| {
         let problem = error.to_string().replace(" at line 1 column", " at column");
         let hint = if text.contains("NaN") || text.contains("Infinity") {
@@ -51,6 +53,6 @@ fn parse(text: &str, town: &Town) -> Result<(f64, Command), String> {
     let seconds = seconds
         .ok_or_else(|| format!("`at` is {at}, and not a number of seconds from 0 to a year"))?;
     let command = serde_json::from_value(object.into()).map_err(|error| error.to_string())?;
-    town.check(&command).map_err(|error| error.to_string())?;
+
     Ok((seconds, command))
 }

@@ -14,7 +14,10 @@ use super::{
     outputs::{self, Output},
     script::Cue,
 };
-use crate::failure::{Failure, plain};
+use crate::{
+    failure::{Failure, plain},
+    run::watch::Watch,
+};
 
 pub struct Session {
     pub town: Town,
@@ -30,6 +33,8 @@ pub struct Session {
     events: Option<Output>,
     tracks: Option<Output>,
     tracks_every: u64,
+    census: Option<Output>,
+    census_every: u64,
     progress: ProgressBar,
 }
 
@@ -55,17 +60,28 @@ impl Session {
             events: Output::create(options.events.as_deref())?,
             tracks: Output::create(options.tracks.as_deref())?,
             tracks_every: world.ticks(options.tracks_every).max(1),
+            census: Output::create(options.census.as_deref())?,
+            census_every: world.ticks(options.census_every).max(1),
             progress: ProgressBar::new(last_tick).with_style(style.expect("the template is sound")),
         })
     }
 
     /// Runs to the end, and returns how many claims are then held.
-    pub fn play(&mut self) -> Result<u64, Failure> {
+    pub fn play(&mut self, mut watch: Option<Watch>, options: &Options) -> Result<u64, Failure> {
         if let Some(tracks) = &mut self.tracks {
             tracks.write(|file| writeln!(file, "{}", outputs::TRACKS_HEADER))?;
         }
+        if let Some(census) = &mut self.census {
+            census.write(|file| writeln!(file, "{}", outputs::CENSUS_HEADER))?;
+        }
         let began = Instant::now();
         while self.tick < self.last_tick {
+            if let Some(news) = watch.as_mut().and_then(|watch| watch.poll(options, &mut self.town))
+            {
+                self.progress.suspend(|| {
+                    eprintln!("at {:.2} s: {}", self.town.frame().seconds(), plain(&news))
+                });
+            }
             self.send_cues()?;
             self.step()?;
             if self.is_realtime {
@@ -86,6 +102,7 @@ impl Session {
         self.events
             .iter_mut()
             .chain(&mut self.tracks)
+            .chain(&mut self.census)
             .try_for_each(|output| output.write(Write::flush))?;
         Ok(claims_held)
     }
@@ -109,8 +126,13 @@ impl Session {
         let cue = self.cues.front().map(|cue| cue.after_tick.max(self.tick + 1));
         let sample =
             self.tracks.as_ref().map(|_| (self.tick + 1).next_multiple_of(self.tracks_every));
-        let until =
-            cue.into_iter().chain(sample).fold(self.last_tick.min(self.tick + stride), u64::min);
+        let count =
+            self.census.as_ref().map(|_| (self.tick + 1).next_multiple_of(self.census_every));
+        let until = cue
+            .into_iter()
+            .chain(sample)
+            .chain(count)
+            .fold(self.last_tick.min(self.tick + stride), u64::min);
         let began = Instant::now();
         let stepped = self.town.step(until - self.tick);
         self.stepping += began.elapsed();
@@ -120,6 +142,9 @@ impl Session {
         let frame = self.town.frame();
         if let Some(tracks) = self.tracks.as_mut().filter(|_| sample == Some(until)) {
             tracks.write(|file| outputs::write_tracks(file, &frame))?;
+        }
+        if let Some(census) = self.census.as_mut().filter(|_| count == Some(until)) {
+            census.write(|file| outputs::write_census(file, &frame))?;
         }
         self.progress.set_message(frame.time_of_day().to_string());
         self.progress.set_position(until);

@@ -23,7 +23,7 @@ pub fn faults(layout: &Layout, world: &World) -> Vec<Fault> {
     let closures = Closures::default();
     let mut survey = Survey {
         world,
-        graph: Graph { ways: &world.ways, overlay: &closures.overlay, may_pass: &|_| true },
+        graph: Graph::new(world, &closures, &|_| true),
         terrain: closures.terrain(world),
         mainland: Mainland::of(&world.ways),
         faults: Vec::new(),

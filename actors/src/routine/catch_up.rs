@@ -1,0 +1,67 @@
+//! Plays a person's day forward, over time that was never simulated.
+
+use glam::Vec3;
+use townsfolk_messages::routine::Venue;
+use townsfolk_world::nav::Query;
+
+use super::{Living, Planner};
+use crate::board::Situation;
+
+/// Seconds of the game clock that are played at most, at a scale of 1, and at any. What came
+/// before has little bearing on where someone is.
+const PLAYED: [f64; 2] = [3.0 * 3600.0, 24.0 * 3600.0];
+/// Someone with time for this many times the straight way to a building needs no route worked out.
+const AMPLE: f32 = 3.0;
+
+/// Returns where someone who was at `position` at the game time `since` is by now, at this speed.
+pub fn catch_up(
+    living: &mut Living,
+    now: Situation,
+    seed: u64,
+    (mut position, since): (Vec3, i64),
+    speed: f32,
+) -> Vec3 {
+    let clock = &now.board.clock;
+    let played = (PLAYED[0] * clock.scale.max(1.0)).min(PLAYED[1]) as i64;
+    let first = since.max(now.time as i64 - played).max(0) as u64;
+    let mut time = first;
+    loop {
+        let situation = Situation { time, ..now };
+        living.look(situation, seed, position, time == first);
+        let end = Planner { situation, living, seed }.due().map_or(now.time + 1, |due| due.until);
+        let departure = if living.is_early() { living.departure.max(time) } else { time };
+        if let Some(seconds) = end.min(now.time).checked_sub(departure) {
+            position = walk(living, situation, position, clock.lived(seconds) * speed);
+        }
+        if end > now.time {
+            living.look(now, seed, position, true);
+            return position;
+        }
+        time = end;
+    }
+}
+
+fn walk(living: &mut Living, situation: Situation, from: Vec3, metres: f32) -> Vec3 {
+    let Some(to) = living.destination(situation.world) else { return from };
+    let is_a_building =
+        living.appointment.as_ref().is_some_and(|it| matches!(it.venue, Venue::Building(_)));
+    let query = Query {
+        from,
+        to,
+        side: 0.0,
+        closures: &situation.board.closures,
+        may_pass: &|passage| situation.may_pass(passage),
+    };
+    let is_sure = from == to || is_a_building && from.distance(to) * AMPLE <= metres;
+    match if is_sure { Some((to, true)) } else { situation.world.along(&query, metres) } {
+        Some((_, true)) => {
+            living.arrive();
+            to
+        }
+        Some((position, false)) => {
+            living.inside.take_if(|_| position != from);
+            position
+        }
+        None => from,
+    }
+}

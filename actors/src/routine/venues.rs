@@ -1,0 +1,119 @@
+//! Where an activity can be done.
+
+use glam::Vec3;
+use townsfolk_content::{Activity, BlockDef, HOME, WORK};
+use townsfolk_messages::{PlaceId, Random, routine::Venue};
+use townsfolk_world::places::Place;
+
+use super::Planner;
+
+/// Places of each sort, the person's own and everyone's, that are tried before anything else is.
+const MAX_PLACES: usize = 3;
+/// The nearest buildings, of which one is drawn.
+const MAX_BUILDINGS: usize = 4;
+
+impl Planner<'_> {
+    /// The best first. `block` is given if it is the block's own activity, and no fallback.
+    pub(super) fn venues(
+        &self,
+        activity: &str,
+        block: Option<&BlockDef>,
+        origin: Vec3,
+        key: u64,
+    ) -> Vec<Venue> {
+        let (world, living) = (self.situation.world, self.living);
+        let Some(activity) = world.settings.activity.get(activity) else { return Vec::new() };
+        let location =
+            block.and_then(|block| block.location.as_ref()).or(activity.location.as_ref());
+        let name = location.and_then(|location| match &**location {
+            HOME => living.present_home(),
+            WORK => living.present_work(),
+            _ => Some(location),
+        });
+        let target =
+            block.and_then(|block| block.interaction.as_deref()).or(activity.target.as_deref());
+        let key = Random::keyed([key, origin.x.to_bits().into(), origin.y.to_bits().into()]).bits();
+        let has_behaviour = block.is_some_and(|block| block.behaviour.is_some());
+
+        if let Some(place) = name.and_then(|name| world.places.named(name)) {
+            return Vec::from_iter(self.admits(place).then_some(Venue::Place(place)));
+        } else if let Some(building) = name.and_then(|name| world.buildings.named(name)) {
+            let mut venues =
+                self.places(activity, target, (building.door, building.breadth()), key, |place| {
+                    building.contains(place.position)
+                });
+            venues.push(if has_behaviour {
+                Venue::Spot(building.door)
+            } else {
+                Venue::Building(building.name.clone())
+            });
+            return venues;
+        }
+        let room = name.and_then(|name| world.places.position(name));
+        let centre = room.or(location.map(|_| living.base));
+        let mut venues =
+            self.places(activity, target, (centre.unwrap_or(origin), activity.radius), key, |_| {
+                true
+            });
+        if let Some(purpose) = activity.buildings {
+            let near: Vec<_> = world
+                .buildings
+                .around(centre.unwrap_or(origin), activity.radius, purpose, world)
+                .take(MAX_BUILDINGS)
+                .collect();
+            venues.extend(
+                near.get(self.random(key, 0).below(near.len()))
+                    .map(|it| Venue::Building(it.name.clone())),
+            );
+        }
+        if activity.task.is_some() || has_behaviour || room.is_some() {
+            venues.push(centre.map_or(Venue::Anywhere, Venue::Spot));
+        }
+        venues
+    }
+
+    fn admits(&self, place: PlaceId) -> bool {
+        self.situation.may_use(place) && self.situation.open_points(place).is_ok()
+    }
+
+    /// Those that are meant for this person come first, and the nearer mostly before the farther.
+    fn places(
+        &self,
+        activity: &Activity,
+        target: Option<&str>,
+        (centre, radius): (Vec3, f32),
+        key: u64,
+        is_wanted: impl Fn(&Place) -> bool,
+    ) -> Vec<Venue> {
+        let world = self.situation.world;
+        let kinds = world.settings.scenario.iter().filter(|(_, kind)| activity.suits(kind, target));
+        let kinds: Vec<_> = kinds.map(|(name, _)| name).collect();
+        if kinds.is_empty() {
+            return Vec::new();
+        }
+        let points = world
+            .places
+            .around(centre, radius)
+            .into_iter()
+            .filter(|&id| world.places.get(id).path.is_empty());
+        let all = points
+            .chain(world.places.patrols().iter().copied())
+            .map(|id| (id, world.places.get(id)));
+        let fit = all.filter(|(_, place)| {
+            kinds.contains(&&place.kind) && place.distance(centre) <= radius && is_wanted(place)
+        });
+        // The bits of a positive float sort as the float does.
+        let remoteness = |id: PlaceId, place: &Place| {
+            ((place.distance(centre) + 10.0) * self.random(key, id.0.into()).between(1.0, 2.0))
+                .to_bits()
+        };
+        let mut ranked: Vec<_> =
+            fit.map(|(id, place)| (place.users.is_none(), remoteness(id, place), id)).collect();
+        ranked.sort_unstable();
+        let sorts = ranked.chunk_by(|a, b| a.0 == b.0);
+        sorts
+            .flat_map(|sort| sort.iter().filter(|it| self.admits(it.2)).take(MAX_PLACES))
+            .map(|it| Venue::Place(it.2))
+            .collect()
+    }
+}

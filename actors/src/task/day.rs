@@ -1,0 +1,130 @@
+//! The view through which a task follows its person's routine, and knows its belongings.
+
+use glam::Vec3;
+use townsfolk_messages::{
+    order::TaskSpec,
+    routine::{Appointment, Venue},
+};
+
+use crate::{npc::Record, routine::Planner, turn::Turn};
+
+/// What a routine asks of its person now.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Duty {
+    /// Where.
+    pub site: Site,
+    /// What to run there, if not what is usual at the place.
+    pub task: Option<TaskSpec>,
+}
+
+/// Where a [`Duty`] is done.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Site {
+    /// Wherever the person is.
+    Anywhere,
+    /// At about this position.
+    Spot(Vec3),
+    /// At the place with this name, which is to be claimed.
+    Place(String),
+    /// Inside the building with this name.
+    Building(String),
+    /// Nowhere for now: it is too early to set off, or every fallback has failed.
+    Nowhere,
+}
+
+/// The agent's routine and belongings. [`Signal::Rescheduled`](super::Signal::Rescheduled) tells of a new duty.
+pub struct Day<'a> {
+    pub(super) turn: &'a mut Turn,
+    pub(super) record: &'a mut Record,
+}
+
+impl Day<'_> {
+    /// `None` if it follows no routine.
+    pub fn duty(&self) -> Option<Duty> {
+        let (world, living) = (&self.turn.stage.world, self.record.living.as_ref()?);
+        let Appointment { routine, block, activity, venue, rung, .. } =
+            living.appointment.as_ref()?;
+        let blocks =
+            world.settings.routine.get(routine).into_iter().flat_map(|routine| &routine.blocks);
+        let block = { blocks }.find(|it| *rung == 0 && Some(&it.id) == block.as_ref());
+        let own = block.and_then(|block| block.behaviour.clone());
+        let usual = || world.settings.activity.get(activity)?.task.clone();
+        let (site, task) = match *venue {
+            _ if living.is_early() => (Site::Nowhere, None),
+            Venue::Anywhere => (Site::Anywhere, own.or_else(usual)),
+            Venue::Spot(spot) => (Site::Spot(spot), own.or_else(usual)),
+            Venue::Place(id) if block.is_some_and(|block| !block.reserve) => {
+                let (place, kind) =
+                    (world.places.get(id), world.settings.scenario.get(&world.places.get(id).kind));
+                let play = |cue| {
+                    TaskSpec::named("play").with("cue", cue).with("seconds", place.stay.ends()[1])
+                };
+                (
+                    Site::Spot(place.position),
+                    own.or_else(|| kind?.task.clone().or(kind?.cue.as_ref().map(play))),
+                )
+            }
+            Venue::Place(id) => (Site::Place(world.places.get(id).name.clone()), own),
+            Venue::Building(ref name) => (Site::Building(name.to_string()), None),
+            Venue::Nowhere => (Site::Nowhere, None),
+        };
+        Some(Duty { site, task })
+    }
+
+    /// Gives up its duty's site for the next best, or else for a fallback.
+    pub fn try_elsewhere(&mut self) {
+        self.appoint(|old, _| (old.tried.saturating_add(1), old.origin));
+    }
+
+    /// Looks for a site for the same activity afresh, from where it stands.
+    pub fn look_again(&mut self) {
+        self.appoint(|_, here| (0, here));
+    }
+
+    fn appoint(&mut self, search: impl FnOnce(&Appointment, Vec3) -> (u8, Vec3)) {
+        self.record.replan(self.turn, |living, situation, seed, here| {
+            let planner = Planner { situation, living, seed };
+            if let Some((due, old)) =
+                planner.due().zip(living.appointment.as_ref().filter(|_| !living.is_early()))
+            {
+                let (tried, origin) = search(old, here);
+                // With the old stamp, a block that has just changed is still noticed.
+                living.appointment = Some(Appointment {
+                    stamp: old.stamp,
+                    ..planner.appoint(&due, old.round, (old.rung, tried), origin)
+                });
+            }
+        });
+    }
+
+    /// The name of where it lives.
+    pub fn home(&self) -> Option<&str> {
+        self.record.living.as_ref()?.present_home().map(|name| &**name)
+    }
+
+    /// And of where it works.
+    pub fn work(&self) -> Option<&str> {
+        self.record.living.as_ref()?.present_work().map(|name| &**name)
+    }
+
+    /// The building that it is in.
+    pub fn inside(&self) -> Option<&str> {
+        self.record.living.as_ref()?.inside.as_deref()
+    }
+
+    /// Has it count as inside a building, at whose door it stands, until it next moves.
+    pub fn go_inside(&mut self, building: &str) {
+        let name = self.turn.stage.world.buildings.named(building).map(|it| it.name.clone());
+        self.record.edit_living(self.turn).inside = name;
+    }
+
+    /// Adds to its possessions, or takes from them, and returns how many of `item` it has then.
+    ///
+    /// # Errors
+    /// `too_few` or `too_many`. Nothing has changed.
+    pub fn gain(&mut self, item: &str, count: i32) -> Result<u32, &'static str> {
+        self.record.give(&item.into(), count, self.turn)
+    }
+}

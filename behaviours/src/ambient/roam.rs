@@ -1,0 +1,96 @@
+//! Walks about within reach of where it began, and pauses. It never ends by itself.
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_content::{Span, check_name};
+use townsfolk_messages::{intent::Gait, request::Question};
+
+use crate::{Progress, Walk, checks::up_to};
+
+/// Metres: how far it goes by default, and within which the end of a walk is as good as reached.
+const RADIUS: f32 = 20.0;
+const ROUGHLY: f32 = 1.5;
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoamTuning {
+    pause: Span,
+}
+
+impl Tuning for RoamTuning {
+    const NAME: &'static str = Roam::NAME;
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Roam {
+    radius: Option<f32>,
+    /// What it plays in each pause.
+    cue: Option<String>,
+    centre: Option<Vec3>,
+    walk: Option<Walk>,
+}
+
+impl Roam {
+    pub fn around(centre: Vec3, radius: f32) -> Self {
+        Self { radius: Some(radius), centre: Some(centre), ..Self::default() }
+    }
+
+    /// It makes for a point of its range, as far as the ground allows.
+    fn set_off(&mut self, context: &mut TaskContext) -> Step {
+        let (here, radius) = (context.body().position(), self.radius.unwrap_or(RADIUS));
+        let centre = *self.centre.get_or_insert(here);
+        let way =
+            Vec2::from_angle(context.random().between(0.0, std::f32::consts::TAU)).extend(0.0);
+        let aim = centre + way * radius * context.random().between(0.0, 1.0).sqrt();
+        let to = if here.distance(centre) > radius + ROUGHLY {
+            centre
+        } else {
+            context.ways().ahead(aim - here, here.distance(aim))
+        };
+        context.host().withdraw_all();
+        let (walk, step) = Walk::near(to, ROUGHLY, Gait::Walk, context);
+        self.walk = Some(walk);
+        step
+    }
+
+    fn pause(&mut self, context: &mut TaskContext) -> Step {
+        let seconds = context.tuning::<RoamTuning>().pause.draw(context.random());
+        self.walk = None;
+        if let Some(cue) = self.cue.clone() {
+            context.host().ask(Question::Play { cue, seconds });
+        }
+        Step::wait(seconds)
+    }
+}
+
+impl Task for Roam {
+    const NAME: &'static str = "roam";
+    const STATE: &'static [&'static str] = &["centre", "walk"];
+    const EXAMPLE: &'static str = r#"{"radius": 3, "cue": "graze"}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match (&mut self.walk, signal) {
+            (_, Signal::Started) | (None, Signal::Deadline) => self.set_off(context),
+            (Some(walk), signal) => match walk.follow(&signal, context) {
+                Progress::Going(step) => step,
+                _ => self.pause(context),
+            },
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        if self.walk.is_some() { "walking" } else { "pausing" }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        up_to("radius", self.radius, 1000.0)
+            .and(self.cue.iter().try_for_each(|cue| check_name("cue", cue)))
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self { cue: self.cue.clone(), walk: None, ..*self })
+    }
+}

@@ -1,0 +1,107 @@
+//! Prowls until it notices prey, stalks it, and gives chase. The prey runs.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_content::Span;
+use townsfolk_messages::{AgentId, Tick, intent::Gait, order::TaskSpec};
+
+use crate::{
+    ambient::roam::Roam,
+    checks::up_to,
+    company::tracker::{Seen, Tracker},
+};
+
+/// Seconds between looks for prey, and for which it stalks one.
+const LOOK_EVERY: f32 = 15.0;
+const LONGEST_STALK: f32 = 90.0;
+/// Metres at which it has caught up.
+const REACH: f32 = 1.2;
+const PREY: &str = "Creature.Grazer";
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HuntTuning {
+    radius: f32,
+    pounce: f32,
+    chase: Span,
+}
+
+impl Tuning for HuntTuning {
+    const NAME: &'static str = Hunt::NAME;
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        up_to("radius", self.radius, 1000.0).and(up_to("pounce", self.pounce, 1000.0))
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hunt {
+    /// A tag of the prey's archetype.
+    prey: Option<String>,
+    lair: Option<Vec3>,
+    quarry: Option<Quarry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Quarry {
+    who: AgentId,
+    tracker: Tracker,
+    /// When the stalk or the chase began, and how long a chase may last.
+    since: Tick,
+    chase: Option<f32>,
+}
+
+impl Quarry {
+    fn pursue(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let prey = match self.tracker.follow(Some(&self.who.to_string()), signal, context) {
+            Seen::Going(step) => return step,
+            Seen::At(prey) => prey.position,
+        };
+        let (here, tuning) = (context.body().position(), context.tuning::<HuntTuning>());
+        if here.distance(prey) <= REACH {
+            return Step::succeed("caught");
+        } else if context.seconds_since(self.since) > self.chase.unwrap_or(LONGEST_STALK) {
+            return Step::succeed("gave_up");
+        } else if self.chase.is_none() && here.distance(prey) <= tuning.pounce {
+            (self.since, self.chase) = (context.tick(), Some(tuning.chase.draw(context.random())));
+            context.others().invite(self.who, TaskSpec::named("flee").with("from", here));
+        }
+        self.tracker.go(prey, if self.chase.is_some() { Gait::Run } else { Gait::Walk }, context)
+    }
+}
+
+impl Task for Hunt {
+    const NAME: &'static str = "hunt";
+    const STATE: &'static [&'static str] = &["lair", "quarry"];
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        if let Some(quarry) = &mut self.quarry {
+            return quarry.pursue(signal, context);
+        }
+        let (lair, radius) = (
+            *self.lair.get_or_insert(context.body().position()),
+            context.tuning::<HuntTuning>().radius,
+        );
+        let noticed = match signal {
+            Signal::Started => None,
+            Signal::Deadline => {
+                context.others().nearest(self.prey.as_deref().unwrap_or(PREY), radius)
+            }
+            _ => return Step::keep_waiting(),
+        };
+        let Some(who) = noticed else {
+            return Step::run(Roam::around(lair, radius)).within(LOOK_EVERY);
+        };
+        self.quarry
+            .insert(Quarry { who, tracker: Tracker::default(), since: context.tick(), chase: None })
+            .pursue(Signal::Started, context)
+    }
+
+    fn phase(&self) -> &'static str {
+        self.quarry.as_ref().map_or("prowling", |quarry| {
+            if quarry.chase.is_some() { "chasing" } else { "stalking" }
+        })
+    }
+}

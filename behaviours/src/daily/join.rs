@@ -1,0 +1,85 @@
+//! Goes to a place that is only for gatherings, and has it call one until it is sent for.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::intent::Gait;
+
+use super::routine::RoutineTuning;
+use crate::{Progress, Walk, scenario::use_scenario::check_point};
+
+/// Metres from the place at which it waits, off the points; and seconds between calls.
+const ASIDE: f32 = 2.5;
+const CALL_EVERY: f32 = 5.0;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Join {
+    place: String,
+    #[serde(default)]
+    walk: Option<Walk>,
+    #[serde(default)]
+    waited: f32,
+}
+
+impl Join {
+    pub fn at(place: String) -> Self {
+        Self { place, walk: None, waited: 0.0 }
+    }
+
+    fn call(&mut self, context: &mut TaskContext) -> Step {
+        if self.waited >= context.tuning::<RoutineTuning>().company {
+            return Step::fail("no_company");
+        }
+        (self.walk, self.waited) = (None, self.waited + CALL_EVERY);
+        context.others().convene(&self.place);
+        Step::wait(CALL_EVERY)
+    }
+}
+
+impl Task for Join {
+    const NAME: &'static str = "join";
+    const STATE: &'static [&'static str] = &["walk", "waited"];
+    const EXAMPLE: &'static str = r#"{"place": "bench"}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let Some(place) = context.places().position(&self.place) else { return Step::fail("gone") };
+        match (&mut self.walk, signal) {
+            (_, Signal::Started) => {
+                let (walk, step) = Walk::near(place, ASIDE, Gait::Walk, context);
+                self.walk = Some(walk);
+                step.within(1.0)
+            }
+            (Some(_), Signal::Deadline)
+                if context.body().position().distance(place) > ASIDE + 1.5 =>
+            {
+                Step::wait(1.0)
+            }
+            (_, Signal::Deadline) => {
+                let heading = context.body().heading_to(place);
+                context.body().stand(Some(heading));
+                self.call(context)
+            }
+            (Some(walk), signal) => match walk.follow(&signal, context) {
+                Progress::Going(step) if matches!(signal, Signal::ChildEnded(_)) => {
+                    step.within(1.0)
+                }
+                Progress::Going(step) => step,
+                Progress::Arrived => self.call(context),
+                Progress::Failed(reason) => Step::fail(reason),
+            },
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        if self.walk.is_some() { "approaching" } else { "waiting" }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        check_point(&self.place, None, places)
+    }
+
+    fn is_at_leisure(&self) -> bool {
+        true
+    }
+}

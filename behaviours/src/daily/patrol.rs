@@ -1,0 +1,126 @@
+//! Takes a turn on a patrol: joins it at its nearest goal, and walks round it, or up and down it.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Place, Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::{Tick, intent::Gait};
+
+use crate::{
+    Progress, Walk,
+    checks::duration,
+    scenario::{use_scenario::check_point, visit::ANSWER_WITHIN},
+};
+
+/// Metres within which a goal is as good as reached.
+const ROUGHLY: f32 = 2.0;
+/// Goals in a row that may be out of reach, as where the spline swings through a house.
+const MAX_MISSED: u8 = 8;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Patrol {
+    place: String,
+    /// As long as is usual there, if absent.
+    seconds: Option<f32>,
+    #[serde(default)]
+    beat: Option<Beat>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Beat {
+    /// Goals from the first, counting on past the last.
+    step: usize,
+    walk: Option<Walk>,
+    missed: u8,
+    since: Tick,
+    seconds: f32,
+}
+
+/// The goal at this step, round a loop or there and back.
+fn goal(place: &Place, step: usize) -> Vec3 {
+    let Some(last) = place.path.len().checked_sub(1).filter(|&last| last > 0) else {
+        return place.position;
+    };
+    place.path[if place.path[0] == place.path[last] {
+        step % last
+    } else {
+        last - (step % (2 * last)).abs_diff(last)
+    }]
+}
+
+impl Patrol {
+    pub fn of(place: String) -> Self {
+        Self { place, seconds: None, beat: None }
+    }
+
+    fn walk_on(&mut self, context: &mut TaskContext) -> Step {
+        let (Some(beat), Some(place)) = (&mut self.beat, context.places().named(&self.place))
+        else {
+            return Step::fail("gone");
+        };
+        if context.seconds_since(beat.since) >= beat.seconds {
+            return Step::succeed("relieved");
+        }
+        let (walk, step) = Walk::near(goal(place, beat.step), ROUGHLY, Gait::Walk, context);
+        (beat.walk, beat.step) = (Some(walk), beat.step + 1);
+        step
+    }
+}
+
+impl Task for Patrol {
+    const NAME: &'static str = "patrol";
+    const STATE: &'static [&'static str] = &["beat"];
+    const EXAMPLE: &'static str = r#"{"place": "bench", "seconds": 2}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match (&mut self.beat, signal) {
+            (_, Signal::Started) => {
+                let claimed = context.claims().claim(&self.place, None);
+                claimed
+                    .map_or_else(|reason| Step::fail(reason.name()), |_| Step::wait(ANSWER_WITHIN))
+            }
+            (_, Signal::Refused(_, reason) | Signal::Revoked(_, reason)) => {
+                Step::fail(reason.name())
+            }
+            (None, Signal::Granted(..)) => {
+                let here = context.body().position();
+                let Some(place) = context.places().named(&self.place) else {
+                    return Step::fail("gone");
+                };
+                let apart = |at: &usize| place.path[*at].distance(here);
+                let (step, stay) = (
+                    (0..place.path.len()).min_by(|a, b| apart(a).total_cmp(&apart(b))).unwrap_or(0),
+                    place.stay,
+                );
+                let seconds = self.seconds.unwrap_or_else(|| stay.draw(context.random()));
+                context.expect(seconds);
+                self.beat =
+                    Some(Beat { step, walk: None, missed: 0, since: context.tick(), seconds });
+                self.walk_on(context)
+            }
+            (Some(Beat { walk: Some(walk), missed, .. }), signal) => {
+                match walk.follow(&signal, context) {
+                    Progress::Going(step) => step,
+                    Progress::Failed(reason) if *missed == MAX_MISSED => Step::fail(reason),
+                    ended => {
+                        *missed = if matches!(ended, Progress::Arrived) { 0 } else { *missed + 1 };
+                        self.walk_on(context)
+                    }
+                }
+            }
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        if self.beat.is_some() { "patrolling" } else { "claiming" }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        check_point(&self.place, None, places).and(duration(self.seconds))
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self { place: self.place.clone(), seconds: self.seconds, beat: None })
+    }
+}

@@ -1,0 +1,193 @@
+//! Does what the person's routine asks: goes to each duty's site, and runs there whatever suits it.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{
+    Duty, Places, ROUTINE, Signal, Site, Step, Task, TaskContext, Tuning,
+};
+use townsfolk_messages::{intent::Gait, order::TaskSpec};
+
+use super::{join::Join, patrol::Patrol};
+use crate::{
+    Progress, Walk,
+    checks::{duration, up_to},
+    scenario::use_scenario::UseScenario,
+};
+
+/// Metres within which a door, a spot, or a place that is yet to be claimed is as good as reached.
+const AT_THE_DOOR: f32 = 1.5;
+const ROUGHLY: f32 = 5.0;
+/// Seconds between one try and the next, so that what fails at once does not spin.
+const BREATHER: f32 = 0.5;
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoutineTuning {
+    claim_within: f32,
+    pub company: f32,
+}
+
+impl Tuning for RoutineTuning {
+    const NAME: &'static str = Routine::NAME;
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        up_to("claim_within", self.claim_within, 1e6).and(duration(self.company))
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Routine {
+    phase: Phase,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    #[default]
+    Waiting,
+    /// With the position of its place, if it is to claim that on the way.
+    Travelling(Walk, Option<Vec3>),
+    Inside,
+    Performing,
+}
+
+impl Routine {
+    /// Takes the next step towards its duty. `has_arrived` says that a walk there has just ended.
+    fn pursue(&mut self, has_arrived: bool, context: &mut TaskContext) -> Step {
+        let Some(Duty { site, task, .. }) = context.day().duty() else {
+            return Step::fail("no_routine");
+        };
+        let here = context.body().position();
+        let named =
+            |name: &str, context: &TaskContext| context.places().position(name).unwrap_or(here);
+        match site {
+            Site::Building(name) if has_arrived || context.day().inside() == Some(&name) => {
+                context.day().go_inside(&name);
+                self.rest(Phase::Inside, f32::INFINITY, context)
+            }
+            Site::Building(name) => self.travel(named(&name, context), AT_THE_DOOR, false, context),
+            Site::Spot(spot) if !has_arrived && here.distance(spot) > ROUGHLY => {
+                self.travel(spot, ROUGHLY, false, context)
+            }
+            Site::Place(name) => self.visit(name, task, has_arrived, context),
+            Site::Spot(_) | Site::Anywhere if let Some(task) = task => {
+                self.phase = Phase::Performing;
+                Step::start(task)
+            }
+            _ => self.rest(Phase::Waiting, f32::INFINITY, context),
+        }
+    }
+
+    /// What runs depends on the place alone, so any sort of place can serve any activity.
+    fn visit(
+        &mut self,
+        name: String,
+        task: Option<TaskSpec>,
+        has_arrived: bool,
+        context: &mut TaskContext,
+    ) -> Step {
+        let (here, places) = (context.body().position(), context.places());
+        let Some(place) = places.named(&name) else { return self.give_up(context) };
+        let (position, is_a_patrol) = (place.position, !place.path.is_empty());
+        let is_near = place.distance(here) <= context.tuning::<RoutineTuning>().claim_within
+            && context.is_loaded(position);
+        let is_members_only = places.kind(&place.kind).is_some_and(|kind| kind.is_members_only);
+        if !is_near && !has_arrived {
+            return self.travel(position, ROUGHLY, true, context);
+        }
+        self.phase = Phase::Performing;
+        context.body().stand(None);
+        match () {
+            () if is_a_patrol => Step::run(Patrol::of(name)),
+            () if is_members_only => Step::run(Join::at(name)),
+            () => Step::run(UseScenario::at(name).doing(task)),
+        }
+    }
+
+    fn travel(
+        &mut self,
+        to: Vec3,
+        within: f32,
+        stops_short: bool,
+        context: &mut TaskContext,
+    ) -> Step {
+        let (walk, step) = Walk::near(to, within, Gait::Walk, context);
+        self.phase = Phase::Travelling(walk, stops_short.then_some(to));
+        self.until_near(step, context)
+    }
+
+    /// Has it wake no later than it could be near enough to claim its place.
+    fn until_near(&self, step: Step, context: &mut TaskContext) -> Step {
+        let Phase::Travelling(_, Some(to)) = self.phase else { return step };
+        let left =
+            context.body().position().distance(to) - context.tuning::<RoutineTuning>().claim_within;
+        step.within((left / context.body().speed(Gait::Walk)).max(2.0))
+    }
+
+    fn rest(&mut self, phase: Phase, seconds: f32, context: &mut TaskContext) -> Step {
+        if matches!(std::mem::replace(&mut self.phase, phase), Phase::Travelling(..)) {
+            context.body().stand(None);
+        }
+        Step::wait(seconds)
+    }
+
+    fn give_up(&mut self, context: &mut TaskContext) -> Step {
+        context.day().try_elsewhere();
+        self.rest(Phase::Waiting, BREATHER, context)
+    }
+}
+
+impl Task for Routine {
+    const NAME: &'static str = ROUTINE;
+    const STATE: &'static [&'static str] = &["phase"];
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        match (&mut self.phase, signal) {
+            // Its child may hold the very place that comes next, so that ends first.
+            (Phase::Performing, Signal::Rescheduled) => self.rest(Phase::Waiting, 0.0, context),
+            (_, Signal::Started | Signal::Rescheduled)
+            | (Phase::Waiting | Phase::Inside, Signal::Deadline) => self.pursue(false, context),
+            (Phase::Travelling(_, Some(to)), Signal::Deadline) => {
+                let is_near = context.body().position().distance(*to)
+                    <= context.tuning::<RoutineTuning>().claim_within;
+                if is_near && context.is_loaded(*to) {
+                    self.pursue(true, context)
+                } else {
+                    self.until_near(Step::wait(f32::INFINITY), context)
+                }
+            }
+            (Phase::Travelling(walk, _), signal) => match walk.follow(&signal, context) {
+                Progress::Going(step) if matches!(signal, Signal::ChildEnded(_)) => {
+                    self.until_near(step, context)
+                }
+                Progress::Going(step) => step,
+                Progress::Arrived => self.pursue(true, context),
+                Progress::Failed(_) => self.give_up(context),
+            },
+            (Phase::Performing, Signal::ChildEnded(exit)) if exit.succeeded() => {
+                context.day().look_again();
+                self.rest(Phase::Waiting, BREATHER, context)
+            }
+            (Phase::Performing, Signal::ChildEnded(_)) => self.give_up(context),
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        match self.phase {
+            Phase::Waiting => "waiting",
+            Phase::Travelling(..) => "travelling",
+            Phase::Inside => "inside",
+            Phase::Performing => "performing",
+        }
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self::default())
+    }
+
+    fn is_at_leisure(&self) -> bool {
+        matches!(self.phase, Phase::Performing)
+    }
+}

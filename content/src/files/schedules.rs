@@ -1,0 +1,42 @@
+//! Reads a file of schedules that is no part of a world.
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use super::{folder::read_text, node::Node, parse::parse, read::read_mending, table::TABLES};
+use crate::{BlockDef, Log, Problems, Schedule, source::Source};
+
+/// By name; one that the file does not name is called after it. A `.csv` file has a block to a row,
+/// and may have gaps. Any other is TOML: one schedule's keys, or tables `[routine.NAME]`.
+pub fn read_schedules(path: &Path) -> Result<BTreeMap<Arc<str>, Schedule>, Problems> {
+    let mut log = Log::default();
+    let text = read_text(path).map_err(|error| log.ending_with([error]))?;
+    let source = Arc::new(Source::new(&path.display().to_string(), &text));
+    log.sources.push(source.clone());
+    let own: Arc<str> = path.file_stem().unwrap_or_default().to_string_lossy().into();
+    let mut schedules = BTreeMap::<_, Schedule>::new();
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
+        let table = TABLES.iter().find(|table| table.list == "schedule").expect("it is a table");
+        table.read(0, &source.text, &mut log, |mut row, log| {
+            let Some(block) = read_mending::<BlockDef>(&mut row, &Node::default(), "", log) else {
+                return;
+            };
+            let schedule =
+                schedules.entry(block.routine.clone().unwrap_or(own.clone())).or_default();
+            schedule.allow_gaps = true;
+            schedule.blocks.push(block);
+        });
+    } else {
+        let (mut tree, errors) = parse(0, &source.text);
+        errors.into_iter().for_each(|error| log.syntax_error(error));
+        match tree.get("routine").cloned() {
+            Some(mut named) => {
+                schedules = read_mending(&mut named, &Node::default(), "routine", &mut log)
+                    .unwrap_or_default()
+            }
+            None => schedules.extend(
+                read_mending(&mut tree, &Node::default(), "", &mut log).map(|it| (own, it)),
+            ),
+        }
+    }
+    if log.has_errors() { Err(log.errors()) } else { Ok(schedules) }
+}

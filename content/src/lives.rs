@@ -1,0 +1,197 @@
+//! What people do with their days: activities, and the checks of routines.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::order::TaskSpec;
+
+use crate::{
+    BlockDef, BuildingUse, ContentError, Layout, Log, ScenarioKind, Settings, at, known,
+    people::lies_within, schema::Task, suggest, within,
+};
+
+/// The locations that differ from one person to the next.
+pub const HOME: &str = "home";
+pub const WORK: &str = "work";
+/// Metres. It bounds the search for a venue.
+const MAX_RADIUS: f32 = 2000.0;
+
+/// Something that a routine can have people do. It says how, and the world says where.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Activity {
+    /// Its place in the hierarchy, such as `Task.Leisure.Sit`. It is done at the kinds of place that serve that.
+    pub tag: String,
+    /// The tag that those kinds must have, such as `Scenario.Rest`.
+    pub target: Option<String>,
+    /// `home`, `work`, or a place, room or building; by default, wherever the person is.
+    pub location: Option<Arc<str>>,
+    /// Metres within which a venue is looked for.
+    #[serde(default = "usual_radius")]
+    pub radius: f32,
+    /// The use of the buildings that will do, where no place does.
+    pub buildings: Option<BuildingUse>,
+    /// What is done outdoors, where no place or building will do. Without it, a fallback is.
+    #[schemars(with = "Option<Task>")]
+    pub task: Option<TaskSpec>,
+}
+
+fn usual_radius() -> f32 {
+    300.0
+}
+
+impl Activity {
+    /// Whether it can be done at a kind of place, whose tag must lie within `target`.
+    pub fn suits(&self, kind: &ScenarioKind, target: Option<&str>) -> bool {
+        kind.serves.iter().any(|served| lies_within(&self.tag, served))
+            && target.is_none_or(|target| lies_within(&kind.tag, target))
+    }
+}
+
+/// Refuses a tag within which none of `tags` lies.
+fn known_tag<'a>(tag: &str, tags: impl Iterator<Item = &'a String>) -> Result<(), String> {
+    let lineages =
+        tags.flat_map(|tag| tag.match_indices('.').map(|(dot, _)| &tag[..dot]).chain([&**tag]));
+    let lineages: BTreeSet<_> = lineages.collect();
+    lineages
+        .contains(tag)
+        .then_some(())
+        .ok_or_else(|| format!("no tag `{tag}`; {}", suggest(tag, &lineages)))
+}
+
+/// Gives each routine that has rows in the list `schedule` those for its blocks.
+pub(crate) fn gather_blocks(layout: &Layout, settings: &mut Settings) {
+    let rows = || layout.schedule.iter().filter_map(|block| Some((block.routine.clone()?, block)));
+    rows().for_each(|(name, _)| settings.routine.entry(name).or_default().blocks.clear());
+    rows().for_each(|(name, block)| {
+        settings.routine.entry(name).or_default().blocks.push(block.clone())
+    });
+}
+
+impl Settings {
+    fn known_activity(&self, name: &Option<Arc<str>>) -> Result<(), String> {
+        name.iter().try_for_each(|name| known("activity", name, &self.activity).map(drop))
+    }
+
+    fn known_target(&self, tag: &Option<String>) -> Result<(), String> {
+        tag.iter().try_for_each(|tag| known_tag(tag, self.scenario.values().map(|kind| &kind.tag)))
+    }
+
+    pub fn known_routine(&self, name: Option<&str>) -> Result<(), String> {
+        name.iter().try_for_each(|name| known("routine", name, &self.routine).map(drop))
+    }
+
+    fn check_block(&self, block: &BlockDef) -> Result<(), String> {
+        if !block.has_activity() {
+            return Err("it has no activity; give it `activity` or `choices`".into());
+        }
+        let choices = block.choices.iter();
+        choices
+            .clone()
+            .try_for_each(|choice| known("activity", &choice.activity, &self.activity).map(drop))?;
+        choices
+            .flat_map(|choice| &choice.when)
+            .chain(&block.when)
+            .try_for_each(|when| when.check(self, true))?;
+        self.known_activity(&block.activity)
+            .and(self.known_activity(&block.fallback))
+            .and(self.known_target(&block.interaction))
+    }
+
+    fn check_activities(&self) -> Vec<Result<(), ContentError>> {
+        let mut checks = vec![at(
+            "daily.fallback".into(),
+            self.known_activity(&Some(self.daily.fallback.clone())),
+        )];
+        for (name, activity) in &self.activity {
+            checks.push(at(format!("activity.{name}.target"), self.known_target(&activity.target)));
+            checks.push(within(
+                &format!("activity.{name}.radius"),
+                activity.radius,
+                0.0,
+                MAX_RADIUS,
+            ));
+        }
+        for (name, kind) in &self.scenario {
+            let served = kind
+                .serves
+                .iter()
+                .try_for_each(|tag| known_tag(tag, self.activity.values().map(|it| &it.tag)));
+            checks.push(at(format!("scenario.{name}.serves"), served));
+            checks.push(at(
+                format!("scenario.{name}.for"),
+                kind.users.iter().try_for_each(|tag| self.population.check_tag(tag)),
+            ));
+        }
+        for (name, routine) in &self.routine {
+            checks.extend([
+                at(format!("routine.{name}.fallback"), self.known_activity(&routine.fallback)),
+                at(
+                    format!("routine.{name}.otherwise"),
+                    self.known_routine(routine.otherwise.as_deref()),
+                ),
+                at(
+                    format!("routine.{name}.when"),
+                    routine.when.iter().try_for_each(|when| when.check(self, true)),
+                ),
+            ]);
+        }
+        checks
+    }
+}
+
+/// Checks what refers to routines, or from them to the layout. A missing location is only a fault,
+/// since a chunk may yet bring it.
+pub(crate) fn check_lives(layout: &Layout, settings: &Settings, log: &mut Log) {
+    let checks = settings.check_activities().into_iter().chain(settings.check_population());
+    checks.filter_map(Result::err).for_each(|error| log.error(error));
+
+    let places = layout.place.iter().map(|it| &*it.name);
+    let landmarks =
+        layout.building.iter().map(|it| &*it.name).chain(layout.room.iter().map(|it| &*it.name));
+    let names: BTreeSet<&str> = places.chain(landmarks).chain([HOME, WORK]).collect();
+    let missing = |name: Option<&str>| {
+        name.filter(|name| !names.contains(name))
+            .map(|name| format!("no place `{name}`; {}", suggest(name, &names)))
+    };
+    let mut faults = Vec::new();
+    for (name, routine) in &settings.routine {
+        let rows: Vec<_> = (0..layout.schedule.len())
+            .filter(|&at| layout.schedule[at].routine.as_ref() == Some(name))
+            .collect();
+        let locate = |block: Option<usize>, problem: String| match rows.get(block.unwrap_or(0)) {
+            Some(&row) => {
+                ContentError::item("schedule", row, "", format!("routine `{name}`: {problem}"))
+            }
+            None => ContentError::new(format!("routine.{name}.blocks"), problem),
+        };
+        routine.flaws().into_iter().for_each(|(block, problem)| log.error(locate(block, problem)));
+        for (index, block) in routine.blocks.iter().enumerate() {
+            let locate = |problem| locate(Some(index), format!("block `{}`: {problem}", block.id));
+            settings.check_block(block).unwrap_or_else(|problem| log.error(locate(problem)));
+            faults.extend(missing(block.location.as_deref()).map(locate));
+        }
+    }
+    for (name, activity) in &settings.activity {
+        faults.extend(
+            missing(activity.location.as_deref())
+                .map(|problem| ContentError::new(format!("activity.{name}.location"), problem)),
+        );
+    }
+    for (index, person) in layout.person.iter().enumerate() {
+        for (key, name) in [(HOME, &person.home), (WORK, &person.work)] {
+            faults.extend(
+                missing(name.as_deref())
+                    .map(|problem| ContentError::item("person", index, key, problem)),
+            );
+        }
+    }
+    for (index, place) in layout.place.iter().enumerate() {
+        faults.extend(
+            missing(place.opens.as_deref())
+                .map(|problem| ContentError::item("place", index, "opens", problem)),
+        );
+    }
+    faults.into_iter().for_each(|fault| log.fault(fault));
+}

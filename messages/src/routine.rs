@@ -1,0 +1,52 @@
+//! What a routine asks of a person, and what a quest may put in its place.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::PlaceId;
+
+/// What a person's routine has it do now.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Appointment {
+    pub routine: Arc<str>,
+    /// The block's id; absent in a gap between blocks.
+    pub block: Option<Arc<str>>,
+    pub activity: Arc<str>,
+    pub venue: Venue,
+    /// How far down the chain of fallbacks it is, and how many venues it has given up there.
+    pub rung: u8,
+    pub tried: u8,
+    /// How often it has been drawn afresh within its block.
+    pub round: u16,
+    /// Where the search for a venue began.
+    pub origin: Vec3,
+    /// It tells one occurrence of one block, under one set of overrides, from every other.
+    pub stamp: u64,
+    pub is_interruptible: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Venue {
+    /// Wherever the person is.
+    Anywhere,
+    Spot(Vec3),
+    Place(PlaceId),
+    Building(Arc<str>),
+    /// None was found, not even for the last fallback.
+    Nowhere,
+}
+
+/// Parts of one person's life that a quest replaces.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Override {
+    pub quest: Arc<str>,
+    pub priority: u8,
+    /// Seconds of the game clock: in a command its length, and in a record its end.
+    pub until: Option<u64>,
+    pub routine: Option<Arc<str>>,
+    pub home: Option<Arc<str>>,
+    pub work: Option<Arc<str>>,
+    pub archetype: Option<Arc<str>>,
+}

@@ -1,0 +1,128 @@
+//! Worlds that follow from another, and a town's change from one to the next.
+
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::stage::Stage;
+use townsfolk_content::{Draft, check_name, known};
+use townsfolk_messages::AgentId;
+use townsfolk_supervisors::{Instruction, MAX_CHUNKS, Revision};
+use townsfolk_world::plane::{self, Bounds};
+
+use crate::{Command, Error, World, WorldBuilder, layout::Layout};
+
+/// Metres round a chunk's positions that count as its ground: half a wide road.
+const VERGE: f32 = 10.0;
+
+/// What a world was built from.
+#[derive(Clone)]
+pub(crate) struct Recipe {
+    pub draft: Arc<Draft>,
+    pub chunks: BTreeMap<String, Chunk>,
+}
+
+/// A part of a world that comes and goes while a town runs, as an engine's streaming cell does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Chunk(pub(crate) Arc<Layout>);
+
+impl From<Layout> for Chunk {
+    fn from(layout: Layout) -> Self {
+        Self(Arc::new(layout))
+    }
+}
+
+impl PartialEq for Chunk {
+    fn eq(&self, other: &Self) -> bool {
+        serde_json::to_vec(self).ok() == serde_json::to_vec(other).ok()
+    }
+}
+
+impl Chunk {
+    fn bounds(&self) -> Bounds {
+        plane::bounds(self.0.positions().map(Vec3::truncate), VERGE)
+    }
+}
+
+/// Each of these builds a world, on whichever thread calls it. If the ground and the ways are as they
+/// were, they are shared and it is quick; if not, it takes as long as the whole world does.
+impl World {
+    /// The same world with a chunk, in place of any other of its name. There may be 4,096.
+    pub fn with_chunk(&self, name: &str, chunk: impl Into<Chunk>) -> Result<Self, Error> {
+        check_name("chunk", name).map_err(Error::Invalid)?;
+        let mut recipe = Recipe::clone(&self.2);
+        recipe.chunks.insert(name.into(), chunk.into());
+        if recipe.chunks.len() > MAX_CHUNKS {
+            return Err(Error::Invalid(format!("a world has at most {MAX_CHUNKS} chunks")));
+        }
+        Self::cook(recipe, Some(self))
+    }
+
+    /// The same world without one of its chunks.
+    pub fn without_chunk(&self, name: &str) -> Result<Self, Error> {
+        let mut recipe = Recipe::clone(&self.2);
+        known("chunk", name, &recipe.chunks).map_err(Error::Invalid)?;
+        recipe.chunks.remove(name);
+        Self::cook(recipe, Some(self))
+    }
+
+    /// The world of other content, with this one's chunks.
+    pub fn revised(&self, content: WorldBuilder) -> Result<Self, Error> {
+        Self::cook(Recipe { draft: Arc::new(content.0), chunks: self.2.chunks.clone() }, Some(self))
+    }
+
+    /// The names of its chunks, in order.
+    pub fn chunks(&self) -> impl Iterator<Item = &str> {
+        self.2.chunks.keys().map(String::as_str)
+    }
+}
+
+/// The world that a town will be in once the commands so far have taken effect.
+#[derive(Clone)]
+pub(crate) struct Setting {
+    pub world: World,
+    pub stage: Arc<Stage>,
+}
+
+impl Setting {
+    /// Checks a command. One that changes the world also leaves the setting that follows.
+    pub fn resolve(
+        this: &mut Cow<Self>,
+        command: Command,
+        spawned: AgentId,
+    ) -> Result<Instruction, Error> {
+        let (world, collision) = match command {
+            Command::SetChunk { name, chunk, await_collision } => {
+                let area = await_collision.then(|| chunk.bounds());
+                (this.world.with_chunk(&name, chunk)?, Some((name, area)))
+            }
+            Command::RemoveChunk { name } => (this.world.without_chunk(&name)?, Some((name, None))),
+            Command::Configure { toml } => (
+                this.world.revised(WorldBuilder(Draft::clone(&this.world.2.draft)).toml(&toml)?)?,
+                None,
+            ),
+            other => return other.resolve(&this.stage, spawned).map_err(Error::Invalid),
+        };
+        Self::go_over(this, world, collision)
+    }
+
+    pub fn go_over(
+        this: &mut Cow<Self>,
+        world: World,
+        collision: Option<(String, Option<Bounds>)>,
+    ) -> Result<Instruction, Error> {
+        let (old, new) = (&this.stage.world, &world.0.settings);
+        if (old.settings.regions.size, old.settings.time.ticks_per_second)
+            != (new.regions.size, new.time.ticks_per_second)
+        {
+            return Err(Error::Invalid(
+                "regions.size and time.ticks_per_second cannot change while a town runs".into(),
+            ));
+        }
+        let stage =
+            world.stage(Some(&old.numbering()), this.stage.tasks.bare(), this.stage.seed)?;
+        *this = Cow::Owned(Self { world, stage: stage.clone() });
+        Ok(Instruction::Revise(Revision { stage, collision }))
+    }
+}

@@ -1,0 +1,111 @@
+//! Carries the unloaded through their days, and everyone through time that is skipped.
+
+use townsfolk_actors::board::Situation;
+use townsfolk_messages::{
+    Cause,
+    claim::ClaimEnd,
+    intent::Passage,
+    order::{Exit, Outcome},
+};
+use townsfolk_world::bodies::{Bodies, Surroundings};
+
+use super::{Agent, Life, Resident, Residents, turns::Turns};
+
+impl Turns<'_> {
+    /// Does something to the body of the person in hand, who may pass only the links that it may.
+    fn with_body(
+        &mut self,
+        resident: &Resident,
+        work: impl FnOnce(&mut Bodies, &Surroundings, &dyn Fn(Passage) -> bool),
+    ) {
+        let identity = resident.agent.npc().and_then(|npc| npc.record.identity.as_deref());
+        let situation = Situation::new(&self.round.stage.world, &self.round.board, self.round.now)
+            .about(resident.id, identity);
+        work(&mut self.turn.bodies, &self.round.surroundings(self.region), &|passage| {
+            situation.may_pass(passage)
+        });
+    }
+
+    /// Stops someone unloaded where it really is.
+    pub fn break_journey(&mut self, resident: &Resident) {
+        if resident.life == Life::Dormant {
+            self.with_body(resident, |bodies, around, may_pass| {
+                bodies.break_journey(resident.id, around, may_pass)
+            });
+        }
+    }
+
+    /// Has someone unloaded who is on no walk go in where it is due, or if it `may_set_off`, go there.
+    pub fn carry_on(&mut self, resident: &mut Resident, may_set_off: bool) {
+        let Agent::Npc(npc) = &mut resident.agent else { return };
+        if npc.record.living.is_none()
+            || resident.life != Life::Dormant
+            || !self.turn.bodies.is_parked(resident.id)
+        {
+            return;
+        }
+        if let Some(destination) = npc.record.errand(self.turn).filter(|_| may_set_off) {
+            npc.record.go_outside(self.turn);
+            self.with_body(resident, |bodies, around, may_pass| {
+                bodies.send_on(resident.id, destination, around, may_pass)
+            });
+        }
+        self.commit(resident);
+    }
+
+    /// Has someone look at its routine, or only set its alarm afresh.
+    pub fn keep_time(&mut self, resident: &mut Resident, is_urgent: bool) {
+        self.attend(resident, Cause::default());
+        if let Agent::Npc(npc) = &mut resident.agent
+            && npc.record.living.is_some()
+        {
+            let reaction = npc.record.keep_time(is_urgent, self.turn);
+            self.commit(resident);
+            self.react(resident, reaction)
+                .into_iter()
+                .for_each(|reason| self.fail(resident, reason));
+            self.note_hold(resident);
+        }
+    }
+}
+
+impl Residents {
+    /// Ends what everyone was doing, and puts them where their days have taken them. Those whom the
+    /// host or death has stay as they are.
+    pub fn skip(&mut self, since: u64, cause: Cause, turns: &mut Turns) {
+        let (world, exit) =
+            (&turns.round.stage.world, Exit::new(Outcome::Cancelled, "time_skipped"));
+        for resident in &mut self.roster.residents {
+            let is_its_own = resident.agent.npc().is_some_and(|npc| npc.record.is_its_own());
+            if !is_its_own || !matches!(resident.life, Life::Running | Life::Dormant) {
+                turns.keep_time(resident, true);
+                continue;
+            }
+            turns.attend(resident, cause);
+            turns.break_journey(resident);
+            turns.put_to_rest(resident, &exit, ClaimEnd::TaskEnded);
+            let (Agent::Npc(npc), Some(here)) = (
+                &mut resident.agent,
+                turns.turn.bodies.pose(resident.id).map(|pose| pose.position),
+            ) else {
+                continue;
+            };
+            let there = npc.record.skip(since, turns.turn);
+            turns.commit(resident);
+            turns.note_hold(resident);
+            if there != here {
+                turns.turn.bodies.teleport(
+                    resident.id,
+                    there,
+                    None,
+                    turns.turn.now,
+                    world.clock.step(),
+                );
+            }
+            // Anyone else starts in the region that it is handed to.
+            if there == here || world.regions.leaves(turns.region, there).is_none() {
+                self.unsettled.push(resident.id);
+            }
+        }
+    }
+}

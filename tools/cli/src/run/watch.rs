@@ -1,0 +1,68 @@
+//! Reloads a world folder when its files change.
+
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant, SystemTime},
+};
+
+use townsfolk::{Town, authoring};
+
+use super::Options;
+use crate::failure::Failure;
+
+/// By the wall clock. A change is taken up once the files have been the same for two looks in a
+/// row, so that an editor has finished with them.
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+type Listing = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
+
+pub struct Watch {
+    folder: PathBuf,
+    loaded: Listing,
+    seen: Listing,
+    looked: Instant,
+}
+
+fn list(folder: &PathBuf) -> Listing {
+    let stamp =
+        |path: &PathBuf| path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
+    authoring::files(folder).into_iter().map(|path| (path.clone(), stamp(&path))).collect()
+}
+
+impl Watch {
+    pub fn new(options: &Options) -> Result<Option<Self>, Failure> {
+        match options.world.clone().filter(|_| options.watch) {
+            Some(folder) if folder.is_dir() => Ok(Some(Self {
+                loaded: list(&folder),
+                seen: list(&folder),
+                looked: Instant::now(),
+                folder,
+            })),
+            Some(_) => Err(Failure::Input(
+                "--watch needs a world folder; `townsfolk import` makes one".into(),
+            )),
+            None => Ok(None),
+        }
+    }
+
+    /// Returns what came of a reload, if there was one.
+    pub fn poll(&mut self, options: &Options, town: &mut Town) -> Option<String> {
+        if self.looked.elapsed() < LOOK_EVERY {
+            return None;
+        }
+        let before = std::mem::replace(&mut self.seen, list(&self.folder));
+        self.looked = Instant::now();
+        if self.seen != before || self.seen == self.loaded {
+            return None;
+        }
+        self.loaded = before;
+        let reloaded = super::content(options)
+            .and_then(|content| Ok(town.set_world(&town.world().revised(content)?)?));
+        Some(match reloaded {
+            Ok(_) => "the world was reloaded".into(),
+            Err(Failure::Input(problem) | Failure::Work(problem)) => {
+                format!("the world stays as it was: {problem}")
+            }
+        })
+    }
+}

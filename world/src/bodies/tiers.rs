@@ -1,0 +1,135 @@
+//! Gives bodies their tiers: as their distance asks, and as their region's allowances permit.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_content::EVERYWHERE;
+use townsfolk_messages::{AgentId, Tick};
+
+use super::{Bodies, Surroundings};
+use crate::{
+    observer::remoteness,
+    plane,
+    tier::{self, Tier},
+};
+
+/// What a person's record says of its body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Presence {
+    #[default]
+    Outdoors,
+    /// Others step over it.
+    Dead,
+    /// It is at the door of a building, and counts as inside: far, unseen and in nobody's way.
+    Indoors,
+}
+
+impl Bodies {
+    /// How many bodies would be near, and mid, if there were no budgets.
+    pub fn wishes(&self) -> [u32; 2] {
+        [self.wishes[0], self.wishes[1]]
+    }
+
+    pub fn pin(&mut self, id: AgentId, is_pinned: bool) {
+        if let Some(at) = self.find(id) {
+            self.courses[at].is_pinned = is_pinned;
+            self.placed.push(id);
+        }
+    }
+
+    pub(super) fn set_presence(&mut self, at: usize, presence: Presence) {
+        if std::mem::replace(&mut self.courses[at].presence, presence) != presence {
+            self.restand(at);
+            self.placed.push(self.ids[at]);
+        }
+    }
+
+    /// Gives one body its tier, as when it has been loaded.
+    pub fn review_tier_of(&mut self, id: AgentId, around: &Surroundings) {
+        if let Some(at) = self.find(id) {
+            self.review_tier(at, around);
+        }
+    }
+
+    pub(super) fn review_tier(&mut self, at: usize, around: &Surroundings) {
+        self.review_wish(at, around);
+        let has_room = |tier: &Tier| {
+            self.poses[at].tier == *tier
+                || self.census[*tier as usize] < around.allowance[*tier as usize]
+        };
+        let tiers =
+            [Tier::Near, Tier::Mid].into_iter().filter(|&tier| tier >= self.courses[at].wish);
+        let tier = { tiers }.find(has_room).unwrap_or(Tier::Far);
+        self.assign(at, tier, around);
+    }
+
+    /// Whether it has more in a tier than it is allowed.
+    pub fn is_over(&self, allowance: [u32; 2]) -> bool {
+        self.census[0] > allowance[0] || self.census[1] > allowance[1]
+    }
+
+    /// Gives every body its tier afresh, the nearest first.
+    pub fn review_tiers(&mut self, around: &Surroundings) {
+        let mut queue = Vec::new();
+        for at in 0..self.ids.len() {
+            let Some(distance) =
+                (self.poses[at].tier != Tier::Unloaded).then(|| self.review_wish(at, around))
+            else {
+                continue;
+            };
+            // Whoever has a place keeps it against someone who is only a little nearer.
+            let handicap =
+                self.poses[at].tier as u8 as f32 * around.world.settings.tiers.hysteresis;
+            match self.courses[at].wish {
+                Tier::Far => self.assign(at, Tier::Far, around),
+                _ => queue.push((
+                    !self.courses[at].is_pinned,
+                    (distance + handicap).to_bits(),
+                    self.ids[at],
+                    at,
+                )),
+            }
+        }
+        let (mut room, [near, mid]) = (around.allowance, self.wishes());
+        if near > room[0] || mid > room[1] {
+            queue.sort_unstable();
+        }
+        for (.., at) in queue {
+            let tier = [Tier::Near, Tier::Mid]
+                .into_iter()
+                .find(|&tier| tier >= self.courses[at].wish && room[tier as usize] > 0);
+            tier.into_iter().for_each(|tier| room[tier as usize] -= 1);
+            self.assign(at, tier.unwrap_or(Tier::Far), around);
+        }
+    }
+
+    /// Returns what its distance counts for.
+    fn review_wish(&mut self, at: usize, around: &Surroundings) -> f32 {
+        let (course, tiers) = (&self.courses[at], &around.world.settings.tiers);
+        let position = self.poses[at].position_at(around.now, around.world.clock.step());
+        let distance = remoteness(position, around.observers, tiers);
+        let wish = match course.presence {
+            _ if course.is_pinned => Tier::Near,
+            Presence::Indoors if tiers.near < EVERYWHERE => Tier::Far,
+            _ => tier::at_distance(distance, course.wish, tiers),
+        };
+        let lacks_ground = wish == Tier::Near
+            && around
+                .unconfirmed
+                .values()
+                .any(|&area| plane::overlap(area, [position.truncate(); 2]));
+        self.set_wish(at, if lacks_ground { Tier::Mid } else { wish });
+        distance
+    }
+
+    pub(super) fn set_wish(&mut self, at: usize, wish: Tier) {
+        self.wishes[std::mem::replace(&mut self.courses[at].wish, wish) as usize] -= 1;
+        self.wishes[wish as usize] += 1;
+    }
+
+    fn assign(&mut self, at: usize, tier: Tier, around: &Surroundings) {
+        let pose = &mut self.poses[at];
+        if tier != Tier::Far && !pose.is_hosted && pose.due != Tick::NEVER {
+            pose.due = pose.due.min(around.now + 1);
+        }
+        self.set_tier_at(at, tier);
+    }
+}

@@ -1,0 +1,110 @@
+//! The buildings that people can go into.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{Vec2, Vec3};
+use rstar::{RTree, primitives::GeomWithData};
+use rustc_hash::FxHashMap;
+use townsfolk_content::{BuildingDef, BuildingUse};
+
+use crate::{World, plane};
+
+/// Metres of height to a storey.
+const STOREY: f32 = 3.0;
+
+pub struct Building {
+    pub name: Arc<str>,
+    pub purpose: BuildingUse,
+    pub door: Vec3,
+    /// Square metres, on all its storeys.
+    pub floor_space: f32,
+    outline: Vec<Vec2>,
+}
+
+impl Building {
+    pub fn contains(&self, position: Vec3) -> bool {
+        plane::contains(self.outline.iter().copied(), position.truncate())
+    }
+
+    /// Metres from its door to its farthest corner.
+    pub fn breadth(&self) -> f32 {
+        self.outline.iter().map(|corner| corner.distance(self.door.truncate())).fold(0.0, f32::max)
+    }
+}
+
+pub struct Buildings {
+    all: Vec<Building>,
+    by_name: FxHashMap<Arc<str>, u32>,
+    by_door: RTree<GeomWithData<[f32; 2], u32>>,
+    /// For each, the part of the network that its door is on, if passers-by come there.
+    parts: OnceLock<Vec<Option<u32>>>,
+}
+
+impl Buildings {
+    pub(crate) fn new(buildings: &[BuildingDef]) -> Self {
+        let building = |def: &BuildingDef| {
+            let outline: Vec<_> = def.outline.iter().map(|corner| corner.truncate()).collect();
+            let area = outline
+                .windows(2)
+                .map(|pair| (pair[0] - outline[0]).perp_dot(pair[1] - outline[0]))
+                .sum::<f32>()
+                .abs()
+                / 2.0;
+            let floor_space = area * (def.height / STOREY).max(1.0);
+            Some(Building {
+                name: def.name.as_str().into(),
+                purpose: def.purpose,
+                door: *def.doors.first()?,
+                floor_space,
+                outline,
+            })
+        };
+        let all: Vec<_> = buildings.iter().filter_map(building).collect();
+        let doors = all
+            .iter()
+            .zip(0..)
+            .map(|(it, index)| GeomWithData::new(it.door.truncate().to_array(), index));
+        Self {
+            by_name: all.iter().map(|it| it.name.clone()).zip(0..).collect(),
+            by_door: RTree::bulk_load(doors.collect()),
+            all,
+            parts: OnceLock::new(),
+        }
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Building> {
+        self.by_name.get(name).map(|&index| &self.all[index as usize])
+    }
+
+    /// Those that can be walked to, each with its part of the network.
+    pub fn reachable<'a>(
+        &'a self,
+        world: &World,
+    ) -> impl Iterator<Item = (&'a Building, u32)> + use<'a> {
+        self.all
+            .iter()
+            .zip(self.parts(world))
+            .filter_map(|(building, part)| Some((building, (*part)?)))
+    }
+
+    fn parts(&self, world: &World) -> &[Option<u32>] {
+        self.parts.get_or_init(|| self.all.iter().map(|it| world.part_at(it.door)).collect())
+    }
+
+    /// Those of one use whose doors lie within `radius` metres and can be walked to, nearest first.
+    pub fn around<'a>(
+        &'a self,
+        position: Vec3,
+        radius: f32,
+        purpose: BuildingUse,
+        world: &World,
+    ) -> impl Iterator<Item = &'a Building> + use<'a> {
+        let (parts, doors) =
+            (self.parts(world), self.by_door.nearest_neighbor_iter(position.truncate().to_array()));
+        let near = doors
+            .map(|door| door.data as usize)
+            .take_while(move |&at| (self.all[at].door - position).truncate().length() <= radius);
+        near.filter(move |&at| self.all[at].purpose == purpose && parts[at].is_some())
+            .map(|at| &self.all[at])
+    }
+}

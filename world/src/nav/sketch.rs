@@ -1,0 +1,60 @@
+//! Routes for those whom nobody can see. They keep to the graph, and so need no tile.
+
+use glam::Vec3;
+
+use super::{
+    Corner, Foothold, Leg, NoRoute, Query, Router, anchor::Anchor, route::centre_line,
+    search::Graph,
+};
+use crate::World;
+
+/// Metres from the nearest way within which a frequented one is taken instead.
+const WORTH_IT: f32 = 10.0;
+
+impl Router {
+    /// The corners of a walk along the middle lines, the next one first.
+    pub fn sketch(&mut self, query: &Query, world: &World) -> Result<Vec<Corner>, NoRoute> {
+        self.0.work += 1;
+        let (graph, ways) = (Graph::new(world, query.closures, query.may_pass), &world.ways);
+        let anchor = |position: Vec3| {
+            let nearest = ways.nearest(position);
+            let is_worth_it = |it: &Foothold| {
+                it.position.distance(position) <= nearest.position.distance(position) + WORTH_IT
+            };
+            let is_fit = |it: &Foothold| {
+                ways.is_frequented(ways.edge(it.edge).ends[0]) && !graph.is_closed(it.edge)
+            };
+            let foothold = Some(nearest)
+                .filter(is_fit)
+                .or_else(|| ways.footholds(position).take_while(is_worth_it).find(is_fit));
+            Anchor::by_edge(position, None, foothold.unwrap_or(nearest), graph)
+        };
+        let (start, end) = (anchor(query.from), anchor(query.to));
+        let path = self.0.path(graph, (query.from, &start.nodes), (query.to, &end.nodes))?;
+        Ok(centre_line(graph, &start, &path, &end).into_iter().map(|(corner, _)| corner).collect())
+    }
+}
+
+impl World {
+    /// Where someone is after `metres` of a sketched walk, and whether that is its end. Nobody is
+    /// left half-way through a link.
+    pub fn along(&self, query: &Query, metres: f32) -> Option<(Vec3, bool)> {
+        let (mut here, mut left) = (query.from, metres);
+        for Corner { position, leg, .. } in
+            self.with_router(|router| router.sketch(query, self)).ok()?
+        {
+            if here.distance(position) > left {
+                return Some((
+                    if matches!(leg, Leg::Link(_)) {
+                        here
+                    } else {
+                        here.move_towards(position, left)
+                    },
+                    false,
+                ));
+            }
+            (left, here) = (left - here.distance(position), position);
+        }
+        Some((here, true))
+    }
+}

@@ -1,0 +1,60 @@
+//! Keeps the ids of places and regions as they were, when a town goes over to another world.
+
+use std::sync::Mutex;
+
+use glam::{IVec2, Vec3};
+use serde::{Deserialize, Serialize};
+use townsfolk_content::ContentError;
+
+use crate::{
+    Regions, World,
+    districts::Districts,
+    places::{Place, ScenarioPoint},
+};
+
+/// What each id stands for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Numbering {
+    places: Vec<PlaceKey>,
+    cells: Vec<IVec2>,
+}
+
+/// A place that differs in any of this is another place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PlaceKey {
+    pub name: String,
+    pub kind: String,
+    pub position: Vec3,
+    pub points: Vec<ScenarioPoint>,
+}
+
+impl World {
+    pub fn numbering(&self) -> Numbering {
+        Numbering {
+            places: self.places.all().iter().map(Place::key).collect(),
+            cells: self.regions.ids().map(|id| self.regions.cell(id)).collect(),
+        }
+    }
+
+    /// The same world, with these ids first. One whose place it lacks stands for a place that is gone.
+    pub fn renumbered(&self, numbering: &Numbering) -> Result<Self, ContentError> {
+        let places = self.places.renumbered(&numbering.places);
+        let regions =
+            Regions::build(self.settings.regions.size, &self.ways, &places, &numbering.cells)?;
+        Ok(Self {
+            settings: self.settings.clone(),
+            tags: self.tags.clone(),
+            districts: Districts::new(&self.settings, &self.ways, &regions),
+            ground: self.ground.clone(),
+            ways: self.ways.clone(),
+            roads: self.roads.clone(),
+            buildings: self.buildings.clone(),
+            people: self.people.clone(),
+            faults: Vec::new(),
+            spare_routers: Mutex::default(),
+            places,
+            regions,
+            ..*self
+        })
+    }
+}
