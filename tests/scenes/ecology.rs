@@ -8,6 +8,7 @@ use crate::scene::{State::*, *};
 pub fn street(more: &str) -> Scene {
     let base = "regions.size = 32
         way = [{ width = 8, points = [[0, 16], [200, 16]] }]
+        sight.range = 100
         ecology = { radius = 500, interval = 1, period = 2 }
         task.wander = { visit_chance = 0, pastime_chance = 0 }
         response.'Stimulus.Threat'.task = 'flee'";

@@ -37,6 +37,7 @@ fn world() -> World {
         area = [{{ {yard} }}]
         room = [{{ name = 'hall', {hall} }}]
         link = [{{ name = 'door', from = [1, 2.3], to = [1, 3.7] }}]
+        routine.errand.blocks = [{{ id = 'all', start = '00:00', end = '00:00', activity = 'stay_near', location = 'hall' }}]
         place = [{{ name = 'bench', kind = 'bench', at = [2, 1] }}]"
     );
     WorldBuilder::new().toml(&text).and_then(WorldBuilder::build).unwrap()
@@ -95,7 +96,9 @@ fn break_at_each_step(
     let mut town = Town::builder(world).audited(true).lockstep().unwrap();
     let (mut tally, mut phases) = (Tally::default(), BTreeSet::new());
     town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO }).unwrap();
-    let agent = town.spawn(Spawn::at(at(1., 1.))).unwrap();
+    let spawn = Spawn::at(at(1., 1.));
+    let agent =
+        town.spawn(if task.name() == "routine" { spawn.routine("errand") } else { spawn }).unwrap();
     town.spawn(Spawn::at(at(3., 0.5)).named("friend")).unwrap();
     if is_friend_down {
         town.send(Command::SetHealth { agent: "friend".into(), health: 0.0 }).unwrap();
@@ -152,7 +155,14 @@ fn break_at_each_step(
                 "{case}"
             );
             let audit = town.audit().unwrap();
-            assert_eq!((audit.violations, audit.claims_held), (Vec::new(), 0), "{case}");
+            // The routine that follows may be at the door again.
+            let has_routine = task.name() == "routine"
+                && town.frame().link("door").is_some_and(|door| door.users == [agent]);
+            assert_eq!(
+                (audit.violations, audit.claims_held),
+                (Vec::new(), has_routine.into()),
+                "{case}"
+            );
         }
     }
     phases

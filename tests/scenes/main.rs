@@ -1,9 +1,11 @@
 //! Small scenes, played through the public API.
 
 mod bodies;
+mod budgets;
 mod cast;
 mod channels;
 mod claims;
+mod clock;
 mod commands;
 mod company;
 mod composition;
@@ -26,11 +28,16 @@ mod missions;
 mod motion;
 mod navigation;
 mod physical;
+mod population;
 mod properties;
 mod requests;
+mod residents;
+mod revisions;
 mod road_properties;
 mod roads;
+mod routines;
 mod scene;
+mod schedules;
 mod streaming;
 mod supervision;
 mod tasks;

@@ -59,7 +59,7 @@ pub fn plaza(settings: &str) -> WorldBuilder {
         (96., 0.),
     ];
     WorldBuilder::new()
-        .toml("regions.size = 32\nwalking.off_way = 50\nscenario.bench.stay = [600, 600]\ntask.wander = { visit_chance = 0, pastime_chance = 0 }\necology.radius = 0\nresponse.'Stimulus.Threat'.task = 'flee'")
+        .toml("regions = { size = 32, unload_after = 0, per_tick = 99 }\nwalking.off_way = 50\nscenario.bench.stay = [600, 600]\ntask.wander = { visit_chance = 0, pastime_chance = 0 }\necology.radius = 0\nresponse.'Stimulus.Threat'.task = 'flee'")
         .and_then(|world| world.toml(settings))
         .unwrap()
         .way([at(-96., 0.), at(0., 0.), at(96., 0.)], 4.0)
@@ -227,6 +227,25 @@ impl Scene {
         self.send(Command::ForceRegion { position, loaded });
     }
 
+    pub fn skip_to(&mut self, time: &str) {
+        self.send(Command::SkipTime { minutes: None, to: Some(time.parse().unwrap()) });
+        self.run(4);
+    }
+
+    #[track_caller]
+    pub fn activity(&self, agent: AgentId) -> Activity {
+        self.person(agent).life.unwrap().activity.unwrap()
+    }
+
+    #[track_caller]
+    pub fn run_until_inside(&mut self, agent: AgentId, building: &str, limit: u64) -> u64 {
+        self.run_till(limit, |scene| scene.person(agent).inside.as_deref() == Some(building))
+    }
+
+    pub fn configure(&mut self, toml: &str) {
+        self.send(Command::Configure { toml: toml.into() });
+    }
+
     pub fn run(&mut self, ticks: u64) {
         let end = self.now() + ticks;
         while self.now() < end {
@@ -257,7 +276,8 @@ impl Scene {
         let snapshot = self.town.snapshot().unwrap();
         assert_eq!(snapshot, self.twin.snapshot().unwrap(), "the restored town has drifted");
         self.restores += 1;
-        let builder = cast::builder(&self.world).seed(!self.seed).workers(1 + self.restores % 3);
+        let builder =
+            cast::builder(self.town.world()).seed(!self.seed).workers(1 + self.restores % 3);
         self.twin = builder.audited(true).restore(&snapshot).lockstep().unwrap();
         let people =
             |town: &Town| town.frame().people().map(|p| (p.id, p)).collect::<BTreeMap<_, _>>();

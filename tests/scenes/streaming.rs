@@ -100,7 +100,7 @@ fn someone_who_walks_into_an_unloaded_region_comes_to_rest_there() {
 #[test]
 fn ambient_people_are_held_at_their_number_on_the_loaded_streets() {
     let mut scene = Scene::with_settings(
-        "population.people = 40\nregions = { load_radius = 40, unload_margin = 0 }\ntiers = { near = 10, mid = 20 }",
+        "population.people = 40\nregions = { load_radius = 40, unload_margin = 0 }\ntiers = { near = 10, mid = 20 }\nsight = { close = 10, range = 20 }",
     );
     for x in [-96., 96.] {
         observe(&mut scene, at(x, 0.));
@@ -108,6 +108,7 @@ fn ambient_people_are_held_at_their_number_on_the_loaded_streets() {
         assert!(scene.frame().people().all(|person| person.pose.position.x * x > 0.0));
     }
     scene.send(Command::SetPeople { count: 5 });
+    scene.send(Command::Fill {});
     scene.run(1);
     assert_eq!(scene.frame().people().count(), 5);
 }

@@ -36,13 +36,22 @@ pub struct Cluster {
     gate: Option<Box<Gate>>,
     /// Until when a player's influence keeps passers-by from gathering here.
     cordoned: Tick,
+    /// Those who have asked for a gathering of late, and until when they count.
+    conveners: Box<[(AgentId, Tick)]>,
     /// Absent while it rests. Like an NPC's record, it outlives a failure.
     pub gathering: Option<Box<Gathering>>,
 }
 
 impl Cluster {
     pub fn new(place: PlaceId) -> Self {
-        Self { place, book: Book::default(), gate: None, cordoned: Tick(0), gathering: None }
+        Self {
+            place,
+            book: Book::default(),
+            gate: None,
+            cordoned: Tick(0),
+            conveners: Box::default(),
+            gathering: None,
+        }
     }
 
     /// A link has none.

@@ -1,5 +1,7 @@
 //! How a cluster finds its people: passers-by if there are enough, and else new ones.
 
+use std::collections::BTreeSet;
+
 use actix::Handler;
 use townsfolk_messages::{
     AgentId,
@@ -10,6 +12,7 @@ use townsfolk_messages::{
         Volunteer,
     },
     event::What,
+    id::HOST,
     order::TaskSpec,
 };
 use townsfolk_world::places::Place;
@@ -22,6 +25,10 @@ const ROUND_TRIP: u64 = 3;
 
 /// Passers-by who are asked, beyond the number that is wanted.
 const SPARE_CALLS: usize = 12;
+
+/// Seconds for which someone who has asked for a gathering is called to one, and how many such are.
+const CONVENER_WAITS: f32 = 10.0;
+const MAX_CONVENERS: usize = 64;
 
 /// The task of someone whom a place has sent for.
 pub fn assignment(place: &Place, point: u16, is_member: bool) -> TaskSpec {
@@ -120,15 +127,27 @@ impl Cluster {
         }
     }
 
-    fn passers_by(&self, count: usize, turn: &Turn) -> Vec<AgentId> {
+    /// The nearest in its own region, and whoever has asked for a gathering from any.
+    fn passers_by(&self, count: usize, turn: &Turn) -> BTreeSet<AgentId> {
         let (world, place) = (&turn.stage.world, turn.stage.world.places.get(self.place));
-        turn.bodies.nearest(
+        let nearest = turn.bodies.nearest(
             place.position,
             world.settings.ecology.match_radius,
             count,
             turn.now,
             world,
-        )
+        );
+        nearest.into_iter().chain(self.conveners.iter().map(|it| it.0)).collect()
+    }
+
+    fn note_convener(&mut self, turn: &Turn) {
+        let newest = (turn.sender != HOST).then(|| (turn.sender, turn.after(CONVENER_WAITS)));
+        let others = self
+            .conveners
+            .iter()
+            .copied()
+            .filter(|&(who, until)| who != turn.sender && until > turn.now);
+        self.conveners = newest.into_iter().chain(others).take(MAX_CONVENERS).collect();
     }
 }
 
@@ -136,6 +155,7 @@ impl Handler<Activate> for Cluster {
     type Result = ();
 
     fn handle(&mut self, Activate { may_spawn }: Activate, turn: &mut Turn) {
+        self.note_convener(turn);
         let rule = self.kind(&turn.stage.world).and_then(|kind| kind.gathering);
         let ([least, most], held) =
             (rule.map_or([1; 2], |rule| rule.members).map(usize::from), self.book.grants().count());

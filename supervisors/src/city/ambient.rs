@@ -37,6 +37,8 @@ pub struct Ambient {
     pub people: u32,
     /// How many that comes to now.
     pub wanted: u32,
+    /// Whether one has gone since the last look.
+    pub has_lost_one: bool,
 }
 
 /// What bears on the population in this tick.
@@ -61,8 +63,11 @@ impl Town {
             || occasion.is_new_second
             || occasion.has_commands
             || !occasion.loaded.is_empty();
-        let is_off = self.state.ambient.ids.len() as u32 != self.state.ambient.wanted;
-        if !is_fresh && !(is_off && self.state.tick.0.is_multiple_of(TRY_EVERY)) {
+        let is_time = std::mem::take(&mut self.state.ambient.has_lost_one)
+            || self.state.tick.0.is_multiple_of(TRY_EVERY);
+        if !is_fresh
+            && (!is_time || self.state.ambient.ids.len() as u32 == self.state.ambient.wanted)
+        {
             return Ok(());
         }
         let (wanted, mut random) = (self.state.streaming.wanted(), self.random(Purpose::Fill));
@@ -120,10 +125,9 @@ impl Town {
             .filter(|_| !quotas.is_empty())
         {
             let is_left_behind = |id: &AgentId| {
-                self.state
-                    .directory
-                    .home(*id)
-                    .is_some_and(|home| self.state.streaming.is_lingering(home))
+                self.state.directory.home(*id).is_some_and(|home| {
+                    self.state.streaming.is_lingering(home) || !self.state.streaming.is_loaded(home)
+                })
             };
             let left: Vec<_> = self
                 .state
@@ -177,7 +181,10 @@ impl Town {
         random: &mut Random,
     ) -> Result<bool, MailboxError> {
         let cohort = self.cohort_at(position, None);
-        if !self.admit(&cohort, 1).await? {
+        // A street may run on into a region that is not loaded.
+        if !self.state.streaming.is_loaded(self.stage.world.regions.at(position))
+            || !self.admit(&cohort, 1).await?
+        {
             return Ok(false);
         }
         let model = models::choose(&[], None, self.situation(), random).ok().flatten();

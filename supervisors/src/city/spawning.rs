@@ -256,6 +256,7 @@ impl Town {
         if self.state.players.remove(&agent).is_some() {
             Arc::make_mut(&mut self.state.board).players.retain(|&player| player != agent);
         }
+        self.state.ambient.has_lost_one |= source == Source::Ambient;
         for ids in [&mut self.state.spared, &mut self.state.pinned, &mut self.state.ambient.ids] {
             ids.remove(&agent);
         }

@@ -26,6 +26,9 @@ const MOST_NEIGHBOURS: usize = 64;
 const PARTINGS: usize = 6;
 const FOLLOWER_YIELDS: f32 = 0.97;
 
+/// Metres a second that pushes may add. Those who overlap as they come near, or out of one door,
+/// then part over a few ticks.
+const JOSTLE: f32 = 2.5;
 /// Metres kept from someone in another region, whose next move is a guess.
 const DOUBT: f32 = 0.05;
 
@@ -102,7 +105,7 @@ impl Crowd {
         }
         for _ in 0..PARTINGS {
             let is_touching = self.part_bodies(radius, tide);
-            self.keep_off_walls(radius);
+            self.keep_off_walls(seconds, radius);
             if !is_touching {
                 break;
             }
@@ -236,7 +239,7 @@ impl Crowd {
         is_touching
     }
 
-    fn keep_off_walls(&mut self, radius: f32) {
+    fn keep_off_walls(&mut self, seconds: f32, radius: f32) {
         for ((member, next), walls) in self.members.iter().zip(&mut self.next).zip(&self.own_walls)
         {
             if !member.is_free() {
@@ -244,8 +247,8 @@ impl Crowd {
             }
             // No push may carry someone beyond the walls that were gathered for it.
             let walls = &self.walls[walls.clone()];
-            *next = member.position
-                + (*next - member.position).clamp_length_max(radius + member.speed * 0.1);
+            let most = (radius + member.speed * 0.1).min((1.2 * member.speed + JOSTLE) * seconds);
+            *next = member.position + (*next - member.position).clamp_length_max(most);
             let is_through = |next: Vec2| {
                 walls.iter().any(|wall| {
                     plane::crossing([member.position, next], wall.line())

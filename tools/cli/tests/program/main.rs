@@ -3,6 +3,7 @@
 mod authoring;
 mod bad_input;
 mod bench;
+mod days;
 mod draw;
 mod grid;
 mod import;

@@ -1,0 +1,155 @@
+//! Schedules, residents and reloads.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Command, Stdio},
+};
+
+use serde_json::{Value, json};
+
+use crate::Desk;
+
+const TOML: &str = "allow_gaps = true
+blocks = [
+  { id = 'night', start = '22:00', end = '06:00', activity = 'sleep', location = 'home', interruptible = false },
+  { id = 'shop', start = '08:00', end = '17:00', days = ['weekdays'], activity = 'work', tags = ['Busy'], priority = 2 },
+]";
+const CSV: &str = "\u{feff}ID;Start;End;Days;Activity;Location;Interruptible;Tags;Priority\r\n\
+    night;10:00 PM;6:00 AM;;sleep;home;no;;\r\nshop;08:00:00;17:00:00;Mon-Fri;work;;;Busy;2\r\n";
+
+#[test]
+fn a_schedule_reads_the_same_from_toml_and_from_a_spreadsheet() {
+    let desk = Desk::default();
+    desk.write("smith.toml", TOML).write("smith.csv", CSV);
+    let ask = |flags: &str| {
+        let [toml, csv] = ["toml", "csv"]
+            .map(|ending| desk.run(&format!("schedule smith.{ending} {flags} --json")).stdout);
+        assert_eq!(toml, csv);
+        serde_json::from_str::<Value>(&toml).unwrap()
+    };
+    let night = ask("--at 00:30 --npc bo");
+    assert_eq!(
+        night["block"],
+        json!({"id": "night", "start_minute": 1320, "end_minute": 360, "minutes_elapsed": 150})
+    );
+    assert!(
+        night["minutes_until_transition"] == 330
+            && night["command"]["id"] == "bo/smith/night"
+            && night["command"]["interruptible"] == false
+    );
+    assert_eq!(ask("--at 09:00")["command"]["tags"], json!(["Busy"]));
+    assert_eq!(ask("--at 09:00 --day sat")["used_fallback"], true);
+    assert_eq!(ask("--at 09:00 --no-command")["issues"][1]["kind"], "command_suppressed");
+    assert!(
+        desk.run("schedule smith.toml --at 16:59")
+            .stdout
+            .starts_with("shop, 08:00 to 17:00: 539 min elapsed, 1 min")
+    );
+}
+
+#[test]
+fn an_unsound_schedule_or_time_is_refused_by_name() {
+    let desk = Desk::default();
+    desk.write("a.toml", TOML)
+        .write("b.toml", TOML.replace("08:00", "05:00").replace("= 2", "= 0"))
+        .write("c.toml", TOML.replace("tags", "tgas"));
+    desk.run("new world");
+    for (arguments, problem) in [
+        ("a.toml --at 25:00", "not a time"),
+        ("b.toml --at 1:00", "overlaps `night`"),
+        ("c.toml --at 1:00", "did you mean `tags`"),
+        ("world --at 1:00", "--routine"),
+    ] {
+        let ran = desk.try_run(&format!("schedule {arguments}"));
+        assert!(ran.status == 2 && ran.stderr.contains(problem), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn residents_follow_a_table_of_blocks_and_show_in_the_tracks_and_the_census() {
+    let desk = Desk::default();
+    desk.run("new world --grid 2");
+    desk.write("world/schedules.csv", "routine,id,start,end,activity\nvillager,bed,20:00,04:00,sleep\nvillager,toil,04:00,20:00,work\n");
+    desk.write("skip.jsonl", r#"{"at": 15, "command": "skip_time", "to": "05:30"}"#);
+    desk.run("run world --people 0 --residents 50 --start 03:00 --for 20s --check --script skip.jsonl --tracks t.csv --tracks-every 10s --census c.csv --census-every 10s");
+    let indoors = desk
+        .read("t.csv")
+        .lines()
+        .filter(|row| row.starts_with("10,") && !row.ends_with(','))
+        .count();
+    let census = desk.read("c.csv");
+    let count =
+        |start: &str| census.lines().find_map(|row| row.strip_prefix(start)?.parse::<u32>().ok());
+    assert!(
+        indoors == 50
+            && count("10,1,03:00:10,sleep,home,") == Some(50)
+            && count("20,1,05:30:05,work,indoors,") > Some(25),
+        "{census}"
+    );
+}
+
+#[test]
+fn a_script_may_use_what_its_own_chunk_brings() {
+    let desk = Desk::default();
+    let lines = [
+        json!({"at": 2, "command": "order", "agent": "watchman", "task": {"name": "go_to", "to": "stool"}}),
+        json!({"at": 1, "command": "set_chunk", "name": "fair", "chunk": {"place": [{"name": "stool", "kind": "bench", "at": [5, 5]}]}}),
+    ];
+    desk.write("both.jsonl", format!("{}\n{}", lines[0], lines[1]))
+        .write("one.jsonl", lines[0].to_string());
+    assert_eq!(desk.run("run --for 3s --script both.jsonl --check").stderr, "");
+    assert!(
+        desk.try_run("run --for 3s --script one.jsonl")
+            .stderr
+            .contains("line 1: task `go_to`: no place `stool`")
+    );
+}
+
+#[test]
+fn a_watched_world_is_reloaded_when_it_is_sound_and_kept_when_it_is_not() {
+    let desk = Desk::default();
+    desk.run("new world");
+    let mut program = Command::new(env!("CARGO_BIN_EXE_townsfolk"));
+    program.args([
+        "run",
+        "world",
+        "--watch",
+        "--realtime",
+        "--for",
+        "60s",
+        "--script",
+        "ready.jsonl",
+    ]);
+    desk.write("ready.jsonl", r#"{"at": 0, "command": "despawn", "agent": "nobody"}"#);
+    let mut running = program
+        .current_dir(desk.0.path())
+        .stderr(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut said = BufReader::new(running.stderr.take().unwrap()).lines().map_while(Result::ok);
+    let mut hears = |words: &str| said.any(|line| line.contains(words));
+    let heard = [
+        ("", "line 1 of the script"),
+        ("daily.stager = 3", "stays as it was"),
+        ("daily.stagger = 3", "was reloaded"),
+    ]
+    .map(|(text, news)| {
+        if !text.is_empty() {
+            desk.write("world/more.toml", text);
+        }
+        hears(news)
+    });
+    running.kill().and_then(|()| running.wait()).unwrap();
+    assert_eq!(heard, [true; 3]);
+}
+
+#[test]
+fn the_city_benchmark_counts_what_its_residents_do() {
+    let ran = Desk::default().run("bench city --residents 100 --start 07:14:58 --for 5s --json");
+    let city: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(
+        city["activities"].as_u64() > Some(50) && city["loaded"].as_u64() >= Some(100),
+        "{city}"
+    );
+}
