@@ -52,15 +52,15 @@ pub fn suggest<T: AsRef<str>>(name: &str, choices: impl IntoIterator<Item = T>) 
     }
 }
 
-/// As [`suggest`], for names that a world declares. With none to choose from, `how` says how to.
+/// As [`suggest`], for names that a world declares. With none that is like it, `how` says how to.
 pub(crate) fn suggest_or_declare<T: AsRef<str>>(
     name: &str,
     choices: impl IntoIterator<Item = T>,
     how: &str,
 ) -> String {
-    let mut choices = choices.into_iter().peekable();
-    match choices.peek() {
-        Some(_) => suggest(name, choices),
+    let choices: Vec<_> = choices.into_iter().collect();
+    match nearest(name, choices.iter().map(T::as_ref)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("declare it in world.toml: {how}"),
     }
 }

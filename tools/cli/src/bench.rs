@@ -229,14 +229,14 @@ fn sleep_text(sleep: &Sleep) -> String {
 fn city_text(city: &City) -> String {
     let [p50, p99, max] = city.tick_ms;
     format!(
-        "{} residents, {} of them loaded, changed activity {} times in {} s.\n\n  \
+        "{} residents for {} s. At the end {} were loaded, and {} walking.\n\n  \
          speed   {:.1} times real time\n  \
          tick    {p50:.2} ms median, {p99:.2} ms p99, {max:.1} ms at worst; {:.3} ms with no residents\n  \
          memory  {:.0} bytes for each",
         count(city.residents),
-        count(city.loaded),
-        count(city.activities),
         count(city.sim_seconds),
+        count(city.loaded),
+        count(city.walking),
         city.times_real_time,
         city.baseline_tick_ms,
         city.bytes_per_resident,

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use townsfolk::Vec3;
 use serde::Serialize;
 use townsfolk::{Command, Error, EventKind, ObserverId, Town, World, WorldBuilder};
 
@@ -13,8 +14,9 @@ const MOVING_IN: u32 = 10;
 pub struct City {
     pub residents: u32,
     pub sim_seconds: u32,
-    /// Changes of activity, loaded or not.
+    /// Changes of activity, and the people who are walking at the end, loaded or not.
     pub activities: u64,
+    pub walking: u32,
     /// People in loaded regions at the end.
     pub loaded: u32,
     pub times_real_time: f64,
@@ -73,6 +75,8 @@ impl City {
             residents,
             sim_seconds: seconds,
             activities,
+            walking: town.frame().people().filter(|it| it.pose.velocity != Vec3::ZERO).count()
+                as u32,
             loaded: tiers.total() - tiers.unloaded,
             times_real_time,
             tick_ms: [0.5, 0.99, 1.0]

@@ -4,6 +4,7 @@
 //! walked as it is, so someone far from every observer needs no tile.
 
 mod anchor;
+mod beacons;
 mod closures;
 mod explore;
 mod faults;
@@ -108,6 +109,8 @@ pub struct Ways {
     largest_part: u32,
     open_tiles: FxHashSet<[i32; 2]>,
     hierarchy: Option<fast_paths::FastGraph>,
+    /// Empty where there is a hierarchy.
+    beacons: beacons::Beacons,
 }
 
 impl Ways {
@@ -162,6 +165,7 @@ impl Ways {
             part_sizes: Vec::new(),
             largest_part: 0,
             open_tiles,
+            beacons: Default::default(),
             hierarchy: search::contract(&edges, nodes.len()),
             nodes,
             edges,
@@ -170,6 +174,9 @@ impl Ways {
         let sizes = ways.part_sizes.iter().enumerate().rev();
         ways.largest_part = sizes.max_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |it| it.0 as u32);
         ways.exclude_nooks();
+        if ways.hierarchy.is_none() {
+            ways.beacons = beacons::Beacons::new(&ways);
+        }
         ways
     }
 

@@ -131,8 +131,9 @@ pub type Ends<'a> = (Vec3, &'a [(u32, f32)]);
 /// The working memory of searches. It is as large as the network, so a worker has one.
 pub struct Search {
     calculator: Option<PathCalculator>,
-    /// By node: the cost so far, and the node before.
-    reached: FxHashMap<u32, (f32, u32)>,
+    /// By node: the cost so far, and the node before. Only those in `touched` have a finite cost.
+    reached: Vec<(f32, u32)>,
+    touched: Vec<u32>,
     /// Routes' worth of work done.
     pub work: usize,
 }
@@ -141,7 +142,8 @@ impl Search {
     pub fn new(ways: &Ways) -> Self {
         Self {
             calculator: ways.hierarchy.as_ref().map(fast_paths::create_calculator),
-            reached: FxHashMap::default(),
+            reached: Vec::new(),
+            touched: Vec::new(),
             work: 0,
         }
     }
@@ -179,11 +181,23 @@ impl Search {
                 }
             }
         }
-        let nodes = match self.explore(graph, to, from, true, FROM_THE_TARGET) {
+        let is_all_open = graph.links.is_empty() && graph.overlay.closed.is_empty();
+        let nodes = match self.explore(
+            graph,
+            to,
+            from,
+            true,
+            if is_all_open { 0 } else { FROM_THE_TARGET },
+        ) {
             Err(NoRoute::TooFar) => self.explore(graph, from, to, false, MAX_SETTLED),
             decided => decided,
         };
         graph.follow(&nodes?).ok_or(NoRoute::Unreachable)
+    }
+
+    fn reach(&mut self, node: u32, cost: f32, before: u32) {
+        self.reached[node as usize] = (cost, before);
+        self.touched.push(node);
     }
 
     /// A*. The nodes come in the walker's order, also when it searches `backwards`.
@@ -195,12 +209,18 @@ impl Search {
         backwards: bool,
         most: usize,
     ) -> Result<Vec<u32>, NoRoute> {
+        let goal = graph.ways.beacons.goal(to.1);
         // The bits of a positive float sort as the float does.
         let entry = |node: u32, cost: f32| {
-            Reverse(((cost + graph.node(node).distance(to.0)).to_bits(), node, cost.to_bits()))
+            let rest = goal
+                .as_ref()
+                .map_or(0.0, |goal| graph.ways.beacons.bound(node, goal))
+                .max(graph.node(node).distance(to.0));
+            Reverse(((cost + rest).to_bits(), node, cost.to_bits()))
         };
-        self.reached.clear();
-        self.reached.extend(from.1.iter().map(|&(node, cost)| (node, (cost, node))));
+        self.touched.drain(..).for_each(|node| self.reached[node as usize].0 = f32::INFINITY);
+        self.reached.resize(graph.ways.nodes.len() + graph.overlay.nodes.len(), (f32::INFINITY, 0));
+        from.1.iter().for_each(|&(node, cost)| self.reach(node, cost, node));
         let mut open: BinaryHeap<_> =
             from.1.iter().map(|&(node, cost)| entry(node, cost)).collect();
         let (mut best, mut settled, mut failure) = (None::<(f32, u32)>, 0, NoRoute::Unreachable);
@@ -208,7 +228,7 @@ impl Search {
             let cost = f32::from_bits(cost);
             if best.is_some_and(|(best, _)| f32::from_bits(bound) >= best) {
                 break;
-            } else if cost > self.reached[&node].0 {
+            } else if cost > self.reached[node as usize].0 {
                 continue;
             } else if settled == most {
                 (best, failure) = (None, NoRoute::TooFar);
@@ -220,20 +240,19 @@ impl Search {
             for (edge, is_blocked) in graph.edges_at(node) {
                 let next = edge.other_end(node);
                 let (entered_at, cost) = (if backwards { next } else { node }, cost + edge.cost);
-                if !edge.leads_from(entered_at)
-                    || self.reached.get(&next).is_some_and(|known| known.0 <= cost)
-                {
+                if !edge.leads_from(entered_at) || self.reached[next as usize].0 <= cost {
                     continue;
                 } else if graph.is_barred((edge, is_blocked), entered_at) {
                     failure = NoRoute::Barred;
                     continue;
                 }
-                self.reached.insert(next, (cost, node));
+                self.reach(next, cost, node);
                 open.push(entry(next, cost));
             }
         }
         self.work += settled / NODES_PER_ROUTE;
-        let before = |node: &u32| Some(self.reached[node].1).filter(|before| before != node);
+        let before =
+            |node: &u32| Some(self.reached[*node as usize].1).filter(|before| before != node);
         let mut nodes: Vec<u32> =
             std::iter::successors(Some(best.ok_or(failure)?.1), before).collect();
         if !backwards {

@@ -23,7 +23,8 @@ fn a_run_writes_its_report_events_and_tracks() {
 
     let report = desk.json("r.json");
     assert_claims_balance(&report);
-    assert_eq!([&report["ticks"], &report["people"], &report["tiers"]["near"]], [600, 100, 100]);
+    // The town has ten people and animals of its own.
+    assert_eq!([&report["ticks"], &report["people"], &report["tiers"]["near"]], [600, 110, 110]);
     assert_eq!((&report["origin"], &report["observers"][0][0]), (&Value::Null, &(-5.0).into()));
 
     let events = desk.events("e.jsonl");
@@ -37,7 +38,7 @@ fn a_run_writes_its_report_events_and_tracks() {
 
     let tracks = desk.read("t.csv");
     assert_eq!(tracks.lines().next(), Some("time,id,kind,tier,x,y,z,heading,speed,task,inside"));
-    assert_eq!(tracks.lines().count(), 1 + 10 * 100);
+    assert_eq!(tracks.lines().count(), 1 + 10 * 110);
     assert!(tracks.lines().all(|row| row.split(',').count() == 11));
 }
 
@@ -133,7 +134,7 @@ fn a_script_sets_a_fact_and_runs_a_mission_with_the_person_that_it_brings() {
         .run("run --for 6s --people 0 --check --script s.jsonl --events e.jsonl");
 
     let events = desk.events("e.jsonl");
-    let miller = &events.iter().find(|event| event["reason"] == "authored").unwrap()["agent"];
+    let miller = &events.iter().rfind(|event| event["reason"] == "authored").unwrap()["agent"];
     let of = |name: &str| {
         events.iter().rfind(|event| event["event"] == name && event["agent"] == *miller).unwrap()
     };
