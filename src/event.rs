@@ -84,13 +84,16 @@ pub enum EventKind {
         #[serde(flatten)]
         state: GatheringState,
     },
+    /// Another block of the agent's routine holds, or with none a gap. It takes that up a little later.
+    #[non_exhaustive]
+    BlockBegan { routine: String, block: Option<String> },
     /// The agent's routine has something else for it to do, or somewhere else to do it.
     #[non_exhaustive]
     Activity {
         #[serde(flatten)]
         activity: Activity,
     },
-    /// A quest's override is over: `expired`, or ended by the `host`.
+    /// A quest's override is over: `expired`, `died`, or ended by the `host`.
     #[non_exhaustive]
     OverrideEnded { quest: String, reason: &'static str },
     /// A place that `opens` another has got someone at it, or has lost the last.
@@ -239,6 +242,10 @@ impl Event {
             What::Gathering { place, state } => {
                 Kind::Gathering { place: name(place), state: Arc::unwrap_or_clone(state) }
             }
+            What::BlockBegan { routine, block } => Kind::BlockBegan {
+                routine: routine.to_string(),
+                block: block.as_deref().map(Into::into),
+            },
             What::Appointed(appointment) => {
                 Kind::Activity { activity: Activity::new(&appointment, stage) }
             }

@@ -37,7 +37,8 @@ pub struct Request<'a> {
     pub allows_idle: bool,
     /// That command's tags.
     pub idle_tags: Vec<String>,
-    /// The ids of the blocks whose conditions are to be taken as holding.
+    /// The ids of the blocks whose conditions, and those of their choices, are to be taken as holding.
+    /// The schedule's own condition always is.
     pub given: Vec<String>,
 }
 
@@ -216,9 +217,13 @@ impl<'a> Request<'a> {
         );
         (idle.tags, idle.reserve) = (self.idle_tags.clone(), false);
         let own = block.unwrap_or(&idle);
-        let likeliest = own
-            .choices
-            .iter()
+        let is_given = self.given.iter().any(|id| **id == *own.id);
+        let choices = || {
+            own.choices
+                .iter()
+                .filter(|choice| choice.weight > 0.0 && (is_given || choice.when.is_none()))
+        };
+        let likeliest = choices()
             .rev()
             .max_by(|a, b| a.weight.total_cmp(&b.weight))
             .map(|choice| &choice.activity);
@@ -243,11 +248,7 @@ impl<'a> Request<'a> {
             schedule: self.name.into(),
             block: block.map(|block| block.id.to_string()),
             activity: activity.to_string(),
-            choices: own
-                .choices
-                .iter()
-                .map(|choice| (choice.activity.to_string(), choice.weight))
-                .collect(),
+            choices: choices().map(|choice| (choice.activity.to_string(), choice.weight)).collect(),
             location: own.location.as_deref().map(Into::into),
             behaviour: own.behaviour.clone(),
             interaction: own.interaction.clone(),

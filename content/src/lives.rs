@@ -30,6 +30,9 @@ pub struct Activity {
     /// Metres within which a venue is looked for.
     #[serde(default = "usual_radius")]
     pub radius: f32,
+    /// Whether being at its location will do, where no place does. If not, it is only where the search begins.
+    #[serde(default = "crate::scenarios::yes")]
+    pub indoors: bool,
     /// The use of the buildings that will do, where no place does.
     pub buildings: Option<BuildingUse>,
     /// What is done outdoors, where no place or building will do. Without it, a fallback is.
@@ -100,10 +103,15 @@ impl Settings {
     }
 
     fn check_activities(&self) -> Vec<Result<(), ContentError>> {
-        let mut checks = vec![at(
-            "daily.fallback".into(),
-            self.known_activity(&Some(self.daily.fallback.clone())),
-        )];
+        let last_resort =
+            known("activity", &self.daily.fallback, &self.activity).and_then(|activity| {
+                activity
+                    .task
+                    .as_ref()
+                    .map(drop)
+                    .ok_or("it may find nowhere to go; name an activity that has a `task`".into())
+            });
+        let mut checks = vec![at("daily.fallback".into(), last_resort)];
         for (name, activity) in &self.activity {
             checks.push(at(format!("activity.{name}.target"), self.known_target(&activity.target)));
             checks.push(within(

@@ -30,6 +30,9 @@ pub struct PersonDef {
     pub behaviour: Option<TaskSpec>,
     /// A condition that they wait for.
     pub when: Option<Condition>,
+    /// Whether they appear even in an observer's view, when that holds.
+    #[serde(default)]
+    pub in_view: bool,
     /// Whether the runtime must never remove them.
     #[serde(default)]
     pub essential: bool,
@@ -64,6 +67,7 @@ impl PersonDef {
             facing: None,
             behaviour: None,
             when: None,
+            in_view: false,
             essential: false,
             game_tag: 0,
             faction: None,

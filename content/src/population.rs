@@ -197,6 +197,14 @@ impl Settings {
             let outline =
                 Exclusion { outline: district.outline.clone(), height: None, when: None }.check();
             checks.push(at(format!("district.{name}.outline"), outline));
+            let least: u64 = district.spawn.iter().map(|rule| u64::from(rule.min)).sum();
+            let too_low = district.limit.filter(|&limit| u64::from(limit) < least);
+            checks.extend(too_low.map(|limit| {
+                at(
+                    format!("district.{name}.limit"),
+                    Err(format!("{limit} is below the {least} of its minima; raise it")),
+                )
+            }));
             checks.extend(self.check_numbers(
                 &format!("district.{name}"),
                 &district.density,

@@ -124,18 +124,20 @@ impl TryFrom<Vec<String>> for Days {
 
     fn try_from(words: Vec<String>) -> Result<Self, String> {
         let mut days = 0;
-        for word in &words {
+        // A cell such as `Mon - Fri` comes as three words.
+        let joined = words.join(" ").replace('–', "-").replace(" -", "-").replace("- ", "-");
+        for word in joined.split_whitespace() {
             let (first, last) = match &*word.to_lowercase() {
                 "weekdays" => ("mon", "fri"),
                 "weekend" | "weekends" => ("sat", "sun"),
                 "daily" => ("mon", "sun"),
-                _ => word.split_once(['-', '–']).unwrap_or((word, word)),
+                _ => word.split_once('-').unwrap_or((word, word)),
             };
             let (first, last): (Weekday, Weekday) = (first.parse()?, last.parse()?);
             let more = (last as u64 + 7 - first as u64) % 7;
             (0..=more).for_each(|later| days |= 1 << first.after(later) as u8);
         }
-        Ok(if words.is_empty() { Self::default() } else { Self(days) })
+        Ok(if days == 0 { Self::default() } else { Self(days) })
     }
 }
 

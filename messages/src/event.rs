@@ -39,6 +39,7 @@ pub enum What {
     Died { attacker: Option<AgentId> },
     Generated { place: PlaceId, result: Generation },
     Gathering { place: PlaceId, state: Arc<GatheringState> },
+    BlockBegan { routine: Arc<str>, block: Option<Arc<str>> },
     Appointed(Box<Appointment>),
     OverrideEnded { quest: Arc<str>, reason: &'static str },
     Tended { place: PlaceId, is_tended: bool },

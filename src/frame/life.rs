@@ -20,7 +20,7 @@ pub struct Life {
     pub quests: Vec<String>,
 }
 
-/// What a routine has a person do. It may still be on its way there, or about to set off.
+/// What a routine has a person do. It may still be on its way there.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Activity {

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use actix::{Actor, Context, Handler, Message};
 use townsfolk_actors::directory::{Cohort, Directory, Source};
+use townsfolk_content::SpawnRule;
 use townsfolk_world::World;
 
 pub struct Population {
@@ -13,6 +14,7 @@ pub struct Population {
     people: u32,
     by_district: BTreeMap<Arc<str>, u32>,
     by_archetype: BTreeMap<Arc<str>, u32>,
+    by_cohort: BTreeMap<Cohort, u32>,
 }
 
 impl Population {
@@ -23,6 +25,7 @@ impl Population {
             people: 0,
             by_district: BTreeMap::new(),
             by_archetype: BTreeMap::new(),
+            by_cohort: BTreeMap::new(),
         };
         let people =
             directory.ids().filter(|(_, source)| source.is_some_and(|it| it != Source::Place));
@@ -32,18 +35,40 @@ impl Population {
         population
     }
 
-    fn count(&mut self, Cohort { district, archetype }: &Cohort, change: i32) {
+    fn count(&mut self, cohort @ Cohort { district, archetype }: &Cohort, change: i32) {
         let district = district.clone().map(|name| self.by_district.entry(name).or_default());
         let archetype = archetype.clone().map(|name| self.by_archetype.entry(name).or_default());
-        for count in district.into_iter().chain(archetype).chain([&mut self.people]) {
+        for count in district
+            .into_iter()
+            .chain(archetype)
+            .chain([&mut self.people, self.by_cohort.entry(cohort.clone()).or_default()])
+        {
             *count = count.saturating_add_signed(change);
         }
+    }
+
+    /// The room that a district keeps for the minima of other archetypes than this.
+    fn reserved(&self, district: &Arc<str>, archetype: &Option<Arc<str>>) -> u32 {
+        let rules = self.world.settings.district[district]
+            .spawn
+            .iter()
+            .filter(|rule| Some(&rule.archetype) != archetype.as_ref());
+        let count = |rule: &SpawnRule| {
+            self.by_cohort.get(&Cohort {
+                district: Some(district.clone()),
+                archetype: Some(rule.archetype.clone()),
+            })
+        };
+        rules.map(|rule| rule.min.saturating_sub(count(rule).copied().unwrap_or(0))).sum()
     }
 
     fn room(&self, Cohort { district, archetype }: &Cohort) -> u32 {
         let settings = &self.world.settings;
         let in_district = district.as_ref().and_then(|name| {
-            Some((settings.district.get(name)?.limit?, self.by_district.get(name)))
+            Some((
+                settings.district.get(name)?.limit?.saturating_sub(self.reserved(name, archetype)),
+                self.by_district.get(name),
+            ))
         });
         let of_archetype = archetype.as_ref().and_then(|name| {
             Some((settings.archetype.get(name)?.limit?, self.by_archetype.get(name)))

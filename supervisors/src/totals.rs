@@ -49,4 +49,6 @@ totals! {
     trips_walked,
     /// Walks that found no route or got stuck, and queues at a link that were given up.
     trips_failed,
+    /// People who were put on other ground, because theirs went with a chunk.
+    rescues,
 }

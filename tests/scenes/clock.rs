@@ -92,7 +92,7 @@ fn through_a_week_every_block_changes_on_its_minute_though_departures_are_stagge
         loaded: Some(false),
     })
     .unwrap();
-    town.send(Command::ReportMotion { on: true }).unwrap();
+
     let people: Vec<_> = (0..6).map(|_| town.spawn(cottager("week")).unwrap()).collect();
     town.step(7 * 86_400 / 5).unwrap();
 
@@ -102,8 +102,8 @@ fn through_a_week_every_block_changes_on_its_minute_though_departures_are_stagge
         let changes =
             events.iter().filter(|event| event.agent == Some(*person)).filter_map(|event| {
                 match &event.kind {
-                    EventKind::Activity { activity, .. } => {
-                        Some((activity.block.clone().unwrap(), clock(event)))
+                    EventKind::BlockBegan { block, .. } => {
+                        Some((block.clone().unwrap(), clock(event)))
                     }
                     _ => None,
                 }
@@ -115,7 +115,7 @@ fn through_a_week_every_block_changes_on_its_minute_though_departures_are_stagge
             .map(|(id, start, ..)| (id.to_string(), start.parse().unwrap()));
         assert_eq!(changes.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
     }
-    let sets_off = |event: &&Event| matches!(event.kind, EventKind::MotionRevised { motion, .. } if motion.intent.gait().is_some());
+    let sets_off = |event: &&Event| matches!(event.kind, EventKind::Activity { .. });
     let evening = events
         .iter()
         .filter(sets_off)

@@ -226,3 +226,35 @@ fn eight_observers_gather_and_part_and_density_does_not_multiply_and_nothing_pop
         );
     }
 }
+
+#[test]
+fn a_district_keeps_room_for_its_minimum_and_a_rule_that_goes_takes_its_people() {
+    let mut scene = scene(
+        "limit = 5\nspawn = [{ archetype = 'rebel', min = 3, max = 3, respawn = { delay = 3 } }]",
+        "population.people = 900",
+    );
+    scene.run(1);
+    all(&scene, REBELS).iter().for_each(|rebel| kill(&mut scene, rebel.id));
+    scene.run(seconds(3));
+    scene.send(Command::SetPeople { count: 1800 });
+    scene.run(seconds(5));
+    assert_eq!(all(&scene, REBELS).len(), 3);
+    scene.configure("district.camp.spawn = []");
+    scene.run(2);
+    assert_eq!(all(&scene, REBELS).len(), 0);
+}
+
+#[test]
+fn someone_whom_a_fact_brings_waits_to_be_out_of_view_unless_told_not_to() {
+    let people = "fact.world.cue = false\nperson = [{ name = 'shy', at = [9, 0], when = 'cue' }, { name = 'bold', at = [9, 1], when = 'cue', in_view = true }]";
+    let mut scene = scene("", people);
+    scene.observe(Vec3::ZERO);
+    scene.run(1);
+    scene.send(Command::set_fact("cue", true));
+    let there = [0., 250.].map(|x| {
+        scene.observe(at(x, 0.));
+        scene.run(seconds(1));
+        ["shy", "bold"].map(|name| scene.frame().find(name).is_some())
+    });
+    assert_eq!(there, [[false, true], [true, true]]);
+}

@@ -159,3 +159,23 @@ fn residents_are_housed_and_start_where_their_day_has_them() {
         }
     }
 }
+
+#[test]
+fn someone_unloaded_who_finds_no_way_falls_back() {
+    let mut scene = village(&all_day("activity = 'work', fallback = 'rest'"));
+    scene.block("flood", [55., -20., 60., 20.]);
+    unload_all(&mut scene, Some(false));
+    let worker = scene.spawn(Spawn::at(at(20., 0.)).routine("day").home("cottage").work("office"));
+    scene.run_until_inside(worker, "cottage", seconds(30));
+    assert!(scene.activity(worker).is_fallback);
+}
+
+#[test]
+fn residents_for_whom_there_was_no_room_move_in_when_there_is() {
+    let mut scene = Scene::new(lane("population.limit = 5").residents(12).build().unwrap(), 0);
+    let counts = [5, 99].map(|limit| {
+        scene.outcome(Command::SetLimit { limit });
+        scene.frame().tiers().total()
+    });
+    assert_eq!(counts, [5, 12]);
+}

@@ -166,3 +166,14 @@ fn a_world_built_elsewhere_takes_away_what_people_were_doing_and_they_go_on() {
     );
     assert_eq!(before.person(sitter).unwrap().seat.unwrap().to_string(), "old-bench/0");
 }
+
+#[test]
+fn someone_whose_ground_goes_is_put_on_what_is_left() {
+    let mut scene = village(&all_day("activity = 'rest'"));
+    scene.send(set_chunk(annex(160.), false));
+    let stranded = scene.spawn(Spawn::at(at(199., 0.)).routine("day").home("manor"));
+    scene.run(2);
+    scene.send(Command::RemoveChunk { name: "annex".into() });
+    scene.run_until_inside(stranded, "manor", seconds(30));
+    assert_eq!(scene.totals().rescues, 1);
+}

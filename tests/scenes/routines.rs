@@ -326,3 +326,43 @@ fn mistakes_in_routines_are_named() {
         assert!(problems.contains(remedy), "{text}: {problems}");
     }
 }
+
+#[test]
+fn until_it_sets_off_for_a_new_block_a_person_goes_on_with_the_old() {
+    let mut scene = village(&format!("{SHIFT}time.start = '09:01:59'\ndaily.stagger = 600"));
+    let worker = scene.spawn(cottager("shift"));
+    scene.run_until_inside(worker, "office", seconds(80));
+    let begun = scene.story(worker, |kind| {
+        if let EventKind::BlockBegan { block, .. } = kind { block.clone() } else { None }
+    });
+    assert_eq!((begun, scene.activity(worker).name), (vec!["off".into()], "work".into()));
+}
+
+#[test]
+fn someone_who_is_teleported_out_of_bed_goes_home_and_one_who_dies_is_free_of_quests() {
+    let mut scene = village(&all_day("activity = 'sleep'"));
+    let sleeper = scene.spawn(cottager("day"));
+    scene.run_until_inside(sleeper, "cottage", 5);
+    scene.teleport(sleeper, at(8., 0.));
+    scene.run_until(sleeper, InPhase("travelling"), 1);
+    scene.run_until_inside(sleeper, "cottage", seconds(10));
+
+    scene.send(Override::new(sleeper, "witness").work("store"));
+    scene.outcome(Command::SetHealth { agent: sleeper.into(), health: 0.0 });
+    assert_eq!(
+        (scene.person(sleeper).inside, scene.person(sleeper).life.unwrap().quests),
+        (None, vec![])
+    );
+}
+
+#[test]
+fn a_workplace_that_does_not_suit_is_where_the_search_begins_and_a_routine_cannot_run_itself() {
+    let beat = "place = [{ name = 'beat', kind = 'patrol', at = [70, 0], path = [[90, 0]] }]";
+    let mut scene = village(&(all_day("activity = 'patrol'") + beat));
+    let guard = scene.spawn(cottager("day"));
+    scene.run(1);
+    assert_eq!(scene.activity(guard).venue.as_deref(), Some("beat"));
+    scene.configure(&all_day("activity = 'roam', behaviour = 'routine'"));
+    scene.run(seconds(2));
+    assert!(scene.activity(guard).is_fallback && scene.totals().restarts == 0);
+}

@@ -15,7 +15,7 @@ use townsfolk_world::bodies::Presence;
 use super::{Npc, Reaction, Record};
 use crate::{
     board::Situation,
-    routine::{Living, catch_up},
+    routine::{Living, Planner, catch_up},
     task::Signal,
     turn::Turn,
 };
@@ -56,39 +56,65 @@ impl Record {
         Arc::make_mut(living)
     }
 
-    pub fn go_outside(&mut self, turn: &mut Turn) {
-        if self.presence() == Presence::Indoors {
-            self.edit_living(turn).inside = None;
-        }
+    /// If it was inside, its routine must see where it is now.
+    pub fn go_outside(&mut self, turn: &mut Turn) -> Option<Reaction> {
+        self.living.as_ref()?.inside.as_ref()?;
+        self.edit_living(turn).inside = None;
+        self.appointment().map(|_| Reaction::Rescheduled)
     }
 
     /// Lets overrides run out, and looks at the routine if that is due or `is_urgent`.
     pub fn keep_time(&mut self, is_urgent: bool, turn: &mut Turn) -> Option<Reaction> {
-        let time = turn.board.clock.time(turn.now);
+        let (time, mut has_changed) = (turn.board.clock.time(turn.now), false);
         if is_urgent || self.living.as_ref()?.is_due_to_look(time) {
             self.end_overrides(|it| it.until.is_some_and(|until| until <= time), "expired", turn);
             self.replan(turn, |living, situation, seed, here| {
-                _ = living.look(situation, seed, here, is_urgent)
+                has_changed = living.look(situation, seed, here, is_urgent)
             });
         }
-        self.edit_living(turn).wind(&turn.board.clock, turn.now).then_some(Reaction::Rescheduled)
+        self.edit_living(turn).set_alarm(&turn.board.clock, turn.now);
+        has_changed.then_some(Reaction::Rescheduled)
     }
 
-    /// Lets `plan` change how it lives, and tells the host of another appointment.
-    pub(crate) fn replan(
+    /// Gives up its venue for the next best, or else for a fallback.
+    pub fn try_elsewhere(&mut self, turn: &mut Turn) {
+        self.search(turn, |old, _| (old.tried.saturating_add(1), old.origin));
+    }
+
+    /// Looks for a venue, past so many and from there. If its block is over, it takes up the next now.
+    pub(crate) fn search(
         &mut self,
         turn: &mut Turn,
-        plan: impl FnOnce(&mut Living, Situation, u64, Vec3),
+        how: impl FnOnce(&Appointment, Vec3) -> (u8, Vec3),
     ) {
+        self.replan(turn, |living, situation, seed, here| {
+            let planner = Planner { situation, living, seed };
+            let Some((due, old)) = planner.due().zip(living.appointment.as_ref()) else { return };
+            let (tried, origin) = how(old, here);
+            living.appointment = Some(match old.stamp == due.stamp {
+                true => planner.appoint(&due, old.round, (old.rung, tried), origin),
+                false => planner.appoint(&due, 0, (0, 0), here),
+            });
+        });
+    }
+
+    /// Lets `plan` change how it lives, and tells the host of another block or appointment.
+    fn replan(&mut self, turn: &mut Turn, plan: impl FnOnce(&mut Living, Situation, u64, Vec3)) {
         let (identity, is_dead) = (self.identity.clone(), self.vitals.is_dead());
         let living = self.edit_living(turn);
-        let before = living.appointment.clone();
-        plan(
-            living,
-            turn.circumstances().about(turn.agent, identity.as_deref()),
-            turn.stage.seed,
-            turn.position(),
-        );
+        let (before, stamp) = (living.appointment.clone(), living.stamp);
+        let (situation, seed) =
+            (turn.circumstances().about(turn.agent, identity.as_deref()), turn.stage.seed);
+        plan(living, situation, seed, turn.position());
+        let begun = (living.stamp != stamp && !is_dead)
+            .then(|| Planner { situation, living, seed }.due())
+            .flatten();
+        if let Some(what) = begun.map(|due| What::BlockBegan {
+            routine: due.name.clone(),
+            block: due.block.map(|it| it.id.clone()),
+        }) {
+            turn.tell_host(what);
+        }
         let is_news = |new: &&Appointment| {
             before.as_ref().is_none_or(|old| {
                 (old.stamp, &old.activity, &old.venue) != (new.stamp, &new.activity, &new.venue)
@@ -108,16 +134,15 @@ impl Record {
             self.replan(turn, |living, now, seed, here| {
                 position = catch_up(living, now, seed, (here, since as i64), speed)
             });
-            self.edit_living(turn).wind(&turn.board.clock, turn.now);
+            self.edit_living(turn).set_alarm(&turn.board.clock, turn.now);
         }
         position
     }
 
     /// For someone unloaded: where it has yet to walk to. If it is there, it goes in.
     pub fn errand(&mut self, turn: &mut Turn) -> Option<Vec3> {
-        let living =
-            self.living.as_ref().filter(|living| self.is_its_own() && !living.is_early())?;
-        let destination = living.destination(&turn.stage.world)?;
+        let living = self.living.as_ref().filter(|_| self.is_its_own())?;
+        let destination = living.destination(&turn.stage.world, turn.agent)?;
         if destination.distance(turn.position()) > THERE {
             return Some(destination);
         }

@@ -89,7 +89,7 @@ impl Record {
                     .map_err(|reason| Exit::new(Outcome::Failed, reason))?
             }
             Act::Renew(seconds) => self.renew(seconds, turn),
-            Act::TakeBody => self.take_body(turn)?,
+            Act::TakeBody => return self.take_body(turn),
             Act::ReturnBody => self.return_body("host", turn)?,
             Act::Pose(ref report) => return self.report_pose(report, turn),
             Act::Amend(ref amendment) => {

@@ -89,6 +89,8 @@ impl Record {
         if before < 1.0 && self.vitals.is_dead() {
             turn.tell_host(What::Died { attacker });
             self.end_lease("died", turn);
+            self.end_overrides(|_| true, "died", turn);
+            self.go_outside(turn);
             self.release(|_| true, ClaimEnd::HolderDied, turn);
             (self.vitals.footing, self.assignment) = (Footing::Down, None);
         }

@@ -26,14 +26,13 @@ impl Record {
         self.ties.as_ref()?.hosted
     }
 
-    pub(super) fn take_body(&mut self, turn: &mut Turn) -> Result<(), Exit> {
+    pub(super) fn take_body(&mut self, turn: &mut Turn) -> Result<Option<Reaction>, Exit> {
         if self.hosted().is_some() {
             return Err(Exit::new(Outcome::Failed, "already_taken"));
         }
-        self.go_outside(turn);
         turn.bodies.set_hosted(turn.agent, true, turn.now, &turn.stage.world);
         self.hand_over(turn);
-        Ok(())
+        Ok(self.go_outside(turn))
     }
 
     /// Tells the host where the body is, and makes every earlier report stale.
@@ -87,13 +86,13 @@ impl Record {
         was_sitting.then_some(Reaction::Unseated)
     }
 
-    pub(super) fn teleport(
+    pub fn teleport(
         &mut self,
         to: Vec3,
         heading: Option<f32>,
         turn: &mut Turn,
     ) -> Option<Reaction> {
-        self.go_outside(turn);
+        let surprise = self.go_outside(turn);
         turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
         let is_crossing = matches!(self.motion.intent, Intent::Cross { .. } | Intent::Borne { .. });
         let crossing = is_crossing.then(|| self.end_move(MoveEnd::NoPath, turn)).flatten();
@@ -105,6 +104,7 @@ impl Record {
         }
         self.unseat(to, turn)
             .or(crossing.map(|task| Reaction::Signal(task, Signal::Moved(MoveEnd::NoPath))))
+            .or(surprise)
     }
 
     /// A body has at most one request to move. With none, it stands.

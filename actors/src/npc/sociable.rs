@@ -7,6 +7,7 @@ use townsfolk_messages::{
     ecology::{Call, Volunteer},
     impact::Footing,
     intent::Intent,
+    routine::Venue,
 };
 
 use super::Npc;
@@ -30,7 +31,13 @@ impl Handler<Call> for Npc {
 
     fn handle(&mut self, Call(place): Call, turn: &mut Turn) {
         let is_promised = self.mind.attention.as_ref().is_some_and(|it| it.promised > turn.now);
-        if !is_promised && self.is_at_leisure() && turn.situation(&self.record).may_use(place) {
+        let may_come = !self.record.is_engrossed()
+            || self.record.appointment().is_some_and(|it| it.venue == Venue::Place(place));
+        if !is_promised
+            && may_come
+            && self.is_at_leisure()
+            && turn.situation(&self.record).may_use(place)
+        {
             self.mind.attention().promised = turn.now + PROMISE;
             let metres = turn.position().distance(turn.stage.world.places.get(place).position);
             turn.send(turn.sender, Volunteer((metres * 10.0) as u16));

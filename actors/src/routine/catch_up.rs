@@ -28,13 +28,12 @@ pub fn catch_up(
     loop {
         let situation = Situation { time, ..now };
         living.look(situation, seed, position, time == first);
-        let end = Planner { situation, living, seed }.due().map_or(now.time + 1, |due| due.until);
-        let departure = if living.is_early() { living.departure.max(time) } else { time };
-        if let Some(seconds) = end.min(now.time).checked_sub(departure) {
-            position = walk(living, situation, position, clock.lived(seconds) * speed);
-        }
+        let end = Planner { situation, living, seed }
+            .due()
+            .map_or(now.time + 1, |due| due.until.min(living.departure));
+        position = walk(living, situation, position, clock.lived(end.min(now.time) - time) * speed);
         if end > now.time {
-            living.look(now, seed, position, true);
+            living.look(now, seed, position, false);
             return position;
         }
         time = end;
@@ -42,7 +41,10 @@ pub fn catch_up(
 }
 
 fn walk(living: &mut Living, situation: Situation, from: Vec3, metres: f32) -> Vec3 {
-    let Some(to) = living.destination(situation.world) else { return from };
+    let Some(to) = situation.agent.and_then(|agent| living.destination(situation.world, agent))
+    else {
+        return from;
+    };
     let is_a_building =
         living.appointment.as_ref().is_some_and(|it| matches!(it.venue, Venue::Building(_)));
     let query = Query {

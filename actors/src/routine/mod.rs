@@ -15,7 +15,7 @@ pub use planner::Planner;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::Archetype;
 use townsfolk_messages::{
-    Tick,
+    AgentId, Random, Tick,
     routine::{Appointment, Override, Venue},
 };
 use townsfolk_world::{World, clock::GameClock};
@@ -24,6 +24,9 @@ use crate::board::Situation;
 
 /// A time on the game clock that never comes.
 const NEVER: u64 = u64::MAX;
+
+/// Metres of walking from a place.
+const ROUND_ABOUT: f32 = 20.0;
 
 /// The part of a record that says how someone lives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,10 +41,12 @@ pub struct Living {
     /// The building that it is in.
     pub inside: Option<Arc<str>>,
     pub appointment: Option<Appointment>,
-    /// When it is to set off for that, and to look at its routine again, on the game clock.
+    /// The stamp of the block that holds. Until its departure, its appointment is of the one before.
+    pub(crate) stamp: u64,
+    /// When it is to set off for that block, and to look at its routine again, on the game clock.
     departure: u64,
     review: u64,
-    /// The tick of the sooner.
+    /// The tick of that look.
     pub alarm: Tick,
     pub extras: Option<Box<Extras>>,
 }
@@ -67,6 +72,7 @@ impl Living {
             follows_archetype: false,
             inside,
             appointment,
+            stamp: 0,
             departure: NEVER,
             review: NEVER,
             alarm: Tick::NEVER,
@@ -95,17 +101,23 @@ impl Living {
         self.overrides().iter().find_map(|it| it.work.as_ref()).or(self.work.as_ref())
     }
 
-    /// Whether it is not yet time to set off for its appointment.
-    pub fn is_early(&self) -> bool {
-        self.departure != NEVER
-    }
-
-    /// Where its appointment is, if that is anywhere in particular.
-    pub fn destination(&self, world: &World) -> Option<Vec3> {
-        match &self.appointment.as_ref()?.venue {
-            Venue::Spot(spot) => Some(*spot),
-            Venue::Place(place) => Some(world.places.get(*place).position),
-            Venue::Building(name) => Some(world.buildings.named(name)?.door),
+    /// Where someone who runs no task goes for its appointment. It can claim nothing, so for a place
+    /// that is a spot of its own in the streets round about.
+    pub fn destination(&self, world: &World, agent: AgentId) -> Option<Vec3> {
+        match self.appointment.as_ref()?.venue {
+            Venue::Spot(spot) => Some(spot),
+            Venue::Place(place) => {
+                let mut random = Random::keyed([agent.to_bits(), place.0.into()]);
+                let (heading, length) =
+                    (random.between(0.0, std::f32::consts::TAU), random.between(0.0, ROUND_ABOUT));
+                Some(world.ways.stroll(
+                    world.places.get(place).position,
+                    heading,
+                    length,
+                    &mut random,
+                ))
+            }
+            Venue::Building(ref name) => Some(world.buildings.named(name)?.door),
             Venue::Anywhere | Venue::Nowhere => None,
         }
     }
@@ -118,37 +130,36 @@ impl Living {
         };
     }
 
-    /// Looks at its routine, from `here`. Returns whether it has another appointment now. Unless
-    /// that `is_urgent`, it sets off a little later, so that a town does not move as one.
+    /// Looks at its routine, from `here`. Returns whether it has another appointment now. Unless a new
+    /// block `is_urgent`, it takes that up a little later, so that a town does not move as one.
     pub fn look(&mut self, situation: Situation, seed: u64, here: Vec3, is_urgent: bool) -> bool {
         let planner = Planner { situation, living: self, seed };
         let (due, time) = (planner.due(), situation.time);
-        let next = due.as_ref().and_then(|due| planner.revise(due, here));
-        let delay = due.as_ref().filter(|_| !is_urgent).map_or(0, |due| planner.delay(due));
-        let expiries = self.overrides().iter().filter_map(|it| it.until);
-        let (review, is_over) = (
-            expiries
-                .chain(due.as_ref().map(|due| due.until))
-                .fold(planner.next_interval(), u64::min),
-            due.is_none(),
-        );
+        let stamp = due.as_ref().map_or(0, |due| due.stamp);
+        let departure = match &due {
+            _ if stamp == self.stamp => self.departure,
+            Some(due) if !is_urgent && self.appointment.is_some() => {
+                time - time % 60 + planner.delay(due)
+            }
+            _ => NEVER,
+        };
+        let departure = if departure <= time { NEVER } else { departure };
+        let next =
+            due.as_ref().filter(|_| departure == NEVER).and_then(|due| planner.revise(due, here));
+        let has_changed = next.is_some() || due.is_none() && self.appointment.is_some();
+        let ends =
+            self.overrides().iter().filter_map(|it| it.until).chain(due.map(|due| due.until));
 
-        let has_changed = next.is_some() || is_over && self.appointment.is_some();
+        self.review = ends.chain([departure]).fold(planner.next_interval(), u64::min);
+        (self.stamp, self.departure) = (stamp, departure);
         if has_changed {
-            (self.appointment, self.departure) = (next, time - time % 60 + delay);
+            self.appointment = next;
         }
-        self.review = review;
         has_changed
     }
 
-    /// Sets its alarm, and returns whether it is time to set off.
-    pub fn wind(&mut self, clock: &GameClock, now: Tick) -> bool {
-        let is_time = self.departure <= clock.time(now);
-        if is_time {
-            self.departure = NEVER;
-        }
-        self.alarm = clock.tick_at(self.departure.min(self.review)).max(now + 1);
-        is_time
+    pub fn set_alarm(&mut self, clock: &GameClock, now: Tick) {
+        self.alarm = clock.tick_at(self.review).max(now + 1);
     }
 
     pub(crate) fn is_due_to_look(&self, time: u64) -> bool {

@@ -27,14 +27,15 @@ pub struct Planner<'a> {
 
 /// One occurrence of a block, or of a gap.
 pub struct Due<'a> {
-    name: &'a Arc<str>,
+    pub name: &'a Arc<str>,
     schedule: &'a Schedule,
     pub block: Option<&'a BlockDef>,
     /// When it gives way, on the game clock.
     pub until: u64,
     /// It stands for the occurrence, and keys what is drawn for it.
     key: u64,
-    stamp: u64,
+    /// The same, with all else that an appointment depends on.
+    pub stamp: u64,
 }
 
 fn number(name: Option<&Arc<str>>) -> u64 {

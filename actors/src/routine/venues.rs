@@ -35,9 +35,21 @@ impl Planner<'_> {
         let key = Random::keyed([key, origin.x.to_bits().into(), origin.y.to_bits().into()]).bits();
         let has_behaviour = block.is_some_and(|block| block.behaviour.is_some());
 
-        if let Some(place) = name.and_then(|name| world.places.named(name)) {
+        // A home or a workplace that will not do is still where the search begins.
+        let is_asked_for = has_behaviour || name == location;
+        let suits = |&place: &PlaceId| {
+            is_asked_for
+                || world
+                    .settings
+                    .scenario
+                    .get(&world.places.get(place).kind)
+                    .is_some_and(|kind| activity.suits(kind, target))
+        };
+        if let Some(place) = name.and_then(|name| world.places.named(name)).filter(suits) {
             return Vec::from_iter(self.admits(place).then_some(Venue::Place(place)));
-        } else if let Some(building) = name.and_then(|name| world.buildings.named(name)) {
+        } else if let Some(building) =
+            name.and_then(|name| world.buildings.named(name)).filter(|_| activity.indoors)
+        {
             let mut venues =
                 self.places(activity, target, (building.door, building.breadth()), key, |place| {
                     building.contains(place.position)
@@ -49,8 +61,8 @@ impl Planner<'_> {
             });
             return venues;
         }
-        let room = name.and_then(|name| world.places.position(name));
-        let centre = room.or(location.map(|_| living.base));
+        let named = name.and_then(|name| world.places.position(name));
+        let centre = named.or(location.map(|_| living.base));
         let mut venues =
             self.places(activity, target, (centre.unwrap_or(origin), activity.radius), key, |_| {
                 true
@@ -66,7 +78,7 @@ impl Planner<'_> {
                     .map(|it| Venue::Building(it.name.clone())),
             );
         }
-        if activity.task.is_some() || has_behaviour || room.is_some() {
+        if activity.task.is_some() || has_behaviour || named.is_some() && activity.indoors {
             venues.push(centre.map_or(Venue::Anywhere, Venue::Spot));
         }
         venues

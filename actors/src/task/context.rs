@@ -56,7 +56,7 @@ impl TaskContext<'_> {
 
     /// The agent's routine and belongings.
     pub fn day(&mut self) -> Day<'_> {
-        Day { turn: self.turn, record: self.record }
+        Day { turn: self.turn, record: self.record, key: self.key }
     }
 
     /// Random numbers that are the same in every run with this seed.

@@ -2,11 +2,13 @@
 
 use glam::Vec3;
 use townsfolk_messages::{
+    Tag,
+    channel::TaskKey,
     order::TaskSpec,
     routine::{Appointment, Venue},
 };
 
-use crate::{npc::Record, routine::Planner, turn::Turn};
+use crate::{npc::Record, turn::Turn};
 
 /// What a routine asks of its person now.
 #[derive(Clone, Debug)]
@@ -30,7 +32,7 @@ pub enum Site {
     Place(String),
     /// Inside the building with this name.
     Building(String),
-    /// Nowhere for now: it is too early to set off, or every fallback has failed.
+    /// Nowhere for now: every fallback has failed.
     Nowhere,
 }
 
@@ -38,11 +40,20 @@ pub enum Site {
 pub struct Day<'a> {
     pub(super) turn: &'a mut Turn,
     pub(super) record: &'a mut Record,
+    pub(super) key: TaskKey,
 }
 
 impl Day<'_> {
-    /// `None` if it follows no routine.
+    /// `None` if it follows no routine, or this task is itself a part of the routine.
     pub fn duty(&self) -> Option<Duty> {
+        if self
+            .record
+            .tasks
+            .iter()
+            .any(|task| task.key < self.key && task.name == Tag::new(super::ROUTINE))
+        {
+            return None;
+        }
         let (world, living) = (&self.turn.stage.world, self.record.living.as_ref()?);
         let Appointment { routine, block, activity, venue, rung, .. } =
             living.appointment.as_ref()?;
@@ -51,11 +62,23 @@ impl Day<'_> {
         let block = { blocks }.find(|it| *rung == 0 && Some(&it.id) == block.as_ref());
         let own = block.and_then(|block| block.behaviour.clone());
         let usual = || world.settings.activity.get(activity)?.task.clone();
+        let has_its_own_ways = |id| {
+            let place = world.places.get(id);
+            !place.path.is_empty()
+                || world
+                    .settings
+                    .scenario
+                    .get(&place.kind)
+                    .and_then(|kind| kind.gathering)
+                    .is_some_and(|rule| !rule.open)
+        };
         let (site, task) = match *venue {
-            _ if living.is_early() => (Site::Nowhere, None),
             Venue::Anywhere => (Site::Anywhere, own.or_else(usual)),
             Venue::Spot(spot) => (Site::Spot(spot), own.or_else(usual)),
-            Venue::Place(id) if block.is_some_and(|block| !block.reserve) => {
+            Venue::Place(id)
+                if block.is_some_and(|block| !block.reserve)
+                    || own.is_some() && has_its_own_ways(id) =>
+            {
                 let (place, kind) =
                     (world.places.get(id), world.settings.scenario.get(&world.places.get(id).kind));
                 let play = |cue| {
@@ -75,28 +98,12 @@ impl Day<'_> {
 
     /// Gives up its duty's site for the next best, or else for a fallback.
     pub fn try_elsewhere(&mut self) {
-        self.appoint(|old, _| (old.tried.saturating_add(1), old.origin));
+        self.record.try_elsewhere(self.turn);
     }
 
     /// Looks for a site for the same activity afresh, from where it stands.
     pub fn look_again(&mut self) {
-        self.appoint(|_, here| (0, here));
-    }
-
-    fn appoint(&mut self, search: impl FnOnce(&Appointment, Vec3) -> (u8, Vec3)) {
-        self.record.replan(self.turn, |living, situation, seed, here| {
-            let planner = Planner { situation, living, seed };
-            if let Some((due, old)) =
-                planner.due().zip(living.appointment.as_ref().filter(|_| !living.is_early()))
-            {
-                let (tried, origin) = search(old, here);
-                // With the old stamp, a block that has just changed is still noticed.
-                living.appointment = Some(Appointment {
-                    stamp: old.stamp,
-                    ..planner.appoint(&due, old.round, (old.rung, tried), origin)
-                });
-            }
-        });
+        self.record.search(self.turn, |_, here| (0, here));
     }
 
     /// The name of where it lives.

@@ -2,7 +2,13 @@
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use super::{folder::read_text, node::Node, parse::parse, read::read_mending, table::TABLES};
+use super::{
+    folder::read_text,
+    node::Node,
+    parse::parse,
+    read::read_mending,
+    table::{TABLES, Table},
+};
 use crate::{BlockDef, Log, Problems, Schedule, source::Source};
 
 /// By name; one that the file does not name is called after it. A `.csv` file has a block to a row,
@@ -16,7 +22,7 @@ pub fn read_schedules(path: &Path) -> Result<BTreeMap<Arc<str>, Schedule>, Probl
     let mut schedules = BTreeMap::<_, Schedule>::new();
     if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
         let table = TABLES.iter().find(|table| table.list == "schedule").expect("it is a table");
-        table.read(0, &source.text, &mut log, |mut row, log| {
+        Table { file: "", ..*table }.read(0, &source.text, &mut log, |mut row, log| {
             let Some(block) = read_mending::<BlockDef>(&mut row, &Node::default(), "", log) else {
                 return;
             };

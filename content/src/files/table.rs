@@ -38,6 +38,7 @@ pub(crate) const TABLES: [Table; 4] = [
             "facing",
             "behaviour",
             "when",
+            "in_view",
             "essential",
             "game_tag",
             "faction",

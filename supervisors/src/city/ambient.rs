@@ -94,9 +94,9 @@ impl Town {
 
     fn count_wanted(&self, streets: &Streets) -> u32 {
         let (state, per_km) = (&self.state, self.stage.world.settings.population.per_km);
-        let usual = f64::from(state.ambient.people) + f64::from(per_km * streets.length / 1000.0);
-        let factor = self.situation().density(None)
-            * if streets.is_even() { 1.0 } else { streets.weight() / streets.length.max(1e-3) };
+        // Districts only share the count out, and add to what goes by the kilometre.
+        let usual = f64::from(state.ambient.people) + f64::from(per_km * streets.weight() / 1000.0);
+        let factor = self.situation().density(None);
         let others = state.people - state.ambient.ids.len() as u32 + state.muster.shortfall;
         ((usual * f64::from(factor)).round() as u32).min(state.limit.saturating_sub(others))
     }

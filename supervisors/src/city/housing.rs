@@ -72,19 +72,23 @@ impl Town {
             .iter()
             .map(|(name, it)| (name, Stock::of(&it.works_in, &world)))
             .collect();
-        self.state.housed = last;
         for number in first..last {
+            // Those for whom the world has no room wait until it has.
+            if self.state.people >= self.state.limit {
+                break;
+            }
+            self.state.housed += 1;
             let mut random =
                 Random::keyed([self.stage.seed, Purpose::Housing as u64, number.into()]);
             let Some(sort) = random.weighted(settings.archetype.values().map(|it| it.residents))
             else {
-                break;
+                continue;
             };
             let ((archetype, jobs), home) = (&jobs[sort], homes.draw(&mut random));
             let Some(position) =
                 home.map(|(home, _)| home.door).or_else(|| streets.spot(&world, &mut random))
             else {
-                break;
+                continue;
             };
             let cohort = self.cohort_at(position, Some(Arc::clone(archetype)));
             if !self.admit(&cohort, 1).await? {

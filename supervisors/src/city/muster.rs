@@ -91,13 +91,13 @@ impl Town {
             let may_return = |it: &Respawn| {
                 due <= Some(self.state.tick)
                     && (!it.when_away || self.is_deserted(person.district.as_ref(), position))
-                    && (is_instant || !self.is_in_view(position))
             };
             let is_due = person
                 .when
                 .as_ref()
                 .is_none_or(|when| are_conditions_tried && when.holds(&self.situation()))
-                && respawn.is_none_or(may_return);
+                && respawn.is_none_or(may_return)
+                && (is_instant || person.in_view || !self.is_in_view(position));
             let mut cohort = self.cohort_at(person.at, person.archetype.clone());
             cohort.district = person.district.clone().or(cohort.district);
             if is_due && self.objection(Some(&person.name), &cohort).await?.is_none() {
@@ -115,6 +115,10 @@ impl Town {
     pub(super) async fn hold_rules(&mut self, is_instant: bool) -> Result<(), MailboxError> {
         let (world, mut random) = (self.stage.world.clone(), self.random(Purpose::Rules));
         self.state.muster.shortfall = 0;
+        let ruled: BTreeSet<_> = rules(&world.settings).map(|(cohort, _)| cohort).collect();
+        let unruled = self.state.muster.rolls.iter().filter(|(cohort, _)| !ruled.contains(cohort));
+        let unruled: Vec<_> = unruled.flat_map(|(_, roll)| roll.ids.iter().copied()).collect();
+        unruled.into_iter().for_each(|agent| self.recycle(agent, Dismissal::OverBudget));
         for (cohort, rule) in rules(&world.settings) {
             let density = self.situation().density(None)
                 * cohort.district.as_ref().map_or(1.0, |name| self.situation().density(Some(name)));

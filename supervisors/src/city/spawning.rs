@@ -191,7 +191,7 @@ impl Town {
             } else {
                 living.look(situation, seed, body.pose.position, true);
             }
-            living.wind(&self.state.board.clock, self.state.tick);
+            living.set_alarm(&self.state.board.clock, self.state.tick);
         }
         self.state.people += 1;
         match origins.source {
@@ -208,6 +208,7 @@ impl Town {
             }
             _ => {}
         }
+        let (id, first) = (body.id, npc.record.appointment().cloned());
         let (position, resident) =
             (body.pose.position, Resident::new(body.id, origins.source, Agent::Npc(npc)));
         self.bring_in(
@@ -215,6 +216,9 @@ impl Town {
             position,
             &origins,
         );
+        first.into_iter().for_each(|first| {
+            self.tell_host(Some(id), origins.cause, What::Appointed(Box::new(first)))
+        });
     }
 
     fn bring_in(&mut self, traveller: Traveller, position: Vec3, origins: &Origins) {

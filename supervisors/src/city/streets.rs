@@ -11,8 +11,7 @@ const TRIES: usize = 64;
 pub(super) struct Streets {
     /// Regions with streets, each with the weight of all up to and including it.
     regions: Vec<(RegionId, f32)>,
-    /// Their metres, unweighted.
-    pub length: f32,
+
     /// By district, and the greatest there is.
     densities: Vec<f32>,
     densest: f32,
@@ -30,15 +29,14 @@ impl Streets {
                 .iter()
                 .for_each(|(region, metres)| weights[region.index()] += metres * (density - 1.0));
         }
-        let (mut regions, mut length, mut total) = (Vec::new(), 0.0, 0.0);
+        let (mut regions, mut total) = (Vec::new(), 0.0);
         for region in world.regions.ids().filter(|&region| chosen(region)) {
             // Rounding can leave a little where a density of 0 should leave none.
             let weight = Some(weights[region.index()]).filter(|&weight| weight > 0.01);
-            (length, total) =
-                (length + world.regions.way_length(region), total + weight.unwrap_or(0.0));
+            total += weight.unwrap_or(0.0);
             regions.extend(weight.map(|_| (region, total)));
         }
-        Self { regions, length, densest: densities.iter().copied().fold(1.0, f32::max), densities }
+        Self { regions, densest: densities.iter().copied().fold(1.0, f32::max), densities }
     }
 
     pub fn is_even(&self) -> bool {

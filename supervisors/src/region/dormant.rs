@@ -4,7 +4,7 @@ use townsfolk_actors::board::Situation;
 use townsfolk_messages::{
     Cause,
     claim::ClaimEnd,
-    intent::Passage,
+    intent::{MoveEnd, Passage},
     order::{Exit, Outcome},
 };
 use townsfolk_world::bodies::{Bodies, Surroundings};
@@ -51,6 +51,39 @@ impl Turns<'_> {
             });
         }
         self.commit(resident);
+    }
+
+    /// One that has found no way goes elsewhere, as it would if it were loaded.
+    pub fn end_journey(&mut self, resident: &mut Resident, end: MoveEnd) {
+        let has_failed = matches!(end, MoveEnd::NoPath | MoveEnd::Barred)
+            && self.turn.bodies.is_parked(resident.id);
+        if let Agent::Npc(npc) = &mut resident.agent
+            && has_failed
+            && npc.record.appointment().is_some()
+        {
+            npc.record.try_elsewhere(self.turn);
+            self.commit(resident);
+        }
+        self.carry_on(resident, has_failed);
+    }
+
+    /// Puts someone whose ground has gone on the nearest that is left.
+    pub fn rescue(&mut self, resident: &mut Resident) {
+        self.attend(resident, Cause::default());
+        let (world, position) =
+            (&self.round.stage.world, self.turn.bodies.pose(resident.id).map(|pose| pose.position));
+        let shore = position.and_then(|position| world.shore(position));
+        if let (Agent::Npc(npc), Some(shore)) = (&mut resident.agent, shore)
+            && npc.record.hosted().is_none()
+        {
+            let reaction = npc.record.teleport(shore, None, self.turn);
+            self.report.totals.rescues += 1;
+            self.commit(resident);
+            self.react(resident, reaction)
+                .into_iter()
+                .for_each(|reason| self.fail(resident, reason));
+            self.carry_on(resident, true);
+        }
     }
 
     /// Has someone look at its routine, or only set its alarm afresh.

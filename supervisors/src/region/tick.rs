@@ -128,6 +128,11 @@ impl RegionTick<'_> {
             Directive::Skip { since, cause } => self.residents.skip(since, cause, &mut self.turns),
             Directive::Restage { is_ground_new } => {
                 if is_ground_new {
+                    self.residents
+                        .roster
+                        .residents
+                        .iter_mut()
+                        .for_each(|resident| self.turns.rescue(resident));
                     self.turns.turn.bodies.replan_all();
                 }
                 self.keep_time(true);

@@ -43,8 +43,8 @@ impl Turns<'_> {
         match &envelope.mail {
             Mail::Host(direction) => return self.direct(resident, envelope, direction),
             Mail::Npc(NpcMail::Locate(_)) => return self.locate(resident, envelope),
-            Mail::Npc(NpcMail::MoveReport(_)) if resident.life == Life::Dormant => {
-                self.carry_on(resident, false)
+            Mail::Npc(NpcMail::MoveReport(report)) if resident.life == Life::Dormant => {
+                self.end_journey(resident, report.end)
             }
             _ => {}
         }

@@ -2,9 +2,8 @@
 
 use std::time::Instant;
 
-use townsfolk::Vec3;
 use serde::Serialize;
-use townsfolk::{Command, Error, EventKind, ObserverId, Town, World, WorldBuilder};
+use townsfolk::{Command, Error, EventKind, ObserverId, Town, Vec3, World, WorldBuilder};
 
 /// Simulated seconds for which the city is run without residents, and that they get to move in.
 const BASELINE_SECONDS: f64 = 60.0;

@@ -64,9 +64,11 @@ impl Edge {
 #[derive(Clone, Copy)]
 pub struct Graph<'a> {
     pub ways: &'a Ways,
-    links: &'a [PlaceId],
+    pub(super) links: &'a [PlaceId],
     pub(super) overlay: &'a Overlay,
     pub may_pass: &'a dyn Fn(Passage) -> bool,
+    /// A factor on what A* takes to be left. Above 1 it is quicker, and may be out by as much.
+    pub haste: f32,
 }
 
 impl<'a> Graph<'a> {
@@ -75,7 +77,13 @@ impl<'a> Graph<'a> {
         closures: &'a Closures,
         may_pass: &'a dyn Fn(Passage) -> bool,
     ) -> Self {
-        Self { ways: &world.ways, links: &world.places.links, overlay: &closures.overlay, may_pass }
+        Self {
+            ways: &world.ways,
+            links: &world.places.links,
+            overlay: &closures.overlay,
+            may_pass,
+            haste: 1.0,
+        }
     }
 
     pub(super) fn passage(&self, edge: &Edge, from: u32) -> Option<Passage> {
@@ -216,7 +224,7 @@ impl Search {
                 .as_ref()
                 .map_or(0.0, |goal| graph.ways.beacons.bound(node, goal))
                 .max(graph.node(node).distance(to.0));
-            Reverse(((cost + rest).to_bits(), node, cost.to_bits()))
+            Reverse(((cost + rest * graph.haste).to_bits(), node, cost.to_bits()))
         };
         self.touched.drain(..).for_each(|node| self.reached[node as usize].0 = f32::INFINITY);
         self.reached.resize(graph.ways.nodes.len() + graph.overlay.nodes.len(), (f32::INFINITY, 0));

@@ -11,11 +11,17 @@ use crate::World;
 /// Metres from the nearest way within which a frequented one is taken instead.
 const WORTH_IT: f32 = 10.0;
 
+/// See [`Graph::haste`].
+const HASTE: f32 = 1.15;
+
 impl Router {
     /// The corners of a walk along the middle lines, the next one first.
     pub fn sketch(&mut self, query: &Query, world: &World) -> Result<Vec<Corner>, NoRoute> {
         self.0.work += 1;
-        let (graph, ways) = (Graph::new(world, query.closures, query.may_pass), &world.ways);
+        let (graph, ways) = (
+            Graph { haste: HASTE, ..Graph::new(world, query.closures, query.may_pass) },
+            &world.ways,
+        );
         let anchor = |position: Vec3| {
             let nearest = ways.nearest(position);
             let is_worth_it = |it: &Foothold| {
@@ -36,6 +42,12 @@ impl Router {
 }
 
 impl World {
+    /// The nearest ground, if `position` is too far from any to walk back.
+    pub fn shore(&self, position: Vec3) -> Option<Vec3> {
+        Some(self.ways.nearest(position).position)
+            .filter(|shore| shore.distance(position) > super::anchor::WAY_BACK)
+    }
+
     /// Where someone is after `metres` of a sketched walk, and whether that is its end. Nobody is
     /// left half-way through a link.
     pub fn along(&self, query: &Query, metres: f32) -> Option<(Vec3, bool)> {

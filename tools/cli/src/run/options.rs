@@ -56,9 +56,15 @@ pub struct Options {
     /// Write every agent's events as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
+    /// Also write the events that concern no agent, such as `clock`
+    #[arg(long, requires = "events")]
+    pub all_events: bool,
     /// Write everyone's position as CSV
     #[arg(long, value_name = "FILE")]
     pub tracks: Option<PathBuf>,
+    /// Also write the positions of the unloaded
+    #[arg(long, requires = "tracks")]
+    pub all_tracks: bool,
     /// Simulated time between samples of the tracks
     #[arg(long, value_name = "TIME", default_value = "1s", value_parser = values::duration)]
     pub tracks_every: f64,

@@ -46,7 +46,7 @@ fn cell(name: &str) -> String {
     }
 }
 
-pub fn write_tracks(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
+pub fn write_tracks(file: &mut impl Write, frame: &Frame, has_unloaded: bool) -> io::Result<()> {
     let mut people: Vec<_> = frame.people().collect();
     people.sort_unstable_by_key(|person| person.id);
     let time = (frame.seconds() * 1000.0).round() / 1000.0;
@@ -55,6 +55,7 @@ pub fn write_tracks(file: &mut impl Write, frame: &Frame) -> io::Result<()> {
             Tier::Near => "near",
             Tier::Mid => "mid",
             Tier::Far => "far",
+            Tier::Unloaded if has_unloaded => "unloaded",
             Tier::Unloaded => continue,
         };
         let (id, [x, y, z], task) = (person.id, person.pose.position.to_array(), person.task);

@@ -51,7 +51,7 @@ impl Report {
             "hand_offs": totals.hand_offs,
             "violations": self.violations,
             "trips": {"walked": totals.trips_walked, "driven": 0, "failed": totals.trips_failed},
-            "rescues": 0,
+            "rescues": totals.rescues,
         })
     }
 

@@ -27,6 +27,8 @@ pub struct Session {
     last_tick: u64,
     ticks_per_second: u64,
     is_realtime: bool,
+    has_all_events: bool,
+    has_all_tracks: bool,
     cues: VecDeque<Cue>,
     /// The script's line for each command that has yet to end.
     lines: BTreeMap<Ticket, usize>,
@@ -55,6 +57,8 @@ impl Session {
             last_tick,
             ticks_per_second: world.ticks_per_second().into(),
             is_realtime: options.realtime,
+            has_all_events: options.all_events,
+            has_all_tracks: options.all_tracks,
             cues,
             lines: BTreeMap::new(),
             events: Output::create(options.events.as_deref())?,
@@ -141,7 +145,7 @@ impl Session {
         stepped?;
         let frame = self.town.frame();
         if let Some(tracks) = self.tracks.as_mut().filter(|_| sample == Some(until)) {
-            tracks.write(|file| outputs::write_tracks(file, &frame))?;
+            tracks.write(|file| outputs::write_tracks(file, &frame, self.has_all_tracks))?;
         }
         if let Some(census) = self.census.as_mut().filter(|_| count == Some(until)) {
             census.write(|file| outputs::write_census(file, &frame))?;
@@ -156,7 +160,9 @@ impl Session {
             if let Some(warning) = self.warning(&event) {
                 self.progress.suspend(|| eprintln!("at {:.2} s: {}", event.time, plain(&warning)));
             }
-            if let Some(events) = self.events.as_mut().filter(|_| event.agent.is_some()) {
+            if let Some(events) =
+                self.events.as_mut().filter(|_| event.agent.is_some() || self.has_all_events)
+            {
                 events.write(|file| outputs::write_event(file, &event))?;
             }
         }

@@ -23,8 +23,8 @@ fn a_run_writes_its_report_events_and_tracks() {
 
     let report = desk.json("r.json");
     assert_claims_balance(&report);
-    // The town has ten people and animals of its own.
-    assert_eq!([&report["ticks"], &report["people"], &report["tiers"]["near"]], [600, 110, 110]);
+    // The town has nine people and animals of its own at night.
+    assert_eq!([&report["ticks"], &report["people"], &report["tiers"]["near"]], [600, 109, 109]);
     assert_eq!((&report["origin"], &report["observers"][0][0]), (&Value::Null, &(-5.0).into()));
 
     let events = desk.events("e.jsonl");
@@ -38,7 +38,7 @@ fn a_run_writes_its_report_events_and_tracks() {
 
     let tracks = desk.read("t.csv");
     assert_eq!(tracks.lines().next(), Some("time,id,kind,tier,x,y,z,heading,speed,task,inside"));
-    assert_eq!(tracks.lines().count(), 1 + 10 * 110);
+    assert_eq!(tracks.lines().count(), 1 + 10 * 109);
     assert!(tracks.lines().all(|row| row.split(',').count() == 11));
 }
 
