@@ -125,7 +125,10 @@ impl Person {
             suspended: Suspended::of(profile, stage),
             motion: profile.motion,
             vitals: profile.vitals,
-            seat: profile.seat.map(|(place, point, _)| Slot::new(stage, place, point)),
+            seat: profile
+                .engagements()
+                .seat
+                .map(|(place, point, _)| Slot::new(stage, place, point)),
             cues: seat_cue(profile, stage)
                 .into_iter()
                 .chain(ties.asks.iter().filter_map(played_cue))
@@ -142,7 +145,7 @@ impl Person {
 }
 
 fn seat_cue(profile: &Profile, stage: &Stage) -> Option<Cue> {
-    let (place, _, started) = profile.seat?;
+    let (place, _, started) = profile.engagements().seat?;
     let kind = stage.world.settings.scenario.get(&stage.world.places.get(place).kind)?;
     Some(Cue { name: kind.cue.clone()?, started, channel: Channel::Primary })
 }

@@ -37,7 +37,7 @@ impl TaskState {
         profile: &Profile,
         stage: &Stage,
     ) -> Self {
-        let own = profile.grants.iter().filter(|(task, ..)| *task == Some(open.key));
+        let own = profile.engagements().grants.iter().filter(|(task, ..)| *task == Some(open.key));
         Self {
             name: stage.task_name(open.name),
             channel: open.key.channel(),
@@ -82,9 +82,11 @@ pub struct Suspended {
 
 impl Suspended {
     pub(super) fn of(profile: &Profile, stage: &Stage) -> Option<Self> {
-        let (task, by) = profile.suspended?;
-        let kept =
-            profile.kept.map(|(place, point, until)| (Slot::new(stage, place, point), until));
+        let (task, by) = profile.engagements().suspended?;
+        let kept = profile
+            .engagements()
+            .kept
+            .map(|(place, point, until)| (Slot::new(stage, place, point), until));
         Some(Self { task: stage.task_name(task), by, kept })
     }
 }

@@ -13,6 +13,7 @@ pub mod links;
 pub mod nav;
 pub mod numbering;
 pub mod observer;
+pub mod packed;
 pub mod places;
 pub mod plane;
 pub mod roads;

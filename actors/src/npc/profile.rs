@@ -21,6 +21,15 @@ pub struct Profile {
     pub identity: Option<Arc<Identity>>,
     pub living: Option<Arc<Living>>,
     pub tasks: Box<[TaskProfile]>,
+    engagements: Option<Box<Engagements>>,
+    pub motion: MotionIntent,
+    pub vitals: Vitals,
+    pub ties: Option<Box<Ties>>,
+}
+
+/// What few people have at any one time.
+#[derive(Debug, PartialEq)]
+pub struct Engagements {
     /// The points that it has been granted, each with the task that holds it.
     pub grants: Vec<(Option<TaskKey>, PlaceId, u16)>,
     /// The scenario point that it is on, and since when.
@@ -28,9 +37,15 @@ pub struct Profile {
     /// What it will go back to and what interrupted that; and the point that is kept, and until when.
     pub suspended: Option<(Tag, Origin)>,
     pub kept: Option<(PlaceId, u16, Tick)>,
-    pub motion: MotionIntent,
-    pub vitals: Vitals,
-    pub ties: Option<Box<Ties>>,
+}
+
+static NONE: Engagements =
+    Engagements { grants: Vec::new(), seat: None, suspended: None, kept: None };
+
+impl Profile {
+    pub fn engagements(&self) -> &Engagements {
+        self.engagements.as_deref().unwrap_or(&NONE)
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -55,10 +70,7 @@ impl Npc {
                 TaskProfile { open, phase, parameters }
             };
             let holdings = || record.holdings.iter();
-            Arc::new(Profile {
-                identity: record.identity.clone(),
-                living: record.living.clone(),
-                tasks: record.tasks.iter().enumerate().map(describe).collect(),
+            let engagements = Engagements {
                 grants: holdings()
                     .filter_map(|held| Some((held.task, held.place, held.grant?.slot)))
                     .collect(),
@@ -66,6 +78,12 @@ impl Npc {
                     .find_map(|held| Some((held.place, held.grant?.slot, held.seated?))),
                 suspended: self.mind.suspended().map(|it| (it.task.tag(), it.by)),
                 kept: record.kept_seat(),
+            };
+            Arc::new(Profile {
+                identity: record.identity.clone(),
+                living: record.living.clone(),
+                tasks: record.tasks.iter().enumerate().map(describe).collect(),
+                engagements: (engagements != NONE).then(|| Box::new(engagements)),
                 motion: record.motion,
                 vitals: record.vitals,
                 ties: record.ties.clone(),

@@ -72,10 +72,8 @@ impl Town {
         // What regions want is known only after a review, so they are asked again in the next tick.
         let is_its_turn =
             now.0.is_multiple_of(REVIEW_TICKS) || state.streaming.last_review + 1 == now;
-        if !is_reviewed
-            && !(is_its_turn && is_limited != [false; 2])
-            && state.allowances.0.each_ref().map(Option::is_some) == is_limited
-        {
+        let is_due = is_reviewed || is_its_turn && is_limited != [false; 2];
+        if !is_due && state.allowances.0.each_ref().map(Option::is_some) == is_limited {
             return;
         }
         let mut pins = BTreeMap::<RegionId, u32>::new();

@@ -12,7 +12,7 @@ use townsfolk_messages::{
     mail::{ClusterMail, Envelope, Mail, NpcMail},
     time::Wake,
 };
-use townsfolk_world::bodies::Body;
+use townsfolk_world::{bodies::Body, packed};
 
 use crate::{ledger::Account, mail::NOBODY};
 
@@ -214,12 +214,13 @@ impl Roster {
 
     pub fn insert(&mut self, resident: Resident) {
         self.slots.insert(resident.id, self.residents.len() as u32);
-        self.residents.push(resident);
+        packed::push(&mut self.residents, resident);
     }
 
     pub fn remove(&mut self, id: AgentId) -> Option<Resident> {
         let slot = self.slots.remove(&id)?;
         let resident = self.residents.swap_remove(slot as usize);
+        packed::trim(&mut self.residents);
         if let Some(moved) = self.residents.get(slot as usize) {
             self.slots.insert(moved.id, slot);
         }

@@ -28,7 +28,7 @@ use standing::Standing;
 pub use tiers::Presence;
 use townsfolk_messages::{AgentId, Tick};
 
-use crate::{World, plane::Bounds, tier::Tier};
+use crate::{World, packed, plane::Bounds, tier::Tier};
 
 /// Changes are tracked for this many neighbouring bodies together.
 pub const PAGE: usize = 64;
@@ -83,9 +83,9 @@ impl Bodies {
         self.census[body.pose.tier as usize] += 1;
         self.wishes[body.course.wish as usize] += 1;
         self.index.insert(body.id, at as u32);
-        self.ids.push(body.id);
-        self.poses.push(body.pose);
-        self.courses.push(body.course);
+        packed::push(&mut self.ids, body.id);
+        packed::push(&mut self.poses, body.pose);
+        packed::push(&mut self.courses, body.course);
         self.changed_pages.resize(self.ids.len().div_ceil(PAGE), ALL_CHANGED);
         self.changed_pages[at / PAGE] = ALL_CHANGED;
         // It may have been teleported again on its way here.
@@ -104,6 +104,9 @@ impl Bodies {
         self.index.remove(&id);
         self.ids.pop();
         let (pose, mut course) = (self.poses.pop()?, self.courses.pop()?);
+        packed::trim(&mut self.ids);
+        packed::trim(&mut self.poses);
+        packed::trim(&mut self.courses);
         self.standing.forget(id, course.stance.take());
         self.census[pose.tier as usize] -= 1;
         self.wishes[course.wish as usize] -= 1;

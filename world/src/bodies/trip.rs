@@ -110,6 +110,7 @@ impl Trip {
             stride -= distance;
             pose.position = corner.position;
             self.corners.pop();
+            crate::packed::trim(&mut self.corners);
         }
         None
     }

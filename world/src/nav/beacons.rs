@@ -29,13 +29,11 @@ impl Beacons {
             let farthest = (0..apart.len())
                 .filter(|&node| apart[node].is_finite())
                 .max_by_key(|&node| apart[node].to_bits());
-            for (node, distance) in distances(ways, farthest.unwrap_or(seed) as u32)
-                .into_iter()
-                .enumerate()
-                .filter(|it| it.1.is_finite())
-            {
-                table[node][beacon] = distance;
-                apart[node] = if beacon == 0 { distance } else { apart[node].min(distance) };
+            let found = distances(ways, farthest.unwrap_or(seed) as u32);
+            let nodes = table.iter_mut().zip(&mut apart).zip(found);
+            for ((own, apart), distance) in nodes.filter(|it| it.1.is_finite()) {
+                own[beacon] = distance;
+                *apart = if beacon == 0 { distance } else { apart.min(distance) };
             }
         }
         Self(table)

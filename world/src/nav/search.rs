@@ -242,7 +242,8 @@ impl Search {
                 (best, failure) = (None, NoRoute::TooFar);
                 break;
             }
-            settled += 1;
+            // It is settled for good, however hastily.
+            (settled, self.reached[node as usize].0) = (settled + 1, f32::MIN);
             let whole = to.1.iter().find(|end| end.0 == node).map(|&(_, rest)| (cost + rest, node));
             best = best.into_iter().chain(whole).min_by(|a, b| a.0.total_cmp(&b.0));
             for (edge, is_blocked) in graph.edges_at(node) {
