@@ -110,7 +110,7 @@ TimeSettings {
         per_tick: usize,
         limit: usize,
     }
-    TierSettings { near: f32, mid: f32, hysteresis: f32, behind: f32, near_budget: u32, mid_budget: u32 }
+    TierSettings { near: f32, mid: f32, hysteresis: f32, behind: f32, near_budget: u32, mid_budget: u32, far_budget: u32 }
     SightSettings { close: f32, range: f32 }
     DailySettings { stagger: f32, fallback: Arc<str> }
     PopulationSettings {

@@ -179,3 +179,18 @@ fn residents_for_whom_there_was_no_room_move_in_when_there_is() {
     });
     assert_eq!(counts, [5, 12]);
 }
+
+#[test]
+fn the_far_budget_leaves_the_farthest_regions_unloaded() {
+    let loaded = |budget: u32| {
+        let settings = format!("tiers = {{ near = 5, mid = 5, far_budget = {budget} }}\nsight = {{ close = 5, range = 5 }}\nregions.unload_margin = 10");
+        let mut scene = Scene::new(plaza(&settings).residents(300).build().unwrap(), 0);
+        scene.observe(Vec3::ZERO);
+        scene.run(seconds(2));
+        let tiers = scene.frame().tiers();
+        (tiers.total() - tiers.unloaded, scene.frame().is_loaded(at(96., 96.)))
+    };
+    assert_eq!(loaded(300), (300, true));
+    let (few, is_the_corner_loaded) = loaded(100);
+    assert!((60..=100).contains(&few) && !is_the_corner_loaded, "{few}");
+}

@@ -5,6 +5,7 @@
 
 use std::{cell::OnceCell, sync::Arc};
 
+use thin_vec::ThinVec;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Tag, Tick, Ticket,
@@ -29,8 +30,8 @@ pub struct Record {
     /// What the population gave it to do first.
     pub assignment: Option<Arc<TaskSpec>>,
     /// The running tasks, by channel and then outermost first.
-    pub tasks: Vec<OpenTask>,
-    pub holdings: Vec<Holding>,
+    pub tasks: ThinVec<OpenTask>,
+pub holdings: ThinVec<Holding>,
     pub ties: Option<Box<Ties>>,
     pub vitals: Vitals,
     /// Absent for a passer-by.
@@ -41,7 +42,7 @@ pub struct Record {
     pub(super) motion: MotionIntent,
     pub(super) mover: Option<TaskKey>,
     /// The intents of other channels, which wait for it to close.
-    pub(super) outbid: Vec<Bid>,
+    pub(super) outbid: ThinVec<Bid>,
     /// Made when a frame first needs it, and dropped by any change.
     #[serde(skip)]
     pub(super) profile: OnceCell<Arc<Profile>>,

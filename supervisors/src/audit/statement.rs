@@ -42,7 +42,7 @@ impl Statement {
         let (tasks, holdings, own_book) = match &resident.agent {
             Agent::Npc(npc) => (
                 npc.record.tasks.iter().map(|task| task.key).collect(),
-                npc.record.holdings.clone(),
+                npc.record.holdings.to_vec(),
                 None,
             ),
             Agent::Cluster(cluster) => (Vec::new(), Vec::new(), Some(cluster.book.clone())),
@@ -64,7 +64,7 @@ impl Statement {
                 .npc()
                 .map(|npc| loose_ties(&npc.record, pose))
                 .unwrap_or_default(),
-            alarm: resident.alarm(),
+            alarm: resident.agent.alarm(),
         }
     }
 

@@ -68,7 +68,7 @@ impl Town {
     /// Gives a place its cluster.
     pub(super) fn open_place(&mut self, id: PlaceId) {
         let (place, owner) = (self.stage.world.places.get(id), self.state.ids.allocate());
-        let resident = Resident::new(owner, Source::Place, Agent::Cluster(Cluster::new(id)));
+        let resident = Resident::new(owner, Source::Place, Agent::Cluster(Cluster::new(id).into()));
         let account = Some(Account { place: id, book: Book::with_slots(place.points.len()) });
         let traveller = Traveller { resident, body: None, account, waiting: Default::default() };
         Arc::make_mut(&mut self.state.directory).set_owner(id, owner);

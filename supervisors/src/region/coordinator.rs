@@ -34,7 +34,7 @@ pub fn coordinate(brief: &Brief, roster: &Roster, turns: &mut Turns) {
     let (round, turn) = (turns.round, &*turns.turn);
     let (world, ecology) = (&round.stage.world, &round.stage.world.settings.ecology);
     let cluster = |place: PlaceId| match &roster.get(round.directory.owner(place))?.agent {
-        Agent::Cluster(cluster) => Some(cluster),
+        Agent::Cluster(cluster) => Some(&**cluster),
         Agent::Npc(_) => None,
     };
     let clusters: Vec<&Cluster> =

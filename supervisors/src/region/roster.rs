@@ -19,7 +19,7 @@ use crate::{ledger::Account, mail::NOBODY};
 #[derive(Serialize, Deserialize)]
 pub enum Agent {
     Npc(Npc),
-    Cluster(Cluster),
+    Cluster(Box<Cluster>),
 }
 
 macro_rules! either {
@@ -43,7 +43,9 @@ impl Agent {
         if let Self::Npc(npc) = self { Some(npc) } else { None }
     }
 
-    /// What set its present work going.
+    pub fn alarm(&self) -> Tick { self.npc().map_or(Tick::NEVER, |npc| npc.record.alarm()) }
+
+/// What set its present work going.
     pub fn cause(&self) -> Cause {
         self.npc().map_or_else(Cause::default, Npc::cause)
     }
@@ -117,6 +119,7 @@ pub struct Resident {
     pub source: Source,
 
     pub wake: Tick,
+pub alarm: Tick,
     pub troubles: Option<Box<Troubles>>,
     pub agent: Agent,
 }
@@ -133,7 +136,7 @@ pub struct Troubles {
 
 impl Resident {
     pub fn new(id: AgentId, source: Source, agent: Agent) -> Self {
-        Self { id, life: Life::Dormant, source, wake: Tick::NEVER, troubles: None, agent }
+        Self { id, life: Life::Dormant, source, wake: Tick::NEVER, alarm: agent.alarm(), troubles: None, agent }
     }
 
     /// Reads what a turn will read first, to draw it into the processor's cache.
@@ -148,9 +151,7 @@ impl Resident {
         self.agent.npc().is_none_or(|npc| npc.record.is_held())
     }
 
-    pub fn alarm(&self) -> Tick {
-        self.agent.npc().map_or(Tick::NEVER, |npc| npc.record.alarm())
-    }
+    
 
     /// Whether it is to panic at `site` now.
     #[inline]

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
 use townsfolk_messages::{AgentId, Tick};
 
 use super::roster::Resident;
@@ -12,7 +11,7 @@ use super::roster::Resident;
 pub struct Timers {
     wakes: Queue,
     alarms: Queue,
-    alarm_of: FxHashMap<AgentId, Tick>,
+    
 }
 
 #[derive(Default)]
@@ -38,27 +37,25 @@ impl Queue {
 impl Timers {
     pub fn watch(&mut self, resident: &Resident) {
         self.wakes.reset(resident.id, Tick::NEVER, resident.wake);
-        self.set_alarm(resident.id, resident.alarm());
+        self.alarms.reset(resident.id, Tick::NEVER, resident.alarm);
     }
 
     pub fn forget(&mut self, resident: &Resident) {
         self.wakes.reset(resident.id, resident.wake, Tick::NEVER);
-        self.set_alarm(resident.id, Tick::NEVER);
+        self.alarms.reset(resident.id, resident.alarm, Tick::NEVER);
     }
 
     pub fn set(&mut self, resident: &mut Resident, wake: Tick) {
         self.wakes.reset(resident.id, std::mem::replace(&mut resident.wake, wake), wake);
     }
 
-    pub fn set_alarm(&mut self, id: AgentId, alarm: Tick) {
-        let before = match alarm {
-            Tick::NEVER => self.alarm_of.remove(&id),
-            _ => self.alarm_of.insert(id, alarm),
-        };
-        self.alarms.reset(id, before.unwrap_or(Tick::NEVER), alarm);
-    }
+    /// Follows a change to its record.
+pub fn set_alarm(&mut self, resident: &mut Resident) {
+let alarm = resident.agent.alarm();
+self.alarms.reset(resident.id, std::mem::replace(&mut resident.alarm, alarm), alarm);
+}
 
-    pub fn next(&self) -> Tick {
+pub fn next(&self) -> Tick {
         self.wakes.next().min(self.alarms.next())
     }
 

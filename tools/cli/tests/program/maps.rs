@@ -88,12 +88,12 @@ fn assert_is_walked_soundly(map: &Path) {
     let samples: Vec<_> =
         outdoors.map(|row| [row[4], row[5]].map(|it| it.parse().unwrap())).collect();
     let inside = samples.iter().filter(|at| survey.is_in_building(**at)).count();
-    let wet = samples.iter().filter(|at| survey.is_on_water(**at)).count();
+    let wet: Vec<_> = samples.iter().filter(|at| survey.is_on_water(**at)).collect();
     let figures = format!(
-        "{}: of {} samples, {inside} in buildings and {wet} on water; {failed} trips failed and {walked} were walked",
+        "{}: of {} samples, {inside} in buildings and on water {wet:?}; {failed} trips failed and {walked} were walked",
         map.display(),
         samples.len()
     );
     println!("{figures}");
-    assert!(inside * 200 < samples.len() && wet == 0 && failed * 100 < walked, "{figures}");
+    assert!(inside * 200 < samples.len() && wet.is_empty() && failed * 100 < walked, "{figures}");
 }
