@@ -183,7 +183,9 @@ fn residents_for_whom_there_was_no_room_move_in_when_there_is() {
 #[test]
 fn the_far_budget_leaves_the_farthest_regions_unloaded() {
     let loaded = |budget: u32| {
-        let settings = format!("tiers = {{ near = 5, mid = 5, far_budget = {budget} }}\nsight = {{ close = 5, range = 5 }}\nregions.unload_margin = 10");
+        let settings = format!(
+            "tiers = {{ near = 5, mid = 5, far_budget = {budget} }}\nsight = {{ close = 5, range = 5 }}\nregions.unload_margin = 10"
+        );
         let mut scene = Scene::new(plaza(&settings).residents(300).build().unwrap(), 0);
         scene.observe(Vec3::ZERO);
         scene.run(seconds(2));

@@ -211,6 +211,12 @@ impl Places {
         all.extend(
             layout.place.iter().chain(scattered).map(|place| Place::new(place, settings, ways)),
         );
+        // A spline may swing off the ground between its points.
+        for goal in all.iter_mut().flat_map(|place| &mut place.path) {
+            if terrain.standing_room(*goal, settings.walking.radius).is_none() {
+                *goal = ways.nearest(*goal).position;
+            }
+        }
         let mut landmarks: FxHashMap<_, _> = layout
             .building
             .iter()

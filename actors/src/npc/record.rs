@@ -5,8 +5,8 @@
 
 use std::{cell::OnceCell, sync::Arc};
 
-use thin_vec::ThinVec;
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 use townsfolk_messages::{
     Tag, Tick, Ticket,
     channel::{Channel, Origin, Rank, TaskKey},
@@ -31,7 +31,7 @@ pub struct Record {
     pub assignment: Option<Arc<TaskSpec>>,
     /// The running tasks, by channel and then outermost first.
     pub tasks: ThinVec<OpenTask>,
-pub holdings: ThinVec<Holding>,
+    pub holdings: ThinVec<Holding>,
     pub ties: Option<Box<Ties>>,
     pub vitals: Vitals,
     /// Absent for a passer-by.

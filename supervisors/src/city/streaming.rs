@@ -37,9 +37,9 @@ pub struct Streaming {
 
 /// What the far budget is held against.
 pub struct Load<'a> {
-/// About how many a region has, or will have once all have moved in.
-pub residents: &'a dyn Fn(RegionId) -> f32,
-pub is_moving_in: bool,
+    /// About how many a region has, or will have once all have moved in.
+    pub residents: &'a dyn Fn(RegionId) -> f32,
+    pub is_moving_in: bool,
 }
 
 /// How much a region is wanted.
@@ -168,13 +168,20 @@ impl Streaming {
     /// If a review is due, the regions that it loads or unloads at once. Those in `held` have
     /// someone pinned in them, or are passing someone on: a player who travels far is never
     /// unloaded on the way.
-    pub fn review(&mut self, now: Tick, world: &World, held: &[RegionId], load: &Load) -> Option<Vec<RegionId>> {
+    pub fn review(
+        &mut self,
+        now: Tick,
+        world: &World,
+        held: &[RegionId],
+        load: &Load,
+    ) -> Option<Vec<RegionId>> {
         let is_missing =
             |region: &RegionId| !self.is_loaded(*region) && !self.forced.contains_key(region);
         if now < self.next_review && !held.iter().any(is_missing) {
             return None;
         }
-        let (is_first, settings) = (self.last_review == Tick(0) || load.is_moving_in, &world.settings.regions);
+        let (is_first, settings) =
+            (self.last_review == Tick(0) || load.is_moving_in, &world.settings.regions);
         (self.last_review, self.next_review) =
             (now, if held.is_empty() { Tick::NEVER } else { now + REVIEW_TICKS });
         let mut needs: Vec<_> =
@@ -188,9 +195,13 @@ impl Streaming {
         });
         let mut in_turn: Vec<_> = in_turn.collect();
         in_turn.sort_unstable();
-        let at_once: Vec<_> = world.regions.ids().filter(|id| needs[id.index()] == Need::AtOnce).collect();
-let room = settings.limit.saturating_sub(at_once.len()).min(self.affordable(&at_once, &in_turn, world, load));
-in_turn.drain(room.min(in_turn.len())..).for_each(|(_, id)| needs[id.index()] = Need::None);
+        let at_once: Vec<_> =
+            world.regions.ids().filter(|id| needs[id.index()] == Need::AtOnce).collect();
+        let room = settings
+            .limit
+            .saturating_sub(at_once.len())
+            .min(self.affordable(&at_once, &in_turn, world, load));
+        in_turn.drain(room.min(in_turn.len())..).for_each(|(_, id)| needs[id.index()] = Need::None);
         self.awaited =
             in_turn.into_iter().rev().map(|(_, id)| id).filter(|&id| !self.is_loaded(id)).collect();
 
@@ -217,16 +228,24 @@ in_turn.drain(room.min(in_turn.len())..).for_each(|(_, id)| needs[id.index()] = 
     }
 
     /// How many of the regions that wait `in_turn` fit the far budget.
-fn affordable(&self, at_once: &[RegionId], in_turn: &[(u32, RegionId)], world: &World, load: &Load) -> usize {
-let mut residents: f32 = at_once.iter().map(|&region| (load.residents)(region)).sum();
-let fits = |&&(_, region): &&(u32, RegionId)| {
-residents += (load.residents)(region);
-residents <= world.settings.tiers.far_budget as f32 * if self.is_loaded(region) { 1.0 } else { HEADROOM }
-};
-in_turn.iter().take_while(fits).count()
-}
+    fn affordable(
+        &self,
+        at_once: &[RegionId],
+        in_turn: &[(u32, RegionId)],
+        world: &World,
+        load: &Load,
+    ) -> usize {
+        let mut residents: f32 = at_once.iter().map(|&region| (load.residents)(region)).sum();
+        let fits = |&&(_, region): &&(u32, RegionId)| {
+            residents += (load.residents)(region);
+            residents
+                <= world.settings.tiers.far_budget as f32
+                    * if self.is_loaded(region) { 1.0 } else { HEADROOM }
+        };
+        in_turn.iter().take_while(fits).count()
+    }
 
-/// The regions whose turn it is to load or unload.
+    /// The regions whose turn it is to load or unload.
     pub fn advance(&mut self, now: Tick, world: &World) -> Vec<RegionId> {
         let most = world.settings.regions.per_tick;
         let mut changed = self.awaited.split_off(self.awaited.len().saturating_sub(most));

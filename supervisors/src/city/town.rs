@@ -1,6 +1,5 @@
 //! The tick as the city runs it: its own serial work, the regions in parallel, and the commit.
 
-use crate::city::streaming::Load;
 use std::{
     collections::BTreeMap,
     sync::Arc,
@@ -22,7 +21,7 @@ use super::CityState;
 use crate::{
     Port, ServiceError, Snapshot,
     audit::{Auditor, FULL_EVERY, Statement},
-    city::ambient::Occasion,
+    city::{ambient::Occasion, streaming::Load},
     crew::{Crew, Harvest, Round},
     population::Population,
     publication::{Publication, RegionView},
@@ -190,14 +189,17 @@ impl Town {
         let (world, now, held) =
             (self.stage.world.clone(), self.state.tick, self.state.held_regions());
         let (state, residents) = (&mut self.state, world.settings.population.residents);
-let is_limited = residents > world.settings.tiers.far_budget;
-let is_moving_in = is_limited && state.housed < residents && state.people < state.limit;
-if is_moving_in || is_limited && occasion.is_new_second {
-state.streaming.review_soon();
-}
-let share = if is_limited { residents as f32 / state.people.max(1) as f32 } else { 0.0 };
-let residents = &|region: RegionId| share * self.regions[region.index()].census.iter().sum::<u32>() as f32;
-let reviewed = state.streaming.review(now, &world, &held, &Load { residents, is_moving_in });
+        let is_limited = residents > world.settings.tiers.far_budget;
+        let is_moving_in = is_limited && state.housed < residents && state.people < state.limit;
+        if is_moving_in || is_limited && occasion.is_new_second {
+            state.streaming.review_soon();
+        }
+        let share = if is_limited { residents as f32 / state.people.max(1) as f32 } else { 0.0 };
+        let residents = &|region: RegionId| {
+            share * self.regions[region.index()].census.iter().sum::<u32>() as f32
+        };
+        let reviewed =
+            state.streaming.review(now, &world, &held, &Load { residents, is_moving_in });
         occasion.has_jumped =
             reviewed.is_some() && std::mem::take(&mut self.state.streaming.has_jumped);
         for region in

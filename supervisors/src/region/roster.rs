@@ -43,9 +43,11 @@ impl Agent {
         if let Self::Npc(npc) = self { Some(npc) } else { None }
     }
 
-    pub fn alarm(&self) -> Tick { self.npc().map_or(Tick::NEVER, |npc| npc.record.alarm()) }
+    pub fn alarm(&self) -> Tick {
+        self.npc().map_or(Tick::NEVER, |npc| npc.record.alarm())
+    }
 
-/// What set its present work going.
+    /// What set its present work going.
     pub fn cause(&self) -> Cause {
         self.npc().map_or_else(Cause::default, Npc::cause)
     }
@@ -119,7 +121,7 @@ pub struct Resident {
     pub source: Source,
 
     pub wake: Tick,
-pub alarm: Tick,
+    pub alarm: Tick,
     pub troubles: Option<Box<Troubles>>,
     pub agent: Agent,
 }
@@ -136,7 +138,15 @@ pub struct Troubles {
 
 impl Resident {
     pub fn new(id: AgentId, source: Source, agent: Agent) -> Self {
-        Self { id, life: Life::Dormant, source, wake: Tick::NEVER, alarm: agent.alarm(), troubles: None, agent }
+        Self {
+            id,
+            life: Life::Dormant,
+            source,
+            wake: Tick::NEVER,
+            alarm: agent.alarm(),
+            troubles: None,
+            agent,
+        }
     }
 
     /// Reads what a turn will read first, to draw it into the processor's cache.
@@ -150,8 +160,6 @@ impl Resident {
     pub fn is_held(&self) -> bool {
         self.agent.npc().is_none_or(|npc| npc.record.is_held())
     }
-
-    
 
     /// Whether it is to panic at `site` now.
     #[inline]

@@ -11,7 +11,6 @@ use super::roster::Resident;
 pub struct Timers {
     wakes: Queue,
     alarms: Queue,
-    
 }
 
 #[derive(Default)]
@@ -50,12 +49,12 @@ impl Timers {
     }
 
     /// Follows a change to its record.
-pub fn set_alarm(&mut self, resident: &mut Resident) {
-let alarm = resident.agent.alarm();
-self.alarms.reset(resident.id, std::mem::replace(&mut resident.alarm, alarm), alarm);
-}
+    pub fn set_alarm(&mut self, resident: &mut Resident) {
+        let alarm = resident.agent.alarm();
+        self.alarms.reset(resident.id, std::mem::replace(&mut resident.alarm, alarm), alarm);
+    }
 
-pub fn next(&self) -> Tick {
+    pub fn next(&self) -> Tick {
         self.wakes.next().min(self.alarms.next())
     }
 

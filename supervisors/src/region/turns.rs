@@ -185,7 +185,7 @@ impl Turns<'_> {
         if let Agent::Npc(npc) = &mut resident.agent {
             npc.record.settle();
             bodies.touch(resident.id, npc.record.presence());
-self.timers.set_alarm(resident);
+            self.timers.set_alarm(resident);
         }
         for (write, cause) in std::mem::take(&mut effects.ledger) {
             self.write_ledger(resident.id, write, cause);

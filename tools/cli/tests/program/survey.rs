@@ -13,7 +13,7 @@ type Point = [f64; 2];
 type Edge = Line<Point>;
 type Polygons = RTree<GeomWithData<Rectangle<Point>, Vec<Edge>>>;
 
-/// Metres from the middle line of a mapped passage or bridge within which one is on it.
+/// Metres from the middle line of a mapped passage, bridge or ford within which one is on it.
 const PASSAGE_REACH: f64 = 4.0;
 const BRIDGE_REACH: f64 = 12.0;
 /// Metres from a coast within which the side of it tells land from sea.
@@ -193,7 +193,7 @@ impl Survey {
             passages: map.lines(|it| {
                 it.has(&["highway"]) && it.has(&["tunnel", "covered", "bridge", "layer"])
             }),
-            bridges: map.lines(|it| it.has(&["highway"]) && it.has(&["bridge", "tunnel"])),
+            bridges: map.lines(|it| it.has(&["highway"]) && it.has(&["bridge", "tunnel", "ford"])),
         }
     }
 
