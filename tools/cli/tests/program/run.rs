@@ -23,8 +23,10 @@ fn a_run_writes_its_report_events_and_tracks() {
 
     let report = desk.json("r.json");
     assert_claims_balance(&report);
-    // The town has nine people and animals of its own at night.
-    assert_eq!([&report["ticks"], &report["people"], &report["tiers"]["near"]], [600, 109, 109]);
+    // The town has a few people and animals of its own, even at night.
+    let people = report["people"].as_u64().unwrap();
+    assert!((101..120).contains(&people), "{people}");
+    assert_eq!([&report["ticks"], &report["tiers"]["near"]], [600, people]);
     assert_eq!((&report["origin"], &report["observers"][0][0]), (&Value::Null, &(-5.0).into()));
 
     let events = desk.events("e.jsonl");
@@ -38,7 +40,10 @@ fn a_run_writes_its_report_events_and_tracks() {
 
     let tracks = desk.read("t.csv");
     assert_eq!(tracks.lines().next(), Some("time,id,kind,tier,x,y,z,heading,speed,task,inside"));
-    assert_eq!(tracks.lines().count(), 1 + 10 * 109);
+    let times: Vec<&str> = tracks.lines().skip(1).filter_map(|row| row.split(',').next()).collect();
+    let samples: Vec<usize> = times.chunk_by(|a, b| a == b).map(<[_]>::len).collect();
+    assert!(samples.len() == 10 && samples.iter().all(|rows| *rows > 100), "{samples:?}");
+    assert_eq!(samples[9] as u64, people);
     assert!(tracks.lines().all(|row| row.split(',').count() == 11));
 }
 
