@@ -3,7 +3,14 @@ use std::{fmt, sync::Arc};
 use glam::{Vec2, Vec3};
 use serde::{Serialize, Serializer};
 use townsfolk_actors::stage::Stage;
-use townsfolk_messages::{PlaceId, calendar::Date, event::What};
+use townsfolk_messages::{
+    PlaceId,
+    calendar::Date,
+    combat::AttackResult,
+    event::What,
+    perception::{AlertTarget, Alertness},
+    token::Token,
+};
 
 use crate::{
     Activity, AgentId, AgentKind, Cause, Channel, ClaimEnd, Exit, GatheringState, Generation,
@@ -35,11 +42,11 @@ pub struct Event {
 #[expect(missing_docs, reason = "each variant's text describes its fields")]
 pub enum EventKind {
     /// An agent came into being, as `ambient`, `authored` or `resident`, by a `rule`, from the `host`, at
-    /// a `scenario` point, or for a `place`.
+    /// a `scenario` point, for a `place`, or as a `service`: a proxy, or the commons.
     #[non_exhaustive]
     Spawned { kind: AgentKind, reason: &'static str },
     /// An agent is gone for good: by the `host`, `over_budget`, `recycled`, `unloaded`, `dead`,
-    /// `quarantined`, or with a place that was `removed`.
+    /// `quarantined`, with a place that was `removed`, or with an alert that has `closed`.
     #[non_exhaustive]
     Despawned { kind: AgentKind, reason: &'static str },
     /// An agent runs again after a failure. `reason` is the panic's message.
@@ -74,6 +81,48 @@ pub enum EventKind {
     /// It has died. This is never lost to a gap.
     #[non_exhaustive]
     Died { attacker: Option<AgentId> },
+    /// Its awareness of `target` has reached another level.
+    #[non_exhaustive]
+    Awareness {
+        level: Alertness,
+        #[serde(serialize_with = "as_text")]
+        target: AlertTarget,
+    },
+    /// The agent is the proxy of an alert, which has taken up this target.
+    #[non_exhaustive]
+    AlertOpened {
+        #[serde(serialize_with = "as_text")]
+        target: AlertTarget,
+    },
+    /// The proxy has done with it: its members have `calmed`, or `merged` with another, or it has `switched`.
+    #[non_exhaustive]
+    AlertClosed {
+        #[serde(serialize_with = "as_text")]
+        target: AlertTarget,
+        reason: &'static str,
+    },
+    /// It speaks a line for all of its faction who have this target.
+    #[non_exhaustive]
+    Voice {
+        line: String,
+        #[serde(serialize_with = "as_text")]
+        target: AlertTarget,
+    },
+    /// It has done the action with this tag, whether or not anyone notices.
+    #[non_exhaustive]
+    Acted { act: String, victim: Option<AgentId> },
+    /// It has seen a crime, with a `certainty` from 0 to 1, and remembers it.
+    #[non_exhaustive]
+    Witnessed { culprit: AgentId, act: String, certainty: f32 },
+    /// It has told a `guard` of a crime.
+    #[non_exhaustive]
+    CrimeReported { culprit: AgentId, act: String, guard: AgentId },
+    /// Its challenge is over. A culprit who has submitted is pardoned.
+    #[non_exhaustive]
+    Challenged { culprit: AgentId, has_submitted: bool },
+    /// The built-in model has resolved an attack on it.
+    #[non_exhaustive]
+    Attacked { attacker: AgentId, weapon: String, result: AttackResult },
     /// An attempt to spawn people at a place has ended.
     #[non_exhaustive]
     Generated { place: String, result: Generation },
@@ -158,20 +207,22 @@ pub enum EventKind {
     Gap { lost: u64 },
 }
 
-/// One scenario point of one place. As text it reads `place/point`.
+/// One exclusive thing. As text a scenario point reads `place/point`, a spot of cover
+/// `cover@x,y,z/0`, and a turn at someone `melee@12v1/3`.
 #[derive(Clone)]
 pub struct Slot {
     world: Arc<townsfolk_world::World>,
     place: PlaceId,
     point: u16,
+    token: Option<Token>,
 }
 
 impl Slot {
     pub(crate) fn new(stage: &Stage, place: PlaceId, point: u16) -> Self {
-        Self { world: stage.world.clone(), place, point }
+        Self { world: stage.world.clone(), place, point, token: None }
     }
 
-    /// The place.
+    /// The place. For a spot or a turn it is `commons`, which has no points.
     pub fn place(&self) -> &Place {
         self.world.places.get(self.place)
     }
@@ -184,13 +235,17 @@ impl Slot {
 
 impl PartialEq for Slot {
     fn eq(&self, other: &Self) -> bool {
-        (&self.place().name, self.point) == (&other.place().name, other.point)
+        (&self.place().name, self.point, self.token)
+            == (&other.place().name, other.point, other.token)
     }
 }
 
 impl fmt::Display for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.place().name, self.point)
+        match self.token {
+            Some(token) => f.write_str(&token.name(self.point)),
+            None => write!(f, "{}/{}", self.place().name, self.point),
+        }
     }
 }
 
@@ -214,6 +269,7 @@ impl Event {
     pub(crate) fn new(event: townsfolk_messages::event::Event, stage: &Stage) -> Self {
         use EventKind as Kind;
         let name = |place| stage.world.places.get(place).name.clone();
+        let tag = |tag| stage.world.tags.name(tag).unwrap_or_default().to_owned();
         let kind = match event.what {
             What::Spawned { kind, reason } => Kind::Spawned { kind, reason },
             What::Despawned { kind, reason } => Kind::Despawned { kind, reason },
@@ -225,10 +281,9 @@ impl Event {
             What::TaskEnded { task, channel, exit } => {
                 Kind::TaskEnded { task: stage.task_name(task), channel, exit }
             }
-            What::Adjudicated { stimulus, verdict } => Kind::Adjudicated {
-                stimulus: stage.world.tags.name(stimulus).unwrap_or_default().into(),
-                verdict,
-            },
+            What::Adjudicated { stimulus, verdict } => {
+                Kind::Adjudicated { stimulus: tag(stimulus), verdict }
+            }
             What::Resumed { task, after, kept } => {
                 let kept = kept.map(|(place, point)| Slot::new(stage, place, point));
                 Kind::Resumed { task: stage.task_name(task), after, kept }
@@ -258,11 +313,28 @@ impl Event {
                 is_tended,
             },
             What::Clock(date) => Kind::Clock { date },
-            What::ClaimGranted { place, slot } => {
-                Kind::ClaimGranted { slot: Slot::new(stage, place, slot) }
+            What::Awareness { level, target } => Kind::Awareness { level, target },
+            What::AlertOpened(target) => Kind::AlertOpened { target },
+            What::AlertClosed(target, reason) => Kind::AlertClosed { target, reason },
+            What::Voice { line, target } => Kind::Voice { line, target },
+            What::Acted { act, victim } => Kind::Acted { act: tag(act), victim },
+            What::Witnessed { culprit, act, certainty } => {
+                Kind::Witnessed { culprit, act: tag(act), certainty }
             }
-            What::ClaimEnded { place, slot, reason } => {
-                Kind::ClaimEnded { slot: Slot::new(stage, place, slot), reason }
+            What::CrimeReported { culprit, act, guard } => {
+                Kind::CrimeReported { culprit, act: tag(act), guard }
+            }
+            What::Challenged { culprit, has_submitted } => {
+                Kind::Challenged { culprit, has_submitted }
+            }
+            What::Attacked { attacker, weapon, result } => {
+                Kind::Attacked { attacker, weapon, result }
+            }
+            What::ClaimGranted { place, slot, token } => {
+                Kind::ClaimGranted { slot: Slot { token, ..Slot::new(stage, place, slot) } }
+            }
+            What::ClaimEnded { place, slot, token, reason } => {
+                Kind::ClaimEnded { slot: Slot { token, ..Slot::new(stage, place, slot) }, reason }
             }
             What::Finished { ticket, applied, exit } => Kind::Finished { ticket, applied, exit },
             What::Requested { request, .. } => Kind::Requested { request: *request },

@@ -32,20 +32,22 @@ pub mod task {
     //! The contract for a game's own tasks. The built-in ones use nothing else.
 
     pub use townsfolk_actors::task::{
-        Body, Claims, Day, Duty, Facts, Health, Host, Kind, Others, Places, Senses, Signal, Site,
-        Step, Task, TaskContext, Tuning, Ways,
+        Body, Claims, Combat, Cover, Day, Duty, Facts, Health, Host, Kind, Others, Places, Senses,
+        Signal, Site, Step, Tactic, Task, TaskContext, Threat, Tuning, Ways, Wielding,
     };
     pub use townsfolk_behaviours::{Progress, Walk};
     pub use townsfolk_content::{Span, Style};
     pub use townsfolk_messages::{
         Random,
         claim::{ClaimId, Refused},
+        combat::DEFENDED,
         contact::Sighting,
         impact::Impact,
         intent::{MoveEnd, Passage},
         interrupt::Interrupt,
         motion::Motion,
         note::Note,
+        token::Engagement,
     };
 }
 
@@ -58,8 +60,8 @@ pub use command::{
 pub use error::Error;
 pub use event::{Event, EventKind, Slot};
 pub use frame::{
-    Activity, Changes, Cue, Feed, Frame, Life, LinkState, Mission, Parameters, Person, Pose, Space,
-    Suspended, TaskState, TierCounts,
+    Activity, Alert, Awareness, Changes, Cue, Feed, Frame, Life, LinkState, Memory, Mission,
+    Parameters, Person, Pose, Space, Suspended, TaskState, TierCounts,
 };
 pub use glam::{Vec2, Vec3};
 pub use revision::Chunk;
@@ -71,12 +73,14 @@ pub use townsfolk_messages::{
     calendar::{Date, Season, Weekday},
     channel::{Channel, Origin, Rank, Verdict},
     claim::ClaimEnd,
+    combat::{AttackResult, CombatMode},
     ecology::{Coverage, GatheringStage, GatheringState, Generation},
     fault::{FaultSite, Phase},
     impact::{BodyPart, Footing, PhysicsMode, Shove, Vitals},
     intent::{Gait, Intent},
     motion::{MotionIntent, NotReady, Posture},
     order::{Exit, Outcome, TaskSpec},
+    perception::{AlertTarget, Alertness, Concealment, Relation},
     request::{Answer, Question, QuestionKind, Request, RequestId},
 };
 pub use townsfolk_supervisors::Totals;

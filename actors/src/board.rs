@@ -7,10 +7,11 @@ use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{Circumstances, Condition, FactValue, MAX_DENSITY, Scope, Sheet};
 use townsfolk_messages::{
-    AgentId, Tick,
+    AgentId, Tag, Tick,
     calendar::Date,
     identity::Identity,
     intent::{self, Passage},
+    perception::{Clue, Relation},
     request::{Question, QuestionKind},
 };
 use townsfolk_world::{
@@ -19,6 +20,7 @@ use townsfolk_world::{
     links::{self, Rule},
     nav::Closures,
     plane::Bounds,
+    sense::OpenDoors,
 };
 
 use crate::scenario::admission::Availability;
@@ -40,6 +42,12 @@ pub struct Board {
     pub reports_motion: bool,
     /// By region id; empty while all are loaded.
     pub is_unloaded: Arc<Vec<bool>>,
+    pub doors: Arc<OpenDoors>,
+    /// The host's word on how one faction regards another, by the tags of their names.
+    pub relations: Arc<BTreeMap<(Tag, Tag), Relation>>,
+    /// When each culprit last answered for its crimes, in ticks and on the game clock.
+    pub pardons: RedBlackTreeMapSync<AgentId, (Tick, u64)>,
+    pub difficulty: Option<f32>,
     world: Arc<Sheet>,
     factions: BTreeMap<Arc<str>, Arc<Sheet>>,
     agents: RedBlackTreeMapSync<AgentId, Sheet>,
@@ -89,6 +97,17 @@ impl Board {
         self.names.get(name).copied()
     }
 
+    pub fn is_pardoned(&self, clue: &Clue) -> bool {
+        clue.target
+            .agent()
+            .and_then(|agent| self.pardons.get(&agent))
+            .is_some_and(|pardoned| clue.since <= pardoned.0)
+    }
+
+    pub(crate) fn difficulty(&self, world: &World) -> f32 {
+        self.difficulty.unwrap_or(world.settings.combat.difficulty)
+    }
+
     pub fn knows(&self, agent: AgentId) -> bool {
         self.agents.contains_key(&agent)
     }
@@ -106,6 +125,8 @@ impl Board {
             Question::Traverse { .. } => QuestionKind::Traverse,
             Question::Physics { .. } => QuestionKind::Physics,
             Question::Action { .. } => QuestionKind::Action,
+            Question::Attack { .. } => QuestionKind::Attack,
+            Question::Challenge { .. } => QuestionKind::Challenge,
             _ => return true,
         })
     }
@@ -162,17 +183,21 @@ impl<'a> Situation<'a> {
     pub fn may_pass(&self, passage: Passage) -> bool {
         let id = intent::link_of(passage);
         let Some(link) = &self.world.places.get(id).link else { return false };
-        let names =
-            self.identity.map_or([None; 2], |who| [who.name.as_deref(), who.faction.as_deref()]);
-        let is_owner = |rule: &Rule| rule.owner.is_some() && names.contains(&rule.owner.as_deref());
-        let admits = |rule: &Rule| {
-            is_owner(rule) || rule.access.as_ref().is_some_and(|access| access.holds(self))
-        };
         let (rules, is_reversed) = (links::rules(link), passage.is_reversed());
         !(link.is_one_way && is_reversed)
-            && rules[usize::from(is_reversed)].iter().all(admits)
+            && rules[usize::from(is_reversed)].iter().all(|rule| self.satisfies(rule))
             && (!self.board.closures.is_locked(id, self.world)
-                || rules.iter().flatten().any(is_owner))
+                || rules.iter().flatten().any(|rule| self.owns(rule)))
+    }
+
+    fn owns(&self, rule: &Rule) -> bool {
+        let names =
+            self.identity.map_or([None; 2], |who| [who.name.as_deref(), who.faction.as_deref()]);
+        rule.owner.is_some() && names.contains(&rule.owner.as_deref())
+    }
+
+    pub(crate) fn satisfies(&self, rule: &Rule) -> bool {
+        self.owns(rule) || rule.access.as_ref().is_some_and(|access| access.holds(self))
     }
 
     /// Someone without a faction has every faction fact's default.

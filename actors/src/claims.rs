@@ -5,6 +5,7 @@ use townsfolk_messages::{
     AgentId, PlaceId, Tick,
     channel::TaskKey,
     claim::{ClaimEnd, ClaimId, GrantId},
+    token::Token,
 };
 
 /// A claim as its claimant knows it.
@@ -13,6 +14,8 @@ pub struct Holding {
     pub claim: ClaimId,
     pub owner: AgentId,
     pub place: PlaceId,
+    /// Present if that is the commons.
+    pub token: Option<Token>,
     /// The task that made it. Absent if that task gave it up before the answer: it
     /// counts against the agent's cap until then, and a grant goes straight back.
     pub task: Option<TaskKey>,
@@ -31,6 +34,7 @@ pub struct Holding {
 pub struct Entry {
     pub holder: AgentId,
     pub sequence: u32,
+    pub token: Option<Token>,
     pub is_occupied: bool,
     /// Once revoked, the tick at which it ends whether or not the holder has answered.
     pub revoke_by: Option<Tick>,
@@ -54,8 +58,12 @@ pub struct LedgerWrite {
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
     Grant,
+    /// A grant by the commons, whose book grows as it must.
+    Lend(Token),
     Occupy,
-    Revoke { by: Tick },
+    Revoke {
+        by: Tick,
+    },
     End(ClaimEnd),
 }
 
@@ -69,16 +77,25 @@ impl Book {
         held.map(|(slot, entry)| (GrantId { slot, sequence: entry.sequence }, entry))
     }
 
+    pub fn entry(&self, grant: GrantId) -> Option<Entry> {
+        self.entries.get(usize::from(grant.slot))?.filter(|entry| entry.sequence == grant.sequence)
+    }
+
     /// Returns whether the write applied.
     pub fn write(&mut self, LedgerWrite { grant, holder, change }: LedgerWrite) -> bool {
+        let token = if let Change::Lend(token) = change { Some(token) } else { None };
+        if token.is_some() && self.entries.len() <= grant.slot.into() {
+            self.entries.resize(usize::from(grant.slot) + 1, None);
+        }
         let Some(slot) = self.entries.get_mut(usize::from(grant.slot)) else { return false };
         let sequence = grant.sequence;
         match (change, slot.as_mut()) {
-            (Change::Grant, None) => {
-                *slot = Some(Entry { holder, sequence, is_occupied: false, revoke_by: None });
+            (Change::Grant | Change::Lend(_), None) => {
+                *slot =
+                    Some(Entry { holder, sequence, token, is_occupied: false, revoke_by: None });
                 self.last_sequence = sequence;
             }
-            (Change::Grant, Some(_)) | (_, None) => return false,
+            (Change::Grant | Change::Lend(_), Some(_)) | (_, None) => return false,
             (_, Some(entry)) if (entry.holder, entry.sequence) != (holder, sequence) => {
                 return false;
             }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Generational, PlaceId, RegionId,
     id::{HOST, HOST_ALLOCATED},
+    token::COMMONS,
 };
 use townsfolk_world::bodies::Whereabouts;
 
@@ -24,6 +25,14 @@ pub enum Source {
     Rule,
     /// The owner of a place.
     Place,
+    /// An alert proxy, or the commons.
+    Service,
+}
+
+impl Source {
+    pub fn is_a_person(self) -> bool {
+        !matches!(self, Self::Place | Self::Service)
+    }
 }
 
 /// The budgets that someone counts against, besides the world's. They are fixed at its spawn.
@@ -52,6 +61,7 @@ pub struct Directory {
     routes: Table<RegionId, 2048>,
     /// The cluster of each place.
     owners: Arc<Vec<AgentId>>,
+    commons: Option<AgentId>,
     cohorts: Arc<Vec<Cohort>>,
 }
 
@@ -114,7 +124,8 @@ impl Directory {
     }
 
     pub fn owner(&self, place: PlaceId) -> AgentId {
-        self.owners.get(place.0 as usize).copied().unwrap_or(HOST)
+        if place == COMMONS { self.commons } else { self.owners.get(place.0 as usize).copied() }
+            .unwrap_or(HOST)
     }
 
     /// The last id at an index, with its source if it is alive.
@@ -163,6 +174,9 @@ impl Directory {
     }
 
     pub fn set_owner(&mut self, place: PlaceId, id: AgentId) {
+        if place == COMMONS {
+            return self.commons = Some(id);
+        }
         let owners = Arc::make_mut(&mut self.owners);
         owners.resize(owners.len().max(place.0 as usize + 1), HOST);
         owners[place.0 as usize] = id;

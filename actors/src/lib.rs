@@ -3,11 +3,14 @@
 //! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
 //! It knows no thread, file or wall clock, and no behaviour beyond standing still.
 
+pub mod alert;
 pub mod board;
 pub mod claims;
 pub mod cluster;
+pub mod commons;
 pub mod directory;
 pub mod npc;
+pub mod perception;
 pub mod routine;
 pub mod scenario {
     //! Whether a place may be used, and by whom.

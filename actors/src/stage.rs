@@ -10,6 +10,7 @@ use townsfolk_world::World;
 use crate::{
     board::Situation,
     npc::RECOVERING,
+    perception::Natures,
     task::{Idle, Places, Registry, Retired, Task, TaskBox},
 };
 
@@ -17,6 +18,7 @@ pub struct Stage {
     pub world: Arc<World>,
     pub tasks: Registry,
     pub seed: u64,
+    pub natures: Natures,
     responses: FxHashMap<Tag, Row>,
     /// By a stimulus's tag, its weapon and the radius of its blast.
     blasts: FxHashMap<Tag, (String, f32)>,
@@ -60,7 +62,14 @@ impl Stage {
             settings.response.iter().map(row).collect(),
             settings.stimulus.values().filter_map(blast).collect(),
         );
-        let stage = Self { responses, blasts, world: world.clone(), tasks, seed };
+        let stage = Self {
+            responses,
+            blasts,
+            natures: Natures::new(settings),
+            world: world.clone(),
+            tasks,
+            seed,
+        };
 
         for (key, spec) in tuned.into_iter().chain(named_in(settings)) {
             errors.extend(stage.check(&spec).err().map(|error| ContentError::new(key, error)));
@@ -178,6 +187,7 @@ fn named_in(settings: &Settings) -> Vec<(String, TaskSpec)> {
         ("health.reaction", &health.reaction),
         ("health.when_unsteady", &health.when_unsteady),
         ("health.when_down", &health.when_down),
+        ("combat.fallback", &settings.combat.fallback),
     ];
     let mut named: Vec<_> = fixed.map(|(key, task)| (key.to_owned(), Some(task))).into();
     named.extend(
@@ -213,6 +223,12 @@ fn named_in(settings: &Settings) -> Vec<(String, TaskSpec)> {
             .iter()
             .map(|(name, it)| (format!("activity.{name}.task"), it.task.as_ref())),
     );
+    for (name, style) in &settings.style {
+        named.push((format!("style.{name}.fallback"), style.fallback.as_ref()));
+        named.extend(
+            style.rules.iter().map(|rule| (format!("style.{name}.rules"), rule.task.as_ref())),
+        );
+    }
     for (name, routine) in &settings.routine {
         named.extend(routine.blocks.iter().map(|it| {
             (format!("routine.{name}.blocks, block `{}`", it.id), it.behaviour.as_ref())

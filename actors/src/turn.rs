@@ -7,8 +7,10 @@ use std::{iter::once_with, sync::Arc};
 
 use actix::{ActorContext, ActorState};
 use glam::Vec3;
+use townsfolk_content::MAX_SIGHT;
 use townsfolk_messages::{
-    AgentId, Cause, Random, Tick,
+    AgentId, Cause, Random, Tag, Tick,
+    alert::Dispatch,
     channel::{Channel, TaskKey},
     ecology::Requisition,
     event::{Event, What},
@@ -25,6 +27,7 @@ use crate::{
     cluster::Gathering,
     directory::Directory,
     npc::Record,
+    perception::Figures,
     stage::Stage,
 };
 
@@ -52,6 +55,7 @@ pub struct Turn {
     pub(crate) notes_left: u32,
     directory: Option<Arc<Directory>>,
     fringes: Option<Arc<Vec<Option<Fringe>>>>,
+    figures: Option<Arc<Vec<Option<Arc<Figures>>>>>,
     tick_key: u64,
 }
 
@@ -64,6 +68,9 @@ pub struct Effects {
     pub ledger: Vec<(LedgerWrite, Cause)>,
     pub intent: Option<(MotionIntent, Cause)>,
     pub requisition: Option<Requisition>,
+    pub dispatches: Vec<(Dispatch, Cause)>,
+    /// Where a proxy now belongs.
+    pub relocation: Option<Vec3>,
     /// Walks that have reached their end, and that have failed.
     pub trips: [u8; 2],
     /// The agent has lain dead for long enough.
@@ -108,6 +115,7 @@ impl Turn {
             notes_left: 0,
             directory: None,
             fringes: None,
+            figures: None,
             tick_key: 0,
         }
     }
@@ -118,20 +126,43 @@ impl Turn {
         directory: Arc<Directory>,
         board: Arc<Board>,
         fringes: Arc<Vec<Option<Fringe>>>,
+        figures: Arc<Vec<Option<Arc<Figures>>>>,
     ) {
         (self.now, self.board) = (now, board);
-        (self.directory, self.fringes) = (Some(directory), Some(fringes));
+        (self.directory, self.fringes, self.figures) =
+            (Some(directory), Some(fringes), Some(figures));
         self.tick_key = Random::keyed([self.stage.seed, now.0]).bits();
     }
 
     /// Lets go of the directory, so that the commit can change it in place.
     pub fn close_tick(&mut self) {
-        (self.directory, self.fringes) = (None, None);
+        (self.directory, self.fringes, self.figures) = (None, None, None);
     }
 
     /// By region id, the bodies along its border as they were last published.
     pub(crate) fn fringes(&self) -> &[Option<Fringe>] {
         self.fringes.as_deref().expect("turns happen within a tick")
+    }
+
+    /// The figures of the regions round a position, as they were last published.
+    pub(crate) fn figures(&self, position: Vec3, radius: f32) -> impl Iterator<Item = &Figures> {
+        let all = self.figures.as_deref().expect("turns happen within a tick");
+        self.stage
+            .world
+            .regions
+            .around(position, radius)
+            .into_iter()
+            .filter_map(|region| all[region.index()].as_deref())
+    }
+
+    /// That of someone who is among the figures nearby.
+    pub(crate) fn faction_of(&self, agent: AgentId) -> Option<Tag> {
+        self.figures(self.position(), MAX_SIGHT).find_map(|it| it.get(agent))?.party.faction
+    }
+
+    pub(crate) fn dispatch(&mut self, dispatch: Dispatch) {
+        let cause = self.cause;
+        self.more().dispatches.push((dispatch, cause));
     }
 
     /// Begins a run of turns of one agent.

@@ -8,6 +8,14 @@ mod ambient {
     pub mod wander;
 }
 mod checks;
+mod combat {
+    pub mod challenge;
+    pub mod fight;
+    pub mod investigate;
+    pub mod quarry;
+    pub mod report_crime;
+    pub mod shelter;
+}
 mod company {
     pub mod converse;
     pub mod face;
@@ -70,6 +78,7 @@ mod scenario {
 mod traverse {
     pub mod cross;
     pub mod go_to;
+    pub mod legs;
     pub mod move_as;
     pub mod walk;
 }
@@ -87,6 +96,7 @@ pub fn register(registry: &mut Registry) {
         };
     }
     use ambient::*;
+    use combat::*;
     use company::*;
     use compose::*;
     use daily::*;
@@ -117,8 +127,12 @@ pub fn register(registry: &mut Registry) {
         evade::Evade: evade::EvadeTuning,
         flee::Flee: flee::FleeTuning,
         surrender::Surrender: surrender::SurrenderTuning,
-        take_cover::TakeCover: take_cover::CoverTuning,
+        take_cover::TakeCover,
         watch_then_flee::WatchThenFlee: watch_then_flee::WatchTuning,
+        investigate::Investigate: investigate::InvestigateTuning,
+        challenge::Challenge: challenge::ChallengeTuning,
+        report_crime::ReportCrime: report_crime::ReportTuning,
+        fight::Fight: fight::FightTuning,
         hit::Hit: layers::Layers,
         stumble::Stumble,
         fall::Fall,

@@ -3,6 +3,7 @@
 //! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
 //! It describes a world, and derives nothing from it: no routes, no regions, no agents.
 
+mod combat;
 mod condition;
 mod declare;
 mod draft;
@@ -14,6 +15,7 @@ mod lives;
 mod log;
 mod names;
 mod people;
+mod perception;
 mod population;
 mod problem;
 mod reactions;
@@ -27,6 +29,7 @@ mod tags;
 mod text;
 mod wording;
 
+pub use combat::*;
 pub use condition::{Circumstances, Condition};
 pub use declare::built_in_kinds;
 pub use draft::Draft;
@@ -41,6 +44,7 @@ pub use lives::{Activity, HOME, WORK};
 pub use log::Log;
 pub use names::{check_agent_name, check_name, listed, nearest, suggest};
 pub use people::{PersonDef, lies_within};
+pub use perception::*;
 pub use population::*;
 pub use problem::{Location, Problem, Problems, Severity};
 pub use reactions::*;

@@ -53,7 +53,10 @@ impl Activity {
 }
 
 /// Refuses a tag within which none of `tags` lies.
-fn known_tag<'a>(tag: &str, tags: impl Iterator<Item = &'a String>) -> Result<(), String> {
+pub(crate) fn known_tag<'a>(
+    tag: &str,
+    tags: impl Iterator<Item = &'a String>,
+) -> Result<(), String> {
     let lineages =
         tags.flat_map(|tag| tag.match_indices('.').map(|(dot, _)| &tag[..dot]).chain([&**tag]));
     let lineages: BTreeSet<_> = lineages.collect();

@@ -37,6 +37,10 @@ pub struct Archetype {
     /// What it does while it has none; by default, `population.behaviour`.
     #[schemars(with = "Option<Task>")]
     pub behaviour: Option<TaskSpec>,
+    /// Its row of `perception`; by default, `senses.perception`.
+    pub perception: Option<String>,
+    /// Its row of `fighter`; by default, `combat.fighter`.
+    pub fighter: Option<String>,
     /// Whether it uses only the places that are `for` it.
     #[serde(default)]
     pub creature: bool,
@@ -183,6 +187,20 @@ impl Settings {
                         .try_for_each(|model| known("model", model, &self.model).map(drop)),
                 ),
                 at(key("routine"), self.known_routine(archetype.routine.as_deref())),
+                at(
+                    key("perception"),
+                    archetype
+                        .perception
+                        .iter()
+                        .try_for_each(|it| known("perception", it, &self.perception).map(drop)),
+                ),
+                at(
+                    key("fighter"),
+                    archetype
+                        .fighter
+                        .iter()
+                        .try_for_each(|it| known("fighter", it, &self.fighter).map(drop)),
+                ),
                 within(&key("pace"), archetype.pace, 0.1, 5.0),
                 within(&key("residents"), archetype.residents, 0.0, 1e6),
             ]);

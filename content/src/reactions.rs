@@ -8,7 +8,9 @@ use townsfolk_messages::{Tag, channel::Channel, impact::BodyPart, order::TaskSpe
 
 use crate::{
     Condition, ContentError, EVERYWHERE, LONGEST, Settings,
+    combat::Wield,
     people::lies_within,
+    perception::WISHES,
     schema::Task,
     settings::{at, within},
     suggest,
@@ -35,6 +37,9 @@ pub struct StimulusKind {
     /// Metres at which that blow has faded to nothing.
     #[serde(default)]
     pub blast: f32,
+    /// How far hearing it from close by raises awareness.
+    #[serde(default)]
+    pub threat: f32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -81,6 +86,8 @@ pub struct Weapon {
     pub reaction: Option<TaskSpec>,
     /// A kind of stimulus that the victim responds to afterwards.
     pub stimulus: Option<String>,
+    /// How people fight with it. Without this, only the game deals its blows.
+    pub wield: Option<Wield>,
 }
 
 /// Factors on a blow.
@@ -145,9 +152,9 @@ pub fn known<'a, K: Ord + std::borrow::Borrow<str> + AsRef<str>, T>(
 }
 
 impl Settings {
-    /// Refuses a tag within which no stimulus lies.
+    /// Refuses a tag within which no stimulus lies, and no wish.
     pub fn stimulus_tag(&self, name: &str) -> Result<Tag, String> {
-        let tags = || self.stimulus.values().map(|kind| &kind.tag);
+        let tags = || self.stimulus.values().map(|kind| &*kind.tag).chain(WISHES);
         let refuse = || format!("no stimulus has the tag `{name}`; {}", suggest(name, tags()));
         tags().any(|tag| lies_within(tag, name)).then(|| Tag::new(name)).ok_or_else(refuse)
     }
@@ -161,6 +168,7 @@ impl Settings {
             checks.extend([
                 within(&key("radius"), kind.radius, 0.01, EVERYWHERE),
                 within(&key("strength"), kind.strength, 0.0, 1000.0),
+                within(&key("threat"), kind.threat, 0.0, MAX_FACTOR),
                 within(&key("blast"), kind.blast, 0.0, EVERYWHERE),
                 at(key("weapon"), weapon),
             ]);

@@ -8,6 +8,7 @@ use crate::{
     files::{node::Node, read::read_mending},
     layout::check_layout,
     lives::{check_lives, gather_blocks},
+    perception::WISHES,
     suggest,
 };
 
@@ -39,6 +40,7 @@ fn sound_settings(mut tree: Node, log: &mut Log) -> Option<(Settings, Tags)> {
     loop {
         let mut settings: Settings = read_mending(&mut tree, &DEFAULTS, "", log)?;
         settings.declare_archetype_tags();
+        settings.declare_affiliations();
         let mut errors = settings.check();
         let tags = gather_tags(&settings, &mut errors);
         log.settings = tree.clone();
@@ -61,7 +63,9 @@ fn gather_tags(settings: &Settings, errors: &mut Vec<ContentError>) -> Tags {
     let mut tags = Tags::default();
     let stimuli = settings.stimulus.iter().map(|(name, kind)| ("stimulus", name, &kind.tag));
     let scenarios = settings.scenario.iter().map(|(name, kind)| ("scenario", name, &kind.tag));
-    for (table, name, tag) in stimuli.chain(scenarios) {
+    let actions = settings.action.iter().map(|(name, kind)| ("action", name, &kind.tag));
+    errors.extend(WISHES.iter().filter_map(|tag| tags.add(tag).err()));
+    for (table, name, tag) in stimuli.chain(scenarios).chain(actions) {
         let refuse = |error| ContentError::new(format!("{table}.{name}.tag"), error);
         errors.extend(tags.add(tag).err().map(refuse));
     }

@@ -8,12 +8,17 @@ use townsfolk_messages::{
     Random, TimeOfDay,
     calendar::{Season, Weekday},
     order::TaskSpec,
+    perception::Alertness,
 };
 
 use crate::{
     Activity, Archetype, ContentError, Density, District, EcologySettings, Exclusion, FactSettings,
     HealthSettings, Model, Response, RoadProfile, ScenarioKind, Schedule, Side, SpawnRule,
-    StimulusKind, Weapon, schema::Task,
+    StimulusKind, Weapon,
+    combat::{CombatStyle, Fighter},
+    perception::{Action, Affiliation, ByRelation, MAX_SIGHT, Perception, Sensitivity, Zone},
+    reactions::MAX_FACTOR,
+    schema::Task,
 };
 
 pub const FORMAT: u32 = 1;
@@ -71,6 +76,19 @@ sight: SightSettings,
     model: BTreeMap<String, Model>,
     health: HealthSettings,
     weapon: BTreeMap<String, Weapon>,
+        senses: SenseSettings,
+        awareness: AwarenessSettings,
+        alert: AlertSettings,
+        crime: CrimeSettings,
+        perception: BTreeMap<String, Perception>,
+        sensitivity: BTreeMap<String, Sensitivity>,
+        action: BTreeMap<String, Action>,
+        affiliation: BTreeMap<String, Affiliation>,
+        zone: BTreeMap<String, Zone>,
+        combat: CombatSettings,
+        fighter: BTreeMap<String, Fighter>,
+        style: BTreeMap<String, CombatStyle>,
+        cover: CoverSettings,
     #[schemars(with = "BTreeMap<String, Task>")]
     behaviour: BTreeMap<String, TaskSpec>,
     retired: BTreeMap<String, String>,
@@ -132,7 +150,65 @@ LinkSettings { climb: f32, jump: f32, turn: u16 }
 SignalSettings { green: f32, minor_green: f32, walk: f32, amber: f32, all_red: f32 }
 MailSettings { capacity: usize, notes_per_tick: u32 }
 ClaimSettings { per_agent: usize, per_tick: usize, revoke_grace: f32 }
-RestartSettings { agent: AgentRestart, region: RegionRestart }
+SenseSettings {
+        perception: String,
+        interval: f32,
+        close: f32,
+        muffle: f32,
+        fading: f32,
+        lines_per_look: usize,
+        lines_per_tick: usize,
+        witnesses: usize,
+        host_timeout: f32,
+    }
+    AwarenessSettings {
+        curious: f32,
+        suspicious: f32,
+        alert: f32,
+        notice: f32,
+        hearing: f32,
+        obscured: f32,
+        hold: f32,
+        decay: f32,
+        fresh: f32,
+        lose_after: f32,
+        margin: f32,
+        pain: f32,
+    }
+    AlertSettings {
+        #[schemars(with = "String")]
+        join_at: Alertness,
+        brief_every: f32,
+        call_every: f32,
+        call_radius: f32,
+        reach: f32,
+        voice_every: f32,
+    }
+    CrimeSettings { memories: usize, forget_after: f32, report_radius: f32, doubt: f32, victim: ByRelation }
+    CombatSettings {
+        fighter: String,
+        difficulty: f32,
+        melee_tokens: u16,
+        ranged_tokens: u16,
+        pause: Span,
+        aim: Span,
+        scatter: f32,
+        lunge: f32,
+        dodging: f32,
+        #[schemars(with = "Task")]
+        fallback: TaskSpec,
+    }
+    CoverSettings {
+        kind: String,
+        radius: f32,
+        candidates: usize,
+        nearest: f32,
+        top: f32,
+        cooldown: f32,
+        weight: CoverWeights,
+    }
+    CoverWeights { path: f32, band: f32, spacing: f32, advance: f32, authored: f32 }
+    RestartSettings { agent: AgentRestart, region: RegionRestart }
 AgentRestart { limit: u32, window: f32, back_off: f32, back_off_max: f32, quarantine: f32 }
 RegionRestart { limit: u32, window: f32 }
 }
@@ -264,9 +340,56 @@ impl Settings {
             ecology.player_influence: 0.0, EVERYWHERE;
             ecology.assemble_within: 1.0, LONGEST;
             health.corpse: 0.0, LONGEST;
+            senses.interval: 0.0, 5.0;
+            senses.close: 0.0, MAX_SIGHT;
+            senses.muffle: 0.0, 1.0;
+            senses.lines_per_look: 1, 16;
+            senses.lines_per_tick: 16, 1_000_000;
+            senses.witnesses: 0, 10_000;
+            senses.host_timeout: 0.0, 60.0;
+            awareness.curious: 0.01, 1.0;
+            awareness.notice: 0.01, 1000.0;
+            awareness.hold: 0.0, LONGEST;
+            awareness.decay: 0.001, 1000.0;
+            awareness.fresh: 0.0, LONGEST;
+            awareness.lose_after: 0.1, LONGEST;
+            awareness.margin: 1.0, MAX_FACTOR;
+            awareness.pain: 0.0, MAX_FACTOR;
+            alert.brief_every: 0.0, LONGEST;
+            alert.call_every: 0.1, LONGEST;
+            alert.call_radius: 0.0, MAX_SIGHT;
+            alert.reach: 0.0, EVERYWHERE;
+            alert.voice_every: 0.0, LONGEST;
+            crime.memories: 0, 64;
+            crime.forget_after: 0.0, LONGEST;
+            crime.report_radius: 0.0, 2000.0;
+            combat.difficulty: 0.1, 10.0;
+            combat.scatter: 0.0, 1.0;
+            combat.lunge: 0.0, 10.0;
+            combat.dodging: 0.0, 1.0;
+            crime.doubt: 0.0, 1.0;
+            senses.fading: 0.0, 1.0;
+            combat.melee_tokens: 1, 1000;
+            combat.ranged_tokens: 1, 1000;
+            cover.radius: 0.0, MAX_SIGHT;
+            cover.candidates: 1, 256;
+            cover.nearest: 0.0, MAX_SIGHT;
+            cover.top: 0.0, 1.0;
+            cover.cooldown: 0.0, LONGEST;
+            cover.weight.path: 0.0, 1000.0;
+            cover.weight.band: 0.0, 1000.0;
+            cover.weight.spacing: 0.0, 1000.0;
+            cover.weight.advance: 0.0, 1000.0;
+            cover.weight.authored: 0.0, 1000.0;
         }
         errors.extend(self.fact.check().chain(self.population.check_names()));
-        let rows = [self.check_rows(), self.check_reactions(), self.check_ecology()];
+        let rows = [
+            self.check_rows(),
+            self.check_reactions(),
+            self.check_ecology(),
+            self.check_perception(),
+            self.check_combat(),
+        ];
         errors.extend(rows.into_iter().flatten().filter_map(Result::err));
         errors
     }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Tag,
+    AgentId, Tag,
     channel::Channel,
     identity::Amendment,
     impact::Blow,
@@ -52,6 +52,14 @@ pub enum Act {
     Override(Box<Override>),
     EndOverride(Arc<str>),
     Give(Arc<str>, i32),
+    /// It does this, perhaps to someone.
+    Do(Tag, Option<AgentId>),
+    /// Whether it is stealthy and crouched, and how visible.
+    Conceal(Option<bool>, Option<bool>, Option<f32>),
+    /// It drops its guard, and perhaps its memories.
+    Calm {
+        forgets: bool,
+    },
 }
 
 /// What a mission asks for when it takes a person over.
@@ -106,6 +114,9 @@ impl Act {
             Self::Override(_) => "Override",
             Self::EndOverride(_) => "EndOverride",
             Self::Give(..) => "Give",
+            Self::Do(..) => "Act",
+            Self::Conceal(..) => "Conceal",
+            Self::Calm { .. } => "Calm",
         }
     }
 }

@@ -131,6 +131,10 @@ pub enum AgentKind {
     Person,
     /// The owner of a place's scenario points.
     Cluster,
+    /// The proxy of one alert.
+    Alert,
+    /// The owner of the spots of cover that are no place, and of turns to attack.
+    Commons,
 }
 
 /// A place's index in its world.

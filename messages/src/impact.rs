@@ -36,6 +36,26 @@ pub struct Blow {
     pub attacker: Option<AgentId>,
 }
 
+impl Blow {
+    /// One of a weapon's usual force, to the chest.
+    pub fn plain(weapon: String, direction: Vec3) -> Self {
+        let (position, part, velocity, damage, is_on_stairs, attacker, is_fatal) =
+            Default::default();
+        Self {
+            weapon,
+            direction,
+            position,
+            part,
+            velocity,
+            force: [1.0; 2],
+            damage,
+            is_fatal,
+            is_on_stairs,
+            attacker,
+        }
+    }
+}
+
 /// A blow as the person who took it knows it: all that a reaction chooses its parameters by.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

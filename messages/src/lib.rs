@@ -15,10 +15,12 @@ macro_rules! messages {
     };
 }
 
+pub mod alert;
 pub mod calendar;
 pub mod cause;
 pub mod channel;
 pub mod claim;
+pub mod combat;
 pub mod contact;
 pub mod direction;
 pub mod ecology;
@@ -33,11 +35,13 @@ pub mod mail;
 pub mod motion;
 pub mod note;
 pub mod order;
+pub mod perception;
 pub mod random;
 pub mod request;
 pub mod routine;
 pub mod tag;
 pub mod time;
+pub mod token;
 
 pub use cause::{Cause, Ticket};
 pub use id::{AgentId, AgentKind, Generational, ObserverId, PlaceId, RegionId};

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Cause, Ticket,
+    alert::{Briefing, News},
     claim::{Claim, Evict, Grant, Occupy, Refusal, Regrant, Release, Revoke},
+    combat::{Attack, Wounded},
     contact::{Invite, Locate, Located},
     direction::{Act, Direction},
     ecology::{Activate, Call, Review, Supplied, Volunteer},
@@ -16,6 +18,8 @@ use crate::{
     intent::MoveReport,
     interrupt::Interrupt,
     note::Note,
+    perception::{Expose, Perceived, Testimony},
+    token::ClaimToken,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +53,7 @@ pub enum Mail {
     Npc(NpcMail),
     Cluster(ClusterMail),
     Host(Arc<Direction>),
+    Alert(Arc<News>),
     Fault(Fault),
 }
 
@@ -94,12 +99,28 @@ mail!(
         Locate,
         Located,
         Invite,
-        Call
+        Call,
+        Perceived,
+        Briefing,
+        Testimony,
+        Expose,
+        Attack,
+        Wounded
     }
 );
 mail!(
     Cluster,
-    ClusterMail { Claim, Occupy, Release, Evict, Activate, Review, Volunteer, Supplied }
+    ClusterMail {
+        Claim,
+        Occupy,
+        Release,
+        Evict,
+        Activate,
+        Review,
+        Volunteer,
+        Supplied,
+        ClaimToken
+    }
 );
 
 /// What happens to a message when its recipient has too many.
@@ -121,7 +142,7 @@ impl Mail {
     #[inline]
     pub fn overflow(&self) -> Overflow {
         match self {
-            Self::Cluster(ClusterMail::Claim(_)) => Overflow::Waits,
+            Self::Cluster(ClusterMail::Claim(_) | ClusterMail::ClaimToken(_)) => Overflow::Waits,
             // A mission's are not merged, or one from a stranger could displace it and then be refused.
             Self::Host(direction) => match **direction {
                 Direction { act: Act::Steer(intent), mission: None } => {
@@ -130,7 +151,10 @@ impl Mail {
                 _ => Overflow::Never,
             },
             Self::Npc(NpcMail::Interrupt(interrupt)) => Overflow::Strongest(interrupt.strength),
-            Self::Npc(NpcMail::Note(_) | NpcMail::Invite(_) | NpcMail::Call(_)) => Overflow::First,
+            Self::Npc(NpcMail::Perceived(percept)) => Overflow::Strongest(percept.clue.threat),
+            Self::Npc(
+                NpcMail::Note(_) | NpcMail::Invite(_) | NpcMail::Call(_) | NpcMail::Testimony(_),
+            ) => Overflow::First,
             _ => Overflow::Never,
         }
     }
@@ -141,6 +165,7 @@ impl Mail {
             Self::Npc(mail) => mail.name(),
             Self::Cluster(mail) => mail.name(),
             Self::Host(direction) => direction.act.name(),
+            Self::Alert(news) => news.name(),
             Self::Fault(_) => "Fault",
         }
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Tick,
+    id::HOST,
     impact::{PhysicsMode, Shove},
     intent::Intent,
 };
@@ -17,7 +18,7 @@ use crate::{
 pub struct RequestId(AgentId, u32);
 
 impl RequestId {
-    /// The agent that asks.
+    /// The agent that asks. For sight lines, which the town asks for many, it is nobody's id.
     pub fn agent(self) -> AgentId {
         self.0
     }
@@ -45,7 +46,9 @@ impl FromStr for RequestId {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let parts = text.split_once('#');
-        let id = parts.and_then(|(agent, n)| Some(Self(agent.parse().ok()?, n.parse().ok()?)));
+        let id = parts.and_then(|(agent, n)| {
+            Some(Self(if agent == "host" { HOST } else { agent.parse().ok()? }, n.parse().ok()?))
+        });
         id.ok_or_else(|| format!("`{text}` is not a request id such as `12v1#3`"))
     }
 }
@@ -138,6 +141,29 @@ pub enum Question {
         /// How long it may take.
         seconds: f32,
     },
+    /// Which of up to 32 lines of sight are clear? Answer [`Answer::Clear`].
+    SightLines {
+        /// Each from an eye to what it looks at.
+        lines: Vec<[Vec3; 2]>,
+    },
+    /// Resolve an attack by the game's own rules, deal any blow with a strike, and answer [`Answer::Done`].
+    Attack {
+        /// At whom.
+        target: AgentId,
+        /// The name of its row in the `weapon` settings.
+        weapon: String,
+        /// That the built-in model would have it on target.
+        chance: f32,
+    },
+    /// Does the culprit submit, by paying or by being arrested? Answer [`Answer::Yes`] or [`Answer::No`].
+    Challenge {
+        /// Who.
+        culprit: AgentId,
+        /// The tag of its crime.
+        act: String,
+        /// How long the guard waits.
+        seconds: f32,
+    },
     /// Move or turn a body that the host has taken, and answer [`Answer::Done`] on arrival.
     Move {
         /// Where to go, or which way to face.
@@ -164,6 +190,12 @@ pub enum QuestionKind {
     Physics,
     /// [`Question::Action`].
     Action,
+    /// [`Question::SightLines`].
+    SightLines,
+    /// [`Question::Attack`].
+    Attack,
+    /// [`Question::Challenge`].
+    Challenge,
 }
 
 /// The host's answer to a [`Request`].
@@ -191,6 +223,8 @@ pub enum Answer {
     Falling(f32),
     /// It lies still, after striking the ground at this many metres a second.
     Settled(f32),
+    /// A bit for each line, from the lowest, which is set if that line is clear.
+    Clear(u32),
 }
 
 impl Question {
@@ -199,7 +233,8 @@ impl Question {
         match *self {
             Self::Play { seconds, .. }
             | Self::Physics { seconds, .. }
-            | Self::Action { seconds, .. } => seconds,
+            | Self::Action { seconds, .. }
+            | Self::Challenge { seconds, .. } => seconds,
             _ => 0.0,
         }
     }
@@ -220,13 +255,18 @@ impl Question {
                         Self::Play { .. }
                             | Self::Traverse { .. }
                             | Self::Action { .. }
+                            | Self::Attack { .. }
                             | Self::Move { .. }
                     )
             }
             Answer::Yes | Answer::No => {
-                matches!(self, Self::AssetLoaded { .. } | Self::LineClear { .. })
+                matches!(
+                    self,
+                    Self::AssetLoaded { .. } | Self::LineClear { .. } | Self::Challenge { .. }
+                )
             }
             Answer::Blocked => matches!(self, Self::Move { .. }),
+            Answer::Clear(_) => matches!(self, Self::SightLines { .. }),
             Answer::Failed => true,
         }
     }

@@ -118,6 +118,16 @@ impl Checker<'_> {
             Command::Give { agent, item, count } => {
                 (agent, None, Act::Give(word("item", item)?, count))
             }
+            Command::Conceal { agent, stealthy, crouched, visibility } => (
+                agent,
+                None,
+                Act::Conceal(
+                    stealthy,
+                    crouched,
+                    visibility.map(|it| within("visibility", it, 0.0, 10.0)).transpose()?,
+                ),
+            ),
+            Command::Calm { agent, forget } => (agent, None, Act::Calm { forgets: forget }),
             Command::TakeBody { agent } => (agent, None, Act::TakeBody),
             Command::ReturnBody { agent } => (agent, None, Act::ReturnBody),
             Command::Pose(PoseReport {
@@ -163,7 +173,7 @@ impl Checker<'_> {
         self.0.check(&task).map(|()| Arc::new(task))
     }
 
-    fn faction(self, name: String) -> Checked<Arc<str>> {
+    pub fn faction(self, name: String) -> Checked<Arc<str>> {
         self.0.world.settings.population.check_faction(&name).map(|()| name.into())
     }
 

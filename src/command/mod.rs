@@ -7,20 +7,21 @@ mod spawn;
 mod strike;
 
 use glam::Vec3;
-pub use lease::Lease;
-pub use pose::PoseReport;
-pub use quest::Override;
-pub(crate) use resolve::within;
 use serde::{Deserialize, Serialize};
-pub use spawn::Spawn;
-pub use strike::Strike;
 use townsfolk_content::{optional_point, point, points};
-use townsfolk_messages::TimeOfDay;
+use townsfolk_messages::{TimeOfDay, perception::Relation};
 
 use crate::{
     AgentId, Answer, Channel, Chunk, Coverage, Destination, FactValue, FaultSite, Gait, ObserverId,
     Phase, QuestionKind, Request, RequestId, TaskSpec,
 };
+
+pub use lease::Lease;
+pub use pose::PoseReport;
+pub use quest::Override;
+pub(crate) use resolve::within;
+pub use spawn::Spawn;
+pub use strike::Strike;
 
 /// Something that the host asks of the town. It takes effect at the start of the next tick, and
 /// ends in exactly one [`EventKind::Finished`](crate::EventKind::Finished).
@@ -152,6 +153,39 @@ pub enum Command {
         position: Vec3,
         radius: Option<f32>,
     },
+    /// Has a person do one of the world's `action`s, perhaps to a `victim`, for others to notice.
+    Act { agent: Subject, action: String, victim: Option<Subject> },
+    /// Changes whichever of these are given of how hard a person is to see. `visibility` is from 0 to 10.
+    Conceal {
+        agent: Subject,
+        stealthy: Option<bool>,
+        crouched: Option<bool>,
+        visibility: Option<f32>,
+    },
+    /// Has a person drop its threat, and with `forget` the crimes that it knows of.
+    Calm {
+        agent: Subject,
+        #[serde(default)]
+        forget: bool,
+    },
+    /// Has everyone forget what a person has done so far, and ends its alert.
+    Pardon { agent: Subject },
+    /// Sets how a faction regards another, and unless `mutual` is false how that regards it.
+    SetRelation {
+        faction: String,
+        toward: String,
+        relation: Relation,
+        #[serde(default = "yes")]
+        mutual: bool,
+    },
+    /// Sets the factor on everyone's aggression, skill and defence, from 0.1 to 10, in place of `combat.difficulty`.
+    SetDifficulty { factor: f32 },
+    /// Has a door stand open to sight and sound, or be open only while someone passes.
+    Open {
+        link: String,
+        #[serde(default = "yes")]
+        open: bool,
+    },
     /// Adds or moves an observer. Tiers and loading follow the nearest; there may be 1,024.
     SetObserver {
         #[serde(default)]
@@ -264,6 +298,11 @@ impl Command {
     /// Ends whatever a person is doing, in no mission's name.
     pub fn cancel(agent: impl Into<Subject>) -> Self {
         Self::Cancel { agent: agent.into(), channel: None, mission: None }
+    }
+
+    /// An action with no victim.
+    pub fn act(agent: impl Into<Subject>, action: &str) -> Self {
+        Self::Act { agent: agent.into(), action: action.into(), victim: None }
     }
 
     /// The answer to this revision of a request.

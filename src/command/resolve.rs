@@ -5,10 +5,14 @@ use std::{fmt::Display, sync::Arc};
 use glam::Vec3;
 use townsfolk_actors::stage::Stage;
 use townsfolk_content::{
-    EVERYWHERE, Exclusion, LONGEST, MAX_DENSITY, MAX_PEOPLE, MAX_SCALE, check_name, check_position,
-    known,
+    EVERYWHERE, Exclusion, LONGEST, LinkKind, MAX_DENSITY, MAX_PEOPLE, MAX_SCALE, check_name,
+    check_position, known,
 };
-use townsfolk_messages::{direction::Direction, note::Note};
+use townsfolk_messages::{
+    direction::{Act, Direction},
+    id::HOST,
+    note::Note,
+};
 use townsfolk_supervisors::{Instruction, Skip};
 use townsfolk_world::{nav::Block, observer::Cone, plane};
 
@@ -115,6 +119,33 @@ impl Command {
                 Instruction::SetInfluence(within("radius", radius, 0.0, EVERYWHERE)?)
             }
             Self::ReportMotion { on } => Instruction::ReportMotion(on),
+            Self::Act { agent, action, victim } => {
+                let act = Tag::new(&known("action", &action, &stage.world.settings.action)?.tag);
+                Instruction::Act(
+                    check.target(agent)?,
+                    act,
+                    victim.map(|it| check.target(it)).transpose()?,
+                )
+            }
+            Self::Pardon { agent } => Instruction::Pardon(check.target(agent)?),
+            Self::SetRelation { faction, toward, .. } if faction == toward => {
+                return Err(format!("`{faction}` is always its own"));
+            }
+            Self::SetRelation { faction, toward, relation, mutual } => Instruction::SetRelation(
+                [Tag::new(&check.faction(faction)?), Tag::new(&check.faction(toward)?)],
+                relation,
+                mutual,
+            ),
+            Self::SetDifficulty { factor } => {
+                Instruction::SetDifficulty(within("factor", factor, 0.1, 10.0)?)
+            }
+            Self::Open { link, open } => {
+                let places = &stage.world.places;
+                let door = places.named(&link).filter(|&id| {
+                    places.get(id).link.as_ref().is_some_and(|it| it.kind == LinkKind::Door)
+                });
+                Instruction::Open(door.ok_or_else(|| format!("no door `{link}`"))?, open)
+            }
             Self::Lock { link, locked } => {
                 let places = &stage.world.places;
                 let id = places.named(&link).filter(|&id| places.get(id).link.is_some());
@@ -200,6 +231,10 @@ impl Command {
             }
             to_a_person => {
                 let (agent, name, act) = check.direction(to_a_person)?;
+                if matches!(act, Act::Answer { request, .. } | Act::Extend { request, .. } if request.agent() == HOST)
+                {
+                    return Ok(Instruction::SightLines(act));
+                }
                 let direction =
                     Direction { mission: name.map(|name| word("mission", name)).transpose()?, act };
                 Instruction::Direct(check.target(agent)?, Arc::new(direction))

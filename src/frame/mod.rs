@@ -1,3 +1,4 @@
+mod awareness;
 mod cursor;
 mod feed;
 mod life;
@@ -9,6 +10,7 @@ mod task;
 
 use std::sync::Arc;
 
+pub use awareness::{Alert, Awareness, Memory};
 pub use feed::{Changes, Feed};
 use glam::Vec3;
 pub use life::{Activity, Life};
@@ -48,6 +50,8 @@ pub struct Frame {
 pub struct LinkState {
     /// Whether only its owner can pass.
     pub is_locked: bool,
+    /// Whether it is a door that lets sight and sound through: someone is passing, or the game has opened it.
+    pub is_open: bool,
     /// Those who hold its tokens. A door should be drawn open while there are any.
     pub users: Vec<AgentId>,
 }
@@ -196,6 +200,7 @@ impl Frame {
             .filter_map(|token| self.publication.register.holder(id, token));
         Some(LinkState {
             is_locked: self.publication.board.closures.is_locked(id, world),
+            is_open: self.publication.board.doors.contains_key(&id),
             users: users.collect(),
         })
     }

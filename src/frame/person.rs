@@ -3,11 +3,12 @@ use townsfolk_actors::{
     npc::{Ask, Profile},
     stage::Stage,
 };
+use townsfolk_messages::perception::Concealment;
 use townsfolk_supervisors::publication::Entry;
 
 use crate::{
     AgentId, Channel, Life, MotionIntent, Parameters, Pose, Question, Request, Slot, Suspended,
-    TaskState, Tick, Tier, Vitals,
+    TaskState, Tick, Tier, Vitals, frame::awareness::Awareness,
 };
 
 /// One person at the end of a tick: all that a game needs to draw it, or a server to replicate it.
@@ -56,6 +57,10 @@ pub struct Person {
     pub motion: MotionIntent,
     /// Its health, and whether physics has it.
     pub vitals: Vitals,
+    /// What it minds, and how it fights.
+    pub awareness: Awareness,
+    /// How hard the game has made it to see.
+    pub concealment: Concealment,
     /// The scenario point that it is on.
     pub seat: Option<Slot>,
     /// The animations that it should be seen in: its seat's, and then those that its tasks play.
@@ -125,6 +130,8 @@ impl Person {
             suspended: Suspended::of(profile, stage),
             motion: profile.motion,
             vitals: profile.vitals,
+            awareness: Awareness::of(profile),
+            concealment: profile.wits.as_ref().map(|wits| wits.concealment).unwrap_or_default(),
             seat: profile
                 .engagements()
                 .seat

@@ -6,7 +6,7 @@ use actix::{
     Actor, Addr, ArbiterHandle, Context, Handler, MailboxError, Message, MessageResult,
     ResponseFuture,
 };
-use townsfolk_actors::{board::Board, directory::Directory, stage::Stage};
+use townsfolk_actors::{board::Board, directory::Directory, perception::Figures, stage::Stage};
 use townsfolk_messages::{RegionId, Tick};
 use townsfolk_world::{
     World,
@@ -32,6 +32,8 @@ pub struct Round {
     pub allowances: Arc<Allowances>,
     /// By region id.
     pub fringes: Arc<Vec<Option<Fringe>>>,
+    pub figures: Arc<Vec<Option<Arc<Figures>>>>,
+    pub has_figures: bool,
     pub watch: Arc<Watch>,
     pub is_published: bool,
     pub is_audited: bool,

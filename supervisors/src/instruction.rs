@@ -7,14 +7,16 @@ use townsfolk_actors::{routine::Living, stage::Stage};
 use townsfolk_content::{Exclusion, FactValue};
 use townsfolk_messages::{
     AgentId, ObserverId, PlaceId, Ticket, TimeOfDay,
-    direction::Direction,
+    direction::{Act, Direction},
     ecology::Coverage,
     fault::{FaultSite, Phase},
     identity::Identity,
     interrupt::Stimulus,
     note::Note,
     order::TaskSpec,
+    perception::Relation,
     request::QuestionKind,
+    tag::Tag,
 };
 use townsfolk_world::{nav::Block, observer::Cone, plane::Bounds};
 
@@ -58,9 +60,22 @@ pub enum Instruction {
     SkipTime(Skip),
     Revise(Revision),
     ForceRegion(Vec3, Option<bool>),
-    Fault { target: Target, site: FaultSite, times: u32 },
+    Fault {
+        target: Target,
+        site: FaultSite,
+        times: u32,
+    },
     FaultRegion(Vec3, Phase),
     SetFaults(u32),
+    /// An answer about sight lines, or more time for one.
+    SightLines(Act),
+    Pardon(Target),
+    /// How the first faction regards the second, and whether that is returned.
+    SetRelation([Tag; 2], Relation, bool),
+    SetDifficulty(f32),
+    Open(PlaceId, bool),
+    /// Someone does something, perhaps to someone.
+    Act(Target, Tag, Option<Target>),
 }
 
 impl Instruction {
@@ -70,6 +85,8 @@ impl Instruction {
         | Self::Direct(target, _)
         | Self::Note(target, _)
         | Self::Pin(target, _)
+        | Self::Act(target, ..)
+        | Self::Pardon(target)
         | Self::Fault { target, .. }
         | Self::SetFact(FactHolder::Agent(target), ..)) = self
         else {
@@ -94,7 +111,7 @@ impl Instruction {
 
     /// Whether it is carried out by mail to an agent.
     pub(crate) fn is_mail(&self) -> bool {
-        matches!(self, Self::Direct(..) | Self::Note(..) | Self::Evict(_))
+        matches!(self, Self::Direct(..) | Self::Act(..) | Self::Note(..) | Self::Evict(_))
     }
 }
 

@@ -46,9 +46,13 @@ impl Ledger {
     pub fn write(&mut self, owner: AgentId, write: LedgerWrite) -> Option<What> {
         let account = self.0.get_mut(&owner)?;
         let (place, slot) = (account.place, write.grant.slot);
+        let token = account.book.entry(write.grant).and_then(|entry| entry.token);
         match (account.book.write(write), write.change) {
-            (true, Change::Grant) => Some(What::ClaimGranted { place, slot }),
-            (true, Change::End(reason)) => Some(What::ClaimEnded { place, slot, reason }),
+            (true, Change::Grant) => Some(What::ClaimGranted { place, slot, token: None }),
+            (true, Change::Lend(token)) => {
+                Some(What::ClaimGranted { place, slot, token: Some(token) })
+            }
+            (true, Change::End(reason)) => Some(What::ClaimEnded { place, slot, token, reason }),
             _ => None,
         }
     }

@@ -27,8 +27,7 @@ impl Population {
             by_archetype: BTreeMap::new(),
             by_cohort: BTreeMap::new(),
         };
-        let people =
-            directory.ids().filter(|(_, source)| source.is_some_and(|it| it != Source::Place));
+        let people = directory.ids().filter(|(_, source)| source.is_some_and(Source::is_a_person));
         people
             .filter_map(|(id, _)| directory.cohort(id))
             .for_each(|cohort| population.count(cohort, 1));

@@ -22,7 +22,10 @@ use townsfolk_world::{
     tier::Tier,
 };
 
-use crate::{Totals, city::Register};
+use crate::{
+    Totals,
+    city::{OpenAlert, Register},
+};
 
 /// Up to [`PAGE`] people. Poses change far more often than the rest, so the two are shared apart.
 #[derive(Clone, Default)]
@@ -141,6 +144,7 @@ pub struct Publication {
     pub census: [u32; 4],
     pub board: Arc<Board>,
     pub register: Register,
+    pub alerts: Arc<BTreeMap<AgentId, OpenAlert>>,
     pub observers: Arc<BTreeMap<ObserverId, Observer>>,
     pub directory: Arc<Directory>,
     /// In background mode, when it was made and how long a tick lasts by the wall clock.

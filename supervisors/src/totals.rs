@@ -51,4 +51,6 @@ totals! {
     trips_failed,
     /// People who were put on other ground, because theirs went with a chunk.
     rescues,
+    /// Lines of sight that were tested, or that the host was asked about.
+    sight_lines,
 }

@@ -34,6 +34,7 @@ fn world() -> World {
         "regions.size = 32000
         population.behaviour = 'idle'
         ecology.radius = 0
+        sensitivity.civilian.event.Action.multiplier = 0.01
         area = [{{ {yard} }}]
         room = [{{ name = 'hall', {hall} }}]
         link = [{{ name = 'door', from = [1, 2.3], to = [1, 3.7] }}]
@@ -99,7 +100,18 @@ fn break_at_each_step(
     let spawn = Spawn::at(at(1., 1.));
     let agent =
         town.spawn(if task.name() == "routine" { spawn.routine("errand") } else { spawn }).unwrap();
-    town.spawn(Spawn::at(at(3., 0.5)).named("friend")).unwrap();
+    let friend = town.spawn(Spawn::at(at(3., 0.5)).named("friend")).unwrap();
+    if task.name() == "report_crime" {
+        town.spawn(
+            Spawn::at(at(-6., -6.))
+                .archetype("guard")
+                .behaviour(TaskSpec::named("idle"))
+                .heading(-2.0),
+        )
+        .unwrap();
+        town.send(Strike::new(agent, "fist").attacker(friend).damage(0.0)).unwrap();
+        tally.step(&mut town, seconds(3));
+    }
     if is_friend_down {
         town.send(Command::SetHealth { agent: "friend".into(), health: 0.0 }).unwrap();
     }

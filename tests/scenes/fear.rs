@@ -98,7 +98,12 @@ fn a_crowd_of_two_thousand_reacts_at_once_in_many_ways_and_returns_to_normal() {
     });
     let within = |town: &Town, metres| town.frame().near(Vec3::ZERO, metres).unwrap();
     let around = |town: &Town| within(town, 60.0);
-    let before = around(&town);
+    // The watchman goes to look, and the inn's walls muffle the shot.
+    let is_exposed = |it: &townsfolk::Person| {
+        it.faction.is_none()
+            && !(it.pose.position.x > 28.0 && (6.0..20.0).contains(&it.pose.position.y))
+    };
+    let before: Vec<_> = around(&town).into_iter().filter(is_exposed).collect();
 
     town.send(Command::Stimulus { kind: "gunshot".into(), position: Vec3::ZERO, radius: None })
         .unwrap();

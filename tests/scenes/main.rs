@@ -1,16 +1,19 @@
 //! Small scenes, played through the public API.
 
+mod alerts;
 mod bodies;
 mod budgets;
 mod cast;
 mod channels;
 mod claims;
 mod clock;
+mod combat;
 mod commands;
 mod company;
 mod composition;
 mod content;
 mod continuity;
+mod crime;
 mod crowds;
 mod determinism;
 mod ecology;
@@ -38,6 +41,10 @@ mod roads;
 mod routines;
 mod scene;
 mod schedules;
+mod senses;
+#[path = "../../examples/stealth.rs"]
+#[expect(dead_code, reason = "its `main` only prints")]
+mod stealth;
 mod streaming;
 mod supervision;
 mod tasks;

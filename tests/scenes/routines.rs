@@ -70,14 +70,14 @@ fn a_resident_goes_to_work_and_home_again_and_is_inside_meanwhile() {
 fn targets_are_taken_specific_first_then_generic_and_then_each_fallback() {
     let mut scene = village(&format!(
         "{}routine.day.fallback = 'gather'
-        scenario = {{ bench.stay = [900, 900], fountain.stay = [900, 900], forage.stay = [900, 900] }}
+        scenario = {{ bench.stay = [900, 900], fountain.stay = [900, 900], foraging.stay = [900, 900] }}
         place = [
           {{ name = 'anyones', kind = 'bench', at = [2, -3] }},
           {{ name = 'guards', kind = 'bench', at = [14, -3], for = 'Person.Guard' }},
           {{ name = 'vendors', kind = 'bench', at = [0, -3], for = 'Person.Vendor' }},
           {{ name = 'table', kind = 'picnic_table', at = [4, -3] }},
           {{ name = 'tap', kind = 'fountain', at = [6, -3] }},
-          {{ name = 'bush', kind = 'forage', at = [8, -3] }}]
+          {{ name = 'bush', kind = 'foraging', at = [8, -3] }}]
         activity.sip = {{ tag = 'Task.Survival.Drink' }}",
         all_day("activity = 'sit', interaction = 'Scenario.Rest.Bench', fallback = 'sip'")
     ));

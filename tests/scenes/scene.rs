@@ -428,6 +428,43 @@ pub fn config(cases: u32) -> ProptestConfig {
     }
 }
 
+impl Scene {
+    /// Open ground over several regions, all near the observer, where people stand until they have cause to move.
+    /// The archetype `lookout` sees as a guard does, and never acts.
+    pub fn field(more: &str) -> Self {
+        let ground = rectangle([-60., -60., 60., 60.], 0.);
+        let lookout = "archetype.lookout = { perception = 'lookout', faction = 'watch' }
+perception.lookout = { on_curious = 'nothing', on_suspicious = 'nothing', on_alert = 'nothing', broadcast = 'watchful', receiving = 'watchful' }";
+        let world = WorldBuilder::new().toml(&format!("regions.size = 32\npopulation.behaviour = 'idle'\necology.radius = 0\ntiers.near = 200\narea = [{{ {ground} }}]\n{lookout}"));
+        let mut scene = Self::new(world.and_then(|world| world.toml(more)?.build()).unwrap(), 0);
+        scene.observe(Vec3::ZERO);
+        scene
+    }
+
+    /// Someone of an archetype who stands at `position`, and faces `toward`.
+    pub fn post(&mut self, archetype: &str, position: Vec3, toward: Vec3) -> AgentId {
+        let spawn = Spawn::at(position).heading((toward - position).truncate().to_angle());
+        self.spawn(spawn.archetype(archetype).behaviour(TaskSpec::named("idle")))
+    }
+
+    pub fn player_at(&mut self, position: Vec3) -> AgentId {
+        self.spawn(Spawn::at(position).player())
+    }
+
+    pub fn level(&self, agent: AgentId) -> Alertness {
+        self.person(agent).awareness.level
+    }
+
+    /// Whom it minds.
+    pub fn threat(&self, agent: AgentId) -> Option<AgentId> {
+        self.person(agent).awareness.target?.agent()
+    }
+
+    pub fn all<T>(&self, pick: impl Fn(&EventKind) -> Option<T>) -> Vec<T> {
+        self.events.iter().filter_map(|event| pick(&event.kind)).collect()
+    }
+}
+
 /// A rectangle as a world's files give one, from its west, south, east and north sides.
 pub fn rectangle([w, s, e, n]: [f32; 4], z: f32) -> String {
     format!("outline = [[{w}, {s}, {z}], [{e}, {s}, {z}], [{e}, {n}, {z}], [{w}, {n}, {z}]]")

@@ -7,6 +7,7 @@ pub mod bodies;
 pub mod buildings;
 pub mod clock;
 pub mod districts;
+pub mod enclosures;
 pub mod fault;
 pub mod ground;
 pub mod links;
@@ -33,6 +34,7 @@ use crate::{
     buildings::Buildings,
     clock::Clock,
     districts::Districts,
+    enclosures::Enclosures,
     fault::Fault,
     ground::{Ground, Shapes, Terrain, Tiles},
     nav::{NoRoute, Query, Router, Ways},
@@ -51,6 +53,7 @@ pub struct World {
     pub roads: Arc<Roads>,
     pub buildings: Arc<Buildings>,
     pub districts: Districts,
+    pub enclosures: Arc<Enclosures>,
     pub places: Places,
     pub people: Vec<PersonDef>,
     pub regions: Regions,
@@ -125,6 +128,7 @@ impl World {
         let mut world = Self {
             districts: Districts::new(&settings, &ways, &regions),
             clock: Clock::new(&settings.time),
+            enclosures: Arc::new(Enclosures::new(&layout, &settings)),
             faults: roads.faults.clone(),
             fingerprint: print(&(ground_print, &settings, &layout.place, &layout.person)),
             routine_print: print(&(&settings.routine, &settings.activity, &settings.daily)),

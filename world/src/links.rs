@@ -49,6 +49,13 @@ pub struct Rule {
     pub access: Option<Condition>,
 }
 
+impl Rule {
+    pub(crate) fn of(owner: &Option<String>, access: &Option<Condition>) -> Option<Self> {
+        (owner.is_some() || access.is_some())
+            .then(|| Self { owner: owner.clone(), access: access.clone() })
+    }
+}
+
 pub fn rules(link: &Link) -> &[Vec<Rule>; 2] {
     &link.rules
 }
@@ -60,13 +67,9 @@ pub(crate) fn new(
     terrain: &mut Terrain,
     settings: &Settings,
 ) -> Link {
-    let rule = |owner: &Option<String>, access: &Option<Condition>| {
-        (owner.is_some() || access.is_some())
-            .then(|| Rule { owner: owner.clone(), access: access.clone() })
-    };
     let is_within_one = rooms[0].map(|room| &room.name) == rooms[1].map(|room| &room.name);
     let entering = |end: usize| {
-        rooms[end].filter(|_| !is_within_one).and_then(|room| rule(&room.owner, &room.access))
+        rooms[end].filter(|_| !is_within_one).and_then(|room| Rule::of(&room.owner, &room.access))
     };
     Link {
         kind: link.kind,
@@ -79,7 +82,7 @@ pub(crate) fn new(
         },
         starts_locked: link.locked,
         rules: [
-            rule(&link.owner, &link.access).into_iter().chain(entering(1)).collect(),
+            Rule::of(&link.owner, &link.access).into_iter().chain(entering(1)).collect(),
             entering(0).into_iter().collect(),
         ],
         queues: Default::default(),

@@ -46,6 +46,7 @@ impl World {
             tags: self.tags.clone(),
             districts: Districts::new(&self.settings, &self.ways, &regions),
             ground: self.ground.clone(),
+            enclosures: self.enclosures.clone(),
             ways: self.ways.clone(),
             roads: self.roads.clone(),
             buildings: self.buildings.clone(),

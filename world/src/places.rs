@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     f32::consts::{FRAC_PI_2, TAU},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use glam::{Vec2, Vec3};
@@ -11,7 +11,7 @@ use rstar::{RTree, primitives::GeomWithData};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{Formation, Layout, LinkDef, PlaceDef, Settings, Span};
-use townsfolk_messages::{PlaceId, Tag, TimeOfDay};
+use townsfolk_messages::{PlaceId, Tag, TimeOfDay, token::COMMONS};
 
 use crate::{
     ground::{Kind, Patch, STEP, Shapes, Stuff, Terrain},
@@ -29,6 +29,10 @@ pub struct ScenarioPoint {
     pub position: Vec3,
     /// Which way to face, in radians anticlockwise from east.
     pub heading: f32,
+}
+
+pub fn scenario_point(position: Vec3, heading: f32) -> ScenarioPoint {
+    ScenarioPoint { position, heading }
 }
 
 /// Something that people claim and use, such as a bench.
@@ -305,7 +309,15 @@ impl Places {
     }
 
     pub fn get(&self, id: PlaceId) -> &Place {
-        &self.all[id.0 as usize]
+        static NOWHERE: LazyLock<Place> = LazyLock::new(|| {
+            Place::gone(PlaceKey {
+                name: "commons".into(),
+                kind: String::new(),
+                position: Vec3::ZERO,
+                points: Vec::new(),
+            })
+        });
+        if id == COMMONS { &NOWHERE } else { &self.all[id.0 as usize] }
     }
 
     pub fn named(&self, name: &str) -> Option<PlaceId> {

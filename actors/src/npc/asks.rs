@@ -10,10 +10,9 @@ use townsfolk_messages::{
     order::{Exit, Outcome},
     request::{self, Answer, Question, Request, RequestId},
 };
-use townsfolk_world::World;
 
 use super::{Reaction, Record, physics};
-use crate::{task::Signal, turn::Turn};
+use crate::{board::Situation, task::Signal, turn::Turn};
 
 /// A request as the agent knows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,14 +66,17 @@ impl Ask {
         }
     }
 
-    /// With no host, every animation plays to its end and every asset is loaded.
-    fn built_in_answer(&self, world: &World) -> Answer {
+    /// With no host, every animation plays to its end, every asset is loaded, and only a player resists arrest.
+    fn built_in_answer(&self, situation: Situation) -> Answer {
         match self.question {
             Question::Physics { mode, shove, .. } => {
                 self.outcome.unwrap_or(physics::built_in_answer(mode, &shove, 0.0))
             }
             Question::Action { .. } => Answer::No,
-            Question::LineClear { from, to } if !world.ground.is_line_clear(from, to) => Answer::No,
+            Question::LineClear { from, to } if !situation.is_line_clear([from, to]) => Answer::No,
+            Question::Challenge { culprit, .. } if situation.board.players.contains(&culprit) => {
+                Answer::No
+            }
             _ if self.question.takes(Answer::Done) => Answer::Done,
             _ => Answer::Yes,
         }
@@ -179,7 +181,7 @@ impl Record {
             return self.end_move(end, turn).map(|task| Reaction::Signal(task, Signal::Moved(end)));
         }
         let answer =
-            if ask.is_served { answer } else { Some(ask.built_in_answer(&turn.stage.world)) };
+            if ask.is_served { answer } else { Some(ask.built_in_answer(turn.circumstances())) };
         let signal = answer.map_or(Signal::Unanswered(id), |answer| Signal::Answered(id, answer));
         Some(Reaction::Signal(ask.task, signal))
     }

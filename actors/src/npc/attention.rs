@@ -31,6 +31,8 @@ pub(crate) struct Attention {
     pub(super) suspended: Option<Suspended>,
     /// Until when it awaits the word of a place that it has volunteered for.
     pub(super) promised: Tick,
+    /// When it last set off to tell of a crime.
+    pub(super) reported: Tick,
     /// The blow that the present turn is about.
     #[serde(skip)]
     pub impact: Option<Impact>,
@@ -123,16 +125,60 @@ fn rank_of(row: &Row) -> Rank {
 }
 
 impl Npc {
-    pub(super) fn consider(&mut self, interrupt: Interrupt, turn: &mut Turn) {
-        let row = turn.stage.response(interrupt.kind, &turn.situation(&self.record));
-        let Some(tag) = row.filter(|_| !self.record.is_player() && !self.record.vitals.is_dead())
-        else {
-            return;
-        };
-        let stage = turn.stage.clone();
-        if let Some(verdict) = self.adjudicate(stage.row(tag), interrupt, turn) {
+    /// The row that applies to this person.
+    fn row_for(&self, stimulus: Tag, turn: &Turn) -> Option<Tag> {
+        let ignored = &turn.stage.natures.of(self.record.identity.as_deref()).ignores;
+        let is_deaf = self.record.is_player()
+            || self.record.vitals.is_dead()
+            || ignored.iter().any(|&tag| turn.stage.world.tags.is_within(stimulus, tag));
+        turn.stage.response(stimulus, &turn.situation(&self.record)).filter(|_| !is_deaf)
+    }
+
+    /// Returns whether it has a row.
+    pub(super) fn consider(&mut self, interrupt: Interrupt, turn: &mut Turn) -> bool {
+        let weighed = self.weigh(interrupt, turn);
+        if let Some(Some(verdict)) = weighed {
             turn.tell_host(What::Adjudicated { stimulus: interrupt.kind, verdict });
         }
+        weighed.is_some()
+    }
+
+    /// The same, without a word to the host. It returns what became of it, if it has a row.
+    pub(super) fn weigh(
+        &mut self,
+        interrupt: Interrupt,
+        turn: &mut Turn,
+    ) -> Option<Option<Verdict>> {
+        let (tag, stage) = (self.row_for(interrupt.kind, turn)?, turn.stage.clone());
+        Some(self.adjudicate(stage.row(tag), interrupt, turn))
+    }
+
+    /// The response to an interrupt, for a primary channel that is free.
+    pub(super) fn take_up(
+        &mut self,
+        interrupt: Interrupt,
+        turn: &mut Turn,
+    ) -> Option<(TaskBox, Rank)> {
+        let stage = turn.stage.clone();
+        let row = stage.row(self.row_for(interrupt.kind, turn)?);
+        let is_barred = row.response.channel != Channel::Primary
+            || self
+                .mind
+                .attention
+                .as_ref()
+                .is_some_and(|it| it.suppresses(row, interrupt.kind, turn));
+        let task = row
+            .response
+            .task
+            .as_ref()
+            .filter(|_| !is_barred && turn.random.chance(row.response.chance))?;
+        self.mind.attention().concerns.push(Concern {
+            channel: Channel::Primary,
+            row: Some(row.tag),
+            interrupt,
+            left: None,
+        });
+        Some((stage.build(task), rank_of(row)))
     }
 
     /// Returns why no task has heard of it, if none has.

@@ -1,20 +1,28 @@
 //! An NPC's side of the claim protocol: owners' messages become signals to the claiming task.
 
 use actix::Handler;
+use glam::IVec3;
 use townsfolk_messages::{
     channel::TaskKey,
     claim::{ClaimEnd, Grant, Refusal, Regrant, Release, Revoke},
+    token::Token,
 };
+use townsfolk_world::places::scenario_point;
 
 use super::Npc;
 use crate::{claims::Holding, task::Signal, turn::Turn};
 
 impl Npc {
     fn tell_granted(&mut self, at: usize, task: TaskKey, turn: &mut Turn) {
-        let Holding { claim, place, grant: Some(grant), .. } = self.record.holdings[at] else {
+        let Holding { claim, place, token, grant: Some(grant), .. } = self.record.holdings[at]
+        else {
             return;
         };
-        let point = turn.stage.world.places.get(place).points[usize::from(grant.slot)];
+        let point = match token {
+            Some(Token::Spot(spot)) => scenario_point(IVec3::from(spot).as_vec3(), 0.0),
+            Some(Token::Turn(..)) => scenario_point(turn.position(), turn.pose().heading),
+            None => turn.stage.world.places.get(place).points[usize::from(grant.slot)],
+        };
         self.signal(task, Signal::Granted(claim, point), turn);
     }
 

@@ -95,7 +95,9 @@ impl Npc {
             Footing::Unsteady => return (stage.build(&health.when_unsteady), physical),
             Footing::Steady => {}
         }
-        if let Some(response) = self.next_response(Channel::Primary, turn) {
+        if let Some(response) =
+            self.next_response(Channel::Primary, turn).or_else(|| self.next_wish(turn))
+        {
             return response;
         } else if let Some(Suspended { task, rank, by }) =
             self.mind.attention.as_mut().and_then(|it| it.suspended.take())

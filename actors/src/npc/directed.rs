@@ -14,6 +14,7 @@ use townsfolk_messages::{
     impact::Impact,
     intent::IntentRevision,
     order::{Cancel, Exit, Order, Outcome},
+    perception::Party,
 };
 
 use super::{Npc, Record, lease::Freed};
@@ -88,6 +89,24 @@ impl Record {
                     .give(item, count, turn)
                     .map_err(|reason| Exit::new(Outcome::Failed, reason))?
             }
+            Act::Do(..) if self.vitals.is_dead() => return Err(Exit::new(Outcome::Failed, "dead")),
+            Act::Do(act, victim) => self.commit_deed(
+                act,
+                victim.map(|agent| Party { agent, faction: turn.faction_of(agent) }),
+                turn,
+            ),
+            Act::Conceal(is_stealthy, is_crouched, visibility) => {
+                let own = &mut self.edit_wits(turn).concealment;
+                (own.is_stealthy, own.is_crouched, own.visibility) = (
+                    is_stealthy.unwrap_or(own.is_stealthy),
+                    is_crouched.unwrap_or(own.is_crouched),
+                    visibility.unwrap_or(own.visibility),
+                );
+            }
+            Act::Calm { forgets } => {
+                self.stand_down(turn);
+                self.edit_wits(turn).recollections.retain(|_| !forgets);
+            }
             Act::Renew(seconds) => self.renew(seconds, turn),
             Act::TakeBody => return self.take_body(turn),
             Act::ReturnBody => self.return_body("host", turn)?,
@@ -117,6 +136,9 @@ impl Record {
     pub fn lapse(&mut self, turn: &mut Turn) -> Option<Reaction> {
         if self.living.as_ref().is_some_and(|living| living.alarm <= turn.now) {
             return self.keep_time(false, turn);
+        } else if self.awareness().is_some_and(|it| it.alarm <= turn.now) {
+            self.decay(turn);
+            return None;
         }
         if self
             .holdings

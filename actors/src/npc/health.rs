@@ -6,6 +6,7 @@ use townsfolk_messages::{
     AgentId, Tag,
     channel::{self, Channel, Origin},
     claim::ClaimEnd,
+    combat::Wounded,
     event::What,
     impact::{Blow, BodyPart, Footing, Impact},
     interrupt::Interrupt,
@@ -13,7 +14,7 @@ use townsfolk_messages::{
 };
 
 use super::{Npc, Reaction, Record};
-use crate::{task::Signal, turn::Turn};
+use crate::{perception::faction_tag, task::Signal, turn::Turn};
 
 /// Metres above the feet: the hips, the chest and the chin.
 const HIPS: f32 = 0.85;
@@ -64,7 +65,25 @@ impl Record {
             None => self.hurt(usual, blow.attacker, turn),
         }
         impact.is_fatal = self.vitals.is_dead();
+        if let Some(attacker) = blow.attacker.filter(|&it| it != turn.agent) {
+            turn.send(
+                attacker,
+                Wounded {
+                    faction: faction_tag(self.identity.as_deref()),
+                    is_fatal: impact.is_fatal,
+                },
+            );
+        }
         impact
+    }
+
+    /// Whether it is dead, or would be if it were not essential.
+    pub(crate) fn is_beaten(&self) -> bool {
+        self.vitals.is_dead() || self.is_spared() && self.vitals.harm >= 1.0 - LAST_BREATH
+    }
+
+    fn is_spared(&self) -> bool {
+        self.identity.as_ref().is_some_and(|who| who.is_essential && !who.is_player)
     }
 
     /// Harm that the town has worked out, which counts only if health is the town's.
@@ -75,9 +94,7 @@ impl Record {
     }
 
     fn wound(&mut self, damage: f32, attacker: Option<AgentId>, turn: &mut Turn) {
-        let is_spared =
-            self.identity.as_ref().is_some_and(|who| who.is_essential && !who.is_player);
-        let most = if is_spared { self.vitals.harm.max(1.0 - LAST_BREATH) } else { 1.0 };
+        let most = if self.is_spared() { self.vitals.harm.max(1.0 - LAST_BREATH) } else { 1.0 };
         self.set_harm((self.vitals.harm + damage).min(most), attacker, turn);
     }
 
@@ -89,6 +106,7 @@ impl Record {
         if before < 1.0 && self.vitals.is_dead() {
             turn.tell_host(What::Died { attacker });
             self.end_lease("died", turn);
+            self.stand_down(turn);
             self.end_overrides(|_| true, "died", turn);
             self.go_outside(turn);
             self.release(|_| true, ClaimEnd::HolderDied, turn);
@@ -125,20 +143,9 @@ impl Npc {
         {
             return;
         }
-        let (position, part, velocity, damage, is_on_stairs, attacker, is_fatal) =
-            Default::default();
-        let (weapon, force) = (weapon.to_owned(), [nearness, nearness * nearness]);
         let blow = Blow {
-            weapon,
-            direction: apart,
-            position,
-            part,
-            velocity,
-            force,
-            damage,
-            is_fatal,
-            is_on_stairs,
-            attacker,
+            force: [nearness, nearness * nearness],
+            ..Blow::plain(weapon.to_owned(), apart)
         };
         let impact = self.record.suffer(&blow, turn);
         self.take_impact(impact, turn);

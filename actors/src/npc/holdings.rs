@@ -1,11 +1,14 @@
 //! The claims in an NPC's record.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use townsfolk_messages::{
     PlaceId, Tick,
     channel::{Channel, TaskKey},
     claim::{Claim, ClaimEnd, ClaimId, Occupy, Queuing, Refused, Regrant, Release},
     intent,
+    token::{COMMONS, Token, TokenClaim},
 };
 
 use super::Record;
@@ -31,7 +34,7 @@ impl Record {
         if let Some(at) = self.holdings.iter().position(fits) {
             return self.reenter(at, claim, task, turn).map(|()| claim);
         }
-        let (world, situation) = (&turn.stage.world, turn.situation(self));
+        let situation = turn.situation(self);
         let is_allowed = match queuing {
             Some(queuing) => situation.may_pass(intent::passage(place, queuing.is_reversed)),
             None => situation.may_use(place),
@@ -39,24 +42,50 @@ impl Record {
         if !is_allowed {
             return Err(Refused::Barred);
         }
-        if self.holdings.len() >= world.settings.claims.per_agent {
-            return Err(Refused::TooMany);
-        }
-        self.holdings.reserve_exact(1);
-        self.holdings.push(Holding {
-            claim,
-            owner,
-            place,
-            task: Some(task),
-            grant: None,
-            is_occupied: false,
-            seated: None,
-            is_revoked: false,
-            kept_until: None,
-        });
+        self.await_answer(claim, (place, None), task, turn)?;
         let origin = self.task(task).map(|task| task.warrant.rank.origin).unwrap_or_default();
         turn.send(owner, Claim { claim, slot, queuing, origin });
         Ok(claim)
+    }
+
+    pub(crate) fn claim_token(
+        &mut self,
+        token: Token,
+        task: TaskKey,
+        turn: &mut Turn,
+    ) -> Result<ClaimId, Refused> {
+        self.edit(turn).last_claim = self.last_claim.wrapping_add(1);
+        let claim = ClaimId(self.last_claim);
+        self.await_answer(claim, (COMMONS, Some(token)), task, turn)?;
+        turn.send(turn.directory().owner(COMMONS), Arc::new(TokenClaim { claim, token }));
+        Ok(claim)
+    }
+
+    fn await_answer(
+        &mut self,
+        claim: ClaimId,
+        (place, token): (PlaceId, Option<Token>),
+        task: TaskKey,
+        turn: &Turn,
+    ) -> Result<(), Refused> {
+        if self.holdings.len() >= turn.stage.world.settings.claims.per_agent {
+            return Err(Refused::TooMany);
+        }
+        let (grant, is_occupied, seated, is_revoked, kept_until) = Default::default();
+        self.holdings.reserve_exact(1);
+        self.holdings.push(Holding {
+            claim,
+            owner: turn.directory().owner(place),
+            place,
+            token,
+            task: Some(task),
+            grant,
+            is_occupied,
+            seated,
+            is_revoked,
+            kept_until,
+        });
+        Ok(())
     }
 
     /// Takes up a point that was kept, if a newcomer would be let in there now.
@@ -83,7 +112,11 @@ impl Record {
     }
 
     pub(crate) fn occupy(&mut self, claim: ClaimId, turn: &mut Turn) {
-        let holding = self.edit(turn).holdings.iter_mut().find(|holding| holding.claim == claim);
+        let holding = self
+            .edit(turn)
+            .holdings
+            .iter_mut()
+            .find(|holding| holding.claim == claim && holding.token.is_none());
         if let Some(holding) = holding
             && let Some(grant) = holding.grant
         {
@@ -161,8 +194,9 @@ impl Record {
     /// Has every grant outlast its task, for as long as a mission lasts.
     pub(super) fn keep_seats(&mut self, turn: &mut Turn) {
         for held in &mut self.edit(turn).holdings {
-            let is_a_seat =
-                held.grant.is_some() && turn.stage.world.places.get(held.place).link.is_none();
+            let is_a_seat = held.grant.is_some()
+                && held.token.is_none()
+                && turn.stage.world.places.get(held.place).link.is_none();
             held.kept_until = (is_a_seat && !held.is_revoked).then_some(Tick::NEVER);
         }
     }

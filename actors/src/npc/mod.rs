@@ -5,6 +5,7 @@ mod attention;
 mod claimant;
 mod continuity;
 mod daily;
+mod defence;
 mod directed;
 mod health;
 mod holdings;
@@ -16,6 +17,8 @@ mod physics;
 mod profile;
 mod record;
 mod sociable;
+mod vigilance;
+mod wits;
 
 use std::sync::Arc;
 
@@ -42,6 +45,7 @@ use townsfolk_messages::{
     order::{Cancel, Exit, Order, Outcome},
     time::Wake,
 };
+pub use wits::{Awareness, Wits};
 
 use crate::{
     task::{Registry, Running, Signal, Steered, Task, TaskBox},
@@ -108,6 +112,7 @@ impl Npc {
         while let Some(last) = self.record.tasks.len().checked_sub(1) {
             self.record.close_task(last, exit, claims, turn);
         }
+        self.record.stand_down(turn);
         self.record.release(|holding| holding.kept_until.is_some(), claims, turn);
         // Answers on their way will find no claim, and a grant will be returned.
         (self.record.holdings, self.record.tasks) = Default::default();
@@ -172,8 +177,7 @@ impl Handler<Interrupt> for Npc {
     type Result = ();
 
     fn handle(&mut self, interrupt: Interrupt, turn: &mut Turn) {
-        self.feel_blast(&interrupt, turn);
-        self.consider(interrupt, turn);
+        self.hear(interrupt, turn);
     }
 }
 
@@ -242,6 +246,7 @@ impl Handler<Cancel> for Npc {
             Some(Channel::Primary) => {}
             Some(side) => return self.end_channel(side, &exit, turn),
         }
+        self.record.stand_down(turn);
         self.fall_back(&exit, turn);
     }
 }

@@ -14,12 +14,13 @@ use townsfolk_messages::{
 };
 
 use super::{Npc, OpenTask, Ties};
-use crate::routine::Living;
+use crate::{npc::wits::Wits, routine::Living};
 
 #[derive(Debug, PartialEq)]
 pub struct Profile {
     pub identity: Option<Arc<Identity>>,
     pub living: Option<Arc<Living>>,
+    pub wits: Option<Arc<Wits>>,
     pub tasks: Box<[TaskProfile]>,
     engagements: Option<Box<Engagements>>,
     pub motion: MotionIntent,
@@ -72,6 +73,7 @@ impl Npc {
             let holdings = || record.holdings.iter();
             let engagements = Engagements {
                 grants: holdings()
+                    .filter(|held| held.token.is_none())
                     .filter_map(|held| Some((held.task, held.place, held.grant?.slot)))
                     .collect(),
                 seat: holdings()
@@ -82,6 +84,7 @@ impl Npc {
             Arc::new(Profile {
                 identity: record.identity.clone(),
                 living: record.living.clone(),
+                wits: record.wits.clone(),
                 tasks: record.tasks.iter().enumerate().map(describe).collect(),
                 engagements: (engagements != NONE).then(|| Box::new(engagements)),
                 motion: record.motion,

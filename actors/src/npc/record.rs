@@ -19,7 +19,7 @@ use townsfolk_messages::{
 };
 
 use super::{Ask, Lease, Profile, motion::Bid};
-use crate::{claims::Holding, routine::Living, task::TRAVERSE, turn::Turn};
+use crate::{claims::Holding, npc::wits::Wits, routine::Living, task::TRAVERSE, turn::Turn};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
@@ -36,6 +36,7 @@ pub struct Record {
     pub vitals: Vitals,
     /// Absent for a passer-by.
     pub living: Option<Arc<Living>>,
+    pub wits: Option<Arc<Wits>>,
     pub(super) last_claim: u32,
     pub(super) last_request: u32,
     /// The body's newest intent, and while that is open the task whose it is.
@@ -100,6 +101,7 @@ impl Record {
     pub fn settle(&mut self) {
         self.profile.take();
         self.ties.take_if(|ties| **ties == Ties::default());
+        self.wits.take_if(|wits| **wits == Wits::default());
     }
 
     pub fn is_player(&self) -> bool {
@@ -120,7 +122,7 @@ impl Record {
             || self.rank(Channel::Primary).is_some_and(|rank| rank.origin == Origin::Physical)
     }
 
-    /// When its lease, one of its requests or a reservation next runs out, or its routine is due.
+    /// When its lease, one of its requests or a reservation next runs out, or its routine or the decay of its awareness is due.
     pub fn alarm(&self) -> Tick {
         let deadlines = self.asks().iter().map(|ask| ask.deadline);
         let reservations = self.holdings.iter().filter_map(|holding| holding.kept_until);
@@ -128,6 +130,7 @@ impl Record {
             .chain(reservations)
             .chain(self.lease().map(|lease| lease.until))
             .chain(self.living.as_ref().map(|living| living.alarm))
+            .chain(self.awareness().map(|it| it.alarm))
             .min()
             .unwrap_or(Tick::NEVER)
     }
@@ -172,6 +175,7 @@ impl Record {
         self.release(|holding| holding.task == Some(key), claims, turn);
         self.close_intent(key, NotReady::Closed, turn);
         self.withdraw(|ask| ask.task == key, turn);
+        self.forget_task(key, turn);
         turn.effects.sides.retain(|&(owner, ..)| owner != key);
         // One who is barred goes another way, or fails there.
         let is_turned_back = name == Tag::new(TRAVERSE)

@@ -1,12 +1,14 @@
 //! The view through which a task claims places.
 
 use townsfolk_messages::{
+    AgentId,
     channel::TaskKey,
     claim::{ClaimEnd, ClaimId, Queuing, Refused},
     intent::{self, Passage},
+    token::{Engagement, Token},
 };
 
-use crate::{npc::Record, turn::Turn};
+use crate::{npc::Record, task::cover::Cover, turn::Turn};
 
 /// Claims on scenario points. Whatever a task holds when it ends is released for it.
 pub struct Claims<'a> {
@@ -46,6 +48,25 @@ impl Claims<'_> {
         let distance = (here.distance(link.ends[usize::from(passage.is_reversed())]) * 10.0) as u16;
         let queuing = Queuing { is_reversed: passage.is_reversed(), distance };
         self.record.claim(intent::link_of(passage), (None, Some(queuing)), self.key, self.turn)
+    }
+
+    /// Asks for a spot of [cover](super::Ways::cover), or a point of its place.
+    ///
+    /// # Errors
+    /// As [`claim`](Self::claim) has.
+    pub fn cover(&mut self, cover: &Cover) -> Result<ClaimId, Refused> {
+        match &cover.place {
+            Some(place) => self.claim(place, None),
+            None => self.record.claim_token(Token::spot(cover.position), self.key, self.turn),
+        }
+    }
+
+    /// Asks for one of the few turns that there are at someone. It is refused as [`Refused::Taken`].
+    ///
+    /// # Errors
+    /// At once, if the agent has too many claims.
+    pub fn turn(&mut self, kind: Engagement, target: AgentId) -> Result<ClaimId, Refused> {
+        self.record.claim_token(Token::Turn(kind, target), self.key, self.turn)
     }
 
     /// Tells the owner that the agent has reached the point that it was granted.

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     npc::{Attention, Record},
-    task::Day,
+    task::{Day, combat::Combat},
     turn::Turn,
 };
 
@@ -148,11 +148,12 @@ impl TaskContext<'_> {
 
     /// What the agent has sensed.
     pub fn senses(&mut self) -> Senses<'_> {
-        Senses {
-            attention: self.attention,
-            channel: self.key.channel(),
-            world: &self.turn.stage.world,
-        }
+        Senses { attention: self.attention, turn: self.turn, record: self.record, key: self.key }
+    }
+
+    /// The agent's way of fighting.
+    pub fn combat(&mut self) -> Combat<'_> {
+        Combat { turn: self.turn, record: self.record, key: self.key }
     }
 
     /// Other people.
@@ -172,13 +173,6 @@ impl TaskContext<'_> {
 
     /// The ways around the agent.
     pub fn ways(&mut self) -> Ways<'_> {
-        let (position, heading) = (self.body().position(), self.body().heading());
-        Ways {
-            world: &self.turn.stage.world,
-            closures: &self.turn.board.closures,
-            random: &mut self.turn.random,
-            position,
-            heading,
-        }
+        Ways { turn: self.turn, record: self.record }
     }
 }

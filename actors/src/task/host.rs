@@ -62,6 +62,10 @@ impl Host<'_> {
             Question::LineClear { from, to } | Question::Traverse { from, to, .. } => {
                 check_position(from).and(check_position(to))
             }
+            Question::Challenge { .. } => Ok(()),
+            Question::Attack { .. } | Question::SightLines { .. } => {
+                Err("a task attacks through `combat()`, and sees through `senses()`".into())
+            }
             _ => Err("a task moves its body through `body()`".into()),
         };
         checked.unwrap_or_else(|problem| self.turn.report_fault(problem));

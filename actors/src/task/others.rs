@@ -1,62 +1,16 @@
-//! The views through which a task knows what has befallen its agent, and reaches other people.
+//! The view through which a task reaches other people.
 
-use glam::Vec3;
 use townsfolk_content::lies_within;
 use townsfolk_messages::{
-    AgentId, Tag,
-    channel::{Channel, Origin},
+    AgentId,
+    channel::Origin,
     contact::{Invite, Locate},
     ecology::Activate,
-    impact::Impact,
-    interrupt::Interrupt,
     mail::Mail,
     order::TaskSpec,
 };
-use townsfolk_world::{World, places::Place};
 
-use crate::{
-    npc::{Attention, Concern},
-    turn::Turn,
-};
-
-/// What the agent has sensed.
-pub struct Senses<'a> {
-    pub(super) attention: &'a mut Option<Box<Attention>>,
-    pub(super) channel: Channel,
-    pub(super) world: &'a World,
-}
-
-impl<'a> Senses<'a> {
-    fn concern(&self) -> Option<&Concern> {
-        self.attention.as_ref()?.concerns.iter().find(|concern| concern.channel == self.channel)
-    }
-
-    /// The latest interrupt that this channel is responding to.
-    pub fn interrupt(&self) -> Option<Interrupt> {
-        self.concern().map(|concern| concern.interrupt)
-    }
-
-    /// The place that the interrupt startled the agent off.
-    pub fn left_place(&self) -> Option<&'a Place> {
-        Some(self.world.places.get(self.concern()?.left?))
-    }
-
-    /// The blow that the agent has taken in this very turn.
-    pub fn impact(&self) -> Option<Impact> {
-        self.attention.as_ref()?.impact.clone()
-    }
-
-    /// Has this channel's tasks take `position` for the source of an interrupt, unless they are a response.
-    pub fn attend_to(&mut self, position: Vec3) {
-        if self.concern().is_none_or(|concern| concern.row.is_none()) {
-            let interrupt = Interrupt { kind: Tag::new("Stimulus"), position, strength: 1.0 };
-            let concern = Concern { channel: self.channel, row: None, interrupt, left: None };
-            let concerns = &mut self.attention.get_or_insert_default().concerns;
-            concerns.retain(|other| other.channel != concern.channel);
-            concerns.push(concern);
-        }
-    }
-}
+use crate::turn::Turn;
 
 /// Other people. Whatever is sent to them counts against `mail.notes_per_tick`.
 pub struct Others<'a>(pub(super) &'a mut Turn);

@@ -3,16 +3,14 @@
 use glam::Vec3;
 use townsfolk_content::{Condition, Formation, Span, Style};
 use townsfolk_messages::{
-    Random, Tag,
+    Tag,
     intent::{self, Passage},
     motion::Posture,
     order::TaskSpec,
 };
-use townsfolk_world::{World, links, nav::Closures, places::Place};
+use townsfolk_world::{World, links, places::Place};
 
-/// Metres above the ground: a gun's muzzle, and a crouching person's head.
-const MUZZLE: f32 = 1.4;
-const CROUCHED: f32 = 0.7;
+use crate::{npc::Record, turn::Turn};
 
 /// What a kind of place means for whoever uses it.
 #[derive(Clone, Copy, Debug)]
@@ -102,9 +100,9 @@ impl<'a> Places<'a> {
         condition.check(&self.0.settings, true)
     }
 
-    /// Whether someone who crouches at `spot` is out of the line of fire from `threat`.
-    pub fn is_sheltered(self, spot: Vec3, threat: Vec3) -> bool {
-        !self.0.ground.is_line_clear(threat + Vec3::Z * MUZZLE, spot + Vec3::Z * CROUCHED)
+    /// The name of a tag of the world, such as an action's.
+    pub fn tag_name(self, tag: Tag) -> Option<&'a str> {
+        self.0.tags.name(tag)
     }
 
     /// Whether any kind of place has this tag, or one within it.
@@ -123,39 +121,32 @@ impl<'a> Places<'a> {
 
 /// Searches for somewhere to go, from where the agent stands. Each has a bound on its work.
 pub struct Ways<'a> {
-    pub(super) world: &'a World,
-    pub(super) closures: &'a Closures,
-    pub(super) random: &'a mut Random,
-    pub(super) position: Vec3,
-    pub(super) heading: f32,
+    pub(super) turn: &'a mut Turn,
+    pub(super) record: &'a Record,
 }
 
 impl Ways<'_> {
     /// Where `length` metres of turning at whim would lead.
     pub fn stroll(self, length: f32) -> Vec3 {
-        self.world.ways.stroll(self.position, self.heading, length, self.random)
-    }
-
-    /// The nearest spot within `length` metres that [is sheltered](Places::is_sheltered) from `threat`.
-    pub fn shelter(self, threat: Vec3, length: f32) -> Option<Vec3> {
-        let is_hidden = |spot| Places(self.world).is_sheltered(spot, threat);
-        self.world.ways.shelter(self.position, threat, length, is_hidden, self.random)
+        let (position, heading) = (self.turn.position(), self.turn.pose().heading);
+        self.turn.stage.world.ways.stroll(position, heading, length, &mut self.turn.random)
     }
 
     /// How far the agent would get straight along `direction`, up to `length` metres and at most 50.
     pub fn ahead(self, direction: Vec3, length: f32) -> Vec3 {
-        let radius = self.world.settings.walking.radius;
-        self.closures.terrain(self.world).farthest(
-            self.position,
+        let world = &self.turn.stage.world;
+        self.turn.board.closures.terrain(world).farthest(
+            self.turn.position(),
             direction.truncate(),
             length.min(50.0),
-            radius * 0.8,
+            world.settings.walking.radius * 0.8,
         )
     }
 
     /// Somewhere within about `length` metres that is well away from `threat`, by a route that
     /// does not pass it. `None` means that the agent is cornered.
     pub fn escape(self, threat: Vec3, length: f32) -> Option<Vec3> {
-        self.world.ways.escape(self.position, threat, length, self.random)
+        let position = self.turn.position();
+        self.turn.stage.world.ways.escape(position, threat, length, &mut self.turn.random)
     }
 }

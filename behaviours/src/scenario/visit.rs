@@ -87,6 +87,20 @@ impl Visit {
             .map_or_else(|reason| failure(reason.name()), |_| Ok(Step::wait(ANSWER_WITHIN)))
     }
 
+    /// Begins on a point that the task has claimed and reached by itself.
+    pub fn on_its_point(
+        &mut self,
+        place: &str,
+        claim: ClaimId,
+        heading: f32,
+        context: &mut TaskContext,
+    ) -> Visiting {
+        self.kind =
+            context.places().named(place).map(|place| place.kind.clone()).unwrap_or_default();
+        (self.place, self.claim) = (Some(place.into()), Some(claim));
+        self.enter(heading, false, context)
+    }
+
     /// Begins where the person stands, with no claim.
     pub fn on_the_spot(&mut self, kind: &str, heading: f32, context: &mut TaskContext) -> Visiting {
         (self.kind, self.place) = (kind.into(), None);

@@ -92,6 +92,7 @@ impl Auditor {
         found.extend(missing.map(|(id, _)| format!("{id} is in the directory and in no region")));
         let statements: Vec<_> = regions.into_iter().flatten().collect();
         found.extend(balance(&statements, city));
+        found.extend(memberships(&statements, city));
         let gone: Vec<_> = self.known.keys().copied().filter(|id| !present.contains(id)).collect();
         self.note(statements, &gone);
         let mut found = self.keep_new(found);
@@ -105,17 +106,20 @@ impl Auditor {
     /// The holder is the first to know that it has arrived, and the owner that it has revoked.
     fn is_consistent(&self, (owner, grant, holder): Key) -> bool {
         let book = self.known.get(&owner).and_then(|owner| owner.ledger.as_ref());
-        let entry = book.and_then(|book| book.grants().find(|(other, _)| *other == grant));
+        let entry = book.and_then(|book| book.entry(grant));
         let mut holdings = self.known.get(&holder).into_iter().flat_map(|holder| &holder.holdings);
         let held = holdings.find(|held| (held.owner, held.grant) == (owner, Some(grant)));
-        entry.zip(held).is_none_or(|((_, entry), held)| {
+        entry.zip(held).is_none_or(|(entry, held)| {
             (held.is_occupied || !entry.is_occupied)
                 && (entry.revoke_by.is_some() || !held.is_revoked)
         })
     }
 
     fn is_in_ledger(&self, key: Key) -> bool {
-        self.known.get(&key.0).is_some_and(|owner| keys(owner).any(|other| other == key))
+        self.known
+            .get(&key.0)
+            .and_then(|owner| owner.ledger.as_ref()?.entry(key.1))
+            .is_some_and(|entry| entry.holder == key.2)
     }
 
     fn is_held(&self, key: Key) -> bool {
@@ -168,4 +172,31 @@ fn balance(statements: &[Statement], city: &CityState) -> impl Iterator<Item = S
     .map(|(what, begun, found)| {
         format!("the count of {what} is out by {}", i128::from(begun) - i128::from(found))
     })
+}
+
+/// Compares the city's table of alerts with what each person and each proxy says.
+fn memberships(statements: &[Statement], city: &CityState) -> Vec<String> {
+    let mail = city.inbound.iter().flat_map(|inbound| &inbound.lanes).flatten();
+    let awaiting_news: BTreeSet<_> =
+        mail.filter(|it| matches!(it.mail, Mail::Alert(_))).map(|it| it.to).collect();
+    let wrong = statements.iter().filter_map(|it| match city.alerts.open.get(&it.id) {
+        None if it.joined.is_some() != city.alerts.proxy_of(it.id).is_some() => {
+            Some((it.id, "disagrees with the city about being in an alert"))
+        }
+        Some(open) if open.members == 0 || city.alerts.proxy_for(open.target) != Some(it.id) => {
+            Some((it.id, "is a proxy that has no member, or not the one for its target"))
+        }
+        Some(open)
+            if !awaiting_news.contains(&it.id)
+                && (it.members.len() != open.members as usize
+                    || it
+                        .members
+                        .iter()
+                        .any(|&member| city.alerts.proxy_of(member) != Some(it.id))) =>
+        {
+            Some((it.id, "disagrees with the city about its members"))
+        }
+        _ => None,
+    });
+    wrong.map(|(id, fault)| format!("{id} {fault}")).collect()
 }

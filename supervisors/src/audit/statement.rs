@@ -5,7 +5,7 @@ use townsfolk_actors::{
     claims::{Book, Holding},
     npc::Record,
 };
-use townsfolk_messages::{AgentId, Tick, channel::TaskKey};
+use townsfolk_messages::{AgentId, AgentKind, Tick, channel::TaskKey, perception::AlertTarget};
 use townsfolk_world::bodies::{Bodies, Pose};
 
 use crate::{
@@ -16,6 +16,10 @@ use crate::{
 pub struct Statement {
     pub id: AgentId,
     pub life: Life,
+    kind: AgentKind,
+    /// A proxy's members, or the target of the alert that a person takes itself for a member of.
+    pub members: Vec<AgentId>,
+    pub joined: Option<AlertTarget>,
     pub wake: Tick,
     pub tasks: Vec<TaskKey>,
     /// The holder's record.
@@ -46,12 +50,22 @@ impl Statement {
                 None,
             ),
             Agent::Cluster(cluster) => (Vec::new(), Vec::new(), Some(cluster.book.clone())),
+            Agent::Commons(commons) => (Vec::new(), Vec::new(), Some(commons.book.clone())),
+            Agent::Alert(_) => Default::default(),
         };
         let &Resident { id, life, wake, .. } = resident;
         let position = pose.map(|pose| pose.position);
+        let members = if let Agent::Alert(alert) = &resident.agent {
+            alert.dossier.members.keys().copied().collect()
+        } else {
+            Vec::new()
+        };
         Self {
             id,
             life,
+            kind: resident.agent.kind(),
+            members,
+            joined: resident.agent.npc().and_then(|npc| npc.record.awareness()?.joined),
             wake,
             tasks,
             holdings,
@@ -90,7 +104,7 @@ impl Statement {
 
     /// What is wrong with it, taken by itself at the end of tick `now`.
     pub fn faults(&self, now: Tick) -> impl Iterator<Item = &'static str> {
-        let (is_person, is_awake) = (self.own_book.is_none(), self.life != Life::Dormant);
+        let (is_person, is_awake) = (self.kind == AgentKind::Person, self.life != Life::Dormant);
         let is_orphan = |holding: &Holding| {
             holding.task.map_or(holding.grant.is_some() && holding.kept_until.is_none(), |task| {
                 !self.tasks.contains(&task)

@@ -42,6 +42,7 @@ impl Town {
         if self.state.interval != Some(interval) {
             self.tell_host(None, Cause::default(), What::Clock(situation.date()));
             self.state.interval = Some(interval);
+            self.sweep_pardons();
         }
     }
 }

@@ -79,6 +79,11 @@ impl Town {
                     stimuli.push(Stimulus { cause, ..stimulus });
                     Ok(None)
                 }
+                Instruction::SightLines(act) => {
+                    let exit = self.hear_of_sight_lines(&act, cause);
+                    self.tell_host(None, cause, What::Finished { ticket, applied: now, exit });
+                    continue;
+                }
                 Instruction::Revise(revision) => {
                     self.go_over_to(revision.stage, cause).await?;
                     revision
@@ -120,7 +125,10 @@ impl Town {
     fn carry_out(&mut self, instruction: Instruction, cause: Cause, place: u32) -> Done {
         let regions = &self.stage.world.regions;
         match instruction {
-            Instruction::Spawn(_) | Instruction::Stimulus(_) | Instruction::Revise(_) => {
+            Instruction::Spawn(_)
+            | Instruction::Stimulus(_)
+            | Instruction::Revise(_)
+            | Instruction::SightLines(_) => {
                 unreachable!("they are not done at once")
             }
             Instruction::Direct(to, direction) => return self.direct(&to, direction, cause, place),
@@ -141,8 +149,37 @@ impl Town {
                 }
             }
             Instruction::Block(name, block) => self.block(name, block)?,
+            Instruction::Act(doer, act, victim) => {
+                let victim = victim.map(|it| self.find_person(&it)).transpose()?.map(|it| it.0);
+                return self.direct(
+                    &doer,
+                    Arc::new(Direction { mission: None, act: Act::Do(act, victim) }),
+                    cause,
+                    place,
+                );
+            }
+            Instruction::Pardon(target) => {
+                let (agent, _) = self.find_person(&target)?;
+                self.pardon(agent, cause);
+                return Ok(Some(agent));
+            }
+            Instruction::SetRelation([own, other], relation, is_mutual) => {
+                let relations = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).relations);
+                relations.extend(
+                    [((own, other), relation)]
+                        .into_iter()
+                        .chain(is_mutual.then_some(((other, own), relation))),
+                );
+            }
+            Instruction::SetDifficulty(factor) => {
+                Arc::make_mut(&mut self.state.board).difficulty = Some(factor)
+            }
+            Instruction::Open(door, is_open) => self.swing_door(door, |door| door.1 = is_open),
             Instruction::Despawn(target) => {
                 let (agent, _) = self.find(&target)?;
+                if self.state.directory.source(agent) == Some(Source::Service) {
+                    return Err("not_a_person");
+                }
                 self.despawn(agent, Dismissal::Host, cause);
                 return Ok(Some(agent));
             }
@@ -206,7 +243,10 @@ impl Town {
 
     fn find_person(&self, target: &Target) -> Result<(AgentId, RegionId), &'static str> {
         let (id, home) = self.find(target)?;
-        (self.state.directory.source(id) != Some(Source::Place))
+        self.state
+            .directory
+            .source(id)
+            .is_some_and(Source::is_a_person)
             .then_some((id, home))
             .ok_or("not_a_person")
     }

@@ -1,9 +1,11 @@
 //! The city supervisor: the actix actor at the root, which runs the tick and answers the host.
 
+mod alerts;
 mod allowances;
 mod ambient;
 mod clock;
 mod commands;
+mod dispatches;
 mod ecology;
 mod generation;
 mod housing;
@@ -11,6 +13,7 @@ mod muster;
 mod pace;
 mod register;
 mod revision;
+mod sight_lines;
 mod spawning;
 mod state;
 mod streaming;
@@ -26,6 +29,7 @@ use actix::{
     Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, System,
     WrapFuture,
 };
+pub use alerts::OpenAlert;
 pub use allowances::Allowances;
 use crossbeam_channel::Sender;
 use pace::{Due, Pace};

@@ -35,7 +35,7 @@ impl Register {
     /// Follows the ledgers, by their events.
     pub(super) fn note(&mut self, event: &Event) {
         match (&event.what, event.agent) {
-            (&What::ClaimGranted { place, slot }, Some(holder)) => {
+            (&What::ClaimGranted { place, slot, .. }, Some(holder)) => {
                 self.holders.insert_mut((place, slot), holder);
             }
             (&What::ClaimEnded { place, slot, .. }, _) => {

@@ -15,6 +15,7 @@ use townsfolk_actors::{
 };
 use townsfolk_messages::{
     AgentId, Cause, PlaceId, Random, event::What, identity::Identity, order::TaskSpec,
+    perception::AlertTarget, token::COMMONS,
 };
 use townsfolk_world::bodies::Body;
 
@@ -48,6 +49,7 @@ impl Origins {
             Source::Resident => "resident",
             Source::Rule => "rule",
             Source::Place => "place",
+            Source::Service => "service",
         }
     }
 }
@@ -73,6 +75,40 @@ impl Town {
         let traveller = Traveller { resident, body: None, account, waiting: Default::default() };
         Arc::make_mut(&mut self.state.directory).set_owner(id, owner);
         self.bring_in(traveller, place.position, &Origins::new(Source::Place, Cohort::default()));
+    }
+
+    /// Brings in an actor that has no body, and runs whether or not its region is loaded.
+    pub(super) fn open_service(
+        &mut self,
+        agent: Agent,
+        account: Option<Account>,
+        position: Vec3,
+        cause: Cause,
+    ) -> AgentId {
+        let id = self.state.ids.allocate();
+        let traveller = Traveller {
+            resident: Resident::new(id, Source::Service, agent),
+            body: None,
+            account,
+            waiting: Default::default(),
+        };
+        self.bring_in(
+            traveller,
+            position,
+            &Origins { cause, ..Origins::new(Source::Service, Cohort::default()) },
+        );
+        id
+    }
+
+    pub(super) fn open_commons(&mut self) {
+        let account = Some(Account { place: COMMONS, book: Book::default() });
+        let id = self.open_service(
+            Agent::Commons(Box::default()),
+            account,
+            Vec3::ZERO,
+            Cause::default(),
+        );
+        Arc::make_mut(&mut self.state.directory).set_owner(COMMONS, id);
     }
 
     /// Says why a person who is wanted by the host or by the world cannot be spawned now.
@@ -252,6 +288,13 @@ impl Town {
             return;
         };
         self.note_loss(agent, source, &cohort, reason);
+        self.leave_alert(agent, None, "calmed", Cause::default());
+        if self.state.doers.remove(&agent)
+            || self.state.players.contains_key(&agent)
+            || self.state.alerts.proxy_for(AlertTarget::Agent(agent)).is_some()
+        {
+            self.pardon(agent, Cause::default());
+        }
         Arc::make_mut(&mut self.state.directory).retire(agent);
         if let Some(name) = self.state.register.names.get(&agent).cloned() {
             self.state.register.names.remove_mut(&agent);
@@ -267,7 +310,7 @@ impl Town {
         if self.state.board.knows(agent) {
             Arc::make_mut(&mut self.state.board).forget(agent);
         }
-        if source != Source::Place {
+        if source.is_a_person() {
             self.state.people -= 1;
             self.population.do_send(Left(cohort));
         }

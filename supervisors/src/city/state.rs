@@ -17,8 +17,11 @@ use townsfolk_world::{World, clock::GameClock, numbering::Numbering};
 use super::{Register, streaming::Streaming};
 use crate::{
     Totals,
-    city::{Allowances, ambient::Ambient, muster::Muster},
-    region::{Directive, Inbound},
+    city::{
+        Allowances, alerts::Alerts, ambient::Ambient, dispatches::Voices, muster::Muster,
+        sight_lines::SightLines,
+    },
+    region::{Directive, Dismissal, Inbound},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -29,6 +32,11 @@ pub struct CityState {
     pub ids: Ids,
     pub board: Arc<Board>,
     pub register: Register,
+    pub alerts: Alerts,
+    pub voices: Voices,
+    /// Those who have done anything that others may remember.
+    pub doers: BTreeSet<AgentId>,
+    pub sight_lines: SightLines,
     /// Present once the town has gone over to another world.
     #[serde(skip)]
     pub numbering: Option<Numbering>,
@@ -55,8 +63,8 @@ pub struct CityState {
     pub requisitions: Vec<Requisition>,
     /// The places that someone has come to tend in it, or has left untended.
     pub tendings: Vec<(PlaceId, bool, Cause)>,
-    /// The dead who are to be removed in the next.
-    pub corpses: Vec<AgentId>,
+    /// The dead and the closed proxies, which are to be removed in the next.
+    pub dismissed: Vec<(AgentId, Dismissal, Cause)>,
     /// Where the host last put each player, and the metres round them in which it wants no gathering.
     pub players: BTreeMap<AgentId, Vec3>,
     pub influence: f32,
@@ -80,11 +88,15 @@ impl CityState {
             ids: Ids::default(),
             board: Arc::new(board),
             requisitions: Vec::new(),
-            corpses: Vec::new(),
+            dismissed: Vec::new(),
             tendings: Vec::new(),
             players: BTreeMap::new(),
             influence: 0.0,
             register: Register::default(),
+            alerts: Alerts::default(),
+            voices: Voices::new(),
+            doers: BTreeSet::new(),
+            sight_lines: SightLines::default(),
             numbering: None,
             people: 0,
             limit: world.settings.population.limit,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use actix::{Actor, Addr, ArbiterHandle, MailboxError};
-use townsfolk_actors::stage::Stage;
+use townsfolk_actors::{perception::Figures, stage::Stage};
 use townsfolk_messages::{
     AgentId, Cause, Generational, PlaceId, Random, RegionId, Tick,
     event::{Event, What},
@@ -25,7 +25,7 @@ use crate::{
     crew::{Crew, Harvest, Round},
     population::Population,
     publication::{Publication, RegionView},
-    region::{Declare, Directive, Dismissal, Inbound, RegionState, Report, Save, Survey},
+    region::{Declare, Directive, Dismissal, Inbound, Outlook, RegionState, Report, Save, Survey},
     restart, snapshot,
 };
 
@@ -50,6 +50,7 @@ pub struct Town {
     regions: Vec<Known>,
     /// By region id. Like what is known of the regions, it follows from their state.
     fringes: Arc<Vec<Option<Fringe>>>,
+    figures: Arc<Vec<Option<Arc<Figures>>>>,
     events: Vec<Event>,
     auditor: Option<Auditor>,
 }
@@ -62,6 +63,7 @@ pub(super) struct Known {
     next_work: Tick,
     pub census: [u32; 4],
     pub wishes: [u32; 2],
+    has_lookers: bool,
     view: RegionView,
     is_view_stale: bool,
 }
@@ -75,11 +77,22 @@ impl Town {
         is_audited: bool,
     ) -> Result<Self, ServiceError> {
         let crew = Crew::hire(arbiters, &stage, regions).await?;
-        let known = |(view, (census, wishes), fringe)| {
-            (Known { next_work: Tick(0), census, wishes, view, is_view_stale: false }, fringe)
+        let known = |(view, (census, wishes), (fringe, Outlook { figures, has_lookers }))| {
+            (
+                Known {
+                    next_work: Tick(0),
+                    census,
+                    wishes,
+                    has_lookers,
+                    view,
+                    is_view_stale: false,
+                },
+                fringe,
+                figures,
+            )
         };
-        let (regions, fringes): (_, Vec<_>) =
-            crew.ask(|| Survey).await?.into_iter().map(known).unzip();
+        let (regions, fringes, figures): (_, Vec<_>, Vec<_>) =
+            crew.ask(|| Survey).await?.into_iter().map(known).collect();
         let population =
             Population::new(stage.world.clone(), state.limit, &state.directory).start();
         let spent = state
@@ -97,6 +110,7 @@ impl Town {
             crew,
             regions,
             fringes: fringes.into(),
+            figures: figures.into(),
             events: Vec::new(),
             auditor,
         };
@@ -150,8 +164,8 @@ impl Town {
             // Before the commands, which may name them.
             self.spawn_authored(false, true).await?;
         }
-        for corpse in std::mem::take(&mut self.state.corpses) {
-            self.despawn(corpse, Dismissal::Dead, Cause::default());
+        for (agent, reason, cause) in std::mem::take(&mut self.state.dismissed) {
+            self.despawn(agent, reason, cause);
         }
         for (place, is_tended, cause) in std::mem::take(&mut self.state.tendings) {
             self.set_tended(place, is_tended, cause);
@@ -168,8 +182,17 @@ impl Town {
             self.chime();
         }
         self.stream(&mut occasion);
+        if is_new_second {
+            let world = &self.stage.world;
+            world.ground.trim(|middle| {
+                self.state.streaming.is_loaded(world.regions.at(middle.extend(0.0)))
+            });
+        }
         self.populate(&occasion).await?;
         self.allot();
+        if now == Tick(1) {
+            self.open_commons();
+        }
         self.coordinate();
         self.scatter_faults();
         Ok(())
@@ -235,6 +258,7 @@ impl Town {
         self.crew.restage(&self.stage).await?;
         self.regions.resize_with(count, Known::default);
         Arc::make_mut(&mut self.fringes).resize(count, None);
+        Arc::make_mut(&mut self.figures).resize(count, None);
         self.state.inbound.resize_with(count, Inbound::default);
         self.state.region_failures.resize(count, Vec::new());
         self.state.streaming.grow(count);
@@ -256,10 +280,13 @@ impl Town {
         is_published: bool,
         span: tracing::Span,
     ) -> Result<Harvest, ServiceError> {
-        let now = self.state.tick;
+        let (now, has_figures) = (self.state.tick, self.figures.iter().any(Option::is_some));
         let all = self.stage.world.regions.ids().zip(&mut self.state.inbound).zip(&self.regions);
         let due = all.filter(|((_, inbound), known)| {
-            known.next_work <= now || !inbound.is_empty() || is_published && known.is_view_stale
+            known.next_work <= now
+                || !inbound.is_empty()
+                || is_published && known.is_view_stale
+                || has_figures && known.has_lookers
         });
         let work: Vec<_> = due.map(|((id, inbound), _)| (id, std::mem::take(inbound))).collect();
         if work.is_empty() {
@@ -273,6 +300,8 @@ impl Town {
             observers: self.state.streaming.observers(),
             allowances: self.state.allowances.clone(),
             fringes: self.fringes.clone(),
+            figures: self.figures.clone(),
+            has_figures,
             watch: self.port.watch(),
             is_published,
             is_audited: self.auditor.is_some(),
@@ -285,13 +314,48 @@ impl Town {
         for (region, lane) in lanes {
             self.state.inbound[region.index()].lanes.push(lane);
         }
-        let committed =
-            reports.into_iter().try_for_each(|(region, report)| self.commit_region(region, report));
+        let (mut dispatches, mut glimpses, mut removed) = (Vec::new(), Vec::new(), Vec::new());
+        let first_event = self.events.len();
+        let committed = reports.into_iter().try_for_each(|(region, mut report)| {
+            dispatches.append(&mut report.dispatches);
+            glimpses.append(&mut report.glimpses);
+            removed.extend(&report.removed);
+            self.commit_region(region, report)
+        });
+        // These post mail, so they wait until every hand-off has been made.
+        self.follow_events(first_event);
+        for (agent, reason) in removed {
+            self.retire(agent, reason);
+        }
+        self.see_to(dispatches);
+        self.ask_for_sight_lines(glimpses);
         if let Some(auditor) = &mut self.auditor {
             let found = auditor.review_changes(self.state.tick);
             self.report_violations(&found);
         }
         committed
+    }
+
+    /// Keeps what the city knows in step with the regions' events, from this one on.
+    fn follow_events(&mut self, first: usize) {
+        let events = std::mem::take(&mut self.events);
+        for event in &events[first..] {
+            self.state.register.note(event);
+            match (&event.what, event.agent) {
+                (&What::Tended { place, is_tended }, _) => {
+                    self.state.tendings.push((place, is_tended, event.cause))
+                }
+                (&What::ClaimGranted { place, .. }, _) => {
+                    self.swing_door(place, |door| door.0 += 1)
+                }
+                (&What::ClaimEnded { place, .. }, _) => {
+                    self.swing_door(place, |door| door.0 = door.0.saturating_sub(1))
+                }
+                (What::Died { .. }, Some(agent)) => self.pardon(agent, event.cause),
+                _ => {}
+            }
+        }
+        self.events = events;
     }
 
     fn commit_region(&mut self, region: RegionId, mut report: Report) -> Result<(), ServiceError> {
@@ -303,11 +367,9 @@ impl Town {
             Arc::make_mut(&mut self.fringes)[region.index()] = report.fringe;
         }
         self.state.totals += report.totals;
-        for event in &report.events {
-            self.state.register.note(event);
-            if let What::Tended { place, is_tended } = event.what {
-                self.state.tendings.push((place, is_tended, event.cause));
-            }
+        known.has_lookers = report.outlook.has_lookers;
+        if report.outlook.figures.is_some() || self.figures[region.index()].is_some() {
+            Arc::make_mut(&mut self.figures)[region.index()] = report.outlook.figures;
         }
         for (agent, is_held) in report.held {
             if is_held && self.state.directory.home(agent).is_some() {
@@ -321,9 +383,11 @@ impl Town {
             auditor
                 .note(report.statements, &report.removed.iter().map(|it| it.0).collect::<Vec<_>>());
         }
-        report.removed.into_iter().for_each(|(agent, reason)| self.retire(agent, reason));
+
         self.state.requisitions.append(&mut report.requisitions);
-        self.state.corpses.append(&mut report.corpses);
+        self.state
+            .dismissed
+            .extend(report.corpses.iter().map(|&id| (id, Dismissal::Dead, Cause::default())));
         for (to, traveller) in report.departures {
             Arc::make_mut(&mut self.state.directory).rehome(traveller.resident.id, to);
             self.state.direct(to, Directive::Admit(traveller));
@@ -377,6 +441,7 @@ impl Town {
             census,
             board: self.state.board.clone(),
             register: self.state.register.clone(),
+            alerts: self.state.alerts.open.clone(),
             observers: self.state.streaming.observers.clone(),
             directory: self.state.directory.clone(),
             pace: self.port.is_running().then(|| (Instant::now(), self.period())),

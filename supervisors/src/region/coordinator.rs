@@ -35,7 +35,7 @@ pub fn coordinate(brief: &Brief, roster: &Roster, turns: &mut Turns) {
     let (world, ecology) = (&round.stage.world, &round.stage.world.settings.ecology);
     let cluster = |place: PlaceId| match &roster.get(round.directory.owner(place))?.agent {
         Agent::Cluster(cluster) => Some(&**cluster),
-        Agent::Npc(_) => None,
+        _ => None,
     };
     let clusters: Vec<&Cluster> =
         world.regions.places(turns.region).iter().copied().filter_map(cluster).collect();

@@ -20,7 +20,7 @@ use super::{
 
 impl Turns<'_> {
     pub fn direct(&mut self, resident: &mut Resident, envelope: &Envelope, direction: &Direction) {
-        if resident.agent.npc().is_none() && resident.life == Life::Running {
+        if matches!(resident.agent, Agent::Cluster(_)) && resident.life == Life::Running {
             return self.direct_cluster(resident, envelope, &direction.act);
         }
         self.break_journey(resident);

@@ -5,15 +5,19 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Cause, RegionId, Tick,
+    alert::{Dispatch, Summons},
     ecology::Requisition,
     event::{Event, What},
     fault::{FaultSite, Phase},
     interrupt::Stimulus,
+    perception::{Deed, Glimpse},
 };
 use townsfolk_world::{bodies::Fringe, plane::Bounds};
 
 use super::{coordinator::Brief, roster::Traveller};
-use crate::{Totals, audit::Statement, mail::Lane, publication::RegionView};
+use crate::{
+    Totals, audit::Statement, mail::Lane, publication::RegionView, region::watchlist::Outlook,
+};
 
 #[derive(Serialize, Deserialize)]
 pub enum Directive {
@@ -46,6 +50,8 @@ pub enum Directive {
     /// A link has been locked, or the area within these bounds blocked.
     Reconsider(Option<Bounds>),
     Stimulus(Stimulus),
+    Deed(Arc<Deed>),
+    Call(Arc<Summons>, Cause),
     Coordinate(Arc<Brief>),
     Arm {
         agent: AgentId,
@@ -66,6 +72,8 @@ pub enum Dismissal {
     Quarantined,
     /// Its place is no longer in the world.
     Removed,
+    /// It is a proxy with no member left.
+    Closed,
 }
 
 impl Dismissal {
@@ -78,6 +86,7 @@ impl Dismissal {
             Self::Unloaded => "unloaded",
             Self::Quarantined => "quarantined",
             Self::Removed => "removed",
+            Self::Closed => "closed",
         }
     }
 }
@@ -113,6 +122,11 @@ pub struct Report {
     /// The dead who have lain long enough.
     pub corpses: Vec<AgentId>,
     pub requisitions: Vec<Requisition>,
+    pub dispatches: Vec<(AgentId, Dispatch, Cause)>,
+    /// The sight lines that are for the host to test.
+    pub glimpses: Vec<Glimpse>,
+    /// The proxies whose targets have left the region.
+    pub relocations: Vec<(AgentId, RegionId)>,
     /// Passers-by whose ties to the host may have changed, and whether it counts on them now.
     pub held: Vec<(AgentId, bool)>,
     /// The next tick at which the region has work, unless mail comes sooner.
@@ -120,6 +134,7 @@ pub struct Report {
     pub census: [u32; 4],
     pub wishes: [u32; 2],
     pub fringe: Option<Fringe>,
+    pub outlook: Outlook,
     pub view: Option<RegionView>,
     /// For the audit: the agents whose state changed, and that state.
     pub changed: Vec<AgentId>,

@@ -152,6 +152,7 @@ impl Turns<'_> {
             });
         }
         self.ledger.take(id);
+        self.watchlist.forget(id);
         self.turn.bodies.remove(id);
         self.tell_host(
             id,

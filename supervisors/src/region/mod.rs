@@ -7,19 +7,16 @@ mod exchange;
 mod lifecycle;
 mod residents;
 mod roster;
+mod senses;
 mod tick;
 mod timers;
 mod turns;
+mod watchlist;
 
 use std::{cell::RefCell, rc::Rc, sync::Arc};
 
 use actix::{Actor, Context, Handler, Message, MessageResult};
-pub use coordinator::Brief;
-pub use exchange::{Directive, Dismissal, Inbound, Report};
-pub use residents::Residents;
-pub use roster::{Agent, Life, Resident, Traveller};
 use serde::{Deserialize, Serialize};
-pub use tick::Agenda;
 use tick::RegionTick;
 use timers::Timers;
 use townsfolk_actors::{stage::Stage, turn::Turn};
@@ -32,8 +29,16 @@ use crate::{
     crew::{Desk, Round},
     ledger::Ledger,
     publication::RegionView,
+    region::watchlist::Watchlist,
     snapshot,
 };
+
+pub use coordinator::Brief;
+pub use exchange::{Directive, Dismissal, Inbound, Report};
+pub use residents::Residents;
+pub use roster::{Agent, Life, Resident, Traveller};
+pub use tick::Agenda;
+pub use watchlist::Outlook;
 
 pub struct Region {
     id: RegionId,
@@ -41,6 +46,7 @@ pub struct Region {
     ledger: Ledger,
     timers: Timers,
     turn: Turn,
+    watchlist: Watchlist,
 
     view: RegionView,
     desk: Rc<RefCell<Desk>>,
@@ -63,7 +69,12 @@ impl Region {
         turn.bodies.reindex(turn.stage.world.regions.bounds(id));
         residents.roster.reindex();
         residents.roster.residents.iter().for_each(|resident| timers.watch(resident));
-        Self { id, residents, ledger, timers, turn, view: RegionView::default(), desk }
+        let watchlist = Watchlist::of(&residents.roster, &turn.stage);
+        Self { id, residents, ledger, timers, turn, watchlist, view: RegionView::default(), desk }
+    }
+
+    fn outlook(&self) -> Outlook {
+        self.watchlist.outlook(&self.residents, &self.turn.bodies, &self.turn.stage)
     }
 
     fn refresh_view(&mut self) -> RegionView {
@@ -92,6 +103,7 @@ impl Handler<Step> for Region {
             tracing::debug_span!(parent: &round.span, "region", region = self.id.0).entered();
         if !Arc::ptr_eq(&self.turn.stage, &round.stage) {
             self.turn.stage = round.stage.clone();
+            self.watchlist = Watchlist::of(&self.residents.roster, &round.stage);
         }
         let mut report = Report::default();
         let desk = self.desk.clone();
@@ -103,24 +115,33 @@ impl Handler<Step> for Region {
             round.directory.clone(),
             round.board.clone(),
             round.fringes.clone(),
+            round.figures.clone(),
         );
-        let Self { id, residents, ledger, timers, turn, .. } = self;
-        let turns =
-            Turns { region: *id, round: &round, turn, timers, ledger, post, report: &mut report };
+        let Self { id, residents, ledger, timers, turn, watchlist, .. } = self;
+        let turns = Turns {
+            region: *id,
+            round: &round,
+            turn,
+            timers,
+            watchlist,
+            ledger,
+            post,
+            report: &mut report,
+        };
         RegionTick { agenda, residents, router, turns }.run();
         self.turn.close_tick();
         (report.census, report.fringe) = (self.turn.bodies.census(), self.turn.bodies.fringe());
-        report.wishes = self.turn.bodies.wishes();
+        (report.wishes, report.outlook) = (self.turn.bodies.wishes(), self.outlook());
         report.view = round.is_published.then(|| self.refresh_view());
         MessageResult(report)
     }
 }
 
-/// Asks for the region's view, its count of bodies by tier and its fringe, between ticks.
+/// Asks for the region's view, its count of bodies by tier, its fringe and its outlook, between ticks.
 pub struct Survey;
 
 impl Message for Survey {
-    type Result = (RegionView, ([u32; 4], [u32; 2]), Option<Fringe>);
+    type Result = (RegionView, ([u32; 4], [u32; 2]), (Option<Fringe>, Outlook));
 }
 
 impl Handler<Survey> for Region {
@@ -130,7 +151,7 @@ impl Handler<Survey> for Region {
         MessageResult((
             self.refresh_view(),
             (self.turn.bodies.census(), self.turn.bodies.wishes()),
-            self.turn.bodies.fringe(),
+            (self.turn.bodies.fringe(), self.outlook()),
         ))
     }
 }

@@ -34,6 +34,7 @@ impl Residents {
         body.into_iter().for_each(|body| turns.turn.bodies.insert(body));
         account.into_iter().for_each(|account| turns.ledger.open(id, account));
         turns.timers.watch(&resident);
+        turns.watchlist.follow(&resident, &turns.round.stage);
         turns.note_change(id);
         self.backlog.put(id, waiting);
         self.roster.insert(resident);
@@ -54,7 +55,7 @@ impl Residents {
             turns.attend(resident, Cause::default());
             let is_at_rest =
                 turns.turn.bodies.pose(id).is_some_and(|pose| pose.tier == Tier::Unloaded);
-            if !self.is_unloaded {
+            if !self.is_unloaded || resident.source == Source::Service {
                 if resident.life == Life::Dormant {
                     turns.break_journey(resident);
                     turns.turn.bodies.review_tier_of(id, &around);
@@ -147,6 +148,7 @@ impl Residents {
         for (id, to) in self.leaving.drain(..) {
             let Some(resident) = self.roster.remove(id) else { continue };
             turns.timers.forget(&resident);
+            turns.watchlist.forget(id);
             let (body, account) = (turns.turn.bodies.remove(id), turns.ledger.take(id));
             let traveller = Traveller { resident, body, account, waiting: self.backlog.take(id) };
             turns.report.departures.push((to, Box::new(traveller)));

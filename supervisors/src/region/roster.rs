@@ -5,9 +5,14 @@ use std::collections::VecDeque;
 use actix::{Actor, Handler, Supervised};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::{cluster::Cluster, directory::Source, npc::Npc, task::Registry, turn::Turn};
+use townsfolk_actors::{
+    alert::Alert, cluster::Cluster, commons::Commons, directory::Source, npc::Npc, task::Registry,
+    turn::Turn,
+};
 use townsfolk_messages::{
     AgentId, AgentKind, Cause, Tick,
+    alert::News,
+    combat::Swing,
     fault::FaultSite,
     mail::{ClusterMail, Envelope, Mail, NpcMail},
     time::Wake,
@@ -20,13 +25,17 @@ use crate::{ledger::Account, mail::NOBODY};
 pub enum Agent {
     Npc(Npc),
     Cluster(Box<Cluster>),
+    Alert(Box<Alert>),
+    Commons(Box<Commons>),
 }
 
-macro_rules! either {
+macro_rules! any_kind {
     ($agent:expr, $actor:ident => $body:expr) => {
         match $agent {
             Agent::Npc($actor) => $body,
             Agent::Cluster($actor) => $body,
+            Agent::Alert($actor) => $body,
+            Agent::Commons($actor) => $body,
         }
     };
 }
@@ -36,6 +45,8 @@ impl Agent {
         match self {
             Self::Npc(_) => AgentKind::Person,
             Self::Cluster(_) => AgentKind::Cluster,
+            Self::Alert(_) => AgentKind::Alert,
+            Self::Commons(_) => AgentKind::Commons,
         }
     }
 
@@ -54,7 +65,16 @@ impl Agent {
 
     #[inline]
     pub fn accepts(&self, mail: &Mail) -> bool {
-        !matches!((self, mail), (Self::Npc(_), Mail::Cluster(_)) | (Self::Cluster(_), Mail::Npc(_)))
+        match (self, mail) {
+            (Self::Npc(_), Mail::Npc(_))
+            | (Self::Alert(_), Mail::Alert(_))
+            | (_, Mail::Fault(_)) => true,
+            (Self::Cluster(_), Mail::Cluster(mail)) => !matches!(mail, ClusterMail::ClaimToken(_)),
+            (Self::Commons(_), Mail::Cluster(mail)) => {
+                matches!(mail, ClusterMail::ClaimToken(_) | ClusterMail::Release(_))
+            }
+            _ => false,
+        }
     }
 
     #[inline]
@@ -72,6 +92,12 @@ impl Agent {
                 NpcMail::Located(message) => npc.handle(*message, turn),
                 NpcMail::Invite(message) => npc.handle(message.clone(), turn),
                 NpcMail::Call(message) => npc.handle(*message, turn),
+                NpcMail::Perceived(message) => npc.handle(**message, turn),
+                NpcMail::Briefing(message) => npc.handle(**message, turn),
+                NpcMail::Testimony(message) => npc.handle(**message, turn),
+                NpcMail::Expose(message) => npc.handle(*message, turn),
+                NpcMail::Attack(message) => npc.handle(Swing::clone(message), turn),
+                NpcMail::Wounded(message) => npc.handle(*message, turn),
                 NpcMail::Locate(_) => unreachable!("its region answers"),
             },
             (Self::Cluster(cluster), Mail::Cluster(mail)) => match *mail {
@@ -83,22 +109,32 @@ impl Agent {
                 ClusterMail::Review(message) => cluster.handle(message, turn),
                 ClusterMail::Volunteer(message) => cluster.handle(message, turn),
                 ClusterMail::Supplied(message) => cluster.handle(message, turn),
+                ClusterMail::ClaimToken(_) => unreachable!("it is for the commons"),
             },
-            (agent, Mail::Fault(message)) => either!(agent, actor => actor.handle(*message, turn)),
+            (Self::Commons(commons), Mail::Cluster(ClusterMail::ClaimToken(message))) => {
+                commons.handle(**message, turn)
+            }
+            (Self::Commons(commons), Mail::Cluster(ClusterMail::Release(message))) => {
+                commons.handle(*message, turn)
+            }
+            (Self::Alert(alert), Mail::Alert(news)) => alert.handle(News::clone(news), turn),
+            (agent, Mail::Fault(message)) => {
+                any_kind!(agent, actor => actor.handle(*message, turn))
+            }
             _ => unreachable!("mail of another kind is dead, and the host's is directed"),
         }
     }
 
     pub fn wake(&mut self, turn: &mut Turn) {
-        either!(self, actor => actor.handle(Wake, turn));
+        any_kind!(self, actor => actor.handle(Wake, turn));
     }
 
     pub fn start(&mut self, turn: &mut Turn) {
-        either!(self, actor => actor.started(turn));
+        any_kind!(self, actor => actor.started(turn));
     }
 
     pub fn restart(&mut self, turn: &mut Turn) {
-        either!(self, actor => { actor.restarting(turn); actor.started(turn); });
+        any_kind!(self, actor => { actor.restarting(turn); actor.started(turn); });
     }
 }
 

@@ -9,13 +9,11 @@ use townsfolk_actors::{board::Situation, turn::Occasion};
 use townsfolk_messages::{
     AgentId, Tick,
     fault::{self, Phase},
-    id::HOST,
     intent::Passage,
-    interrupt::Stimulus,
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
 };
-use townsfolk_world::{bodies::Moved, nav::Router, sense};
+use townsfolk_world::{bodies::Moved, nav::Router};
 
 use super::{
     coordinator::coordinate,
@@ -24,7 +22,7 @@ use super::{
     roster::{Resident, Roster},
     turns::Turns,
 };
-use crate::{audit::Statement, crew::Round, mail::Inbox};
+use crate::{audit::Statement, crew::Round, mail::Inbox, region::senses::Happenings};
 
 /// Recipients whose memory is fetched together. A turn waits on memory far longer than it runs, and
 /// in a tight loop the processor overlaps those waits.
@@ -37,7 +35,7 @@ pub struct Agenda {
     pub directives: VecDeque<Directive>,
     pub inbox: Inbox,
     is_planned: bool,
-    stimuli: Vec<Stimulus>,
+    happenings: Happenings,
     moved: Moved,
     review_tiers: bool,
     fault: Option<Phase>,
@@ -147,7 +145,9 @@ impl RegionTick<'_> {
                     &may_pass,
                 );
             }
-            Directive::Stimulus(stimulus) => self.agenda.stimuli.push(stimulus),
+            Directive::Stimulus(stimulus) => self.agenda.happenings.stimuli.push(stimulus),
+            Directive::Deed(deed) => self.agenda.happenings.deeds.push(deed),
+            Directive::Call(summons, cause) => self.agenda.happenings.calls.push((summons, cause)),
             Directive::Coordinate(brief) => {
                 coordinate(&brief, &self.residents.roster, &mut self.turns)
             }
@@ -222,26 +222,11 @@ impl RegionTick<'_> {
 
     fn sense(&mut self) {
         self.trip(Phase::Sense);
-        let stimuli = std::mem::take(&mut self.agenda.stimuli);
-        if stimuli.is_empty() {
-            return;
-        }
-        let (now, world) = (self.turns.turn.now, &self.turns.round.stage.world);
-        let (bodies, mut heard, mut mail) = (&self.turns.turn.bodies, Vec::new(), Vec::new());
-        for (to, pose) in bodies.outdoors() {
-            let listener = pose.position_at(now, world.clock.step());
-            let dropped =
-                sense::hear_strongest(&stimuli, listener, world.settings.mail.capacity, &mut heard);
-            self.turns.report.totals.sent += dropped;
-            self.turns.report.totals.dropped += dropped;
-            mail.extend(heard.drain(..).map(|(index, interrupt)| Envelope {
-                to,
-                from: HOST,
-                cause: stimuli[index].cause,
-                mail: interrupt.into(),
-            }));
-        }
-        mail.into_iter().for_each(|envelope| self.turns.send(envelope));
+        super::senses::sense(
+            std::mem::take(&mut self.agenda.happenings),
+            &self.residents.roster,
+            &mut self.turns,
+        );
     }
 
     fn publish(&mut self) {
@@ -256,6 +241,7 @@ impl RegionTick<'_> {
             Statement::of_resident(resident, residents, turns.ledger, &turns.turn.bodies)
         };
         turns.report.statements = present.map(state).collect();
+        self.agenda.moved.strays.append(&mut turns.report.relocations);
         residents.hand_off(&mut self.agenda.moved.strays, turns);
         let is_busy = !residents.leaving.is_empty() || !residents.backlog.is_empty();
         let soonest = if is_busy { turns.turn.now + 1 } else { Tick::NEVER };
@@ -275,6 +261,10 @@ impl RegionTick<'_> {
                 (Some(resident), Mail::Host(direction)) if !direction.act.needs_mind() => {
                     self.turns.attend(resident, envelope.cause);
                     self.turns.direct(resident, envelope, direction);
+                }
+                (Some(resident), Mail::Alert(news)) => {
+                    self.turns.file(resident, news);
+                    self.turns.bury(envelope, Some(resident.life));
                 }
                 (resident, _) => self.turns.bury(envelope, resident.map(|resident| resident.life)),
             }

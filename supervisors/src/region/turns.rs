@@ -8,6 +8,7 @@ use townsfolk_actors::{
 };
 use townsfolk_messages::{
     AgentId, Cause, RegionId,
+    alert::News,
     claim::{ClaimEnd, Refusal, Refused, Release},
     contact::{self, Located},
     event::{Event, What},
@@ -24,7 +25,7 @@ use super::{
     roster::{Agent, Life, Resident},
     timers::Timers,
 };
-use crate::{crew::Round, ledger::Ledger, mail::Post};
+use crate::{crew::Round, ledger::Ledger, mail::Post, region::watchlist::Watchlist};
 
 /// The parts of a region that a turn's effects reach.
 pub struct Turns<'a> {
@@ -32,6 +33,7 @@ pub struct Turns<'a> {
     pub round: &'a Round,
     pub turn: &'a mut Turn,
     pub timers: &'a mut Timers,
+    pub watchlist: &'a mut Watchlist,
     pub ledger: &'a mut Ledger,
     pub post: &'a mut Post,
     pub report: &'a mut Report,
@@ -43,6 +45,7 @@ impl Turns<'_> {
         match &envelope.mail {
             Mail::Host(direction) => return self.direct(resident, envelope, direction),
             Mail::Npc(NpcMail::Locate(_)) => return self.locate(resident, envelope),
+            Mail::Alert(news) => self.file(resident, news),
             Mail::Npc(NpcMail::MoveReport(report)) if resident.life == Life::Dormant => {
                 self.end_journey(resident, report.end)
             }
@@ -60,6 +63,14 @@ impl Turns<'_> {
             self.fail(resident, reason);
         } else if envelope.from == HOST {
             self.finish(envelope, Exit::new(Outcome::Succeeded, "done"));
+        }
+    }
+
+    /// Puts news into a proxy's dossier, which needs no mind.
+    pub fn file(&mut self, resident: &mut Resident, news: &News) {
+        if let Agent::Alert(alert) = &mut resident.agent {
+            alert.dossier.file(news, self.turn.now, &self.round.stage.world);
+            self.note_change(resident.id);
         }
     }
 
@@ -171,6 +182,14 @@ impl Turns<'_> {
         self.report.totals.trips_walked += walked;
         self.report.totals.trips_failed += failed;
         self.report.requisitions.extend(effects.requisition.take());
+        self.report
+            .dispatches
+            .extend(effects.dispatches.drain(..).map(|(it, cause)| (resident.id, it, cause)));
+        let region = effects
+            .relocation
+            .take()
+            .and_then(|position| stage.world.regions.leaves(self.region, position));
+        self.report.relocations.extend(region.map(|region| (resident.id, region)));
         self.report.corpses.extend(std::mem::take(&mut effects.is_leaving).then_some(resident.id));
         let dropped = u64::from(std::mem::take(&mut effects.notes_dropped));
         self.report.totals.sent += dropped;
@@ -186,6 +205,7 @@ impl Turns<'_> {
             npc.record.settle();
             bodies.touch(resident.id, npc.record.presence());
             self.timers.set_alarm(resident);
+            self.watchlist.follow(resident, stage);
         }
         for (write, cause) in std::mem::take(&mut effects.ledger) {
             self.write_ledger(resident.id, write, cause);
@@ -242,6 +262,9 @@ impl Turns<'_> {
         match envelope.mail {
             Mail::Cluster(ClusterMail::Claim(claim)) if holder != HOST => {
                 self.send(envelope.reply(Refusal { claim: claim.claim, reason: refused }));
+            }
+            Mail::Cluster(ClusterMail::ClaimToken(ref asked)) => {
+                self.send(envelope.reply(Refusal { claim: asked.claim, reason: refused }));
             }
             Mail::Cluster(ClusterMail::Occupy(occupy)) => {
                 self.write_ledger(

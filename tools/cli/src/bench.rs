@@ -72,6 +72,21 @@ pub enum Bench {
         #[arg(long)]
         json: bool,
     },
+    /// Counts a gunshot's messages in crowds of three sizes, and times sight in two
+    Senses {
+        /// How many hear the largest shot
+        #[arg(long, value_name = "N", default_value_t = 5000, value_parser = clap::value_parser!(u32).range(4..=100_000))]
+        hearers: u32,
+        /// How many look at each other in the larger crowd
+        #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(10..=100_000))]
+        lookers: u32,
+        /// Threads
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        workers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Times the bundled town's tick with and without sleeping NPCs
     Sleep {
         #[command(flatten)]
@@ -117,6 +132,11 @@ impl Bench {
                     city_text,
                 )
             }
+            Self::Senses { hearers, lookers, workers, json } => print(
+                json,
+                &townsfolk_lab::Senses::measure(hearers, lookers, workers)?,
+                senses_table,
+            ),
             Self::Walking { json } => print(json, &Walking::measure()?, walking_text),
             Self::Frame { agents, frames, workers, json } => {
                 print(json, &FrameCost::measure(agents, workers, frames)?, frame_table)
@@ -214,6 +234,33 @@ fn flood_table(flood: &Flood) -> String {
         let _ = write!(text, " Townsfolk is {:.1} times as fast.", ours / plain);
     }
     text.trim_end().into()
+}
+
+fn senses_table(senses: &townsfolk_lab::Senses) -> String {
+    let mut text = "a gunshot among  proxies  members  messages  for each\n".to_owned();
+    for shot in &senses.gunshots {
+        let each = shot.messages as f64 / f64::from(shot.people);
+        let _ = writeln!(
+            text,
+            "{:>15} {:>8} {:>8} {:>9} {each:>9.2}",
+            count(shot.people),
+            shot.proxies,
+            count(shot.most_members),
+            count(shot.messages)
+        );
+    }
+    text += "\n    sight among  µs a tick  with no enemy  lines a tick";
+    for run in &senses.sight {
+        let _ = write!(
+            text,
+            "\n{:>15} {:>10.0} {:>14.0} {:>13.0}",
+            count(run.people),
+            run.tick_us,
+            run.baseline_tick_us,
+            run.lines_per_tick
+        );
+    }
+    text
 }
 
 fn sleep_text(sleep: &Sleep) -> String {

@@ -6,12 +6,14 @@ mod city;
 mod crowd;
 mod flood;
 mod frame;
+mod senses;
 mod sleep;
 
 pub use city::City;
 pub use crowd::{Crowd, Walking};
 pub use flood::{Flood, Pattern};
 pub use frame::FrameCost;
+pub use senses::Senses;
 pub use sleep::Sleep;
 use townsfolk::{AgentId, Error, Spawn, Town};
 

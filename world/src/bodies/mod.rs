@@ -15,20 +15,24 @@ mod steering;
 mod tiers;
 mod trip;
 
-use std::{collections::VecDeque, ops::Range};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    ops::{Range, RangeInclusive},
+};
 
 use body::Course;
-pub use body::{Body, Pose};
 use glam::Vec3;
-pub use mover::{Moved, Surroundings, Whereabouts};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-pub use standing::Fringe;
 use standing::Standing;
-pub use tiers::Presence;
-use townsfolk_messages::{AgentId, Tick};
+use townsfolk_messages::{AgentId, Tick, id::HOST};
 
 use crate::{World, packed, plane::Bounds, tier::Tier};
+
+pub use body::{Body, Pose};
+pub use mover::{Moved, Surroundings, Whereabouts};
+pub use standing::Fringe;
+pub use tiers::Presence;
 
 /// Changes are tracked for this many neighbouring bodies together.
 pub const PAGE: usize = 64;
@@ -50,6 +54,9 @@ pub struct Bodies {
     changed_pages: Vec<Changed>,
     #[serde(skip)]
     standing: Standing,
+    /// Those in the near tier, by their beats.
+    #[serde(skip)]
+    near: BTreeSet<(u8, AgentId)>,
     /// Those that were put somewhere in this tick, and whose tier and region may be wrong.
     #[serde(skip)]
     placed: Vec<AgentId>,
@@ -65,12 +72,22 @@ pub struct Changed {
 
 const ALL_CHANGED: Changed = Changed { poses: true, profiles: true };
 
+/// A number that spreads people's looks over the ticks.
+pub fn beat(id: AgentId) -> u8 {
+    (id.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
+}
+
 impl Bodies {
     /// Rebuilds what is not saved, for the region whose cell has these bounds.
     pub fn reindex(&mut self, cell: Bounds) {
         self.index = self.ids.iter().copied().zip(0..).collect();
         self.changed_pages = vec![ALL_CHANGED; self.ids.len().div_ceil(PAGE)];
         self.standing = Standing::new(cell);
+        self.near = self
+            .range(0..self.count())
+            .filter(|(_, pose)| pose.tier == Tier::Near)
+            .map(|(id, _)| (beat(id), id))
+            .collect();
         for at in 0..self.ids.len() {
             self.courses[at].stance = None;
             self.restand(at);
@@ -83,6 +100,7 @@ impl Bodies {
         self.census[body.pose.tier as usize] += 1;
         self.wishes[body.course.wish as usize] += 1;
         self.index.insert(body.id, at as u32);
+        self.near.extend((body.pose.tier == Tier::Near).then(|| (beat(body.id), body.id)));
         packed::push(&mut self.ids, body.id);
         packed::push(&mut self.poses, body.pose);
         packed::push(&mut self.courses, body.course);
@@ -102,6 +120,7 @@ impl Bodies {
         let at = self.set_still(self.find(id)?);
         self.swap(at, self.ids.len() - 1);
         self.index.remove(&id);
+        self.near.remove(&(beat(id), id));
         self.ids.pop();
         let (pose, mut course) = (self.poses.pop()?, self.courses.pop()?);
         packed::trim(&mut self.ids);
@@ -138,6 +157,13 @@ impl Bodies {
             near.map(|(apart, id)| (apart.length_squared().to_bits(), id)).collect();
         near.sort_unstable();
         near.into_iter().take(most).map(|(_, id)| id).collect()
+    }
+
+    /// Those in the near tier whose [beats](beat) lie in a range.
+    pub fn near_on(&self, beats: RangeInclusive<u8>) -> impl Iterator<Item = AgentId> {
+        self.near
+            .range((*beats.start(), AgentId::from_bits(0))..=(*beats.end(), HOST))
+            .map(|&(_, id)| id)
     }
 
     pub fn count(&self) -> usize {
@@ -202,6 +228,12 @@ impl Bodies {
         if before != tier {
             self.census[before as usize] -= 1;
             self.census[tier as usize] += 1;
+            let key = (beat(self.ids[at]), self.ids[at]);
+            if tier == Tier::Near {
+                self.near.insert(key)
+            } else {
+                self.near.remove(&key)
+            };
             self.changed_pages[at / PAGE] = ALL_CHANGED;
             self.restand(at);
         }

@@ -161,6 +161,12 @@ impl Bodies {
             && self.standing_near(spot, room).any(|other| other.distance(spot.truncate()) < room)
     }
 
+    /// Whether someone stands within `reach` metres of `spot`, other than at `own`.
+    pub fn has_company(&self, spot: Vec3, reach: f32, own: Vec3) -> bool {
+        self.standing_near(spot, reach)
+            .any(|other| other != own.truncate() && other.distance(spot.truncate()) < reach)
+    }
+
     /// The free spot within `within` metres of `target` that best suits someone coming from `here`.
     pub(super) fn free_spot(
         &self,

@@ -2,36 +2,44 @@
 
 mod patch;
 mod shapes;
+mod sight;
 mod terrain;
 mod tile;
 mod walls;
 
 use std::{
     collections::BTreeSet,
-    sync::{Arc, PoisonError, RwLock},
+    sync::{
+        Arc, PoisonError, RwLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
-use glam::{IVec2, Vec3};
-pub use patch::{Kind, Patch, Stuff};
+use glam::{IVec2, Vec2, Vec3};
 use rstar::RTree;
 use rustc_hash::FxHashMap;
+use townsfolk_content::ContentError;
+
+use crate::plane::{self, Bounds};
+
+pub use patch::{Kind, Patch, Stuff};
 pub(crate) use shapes::DOOR_WIDTH;
 pub use shapes::Shapes;
 pub use terrain::Terrain;
 pub use tile::{TILE, Tile, tile_at, tile_bounds, tiles_over};
-use townsfolk_content::ContentError;
 pub use walls::Wall;
-
-use crate::plane::{self, Bounds};
 
 /// Metres of height within which two pieces of ground are one surface.
 pub const STEP: f32 = 0.6;
 
 /// Metres up to which a room's walls block sight.
-const ROOM_HEIGHT: f32 = 2.6;
+pub(crate) const ROOM_HEIGHT: f32 = 2.6;
 
 /// Tiles with open ground: about 16 km². It bounds the time that building takes.
 const MAX_OPEN_TILES: usize = 65_536;
+
+/// Tiles that may be made between trims: about 15 MB.
+const SPARE_TILES: usize = 2048;
 
 pub type Tiles = FxHashMap<IVec2, Arc<Tile>>;
 
@@ -51,6 +59,8 @@ pub struct Ground {
     features: RTree<Patch>,
     /// A tile follows from the patches alone, so who made it, and when, changes nothing.
     tiles: RwLock<Tiles>,
+    /// How many were left after the last trim.
+    kept: AtomicUsize,
 }
 
 impl Ground {
@@ -61,6 +71,7 @@ impl Ground {
             floors: RTree::bulk_load(floors),
             features: RTree::bulk_load(features),
             tiles: RwLock::default(),
+            kept: AtomicUsize::new(0),
         }
     }
 
@@ -108,6 +119,16 @@ impl Ground {
         tiles.retain(|&key, _| !plane::overlap([key.as_vec2() * TILE; 2], bounds));
     }
 
+    /// Once many tiles have been made, frees those whose middles are not wanted. The routes of the
+    /// unloaded begin and end everywhere, and would in time leave a tile under the whole world.
+    pub fn trim(&self, is_wanted: impl Fn(Vec2) -> bool) {
+        let mut tiles = self.tiles.write().unwrap_or_else(PoisonError::into_inner);
+        if tiles.len() > self.kept.fetch_min(tiles.len(), Relaxed) + SPARE_TILES {
+            tiles.retain(|&key, _| is_wanted((key.as_vec2() + 0.5) * TILE));
+            self.kept.store(tiles.len(), Relaxed);
+        }
+    }
+
     /// Metres from a line along ground of this kind to the nearest obstacle or room's wall, up to
     /// `most`. It needs no tile.
     pub(crate) fn clearance(&self, line: [Vec3; 2], floor: Kind, most: f32) -> f32 {
@@ -147,29 +168,6 @@ impl Ground {
                 .height_at(point.truncate())
                 .is_some_and(|floor| (-STEP..ROOM_HEIGHT).contains(&(point.z - floor))),
             _ => patch.stuff.kind == Kind::Building && patch.blocks(Kind::Way, point),
-        })
-    }
-
-    /// Whether no obstacle, building, door or room's wall, floor or ceiling lies between two points.
-    pub fn is_line_clear(&self, from: Vec3, to: Vec3) -> bool {
-        let line = [from, to].map(Vec3::truncate);
-        !self.features(plane::bounds(line, 0.0)).any(|patch| {
-            let (base, height) = match patch.stuff.kind {
-                Kind::Cover => return false,
-                Kind::Room => (patch.middle().z, ROOM_HEIGHT),
-                _ => (patch.middle().z, patch.stuff.measure),
-            };
-            let mut walls =
-                patch.outline().filter_map(|side| plane::crossing(line, side.map(Vec3::truncate)));
-            let is_through = |level: f32| {
-                let along = (level - from.z) / (to.z - from.z);
-                along > 0.01
-                    && along < 0.99
-                    && patch.height_at(line[0].lerp(line[1], along)).is_some()
-            };
-            let is_walled =
-                walls.any(|[along, _]| (base..base + height).contains(&from.lerp(to, along).z));
-            height > 0.0 && (is_walled || is_through(base) || is_through(base + height))
         })
     }
 }

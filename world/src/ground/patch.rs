@@ -55,7 +55,7 @@ pub struct Stuff {
     pub measure: f32,
     /// Metres by which its edges already stand back from the real walls.
     pub inset: f32,
-    /// Of two floors of one kind, the higher rank's cost applies.
+    /// Of two floors of one kind, the higher rank's cost applies. A door's leaf has its link's index.
     pub rank: u32,
 }
 
@@ -128,6 +128,15 @@ impl Patch {
                 side.perp_dot(point - from.truncate()) >= -SLACK * side.abs().max_element()
             });
         is_inside.then(|| self.corners[0].z + self.slope.dot(point - self.corners[0].truncate()))
+    }
+
+    /// Whether a line passes from one of its faces to the other.
+    pub fn is_pierced(&self, from: Vec3, to: Vec3) -> bool {
+        let [first, last] = [from, to].map(|end| {
+            end.z - self.corners[0].z - self.slope.dot((end - self.corners[0]).truncate())
+        });
+        first * last < 0.0
+            && self.height_at(from.lerp(to, first / (first - last)).truncate()).is_some()
     }
 
     pub fn touches(&self, [low, high]: Bounds) -> bool {

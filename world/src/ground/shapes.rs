@@ -57,11 +57,8 @@ impl Shapes {
                 None => shapes.block(&obstacle.outline, &obstacle.holes, stuff),
             }
         }
-        layout
-            .link
-            .iter()
-            .filter(|link| link.kind == LinkKind::Door)
-            .for_each(|door| shapes.leaf(door));
+        let doors = layout.link.iter().zip(0..).filter(|(link, _)| link.kind == LinkKind::Door);
+        doors.for_each(|(door, index)| shapes.leaf(door, index));
         shapes
     }
 
@@ -146,14 +143,14 @@ impl Shapes {
     }
 
     /// Closes the ground across a door's middle, so that the door is the only way through.
-    fn leaf(&mut self, door: &LinkDef) {
+    fn leaf(&mut self, door: &LinkDef, rank: u32) {
         let Some(onward) = (door.to - door.from).truncate().try_normalize() else { return };
         let across = (onward.perp() * door.width.unwrap_or(DOOR_WIDTH) / 2.0).extend(0.0);
         let (middle, half) =
             (door.from.midpoint(door.to), (onward * DOOR_THICKNESS / 2.0).extend(0.0));
         let corners = [-half - across, half - across, half + across, across - half]
             .map(|corner| middle + corner);
-        self.add(corners, [true; 4], Stuff::new(Kind::Barrier, DOOR_HEIGHT));
+        self.add(corners, [true; 4], Stuff { rank, ..Stuff::new(Kind::Barrier, DOOR_HEIGHT) });
     }
 }
 

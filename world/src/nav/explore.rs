@@ -19,9 +19,6 @@ const DARING: f32 = 4.0;
 /// An escape ends anywhere that gains this fraction of the most distance to be gained.
 const GOOD_ENOUGH: f32 = 0.6;
 
-/// Spots that a search for shelter tries.
-const MAX_SHELTERS: usize = 32;
-
 /// Whether a stretch keeps about as far from `threat` as `from` is.
 fn is_safe(from: Vec3, threat: Vec3, [start, end]: [Vec3; 2]) -> bool {
     let nearest = Line::new(start.to_array(), end.to_array()).nearest_point(&threat.to_array());
@@ -99,23 +96,6 @@ impl Ways {
         good.get(random.below(good.len()))
             .map(|&edge| self.spot_on(edge, random))
             .or_else(along_its_own)
-    }
-
-    /// The nearest spot within about `length` metres that `is_hidden`, by a route that does not
-    /// lead past `threat`.
-    pub fn shelter(
-        &self,
-        from: Vec3,
-        threat: Vec3,
-        length: f32,
-        is_hidden: impl Fn(Vec3) -> bool,
-        random: &mut Random,
-    ) -> Option<Vec3> {
-        let reached =
-            self.reachable(from, length, |start, end| is_safe(from, threat, [start, end]));
-        let mut spots =
-            reached.into_iter().take(MAX_SHELTERS).map(|edge| self.spot_on(edge, random));
-        spots.find(|&spot| spot.distance(from) <= length && is_hidden(spot))
     }
 
     /// The last edge of each shortest route from `from` that has only `safe` stretches.

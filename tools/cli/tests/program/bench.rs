@@ -76,3 +76,17 @@ fn people_walk_as_they_did_in_the_published_experiments() {
         walking["flows"]
     );
 }
+
+#[test]
+fn a_gunshot_opens_one_proxy_and_its_messages_grow_with_the_crowd() {
+    let output = Desk::default().run("bench senses --hearers 1200 --lookers 200 --json");
+    let senses: Value = serde_json::from_str(&output.stdout).unwrap();
+    let shots = senses["gunshots"].as_array().unwrap();
+    let each = |shot: &Value| shot["messages"].as_f64().unwrap() / shot["people"].as_f64().unwrap();
+    assert!(
+        shots.iter().all(|it| it["proxies"] == 1 && it["most_members"] == it["people"]),
+        "{senses}"
+    );
+    assert!(each(&shots[2]) < 1.3 * each(&shots[0]), "{senses}");
+    assert!(senses["sight"][1]["lines_per_tick"].as_f64().unwrap() > 15.0, "{senses}");
+}

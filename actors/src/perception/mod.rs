@@ -1,0 +1,17 @@
+//! From what is around a person to the clues that reach it. All of it only reads, so a region can
+//! do it for everyone in a batch.
+
+mod figures;
+mod look;
+mod natures;
+mod society;
+
+pub use figures::{Figure, Figures};
+pub use look::{Candidate, Onlooker};
+pub use natures::{Nature, Natures};
+pub use society::faction_tag;
+
+/// Metres above the feet: the eyes, and what shows of someone who stands and who crouches.
+pub const EYES: f32 = 1.6;
+pub const CHEST: f32 = 1.3;
+pub const CROUCHED: f32 = 0.7;

@@ -1,0 +1,160 @@
+//! The content's perception and combat tables, joined up for quick use.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use townsfolk_content::{
+    Action, Affiliation, Archetype, CombatStyle, Crime, Fighter, Perception, Sensitivity, Settings,
+};
+use townsfolk_messages::{
+    Tag,
+    identity::Identity,
+    interrupt::{Interrupt, Stimulus},
+    perception::{Deed, Relation},
+};
+use townsfolk_world::World;
+
+/// Factors by tag and relation.
+#[derive(Default)]
+pub struct Factors {
+    pub propagation: f32,
+    events: FxHashMap<Tag, [f32; 4]>,
+}
+
+impl Factors {
+    fn new(profile: &Sensitivity) -> Self {
+        let events = profile.event.iter().map(|(tag, row)| (Tag::new(tag), row.factors()));
+        Self { propagation: profile.propagation, events: events.collect() }
+    }
+
+    pub fn of(&self, act: Tag, relation: Relation, world: &World) -> f32 {
+        world
+            .tags
+            .lineage(act)
+            .find_map(|tag| self.events.get(&tag))
+            .map_or(1.0, |factors| factors[relation as usize])
+    }
+}
+
+/// How one archetype senses and fights.
+pub struct Nature {
+    pub perception: Perception,
+    /// The cosine of half its cone.
+    pub edge: f32,
+    pub broadcast: Factors,
+    pub receiving: Factors,
+    pub ignores: Vec<Tag>,
+    pub fighter: Fighter,
+    pub style: CombatStyle,
+}
+
+impl Nature {
+    fn new(archetype: Option<&Archetype>, settings: &Settings) -> Self {
+        // A world that is only being checked may name rows that it lacks.
+        let perception = archetype
+            .and_then(|it| settings.perception.get(it.perception.as_ref()?))
+            .unwrap_or(&settings.perception[&settings.senses.perception])
+            .clone();
+        let fighter = archetype
+            .and_then(|it| settings.fighter.get(it.fighter.as_ref()?))
+            .unwrap_or(&settings.fighter[&settings.combat.fighter])
+            .clone();
+        let [broadcast, receiving] = [&perception.broadcast, &perception.receiving]
+            .map(|name| Factors::new(&settings.sensitivity[name]));
+        Self {
+            edge: (perception.cone.to_radians() / 2.0).cos(),
+            ignores: perception.ignores.iter().map(|tag| Tag::new(tag)).collect(),
+            style: settings.style[&fighter.style].clone(),
+            perception,
+            broadcast,
+            receiving,
+            fighter,
+        }
+    }
+}
+
+pub struct Natures {
+    usual: Nature,
+    /// Metres: the most that anyone sees.
+    sight: f32,
+    by_archetype: FxHashMap<Arc<str>, Nature>,
+    actions: FxHashMap<Tag, Action>,
+    /// By a stimulus's tag, its threat and its full strength.
+    sounds: FxHashMap<Tag, [f32; 2]>,
+    pub(super) relations: FxHashMap<(Tag, Tag), Relation>,
+}
+
+impl Natures {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        let declared =
+            settings.affiliation.iter().flat_map(|(name, Affiliation { friends, enemies })| {
+                let others = friends
+                    .iter()
+                    .map(|it| (it, Relation::Friendly))
+                    .chain(enemies.iter().map(|it| (it, Relation::Enemy)));
+                others.map(|(other, relation)| ((Tag::new(name), Tag::new(other)), relation))
+            });
+        let returned = declared.clone().map(|((own, other), relation)| ((other, own), relation));
+        let audible =
+            settings.stimulus.values().filter(|kind| kind.threat > 0.0 && kind.strength > 0.0);
+        Self {
+            usual: Nature::new(None, settings),
+            sight: settings.perception.values().map(|it| it.sight).fold(0.0, f32::max),
+            by_archetype: settings
+                .archetype
+                .iter()
+                .map(|(name, it)| (name.clone(), Nature::new(Some(it), settings)))
+                .collect(),
+            actions: settings.action.values().map(|it| (Tag::new(&it.tag), it.clone())).collect(),
+            sounds: audible
+                .map(|kind| (Tag::new(&kind.tag), [kind.threat, kind.strength]))
+                .collect(),
+            relations: returned.chain(declared).collect(),
+        }
+    }
+
+    pub fn of(&self, identity: Option<&Identity>) -> &Nature {
+        identity
+            .and_then(|who| self.by_archetype.get(who.archetype.as_ref()?))
+            .unwrap_or(&self.usual)
+    }
+
+    pub fn action(&self, act: Tag) -> Option<&Action> {
+        self.actions.get(&act)
+    }
+
+    pub fn sound_of(&self, deed: &Deed, world: &World) -> Option<Stimulus> {
+        let kind = &world.settings.stimulus[self.action(deed.act)?.stimulus.as_ref()?];
+        Some(Stimulus {
+            kind: Tag::new(&kind.tag),
+            position: deed.position,
+            radius: kind.radius,
+            strength: kind.strength,
+            cause: deed.cause,
+        })
+    }
+
+    /// Metres within which a deed may be seen or heard.
+    pub fn reach_of(&self, deed: &Deed, world: &World) -> f32 {
+        self.sound_of(deed, world).map_or(self.sight, |sound| sound.radius.max(self.sight))
+    }
+
+    pub(super) fn threat(&self, act: Tag) -> f32 {
+        self.action(act).map_or(0.0, |it| it.threat)
+    }
+
+    pub(crate) fn crime(&self, act: Tag) -> Crime {
+        self.action(act).map_or(Crime::None, |it| it.crime)
+    }
+
+    pub(crate) fn is_alarming(&self, stimulus: Tag) -> bool {
+        self.sounds.contains_key(&stimulus)
+    }
+
+    /// What a sound counts for. The farthest counts half.
+    pub(super) fn alarm(&self, heard: &Interrupt) -> f32 {
+        self.sounds
+            .get(&heard.kind)
+            .map_or(0.0, |[threat, full]| threat * (1.0 + heard.strength / full) / 2.0)
+    }
+}

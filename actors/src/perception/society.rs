@@ -1,0 +1,59 @@
+//! What the board and the content together say of factions, zones and lines of sight.
+
+use glam::Vec3;
+use townsfolk_content::Zone;
+use townsfolk_messages::{
+    Tag,
+    identity::Identity,
+    perception::{Recollection, Relation},
+};
+
+use crate::{
+    board::{Board, Situation},
+    perception::Natures,
+};
+
+pub fn faction_tag(identity: Option<&Identity>) -> Option<Tag> {
+    identity?.faction.as_deref().map(Tag::new)
+}
+
+impl Natures {
+    pub fn relation(&self, own: Option<Tag>, other: Option<Tag>, board: &Board) -> Relation {
+        match own.zip(other) {
+            Some((own, other)) if own == other => Relation::Own,
+            Some(pair) => *board
+                .relations
+                .get(&pair)
+                .or(self.relations.get(&pair))
+                .unwrap_or(&Relation::Neutral),
+            None => Relation::Neutral,
+        }
+    }
+}
+
+impl Situation<'_> {
+    pub fn is_line_clear(&self, line: [Vec3; 2]) -> bool {
+        self.world.is_line_clear(line, &self.board.doors)
+    }
+
+    /// Whether a crime is neither forgotten nor answered for.
+    pub fn recalls(&self, crime: &Recollection) -> bool {
+        self.time.saturating_sub(crime.time) as f32 <= self.world.settings.crime.forget_after * 60.0
+            && !self.board.is_pardoned(&crime.clue)
+    }
+
+    /// The factor that zones put on the range of sight along a line.
+    pub(super) fn visibility(&self, line: [Vec3; 2]) -> f32 {
+        let zones =
+            self.world.enclosures.zones_along(line).filter(|zone| self.meets(zone.when.as_ref()));
+        zones.map(|zone| zone.visibility).fold(1.0, f32::min)
+    }
+
+    /// Whether the person has no right to be at `position`.
+    pub(super) fn is_trespassing(&self, position: Vec3) -> bool {
+        let is_closed =
+            |zone: &Zone| self.meets(zone.when.as_ref()) && !self.meets(zone.access.as_ref());
+        self.world.enclosures.rule_at(position).is_some_and(|rule| !self.satisfies(rule))
+            || self.world.enclosures.zones_along([position; 2]).any(is_closed)
+    }
+}

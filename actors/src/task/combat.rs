@@ -1,0 +1,232 @@
+//! The view through which a task fights: it resolves a fighter's style and weapons into a tactic.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use townsfolk_content::{Choice, CombatStyle, StyleRule, Trigger, Wield};
+use townsfolk_messages::{
+    AgentId, Tag,
+    channel::TaskKey,
+    combat::{CombatMode, Swing},
+    order::TaskSpec,
+    perception::Party,
+    request::Question,
+};
+
+use crate::{npc::Record, perception::Nature, turn::Turn};
+
+/// How to fight for now.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tactic {
+    /// The state that execution should be in.
+    pub mode: CombatMode,
+    /// What to attack with.
+    pub weapon: Option<Wielding>,
+    /// Or what to run instead.
+    pub task: Option<TaskSpec>,
+    /// The least and the most metres to keep from the target, while shooting.
+    pub distance: [f32; 2],
+    /// Seconds from the end of an attack to the next.
+    pub pause: f32,
+    /// Whether to circle meanwhile.
+    pub strafes: bool,
+    /// Whether to shoot from cover.
+    pub takes_cover: bool,
+}
+
+/// A weapon in a fighter's hands.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Wielding {
+    /// Its row in the `weapon` settings.
+    pub name: String,
+    /// The animation of an attack.
+    pub cue: String,
+    /// Metres.
+    pub reach: f32,
+    /// Seconds before the blow.
+    pub windup: f32,
+    /// And after it.
+    pub recovery: f32,
+    /// Whether it is shot or thrown.
+    pub is_ranged: bool,
+}
+
+/// The agent's style and weapons. It never picks a target: see [`Senses::threat`](super::Senses::threat).
+pub struct Combat<'a> {
+    pub(super) turn: &'a mut Turn,
+    pub(super) record: &'a mut Record,
+    pub(super) key: TaskKey,
+}
+
+impl Combat<'_> {
+    fn is_cool(&self, what: Tag) -> bool {
+        self.record.wits.as_ref().is_none_or(|own| {
+            own.cooling.iter().all(|&(tag, until)| tag != what || until <= self.turn.now)
+        })
+    }
+
+    fn cool(&mut self, what: Tag, seconds: f32) {
+        let (now, until) = (self.turn.now, self.turn.after(seconds));
+        if seconds > 0.0 {
+            let own = self.record.edit_wits(self.turn);
+            own.cooling.retain(|it| it.1 > now);
+            own.cooling.push((what, until));
+        }
+    }
+
+    fn has(&self, item: &str) -> bool {
+        self.record
+            .living
+            .iter()
+            .flat_map(|it| &it.extras)
+            .any(|it| it.possessions.contains_key(item))
+    }
+
+    /// One of `choices` that it can use now and that `suits`, by their weights.
+    fn draw(&mut self, choices: &[Choice], suits: impl Fn(&Wield) -> bool) -> Option<Wielding> {
+        let stage = self.turn.stage.clone();
+        let wield = |choice: &Choice| stage.world.settings.weapon[&choice.weapon].wield.as_ref();
+        let is_usable = |choice: &Choice| {
+            let is_at_hand = |it: &Wield| {
+                (it.natural || self.has(&choice.weapon))
+                    && it.ammunition.as_ref().is_none_or(|item| self.has(item))
+            };
+            wield(choice).is_some_and(|it| suits(it) && is_at_hand(it))
+                && self.is_cool(Tag::new(&choice.weapon))
+        };
+        let weights: Vec<_> =
+            choices.iter().map(|it| if is_usable(it) { it.weight } else { 0.0 }).collect();
+        let choice = &choices[self.turn.random.weighted(weights)?];
+        let &Wield { reach, windup, recovery, ranged, ref cue, .. } = wield(choice)?;
+        Some(Wielding {
+            name: choice.weapon.clone(),
+            cue: cue.as_ref().unwrap_or(&choice.weapon).clone(),
+            reach,
+            windup,
+            recovery,
+            is_ranged: ranged,
+        })
+    }
+
+    fn rule<'a>(&mut self, style: &'a CombatStyle, distance: f32) -> Option<&'a StyleRule> {
+        let hurt = self
+            .record
+            .awareness()
+            .and_then(|own| own.hurt)
+            .map(|tick| self.turn.now.since(tick) as f32 * self.turn.stage.world.clock.step());
+        let applies = |&(at, rule): &(usize, &StyleRule)| {
+            let holds = match rule.on {
+                Trigger::Damage => hurt.is_some_and(|seconds| seconds <= rule.value),
+                Trigger::LowHealth => self.record.vitals.health() < rule.value,
+                Trigger::Nearer => distance < rule.value,
+                Trigger::Farther => distance > rule.value,
+            };
+            holds && {
+                let name = Tag::new(&format!("rule {at}"));
+                self.is_cool(name).then(|| self.cool(name, rule.cooldown)).is_some()
+                    && self.turn.random.chance(rule.chance)
+            }
+        };
+        style.rules.iter().enumerate().find(applies).map(|(_, rule)| rule)
+    }
+
+    /// Decides how to fight a target that is `distance` metres off, and shows that in frames until
+    /// the task ends.
+    pub fn tactic(&mut self, distance: f32) -> Tactic {
+        let stage = self.turn.stage.clone();
+        let (Nature { style, fighter, .. }, settings) =
+            (stage.natures.of(self.record.identity.as_deref()), &stage.world.settings.combat);
+        let rule = self.rule(style, distance);
+        let (mut mode, mut weapon) = (rule.map_or(CombatMode::Override, |rule| rule.then), None);
+        if rule.is_none() {
+            weapon = self.draw(&style.abilities, |it| distance <= it.reach);
+        }
+        if rule.is_none() && weapon.is_none()
+            || matches!(mode, CombatMode::Melee | CombatMode::Ranged)
+        {
+            let prefers =
+                rule.map_or(distance > style.ranged_beyond, |rule| rule.then == CombatMode::Ranged);
+            weapon = self
+                .draw(&style.weapons, |it| it.ranged == prefers)
+                .or_else(|| self.draw(&style.weapons, |_| true));
+            mode = weapon.as_ref().map_or(CombatMode::Fallback, |it| {
+                if it.is_ranged { CombatMode::Ranged } else { CombatMode::Melee }
+            });
+        }
+        let task = match mode {
+            CombatMode::Fallback => Some(style.fallback.as_ref().unwrap_or(&settings.fallback)),
+            _ => rule.and_then(|rule| rule.task.as_ref()),
+        };
+        let stance = Some((self.key, mode, weapon.as_ref().map(|it| it.name.clone())));
+        if self.record.awareness().is_some_and(|own| own.stance != stance) {
+            self.record
+                .edit_awareness(self.turn)
+                .into_iter()
+                .for_each(|own| own.stance = stance.clone());
+        }
+        let ([shortest, longest], aggression) = (
+            settings.pause.ends(),
+            (fighter.aggression * self.turn.board.difficulty(&stage.world)).min(1.0),
+        );
+        let pause =
+            (longest + (shortest - longest) * aggression) * self.turn.random.between(0.7, 1.3);
+        Tactic {
+            mode,
+            weapon,
+            task: task.cloned(),
+            distance: style.distance.ends(),
+            pause,
+            strafes: style.strafes,
+            takes_cover: style.takes_cover,
+        }
+    }
+
+    /// Uses a weapon on someone, with its ammunition and its cooldown. The host or else the victim
+    /// resolves it. Returns false, and does nothing, if the weapon cannot be used.
+    pub fn attack(&mut self, target: AgentId, weapon: &str) -> bool {
+        let stage = self.turn.stage.clone();
+        let (settings, Nature { style, fighter, .. }) =
+            (&stage.world.settings, stage.natures.of(self.record.identity.as_deref()));
+        let Some(wield) = settings
+            .weapon
+            .get(weapon)
+            .and_then(|it| it.wield.as_ref())
+            .filter(|it| it.natural || self.has(weapon))
+        else {
+            return false;
+        };
+        if wield
+            .ammunition
+            .as_deref()
+            .is_some_and(|item| self.record.give(&item.into(), -1, self.turn).is_err())
+        {
+            return false;
+        }
+        let choice = style.abilities.iter().chain(&style.weapons).find(|it| it.weapon == weapon);
+        self.cool(Tag::new(weapon), choice.map_or(0.0, |it| it.cooldown));
+        if let Some(action) = &wield.action {
+            let victim = Party { agent: target, faction: self.turn.faction_of(target) };
+            self.record.commit_deed(
+                Tag::new(&settings.action[action].tag),
+                Some(victim),
+                self.turn,
+            );
+        }
+        let skill = (fighter.skill * self.turn.board.difficulty(&stage.world)).min(1.0);
+        let [worst, best] = settings.combat.aim.ends();
+        let chance = ((worst + (best - worst) * skill) * wield.accuracy).min(1.0);
+        let question = Question::Attack { target, weapon: weapon.into(), chance };
+        if self.turn.board.serves(&question) {
+            self.record.withdraw(|ask| matches!(ask.question, Question::Attack { .. }), self.turn);
+            self.record.ask(question, 1, self.key, self.turn);
+        } else {
+            self.turn.send(
+                target,
+                Arc::new(Swing { weapon: weapon.into(), from: self.turn.position(), chance }),
+            );
+        }
+        true
+    }
+}

@@ -1,0 +1,131 @@
+//! Catches up with a culprit, and has it answer for its crime. One guard speaks, and the rest stand by.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_messages::{
+    AgentId, Tick,
+    claim::Refused,
+    intent::Gait,
+    request::{Answer, Question},
+    token::Engagement,
+};
+
+use crate::{
+    checks::up_to,
+    combat::quarry::{THINK, mark, quarry},
+    traverse::legs::{Legs, Stride},
+};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ChallengeTuning {
+    distance: f32,
+    patience: f32,
+    wait: f32,
+}
+
+impl Tuning for ChallengeTuning {
+    const NAME: &'static str = Challenge::NAME;
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        up_to("distance", self.distance, 50.0)
+            .and(up_to("patience", self.patience, 3600.0))
+            .and(up_to("wait", self.wait, 3600.0))
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Challenge {
+    /// A name or an id, if it is no response.
+    target: Option<String>,
+    is_marked: bool,
+    legs: Legs,
+    /// Its culprit, and since when it has tried to reach that.
+    chase: Option<(AgentId, Tick)>,
+    is_asking: bool,
+    is_speaking: bool,
+}
+
+impl Challenge {
+    fn think(&mut self, context: &mut TaskContext) -> Result<Step, Step> {
+        let ((threat, culprit), tuning) = (quarry(context)?, context.tuning::<ChallengeTuning>());
+        if self.chase.is_none_or(|(before, _)| before != culprit) {
+            context.senses().say("halt");
+            self.chase = Some((culprit, context.tick()));
+        }
+        if threat.is_in_sight
+            && context.body().position().distance(threat.position) <= tuning.distance.max(1.0)
+        {
+            self.legs.halt(threat.position, context);
+            self.chase = Some((culprit, context.tick()));
+            self.is_asking =
+                self.is_asking || context.claims().turn(Engagement::Challenge, culprit).is_ok();
+        } else if threat.is_in_sight
+            && self.chase.is_some_and(|(_, since)| context.seconds_since(since) > tuning.patience)
+        {
+            return Ok(self.conclude(false, context));
+        } else {
+            self.legs.go(threat.position, Gait::Run, context);
+        }
+        Ok(Step::wait(THINK))
+    }
+
+    fn speak(&mut self, context: &mut TaskContext) -> Result<Step, Step> {
+        let ((threat, culprit), seconds) =
+            (quarry(context)?, context.tuning::<ChallengeTuning>().wait);
+        let act = context.places().tag_name(threat.act).unwrap_or_default().into();
+        (self.is_speaking, self.chase) = (true, Some((culprit, context.tick())));
+        self.legs.halt(threat.position, context);
+        context.host().ask(Question::Challenge { culprit, act, seconds });
+        // The request's own deadline ends the wait.
+        Ok(Step::wait(f32::INFINITY))
+    }
+
+    fn conclude(&self, has_submitted: bool, context: &mut TaskContext) -> Step {
+        self.chase
+            .inspect(|&(culprit, _)| context.senses().conclude_challenge(culprit, has_submitted));
+        if has_submitted { Step::succeed("submitted") } else { Step::fail("resisted") }
+    }
+}
+
+impl Task for Challenge {
+    const NAME: &'static str = "challenge";
+    const STATE: &'static [&'static str] =
+        &["is_marked", "legs", "chase", "is_asking", "is_speaking"];
+    const EXAMPLE: &'static str = r#"{"target": "friend"}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        if let Err(step) = mark(self.target.as_deref(), &mut self.is_marked, &signal, context) {
+            return step;
+        }
+        if matches!(signal, Signal::Granted(..) | Signal::Refused(..)) {
+            self.is_asking = false;
+        }
+        let stepped = match (self.legs.follow(&signal, context), signal) {
+            (Stride::Busy(step), Signal::Granted(claim, _)) => {
+                context.claims().release(claim);
+                Ok(step)
+            }
+            (Stride::Busy(step), _) => Ok(step),
+            (_, Signal::Answered(_, answer)) => Ok(self.conclude(answer == Answer::Yes, context)),
+            (_, Signal::Unanswered(_)) => Ok(self.conclude(false, context)),
+            _ if self.is_speaking => Ok(Step::keep_waiting()),
+            (_, Signal::Granted(..) | Signal::Refused(_, Refused::Unavailable)) => {
+                self.speak(context)
+            }
+            (Stride::Ended(_), _) => Ok(Step::wait(THINK)),
+            (_, Signal::Started | Signal::Deadline | Signal::Located(..)) => self.think(context),
+            _ => Ok(Step::keep_waiting()),
+        };
+        stepped.unwrap_or_else(|end| end)
+    }
+
+    fn phase(&self) -> &'static str {
+        match self.is_speaking {
+            true => "challenging",
+            false if self.legs.is_going() => "chasing",
+            false => "standing_by",
+        }
+    }
+}

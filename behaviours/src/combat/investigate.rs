@@ -1,0 +1,159 @@
+//! Goes to where a threat was last perceived, searches round it, and gives up. Whatever it finds on
+//! the way escalates by the response table.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_content::{Span, optional_point};
+use townsfolk_messages::{Tick, intent::Gait, perception::Alertness};
+
+use crate::{
+    Progress, Walk,
+    checks::{position, up_to},
+    fear::threat::threat,
+};
+
+/// Metres: how far a clue must move for a new search, and how near is near enough.
+const SAME_CLUE: f32 = 2.0;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InvestigateTuning {
+    reaction: Span,
+    radius: f32,
+    spots: u8,
+    look: Span,
+    longest: f32,
+}
+
+impl Tuning for InvestigateTuning {
+    const NAME: &'static str = Investigate::NAME;
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        up_to("radius", self.radius, 50.0).and(up_to("longest", self.longest, 3600.0))
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Investigate {
+    /// Where to look, if it is no response.
+    #[serde(deserialize_with = "optional_point")]
+    at: Option<Vec3>,
+    /// The clue that it follows, and when it came.
+    origin: Vec3,
+    since: Tick,
+    searched: u8,
+    has_a_threat: bool,
+    phase: Phase,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+enum Phase {
+    #[default]
+    Turning,
+    Going(Walk),
+    /// With how many more ways it will face.
+    Looking(u8),
+}
+
+impl Investigate {
+    fn clue(&self, context: &mut TaskContext) -> Vec3 {
+        let own = context.senses().threat().map(|it| it.position);
+        self.at.or(own).unwrap_or_else(|| threat(None, context))
+    }
+
+    fn walk(&mut self, to: Vec3, context: &mut TaskContext) -> Step {
+        let gait = match context.senses().threat().map(|it| it.level) {
+            Some(Alertness::Alert) if self.searched == 0 => Gait::Run,
+            Some(Alertness::Alert) => Gait::Jog,
+            _ => Gait::Walk,
+        };
+        let (walk, step) = Walk::near(to, SAME_CLUE, gait, context);
+        self.phase = Phase::Going(walk);
+        step.within(self.time_left(context))
+    }
+
+    fn time_left(&self, context: &TaskContext) -> f32 {
+        context.tuning::<InvestigateTuning>().longest - context.seconds_since(self.since)
+    }
+
+    fn look(&mut self, turns: u8, context: &mut TaskContext) -> Step {
+        let heading = context.body().heading() + context.random().between(1.5, 2.7);
+        context.body().stand(Some((heading + PI).rem_euclid(TAU) - PI));
+        self.phase = Phase::Looking(turns);
+        Step::wait(context.tuning::<InvestigateTuning>().look.draw(context.random()) / 2.0)
+    }
+
+    fn search_on(&mut self, context: &mut TaskContext) -> Step {
+        let tuning = context.tuning::<InvestigateTuning>();
+        if self.searched >= tuning.spots || self.time_left(context) <= 0.0 {
+            context.senses().say("give_up");
+            if self.at.is_none() {
+                context.senses().stand_down();
+            }
+            return Step::succeed("found_nothing");
+        }
+        self.searched += 1;
+        let offset = Vec2::from_angle(context.random().between(0.0, TAU))
+            * tuning.radius
+            * context.random().between(0.5, 1.0);
+        let way = self.origin + offset.extend(0.0) - context.body().position();
+        let spot = context.ways().ahead(way, way.length());
+        self.walk(spot, context)
+    }
+}
+
+impl Task for Investigate {
+    const NAME: &'static str = "investigate";
+    const STATE: &'static [&'static str] =
+        &["origin", "since", "searched", "has_a_threat", "phase"];
+    const EXAMPLE: &'static str = r#"{"at": [4, -3]}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let clue = self.clue(context);
+        if matches!(signal, Signal::Started | Signal::Provoked) {
+            let (longest, before) = (context.tuning::<InvestigateTuning>().longest, self.origin);
+            context.senses().dwell(longest);
+            self.since = context.tick();
+            if signal == Signal::Started || before.distance(clue) > SAME_CLUE {
+                (self.origin, self.searched) = (clue, 0);
+            }
+            if self.origin != before && !matches!(self.phase, Phase::Turning) {
+                return self.walk(clue, context);
+            }
+        } else if self.has_a_threat && context.senses().threat().is_none() {
+            return Step::succeed("over");
+        }
+        self.has_a_threat = self.at.is_none() && context.senses().threat().is_some();
+        match (&mut self.phase, signal) {
+            (_, Signal::Started) => {
+                let heading = context.body().heading_to(clue);
+                context.body().stand(Some(heading));
+                Step::wait(context.tuning::<InvestigateTuning>().reaction.draw(context.random()))
+            }
+            (Phase::Turning, Signal::Deadline) => self.walk(clue, context),
+            (Phase::Going(walk), signal) => match walk.follow(&signal, context) {
+                Progress::Going(step) => step,
+                Progress::Arrived | Progress::Failed(_) => self.look(1, context),
+            },
+            (Phase::Looking(1..), Signal::Deadline) => self.look(0, context),
+            (Phase::Looking(0), Signal::Deadline) => self.search_on(context),
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        match self.phase {
+            Phase::Turning => "turning",
+            Phase::Going(_) if self.searched == 0 => "approaching",
+            _ => "searching",
+        }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        position(self.at)
+    }
+}

@@ -1,0 +1,224 @@
+//! What people notice, what they make of it, and what they remember.
+
+use std::{fmt, sync::Arc};
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentId, Cause, Tag, Tick, interrupt::Interrupt};
+
+/// How much a person is on its guard.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Alertness {
+    /// It has noticed nothing, or too little.
+    #[default]
+    Neutral,
+    /// It wonders.
+    Curious,
+    /// It thinks that something is wrong.
+    Suspicious,
+    /// It knows.
+    Alert,
+}
+
+impl Alertness {
+    /// The level as a word.
+    pub fn name(self) -> &'static str {
+        ["neutral", "curious", "suspicious", "alert"][self as usize]
+    }
+}
+
+/// How one faction regards another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relation {
+    /// It is the same one.
+    Own,
+    /// As a friend.
+    Friendly,
+    /// As it does anyone, and everyone who has no faction.
+    Neutral,
+    /// As a threat on sight.
+    Enemy,
+}
+
+/// Metres across the squares by which sounds from nobody are told apart.
+const SPOT: f32 = 8.0;
+
+/// What an alert is about. As text it is an agent's id, or reads `spot 12,-4`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum AlertTarget {
+    /// Someone.
+    Agent(AgentId),
+    /// A sound that nobody is known to have made, in the 8 m square with this middle.
+    Spot([i32; 2]),
+}
+
+impl AlertTarget {
+    /// Who, if it is someone.
+    pub fn agent(self) -> Option<AgentId> {
+        if let Self::Agent(agent) = self { Some(agent) } else { None }
+    }
+}
+
+pub fn spot_of(position: Vec3) -> AlertTarget {
+    AlertTarget::Spot(((position.truncate() / SPOT).round() * SPOT).as_ivec2().to_array())
+}
+
+impl fmt::Display for AlertTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Agent(agent) => agent.fmt(f),
+            Self::Spot([x, y]) => write!(f, "spot {x},{y}"),
+        }
+    }
+}
+
+/// The actions that the runtime itself raises.
+pub const ENEMY: Tag = Tag::new("Sight.Enemy");
+pub const RECOGNISED: Tag = Tag::new("Sight.Recognised");
+pub const SOUND: Tag = Tag::new("Action.Sound");
+pub const DEALT_DAMAGE: Tag = Tag::new("Action.Violence.DealtDamage");
+pub const KILLED: Tag = Tag::new("Action.Violence.Killed");
+pub const TRESPASS: Tag = Tag::new("Action.Crime.Trespass");
+pub const RESISTED: Tag = Tag::new("Action.Crime.Resisted");
+
+/// All that is known of one threat.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clue {
+    pub target: AlertTarget,
+    /// The tag of the name of its faction.
+    pub faction: Option<Tag>,
+    /// The worst that it has done of late, how much that counts, and when it did so.
+    pub act: Tag,
+    pub threat: f32,
+    pub since: Tick,
+    /// When that was last held against it, and whether a keeper of order did it.
+    pub upheld: Tick,
+    pub is_lawful: bool,
+    /// Where it was last perceived, and when.
+    pub position: Vec3,
+    pub when: Tick,
+    /// Whether it would be known on sight. One that was only heard would not.
+    pub is_identified: bool,
+}
+
+impl Clue {
+    /// Takes in more about the same target. An act counts for `fresh` ticks against lesser ones.
+    pub fn absorb(&mut self, new: Self, fresh: u64) {
+        if new.when >= self.when {
+            (self.position, self.when, self.faction) = (new.position, new.when, new.faction);
+        }
+        if new.threat >= self.threat || new.when.since(self.upheld) > fresh {
+            (self.act, self.threat, self.since) = (new.act, new.threat, new.since);
+            (self.upheld, self.is_lawful) = (new.upheld, new.is_lawful);
+        }
+        self.is_identified |= new.is_identified;
+    }
+}
+
+/// How a clue came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sense {
+    /// Someone is in sight, which tells more the longer it lasts.
+    Presence,
+    /// Something was seen to be done.
+    Deed,
+    /// It was done to the person itself.
+    Pain,
+    Hearing,
+    /// From a proxy, or a witness.
+    Hearsay,
+}
+
+/// One clue as it reaches one person.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Percept {
+    pub clue: Clue,
+    pub sense: Sense,
+    /// From 0 to 1.
+    pub clarity: f32,
+    pub is_obscured: bool,
+    pub is_a_crime: bool,
+    /// The stimulus that came with it.
+    pub interrupt: Option<Interrupt>,
+}
+
+impl Percept {
+    pub fn plain(clue: Clue, sense: Sense) -> Self {
+        Self { clue, sense, clarity: 1.0, is_obscured: false, is_a_crime: false, interrupt: None }
+    }
+}
+
+/// As mail, which has no room for one.
+pub type Perceived = Arc<Percept>;
+
+/// A percept that holds only if the host finds its line clear.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Glimpse {
+    pub looker: AgentId,
+    pub line: [Vec3; 2],
+    pub percept: Perceived,
+    pub cause: Cause,
+}
+
+/// How hard someone is to see.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Concealment {
+    /// Whether only those who perceive stealth see it, unless they are close.
+    pub is_stealthy: bool,
+    /// Whether low walls hide it.
+    pub is_crouched: bool,
+    /// A factor on the range from which it is seen.
+    pub visibility: f32,
+}
+
+impl Default for Concealment {
+    fn default() -> Self {
+        Self { is_stealthy: false, is_crouched: false, visibility: 1.0 }
+    }
+}
+
+/// Someone, with the tag of its faction's name.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Party {
+    pub agent: AgentId,
+    pub faction: Option<Tag>,
+}
+
+/// An action, as it goes out to whoever may notice it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deed {
+    pub doer: Party,
+    pub victim: Option<Party>,
+    pub act: Tag,
+    pub position: Vec3,
+    pub concealment: Concealment,
+    /// Whether its doer keeps order, and so commits no crime.
+    pub is_lawful: bool,
+    pub cause: Cause,
+}
+
+/// A crime that someone knows of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recollection {
+    pub clue: Clue,
+    pub certainty: f32,
+    /// On the game clock.
+    pub time: u64,
+    pub is_told: bool,
+}
+
+/// A witness tells a keeper of order.
+pub type Testimony = Arc<Recollection>;
+
+/// Someone is looking for the recipient, who must be among those that can be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Expose;
+
+messages!(Percept, Recollection, Expose);

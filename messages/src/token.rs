@@ -1,0 +1,58 @@
+//! Exclusive things that are no place: a spot of cover, or a turn at someone. They are claimed as
+//! scenario points are, from one owner, the commons.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentId, PlaceId, claim::ClaimId};
+
+/// Stands for the place of every token.
+pub const COMMONS: PlaceId = PlaceId(u32::MAX);
+
+/// What only so many may do to one person at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Engagement {
+    /// Strike it.
+    Melee,
+    /// Shoot at it.
+    Ranged,
+    /// Challenge it.
+    Challenge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Token {
+    /// In whole metres.
+    Spot([i32; 3]),
+    Turn(Engagement, AgentId),
+}
+
+impl Token {
+    pub fn spot(position: Vec3) -> Self {
+        Self::Spot(position.round().as_ivec3().to_array())
+    }
+
+    /// The name of its one grant that has this slot.
+    pub fn name(self, slot: u16) -> String {
+        match self {
+            Self::Spot([x, y, z]) => format!("cover@{x},{y},{z}/0"),
+            Self::Turn(kind, target) => {
+                format!("{}@{target}/{slot}", ["melee", "ranged", "challenge"][kind as usize])
+            }
+        }
+    }
+}
+
+/// Answered as a [`Claim`](crate::claim::Claim) is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TokenClaim {
+    pub claim: ClaimId,
+    pub token: Token,
+}
+
+pub type ClaimToken = Arc<TokenClaim>;
+
+messages!(TokenClaim);

@@ -1,0 +1,130 @@
+//! Carries out what the turns of a tick have asked of the commit, in the order of the regions.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use townsfolk_content::LinkKind;
+use townsfolk_messages::{
+    AgentId, Cause, PlaceId, RegionId, Tick, alert::Dispatch, event::What, perception::AlertTarget,
+    tag::Tag,
+};
+
+use crate::{city::Town, region::Directive};
+
+/// The lines that each group has spoken of late, and until when it does not repeat them.
+pub type Voices = BTreeMap<((AlertTarget, Option<Tag>), String), Tick>;
+
+impl Town {
+    pub(super) fn see_to(&mut self, dispatches: Vec<(AgentId, Dispatch, Cause)>) {
+        let (stage, mut lines) = (self.stage.clone(), Vec::new());
+        let (world, overhanging) = (
+            &stage.world,
+            if dispatches.is_empty() { Vec::new() } else { self.state.overhanging() },
+        );
+        for (agent, dispatch, cause) in dispatches {
+            match dispatch {
+                Dispatch::Join(membership) if self.state.directory.home(agent).is_some() => {
+                    self.join_alert(agent, membership, cause)
+                }
+                Dispatch::Join(_) | Dispatch::Leave => {
+                    self.leave_alert(agent, None, "calmed", cause)
+                }
+                Dispatch::Retarget(rival) => self.retarget_alert(agent, rival, cause),
+                Dispatch::Pardon(culprit) => self.pardon(culprit, cause),
+                Dispatch::Say { line, group, level, influence } => {
+                    lines.push(((level, influence.to_bits()), group, agent, line, cause))
+                }
+                Dispatch::Deed(deed) => {
+                    self.state.doers.extend(self.state.directory.home(agent).map(|_| agent));
+                    let victim = deed.victim.and_then(|it| self.state.directory.home(it.agent));
+                    let more: Vec<_> = overhanging.iter().copied().chain(victim).collect();
+                    let (regions, deed) = (
+                        world.regions.around_and(
+                            deed.position,
+                            stage.natures.reach_of(&deed, world),
+                            &more,
+                        ),
+                        Arc::new(deed),
+                    );
+                    self.direct_loaded(regions, || Directive::Deed(deed.clone()));
+                }
+                Dispatch::Call(summons) => {
+                    let around = summons.callers.iter().flat_map(|it| {
+                        world.regions.around(it.position, world.settings.alert.call_radius)
+                    });
+                    let (regions, summons) = (around.collect::<BTreeSet<_>>(), Arc::new(summons));
+                    self.direct_loaded(regions, || Directive::Call(summons.clone(), cause));
+                }
+            }
+        }
+        self.close_alerts();
+        // Of those who would speak at once, the most alarmed does, and then the most influential.
+        lines.sort_by_key(|it| Reverse(it.0));
+        let now = self.state.tick;
+        self.state.voices.retain(|_, &mut until| until > now);
+        let mut spoken = BTreeSet::new();
+        for (_, group, speaker, line, cause) in lines {
+            if !self.state.voices.contains_key(&(group, line.clone())) && spoken.insert(group) {
+                self.state.voices.insert(
+                    (group, line.clone()),
+                    now + world.clock.ticks(world.settings.alert.voice_every),
+                );
+                self.tell_host(Some(speaker), cause, What::Voice { line, target: group.0 });
+            }
+        }
+    }
+
+    fn direct_loaded(
+        &mut self,
+        regions: impl IntoIterator<Item = RegionId>,
+        directive: impl Fn() -> Directive,
+    ) {
+        for region in regions {
+            if self.state.streaming.is_loaded(region) {
+                self.state.direct(region, directive());
+            }
+        }
+    }
+
+    /// The dead and the gone are pardoned too.
+    pub(super) fn pardon(&mut self, culprit: AgentId, cause: Cause) {
+        if self.state.directory.home(culprit).is_some() {
+            let time = self.situation().time;
+            Arc::make_mut(&mut self.state.board)
+                .pardons
+                .insert_mut(culprit, (self.state.tick, time));
+            self.conclude_alert(culprit, cause);
+        }
+    }
+
+    /// Drops the pardons of what is forgotten anyway.
+    pub(super) fn sweep_pardons(&mut self) {
+        let (time, minutes) = (self.situation().time, self.stage.world.settings.crime.forget_after);
+        let old =
+            self.state.board.pardons.iter().filter(|(_, it)| (time - it.1) as f32 > minutes * 60.0);
+        for culprit in old.map(|(&culprit, _)| culprit).collect::<Vec<_>>() {
+            Arc::make_mut(&mut self.state.board).pardons.remove_mut(&culprit);
+        }
+    }
+
+    /// Counts someone who passes through a door, or takes the host's word that it stands open.
+    pub(super) fn swing_door(&mut self, door: PlaceId, change: impl FnOnce(&mut (u16, bool))) {
+        let is_a_door = self
+            .stage
+            .world
+            .places
+            .get(door)
+            .link
+            .as_ref()
+            .is_some_and(|link| link.kind == LinkKind::Door);
+        if is_a_door || self.state.board.doors.contains_key(&door) {
+            let doors = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).doors);
+            let mut state = doors.remove(&door).unwrap_or_default();
+            change(&mut state);
+            doors.extend((state != (0, false)).then_some((door, state)));
+        }
+    }
+}
