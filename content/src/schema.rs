@@ -44,6 +44,10 @@ fn describe(schema: &mut Json, defaults: &Node) {
     let any_row = schema.get("additionalProperties").filter(|row| row.is_object()).cloned();
     let keys = schema.entry("properties").or_insert(json!({}));
     for entry in defaults.entries() {
+        // A count in a table of the game's own names is no key of the schema.
+        if any_row.as_ref().is_some_and(|row| row["type"] == "integer") {
+            continue;
+        }
         let key = &mut keys[&entry.key];
         if !key.is_object() {
             *key = any_row.clone().unwrap_or(json!({}));

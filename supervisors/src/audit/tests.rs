@@ -42,7 +42,7 @@ impl Task for Hold {
     }
 }
 
-/// One region, whose residents are the bench's cluster, its holder, and someone who was refused.
+/// One region, whose residents are the bench's cluster, its holder, someone who was refused, and the commons.
 struct Town {
     city: CityState,
     region: RegionState,
@@ -86,7 +86,11 @@ fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
     content.settings.response.clear();
     content.settings.weapon.clear();
     let mut tasks = Registry::default();
-    tasks.add::<Hold>();
+    tasks.add::<Hold>(); // The defaults name these, which this crate does not know.
+    tasks.retired.extend(
+        ["flee", "hunt", "play", "roam", "sequence", "wander"]
+            .map(|name| (name.into(), Hold::NAME.into())),
+    );
     let stage =
         Arc::new(Stage::new(Arc::new(World::build(content, None).unwrap()), tasks, 0).unwrap());
     let config = Config {
@@ -220,6 +224,21 @@ fn a_directory_that_disagrees_with_the_regions_is_caught() {
             &Default::default(),
             RegionId(0),
         );
+    });
+}
+
+#[test]
+fn an_alert_with_no_member_is_caught() {
+    assert_caught("is a proxy that has no member", |town| {
+        let target = townsfolk_messages::perception::AlertTarget::Agent(town.holder());
+        let open = crate::city::OpenAlert {
+            target,
+            members: 0,
+            last_known: Default::default(),
+            opened: Tick(1),
+        };
+        let id = town.resident(3).id;
+        Arc::make_mut(&mut town.city.alerts.open).insert(id, open);
     });
 }
 
