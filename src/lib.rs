@@ -69,7 +69,7 @@ pub use town::{Audit, Snapshot, Town};
 pub use townsfolk_behaviours::Destination;
 pub use townsfolk_content::{FactValue, Location, Problem, Problems, Severity, decode_text};
 pub use townsfolk_messages::{
-    AgentId, AgentKind, Cause, ObserverId, Tag, Tick, Ticket, TimeOfDay,
+    AgentId, AgentKind, Cause, Name, ObserverId, Tag, Tick, Ticket, TimeOfDay,
     calendar::{Date, Season, Weekday},
     channel::{Channel, Origin, Rank, Verdict},
     claim::ClaimEnd,

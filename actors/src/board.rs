@@ -7,7 +7,7 @@ use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{Circumstances, Condition, FactValue, MAX_DENSITY, Scope, Sheet};
 use townsfolk_messages::{
-    AgentId, Tag, Tick,
+    AgentId, Name, Tag, Tick,
     calendar::Date,
     identity::Identity,
     intent::{self, Passage},
@@ -31,12 +31,12 @@ pub struct Board {
     pub served: Vec<QuestionKind>,
     pub clock: GameClock,
     /// The host's factors on density, by district; that of the whole world has no name.
-    pub densities: BTreeMap<Option<Arc<str>>, f32>,
+    pub densities: BTreeMap<Option<Name>, f32>,
     /// The areas in which the host has yet to confirm collision.
     pub unconfirmed: Arc<BTreeMap<String, Bounds>>,
     pub closures: Arc<Closures>,
     pub availability: Arc<Availability>,
-    pub names: RedBlackTreeMapSync<Arc<str>, AgentId>,
+    pub names: RedBlackTreeMapSync<Name, AgentId>,
     pub players: Vec<AgentId>,
     /// Whether each revision of a motion intent is an event.
     pub reports_motion: bool,
@@ -49,7 +49,7 @@ pub struct Board {
     pub pardons: RedBlackTreeMapSync<AgentId, (Tick, u64)>,
     pub difficulty: Option<f32>,
     world: Arc<Sheet>,
-    factions: BTreeMap<Arc<str>, Arc<Sheet>>,
+    factions: BTreeMap<Name, Arc<Sheet>>,
     agents: RedBlackTreeMapSync<AgentId, Sheet>,
 }
 
@@ -158,7 +158,7 @@ impl<'a> Situation<'a> {
     }
 
     /// The factor on how many are about in a district, beyond the world's own; or with none, that.
-    pub fn density(&self, district: Option<&Arc<str>>) -> f32 {
+    pub fn density(&self, district: Option<&Name>) -> f32 {
         let settings = &self.world.settings;
         let factors = district.map_or(Some(&settings.population.density), |name| {
             Some(&settings.district.get(name)?.density)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    AgentId, Generational, PlaceId, RegionId,
+    AgentId, Generational, Name, PlaceId, RegionId,
     id::{HOST, HOST_ALLOCATED},
     token::COMMONS,
 };
@@ -38,8 +38,8 @@ impl Source {
 /// The budgets that someone counts against, besides the world's. They are fixed at its spawn.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Cohort {
-    pub district: Option<Arc<str>>,
-    pub archetype: Option<Arc<str>>,
+    pub district: Option<Name>,
+    pub archetype: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

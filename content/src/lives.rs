@@ -1,10 +1,10 @@
 //! What people do with their days: activities, and the checks of routines.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::order::TaskSpec;
+use townsfolk_messages::{Name, order::TaskSpec};
 
 use crate::{
     BlockDef, BuildingUse, ContentError, Layout, Log, ScenarioKind, Settings, at, known,
@@ -26,7 +26,7 @@ pub struct Activity {
     /// The tag that those kinds must have, such as `Scenario.Rest`.
     pub target: Option<String>,
     /// `home`, `work`, or a place, room or building; by default, wherever the person is.
-    pub location: Option<Arc<str>>,
+    pub location: Option<Name>,
     /// Metres within which a venue is looked for.
     #[serde(default = "usual_radius")]
     pub radius: f32,
@@ -76,7 +76,7 @@ pub(crate) fn gather_blocks(layout: &Layout, settings: &mut Settings) {
 }
 
 impl Settings {
-    fn known_activity(&self, name: &Option<Arc<str>>) -> Result<(), String> {
+    fn known_activity(&self, name: &Option<Name>) -> Result<(), String> {
         name.iter().try_for_each(|name| known("activity", name, &self.activity).map(drop))
     }
 

@@ -1,11 +1,9 @@
 //! The people that a world names, and the factions and tags that anyone may have.
 
-use std::sync::Arc;
-
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{identity::Identity, order::TaskSpec};
+use townsfolk_messages::{Name, identity::Identity, order::TaskSpec};
 
 use crate::{
     Condition, ContentError, PopulationSettings, Respawn, facts::check_word, layout::Point,
@@ -45,15 +43,15 @@ pub struct PersonDef {
     #[serde(default)]
     pub tags: Vec<String>,
     /// What sort of person they are.
-    pub archetype: Option<Arc<str>>,
+    pub archetype: Option<Name>,
     /// The routine that they follow, in place of their archetype's.
-    pub routine: Option<Arc<str>>,
+    pub routine: Option<Name>,
     /// The building, room or place where they live.
-    pub home: Option<Arc<str>>,
+    pub home: Option<Name>,
     /// And where they work.
-    pub work: Option<Arc<str>>,
+    pub work: Option<Name>,
     /// The district whose budget they count against.
-    pub district: Option<Arc<str>>,
+    pub district: Option<Name>,
     /// How they come back when they are lost. Without it, they do not.
     pub respawn: Option<Respawn>,
 }

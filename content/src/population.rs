@@ -1,14 +1,11 @@
 //! Who there is to be, how many, and where.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{identity::Identity, order::TaskSpec};
+use townsfolk_messages::{Name, identity::Identity, order::TaskSpec};
 
 use crate::{
     BuildingUse, Condition, ContentError, Exclusion, LONGEST, MAX_PEOPLE, Settings, at,
@@ -33,7 +30,7 @@ pub struct Archetype {
     #[serde(default)]
     pub models: Vec<String>,
     /// The routine that it follows.
-    pub routine: Option<Arc<str>>,
+    pub routine: Option<Name>,
     /// What it does while it has none; by default, `population.behaviour`.
     #[schemars(with = "Option<Task>")]
     pub behaviour: Option<TaskSpec>,
@@ -57,7 +54,7 @@ pub struct Archetype {
     pub works_in: Vec<BuildingUse>,
     /// What it starts with: a count for each of the game's own names.
     #[serde(default)]
-    pub possessions: BTreeMap<Arc<str>, u32>,
+    pub possessions: BTreeMap<Name, u32>,
 }
 
 /// An area with a population of its own.
@@ -93,7 +90,7 @@ pub struct Density {
 #[serde(deny_unknown_fields)]
 pub struct SpawnRule {
     /// Which.
-    pub archetype: Arc<str>,
+    pub archetype: Name,
     /// The fewest, whatever the density. Passers-by make way for them.
     #[serde(default)]
     pub min: u32,
@@ -127,7 +124,7 @@ impl Respawn {
 
 impl Settings {
     /// Gives `identity` the tags and the faction of `archetype`, in place of those of the one that it had.
-    pub fn mould(&self, identity: &mut Identity, archetype: Option<Arc<str>>) {
+    pub fn mould(&self, identity: &mut Identity, archetype: Option<Name>) {
         let [was, is] =
             [&identity.archetype, &archetype].map(|name| self.archetype.get(name.as_ref()?));
         if let Some(was) = was {

@@ -1,13 +1,12 @@
 //! A schedule: the blocks of a day, and what makes a set of them sound.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{TimeOfDay, calendar::Weekday, order::TaskSpec, time::SECONDS_PER_DAY};
+use townsfolk_messages::{
+    Name, TimeOfDay, calendar::Weekday, order::TaskSpec, time::SECONDS_PER_DAY,
+};
 
 use crate::{Condition, check_name, reactions::one, scenarios::yes, schema::Task};
 
@@ -26,11 +25,11 @@ pub struct Schedule {
     /// Whether there may be times that no block covers.
     pub allow_gaps: bool,
     /// The activity for those times, and for a block that finds nowhere to go.
-    pub fallback: Option<Arc<str>>,
+    pub fallback: Option<Name>,
     /// A condition on who follows it, and when.
     pub when: Option<Condition>,
     /// The routine that is followed while that does not hold.
-    pub otherwise: Option<Arc<str>>,
+    pub otherwise: Option<Name>,
 }
 
 /// A stretch of a day, from `start` up to but not including `end`.
@@ -39,9 +38,9 @@ pub struct Schedule {
 #[non_exhaustive]
 pub struct BlockDef {
     /// In the list `schedule`, the routine that it belongs to.
-    pub routine: Option<Arc<str>>,
+    pub routine: Option<Name>,
     /// Unique in its schedule.
-    pub id: Arc<str>,
+    pub id: Name,
     /// Its first minute.
     #[schemars(with = "String")]
     pub start: TimeOfDay,
@@ -53,7 +52,7 @@ pub struct BlockDef {
     #[schemars(with = "Vec<String>")]
     pub days: Days,
     /// What is done.
-    pub activity: Option<Arc<str>>,
+    pub activity: Option<Name>,
     /// Or several activities, of which each person draws one.
     #[serde(default)]
     pub choices: Vec<ChoiceDef>,
@@ -61,9 +60,9 @@ pub struct BlockDef {
     #[serde(default)]
     pub redraw: bool,
     /// The activity for someone who finds nowhere to go.
-    pub fallback: Option<Arc<str>>,
+    pub fallback: Option<Name>,
     /// Where, in place of the activity's own: `home`, `work`, or a place, room or building.
-    pub location: Option<Arc<str>>,
+    pub location: Option<Name>,
     /// The task to run there, in place of what is usual.
     #[schemars(with = "Option<Task>")]
     pub behaviour: Option<TaskSpec>,
@@ -93,7 +92,7 @@ pub struct BlockDef {
 #[non_exhaustive]
 pub struct ChoiceDef {
     /// What is done.
-    pub activity: Arc<str>,
+    pub activity: Name,
     /// How likely it is, beside the others.
     #[serde(default = "one")]
     pub weight: f32,

@@ -1,11 +1,11 @@
 //! The schema of a world's settings. `data/defaults.toml` gives each key's meaning and default.
 
-use std::{collections::BTreeMap, fmt::Display, sync::Arc};
+use std::{collections::BTreeMap, fmt::Display};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    Random, TimeOfDay,
+    Name, Random, TimeOfDay,
     calendar::{Season, Weekday},
     order::TaskSpec,
     perception::Alertness,
@@ -54,11 +54,11 @@ Settings {
     tiers: TierSettings,
 sight: SightSettings,
     population: PopulationSettings,
-        archetype: BTreeMap<Arc<str>, Archetype>,
-        district: BTreeMap<Arc<str>, District>,
+        archetype: BTreeMap<Name, Archetype>,
+        district: BTreeMap<Name, District>,
         daily: DailySettings,
-        activity: BTreeMap<Arc<str>, Activity>,
-        routine: BTreeMap<Arc<str>, Schedule>,
+        activity: BTreeMap<Name, Activity>,
+        routine: BTreeMap<Name, Schedule>,
     walking: WalkingSettings,
     links: LinkSettings,
     profile: BTreeMap<String, RoadProfile>,
@@ -130,7 +130,7 @@ TimeSettings {
     }
     TierSettings { near: f32, mid: f32, hysteresis: f32, behind: f32, near_budget: u32, mid_budget: u32, far_budget: u32 }
     SightSettings { close: f32, range: f32 }
-    DailySettings { stagger: f32, fallback: Arc<str> }
+    DailySettings { stagger: f32, fallback: Name }
     PopulationSettings {
         people: u32,
         per_km: f32,

@@ -6,7 +6,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentId, Tag,
+    AgentId, Name, Tag,
     channel::Channel,
     identity::Amendment,
     impact::Blow,
@@ -19,7 +19,7 @@ use crate::{
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Direction {
     /// The mission in whose name it is given.
-    pub mission: Option<Arc<str>>,
+    pub mission: Option<Name>,
     pub act: Act,
 }
 
@@ -50,8 +50,8 @@ pub enum Act {
     },
     Amend(Amendment),
     Override(Box<Override>),
-    EndOverride(Arc<str>),
-    Give(Arc<str>, i32),
+    EndOverride(Name),
+    Give(Name, i32),
     /// It does this, perhaps to someone.
     Do(Tag, Option<AgentId>),
     /// Whether it is stealthy and crouched, and how visible.
@@ -65,7 +65,7 @@ pub enum Act {
 /// What a mission asks for when it takes a person over.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
-    pub mission: Arc<str>,
+    pub mission: Name,
     pub priority: u8,
     pub seconds: f32,
     /// The stimuli to which the person still responds.

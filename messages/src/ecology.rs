@@ -1,10 +1,8 @@
 //! What passes between the coordinator, a place's cluster, its members and the population.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, PlaceId, Tag};
+use crate::{AgentId, Name, PlaceId, Tag};
 
 /// The topic of the note by which a cluster tells its members that all are there.
 pub const BEGIN: Tag = Tag::new("gathering.begin");
@@ -40,7 +38,7 @@ pub struct Requisition {
     pub cluster: AgentId,
     pub place: PlaceId,
     /// Each one's point and model.
-    pub members: Vec<(u16, Option<Arc<str>>)>,
+    pub members: Vec<(u16, Option<Name>)>,
     pub waited: u8,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 
 use crate::{
-    AgentId, AgentKind, Cause, PlaceId, Tag, Tick, Ticket,
+    AgentId, AgentKind, Cause, Name, PlaceId, Tag, Tick, Ticket,
     calendar::Date,
     channel::{Channel, Origin, Verdict},
     claim::ClaimEnd,
@@ -42,9 +42,9 @@ pub enum What {
     Died { attacker: Option<AgentId> },
     Generated { place: PlaceId, result: Generation },
     Gathering { place: PlaceId, state: Arc<GatheringState> },
-    BlockBegan { routine: Arc<str>, block: Option<Arc<str>> },
+    BlockBegan { routine: Name, block: Option<Name> },
     Appointed(Box<Appointment>),
-    OverrideEnded { quest: Arc<str>, reason: &'static str },
+    OverrideEnded { quest: Name, reason: &'static str },
     Tended { place: PlaceId, is_tended: bool },
     Clock(Date),
     ClaimGranted { place: PlaceId, slot: u16, token: Option<Token> },
@@ -63,7 +63,7 @@ pub enum What {
     RequestEnded { request: RequestId, exit: Exit },
     BodyTaken { position: Vec3, velocity: Vec3, heading: f32, revision: u32 },
     BodyReturned { position: Vec3, reason: &'static str },
-    ControlEnded { mission: Arc<str>, reason: &'static str },
+    ControlEnded { mission: Name, reason: &'static str },
     RegionLoaded { centre: Vec2 },
     RegionUnloaded { centre: Vec2 },
     RegionRestarted { centre: Vec2, reason: String },

@@ -1,17 +1,17 @@
 //! Who a person is to the game.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
+
+use crate::Name;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
-    pub name: Option<Arc<str>>,
+    pub name: Option<Name>,
     pub game_tag: u64,
-    pub model: Option<Arc<str>>,
-    pub archetype: Option<Arc<str>>,
-    pub faction: Option<Arc<str>>,
-    pub tags: Vec<Arc<str>>,
+    pub model: Option<Name>,
+    pub archetype: Option<Name>,
+    pub faction: Option<Name>,
+    pub tags: Vec<Name>,
     pub is_essential: bool,
     pub is_player: bool,
     /// It uses only the places that are meant for it.
@@ -23,8 +23,8 @@ pub struct Identity {
 pub struct Amendment {
     pub game_tag: Option<u64>,
     /// An empty name stands for no faction.
-    pub faction: Option<Arc<str>>,
-    pub tags: Option<Vec<Arc<str>>>,
+    pub faction: Option<Name>,
+    pub tags: Option<Vec<Name>>,
     pub is_essential: Option<bool>,
     pub armour: Option<f32>,
     pub is_armed: Option<bool>,

@@ -33,6 +33,7 @@ pub mod intent;
 pub mod interrupt;
 pub mod mail;
 pub mod motion;
+pub mod name;
 pub mod note;
 pub mod order;
 pub mod perception;
@@ -45,6 +46,7 @@ pub mod token;
 
 pub use cause::{Cause, Ticket};
 pub use id::{AgentId, AgentKind, Generational, ObserverId, PlaceId, RegionId};
+pub use name::Name;
 pub use random::Random;
 pub use tag::Tag;
 pub use time::{Tick, TimeOfDay};

@@ -1,19 +1,17 @@
 //! What a routine asks of a person, and what a quest may put in its place.
 
-use std::sync::Arc;
-
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::PlaceId;
+use crate::{Name, PlaceId};
 
 /// What a person's routine has it do now.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Appointment {
-    pub routine: Arc<str>,
+    pub routine: Name,
     /// The block's id; absent in a gap between blocks.
-    pub block: Option<Arc<str>>,
-    pub activity: Arc<str>,
+    pub block: Option<Name>,
+    pub activity: Name,
     pub venue: Venue,
     /// How far down the chain of fallbacks it is, and how many venues it has given up there.
     pub rung: u8,
@@ -33,7 +31,7 @@ pub enum Venue {
     Anywhere,
     Spot(Vec3),
     Place(PlaceId),
-    Building(Arc<str>),
+    Building(Name),
     /// None was found, not even for the last fallback.
     Nowhere,
 }
@@ -41,12 +39,12 @@ pub enum Venue {
 /// Parts of one person's life that a quest replaces.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Override {
-    pub quest: Arc<str>,
+    pub quest: Name,
     pub priority: u8,
     /// Seconds of the game clock: in a command its length, and in a record its end.
     pub until: Option<u64>,
-    pub routine: Option<Arc<str>>,
-    pub home: Option<Arc<str>>,
-    pub work: Option<Arc<str>>,
-    pub archetype: Option<Arc<str>>,
+    pub routine: Option<Name>,
+    pub home: Option<Name>,
+    pub work: Option<Name>,
+    pub archetype: Option<Name>,
 }

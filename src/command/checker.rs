@@ -8,7 +8,7 @@ use townsfolk_content::{
     EVERYWHERE, Factors, MAX_FACTOR, Scope, check_agent_name, check_name, known,
 };
 use townsfolk_messages::{
-    Cause, PlaceId,
+    Cause, Name, PlaceId,
     direction::{Act, Terms},
     identity::{Amendment, Identity},
     impact::Blow,
@@ -173,17 +173,17 @@ impl Checker<'_> {
         self.0.check(&task).map(|()| Arc::new(task))
     }
 
-    pub fn faction(self, name: String) -> Checked<Arc<str>> {
+    pub fn faction(self, name: String) -> Checked<Name> {
         self.0.world.settings.population.check_faction(&name).map(|()| name.into())
     }
 
-    fn tags(self, tags: Vec<String>) -> Checked<Vec<Arc<str>>> {
+    fn tags(self, tags: Vec<String>) -> Checked<Vec<Name>> {
         within("the number of tags", tags.len(), 0, MAX_TAGS)?;
         let population = &self.0.world.settings.population;
         tags.into_iter().map(|tag| population.check_tag(&tag).map(|()| tag.into())).collect()
     }
 
-    fn name(self, name: String) -> Checked<Arc<str>> {
+    fn name(self, name: String) -> Checked<Name> {
         check_agent_name("person", &name)?;
         match self.0.world.places.named(&name) {
             Some(_) => Err(format!("`{name}` is the name of a place")),
@@ -228,7 +228,7 @@ impl Checker<'_> {
     }
 
     /// A routine, a home, a workplace and an archetype.
-    fn life(self, names: [Option<String>; 4]) -> Checked<[Option<Arc<str>>; 4]> {
+    fn life(self, names: [Option<String>; 4]) -> Checked<[Option<Name>; 4]> {
         let ([routine, home, work, archetype], world) = (&names, &self.0.world);
         world.settings.known_routine(routine.as_deref())?;
         archetype

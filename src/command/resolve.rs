@@ -9,6 +9,7 @@ use townsfolk_content::{
     check_position, known,
 };
 use townsfolk_messages::{
+    Name,
     direction::{Act, Direction},
     id::HOST,
     note::Note,
@@ -72,7 +73,7 @@ fn block(outline: Vec<Vec3>, height: Option<f32>) -> Checked<Block> {
     Ok(Block { outline, height: within("height", height.unwrap_or(2.0), 0.0, EVERYWHERE)? })
 }
 
-pub(super) fn word(what: &str, name: String) -> Checked<Arc<str>> {
+pub(super) fn word(what: &str, name: String) -> Checked<Name> {
     check_name(what, &name).map(|()| name.into())
 }
 

@@ -40,7 +40,7 @@ fn optional_text<S: Serializer>(
 
 impl Awareness {
     pub(super) fn of(profile: &Profile) -> Self {
-        let Some(own) = profile.wits.as_ref().and_then(|wits| wits.awareness.as_ref()) else {
+        let Some(own) = profile.wits().and_then(|wits| wits.awareness.as_ref()) else {
             return Self::default();
         };
         let (_, combat, weapon) = own.stance.clone().unwrap_or_default();
@@ -103,7 +103,7 @@ impl Frame {
     /// The crimes that a person remembers, loaded or not, the worst first.
     pub fn memories(&self, agent: AgentId) -> Vec<Memory> {
         let (wits, situation) = (
-            self.publication.person(agent).and_then(|it| it.entry.profile.wits.as_ref()),
+            self.publication.person(agent).and_then(|it| it.entry.profile.wits()),
             self.situation(),
         );
         let known = wits

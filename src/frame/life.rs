@@ -1,8 +1,11 @@
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use townsfolk_actors::{routine::Living, stage::Stage};
-use townsfolk_messages::routine::{Appointment, Venue};
+use townsfolk_messages::{
+    Name,
+    routine::{Appointment, Venue},
+};
 
 /// How a person lives. Where a quest has overridden something, this has what counts now.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -37,7 +40,7 @@ pub struct Activity {
     pub is_fallback: bool,
 }
 
-fn text(name: &Arc<str>) -> String {
+fn text(name: &Name) -> String {
     name.to_string()
 }
 

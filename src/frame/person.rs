@@ -101,9 +101,9 @@ impl Person {
     pub(super) fn new(&Entry { id, tier, ref profile }: &Entry, pose: Pose, stage: &Stage) -> Self {
         let (nobody, none) = Default::default();
         let identity = profile.identity.as_deref().unwrap_or(&nobody);
-        let ties = profile.ties.as_deref().unwrap_or(&none);
+        let ties = profile.ties().unwrap_or(&none);
         let tasks: Vec<_> =
-            profile.tasks.iter().map(|task| TaskState::new(task, profile, stage)).collect();
+            profile.tasks().iter().map(|task| TaskState::new(task, profile, stage)).collect();
         let main = tasks.iter().rfind(|task| task.channel == Channel::Primary);
         Self {
             id,
@@ -128,10 +128,10 @@ impl Person {
             parameters: main.map(|task| task.parameters.clone()).unwrap_or_default(),
             tasks,
             suspended: Suspended::of(profile, stage),
-            motion: profile.motion,
+            motion: profile.motion(),
             vitals: profile.vitals,
             awareness: Awareness::of(profile),
-            concealment: profile.wits.as_ref().map(|wits| wits.concealment).unwrap_or_default(),
+            concealment: profile.wits().map(|wits| wits.concealment).unwrap_or_default(),
             seat: profile
                 .engagements()
                 .seat

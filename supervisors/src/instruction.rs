@@ -6,7 +6,7 @@ use glam::Vec3;
 use townsfolk_actors::{routine::Living, stage::Stage};
 use townsfolk_content::{Exclusion, FactValue};
 use townsfolk_messages::{
-    AgentId, ObserverId, PlaceId, Ticket, TimeOfDay,
+    AgentId, Name, ObserverId, PlaceId, Ticket, TimeOfDay,
     direction::{Act, Direction},
     ecology::Coverage,
     fault::{FaultSite, Phase},
@@ -50,7 +50,7 @@ pub enum Instruction {
     ReportMotion(bool),
     SetPeople(u32),
     SetLimit(u32),
-    SetDensity(Option<Arc<str>>, f32),
+    SetDensity(Option<Name>, f32),
     Fill,
     View(ObserverId, Option<Cone>),
     Pin(Target, bool),
@@ -156,6 +156,6 @@ pub enum Target {
 #[derive(Debug)]
 pub enum FactHolder {
     World,
-    Faction(Arc<str>),
+    Faction(Name),
     Agent(Target),
 }

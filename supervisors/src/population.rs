@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use actix::{Actor, Context, Handler, Message};
 use townsfolk_actors::directory::{Cohort, Directory, Source};
 use townsfolk_content::SpawnRule;
+use townsfolk_messages::Name;
 use townsfolk_world::World;
 
 pub struct Population {
@@ -12,8 +13,8 @@ pub struct Population {
     /// The most people from every source together, and how many there are.
     limit: u32,
     people: u32,
-    by_district: BTreeMap<Arc<str>, u32>,
-    by_archetype: BTreeMap<Arc<str>, u32>,
+    by_district: BTreeMap<Name, u32>,
+    by_archetype: BTreeMap<Name, u32>,
     by_cohort: BTreeMap<Cohort, u32>,
 }
 
@@ -47,7 +48,7 @@ impl Population {
     }
 
     /// The room that a district keeps for the minima of other archetypes than this.
-    fn reserved(&self, district: &Arc<str>, archetype: &Option<Arc<str>>) -> u32 {
+    fn reserved(&self, district: &Name, archetype: &Option<Name>) -> u32 {
         let rules = self.world.settings.district[district]
             .spawn
             .iter()

@@ -1,11 +1,12 @@
 //! The buildings that people can go into.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use glam::{Vec2, Vec3};
 use rstar::{RTree, primitives::GeomWithData};
 use rustc_hash::FxHashMap;
 use townsfolk_content::{BuildingDef, BuildingUse};
+use townsfolk_messages::Name;
 
 use crate::{World, plane};
 
@@ -13,7 +14,7 @@ use crate::{World, plane};
 const STOREY: f32 = 3.0;
 
 pub struct Building {
-    pub name: Arc<str>,
+    pub name: Name,
     pub purpose: BuildingUse,
     pub door: Vec3,
     /// Square metres, on all its storeys.
@@ -34,7 +35,7 @@ impl Building {
 
 pub struct Buildings {
     all: Vec<Building>,
-    by_name: FxHashMap<Arc<str>, u32>,
+    by_name: FxHashMap<Name, u32>,
     by_door: RTree<GeomWithData<[f32; 2], u32>>,
     /// For each, the part of the network that its door is on, if passers-by come there.
     parts: OnceLock<Vec<Option<u32>>>,

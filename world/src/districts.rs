@@ -1,12 +1,15 @@
 //! Where the districts of a world lie. Of two that overlap, the first by name has the ground.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use glam::Vec3;
 use townsfolk_content::{District, Settings};
-use townsfolk_messages::{Random, RegionId};
+use townsfolk_messages::{Name, Random, RegionId};
 
-use crate::{Regions, Terrain, Tiles, Ways, World, plane, plane::Bounds};
+use crate::{
+    Regions, Terrain, Tiles, Ways, World,
+    plane::{self, Bounds},
+};
 
 /// Spots that are drawn in search of one that can be stood on.
 const TRIES: usize = 32;
@@ -15,7 +18,7 @@ const TRIES: usize = 32;
 pub struct Districts(Vec<Area>);
 
 pub struct Area {
-    pub name: Arc<str>,
+    pub name: Name,
     outline: Vec<Vec3>,
     pub bounds: Bounds,
     /// Its metres of street in each region.
@@ -51,7 +54,7 @@ impl Area {
 
 impl Districts {
     pub(crate) fn new(settings: &Settings, ways: &Ways, regions: &Regions) -> Self {
-        let area = |(name, district): (&Arc<str>, &District)| Area {
+        let area = |(name, district): (&Name, &District)| Area {
             name: name.clone(),
             outline: district.outline.clone(),
             bounds: plane::bounds(district.outline.iter().map(|corner| corner.truncate()), 0.0),

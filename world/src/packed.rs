@@ -1,5 +1,8 @@
 //! Lists that hold a value for everyone, and so must waste little.
 
+use rustc_hash::FxHashMap;
+use std::hash::Hash;
+
 /// Pushes, and grows by an eighth where a `Vec` would double.
 pub fn push<T>(list: &mut Vec<T>, value: T) {
     if list.len() == list.capacity() {
@@ -12,5 +15,12 @@ pub fn push<T>(list: &mut Vec<T>, value: T) {
 pub fn trim<T>(list: &mut Vec<T>) {
     if list.capacity() > list.len() * 3 / 2 + 8 {
         list.shrink_to(list.len() * 9 / 8);
+    }
+}
+
+/// The same for an index, once it would fit in half its room.
+pub fn trim_index<K: Eq + Hash, V>(index: &mut FxHashMap<K, V>) {
+    if index.capacity() > index.len() * 5 / 2 + 8 {
+        index.shrink_to_fit();
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    AgentId, Tick,
+    AgentId, Name, Tick,
     channel::Origin,
     claim::{Claim, Refused},
     ecology::{BEGIN, GatheringStage as Stage, GatheringState},
@@ -37,7 +37,7 @@ pub struct Gathering {
     /// The passers-by who would come, with the distance of each.
     pub(super) volunteers: Vec<(u16, AgentId)>,
     /// One for each member, if they are to be spawned.
-    pub(super) models: Vec<Option<Arc<str>>>,
+    pub(super) models: Vec<Option<Name>>,
     pub(super) wanted: Vec<Wanted>,
     /// Why it is releasing its members.
     reason: String,

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
 use townsfolk_messages::{
+    Name,
     channel::{Channel, Origin},
     event::What,
     intent::Gait,
@@ -224,7 +225,7 @@ impl Record {
     /// Returns how many it has then.
     pub(crate) fn give(
         &mut self,
-        item: &Arc<str>,
+        item: &Name,
         count: i32,
         turn: &mut Turn,
     ) -> Result<u32, &'static str> {

@@ -38,7 +38,7 @@ impl Record {
     /// Tells the host where the body is, and makes every earlier report stale.
     fn hand_over(&mut self, turn: &mut Turn) {
         let (Pose { position, velocity, heading, .. }, revision) =
-            (*turn.pose(), self.motion.revision + 1);
+            (*turn.pose(), self.revision + 1);
         self.edit_ties(turn).hosted = Some(revision);
         turn.tell_host(What::BodyTaken { position, velocity, heading, revision });
         self.intend_again(turn);
@@ -65,7 +65,7 @@ impl Record {
         report: &PoseReport,
         turn: &mut Turn,
     ) -> Result<Option<Reaction>, Exit> {
-        let current = self.hosted().ok_or_else(stale)?..=self.motion.revision;
+        let current = self.hosted().ok_or_else(stale)?..=self.revision;
         if report.revision.is_some_and(|revision| !current.contains(&revision)) {
             return Err(stale());
         }
@@ -94,7 +94,8 @@ impl Record {
     ) -> Option<Reaction> {
         let surprise = self.go_outside(turn);
         turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
-        let is_crossing = matches!(self.motion.intent, Intent::Cross { .. } | Intent::Borne { .. });
+        let is_crossing =
+            matches!(self.motion().intent, Intent::Cross { .. } | Intent::Borne { .. });
         let crossing = is_crossing.then(|| self.end_move(MoveEnd::NoPath, turn)).flatten();
         // A hand-over ends the old request, since answers to it are about the old place.
         self.withdraw(Ask::is_move, turn);
@@ -109,7 +110,7 @@ impl Record {
 
     /// A body has at most one request to move. With none, it stands.
     pub(super) fn ask_to_move(&mut self, task: TaskKey, turn: &mut Turn) {
-        let MotionIntent { intent, speed, .. } = self.motion;
+        let MotionIntent { intent, speed, .. } = self.motion();
         if matches!(intent, Intent::Stand { heading: None } | Intent::Thrown { .. }) {
             return self.withdraw(Ask::is_move, turn);
         }
@@ -117,8 +118,8 @@ impl Record {
         let question = Question::Move { intent, speed };
         match self.asks().iter().find(|ask| ask.is_move()) {
             Some(open) if open.question == question => {}
-            Some(open) => self.revise(open.id, question, self.motion.revision, turn),
-            None => _ = self.ask(question, self.motion.revision, task, turn),
+            Some(open) => self.revise(open.id, question, self.revision, turn),
+            None => _ = self.ask(question, self.revision, task, turn),
         }
     }
 
@@ -126,7 +127,7 @@ impl Record {
     /// has fallen silent, and the built-in mover has taken the body back.
     pub(super) fn rescue_move(&mut self, id: RequestId, turn: &mut Turn) -> bool {
         let (pose, is_player) = (*turn.pose(), self.is_player());
-        let is_under_way = !matches!(self.motion.intent, Intent::Stand { .. });
+        let is_under_way = !matches!(self.motion().intent, Intent::Stand { .. });
         let Some(ask) = self.edit_ask(id, turn).filter(|ask| ask.is_move() && is_under_way) else {
             return false;
         };

@@ -155,7 +155,7 @@ impl Handler<MoveReport> for Npc {
     type Result = ();
 
     fn handle(&mut self, report: MoveReport, turn: &mut Turn) {
-        if report.revision == self.record.motion.revision
+        if report.revision == self.record.revision
             && let Some(task) = self.record.end_move(report.end, turn)
         {
             self.signal(task, Signal::Moved(report.end), turn);

@@ -1,5 +1,7 @@
 //! Arbitrates between the channels' intents, and gives the winner to whoever moves the body.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Tag,
@@ -43,7 +45,23 @@ fn standing(motion: &MotionIntent) -> impl Ord + use<> {
     )
 }
 
+pub(super) fn stated(motion: Option<&MotionIntent>, revision: u32) -> MotionIntent {
+    let mut motion = motion.copied().unwrap_or_default();
+    motion.revision = revision;
+    motion
+}
+
 impl Record {
+    pub(super) fn motion(&self) -> MotionIntent {
+        stated(self.motion.as_deref(), self.revision)
+    }
+
+    /// Lets go of what an intent that is closed says of its task, for someone who is put to rest.
+    pub fn forget_motion(&mut self) {
+        self.motion.take_if(|it| it.posture == Posture::Upright);
+        self.profile.take();
+    }
+
     /// Makes a package of a task's intent, in place of any other from its channel. `manner` gives
     /// the speed and the posture.
     pub(crate) fn submit(
@@ -59,11 +77,11 @@ impl Record {
         self.edit(turn).outbid.retain(|bid| bid.task.channel() != task.channel());
         match self.mover.filter(|holder| holder.channel() != task.channel()) {
             Some(_) if !is_open => {}
-            Some(_) if standing(&self.motion) > standing(&motion) => {
+            Some(_) if standing(&self.motion()) > standing(&motion) => {
                 self.outbid.push(Bid { task, motion })
             }
             holder => {
-                self.outbid.extend(holder.map(|task| Bid { task, motion: self.motion }));
+                self.outbid.extend(holder.map(|task| Bid { task, motion: self.motion() }));
                 self.issue(is_open.then_some(task), motion, turn);
                 self.issue_next(turn);
             }
@@ -99,7 +117,7 @@ impl Record {
         self.edit(turn).outbid.retain(|bid| bid.task != task);
         if self.mover == Some(task) {
             // Standing has nothing to stop, and a turn of the head that it has just asked for stands.
-            let is_moving = !matches!(self.motion.intent, Intent::Stand { .. });
+            let is_moving = !matches!(self.motion().intent, Intent::Stand { .. });
             self.mark_closed(why, turn);
             if is_moving {
                 self.hand_to_mover(task, turn);
@@ -110,10 +128,10 @@ impl Record {
 
     /// Closes the intent whose move has ended by itself, and returns whose it was.
     pub(super) fn end_move(&mut self, end: MoveEnd, turn: &mut Turn) -> Option<TaskKey> {
-        let task = self.mover.filter(|_| !matches!(self.motion.intent, Intent::Stand { .. }))?;
+        let task = self.mover.filter(|_| !matches!(self.motion().intent, Intent::Stand { .. }))?;
         let is_sound = matches!(end, MoveEnd::Arrived | MoveEnd::AtLink(_));
         let is_a_trip =
-            self.motion.task != Tag::new(TRAVERSE) && self.motion.intent.gait().is_some();
+            self.motion().task != Tag::new(TRAVERSE) && self.motion().intent.gait().is_some();
         if is_a_trip && !matches!(end, MoveEnd::AtLink(_)) {
             turn.more().trips[usize::from(!is_sound)] += 1;
         }
@@ -124,11 +142,11 @@ impl Record {
 
     /// States the present intent afresh, because the body or its mover has changed.
     pub(super) fn intend_again(&mut self, turn: &mut Turn) {
-        self.issue(self.mover, self.motion, turn);
+        self.issue(self.mover, self.motion(), turn);
     }
 
     fn mark_closed(&mut self, why: NotReady, turn: &mut Turn) {
-        let mut motion = self.motion;
+        let mut motion = self.motion();
         (motion.intent, motion.speed, motion.speed_range, motion.not_ready) =
             (STAND, 0.0, [0.0; 2], Some(why));
         motion.posture =
@@ -139,10 +157,10 @@ impl Record {
     fn issue_next(&mut self, turn: &mut Turn) {
         let best = (0..self.outbid.len()).max_by_key(|&at| standing(&self.outbid[at].motion));
         if let Some(at) = best.filter(|&at| {
-            self.mover.is_none() || standing(&self.outbid[at].motion) > standing(&self.motion)
+            self.mover.is_none() || standing(&self.outbid[at].motion) > standing(&self.motion())
         }) {
             let Bid { task, motion } = self.outbid.remove(at);
-            self.outbid.extend(self.mover.map(|task| Bid { task, motion: self.motion }));
+            self.outbid.extend(self.mover.map(|task| Bid { task, motion: self.motion() }));
             self.issue(Some(task), motion, turn);
         }
     }
@@ -161,15 +179,19 @@ impl Record {
             self.vitals.footing = Footing::Steady;
         }
         self.hand_to_mover(task.unwrap_or_default(), turn);
-        if let Intent::Thrown { push } = &mut self.motion.intent {
+        if matches!(motion.intent, Intent::Thrown { .. })
+            && let Some(Intent::Thrown { push }) =
+                self.motion.as_mut().map(|it| &mut Arc::make_mut(it).intent)
+        {
             // Stating it again must not push again.
             *push = glam::Vec3::ZERO;
         }
     }
 
     fn publish(&mut self, task: Option<TaskKey>, mut motion: MotionIntent, turn: &mut Turn) {
-        motion.revision = self.motion.revision + 1;
-        (self.edit(turn).motion, self.mover) = (motion, task);
+        motion.revision = self.revision + 1;
+        (self.edit(turn).motion, self.revision, self.mover) =
+            (Some(Arc::new(motion)), motion.revision, task);
         if turn.board.reports_motion {
             turn.tell_host(What::MotionRevised(Box::new(motion)));
         }
@@ -179,7 +201,7 @@ impl Record {
         if self.hosted().is_some() {
             self.ask_to_move(task, turn);
         } else {
-            turn.effects.intent = Some((self.motion, turn.cause));
+            turn.effects.intent = Some((self.motion(), turn.cause));
         }
     }
 }

@@ -69,9 +69,7 @@ impl Record {
         turn: &mut Turn,
     ) -> Option<Reaction> {
         let is_own = |ask: &&Ask| {
-            !ask.is_served
-                && Some(ask.task) == self.mover
-                && report.revision == self.motion.revision
+            !ask.is_served && Some(ask.task) == self.mover && report.revision == self.revision
         };
         let ask = self
             .asks()

@@ -20,12 +20,19 @@ use crate::{npc::wits::Wits, routine::Living};
 pub struct Profile {
     pub identity: Option<Arc<Identity>>,
     pub living: Option<Arc<Living>>,
-    pub wits: Option<Arc<Wits>>,
-    pub tasks: Box<[TaskProfile]>,
-    engagements: Option<Box<Engagements>>,
-    pub motion: MotionIntent,
     pub vitals: Vitals,
-    pub ties: Option<Box<Ties>>,
+    revision: u32,
+    doings: Option<Box<Doings>>,
+}
+
+/// What someone who is unloaded mostly lacks.
+#[derive(Debug, Default, PartialEq)]
+struct Doings {
+    wits: Option<Arc<Wits>>,
+    tasks: Box<[TaskProfile]>,
+    engagements: Option<Box<Engagements>>,
+    motion: Option<Arc<MotionIntent>>,
+    ties: Option<Box<Ties>>,
 }
 
 /// What few people have at any one time.
@@ -45,7 +52,26 @@ static NONE: Engagements =
 
 impl Profile {
     pub fn engagements(&self) -> &Engagements {
-        self.engagements.as_deref().unwrap_or(&NONE)
+        self.doings.as_ref().and_then(|it| it.engagements.as_deref()).unwrap_or(&NONE)
+    }
+
+    pub fn wits(&self) -> Option<&Wits> {
+        self.doings.as_ref()?.wits.as_deref()
+    }
+
+    pub fn ties(&self) -> Option<&Ties> {
+        self.doings.as_ref()?.ties.as_deref()
+    }
+
+    pub fn tasks(&self) -> &[TaskProfile] {
+        self.doings.as_ref().map_or(&[], |it| &it.tasks)
+    }
+
+    pub fn motion(&self) -> MotionIntent {
+        super::motion::stated(
+            self.doings.as_ref().and_then(|it| it.motion.as_deref()),
+            self.revision,
+        )
     }
 }
 
@@ -81,15 +107,19 @@ impl Npc {
                 suspended: self.mind.suspended().map(|it| (it.task.tag(), it.by)),
                 kept: record.kept_seat(),
             };
-            Arc::new(Profile {
-                identity: record.identity.clone(),
-                living: record.living.clone(),
+            let doings = Doings {
                 wits: record.wits.clone(),
                 tasks: record.tasks.iter().enumerate().map(describe).collect(),
                 engagements: (engagements != NONE).then(|| Box::new(engagements)),
-                motion: record.motion,
-                vitals: record.vitals,
+                motion: record.motion.clone(),
                 ties: record.ties.clone(),
+            };
+            Arc::new(Profile {
+                identity: record.identity.clone(),
+                living: record.living.clone(),
+                vitals: record.vitals,
+                revision: record.revision,
+                doings: (doings != Doings::default()).then(|| Box::new(doings)),
             })
         })
     }

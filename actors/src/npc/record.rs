@@ -39,8 +39,9 @@ pub struct Record {
     pub wits: Option<Arc<Wits>>,
     pub(super) last_claim: u32,
     pub(super) last_request: u32,
-    /// The body's newest intent, and while that is open the task whose it is.
-    pub(super) motion: MotionIntent,
+    /// The revision of the body's newest intent, that intent unless the person is unloaded, and while it is open the task whose it is.
+    pub(super) revision: u32,
+    pub(super) motion: Option<Arc<MotionIntent>>,
     pub(super) mover: Option<TaskKey>,
     /// The intents of other channels, which wait for it to close.
     pub(super) outbid: ThinVec<Bid>,

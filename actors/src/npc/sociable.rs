@@ -55,7 +55,7 @@ impl Handler<Invite> for Npc {
             Origin::Scenario => self.is_at_leisure(),
             Origin::Physical => {
                 record.vitals.footing == Footing::Down
-                    && !matches!(record.motion.intent, Intent::Borne { .. })
+                    && !matches!(record.motion().intent, Intent::Borne { .. })
             }
             _ => {
                 let is_free =

@@ -113,7 +113,7 @@ impl Record {
 
     pub fn concealment(&self) -> Concealment {
         let mut hiding = self.wits.as_ref().map(|it| it.concealment).unwrap_or_default();
-        hiding.is_crouched |= matches!(self.motion.posture, Posture::Crouched | Posture::Lying);
+        hiding.is_crouched |= matches!(self.motion().posture, Posture::Crouched | Posture::Lying);
         hiding
     }
 

@@ -1,13 +1,11 @@
 //! The content's perception and combat tables, joined up for quick use.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use townsfolk_content::{
     Action, Affiliation, Archetype, CombatStyle, Crime, Fighter, Perception, Sensitivity, Settings,
 };
 use townsfolk_messages::{
-    Tag,
+    Name, Tag,
     identity::Identity,
     interrupt::{Interrupt, Stimulus},
     perception::{Deed, Relation},
@@ -77,7 +75,7 @@ pub struct Natures {
     usual: Nature,
     /// Metres: the most that anyone sees.
     sight: f32,
-    by_archetype: FxHashMap<Arc<str>, Nature>,
+    by_archetype: FxHashMap<Name, Nature>,
     actions: FxHashMap<Tag, Action>,
     /// By a stimulus's tag, its threat and its full strength.
     sounds: FxHashMap<Tag, [f32; 2]>,

@@ -7,20 +7,21 @@ mod catch_up;
 mod planner;
 mod venues;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
-pub use catch_up::catch_up;
 use glam::Vec3;
-pub use planner::Planner;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::Archetype;
 use townsfolk_messages::{
-    AgentId, Random, Tick,
+    AgentId, Name, Random, Tick,
     routine::{Appointment, Override, Venue},
 };
 use townsfolk_world::{World, clock::GameClock};
 
 use crate::board::Situation;
+
+pub use catch_up::catch_up;
+pub use planner::Planner;
 
 /// A time on the game clock that never comes.
 const NEVER: u64 = u64::MAX;
@@ -33,13 +34,13 @@ const ROUND_ABOUT: f32 = 20.0;
 pub struct Living {
     /// Where it was spawned, which stands in for a home and a workplace.
     pub base: Vec3,
-    pub home: Option<Arc<str>>,
-    pub work: Option<Arc<str>>,
-    pub routine: Option<Arc<str>>,
+    pub home: Option<Name>,
+    pub work: Option<Name>,
+    pub routine: Option<Name>,
     /// Whether its archetype's routine applies. It does not to someone with a behaviour of its own.
     pub follows_archetype: bool,
     /// The building that it is in.
-    pub inside: Option<Arc<str>>,
+    pub inside: Option<Name>,
     pub appointment: Option<Appointment>,
     /// The stamp of the block that holds. Until its departure, its appointment is of the one before.
     pub(crate) stamp: u64,
@@ -57,8 +58,8 @@ pub struct Extras {
     /// The one that counts most comes first.
     pub overrides: Vec<Override>,
     /// While it has any, its own archetype.
-    pub archetype: Option<Arc<str>>,
-    pub possessions: BTreeMap<Arc<str>, u32>,
+    pub archetype: Option<Name>,
+    pub possessions: BTreeMap<Name, u32>,
 }
 
 impl Living {
@@ -93,11 +94,11 @@ impl Living {
         self.extras.as_ref().map_or(&[], |extras| &extras.overrides)
     }
 
-    pub fn present_home(&self) -> Option<&Arc<str>> {
+    pub fn present_home(&self) -> Option<&Name> {
         self.overrides().iter().find_map(|it| it.home.as_ref()).or(self.home.as_ref())
     }
 
-    pub fn present_work(&self) -> Option<&Arc<str>> {
+    pub fn present_work(&self) -> Option<&Name> {
         self.overrides().iter().find_map(|it| it.work.as_ref()).or(self.work.as_ref())
     }
 

@@ -1,11 +1,9 @@
 //! From the clock to a block, and from a block to an activity.
 
-use std::sync::Arc;
-
 use glam::Vec3;
 use townsfolk_content::{BlockDef, Schedule};
 use townsfolk_messages::{
-    AgentId, Random,
+    AgentId, Name, Random,
     routine::{Appointment, Venue},
 };
 use townsfolk_world::schedule;
@@ -27,7 +25,7 @@ pub struct Planner<'a> {
 
 /// One occurrence of a block, or of a gap.
 pub struct Due<'a> {
-    pub name: &'a Arc<str>,
+    pub name: &'a Name,
     schedule: &'a Schedule,
     pub block: Option<&'a BlockDef>,
     /// When it gives way, on the game clock.
@@ -38,7 +36,7 @@ pub struct Due<'a> {
     pub stamp: u64,
 }
 
-fn number(name: Option<&Arc<str>>) -> u64 {
+fn number(name: Option<&Name>) -> u64 {
     name.map_or(0, |name| {
         name.bytes().fold(1, |sum: u64, byte| sum.wrapping_mul(257).wrapping_add(byte.into()))
     })
@@ -50,10 +48,10 @@ impl<'a> Planner<'a> {
     }
 
     /// The first whose condition holds: a quest's, its own, or its archetype's.
-    fn routine(&self) -> Option<(&'a Arc<str>, &'a Schedule)> {
+    fn routine(&self) -> Option<(&'a Name, &'a Schedule)> {
         let (settings, living) = (&self.situation.world.settings, self.living);
         let of_archetype =
-            |name: &Option<Arc<str>>| settings.archetype.get(name.as_ref()?)?.routine.as_ref();
+            |name: &Option<Name>| settings.archetype.get(name.as_ref()?)?.routine.as_ref();
         let quests = living
             .overrides()
             .iter()
@@ -112,7 +110,7 @@ impl<'a> Planner<'a> {
         (random.between(0.0, most / 2.0) + random.between(0.0, most / 2.0)) as u64
     }
 
-    fn activity(&self, due: &Due<'a>, round: u16, rung: u8) -> Option<&'a Arc<str>> {
+    fn activity(&self, due: &Due<'a>, round: u16, rung: u8) -> Option<&'a Name> {
         let drawn = |block: &'a BlockDef| {
             let weights = block
                 .choices

@@ -1,9 +1,7 @@
 //! Chooses what sort of person to spawn.
 
-use std::sync::Arc;
-
 use townsfolk_content::{Condition, Model};
-use townsfolk_messages::Random;
+use townsfolk_messages::{Name, Random};
 
 use crate::board::Situation;
 
@@ -16,7 +14,7 @@ pub fn choose(
     when: Option<&Condition>,
     situation: Situation,
     random: &mut Random,
-) -> Result<Option<Arc<str>>, NoModel> {
+) -> Result<Option<Name>, NoModel> {
     let models = &situation.world.settings.model;
     if models.is_empty() {
         return situation.meets(when).then_some(None).ok_or(NoModel);

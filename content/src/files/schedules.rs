@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
+use townsfolk_messages::Name;
+
 use super::{
     folder::read_text,
     node::Node,
@@ -13,12 +15,12 @@ use crate::{BlockDef, Log, Problems, Schedule, source::Source};
 
 /// By name; one that the file does not name is called after it. A `.csv` file has a block to a row,
 /// and may have gaps. Any other is TOML: one schedule's keys, or tables `[routine.NAME]`.
-pub fn read_schedules(path: &Path) -> Result<BTreeMap<Arc<str>, Schedule>, Problems> {
+pub fn read_schedules(path: &Path) -> Result<BTreeMap<Name, Schedule>, Problems> {
     let mut log = Log::default();
     let text = read_text(path).map_err(|error| log.ending_with([error]))?;
     let source = Arc::new(Source::new(&path.display().to_string(), &text));
     log.sources.push(source.clone());
-    let own: Arc<str> = path.file_stem().unwrap_or_default().to_string_lossy().into();
+    let own: Name = path.file_stem().unwrap_or_default().to_string_lossy().as_ref().into();
     let mut schedules = BTreeMap::<_, Schedule>::new();
     if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv")) {
         let table = TABLES.iter().find(|table| table.list == "schedule").expect("it is a table");

@@ -11,6 +11,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use townsfolk_content::EVERYWHERE;
 use townsfolk_messages::RegionId;
+use townsfolk_world::bodies::Review;
 
 use super::{streaming::REVIEW_TICKS, town::Town};
 use crate::region::Directive;
@@ -63,7 +64,7 @@ fn share(
 
 impl Town {
     /// Follows the spawns of a tick, and has the regions review their tiers where that is due.
-    pub(super) fn allot(&mut self) {
+    pub(super) fn allot(&mut self, has_jumped: bool) {
         let (world, now, state) = (self.stage.world.clone(), self.state.tick, &self.state);
         let (tiers, is_reviewed) = (&world.settings.tiers, state.streaming.last_review == now);
         let budgets = [tiers.near_budget, tiers.mid_budget]
@@ -113,6 +114,11 @@ impl Town {
         let mid = budgets[1].map(|budget| {
             share(budget, &wide, |region| self.known(region).wishes[1] + crowded_out(region))
         });
+        let why = match is_reviewed {
+            true if has_jumped => Review::Jump,
+            true => Review::Step,
+            false => Review::Contest,
+        };
         let allowances = Allowances([near, mid]);
 
         let in_sight: BTreeSet<_> = wide.into_iter().flatten().chain(pins.into_keys()).collect();
@@ -121,7 +127,7 @@ impl Town {
             let has = [known.census[0], known.census[1]];
             let is_amiss = has != known.wishes || has[0] > allowed[0] || has[1] > allowed[1];
             if is_amiss || is_reviewed && (has != [0; 2] || in_sight.contains(&region)) {
-                self.state.direct(region, Directive::ReviewTiers);
+                self.state.direct(region, Directive::ReviewTiers(why));
             }
         }
         self.state.allowances = Arc::new(allowances);

@@ -1,12 +1,10 @@
 //! Gives the residents their homes and workplaces, in proportion to floor space.
 
-use std::sync::Arc;
-
 use actix::MailboxError;
 use glam::Vec3;
 use townsfolk_actors::directory::Source;
 use townsfolk_content::BuildingUse;
-use townsfolk_messages::Random;
+use townsfolk_messages::{Name, Random};
 use townsfolk_world::{World, buildings::Building};
 
 use super::{
@@ -90,7 +88,7 @@ impl Town {
             else {
                 continue;
             };
-            let cohort = self.cohort_at(position, Some(Arc::clone(archetype)));
+            let cohort = self.cohort_at(position, Some(Name::clone(archetype)));
             if !self.admit(&cohort, 1).await? {
                 continue;
             }

@@ -5,6 +5,7 @@ mod allowances;
 mod ambient;
 mod clock;
 mod commands;
+mod commit;
 mod dispatches;
 mod ecology;
 mod generation;

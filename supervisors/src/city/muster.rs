@@ -13,7 +13,7 @@ use townsfolk_actors::{
     routine::Living,
 };
 use townsfolk_content::{PersonDef, Respawn, Settings, SpawnRule};
-use townsfolk_messages::{AgentId, Random, Tick};
+use townsfolk_messages::{AgentId, Name, Random, Tick};
 use townsfolk_world::tier::distance_to_nearest;
 
 use super::{
@@ -68,7 +68,7 @@ fn rules(settings: &Settings) -> impl Iterator<Item = (Cohort, &SpawnRule)> {
 
 impl Town {
     /// Whether no player is in the district, or with none within sight of `position`.
-    fn is_deserted(&self, district: Option<&Arc<str>>, position: Vec3) -> bool {
+    fn is_deserted(&self, district: Option<&Name>, position: Vec3) -> bool {
         let (world, players) = (&self.stage.world, self.players());
         match district.and_then(|name| world.districts.named(name)) {
             Some(area) => !players.into_iter().any(|player| area.contains(player)),
@@ -167,7 +167,7 @@ impl Town {
     async fn spawn_by_rule(
         &mut self,
         cohort: &Cohort,
-        archetype: &Arc<str>,
+        archetype: &Name,
         respawn: Option<&Respawn>,
         is_instant: bool,
         random: &mut Random,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    AgentId, PlaceId,
+    AgentId, Name, PlaceId,
     ecology::GatheringState,
     event::{Event, What},
 };
@@ -14,7 +14,7 @@ use townsfolk_messages::{
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Register {
     /// The board has the other direction.
-    pub(super) names: RedBlackTreeMapSync<AgentId, Arc<str>>,
+    pub(super) names: RedBlackTreeMapSync<AgentId, Name>,
     gatherings: RedBlackTreeMapSync<PlaceId, Arc<GatheringState>>,
     holders: RedBlackTreeMapSync<(PlaceId, u16), AgentId>,
 }

@@ -14,7 +14,7 @@ use townsfolk_actors::{
     scenario::models,
 };
 use townsfolk_messages::{
-    AgentId, Cause, PlaceId, Random, event::What, identity::Identity, order::TaskSpec,
+    AgentId, Cause, Name, PlaceId, Random, event::What, identity::Identity, order::TaskSpec,
     perception::AlertTarget, token::COMMONS,
 };
 use townsfolk_world::bodies::Body;
@@ -60,7 +60,7 @@ impl Town {
     }
 
     /// The budgets of someone who is spawned at `position`.
-    pub(super) fn cohort_at(&self, position: Vec3, archetype: Option<Arc<str>>) -> Cohort {
+    pub(super) fn cohort_at(&self, position: Vec3, archetype: Option<Name>) -> Cohort {
         Cohort {
             district: self.stage.world.districts.at(position).map(|area| area.name.clone()),
             archetype,
@@ -150,11 +150,11 @@ impl Town {
     /// That of someone nameless. Those who are alike share one.
     pub(super) fn identity_of(
         &mut self,
-        model: Option<Arc<str>>,
-        archetype: Option<Arc<str>>,
+        model: Option<Name>,
+        archetype: Option<Name>,
     ) -> Option<Arc<Identity>> {
         let settings = &self.stage.world.settings;
-        let make = |(model, archetype): &(Option<Arc<str>>, Option<Arc<str>>)| {
+        let make = |(model, archetype): &(Option<Name>, Option<Name>)| {
             let mut identity = model
                 .as_ref()
                 .and_then(|name| Some(settings.model.get(&**name)?.identity(name)))
@@ -166,7 +166,7 @@ impl Town {
     }
 
     /// Someone nameless of an archetype, who has yet to be admitted.
-    pub(super) fn one_of(&mut self, name: &Arc<str>, position: Vec3, random: &mut Random) -> Spawn {
+    pub(super) fn one_of(&mut self, name: &Name, position: Vec3, random: &mut Random) -> Spawn {
         let archetype = &self.stage.world.settings.archetype[name];
         let living = Some(Living::new(position, Some(archetype), false));
         let has_model = !archetype.creature || !archetype.models.is_empty();

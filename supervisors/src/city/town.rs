@@ -9,7 +9,7 @@ use std::{
 use actix::{Actor, Addr, ArbiterHandle, MailboxError};
 use townsfolk_actors::{perception::Figures, stage::Stage};
 use townsfolk_messages::{
-    AgentId, Cause, Generational, PlaceId, Random, RegionId, Tick,
+    AgentId, Cause, Generational, Name, PlaceId, Random, RegionId, Tick,
     event::{Event, What},
     id::HOST_ALLOCATED,
     identity::Identity,
@@ -25,8 +25,8 @@ use crate::{
     crew::{Crew, Harvest, Round},
     population::Population,
     publication::{Publication, RegionView},
-    region::{Declare, Directive, Dismissal, Inbound, Outlook, RegionState, Report, Save, Survey},
-    restart, snapshot,
+    region::{Declare, Directive, Inbound, Outlook, RegionState, Save, Survey},
+    snapshot,
 };
 
 /// Keeps apart the city's streams of random numbers.
@@ -47,25 +47,25 @@ pub struct Town {
     /// By model and archetype, for those who are alike to share.
     pub(super) identities: Identities,
     crew: Crew,
-    regions: Vec<Known>,
+    pub(super) regions: Vec<Known>,
     /// By region id. Like what is known of the regions, it follows from their state.
-    fringes: Arc<Vec<Option<Fringe>>>,
-    figures: Arc<Vec<Option<Arc<Figures>>>>,
-    events: Vec<Event>,
-    auditor: Option<Auditor>,
+    pub(super) fringes: Arc<Vec<Option<Fringe>>>,
+    pub(super) figures: Arc<Vec<Option<Arc<Figures>>>>,
+    pub(super) events: Vec<Event>,
+    pub(super) auditor: Option<Auditor>,
 }
 
-type Identities = BTreeMap<(Option<Arc<str>>, Option<Arc<str>>), Option<Arc<Identity>>>;
+type Identities = BTreeMap<(Option<Name>, Option<Name>), Option<Arc<Identity>>>;
 
 /// What the city last heard from a region. It follows from the region's state, and is not saved.
 #[derive(Default)]
 pub(super) struct Known {
-    next_work: Tick,
+    pub next_work: Tick,
     pub census: [u32; 4],
     pub wishes: [u32; 2],
-    has_lookers: bool,
-    view: RegionView,
-    is_view_stale: bool,
+    pub has_lookers: bool,
+    pub view: RegionView,
+    pub is_view_stale: bool,
 }
 
 impl Town {
@@ -189,7 +189,7 @@ impl Town {
             });
         }
         self.populate(&occasion).await?;
-        self.allot();
+        self.allot(occasion.has_jumped);
         if now == Tick(1) {
             self.open_commons();
         }
@@ -310,122 +310,6 @@ impl Town {
         Ok(self.crew.run(round, work).await?)
     }
 
-    fn commit(&mut self, Harvest { reports, lanes }: Harvest) -> Result<(), ServiceError> {
-        for (region, lane) in lanes {
-            self.state.inbound[region.index()].lanes.push(lane);
-        }
-        let (mut dispatches, mut glimpses, mut removed) = (Vec::new(), Vec::new(), Vec::new());
-        let first_event = self.events.len();
-        let committed = reports.into_iter().try_for_each(|(region, mut report)| {
-            dispatches.append(&mut report.dispatches);
-            glimpses.append(&mut report.glimpses);
-            removed.extend(&report.removed);
-            self.commit_region(region, report)
-        });
-        // These post mail, so they wait until every hand-off has been made.
-        self.follow_events(first_event);
-        for (agent, reason) in removed {
-            self.retire(agent, reason);
-        }
-        self.see_to(dispatches);
-        self.ask_for_sight_lines(glimpses);
-        if let Some(auditor) = &mut self.auditor {
-            let found = auditor.review_changes(self.state.tick);
-            self.report_violations(&found);
-        }
-        committed
-    }
-
-    /// Keeps what the city knows in step with the regions' events, from this one on.
-    fn follow_events(&mut self, first: usize) {
-        let events = std::mem::take(&mut self.events);
-        for event in &events[first..] {
-            self.state.register.note(event);
-            match (&event.what, event.agent) {
-                (&What::Tended { place, is_tended }, _) => {
-                    self.state.tendings.push((place, is_tended, event.cause))
-                }
-                (&What::ClaimGranted { place, .. }, _) => {
-                    self.swing_door(place, |door| door.0 += 1)
-                }
-                (&What::ClaimEnded { place, .. }, _) => {
-                    self.swing_door(place, |door| door.0 = door.0.saturating_sub(1))
-                }
-                (What::Died { .. }, Some(agent)) => self.pardon(agent, event.cause),
-                _ => {}
-            }
-        }
-        self.events = events;
-    }
-
-    fn commit_region(&mut self, region: RegionId, mut report: Report) -> Result<(), ServiceError> {
-        let known = &mut self.regions[region.index()];
-        (known.next_work, known.is_view_stale) = (report.next_work, report.view.is_none());
-        (known.census, known.wishes) = (report.census, report.wishes);
-        report.view.into_iter().for_each(|view| known.view = view);
-        if report.fringe.is_some() || self.fringes[region.index()].is_some() {
-            Arc::make_mut(&mut self.fringes)[region.index()] = report.fringe;
-        }
-        self.state.totals += report.totals;
-        known.has_lookers = report.outlook.has_lookers;
-        if report.outlook.figures.is_some() || self.figures[region.index()].is_some() {
-            Arc::make_mut(&mut self.figures)[region.index()] = report.outlook.figures;
-        }
-        for (agent, is_held) in report.held {
-            if is_held && self.state.directory.home(agent).is_some() {
-                self.state.spared.insert(agent)
-            } else {
-                self.state.spared.remove(&agent)
-            };
-        }
-        self.events.append(&mut report.events);
-        if let Some(auditor) = &mut self.auditor {
-            auditor
-                .note(report.statements, &report.removed.iter().map(|it| it.0).collect::<Vec<_>>());
-        }
-
-        self.state.requisitions.append(&mut report.requisitions);
-        self.state
-            .dismissed
-            .extend(report.corpses.iter().map(|&id| (id, Dismissal::Dead, Cause::default())));
-        for (to, traveller) in report.departures {
-            Arc::make_mut(&mut self.state.directory).rehome(traveller.resident.id, to);
-            self.state.direct(to, Directive::Admit(traveller));
-        }
-        for (agent, to) in report.leaving {
-            Arc::make_mut(&mut self.state.directory).reroute(agent, to);
-        }
-        report
-            .failure
-            .map_or(Ok(()), |failure| self.escalate(region, failure.reason, failure.is_recovered))
-    }
-
-    fn escalate(
-        &mut self,
-        region: RegionId,
-        reason: String,
-        is_recovered: bool,
-    ) -> Result<(), ServiceError> {
-        let (world, failures) =
-            (&self.stage.world, &mut self.state.region_failures[region.index()]);
-        let centre = world.regions.centre(region);
-        if !is_recovered
-            || !restart::tolerate_region(
-                failures,
-                self.state.tick,
-                &world.settings.restart.region,
-                &world.clock,
-            )
-        {
-            return Err(ServiceError::Stopped(format!(
-                "the region at {centre} keeps failing: {reason}"
-            )));
-        }
-        tracing::warn!(%centre, reason, "a region failed, and its agents were restarted");
-        self.tell_host(None, Cause::default(), What::RegionRestarted { centre, reason });
-        Ok(())
-    }
-
     fn publish(&mut self) {
         let travellers = self.state.inbound.iter().flat_map(Inbound::travellers);
         let between_regions: Vec<_> =
@@ -480,7 +364,7 @@ impl Town {
         Ok((found, held))
     }
 
-    fn report_violations(&mut self, found: &[String]) {
+    pub(super) fn report_violations(&mut self, found: &[String]) {
         for description in found.iter().cloned() {
             tracing::error!(description, "the audit found a violation");
             self.tell_host(None, Cause::default(), What::Violation { description });

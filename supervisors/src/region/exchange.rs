@@ -12,6 +12,7 @@ use townsfolk_messages::{
     interrupt::Stimulus,
     perception::{Deed, Glimpse},
 };
+use townsfolk_world::bodies::Review;
 use townsfolk_world::{bodies::Fringe, plane::Bounds};
 
 use super::{coordinator::Brief, roster::Traveller};
@@ -46,7 +47,7 @@ pub enum Directive {
     Restage {
         is_ground_new: bool,
     },
-    ReviewTiers,
+    ReviewTiers(Review),
     /// A link has been locked, or the area within these bounds blocked.
     Reconsider(Option<Bounds>),
     Stimulus(Stimulus),

@@ -122,6 +122,9 @@ impl Turns<'_> {
         }
         self.halt(resident, exit, claims);
         resident.life = Life::Dormant;
+        if let Agent::Npc(npc) = &mut resident.agent {
+            npc.record.forget_motion();
+        }
         self.turn.bodies.unload(resident.id, self.turn.now, self.turn.stage.world.clock.step());
     }
 

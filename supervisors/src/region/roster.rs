@@ -266,6 +266,7 @@ impl Roster {
         let slot = self.slots.remove(&id)?;
         let resident = self.residents.swap_remove(slot as usize);
         packed::trim(&mut self.residents);
+        packed::trim_index(&mut self.slots);
         if let Some(moved) = self.residents.get(slot as usize) {
             self.slots.insert(moved.id, slot);
         }

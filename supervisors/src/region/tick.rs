@@ -13,6 +13,7 @@ use townsfolk_messages::{
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
 };
+use townsfolk_world::bodies::Review;
 use townsfolk_world::{bodies::Moved, nav::Router};
 
 use super::{
@@ -37,7 +38,7 @@ pub struct Agenda {
     is_planned: bool,
     happenings: Happenings,
     moved: Moved,
-    review_tiers: bool,
+    review_tiers: Option<Review>,
     fault: Option<Phase>,
 }
 
@@ -135,7 +136,9 @@ impl RegionTick<'_> {
                 }
                 self.keep_time(true);
             }
-            Directive::ReviewTiers => self.agenda.review_tiers = true,
+            Directive::ReviewTiers(why) => {
+                self.agenda.review_tiers = self.agenda.review_tiers.max(Some(why))
+            }
             Directive::Reconsider(blocked) => {
                 let (round, roster) = (self.turns.round, &self.residents.roster);
                 let may_pass = |id, passage| may_pass(roster, round, id, passage);
@@ -212,10 +215,13 @@ impl RegionTick<'_> {
 
     fn review_tiers(&mut self) {
         let around = self.turns.round.surroundings(self.turns.region);
-        if std::mem::take(&mut self.agenda.review_tiers) && !self.residents.is_unloaded
-            || self.turns.turn.bodies.is_over(around.allowance)
+        let bodies = &mut self.turns.turn.bodies;
+        let asked = self.agenda.review_tiers.take().filter(|_| !self.residents.is_unloaded);
+        if let Some(why) = asked
+            .or((bodies.is_over(around.allowance) || bodies.owes_a_review())
+                .then_some(Review::Contest))
         {
-            self.turns.turn.bodies.review_tiers(&around);
+            bodies.review_tiers(why, &around);
             self.turns.report.next_work = around.now + 1;
         }
     }

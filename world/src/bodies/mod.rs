@@ -32,7 +32,8 @@ use crate::{World, packed, plane::Bounds, tier::Tier};
 pub use body::{Body, Pose};
 pub use mover::{Moved, Surroundings, Whereabouts};
 pub use standing::Fringe;
-pub use tiers::Presence;
+use tiers::Sweep;
+pub use tiers::{Presence, Review};
 
 /// Changes are tracked for this many neighbouring bodies together.
 pub const PAGE: usize = 64;
@@ -48,6 +49,7 @@ pub struct Bodies {
     census: [u32; 4],
     /// The same, by the tier that each would have if there were no budgets.
     wishes: [u32; 3],
+    sweep: Sweep,
     #[serde(skip)]
     index: FxHashMap<AgentId, u32>,
     #[serde(skip)]
@@ -126,6 +128,7 @@ impl Bodies {
         packed::trim(&mut self.ids);
         packed::trim(&mut self.poses);
         packed::trim(&mut self.courses);
+        packed::trim_index(&mut self.index);
         self.standing.forget(id, course.stance.take());
         self.census[pose.tier as usize] -= 1;
         self.wishes[course.wish as usize] -= 1;

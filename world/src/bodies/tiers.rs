@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use townsfolk_content::EVERYWHERE;
-use townsfolk_messages::{AgentId, Tick};
+use townsfolk_messages::{AgentId, Random, Tick};
 
 use super::{Bodies, Surroundings};
 use crate::{
@@ -20,6 +20,28 @@ pub enum Presence {
     Dead,
     /// It is at the door of a building, and counts as inside: far, unseen and in nobody's way.
     Indoors,
+}
+
+/// Those who stand still that one review takes in turn, and as many again from anywhere among them.
+const SLICE: usize = 256;
+
+/// Why a region is to review its tiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Review {
+    /// Its walkers may be nearer than some who have their places.
+    Contest,
+    /// An observer has moved a little.
+    Step,
+    /// An observer has come from elsewhere.
+    Jump,
+}
+
+/// How far the reviews have got through those who stand still, and how many of them have yet to be
+/// looked at since an observer moved.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Sweep {
+    next: usize,
+    owed: usize,
 }
 
 impl Bodies {
@@ -66,10 +88,39 @@ impl Bodies {
         self.census[0] > allowance[0] || self.census[1] > allowance[1]
     }
 
-    /// Gives every body its tier afresh, the nearest first.
-    pub fn review_tiers(&mut self, around: &Surroundings) {
-        let mut queue = Vec::new();
-        for at in 0..self.ids.len() {
+    /// Whether it has yet to get through everyone, since an observer last moved.
+    pub fn owes_a_review(&self) -> bool {
+        self.sweep.owed > 0
+    }
+
+    /// Gives bodies their tiers afresh. Of a multitude that stands still it takes only some, so that
+    /// the work follows those who move.
+    pub fn review_tiers(&mut self, why: Review, around: &Surroundings) {
+        let (moving, still) = (self.moving, self.count() - self.moving);
+        if why != Review::Jump && still > 2 * SLICE {
+            let Sweep { next, owed } = self.sweep;
+            // With a slice from anywhere, any two are compared sooner or later.
+            let other = SLICE + Random::keyed([around.now.0]).below(still - 2 * SLICE + 1);
+            let slices =
+                (0..SLICE).chain(other..other + SLICE).map(|at| moving + (next + at) % still);
+            self.rank((0..moving).chain(slices), around);
+            self.sweep = Sweep {
+                next: (next + SLICE) % still,
+                owed: if why == Review::Step { still } else { owed }.saturating_sub(SLICE),
+            };
+            if !self.is_over(around.allowance) {
+                return;
+            }
+        }
+        self.sweep.owed = 0;
+        self.rank(0..self.count(), around);
+    }
+
+    /// Shares out among the `chosen`, the nearest first, the places that nobody else has.
+    fn rank(&mut self, chosen: impl Iterator<Item = usize>, around: &Surroundings) {
+        let (mut queue, mut kept) = (Vec::new(), self.census);
+        for at in chosen {
+            kept[self.poses[at].tier as usize] -= 1;
             let Some(distance) =
                 (self.poses[at].tier != Tier::Unloaded).then(|| self.review_wish(at, around))
             else {
@@ -88,8 +139,8 @@ impl Bodies {
                 )),
             }
         }
-        let (mut room, [near, mid]) = (around.allowance, self.wishes());
-        if near > room[0] || mid > room[1] {
+        let mut room = [0, 1].map(|tier| around.allowance[tier].saturating_sub(kept[tier]));
+        if queue.len() > room[0].min(room[1]) as usize {
             queue.sort_unstable();
         }
         for (.., at) in queue {
