@@ -3,8 +3,8 @@ use std::borrow::Cow;
 use townsfolk_supervisors::{Instruction, Port, Submission};
 
 use crate::{
-    AgentId, Channel, Command, Error, Spawn, Subject, TaskSpec, Ticket, World, ids::HostIds,
-    revision::Setting,
+    AgentId, Channel, Command, Error, Spawn, Subject, TaskSpec, Ticket, World,
+    command::VehicleSpawn, ids::HostIds, revision::Setting,
 };
 
 /// Commands that may lack a drained result. Results are never dropped, so this bounds their memory.
@@ -61,7 +61,7 @@ impl Batch<'_> {
             return Err(Error::ResultsUnread);
         }
         let instruction = resolve(&mut self.setting, clerk.ids.next())?;
-        if let Instruction::Spawn(_) = instruction {
+        if instruction.spawned().is_some() {
             clerk.ids.take();
         }
         let ticket = Ticket(clerk.last_ticket.0 + 1 + clerk.staged.len() as u64);
@@ -71,6 +71,12 @@ impl Batch<'_> {
 
     /// Adds a spawn. The id can be used in the rest of the batch.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<AgentId, Error> {
+        let id = self.clerk.ids.next();
+        self.send(spawn).map(|_| id)
+    }
+
+    /// The same, for a vehicle.
+    pub fn spawn_vehicle(&mut self, spawn: VehicleSpawn) -> Result<AgentId, Error> {
         let id = self.clerk.ids.next();
         self.send(spawn).map(|_| id)
     }
@@ -96,9 +102,7 @@ impl Batch<'_> {
 impl Drop for Batch<'_> {
     fn drop(&mut self) {
         for submission in self.clerk.staged.drain(..) {
-            if let Instruction::Spawn(spawn) = submission.instruction {
-                self.clerk.ids.put_back(spawn.id);
-            }
+            submission.instruction.spawned().into_iter().for_each(|id| self.clerk.ids.put_back(id));
         }
     }
 }

@@ -7,14 +7,15 @@ use townsfolk_messages::{
     PlaceId,
     calendar::Date,
     combat::AttackResult,
+    driving::{Pursuit, Remedy},
     event::What,
     perception::{AlertTarget, Alertness},
     token::Token,
 };
 
 use crate::{
-    Activity, AgentId, AgentKind, Cause, Channel, ClaimEnd, Exit, GatheringState, Generation,
-    MotionIntent, Origin, Place, Request, RequestId, Tick, Ticket, Verdict,
+    Activity, AgentId, AgentKind, Authority, Cause, Channel, ClaimEnd, Exit, GatheringState,
+    Generation, MotionIntent, Origin, Place, Request, RequestId, Tick, Ticket, Verdict,
 };
 
 /// Something that happened in the town.
@@ -42,11 +43,12 @@ pub struct Event {
 #[expect(missing_docs, reason = "each variant's text describes its fields")]
 pub enum EventKind {
     /// An agent came into being, as `ambient`, `authored` or `resident`, by a `rule`, from the `host`, at
-    /// a `scenario` point, for a `place`, or as a `service`: a proxy, or the commons.
+    /// a `scenario` point, for a `place`, as a `service` (a proxy, or the commons), or as a vehicle that was `fetched`.
     #[non_exhaustive]
     Spawned { kind: AgentKind, reason: &'static str },
     /// An agent is gone for good: by the `host`, `over_budget`, `recycled`, `unloaded`, `dead`,
-    /// `quarantined`, with a place that was `removed`, or with an alert that has `closed`.
+    /// `quarantined`, with a place that was `removed`, with an alert that has `closed`,
+    /// or as a vehicle that was `jammed` or `abandoned`.
     #[non_exhaustive]
     Despawned { kind: AgentKind, reason: &'static str },
     /// An agent runs again after a failure. `reason` is the panic's message.
@@ -154,6 +156,23 @@ pub enum EventKind {
         #[serde(flatten)]
         date: Date,
     },
+    /// A vehicle has come under another `authority`, or goes about its pursuit in another way.
+    #[non_exhaustive]
+    Driving { authority: Authority, pursuit: Option<Pursuit> },
+    /// A person has taken a seat in a vehicle, or with none has left it.
+    #[non_exhaustive]
+    Seated { vehicle: AgentId, seat: Option<u16> },
+    /// Something was done about a vehicle that was held up.
+    #[non_exhaustive]
+    Remedied { remedy: Remedy },
+    /// Each of these vehicles waits for the next, and the last for the first.
+    #[non_exhaustive]
+    Gridlock { ring: Vec<AgentId> },
+    /// A vehicle has sounded its horn.
+    Horn,
+    /// A vehicle has run into another.
+    #[non_exhaustive]
+    Collided { other: AgentId },
     /// A scenario point was reserved for the agent.
     #[non_exhaustive]
     ClaimGranted { slot: Slot },
@@ -208,7 +227,8 @@ pub enum EventKind {
 }
 
 /// One exclusive thing. As text a scenario point reads `place/point`, a spot of cover
-/// `cover@x,y,z/0`, and a turn at someone `melee@12v1/3`.
+/// `cover@x,y,z/0`, a turn at someone `melee@12v1/3`, a seat `seat@12v1/0`, and a way through a
+/// junction `junction@40/1`, by its connector.
 #[derive(Clone)]
 pub struct Slot {
     world: Arc<townsfolk_world::World>,
@@ -313,6 +333,12 @@ impl Event {
                 is_tended,
             },
             What::Clock(date) => Kind::Clock { date },
+            What::Helmed { authority, pursuit } => Kind::Driving { authority, pursuit },
+            What::Seated { vehicle, seat } => Kind::Seated { vehicle, seat },
+            What::Remedied(remedy) => Kind::Remedied { remedy },
+            What::Gridlock(ring) => Kind::Gridlock { ring },
+            What::Horn => Kind::Horn,
+            What::Collided(other) => Kind::Collided { other },
             What::Awareness { level, target } => Kind::Awareness { level, target },
             What::AlertOpened(target) => Kind::AlertOpened { target },
             What::AlertClosed(target, reason) => Kind::AlertClosed { target, reason },

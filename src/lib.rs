@@ -10,6 +10,7 @@ mod error;
 mod event;
 mod frame;
 mod ids;
+pub mod physics;
 mod revision;
 pub mod roads;
 pub mod schedule;
@@ -32,8 +33,9 @@ pub mod task {
     //! The contract for a game's own tasks. The built-in ones use nothing else.
 
     pub use townsfolk_actors::task::{
-        Body, Claims, Combat, Cover, Day, Duty, Facts, Health, Host, Kind, Others, Places, Senses,
-        Signal, Site, Step, Tactic, Task, TaskContext, Threat, Tuning, Ways, Wielding,
+        Body, Claims, Combat, Cover, Day, DriveSpec, Duty, Facts, Health, Host, Kind, Others,
+        Places, Senses, Signal, Site, Step, Tactic, Task, TaskContext, Threat, Tuning, VehicleNews,
+        Vehicles, Ways, Wielding,
     };
     pub use townsfolk_behaviours::{Progress, Walk};
     pub use townsfolk_content::{Span, Style};
@@ -55,25 +57,32 @@ pub use adapter::{MotionAdapter, MotionRecorder};
 pub use batch::Batch;
 pub use builder::TownBuilder;
 pub use command::{
-    Command, Lease, Override, PoseReport, Spawn, Strike, Subject, go_to, play, use_scenario,
+    Command, Lease, Override, PoseReport, Spawn, Strike, Subject, VehicleSpawn, drive,
+    enter_vehicle, go_to, play, use_scenario,
 };
 pub use error::Error;
 pub use event::{Event, EventKind, Slot};
 pub use frame::{
     Activity, Alert, Awareness, Changes, Cue, Feed, Frame, Life, LinkState, Memory, Mission,
-    Parameters, Person, Pose, Space, Suspended, TaskState, TierCounts,
+    Parameters, Person, Pose, Space, Suspended, TaskState, TierCounts, Vehicle,
 };
 pub use glam::{Vec2, Vec3};
 pub use revision::Chunk;
 pub use town::{Audit, Snapshot, Town};
-pub use townsfolk_behaviours::Destination;
-pub use townsfolk_content::{FactValue, Location, Problem, Problems, Severity, decode_text};
+pub use townsfolk_actors::task::{Destination, Seat};
+pub use townsfolk_content::{
+    FactValue, Handling, HandlingState, Location, Problem, Problems, Severity, decode_text,
+};
 pub use townsfolk_messages::{
     AgentId, AgentKind, Cause, Name, ObserverId, Tag, Tick, Ticket, TimeOfDay,
     calendar::{Date, Season, Weekday},
     channel::{Channel, Origin, Rank, Verdict},
     claim::ClaimEnd,
     combat::{AttackResult, CombatMode},
+    driving::{
+        Authority, AvoidanceState, Controls, DriveEnd, Ending, JunctionWait, Manoeuvre, Preview,
+        Pursuit, Remedy, RouteState, StopReason,
+    },
     ecology::{Coverage, GatheringStage, GatheringState, Generation},
     fault::{FaultSite, Phase},
     impact::{BodyPart, Footing, PhysicsMode, Shove, Vitals},

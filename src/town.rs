@@ -5,7 +5,11 @@ use townsfolk_supervisors::Service;
 
 use crate::{
     AgentId, Batch, Command, Error, Event, EventKind, Frame, Spawn, Subject, TaskSpec, Ticket,
-    TownBuilder, World, batch::Clerk, command::within, frame::ReadAhead, ids::HostIds,
+    TownBuilder, World,
+    batch::Clerk,
+    command::{VehicleSpawn, within},
+    frame::ReadAhead,
+    ids::HostIds,
     revision::Setting,
 };
 
@@ -92,6 +96,11 @@ impl Town {
     /// `Finished` event with that id as its `agent`.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<AgentId, Error> {
         self.batch(|batch| batch.spawn(spawn))
+    }
+
+    /// The same, for a vehicle.
+    pub fn spawn_vehicle(&mut self, spawn: VehicleSpawn) -> Result<AgentId, Error> {
+        self.batch(|batch| batch.spawn_vehicle(spawn))
     }
 
     /// Queues an order. Its result is the task's exit.

@@ -260,6 +260,12 @@ impl WorldBuilder {
         self
     }
 
+    /// Sets `traffic.vehicles`: how many ambient vehicles to keep on the roads.
+    pub fn vehicles(mut self, count: u32) -> Self {
+        self.0.set("traffic", "vehicles", count);
+        self
+    }
+
     /// Sets `population.residents`: how many people have homes and routines.
     pub fn residents(mut self, count: u32) -> Self {
         self.0.set("population", "residents", count);

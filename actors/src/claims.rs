@@ -29,6 +29,13 @@ pub struct Holding {
     pub kept_until: Option<Tick>,
 }
 
+impl Holding {
+    /// Whether it is the seat of a vehicle that its holder is in. That belongs to no task, and outlasts a failure.
+    pub fn is_berth(&self) -> bool {
+        self.is_occupied && matches!(self.token, Some(Token::Seat(..)))
+    }
+}
+
 /// A grant as its owner knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {

@@ -27,11 +27,12 @@ pub enum Source {
     Place,
     /// An alert proxy, or the commons.
     Service,
+    Vehicle,
 }
 
 impl Source {
     pub fn is_a_person(self) -> bool {
-        !matches!(self, Self::Place | Self::Service)
+        !matches!(self, Self::Place | Self::Service | Self::Vehicle)
     }
 }
 

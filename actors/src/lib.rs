@@ -21,3 +21,4 @@ pub mod scenario {
 pub mod stage;
 pub mod task;
 pub mod turn;
+pub mod vehicle;

@@ -188,6 +188,7 @@ fn named_in(settings: &Settings) -> Vec<(String, TaskSpec)> {
         ("health.when_unsteady", &health.when_unsteady),
         ("health.when_down", &health.when_down),
         ("combat.fallback", &settings.combat.fallback),
+        ("traffic.aboard", &settings.traffic.aboard),
     ];
     let mut named: Vec<_> = fixed.map(|(key, task)| (key.to_owned(), Some(task))).into();
     named.extend(

@@ -19,7 +19,10 @@ use townsfolk_messages::{
     motion::MotionIntent,
     order::TaskSpec,
 };
-use townsfolk_world::bodies::{Bodies, Fringe, Pose};
+use townsfolk_world::{
+    bodies::{Bodies, Fringe, Pose},
+    traffic::Fleet,
+};
 
 use crate::{
     board::{Board, Situation},
@@ -29,6 +32,7 @@ use crate::{
     npc::Record,
     perception::Figures,
     stage::Stage,
+    vehicle::Log,
 };
 
 pub struct Turn {
@@ -51,7 +55,10 @@ pub struct Turn {
     pub backup: Option<Record>,
     /// The same, for a cluster's gathering.
     pub gathering_backup: Option<Option<Box<Gathering>>>,
+    /// And for a vehicle's log.
+    pub log_backup: Option<Box<Log>>,
     pub(crate) random: Random,
+    fleet: Option<Arc<Fleet>>,
     pub(crate) notes_left: u32,
     directory: Option<Arc<Directory>>,
     fringes: Option<Arc<Vec<Option<Fringe>>>>,
@@ -75,6 +82,8 @@ pub struct Effects {
     pub trips: [u8; 2],
     /// The agent has lain dead for long enough.
     pub is_leaving: bool,
+    /// Its body has been put somewhere in this turn.
+    pub has_teleported: bool,
     /// The tasks to start beside those that asked, and how many have been in this turn.
     pub(crate) sides: Vec<(TaskKey, Channel, TaskSpec)>,
     pub sides_started: u8,
@@ -111,6 +120,8 @@ impl Turn {
             book: None,
             backup: None,
             gathering_backup: None,
+            log_backup: None,
+            fleet: None,
             random: Random::keyed([]),
             notes_left: 0,
             directory: None,
@@ -127,7 +138,9 @@ impl Turn {
         board: Arc<Board>,
         fringes: Arc<Vec<Option<Fringe>>>,
         figures: Arc<Vec<Option<Arc<Figures>>>>,
+        fleet: Arc<Fleet>,
     ) {
+        self.fleet = Some(fleet);
         (self.now, self.board) = (now, board);
         (self.directory, self.fringes, self.figures) =
             (Some(directory), Some(fringes), Some(figures));
@@ -136,7 +149,13 @@ impl Turn {
 
     /// Lets go of the directory, so that the commit can change it in place.
     pub fn close_tick(&mut self) {
+        self.fleet = None;
         (self.directory, self.fringes, self.figures) = (None, None, None);
+    }
+
+    /// Every vehicle, as this tick has left it.
+    pub fn fleet(&self) -> &Fleet {
+        self.fleet.as_deref().expect("turns happen within a tick")
     }
 
     /// By region id, the bodies along its border as they were last published.

@@ -7,6 +7,11 @@ mod ambient {
     pub mod roam;
     pub mod wander;
 }
+mod boarding {
+    pub mod enter_vehicle;
+    pub mod leave_vehicle;
+    pub mod ride;
+}
 mod checks;
 mod combat {
     pub mod challenge;
@@ -39,6 +44,11 @@ mod daily {
     pub mod join;
     pub mod patrol;
     pub mod routine;
+}
+mod driving {
+    pub mod drive;
+    pub mod go_by_car;
+    pub mod stay_in_vehicle;
 }
 mod fear {
     pub mod brace;
@@ -84,10 +94,7 @@ mod traverse {
 }
 
 use townsfolk_actors::task::Registry;
-pub use traverse::{
-    go_to::Destination,
-    walk::{Progress, Walk},
-};
+pub use traverse::walk::{Progress, Walk};
 
 pub fn register(registry: &mut Registry) {
     macro_rules! add {
@@ -96,10 +103,12 @@ pub fn register(registry: &mut Registry) {
         };
     }
     use ambient::*;
+    use boarding::*;
     use combat::*;
     use company::*;
     use compose::*;
     use daily::*;
+    use driving::*;
     use fear::*;
     use physical::*;
     use scenario::*;
@@ -149,6 +158,8 @@ pub fn register(registry: &mut Registry) {
         carry::Carry<true>,
         carried::Carried<false>,
         carried::Carried<true>,
+        enter_vehicle::EnterVehicle: enter_vehicle::BoardingTuning, leave_vehicle::LeaveVehicle, ride::Ride: ride::RideTuning,
+        drive::Drive, go_by_car::GoByCar, stay_in_vehicle::StayInVehicle,
         claim_point::ClaimPoint,
         play::Play,
         use_scenario::UseScenario,

@@ -27,6 +27,7 @@ mod settings;
 mod source;
 mod tags;
 mod text;
+mod traffic;
 mod wording;
 
 pub use combat::*;
@@ -56,3 +57,4 @@ pub use schema::schema;
 pub use settings::*;
 pub use tags::Tags;
 pub use text::decode_text;
+pub use traffic::*;

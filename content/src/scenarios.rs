@@ -4,7 +4,7 @@ use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    TimeOfDay, ecology::Coverage, identity::Identity, motion::Posture, order::TaskSpec,
+    Name, TimeOfDay, ecology::Coverage, identity::Identity, motion::Posture, order::TaskSpec,
 };
 
 use crate::{
@@ -77,6 +77,8 @@ pub struct ScenarioKind {
     pub assets: Vec<String>,
     /// Metres of street for each place of this kind that is added wherever one fits.
     pub scatter: Option<f32>,
+    /// The model of a vehicle that its gathering brings, and parks nearby.
+    pub vehicle: Option<Name>,
 }
 
 pub(crate) fn yes() -> bool {

@@ -19,11 +19,13 @@ use crate::{
     perception::{Action, Affiliation, ByRelation, MAX_SIGHT, Perception, Sensitivity, Zone},
     reactions::MAX_FACTOR,
     schema::Task,
+    traffic::{Handling, PoliceSettings, Restriction, TrafficSettings},
 };
 
 pub const FORMAT: u32 = 1;
 /// The most people in one town.
 pub const MAX_PEOPLE: u32 = 10_000_000;
+pub const MAX_VEHICLES: u32 = 200_000;
 /// Metres. A radius this long covers every world from anywhere in it.
 pub const EVERYWHERE: f32 = 120_000.0;
 /// The longest time that a setting may give: a year, in seconds.
@@ -63,6 +65,10 @@ sight: SightSettings,
     links: LinkSettings,
     profile: BTreeMap<String, RoadProfile>,
     signals: SignalSettings,
+        traffic: TrafficSettings,
+        police: PoliceSettings,
+        vehicle: BTreeMap<Name, Handling>,
+        restriction: BTreeMap<String, Restriction>,
     mail: MailSettings,
     claims: ClaimSettings,
     restart: RestartSettings,
@@ -317,6 +323,27 @@ impl Settings {
             signals.walk: 1.0, 600.0;
             signals.amber: 0.0, 60.0;
             signals.all_red: 0.0, 60.0;
+            traffic.vehicles: 0, MAX_VEHICLES;
+            traffic.limit: 0, MAX_VEHICLES;
+            traffic.headway: 0.5, 10.0;
+            traffic.gap: 0.5, 20.0;
+            traffic.acceleration: 0.1, 20.0;
+            traffic.braking: 0.5, 20.0;
+            traffic.spread: 0.0, 0.5;
+            traffic.margin: 0.0, 60.0;
+            traffic.push_in_after: 0.0, LONGEST;
+            traffic.reroute_after: 1.0, LONGEST;
+            traffic.squeeze_after: 1.0, LONGEST;
+            traffic.remove_after: 1.0, LONGEST;
+            traffic.horn_after: 0.5, LONGEST;
+            traffic.abandoned_after: 0.0, LONGEST;
+            traffic.parking_radius: 0.0, EVERYWHERE;
+            traffic.fright: 0.0, LONGEST;
+            traffic.haste: 1.0, 5.0;
+            police.close: 0.0, 200.0;
+            police.distance: 1.0, 200.0;
+            police.lose_beyond: 0.0, EVERYWHERE;
+            police.hold: 0.0, LONGEST;
             mail.capacity: 32, 65_536;
             mail.notes_per_tick: 0, 65_536;
             claims.per_agent: 1, 64;
@@ -389,6 +416,7 @@ impl Settings {
             self.check_ecology(),
             self.check_perception(),
             self.check_combat(),
+            self.check_traffic(),
         ];
         errors.extend(rows.into_iter().flatten().filter_map(Result::err));
         errors

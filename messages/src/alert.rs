@@ -9,8 +9,9 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentId, Tag,
+    AgentId, Name, Tag,
     perception::{AlertTarget, Alertness, Clue, Deed},
+    vehicle::Helm,
 };
 
 /// A member, as its proxy knows it.
@@ -58,6 +59,16 @@ pub enum Dispatch {
         group: (AlertTarget, Option<Tag>),
         level: Alertness,
         influence: f32,
+    },
+    /// A vehicle's word to the traffic.
+    Helm(Arc<Helm>),
+    /// A vehicle's stand-in driver has been pulled out.
+    Eject,
+    /// Someone wants a vehicle of its own nearby, if it could park near where it is going.
+    Fetch {
+        model: Name,
+        from: Vec3,
+        to: Vec3,
     },
 }
 

@@ -123,6 +123,10 @@ pub enum Refused {
     Disbanded,
     /// The host has evicted its users, or despawned it.
     Revoked,
+    /// The vehicle is under way, or in a junction.
+    Moving,
+    /// Someone has pulled the holder out of its seat.
+    Ousted,
 }
 
 impl Refused {
@@ -146,6 +150,8 @@ impl Refused {
             Self::Dispersed => "dispersed",
             Self::Disbanded => "disbanded",
             Self::Revoked => "revoked",
+            Self::Moving => "moving",
+            Self::Ousted => "ousted",
         }
     }
 }

@@ -135,6 +135,8 @@ pub enum AgentKind {
     Alert,
     /// The owner of the spots of cover that are no place, and of turns to attack.
     Commons,
+    /// A car, a van, a bus or the like.
+    Vehicle,
 }
 
 /// A place's index in its world.

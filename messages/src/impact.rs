@@ -1,5 +1,7 @@
 //! Blows, and what passes between a physical reaction and the physics.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -164,7 +166,10 @@ pub struct FlightReport {
     pub is_at_rest: bool,
 }
 
-messages!(FlightReport);
+/// A blow from a vehicle.
+pub type RunOver = Arc<Blow>;
+
+messages!(FlightReport, Blow);
 
 /// A person's state of health.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -23,6 +23,7 @@ pub mod claim;
 pub mod combat;
 pub mod contact;
 pub mod direction;
+pub mod driving;
 pub mod ecology;
 pub mod event;
 pub mod fault;
@@ -43,6 +44,7 @@ pub mod routine;
 pub mod tag;
 pub mod time;
 pub mod token;
+pub mod vehicle;
 
 pub use cause::{Cause, Ticket};
 pub use id::{AgentId, AgentKind, Generational, ObserverId, PlaceId, RegionId};

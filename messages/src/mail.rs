@@ -14,12 +14,13 @@ use crate::{
     ecology::{Activate, Call, Review, Supplied, Volunteer},
     fault::Fault,
     id::HOST,
-    impact::FlightReport,
+    impact::{FlightReport, RunOver},
     intent::MoveReport,
     interrupt::Interrupt,
     note::Note,
     perception::{Expose, Perceived, Testimony},
     token::ClaimToken,
+    vehicle::{Driven, Halted, Intended, LetMeOut, Oust, TakeWheel},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,7 +38,10 @@ impl Envelope {
         let is_command = self.from == HOST
             && matches!(
                 self.mail,
-                Mail::Host(_) | Mail::Npc(NpcMail::Note(_)) | Mail::Cluster(ClusterMail::Evict(_))
+                Mail::Host(_)
+                    | Mail::Npc(NpcMail::Note(_))
+                    | Mail::Cluster(ClusterMail::Evict(_))
+                    | Mail::Vehicle(VehicleMail::TakeWheel(_))
             );
         self.cause.ticket().filter(|_| is_command)
     }
@@ -52,6 +56,7 @@ impl Envelope {
 pub enum Mail {
     Npc(NpcMail),
     Cluster(ClusterMail),
+    Vehicle(VehicleMail),
     Host(Arc<Direction>),
     Alert(Arc<News>),
     Fault(Fault),
@@ -105,7 +110,10 @@ mail!(
         Testimony,
         Expose,
         Attack,
-        Wounded
+        Wounded,
+        Driven,
+        Halted,
+        RunOver
     }
 );
 mail!(
@@ -122,6 +130,8 @@ mail!(
         ClaimToken
     }
 );
+
+mail!(Vehicle, VehicleMail { Intended, LetMeOut, Oust, TakeWheel });
 
 /// What happens to a message when its recipient has too many.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -164,6 +174,7 @@ impl Mail {
         match self {
             Self::Npc(mail) => mail.name(),
             Self::Cluster(mail) => mail.name(),
+            Self::Vehicle(mail) => mail.name(),
             Self::Host(direction) => direction.act.name(),
             Self::Alert(news) => news.name(),
             Self::Fault(_) => "Fault",

@@ -28,6 +28,10 @@ pub enum Token {
     /// In whole metres.
     Spot([i32; 3]),
     Turn(Engagement, AgentId),
+    /// In a vehicle: this one, or any but that at the wheel.
+    Seat(AgentId, Option<u16>),
+    /// A way through a junction, by its connector.
+    Way(u32),
 }
 
 impl Token {
@@ -39,6 +43,8 @@ impl Token {
     pub fn name(self, slot: u16) -> String {
         match self {
             Self::Spot([x, y, z]) => format!("cover@{x},{y},{z}/0"),
+            Self::Seat(vehicle, _) => format!("seat@{vehicle}/{slot}"),
+            Self::Way(connector) => format!("junction@{connector}/{slot}"),
             Self::Turn(kind, target) => {
                 format!("{}@{target}/{slot}", ["melee", "ranged", "challenge"][kind as usize])
             }

@@ -183,7 +183,7 @@ impl Checker<'_> {
         tags.into_iter().map(|tag| population.check_tag(&tag).map(|()| tag.into())).collect()
     }
 
-    fn name(self, name: String) -> Checked<Name> {
+    pub fn name(self, name: String) -> Checked<Name> {
         check_agent_name("person", &name)?;
         match self.0.world.places.named(&name) {
             Some(_) => Err(format!("`{name}` is the name of a place")),

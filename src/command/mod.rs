@@ -5,6 +5,7 @@ mod quest;
 mod resolve;
 mod spawn;
 mod strike;
+mod vehicle;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,7 @@ pub use quest::Override;
 pub(crate) use resolve::within;
 pub use spawn::Spawn;
 pub use strike::Strike;
+pub use vehicle::VehicleSpawn;
 
 /// Something that the host asks of the town. It takes effect at the start of the next tick, and
 /// ends in exactly one [`EventKind::Finished`](crate::EventKind::Finished).
@@ -34,6 +36,28 @@ pub use strike::Strike;
 pub enum Command {
     /// Adds a person. It fails as `name_taken`, or as `over_budget` beyond `population.limit`.
     Spawn(Spawn),
+    /// Adds a vehicle. It fails as `name_taken`, `no_room`, or `over_budget` beyond `traffic.limit`.
+    ///
+    /// A vehicle takes `Despawn`, `Fault`, `TakeBody`, `ReturnBody`, `Pose`, `Cancel`, and an `Order` to [`drive`].
+    SpawnVehicle(VehicleSpawn),
+    /// The game drives a vehicle from now on, whatever its driver or an order asks; or no longer.
+    TakeWheel {
+        vehicle: Subject,
+        #[serde(default = "yes")]
+        taken: bool,
+    },
+    /// Changes how many ambient vehicles are kept on the roads.
+    SetVehicles { count: u32 },
+    /// Lowers the limit on every lane that runs through `outline`, or at 0 closes them, in place of any restriction of this name.
+    Restrict {
+        name: String,
+        #[serde(deserialize_with = "points")]
+        outline: Vec<Vec3>,
+        #[serde(default)]
+        speed_kmh: f32,
+    },
+    /// Lifts a restriction.
+    Unrestrict { name: String },
     /// Removes an agent for good. Removing a place's cluster revokes its grants and closes it.
     Despawn { agent: Subject },
     /// Changes whichever of these are given. An empty `faction` is none.
@@ -352,4 +376,15 @@ pub fn use_scenario(place: &str) -> TaskSpec {
 /// The task of playing an animation that takes about `seconds`.
 pub fn play(cue: &str, seconds: f32) -> TaskSpec {
     TaskSpec::named("play").with("cue", cue).with("seconds", seconds)
+}
+
+/// The task of driving, for a vehicle or for whoever is at its wheel. With no parameters it is to cruise;
+/// [`DriveSpec`](crate::task::DriveSpec) has the others.
+pub fn drive() -> TaskSpec {
+    TaskSpec::named("drive")
+}
+
+/// The task of taking a seat in the vehicle with this name or id; 0 is at the wheel.
+pub fn enter_vehicle(vehicle: impl ToString, seat: u16) -> TaskSpec {
+    TaskSpec::named("enter_vehicle").with("vehicle", vehicle.to_string()).with("seat", seat)
 }

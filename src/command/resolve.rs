@@ -5,8 +5,8 @@ use std::{fmt::Display, sync::Arc};
 use glam::Vec3;
 use townsfolk_actors::stage::Stage;
 use townsfolk_content::{
-    EVERYWHERE, Exclusion, LONGEST, LinkKind, MAX_DENSITY, MAX_PEOPLE, MAX_SCALE, check_name,
-    check_position, known,
+    EVERYWHERE, Exclusion, LONGEST, LinkKind, MAX_DENSITY, MAX_PEOPLE, MAX_SCALE, MAX_VEHICLES,
+    Restriction, check_name, check_position, known,
 };
 use townsfolk_messages::{
     Name,
@@ -94,6 +94,28 @@ impl Command {
         let check = Checker(stage);
         Ok(match self {
             Self::Spawn(spawn) => Instruction::Spawn(Box::new(check.spawn(spawn, spawned)?)),
+            Self::SpawnVehicle(spawn) => {
+                Instruction::SpawnVehicle(Box::new(spawn.resolve(check, spawned)?))
+            }
+            Self::TakeWheel { vehicle, taken } => {
+                Instruction::TakeWheel(check.target(vehicle)?, taken)
+            }
+            Self::SetVehicles { count } => {
+                Instruction::SetVehicles(within("count", count, 0, MAX_VEHICLES)?)
+            }
+            Self::Restrict { name, .. } | Self::Unrestrict { name }
+                if stage.world.settings.restriction.contains_key(&name) =>
+            {
+                return Err(format!(
+                    "the restriction `{name}` is the world's own, and follows its condition"
+                ));
+            }
+            Self::Restrict { name, outline, speed_kmh } => {
+                let area = Restriction { outline, speed_kmh, when: None };
+                check_name("restriction", &name).and(area.check())?;
+                Instruction::Restrict(name, Some(area))
+            }
+            Self::Unrestrict { name } => Instruction::Restrict(name, None),
             Self::Despawn { agent } => Instruction::Despawn(check.target(agent)?),
             Self::Note { agent, topic, value } => {
                 Instruction::Note(check.target(agent)?, Note { topic: Tag::new(&topic), value })

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 use townsfolk_supervisors::publication::{Entry, Page, PageKey};
-use townsfolk_world::bodies::PAGE;
+use townsfolk_world::{bodies::PAGE, traffic::CarView};
 
-use crate::{AgentId, Changes, Frame, ObserverId, Person, Pose, Space, Tick, Tier};
+use crate::{AgentId, Changes, Frame, ObserverId, Person, Pose, Space, Tick, Tier, Vehicle};
 
 /// A bit for each person in a page.
 type Mask = u64;
@@ -83,8 +83,32 @@ impl Cursor {
             shown[index].1 |= Mask::from(teller.find(page, at, is_inner)) << at;
         }
         teller.changes.vanished.extend(teller.left.keys());
+        changes.vehicles.clear();
+        changes.vehicles.extend(vehicles(frame, &view));
         Self { frame: frame.clone(), view, shown }
     }
+}
+
+fn reach(frame: &Frame, view: &View) -> f32 {
+    let tiers = &frame.stage.world.settings.tiers;
+    view.radius.unwrap_or(tiers.mid.max(tiers.near))
+}
+
+fn vehicles(frame: &Frame, view: &View) -> impl Iterator<Item = Vehicle> {
+    let (centre, radius) = (frame.observer(view.observer), reach(frame, view));
+    let is_in_range = move |car: &&CarView| {
+        car.tier != Tier::Unloaded
+            && centre
+                .is_some_and(|centre| (car.stance.position - centre).truncate().length() <= radius)
+    };
+    frame
+        .publication
+        .fleet
+        .all()
+        .iter()
+        .filter(is_in_range)
+        .map(|car| Vehicle::new(car, frame.tick()))
+        .map(|it| Vehicle { pose: view.space.pose(&it.pose), ..it })
 }
 
 /// The pages around the observer, with who is near enough to appear, and to stay.
@@ -93,7 +117,7 @@ fn survey<'a>(
     view: &View,
 ) -> impl Iterator<Item = (PageKey, &'a Page, [Mask; 2])> + use<'a> {
     let (world, tick) = (&*frame.stage.world, frame.tick());
-    let inner = view.radius.unwrap_or(world.settings.tiers.mid.max(world.settings.tiers.near));
+    let inner = reach(frame, view);
     let (outer, step) = (inner + world.settings.tiers.hysteresis, world.clock.step());
     let masks = move |page: &Page, centre: Vec3| {
         let loaded = page.poses.iter().enumerate().filter(|(_, pose)| pose.tier != Tier::Unloaded);

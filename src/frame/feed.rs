@@ -8,7 +8,7 @@ use super::{
     cursor::{Cursor, View},
     read_ahead::Tray,
 };
-use crate::{AgentId, Frame, ObserverId, Person, Pose, Space, Tick};
+use crate::{AgentId, Frame, ObserverId, Person, Pose, Space, Tick, Vehicle};
 
 /// One reader's cursor over the people around one observer.
 ///
@@ -39,6 +39,8 @@ pub struct Changes {
     pub moved: Vec<(AgentId, Pose)>,
     /// Those who have been despawned or unloaded, or have gone out of range.
     pub vanished: Vec<AgentId>,
+    /// Every vehicle that is in range, changed or not.
+    pub vehicles: Vec<Vehicle>,
 }
 
 impl Changes {

@@ -7,6 +7,7 @@ mod pose;
 mod read_ahead;
 mod space;
 mod task;
+mod vehicle;
 
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ use townsfolk_content::{Condition, EVERYWHERE, check_position};
 use townsfolk_messages::calendar::Date;
 use townsfolk_supervisors::publication::{PersonView, Publication};
 use townsfolk_world::nav::Query;
+pub use vehicle::Vehicle;
 
 use crate::{
     AgentId, Coverage, Destination, Error, FactValue, GatheringState, ObserverId, Tick, TimeOfDay,
@@ -139,7 +141,7 @@ impl Frame {
         self.publication.person(id).map(|view| self.describe(view))
     }
 
-    /// The living person with this name, or the cluster of the place with it.
+    /// The living person or the vehicle with this name, or the cluster of the place with it.
     pub fn find(&self, name: &str) -> Option<AgentId> {
         let Publication { board, directory, tick, .. } = &*self.publication;
         let place = self.stage.world.places.named(name).filter(|_| *tick > Tick(0));

@@ -2,6 +2,7 @@ use serde::Serialize;
 use townsfolk_actors::{
     npc::{Ask, Profile},
     stage::Stage,
+    task::Seat,
 };
 use townsfolk_messages::perception::Concealment;
 use townsfolk_supervisors::publication::Entry;
@@ -31,6 +32,8 @@ pub struct Person {
     pub archetype: Option<String>,
     /// The building that it is in. Its pose is then at the door, and it should not be drawn.
     pub inside: Option<String>,
+    /// Its seat in a vehicle. Its pose is then that of the seat.
+    pub aboard: Option<Seat>,
     /// Its home, routine and possessions. A passer-by has none.
     pub life: Option<Life>,
     /// The faction that it belongs to.
@@ -120,6 +123,7 @@ impl Person {
                 .living
                 .as_ref()
                 .and_then(|living| living.inside.as_deref().map(Into::into)),
+            aboard: profile.engagements().berth,
             life: profile.living.as_ref().map(|living| Life::new(living, stage)),
             model: identity.model.as_deref().map(Into::into),
             task: main.map_or("", |task| task.name),

@@ -13,6 +13,7 @@ use townsfolk_world::{
     bodies::{Fringe, Surroundings},
     nav::Router,
     observer::Observer,
+    traffic::Fleet,
 };
 
 use crate::{
@@ -34,6 +35,7 @@ pub struct Round {
     pub fringes: Arc<Vec<Option<Fringe>>>,
     pub figures: Arc<Vec<Option<Arc<Figures>>>>,
     pub has_figures: bool,
+    pub fleet: Arc<Fleet>,
     pub watch: Arc<Watch>,
     pub is_published: bool,
     pub is_audited: bool,

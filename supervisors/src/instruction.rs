@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use glam::Vec3;
 use townsfolk_actors::{routine::Living, stage::Stage};
-use townsfolk_content::{Exclusion, FactValue};
+use townsfolk_content::{Exclusion, FactValue, Restriction};
 use townsfolk_messages::{
     AgentId, Name, ObserverId, PlaceId, Ticket, TimeOfDay,
     direction::{Act, Direction},
@@ -18,7 +18,12 @@ use townsfolk_messages::{
     request::QuestionKind,
     tag::Tag,
 };
-use townsfolk_world::{nav::Block, observer::Cone, plane::Bounds};
+use townsfolk_world::{
+    nav::Block,
+    observer::Cone,
+    plane::Bounds,
+    traffic::{Kit, Placement},
+};
 
 pub const MAX_OBSERVERS: usize = 1024;
 /// In one world; and as many areas that await collision.
@@ -76,9 +81,22 @@ pub enum Instruction {
     Open(PlaceId, bool),
     /// Someone does something, perhaps to someone.
     Act(Target, Tag, Option<Target>),
+    SpawnVehicle(Box<VehicleSpawn>),
+    SetVehicles(u32),
+    TakeWheel(Target, bool),
+    Restrict(String, Option<Restriction>),
 }
 
 impl Instruction {
+    /// The id of the agent that it brings into being.
+    pub fn spawned(&self) -> Option<AgentId> {
+        match self {
+            Self::Spawn(spawn) => Some(spawn.id),
+            Self::SpawnVehicle(spawn) => Some(spawn.id),
+            _ => None,
+        }
+    }
+
     /// The name of the person whom it is for, if it gives one.
     pub(crate) fn name(&self) -> Option<&str> {
         let (Self::Despawn(target)
@@ -100,6 +118,7 @@ impl Instruction {
         matches!(
             self,
             Self::SetPeople(_)
+                | Self::SetVehicles(_)
                 | Self::SetLimit(_)
                 | Self::SetDensity(..)
                 | Self::Despawn(_)
@@ -111,7 +130,14 @@ impl Instruction {
 
     /// Whether it is carried out by mail to an agent.
     pub(crate) fn is_mail(&self) -> bool {
-        matches!(self, Self::Direct(..) | Self::Act(..) | Self::Note(..) | Self::Evict(_))
+        matches!(
+            self,
+            Self::Direct(..)
+                | Self::Act(..)
+                | Self::Note(..)
+                | Self::Evict(_)
+                | Self::TakeWheel(..)
+        )
     }
 }
 
@@ -158,4 +184,13 @@ pub enum FactHolder {
     World,
     Faction(Name),
     Agent(Target),
+}
+
+#[derive(Debug)]
+pub struct VehicleSpawn {
+    pub id: AgentId,
+    pub kit: Kit,
+    pub placement: Placement,
+    pub has_stand_in: bool,
+    pub is_hosted: bool,
 }

@@ -21,6 +21,7 @@ mod totals;
 
 pub use instruction::{
     FactHolder, Instruction, MAX_CHUNKS, MAX_OBSERVERS, Revision, Skip, Spawn, Submission, Target,
+    VehicleSpawn,
 };
 pub use port::{Port, Watch};
 pub use service::{Config, Service, ServiceError, ThreadHook};

@@ -13,6 +13,7 @@ pub struct Population {
     /// The most people from every source together, and how many there are.
     limit: u32,
     people: u32,
+    vehicles: u32,
     by_district: BTreeMap<Name, u32>,
     by_archetype: BTreeMap<Name, u32>,
     by_cohort: BTreeMap<Cohort, u32>,
@@ -24,6 +25,7 @@ impl Population {
             world,
             limit,
             people: 0,
+            vehicles: directory.ids().filter(|it| it.1 == Some(Source::Vehicle)).count() as u32,
             by_district: BTreeMap::new(),
             by_archetype: BTreeMap::new(),
             by_cohort: BTreeMap::new(),
@@ -129,5 +131,36 @@ impl Handler<Budgets> for Population {
 
     fn handle(&mut self, Budgets(world, limit): Budgets, _: &mut Context<Self>) {
         (self.world, self.limit) = (world, limit);
+    }
+}
+
+/// Asks leave for one vehicle. If it may go ahead, it is counted.
+pub struct AdmitVehicle;
+
+impl Message for AdmitVehicle {
+    type Result = bool;
+}
+
+impl Handler<AdmitVehicle> for Population {
+    type Result = bool;
+
+    fn handle(&mut self, _: AdmitVehicle, _: &mut Context<Self>) -> bool {
+        let has_room = self.vehicles < self.world.settings.traffic.limit;
+        self.vehicles += u32::from(has_room);
+        has_room
+    }
+}
+
+pub struct VehicleLeft;
+
+impl Message for VehicleLeft {
+    type Result = ();
+}
+
+impl Handler<VehicleLeft> for Population {
+    type Result = ();
+
+    fn handle(&mut self, _: VehicleLeft, _: &mut Context<Self>) {
+        self.vehicles -= 1;
     }
 }

@@ -20,6 +20,7 @@ use townsfolk_world::{
     bodies::{Bodies, Body, PAGE, Pose},
     observer::Observer,
     tier::Tier,
+    traffic::Fleet,
 };
 
 use crate::{
@@ -144,6 +145,7 @@ pub struct Publication {
     pub census: [u32; 4],
     pub board: Arc<Board>,
     pub register: Register,
+    pub fleet: Arc<Fleet>,
     pub alerts: Arc<BTreeMap<AgentId, OpenAlert>>,
     pub observers: Arc<BTreeMap<ObserverId, Observer>>,
     pub directory: Arc<Directory>,

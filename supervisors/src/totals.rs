@@ -47,10 +47,20 @@ totals! {
     hand_offs,
     /// Walks that reached their target.
     trips_walked,
-    /// Walks that found no route or got stuck, and queues at a link that were given up.
+    /// Drives that reached their destination.
+    trips_driven,
+    /// Walks and drives that found no route or got stuck, and queues at a link that were given up.
     trips_failed,
-    /// People who were put on other ground, because theirs went with a chunk.
+    /// People who were put on other ground, because theirs went with a chunk; and vehicles removed from jams.
     rescues,
+    /// Rings of vehicles that waited on each other.
+    gridlocks,
+    /// Vehicles that went round a hold-up by another lane.
+    lane_changes,
+    /// Vehicles that took another way, because theirs was full.
+    reroutes,
+    /// Vehicles that entered a junction with no room beyond, or edged past someone.
+    squeezes,
     /// Lines of sight that were tested, or that the host was asked about.
     sight_lines,
 }

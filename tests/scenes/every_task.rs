@@ -101,6 +101,19 @@ fn break_at_each_step(
     let agent =
         town.spawn(if task.name() == "routine" { spawn.routine("errand") } else { spawn }).unwrap();
     let friend = town.spawn(Spawn::at(at(3., 0.5)).named("friend")).unwrap();
+    let needs_a_seat =
+        ["drive", "go_by_car", "leave_vehicle", "ride", "stay_in_vehicle"].contains(&task.name());
+    if needs_a_seat || task.name() == "enter_vehicle" {
+        town.spawn_vehicle(VehicleSpawn::new("car", at(0., -2.)).named("car")).unwrap();
+    }
+    if needs_a_seat {
+        town.order(
+            agent,
+            enter_vehicle("car", if task.name() == "stay_in_vehicle" { 1 } else { 0 }),
+        )
+        .unwrap();
+        tally.step(&mut town, seconds(8));
+    }
     if task.name() == "report_crime" {
         town.spawn(
             Spawn::at(at(-6., -6.))
@@ -148,6 +161,12 @@ fn break_at_each_step(
             }
             tally.step(&mut town, AFTERMATH);
             tally.assert_balances(&town.frame(), &case);
+            // Someone in a vehicle is not unloaded.
+            if name == "unload" && town.frame().person(agent).is_some_and(|it| it.aboard.is_some())
+            {
+                town.send(Command::cancel(agent)).unwrap();
+                tally.step(&mut town, AFTERMATH);
+            }
             // A stimulus does not displace a physical reaction, and a blow only redirects one.
             let is_reacting = town.frame().person(agent).is_some_and(|it| {
                 it.tasks.first().is_some_and(|task| task.rank.origin == Origin::Physical)
@@ -167,12 +186,19 @@ fn break_at_each_step(
                 "{case}"
             );
             let audit = town.audit().unwrap();
+            let seated: Vec<_> =
+                town.frame().vehicles().flat_map(|it| it.seats).flatten().collect();
+            assert_eq!(
+                seated.len(),
+                town.frame().people().filter(|it| it.aboard.is_some()).count(),
+                "{case}"
+            );
             // The routine that follows may be at the door again.
             let has_routine = task.name() == "routine"
                 && town.frame().link("door").is_some_and(|door| door.users == [agent]);
             assert_eq!(
                 (audit.violations, audit.claims_held),
-                (Vec::new(), has_routine.into()),
+                (Vec::new(), u64::from(has_routine) + seated.len() as u64),
                 "{case}"
             );
         }

@@ -1,10 +1,14 @@
 //! Small scenes, played through the public API.
 
 mod alerts;
+mod boarding;
 mod bodies;
 mod budgets;
 mod cast;
 mod channels;
+#[path = "../../examples/chase.rs"]
+#[expect(dead_code, reason = "its `main` only prints")]
+mod chase;
 mod claims;
 mod clock;
 mod combat;
@@ -16,6 +20,7 @@ mod continuity;
 mod crime;
 mod crowds;
 mod determinism;
+mod driving;
 mod ecology;
 mod embedding;
 mod every_task;
@@ -41,11 +46,14 @@ mod roads;
 mod routines;
 mod scene;
 mod schedules;
+mod seam;
 mod senses;
 #[path = "../../examples/stealth.rs"]
 #[expect(dead_code, reason = "its `main` only prints")]
 mod stealth;
 mod streaming;
+mod streets;
 mod supervision;
 mod tasks;
+mod traffic;
 mod unreliable_host;

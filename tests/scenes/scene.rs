@@ -167,6 +167,13 @@ impl Scene {
         id
     }
 
+    pub fn spawn_vehicle(&mut self, spawn: VehicleSpawn) -> AgentId {
+        self.has_commands = true;
+        let id = self.town.spawn_vehicle(spawn.clone()).unwrap();
+        assert_eq!(self.twin.spawn_vehicle(spawn), Ok(id));
+        id
+    }
+
     pub fn idler_at(&mut self, position: Vec3) -> AgentId {
         self.spawn(Spawn::at(position).behaviour(TaskSpec::named("idle")))
     }
@@ -282,6 +289,10 @@ impl Scene {
         let people =
             |town: &Town| town.frame().people().map(|p| (p.id, p)).collect::<BTreeMap<_, _>>();
         assert_eq!(people(&self.town), people(&self.twin), "the frame is out of date");
+        assert!(
+            self.town.frame().vehicles().eq(self.twin.frame().vehicles()),
+            "the frame is out of date"
+        );
         self.next_restore = self.now() + LONGEST_RESTORE.min(self.restores.pow(2) as u64);
     }
 

@@ -24,6 +24,7 @@ pub mod sense;
 pub mod space;
 mod spline;
 pub mod tier;
+pub mod traffic;
 
 use std::sync::{Arc, Mutex};
 

@@ -20,7 +20,20 @@ impl Npc {
         };
         let point = match token {
             Some(Token::Spot(spot)) => scenario_point(IVec3::from(spot).as_vec3(), 0.0),
-            Some(Token::Turn(..)) => scenario_point(turn.position(), turn.pose().heading),
+            Some(Token::Seat(vehicle, _)) => {
+                let door = turn.fleet().get(vehicle).map(|it| {
+                    (
+                        it.door(grant.slot, turn.stage.world.settings.world.drive_on),
+                        it.stance.facing.to_angle(),
+                    )
+                });
+                door.map_or(scenario_point(turn.position(), 0.0), |(door, heading)| {
+                    scenario_point(door, heading)
+                })
+            }
+            Some(Token::Turn(..) | Token::Way(_)) => {
+                scenario_point(turn.position(), turn.pose().heading)
+            }
             None => turn.stage.world.places.get(place).points[usize::from(grant.slot)],
         };
         self.signal(task, Signal::Granted(claim, point), turn);
@@ -92,6 +105,9 @@ impl Handler<Revoke> for Npc {
             self.signal(task, Signal::Revoked(before.claim, reason), turn);
         } else if before.task.is_none() {
             self.record.release(|holding| holding.claim == before.claim, ClaimEnd::Revoked, turn);
+        }
+        if before.is_berth() {
+            self.find_itself_outside(reason, turn);
         }
     }
 }

@@ -124,6 +124,8 @@ impl Npc {
             TaskBox::new(Idle { seconds: BREATHER })
         } else if self.record.lease().is_some() || self.record.is_player() && behaviour.is_none() {
             TaskBox::new(Controlled {})
+        } else if self.record.berth().is_some() {
+            stage.build(&settings.traffic.aboard)
         } else if self.record.appointment().is_some() {
             stage.build(&TaskSpec::named(ROUTINE))
         } else {

@@ -34,6 +34,7 @@ impl Record {
 
     pub fn presence(&self) -> Presence {
         match &self.living {
+            _ if self.berth().is_some() => Presence::Aboard,
             Some(living) if living.inside.is_some() => Presence::Indoors,
             _ if self.vitals.is_dead() => Presence::Dead,
             _ => Presence::Outdoors,
@@ -128,6 +129,9 @@ impl Record {
 
     /// Plays its day forward from the game time `since`, and returns where it has got to.
     pub fn skip(&mut self, since: u64, turn: &mut Turn) -> Vec3 {
+        if self.living.is_some() {
+            self.leave_berth(turn);
+        }
         let (mut position, time) = (turn.position(), turn.board.clock.time(turn.now));
         if self.living.is_some() {
             let speed = turn.bodies.speed(turn.agent, Gait::Walk, &turn.stage.world);

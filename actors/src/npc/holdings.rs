@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use townsfolk_messages::{
-    PlaceId, Tick,
+    AgentId, PlaceId, Tick,
     channel::{Channel, TaskKey},
     claim::{Claim, ClaimEnd, ClaimId, Occupy, Queuing, Refused, Regrant, Release},
     intent,
@@ -16,6 +16,10 @@ use crate::{claims::Holding, turn::Turn};
 
 /// Metres. Someone who goes no farther from a seat is still on it.
 const ON_THE_SEAT: f32 = 0.1;
+
+fn owner_of(place: PlaceId, token: Option<Token>, turn: &Turn) -> AgentId {
+    if let Some(Token::Seat(vehicle, _)) = token { vehicle } else { turn.directory().owner(place) }
+}
 
 impl Record {
     pub(crate) fn claim(
@@ -57,7 +61,7 @@ impl Record {
         self.edit(turn).last_claim = self.last_claim.wrapping_add(1);
         let claim = ClaimId(self.last_claim);
         self.await_answer(claim, (COMMONS, Some(token)), task, turn)?;
-        turn.send(turn.directory().owner(COMMONS), Arc::new(TokenClaim { claim, token }));
+        turn.send(owner_of(COMMONS, Some(token), turn), Arc::new(TokenClaim { claim, token }));
         Ok(claim)
     }
 
@@ -75,7 +79,7 @@ impl Record {
         self.holdings.reserve_exact(1);
         self.holdings.push(Holding {
             claim,
-            owner: turn.directory().owner(place),
+            owner: owner_of(place, token, turn),
             place,
             token,
             task: Some(task),
@@ -135,9 +139,11 @@ impl Record {
         reason: ClaimEnd,
         turn: &mut Turn,
     ) {
+        let is_final =
+            matches!(reason, ClaimEnd::HolderDespawned | ClaimEnd::HolderDied | ClaimEnd::Revoked);
         let may_keep = matches!(reason, ClaimEnd::Released | ClaimEnd::TaskEnded);
         self.edit(turn).holdings.retain_mut(|holding| {
-            if !chosen(holding) {
+            if !chosen(holding) || holding.is_berth() && !is_final {
                 return true;
             }
             holding.task = None;

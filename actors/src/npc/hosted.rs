@@ -65,6 +65,9 @@ impl Record {
         report: &PoseReport,
         turn: &mut Turn,
     ) -> Result<Option<Reaction>, Exit> {
+        if self.berth().is_some() {
+            return Err(Exit::new(Outcome::Failed, "aboard"));
+        }
         let current = self.hosted().ok_or_else(stale)?..=self.revision;
         if report.revision.is_some_and(|revision| !current.contains(&revision)) {
             return Err(stale());
@@ -92,6 +95,9 @@ impl Record {
         heading: Option<f32>,
         turn: &mut Turn,
     ) -> Option<Reaction> {
+        let was_aboard = self.berth().is_some();
+        self.leave_berth(turn);
+        turn.more().has_teleported = true;
         let surprise = self.go_outside(turn);
         turn.bodies.teleport(turn.agent, to, heading, turn.now, turn.stage.world.clock.step());
         let is_crossing =
@@ -104,6 +110,7 @@ impl Record {
             None => self.intend_again(turn),
         }
         self.unseat(to, turn)
+            .or(was_aboard.then_some(Reaction::Unseated))
             .or(crossing.map(|task| Reaction::Signal(task, Signal::Moved(MoveEnd::NoPath))))
             .or(surprise)
     }

@@ -1,5 +1,6 @@
 //! The NPC actor: a durable [`Record`], a disposable mind, and a handler for each message.
 
+mod aboard;
 mod asks;
 mod attention;
 mod claimant;
@@ -23,13 +24,7 @@ mod wits;
 use std::sync::Arc;
 
 use actix::{Actor, Handler, Supervised};
-pub use asks::Ask;
-pub(crate) use attention::{Attention, Concern};
-pub use directed::Reaction;
-pub use lease::Lease;
 use mind::Mind;
-pub use profile::{Profile, TaskProfile};
-pub use record::{OpenTask, Record, Ties, Warrant};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Cause, Tag,
@@ -45,12 +40,20 @@ use townsfolk_messages::{
     order::{Cancel, Exit, Order, Outcome},
     time::Wake,
 };
-pub use wits::{Awareness, Wits};
 
 use crate::{
+    claims::Holding,
     task::{Registry, Running, Signal, Steered, Task, TaskBox},
     turn::Turn,
 };
+
+pub use asks::Ask;
+pub(crate) use attention::{Attention, Concern};
+pub use directed::Reaction;
+pub use lease::Lease;
+pub use profile::{Profile, TaskProfile};
+pub use record::{OpenTask, Record, Ties, Warrant};
+pub use wits::{Awareness, Wits};
 
 /// The task that shows while an NPC waits to be restarted. No code runs behind it.
 pub const RECOVERING: &str = "recovering";
@@ -115,7 +118,12 @@ impl Npc {
         self.record.stand_down(turn);
         self.record.release(|holding| holding.kept_until.is_some(), claims, turn);
         // Answers on their way will find no claim, and a grant will be returned.
-        (self.record.holdings, self.record.tasks) = Default::default();
+        self.record.release(Holding::is_berth, claims, turn);
+        self.record.holdings.retain(Holding::is_berth);
+        if self.record.holdings.is_empty() {
+            self.record.holdings = Default::default();
+        }
+        self.record.tasks = Default::default();
         std::mem::take(&mut self.mind)
     }
 

@@ -167,6 +167,9 @@ impl Record {
 
     fn issue(&mut self, task: Option<TaskKey>, motion: MotionIntent, turn: &mut Turn) {
         self.publish(task, motion, turn);
+        if !self.make_way_for(&motion, turn) {
+            return;
+        }
         if !matches!(motion.intent, Intent::Stand { .. }) {
             self.go_outside(turn);
         }

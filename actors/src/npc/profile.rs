@@ -14,7 +14,7 @@ use townsfolk_messages::{
 };
 
 use super::{Npc, OpenTask, Ties};
-use crate::{npc::wits::Wits, routine::Living};
+use crate::{npc::wits::Wits, routine::Living, task::Seat};
 
 #[derive(Debug, PartialEq)]
 pub struct Profile {
@@ -45,10 +45,11 @@ pub struct Engagements {
     /// What it will go back to and what interrupted that; and the point that is kept, and until when.
     pub suspended: Option<(Tag, Origin)>,
     pub kept: Option<(PlaceId, u16, Tick)>,
+    pub berth: Option<Seat>,
 }
 
 static NONE: Engagements =
-    Engagements { grants: Vec::new(), seat: None, suspended: None, kept: None };
+    Engagements { grants: Vec::new(), seat: None, suspended: None, kept: None, berth: None };
 
 impl Profile {
     pub fn engagements(&self) -> &Engagements {
@@ -106,6 +107,7 @@ impl Npc {
                     .find_map(|held| Some((held.place, held.grant?.slot, held.seated?))),
                 suspended: self.mind.suspended().map(|it| (it.task.tag(), it.by)),
                 kept: record.kept_seat(),
+                berth: record.berth(),
             };
             let doings = Doings {
                 wits: record.wits.clone(),

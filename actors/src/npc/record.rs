@@ -8,7 +8,7 @@ use std::{cell::OnceCell, sync::Arc};
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 use townsfolk_messages::{
-    Tag, Tick, Ticket,
+    AgentId, Tag, Tick, Ticket,
     channel::{Channel, Origin, Rank, TaskKey},
     claim::ClaimEnd,
     event::What,
@@ -83,6 +83,8 @@ pub struct Ties {
     /// While the host has the body, the oldest revision for which its reports count.
     pub hosted: Option<u32>,
     pub asks: Vec<Ask>,
+    /// The task whose intent a vehicle has, that vehicle, and the intent's number.
+    pub driving: Option<(TaskKey, AgentId, u32)>,
 }
 
 impl Record {
@@ -114,7 +116,11 @@ impl Record {
         let is_essential = self.identity.as_ref().is_some_and(|identity| identity.is_essential);
         let is_in_a_quest =
             self.living.as_ref().is_some_and(|living| !living.overrides().is_empty());
-        is_essential || is_in_a_quest || self.lease().is_some() || self.hosted().is_some()
+        is_essential
+            || is_in_a_quest
+            || self.berth().is_some()
+            || self.lease().is_some()
+            || self.hosted().is_some()
     }
 
     /// Whether physics, or death, has the say.
@@ -177,6 +183,7 @@ impl Record {
         self.close_intent(key, NotReady::Closed, turn);
         self.withdraw(|ask| ask.task == key, turn);
         self.forget_task(key, turn);
+        self.stop_driving(key, turn);
         turn.effects.sides.retain(|&(owner, ..)| owner != key);
         // One who is barred goes another way, or fails there.
         let is_turned_back = name == Tag::new(TRAVERSE)

@@ -39,7 +39,7 @@ impl Figure {
     pub fn of(agent: AgentId, record: &Record, pose: &Pose, natures: &Natures) -> Option<Self> {
         let identity = record.identity.as_deref();
         (pose.tier != Tier::Unloaded
-            && record.presence() == Presence::Outdoors
+            && matches!(record.presence(), Presence::Outdoors | Presence::Aboard)
             && !record.is_beaten())
         .then(|| Self {
             party: Party { agent, faction: faction_tag(identity) },

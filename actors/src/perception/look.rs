@@ -184,7 +184,7 @@ impl<'a> Onlooker<'a> {
 
     /// Whether there is anyone who could be a threat to it on sight.
     pub fn has_cause_to_look(&self) -> bool {
-        self.record.presence() == Presence::Outdoors
+        matches!(self.record.presence(), Presence::Outdoors | Presence::Aboard)
             && (self.own.faction.is_some()
                 || self.record.wits.is_some()
                 || !self.situation.board.players.is_empty())

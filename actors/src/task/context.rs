@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     npc::{Attention, Record},
-    task::{Day, combat::Combat},
+    task::{Day, combat::Combat, vehicles::Vehicles},
     turn::Turn,
 };
 
@@ -154,6 +154,11 @@ impl TaskContext<'_> {
     /// The agent's way of fighting.
     pub fn combat(&mut self) -> Combat<'_> {
         Combat { turn: self.turn, record: self.record, key: self.key }
+    }
+
+    /// The vehicles, and the agent's seat in one.
+    pub fn vehicles(&mut self) -> Vehicles<'_> {
+        Vehicles { turn: self.turn, record: self.record, key: self.key }
     }
 
     /// Other people.

@@ -7,6 +7,8 @@ mod combat;
 mod context;
 mod cover;
 mod day;
+mod destination;
+mod errand;
 mod host;
 mod others;
 mod places;
@@ -14,6 +16,7 @@ mod plain;
 mod registry;
 mod senses;
 mod step;
+mod vehicles;
 
 pub use body::{Body, Health, MAX_SPREAD};
 pub use boxed::TaskBox;
@@ -23,6 +26,8 @@ pub use combat::{Combat, Tactic, Wielding};
 pub use context::TaskContext;
 pub use cover::Cover;
 pub use day::{Day, Duty, Site};
+pub use destination::Destination;
+pub use errand::DriveSpec;
 pub use host::{Facts, Host};
 pub use others::Others;
 pub use places::{Kind, Places, Ways};
@@ -43,11 +48,14 @@ use townsfolk_messages::{
 };
 pub use townsfolk_world::places::Place;
 use townsfolk_world::places::ScenarioPoint;
+pub(crate) use vehicles::seat;
+pub use vehicles::{Seat, VehicleNews, Vehicles};
 
 /// The registered tasks that the runtime starts by name.
 pub const TRAVERSE: &str = "traverse";
 pub const USE_SCENARIO: &str = "use_scenario";
 pub const ROUTINE: &str = "routine";
+pub const DRIVE: &str = "drive";
 
 /// A behaviour: a serialisable struct that is told what happens, and answers with its next step.
 ///
@@ -71,7 +79,7 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     const IS_PHYSICAL: bool = false;
 
     /// Parameters with which it can be ordered, as a JSON object. They may name the place `bench`,
-    /// the link `door` and the person `friend`.
+    /// the link `door`, the person `friend` and the vehicle `car`.
     const EXAMPLE: &'static str = "{}";
 
     /// Says why it cannot begin, before its first signal. It then fails with that reason.
@@ -161,4 +169,6 @@ pub enum Signal {
     /// A note has come, from an agent or from the host. It is offered to each running task,
     /// outermost first, until one answers with anything but [`Step::keep_waiting`].
     Note(Note, Option<AgentId>),
+    /// Word of the vehicle that the person is in. It is offered as a note is, to the primary channel.
+    Vehicle(VehicleNews),
 }

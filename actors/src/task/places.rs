@@ -1,7 +1,7 @@
 //! The views through which a task finds places, and somewhere to go.
 
 use glam::Vec3;
-use townsfolk_content::{Condition, Formation, Span, Style};
+use townsfolk_content::{Condition, Formation, Span, Style, known};
 use townsfolk_messages::{
     Tag,
     intent::{self, Passage},
@@ -103,6 +103,11 @@ impl<'a> Places<'a> {
     /// The name of a tag of the world, such as an action's.
     pub fn tag_name(self, tag: Tag) -> Option<&'a str> {
         self.0.tags.name(tag)
+    }
+
+    /// Says what is wrong with the name of a model of vehicle.
+    pub fn check_vehicle(self, model: &str) -> Result<(), String> {
+        known("vehicle", model, &self.0.settings.vehicle).map(drop)
     }
 
     /// Whether any kind of place has this tag, or one within it.

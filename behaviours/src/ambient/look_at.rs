@@ -2,11 +2,9 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{Destination, Places, Signal, Step, Task, TaskContext};
 use townsfolk_content::LONGEST;
 use townsfolk_messages::request::{Answer, Question};
-
-use crate::Destination;
 
 /// Metres above the ground of a standing adult's eyes.
 const EYE_HEIGHT: f32 = 1.6;

@@ -1,11 +1,11 @@
 //! Turns to a place, or keeps turned to a person.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{Destination, Places, Signal, Step, Task, TaskContext};
 use townsfolk_messages::Tick;
 
 use super::tracker::{Seen, Tracker, is_over};
-use crate::{Destination, checks::duration};
+use crate::checks::duration;
 
 /// Seconds: time for a body to turn.
 const TURN: f32 = 0.5;

@@ -1,14 +1,11 @@
 //! Leads someone to a place, and waits whenever they fall behind.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{Destination, Places, Signal, Step, Task, TaskContext};
 use townsfolk_messages::{Tick, intent::Gait};
 
 use super::tracker::{Seen, Tracker, is_over};
-use crate::{
-    Destination,
-    checks::{duration, up_to},
-};
+use crate::checks::{duration, up_to};
 
 /// Metres that the other may lag by default, and seconds that it then waits.
 const LEASH: f32 = 8.0;

@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{
     Duty, Places, ROUTINE, Signal, Site, Step, Task, TaskContext, Tuning,
 };
-use townsfolk_messages::{intent::Gait, order::TaskSpec};
+use townsfolk_messages::{Random, intent::Gait, order::TaskSpec};
 
 use super::{join::Join, patrol::Patrol};
 use crate::{
     Progress, Walk,
     checks::{duration, up_to},
+    driving::go_by_car::GoByCar,
     scenario::use_scenario::UseScenario,
 };
 
@@ -25,12 +26,18 @@ const BREATHER: f32 = 0.5;
 pub struct RoutineTuning {
     claim_within: f32,
     pub company: f32,
+    drives: f32,
+    drive_beyond: f32,
+    pub vehicle: String,
 }
 
 impl Tuning for RoutineTuning {
     const NAME: &'static str = Routine::NAME;
 
-    fn check(&self, _: Places) -> Result<(), String> {
+    fn check(&self, places: Places) -> Result<(), String> {
+        up_to("drives", self.drives, 1.0)
+            .and(up_to("drive_beyond", self.drive_beyond, 1e6))
+            .and(places.check_vehicle(&self.vehicle))?;
         up_to("claim_within", self.claim_within, 1e6).and(duration(self.company))
     }
 }
@@ -39,6 +46,8 @@ impl Tuning for RoutineTuning {
 #[serde(default, deny_unknown_fields)]
 pub struct Routine {
     phase: Phase,
+    /// Whether it has driven towards its duty, or tried to.
+    has_driven: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -48,8 +57,22 @@ enum Phase {
     Waiting,
     /// With the position of its place, if it is to claim that on the way.
     Travelling(Walk, Option<Vec3>),
+    Driving,
     Inside,
     Performing,
+}
+
+fn would_drive(to: Vec3, context: &mut TaskContext) -> bool {
+    if !context.vehicles().are_about() {
+        return false;
+    }
+    let (tuning, here) = (context.tuning::<RoutineTuning>(), context.body().position());
+    let is_a_motorist = Random::keyed([context.agent().to_bits()]).chance(tuning.drives)
+        && context.day().home().is_some();
+    context
+        .vehicles()
+        .seat()
+        .map_or(is_a_motorist && here.distance(to) > tuning.drive_beyond, |seat| seat.index == 0)
 }
 
 impl Routine {
@@ -112,6 +135,10 @@ impl Routine {
         stops_short: bool,
         context: &mut TaskContext,
     ) -> Step {
+        if !self.has_driven && would_drive(to, context) {
+            (self.phase, self.has_driven) = (Phase::Driving, true);
+            return Step::run(GoByCar::to(to));
+        }
         let (walk, step) = Walk::near(to, within, Gait::Walk, context);
         self.phase = Phase::Travelling(walk, stops_short.then_some(to));
         self.until_near(step, context)
@@ -140,10 +167,12 @@ impl Routine {
 
 impl Task for Routine {
     const NAME: &'static str = ROUTINE;
-    const STATE: &'static [&'static str] = &["phase"];
+    const STATE: &'static [&'static str] = &["phase", "has_driven"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        self.has_driven &= signal != Signal::Rescheduled;
         match (&mut self.phase, signal) {
+            (Phase::Driving, Signal::ChildEnded(_)) => self.pursue(false, context),
             // Its child may hold the very place that comes next, so that ends first.
             (Phase::Performing, Signal::Rescheduled) => self.rest(Phase::Waiting, 0.0, context),
             (_, Signal::Started | Signal::Rescheduled)
@@ -177,7 +206,7 @@ impl Task for Routine {
     fn phase(&self) -> &'static str {
         match self.phase {
             Phase::Waiting => "waiting",
-            Phase::Travelling(..) => "travelling",
+            Phase::Travelling(..) | Phase::Driving => "travelling",
             Phase::Inside => "inside",
             Phase::Performing => "performing",
         }

@@ -50,10 +50,15 @@ impl Task for Evade {
                 let is_far_enough = |spot: &&Vec3| spot.distance(here) >= 0.6 * length;
                 let farthest =
                     spots.iter().max_by(|a, b| a.distance(here).total_cmp(&b.distance(here)));
-                context.body().move_to(
-                    spots.iter().find(is_far_enough).or(farthest).copied().unwrap_or(here),
-                    Gait::Run,
-                );
+                // Off the ground, as on a carriageway, the only way is back to it.
+                let spot = spots
+                    .iter()
+                    .find(is_far_enough)
+                    .or(farthest)
+                    .copied()
+                    .filter(|&spot| spot != here)
+                    .unwrap_or_else(|| context.ways().stroll(length));
+                context.body().move_to(spot, Gait::Run);
                 self.is_clear = false;
                 Step::wait(LONGEST_LEAP)
             }

@@ -7,26 +7,35 @@ use townsfolk_content::{Span, optional_point};
 use townsfolk_messages::intent::Gait;
 
 use super::threat::threat;
-use crate::{Progress, Walk, checks::position};
+use crate::{
+    Progress, Walk,
+    boarding::enter_vehicle::EnterVehicle,
+    checks::{position, up_to},
+    driving::stay_in_vehicle::StayInVehicle,
+};
 
 /// Metres. A new threat this near the last is no reason to change course.
 const SAME_THREAT: f32 = 10.0;
 
 /// Metres over which those who run to one spot spread out.
 const REFUGE: f32 = 5.0;
+/// Metres within which it may take an empty vehicle.
+const CAR_AT_HAND: f32 = 12.0;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FleeTuning {
     distance: Span,
     recovery: Span,
-    longest: f32,
+    pub longest: f32,
+    takes_car: f32,
 }
 
 impl Tuning for FleeTuning {
     const NAME: &'static str = Flee::NAME;
 
     fn check(&self, _: Places) -> Result<(), String> {
+        up_to("takes_car", self.takes_car, 1.0)?;
         (self.longest > 0.0).then_some(()).ok_or_else(|| "`longest` must be above 0".into())
     }
 }
@@ -39,6 +48,7 @@ pub struct Flee {
     from: Option<Vec3>,
     /// What it is running from now, and the run; absent once it looks back.
     running: Option<(Vec3, Walk)>,
+    is_boarding: bool,
 }
 
 impl Flee {
@@ -68,12 +78,29 @@ impl Flee {
 
 impl Task for Flee {
     const NAME: &'static str = "flee";
-    const STATE: &'static [&'static str] = &["running"];
+    const STATE: &'static [&'static str] = &["running", "is_boarding"];
     const EXAMPLE: &'static str = r#"{"from": [-4, 0]}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let threat = threat(self.from, context);
         match (&mut self.running, signal) {
+            (None, Signal::Started)
+                if let Some(car) = context.vehicles().nearest_empty(CAR_AT_HAND, true)
+                    && {
+                        let chance = context.tuning::<FleeTuning>().takes_car;
+                        context.random().chance(chance)
+                    } =>
+            {
+                self.is_boarding = true;
+                Step::run(EnterVehicle::wheel_of(car))
+            }
+            (None, Signal::ChildEnded(exit)) if self.is_boarding && exit.succeeded() => {
+                Step::succeed("took_a_car").then(StayInVehicle::from(threat))
+            }
+            (None, Signal::ChildEnded(_)) if std::mem::take(&mut self.is_boarding) => {
+                self.run(threat, context)
+            }
+            _ if self.is_boarding => Step::keep_waiting(),
             (None, Signal::Started | Signal::Provoked) => self.run(threat, context),
             (Some((known, _)), Signal::Provoked) if known.distance(threat) > SAME_THREAT => {
                 self.run(threat, context)
@@ -88,7 +115,7 @@ impl Task for Flee {
     }
 
     fn phase(&self) -> &'static str {
-        if self.running.is_some() { "running" } else { "recovering" }
+        if self.running.is_some() || self.is_boarding { "running" } else { "recovering" }
     }
 
     fn check(&self, _: Places) -> Result<(), String> {

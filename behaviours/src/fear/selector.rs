@@ -18,17 +18,18 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct FearTuning {
     options: Arc<[Alternative]>,
+    aboard: Arc<[Alternative]>,
 }
 
 impl Tuning for FearTuning {
     const NAME: &'static str = Fear::NAME;
 
     fn check(&self, places: Places) -> Result<(), String> {
-        choice::check(&self.options, places)
+        choice::check(&self.options, places).and(choice::check(&self.aboard, places))
     }
 
     fn named_tasks(&self) -> Vec<&TaskSpec> {
-        choice::tasks(&self.options)
+        [choice::tasks(&self.options), choice::tasks(&self.aboard)].concat()
     }
 }
 
@@ -39,11 +40,12 @@ pub struct Fear {
     #[serde(deserialize_with = "optional_point")]
     from: Option<Vec3>,
     tried: Vec<usize>,
+    is_aboard: bool,
 }
 
 impl Task for Fear {
     const NAME: &'static str = "fear";
-    const STATE: &'static [&'static str] = &["tried"];
+    const STATE: &'static [&'static str] = &["tried", "is_aboard"];
     const EXAMPLE: &'static str = r#"{"from": [-4, 0]}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
@@ -52,7 +54,12 @@ impl Task for Fear {
             Signal::ChildEnded(exit) if !exit.succeeded() => {}
             _ => return Step::keep_waiting(),
         }
-        let FearTuning { options } = context.tuning();
+        let (FearTuning { options, aboard }, is_aboard) =
+            (context.tuning(), context.vehicles().seat().is_some());
+        if std::mem::replace(&mut self.is_aboard, is_aboard) != is_aboard {
+            self.tried.clear();
+        }
+        let options = if is_aboard { aboard } else { options };
         let Some(chosen) = choice::choose(&options, &self.tried, context) else {
             return Step::fail("no_option");
         };

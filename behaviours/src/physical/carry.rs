@@ -1,12 +1,12 @@
 //! Goes to someone who is down, and carries or drags them somewhere.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{Destination, Places, Signal, Step, Task, TaskContext};
 use townsfolk_messages::{intent::Gait, motion::Posture, order::TaskSpec, request::Question};
 
 use super::carried::Carried;
 use crate::{
-    Destination, Progress, Walk,
+    Progress, Walk,
     company::{
         tether::Anchor,
         tracker::{Seen, Tracker, find},

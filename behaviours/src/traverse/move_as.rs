@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
+use townsfolk_actors::task::{Destination, Places, Signal, Step, Task, TaskContext};
 use townsfolk_content::optional_point;
 use townsfolk_messages::{
     Tick,
@@ -10,7 +10,6 @@ use townsfolk_messages::{
     motion::{Motion, Posture},
 };
 
-use super::go_to::Destination;
 use crate::checks::{duration, position};
 
 #[derive(Default, Serialize, Deserialize)]

@@ -7,14 +7,18 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use statement::Statement;
+use townsfolk_actors::directory::Source;
 use townsfolk_messages::{
     AgentId, RegionId, Tick,
     claim::{Grant, GrantId, Revoke},
+    driving::Authority,
     mail::{ClusterMail, Envelope, Mail, NpcMail},
+    vehicle::WHEEL,
 };
 
-use crate::city::CityState;
+use crate::{city::CityState, region::Life};
+
+pub use statement::Statement;
 
 /// Ticks between audits of everything.
 pub const FULL_EVERY: u64 = 300;
@@ -93,6 +97,7 @@ impl Auditor {
         let statements: Vec<_> = regions.into_iter().flatten().collect();
         found.extend(balance(&statements, city));
         found.extend(memberships(&statements, city));
+        found.extend(vehicles(&statements, city));
         let gone: Vec<_> = self.known.keys().copied().filter(|id| !present.contains(id)).collect();
         self.note(statements, &gone);
         let mut found = self.keep_new(found);
@@ -163,7 +168,11 @@ fn balance(statements: &[Statement], city: &CityState) -> impl Iterator<Item = S
         city.inbound.iter().flat_map(|inbound| &inbound.lanes).map(Vec::len).sum::<usize>();
     let settled = totals.delivered + totals.merged + totals.dropped + totals.dead;
     [
-        ("grants", totals.claims_granted, totals.claims_ended + sum(Statement::grants_in_ledger)),
+        (
+            "grants",
+            totals.claims_granted,
+            totals.claims_ended + sum(Statement::grants_in_ledger) + city.traffic.grants(),
+        ),
         ("tasks", totals.tasks_started, totals.tasks_ended + sum(|s| s.tasks.len() as u64)),
         ("messages", totals.sent, settled + in_flight as u64 + sum(|s| s.waiting as u64)),
     ]
@@ -199,4 +208,41 @@ fn memberships(statements: &[Statement], city: &CityState) -> Vec<String> {
         _ => None,
     });
     wrong.map(|(id, fault)| format!("{id} {fault}")).collect()
+}
+
+/// Compares the traffic's vehicles with the directory's, and each one's seats and authority with its ledger.
+fn vehicles(statements: &[Statement], city: &CityState) -> Vec<String> {
+    let actors: BTreeMap<_, _> = statements
+        .iter()
+        .filter(|it| city.directory.source(it.id) == Some(Source::Vehicle))
+        .map(|it| (it.id, it))
+        .collect();
+    let bodiless = actors
+        .keys()
+        .filter(|&&id| city.traffic.get(id).is_none())
+        .map(|&id| (id, "is a vehicle with no body"));
+    let wrong = city.traffic.cars().iter().filter_map(|car| {
+        let Some(actor) = actors.get(&car.id) else {
+            return Some((car.id, "is in the traffic, and is no vehicle"));
+        };
+        let seats = actor
+            .ledger
+            .iter()
+            .flat_map(|book| &book.entries)
+            .map(|entry| entry.map(|it| (it.holder, it.is_occupied)));
+        let has_a_driver = car.helm.has_stand_in || car.helm.occupants().any(|it| it.0 == WHEEL);
+        let checks = [
+            (
+                actor.life == Life::Running && !seats.eq(car.helm.seats.iter().copied()),
+                "carries others than its ledger says",
+            ),
+            (
+                car.helm.authority == Authority::Driver && !has_a_driver,
+                "obeys a driver who is not at the wheel",
+            ),
+            (!car.stance.position.is_finite(), "is at no finite position"),
+        ];
+        checks.into_iter().find(|it| it.0).map(|it| (car.id, it.1))
+    });
+    bodiless.chain(wrong).map(|(id, fault)| format!("{id} {fault}")).collect()
 }

@@ -51,6 +51,7 @@ impl Statement {
             ),
             Agent::Cluster(cluster) => (Vec::new(), Vec::new(), Some(cluster.book.clone())),
             Agent::Commons(commons) => (Vec::new(), Vec::new(), Some(commons.book.clone())),
+            Agent::Vehicle(vehicle) => (Vec::new(), Vec::new(), Some(vehicle.book.clone())),
             Agent::Alert(_) => Default::default(),
         };
         let &Resident { id, life, wake, .. } = resident;
@@ -106,9 +107,10 @@ impl Statement {
     pub fn faults(&self, now: Tick) -> impl Iterator<Item = &'static str> {
         let (is_person, is_awake) = (self.kind == AgentKind::Person, self.life != Life::Dormant);
         let is_orphan = |holding: &Holding| {
-            holding.task.map_or(holding.grant.is_some() && holding.kept_until.is_none(), |task| {
-                !self.tasks.contains(&task)
-            })
+            holding.task.map_or(
+                holding.grant.is_some() && holding.kept_until.is_none() && !holding.is_berth(),
+                |task| !self.tasks.contains(&task),
+            )
         };
         [
             (is_person && is_awake && !self.tasks.contains(&TaskKey::PRIMARY), "has no task"),
@@ -135,6 +137,15 @@ fn loose_ties(record: &Record, pose: Option<&Pose>) -> Vec<&'static str> {
     let keeps_a_seat =
         record.holdings.iter().any(|holding| holding.kept_until == Some(Tick::NEVER));
     let checks = [
+        (record.holdings.iter().filter(|held| held.is_berth()).count() > 1, "is in two seats"),
+        (
+            record
+                .ties
+                .as_ref()
+                .and_then(|ties| ties.driving)
+                .is_some_and(|it| record.task(it.0).is_none()),
+            "drives for a task that has ended",
+        ),
         (
             record.vitals.is_dead() && record.holdings.iter().any(|held| held.grant.is_some()),
             "holds a claim though it is dead",

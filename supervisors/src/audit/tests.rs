@@ -88,7 +88,7 @@ fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
     let mut tasks = Registry::default();
     tasks.add::<Hold>(); // The defaults name these, which this crate does not know.
     tasks.retired.extend(
-        ["flee", "hunt", "play", "roam", "sequence", "wander"]
+        ["flee", "hunt", "play", "ride", "roam", "sequence", "wander"]
             .map(|name| (name.into(), Hold::NAME.into())),
     );
     let stage =

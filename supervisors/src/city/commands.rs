@@ -15,11 +15,11 @@ use townsfolk_messages::{
     interrupt::Stimulus,
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
+    vehicle::TakeWheel,
 };
 use townsfolk_world::{
     nav::{Block, MAX_BLOCKS},
-    plane,
-    plane::Bounds,
+    plane::{self, Bounds},
 };
 
 use super::{Purpose, Town};
@@ -62,18 +62,28 @@ impl Town {
             occasion.is_instant |=
                 matches!(instruction, Instruction::Fill | Instruction::SkipTime(_));
             occasion.has_commands |= instruction.bears_on_numbers();
-            let (is_mail, cause) = (instruction.is_mail(), Cause::from(ticket));
+            let (mut is_mail, cause) = (instruction.is_mail(), Cause::from(ticket));
             if has_facts
                 && instruction.name().is_some_and(|name| self.state.board.named(name).is_none())
             {
                 // It may be someone whom this tick's facts bring.
                 self.spawn_authored(true, occasion.is_instant).await?;
             }
-            let mut unborn = None;
+            let unborn = instruction.spawned();
             let done = match instruction {
-                Instruction::Spawn(spawn) => {
-                    unborn = Some(spawn.id);
-                    self.spawn_for_host(*spawn, cause).await?.map(Some)
+                Instruction::Spawn(spawn) => self.spawn_for_host(*spawn, cause).await?.map(Some),
+                Instruction::SpawnVehicle(spawn) => {
+                    self.spawn_vehicle_for_host(*spawn, cause).await?.map(Some)
+                }
+                Instruction::Direct(target, direction)
+                    if let Ok(vehicle) = self.find_vehicle(&target) =>
+                {
+                    is_mail = matches!(direction.act, Act::Order(..) | Act::Cancel(_));
+                    if is_mail {
+                        self.mail(&target, Mail::Host(direction), cause)
+                    } else {
+                        self.direct_body(vehicle, &direction.act, cause)
+                    }
                 }
                 Instruction::Stimulus(stimulus) => {
                     stimuli.push(Stimulus { cause, ..stimulus });
@@ -111,9 +121,10 @@ impl Town {
     }
 
     /// Comes last, since a stimulus reaches people where this tick's teleports have put them.
-    fn spread(&mut self, stimuli: &[Stimulus]) {
+    pub(super) fn spread(&mut self, stimuli: &[Stimulus]) {
         let overhanging = self.state.overhanging();
         for &stimulus in stimuli {
+            self.alarm_drivers(stimulus);
             let regions = &self.stage.world.regions;
             for region in regions.around_and(stimulus.position, stimulus.radius, &overhanging) {
                 self.state.direct(region, Directive::Stimulus(stimulus));
@@ -126,6 +137,7 @@ impl Town {
         let regions = &self.stage.world.regions;
         match instruction {
             Instruction::Spawn(_)
+            | Instruction::SpawnVehicle(_)
             | Instruction::Stimulus(_)
             | Instruction::Revise(_)
             | Instruction::SightLines(_) => {
@@ -226,6 +238,13 @@ impl Town {
             Instruction::ReportMotion(is_on) => {
                 Arc::make_mut(&mut self.state.board).reports_motion = is_on
             }
+            Instruction::SetVehicles(count) => self.state.vehicles = count,
+            Instruction::TakeWheel(target, is_taken) => {
+                return self
+                    .find_vehicle(&target)
+                    .and_then(|_| self.mail(&target, TakeWheel(is_taken).into(), cause));
+            }
+            Instruction::Restrict(name, area) => self.restrict(name, area)?,
             Instruction::SetPeople(count) => self.state.ambient.people = count,
             Instruction::SetFaults(rate) => self.state.faults_per_second = rate,
         }
@@ -239,6 +258,10 @@ impl Town {
             Target::Named(name) => self.state.board.named(name).ok_or("unknown_name")?,
         };
         Ok((id, self.state.directory.home(id).ok_or("gone")?))
+    }
+
+    fn find_vehicle(&self, target: &Target) -> Result<AgentId, &'static str> {
+        Ok(self.state.traffic.get(self.find(target)?.0).ok_or("not_a_vehicle")?.id)
     }
 
     fn find_person(&self, target: &Target) -> Result<(AgentId, RegionId), &'static str> {

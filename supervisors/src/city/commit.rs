@@ -57,6 +57,9 @@ impl Town {
                 (&What::ClaimEnded { place, .. }, _) => {
                     self.swing_door(place, |door| door.0 = door.0.saturating_sub(1))
                 }
+                (What::Gathering { place, state }, Some(cluster)) => {
+                    self.follow_gathering(cluster, *place, state.stage)
+                }
                 (What::Died { .. }, Some(agent)) => self.pardon(agent, event.cause),
                 _ => {}
             }
@@ -85,6 +88,7 @@ impl Town {
             };
         }
         self.events.append(&mut report.events);
+        self.state.traffic.note_people(region, report.marks);
         if let Some(auditor) = &mut self.auditor {
             auditor
                 .note(report.statements, &report.removed.iter().map(|it| it.0).collect::<Vec<_>>());

@@ -12,7 +12,10 @@ use townsfolk_messages::{
     tag::Tag,
 };
 
-use crate::{city::Town, region::Directive};
+use crate::{
+    city::{Town, vehicles::Delivery},
+    region::Directive,
+};
 
 /// The lines that each group has spoken of late, and until when it does not repeat them.
 pub type Voices = BTreeMap<((AlertTarget, Option<Tag>), String), Tick>;
@@ -32,12 +35,22 @@ impl Town {
                 Dispatch::Join(_) | Dispatch::Leave => {
                     self.leave_alert(agent, None, "calmed", cause)
                 }
+                Dispatch::Helm(helm) => self.steer(agent, helm, cause),
+                Dispatch::Eject => self.state.deliveries.push(Delivery::Driver(agent, cause)),
+                Dispatch::Fetch { model, from, to } => {
+                    self.state.deliveries.push(Delivery::Vehicle { owner: agent, model, from, to })
+                }
                 Dispatch::Retarget(rival) => self.retarget_alert(agent, rival, cause),
                 Dispatch::Pardon(culprit) => self.pardon(culprit, cause),
                 Dispatch::Say { line, group, level, influence } => {
                     lines.push(((level, influence.to_bits()), group, agent, line, cause))
                 }
                 Dispatch::Deed(deed) => {
+                    stage
+                        .natures
+                        .sound_of(&deed, world)
+                        .into_iter()
+                        .for_each(|sound| self.alarm_drivers(sound));
                     self.state.doers.extend(self.state.directory.home(agent).map(|_| agent));
                     let victim = deed.victim.and_then(|it| self.state.directory.home(it.agent));
                     let more: Vec<_> = overhanging.iter().copied().chain(victim).collect();

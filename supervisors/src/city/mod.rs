@@ -20,6 +20,8 @@ mod state;
 mod streaming;
 mod streets;
 mod town;
+mod traffic;
+mod vehicles;
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},

@@ -8,6 +8,7 @@ use townsfolk_messages::{
     AgentId, Name, PlaceId,
     ecology::GatheringState,
     event::{Event, What},
+    token::Token,
 };
 
 /// Every frame has a copy, which shares with the last all that has not changed.
@@ -35,6 +36,11 @@ impl Register {
     /// Follows the ledgers, by their events.
     pub(super) fn note(&mut self, event: &Event) {
         match (&event.what, event.agent) {
+            (
+                What::ClaimGranted { token: Some(Token::Seat(..)), .. }
+                | What::ClaimEnded { token: Some(Token::Seat(..)), .. },
+                _,
+            ) => {}
             (&What::ClaimGranted { place, slot, .. }, Some(holder)) => {
                 self.holders.insert_mut((place, slot), holder);
             }

@@ -28,6 +28,7 @@ impl Town {
         let is_ground_new = old.ground_print != new.ground_print;
         if is_ground_new {
             Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).closures).revive(&new);
+            self.with_traffic(|traffic, around| traffic.change_roads(around));
         }
         for place in (0..new.places.all().len() as u32).map(PlaceId) {
             match (old.places.has(place), new.places.has(place)) {
@@ -52,6 +53,13 @@ impl Town {
         if old.population.people != new.population.people {
             self.state.ambient.people = new.population.people;
         }
+        if old.traffic.vehicles != new.traffic.vehicles {
+            self.state.vehicles = new.traffic.vehicles;
+        }
+        old.restriction
+            .keys()
+            .for_each(|name| self.state.traffic.restrict(name.clone(), None, &world));
+        self.review_restrictions();
         if old.population.limit != new.population.limit {
             self.state.limit = new.population.limit;
         }

@@ -13,9 +13,10 @@ use townsfolk_actors::{
     routine::{Living, catch_up},
     scenario::models,
 };
+use townsfolk_messages::Generational;
 use townsfolk_messages::{
-    AgentId, Cause, Name, PlaceId, Random, event::What, identity::Identity, order::TaskSpec,
-    perception::AlertTarget, token::COMMONS,
+    AgentId, Cause, Name, PlaceId, Random, event::What, id::HOST_ALLOCATED, identity::Identity,
+    order::TaskSpec, perception::AlertTarget, token::COMMONS,
 };
 use townsfolk_world::bodies::Body;
 
@@ -33,11 +34,13 @@ pub(super) struct Origins {
     pub cohort: Cohort,
     pub assignment: Option<Arc<TaskSpec>>,
     pub cause: Cause,
+    /// For a vehicle, whose source does not tell.
+    pub reason: &'static str,
 }
 
 impl Origins {
     pub fn new(source: Source, cohort: Cohort) -> Self {
-        Self { source, cohort, assignment: None, cause: Cause::default() }
+        Self { source, cohort, assignment: None, cause: Cause::default(), reason: "" }
     }
 
     fn reason(&self) -> &'static str {
@@ -50,6 +53,7 @@ impl Origins {
             Source::Rule => "rule",
             Source::Place => "place",
             Source::Service => "service",
+            Source::Vehicle => self.reason,
         }
     }
 }
@@ -133,13 +137,23 @@ impl Town {
         if let Some(reason) =
             self.objection(identity.and_then(|who| who.name.as_deref()), &cohort).await?
         {
-            Arc::make_mut(&mut self.state.directory).retire(id);
-            self.port.give_back(id);
-            return Ok(Err(reason));
+            return Ok(Err(self.turn_away(id, reason)));
         }
         let person = self.create(spawn);
         self.hand_over(person, Origins { cause, ..Origins::new(Source::Host, cohort) });
         Ok(Ok(id))
+    }
+
+    /// Spends the id of one of the host's spawns that has failed.
+    pub(super) fn turn_away(&mut self, id: AgentId, reason: &'static str) -> &'static str {
+        Arc::make_mut(&mut self.state.directory).retire(id);
+        self.port.give_back(id);
+        reason
+    }
+
+    pub(super) fn register_name(&mut self, id: AgentId, name: &Name) {
+        self.state.register.names.insert_mut(id, name.clone());
+        Arc::make_mut(&mut self.state.board).names.insert_mut(name.clone(), id);
     }
 
     /// What holds now, for nobody in particular.
@@ -190,12 +204,12 @@ impl Town {
         Spawn { id, position, heading, identity, behaviour, living }: Spawn,
     ) -> (Npc, Body) {
         let mut random = Random::keyed([self.stage.seed, Purpose::Body as u64, id.to_bits()]);
-        let settings = &self.stage.world.settings;
+        let world = self.stage.world.clone();
+        let settings = &world.settings;
         let mut body = Body::new(id, position, heading, &settings.walking, &mut random);
         if let Some(who) = &identity {
             if let Some(name) = &who.name {
-                self.state.register.names.insert_mut(id, name.clone());
-                Arc::make_mut(&mut self.state.board).names.insert_mut(name.clone(), id);
+                self.register_name(id, name);
             }
             if who.is_player {
                 self.state.players.insert(id, position);
@@ -257,7 +271,7 @@ impl Town {
         });
     }
 
-    fn bring_in(&mut self, traveller: Traveller, position: Vec3, origins: &Origins) {
+    pub(super) fn bring_in(&mut self, traveller: Traveller, position: Vec3, origins: &Origins) {
         let (resident, home) = (&traveller.resident, self.stage.world.regions.at(position));
         Arc::make_mut(&mut self.state.directory).insert(
             resident.id,
@@ -314,7 +328,10 @@ impl Town {
             self.state.people -= 1;
             self.population.do_send(Left(cohort));
         }
-        if source == Source::Host {
+        if source == Source::Vehicle {
+            self.remove_vehicle(agent);
+        }
+        if agent.index() >= HOST_ALLOCATED {
             self.port.give_back(agent)
         } else {
             self.state.ids.recycle(agent)

@@ -12,14 +12,14 @@ use townsfolk_messages::{
     AgentId, Cause, Generational, PlaceId, RegionId, Tick, Ticket, ecology::Requisition,
     mail::Envelope,
 };
-use townsfolk_world::{World, clock::GameClock, numbering::Numbering};
+use townsfolk_world::{World, clock::GameClock, numbering::Numbering, traffic::Traffic};
 
 use super::{Register, streaming::Streaming};
 use crate::{
     Totals,
     city::{
         Allowances, alerts::Alerts, ambient::Ambient, dispatches::Voices, muster::Muster,
-        sight_lines::SightLines,
+        sight_lines::SightLines, vehicles::Delivery,
     },
     region::{Directive, Dismissal, Inbound},
 };
@@ -72,6 +72,11 @@ pub struct CityState {
     /// By region id, when it has failed of late.
     pub region_failures: Vec<Vec<Tick>>,
     pub totals: Totals,
+    pub traffic: Traffic,
+    /// `traffic.vehicles`, or what the host has made of it.
+    pub vehicles: u32,
+    /// What the last tick's turns have asked to be brought in or let go.
+    pub deliveries: Vec<Delivery>,
 }
 
 impl CityState {
@@ -117,6 +122,9 @@ impl CityState {
             faults_per_second: 0,
             region_failures: vec![Vec::new(); world.regions.count()],
             totals: Totals::default(),
+            traffic: Traffic::default(),
+            vehicles: world.settings.traffic.vehicles,
+            deliveries: Vec::new(),
         }
     }
 

@@ -81,6 +81,10 @@ impl Streaming {
         self.is_loaded[region.index()]
     }
 
+    pub fn is_held_unloaded(&self, region: RegionId) -> bool {
+        self.forced.get(&region) == Some(&false)
+    }
+
     pub fn is_lingering(&self, region: RegionId) -> bool {
         self.lingering.contains_key(&region)
     }

@@ -37,6 +37,7 @@ pub enum Purpose {
     Recycling,
     Rules,
     Housing,
+    Vehicles,
 }
 
 pub struct Town {
@@ -179,6 +180,7 @@ impl Town {
         {
             self.spawn_authored(true, occasion.is_instant).await?;
             self.review_exclusions();
+            self.review_restrictions();
             self.chime();
         }
         self.stream(&mut occasion);
@@ -190,6 +192,8 @@ impl Town {
         }
         self.populate(&occasion).await?;
         self.allot(occasion.has_jumped);
+        self.hold_vehicles(&occasion).await?;
+        self.drive();
         if now == Tick(1) {
             self.open_commons();
         }
@@ -302,6 +306,7 @@ impl Town {
             fringes: self.fringes.clone(),
             figures: self.figures.clone(),
             has_figures,
+            fleet: self.state.traffic.fleet(),
             watch: self.port.watch(),
             is_published,
             is_audited: self.auditor.is_some(),
@@ -311,6 +316,7 @@ impl Town {
     }
 
     fn publish(&mut self) {
+        let fleet = self.state.traffic.fleet();
         let travellers = self.state.inbound.iter().flat_map(Inbound::travellers);
         let between_regions: Vec<_> =
             travellers.filter_map(|t| t.body.as_ref().zip(t.resident.agent.npc())).collect();
@@ -325,6 +331,7 @@ impl Town {
             census,
             board: self.state.board.clone(),
             register: self.state.register.clone(),
+            fleet,
             alerts: self.state.alerts.open.clone(),
             observers: self.state.streaming.observers.clone(),
             directory: self.state.directory.clone(),
@@ -357,7 +364,8 @@ impl Town {
         for (statements, inbound) in statements.iter_mut().zip(&self.state.inbound) {
             statements.extend(inbound.travellers().map(Statement::of_traveller));
         }
-        let held = statements.iter().flatten().map(Statement::grants_in_ledger).sum();
+        let held = statements.iter().flatten().map(Statement::grants_in_ledger).sum::<u64>()
+            + self.state.traffic.grants();
         let mut once = Auditor::default();
         let found = self.auditor.as_mut().unwrap_or(&mut once).review_all(statements, &self.state);
         self.report_violations(&found);

@@ -20,8 +20,10 @@ use super::{
 
 impl Turns<'_> {
     pub fn direct(&mut self, resident: &mut Resident, envelope: &Envelope, direction: &Direction) {
-        if matches!(resident.agent, Agent::Cluster(_)) && resident.life == Life::Running {
-            return self.direct_cluster(resident, envelope, &direction.act);
+        if matches!(resident.agent, Agent::Cluster(_) | Agent::Vehicle(_))
+            && resident.life == Life::Running
+        {
+            return self.direct_owner(resident, envelope, &direction.act);
         }
         self.break_journey(resident);
         let can_follow = resident.life == Life::Running || !direction.act.needs_mind();
@@ -53,19 +55,19 @@ impl Turns<'_> {
         failure.into_iter().for_each(|reason| self.fail(resident, reason));
     }
 
-    fn direct_cluster(&mut self, resident: &mut Resident, envelope: &Envelope, act: &Act) {
+    fn direct_owner(&mut self, resident: &mut Resident, envelope: &Envelope, act: &Act) {
         self.report.totals.delivered += 1;
         (self.turn.sender, self.turn.cause) = (envelope.from, envelope.cause);
         let (_span, mut exit) = (self.span(|| act.name()), None);
         let heard = self.attempt(resident, FaultSite::Message, |agent, turn| {
-            if let Agent::Cluster(cluster) = agent {
-                exit = Some(cluster.hear(act, turn));
-            }
+            exit = match (agent, envelope.command()) {
+                (Agent::Cluster(cluster), _) => Some(cluster.hear(act, turn)),
+                (Agent::Vehicle(vehicle), Some(ticket)) => vehicle.hear(act, ticket, turn),
+                _ => None,
+            };
         });
-        self.finish(
-            envelope,
-            exit.filter(|_| heard.is_ok()).unwrap_or(Exit::new(Outcome::Failed, "panicked")),
-        );
+        let exit = if heard.is_ok() { exit } else { Some(Exit::new(Outcome::Failed, "panicked")) };
+        exit.into_iter().for_each(|exit| self.finish(envelope, exit));
         heard.unwrap_or_else(|reason| self.fail(resident, reason));
     }
 

@@ -109,7 +109,10 @@ impl Residents {
         let (world, exit) =
             (&turns.round.stage.world, Exit::new(Outcome::Cancelled, "time_skipped"));
         for resident in &mut self.roster.residents {
-            let is_its_own = resident.agent.npc().is_some_and(|npc| npc.record.is_its_own());
+            let is_its_own = resident.agent.npc().is_some_and(|npc| {
+                npc.record.is_its_own()
+                    && (npc.record.berth().is_none() || npc.record.living.is_some())
+            });
             if !is_its_own || !matches!(resident.life, Life::Running | Life::Dormant) {
                 turns.keep_time(resident, true);
                 continue;

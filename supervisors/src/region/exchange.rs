@@ -9,11 +9,15 @@ use townsfolk_messages::{
     ecology::Requisition,
     event::{Event, What},
     fault::{FaultSite, Phase},
+    impact::Blow,
     interrupt::Stimulus,
     perception::{Deed, Glimpse},
 };
-use townsfolk_world::bodies::Review;
-use townsfolk_world::{bodies::Fringe, plane::Bounds};
+use townsfolk_world::{
+    bodies::{Carriage, Fringe, Review},
+    plane::Bounds,
+    traffic::{Danger, Mark, Outline},
+};
 
 use super::{coordinator::Brief, roster::Traveller};
 use crate::{
@@ -60,6 +64,11 @@ pub enum Directive {
         times: u32,
     },
     Fault(Phase),
+    /// People and drivers take a look at each other.
+    WatchRoads(Arc<Danger>),
+    Convey(AgentId, Carriage),
+    /// Whoever an outline touches takes a blow.
+    Sweep(Outline, Arc<Blow>, Cause),
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -75,6 +84,10 @@ pub enum Dismissal {
     Removed,
     /// It is a proxy with no member left.
     Closed,
+    /// It is a vehicle at the root of a jam.
+    Jammed,
+    /// It is a vehicle that nobody has a use for.
+    Abandoned,
 }
 
 impl Dismissal {
@@ -88,6 +101,8 @@ impl Dismissal {
             Self::Quarantined => "quarantined",
             Self::Removed => "removed",
             Self::Closed => "closed",
+            Self::Jammed => "jammed",
+            Self::Abandoned => "abandoned",
         }
     }
 }
@@ -122,6 +137,9 @@ pub struct Report {
     pub removed: Vec<(AgentId, Dismissal)>,
     /// The dead who have lain long enough.
     pub corpses: Vec<AgentId>,
+    /// Those who have got out of vehicles, and those on the roads.
+    pub alighted: Vec<AgentId>,
+    pub marks: Vec<Mark>,
     pub requisitions: Vec<Requisition>,
     pub dispatches: Vec<(AgentId, Dispatch, Cause)>,
     /// The sight lines that are for the host to test.

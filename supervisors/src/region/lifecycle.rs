@@ -56,6 +56,10 @@ impl Turns<'_> {
             let _ = catch_unwind(AssertUnwindSafe(|| drop(mind)));
         } else if let Agent::Cluster(cluster) = &mut resident.agent {
             cluster.wind_down(&exit.reason, self.turn);
+        } else if let Agent::Vehicle(vehicle) = &mut resident.agent
+            && claims == ClaimEnd::HolderDespawned
+        {
+            vehicle.dismiss_script(exit.clone(), self.turn);
         }
         self.turn.more().wake = Some(Tick::NEVER);
         self.commit(resident);

@@ -6,6 +6,7 @@ mod dormant;
 mod exchange;
 mod lifecycle;
 mod residents;
+mod roadside;
 mod roster;
 mod senses;
 mod tick;
@@ -116,6 +117,7 @@ impl Handler<Step> for Region {
             round.board.clone(),
             round.fringes.clone(),
             round.figures.clone(),
+            round.fleet.clone(),
         );
         let Self { id, residents, ledger, timers, turn, watchlist, .. } = self;
         let turns = Turns {

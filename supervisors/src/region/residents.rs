@@ -55,7 +55,7 @@ impl Residents {
             turns.attend(resident, Cause::default());
             let is_at_rest =
                 turns.turn.bodies.pose(id).is_some_and(|pose| pose.tier == Tier::Unloaded);
-            if !self.is_unloaded || resident.source == Source::Service {
+            if !self.is_unloaded || resident.never_rests() {
                 if resident.life == Life::Dormant {
                     turns.break_journey(resident);
                     turns.turn.bodies.review_tier_of(id, &around);
@@ -122,11 +122,12 @@ impl Residents {
         }
     }
 
-    /// Removes the passers-by who lay here unloaded only because the host counted on them.
+    /// Sees to those who were kept here, unloaded, only because the host counted on them or they were in a vehicle.
     pub fn drop_the_released(&mut self, turns: &mut Turns) {
         if self.is_unloaded {
             let released = turns.report.held.iter().filter(|(_, is_held)| !is_held);
             self.unsettled.extend(released.map(|&(id, _)| id));
+            self.unsettled.append(&mut turns.report.alighted);
             self.settle(turns);
         }
     }

@@ -7,14 +7,15 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::{
     alert::Alert, cluster::Cluster, commons::Commons, directory::Source, npc::Npc, task::Registry,
-    turn::Turn,
+    turn::Turn, vehicle::Vehicle,
 };
 use townsfolk_messages::{
     AgentId, AgentKind, Cause, Tick,
     alert::News,
     combat::Swing,
     fault::FaultSite,
-    mail::{ClusterMail, Envelope, Mail, NpcMail},
+    impact::Blow,
+    mail::{ClusterMail, Envelope, Mail, NpcMail, VehicleMail},
     time::Wake,
 };
 use townsfolk_world::{bodies::Body, packed};
@@ -27,6 +28,7 @@ pub enum Agent {
     Cluster(Box<Cluster>),
     Alert(Box<Alert>),
     Commons(Box<Commons>),
+    Vehicle(Box<Vehicle>),
 }
 
 macro_rules! any_kind {
@@ -36,6 +38,7 @@ macro_rules! any_kind {
             Agent::Cluster($actor) => $body,
             Agent::Alert($actor) => $body,
             Agent::Commons($actor) => $body,
+            Agent::Vehicle($actor) => $body,
         }
     };
 }
@@ -47,6 +50,7 @@ impl Agent {
             Self::Cluster(_) => AgentKind::Cluster,
             Self::Alert(_) => AgentKind::Alert,
             Self::Commons(_) => AgentKind::Commons,
+            Self::Vehicle(_) => AgentKind::Vehicle,
         }
     }
 
@@ -70,6 +74,16 @@ impl Agent {
             | (Self::Alert(_), Mail::Alert(_))
             | (_, Mail::Fault(_)) => true,
             (Self::Cluster(_), Mail::Cluster(mail)) => !matches!(mail, ClusterMail::ClaimToken(_)),
+            (Self::Vehicle(_), mail) => matches!(
+                mail,
+                Mail::Vehicle(_)
+                    | Mail::Cluster(
+                        ClusterMail::ClaimToken(_)
+                            | ClusterMail::Occupy(_)
+                            | ClusterMail::Release(_)
+                    )
+                    | Mail::Npc(NpcMail::Driven(_) | NpcMail::Interrupt(_) | NpcMail::Located(_))
+            ),
             (Self::Commons(_), Mail::Cluster(mail)) => {
                 matches!(mail, ClusterMail::ClaimToken(_) | ClusterMail::Release(_))
             }
@@ -98,6 +112,9 @@ impl Agent {
                 NpcMail::Expose(message) => npc.handle(*message, turn),
                 NpcMail::Attack(message) => npc.handle(Swing::clone(message), turn),
                 NpcMail::Wounded(message) => npc.handle(*message, turn),
+                NpcMail::Driven(message) => npc.handle(*message, turn),
+                NpcMail::Halted(message) => npc.handle(*message, turn),
+                NpcMail::RunOver(message) => npc.handle(Blow::clone(message), turn),
                 NpcMail::Locate(_) => unreachable!("its region answers"),
             },
             (Self::Cluster(cluster), Mail::Cluster(mail)) => match *mail {
@@ -121,6 +138,19 @@ impl Agent {
             (agent, Mail::Fault(message)) => {
                 any_kind!(agent, actor => actor.handle(*message, turn))
             }
+            (Self::Vehicle(vehicle), mail) => match mail {
+                Mail::Vehicle(VehicleMail::Intended(message)) => vehicle.handle(**message, turn),
+                Mail::Vehicle(VehicleMail::LetMeOut(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::Oust(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::TakeWheel(message)) => vehicle.handle(*message, turn),
+                Mail::Cluster(ClusterMail::ClaimToken(message)) => vehicle.handle(**message, turn),
+                Mail::Cluster(ClusterMail::Occupy(message)) => vehicle.handle(*message, turn),
+                Mail::Cluster(ClusterMail::Release(message)) => vehicle.handle(*message, turn),
+                Mail::Npc(NpcMail::Driven(message)) => vehicle.handle(*message, turn),
+                Mail::Npc(NpcMail::Interrupt(message)) => vehicle.handle(*message, turn),
+                Mail::Npc(NpcMail::Located(message)) => vehicle.handle(*message, turn),
+                _ => unreachable!("it accepts no other"),
+            },
             _ => unreachable!("mail of another kind is dead, and the host's is directed"),
         }
     }
@@ -190,6 +220,12 @@ impl Resident {
     pub fn warm(&self) {
         std::hint::black_box((self.id, self.life, self.troubles.is_some()));
         self.agent.npc().into_iter().for_each(Npc::warm);
+    }
+
+    /// Whether it runs even in a region that is not loaded.
+    pub fn never_rests(&self) -> bool {
+        matches!(self.source, Source::Service | Source::Vehicle)
+            || self.agent.npc().is_some_and(|npc| npc.record.berth().is_some())
     }
 
     /// Whether the runtime must never remove it.

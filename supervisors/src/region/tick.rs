@@ -3,6 +3,7 @@
 use std::{
     collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
 };
 
 use townsfolk_actors::{board::Situation, turn::Occasion};
@@ -13,8 +14,11 @@ use townsfolk_messages::{
     mail::{Envelope, Mail},
     order::{Exit, Outcome},
 };
-use townsfolk_world::bodies::Review;
-use townsfolk_world::{bodies::Moved, nav::Router};
+use townsfolk_world::{
+    bodies::{Moved, Review},
+    nav::Router,
+    traffic::Danger,
+};
 
 use super::{
     coordinator::coordinate,
@@ -39,6 +43,7 @@ pub struct Agenda {
     happenings: Happenings,
     moved: Moved,
     review_tiers: Option<Review>,
+    danger: Option<Arc<Danger>>,
     fault: Option<Phase>,
 }
 
@@ -159,6 +164,13 @@ impl RegionTick<'_> {
                     resident.troubles.get_or_insert_default().armed = Some((site, times));
                 }
             }
+            Directive::WatchRoads(danger) => self.agenda.danger = Some(danger),
+            Directive::Convey(agent, carriage) => self.turns.turn.bodies.convey(
+                agent,
+                carriage,
+                &self.turns.round.surroundings(self.turns.region),
+            ),
+            Directive::Sweep(outline, blow, cause) => self.turns.sweep(&outline, &blow, cause),
             Directive::Fault(phase) => self.agenda.fault = Some(phase),
         }
     }
@@ -200,6 +212,9 @@ impl RegionTick<'_> {
         self.trip(Phase::Move);
         let turns = &mut self.turns;
         let around = turns.round.surroundings(turns.region);
+        if let Some(danger) = self.agenda.danger.take() {
+            turns.report.marks = turns.turn.bodies.watch_roads(&danger, &around);
+        }
         let may_pass = |id, passage| may_pass(&self.residents.roster, turns.round, id, passage);
         turns.report.next_work =
             turns.turn.bodies.advance(&around, self.router, &may_pass, &mut self.agenda.moved);
@@ -259,8 +274,10 @@ impl RegionTick<'_> {
     /// Committed turns stand. Mail that was not reached gets what it is owed, and all restart.
     fn recover(&mut self, reason: &str) {
         self.turns.turn.abandon();
+        self.turns.turn.log_backup = None;
         self.prepare();
         self.agenda.fault = None;
+        self.agenda.danger = None;
         while let Some((slot, envelope)) = self.agenda.inbox.next() {
             match (self.residents.roster.residents.get_mut(slot as usize), &envelope.mail) {
                 // What the host does to a record or a body is not lost to a failure.

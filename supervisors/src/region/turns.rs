@@ -4,19 +4,23 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use townsfolk_actors::{
     claims::{Change, LedgerWrite},
+    npc::Record,
     turn::{Occasion, Turn},
 };
+use townsfolk_messages::vehicle::Halted;
 use townsfolk_messages::{
     AgentId, Cause, RegionId,
     alert::News,
     claim::{ClaimEnd, Refusal, Refused, Release},
     contact::{self, Located},
+    driving::DriveEnd,
     event::{Event, What},
     fault::{self, FaultSite},
     id::HOST,
     impact::Footing,
-    mail::{ClusterMail, Envelope, Mail, NpcMail},
+    mail::{ClusterMail, Envelope, Mail, NpcMail, VehicleMail},
     order::{Exit, Outcome},
+    vehicle::Driven,
 };
 use tracing::span::EnteredSpan;
 
@@ -146,6 +150,11 @@ impl Turns<'_> {
     }
 
     fn undo(&mut self, resident: &mut Resident) {
+        if let (Agent::Vehicle(vehicle), Some(log)) =
+            (&mut resident.agent, self.turn.log_backup.take())
+        {
+            vehicle.log = *log;
+        }
         match (&mut resident.agent, self.turn.abandon()) {
             (Agent::Npc(npc), (Some(record), _)) => *npc.record = record,
             (Agent::Cluster(cluster), (_, Some(gathering))) => cluster.gathering = gathering,
@@ -175,7 +184,14 @@ impl Turns<'_> {
     }
 
     fn commit_more(&mut self, resident: &mut Resident) {
-        (self.turn.backup, self.turn.gathering_backup) = (None, None);
+        let has_teleported = std::mem::take(&mut self.turn.effects.has_teleported);
+        if let Some(before) = self.turn.backup.as_ref().map(Record::berth)
+            && let Some(after) =
+                resident.agent.npc().map(|npc| npc.record.berth()).filter(|&after| after != before)
+        {
+            self.change_seat(resident.id, [before, after], has_teleported);
+        }
+        (self.turn.backup, self.turn.gathering_backup, self.turn.log_backup) = (None, None, None);
         let Turn { effects, bodies, stage, now, .. } = &mut *self.turn;
         (effects.has_more, effects.sides_started) = (false, 0);
         let [walked, failed] = std::mem::take(&mut effects.trips).map(u64::from);
@@ -284,6 +300,13 @@ impl Turns<'_> {
                 self.send(
                     envelope.reply(Release { grant: grant.grant, reason: ClaimEnd::Returned }),
                 );
+            }
+            Mail::Vehicle(VehicleMail::Intended(ref intent)) if intent.1.is_some() => {
+                self.send(envelope.reply(Driven(intent.0, DriveEnd::Unavailable)))
+            }
+            // Whoever asked finds that it has not stopped, and asks again.
+            Mail::Vehicle(VehicleMail::LetMeOut(_)) => {
+                self.send(envelope.reply(Halted { is_drop_off: false }))
             }
             Mail::Npc(NpcMail::Locate(_)) if refused == Refused::Gone => {
                 self.send(envelope.reply(Located(None)))

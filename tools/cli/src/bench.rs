@@ -51,6 +51,23 @@ pub enum Bench {
         #[arg(long)]
         json: bool,
     },
+    /// Times vehicles that are all in the near tier, beside the same in the far; and a green light's flow
+    Traffic {
+        /// A world folder or a map [default: the bundled town]
+        world: Option<std::path::PathBuf>,
+        /// How many vehicles
+        #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        vehicles: u32,
+        /// Simulated time to run
+        #[arg(long = "for", value_name = "TIME", default_value = "5m", value_parser = crate::values::duration)]
+        seconds: f64,
+        /// Threads
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        workers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Plays published experiments with real crowds, beside their figures
     Walking {
         /// Print JSON, with the tracks round the corner
@@ -136,6 +153,16 @@ impl Bench {
                 json,
                 &townsfolk_lab::Senses::measure(hearers, lookers, workers)?,
                 senses_table,
+            ),
+            Self::Traffic { world, vehicles, seconds, workers, json } => print(
+                json,
+                &townsfolk_lab::Traffic::measure(
+                    crate::load::world(world.as_deref())?,
+                    vehicles,
+                    seconds,
+                    workers,
+                )?,
+                traffic_text,
             ),
             Self::Walking { json } => print(json, &Walking::measure()?, walking_text),
             Self::Frame { agents, frames, workers, json } => {
@@ -287,5 +314,20 @@ fn city_text(city: &City) -> String {
         city.times_real_time,
         city.baseline_tick_ms,
         city.bytes_per_resident,
+    )
+}
+
+fn traffic_text(traffic: &townsfolk_lab::Traffic) -> String {
+    format!(
+        "{} vehicles for {} s, at {:.1} m/s on average.\n\n  \
+         near  {} updates of 0.1 s per CPU second\n  \
+         far   {} of the same\n\n\
+         A queue at a green light passes {:.0} cars an hour; the Highway Capacity Manual has 1,900.",
+        count(traffic.vehicles),
+        traffic.sim_seconds,
+        traffic.mean_speed,
+        count(traffic.updates_per_cpu_second as u64),
+        count(traffic.far_updates_per_cpu_second as u64),
+        traffic.saturation_flow
     )
 }

@@ -8,6 +8,7 @@ mod flood;
 mod frame;
 mod senses;
 mod sleep;
+mod traffic;
 
 pub use city::City;
 pub use crowd::{Crowd, Walking};
@@ -16,6 +17,7 @@ pub use frame::FrameCost;
 pub use senses::Senses;
 pub use sleep::Sleep;
 use townsfolk::{AgentId, Error, Spawn, Town};
+pub use traffic::{Traffic, saturation_flow};
 
 /// Spawns however many it is given, a queueful per tick.
 fn spawn_all(town: &mut Town, spawns: impl Iterator<Item = Spawn>) -> Result<Vec<AgentId>, Error> {

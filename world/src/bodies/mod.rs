@@ -13,6 +13,7 @@ mod rides;
 mod standing;
 mod steering;
 mod tiers;
+mod traffic;
 mod trip;
 
 use std::{
@@ -34,6 +35,7 @@ pub use mover::{Moved, Surroundings, Whereabouts};
 pub use standing::Fringe;
 use tiers::Sweep;
 pub use tiers::{Presence, Review};
+pub use traffic::Carriage;
 
 /// Changes are tracked for this many neighbouring bodies together.
 pub const PAGE: usize = 64;

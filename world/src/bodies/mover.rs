@@ -213,6 +213,10 @@ impl Bodies {
         if trip.ride.is_some() {
             return moved.riders.push(id);
         }
+        if trip.held_until > now {
+            return pose.due = trip.held_until;
+        }
+        pose.as_of = pose.as_of.max(trip.held_until.previous());
         let is_far = pose.tier == Tier::Far;
         if pose.as_of < now {
             pose.before = pose.before(now, step);

@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3};
-use townsfolk_messages::Generational;
+use townsfolk_messages::{Generational, Tick};
 
 use super::{
     Bodies, Pose, Surroundings,
@@ -45,8 +45,11 @@ const TURN_RATE: f32 = 8.0;
 /// The body of a member that is none of this region's walkers.
 const NO_BODY: u32 = u32::MAX;
 
-fn is_in_the_crowd(pose: &Pose, trip: &Trip) -> bool {
-    pose.tier == Tier::Near && trip.crossing.is_none() && !trip.corners.is_empty()
+fn is_in_the_crowd(pose: &Pose, trip: &Trip, now: Tick) -> bool {
+    trip.held_until <= now
+        && pose.tier == Tier::Near
+        && trip.crossing.is_none()
+        && !trip.corners.is_empty()
 }
 
 fn bystander(pose: &Pose, part: Part, around: &Surroundings) -> Member {
@@ -89,7 +92,7 @@ impl Bodies {
             let is_walking = self.courses[at]
                 .trip
                 .as_ref()
-                .is_some_and(|trip| is_in_the_crowd(&self.poses[at], trip));
+                .is_some_and(|trip| is_in_the_crowd(&self.poses[at], trip, around.now));
             let member = bystander(&self.poses[at], Part::Fixed, around);
             crowd
                 .members

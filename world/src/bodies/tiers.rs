@@ -20,6 +20,8 @@ pub enum Presence {
     Dead,
     /// It is at the door of a building, and counts as inside: far, unseen and in nobody's way.
     Indoors,
+    /// It is in a vehicle, and has that one's tier.
+    Aboard,
 }
 
 /// Those who stand still that one review takes in turn, and as many again from anywhere among them.
@@ -72,6 +74,9 @@ impl Bodies {
     }
 
     pub(super) fn review_tier(&mut self, at: usize, around: &Surroundings) {
+        if self.courses[at].presence == Presence::Aboard {
+            return;
+        }
         self.review_wish(at, around);
         let has_room = |tier: &Tier| {
             self.poses[at].tier == *tier
@@ -120,6 +125,9 @@ impl Bodies {
     fn rank(&mut self, chosen: impl Iterator<Item = usize>, around: &Surroundings) {
         let (mut queue, mut kept) = (Vec::new(), self.census);
         for at in chosen {
+            if self.courses[at].presence == Presence::Aboard {
+                continue;
+            }
             kept[self.poses[at].tier as usize] -= 1;
             let Some(distance) =
                 (self.poses[at].tier != Tier::Unloaded).then(|| self.review_wish(at, around))

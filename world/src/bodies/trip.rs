@@ -36,6 +36,9 @@ pub(super) struct Trip {
     pub outset: Option<(Tick, Vec3)>,
     /// How often it has gone round people who stand in its way.
     pub detours: u8,
+    /// Until when it stands at a kerb, and how many times in a row it has looked.
+    pub held_until: Tick,
+    pub looks: u16,
 }
 
 /// A body on a link. It always ends up at one end or the other.
@@ -64,6 +67,8 @@ impl Trip {
             was_in_a_throng: false,
             outset: None,
             detours: 0,
+            held_until: Tick(0),
+            looks: 0,
         }
     }
 

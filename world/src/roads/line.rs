@@ -77,12 +77,12 @@ impl Line {
         Self::new(self.points.iter().rev().copied().collect())
     }
 
-    pub(super) fn stretch(&self, stretch: usize) -> [Vec3; 2] {
+    pub(crate) fn stretch(&self, stretch: usize) -> [Vec3; 2] {
         [self.points[stretch], self.points[stretch + 1]]
     }
 
     /// The distance along the line of a point that is `share` of the way through a stretch.
-    pub(super) fn along(&self, stretch: usize, share: f32) -> f32 {
+    pub(crate) fn along(&self, stretch: usize, share: f32) -> f32 {
         self.along[stretch] + (self.along[stretch + 1] - self.along[stretch]) * share
     }
 
@@ -116,7 +116,7 @@ impl Line {
     }
 
     /// How far along its first `reach` metres it comes nearest to `position`, and how near.
-    pub(super) fn nearest(&self, position: Vec3, reach: f32) -> (f32, f32) {
+    pub(crate) fn nearest(&self, position: Vec3, reach: f32) -> (f32, f32) {
         let mut best = (0.0, f32::INFINITY);
         for stretch in (0..self.points.len() - 1).take_while(|&index| self.along[index] <= reach) {
             let (share, squared) = project(position, self.stretch(stretch));
@@ -142,7 +142,7 @@ impl Line {
 }
 
 /// The share of a stretch at which it is nearest to `position`, and the squared distance.
-pub(super) fn project(position: Vec3, [from, to]: [Vec3; 2]) -> (f32, f32) {
+pub(crate) fn project(position: Vec3, [from, to]: [Vec3; 2]) -> (f32, f32) {
     let (span, offset) = (to - from, position - from);
     let share = (offset.dot(span) / span.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
     (share, offset.distance_squared(span * share))

@@ -28,9 +28,12 @@ mod turns;
 
 pub use graph::*;
 pub use line::{Line, Pose};
-use townsfolk_content::{Layout, Settings, WayDef};
+use std::sync::OnceLock;
+pub(crate) use {circuit::largest_circuit, conflicts::too_close, line::project};
 
 use self::{faults::Faults, knots::Knots, network::Network, overrides::Overrides, sites::Sites};
+use townsfolk_content::{Layout, Settings, WayDef};
+
 use crate::fault::Fault;
 
 #[derive(Debug, Default)]
@@ -44,6 +47,8 @@ pub struct Roads {
     /// What people walk on: pavements, crossings, and the carriageways that they may use.
     pub ways: Vec<WayDef>,
     pub faults: Vec<Fault>,
+    /// Worked out when the first vehicle needs it.
+    pub(crate) chart: OnceLock<crate::traffic::Chart>,
 }
 
 /// The roads' shape, from which lanes and pavements are both laid out.

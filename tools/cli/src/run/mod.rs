@@ -87,6 +87,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 fn content(options: &Options) -> Result<WorldBuilder, Failure> {
     let builder = crate::load::world(options.world.as_deref())?;
     let builder = options.people.into_iter().fold(builder, WorldBuilder::people);
+    let builder = options.vehicles.into_iter().fold(builder, WorldBuilder::vehicles);
     let builder = options.near.into_iter().fold(builder, WorldBuilder::near_radius);
     let builder = options.start.into_iter().fold(builder, WorldBuilder::start_time);
     let builder = options.residents.into_iter().fold(builder, WorldBuilder::residents);

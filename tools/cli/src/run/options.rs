@@ -29,6 +29,9 @@ pub struct Options {
     /// Ambient people to keep on the streets
     #[arg(long, value_name = "N")]
     pub people: Option<u32>,
+    /// Ambient vehicles to keep on the roads
+    #[arg(long, value_name = "N")]
+    pub vehicles: Option<u32>,
     /// People with homes and routines, besides the ambient ones
     #[arg(long, value_name = "N")]
     pub residents: Option<u32>,
@@ -59,7 +62,7 @@ pub struct Options {
     /// Also write the events that concern no agent, such as `clock`
     #[arg(long, requires = "events")]
     pub all_events: bool,
-    /// Write everyone's position as CSV
+    /// Write every person's and vehicle's position as CSV
     #[arg(long, value_name = "FILE")]
     pub tracks: Option<PathBuf>,
     /// Also write the positions of the unloaded

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use townsfolk::{Event, Frame, Tier};
+use townsfolk::{Event, Frame, RouteState, Tier};
 
 use crate::failure::{self, Failure};
 
@@ -49,21 +49,37 @@ fn cell(name: &str) -> String {
 pub fn write_tracks(file: &mut impl Write, frame: &Frame, has_unloaded: bool) -> io::Result<()> {
     let mut people: Vec<_> = frame.people().collect();
     people.sort_unstable_by_key(|person| person.id);
+    let people = people.into_iter().map(|it| {
+        let inside =
+            it.aboard.map(|seat| seat.vehicle.to_string()).or(it.inside.as_deref().map(cell));
+        (it.id, "person", it.tier, it.pose, it.task, inside)
+    });
+    let vehicles = frame.vehicles().map(|it| {
+        let task = match it.stop_reason {
+            _ if it.route == RouteState::Parked => "parked",
+            Some(_) => "stop",
+            None => "drive",
+        };
+        (it.id, "vehicle", it.tier, it.pose, task, None)
+    });
     let time = (frame.seconds() * 1000.0).round() / 1000.0;
-    for person in people {
-        let tier = match person.tier {
+    for (id, kind, tier, pose, task, inside) in people.chain(vehicles) {
+        let tier = match tier {
             Tier::Near => "near",
             Tier::Mid => "mid",
             Tier::Far => "far",
             Tier::Unloaded if has_unloaded => "unloaded",
             Tier::Unloaded => continue,
         };
-        let (id, [x, y, z], task) = (person.id, person.pose.position.to_array(), person.task);
-        let inside = person.inside.as_deref().map(cell).unwrap_or_default();
-        let (heading, speed) = (person.pose.heading, person.pose.velocity.length());
+        let ([x, y, z], heading, speed, inside) = (
+            pose.position.to_array(),
+            pose.heading,
+            pose.velocity.length(),
+            inside.unwrap_or_default(),
+        );
         writeln!(
             file,
-            "{time},{id},person,{tier},{x:.2},{y:.2},{z:.2},{heading:.3},{speed:.2},{task},{inside}"
+            "{time},{id},{kind},{tier},{x:.2},{y:.2},{z:.2},{heading:.3},{speed:.2},{task},{inside}"
         )?;
     }
     Ok(())

@@ -38,7 +38,7 @@ impl Report {
             "origin": self.origin.map(|[lat, lon]| json!({"lat": lat, "lon": lon})),
             "observers": self.observers.iter().map(|at| [at.x, at.y].map(centimetres)).collect::<Vec<_>>(),
             "people": self.frame.tiers().total(),
-            "vehicles": 0,
+            "vehicles": self.frame.vehicles().len(),
             "tiers": self.frame.tiers(),
             "tick_ms": {"p50": p50, "p99": p99, "max": max},
             "messages": {
@@ -50,8 +50,14 @@ impl Report {
             "quarantines": totals.quarantines,
             "hand_offs": totals.hand_offs,
             "violations": self.violations,
-            "trips": {"walked": totals.trips_walked, "driven": 0, "failed": totals.trips_failed},
+            "trips": {"walked": totals.trips_walked, "driven": totals.trips_driven, "failed": totals.trips_failed},
             "rescues": totals.rescues,
+            "jams": {
+                "gridlocks": totals.gridlocks,
+                "lane_changes": totals.lane_changes,
+                "reroutes": totals.reroutes,
+                "squeezes": totals.squeezes,
+            },
         })
     }
 
@@ -89,10 +95,25 @@ impl fmt::Display for Report {
         writeln!(f, "  doing     {}", self.activities())?;
         writeln!(
             f,
-            "  trips     {} walked, {} failed",
+            "  trips     {} walked, {} driven, {} failed",
             count(totals.trips_walked),
+            count(totals.trips_driven),
             count(totals.trips_failed)
         )?;
+        if self.frame.vehicles().len() > 0 {
+            let [vehicles, gridlocks, reroutes, squeezes, rescues] = [
+                self.frame.vehicles().len() as u64,
+                totals.gridlocks,
+                totals.reroutes,
+                totals.squeezes,
+                totals.rescues,
+            ]
+            .map(count);
+            writeln!(
+                f,
+                "  vehicles  {vehicles}; {gridlocks} gridlocks, {reroutes} reroutes, {squeezes} squeezes, {rescues} rescues"
+            )?;
+        }
         let [granted, ended, held] =
             [totals.claims_granted, totals.claims_ended, self.claims_held].map(count);
         writeln!(f, "  claims    {granted} granted, {ended} ended, {held} held")?;

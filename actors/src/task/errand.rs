@@ -1,0 +1,122 @@
+//! A drive as content and orders give it, to a driver or to a vehicle.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_content::{LONGEST, check_position, optional_point};
+use townsfolk_messages::{
+    driving::{Ending, Manoeuvre},
+    vehicle::{Errand, Goal, Plan},
+};
+
+use super::{Destination, Places};
+use crate::{task::others::Others, turn::Turn};
+
+/// The factors on the speed limits that may be asked for.
+const HASTE: std::ops::RangeInclusive<f32> = 0.1..=5.0;
+/// Metres to the left of a vehicle at which another drives beside it, unless it is told.
+const ABREAST: f32 = 3.2;
+
+/// The parameters of the task `drive`. With no target and no manoeuvre, it is to cruise.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DriveSpec {
+    /// Where to.
+    pub to: Option<Destination>,
+    /// How that ends.
+    pub end: Option<Ending>,
+    /// Or what to get away from.
+    #[serde(deserialize_with = "optional_point")]
+    pub flee: Option<Vec3>,
+    /// Or the name or id of a vehicle or a person to pursue.
+    pub pursue: Option<String>,
+    /// How badly that is wanted, from 0 to 5; by default 1.
+    pub wanted: Option<u8>,
+    /// Or a vehicle to drive beside.
+    pub alongside: Option<String>,
+    /// Metres to its left.
+    pub aside: Option<f32>,
+    /// Or something to do on the spot.
+    pub manoeuvre: Option<Manoeuvre>,
+    /// After which it is done.
+    pub seconds: Option<f32>,
+    /// A factor on the speed limits.
+    pub haste: Option<f32>,
+    /// Whether a police vehicle sounds its siren.
+    pub siren: Option<bool>,
+}
+
+impl DriveSpec {
+    /// Says what is wrong with it.
+    pub fn check(&self, places: Places) -> Result<(), String> {
+        let aims = [
+            self.to.is_some(),
+            self.flee.is_some(),
+            self.pursue.is_some(),
+            self.alongside.is_some(),
+            self.manoeuvre.is_some(),
+        ];
+        let flaws = [
+            (
+                aims.iter().filter(|&&it| it).count() > 1,
+                "give only one of `to`, `flee`, `pursue`, `alongside` and `manoeuvre`",
+            ),
+            (self.end.is_some() && self.to.is_none(), "`end` goes with `to`"),
+            (
+                self.wanted.is_some_and(|level| level > 5 || self.pursue.is_none()),
+                "`wanted` goes with `pursue`, and is from 0 to 5",
+            ),
+            (
+                self.aside.is_some_and(|metres| {
+                    !(2.0..=50.0).contains(&metres.abs()) || self.alongside.is_none()
+                }),
+                "`aside` goes with `alongside`, and is from 2 to 50 either way",
+            ),
+            (
+                self.seconds.is_some_and(|seconds| !(0.0..=LONGEST).contains(&seconds)),
+                "`seconds` is not from 0 to a year",
+            ),
+            (
+                self.haste.is_some_and(|haste| !HASTE.contains(&haste)),
+                "`haste` is not from 0.1 to 5",
+            ),
+        ];
+        flaws.into_iter().find(|it| it.0).map_or(Ok(()), |it| Err(it.1.to_owned()))?;
+        self.flee.map_or(Ok(()), check_position)?;
+        self.to.iter().try_for_each(|to| to.find(places).map(drop))
+    }
+
+    /// `None` if its target is gone.
+    pub(crate) fn errand(&self, turn: &mut Turn) -> Option<Errand> {
+        let (stage, others) = (turn.stage.clone(), Others(turn));
+        let plan = match self {
+            Self { to: Some(to), .. } => Plan::Go(Goal::To(
+                to.find(Places::new(&stage.world)).ok()?,
+                self.end.unwrap_or_default(),
+            )),
+            &Self { flee: Some(from), .. } => Plan::Go(Goal::Flee(from)),
+            Self { pursue: Some(name), .. } => {
+                Plan::Pursue { target: others.find(name)?, wanted: self.wanted.unwrap_or(1) }
+            }
+            Self { alongside: Some(name), .. } => {
+                Plan::Alongside { target: others.find(name)?, aside: self.aside.unwrap_or(ABREAST) }
+            }
+            &Self { manoeuvre: Some(manoeuvre), .. } => {
+                Plan::Go(Goal::Manoeuvre(manoeuvre, self.seconds.unwrap_or(1.0)))
+            }
+            _ => Plan::Go(Goal::Cruise),
+        };
+        let is_pressing = self.flee.is_some()
+            || self.alongside.is_some()
+            || self.pursue.is_some() && self.wanted != Some(0);
+        let settings = &stage.world.settings;
+        Some(Errand {
+            plan,
+            haste: self.haste.unwrap_or(if is_pressing { settings.traffic.haste } else { 1.0 }),
+            siren: self.siren.unwrap_or(
+                matches!(plan, Plan::Pursue { wanted, .. } if wanted >= settings.police.siren_from),
+            ),
+            seconds: self.seconds.filter(|_| self.manoeuvre.is_none()),
+        })
+    }
+}

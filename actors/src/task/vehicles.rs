@@ -1,0 +1,182 @@
+//! The view through which a task takes a seat, leaves it, and says where its vehicle is to go.
+
+use glam::Vec3;
+use serde::Serialize;
+use townsfolk_messages::{
+    AgentId,
+    alert::Dispatch,
+    channel::TaskKey,
+    claim::{ClaimId, Refused},
+    driving::{Authority, DriveEnd},
+    token::Token,
+    vehicle::{Goal, LetMeOut, Oust, WHEEL},
+};
+
+use super::{DriveSpec, Others};
+use crate::{npc::Record, turn::Turn};
+
+/// The seat that a person is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Seat {
+    /// In which vehicle.
+    pub vehicle: AgentId,
+    /// Which of its seats; 0 is at the wheel.
+    pub index: u16,
+}
+
+/// What a task is told of the vehicle that its person is in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum VehicleNews {
+    /// The drive that it asked for is over.
+    Ended(DriveEnd),
+    /// It stands, after [`Vehicles::ask_to_stop`].
+    Halted,
+    /// It has come to where its passengers are to get out.
+    DropOff,
+    /// The person is no longer in it: pulled out, or it is gone.
+    Unseated,
+}
+
+/// The vehicles, and the agent's seat in one. A seat that has been taken outlasts the task.
+pub struct Vehicles<'a> {
+    pub(super) turn: &'a mut Turn,
+    pub(super) record: &'a mut Record,
+    pub(super) key: TaskKey,
+}
+
+impl Vehicles<'_> {
+    /// The seat that the agent is in.
+    pub fn seat(&self) -> Option<Seat> {
+        self.record.berth()
+    }
+
+    /// Whether the town has any.
+    pub fn are_about(&self) -> bool {
+        !self.turn.fleet().all().is_empty()
+    }
+
+    /// Where someone stands to get into a seat, if there is such a vehicle and such a seat.
+    pub fn door(&self, vehicle: AgentId, seat: u16) -> Option<Vec3> {
+        Some(
+            self.turn
+                .fleet()
+                .get(vehicle)
+                .filter(|it| seat < it.kit.handling.seats)?
+                .door(seat, self.turn.stage.world.settings.world.drive_on),
+        )
+    }
+
+    /// The way to a door: first a spot that can be walked to, and then the corners from there over the
+    /// carriageway and round the vehicle, which are to be crossed.
+    pub fn way_to_door(&self, vehicle: AgentId, seat: u16) -> Option<Vec<Vec3>> {
+        let (world, here, door) =
+            (&self.turn.stage.world, self.turn.position(), self.door(vehicle, seat)?);
+        let (car, mut terrain) =
+            (self.turn.fleet().get(vehicle)?, self.turn.board.closures.terrain(world));
+        let is_at_hand = here.distance(door) < car.kit.handling.length
+            && self.turn.circumstances().is_line_clear([here, door].map(|it| it + Vec3::Z));
+        let beside = door + (door - car.stance.position).normalize_or_zero();
+        let start = if is_at_hand {
+            here
+        } else {
+            terrain
+                .standing_room(beside, world.settings.walking.radius)
+                .unwrap_or_else(|| world.ways.nearest(door).position)
+        };
+        Some(
+            [start]
+                .into_iter()
+                .chain(car.way_to_door(start, seat, world.settings.world.drive_on))
+                .collect(),
+        )
+    }
+
+    /// Whether a vehicle stands, outside any junction.
+    pub fn is_at_rest(&self, vehicle: AgentId) -> bool {
+        self.turn.fleet().get(vehicle).is_some_and(|it| it.is_at_rest)
+    }
+
+    /// Whether a vehicle has somewhere to go, or is the game's to drive.
+    pub fn is_under_way(&self, vehicle: AgentId) -> bool {
+        self.turn.fleet().get(vehicle).is_some_and(|it| {
+            it.helm.authority == Authority::Host || !matches!(it.helm.goal, Goal::Halt(_))
+        })
+    }
+
+    /// Whether a vehicle is in a parking space, or anywhere else off the lanes.
+    pub fn is_out_of_the_way(&self, vehicle: AgentId) -> bool {
+        self.turn.fleet().get(vehicle).is_none_or(|it| !it.is_on_a_lane)
+    }
+
+    /// The nearest within `radius` metres that is empty, and is the agent's own unless it `may_be_anyones`.
+    pub fn nearest_empty(&self, radius: f32, may_be_anyones: bool) -> Option<AgentId> {
+        let here = self.turn.position();
+        let free = self.turn.fleet().all().iter().filter(|it| {
+            it.helm.authority == Authority::Nobody
+                && it.is_at_rest
+                && !it.is_hosted
+                && it.helm.seats.iter().all(Option::is_none)
+                && (may_be_anyones || it.owner == Some(self.turn.agent))
+        });
+        free.map(|it| (it.stance.position.distance(here), it.id))
+            .filter(|it| it.0 <= radius)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|it| it.1)
+    }
+
+    /// Has a vehicle of its own parked nearby and out of sight, if it has none there and could park near `to`.
+    /// Returns the metres within which to look for it, two ticks later.
+    pub fn fetch(&mut self, model: &str, to: Vec3) -> f32 {
+        let from = self.turn.position();
+        self.turn.dispatch(Dispatch::Fetch { model: model.into(), from, to });
+        self.turn.stage.world.settings.traffic.parking_radius
+    }
+
+    /// Asks for a seat, or with none for any but that at the wheel. It is answered as a place's claim is, with the door as its point.
+    ///
+    /// # Errors
+    /// At once, if there is no such vehicle, or the agent has too many claims.
+    pub fn claim(&mut self, vehicle: AgentId, seat: Option<u16>) -> Result<ClaimId, Refused> {
+        self.turn.fleet().get(vehicle).ok_or(Refused::Gone)?;
+        self.record.claim_token(Token::Seat(vehicle, seat), self.key, self.turn)
+    }
+
+    /// Takes a seat that it has been granted, and gives up any other in the same step. Returns false if it has no such grant.
+    pub fn take(&mut self, claim: ClaimId) -> bool {
+        self.record.take_berth(claim, self.turn)
+    }
+
+    /// Pulls out whoever is in a seat, if the vehicle is at rest.
+    pub fn oust(&mut self, vehicle: AgentId, seat: u16) {
+        Others(self.turn).post(vehicle, Oust(seat));
+    }
+
+    /// Asks its vehicle to stop for a few seconds. [`VehicleNews::Halted`] follows.
+    pub fn ask_to_stop(&mut self) {
+        self.seat().into_iter().for_each(|seat| self.turn.send(seat.vehicle, LetMeOut));
+    }
+
+    /// Gets out at its door. Returns false, and stays, if the vehicle is not at rest.
+    pub fn get_out(&mut self) -> bool {
+        let can = self.seat().is_none_or(|seat| self.is_at_rest(seat.vehicle));
+        can.then(|| self.record.leave_berth(self.turn)).is_some()
+    }
+
+    /// Submits its intent, in place of any other. It is withdrawn when the task ends. [`VehicleNews::Ended`] follows.
+    ///
+    /// # Errors
+    /// At once, if the agent is not at the wheel, or the target is gone.
+    pub fn drive(&mut self, spec: &DriveSpec) -> Result<(), DriveEnd> {
+        self.seat().filter(|seat| seat.index == WHEEL).ok_or(DriveEnd::NotDriver)?;
+        spec.check(super::Places::new(&self.turn.stage.world)).map_err(|_| DriveEnd::TargetLost)?;
+        let errand = spec.errand(self.turn).ok_or(DriveEnd::TargetLost)?;
+        self.record.intend_to_drive(errand, self.key, self.turn);
+        Ok(())
+    }
+}
+
+pub(crate) fn seat(vehicle: AgentId, index: u16) -> Seat {
+    Seat { vehicle, index }
+}

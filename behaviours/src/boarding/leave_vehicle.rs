@@ -1,0 +1,63 @@
+//! Has the vehicle stop, opens the door and gets out. Until the last step, the seat is kept.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Signal, Step, Task, TaskContext, VehicleNews};
+use townsfolk_messages::{
+    claim::Refused,
+    request::{Answer, Question},
+};
+
+use super::enter_vehicle::BoardingTuning;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LeaveVehicle {
+    is_opening: bool,
+}
+
+impl Task for LeaveVehicle {
+    const NAME: &'static str = "leave_vehicle";
+    const STATE: &'static [&'static str] = &["is_opening"];
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let tuning = context.tuning::<BoardingTuning>();
+        match (self.is_opening, signal) {
+            (_, Signal::Started) if context.vehicles().seat().is_none() => {
+                Step::succeed("not_in_vehicle")
+            }
+            (_, Signal::Started) => {
+                context.vehicles().ask_to_stop();
+                Step::wait(tuning.patience)
+            }
+            (_, Signal::Vehicle(VehicleNews::Unseated)) => Step::succeed("left"),
+            (false, Signal::Vehicle(VehicleNews::Halted))
+                if let Some(seat) = context.vehicles().seat()
+                    && !context.vehicles().is_at_rest(seat.vehicle) =>
+            {
+                context.vehicles().ask_to_stop();
+                Step::keep_waiting()
+            }
+            (false, Signal::Vehicle(VehicleNews::Halted)) => {
+                self.is_opening = true;
+                context
+                    .host()
+                    .ask(Question::Play { cue: "leave_vehicle".into(), seconds: tuning.door });
+                Step::wait(f32::INFINITY)
+            }
+            (true, Signal::Answered(_, Answer::Failed)) => Step::fail("door_blocked"),
+            (true, Signal::Answered(..) | Signal::Unanswered(_))
+                if context.vehicles().get_out() =>
+            {
+                Step::succeed("left")
+            }
+            (true, Signal::Answered(..) | Signal::Unanswered(_)) | (false, Signal::Deadline) => {
+                Step::fail(Refused::Moving.name())
+            }
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn phase(&self) -> &'static str {
+        if self.is_opening { "opening" } else { "stopping" }
+    }
+}

@@ -1,0 +1,59 @@
+//! Sits in a vehicle for as long as it is going somewhere, and gets out. One at the wheel parks first.
+
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning, VehicleNews};
+
+use super::leave_vehicle::LeaveVehicle;
+use crate::{checks::duration, driving::go_by_car::GoByCar};
+
+/// Seconds between looks at whether the vehicle is under way.
+const LOOK_EVERY: f32 = 1.0;
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RideTuning {
+    linger: f32,
+}
+
+impl Tuning for RideTuning {
+    const NAME: &'static str = Ride::NAME;
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        duration(self.linger)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ride {
+    /// Seconds for which the vehicle has been going nowhere.
+    idle: f32,
+}
+
+impl Task for Ride {
+    const NAME: &'static str = "ride";
+    const STATE: &'static [&'static str] = &["idle"];
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let (linger, here) = (context.tuning::<RideTuning>().linger, context.body().position());
+        let (Some(seat), vehicles) = (context.vehicles().seat(), context.vehicles()) else {
+            return Step::succeed("left");
+        };
+        match signal {
+            Signal::Started | Signal::Deadline if self.idle < linger => {
+                self.idle =
+                    if vehicles.is_under_way(seat.vehicle) { 0.0 } else { self.idle + LOOK_EVERY };
+                Step::wait(LOOK_EVERY)
+            }
+            Signal::Started | Signal::Deadline
+                if seat.index == 0 && !vehicles.is_out_of_the_way(seat.vehicle) =>
+            {
+                Step::run(GoByCar::to(here))
+            }
+            Signal::Started | Signal::Deadline | Signal::Vehicle(VehicleNews::DropOff) => {
+                Step::run(LeaveVehicle::default())
+            }
+            _ => Step::keep_waiting(),
+        }
+    }
+}

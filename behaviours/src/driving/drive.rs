@@ -1,0 +1,47 @@
+//! Submits a driver's intent to the vehicle, which does the driving, and waits for its word.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{
+    DRIVE, DriveSpec, Places, Signal, Step, Task, TaskContext, VehicleNews,
+};
+use townsfolk_messages::driving::{DriveEnd, Ending};
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Drive(pub DriveSpec);
+
+impl Drive {
+    pub fn to(position: Vec3, end: Ending) -> Self {
+        let mut spec = DriveSpec::default();
+        (spec.to, spec.end) = (Some(position.into()), Some(end));
+        Self(spec)
+    }
+}
+
+impl Task for Drive {
+    const NAME: &'static str = DRIVE;
+    const EXAMPLE: &'static str = r#"{"to": [10, -8], "end": "off_road"}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let end = match signal {
+            Signal::Started => context.vehicles().drive(&self.0).err(),
+            Signal::Vehicle(VehicleNews::Ended(end)) => Some(end),
+            Signal::Vehicle(VehicleNews::Unseated) => Some(DriveEnd::NotDriver),
+            _ => return Step::keep_waiting(),
+        };
+        match end {
+            Some(end) if end.is_success() => Step::succeed(end.name()),
+            Some(end) => Step::fail(end.name()),
+            None => Step::wait(f32::INFINITY),
+        }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        self.0.check(places)
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self(self.0.clone()))
+    }
+}

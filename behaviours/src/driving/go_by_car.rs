@@ -1,0 +1,104 @@
+//! A whole trip: walks to its own vehicle, drives, parks near where it is going, and gets out.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{Destination, Places, Signal, Step, Task, TaskContext};
+use townsfolk_messages::driving::{DriveEnd, Ending};
+
+use super::drive::Drive;
+use crate::{
+    boarding::{enter_vehicle::EnterVehicle, leave_vehicle::LeaveVehicle},
+    daily::routine::RoutineTuning,
+};
+
+/// Seconds within which a vehicle that was asked for is there.
+const FETCHING: f32 = 2.5;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GoByCar {
+    to: Destination,
+    #[serde(default)]
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    #[default]
+    Starting,
+    /// With the metres within which it will be.
+    Fetching(f32),
+    Boarding,
+    Driving(Ending),
+    /// With whether it has got there.
+    Leaving(bool),
+}
+
+impl GoByCar {
+    pub fn to(position: Vec3) -> Self {
+        Self { to: position.into(), phase: Phase::Starting }
+    }
+}
+
+impl Task for GoByCar {
+    const NAME: &'static str = "go_by_car";
+    const STATE: &'static [&'static str] = &["phase"];
+    const EXAMPLE: &'static str = r#"{"to": [10, -8]}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let Ok(to) = self.to.find(context.places()) else { return Step::fail("gone") };
+        let driving = |end| (Phase::Driving(end), Step::run(Drive::to(to, end)));
+        let (phase, step) = match (self.phase, signal) {
+            (_, Signal::Started)
+                if context.vehicles().seat().is_some_and(|seat| seat.index == 0) =>
+            {
+                driving(Ending::Park)
+            }
+            (_, Signal::Started) => {
+                let model = context.tuning::<RoutineTuning>().vehicle;
+                (Phase::Fetching(context.vehicles().fetch(&model, to)), Step::wait(FETCHING))
+            }
+            (Phase::Fetching(radius), Signal::Deadline) => {
+                match context.vehicles().nearest_empty(radius, false) {
+                    Some(own) => (Phase::Boarding, Step::run(EnterVehicle::wheel_of(own))),
+                    None => return Step::fail("no_vehicle"),
+                }
+            }
+            (Phase::Boarding, Signal::ChildEnded(exit)) if exit.succeeded() => {
+                driving(Ending::Park)
+            }
+            (Phase::Driving(Ending::Park), Signal::ChildEnded(exit))
+                if exit.reason == DriveEnd::NoParking.name() =>
+            {
+                driving(Ending::PullOver)
+            }
+            (Phase::Driving(_), Signal::ChildEnded(exit)) => {
+                (Phase::Leaving(exit.succeeded()), Step::run(LeaveVehicle::default()))
+            }
+            (Phase::Leaving(has_arrived), Signal::ChildEnded(exit)) if exit.succeeded() => {
+                return if has_arrived { Step::succeed("arrived") } else { Step::fail("no_route") };
+            }
+            _ => return Step::keep_waiting(),
+        };
+        self.phase = phase;
+        step
+    }
+
+    fn phase(&self) -> &'static str {
+        match self.phase {
+            Phase::Starting | Phase::Fetching(_) => "fetching",
+            Phase::Boarding => "boarding",
+            Phase::Driving(_) => "driving",
+            Phase::Leaving(_) => "leaving",
+        }
+    }
+
+    fn check(&self, places: Places) -> Result<(), String> {
+        self.to.find(places).map(drop)
+    }
+
+    fn resume(&self) -> Option<Self> {
+        Some(Self { to: self.to.clone(), phase: Phase::Starting })
+    }
+}

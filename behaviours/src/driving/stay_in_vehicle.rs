@@ -1,0 +1,56 @@
+//! The fright of someone in a vehicle: at the wheel it drives off, and in any other seat it ducks.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::{DriveSpec, Places, Signal, Step, Task, TaskContext, VehicleNews};
+use townsfolk_content::optional_point;
+use townsfolk_messages::motion::Posture;
+
+use super::drive::Drive;
+use crate::{
+    checks::position,
+    fear::{flee::FleeTuning, threat::threat},
+};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StayInVehicle {
+    /// What it is afraid of, if it is no response to an interrupt.
+    #[serde(deserialize_with = "optional_point")]
+    from: Option<Vec3>,
+}
+
+impl StayInVehicle {
+    pub fn from(threat: Vec3) -> Self {
+        Self { from: Some(threat) }
+    }
+}
+
+impl Task for StayInVehicle {
+    const NAME: &'static str = "stay_in_vehicle";
+    const EXAMPLE: &'static str = r#"{"from": [-4, 0]}"#;
+
+    fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        let seconds = context.tuning::<FleeTuning>().longest / 2.0;
+        match (signal, context.vehicles().seat()) {
+            (Signal::Started | Signal::Vehicle(VehicleNews::Unseated), None) => {
+                Step::fail("not_in_vehicle")
+            }
+            (Signal::Started, Some(seat)) if seat.index == 0 => {
+                let mut spec = DriveSpec::default();
+                (spec.flee, spec.seconds) = (Some(threat(self.from, context)), Some(seconds));
+                Step::run(Drive(spec))
+            }
+            (Signal::Started, _) => {
+                context.body().pose(Posture::Crouched, None);
+                Step::wait(seconds)
+            }
+            (Signal::Deadline, _) => Step::succeed("calmed"),
+            _ => Step::keep_waiting(),
+        }
+    }
+
+    fn check(&self, _: Places) -> Result<(), String> {
+        position(self.from)
+    }
+}

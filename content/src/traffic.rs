@@ -1,0 +1,190 @@
+//! Vehicles, and the rules by which they are driven.
+
+use glam::Vec3;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::order::TaskSpec;
+
+use crate::{
+    Condition, ContentError, Exclusion, Settings, known,
+    layout::{Point, points},
+    schema::Task,
+    settings::{at, within},
+};
+
+/// A model of vehicle. A figure that is left out is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Handling {
+    /// Metres.
+    pub length: f32,
+    /// Metres.
+    pub width: f32,
+    /// Metres from axle to axle.
+    pub wheelbase: f32,
+    /// Kilograms.
+    pub mass: f32,
+    /// Kilometres an hour.
+    pub top_speed_kmh: f32,
+    /// Metres a second gained in a second, at full throttle.
+    pub acceleration: f32,
+    /// And lost, under full braking.
+    pub braking: f32,
+    /// Degrees by which the front wheels turn at full lock.
+    pub steering: f32,
+    /// How many people it takes. The first seat is at the wheel.
+    pub seats: u16,
+    /// How common it is in traffic, beside the others.
+    pub weight: f32,
+    /// Whether it has a siren, and may contain and ram.
+    pub police: bool,
+}
+
+/// Whether a [`Handling`] can be driven with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HandlingState {
+    /// It can.
+    Valid,
+    /// Every figure is in range, but one that driving needs is 0.
+    Incomplete,
+    /// A figure is out of range.
+    Invalid,
+}
+
+impl Handling {
+    fn flaws(&self) -> impl Iterator<Item = (&'static str, f32, [f32; 2])> {
+        [
+            ("length", self.length, [1.0, 20.0]),
+            ("width", self.width, [0.5, 3.0]),
+            ("wheelbase", self.wheelbase, [0.0, self.length]),
+            ("mass", self.mass, [0.0, 1e5]),
+            ("top_speed_kmh", self.top_speed_kmh, [0.0, 400.0]),
+            ("acceleration", self.acceleration, [0.0, 20.0]),
+            ("braking", self.braking, [0.0, 20.0]),
+            ("steering", self.steering, [0.0, 70.0]),
+            ("seats", self.seats.into(), [1.0, 64.0]),
+            ("weight", self.weight, [0.0, 1e6]),
+        ]
+        .into_iter()
+        .filter(|(_, value, [least, most])| !(least..=most).contains(&value))
+    }
+
+    /// Judges its figures.
+    pub fn state(&self) -> HandlingState {
+        match [
+            self.wheelbase,
+            self.mass,
+            self.top_speed_kmh,
+            self.acceleration,
+            self.braking,
+            self.steering,
+        ]
+        .contains(&0.0)
+        {
+            _ if self.flaws().next().is_some() => HandlingState::Invalid,
+            true => HandlingState::Incomplete,
+            false => HandlingState::Valid,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TrafficSettings {
+    pub vehicles: u32,
+    pub limit: u32,
+    pub near_budget: u32,
+    pub headway: f32,
+    pub gap: f32,
+    pub acceleration: f32,
+    pub braking: f32,
+    pub spread: f32,
+    pub margin: f32,
+    pub push_in_after: f32,
+    pub reroute_after: f32,
+    pub squeeze_after: f32,
+    pub remove_after: f32,
+    pub horn_after: f32,
+    pub abandoned_after: f32,
+    pub parking_radius: f32,
+    pub fright: f32,
+    pub haste: f32,
+    pub weapon: String,
+    pub horn: String,
+    #[schemars(with = "Task")]
+    pub aboard: TaskSpec,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PoliceSettings {
+    pub contain_from: u8,
+    pub ram_from: u8,
+    pub siren_from: u8,
+    pub close: f32,
+    pub distance: f32,
+    pub lose_beyond: f32,
+    pub hold: f32,
+}
+
+/// An area in which the lanes have a lower limit, or are closed.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Restriction {
+    /// Its corners, in order. It takes in every lane that runs through it, on any level.
+    #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
+    pub outline: Vec<Vec3>,
+    /// The limit in kilometres an hour; at 0, the default, they are closed.
+    #[serde(default)]
+    pub speed_kmh: f32,
+    /// A condition on when it holds.
+    pub when: Option<Condition>,
+}
+
+impl Restriction {
+    pub fn check(&self) -> Result<(), String> {
+        if !(0.0..=400.0).contains(&self.speed_kmh) {
+            return Err(format!("speed_kmh {} is not from 0 to 400", self.speed_kmh));
+        }
+        Exclusion { outline: self.outline.clone(), height: None, when: None }.check()
+    }
+}
+
+impl Settings {
+    pub(crate) fn check_traffic(&self) -> Vec<Result<(), ContentError>> {
+        let mut checks = vec![
+            at(
+                "traffic.weapon".into(),
+                known("weapon", &self.traffic.weapon, &self.weapon).map(drop),
+            ),
+            at(
+                "traffic.horn".into(),
+                known("stimulus", &self.traffic.horn, &self.stimulus).map(drop),
+            ),
+        ];
+        for (name, handling) in &self.vehicle {
+            checks.extend(handling.flaws().map(|(key, value, [least, most])| {
+                within(&format!("vehicle.{name}.{key}"), value, least, most)
+            }));
+            if handling.weight > 0.0 && handling.state() == HandlingState::Incomplete {
+                checks.push(at(format!("vehicle.{name}"), Err("it cannot be driven; give it a wheelbase, mass, top_speed_kmh, acceleration, braking and steering, or a weight of 0".into())));
+            }
+        }
+        for (name, area) in &self.restriction {
+            checks.push(at(format!("restriction.{name}"), area.check()));
+            checks.push(at(
+                format!("restriction.{name}.when"),
+                area.when.iter().try_for_each(|when| when.check(self, false)),
+            ));
+        }
+        let brought =
+            self.scenario.iter().filter_map(|(name, kind)| Some((name, kind.vehicle.as_ref()?)));
+        checks.extend(brought.map(|(name, model)| {
+            at(format!("scenario.{name}.vehicle"), known("vehicle", model, &self.vehicle).map(drop))
+        }));
+        checks
+    }
+}

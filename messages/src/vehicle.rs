@@ -1,0 +1,131 @@
+//! What passes between a vehicle, those in it, and the traffic that moves it.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AgentId,
+    driving::{Authority, DriveEnd, Ending, Manoeuvre, Pursuit, StopReason},
+};
+
+/// The seat at the wheel.
+pub const WHEEL: u16 = 0;
+/// What someone responds to who has been pulled out of a seat.
+pub const OUSTED: crate::Tag = crate::Tag::new("Stimulus.Threat.Attack");
+
+/// What the route owner is to do.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Goal {
+    Halt(StopReason),
+    /// From one place to another, without end.
+    Cruise,
+    Flee(Vec3),
+    To(Vec3, Ending),
+    /// By road towards something that moves.
+    Chase(Vec3),
+    /// Straight to a point that moves, and keeping up with it.
+    Keep {
+        at: Vec3,
+        velocity: Vec3,
+        rams: Option<AgentId>,
+    },
+    /// With its seconds.
+    Manoeuvre(Manoeuvre, f32),
+}
+
+/// What a driver or a script asks of a vehicle.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Errand {
+    pub plan: Plan,
+    /// A factor on the speed limits.
+    pub haste: f32,
+    pub siren: bool,
+    /// After which it is done.
+    pub seconds: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Plan {
+    Go(Goal),
+    Pursue {
+        target: AgentId,
+        wanted: u8,
+    },
+    /// So many metres to the target's left.
+    Alongside {
+        target: AgentId,
+        aside: f32,
+    },
+}
+
+/// All that a vehicle tells the traffic. Each replaces the last, so none needs an answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Helm {
+    /// It rises whenever another errand or another authority has the say.
+    pub revision: u32,
+    pub authority: Authority,
+    pub goal: Goal,
+    pub haste: f32,
+    pub siren: bool,
+    /// It halts for now, and keeps its goal.
+    pub hold: Option<StopReason>,
+    pub pursuit: Option<Pursuit>,
+    /// Who has been granted each, and whether it is in it.
+    pub seats: Vec<Option<(AgentId, bool)>>,
+    /// Whether it has a driver who is no agent.
+    pub has_stand_in: bool,
+}
+
+impl Helm {
+    pub fn idle(seats: u16) -> Self {
+        Self {
+            revision: 0,
+            authority: Authority::Nobody,
+            goal: Goal::Halt(StopReason::NoDriver),
+            haste: 1.0,
+            siren: false,
+            hold: None,
+            pursuit: None,
+            seats: vec![None; seats.into()],
+            has_stand_in: false,
+        }
+    }
+
+    pub fn occupants(&self) -> impl Iterator<Item = (u16, AgentId)> {
+        (0..)
+            .zip(&self.seats)
+            .filter_map(|(seat, taker)| taker.filter(|it| it.1).map(|it| (seat, it.0)))
+    }
+}
+
+/// A driver's intent, with its number; with no errand, that it has none any more.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DriveIntent(pub u32, pub Option<Errand>);
+
+pub type Intended = Arc<DriveIntent>;
+
+/// The traffic's word to a vehicle about a revision of its helm, or the vehicle's to its driver about an intent.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Driven(pub u32, pub DriveEnd);
+
+/// Someone in a vehicle wants it to stop.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LetMeOut;
+
+/// It stands, for one who has asked; or it has come to where its passengers are to get out.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Halted {
+    pub is_drop_off: bool,
+}
+
+/// Someone pulls out whoever is in this seat.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Oust(pub u16);
+
+/// The game takes the wheel, or gives it back.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TakeWheel(pub bool);
+
+messages!(DriveIntent, Driven, LetMeOut, Halted, Oust, TakeWheel);

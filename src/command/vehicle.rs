@@ -1,0 +1,99 @@
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use townsfolk_content::{known, point};
+use townsfolk_world::traffic::{Kit, Placement};
+
+use super::{
+    checker::Checker,
+    resolve::{Checked, heading, position},
+};
+use crate::AgentId;
+
+/// A vehicle to spawn. The town never removes it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VehicleSpawn {
+    model: String,
+    #[serde(deserialize_with = "point")]
+    position: Vec3,
+    heading: Option<f32>,
+    name: Option<String>,
+    #[serde(default)]
+    game_tag: u64,
+    #[serde(default)]
+    parked: bool,
+    #[serde(default)]
+    stand_in: bool,
+    #[serde(default)]
+    hosted: bool,
+}
+
+impl VehicleSpawn {
+    /// An empty one of the world's `vehicle` models: in the lane at `position`, or if there is none, just there.
+    pub fn new(model: impl Into<String>, position: Vec3) -> Self {
+        Self { model: model.into(), position, ..Self::default() }
+    }
+
+    /// Which way it faces, in radians anticlockwise from east. It takes only a lane that runs about that way.
+    pub fn heading(self, radians: f32) -> Self {
+        Self { heading: Some(radians), ..self }
+    }
+
+    /// A name by which commands, tasks and frames find it.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// A number of the game's own, which frames carry.
+    pub fn game_tag(self, game_tag: u64) -> Self {
+        Self { game_tag, ..self }
+    }
+
+    /// In the nearest free parking space instead.
+    pub fn parked(self) -> Self {
+        Self { parked: true, ..self }
+    }
+
+    /// With a driver who is no agent, and who cruises.
+    pub fn stand_in(self) -> Self {
+        Self { stand_in: true, ..self }
+    }
+
+    /// The host has its body from the start.
+    pub fn hosted(self) -> Self {
+        Self { hosted: true, ..self }
+    }
+
+    pub(super) fn resolve(
+        self,
+        check: Checker,
+        id: AgentId,
+    ) -> Checked<townsfolk_supervisors::VehicleSpawn> {
+        let handling = *known("vehicle", &self.model, &check.0.world.settings.vehicle)?;
+        let kit = Kit {
+            model: self.model.into(),
+            name: self.name.map(|name| check.name(name)).transpose()?,
+            game_tag: self.game_tag,
+            handling,
+        };
+        let (near, heading) = (position(self.position)?, heading(self.heading)?);
+        let placement = if self.parked {
+            Placement::Parked { near, may_be_seen: true }
+        } else {
+            Placement::At(near, heading)
+        };
+        Ok(townsfolk_supervisors::VehicleSpawn {
+            id,
+            kit,
+            placement,
+            has_stand_in: self.stand_in,
+            is_hosted: self.hosted,
+        })
+    }
+}
+
+impl From<VehicleSpawn> for super::Command {
+    fn from(spawn: VehicleSpawn) -> Self {
+        Self::SpawnVehicle(spawn)
+    }
+}

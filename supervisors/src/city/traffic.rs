@@ -1,0 +1,308 @@
+//! Steps the traffic, and carries its news to the regions, the vehicles' actors and the host.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use townsfolk_content::Restriction;
+use townsfolk_messages::{
+    AgentId, Cause,
+    direction::Act,
+    driving::Remedy,
+    event::What,
+    id::HOST,
+    impact::Blow,
+    interrupt::{Interrupt, Stimulus},
+    mail::{Envelope, Mail},
+    tag::Tag,
+    token::{COMMONS, Token},
+    vehicle::{Driven, Helm, WHEEL},
+};
+use townsfolk_world::{
+    bodies::Carriage,
+    plane,
+    tier::Tier,
+    traffic::{Around, Keeper, LOOK_EVERY, News, Traffic},
+};
+
+use super::Town;
+use crate::region::{Directive, Dismissal};
+
+/// Speed zones and closures at once.
+const MAX_RESTRICTIONS: usize = 1024;
+const THREAT: Tag = Tag::new("Stimulus.Threat");
+
+impl Town {
+    pub(super) fn with_traffic<T>(&mut self, work: impl FnOnce(&mut Traffic, &Around) -> T) -> T {
+        let mut traffic = std::mem::take(&mut self.state.traffic);
+        let (world, state) = (&*self.stage.world, &self.state);
+        let lacks_ground = &|at: Vec3| {
+            state.board.unconfirmed.values().any(|&area| plane::overlap(area, [at.truncate(); 2]))
+        };
+        let around = Around {
+            world,
+            now: state.tick,
+            seed: self.stage.seed,
+            observers: &state.streaming.observers(),
+            closures: &state.board.closures,
+            is_loaded: &|at| state.streaming.is_loaded(world.regions.at(at)),
+            is_missing: &|from, to| {
+                [from, to].into_iter().any(|at| {
+                    state.streaming.is_held_unloaded(world.regions.at(at)) || lacks_ground(at)
+                })
+            },
+            lacks_ground,
+        };
+        let done = work(&mut traffic, &around);
+        self.state.traffic = traffic;
+        self.pass_on_news();
+        done
+    }
+
+    /// It comes before the regions, so that those in a vehicle move in the same tick as it does.
+    pub(super) fn drive(&mut self) {
+        if self.state.traffic.cars().is_empty() {
+            return;
+        }
+        let _span = tracing::debug_span!("phase", phase = "traffic").entered();
+        self.with_traffic(|traffic, around| traffic.step(around));
+        self.convey();
+        let world = self.stage.world.clone();
+        if self.state.tick.0.is_multiple_of(world.clock.ticks(LOOK_EVERY).max(1)) {
+            self.state.traffic.forget_people();
+            let mut danger = None;
+            for region in world
+                .regions
+                .ids()
+                .filter(|&region| self.known(region).census[..3] != [0; 3])
+                .collect::<Vec<_>>()
+            {
+                let danger = danger
+                    .get_or_insert_with(|| Arc::new(self.state.traffic.danger(&world)))
+                    .clone();
+                self.state.direct(region, Directive::WatchRoads(danger));
+            }
+        }
+    }
+
+    fn convey(&mut self) {
+        if self.state.traffic.cars().iter().all(|car| car.helm.occupants().next().is_none()) {
+            return;
+        }
+        let (fleet, now, world) =
+            (self.state.traffic.fleet(), self.state.tick, self.stage.world.clone());
+        for car in
+            fleet.all().iter().filter(|car| car.tier <= Tier::Mid || car.stance.has_woken(now))
+        {
+            for (seat, person) in car.helm.occupants() {
+                let [position, next] =
+                    [now, now + 1].map(|tick| car.seat(seat, tick, world.settings.world.drive_on));
+                let velocity = if car.tier <= Tier::Mid {
+                    car.stance.velocity()
+                } else {
+                    (next - position) / world.clock.step()
+                };
+                let carriage = Carriage {
+                    position,
+                    velocity,
+                    heading: car.stance.at(now).1.to_angle(),
+                    tier: car.tier,
+                };
+                self.state
+                    .directory
+                    .home(person)
+                    .into_iter()
+                    .for_each(|home| self.state.direct(home, Directive::Convey(person, carriage)));
+            }
+        }
+    }
+
+    fn write_to_vehicle(&mut self, to: AgentId, mail: impl Into<Mail>, cause: Cause) {
+        if let Some(home) = self.state.directory.home(to) {
+            self.state.post(home, Envelope { to, from: HOST, cause, mail: mail.into() });
+        }
+    }
+
+    pub(super) fn pass_on_news(&mut self) {
+        for (vehicle, cause, news) in self.state.traffic.take_news() {
+            let totals = &mut self.state.totals;
+            let what = match news {
+                News::Granted(way, slot) => {
+                    totals.claims_granted += 1;
+                    What::ClaimGranted { place: COMMONS, slot, token: Some(Token::Way(way)) }
+                }
+                News::Released(way, slot, reason) => {
+                    totals.claims_ended += 1;
+                    What::ClaimEnded { place: COMMONS, slot, token: Some(Token::Way(way)), reason }
+                }
+                News::Trip(has_arrived) => {
+                    *(if has_arrived {
+                        &mut totals.trips_driven
+                    } else {
+                        &mut totals.trips_failed
+                    }) += 1;
+                    continue;
+                }
+                News::Remedied(remedy) => {
+                    *match remedy {
+                        Remedy::LaneChange => &mut totals.lane_changes,
+                        Remedy::Reroute => &mut totals.reroutes,
+                        Remedy::Squeeze => &mut totals.squeezes,
+                        _ => &mut totals.rescues,
+                    } += 1;
+                    if remedy == Remedy::Removal {
+                        self.state.dismissed.push((vehicle, Dismissal::Jammed, cause));
+                    }
+                    What::Remedied(remedy)
+                }
+                News::Gridlock(ring) => {
+                    totals.gridlocks += 1;
+                    What::Gridlock(ring)
+                }
+                News::Collided(other) => {
+                    self.state.traffic.stun(other);
+                    What::Collided(other)
+                }
+                News::Horn(position) => {
+                    self.sound_horn(position, cause);
+                    What::Horn
+                }
+                News::Ended(revision, end) => {
+                    self.write_to_vehicle(vehicle, Driven(revision, end), cause);
+                    continue;
+                }
+                News::Abandoned => {
+                    self.state.dismissed.push((vehicle, Dismissal::Abandoned, cause));
+                    continue;
+                }
+                News::Sweep => {
+                    self.sweep(vehicle, cause);
+                    continue;
+                }
+            };
+            self.tell_host(Some(vehicle), cause, what);
+        }
+    }
+
+    fn sound_horn(&mut self, position: Vec3, cause: Cause) {
+        let settings = &self.stage.world.settings;
+        let horn = &settings.stimulus[&settings.traffic.horn];
+        self.spread(&[Stimulus {
+            kind: Tag::new(&horn.tag),
+            position,
+            radius: horn.radius,
+            strength: horn.strength,
+            cause,
+        }]);
+    }
+
+    fn sweep(&mut self, vehicle: AgentId, cause: Cause) {
+        let (world, Some(car)) = (self.stage.world.clone(), self.state.traffic.get(vehicle)) else {
+            return;
+        };
+        let (outline, velocity) = (car.outline(), car.stance.velocity());
+        let attacker = car.helm.occupants().find(|it| it.0 == WHEEL).map(|it| it.1);
+        let blow = Arc::new(Blow {
+            velocity: Some(velocity),
+            attacker,
+            ..Blow::plain(world.settings.traffic.weapon.clone(), velocity)
+        });
+        // A far one is ahead of the present, where nobody else is yet.
+        for region in world
+            .regions
+            .around(outline.middle, 0.0)
+            .into_iter()
+            .filter(|_| car.tier <= Tier::Mid)
+            .collect::<Vec<_>>()
+        {
+            self.state.direct(region, Directive::Sweep(outline, blow.clone(), cause));
+        }
+    }
+
+    /// Those who are agents hear a threat for themselves.
+    pub(super) fn alarm_drivers(
+        &mut self,
+        Stimulus { kind, position, radius, strength, cause }: Stimulus,
+    ) {
+        let is_a_threat = self.stage.world.tags.is_within(kind, THREAT);
+        let hearers = self.state.traffic.cars().iter().filter(|car| {
+            is_a_threat && car.helm.has_stand_in && car.stance.position.distance(position) <= radius
+        });
+        for vehicle in hearers.map(|car| car.id).collect::<Vec<_>>() {
+            self.write_to_vehicle(vehicle, Interrupt { kind, position, strength }, cause);
+        }
+    }
+
+    pub(super) fn steer(&mut self, vehicle: AgentId, helm: Arc<Helm>, cause: Cause) {
+        if let Some(car) = self
+            .state
+            .traffic
+            .edit(vehicle)
+            .filter(|car| car.keeper == Keeper::Ambient && !helm.has_stand_in)
+        {
+            car.keeper = Keeper::Lent(None);
+        }
+        self.state.traffic.steer(vehicle, helm, cause);
+    }
+
+    /// Carries out the host's word about a vehicle's body.
+    pub(super) fn direct_body(
+        &mut self,
+        vehicle: AgentId,
+        act: &Act,
+        cause: Cause,
+    ) -> Result<Option<AgentId>, &'static str> {
+        let (now, step) = (self.state.tick, self.stage.world.clock.step());
+        let car = self.state.traffic.edit(vehicle).ok_or("gone")?;
+        let (position, velocity, heading) =
+            (car.stance.position, car.stance.velocity(), car.stance.facing.to_angle());
+        match (act, car.is_hosted) {
+            (Act::TakeBody, true) => return Err("already_taken"),
+            (Act::ReturnBody | Act::Pose(_), false) => return Err("not_taken"),
+            (Act::TakeBody, false) => {
+                (car.is_hosted, car.tier) = (true, Tier::Near);
+                self.tell_host(
+                    Some(vehicle),
+                    cause,
+                    What::BodyTaken { position, velocity, heading, revision: 0 },
+                );
+            }
+            (Act::ReturnBody, true) => {
+                car.is_hosted = false;
+                self.tell_host(
+                    Some(vehicle),
+                    cause,
+                    What::BodyReturned { position, reason: "host" },
+                );
+            }
+            (Act::Pose(report), true) => self.state.traffic.report(vehicle, report, now, step),
+            _ => return Err("not_a_person"),
+        }
+        Ok(Some(vehicle))
+    }
+
+    pub(super) fn restrict(
+        &mut self,
+        name: String,
+        area: Option<Restriction>,
+    ) -> Result<(), &'static str> {
+        let known = self.state.traffic.restrictions();
+        match (known.contains_key(&name), &area) {
+            (false, None) => return Err("unknown_name"),
+            (false, Some(_)) if known.len() >= MAX_RESTRICTIONS => {
+                return Err("too_many_restrictions");
+            }
+            _ => self.state.traffic.restrict(name, area, &self.stage.world),
+        }
+        Ok(())
+    }
+
+    /// Puts the world's own in force while their conditions hold.
+    pub(super) fn review_restrictions(&mut self) {
+        for (name, area) in &self.stage.world.clone().settings.restriction {
+            let holds = self.situation().meets(area.when.as_ref());
+            if holds != self.state.traffic.restrictions().contains_key(name) {
+                let _ = self.restrict(name.clone(), holds.then(|| area.clone()));
+            }
+        }
+    }
+}

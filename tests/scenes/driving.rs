@@ -1,0 +1,304 @@
+//! Authority, manoeuvres, tactics, and vehicles that the host moves.
+
+use townsfolk::*;
+
+use crate::{
+    scene::{ARRIVED, Scene, at, rectangle, seconds},
+    streets::{LANE, blocks, drive_to},
+};
+
+const DONE: &str = "succeeded (done)";
+
+fn manoeuvre(name: &str) -> TaskSpec {
+    drive().with("manoeuvre", name)
+}
+
+#[test]
+fn a_script_outranks_the_driver_and_the_host_both() {
+    let mut scene = Scene::streets("");
+    let car = scene.car_at(-130.);
+    let driver = scene.board(car, 0);
+    let own = scene.order(driver, drive_to(at(100., -LANE), "stop"));
+    scene.drive_for(3);
+    assert!(scene.vehicle(car).authority == Authority::Driver && scene.speed(car) > 3.0);
+
+    let script = scene.order(car, drive());
+    scene.send(Command::TakeWheel { vehicle: car.into(), taken: true });
+    scene.drive_for(5);
+    assert_eq!((scene.vehicle(car).authority, scene.speed(car)), (Authority::Host, 0.0));
+    scene.send(Command::TakeWheel { vehicle: car.into(), taken: false });
+    scene.drive_for(1);
+    assert_eq!(scene.vehicle(car).authority, Authority::Script);
+
+    scene.send(Command::cancel(car));
+    assert_eq!(scene.drive_out(own, 60), ARRIVED);
+    assert_eq!(scene.results(script), ["cancelled (cancelled)"]);
+    assert_eq!(scene.vehicle(car).stop_reason, Some(StopReason::NoOrder));
+}
+
+#[test]
+fn a_restarted_vehicle_keeps_its_occupants_and_drives_on() {
+    let mut scene = Scene::streets("");
+    let car = scene.car_at(-130.);
+    let [driver, passenger] = [0, 2].map(|seat| scene.board(car, seat));
+    let order = scene.order(driver, drive_to(at(100., -LANE), "stop"));
+    scene.drive_for(4);
+    scene.fault(car, FaultSite::Now, 3);
+    scene.fault(passenger, FaultSite::Now, 1);
+    scene.drive_for(4);
+    scene.send(Command::FaultRegion { position: at(-130., -LANE), phase: Phase::Move });
+    assert_eq!(scene.drive_out(order, 40), ARRIVED);
+    assert!(scene.restarts(car).len() >= 2 && scene.restarts(passenger).len() == 1);
+    assert_eq!(scene.vehicle(car).seats, [Some(driver), None, Some(passenger), None]);
+}
+
+#[test]
+fn a_car_pulls_over_parks_and_pulls_out_again() {
+    let mut scene = Scene::streets("");
+    let (car, _neighbour) =
+        (scene.car_at(-130.), scene.spawn_vehicle(VehicleSpawn::new("van", at(60., -4.)).parked()));
+    let order = scene.order(car, drive_to(at(-70., -8.), "pull_over"));
+    assert_eq!(scene.drive_out(order, 25), ARRIVED);
+    assert!(scene.vehicle(car).pose.position.distance(at(-70., -2.3)) < 0.7);
+
+    let order = scene.order(car, drive_to(at(60., -12.), "park"));
+    assert_eq!(scene.drive_out(order, 40), ARRIVED);
+    let parked = scene.vehicle(car);
+    assert!(
+        parked.route == RouteState::Parked
+            && (parked.pose.position.y + 4.2).abs() < 0.3
+            && parked.pose.heading.abs() < 0.2,
+        "{parked:?}"
+    );
+
+    let order = scene.order(car, drive_to(at(130., -LANE), "stop"));
+    assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    let nowhere = scene.order(car, drive_to(at(0., 400.), "park"));
+    assert_eq!(scene.drive_out(nowhere, 1), "failed (no_parking)");
+}
+
+#[test]
+fn a_three_point_turn_backs_up_and_stays_on_the_road() {
+    let mut scene = Scene::streets("");
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(LANE, 60.)));
+    let (order, mut has_reversed) = (scene.order(car, manoeuvre("turn_round")), false);
+    scene.drive_till(60, |scene| {
+        let vehicle = scene.vehicle(car);
+        has_reversed |=
+            vehicle.preview.speed < -0.5 && vehicle.avoidance == AvoidanceState::ThreePointTurn;
+        assert!(vehicle.pose.position.x.abs() < 3.2, "{vehicle:?}");
+        !scene.results(order).is_empty()
+    });
+    assert!(
+        has_reversed
+            && scene.results(order) == [DONE]
+            && scene.vehicle(car).pose.heading.sin() < -0.8
+    );
+    let order = scene.order(car, drive_to(at(-LANE, -60.), "stop"));
+    assert_eq!(scene.drive_out(order, 40), ARRIVED);
+}
+
+#[test]
+fn a_timed_action_writes_the_controls_and_holds_its_tier() {
+    let mut scene = Scene::streets("tiers = { near = 40, mid = 60 }");
+    let car = scene.car_at(-30.);
+    scene.drive_for(1);
+    let order = scene.order(car, manoeuvre("burnout").with("seconds", 3));
+    scene.run(3);
+    scene.observe(at(140., 140.));
+    scene.drive_for(2);
+    let vehicle = scene.vehicle(car);
+    assert_eq!(
+        (vehicle.route, vehicle.controls.throttle, scene.speed(car), vehicle.tier),
+        (RouteState::Burnout, 1.0, 0.0, Tier::Near)
+    );
+    assert_eq!(scene.drive_out(order, 2), DONE);
+    scene.drive_for(1);
+    assert_eq!(scene.vehicle(car).tier, Tier::Far);
+    let order = scene.order(car, manoeuvre("reverse").with("seconds", 3));
+    assert!(scene.drive_out(order, 5) == DONE && scene.vehicle(car).pose.position.x < -34.0);
+}
+
+#[test]
+fn a_car_leaves_the_road_for_a_target_behind_a_building_and_finds_its_way_back() {
+    let (yard, shed) = (rectangle([20., 4., 120., 80.], 0.), rectangle([55., 22., 75., 30.], 0.));
+    let mut scene = Scene::streets(&format!(
+        "area = [{{ {yard} }}]\nbuilding = [{{ name = 'shed', height = 4, {shed} }}]"
+    ));
+    let (car, mut states) = (scene.car_at(20.), Vec::new());
+    for task in [drive_to(at(66., 45.), "off_road"), drive_to(at(-60., LANE), "stop")] {
+        let (target, order) = (
+            serde_json::from_value(task.parameters()["to"].clone()).unwrap(),
+            scene.order(car, task),
+        );
+        scene.drive_till(150, |scene| {
+            states.push(scene.vehicle(car).route);
+            !scene.results(order).is_empty()
+        });
+        assert_eq!(scene.results(order), [ARRIVED]);
+        assert!(scene.vehicle(car).pose.position.distance(target) < 3.0);
+    }
+    assert!(
+        [RouteState::GoToNavmesh, RouteState::GoToStraightLine, RouteState::GetToRoad]
+            .iter()
+            .all(|it| states.contains(it))
+    );
+}
+
+#[test]
+fn the_chase_ends_in_containment() {
+    let (story, frame) = crate::chase::play().unwrap();
+    let beats: Vec<_> = story.iter().map(|line| &line[9..]).collect();
+    assert_eq!(
+        beats,
+        [
+            "the robber takes the wheel",
+            "the patrol's tactic is Follow",
+            "the patrol's tactic is Contain",
+            "the pursuit succeeded (contained)"
+        ]
+    );
+    let [van, patrol] =
+        ["getaway", "patrol"].map(|name| frame.vehicle(frame.find(name).unwrap()).unwrap());
+    assert!(
+        van.blocker == Some(patrol.id) && patrol.siren && van.pose.velocity.length() < 0.3,
+        "{van:?}"
+    );
+}
+
+#[test]
+fn only_the_police_ram_and_only_the_most_wanted() {
+    for (model, wanted, pursuit) in
+        [("police", 0, Pursuit::Cruise), ("car", 5, Pursuit::Follow), ("police", 5, Pursuit::Ram)]
+    {
+        let mut scene = Scene::streets("");
+        let (target, pursuer) =
+            (scene.car_at(-110.), scene.spawn_vehicle(VehicleSpawn::new(model, at(-130., -LANE))));
+        scene.order(target, drive_to(at(130., -LANE), "stop").with("haste", 1.05));
+        scene.drive_for(2);
+        scene.order(pursuer, drive().with("pursue", target).with("wanted", wanted));
+        scene.drive_for(1);
+        assert_eq!(scene.vehicle(pursuer).pursuit, Some(pursuit));
+        scene.drive_for(12);
+        let collisions =
+            scene.story(pursuer, |kind| matches!(kind, EventKind::Collided { .. }).then_some(()));
+        assert_eq!(!collisions.is_empty(), pursuit == Pursuit::Ram);
+    }
+}
+
+#[test]
+fn a_car_drives_alongside_another_until_that_is_gone() {
+    let mut scene = Scene::streets("");
+    let (leader, escort) = (scene.car_at(-120.), scene.car_at(-135.));
+    scene.order(leader, drive_to(at(130., -LANE), "stop").with("haste", 0.6));
+    let order = scene.order(escort, drive().with("alongside", leader));
+    scene.drive_for(14);
+    let apart = scene.vehicle(escort).pose.position - scene.vehicle(leader).pose.position;
+    assert!(apart.distance(at(0., 3.2)) < 1.5, "{apart}");
+    scene.despawn(leader);
+    assert_eq!(scene.drive_out(order, 1), "failed (target_lost)");
+}
+
+#[test]
+fn traffic_makes_room_for_a_siren() {
+    let mut scene = Scene::streets("");
+    let (car, patrol) =
+        (scene.car_at(-100.), scene.spawn_vehicle(VehicleSpawn::new("police", at(-135., -LANE))));
+    let orders = [
+        scene.order(patrol, drive_to(at(120., -LANE), "stop").with("siren", true)),
+        scene.order(car, drive_to(at(60., -LANE), "stop")),
+    ];
+    scene.drive_till(20, |scene| {
+        scene.vehicle(patrol).pose.position.x > scene.vehicle(car).pose.position.x
+    });
+    assert!(scene.speed(car) < 0.3 && scene.vehicle(car).pose.position.y < -2.3);
+    assert_eq!(orders.map(|order| scene.drive_out(order, 40)), [ARRIVED; 2]);
+}
+
+#[test]
+fn the_players_car_is_heeded_by_traffic_and_knocks_down_whom_it_strikes() {
+    let mut scene = Scene::streets("");
+    let own = scene.spawn_vehicle(VehicleSpawn::new("car", at(-100., -LANE)).hosted());
+    let (player, victim, follower) =
+        (scene.player_at(at(-100., 0.)), scene.idler_at(at(-70., -LANE)), scene.car_at(-125.));
+    let order = scene.order(player, enter_vehicle(own, 0));
+    assert_eq!(scene.run_until_finished(order, seconds(3)), "succeeded (entered)");
+    scene.order(follower, drive_to(at(100., -LANE), "stop"));
+    for tick in 0..130 {
+        scene.send(PoseReport::new(own, at(-100. + tick as f32 * 0.3, -LANE)));
+        scene.run(1);
+    }
+    assert_eq!(scene.vehicle(own).authority, Authority::Host);
+    assert!(scene.position(player).distance(scene.vehicle(own).pose.position) < 1.0);
+    assert!(scene.tasks(victim).contains(&"hit") && scene.person(victim).vitals.health() < 0.7);
+    assert_eq!(
+        scene.story(victim, |kind| if let EventKind::Hurt { attacker, .. } = kind {
+            *attacker
+        } else {
+            None
+        })[0],
+        player
+    );
+    scene.despawn(victim);
+    scene.drive_till(40, |scene| scene.vehicle(follower).pose.position.x > -40.0);
+}
+
+#[test]
+fn a_resident_drives_to_work_and_parks() {
+    let [home, office] = [-130., 120.].map(|x| rectangle([x, 8., x + 10., 18.], 0.));
+    let world = format!("task.routine = {{ drives = 1, drive_beyond = 100 }}
+        building = [{{ name = 'house', height = 4, {home}, doors = [[-125, 7]] }}, {{ name = 'office', height = 4, {office}, doors = [[125, 7]] }}]
+        routine.job.blocks = [{{ id = 'all', start = '00:00', end = '00:00', activity = 'rest', location = 'office' }}]");
+    let mut scene = Scene::watched(blocks(&world).vehicles(2));
+    scene.observe(at(0., 150.));
+    let resident = scene.spawn(Spawn::at(at(-125., 6.5)).routine("job").home("house"));
+    scene.drive_till(60, |scene| {
+        scene.frame().person(resident).is_some_and(|it| it.task == "drive")
+    });
+    let car = scene.person(resident).aboard.unwrap().vehicle;
+    scene.drive_till(200, |scene| scene.person(resident).inside.as_deref() == Some("office"));
+    assert!(
+        scene.vehicle(car).route == RouteState::Parked
+            && scene.vehicle(car).pose.position.x > 100.0
+    );
+    assert_eq!(scene.exits(resident, "go_by_car"), [ARRIVED]);
+}
+
+#[test]
+fn a_gathering_brings_its_vehicle() {
+    let place = "ecology.radius = 300
+        scenario.works = { tag = 'Scenario.Works', stay = [60, 60], gathering.members = [2, 2], vehicle = 'van' }
+        place = [{ name = 'hole', kind = 'works', at = [90, 6.5], seats = 2 }]";
+    let mut scene = Scene::watched(blocks(place).people(4));
+    scene.run_till(seconds(5), |scene| scene.frame().vehicles().len() == 1);
+    let van = scene.frame().vehicles().next().unwrap();
+    assert!(
+        &*van.model == "van"
+            && van.route == RouteState::Parked
+            && van.pose.position.distance(at(90., 4.)) < 12.0
+    );
+}
+
+#[test]
+fn unsound_drives_and_handling_are_refused_by_name() {
+    let mut scene = Scene::streets("vehicle.wreck = { length = 4, width = 2, seats = 2 }");
+    let wreck = scene.spawn_vehicle(VehicleSpawn::new("wreck", at(-60., -LANE)));
+    let order = scene.order(wreck, drive());
+    assert_eq!(scene.drive_out(order, 1), "failed (incomplete_handling)");
+    assert_eq!(scene.outcome(VehicleSpawn::new("car", at(-59., -LANE))), "failed (no_room)");
+    assert_eq!(
+        scene.outcome(Command::order(wreck, Channel::Primary, go_to(Vec3::ZERO))),
+        "failed (not_a_person)"
+    );
+    assert!(scene.refusal(VehicleSpawn::new("cart", Vec3::ZERO)).contains("`car`"));
+    assert!(
+        scene
+            .refusal(Command::order(wreck, Channel::Primary, drive().with("end", "park")))
+            .contains("`end` goes with `to`")
+    );
+    let problem = |text| blocks(text).build().unwrap_err().to_string();
+    assert!(
+        problem("vehicle.car.wheelbase = 9").contains("vehicle.car.wheelbase")
+            && problem("vehicle.car.mass = 0").contains("cannot be driven")
+    );
+}

@@ -1,0 +1,321 @@
+//! Lanes, junctions, lights, people on the road, jams and tiers.
+
+use std::collections::BTreeSet;
+
+use townsfolk::*;
+
+use crate::{
+    scene::{ARRIVED, Scene, at, seconds},
+    streets::{LANE, blocks, drive_to},
+};
+
+const SIGNALS: &str = "junction = [{ at = [0, 0], control = 'signals' }]";
+
+fn square(x: f32, y: f32) -> Vec<Vec3> {
+    vec![at(x - 9., y - 9.), at(x + 9., y - 9.), at(x + 9., y + 9.), at(x - 9., y + 9.)]
+}
+
+fn crossroads(scene: &Scene) -> usize {
+    scene.world.roads().junctions().position(|it| it.position.length() < 1.0).unwrap()
+}
+
+#[test]
+fn ambient_traffic_flows_on_either_side_under_faults() {
+    for (side, kerb) in [("right", -1.0), ("left", 1.0)] {
+        let mut scene =
+            Scene::watched(blocks(&format!("{SIGNALS}\nworld.drive_on = '{side}'")).vehicles(24));
+        scene.send(Command::SetFaults { per_second: 1 });
+        scene.drive_till(150, |scene| {
+            for car in scene.frame().vehicles().filter(|it| {
+                it.pose.position.y.abs() < 5.0 && (20.0..130.0).contains(&it.pose.position.x.abs())
+            }) {
+                assert!(
+                    (car.pose.position.y * kerb * car.pose.heading.cos() - LANE).abs() < 0.4,
+                    "out of its lane: {car:?}"
+                );
+            }
+            scene.totals().trips_driven >= 24
+        });
+        let totals = scene.totals();
+        assert_eq!(
+            (scene.frame().vehicles().len(), totals.trips_failed, totals.rescues),
+            (24, 0, 0)
+        );
+        assert!(totals.restarts > 10);
+    }
+}
+
+#[test]
+fn a_car_waits_at_a_red_light_and_holds_the_junction_while_it_crosses() {
+    let mut scene = Scene::streets(SIGNALS);
+    let junction = crossroads(&scene);
+    scene.run_till(seconds(90), |scene| {
+        scene.frame().signal(junction).is_some_and(|(phase, left)| phase == 1 && left > 17.0)
+    });
+    let car = scene.car_at(-50.);
+    let order = scene.order(car, drive_to(at(60., -LANE), "stop"));
+    scene.drive_till(15, |scene| {
+        scene.vehicle(car).junction_wait == Some(JunctionWait::Red) && scene.speed(car) == 0.0
+    });
+    assert_eq!((scene.vehicle(car).route, scene.claims_held()), (RouteState::StopForJunction, 0));
+    scene.drive_till(40, |scene| scene.vehicle(car).pose.position.x > 0.0);
+    assert_eq!((scene.frame().signal(junction).unwrap().0, scene.claims_held()), (0, 1));
+    assert_eq!(scene.drive_out(order, 20), ARRIVED);
+    assert_eq!(scene.claim_ends(car), [ClaimEnd::Released]);
+    assert!(scene.vehicle(car).pose.position.distance(at(60., -LANE)) < 1.0);
+}
+
+#[test]
+fn a_side_road_gives_way_and_halts_at_a_stop_sign() {
+    for (control, wait) in [("priority", JunctionWait::GiveWay), ("stop", JunctionWait::StopSign)] {
+        let mut scene =
+            Scene::streets(&format!("junction = [{{ at = [0, 0], control = '{control}' }}]"));
+        let (major, minor) =
+            (scene.car_at(-85.), scene.spawn_vehicle(VehicleSpawn::new("car", at(LANE, -70.))));
+        scene.order(major, drive_to(at(100., -LANE), "stop"));
+        scene.order(minor, drive_to(at(LANE, 100.), "stop"));
+        let (mut waits, mut slowest) = (Vec::new(), f32::MAX);
+        scene.drive_till(30, |scene| {
+            waits.extend(scene.vehicle(minor).junction_wait);
+            if scene.vehicle(major).pose.position.x.abs() < 30.0 {
+                slowest = slowest.min(scene.speed(major));
+            }
+            scene.vehicle(minor).pose.position.y > 0.0
+        });
+        assert!(
+            waits.contains(&wait) && slowest > 8.0 && scene.vehicle(major).pose.position.x > 5.0,
+            "{waits:?} {slowest}"
+        );
+    }
+}
+
+#[test]
+fn opposing_turners_both_get_through() {
+    let mut scene = Scene::streets("");
+    let cars = [-1.0, 1.0]
+        .map(|side| scene.spawn_vehicle(VehicleSpawn::new("van", at(30. * side, LANE * side))));
+    let orders = [(cars[0], 1.0), (cars[1], -1.0)]
+        .map(|(car, side)| scene.order(car, drive_to(at(LANE * side, 50. * side), "stop")));
+    assert_eq!(orders.map(|order| scene.drive_out(order, 25)), [ARRIVED; 2]);
+}
+
+#[test]
+fn a_bus_holds_both_ends_of_a_short_link_or_neither() {
+    let lanes = "lane = [
+        { name = 'in', points = [[-80, 0], [-10, 0]], next = ['link'] }, { name = 'link', points = [[-4, 0], [4, 0]], next = ['out'] },
+        { name = 'out', points = [[10, 0], [26, 0]], next = ['on'] }, { name = 'on', points = [[30, 0], [90, 0]], next = ['back'] },
+        { name = 'back', points = [[90, 20], [-80, 20]], next = ['in'] }]
+        way = [{ width = 2, points = [[-80, -9], [90, -9]] }]";
+    let mut scene = Scene::of(lanes, true);
+    let (bus, van) = (
+        scene.spawn_vehicle(VehicleSpawn::new("bus", at(-40., 0.))),
+        scene.spawn_vehicle(VehicleSpawn::new("van", at(20., 0.))),
+    );
+    let order = scene.order(bus, drive_to(at(70., 0.), "stop"));
+    scene.drive_for(15);
+    assert_eq!(
+        (scene.vehicle(bus).junction_wait, scene.vehicle(bus).blocker, scene.claims_held()),
+        (Some(JunctionWait::NoRoom), Some(van), 0)
+    );
+    assert!(scene.vehicle(bus).pose.position.x < -15.0);
+    scene.despawn(van);
+    assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    let grants: Vec<_> = scene
+        .events
+        .iter()
+        .filter(|it| matches!(it.kind, EventKind::ClaimGranted { .. }))
+        .map(|it| it.tick)
+        .collect();
+    assert_eq!(grants[0], grants[1]);
+}
+
+#[test]
+fn a_ring_of_full_blocks_is_named_and_resolved_with_no_car_removed() {
+    let corners = [[-12, -12], [12, -12], [12, 12], [-12, 12]].map(|[x, y]| at(x as f32, y as f32));
+    let side =
+        |index: usize| [0.2, 0.8].map(|share| corners[index].lerp(corners[(index + 1) % 4], share));
+    let lanes: Vec<_> = (0..4)
+        .map(|index| {
+            format!(
+                "{{ name = 'l{index}', points = {:?}, next = ['l{}'] }}",
+                side(index).map(|it| [it.x, it.y]),
+                (index + 1) % 4
+            )
+        })
+        .collect();
+    let mut scene = Scene::of(
+        &format!(
+            "lane = [{}]\nway = [{{ width = 2, points = [[-20, -20], [20, -20]] }}]\ntraffic.squeeze_after = 12",
+            lanes.join(", ")
+        ),
+        true,
+    );
+    let spots = (0..4)
+        .flat_map(|index| [0.25, 0.75].map(|share| side(index)[0].lerp(side(index)[1], share)));
+    let cars: BTreeSet<_> =
+        spots.map(|spot| scene.spawn_vehicle(VehicleSpawn::new("car", spot).stand_in())).collect();
+    let rings = |scene: &Scene| {
+        scene.all(|kind| {
+            if let EventKind::Gridlock { ring, .. } = kind { Some(ring.clone()) } else { None }
+        })
+    };
+    scene.drive_till(20, |scene| !rings(scene).is_empty());
+    assert!(rings(&scene)[0].len() >= 4 && rings(&scene)[0].iter().all(|id| cars.contains(id)));
+    let before = scene.frame();
+    scene.drive_till(90, |scene| {
+        scene
+            .frame()
+            .vehicles()
+            .all(|it| it.pose.position.distance(before.vehicle(it.id).unwrap().pose.position) > 6.0)
+    });
+    assert!(scene.totals().squeezes > 0 && scene.frame().vehicles().len() == 8);
+}
+
+#[test]
+fn routes_keep_off_a_closed_road_and_speeds_to_a_zone() {
+    let mut scene = Scene::streets(
+        "restriction.school = { outline = [[-120, -9], [-100, -9], [-100, 9], [-120, 9]], speed_kmh = 15 }",
+    );
+    let car = scene.car_at(-130.);
+    let order = scene.order(car, drive_to(at(150. + LANE, 70.), "stop"));
+    scene.drive_for(10);
+    assert!((3.5..4.7).contains(&scene.speed(car)));
+    for (name, outline) in [("works", square(75., 0.)), ("fair", square(0., 75.))] {
+        scene.send(Command::Restrict { name: name.into(), outline, speed_kmh: 0.0 });
+    }
+    scene.drive_till(40, |scene| scene.vehicle(car).pose.position.y < -50.0);
+    assert_eq!(scene.drive_out(order, 70), ARRIVED);
+    let shut_in = scene.order(car, drive_to(at(75., -LANE), "park"));
+    assert_eq!(scene.drive_out(shut_in, 5), "failed (no_route)");
+    assert_eq!(
+        scene.outcome(Command::Unrestrict { name: "nothing".into() }),
+        "failed (unknown_name)"
+    );
+    assert!(scene.refusal(Command::Unrestrict { name: "school".into() }).contains("world's own"));
+}
+
+#[test]
+fn a_driver_waits_for_a_road_that_is_held_unloaded() {
+    let mut scene = Scene::streets("");
+    scene.force_region(at(140., -1.), Some(false));
+    let car = scene.car_at(-60.);
+    let order = scene.order(car, drive_to(at(120., -LANE), "stop"));
+    scene.drive_for(15);
+    assert_eq!(
+        (scene.vehicle(car).route, scene.speed(car)),
+        (RouteState::PauseForUnloadedRoads, 0.0)
+    );
+    scene.force_region(at(140., -1.), None);
+    assert_eq!(scene.drive_out(order, 30), ARRIVED);
+}
+
+#[test]
+fn a_car_overtakes_one_that_stands_once_the_other_lane_is_clear() {
+    let mut scene = Scene::streets("");
+    let (car, _standing) = (scene.car_at(-120.), scene.car_at(-90.));
+    let oncoming = scene.spawn_vehicle(VehicleSpawn::new("car", at(-20., LANE)));
+    scene.order(oncoming, drive_to(at(-150. - LANE, -70.), "stop"));
+    let order = scene.order(car, drive_to(at(-30., -LANE), "stop"));
+    scene.drive_till(30, |scene| scene.vehicle(car).avoidance == AvoidanceState::Swerve);
+    assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    assert_eq!(scene.remedies(), [Remedy::LaneChange]);
+    assert!((scene.vehicle(car).pose.position.y + LANE).abs() < 0.3);
+}
+
+#[test]
+fn a_car_changes_to_the_lane_that_its_turn_leaves_from() {
+    let mut scene = Scene::of(
+        "road = [{ name = 'avenue', lanes = [2, 2], points = [[-200, 0], [0, 0], [200, 0]] }, { name = 'side', points = [[0, -90], [0, 0], [0, 90]] }]",
+        true,
+    );
+    let cars = [-1.6, -4.8].map(|y| scene.spawn_vehicle(VehicleSpawn::new("car", at(-150., y))));
+    let orders = [(cars[0], -1.0), (cars[1], 1.0)]
+        .map(|(car, side)| scene.order(car, drive_to(at(LANE * side, 50. * side), "stop")));
+    assert_eq!(orders.map(|order| scene.drive_out(order, 45)), [ARRIVED; 2]);
+}
+
+#[test]
+fn cars_and_people_share_the_crossings_and_nobody_is_hurt() {
+    let mut scene = Scene::watched(
+        blocks(&format!("{SIGNALS}\npopulation.behaviour = 'wander'")).vehicles(20).people(80),
+    );
+    let (mut has_car_waited, junction) = (false, crossroads(&scene));
+    let end = seconds(90);
+    scene.drive_till(91, |scene| {
+        has_car_waited |=
+            scene.frame().vehicles().any(|it| it.avoidance == AvoidanceState::WaitForPedestrian);
+        scene.now() >= end
+    });
+    assert!(
+        has_car_waited
+            && scene.frame().signal(junction).is_some()
+            && scene.totals().trips_driven > 5
+    );
+    assert_eq!(scene.all(|kind| matches!(kind, EventKind::Hurt { .. }).then_some(())).len(), 0);
+}
+
+#[test]
+fn a_walker_waits_for_its_light() {
+    let mut scene = Scene::streets(SIGNALS);
+    let junction = crossroads(&scene);
+    scene.car_at(-130.);
+    scene.run_till(seconds(90), |scene| {
+        scene.frame().signal(junction).is_some_and(|(phase, left)| phase == 0 && left > 24.0)
+    });
+    let walker = scene.idler_at(at(-7., -9.));
+    let order = scene.order(walker, go_to(at(-7., 9.)));
+    scene.run(seconds(15));
+    assert!(scene.position(walker).y < -3.0 && scene.person(walker).pose.velocity == Vec3::ZERO);
+    assert_eq!(scene.run_until_finished(order, seconds(40)), ARRIVED);
+}
+
+#[test]
+fn someone_who_stands_in_the_road_gets_the_horn_and_is_not_run_over() {
+    let mut scene = Scene::streets("");
+    let (car, person) = (scene.car_at(-120.), scene.idler_at(at(-70., -LANE)));
+    let order = scene.order(car, drive_to(at(-30., -LANE), "stop"));
+    assert_eq!(scene.drive_out(order, 45), ARRIVED);
+    assert!(
+        scene.story(car, |kind| matches!(kind, EventKind::Horn).then_some(())).len() == 1
+            && scene.tasks(person).contains(&"evade")
+    );
+    assert_eq!(scene.person(person).vitals.health(), 1.0);
+}
+
+#[test]
+fn a_vehicle_and_its_occupants_change_tier_together_with_no_jump_in_speed() {
+    let mut scene = Scene::streets("tiers = { near = 30, mid = 60, hysteresis = 2 }");
+    scene.observe(at(-130., 0.));
+    let car = scene.car_at(-130.);
+    let passenger = scene.board(car, 1);
+    let order = scene.order(car, drive_to(at(130., -LANE), "stop"));
+    let (mut tiers, mut speed) = (Vec::new(), 0.0);
+    scene.drive_till(50, |scene| {
+        let (vehicle, person) = (scene.vehicle(car), scene.person(passenger));
+        assert!(
+            person.tier == vehicle.tier
+                && person.pose.position.distance(vehicle.pose.position) < 1.0,
+            "{person:?} {vehicle:?}"
+        );
+        assert!((scene.speed(car) - std::mem::replace(&mut speed, scene.speed(car))).abs() < 1.5);
+        tiers.push(vehicle.tier);
+        !scene.results(order).is_empty()
+    });
+    tiers.dedup();
+    assert_eq!(tiers, [Tier::Near, Tier::Mid, Tier::Far]);
+}
+
+#[test]
+fn the_count_of_vehicles_is_held_within_the_limit_and_outlasts_a_change_of_roads() {
+    let mut scene = Scene::watched(blocks("traffic.limit = 12").vehicles(30));
+    scene.drive_for(8);
+    assert_eq!(scene.frame().vehicles().len(), 12);
+    assert_eq!(scene.outcome(VehicleSpawn::new("car", at(60., 60.))), "failed (over_budget)");
+    scene.configure("road = [{ name = 'lane', points = [[150, 150], [220, 150]] }]");
+    let before = scene.totals().trips_driven;
+    scene.drive_till(90, |scene| scene.totals().trips_driven > before + 5);
+    scene.send(Command::SetVehicles { count: 3 });
+    scene.send(Command::Fill {});
+    scene.run(2);
+    assert_eq!(scene.frame().vehicles().len(), 3);
+}

@@ -1,0 +1,124 @@
+//! Vehicles in the near tier, beside the same in the far tier; and the flow from a queue at a green light.
+
+use cpu_time::ProcessTime;
+use serde::Serialize;
+use townsfolk::drive;
+use townsfolk::{Command, Error, Frame, ObserverId, Town, Vec3, VehicleSpawn, World, WorldBuilder};
+
+/// Simulated seconds in which the vehicles find their routes and get moving.
+const WARM_UP: f64 = 30.0;
+/// Cars in the queue, and those at its head that are left out, as the Highway Capacity Manual has it.
+const QUEUE: usize = 24;
+const STARTING: usize = 4;
+
+#[derive(Serialize)]
+pub struct Traffic {
+    pub vehicles: u32,
+    pub sim_seconds: f64,
+    /// One update is one vehicle through a whole tick of 0.1 s.
+    pub updates_per_cpu_second: f64,
+    pub far_updates_per_cpu_second: f64,
+    /// Metres a second, at the end.
+    pub mean_speed: f32,
+    /// Cars in an hour of green, in one lane.
+    pub saturation_flow: f64,
+}
+
+impl Traffic {
+    pub fn measure(
+        content: WorldBuilder,
+        vehicles: u32,
+        seconds: f64,
+        workers: usize,
+    ) -> Result<Self, Error> {
+        let content = content
+            .people(0)
+            .residents(0)
+            .vehicles(vehicles)
+            .toml("time.ticks_per_second = 10\necology.radius = 0")?;
+        let near = content.clone().near_radius(f32::INFINITY).build()?;
+        let far = near.revised(content.toml("tiers = { near = 0, mid = 0 }")?)?;
+        let ((updates_per_cpu_second, frame), (far_updates_per_cpu_second, _)) =
+            (time(&near, seconds, workers)?, time(&far, seconds, workers)?);
+        let vehicles = frame.vehicles().len() as u32;
+        if vehicles == 0 {
+            return Err(Error::Invalid("the world has no roads that lead round".into()));
+        }
+        let mean_speed =
+            frame.vehicles().map(|it| it.pose.velocity.length()).sum::<f32>() / vehicles as f32;
+        Ok(Self {
+            vehicles,
+            sim_seconds: seconds,
+            updates_per_cpu_second,
+            far_updates_per_cpu_second,
+            mean_speed,
+            saturation_flow: saturation_flow(f32::INFINITY)?,
+        })
+    }
+}
+
+fn time(world: &World, seconds: f64, workers: usize) -> Result<(f64, Frame), Error> {
+    let mut town = Town::builder(world).workers(workers).lockstep()?;
+    town.send(Command::SetObserver { observer: ObserverId(0), position: world.busiest_place() })?;
+    town.step(world.ticks(WARM_UP))?;
+    town.drain_events();
+    let (began, mut updates) = (ProcessTime::now(), 0);
+    for _ in 0..seconds.ceil().max(1.0) as u64 {
+        town.step(world.ticks(1.0))?;
+        town.drain_events();
+        updates += world.ticks(1.0) * town.frame().vehicles().len() as u64;
+    }
+    Ok((updates as f64 / began.elapsed().as_secs_f64(), town.frame()))
+}
+
+/// Cars an hour that cross the line, with the near tier reaching so many metres.
+pub fn saturation_flow(near: f32) -> Result<f64, Error> {
+    let world = WorldBuilder::new()
+        .near_radius(near)
+        .toml(
+            "
+        tiers.mid = 0
+        road = [
+          { name = 'main', speed_kmh = 50, points = [[-400, 0], [0, 0], [600, 0]] },
+          { name = 'side', points = [[0, -60], [0, 0], [0, 60]] },
+        ]
+        junction = [{ at = [0, 0], phases = [
+          { seconds = 90, permitted = [{ from = 'side' }] },
+          { seconds = 90, permitted = [{ from = 'main' }] },
+        ] }]",
+        )?
+        .build()?;
+    let mut town = Town::builder(&world).lockstep()?;
+    town.send(Command::SetObserver {
+        observer: ObserverId(0),
+        position: Vec3::new(0.0, 60.0, 0.0),
+    })?;
+    let junction = world.roads().junctions().position(|it| !it.phases.is_empty()).unwrap_or(0);
+    while town.frame().signal(junction).is_some_and(|(phase, left)| phase != 0 || left < 45.0) {
+        town.step(world.ticks(1.0))?;
+    }
+    for place in 0..QUEUE {
+        let car = town.spawn_vehicle(VehicleSpawn::new(
+            "car",
+            Vec3::new(-20.0 - 9.0 * place as f32, -1.6, 0.0),
+        ))?;
+        town.order(
+            car,
+            drive().with("to", [580.0 - 12.0 * place as f32, -1.6]).with("end", "stop"),
+        )?;
+    }
+    let mut crossed = Vec::new();
+    while crossed.len() < QUEUE && town.frame().seconds() < 600.0 {
+        town.step(1)?;
+        let frame = town.frame();
+        crossed.resize(
+            frame.vehicles().filter(|it| it.pose.position.x > -5.0).count(),
+            frame.seconds(),
+        );
+    }
+    let counted = crossed.get(STARTING - 1..).unwrap_or_default();
+    Ok(counted
+        .first()
+        .zip(counted.last())
+        .map_or(0.0, |(first, last)| 3600.0 * (counted.len() - 1) as f64 / (last - first)))
+}

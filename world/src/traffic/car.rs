@@ -1,0 +1,218 @@
+//! One vehicle, as the traffic has it.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use townsfolk_content::Handling;
+use townsfolk_messages::{
+    AgentId, Cause, Name, Tick,
+    driving::{
+        Authority, AvoidanceState, Controls, JunctionWait, Manoeuvre, Preview, RouteState,
+        StopReason,
+    },
+    vehicle::{Goal, Helm},
+};
+
+use super::{off_road::Roam, outline::Outline, track::Track};
+use crate::tier::Tier;
+
+/// Metres a second below which a vehicle stands.
+pub const STANDING: f32 = 0.3;
+/// Metres from which a vehicle sweeps so much of a junction that it takes all of it.
+const LONG: f32 = 7.0;
+/// Seconds before a full lane after which a vehicle comes before others who want it.
+const STARVED: f32 = 60.0;
+
+/// What a vehicle is. It never changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kit {
+    pub model: Name,
+    pub name: Option<Name>,
+    pub game_tag: u64,
+    pub handling: Handling,
+}
+
+/// Whose a vehicle is, which decides when the town may remove it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Keeper {
+    /// It counts towards `traffic.vehicles`.
+    Ambient,
+    Host,
+    /// It was brought for a resident or a gathering, or has lost its stand-in driver.
+    Lent(Option<AgentId>),
+}
+
+/// Where a vehicle's middle is, on the ground. A far one is some ticks ahead of the present.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stance {
+    pub position: Vec3,
+    pub facing: Vec2,
+    /// Metres a second, which are negative in reverse.
+    pub speed: f32,
+    /// Where it was at the end of one tick, and how many later it is at `position`.
+    pub(super) before: (Vec3, Vec2),
+    pub(super) span: (Tick, u16),
+}
+
+impl Stance {
+    /// Its position and direction at the end of a tick.
+    pub fn at(&self, tick: Tick) -> (Vec3, Vec2) {
+        match tick.since(self.span.0) as f32 / f32::from(self.span.1) {
+            1.0.. => (self.position, self.facing),
+            share => (
+                self.before.0.lerp(self.position, share),
+                self.before.1.lerp(self.facing, share).normalize_or(self.facing),
+            ),
+        }
+    }
+
+    /// Whether it has taken a step in this tick.
+    pub fn has_woken(&self, now: Tick) -> bool {
+        self.span.0 + 1 == now
+    }
+
+    pub fn velocity(&self) -> Vec3 {
+        (self.facing * self.speed).extend(0.0)
+    }
+}
+
+/// How a vehicle is getting on, for anyone to see.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub route: RouteState,
+    pub avoidance: AvoidanceState,
+    pub wait: Option<JunctionWait>,
+    pub blocker: Option<AgentId>,
+    pub controls: Controls,
+    pub preview: Preview,
+}
+
+/// Seconds of one trouble or another.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Delays {
+    /// At a stand, whatever the cause.
+    pub standing: f32,
+    /// First at a junction's line, with the lane beyond full, or giving way.
+    pub full: f32,
+    pub yielding: f32,
+    /// Behind someone on foot.
+    pub heeding: f32,
+    /// Since its last grant, at a stand.
+    pub granted: f32,
+    /// Since its goal was set.
+    pub goal: f32,
+    /// That it has yet to stand, after a collision.
+    pub stunned: f32,
+    /// Whether it is known to be in a ring of vehicles that wait on each other.
+    pub is_in_a_ring: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Car {
+    pub id: AgentId,
+    pub kit: Arc<Kit>,
+    pub keeper: Keeper,
+    pub helm: Arc<Helm>,
+    pub cause: Cause,
+    pub stance: Stance,
+    pub tier: Tier,
+    /// Whether the host moves its body.
+    pub is_hosted: bool,
+    pub status: Status,
+    /// Its driver's speed, as a share of the limit.
+    pub(super) pace: f32,
+    /// Present while it keeps to the lanes.
+    pub(super) track: Option<Track>,
+    pub(super) roam: Option<Box<Roam>>,
+    /// The parking space that it is in, or is bound for.
+    pub(super) bay: Option<u32>,
+    /// Whether the end of its goal has been reported.
+    pub(super) is_done: bool,
+    pub(super) delays: Delays,
+}
+
+impl Car {
+    pub fn new(id: AgentId, kit: Arc<Kit>, keeper: Keeper, pace: f32, cause: Cause) -> Self {
+        let (status, track, roam, bay, delays) = Default::default();
+        let stance = Stance {
+            position: Vec3::ZERO,
+            facing: Vec2::X,
+            speed: 0.0,
+            before: (Vec3::ZERO, Vec2::X),
+            span: (Tick(0), 1),
+        };
+        Self {
+            id,
+            helm: Arc::new(Helm::idle(kit.handling.seats)),
+            kit,
+            keeper,
+            cause,
+            stance,
+            tier: Tier::Far,
+            is_hosted: false,
+            status,
+            pace,
+            track,
+            roam,
+            bay,
+            is_done: false,
+            delays,
+        }
+    }
+
+    pub(super) fn put(&mut self, position: Vec3, facing: Vec2) {
+        self.stance = Stance { position, facing, before: (position, facing), ..self.stance };
+    }
+
+    /// Metres from its middle to a bumper.
+    pub(super) fn half(&self) -> f32 {
+        self.kit.handling.length / 2.0
+    }
+
+    pub(super) fn breadth(&self) -> f32 {
+        self.kit.handling.width / 2.0
+    }
+
+    pub(super) fn is_long(&self) -> bool {
+        self.kit.handling.length >= LONG
+    }
+
+    pub fn is_standing(&self) -> bool {
+        self.stance.speed.abs() < STANDING
+    }
+
+    /// What it is to do at this moment.
+    pub(super) fn goal(&self) -> Goal {
+        match self.helm.hold {
+            _ if self.delays.stunned > 0.0 => Goal::Manoeuvre(Manoeuvre::Brake, f32::INFINITY),
+            Some(reason) => Goal::Halt(reason),
+            None if self.is_done => Goal::Halt(StopReason::Arrived),
+            None => self.helm.goal,
+        }
+    }
+
+    pub(super) fn is_halted(&self) -> bool {
+        matches!(self.goal(), Goal::Halt(_) | Goal::Manoeuvre(Manoeuvre::Stop, _))
+    }
+
+    pub(super) fn is_starved(&self) -> bool {
+        self.delays.full > STARVED
+    }
+
+    /// Whether nobody would miss it.
+    pub fn is_spare(&self) -> bool {
+        self.keeper != Keeper::Host
+            && !self.is_hosted
+            && self.helm.seats.iter().all(Option::is_none)
+            && matches!(self.helm.authority, Authority::Nobody | Authority::Driver)
+    }
+
+    pub fn outline(&self) -> Outline {
+        Outline {
+            middle: self.stance.position,
+            facing: self.stance.facing,
+            half: Vec2::new(self.half(), self.breadth()),
+        }
+    }
+}

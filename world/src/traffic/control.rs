@@ -1,0 +1,99 @@
+//! The third layer, which writes the controls from one point and one speed, and the kinematic model
+//! that says what they come to. Neither knows of roads or traffic.
+
+use glam::{Vec2, Vec3};
+use townsfolk_content::Handling;
+use townsfolk_messages::driving::{Controls, Preview};
+
+use super::car::{STANDING, Stance};
+
+const GRAVITY: f32 = 9.81;
+/// Full locks in a second, and full throttles, at which an unhurried driver moves the controls.
+const STEERING_RATE: f32 = 3.0;
+const THROTTLE_RATE: f32 = 4.0;
+/// Radians of slip at which the throttle is closed.
+const LOST_GRIP: f32 = 0.5;
+/// A driver in this much haste takes a turn of full lock, at so many metres a second, on the handbrake.
+const HANDBRAKE_TURN: [f32; 2] = [1.4, 12.0];
+/// The share of full braking that the handbrake gives.
+const HANDBRAKE: f32 = 0.5;
+
+/// What bears on the controls, besides the point and the speed.
+#[derive(Clone, Copy)]
+pub(super) struct Conditions {
+    /// Metres of rise for each metre ahead.
+    pub slope: f32,
+    /// Radians between where it points and where it goes.
+    pub slip: f32,
+    pub haste: f32,
+    pub seconds: f32,
+}
+
+pub(super) fn controls(steering: f32, throttle: f32, brake: f32, handbrake: bool) -> Controls {
+    let mut controls = Controls::default();
+    (controls.steering, controls.throttle, controls.brake, controls.handbrake) =
+        (steering.clamp(-1.0, 1.0), throttle.clamp(-1.0, 1.0), brake.clamp(0.0, 1.0), handbrake);
+    controls
+}
+
+/// Steers by pure pursuit, if it has a point, and works the pedals to have `speed` after this step.
+pub(super) fn write(
+    point: Option<Vec3>,
+    speed: f32,
+    stance: &Stance,
+    last: Controls,
+    handling: &Handling,
+    Conditions { slope, slip, haste, seconds }: Conditions,
+) -> Controls {
+    let wanted = point.map_or(0.0, |point| {
+        let apart = (point - stance.position).truncate();
+        let curvature = 2.0 * stance.facing.perp_dot(apart) / apart.length_squared().max(0.25);
+        if apart.dot(stance.facing) < 0.0 {
+            curvature.signum()
+        } else {
+            (curvature * handling.wheelbase).atan() / handling.steering.to_radians()
+        }
+    });
+    let steering = wanted.clamp(
+        last.steering - STEERING_RATE * haste * seconds,
+        last.steering + STEERING_RATE * haste * seconds,
+    );
+    if speed < 0.02 && stance.speed.abs() < STANDING || stance.speed < -STANDING {
+        return controls(last.steering, 0.0, 1.0, false);
+    }
+    let needed = (speed - stance.speed) / seconds + slope * GRAVITY;
+    let throttle = (needed / handling.acceleration)
+        .clamp(0.0, last.throttle.max(0.0) + THROTTLE_RATE * haste * seconds)
+        * (1.0 - slip / LOST_GRIP).max(0.0);
+    let handbrake =
+        haste >= HANDBRAKE_TURN[0] && stance.speed > HANDBRAKE_TURN[1] && wanted.abs() >= 1.0;
+    controls(steering, throttle, -needed / handling.braking, handbrake)
+}
+
+/// What controls come to in one step, from this speed. It moves nothing.
+pub(super) fn preview(
+    last: Preview,
+    controls: Controls,
+    speed: f32,
+    handling: &Handling,
+    Conditions { slope, seconds, .. }: Conditions,
+) -> Preview {
+    let (top, mut next) = (handling.top_speed_kmh / 3.6, last);
+    let driven = speed + (controls.throttle * handling.acceleration - slope * GRAVITY) * seconds;
+    let braked = (controls.brake + if controls.handbrake { HANDBRAKE } else { 0.0 })
+        * handling.braking
+        * seconds;
+    next.speed = ((driven.abs() - braked).max(0.0) * driven.signum()).clamp(-top, top);
+    (next.distance, next.steering_angle, next.updates) = (
+        next.speed * seconds,
+        controls.steering * handling.steering.to_radians(),
+        last.updates + 1,
+    );
+    next
+}
+
+/// Where a vehicle points after a preview, as a bicycle would.
+pub(super) fn turned(facing: Vec2, preview: &Preview, handling: &Handling) -> Vec2 {
+    (facing + facing.perp() * preview.distance * preview.steering_angle.tan() / handling.wheelbase)
+        .normalize_or(facing)
+}

@@ -1,0 +1,256 @@
+//! One step of one vehicle: down through the layers, and then its body.
+
+use glam::{Vec2, Vec3};
+use rustc_hash::FxHashMap;
+use townsfolk_content::{Side, TrafficSettings};
+use townsfolk_messages::{
+    claim::ClaimEnd,
+    driving::{Authority, AvoidanceState, Controls, DriveEnd, Manoeuvre, RouteState},
+    vehicle::Goal,
+};
+
+use super::{
+    Around, News, Shared,
+    car::Car,
+    chart::Chart,
+    control::{self, Conditions},
+    fleet::Fleet,
+    occupancy::Occupancy,
+    router::Router,
+    track::Track,
+};
+use crate::{roads::Roads, tier::Tier};
+
+/// Metres from its aim, and slant from the way to it, within which the built-in body is kept whatever its steering does.
+const DRIFT: f32 = 0.2;
+const YAW: f32 = 0.08;
+/// Metres in which a body takes up a slant.
+const SLANTING: f32 = 1.5;
+/// Metres from its lane at which a body that the host moves has left it.
+const ASTRAY: f32 = 5.0;
+/// Seconds without a report after which such a body is taken to stand.
+const QUIET: f32 = 0.5;
+/// The steepest slope that counts. The joints between roads may be steeper for a moment.
+const STEEPEST: f32 = 0.12;
+
+/// A vehicle, with all that its step may read and write.
+pub(super) struct Drive<'a> {
+    pub car: &'a mut Car,
+    /// The length of the step.
+    pub seconds: f32,
+    pub around: &'a Around<'a>,
+    pub roads: &'a Roads,
+    pub chart: &'a Chart,
+    pub rules: &'a TrafficSettings,
+    pub limits: &'a FxHashMap<u32, f32>,
+    /// Everyone as they were before this tick, and where those with sirens were heading.
+    pub fleet: &'a Fleet,
+    pub sirens: &'a [(Vec3, Vec2)],
+    pub occupancy: &'a mut Occupancy,
+    pub router: &'a mut Router,
+    pub shared: &'a mut Shared,
+}
+
+impl Drive<'_> {
+    pub fn tell(&mut self, news: News) {
+        self.shared.news.push((self.car.id, self.car.cause, news));
+    }
+
+    /// Metres a second on a lane; 0 if it is closed.
+    pub fn limit(&self, lane: u32) -> f32 {
+        let own = self.chart.lanes[lane as usize].speed;
+        if self.limits.is_empty() {
+            own
+        } else {
+            self.limits.get(&lane).map_or(own, |limit| limit.min(own))
+        }
+    }
+
+    pub fn acceleration(&self) -> f32 {
+        (self.rules.acceleration * self.car.helm.haste.powi(2))
+            .min(self.car.kit.handling.acceleration)
+    }
+
+    pub fn braking(&self) -> f32 {
+        (self.rules.braking * self.car.helm.haste).min(self.car.kit.handling.braking / 2.0)
+    }
+
+    /// 1 if the kerb is on the right, and else -1.
+    pub fn kerb(&self) -> f32 {
+        if self.around.world.settings.world.drive_on == Side::Left { -1.0 } else { 1.0 }
+    }
+
+    /// Whether a count of seconds has just passed a multiple of `every`.
+    pub fn is_time(&self, seconds: f32, every: f32) -> bool {
+        seconds >= every && seconds % every < self.seconds
+    }
+
+    pub fn finish(&mut self, end: DriveEnd) {
+        if !std::mem::replace(&mut self.car.is_done, true) {
+            self.tell(News::Ended(self.car.helm.revision, end));
+            if !matches!(self.car.helm.goal, Goal::Manoeuvre(..)) {
+                self.tell(News::Trip(end.is_success()));
+            }
+        }
+    }
+
+    pub fn step(&mut self) {
+        let (car, seconds) = (&mut *self.car, self.seconds);
+        (car.status.wait, car.status.blocker, car.status.avoidance) =
+            (None, None, AvoidanceState::GoToPoint);
+        (car.delays.goal, car.delays.stunned) =
+            (car.delays.goal + seconds, (car.delays.stunned - seconds).max(0.0));
+        if car.is_hosted
+            && self.around.now.since(car.stance.span.0)
+                > self.around.world.clock.ticks(QUIET).max(2)
+        {
+            car.stance.speed = 0.0;
+        }
+        let (is_standing, delays) = (car.is_standing(), &mut car.delays);
+        (delays.standing, delays.granted) = if is_standing {
+            (delays.standing + seconds, delays.granted + seconds)
+        } else {
+            (0.0, 0.0)
+        };
+        delays.is_in_a_ring &= is_standing;
+        match (car.goal(), car.is_standing()) {
+            (Goal::Manoeuvre(Manoeuvre::Stop, _), true) => self.finish(DriveEnd::Done),
+            (Goal::Manoeuvre(Manoeuvre::Stop | Manoeuvre::TurnRound, _), _) => {}
+            (Goal::Manoeuvre(_, length), _) if car.delays.goal > length => {
+                self.finish(DriveEnd::Done)
+            }
+            _ => {}
+        }
+        match self.car.track.take() {
+            Some(track) if self.must_leave_lanes() => self.leave_lanes(track),
+            Some(track) => return self.step_on_lanes(track),
+            None => {}
+        }
+        self.step_off_road();
+    }
+
+    fn must_leave_lanes(&self) -> bool {
+        self.car.roam.is_some()
+            || self.car.is_hosted && self.car.helm.authority == Authority::Host
+            || matches!(
+                self.car.goal(),
+                Goal::Keep { .. }
+                    | Goal::Manoeuvre(
+                        Manoeuvre::TurnRound | Manoeuvre::Reverse | Manoeuvre::Swerve,
+                        _
+                    )
+            )
+    }
+
+    pub fn leave_lanes(&mut self, track: Track) {
+        track.passes.into_iter().for_each(|pass| self.end_pass(pass, ClaimEnd::Released));
+    }
+
+    fn step_on_lanes(&mut self, mut track: Track) {
+        if self.car.is_hosted && !self.follow_host(&mut track) {
+            return self.leave_lanes(track);
+        }
+        self.release_passed(&mut track);
+        let lead = self.lead(&mut track);
+        let (speed, room) = self.avoid(&mut track, lead);
+        let point = (self.car.tier == Tier::Near).then(|| self.target(&track));
+        self.operate(point, speed);
+        if !self.car.is_hosted {
+            self.roll(&mut track, room);
+        }
+        if self.car.is_done
+            && self.car.is_standing()
+            && self.car.bay.is_some()
+            && track.offset.abs() > 1.0
+        {
+            self.car.status.route = RouteState::Parked;
+            self.leave_lanes(track);
+        } else {
+            self.car.track = Some(track);
+        }
+    }
+
+    /// Sets the controls and the preview. A timed action writes the controls itself.
+    pub fn operate(&mut self, point: Option<Vec3>, speed: f32) {
+        let Car { stance, status, kit, helm, .. } = &*self.car;
+        let (gone, before) = (stance.position - stance.before.0, status.controls);
+        let level = gone.truncate().length();
+        let slip = if self.car.is_hosted && stance.speed > 2.0 && level > 0.01 {
+            stance.facing.angle_to(gone.truncate()).abs()
+        } else {
+            0.0
+        };
+        let slope = if level > 0.01 && stance.speed > 0.0 {
+            (gone.z / level).clamp(-STEEPEST, STEEPEST)
+        } else {
+            0.0
+        };
+        let conditions = Conditions { slope, slip, haste: helm.haste, seconds: self.seconds };
+        let controls = match self.car.goal() {
+            Goal::Manoeuvre(Manoeuvre::Brake, _) => {
+                control::controls(before.steering, 0.0, 1.0, false)
+            }
+            Goal::Manoeuvre(Manoeuvre::Burnout, _) => control::controls(0.0, 1.0, 1.0, true),
+            Goal::Manoeuvre(Manoeuvre::Rev, _) => control::controls(0.0, 0.5, 0.0, true),
+            _ => control::write(point, speed, stance, before, &kit.handling, conditions),
+        };
+        match self.car.goal() {
+            Goal::Manoeuvre(Manoeuvre::Burnout, _) => self.car.status.route = RouteState::Burnout,
+            Goal::Manoeuvre(Manoeuvre::Rev, _) => self.car.status.route = RouteState::RevEngine,
+            Goal::Manoeuvre(Manoeuvre::Brake, _) => {
+                self.car.status.avoidance = AvoidanceState::TemporarilyBrake
+            }
+            _ => {}
+        }
+        self.apply(controls, slope);
+    }
+
+    pub fn apply(&mut self, controls: Controls, slope: f32) {
+        let Car { stance, status, kit, .. } = &mut *self.car;
+        let conditions = Conditions { slope, slip: 0.0, haste: 1.0, seconds: self.seconds };
+        (status.controls, status.preview) = (
+            controls,
+            control::preview(status.preview, controls, stance.speed, &kit.handling, conditions),
+        );
+    }
+
+    /// Carries the built-in body along its lanes. A near one also goes where it steers.
+    fn roll(&mut self, track: &mut Track, room: f32) {
+        let Car { stance, status, kit, tier, .. } = &mut *self.car;
+        let metres = status.preview.distance.min(room).max(0.0);
+        (stance.before, stance.speed) = ((stance.position, stance.facing), metres / self.seconds);
+        if metres == 0.0 {
+            return;
+        }
+        track.go(metres, self.chart);
+        let (chord, error) =
+            (track.chord(kit.handling.wheelbase, self.roads), track.offset - track.aim);
+        let left = (error.abs() - track.rate * metres).max(0.0);
+        let slant = (left.copysign(error) - error) / metres;
+        let right = -chord.direction.perp();
+        if *tier == Tier::Near && error.abs() <= DRIFT * 1.01 {
+            let facing = control::turned(stance.facing, &status.preview, &kit.handling);
+            let most = YAW.max(track.slant.abs() * (1.0 - metres / SLANTING));
+            track.slant =
+                (facing.dot(right) / facing.dot(chord.direction).max(0.1)).clamp(-most, most);
+            track.offset = track.aim + (error + track.slant * metres).clamp(-DRIFT, DRIFT);
+        } else {
+            track.slant += (slant - track.slant) * (metres / SLANTING).min(1.0);
+            track.offset = track.aim + left.copysign(error);
+        }
+        (stance.position, stance.facing) = (
+            chord.aside(track.offset).position,
+            (chord.direction + right * track.slant).normalize(),
+        );
+    }
+
+    /// Finds where on its lanes the host has put it. Returns false if that is off them.
+    fn follow_host(&mut self, track: &mut Track) -> bool {
+        let chord = track.chord(self.car.kit.handling.wheelbase, self.roads);
+        let apart = (self.car.stance.position - chord.position).truncate();
+        track.go(apart.dot(chord.direction).max(0.0), self.chart);
+        track.offset = apart.perp_dot(chord.direction);
+        apart.length() < ASTRAY + self.car.stance.speed.abs() * self.seconds
+            && track.along <= self.chart.lanes[track.lane as usize].length + self.car.half()
+    }
+}

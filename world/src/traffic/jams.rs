@@ -1,0 +1,77 @@
+//! Finds the vehicles that wait on each other in a ring, and those that nothing else will move.
+
+use townsfolk_messages::driving::{JunctionWait, Remedy};
+
+use super::{Around, News, Traffic, car::Keeper};
+use crate::tier::Tier;
+
+/// Seconds at a stand before a vehicle is looked into.
+const SUSPECT: f32 = 10.0;
+
+impl Traffic {
+    /// Each vehicle waits for one other at most, so one walk along those links finds every ring.
+    pub(super) fn review_jams(&mut self, around: &Around) {
+        let rules = &around.world.settings.traffic;
+        let waits_for = |this: &Self, at: usize| {
+            this.cars[at]
+                .status
+                .blocker
+                .filter(|_| this.cars[at].delays.standing >= SUSPECT)
+                .and_then(|id| this.find(id))
+        };
+        let (mut walks, mut roots) = (vec![usize::MAX; self.cars.len()], Vec::new());
+        for first in 0..self.cars.len() {
+            let mut at = Some(first);
+            while let Some(unseen) = at.filter(|&at| walks[at] == usize::MAX) {
+                (walks[unseen], at) = (first, waits_for(self, unseen));
+                roots.extend(at.is_none().then_some(unseen));
+            }
+            let Some(start) = at.filter(|&at| walks[at] == first) else { continue };
+            let ring: Vec<_> = std::iter::successors(Some(start), |&at| {
+                waits_for(self, at).filter(|&next| next != start)
+            })
+            .collect();
+            if !ring.iter().all(|&at| self.cars[at].delays.is_in_a_ring) {
+                let (car, ids) =
+                    (&self.cars[start], ring.iter().map(|&at| self.cars[at].id).collect());
+                self.shared.news.push((car.id, car.cause, News::Gridlock(ids)));
+            }
+            ring.iter().for_each(|&at| self.cars[at].delays.is_in_a_ring = true);
+            roots.extend(
+                ring.into_iter()
+                    .filter(|&at| {
+                        self.cars[at].is_spare()
+                            && !around.is_in_view(self.cars[at].stance.position)
+                    })
+                    .max_by(|&a, &b| {
+                        self.cars[a].delays.standing.total_cmp(&self.cars[b].delays.standing)
+                    }),
+            );
+        }
+        for car in roots.into_iter().map(|at| &self.cars[at]).filter(|car| car.is_spare()) {
+            let news = match (car.is_halted(), car.keeper) {
+                (true, Keeper::Lent(Some(_)))
+                    if car.tier != Tier::Unloaded && car.bay.is_some() =>
+                {
+                    continue;
+                }
+                (true, Keeper::Ambient) if car.is_done => News::Abandoned,
+                (true, _) if car.delays.standing.min(car.delays.goal) >= rules.abandoned_after => {
+                    News::Abandoned
+                }
+                (false, _)
+                    if car.delays.standing >= rules.remove_after
+                        && car.status.wait != Some(JunctionWait::Red)
+                        && (car.delays.is_in_a_ring
+                            || car.status.blocker.is_none_or(|id| self.find(id).is_none())) =>
+                {
+                    News::Remedied(Remedy::Removal)
+                }
+                _ => continue,
+            };
+            if !around.is_in_view(car.stance.position) {
+                self.shared.news.push((car.id, car.cause, news));
+            }
+        }
+    }
+}

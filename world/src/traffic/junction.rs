@@ -1,0 +1,309 @@
+//! Claims on the ways through junctions.
+//!
+//! Only the first vehicle in a lane that has no grant may claim. A grant comes with room in the lane
+//! beyond, and where two granted ways cross the earlier grant goes first. So those in a junction never
+//! wait on each other in a ring.
+
+use smallvec::SmallVec;
+use townsfolk_content::Control;
+use townsfolk_messages::{
+    AgentId,
+    claim::ClaimEnd,
+    driving::{JunctionWait, Remedy},
+};
+
+use super::{
+    Drive, News,
+    lights::Light,
+    occupancy::Holder,
+    track::{Pass, Track},
+};
+
+/// Metres short of a line at which a vehicle stops, and short of a way that crosses its own.
+pub(super) const AT_THE_LINE: f32 = 1.0;
+/// Seconds and metres, beyond its braking distance, at which it claims.
+const NOTICE: [f32; 2] = [0.7, 4.0];
+/// Seconds at a stand after which a grant that has not been entered lapses.
+const LAPSE: f32 = 6.0;
+/// The share of the amber in which a vehicle may still cross the line.
+const AMBER_RUN: f32 = 0.8;
+/// Metres a second below which a vehicle with priority is itself only waiting.
+const COMING: f32 = 1.0;
+/// Metres of a lane that are left for one who is starved of room.
+const SPARE: f32 = 13.0;
+
+type Refusal = (JunctionWait, Option<AgentId>);
+
+/// Where two ways meet: from where on one's own, until where on the other, and whether one's own gives way.
+struct Clash {
+    from: f32,
+    until: f32,
+    yields: bool,
+}
+
+/// Seconds to go so many metres, gaining speed up to `most`.
+fn seconds_for(metres: f32, speed: f32, acceleration: f32, most: f32) -> f32 {
+    let (metres, speed) = (metres.max(0.0), speed.min(most));
+    let run_up = (most * most - speed * speed) / (2.0 * acceleration);
+    ((speed * speed + 2.0 * acceleration * metres.min(run_up)).sqrt() - speed) / acceleration
+        + (metres - run_up).max(0.0) / most
+}
+
+impl Drive<'_> {
+    fn clash(&self, own: u32, other: &Holder) -> Option<Clash> {
+        let (roads, theirs) = (self.roads, other.pass.connector);
+        let [mine, way] = [own, theirs].map(|id| &self.chart.lanes[id as usize]);
+        if mine.from == way.from || other.who == self.car.id {
+            return None;
+        }
+        let find = |one: u32, other: u32| {
+            roads.connector(one as usize).conflicts.iter().find(|it| it.other == other as usize)
+        };
+        let conflict = find(own, theirs);
+        let clash = match other.is_long || self.car.is_long() {
+            true => {
+                Clash { from: 0.0, until: way.length, yields: conflict.is_some_and(|it| it.yields) }
+            }
+            false => Clash {
+                from: conflict?.span[0],
+                until: find(theirs, own)?.span[1],
+                yields: conflict?.yields,
+            },
+        };
+        (-other.pass.ahead - other.half < clash.until).then_some(clash)
+    }
+
+    /// Metres that it may go before it would meet an earlier grant, with the holder.
+    pub(super) fn elders(&self, track: &mut Track) -> Option<(f32, AgentId)> {
+        let mut nearest = None::<(f32, AgentId)>;
+        for pass in track.passes.iter_mut().filter(|pass| pass.has_elders) {
+            pass.has_elders = false;
+            for other in self
+                .occupancy
+                .holders(self.chart.lanes[pass.connector as usize].junction)
+                .filter(|it| it.pass.sequence < pass.sequence)
+            {
+                let Some(clash) = self.clash(pass.connector, other) else { continue };
+                let room = pass.ahead + clash.from - self.car.half() - AT_THE_LINE;
+                pass.has_elders = true;
+                nearest = nearest.filter(|it| it.0 <= room).or(Some((room, other.who)));
+            }
+        }
+        nearest
+    }
+
+    /// Gives up the grants that it has left behind, and those that it has stood before for too long.
+    pub(super) fn release_passed(&mut self, track: &mut Track) {
+        let half = self.car.half();
+        while track.passes.first().is_some_and(|pass| {
+            -pass.ahead - half > self.chart.lanes[pass.connector as usize].length
+        }) {
+            let pass = track.passes.remove(0);
+            self.end_pass(pass, ClaimEnd::Released);
+        }
+        if self.car.delays.granted > LAPSE || self.car.is_halted() && self.car.is_standing() {
+            let entered = track.passes.iter().take_while(|pass| pass.ahead < half).count();
+            // A vehicle that could not wait between two junctions keeps both.
+            let has_room = entered.checked_sub(1).is_none_or(|last| {
+                self.fits(self.chart.lanes[track.passes[last].connector as usize].to)
+            });
+            while has_room
+                && track.passes.len() > entered
+                && let Some(pass) = track.passes.pop()
+            {
+                self.end_pass(pass, ClaimEnd::Lapsed);
+            }
+        }
+    }
+
+    pub(super) fn end_pass(&mut self, pass: Pass, reason: ClaimEnd) {
+        self.tell(News::Released(pass.connector, pass.slot, reason));
+    }
+
+    pub(super) fn fits(&self, lane: u32) -> bool {
+        self.chart.lanes[lane as usize].length >= self.car.kit.handling.length + AT_THE_LINE
+    }
+
+    pub(super) fn has_room(&self, lane: u32) -> bool {
+        (self.car.is_starved()
+            || !self.occupancy.is_begged(lane)
+            || self.occupancy.stored(lane) + SPARE + self.car.kit.handling.length
+                < self.chart.lanes[lane as usize].length)
+            && self.occupancy.stored(lane) + self.car.kit.handling.length + AT_THE_LINE
+                <= self.chart.lanes[lane as usize].length
+    }
+
+    /// Claims the junction ahead, if it is time to and its turn.
+    pub(super) fn claim(&mut self, track: &mut Track) {
+        let ((resting, line), speed) = (track.resting(self.chart), self.car.stance.speed);
+        let distance = line - self.car.half();
+        let is_due = distance
+            <= speed * speed / (2.0 * self.braking())
+                + speed * (NOTICE[0] + 3.0 * self.seconds.min(0.1))
+                + NOTICE[1]
+                + speed * self.seconds;
+        if !is_due
+            || track.gives_room
+            || track.obstacle.is_some_and(|it| it.0 < distance)
+            || self
+                .occupancy
+                .head(resting)
+                .is_none_or(|head| head.who != self.car.id || head.connector.is_none())
+        {
+            return;
+        }
+        match self.way_ahead(track, line).and_then(|way| self.admit(&way).map(|()| way)) {
+            Ok(way) => {
+                self.grant(track, resting, &way);
+                (self.car.delays.full, self.car.delays.yielding) = (0.0, 0.0);
+            }
+            Err((wait, blocker)) => {
+                (self.car.status.wait, self.car.status.blocker) = (Some(wait), blocker);
+                let (seconds, delays) =
+                    (if self.car.is_standing() { self.seconds } else { 0.0 }, &mut self.car.delays);
+                match wait {
+                    JunctionWait::NoRoom | JunctionWait::Closed => delays.full += seconds,
+                    JunctionWait::GiveWay | JunctionWait::Taken => delays.yielding += seconds,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The connectors up to the first lane that it can wait in, each with the metres to its start.
+    fn way_ahead(
+        &self,
+        track: &Track,
+        mut ahead: f32,
+    ) -> Result<SmallVec<[(u32, f32); 2]>, Refusal> {
+        let (mut way, delays) = (SmallVec::new(), &self.car.delays);
+        let squeezes = delays.is_in_a_ring && delays.full >= self.rules.squeeze_after;
+        for &connector in track.route[..track.beyond(self.chart)].iter().rev().step_by(2) {
+            let through = &self.chart.lanes[connector as usize];
+            if !through.is_connector() {
+                break;
+            }
+            let blocker = self.occupancy.head(through.to).map(|head| head.who);
+            way.push((connector, ahead));
+            if self.limit(through.to) == 0.0 || self.limit(connector) == 0.0 {
+                return Err((JunctionWait::Closed, None));
+            }
+            if !self.car.is_spare()
+                && (self.around.is_missing)(
+                    self.roads.lanes[through.to as usize].line.start().position,
+                    self.roads.lanes[through.to as usize].line.end().position,
+                )
+            {
+                return Err((JunctionWait::Unloaded, None));
+            }
+            match self.fits(through.to) {
+                true if self.has_room(through.to) || squeezes => break,
+                false if blocker.is_none() || squeezes => {
+                    ahead += through.length + self.chart.lanes[through.to as usize].length
+                }
+                _ => return Err((JunctionWait::NoRoom, blocker)),
+            }
+        }
+        if way.is_empty() { Err((JunctionWait::Closed, None)) } else { Ok(way) }
+    }
+
+    /// Lights and signs count at the first junction only: those that are claimed together are one.
+    fn admit(&self, way: &[(u32, f32)]) -> Result<(), Refusal> {
+        let (car, world) = (&*self.car, self.around.world);
+        for (index, &(id, ahead)) in way.iter().enumerate() {
+            let (connector, through) =
+                (self.roads.connector(id as usize), &self.chart.lanes[id as usize]);
+            let reach = |along: f32| {
+                seconds_for(
+                    ahead + along,
+                    car.stance.speed,
+                    self.acceleration(),
+                    through.speed.max(car.stance.speed * 0.8),
+                )
+            };
+            let phase = world.phase(connector.junction, self.around.now);
+            let light = phase.and_then(|phase| world.light(id as usize, phase));
+            let is_at_the_line = car.is_standing() && ahead - car.half() < 2.0 * AT_THE_LINE;
+            if index == 0 && !car.helm.siren {
+                // One who has waited to turn across traffic goes as that stops.
+                let is_in_time = |light: Light| {
+                    reach(-car.half()) < light.left + AMBER_RUN * world.settings.signals.amber
+                        || is_at_the_line && car.delays.yielding > 0.0
+                };
+                if phase.is_some() && !light.is_some_and(is_in_time) {
+                    return Err((JunctionWait::Red, None));
+                }
+                if self.roads.junctions[connector.junction].control == Control::Stop
+                    && !connector.is_major
+                    && !is_at_the_line
+                {
+                    return Err((JunctionWait::StopSign, None));
+                }
+            }
+            let pushes_in = car.helm.siren
+                || car.delays.yielding >= self.rules.push_in_after
+                || light.is_some_and(|it| it.is_protected || it.left < 0.0);
+            for other in self.occupancy.holders(through.junction) {
+                let Some(clash) = self.clash(id, other) else { continue };
+                let clears = seconds_for(
+                    other.pass.ahead + clash.until + other.half,
+                    other.speed,
+                    self.rules.acceleration,
+                    self.chart.lanes[other.pass.connector as usize].speed,
+                );
+                if other.standing > LAPSE / 2.0
+                    || clash.yields
+                        && !pushes_in
+                        && clears > reach(clash.from - car.half()) + self.rules.margin
+                {
+                    return Err((JunctionWait::Taken, Some(other.who)));
+                }
+            }
+            for conflict in connector.conflicts.iter().filter(|_| !pushes_in) {
+                let other = &self.chart.lanes[conflict.other];
+                let Some(head) = self.occupancy.head(other.from).filter(|head| {
+                    head.connector == Some(conflict.other as u32) && head.speed > COMING
+                }) else {
+                    continue;
+                };
+                let has_priority = phase.map_or(conflict.yields, |phase| {
+                    world
+                        .light(conflict.other, phase)
+                        .is_some_and(|theirs| theirs.is_protected || conflict.yields)
+                });
+                if has_priority
+                    && head.distance / head.speed
+                        < reach(conflict.span[1] + car.half()) + self.rules.margin
+                {
+                    return Err((JunctionWait::GiveWay, Some(head.who)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn grant(&mut self, track: &mut Track, before: u32, way: &[(u32, f32)]) {
+        let Some(resting) = way.last().map(|it| self.chart.lanes[it.0 as usize].to) else { return };
+        if self.car.delays.is_in_a_ring && self.car.delays.full >= self.rules.squeeze_after {
+            self.tell(News::Remedied(Remedy::Squeeze));
+        }
+        self.car.delays.granted = 0.0;
+        for &(connector, ahead) in way {
+            let holders = || self.occupancy.holders(self.chart.lanes[connector as usize].junction);
+            let slot = (0..u16::MAX)
+                .find(|&slot| {
+                    holders().all(|it| (it.pass.connector, it.pass.slot) != (connector, slot))
+                })
+                .unwrap_or(0);
+            let has_elders = holders().next().is_some();
+            self.shared.sequence += 1;
+            let pass = Pass { connector, slot, sequence: self.shared.sequence, ahead, has_elders };
+            track.passes.push(pass);
+            self.occupancy.hold(self.car, pass, resting, self.chart);
+            self.tell(News::Granted(connector, slot));
+        }
+        let room = self.car.kit.handling.length + self.rules.gap;
+        self.occupancy.store(before, -room);
+        self.occupancy.store(resting, room);
+    }
+}

@@ -1,0 +1,278 @@
+//! Changes of lane, overtaking, and making room for a siren.
+
+use glam::{Vec2, Vec3};
+use townsfolk_messages::{
+    driving::{AvoidanceState, Remedy},
+    vehicle::Goal,
+};
+
+use super::{
+    Drive, News,
+    chart::CHANGE_ROOM,
+    occupancy::Sort,
+    track::{End, GENTLE, Overtaking, STEEP, Track},
+};
+
+/// Metres that a vehicle keeps behind something that it may have to go round.
+pub(super) const PULL_OUT_ROOM: f32 = 7.0;
+/// Metres before a line at which a change of lane can still begin.
+pub(super) const LAST_CHANCE: f32 = 5.0;
+/// Metres from its aim within which it has got there.
+const SETTLED: f32 = 0.4;
+/// Seconds that it waits behind something before it uses the oncoming lane.
+const PATIENCE: f32 = 2.0;
+/// Metres of the oncoming lane that must be clear, beyond the stretch that it needs.
+const ONCOMING: f32 = 45.0;
+/// Metres from a siren within which it makes room: if that comes from behind, and from ahead.
+const SIREN: [f32; 2] = [50.0, 30.0];
+/// Metres by which those who make room move aside, and the one with the siren the other way.
+const ROOM_MADE: f32 = 1.0;
+const SIREN_ASIDE: f32 = 1.15;
+
+impl Drive<'_> {
+    /// Whether a vehicle could be put at a spot without making anyone brake hard, or getting ahead of a grant.
+    pub(super) fn has_gap(&self, lane: u32, along: f32) -> bool {
+        self.has_room(lane) && self.is_clear_at(lane, along)
+    }
+
+    fn is_clear_at(&self, lane: u32, along: f32) -> bool {
+        let (speed, half) = (self.car.stance.speed, self.car.half());
+        let needed = |behind: f32, ahead: f32| {
+            self.rules.gap / 2.0
+                + behind * self.rules.headway / 2.0
+                + (behind * behind - ahead * ahead).max(0.0) / (2.0 * self.rules.braking)
+        };
+        let is_clear = |apart: f32, other_half: f32, theirs: f32, resting: u32| match apart > 0.0 {
+            true => apart - half - other_half >= needed(speed, theirs),
+            false => -apart - half - other_half >= needed(theirs, speed) && resting == lane,
+        };
+        let mut on_it = self.occupancy.on(lane).filter(|it| {
+            it.who != self.car.id
+                && !matches!(it.sort, Sort::Merging | Sort::Approaching)
+                && it.band[0] < self.car.breadth()
+                && it.band[1] > -self.car.breadth()
+        });
+        let junction = self.roads.lanes[lane as usize]
+            .previous
+            .first()
+            .map(|&way| self.chart.lanes[way].junction);
+        let mut coming = junction
+            .into_iter()
+            .flat_map(|junction| self.occupancy.holders(junction))
+            .filter(|it| self.chart.lanes[it.pass.connector as usize].to == lane);
+        on_it.all(|it| is_clear(it.along - along, it.half, it.speed.max(0.0), it.resting))
+            && coming.all(|it| {
+                is_clear(
+                    -it.pass.ahead - self.chart.lanes[it.pass.connector as usize].length - along,
+                    it.half,
+                    it.speed,
+                    it.resting,
+                )
+            })
+    }
+
+    pub(super) fn change_lane(&mut self, track: &mut Track) {
+        if (track.offset - track.aim).abs() < SETTLED {
+            (track.leaving, track.rate) = (None, GENTLE);
+        }
+        track.overtaking.take_if(|it| track.along > it.until && track.offset.abs() < SETTLED);
+        if let Some(overtaking) = track.overtaking {
+            (track.aim, track.rate) =
+                (if track.along > overtaking.until { 0.0 } else { overtaking.offset }, STEEP);
+            return self.car.status.avoidance = AvoidanceState::Swerve;
+        }
+        self.heed_sirens(track);
+        if !track.passes.is_empty() || track.leaving.is_some() && !self.car.is_standing() {
+            return;
+        }
+        let (left, speed) = (
+            self.chart.lanes[track.lane as usize].length - track.along - self.car.half(),
+            self.car.stance.speed,
+        );
+        match track
+            .route
+            .last()
+            .copied()
+            .filter(|&next| !self.chart.lanes[next as usize].is_connector())
+        {
+            Some(next)
+                if (left >= LAST_CHANCE || track.must_change)
+                    && self.move_over(track, next, left) =>
+            {
+                track.route.pop();
+                track.must_change = false;
+            }
+            // It is about to miss its chance, and goes on from the lane that it is in if it can.
+            Some(_)
+                if !track.must_change
+                    && left
+                        < LAST_CHANCE
+                            + speed * (self.seconds + speed / (2.0 * self.braking()))
+                            + 2.0 =>
+            {
+                track.must_change =
+                    track.bound.is_some_and(|(to, _)| !self.plan(track, to, false, None))
+            }
+            Some(_) => {}
+            None if track.leaving.is_none() => self.go_round(track, left),
+            None => {}
+        }
+    }
+
+    fn move_over(&mut self, track: &mut Track, lane: u32, left: f32) -> bool {
+        let spot = self.roads.spot_on(lane, self.car.stance.position);
+        if track.obstacle.is_some_and(|it| it.0 < PULL_OUT_ROOM - 1.5)
+            || !self.is_clear_at(lane, spot.along)
+            || !track.must_change && !self.has_room(lane)
+        {
+            track
+                .must_change
+                .then(|| self.car.status.blocker = self.occupancy.head(lane).map(|head| head.who));
+            return false;
+        }
+        let room = track.obstacle.map_or(left, |it| it.0.min(left));
+        track.leaving = Some((track.lane, spot.offset - track.offset));
+        (track.lane, track.along, track.offset, track.aim, track.rate) = (
+            lane,
+            spot.along,
+            spot.offset,
+            0.0,
+            (spot.offset.abs() / (room - 2.0).max(1.0)).clamp(GENTLE, STEEP),
+        );
+        self.occupancy.add(self.car, Some(track), self.rules.gap, self.roads);
+        true
+    }
+
+    /// Passes what is meant to stand, or a queue beside an empty lane.
+    fn go_round(&mut self, track: &mut Track, left: f32) {
+        let Some((gap, is_meant)) =
+            track.obstacle.filter(|it| it.0 < 2.0 * CHANGE_ROOM && it.0 < left)
+        else {
+            return;
+        };
+        if track.end.is_some_and(|end| {
+            track.route.is_empty() && end.along - track.along < gap + CHANGE_ROOM
+        }) {
+            // Its own spot is taken, so it stops short.
+            if is_meant && self.car.is_standing() && self.car.bay.is_none() {
+                track.end = Some(End { along: track.along, offset: track.aim });
+            }
+            return;
+        }
+        let own = track.lane;
+        let is_emptier = |this: &Self, lane: u32| {
+            this.occupancy.stored(lane) + 2.0 * CHANGE_ROOM < this.occupancy.stored(own)
+        };
+        for lane in self.roads.lanes[own as usize]
+            .beside
+            .into_iter()
+            .rev()
+            .flatten()
+            .map(|lane| lane as u32)
+        {
+            if (is_meant || is_emptier(self, lane))
+                && self.chart.is_core[lane as usize]
+                && left >= CHANGE_ROOM
+                && self.move_over(track, lane, left)
+            {
+                if track.bound.is_some_and(|(to, _)| !self.plan(track, to, true, None)) {
+                    (track.route, track.bound) = (Vec::new(), None);
+                }
+                return self.tell(News::Remedied(Remedy::LaneChange));
+            }
+        }
+        if is_meant && self.car.delays.standing > PATIENCE && gap >= PULL_OUT_ROOM - 1.5 {
+            track.overtaking = self.overtaking(track, gap);
+            if track.overtaking.is_some() {
+                self.occupancy.add(
+                    self.car,
+                    Some(track),
+                    -self.car.kit.handling.length,
+                    self.roads,
+                );
+                self.tell(News::Remedied(Remedy::LaneChange));
+            }
+        }
+    }
+
+    fn overtaking(&self, track: &Track, gap: f32) -> Option<Overtaking> {
+        let (half, lane) = (self.car.half(), &self.roads.lanes[track.lane as usize]);
+        let mut ahead: Vec<_> = self
+            .occupancy
+            .on(track.lane)
+            .filter(|it| it.along > track.along && it.who != self.car.id)
+            .collect();
+        ahead.sort_by(|a, b| a.along.total_cmp(&b.along));
+        let mut until = track.along + half + gap;
+        for other in ahead {
+            if other.along - other.half > until + PULL_OUT_ROOM + 2.0 * half {
+                break;
+            }
+            if !matches!(other.sort, Sort::Stopped | Sort::Person { .. } | Sort::Approaching) {
+                return None;
+            }
+            until = until.max(other.along + other.half + half);
+        }
+        let (end, offset) = (until + PULL_OUT_ROOM + half, -self.kerb() * lane.width);
+        let start = lane.line.pose(track.along).aside(offset);
+        let oncoming = self.roads.spots(start.position, lane.width / 2.0).find(|spot| {
+            spot.direction.dot(start.direction) < -0.9
+                && !self.chart.lanes[spot.lane as usize].is_connector()
+        })?;
+        let span = [oncoming.along - (end - track.along), oncoming.along + half];
+        let is_clear = self
+            .occupancy
+            .on(oncoming.lane)
+            .filter(|it| it.band[0] < self.car.breadth() && it.band[1] > -self.car.breadth())
+            .all(|it| {
+                it.along - it.half > span[1]
+                    || it.along + it.half < span[0] - if it.speed > 0.5 { ONCOMING } else { 1.0 }
+            });
+        let junction = self.roads.lanes[oncoming.lane as usize]
+            .previous
+            .first()
+            .map(|&way| self.chart.lanes[way].junction)
+            .filter(|_| span[0] < ONCOMING);
+        let is_nobody_coming = junction
+            .into_iter()
+            .flat_map(|junction| self.occupancy.holders(junction))
+            .all(|it| self.chart.lanes[it.pass.connector as usize].to != oncoming.lane);
+        (is_clear && is_nobody_coming && span[0] > 0.0 && end < lane.line.length())
+            .then_some(Overtaking { until, offset, lane: oncoming.lane, span })
+    }
+
+    fn heed_sirens(&self, track: &mut Track) {
+        let (stance, has_lane_left) = (
+            &self.car.stance,
+            self.chart.lanes[track.lane as usize].length - track.along > PULL_OUT_ROOM,
+        );
+        let is_near = |&(position, facing): &(Vec3, Vec2)| {
+            let apart = stance.position - position;
+            let (ahead, aside, is_behind) = (
+                apart.truncate().dot(facing),
+                apart.truncate().perp_dot(facing),
+                facing.dot(stance.facing) > 0.0,
+            );
+            (-2.0 * self.car.half()..SIREN[usize::from(!is_behind)]).contains(&ahead)
+                && aside.abs() < 6.0
+                && apart.z.abs() < 3.0
+        };
+        let is_fleeing = matches!(self.car.helm.goal, Goal::Flee(_)) || self.car.helm.haste > 1.0;
+        track.gives_room = !self.car.helm.siren
+            && !is_fleeing
+            && track.passes.is_empty()
+            && track.leaving.is_none()
+            && self.sirens.iter().any(is_near);
+        if track.gives_room {
+            track.rate = STEEP / 2.0;
+        }
+        track.aim = self.kerb()
+            * match track.gives_room {
+                true => ROOM_MADE,
+                false if self.car.helm.siren && track.passes.is_empty() && has_lane_left => {
+                    -SIREN_ASIDE
+                }
+                false => 0.0,
+            };
+    }
+}

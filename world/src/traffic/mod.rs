@@ -1,0 +1,425 @@
+//! Every vehicle's body, and the passes that drive them. `docs/traffic.md` describes the layers.
+//!
+//! It is one whole for the town, since a queue, a junction and a jam pay no heed to regions. It runs no
+//! task and sends no mail: a vehicle's actor gives it a helm, and it returns news.
+
+mod avoidance;
+mod car;
+mod chart;
+mod control;
+mod drive;
+mod fleet;
+mod hazards;
+mod jams;
+mod junction;
+mod kerb;
+mod lanes;
+mod lights;
+mod occupancy;
+mod off_road;
+mod outline;
+mod placing;
+mod route;
+mod router;
+mod track;
+
+pub use car::{Car, Keeper, Kit, Stance, Status};
+pub(crate) use chart::Chart;
+pub use fleet::{CarView, Fleet};
+pub use kerb::{Danger, LOOK_EVERY, Mark};
+pub use outline::Outline;
+pub use placing::Placement;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use self::{drive::Drive, occupancy::Occupancy, router::Router};
+use glam::{Vec2, Vec3};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use townsfolk_content::{EVERYWHERE, Restriction};
+use townsfolk_messages::{
+    AgentId, Cause, RegionId, Tick,
+    claim::ClaimEnd,
+    driving::{DriveEnd, Remedy},
+    intent::PoseReport,
+    vehicle::{Goal, Helm},
+};
+
+use crate::{
+    World,
+    nav::Closures,
+    observer::{self, Observer},
+    plane,
+    tier::{self, Tier},
+};
+
+/// Seconds that a far vehicle sleeps. All wake together, and only then does a tier change.
+const FAR_STEP: f32 = 0.5;
+/// Seconds between looks for jams.
+const JAMS_EVERY: f32 = 2.0;
+/// Usual searches for a route, in one tick.
+const ROUTES_PER_TICK: u32 = 256;
+
+/// What the traffic reads of the town.
+pub struct Around<'a> {
+    pub world: &'a World,
+    pub now: Tick,
+    pub seed: u64,
+    pub observers: &'a [Observer],
+    pub closures: &'a Closures,
+    pub is_loaded: &'a dyn Fn(Vec3) -> bool,
+    /// Whether the host has yet to confirm collision there.
+    pub lacks_ground: &'a dyn Fn(Vec3) -> bool,
+    /// Whether either end of a lane is held unloaded, or lacks ground.
+    pub is_missing: &'a dyn Fn(Vec3, Vec3) -> bool,
+}
+
+impl Around<'_> {
+    fn is_in_view(&self, position: Vec3) -> bool {
+        observer::is_in_view(position, self.observers, self.world)
+    }
+
+    /// The tier that its distance asks for.
+    fn tier_of(&self, car: &Car) -> Tier {
+        let (position, tiers) = (car.stance.position, &self.world.settings.tiers);
+        match tier::at_distance(
+            observer::remoteness(position, self.observers, tiers),
+            car.tier,
+            tiers,
+        ) {
+            _ if !(self.is_loaded)(position) => Tier::Unloaded,
+            Tier::Near if (self.lacks_ground)(position) => Tier::Mid,
+            tier => tier,
+        }
+    }
+}
+
+/// What has come of a vehicle.
+#[derive(Clone, Debug)]
+pub enum News {
+    /// A connector, and the slot among its holders.
+    Granted(u32, u16),
+    Released(u32, u16, ClaimEnd),
+    /// The goal of this revision of its helm.
+    Ended(u32, DriveEnd),
+    Trip(bool),
+    Remedied(Remedy),
+    Gridlock(Vec<AgentId>),
+    /// Nobody has a use for it, and nobody would see it go.
+    Abandoned,
+    Horn(Vec3),
+    /// It may have struck someone.
+    Sweep,
+    Collided(AgentId),
+}
+
+/// What every vehicle's step may change.
+#[derive(Default, Serialize, Deserialize)]
+struct Shared {
+    /// That of the last grant.
+    sequence: u64,
+    /// The parking spaces that are taken or reserved.
+    bays: BTreeSet<u32>,
+    marks: BTreeMap<RegionId, Vec<Mark>>,
+    #[serde(skip)]
+    work: u32,
+    #[serde(skip)]
+    news: Vec<(AgentId, Cause, News)>,
+}
+
+/// It all follows from the state.
+#[derive(Default)]
+struct Scratch {
+    occupancy: Occupancy,
+    is_current: bool,
+    router: Router,
+    limits: Option<FxHashMap<u32, f32>>,
+    fleet: Option<Arc<Fleet>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Traffic {
+    /// In the order of their ids.
+    cars: Vec<Car>,
+    restrictions: BTreeMap<String, Restriction>,
+    shared: Shared,
+    #[serde(skip)]
+    scratch: Scratch,
+}
+
+impl Traffic {
+    pub fn cars(&self) -> &[Car] {
+        &self.cars
+    }
+
+    fn find(&self, id: AgentId) -> Option<usize> {
+        self.cars.binary_search_by_key(&id, |car| car.id).ok()
+    }
+
+    pub fn get(&self, id: AgentId) -> Option<&Car> {
+        Some(&self.cars[self.find(id)?])
+    }
+
+    fn touch(&mut self) {
+        (self.scratch.is_current, self.scratch.fleet) = (false, None);
+    }
+
+    pub fn edit(&mut self, id: AgentId) -> Option<&mut Car> {
+        let at = self.find(id)?;
+        self.touch();
+        Some(&mut self.cars[at])
+    }
+
+    pub fn fleet(&mut self) -> Arc<Fleet> {
+        self.scratch.fleet.get_or_insert_with(|| Arc::new(Fleet::of(&self.cars))).clone()
+    }
+
+    pub fn take_news(&mut self) -> Vec<(AgentId, Cause, News)> {
+        std::mem::take(&mut self.shared.news)
+    }
+
+    /// The grants of junctions that stand.
+    pub fn grants(&self) -> u64 {
+        self.cars
+            .iter()
+            .filter_map(|car| car.track.as_ref())
+            .map(|track| track.passes.len() as u64)
+            .sum()
+    }
+
+    pub fn remove(&mut self, id: AgentId, cause: Cause) {
+        let Some(mut car) = self.find(id).map(|at| self.cars.remove(at)) else { return };
+        let passes = car.track.iter().flat_map(|track| &track.passes);
+        self.shared.news.extend(passes.map(|pass| {
+            (id, cause, News::Released(pass.connector, pass.slot, ClaimEnd::HolderDespawned))
+        }));
+        self.shared.take_bay(&mut car, None);
+        self.touch();
+    }
+
+    pub fn steer(&mut self, id: AgentId, helm: Arc<Helm>, cause: Cause) {
+        let Some(car) = self.find(id).map(|at| &mut self.cars[at]) else { return };
+        let is_new = helm.revision != car.helm.revision
+            || std::mem::discriminant(&helm.goal) != std::mem::discriminant(&car.helm.goal);
+        if is_new || helm.goal != car.helm.goal || helm.seats != car.helm.seats {
+            car.delays.goal = 0.0;
+        }
+        // After a restart it is given the same goal again, and keeps its route.
+        if is_new && (car.is_done || helm.goal != car.helm.goal) {
+            (car.is_done, car.roam, car.cause) = (false, None, cause);
+            if let Some(track) = &mut car.track {
+                (track.bound, track.end, track.must_change) = (None, None, false);
+                self.shared.take_bay(car, None);
+            }
+        }
+        car.helm = helm;
+        self.touch();
+    }
+
+    /// Takes the host's word on where a body that it moves is.
+    pub fn report(&mut self, id: AgentId, report: &PoseReport, now: Tick, step: f32) {
+        let Some(car) = self.find(id).map(|at| &mut self.cars[at]) else { return };
+        let stance = &mut car.stance;
+        let seconds = now.previous().since(stance.span.0).clamp(1, 8) as f32 * step;
+        let velocity =
+            report.velocity.unwrap_or((report.position - stance.position) / seconds).truncate();
+        let facing = report
+            .heading
+            .map(Vec2::from_angle)
+            .or(velocity.try_normalize())
+            .unwrap_or(stance.facing);
+        *stance = Stance {
+            position: report.position,
+            facing,
+            speed: velocity.dot(facing),
+            before: (stance.position, stance.facing),
+            span: (now.previous(), 1),
+        };
+        if car.track.is_none() && !car.is_standing() {
+            self.shared.take_bay(car, None);
+        }
+        if car.stance.speed.abs() > avoidance::EDGING {
+            self.shared.news.push((id, car.cause, News::Sweep));
+        }
+        self.touch();
+    }
+
+    pub fn stun(&mut self, id: AgentId) {
+        self.edit(id).into_iter().for_each(|car| car.delays.stunned = off_road::STUNNED);
+    }
+
+    pub fn restrictions(&self) -> &BTreeMap<String, Restriction> {
+        &self.restrictions
+    }
+
+    /// Lays a speed zone or a closure, or lifts it. Those whose routes it closes plan afresh.
+    pub fn restrict(&mut self, name: String, area: Option<Restriction>, world: &World) {
+        match area {
+            Some(area) => self.restrictions.insert(name, area),
+            None => self.restrictions.remove(&name),
+        };
+        let limits = self.scratch.limits.insert(limits(&self.restrictions, world));
+        for track in self.cars.iter_mut().filter_map(|car| car.track.as_mut()) {
+            track.bound.take_if(|_| track.route.iter().any(|lane| limits.get(lane) == Some(&0.0)));
+        }
+    }
+
+    /// Forgets the people that it knew of. The regions are about to tell afresh.
+    pub fn forget_people(&mut self) {
+        self.shared.marks.clear();
+        self.scratch.is_current = false;
+    }
+
+    pub fn note_people(&mut self, region: RegionId, marks: Vec<Mark>) {
+        if !marks.is_empty() {
+            self.shared.marks.insert(region, marks);
+            self.scratch.is_current = false;
+        }
+    }
+
+    fn refresh(&mut self, world: &World) {
+        let Scratch { occupancy, is_current, limits: known, .. } = &mut self.scratch;
+        known.get_or_insert_with(|| limits(&self.restrictions, world));
+        if !std::mem::replace(is_current, true) {
+            occupancy.clear(&world.roads);
+            self.cars.iter().for_each(|car| {
+                occupancy.add(car, car.track.as_ref(), world.settings.traffic.gap, &world.roads)
+            });
+            self.shared
+                .marks
+                .values()
+                .flatten()
+                .for_each(|mark| occupancy.add_person(mark, world.settings.walking.radius));
+        }
+    }
+
+    /// Works on a vehicle between steps.
+    fn with<T>(&mut self, car: &mut Car, around: &Around, work: impl FnOnce(&mut Drive) -> T) -> T {
+        work(&mut self.scratch.drive(car, &mut self.shared, around, (&Fleet::default(), &[])))
+    }
+
+    /// Drives every vehicle that is due through this tick.
+    pub fn step(&mut self, around: &Around) {
+        let (clock, now) = (&around.world.clock, around.now);
+        let sleep = clock.ticks(FAR_STEP).max(1);
+        let do_all_wake = now.previous().0.is_multiple_of(sleep);
+        if do_all_wake {
+            self.review_tiers(around);
+        } else if self.cars.iter().all(|car| car.tier > Tier::Mid) {
+            return;
+        }
+        let fleet = if self.cars.iter().any(|car| {
+            !car.is_halted() && (car.track.is_none() || !matches!(car.goal(), Goal::Cruise))
+        }) {
+            self.fleet()
+        } else {
+            Arc::default()
+        };
+        let sirens: Vec<_> = self
+            .cars
+            .iter()
+            .filter(|car| car.helm.siren && !car.is_halted())
+            .map(|car| (car.stance.position, car.stance.facing))
+            .collect();
+        // What was added since it was made would be in another order in a restored town.
+        self.scratch.is_current = false;
+        self.refresh(around.world);
+        self.shared.work = 0;
+        for car in self.cars.iter_mut().filter(|car| do_all_wake || car.tier <= Tier::Mid) {
+            let ticks = if car.tier <= Tier::Mid { 1 } else { sleep };
+            if !car.is_hosted {
+                (car.stance.before.1, car.stance.span) =
+                    (car.stance.facing, (now.previous(), ticks as u16));
+            }
+            Drive {
+                seconds: ticks as f32 * clock.step(),
+                ..self.scratch.drive(car, &mut self.shared, around, (&fleet, &sirens))
+            }
+            .step();
+        }
+        if now.previous().0.is_multiple_of(sleep * (JAMS_EVERY / FAR_STEP) as u64) {
+            self.review_jams(around);
+        }
+        self.touch();
+    }
+
+    fn review_tiers(&mut self, around: &Around) {
+        let settings = &around.world.settings;
+        let budget =
+            if settings.tiers.near < EVERYWHERE { settings.traffic.near_budget } else { u32::MAX };
+        let mut room = budget
+            .saturating_sub(self.cars.iter().filter(|car| car.tier == Tier::Near).count() as u32);
+        for car in &mut self.cars {
+            let is_acting = matches!(car.goal(), Goal::Manoeuvre(..));
+            car.tier = match around.tier_of(car) {
+                _ if car.is_hosted => Tier::Near,
+                Tier::Near if car.tier != Tier::Near => {
+                    room.checked_sub(1).map_or(Tier::Mid, |left| {
+                        room = left;
+                        Tier::Near
+                    })
+                }
+                tier if is_acting => tier.min(car.tier).min(Tier::Mid),
+                // Off the lanes nothing keeps long steps safe.
+                tier if car.roam.is_some() && !car.is_halted()
+                    || matches!(car.goal(), Goal::Keep { .. }) =>
+                {
+                    tier.min(Tier::Mid)
+                }
+                tier => tier,
+            };
+        }
+    }
+}
+
+impl Scratch {
+    fn drive<'a>(
+        &'a mut self,
+        car: &'a mut Car,
+        shared: &'a mut Shared,
+        around: &'a Around,
+        (fleet, sirens): (&'a Fleet, &'a [(Vec3, Vec2)]),
+    ) -> Drive<'a> {
+        let world = around.world;
+        Drive {
+            car,
+            seconds: world.clock.step(),
+            around,
+            roads: &world.roads,
+            chart: world.roads.chart(),
+            rules: &world.settings.traffic,
+            limits: self.limits.get_or_insert_default(),
+            fleet,
+            sirens,
+            occupancy: &mut self.occupancy,
+            router: &mut self.router,
+            shared,
+        }
+    }
+}
+
+/// By lane, metres a second.
+fn limits(restrictions: &BTreeMap<String, Restriction>, world: &World) -> FxHashMap<u32, f32> {
+    let mut limits = FxHashMap::<u32, f32>::default();
+    for area in restrictions.values() {
+        let corners = area.outline.iter().map(|corner| corner.truncate());
+        let bounds = plane::bounds(corners.clone(), 0.0);
+        for (lane, id) in world.roads.lanes.iter().zip(0..).filter(|(lane, _)| {
+            plane::overlap(
+                bounds,
+                plane::bounds(lane.line.points().iter().map(|it| it.truncate()), 0.0),
+            )
+        }) {
+            if (0..=lane.line.length() as u32).any(|metres| {
+                plane::contains(corners.clone(), lane.line.pose(metres as f32).position.truncate())
+            }) {
+                let limit = limits.entry(id).or_insert(f32::MAX);
+                *limit = limit.min(area.speed_kmh / 3.6);
+            }
+        }
+    }
+    limits
+}

@@ -1,0 +1,513 @@
+//! Driving off the lanes: straight to a point, over the navigation mesh, back to a road, and the three-point turn.
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::{
+    AgentId,
+    driving::{Authority, AvoidanceState, DriveEnd, Ending, Manoeuvre, RouteState},
+    vehicle::Goal,
+};
+
+use super::{
+    Drive, News,
+    car::{Car, Stance, Status},
+    chart::{REACH, Spot},
+    control,
+    fleet::CarView,
+    outline::Outline,
+    track::{STEEP, Track},
+};
+use crate::nav::Query;
+
+/// Metres a second: off the road, in a sharp turn, and while turning round.
+const CROSS_COUNTRY: f32 = 6.0;
+const SHARP_TURN: f32 = 3.0;
+const SHUNTING: f32 = 1.5;
+/// Metres from a corner, or from a point that stands, within which it is there.
+const THERE: f32 = 2.5;
+/// Metres from any lane beyond which a drive does without the roads.
+const ROADLESS: f32 = 60.0;
+/// Radians from its target at which it must shunt, and at which it has turned enough.
+const TOO_SHARP: f32 = 1.9;
+const TURNED: f32 = 0.5;
+/// Seconds without headway before it backs away.
+const STALLED: f32 = 2.0;
+/// The legs of a turn: after so many it may use the pavement, and after so many it is stuck.
+const LEGS: [u8; 2] = [7, 16];
+/// Seconds that one leg may take.
+const LONGEST_LEG: f32 = 4.0;
+/// Metres above the ground at which a wall stops it.
+const BUMPER: f32 = 0.6;
+/// Metres within which it heeds others.
+const SIGHT: f32 = 40.0;
+/// Seconds for which a vehicle that has been rammed stands.
+pub(super) const STUNNED: f32 = 4.0;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Roam {
+    /// The way over the mesh, the next corner last.
+    corners: Vec<Vec3>,
+    /// Whether that leads to its goal, and not to a road.
+    is_to_goal: bool,
+    shunt: Option<Shunt>,
+    legs: u8,
+    stalled: f32,
+}
+
+/// One leg of a three-point turn.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Shunt {
+    toward: Vec2,
+    left: f32,
+    is_reverse: bool,
+    seconds: f32,
+}
+
+impl Drive<'_> {
+    fn roam(&mut self) -> &mut Roam {
+        self.car.roam.get_or_insert_default()
+    }
+
+    fn is_open(&self, from: Vec3, to: Vec3) -> bool {
+        self.around.world.ground.is_line_clear(from + Vec3::Z * BUMPER, to + Vec3::Z * BUMPER)
+    }
+
+    /// Straight there if nothing is between, and else by the mesh.
+    fn way_to(&mut self, to: Vec3) -> Option<Vec<Vec3>> {
+        let from = self.car.stance.position;
+        if self.is_open(from, to) {
+            return Some(vec![to]);
+        }
+        self.shared.work += 8;
+        let mut corners = self
+            .around
+            .world
+            .path(&Query {
+                from,
+                to,
+                side: 0.0,
+                closures: self.around.closures,
+                may_pass: &|_| false,
+            })
+            .ok()?;
+        // A walker's way hugs the walls, so each corner is taken wide.
+        for at in 1..corners.len().saturating_sub(1) {
+            let [before, after] =
+                [at - 1, at + 1].map(|other| (corners[at] - corners[other]).normalize_or_zero());
+            let wide =
+                corners[at] + (before + after).normalize_or_zero() * (self.car.breadth() + THERE);
+            if self.is_open(corners[at], wide) {
+                corners[at] = wide;
+            }
+        }
+        corners.reverse();
+        Some(corners)
+    }
+
+    /// Leaves the roads for its goal.
+    pub(super) fn make_for(&mut self, to: Vec3) {
+        match self.way_to(to) {
+            Some(corners) => *self.roam() = Roam { corners, is_to_goal: true, ..Roam::default() },
+            None => self.finish(DriveEnd::NoRoute),
+        }
+    }
+
+    pub(super) fn step_off_road(&mut self) {
+        let (goal, stance) = (self.car.goal(), self.car.stance);
+        if self.car.is_hosted && self.car.helm.authority == Authority::Host {
+            return self.car.status = Status::default();
+        }
+        let aim = match goal {
+            Goal::Manoeuvre(Manoeuvre::TurnRound, _)
+                if self.car.is_standing() || self.roam().shunt.is_some() =>
+            {
+                return self.turn_round();
+            }
+            Goal::Manoeuvre(Manoeuvre::Reverse, _) => return self.shove(0.0, -SHUNTING * 2.0),
+            Goal::Manoeuvre(Manoeuvre::Swerve, _) => {
+                return self.shove(-self.kerb() * 0.3, stance.speed);
+            }
+            Goal::Halt(_) | Goal::Manoeuvre(..) => {
+                if self.car.status.route != RouteState::Parked {
+                    self.car.status.route = RouteState::Stop;
+                }
+                None
+            }
+            Goal::Keep { at, velocity, .. } => Some(self.keep_up(at, velocity)),
+            _ => self.find_way(goal),
+        };
+        if self.car.track.is_some() {
+            return self.car.stance.before = (stance.position, stance.facing);
+        }
+        match aim {
+            Some((point, speed)) => self.go_to_point(point, speed),
+            None => {
+                self.operate(None, (stance.speed - self.braking() * self.seconds).max(0.0));
+                self.roll_freely();
+            }
+        }
+    }
+
+    fn keep_up(&mut self, at: Vec3, velocity: Vec3) -> (Vec3, f32) {
+        self.car.status.route = RouteState::GoToStraightLine;
+        self.shared.take_bay(self.car, None);
+        // The point has moved on since it was given.
+        let at = at + velocity * self.car.delays.goal.min(1.0);
+        let (apart, (way, speed)) =
+            (at - self.car.stance.position, velocity.normalize_and_length());
+        if speed < 0.2 {
+            return (
+                at,
+                if apart.length() < THERE {
+                    0.0
+                } else {
+                    self.approach(apart.length() - THERE / 2.0, 0.0)
+                },
+            );
+        }
+        let (lead, look) = (apart.dot(way), 4.0 + 0.5 * self.car.stance.speed);
+        (at + way * (look - lead.min(look)), (speed + lead.min(self.approach(lead, 0.0))).max(0.0))
+    }
+
+    /// The next corner and the speed to it: on the way to its goal, or to a road.
+    fn find_way(&mut self, goal: Goal) -> Option<(Vec3, f32)> {
+        let (here, is_to_goal) =
+            (self.car.stance.position, self.car.roam.as_ref().is_some_and(|roam| roam.is_to_goal));
+        if !is_to_goal && self.join_lane() {
+            return None;
+        }
+        if self.car.roam.as_ref().is_none_or(|roam| roam.corners.is_empty()) && !is_to_goal {
+            self.plan_way(goal);
+        }
+        let roam = self.car.roam.as_mut().filter(|_| !self.car.is_done)?;
+        let is_passed = roam
+            .corners
+            .pop_if(|corner| corner.truncate().distance(here.truncate()) < THERE)
+            .is_some();
+        if is_passed {
+            roam.legs = roam.legs.saturating_sub(2);
+        }
+        self.car.status.route = match roam.corners.len() {
+            _ if !roam.is_to_goal => RouteState::GetToRoad,
+            2.. => RouteState::GoToNavmesh,
+            _ => RouteState::GoToStraightLine,
+        };
+        let Some(&corner) = roam.corners.last() else {
+            if roam.is_to_goal && self.car.is_standing() {
+                self.finish(DriveEnd::Arrived);
+            }
+            return None;
+        };
+        Some((corner, CROSS_COUNTRY.min(self.approach(corner.distance(here) - THERE, SHUNTING))))
+    }
+
+    fn plan_way(&mut self, goal: Goal) {
+        let Stance { position, facing, .. } = self.car.stance;
+        let road = self.roads.nearest_spot(position, self.car.kit.handling.length, |spot| {
+            REACH * (1.0 - spot.direction.dot(facing))
+        });
+        let remoteness = road.map_or(f32::INFINITY, |spot| spot.foot.distance(position));
+        match (goal, road) {
+            (Goal::To(to, ending), _)
+                if remoteness > ROADLESS
+                    || ending == Ending::OffRoad
+                        && to.distance(position) < 2.0 * remoteness + ROADLESS / 2.0 =>
+            {
+                self.make_for(to)
+            }
+            (_, Some(spot)) => {
+                let line = &self.roads.lanes[spot.lane as usize].line;
+                let [onto, on] =
+                    [2.0, 4.0].map(|reaches| line.pose(spot.along + reaches * REACH).position);
+                match self.way_to(onto) {
+                    Some(corners) => {
+                        self.roam().corners = [on].into_iter().chain(corners).collect()
+                    }
+                    None => self.finish(DriveEnd::NoRoute),
+                }
+            }
+            (_, None) => self.finish(DriveEnd::NoRoute),
+        }
+    }
+
+    /// Takes to a lane that it is on or beside. Returns whether it has, or is to stand until there is a gap.
+    fn join_lane(&mut self) -> bool {
+        let (Stance { position, facing, .. }, half) = (self.car.stance, self.car.half());
+        let is_fit = |spot: &Spot| {
+            let lane = &self.chart.lanes[spot.lane as usize];
+            !lane.is_connector()
+                && self.roads.lanes[spot.lane as usize].is_connected
+                && spot.direction.dot(facing) > 0.85
+                && (0.1..lane.length - half - 1.0 - spot.offset.abs()).contains(&spot.along)
+        };
+        let Some(spot) = self
+            .roads
+            .spots(position, REACH)
+            .filter(is_fit)
+            .min_by(|a, b| a.offset.abs().total_cmp(&b.offset.abs()))
+        else {
+            return false;
+        };
+        // One that is in the lane already must only not be in a hurry to be there.
+        if spot.offset.abs() > 1.0 && !self.has_gap(spot.lane, spot.along) {
+            self.car.status.route = RouteState::WaitBeforeMovingAgain;
+            return self.car.roam.is_none();
+        }
+        let slant = facing.perp_dot(spot.direction) / facing.dot(spot.direction);
+        let track = Track {
+            lane: spot.lane,
+            along: spot.along,
+            offset: spot.offset,
+            rate: STEEP * 0.8,
+            slant,
+            ..Track::default()
+        };
+        self.shared.take_bay(self.car, None);
+        (self.car.roam, self.car.status.route) = (None, RouteState::FindRoute);
+        self.occupancy.add(self.car, Some(&track), self.rules.gap, self.roads);
+        self.car.track = Some(track);
+        true
+    }
+
+    fn go_to_point(&mut self, mut point: Vec3, speed: f32) {
+        let Stance { position, facing, .. } = self.car.stance;
+        if self.roam().shunt.is_some() {
+            return self.shunt();
+        }
+        let toward = (point - position).truncate().normalize_or(facing);
+        let mut wanted = speed.min(self.car.stance.speed + self.acceleration() * self.seconds);
+        if facing.dot(toward) < 0.7 {
+            wanted =
+                wanted.min((self.car.stance.speed - self.braking() * self.seconds).max(SHARP_TURN));
+        }
+        if let Some(aside) = self.way_round(point) {
+            (point, self.car.status.avoidance) = (aside, AvoidanceState::Swerve);
+        }
+        let is_clear = self.look_ahead(&mut wanted);
+        self.operate(Some(point), wanted.max(0.0));
+        self.roll_freely();
+        let stalled = if speed > SHUNTING / 2.0 && self.car.is_standing() && is_clear {
+            self.roam().stalled + self.seconds
+        } else {
+            0.0
+        };
+        self.roam().stalled = stalled;
+        let is_behind = speed > 0.0
+            && facing.angle_to(toward).abs() > TOO_SHARP
+            && self.car.stance.speed < SHARP_TURN + 0.5;
+        if is_behind || stalled > STALLED {
+            self.begin_shunt(toward, !is_behind);
+        }
+    }
+
+    fn others(&self) -> impl Iterator<Item = (&CarView, Outline)> {
+        let near = self.fleet.all().iter().filter(|other| {
+            other.id != self.car.id
+                && other.stance.position.distance_squared(self.car.stance.position) < SIGHT * SIGHT
+        });
+        near.map(|other| (other, other.outline())).filter(|it| {
+            (it.1.middle.z - self.car.stance.position.z).abs() < super::chart::SAME_LEVEL
+        })
+    }
+
+    fn quarry(&self) -> Option<AgentId> {
+        if let Goal::Keep { rams, .. } = self.car.goal() { rams } else { None }
+    }
+
+    /// A point beside the nearest vehicle that stands on the straight way to `point`.
+    fn way_round(&self, point: Vec3) -> Option<Vec3> {
+        let here = self.car.stance.position;
+        let (way, length) = (point - here).truncate().normalize_and_length();
+        let in_the_way = self
+            .others()
+            .filter(|(other, _)| other.stance.speed.abs() < 1.0 && Some(other.id) != self.quarry())
+            .filter_map(|(_, outline)| {
+                let (apart, berth) = (
+                    (outline.middle - here).truncate(),
+                    outline.extent(way.perp()) + self.car.breadth() + 0.5,
+                );
+                let (ahead, left) = (apart.dot(way), way.perp_dot(apart));
+                ((0.0..length).contains(&ahead) && left.abs() < berth).then(|| {
+                    (
+                        ahead,
+                        outline.middle
+                            + (way.perp() * (berth + 0.5).copysign(-left + 0.3 * self.kerb())
+                                - way * outline.extent(way).min(ahead / 2.0))
+                            .extend(0.0),
+                    )
+                })
+            });
+        in_the_way.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+    }
+
+    /// Lowers `wanted` for what is straight ahead. Returns false if that is someone on foot.
+    fn look_ahead(&mut self, wanted: &mut f32) -> bool {
+        let (Stance { position, facing, .. }, half, breadth) =
+            (self.car.stance, self.car.half(), self.car.breadth());
+        let gap_to = |middle: Vec3, [long, wide]: [f32; 2]| {
+            let apart = (middle - position).truncate();
+            (apart.dot(facing) > 0.0 && apart.perp_dot(facing).abs() < breadth + wide + 0.1)
+                .then(|| apart.dot(facing) - half - long)
+        };
+        let vehicles = self.others().filter(|it| Some(it.0.id) != self.quarry()).filter_map(
+            |(other, outline)| {
+                let gap =
+                    gap_to(outline.middle, [facing, facing.perp()].map(|way| outline.extent(way)))?;
+                Some((
+                    self.approach(
+                        gap - 1.0,
+                        other.stance.velocity().truncate().dot(facing).max(0.0),
+                    ),
+                    other.id,
+                    AvoidanceState::WaitForTraffic,
+                ))
+            },
+        );
+        let radius = self.around.world.settings.walking.radius;
+        let people = self
+            .shared
+            .marks
+            .values()
+            .flatten()
+            .filter(|it| (it.position.z - position.z).abs() < 2.0)
+            .filter_map(|mark| {
+                Some((
+                    self.approach(gap_to(mark.position, [radius; 2])? - 1.5, 0.0),
+                    mark.who,
+                    AvoidanceState::WaitForPedestrian,
+                ))
+            });
+        let Some((safe, who, state)) =
+            vehicles.chain(people).filter(|it| it.0 < *wanted).min_by(|a, b| a.0.total_cmp(&b.0))
+        else {
+            return true;
+        };
+        (*wanted, self.car.status.blocker, self.car.status.avoidance) = (safe, Some(who), state);
+        state != AvoidanceState::WaitForPedestrian
+    }
+
+    fn turn_round(&mut self) {
+        match (self.roam().shunt, self.roam().legs) {
+            (Some(_), _) => self.shunt(),
+            (None, 0) => self.begin_shunt(-self.car.stance.facing, false),
+            (None, _) => self.finish(DriveEnd::Done),
+        }
+    }
+
+    fn begin_shunt(&mut self, toward: Vec2, is_reverse: bool) {
+        let angle = self.car.stance.facing.angle_to(toward);
+        let left = if angle.abs() > 2.8 { self.kerb() } else { angle.signum() };
+        self.next_leg(Shunt { toward, left, is_reverse, seconds: 0.0 });
+    }
+
+    fn next_leg(&mut self, shunt: Shunt) {
+        let roam = self.roam();
+        (roam.shunt, roam.legs, roam.stalled) = (Some(shunt), roam.legs + 1, 0.0);
+        if roam.legs > LEGS[1] {
+            (roam.shunt, roam.legs) = (None, 0);
+            if !matches!(self.car.goal(), Goal::Keep { .. }) {
+                self.finish(DriveEnd::Stuck);
+            }
+        }
+    }
+
+    /// The one recovery that writes the controls itself.
+    fn shunt(&mut self) {
+        let Some(mut shunt) = self.roam().shunt else { return };
+        let (Stance { position, facing, speed, .. }, way) =
+            (self.car.stance, if shunt.is_reverse { -1.0 } else { 1.0 });
+        self.car.status.avoidance = AvoidanceState::ThreePointTurn;
+        self.shove(shunt.left * way, SHUNTING * way);
+        shunt.seconds += self.seconds;
+        let is_paved = |point: Vec3| {
+            self.roads.spots(point, REACH).any(|spot| {
+                spot.foot.distance(point) < self.roads.lanes[spot.lane as usize].width / 2.0 + 0.3
+            })
+        };
+        let is_at_the_kerb = is_paved(position)
+            && !is_paved(position + (facing * way * self.car.half() * 0.8).extend(0.0));
+        let is_over = shunt.seconds > LONGEST_LEG
+            || shunt.seconds > 0.8
+                && (speed.abs() < 0.05 || is_at_the_kerb && self.roam().legs < LEGS[0]);
+        match facing.angle_to(shunt.toward).abs() < TURNED
+            && (!shunt.is_reverse || shunt.seconds > LONGEST_LEG / 2.0 || is_over)
+        {
+            true => self.roam().shunt = None,
+            false if is_over => {
+                self.next_leg(Shunt { is_reverse: !shunt.is_reverse, seconds: 0.0, ..shunt })
+            }
+            false => self.roam().shunt = Some(shunt),
+        }
+    }
+
+    /// Holds the wheel there, and works the pedals for that speed, forwards or back.
+    fn shove(&mut self, steering: f32, speed: f32) {
+        let own = self.car.stance.speed;
+        let controls = if own * speed < 0.0 {
+            control::controls(steering, 0.0, 1.0, false)
+        } else {
+            control::controls(steering, (speed - own) * 2.0, 0.0, false)
+        };
+        self.apply(controls, 0.0);
+        self.roll_freely();
+    }
+
+    /// Moves the built-in body as its preview says, unless a vehicle or a wall is in the way.
+    fn roll_freely(&mut self) {
+        if self.car.is_hosted {
+            return;
+        }
+        let (Car { stance, status, kit, .. }, old) = (&*self.car, self.car.outline());
+        let (preview, before) = (status.preview, (stance.position, stance.facing));
+        let mut new = old;
+        let mut is_blocked = preview.distance == 0.0;
+        if !is_blocked {
+            new.facing = control::turned(old.facing, &preview, &kit.handling);
+            new.middle += (new.facing * preview.distance).extend(0.0);
+            let road = self
+                .roads
+                .spots(new.middle, REACH)
+                .min_by(|a, b| a.offset.abs().total_cmp(&b.offset.abs()))
+                .map(|spot| spot.foot.z);
+            new.middle.z = road
+                .or_else(|| {
+                    Some(
+                        self.around
+                            .closures
+                            .terrain(self.around.world)
+                            .settle(new.middle, BUMPER)?
+                            .z,
+                    )
+                })
+                .unwrap_or(old.middle.z);
+            let end = new.facing * new.half.x.copysign(preview.distance);
+            let is_at_a_wall = [1.0, -1.0].into_iter().any(|side| {
+                !self.is_open(
+                    new.middle,
+                    new.middle + (end + new.facing.perp() * side * new.half.y).extend(0.0),
+                )
+            });
+            let struck = self
+                .others()
+                .find(|(_, other)| {
+                    new.overlaps(other)
+                        && (!old.overlaps(other)
+                            || new.middle.distance(other.middle)
+                                < old.middle.distance(other.middle))
+                })
+                .map(|it| it.0.id);
+            is_blocked = is_at_a_wall || struck.is_some();
+            if let Some(other) = struck.filter(|_| preview.speed.abs() > SHUNTING * 1.5) {
+                self.tell(News::Collided(other));
+            }
+            if preview.speed.abs() > super::avoidance::EDGING {
+                self.tell(News::Sweep);
+            }
+        }
+        let stance = &mut self.car.stance;
+        (stance.before, stance.speed) = (before, if is_blocked { 0.0 } else { preview.speed });
+        if !is_blocked {
+            (stance.position, stance.facing) = (new.middle, new.facing);
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Where a vehicle is put when it is new, and when the roads have changed under it.
+
+use glam::{Vec2, Vec3};
+use townsfolk_messages::{Random, driving::RouteState};
+
+use super::{
+    Around, Shared, Traffic,
+    car::{Car, Kit},
+    chart::{REACH, Spot},
+    drive::Drive,
+    track::{GENTLE, Track},
+};
+use crate::{World, tier::Tier};
+
+/// Spots that are drawn for an ambient vehicle.
+const TRIES: usize = 8;
+/// Metres that a vehicle in a parking space may be long.
+const LONGEST_PARKED: f32 = 6.0;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Placement {
+    /// On any lane: out of sight, unless it may be seen to appear.
+    Anywhere { may_be_seen: bool },
+    /// On the lane that is there, or else just there.
+    At(Vec3, Option<f32>),
+    /// In the nearest free parking space.
+    Parked { near: Vec3, may_be_seen: bool },
+}
+
+impl Shared {
+    pub(super) fn free_bay(
+        &self,
+        near: Vec3,
+        kit: &Kit,
+        world: &World,
+        is_fit: impl Fn(Vec3) -> bool,
+    ) -> Option<u32> {
+        let bays = world
+            .roads
+            .chart()
+            .bays
+            .iter()
+            .zip(0..)
+            .map(|(bay, id)| (bay.1.distance(near), id, bay.1));
+        let mut bays: Vec<_> = bays
+            .filter(|it| {
+                it.0 <= world.settings.traffic.parking_radius
+                    && !self.bays.contains(&it.1)
+                    && kit.handling.length <= LONGEST_PARKED
+            })
+            .collect();
+        bays.sort_by(|a, b| a.0.total_cmp(&b.0));
+        bays.into_iter().find(|it| is_fit(it.2)).map(|it| it.1)
+    }
+
+    /// Gives up the space that it had.
+    pub(super) fn take_bay(&mut self, car: &mut Car, bay: Option<u32>) {
+        std::mem::replace(&mut car.bay, bay).inspect(|old| _ = self.bays.remove(old));
+        self.bays.extend(bay);
+    }
+}
+
+impl Traffic {
+    pub fn can_park(&self, near: Vec3, kit: &Kit, world: &World) -> bool {
+        self.shared.free_bay(near, kit, world, |_| true).is_some()
+    }
+
+    /// Returns where it is, unless there is no room for it.
+    pub fn insert(&mut self, mut car: Car, placement: Placement, around: &Around) -> Option<Vec3> {
+        self.refresh(around.world);
+        let mut random = Random::keyed([around.seed, around.now.0, car.id.to_bits()]);
+        let is_placed = match placement {
+            Placement::Anywhere { may_be_seen } => self.with(&mut car, around, |drive| {
+                (0..TRIES).any(|_| drive.place_anywhere(may_be_seen, &mut random))
+            }),
+            Placement::At(position, heading) => {
+                self.with(&mut car, around, |drive| drive.place_at(position, heading))
+                    && self.cars.iter().all(|other| !other.outline().overlaps(&car.outline()))
+            }
+            Placement::Parked { near, may_be_seen } => {
+                let bay = self.shared.free_bay(near, &car.kit, around.world, |position| {
+                    may_be_seen || !around.is_in_view(position)
+                })?;
+                let (spot, position) = around.world.roads.chart().bays[bay as usize];
+                self.shared.take_bay(&mut car, Some(bay));
+                car.put(position, spot.direction);
+                car.status.route = RouteState::Parked;
+                true
+            }
+        };
+        let position = is_placed.then_some(car.stance.position)?;
+        car.tier = if car.is_hosted { Tier::Near } else { around.tier_of(&car).max(Tier::Mid) };
+        self.scratch.occupancy.add(
+            &car,
+            car.track.as_ref(),
+            around.world.settings.traffic.gap,
+            &around.world.roads,
+        );
+        self.cars.insert(self.cars.partition_point(|other| other.id < car.id), car);
+        self.scratch.fleet = None;
+        Some(position)
+    }
+
+    /// Has every vehicle give up its grants and its route, and find the lane that it is now on.
+    pub fn change_roads(&mut self, around: &Around) {
+        let mut cars = std::mem::take(&mut self.cars);
+        (self.shared.bays, self.shared.marks, self.scratch) = Default::default();
+        self.refresh(around.world);
+        for car in &mut cars {
+            self.with(car, around, |drive| {
+                let track = drive.car.track.take();
+                let was_parked = drive.car.bay.take().is_some() && track.is_none();
+                let bay =
+                    drive.chart.bays.iter().position(|bay| {
+                        was_parked && bay.1.distance(drive.car.stance.position) < 1.0
+                    });
+                drive.shared.take_bay(drive.car, bay.map(|bay| bay as u32));
+                track.into_iter().for_each(|track| {
+                    drive.leave_lanes(track);
+                    drive.find_lane();
+                });
+            });
+        }
+        self.cars = cars;
+        self.touch();
+    }
+}
+
+impl Drive<'_> {
+    fn put_on(&mut self, lane: u32, along: f32) {
+        let track = Track { lane, along, rate: GENTLE, ..Track::default() };
+        let chord = track.chord(self.car.kit.handling.wheelbase, self.roads);
+        self.car.put(chord.position, chord.direction);
+        self.car.track = Some(track);
+    }
+
+    fn place_anywhere(&mut self, may_be_seen: bool, random: &mut Random) -> bool {
+        let Some((lane, along)) = self.chart.draw(self.car.is_long(), random) else { return false };
+        let is_clear = along > self.car.half() + 1.0
+            && along < self.chart.lanes[lane as usize].length - self.car.half() - 1.0
+            && self.limit(lane) > 0.0
+            && self.has_gap(lane, along);
+        if is_clear {
+            self.put_on(lane, along);
+        }
+        is_clear && (may_be_seen || !self.around.is_in_view(self.car.stance.position))
+    }
+
+    fn nearest_lane(
+        &self,
+        position: Vec3,
+        facing: Option<Vec2>,
+        is_fit: impl Fn(&Spot) -> bool,
+    ) -> Option<Spot> {
+        let spots = self.roads.spots(position, REACH / 2.0).filter(|spot| {
+            is_fit(spot) && facing.is_none_or(|facing| spot.direction.dot(facing) > 0.7)
+        });
+        spots.min_by(|a, b| a.foot.distance(position).total_cmp(&b.foot.distance(position)))
+    }
+
+    fn place_at(&mut self, position: Vec3, heading: Option<f32>) -> bool {
+        let (facing, half) = (heading.map(Vec2::from_angle), self.car.half());
+        let is_fit = |spot: &Spot| {
+            !self.car.is_hosted
+                && !self.chart.lanes[spot.lane as usize].is_connector()
+                && self.fits(spot.lane)
+        };
+        match self.nearest_lane(position, facing, is_fit) {
+            Some(spot) => self.put_on(
+                spot.lane,
+                spot.along.clamp(half, self.chart.lanes[spot.lane as usize].length - half - 0.5),
+            ),
+            None => self.car.put(position, facing.unwrap_or(Vec2::X)),
+        }
+        true
+    }
+
+    fn find_lane(&mut self) {
+        let Some(spot) =
+            self.nearest_lane(self.car.stance.position, Some(self.car.stance.facing), |_| true)
+        else {
+            return;
+        };
+        let (mut track, way) = (
+            Track {
+                lane: spot.lane,
+                along: spot.along,
+                offset: spot.offset,
+                rate: GENTLE,
+                ..Track::default()
+            },
+            self.chart.lanes[spot.lane as usize],
+        );
+        if way.is_connector() {
+            track.route.push(way.to);
+            self.grant(&mut track, way.to, &[(spot.lane, -spot.along)]);
+        }
+        self.car.track = Some(track);
+    }
+}
