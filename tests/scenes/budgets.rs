@@ -157,3 +157,39 @@ fn the_game_alone_may_load_regions_and_their_number_may_be_bounded() {
     scene.run(1);
     assert_eq!(loaded(&scene), 13);
 }
+
+#[test]
+fn a_standing_multitude_follows_steps_jumps_pins_and_missing_ground() {
+    let mut scene = avenue("tiers = { near = 20, near_budget = 50, mid_budget = 50 }");
+    let people: Vec<_> = (0..1500u16)
+        .map(|n| scene.idler_at(at(515. + f32::from(n / 30) * 1.2, f32::from(n % 30) * 0.6 - 9.)))
+        .collect();
+    let stand_at = |scene: &mut Scene, x, ticks| {
+        scene.send(Command::SetObserver { observer: ObserverId(0), position: at(x, 0.) });
+        scene.run(ticks);
+    };
+    stand_at(&mut scene, 900., 3);
+    stand_at(&mut scene, 512., 3);
+    assert_eq!(in_tier(&scene, &people[..150], Tier::Near), 50);
+
+    scene.outcome(Command::Pin { agent: people[1400].into(), pinned: true });
+    scene.run(2);
+    assert_eq!((scene.person(people[1400]).tier, scene.frame().tiers().near), (Tier::Near, 50));
+
+    let outline = vec![at(500., -20.), at(600., -20.), at(600., 20.), at(500., 20.)];
+    scene.outcome(Command::AwaitCollision { name: "square".into(), outline });
+    assert_eq!(scene.frame().tiers().near, 0);
+    scene.outcome(Command::ConfirmCollision { name: "square".into() });
+
+    // Some go as it sweeps, which moves others to where it has been.
+    for step in 1..=4u8 {
+        let gone = &people[600 + 20 * usize::from(step)..][..20];
+        stand_at(&mut scene, 512. + 15. * f32::from(step), 1);
+        for pair in gone.chunks(2) {
+            pair.iter().for_each(|&id| _ = scene.send(Command::Despawn { agent: id.into() }));
+            scene.run(1);
+        }
+    }
+    scene.run(40);
+    assert_eq!((in_tier(&scene, &people[..600], Tier::Near), scene.frame().tiers().near), (0, 50));
+}

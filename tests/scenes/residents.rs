@@ -83,6 +83,7 @@ fn arrival_times_agree_within_a_tenth_watched_far_or_unloaded() {
         );
         let world = WorldBuilder::bundled()
             .people(0)
+            .vehicles(0)
             .toml(&settings)
             .unwrap()
             .near_radius(if how == "near" { 999.0 } else { 0.0 })

@@ -255,18 +255,21 @@ fn cars_and_people_share_the_crossings_and_nobody_is_hurt() {
 }
 
 #[test]
-fn a_walker_waits_for_its_light() {
-    let mut scene = Scene::streets(SIGNALS);
-    let junction = crossroads(&scene);
-    scene.car_at(-130.);
-    scene.run_till(seconds(90), |scene| {
-        scene.frame().signal(junction).is_some_and(|(phase, left)| phase == 0 && left > 24.0)
-    });
-    let walker = scene.idler_at(at(-7., -9.));
-    let order = scene.order(walker, go_to(at(-7., 9.)));
-    scene.run(seconds(15));
-    assert!(scene.position(walker).y < -3.0 && scene.person(walker).pose.velocity == Vec3::ZERO);
-    assert_eq!(scene.run_until_finished(order, seconds(40)), ARRIVED);
+fn a_walker_lets_a_car_pass_at_a_red_light_and_has_it_stop_at_a_zebra() {
+    for (signals, is_the_car_first) in [(SIGNALS, true), ("", false)] {
+        let mut scene = Scene::streets(signals);
+        let (junction, car) = (crossroads(&scene), scene.car_at(-120.));
+        scene.run_till(seconds(90), |scene| {
+            scene.frame().signal(junction).is_none_or(|(phase, left)| phase == 0 && left > 24.0)
+        });
+        let walker = scene.idler_at(at(-7., -6.5));
+        scene.order(car, drive_to(at(100., -LANE), "stop"));
+        scene.drive_till(20, |scene| scene.vehicle(car).pose.position.x > -75.0);
+        let order = scene.order(walker, go_to(at(-7., 6.5)));
+        scene.drive_till(20, |scene| scene.vehicle(car).pose.position.x > -7.0);
+        assert_eq!(scene.position(walker).y < -3.0, is_the_car_first);
+        assert_eq!(scene.drive_out(order, 20), ARRIVED);
+    }
 }
 
 #[test]
@@ -318,4 +321,32 @@ fn the_count_of_vehicles_is_held_within_the_limit_and_outlasts_a_change_of_roads
     scene.send(Command::Fill {});
     scene.run(2);
     assert_eq!(scene.frame().vehicles().len(), 3);
+}
+
+#[test]
+fn a_stand_in_with_nowhere_to_go_drives_on_when_the_roads_open_and_keeps_to_a_walking_pace() {
+    let mut scene = Scene::streets("");
+    let outline = vec![at(-900., -900.), at(900., -900.), at(900., 900.), at(-900., 900.)];
+    let restrict =
+        |speed_kmh| Command::Restrict { name: "all".into(), outline: outline.clone(), speed_kmh };
+    scene.outcome(restrict(0.0));
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-130., -LANE)).stand_in());
+    scene.drive_for(5);
+    assert_eq!(scene.speed(car), 0.0);
+    scene.outcome(restrict(5.0));
+    scene.drive_for(5);
+    assert!((1.0..1.7).contains(&scene.speed(car)), "{}", scene.speed(car));
+}
+
+#[test]
+fn a_model_that_cannot_be_driven_keeps_a_finite_pose_after_the_game_has_moved_it() {
+    let mut scene = Scene::streets("vehicle.cart = { length = 2, width = 1, seats = 1 }");
+    let cart = scene.spawn_vehicle(VehicleSpawn::new("cart", at(-130., -LANE)).hosted());
+    for step in 0..5u8 {
+        scene.send(PoseReport::new(cart, at(-130. + 0.2 * f32::from(step), -LANE)));
+        scene.run(1);
+    }
+    scene.outcome(Command::ReturnBody { agent: cart.into() });
+    scene.drive_for(2);
+    assert!(scene.frame().vehicle(cart).unwrap().pose.position.distance(at(-130., 0.)) < 5.0);
 }

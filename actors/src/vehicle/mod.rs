@@ -326,7 +326,7 @@ impl Handler<Driven> for Vehicle {
                     .filter(|it| it.number == number)
                     .for_each(|it| it.has_arrived = true);
             }
-            // With nowhere to go it stands, and is cleared away.
+            // With nowhere to go it stands, until the roads change or it is cleared away.
             Some(Commission { issuer: Issuer::StandIn, errand: CRUISING, .. }) | None => {}
             Some(commission) => self.conclude(commission.issuer, end, turn),
         }

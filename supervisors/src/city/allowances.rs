@@ -65,6 +65,9 @@ fn share(
 impl Town {
     /// Follows the spawns of a tick, and has the regions review their tiers where that is due.
     pub(super) fn allot(&mut self, has_jumped: bool) {
+        if has_jumped {
+            self.state.streaming.last_upheaval = self.state.tick;
+        }
         let (world, now, state) = (self.stage.world.clone(), self.state.tick, &self.state);
         let (tiers, is_reviewed) = (&world.settings.tiers, state.streaming.last_review == now);
         let budgets = [tiers.near_budget, tiers.mid_budget]
@@ -115,7 +118,7 @@ impl Town {
             share(budget, &wide, |region| self.known(region).wishes[1] + crowded_out(region))
         });
         let why = match is_reviewed {
-            true if has_jumped => Review::Jump,
+            _ if now <= state.streaming.last_upheaval + 1 => Review::Jump,
             true => Review::Step,
             false => Review::Contest,
         };

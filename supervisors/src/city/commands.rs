@@ -313,14 +313,14 @@ impl Town {
             return Err("too_many_pins");
         }
         self.state.direct(home, Directive::Pin(agent, is_pinned));
-        self.state.streaming.review_soon();
+        self.state.streaming.review_everyone(self.state.tick);
         Ok(Some(agent))
     }
 
     /// With no area, the host has confirmed it.
     fn await_collision(&mut self, name: String, area: Option<Bounds>) -> Result<(), &'static str> {
         let areas = Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).unconfirmed);
-        self.state.streaming.review_soon();
+        self.state.streaming.review_everyone(self.state.tick);
         match area {
             Some(_) if areas.len() >= MAX_CHUNKS && !areas.contains_key(&name) => {
                 return Err("too_many_areas");

@@ -33,6 +33,8 @@ pub struct Streaming {
     next_review: Tick,
     /// Whether an observer has arrived from elsewhere since the last review.
     pub has_jumped: bool,
+    /// The last tick in which everyone's tier was to be reviewed at once, however many they are.
+    pub last_upheaval: Tick,
 }
 
 /// What the far budget is held against.
@@ -64,6 +66,7 @@ impl Streaming {
             last_review,
             next_review,
             has_jumped: false,
+            last_upheaval: Tick(0),
         }
     }
 
@@ -135,6 +138,11 @@ impl Streaming {
             None => self.forced.remove(&region),
         };
         self.has_jumped |= is_loaded == Some(true);
+        self.review_soon();
+    }
+
+    pub fn review_everyone(&mut self, now: Tick) {
+        self.last_upheaval = now;
         self.review_soon();
     }
 

@@ -286,9 +286,11 @@ impl Town {
         area: Option<Restriction>,
     ) -> Result<(), &'static str> {
         let known = self.state.traffic.restrictions();
+        let is_the_games =
+            |name: &&String| !self.stage.world.settings.restriction.contains_key(*name);
         match (known.contains_key(&name), &area) {
             (false, None) => return Err("unknown_name"),
-            (false, Some(_)) if known.len() >= MAX_RESTRICTIONS => {
+            (false, Some(_)) if known.keys().filter(is_the_games).count() >= MAX_RESTRICTIONS => {
                 return Err("too_many_restrictions");
             }
             _ => self.state.traffic.restrict(name, area, &self.stage.world),
@@ -301,7 +303,11 @@ impl Town {
         for (name, area) in &self.stage.world.clone().settings.restriction {
             let holds = self.situation().meets(area.when.as_ref());
             if holds != self.state.traffic.restrictions().contains_key(name) {
-                let _ = self.restrict(name.clone(), holds.then(|| area.clone()));
+                self.state.traffic.restrict(
+                    name.clone(),
+                    holds.then(|| area.clone()),
+                    &self.stage.world,
+                );
             }
         }
     }

@@ -34,6 +34,8 @@ use crate::{
 
 /// Ambient vehicles that are brought in within one second, while anyone may be watching.
 const MOST_AT_ONCE: u32 = 64;
+/// In a row, after which the roads or the budget are taken to be full.
+const MOST_REFUSALS: u32 = 16;
 
 /// What a turn has asked for, to be seen to at the start of the next tick.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -115,12 +117,13 @@ impl Town {
         })
     }
 
+    /// Returns whether there was room for it.
     async fn add_own_vehicle(
         &mut self,
         kit: Kit,
         placement: Placement,
         keeper: Keeper,
-    ) -> Result<(), MailboxError> {
+    ) -> Result<bool, MailboxError> {
         let id = self.state.ids.allocate();
         let spawn = VehicleSpawn {
             id,
@@ -129,10 +132,11 @@ impl Town {
             has_stand_in: keeper == Keeper::Ambient,
             is_hosted: false,
         };
-        if self.add_vehicle(spawn, keeper, Cause::default()).await?.is_err() {
+        let is_added = self.add_vehicle(spawn, keeper, Cause::default()).await?.is_ok();
+        if !is_added {
             self.state.ids.recycle(id);
         }
-        Ok(())
+        Ok(is_added)
     }
 
     pub(super) fn remove_vehicle(&mut self, vehicle: AgentId) {
@@ -190,6 +194,7 @@ impl Town {
         for vehicle in spare.map(|car| car.id).take(surplus).collect::<Vec<_>>() {
             self.despawn(vehicle, Dismissal::OverBudget, Cause::default());
         }
+        let mut refusals = 0;
         for _ in
             0..lacking.min(if occasion.is_instant { usize::MAX } else { MOST_AT_ONCE as usize })
         {
@@ -197,12 +202,12 @@ impl Town {
                 .weighted(world.settings.vehicle.values().map(|it| it.weight))
                 .and_then(|at| world.settings.vehicle.keys().nth(at));
             let Some(kit) = model.and_then(|model| self.kit(model)) else { break };
-            self.add_own_vehicle(
-                kit,
-                Placement::Anywhere { may_be_seen: occasion.is_instant },
-                Keeper::Ambient,
-            )
-            .await?;
+            let placement = Placement::Anywhere { may_be_seen: occasion.is_instant };
+            let is_added = self.add_own_vehicle(kit, placement, Keeper::Ambient).await?;
+            refusals = if is_added { 0 } else { refusals + 1 };
+            if refusals == MOST_REFUSALS {
+                break;
+            }
         }
         Ok(())
     }
@@ -230,6 +235,7 @@ impl Town {
             Keeper::Lent(Some(owner)),
         )
         .await
+        .map(drop)
     }
 
     /// A gathering whose kind brings a vehicle has it for as long as it has members.

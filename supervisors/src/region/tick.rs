@@ -232,10 +232,8 @@ impl RegionTick<'_> {
         let around = self.turns.round.surroundings(self.turns.region);
         let bodies = &mut self.turns.turn.bodies;
         let asked = self.agenda.review_tiers.take().filter(|_| !self.residents.is_unloaded);
-        if let Some(why) = asked
-            .or((bodies.is_over(around.allowance) || bodies.owes_a_review())
-                .then_some(Review::Contest))
-        {
+        let own = bodies.is_over(around.allowance).then_some(Review::Contest);
+        if let Some(why) = asked.or(own).or(bodies.owes_a_review().then_some(Review::Sequel)) {
             bodies.review_tiers(why, &around);
             self.turns.report.next_work = around.now + 1;
         }

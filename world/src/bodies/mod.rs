@@ -105,6 +105,7 @@ impl Bodies {
         self.wishes[body.course.wish as usize] += 1;
         self.index.insert(body.id, at as u32);
         self.near.extend((body.pose.tier == Tier::Near).then(|| (beat(body.id), body.id)));
+        self.sweep.lengthen();
         packed::push(&mut self.ids, body.id);
         packed::push(&mut self.poses, body.pose);
         packed::push(&mut self.courses, body.course);
@@ -262,6 +263,7 @@ impl Bodies {
             self.unplanned.retain(|&queued| queued != id);
         }
         self.moving -= 1;
+        self.sweep.lengthen();
         self.swap(at, self.moving);
         self.restand(self.moving);
         self.moving
@@ -273,6 +275,8 @@ impl Bodies {
         self.courses.swap(a, b);
         for at in [a, b] {
             self.index.insert(self.ids[at], at as u32);
+            // It may have been put behind a sweep that had yet to reach it.
+            self.placed.extend(self.owes_a_review().then_some(self.ids[at]));
             self.changed_pages[at / PAGE] = ALL_CHANGED;
         }
     }

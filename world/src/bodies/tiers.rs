@@ -30,11 +30,13 @@ const SLICE: usize = 256;
 /// Why a region is to review its tiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Review {
+    /// It has yet to get through those who stand still.
+    Sequel,
     /// Its walkers may be nearer than some who have their places.
     Contest,
     /// An observer has moved a little.
     Step,
-    /// An observer has come from elsewhere.
+    /// An observer has come from elsewhere, or the host has said who may be near.
     Jump,
 }
 
@@ -44,6 +46,13 @@ pub enum Review {
 pub(super) struct Sweep {
     next: usize,
     owed: usize,
+}
+
+impl Sweep {
+    /// One more stands still, who must not use up the turn of another.
+    pub fn lengthen(&mut self) {
+        self.owed += usize::from(self.owed > 0);
+    }
 }
 
 impl Bodies {
@@ -103,17 +112,18 @@ impl Bodies {
     pub fn review_tiers(&mut self, why: Review, around: &Surroundings) {
         let (moving, still) = (self.moving, self.count() - self.moving);
         if why != Review::Jump && still > 2 * SLICE {
-            let Sweep { next, owed } = self.sweep;
+            let (next, owed) = (self.sweep.next.saturating_sub(moving), self.sweep.owed);
             // With a slice from anywhere, any two are compared sooner or later.
             let other = SLICE + Random::keyed([around.now.0]).below(still - 2 * SLICE + 1);
+            let [walkers, others] = if why == Review::Sequel { [0, 0] } else { [moving, SLICE] };
             let slices =
-                (0..SLICE).chain(other..other + SLICE).map(|at| moving + (next + at) % still);
-            self.rank((0..moving).chain(slices), around);
+                (0..SLICE).chain(other..other + others).map(|at| moving + (next + at) % still);
+            let has_kept_pins = self.rank((0..walkers).chain(slices), around);
             self.sweep = Sweep {
-                next: (next + SLICE) % still,
+                next: moving + (next + SLICE) % still,
                 owed: if why == Review::Step { still } else { owed }.saturating_sub(SLICE),
             };
-            if !self.is_over(around.allowance) {
+            if has_kept_pins && !self.is_over(around.allowance) {
                 return;
             }
         }
@@ -121,8 +131,9 @@ impl Bodies {
         self.rank(0..self.count(), around);
     }
 
-    /// Shares out among the `chosen`, the nearest first, the places that nobody else has.
-    fn rank(&mut self, chosen: impl Iterator<Item = usize>, around: &Surroundings) {
+    /// Shares out among the `chosen`, the nearest first, the places that nobody else has. Returns
+    /// whether that left room for all of them who are pinned.
+    fn rank(&mut self, chosen: impl Iterator<Item = usize>, around: &Surroundings) -> bool {
         let (mut queue, mut kept) = (Vec::new(), self.census);
         for at in chosen {
             if self.courses[at].presence == Presence::Aboard {
@@ -151,13 +162,16 @@ impl Bodies {
         if queue.len() > room[0].min(room[1]) as usize {
             queue.sort_unstable();
         }
-        for (.., at) in queue {
+        let mut has_kept_pins = true;
+        for (is_loose, .., at) in queue {
             let tier = [Tier::Near, Tier::Mid]
                 .into_iter()
                 .find(|&tier| tier >= self.courses[at].wish && room[tier as usize] > 0);
             tier.into_iter().for_each(|tier| room[tier as usize] -= 1);
+            has_kept_pins &= is_loose || tier == Some(self.courses[at].wish);
             self.assign(at, tier.unwrap_or(Tier::Far), around);
         }
+        has_kept_pins
     }
 
     /// Returns what its distance counts for.

@@ -21,7 +21,7 @@ const BUMPERS: f32 = 0.3;
 /// Metres a second at which it edges past someone, or passes an obstacle.
 pub(super) const EDGING: f32 = 2.4;
 const PASSING: f32 = 6.0;
-/// The factor on its usual braking with which it still stops for a light or for someone at the kerb.
+/// The factor on its usual braking with which it still stops for a light, or to let someone in.
 const FIRM: f32 = 1.5;
 
 /// The thing ahead that holds it up most.
@@ -125,6 +125,8 @@ impl Drive<'_> {
                 let (air, least) = match entry.sort {
                     Sort::Traffic => (AIR[0], self.rules.gap),
                     Sort::Stopped | Sort::Barrier => (AIR[0], PULL_OUT_ROOM),
+                    // Nobody may get in ahead of a grant, so its holder would wait for ever.
+                    Sort::Merging if track.resting(self.chart).0 != lane => continue,
                     Sort::Merging
                         if gap < 1.0 || !self.can_stop_in(gap) || entry.speed > EDGING =>
                     {
@@ -139,7 +141,11 @@ impl Drive<'_> {
                         continue;
                     }
                     Sort::Pinching(_) => (AIR[0], 1.0),
-                    Sort::Approaching if !self.can_stop_in(gap) => continue,
+                    Sort::Approaching
+                        if gap < speed * speed / (2.0 * self.car.kit.handling.braking) =>
+                    {
+                        continue;
+                    }
                     // Someone who walks into its side is past helping.
                     Sort::Person { .. } if gap < -1.0 => continue,
                     _ => (AIR[1], self.rules.gap),

@@ -104,6 +104,8 @@ pub(super) struct Delays {
     pub goal: f32,
     /// That it has yet to stand, after a collision.
     pub stunned: f32,
+    /// At the root of a jam, with no light to blame.
+    pub rooted: f32,
     /// Whether it is known to be in a ring of vehicles that wait on each other.
     pub is_in_a_ring: bool,
 }
@@ -194,6 +196,14 @@ impl Car {
 
     pub(super) fn is_halted(&self) -> bool {
         matches!(self.goal(), Goal::Halt(_) | Goal::Manoeuvre(Manoeuvre::Stop, _))
+    }
+
+    /// The roads have changed, so a stand-in that found nowhere to go looks afresh.
+    pub(super) fn try_again(&mut self) {
+        let helm = &self.helm;
+        self.is_done &= !(helm.has_stand_in
+            && helm.authority == Authority::Driver
+            && helm.goal == Goal::Cruise);
     }
 
     pub(super) fn is_starved(&self) -> bool {

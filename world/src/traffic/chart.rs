@@ -39,6 +39,9 @@ pub(super) struct Stretch {
     /// Whether it has a crossing with lights of its own.
     pub has_lights: bool,
     pub has_hazards: bool,
+    /// Metres short of its end at which vehicles wait, and the metres in which they can.
+    pub setback: f32,
+    pub storage: f32,
 }
 
 impl Stretch {
@@ -176,7 +179,16 @@ impl Chart {
                 .map(|pieces| pieces[0].0)
         });
         let lanes: Vec<_> = (0..roads.lanes.len())
-            .map(|lane| Stretch { has_hazards: !hazards[lane].is_empty(), ..stretch(roads, lane) })
+            .map(|lane| {
+                let plain = stretch(roads, lane);
+                let [start, setback] = hazards[lane].margins(plain.length);
+                Stretch {
+                    has_hazards: !hazards[lane].is_empty(),
+                    setback,
+                    storage: plain.length - start - setback,
+                    ..plain
+                }
+            })
             .collect();
         let is_core = core(roads);
         let termini = |is_fit: &dyn Fn(usize) -> bool| -> Vec<_> {
@@ -188,7 +200,7 @@ impl Chart {
             })
             .collect()
         };
-        let long = termini(&|lane| lanes[lane].length >= SHORTEST_TERMINUS);
+        let long = termini(&|lane| lanes[lane].storage >= SHORTEST_TERMINUS);
         let any = if long.is_empty() { termini(&|_| true) } else { long };
         let mut priorities: Vec<_> =
             any.iter().map(|&(lane, _)| roads.lanes[lane as usize].priority).collect();
@@ -236,6 +248,8 @@ fn stretch(roads: &Roads, id: usize) -> Stretch {
         parting: 0.0,
         has_lights,
         has_hazards: false,
+        setback: 0.0,
+        storage: 0.0,
     };
     let Some(connector) = &lane.connector else { return plain };
     let siblings = roads.lanes[connector.from].next.iter().filter(|&&other| other != id);

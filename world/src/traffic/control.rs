@@ -45,6 +45,10 @@ pub(super) fn write(
     handling: &Handling,
     Conditions { slope, slip, haste, seconds }: Conditions,
 ) -> Controls {
+    // The game may move a model that lacks what driving needs.
+    if handling.acceleration * handling.braking * handling.steering * handling.wheelbase <= 0.0 {
+        return controls(0.0, 0.0, 1.0, false);
+    }
     let wanted = point.map_or(0.0, |point| {
         let apart = (point - stance.position).truncate();
         let curvature = 2.0 * stance.facing.perp_dot(apart) / apart.length_squared().max(0.25);

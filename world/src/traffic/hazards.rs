@@ -18,6 +18,8 @@ const HEADROOM: f32 = 1.5;
 /// Metres between two pinches in which a vehicle can wait, and how many in a row are taken as one.
 const ROOM_TO_WAIT: f32 = 7.0;
 const CHAINED: usize = 2;
+/// Metres of a lane that are given up to keep its end clear.
+const WIDEST_MARGIN: f32 = 40.0;
 
 /// For two lanes, the lesser first, from where to where on each they are too close.
 type Spans = BTreeMap<[usize; 2], [[f32; 2]; 2]>;
@@ -38,6 +40,28 @@ pub(super) struct Hazards {
 }
 
 impl Hazards {
+    /// Metres at a lane's start, and at its end, in which a vehicle that stood would be in a pinch.
+    pub fn margins(&self, length: f32) -> [f32; 2] {
+        [false, true].map(|is_the_end| {
+            let mut spans: Vec<_> =
+                self.pinches
+                    .iter()
+                    .map(|it| {
+                        if is_the_end {
+                            [length - it.span[1], length - it.span[0]]
+                        } else {
+                            it.span
+                        }
+                    })
+                    .collect();
+            spans.sort_by(|a, b| a[0].total_cmp(&b[0]));
+            let margin = spans.into_iter().fold(0.0, |margin: f32, [from, to]| {
+                if from < margin + ROOM_TO_WAIT { margin.max(to) } else { margin }
+            });
+            if margin > WIDEST_MARGIN { 0.0 } else { margin.min(length) }
+        })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.bends.is_empty() && self.pinches.is_empty()
     }

@@ -2,10 +2,11 @@
 
 use townsfolk_messages::driving::{JunctionWait, Remedy};
 
-use super::{Around, News, Traffic, car::Keeper};
+use super::{Around, JAMS_EVERY, News, Traffic, car::Keeper};
 use crate::tier::Tier;
 
-/// Seconds at a stand before a vehicle is looked into.
+/// Seconds at a stand before a vehicle is looked into, and at the root of a jam before that is
+/// believed: whoever is about to move off is at the root for a moment.
 const SUSPECT: f32 = 10.0;
 
 impl Traffic {
@@ -19,6 +20,7 @@ impl Traffic {
                 .filter(|_| this.cars[at].delays.standing >= SUSPECT)
                 .and_then(|id| this.find(id))
         };
+        let mut members = Vec::new();
         let (mut walks, mut roots) = (vec![usize::MAX; self.cars.len()], Vec::new());
         for first in 0..self.cars.len() {
             let mut at = Some(first);
@@ -36,7 +38,7 @@ impl Traffic {
                     (&self.cars[start], ring.iter().map(|&at| self.cars[at].id).collect());
                 self.shared.news.push((car.id, car.cause, News::Gridlock(ids)));
             }
-            ring.iter().for_each(|&at| self.cars[at].delays.is_in_a_ring = true);
+            members.extend_from_slice(&ring);
             roots.extend(
                 ring.into_iter()
                     .filter(|&at| {
@@ -48,6 +50,14 @@ impl Traffic {
                     }),
             );
         }
+        roots.sort_unstable();
+        for (at, car) in self.cars.iter_mut().enumerate() {
+            let is_rooted =
+                car.status.wait != Some(JunctionWait::Red) && roots.binary_search(&at).is_ok();
+            car.delays.rooted = if is_rooted { car.delays.rooted + JAMS_EVERY } else { 0.0 };
+            car.delays.is_in_a_ring = false;
+        }
+        members.into_iter().for_each(|at| self.cars[at].delays.is_in_a_ring = true);
         for car in roots.into_iter().map(|at| &self.cars[at]).filter(|car| car.is_spare()) {
             let news = match (car.is_halted(), car.keeper) {
                 (true, Keeper::Lent(Some(_)))
@@ -61,7 +71,7 @@ impl Traffic {
                 }
                 (false, _)
                     if car.delays.standing >= rules.remove_after
-                        && car.status.wait != Some(JunctionWait::Red)
+                        && car.delays.rooted >= SUSPECT
                         && (car.delays.is_in_a_ring
                             || car.status.blocker.is_none_or(|id| self.find(id).is_none())) =>
                 {

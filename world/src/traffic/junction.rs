@@ -14,6 +14,7 @@ use townsfolk_messages::{
 
 use super::{
     Drive, News,
+    chart::Stretch,
     lights::Light,
     occupancy::Holder,
     track::{Pass, Track},
@@ -84,7 +85,12 @@ impl Drive<'_> {
                 .filter(|it| it.pass.sequence < pass.sequence)
             {
                 let Some(clash) = self.clash(pass.connector, other) else { continue };
-                let room = pass.ahead + clash.from - self.car.half() - AT_THE_LINE;
+                let from = if clash.from < self.car.kit.handling.length {
+                    -self.setback(pass.connector)
+                } else {
+                    clash.from
+                };
+                let room = pass.ahead + from - self.car.half() - AT_THE_LINE;
                 pass.has_elders = true;
                 nearest = nearest.filter(|it| it.0 <= room).or(Some((room, other.who)));
             }
@@ -102,7 +108,11 @@ impl Drive<'_> {
             self.end_pass(pass, ClaimEnd::Released);
         }
         if self.car.delays.granted > LAPSE || self.car.is_halted() && self.car.is_standing() {
-            let entered = track.passes.iter().take_while(|pass| pass.ahead < half).count();
+            let entered = track
+                .passes
+                .iter()
+                .take_while(|pass| pass.ahead - self.setback(pass.connector) < half)
+                .count();
             // A vehicle that could not wait between two junctions keeps both.
             let has_room = entered.checked_sub(1).is_none_or(|last| {
                 self.fits(self.chart.lanes[track.passes[last].connector as usize].to)
@@ -121,22 +131,44 @@ impl Drive<'_> {
     }
 
     pub(super) fn fits(&self, lane: u32) -> bool {
-        self.chart.lanes[lane as usize].length >= self.car.kit.handling.length + AT_THE_LINE
+        self.chart.lanes[lane as usize].storage >= self.car.kit.handling.length + AT_THE_LINE
+    }
+
+    /// Metres of a lane that would be left with this vehicle in it.
+    fn left_in(&self, lane: u32) -> f32 {
+        self.chart.lanes[lane as usize].storage
+            - self.occupancy.stored(lane)
+            - self.car.kit.handling.length
+            - AT_THE_LINE
     }
 
     pub(super) fn has_room(&self, lane: u32) -> bool {
-        (self.car.is_starved()
-            || !self.occupancy.is_begged(lane)
-            || self.occupancy.stored(lane) + SPARE + self.car.kit.handling.length
-                < self.chart.lanes[lane as usize].length)
-            && self.occupancy.stored(lane) + self.car.kit.handling.length + AT_THE_LINE
-                <= self.chart.lanes[lane as usize].length
+        self.left_in(lane) >= 0.0
+    }
+
+    /// The last of a lane's room is left to one who is starved of it, and on a roundabout to those who are on that.
+    fn may_take_room(&self, through: &Stretch) -> bool {
+        let ([from, to], car) = (
+            [through.from, through.to].map(|lane| self.roads.lanes[lane as usize].is_roundabout),
+            &*self.car,
+        );
+        let defers = !from
+            && !car.delays.is_in_a_ring
+            && (to || self.occupancy.is_begged(through.to))
+            && !car.is_starved();
+        let is_free = self.occupancy.head(through.to).is_none_or(|head| to && head.speed > COMING);
+        self.left_in(through.to) >= if defers && !is_free { SPARE } else { 0.0 }
+    }
+
+    /// Metres before a connector at which vehicles wait for it.
+    fn setback(&self, connector: u32) -> f32 {
+        self.chart.lanes[self.chart.lanes[connector as usize].from as usize].setback
     }
 
     /// Claims the junction ahead, if it is time to and its turn.
     pub(super) fn claim(&mut self, track: &mut Track) {
         let ((resting, line), speed) = (track.resting(self.chart), self.car.stance.speed);
-        let distance = line - self.car.half();
+        let distance = line - self.chart.lanes[resting as usize].setback - self.car.half();
         let is_due = distance
             <= speed * speed / (2.0 * self.braking())
                 + speed * (NOTICE[0] + 3.0 * self.seconds.min(0.1))
@@ -197,8 +229,12 @@ impl Drive<'_> {
                 return Err((JunctionWait::Unloaded, None));
             }
             match self.fits(through.to) {
-                true if self.has_room(through.to) || squeezes => break,
-                false if blocker.is_none() || squeezes => {
+                true if self.may_take_room(through)
+                    || squeezes && self.left_in(through.to) > -self.car.kit.handling.length =>
+                {
+                    break;
+                }
+                false if blocker.is_none() => {
                     ahead += through.length + self.chart.lanes[through.to as usize].length
                 }
                 _ => return Err((JunctionWait::NoRoom, blocker)),
@@ -223,11 +259,13 @@ impl Drive<'_> {
             };
             let phase = world.phase(connector.junction, self.around.now);
             let light = phase.and_then(|phase| world.light(id as usize, phase));
-            let is_at_the_line = car.is_standing() && ahead - car.half() < 2.0 * AT_THE_LINE;
+            let is_at_the_line =
+                car.is_standing() && ahead - self.setback(id) - car.half() < 2.0 * AT_THE_LINE;
             if index == 0 && !car.helm.siren {
                 // One who has waited to turn across traffic goes as that stops.
                 let is_in_time = |light: Light| {
-                    reach(-car.half()) < light.left + AMBER_RUN * world.settings.signals.amber
+                    reach(-car.half() - self.setback(id))
+                        < light.left + AMBER_RUN * world.settings.signals.amber
                         || is_at_the_line && car.delays.yielding > 0.0
                 };
                 if phase.is_some() && !light.is_some_and(is_in_time) {
@@ -284,7 +322,7 @@ impl Drive<'_> {
 
     pub(super) fn grant(&mut self, track: &mut Track, before: u32, way: &[(u32, f32)]) {
         let Some(resting) = way.last().map(|it| self.chart.lanes[it.0 as usize].to) else { return };
-        if self.car.delays.is_in_a_ring && self.car.delays.full >= self.rules.squeeze_after {
+        if self.fits(resting) && !self.has_room(resting) && self.car.delays.is_in_a_ring {
             self.tell(News::Remedied(Remedy::Squeeze));
         }
         self.car.delays.granted = 0.0;

@@ -6,7 +6,7 @@ use townsfolk_messages::{AgentId, Tick};
 
 use super::{
     Traffic,
-    car::Car,
+    car::{Car, STANDING},
     chart::{NO_LANE, REACH, Spot},
 };
 use crate::World;
@@ -17,8 +17,12 @@ pub const LOOK_EVERY: f32 = 0.3;
 const FORESIGHT: [f32; 2] = [1.0, 2.0];
 /// Metres beyond a crossing's edge that still count as on it.
 const VERGE: f32 = 1.0;
+/// Metres from the middle of a lane at which a car passes someone.
+const CLEAR_OF_IT: f32 = 1.4;
 /// Metres round a vehicle that keeps to no lane within which it is told of everyone.
 const ROAMING: f32 = 25.0;
+/// Further seconds for which the road must be clear, for someone to cross against the light.
+const AGAINST_THE_LIGHT: f32 = 5.0;
 /// Seconds for which someone waits: for a light or for moving traffic, and for a vehicle that stands in the way.
 const PATIENCE: [f32; 2] = [120.0, 6.0];
 
@@ -39,8 +43,8 @@ pub struct Mark {
 /// The stretches of lane that vehicles are on, or could not stop short of.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Danger {
-    /// By lane, each with whether its vehicle moves.
-    stretches: Vec<(u32, [f32; 2], bool)>,
+    /// By lane, each with the speed of its vehicle.
+    stretches: Vec<(u32, [f32; 2], f32)>,
     roamers: Vec<Vec3>,
 }
 
@@ -57,10 +61,11 @@ impl Traffic {
             let reach = car.half()
                 + stance.speed
                     * (stance.speed / (2.0 * world.settings.traffic.braking) + 2.0 * LOOK_EVERY);
-            let lanes =
-                track.onward(chart).take_while(|it| it.1 < reach.min(track.resting(chart).1));
+            let lanes = track.onward(chart).take_while(|it| {
+                it.1 < (reach + AGAINST_THE_LIGHT * stance.speed).min(track.resting(chart).1)
+            });
             danger.stretches.extend(lanes.map(|(lane, start)| {
-                (lane, [-start - car.half() - 0.5, reach - start + 0.5], !car.is_standing())
+                (lane, [-start - car.half() - 0.5, reach - start + 0.5], stance.speed)
             }));
         }
         danger.stretches.sort_by_key(|it| it.0);
@@ -87,7 +92,8 @@ impl World {
 }
 
 impl Danger {
-    /// Whether someone off the road, who has waited so many seconds, should not step to `ahead`.
+    /// Whether someone who has waited so many seconds should not step on to another lane at `ahead`. One
+    /// who is in the road already stops only for what could not stop.
     pub(crate) fn holds(
         &self,
         [here, ahead]: [Vec3; 2],
@@ -95,19 +101,28 @@ impl Danger {
         now: Tick,
         world: &World,
     ) -> bool {
-        let is_unsafe =
-            |spot: Spot| {
-                let on_it = self.stretches[self.stretches.partition_point(|it| it.0 < spot.lane)..]
-                    .iter()
-                    .take_while(|it| it.0 == spot.lane);
-                world.crossing_at(&spot).is_some_and(|crossing| !world.may_cross(crossing, now))
-                    || { on_it }.any(|&(_, [from, to], is_moving)| {
-                        (from..to).contains(&spot.along) && (is_moving || waited < PATIENCE[1])
-                    })
-            };
-        waited < PATIENCE[0]
-            && world.lanes_under(ahead).any(is_unsafe)
-            && world.lanes_under(here).next().is_none()
+        let is_unsafe = |spot: Spot| {
+            let on_it = self.stretches[self.stretches.partition_point(|it| it.0 < spot.lane)..]
+                .iter()
+                .take_while(|it| it.0 == spot.lane);
+            { on_it }.any(|&(_, [from, to], speed)| {
+                let is_at_the_kerb = || world.lanes_under(here).next().is_none();
+                match (from..to + AGAINST_THE_LIGHT * speed).contains(&spot.along) {
+                    true if spot.along > to => {
+                        world
+                            .crossing_at(&spot)
+                            .is_some_and(|crossing| !world.may_cross(crossing, now))
+                            && is_at_the_kerb()
+                    }
+                    true if speed < STANDING => waited < PATIENCE[1] && is_at_the_kerb(),
+                    true => world
+                        .lanes_under(here)
+                        .all(|own| own.lane != spot.lane || own.offset.abs() > CLEAR_OF_IT),
+                    false => false,
+                }
+            })
+        };
+        waited < PATIENCE[0] && world.lanes_under(ahead).any(is_unsafe)
     }
 
     pub(crate) fn mark(

@@ -85,10 +85,9 @@ impl Drive<'_> {
         if !track.passes.is_empty() || track.leaving.is_some() && !self.car.is_standing() {
             return;
         }
-        let (left, speed) = (
-            self.chart.lanes[track.lane as usize].length - track.along - self.car.half(),
-            self.car.stance.speed,
-        );
+        let own = &self.chart.lanes[track.lane as usize];
+        let (left, speed) =
+            (own.length - own.setback - track.along - self.car.half(), self.car.stance.speed);
         match track
             .route
             .last()

@@ -231,6 +231,7 @@ impl Traffic {
             .map(Vec2::from_angle)
             .or(velocity.try_normalize())
             .unwrap_or(stance.facing);
+        let has_jumped = report.position.distance(stance.position) > 1.0;
         *stance = Stance {
             position: report.position,
             facing,
@@ -238,7 +239,7 @@ impl Traffic {
             before: (stance.position, stance.facing),
             span: (now.previous(), 1),
         };
-        if car.track.is_none() && !car.is_standing() {
+        if car.track.is_none() && (has_jumped || !car.is_standing()) {
             self.shared.take_bay(car, None);
         }
         if car.stance.speed.abs() > avoidance::EDGING {
@@ -262,6 +263,7 @@ impl Traffic {
             None => self.restrictions.remove(&name),
         };
         let limits = self.scratch.limits.insert(limits(&self.restrictions, world));
+        self.cars.iter_mut().for_each(Car::try_again);
         for track in self.cars.iter_mut().filter_map(|car| car.track.as_mut()) {
             track.bound.take_if(|_| track.route.iter().any(|lane| limits.get(lane) == Some(&0.0)));
         }

@@ -8,6 +8,7 @@ use super::{
     car::{Car, Kit},
     chart::{REACH, Spot},
     drive::Drive,
+    outline::Outline,
     track::{GENTLE, Track},
 };
 use crate::{World, tier::Tier};
@@ -33,7 +34,7 @@ impl Shared {
         near: Vec3,
         kit: &Kit,
         world: &World,
-        is_fit: impl Fn(Vec3) -> bool,
+        is_fit: impl Fn(&Spot, Vec3) -> bool,
     ) -> Option<u32> {
         let bays = world
             .roads
@@ -41,7 +42,7 @@ impl Shared {
             .bays
             .iter()
             .zip(0..)
-            .map(|(bay, id)| (bay.1.distance(near), id, bay.1));
+            .map(|(bay, id)| (bay.1.distance(near), id, bay));
         let mut bays: Vec<_> = bays
             .filter(|it| {
                 it.0 <= world.settings.traffic.parking_radius
@@ -50,7 +51,7 @@ impl Shared {
             })
             .collect();
         bays.sort_by(|a, b| a.0.total_cmp(&b.0));
-        bays.into_iter().find(|it| is_fit(it.2)).map(|it| it.1)
+        bays.into_iter().find(|it| is_fit(&it.2.0, it.2.1)).map(|it| it.1)
     }
 
     /// Gives up the space that it had.
@@ -62,7 +63,7 @@ impl Shared {
 
 impl Traffic {
     pub fn can_park(&self, near: Vec3, kit: &Kit, world: &World) -> bool {
-        self.shared.free_bay(near, kit, world, |_| true).is_some()
+        self.shared.free_bay(near, kit, world, |_, _| true).is_some()
     }
 
     /// Returns where it is, unless there is no room for it.
@@ -78,8 +79,10 @@ impl Traffic {
                     && self.cars.iter().all(|other| !other.outline().overlaps(&car.outline()))
             }
             Placement::Parked { near, may_be_seen } => {
-                let bay = self.shared.free_bay(near, &car.kit, around.world, |position| {
-                    may_be_seen || !around.is_in_view(position)
+                let bay = self.shared.free_bay(near, &car.kit, around.world, |spot, middle| {
+                    let outline = Outline { middle, facing: spot.direction, ..car.outline() };
+                    (may_be_seen || !around.is_in_view(middle))
+                        && self.cars.iter().all(|other| !other.outline().overlaps(&outline))
                 })?;
                 let (spot, position) = around.world.roads.chart().bays[bay as usize];
                 self.shared.take_bay(&mut car, Some(bay));
@@ -107,6 +110,7 @@ impl Traffic {
         (self.shared.bays, self.shared.marks, self.scratch) = Default::default();
         self.refresh(around.world);
         for car in &mut cars {
+            car.try_again();
             self.with(car, around, |drive| {
                 let track = drive.car.track.take();
                 let was_parked = drive.car.bay.take().is_some() && track.is_none();

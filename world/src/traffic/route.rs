@@ -66,20 +66,19 @@ impl Drive<'_> {
             self.change_lane(track);
             self.claim(track);
         }
-        let ((_, line), half, speed) =
+        let ((resting, line), half, speed) =
             (track.resting(self.chart), self.car.half(), self.car.stance.speed);
+        let line = line - self.chart.lanes[resting as usize].setback;
         let room = line - half - AT_THE_LINE;
         let factor = self.car.pace * self.car.helm.haste;
-        let cruise = (self.limit(track.lane).max(PULL_IN_SPEED) * factor)
-            .min(self.car.kit.handling.top_speed_kmh / 3.6);
+        let cruise =
+            (self.pace_on(track.lane) * factor).min(self.car.kit.handling.top_speed_kmh / 3.6);
         let mut lead =
             Lead { cruise, cap: self.approach(room, 0.0), room: room + AT_THE_LINE / 2.0 };
         let horizon = half + speed * speed / (2.0 * self.braking()) + speed + 5.0;
         for (lane, start) in track.onward(self.chart).take_while(|it| it.1 < horizon) {
             if start > 0.0 {
-                lead.cap = lead
-                    .cap
-                    .min(self.approach(start, self.limit(lane).max(PULL_IN_SPEED) * factor));
+                lead.cap = lead.cap.min(self.approach(start, self.pace_on(lane) * factor));
             }
             if self.chart.lanes[lane as usize].has_hazards {
                 let bends = self.chart.hazards[lane as usize]
@@ -246,12 +245,20 @@ impl Drive<'_> {
         track.bound.map(drop).ok_or(DriveEnd::NoRoute)
     }
 
+    /// A lane that has been closed under it is left at a crawl.
+    fn pace_on(&self, lane: u32) -> f32 {
+        Some(self.limit(lane)).filter(|&limit| limit > 0.0).unwrap_or(PULL_IN_SPEED)
+    }
+
     fn plan_to(&mut self, track: &mut Track, to: Vec3, ending: Ending) -> Result<(), DriveEnd> {
         let (half, kerb) = (self.car.half(), self.kerb());
         let (lane, end) = if ending == Ending::Park {
+            self.shared.take_bay(self.car, None);
             let bay = self
                 .shared
-                .free_bay(to, &self.car.kit, self.around.world, |_| true)
+                .free_bay(to, &self.car.kit, self.around.world, |spot, _| {
+                    self.limit(spot.lane) > 0.0
+                })
                 .ok_or(DriveEnd::NoParking)?;
             self.shared.take_bay(self.car, Some(bay));
             let spot = self.chart.bays[bay as usize].0;
@@ -289,6 +296,9 @@ impl Drive<'_> {
         };
         track.end = Some(end);
         track.bound = self.plan(track, lane, true, None).then_some((lane, to));
+        if track.bound.is_none() {
+            self.shared.take_bay(self.car, None);
+        }
         track.bound.map(drop).ok_or(DriveEnd::NoRoute)
     }
 
@@ -326,13 +336,18 @@ impl Drive<'_> {
             {
                 let (occupancy, limits, chart, roads) =
                     (&*self.occupancy, self.limits, self.chart, self.roads);
+                let shunning = if self.car.delays.is_in_a_ring || self.car.is_starved() {
+                    10.0 * SHUNNED
+                } else {
+                    SHUNNED
+                };
                 let is_closed = |lane: &usize| limits.get(&(*lane as u32)) == Some(&0.0);
                 let delay = |lane: usize| {
                     (!is_closed(&lane)
                         && (limits.is_empty() || !roads.lanes[lane].previous.iter().any(is_closed)))
                     .then(|| {
                         queueing(occupancy, chart, lane as u32)
-                            + if shunned == Some(lane as u32) { SHUNNED } else { 0.0 }
+                            + if shunned == Some(lane as u32) { shunning } else { 0.0 }
                     })
                 };
                 self.shared.work += CAREFUL_WORK;
@@ -356,6 +371,7 @@ impl Drive<'_> {
         };
         let has_a_choice = self.roads.lanes[track.resting(self.chart).0 as usize].next.len() > 1;
         if has_a_choice
+            && self.shared.work < super::ROUTES_PER_TICK
             && self.plan(track, to, false, Some(self.chart.lanes[before as usize].to))
             && track.next(self.chart) != Some(before)
         {

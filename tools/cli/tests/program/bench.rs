@@ -90,3 +90,12 @@ fn a_gunshot_opens_one_proxy_and_its_messages_grow_with_the_crowd() {
     assert!(each(&shots[2]) < 1.3 * each(&shots[0]), "{senses}");
     assert!(senses["sight"][1]["lines_per_tick"].as_f64().unwrap() > 15.0, "{senses}");
 }
+
+#[test]
+fn traffic_moves_and_a_queue_leaves_a_green_light_as_measured_queues_do() {
+    let ran = Desk::default().run("bench traffic --vehicles 12 --for 20s --json");
+    let traffic: Value = serde_json::from_str(&ran.stdout).unwrap();
+    let number = |key: &str| traffic[key].as_f64().unwrap();
+    assert!(traffic["vehicles"] == 12 && number("mean_speed") > 2.0, "{traffic}");
+    assert!((1650.0..=2050.0).contains(&number("saturation_flow")), "{traffic}");
+}

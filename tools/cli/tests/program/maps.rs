@@ -63,6 +63,19 @@ fn helsinki_has_one_history_with_any_workers() {
 
 #[test]
 #[ignore = "needs real maps"]
+fn helsinki_has_traffic_that_arrives_whatever_the_workers() {
+    let desk = helsinki();
+    let [one, two] = [1, 2].map(|workers| {
+        desk.run(&format!("run map.osm.pbf --vehicles 400 --people 300 --for 4m --workers {workers} --report r.json"));
+        desk.json("r.json")
+    });
+    assert_claims_balance(&one);
+    assert!(one["trips"]["driven"].as_u64() > Some(60) && one["rescues"] == 0, "{one}");
+    assert_eq!(one["state_hash"], two["state_hash"]);
+}
+
+#[test]
+#[ignore = "needs real maps"]
 fn on_every_map_people_keep_out_of_buildings_and_water_and_few_trips_fail() {
     let paths = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
     let is_map =

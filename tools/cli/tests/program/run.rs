@@ -43,7 +43,7 @@ fn a_run_writes_its_report_events_and_tracks() {
     let times: Vec<&str> = tracks.lines().skip(1).filter_map(|row| row.split(',').next()).collect();
     let samples: Vec<usize> = times.chunk_by(|a, b| a == b).map(<[_]>::len).collect();
     assert!(samples.len() == 10 && samples.iter().all(|rows| *rows > 100), "{samples:?}");
-    assert_eq!(samples[9] as u64, people);
+    assert_eq!(samples[9] as u64, people + report["vehicles"].as_u64().unwrap());
     assert!(tracks.lines().all(|row| row.split(',').count() == 11));
 }
 
@@ -112,7 +112,7 @@ fn a_trace_nests_its_spans_and_links_one_gunshot_across_threads() {
     };
     assert_eq!(
         (of("tick").count(), distinct(of("phase").map(|span| &span["name"]).collect())),
-        (180, 6)
+        (180, 7)
     );
     let heard: Vec<_> = of("turn").filter(|span| span["name"] == "Interrupt").collect();
     assert_eq!(
@@ -146,4 +146,15 @@ fn a_script_sets_a_fact_and_runs_a_mission_with_the_person_that_it_brings() {
     assert_eq!(of("requested")["request"]["question"]["cue"], "weep");
     assert_eq!([&of("control_ended")["reason"], &of("finished")["reason"]], ["expired"; 2]);
     assert_eq!([&of("finished")["applied"], &of("finished")["tick"]], [60, 150]);
+}
+
+#[test]
+fn vehicles_are_in_the_report_and_the_tracks() {
+    let desk = Desk::default();
+    desk.run("run --vehicles 9 --people 20 --for 3m --check --report r.json --tracks t.csv --tracks-every 1m");
+    let (report, tracks) = (desk.json("r.json"), desk.read("t.csv"));
+    assert_claims_balance(&report);
+    assert!(report["vehicles"] == 9 && report["trips"]["driven"].as_u64() > Some(3), "{report}");
+    let rows = tracks.lines().filter(|row| row.starts_with("120,") && row.contains(",vehicle,"));
+    assert_eq!(rows.count(), 9);
 }
