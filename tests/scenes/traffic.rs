@@ -185,7 +185,12 @@ fn routes_keep_off_a_closed_road_and_speeds_to_a_zone() {
     }
     scene.drive_till(40, |scene| scene.vehicle(car).pose.position.y < -50.0);
     assert_eq!(scene.drive_out(order, 70), ARRIVED);
-    let shut_in = scene.order(car, drive_to(at(75., -LANE), "park"));
+    let beside_the_works = scene.order(car, drive_to(at(75., -LANE), "park"));
+    assert_eq!(scene.drive_out(beside_the_works, 150), ARRIVED);
+    assert!(scene.vehicle(car).pose.position.distance(at(75., 0.)) > 60.0);
+    let outline = vec![at(-900., -900.), at(900., -900.), at(900., 900.), at(-900., 900.)];
+    scene.send(Command::Restrict { name: "curfew".into(), outline, speed_kmh: 0.0 });
+    let shut_in = scene.order(car, drive_to(at(-130., -LANE), "stop"));
     assert_eq!(scene.drive_out(shut_in, 5), "failed (no_route)");
     assert_eq!(
         scene.outcome(Command::Unrestrict { name: "nothing".into() }),

@@ -245,9 +245,10 @@ impl Drive<'_> {
         track.bound.map(drop).ok_or(DriveEnd::NoRoute)
     }
 
-    /// A lane that has been closed under it is left at a crawl.
+    /// Only a speed zone brings it below a crawl. A lane that has been closed under it is left at one.
     fn pace_on(&self, lane: u32) -> f32 {
-        Some(self.limit(lane)).filter(|&limit| limit > 0.0).unwrap_or(PULL_IN_SPEED)
+        let zone = self.limits.get(&lane).copied().filter(|&limit| limit > 0.0);
+        self.limit(lane).max(PULL_IN_SPEED).min(zone.unwrap_or(f32::MAX))
     }
 
     fn plan_to(&mut self, track: &mut Track, to: Vec3, ending: Ending) -> Result<(), DriveEnd> {
