@@ -51,6 +51,8 @@ totals! {
     trips_driven,
     /// Walks and drives that found no route or got stuck, and queues at a link that were given up.
     trips_failed,
+    /// Those of them that were drives.
+    drives_failed,
     /// People who were put on other ground, because theirs went with a chunk; and vehicles removed from jams.
     rescues,
     /// Rings of vehicles that waited on each other.

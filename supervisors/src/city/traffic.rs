@@ -135,11 +135,9 @@ impl Town {
                     What::ClaimEnded { place: COMMONS, slot, token: Some(Token::Way(way)), reason }
                 }
                 News::Trip(has_arrived) => {
-                    *(if has_arrived {
-                        &mut totals.trips_driven
-                    } else {
-                        &mut totals.trips_failed
-                    }) += 1;
+                    totals.trips_driven += u64::from(has_arrived);
+                    totals.trips_failed += u64::from(!has_arrived);
+                    totals.drives_failed += u64::from(!has_arrived);
                     continue;
                 }
                 News::Remedied(remedy) => {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use townsfolk_lab::{City, Crowd, Flood, FrameCost, Pattern, Sleep, Walking};
+use townsfolk_lab::{City, Crowd, Flood, FrameCost, Offence, Pattern, Sleep, Soak, Walking};
 
 use crate::{
     failure::{self, Failure},
@@ -65,6 +65,29 @@ pub enum Bench {
         #[arg(long, value_name = "N", default_value_t = 1)]
         workers: usize,
         /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Drives vehicles among people, and counts trips, jams, overlaps and those that stray
+    Roads {
+        /// A world folder or a map [default: the bundled town]
+        world: Option<std::path::PathBuf>,
+        /// How many vehicles
+        #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        vehicles: u32,
+        /// How many people
+        #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(0..=100_000))]
+        people: u32,
+        /// The radius of the near tier
+        #[arg(long, value_name = "METRES|all", value_parser = crate::values::radius)]
+        near: Option<f32>,
+        /// Simulated time to run
+        #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = crate::values::duration)]
+        seconds: f64,
+        /// Threads
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        workers: usize,
+        /// Print JSON, with the time and place of each incident
         #[arg(long)]
         json: bool,
     },
@@ -164,6 +187,12 @@ impl Bench {
                 )?,
                 traffic_text,
             ),
+            Self::Roads { world, vehicles, people, near, seconds, workers, json } => {
+                let content = crate::load::world(world.as_deref())?;
+                let content = near.into_iter().fold(content, townsfolk::WorldBuilder::near_radius);
+                let content = content.vehicles(vehicles).people(people);
+                print(json, &Soak::measure(content, seconds, workers)?, soak_text)
+            }
             Self::Walking { json } => print(json, &Walking::measure()?, walking_text),
             Self::Frame { agents, frames, workers, json } => {
                 print(json, &FrameCost::measure(agents, workers, frames)?, frame_table)
@@ -329,5 +358,29 @@ fn traffic_text(traffic: &townsfolk_lab::Traffic) -> String {
         count(traffic.updates_per_cpu_second as u64),
         count(traffic.far_updates_per_cpu_second as u64),
         traffic.saturation_flow
+    )
+}
+
+fn soak_text(soak: &Soak) -> String {
+    let offences = |is_it: fn(Offence) -> bool| {
+        soak.incidents.iter().filter(|incident| is_it(incident.offence)).count()
+    };
+    format!(
+        "{} vehicles among {} people for {:.0} s.\n\n  \
+         trips     {}; by quarter, {}\n  \
+         trouble   {} failed drives, {} rescues, {} gridlocks, {} people struck\n  \
+         offences  {} overlaps, {} off the road, {} the wrong way",
+        count(soak.vehicles),
+        count(soak.people),
+        soak.sim_seconds,
+        count(soak.trips.iter().sum::<u64>()),
+        soak.trips.map(count).join(" then "),
+        soak.failed_drives,
+        soak.rescues,
+        soak.gridlocks,
+        soak.people_struck,
+        offences(|it| matches!(it, Offence::Overlap(_))),
+        offences(|it| it == Offence::OffRoad),
+        offences(|it| it == Offence::WrongWay),
     )
 }

@@ -17,7 +17,7 @@ pub use frame::FrameCost;
 pub use senses::Senses;
 pub use sleep::Sleep;
 use townsfolk::{AgentId, Error, Spawn, Town};
-pub use traffic::{Traffic, saturation_flow};
+pub use traffic::{Offence, Soak, Traffic, saturation_flow};
 
 /// Spawns however many it is given, a queueful per tick.
 fn spawn_all(town: &mut Town, spawns: impl Iterator<Item = Spawn>) -> Result<Vec<AgentId>, Error> {

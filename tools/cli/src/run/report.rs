@@ -50,7 +50,10 @@ impl Report {
             "quarantines": totals.quarantines,
             "hand_offs": totals.hand_offs,
             "violations": self.violations,
-            "trips": {"walked": totals.trips_walked, "driven": totals.trips_driven, "failed": totals.trips_failed},
+            "trips": {
+                "walked": totals.trips_walked, "driven": totals.trips_driven,
+                "failed": totals.trips_failed, "failed_drives": totals.drives_failed,
+            },
             "rescues": totals.rescues,
             "jams": {
                 "gridlocks": totals.gridlocks,

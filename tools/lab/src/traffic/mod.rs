@@ -1,5 +1,11 @@
 //! Vehicles in the near tier, beside the same in the far tier; and the flow from a queue at a green light.
 
+mod inspection;
+mod soak;
+
+pub use inspection::Offence;
+pub use soak::Soak;
+
 use cpu_time::ProcessTime;
 use serde::Serialize;
 use townsfolk::drive;

@@ -1,0 +1,99 @@
+//! Looks for what must never be seen on a road. It knows only what a game would: lanes and frames.
+
+use rstar::{
+    RTree,
+    primitives::{GeomWithData, Line},
+};
+use serde::Serialize;
+use townsfolk::{AgentId, Vec2, Vec3, Vehicle, World};
+
+/// Metres of height within which two things are on the same road.
+const SAME_LEVEL: f32 = 2.0;
+/// Metres from a vehicle within which lanes are looked for.
+const REACH: f32 = 6.0;
+/// Metres a second from which a vehicle has a direction.
+const MOVING: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Offence {
+    /// Its outline meets that of this other.
+    Overlap(AgentId),
+    /// Its middle is on no lane and in no parking strip.
+    OffRoad,
+    /// Neither the lane that it is on nor the next runs its way.
+    WrongWay,
+}
+
+struct Strip {
+    ends: [Vec3; 2],
+    width: f32,
+}
+
+pub struct Inspector(RTree<GeomWithData<Line<[f32; 2]>, Strip>>);
+
+impl Inspector {
+    pub fn new(world: &World) -> Self {
+        let lanes = world.roads().lanes().map(|lane| (lane.points, lane.width));
+        let pieces = lanes.chain(world.roads().parking()).flat_map(|(points, width)| {
+            points.windows(2).map(move |ends| {
+                let line = Line::new(ends[0].truncate().into(), ends[1].truncate().into());
+                GeomWithData::new(line, Strip { ends: [ends[0], ends[1]], width })
+            })
+        });
+        Self(RTree::bulk_load(pieces.collect()))
+    }
+
+    pub fn inspect(&self, mut vehicles: Vec<Vehicle>) -> Vec<(Vehicle, Offence)> {
+        vehicles.sort_by(|a, b| a.pose.position.x.total_cmp(&b.pose.position.x));
+        let span = |it: &Vehicle| it.handling.length.hypot(it.handling.width);
+        let longest = vehicles.iter().map(span).fold(0.0, f32::max);
+        let mut found = Vec::new();
+        for (at, one) in vehicles.iter().enumerate() {
+            found.extend(self.straying(one).map(|offence| (one.clone(), offence)));
+            let close = vehicles[at + 1..]
+                .iter()
+                .take_while(|it| it.pose.position.x < one.pose.position.x + longest);
+            for other in close.filter(|other| overlap(one, other)) {
+                let [first, second] = if one.id < other.id { [one, other] } else { [other, one] };
+                found.push((first.clone(), Offence::Overlap(second.id)));
+            }
+        }
+        found
+    }
+
+    fn straying(&self, Vehicle { pose, .. }: &Vehicle) -> Option<Offence> {
+        let (here, mut is_on_road) = (pose.position.truncate(), false);
+        let mut is_lawful = pose.velocity.length() < MOVING;
+        for piece in self.0.locate_within_distance(here.into(), REACH * REACH) {
+            let Strip { ends: [from, to], width } = piece.data;
+            let apart = here.distance(piece.geom().nearest_point(&here.into()).into());
+            let heights = from.z.min(to.z) - SAME_LEVEL..from.z.max(to.z) + SAME_LEVEL;
+            if heights.contains(&pose.position.z) {
+                // Lanes that are side by side touch, so a hair's breadth more joins them.
+                is_on_road |= apart < 0.55 * width;
+                is_lawful |= apart < 1.5 * width && (to - from).dot(pose.velocity) > 0.0;
+            }
+            if is_on_road && is_lawful {
+                return None;
+            }
+        }
+        Some(if is_on_road { Offence::WrongWay } else { Offence::OffRoad })
+    }
+}
+
+/// Two rectangles meet unless the side of one parts them.
+fn overlap(one: &Vehicle, other: &Vehicle) -> bool {
+    let apart = other.pose.position - one.pose.position;
+    if apart.z.abs() > SAME_LEVEL || apart.length() > one.handling.length + other.handling.length {
+        return false;
+    }
+    let sides = [one, other].map(|Vehicle { pose, handling, .. }| {
+        let ahead = Vec2::from_angle(pose.heading);
+        [ahead * handling.length, ahead.perp() * handling.width]
+    });
+    let sides = sides.as_flattened();
+    sides.iter().all(|axis| {
+        2.0 * apart.truncate().dot(*axis).abs() < sides.iter().map(|it| it.dot(*axis).abs()).sum()
+    })
+}

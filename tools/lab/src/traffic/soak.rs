@@ -1,0 +1,73 @@
+//! Traffic among people for a long time, and all that went wrong in it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use townsfolk::{AgentId, Command, Error, EventKind, ObserverId, Town, Vec3, WorldBuilder};
+
+use super::inspection::{Inspector, Offence};
+
+/// Seconds between inspections. At 50 km/h a car goes less than its length in that time.
+const INSPECT_EVERY: f64 = 0.2;
+
+#[derive(Serialize)]
+pub struct Incident {
+    pub seconds: f64,
+    pub vehicle: AgentId,
+    pub position: Vec3,
+    pub offence: Offence,
+}
+
+#[derive(Serialize)]
+pub struct Soak {
+    pub vehicles: u32,
+    pub people: u32,
+    pub sim_seconds: f64,
+    /// Drives that were finished in each quarter of the time.
+    pub trips: [u64; 4],
+    pub failed_drives: u64,
+    pub rescues: u64,
+    pub gridlocks: u64,
+    /// Blows that people took. Nobody is armed, so they come from vehicles.
+    pub people_struck: u64,
+    /// Each offence of each vehicle, when it was first seen.
+    pub incidents: Vec<Incident>,
+}
+
+impl Soak {
+    pub fn measure(content: WorldBuilder, seconds: f64, workers: usize) -> Result<Self, Error> {
+        let world = content.build()?;
+        let mut town = Town::builder(&world).workers(workers).lockstep()?;
+        let position = world.busiest_place();
+        town.send(Command::SetObserver { observer: ObserverId(0), position })?;
+        let (inspector, mut seen) = (Inspector::new(&world), BTreeMap::new());
+        let (mut trips, mut people_struck) = ([0; 4], 0);
+        for quarter in 0..4 {
+            while town.frame().seconds() < seconds * (quarter + 1) as f64 / 4.0 {
+                town.step(world.ticks(INSPECT_EVERY).max(1))?;
+                let (events, frame) = (town.drain_events(), town.frame());
+                people_struck +=
+                    events.iter().filter(|it| matches!(it.kind, EventKind::Hurt { .. })).count();
+                for (it, offence) in inspector.inspect(frame.vehicles().collect()) {
+                    let (seconds, vehicle, position) = (frame.seconds(), it.id, it.pose.position);
+                    let incident = Incident { seconds, vehicle, position, offence };
+                    seen.entry((vehicle, offence)).or_insert(incident);
+                }
+            }
+            trips[quarter] = town.frame().totals().trips_driven - trips.iter().sum::<u64>();
+        }
+        let (frame, mut incidents) = (town.frame(), Vec::from_iter(seen.into_values()));
+        incidents.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        Ok(Self {
+            vehicles: frame.vehicles().len() as u32,
+            people: frame.tiers().total(),
+            sim_seconds: frame.seconds(),
+            trips,
+            failed_drives: frame.totals().drives_failed,
+            rescues: frame.totals().rescues,
+            gridlocks: frame.totals().gridlocks,
+            people_struck: people_struck as u64,
+            incidents,
+        })
+    }
+}
