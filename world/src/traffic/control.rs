@@ -36,6 +36,12 @@ pub(super) fn controls(steering: f32, throttle: f32, brake: f32, handbrake: bool
     controls
 }
 
+/// The part of a slip that is no skid, in radians to the left: on real wheels, which turn about the
+/// rear axle, the middle goes to the inside of where it points. Unheeded, that cuts every corner.
+fn crab(slip: f32, steering_angle: f32) -> f32 {
+    (steering_angle.tan() / 2.0).atan().clamp(-slip, slip)
+}
+
 /// Steers by pure pursuit, if it has a point, and works the pedals to have `speed` after this step.
 pub(super) fn write(
     point: Option<Vec3>,
@@ -49,9 +55,11 @@ pub(super) fn write(
     if handling.acceleration * handling.braking * handling.steering * handling.wheelbase <= 0.0 {
         return controls(0.0, 0.0, 1.0, false);
     }
+    let crab = crab(slip, last.steering * handling.steering.to_radians());
+    let course = Vec2::from_angle(crab).rotate(stance.facing);
     let wanted = point.map_or(0.0, |point| {
         let apart = (point - stance.position).truncate();
-        let curvature = 2.0 * stance.facing.perp_dot(apart) / apart.length_squared().max(0.25);
+        let curvature = 2.0 * course.perp_dot(apart) / apart.length_squared().max(0.25);
         if apart.dot(stance.facing) < 0.0 {
             curvature.signum()
         } else {
@@ -68,7 +76,7 @@ pub(super) fn write(
     let needed = (speed - stance.speed) / seconds + slope * GRAVITY;
     let throttle = (needed / handling.acceleration)
         .clamp(0.0, last.throttle.max(0.0) + THROTTLE_RATE * haste * seconds)
-        * (1.0 - slip / LOST_GRIP).max(0.0);
+        * (1.0 - (slip - crab.abs()) / LOST_GRIP).max(0.0);
     let handbrake =
         haste >= HANDBRAKE_TURN[0] && stance.speed > HANDBRAKE_TURN[1] && wanted.abs() >= 1.0;
     controls(steering, throttle, -needed / handling.braking, handbrake)
