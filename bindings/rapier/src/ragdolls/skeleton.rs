@@ -1,0 +1,124 @@
+//! The build of a person of 1.75 m and 75 kg, who stands at the origin with x ahead and z up.
+
+use townsfolk::{BodyPart, Vec3};
+
+/// A capsule, and the joint by which it hangs from another.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bone {
+    pub name: &'static str,
+    pub part: BodyPart,
+    /// Metres, as is the radius.
+    pub ends: [Vec3; 2],
+    pub radius: f32,
+    /// Kilograms. A forearm has the hand's, and a shin the foot's.
+    pub mass: f32,
+    pub joint: Option<Joint>,
+}
+
+/// Angles are in degrees. A positive bend takes the top of a bone ahead, and its bottom back.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Joint {
+    /// An index of [`BONES`].
+    pub parent: usize,
+    pub at: Vec3,
+    /// How far it swings aside, bends and twists: about x, y and z. It is locked where both are 0.
+    pub limits: [[f32; 2]; 3],
+    /// The bend that its muscles seek to break a fall.
+    pub braced: f32,
+}
+
+impl Joint {
+    pub fn mid_bend(&self) -> f32 {
+        self.limits[1][0].midpoint(self.limits[1][1])
+    }
+}
+
+pub(super) const PELVIS: usize = 0;
+const BELLY: usize = 1;
+const CHEST: usize = 2;
+const UPPER_ARMS: [usize; 2] = [4, 5];
+const THIGHS: [usize; 2] = [8, 9];
+
+const SPINE: [[f32; 2]; 3] = [[-20.0, 20.0], [-15.0, 40.0], [-20.0, 20.0]];
+const NECK: [[f32; 2]; 3] = [[-35.0, 35.0], [-45.0, 50.0], [-60.0, 60.0]];
+const SHOULDER: [[f32; 2]; 3] = [[-15.0, 75.0], [-110.0, 40.0], [-45.0, 45.0]];
+const ELBOW: [[f32; 2]; 3] = [[0.0; 2], [-140.0, 0.0], [0.0; 2]];
+const HIP: [[f32; 2]; 3] = [[-15.0, 45.0], [-110.0, 20.0], [-30.0, 30.0]];
+const KNEE: [[f32; 2]; 3] = [[0.0; 2], [0.0, 135.0], [0.0; 2]];
+
+/// Parents come before their children. No two bones touch, unless a joint links them.
+pub(super) const BONES: [Bone; 12] = [
+    across("pelvis", 0.97, 0.06, 0.11, 11.0),
+    across("belly", 1.15, 0.05, 0.11, 10.0).hung(PELVIS, 1.06, SPINE, 10.0),
+    across("chest", 1.35, 0.06, 0.12, 16.0).hung(BELLY, 1.24, SPINE, 10.0),
+    upright("head", BodyPart::Head, 0.0, [1.65, 1.60], 0.1, 6.0).hung(CHEST, 1.49, NECK, 20.0),
+    UPPER_ARM,
+    UPPER_ARM.mirrored("right_upper_arm", CHEST),
+    FOREARM,
+    FOREARM.mirrored("right_forearm", UPPER_ARMS[1]),
+    THIGH,
+    THIGH.mirrored("right_thigh", PELVIS),
+    SHIN,
+    SHIN.mirrored("right_shin", THIGHS[1]),
+];
+
+const UPPER_ARM: Bone = upright("left_upper_arm", BodyPart::Arm, 0.23, [1.42, 1.14], 0.045, 2.2)
+    .hung(CHEST, 1.42, SHOULDER, -60.0);
+const FOREARM: Bone = upright("left_forearm", BodyPart::Arm, 0.23, [1.12, 0.78], 0.04, 1.8).hung(
+    UPPER_ARMS[0],
+    1.13,
+    ELBOW,
+    -50.0,
+);
+const THIGH: Bone = upright("left_thigh", BodyPart::Leg, 0.09, [0.90, 0.52], 0.07, 7.5)
+    .hung(PELVIS, 0.92, HIP, -25.0);
+const SHIN: Bone = upright("left_shin", BodyPart::Leg, 0.09, [0.48, 0.055], 0.055, 4.5)
+    .hung(THIGHS[0], 0.50, KNEE, 40.0);
+
+/// The trunk is made of capsules that lie from side to side, so that it does not roll like a log.
+const fn across(name: &'static str, z: f32, half: f32, radius: f32, mass: f32) -> Bone {
+    let ends = [Vec3::new(0.0, half, z), Vec3::new(0.0, -half, z)];
+    Bone { name, part: BodyPart::Torso, ends, radius, mass, joint: None }
+}
+
+const fn upright(
+    name: &'static str,
+    part: BodyPart,
+    y: f32,
+    [top, bottom]: [f32; 2],
+    radius: f32,
+    mass: f32,
+) -> Bone {
+    let ends = [Vec3::new(0.0, y, top), Vec3::new(0.0, y, bottom)];
+    Bone { name, part, ends, radius, mass, joint: None }
+}
+
+impl Bone {
+    pub fn middle(&self) -> Vec3 {
+        self.ends[0].midpoint(self.ends[1])
+    }
+
+    /// Its ends, from its middle.
+    pub fn reach(&self) -> [Vec3; 2] {
+        self.ends.map(|end| end - self.middle())
+    }
+
+    const fn hung(self, parent: usize, z: f32, limits: [[f32; 2]; 3], braced: f32) -> Self {
+        let at = Vec3::new(0.0, self.ends[0].y.midpoint(self.ends[1].y), z);
+        Self { joint: Some(Joint { parent, at, limits, braced }), ..self }
+    }
+
+    /// The right limb, from the left.
+    const fn mirrored(self, name: &'static str, parent: usize) -> Self {
+        let (Self { ends: [top, bottom], .. }, Some(joint)) = (self, self.joint) else {
+            panic!("a limb has a joint")
+        };
+        let [[inwards, outwards], bend, twist] = joint.limits;
+        upright(name, self.part, -top.y, [top.z, bottom.z], self.radius, self.mass).hung(
+            parent,
+            joint.at.z,
+            [[-outwards, -inwards], bend, twist],
+            joint.braced,
+        )
+    }
+}

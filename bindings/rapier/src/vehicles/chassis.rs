@@ -1,0 +1,131 @@
+//! One vehicle in the physics, and what its controls do to its wheels.
+
+use rapier3d::{
+    control::{DynamicRayCastVehicleController, Wheel},
+    prelude::{PhysicsWorld, QueryFilter, RigidBody, RigidBodyBuilder, RigidBodyHandle},
+};
+use townsfolk::{Controls, Handling, Vec3, Vehicle};
+
+use super::build::{self, GRIP, WHEELS};
+use crate::axes::{Axes, Motion};
+
+/// The share of full braking that the handbrake gives, as in the town's preview.
+const HANDBRAKE: f32 = 0.5;
+/// The share of their grip that it leaves the rear tyres.
+const LOCKED_GRIP: f32 = 0.5;
+/// Rapier's brakes let a vehicle creep down a slope, so one that is held is put to sleep: after
+/// these seconds below this speed, in metres and in radians a second.
+const PARKING_TIME: f32 = 0.5;
+const CREEP: f32 = 0.15;
+const KMH: f32 = 1.0 / 3.6;
+
+#[derive(Debug)]
+pub(super) struct Chassis {
+    controller: DynamicRayCastVehicleController,
+    handling: Handling,
+    controls: Controls,
+    /// Seconds for which the brakes have held it still.
+    held: f32,
+}
+
+impl Chassis {
+    pub fn new(vehicle: &Vehicle, axes: Axes, physics: &mut PhysicsWorld) -> Self {
+        let body = RigidBodyBuilder::dynamic()
+            .pose(axes.frame(&vehicle.pose))
+            .linvel(axes.vector(vehicle.pose.velocity));
+        let (body, _) = physics.insert(body, build::shell(&vehicle.handling));
+        let mut chassis = Self {
+            controller: build::wheels(body, &vehicle.handling),
+            handling: vehicle.handling,
+            controls: Controls::default(),
+            held: 0.0,
+        };
+        chassis.let_go();
+        chassis
+    }
+
+    pub fn body(&self) -> RigidBodyHandle {
+        self.controller.chassis
+    }
+
+    pub fn wheels(&self) -> &[Wheel] {
+        self.controller.wheels()
+    }
+
+    pub fn set_controls(&mut self, mut controls: Controls) {
+        controls.steering = controls.steering.clamp(-1.0, 1.0);
+        controls.throttle = controls.throttle.clamp(-1.0, 1.0);
+        controls.brake = controls.brake.clamp(0.0, 1.0);
+        self.controls = controls;
+    }
+
+    /// With nobody at the controls it brakes, and the wheels stay as they point.
+    pub fn let_go(&mut self) {
+        (self.controls.throttle, self.controls.brake, self.controls.handbrake) = (0.0, 1.0, false);
+    }
+
+    pub fn motion(&self, physics: &PhysicsWorld) -> Option<Motion> {
+        let body = physics.bodies.get(self.body())?;
+        let facing = body.position().rotation * Vec3::X;
+        Some(Motion { position: body.translation(), facing, velocity: body.linvel() })
+    }
+
+    pub fn step(&mut self, physics: &mut PhysicsWorld) {
+        let seconds = physics.integration_parameters.dt;
+        let Some(body) = physics.bodies.get_mut(self.body()) else { return };
+        let effort = self.effort(body.linvel().dot(body.position().rotation * Vec3::X));
+        if self.park(body, effort, seconds) {
+            return;
+        }
+        self.work_wheels(effort, seconds);
+        let queries = physics.broad_phase.as_query_pipeline_mut(
+            physics.narrow_phase.query_dispatcher(),
+            &mut physics.bodies,
+            &mut physics.colliders,
+            QueryFilter::new().exclude_sensors().exclude_rigid_body(self.body()),
+        );
+        self.controller.update_vehicle(seconds, queries);
+    }
+
+    /// Metres a second squared by which the engine outdoes the brakes; negative if they win. Rapier
+    /// ignores the brake of a wheel that is driven, so the two are set against each other here.
+    fn effort(&self, speed: f32) -> f32 {
+        let (Controls { throttle, brake, handbrake, .. }, handling) =
+            (self.controls, self.handling);
+        let is_flat_out = speed * throttle.signum() >= handling.top_speed_kmh * KMH;
+        let engine = if is_flat_out { 0.0 } else { throttle.abs() * handling.acceleration };
+        engine - (brake + if handbrake { HANDBRAKE } else { 0.0 }) * handling.braking
+    }
+
+    /// Returns whether it sleeps. The springs must then rest too, or their impulses would add up.
+    fn park(&mut self, body: &mut RigidBody, effort: f32, seconds: f32) -> bool {
+        let is_still = body.linvel().length().max(body.angvel().length()) < CREEP;
+        let is_held = is_still && effort < 0.0;
+        self.held = if is_held { self.held + seconds } else { 0.0 };
+        if !is_held {
+            body.wake_up(true);
+        } else if self.held >= PARKING_TIME {
+            self.held = 0.0;
+            body.sleep();
+        }
+        body.is_sleeping()
+    }
+
+    fn work_wheels(&mut self, effort: f32, seconds: f32) {
+        let Self { controls, handling, .. } = *self;
+        let force = effort * handling.mass / WHEELS;
+        let slant = (controls.steering * handling.steering.to_radians()).tan();
+        for wheel in self.controller.wheels_mut() {
+            let Vec3 { x, y, .. } = wheel.chassis_connection_point_cs;
+            // Rapier takes the engine as a force, and the brake as an impulse.
+            wheel.engine_force = force.max(0.0).copysign(controls.throttle);
+            wheel.brake = (-force).max(0.0) * seconds;
+            if x > 0.0 {
+                // Ackermann's geometry: both turn about one point on the line of the rear axle.
+                wheel.steering = slant.atan2(1.0 - slant * y / handling.wheelbase);
+            } else {
+                wheel.friction_slip = GRIP * if controls.handbrake { LOCKED_GRIP } else { 1.0 };
+            }
+        }
+    }
+}
