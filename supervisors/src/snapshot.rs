@@ -52,6 +52,7 @@ impl Snapshot {
             return Err("it was taken in another world, or with other settings".into());
         }
         let mut city: CityState = decode(&self.city)?;
+        city.traffic.revive();
         city.numbering.clone_from(&self.numbering);
         Arc::make_mut(&mut Arc::make_mut(&mut city.board).closures).revive(&stage.world);
         let mut regions: Vec<RegionState> =

@@ -36,6 +36,30 @@ pub struct Line {
     along: Vec<f32>,
 }
 
+/// One straight part of a line. The first and the last run on beyond its ends.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Piece {
+    /// From where to where along the line it holds.
+    span: [f32; 2],
+    along: f32,
+    origin: Vec3,
+    per_metre: Vec3,
+}
+
+impl Piece {
+    pub fn holds(&self, along: f32) -> bool {
+        self.span[0] <= along && along < self.span[1]
+    }
+
+    pub fn position(&self, along: f32) -> Vec3 {
+        self.origin + self.per_metre * (along - self.along)
+    }
+
+    pub fn direction(&self) -> Vec2 {
+        self.per_metre.truncate().normalize_or(Vec2::X)
+    }
+}
+
 impl Line {
     pub fn new(mut points: Vec<Vec3>) -> Self {
         points.dedup_by(|next, last| next.distance(*last) < SAME_POINT);
@@ -63,6 +87,17 @@ impl Line {
         let [from, to] = self.stretch(stretch);
         let position = if share < 1.0 { from + (to - from) * share } else { to };
         Pose { position, direction: self.direction(stretch) }
+    }
+
+    pub(crate) fn piece(&self, along: f32) -> Piece {
+        let stretch = self.stretch_at(along);
+        let [from, to] = self.stretch(stretch);
+        let span = [
+            if stretch == 0 { f32::MIN } else { self.along[stretch] },
+            if stretch + 2 == self.points.len() { f32::MAX } else { self.along[stretch + 1] },
+        ];
+        let per_metre = (to - from).normalize_or(Vec3::X);
+        Piece { span, along: self.along[stretch], origin: from, per_metre }
     }
 
     pub fn start(&self) -> Pose {

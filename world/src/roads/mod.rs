@@ -29,7 +29,11 @@ mod turns;
 pub use graph::*;
 pub use line::{Line, Pose};
 use std::sync::OnceLock;
-pub(crate) use {circuit::largest_circuit, conflicts::too_close, line::project};
+pub(crate) use {
+    circuit::largest_circuit,
+    conflicts::too_close,
+    line::{Piece, project},
+};
 
 use self::{faults::Faults, knots::Knots, network::Network, overrides::Overrides, sites::Sites};
 use townsfolk_content::{Layout, Settings, WayDef};

@@ -21,6 +21,10 @@ const BUMPERS: f32 = 0.3;
 /// Metres a second at which it edges past someone, or passes an obstacle.
 pub(super) const EDGING: f32 = 2.4;
 const PASSING: f32 = 6.0;
+/// Seconds beyond the lanes that it looks into, for which it sees along its own.
+const SIGHT: f32 = 3.0;
+/// Seconds in which it edges through a pinch out of turn.
+const SQUEEZING: f32 = 8.0;
 /// The factor on its usual braking with which it still stops for a light, or to let someone in.
 const FIRM: f32 = 1.5;
 
@@ -61,12 +65,11 @@ impl Drive<'_> {
             };
             *worst = worst.filter(|it| it.acceleration <= found.acceleration).or(Some(found));
         });
-        if let Some(found) = vehicle.filter(|it| {
-            matches!(it.entry.sort, Sort::Pinching(_))
-                && self.car.delays.is_in_a_ring
-                && track.squeezes_past != Some(it.entry.who)
-        }) {
-            track.squeezes_past = Some(found.entry.who);
+        track.squeezing = (track.squeezing - self.seconds).max(0.0);
+        if self.car.delays.is_in_a_ring
+            && vehicle.is_some_and(|it| matches!(it.entry.sort, Sort::Pinching(_)))
+        {
+            track.squeezing = SQUEEZING;
             self.tell(News::Remedied(Remedy::Squeeze));
         }
         let free =
@@ -77,6 +80,9 @@ impl Drive<'_> {
             .min(lead.cruise.max(speed));
         if track.overtaking.is_some() {
             wanted = wanted.min(PASSING);
+        }
+        if track.squeezing > 0.0 {
+            wanted = wanted.min(EDGING);
         }
         if track.gives_room {
             wanted = wanted.min(
@@ -116,12 +122,16 @@ impl Drive<'_> {
 
     fn scan(&self, track: &Track, mut note: impl FnMut(Hindrance)) {
         let (speed, half, breadth) = (self.car.stance.speed, self.car.half(), self.car.breadth());
-        let (band, clear) = (track.band(breadth), [track.aim - breadth, track.aim + breadth]);
+        let (band, clear) = (track.band(self.car), [track.aim - breadth, track.aim + breadth]);
+        let horizon =
+            half + speed * speed / (2.0 * self.braking()) + 2.0 * speed + 3.0 * PULL_OUT_ROOM;
         let mut look = |lane: u32, start: f32, shift: f32| {
-            for &entry in
-                self.occupancy.on(lane).filter(|it| start + it.along > 0.0 && it.who != self.car.id)
-            {
+            for &entry in self.occupancy.on(lane) {
                 let gap = start + entry.along - entry.half - half;
+                let is_ahead = (start + entry.along > 0.0) & (gap < horizon + speed * SIGHT);
+                if !is_ahead || entry.who == self.car.id {
+                    continue;
+                }
                 let (air, least) = match entry.sort {
                     Sort::Traffic => (AIR[0], self.rules.gap),
                     Sort::Stopped | Sort::Barrier => (AIR[0], PULL_OUT_ROOM),
@@ -136,7 +146,7 @@ impl Drive<'_> {
                     Sort::Pinching(theirs)
                         if gap < 0.0
                             || (gap, self.car.id) < (theirs, entry.who)
-                            || track.squeezes_past == Some(entry.who) =>
+                            || track.squeezing > 0.0 =>
                     {
                         continue;
                     }
@@ -167,8 +177,6 @@ impl Drive<'_> {
                 }
             }
         };
-        let horizon =
-            half + speed * speed / (2.0 * self.braking()) + 2.0 * speed + 3.0 * PULL_OUT_ROOM;
         track
             .onward(self.chart)
             .take_while(|it| it.1 < horizon)

@@ -110,6 +110,17 @@ pub(super) struct Delays {
     pub is_in_a_ring: bool,
 }
 
+impl Delays {
+    /// Counts seconds at a junction's line.
+    pub fn wait(&mut self, wait: JunctionWait, seconds: f32) {
+        match wait {
+            JunctionWait::NoRoom | JunctionWait::Closed => self.full += seconds,
+            JunctionWait::GiveWay | JunctionWait::Taken => self.yielding += seconds,
+            _ => {}
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Car {
     pub id: AgentId,

@@ -55,8 +55,12 @@ pub(super) fn write(
     if handling.acceleration * handling.braking * handling.steering * handling.wheelbase <= 0.0 {
         return controls(0.0, 0.0, 1.0, false);
     }
-    let crab = crab(slip, last.steering * handling.steering.to_radians());
-    let course = Vec2::from_angle(crab).rotate(stance.facing);
+    let (crab, course) = if slip > 0.0 {
+        let crab = crab(slip, last.steering * handling.steering.to_radians());
+        (crab, Vec2::from_angle(crab).rotate(stance.facing))
+    } else {
+        (0.0, stance.facing)
+    };
     let wanted = point.map_or(0.0, |point| {
         let apart = (point - stance.position).truncate();
         let curvature = 2.0 * course.perp_dot(apart) / apart.length_squared().max(0.25);

@@ -11,8 +11,9 @@ use townsfolk_messages::{
 
 use super::{
     Around, News, Shared,
-    car::Car,
+    car::{Car, Status},
     chart::Chart,
+    clearance::Clearance,
     control::{self, Conditions},
     fleet::Fleet,
     occupancy::Occupancy,
@@ -21,15 +22,12 @@ use super::{
 };
 use crate::{roads::Roads, tier::Tier};
 
-/// Metres from its aim, and slant from the way to it, within which the built-in body is kept whatever its steering does.
-const DRIFT: f32 = 0.2;
-const YAW: f32 = 0.08;
-/// Metres in which a body takes up a slant.
-const SLANTING: f32 = 1.5;
 /// Metres from its lane at which a body that the host moves has left it.
 const ASTRAY: f32 = 5.0;
 /// Seconds without a report after which such a body is taken to stand.
 const QUIET: f32 = 0.5;
+/// Seconds after a change of goal before a vehicle may doze.
+const DROWSY: f32 = 1.0;
 /// The steepest slope that counts. The joints between roads may be steeper for a moment.
 const STEEPEST: f32 = 0.12;
 
@@ -46,6 +44,7 @@ pub(super) struct Drive<'a> {
     /// Everyone as they were before this tick, and where those with sirens were heading.
     pub fleet: &'a Fleet,
     pub sirens: &'a [(Vec3, Vec2)],
+    pub clearance: &'a Clearance,
     pub occupancy: &'a mut Occupancy,
     pub router: &'a mut Router,
     pub shared: &'a mut Shared,
@@ -92,6 +91,35 @@ impl Drive<'_> {
                 self.tell(News::Trip(end.is_success()));
             }
         }
+    }
+
+    /// Returns whether it stands at a line, or behind one who has not moved, and has only counted the time.
+    pub fn doze(&mut self) -> bool {
+        let (car, seconds) = (&*self.car, self.seconds);
+        let is_held = car.stance.speed == 0.0
+            && car.delays.goal > DROWSY
+            && car.delays.stunned == 0.0
+            && car.track.is_some()
+            && !car.is_hosted
+            && self.sirens.is_empty()
+            && !matches!(car.helm.goal, Goal::Manoeuvre(..))
+            && match car.status {
+                Status { wait: Some(_), .. } => {
+                    !self.is_time(car.delays.full, self.rules.reroute_after)
+                }
+                Status {
+                    avoidance: AvoidanceState::WaitForTraffic, blocker: Some(ahead), ..
+                } => self.clearance.is_still(ahead),
+                _ => false,
+            };
+        if is_held {
+            let Car { delays, status, .. } = &mut *self.car;
+            status.wait.into_iter().for_each(|wait| delays.wait(wait, seconds));
+            for count in [&mut delays.goal, &mut delays.standing, &mut delays.granted] {
+                *count += seconds;
+            }
+        }
+        is_held
     }
 
     pub fn step(&mut self) {
@@ -153,7 +181,7 @@ impl Drive<'_> {
         self.release_passed(&mut track);
         let lead = self.lead(&mut track);
         let (speed, room) = self.avoid(&mut track, lead);
-        let point = (self.car.tier == Tier::Near).then(|| self.target(&track));
+        let point = (self.car.tier == Tier::Near).then(|| self.target(&mut track));
         self.operate(point, speed);
         if !self.car.is_hosted {
             self.roll(&mut track, room);
@@ -214,39 +242,9 @@ impl Drive<'_> {
         );
     }
 
-    /// Carries the built-in body along its lanes. A near one also goes where it steers.
-    fn roll(&mut self, track: &mut Track, room: f32) {
-        let Car { stance, status, kit, tier, .. } = &mut *self.car;
-        let metres = status.preview.distance.min(room).max(0.0);
-        (stance.before, stance.speed) = ((stance.position, stance.facing), metres / self.seconds);
-        if metres == 0.0 {
-            return;
-        }
-        track.go(metres, self.chart);
-        let (chord, error) =
-            (track.chord(kit.handling.wheelbase, self.roads), track.offset - track.aim);
-        let left = (error.abs() - track.rate * metres).max(0.0);
-        let slant = (left.copysign(error) - error) / metres;
-        let right = -chord.direction.perp();
-        if *tier == Tier::Near && error.abs() <= DRIFT * 1.01 {
-            let facing = control::turned(stance.facing, &status.preview, &kit.handling);
-            let most = YAW.max(track.slant.abs() * (1.0 - metres / SLANTING));
-            track.slant =
-                (facing.dot(right) / facing.dot(chord.direction).max(0.1)).clamp(-most, most);
-            track.offset = track.aim + (error + track.slant * metres).clamp(-DRIFT, DRIFT);
-        } else {
-            track.slant += (slant - track.slant) * (metres / SLANTING).min(1.0);
-            track.offset = track.aim + left.copysign(error);
-        }
-        (stance.position, stance.facing) = (
-            chord.aside(track.offset).position,
-            (chord.direction + right * track.slant).normalize(),
-        );
-    }
-
     /// Finds where on its lanes the host has put it. Returns false if that is off them.
     fn follow_host(&mut self, track: &mut Track) -> bool {
-        let chord = track.chord(self.car.kit.handling.wheelbase, self.roads);
+        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads);
         let apart = (self.car.stance.position - chord.position).truncate();
         track.go(apart.dot(chord.direction).max(0.0), self.chart);
         track.offset = apart.perp_dot(chord.direction);

@@ -61,7 +61,11 @@ impl Drive<'_> {
             roads.connector(one as usize).conflicts.iter().find(|it| it.other == other as usize)
         };
         let conflict = find(own, theirs);
-        let clash = match other.is_long || self.car.is_long() {
+        // Neither a tail that has yet to clear the junction nor a ring is worth waiting for.
+        let takes_it_all = (other.is_long || self.car.is_long())
+            && -other.pass.ahead < way.length
+            && !self.car.delays.is_in_a_ring;
+        let clash = match takes_it_all {
             true => {
                 Clash { from: 0.0, until: way.length, yields: conflict.is_some_and(|it| it.yields) }
             }
@@ -191,12 +195,8 @@ impl Drive<'_> {
             }
             Err((wait, blocker)) => {
                 (self.car.status.wait, self.car.status.blocker) = (Some(wait), blocker);
-                let (seconds, delays) =
-                    (if self.car.is_standing() { self.seconds } else { 0.0 }, &mut self.car.delays);
-                match wait {
-                    JunctionWait::NoRoom | JunctionWait::Closed => delays.full += seconds,
-                    JunctionWait::GiveWay | JunctionWait::Taken => delays.yielding += seconds,
-                    _ => {}
+                if self.car.is_standing() {
+                    self.car.delays.wait(wait, self.seconds);
                 }
             }
         }

@@ -86,8 +86,10 @@ impl Drive<'_> {
             return;
         }
         let own = &self.chart.lanes[track.lane as usize];
-        let (left, speed) =
-            (own.length - own.setback - track.along - self.car.half(), self.car.stance.speed);
+        let (left, speed) = (
+            own.length - track.setback(track.lane, self.chart) - track.along - self.car.half(),
+            self.car.stance.speed,
+        );
         match track
             .route
             .last()

@@ -6,6 +6,7 @@
 mod avoidance;
 mod car;
 mod chart;
+mod clearance;
 mod control;
 mod drive;
 mod fleet;
@@ -19,8 +20,11 @@ mod occupancy;
 mod off_road;
 mod outline;
 mod placing;
+mod pool;
+mod rolling;
 mod route;
 mod router;
+mod stepping;
 mod track;
 
 pub use car::{Car, Keeper, Kit, Stance, Status};
@@ -35,17 +39,17 @@ use std::{
     sync::Arc,
 };
 
-use self::{drive::Drive, occupancy::Occupancy, router::Router};
+use self::{clearance::Clearance, drive::Drive, occupancy::Occupancy, pool::Pool, router::Router};
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use townsfolk_content::{EVERYWHERE, Restriction};
+use townsfolk_content::Restriction;
 use townsfolk_messages::{
     AgentId, Cause, RegionId, Tick,
     claim::ClaimEnd,
     driving::{DriveEnd, Remedy},
     intent::PoseReport,
-    vehicle::{Goal, Helm},
+    vehicle::Helm,
 };
 
 use crate::{
@@ -56,8 +60,6 @@ use crate::{
     tier::{self, Tier},
 };
 
-/// Seconds that a far vehicle sleeps. All wake together, and only then does a tier change.
-const FAR_STEP: f32 = 0.5;
 /// Seconds between looks for jams.
 const JAMS_EVERY: f32 = 2.0;
 /// Usual searches for a route, in one tick.
@@ -134,6 +136,10 @@ struct Shared {
 #[derive(Default)]
 struct Scratch {
     occupancy: Occupancy,
+    clearance: Clearance,
+    /// Those that many vehicles have alike, so that a step finds them in the processor's cache.
+    kits: Pool<Kit>,
+    helms: Pool<Helm>,
     is_current: bool,
     router: Router,
     limits: Option<FxHashMap<u32, f32>>,
@@ -153,6 +159,14 @@ pub struct Traffic {
 impl Traffic {
     pub fn cars(&self) -> &[Car] {
         &self.cars
+    }
+
+    /// After a load, has those that are alike share again.
+    pub fn revive(&mut self) {
+        for car in &mut self.cars {
+            car.kit = self.scratch.kits.share(car.kit.clone());
+            car.helm = self.scratch.helms.share(car.helm.clone());
+        }
     }
 
     fn find(&self, id: AgentId) -> Option<usize> {
@@ -215,7 +229,7 @@ impl Traffic {
                 self.shared.take_bay(car, None);
             }
         }
-        car.helm = helm;
+        car.helm = self.scratch.helms.share(helm);
         self.touch();
     }
 
@@ -283,97 +297,14 @@ impl Traffic {
     }
 
     fn refresh(&mut self, world: &World) {
-        let Scratch { occupancy, is_current, limits: known, .. } = &mut self.scratch;
-        known.get_or_insert_with(|| limits(&self.restrictions, world));
-        if !std::mem::replace(is_current, true) {
-            occupancy.clear(&world.roads);
-            self.cars.iter().for_each(|car| {
-                occupancy.add(car, car.track.as_ref(), world.settings.traffic.gap, &world.roads)
-            });
-            self.shared
-                .marks
-                .values()
-                .flatten()
-                .for_each(|mark| occupancy.add_person(mark, world.settings.walking.radius));
+        if !self.scratch.is_current {
+            self.survey(world);
         }
     }
 
     /// Works on a vehicle between steps.
     fn with<T>(&mut self, car: &mut Car, around: &Around, work: impl FnOnce(&mut Drive) -> T) -> T {
         work(&mut self.scratch.drive(car, &mut self.shared, around, (&Fleet::default(), &[])))
-    }
-
-    /// Drives every vehicle that is due through this tick.
-    pub fn step(&mut self, around: &Around) {
-        let (clock, now) = (&around.world.clock, around.now);
-        let sleep = clock.ticks(FAR_STEP).max(1);
-        let do_all_wake = now.previous().0.is_multiple_of(sleep);
-        if do_all_wake {
-            self.review_tiers(around);
-        } else if self.cars.iter().all(|car| car.tier > Tier::Mid) {
-            return;
-        }
-        let fleet = if self.cars.iter().any(|car| {
-            !car.is_halted() && (car.track.is_none() || !matches!(car.goal(), Goal::Cruise))
-        }) {
-            self.fleet()
-        } else {
-            Arc::default()
-        };
-        let sirens: Vec<_> = self
-            .cars
-            .iter()
-            .filter(|car| car.helm.siren && !car.is_halted())
-            .map(|car| (car.stance.position, car.stance.facing))
-            .collect();
-        // What was added since it was made would be in another order in a restored town.
-        self.scratch.is_current = false;
-        self.refresh(around.world);
-        self.shared.work = 0;
-        for car in self.cars.iter_mut().filter(|car| do_all_wake || car.tier <= Tier::Mid) {
-            let ticks = if car.tier <= Tier::Mid { 1 } else { sleep };
-            if !car.is_hosted {
-                (car.stance.before.1, car.stance.span) =
-                    (car.stance.facing, (now.previous(), ticks as u16));
-            }
-            Drive {
-                seconds: ticks as f32 * clock.step(),
-                ..self.scratch.drive(car, &mut self.shared, around, (&fleet, &sirens))
-            }
-            .step();
-        }
-        if now.previous().0.is_multiple_of(sleep * (JAMS_EVERY / FAR_STEP) as u64) {
-            self.review_jams(around);
-        }
-        self.touch();
-    }
-
-    fn review_tiers(&mut self, around: &Around) {
-        let settings = &around.world.settings;
-        let budget =
-            if settings.tiers.near < EVERYWHERE { settings.traffic.near_budget } else { u32::MAX };
-        let mut room = budget
-            .saturating_sub(self.cars.iter().filter(|car| car.tier == Tier::Near).count() as u32);
-        for car in &mut self.cars {
-            let is_acting = matches!(car.goal(), Goal::Manoeuvre(..));
-            car.tier = match around.tier_of(car) {
-                _ if car.is_hosted => Tier::Near,
-                Tier::Near if car.tier != Tier::Near => {
-                    room.checked_sub(1).map_or(Tier::Mid, |left| {
-                        room = left;
-                        Tier::Near
-                    })
-                }
-                tier if is_acting => tier.min(car.tier).min(Tier::Mid),
-                // Off the lanes nothing keeps long steps safe.
-                tier if car.roam.is_some() && !car.is_halted()
-                    || matches!(car.goal(), Goal::Keep { .. }) =>
-                {
-                    tier.min(Tier::Mid)
-                }
-                tier => tier,
-            };
-        }
     }
 }
 
@@ -396,6 +327,7 @@ impl Scratch {
             limits: self.limits.get_or_insert_default(),
             fleet,
             sirens,
+            clearance: &self.clearance,
             occupancy: &mut self.occupancy,
             router: &mut self.router,
             shared,

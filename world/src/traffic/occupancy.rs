@@ -199,7 +199,7 @@ impl Occupancy {
             sort,
             along: track.along,
             half,
-            band: track.band(car.breadth()),
+            band: track.band(car),
             speed,
             resting,
         };

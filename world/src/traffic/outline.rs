@@ -20,12 +20,25 @@ impl Outline {
             + self.half.y * self.facing.perp_dot(direction).abs()
     }
 
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
+    /// The fewest metres that would part two outlines. It is negative if they are apart.
+    pub(super) fn depth(&self, other: &Self) -> f32 {
         let apart = other.middle - self.middle;
-        apart.z.abs() < SAME_LEVEL
-            && [self.facing, self.facing.perp(), other.facing, other.facing.perp()].into_iter().all(
-                |axis| apart.truncate().dot(axis).abs() < self.extent(axis) + other.extent(axis),
-            )
+        if apart.z.abs() >= SAME_LEVEL {
+            return f32::MIN;
+        }
+        let turn =
+            Vec2::new(self.facing.dot(other.facing), self.facing.perp_dot(other.facing)).abs();
+        let [own, theirs] = [[self, other], [other, self]].map(|[one, two]| {
+            let reach = Vec2::new(two.half.dot(turn), two.half.dot(Vec2::new(turn.y, turn.x)));
+            let apart =
+                Vec2::new(one.facing.dot(apart.truncate()), one.facing.perp_dot(apart.truncate()));
+            (one.half + reach - apart.abs()).min_element()
+        });
+        own.min(theirs)
+    }
+
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        self.depth(other) > 0.0
     }
 
     /// Whether it touches someone of this radius.

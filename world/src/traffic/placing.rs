@@ -69,6 +69,7 @@ impl Traffic {
     /// Returns where it is, unless there is no room for it.
     pub fn insert(&mut self, mut car: Car, placement: Placement, around: &Around) -> Option<Vec3> {
         self.refresh(around.world);
+        car.kit = self.scratch.kits.share(car.kit);
         let mut random = Random::keyed([around.seed, around.now.0, car.id.to_bits()]);
         let is_placed = match placement {
             Placement::Anywhere { may_be_seen } => self.with(&mut car, around, |drive| {
@@ -76,7 +77,6 @@ impl Traffic {
             }),
             Placement::At(position, heading) => {
                 self.with(&mut car, around, |drive| drive.place_at(position, heading))
-                    && self.cars.iter().all(|other| !other.outline().overlaps(&car.outline()))
             }
             Placement::Parked { near, may_be_seen } => {
                 let bay = self.shared.free_bay(near, &car.kit, around.world, |spot, middle| {
@@ -91,6 +91,8 @@ impl Traffic {
                 true
             }
         };
+        let is_placed =
+            is_placed && self.cars.iter().all(|other| !other.outline().overlaps(&car.outline()));
         let position = is_placed.then_some(car.stance.position)?;
         car.tier = if car.is_hosted { Tier::Near } else { around.tier_of(&car).max(Tier::Mid) };
         self.scratch.occupancy.add(
@@ -132,8 +134,8 @@ impl Traffic {
 
 impl Drive<'_> {
     fn put_on(&mut self, lane: u32, along: f32) {
-        let track = Track { lane, along, rate: GENTLE, ..Track::default() };
-        let chord = track.chord(self.car.kit.handling.wheelbase, self.roads);
+        let mut track = Track { lane, along, rate: GENTLE, ..Track::default() };
+        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads);
         self.car.put(chord.position, chord.direction);
         self.car.track = Some(track);
     }

@@ -14,7 +14,7 @@ use super::{
     junction::AT_THE_LINE,
     occupancy::Occupancy,
     router::Search,
-    track::{End, GENTLE, STEEP, Track},
+    track::{End, GENTLE, Probe, STEEP, Track},
 };
 
 /// Destinations that are drawn for someone who cruises or flees.
@@ -68,7 +68,7 @@ impl Drive<'_> {
         }
         let ((resting, line), half, speed) =
             (track.resting(self.chart), self.car.half(), self.car.stance.speed);
-        let line = line - self.chart.lanes[resting as usize].setback;
+        let line = line - track.setback(resting, self.chart);
         let room = line - half - AT_THE_LINE;
         let factor = self.car.pace * self.car.helm.haste;
         let cruise =
@@ -114,9 +114,10 @@ impl Drive<'_> {
         lead
     }
 
-    pub(super) fn target(&self, track: &Track) -> Vec3 {
+    pub(super) fn target(&self, track: &mut Track) -> Vec3 {
         track
             .point(
+                Probe::Target,
                 LOOK_AHEAD[0].max(self.car.kit.handling.wheelbase)
                     + LOOK_AHEAD[1] * self.car.stance.speed,
                 self.roads,

@@ -3,10 +3,13 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use townsfolk_messages::AgentId;
 
-use super::chart::Chart;
-use crate::roads::{Pose, Roads};
+use super::{
+    car::Car,
+    chart::{CHANGE_ROOM, Chart},
+    occupancy::Occupancy,
+};
+use crate::roads::{Piece, Pose, Roads};
 
 /// Metres sideways for each metre ahead: in an easy change of lane, and at most.
 pub(super) const GENTLE: f32 = 0.12;
@@ -68,8 +71,19 @@ pub(super) struct Track {
     pub gives_room: bool,
     /// Whether no route leads on from its lane, so that it must wait for a gap in the next.
     pub must_change: bool,
-    /// A vehicle at a pinch that it no longer waits for, since they were in a ring.
-    pub squeezes_past: Option<AgentId>,
+    /// Seconds for which it takes no turns at pinches, since that led to a ring.
+    pub squeezing: f32,
+    /// By probe, the lane and the piece of it that were last found. A search waits on memory.
+    #[serde(skip)]
+    pub pieces: [(u32, Piece); 3],
+}
+
+/// The points of its way that a vehicle needs at every step.
+#[derive(Clone, Copy)]
+pub(super) enum Probe {
+    Rear,
+    Front,
+    Target,
 }
 
 impl Track {
@@ -113,8 +127,22 @@ impl Track {
         self.beyond(chart).checked_sub(1).map(|at| self.route[at])
     }
 
+    /// Metres short of that lane's end at which it waits. One that has to change out of it keeps the room to.
+    pub fn setback(&self, resting: u32, chart: &Chart) -> f32 {
+        let lane = &chart.lanes[resting as usize];
+        let most = (lane.length - CHANGE_ROOM).max(0.0);
+        let is_changing =
+            || self.next(chart).is_some_and(|it| !chart.lanes[it as usize].is_connector());
+        if lane.setback > most && is_changing() { most } else { lane.setback }
+    }
+
     /// The middle of its way, so many metres ahead of its own middle, or behind. Past what is known, that runs straight on.
-    pub fn point(&self, metres: f32, roads: &Roads) -> Pose {
+    pub fn point(&mut self, probe: Probe, metres: f32, roads: &Roads) -> Pose {
+        let (position, piece) = self.probe(probe, metres, roads);
+        Pose { position, direction: piece.direction() }
+    }
+
+    fn probe(&mut self, probe: Probe, metres: f32, roads: &Roads) -> (Vec3, &Piece) {
         let chart = roads.chart();
         let (lane, start) = match self.along + metres {
             ..0.0 => {
@@ -130,20 +158,31 @@ impl Track {
             _ => self.onward(chart).take_while(|it| it.1 <= metres).last(),
         }
         .unwrap_or((self.lane, -self.along));
-        let along = metres - start;
-        roads.lanes[lane as usize]
-            .line
-            .pose(along)
-            .ahead(along - along.clamp(0.0, chart.lanes[lane as usize].length))
+        let (along, known) = (metres - start, &mut self.pieces[probe as usize]);
+        if known.0 != lane || !known.1.holds(along) {
+            *known = (lane, roads.lanes[lane as usize].line.piece(along));
+        }
+        (known.1.position(along), &known.1)
     }
 
-    /// Where a vehicle whose axles are both on its way has its middle.
-    pub fn chord(&self, wheelbase: f32, roads: &Roads) -> Pose {
-        let [rear, front] =
-            [self.point(-wheelbase / 2.0, roads), self.point(wheelbase / 2.0, roads)];
+    /// Where a vehicle whose axles are both on its way has its middle, so many metres on.
+    pub fn chord(&mut self, metres: f32, wheelbase: f32, roads: &Roads) -> Pose {
+        let rear = self.probe(Probe::Rear, metres - wheelbase / 2.0, roads).0;
+        let (front, piece) = self.probe(Probe::Front, metres + wheelbase / 2.0, roads);
         Pose {
-            position: rear.position.midpoint(front.position),
-            direction: (front.position - rear.position).truncate().normalize_or(front.direction),
+            position: rear.midpoint(front),
+            direction: (front - rear)
+                .truncate()
+                .try_normalize()
+                .unwrap_or_else(|| piece.direction()),
+        }
+    }
+
+    /// Reads what a step will read first, to draw it into the processor's cache.
+    pub fn warm(&self, chart: &Chart, occupancy: &Occupancy) {
+        for &lane in self.route.iter().rev().take(2).chain([&self.lane]) {
+            let stretch = &chart.lanes[lane as usize];
+            std::hint::black_box((stretch.length, stretch.has_hazards, occupancy.stored(lane)));
         }
     }
 
@@ -161,7 +200,11 @@ impl Track {
     }
 
     /// How far it reaches to either side, now and where it means to be.
-    pub fn band(&self, breadth: f32) -> [f32; 2] {
-        [self.offset.min(self.aim) - breadth, self.offset.max(self.aim) + breadth]
+    pub fn band(&self, car: &Car) -> [f32; 2] {
+        let swing = self.slant.abs() * car.half();
+        [
+            self.aim.min(self.offset - swing) - car.breadth(),
+            self.aim.max(self.offset + swing) + car.breadth(),
+        ]
     }
 }

@@ -1,0 +1,120 @@
+//! Keeps built-in bodies out of each other, whatever the rules of the road have allowed. Those know only
+//! lanes, and a long vehicle in a turn, or a lane that is drawn too close to another, reaches beyond them.
+
+use glam::{IVec2, Vec2};
+use townsfolk_messages::{AgentId, Tick};
+
+use super::{
+    car::{Car, Stance},
+    outline::Outline,
+};
+
+/// Metres across a cell of the index, and that are kept between two outlines.
+const CELL: f32 = 24.0;
+const MARGIN: f32 = 0.06;
+/// Moments of a long step at which it is tested.
+const SAMPLES: u64 = 3;
+const END: u32 = u32::MAX;
+
+/// Every vehicle's outline, in the order of their ids, as it is at this point in a step.
+#[derive(Default)]
+pub(super) struct Clearance {
+    /// Cells that are far apart share a list.
+    cells: Vec<u32>,
+    links: Vec<Link>,
+    ids: Vec<AgentId>,
+    bodies: Vec<(Stance, Vec2)>,
+    widest: f32,
+}
+
+struct Link {
+    middle: Vec2,
+    /// Metres from that within which it is, all through its step.
+    radius: f32,
+    next: u32,
+}
+
+fn radius(stance: &Stance, half: Vec2) -> f32 {
+    let stride = if stance.span.1 > 1 { stance.position.distance(stance.before.0) } else { 0.0 };
+    half.length() + stride
+}
+
+fn cell(position: Vec2) -> IVec2 {
+    // Moved so that rounding towards 0 is rounding down.
+    (position / CELL + 4096.0).as_ivec2()
+}
+
+impl Clearance {
+    fn list(&self, cell: IVec2) -> usize {
+        cell.x.wrapping_add(cell.y.wrapping_mul(1021)) as usize & (self.cells.len() - 1)
+    }
+
+    pub fn clear(&mut self, vehicles: usize) {
+        self.cells.clear();
+        self.cells.resize((2 * vehicles).next_power_of_two(), END);
+        self.links.clear();
+        self.ids.clear();
+        self.bodies.clear();
+        self.widest = 0.0;
+    }
+
+    pub fn add(&mut self, car: &Car) {
+        let (middle, half) = (car.stance.position.truncate(), car.outline().half);
+        let list = self.list(cell(middle));
+        let next = std::mem::replace(&mut self.cells[list], self.links.len() as u32);
+        self.links.push(Link { middle, radius: radius(&car.stance, half), next });
+        self.ids.push(car.id);
+        self.bodies.push((car.stance, half));
+        self.widest = self.widest.max(half.x + half.y);
+    }
+
+    /// Follows the step of the vehicle that was added at this place.
+    pub fn update(&mut self, at: usize, stance: &Stance) {
+        let (link, body) = (&mut self.links[at], &mut self.bodies[at]);
+        (link.middle, link.radius, body.0) =
+            (stance.position.truncate(), radius(stance, body.1), *stance);
+    }
+
+    /// Whether this vehicle is at a dead stop.
+    pub fn is_still(&self, id: AgentId) -> bool {
+        self.ids.binary_search(&id).is_ok_and(|at| self.bodies[at].0.speed == 0.0)
+    }
+
+    /// Whom a vehicle would run into, if it took the step in `stance`, and where that one is.
+    pub fn obstruction(&self, car: &Car, stance: &Stance) -> Option<(AgentId, Vec2)> {
+        let (middle, half) = (stance.position.truncate(), car.outline().half);
+        let own = radius(stance, half);
+        let [low, high] = [-1.0, 1.0].map(|way| cell(middle + way * (own + self.widest)));
+        for y in low.y..=high.y {
+            for x in low.x..=high.x {
+                let mut at = self.cells[self.list(IVec2::new(x, y))] as usize;
+                while let Some(other) = self.links.get(at) {
+                    if other.middle.distance_squared(middle) < (own + other.radius).powi(2)
+                        && self.ids[at] != car.id
+                        && runs_into((stance, half), &self.bodies[at])
+                    {
+                        return Some((self.ids[at], other.middle));
+                    }
+                    at = other.next as usize;
+                }
+            }
+        }
+        None
+    }
+}
+
+/// One that is in another already, as the host may have put it, is free to go.
+fn runs_into((own, half): (&Stance, Vec2), (other, theirs): &(Stance, Vec2)) -> bool {
+    let outline = |(middle, facing), half| Outline { middle, facing, half };
+    let meets = |tick: Tick| {
+        let other = outline(other.at(tick), *theirs);
+        let depth = outline(own.at(tick), half).depth(&other);
+        depth > -MARGIN
+            && (f32::MIN..depth.min(0.0)).contains(&outline(own.before, half).depth(&other))
+    };
+    let (start, ticks) = (own.span.0, u64::from(own.span.1));
+    match ticks {
+        1 => meets(start + 1) || other.span.1 > 1 && meets(Tick::NEVER),
+        _ => (1..=SAMPLES).any(|sample| meets(start + (ticks * sample).div_ceil(SAMPLES))),
+    }
+}

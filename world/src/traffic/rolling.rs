@@ -1,0 +1,101 @@
+//! The built-in body, on its lanes.
+
+use glam::Vec2;
+use townsfolk_messages::{AgentId, driving::AvoidanceState};
+
+use super::{
+    Drive,
+    car::{Car, Stance},
+    control,
+    track::{STEEP, Track},
+};
+use crate::{roads::Pose, tier::Tier};
+
+/// Metres from its aim within which its middle is kept whatever its steering does, and by which its
+/// ends may swing further.
+const DRIFT: f32 = 0.2;
+const SWING: f32 = 0.15;
+/// Metres in which it takes up a slant.
+const SLANTING: f32 = 1.5;
+/// Metres from its aim that it goes to clear another, and metres a second at which it shunts there from a stand.
+const WIDEST_BERTH: f32 = 1.4;
+const SHUNTING: f32 = 0.5;
+
+/// Metres to the right of its lane's middle, and its slant.
+type Bearing = (f32, f32);
+
+impl Drive<'_> {
+    /// Carries it along by its preview, and no more than `room`. If that would graze another it keeps
+    /// further off, or failing that it stops, and shunts aside.
+    pub(super) fn roll(&mut self, track: &mut Track, room: f32) {
+        let Car { stance, status, kit, .. } = &mut *self.car;
+        let (metres, wheelbase) =
+            (status.preview.distance.min(room).max(0.0), kit.handling.wheelbase);
+        (stance.before, stance.speed) = ((stance.position, stance.facing), 0.0);
+        if metres == 0.0 {
+            return;
+        }
+        let chord = track.chord(metres, wheelbase, self.roads);
+        let bearing = self.bearing(track, chord.direction, metres);
+        let Some((other, there)) = self.take_up(track, chord, bearing, metres) else { return };
+
+        let away = chord.direction.perp_dot(there - chord.position.truncate()).signum();
+        let aside = |track: &Track, metres: f32| {
+            let widest = WIDEST_BERTH.max((track.offset - track.aim).abs());
+            let offset =
+                (track.offset + away * metres).clamp(track.aim - widest, track.aim + widest);
+            (offset, track.slant)
+        };
+        self.car.status.avoidance = AvoidanceState::Swerve;
+        for sideways in [0.0, STEEP * metres] {
+            if self.take_up(track, chord, aside(track, sideways), metres).is_none() {
+                return;
+            }
+        }
+        let (here, bearing) =
+            (track.chord(0.0, wheelbase, self.roads), aside(track, SHUNTING * self.seconds));
+        if bearing.0 == track.offset || self.take_up(track, here, bearing, 0.0).is_some() {
+            self.car.status.avoidance = AvoidanceState::WaitForTraffic;
+        }
+        self.car.status.blocker = Some(other);
+    }
+
+    /// How it lies after so many metres. A near one goes where it steers.
+    fn bearing(&self, track: &Track, way: Vec2, metres: f32) -> Bearing {
+        let (car, error) = (&*self.car, track.offset - track.aim);
+        if car.tier == Tier::Near && error.abs() <= DRIFT * 1.01 {
+            let facing = control::turned(car.stance.facing, &car.status.preview, &car.kit.handling);
+            let most = (SWING / car.half()).max(track.slant.abs() * (1.0 - metres / SLANTING));
+            let slant = (facing.perp_dot(way) / facing.dot(way).max(0.1)).clamp(-most, most);
+            return (track.aim + (error + slant * metres).clamp(-DRIFT, DRIFT), slant);
+        }
+        // It turns out about its tail and in about its nose, so it keeps between where it was and its aim.
+        let left = (error.abs() - track.rate * metres).max(0.0);
+        let turn =
+            (metres / SLANTING).min(1.0) * ((left.copysign(error) - error) / metres - track.slant);
+        let [most_turn, most] = [track.rate * metres, left + SWING].map(|it| it / car.half());
+        let slant = track.slant + turn.max(-most_turn).min(most_turn);
+        (track.aim + left.copysign(error), slant.clamp(-most, most))
+    }
+
+    /// Takes the step, unless another is in its way, which it then returns.
+    fn take_up(
+        &mut self,
+        track: &mut Track,
+        chord: Pose,
+        (offset, slant): Bearing,
+        metres: f32,
+    ) -> Option<(AgentId, Vec2)> {
+        let stance = Stance {
+            position: chord.aside(offset).position,
+            facing: (chord.direction - chord.direction.perp() * slant).normalize(),
+            speed: metres / self.seconds,
+            ..self.car.stance
+        };
+        self.clearance.obstruction(self.car, &stance).or_else(|| {
+            (self.car.stance, track.offset, track.slant) = (stance, offset, slant);
+            track.go(metres, self.chart);
+            None
+        })
+    }
+}
