@@ -23,7 +23,7 @@ pub(super) const EDGING: f32 = 2.4;
 const PASSING: f32 = 6.0;
 /// Seconds beyond the lanes that it looks into, for which it sees along its own.
 const SIGHT: f32 = 3.0;
-/// Seconds in which it edges through a pinch out of turn.
+/// Seconds in which it edges through a pinch or a junction out of turn.
 const SQUEEZING: f32 = 8.0;
 /// The factor on its usual braking with which it still stops for a light, or to let someone in.
 const FIRM: f32 = 1.5;
@@ -66,9 +66,10 @@ impl Drive<'_> {
             *worst = worst.filter(|it| it.acceleration <= found.acceleration).or(Some(found));
         });
         track.squeezing = (track.squeezing - self.seconds).max(0.0);
-        if self.car.delays.is_in_a_ring
-            && vehicle.is_some_and(|it| matches!(it.entry.sort, Sort::Pinching(_)))
-        {
+        let elder = self.elders(track);
+        let awaits_its_turn = elder.is_some_and(|it| it.0 < 1.0)
+            || vehicle.is_some_and(|it| matches!(it.entry.sort, Sort::Pinching(_)));
+        if self.car.delays.is_in_a_ring && awaits_its_turn && track.squeezing == 0.0 {
             track.squeezing = SQUEEZING;
             self.tell(News::Remedied(Remedy::Squeeze));
         }
@@ -103,7 +104,7 @@ impl Drive<'_> {
         }) {
             self.wait_for(ahead.entry.who, AvoidanceState::WaitForTraffic);
         }
-        if let Some((metres, who)) = self.elders(track) {
+        if let Some((metres, who)) = elder.filter(|_| track.squeezing == 0.0) {
             (wanted, room) = (wanted.min(self.approach(metres, 0.0)), room.min(metres + BUMPERS));
             if metres < 1.0 {
                 self.wait_for(who, AvoidanceState::WaitForTraffic);

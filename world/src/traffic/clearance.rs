@@ -2,7 +2,7 @@
 //! lanes, and a long vehicle in a turn, or a lane that is drawn too close to another, reaches beyond them.
 
 use glam::{IVec2, Vec2};
-use townsfolk_messages::{AgentId, Tick};
+use townsfolk_messages::AgentId;
 
 use super::{
     car::{Car, Stance},
@@ -12,8 +12,6 @@ use super::{
 /// Metres across a cell of the index, and that are kept between two outlines.
 const CELL: f32 = 24.0;
 const MARGIN: f32 = 0.06;
-/// Moments of a long step at which it is tested.
-const SAMPLES: u64 = 3;
 const END: u32 = u32::MAX;
 
 /// Every vehicle's outline, in the order of their ids, as it is at this point in a step.
@@ -106,15 +104,31 @@ impl Clearance {
 /// One that is in another already, as the host may have put it, is free to go.
 fn runs_into((own, half): (&Stance, Vec2), (other, theirs): &(Stance, Vec2)) -> bool {
     let outline = |(middle, facing), half| Outline { middle, facing, half };
-    let meets = |tick: Tick| {
+    let end = |it: &Stance| it.span.0 + u64::from(it.span.1);
+    let (mut tick, last) = (own.span.0 + 1, end(own).max(end(other)));
+    // The most metres by which any two of their corners close in a tick.
+    let closing = || {
+        let [(own, turn), (other, their_turn)] = [own, other].map(|it| {
+            let share = if end(it) > own.span.0 + 1 { 1.0 / f32::from(it.span.1) } else { 0.0 };
+            ((it.position - it.before.0) * share, it.facing.distance(it.before.1) * share)
+        });
+        own.distance(other) + turn * half.length() + their_turn * theirs.length()
+    };
+    loop {
         let other = outline(other.at(tick), *theirs);
         let depth = outline(own.at(tick), half).depth(&other);
-        depth > -MARGIN
+        if depth > -MARGIN
             && (f32::MIN..depth.min(0.0)).contains(&outline(own.before, half).depth(&other))
-    };
-    let (start, ticks) = (own.span.0, u64::from(own.span.1));
-    match ticks {
-        1 => meets(start + 1) || other.span.1 > 1 && meets(Tick::NEVER),
-        _ => (1..=SAMPLES).any(|sample| meets(start + (ticks * sample).div_ceil(SAMPLES))),
+        {
+            return true;
+        } else if tick >= last {
+            return false;
+        }
+        // On a slope the levels may yet meet.
+        let safe = if depth == f32::MIN { 1.0 } else { (-MARGIN - depth) / closing().max(1e-3) };
+        if safe > last.since(tick) as f32 {
+            return false;
+        }
+        tick = tick + (safe as u64).max(1);
     }
 }

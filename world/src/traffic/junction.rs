@@ -289,7 +289,7 @@ impl Drive<'_> {
                     self.rules.acceleration,
                     self.chart.lanes[other.pass.connector as usize].speed,
                 );
-                if other.standing > LAPSE / 2.0
+                if other.standing > LAPSE / 2.0 && !car.delays.is_in_a_ring
                     || clash.yields
                         && !pushes_in
                         && clears > reach(clash.from - car.half()) + self.rules.margin

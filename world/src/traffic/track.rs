@@ -71,7 +71,7 @@ pub(super) struct Track {
     pub gives_room: bool,
     /// Whether no route leads on from its lane, so that it must wait for a gap in the next.
     pub must_change: bool,
-    /// Seconds for which it takes no turns at pinches, since that led to a ring.
+    /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
     pub squeezing: f32,
     /// By probe, the lane and the piece of it that were last found. A search waits on memory.
     #[serde(skip)]
