@@ -1,10 +1,10 @@
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
-use townsfolk_supervisors::{Instruction, Port, Submission};
+use townsfolk_supervisors::{Instruction, Port, Submission, Words, save::loss};
 
 use crate::{
-    AgentId, Channel, Command, Error, Spawn, Subject, TaskSpec, Ticket, World,
-    command::VehicleSpawn, ids::HostIds, revision::Setting,
+    AgentId, Channel, Command, Error, Loss, LossKind, Spawn, Subject, TaskSpec, Ticket, World,
+    command::VehicleSpawn, ids::HostIds, revision::Setting, save::Sent,
 };
 
 /// Commands that may lack a drained result. Results are never dropped, so this bounds their memory.
@@ -13,7 +13,7 @@ const MAX_OUTSTANDING: usize = 1 << 21;
 /// The host's side of the command queue: it gives out tickets and ids.
 pub(crate) struct Clerk {
     ids: HostIds,
-    last_ticket: Ticket,
+    pub last_ticket: Ticket,
     /// Commands whose results have not been drained.
     pub outstanding: usize,
     staged: Vec<Submission>,
@@ -28,6 +28,40 @@ impl Clerk {
         self.ids.recycle(port.spent_ids());
         Batch { clerk: self, setting: Cow::Borrowed(setting), port }
     }
+
+    /// Queues the commands of a save or a recording, with the tickets and ids that they had. Returns
+    /// those that are no longer sound.
+    pub fn resend(
+        &mut self,
+        all: &[Sent],
+        setting: &mut Setting,
+        port: &Port,
+    ) -> Result<Vec<Loss>, Error> {
+        self.ids.recycle(port.spent_ids());
+        let (mut present, mut queue, mut losses) =
+            (Cow::Borrowed(&*setting), Vec::new(), Vec::new());
+        for sent @ &Sent { ticket, spawned, .. } in all {
+            if ticket.0.checked_sub(self.last_ticket.0) != Some(1)
+                || spawned.is_some_and(|id| !self.ids.is_plausible(id))
+                || spawned.is_some() != sent.is_a_spawn()
+            {
+                return Err(Error::Load("it is damaged: its commands do not follow on".into()));
+            }
+            let (instruction, words) = sent.resolve(&mut present);
+            let instruction = instruction.unwrap_or_else(|error| {
+                losses.push(loss(spawned, LossKind::Command, &ticket.0.to_string(), error));
+                Instruction::Obsolete(spawned)
+            });
+            spawned.into_iter().for_each(|id| self.ids.reserve(id));
+            (self.last_ticket, self.outstanding) = (ticket, self.outstanding + 1);
+            queue.push(Submission { ticket, instruction, words });
+        }
+        port.resubmit(&mut queue);
+        if let Cow::Owned(changed) = present {
+            *setting = changed;
+        }
+        Ok(losses)
+    }
 }
 
 /// Commands that take effect in one and the same tick, in their order. See
@@ -41,16 +75,20 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     /// Adds a command, as [`Town::send`](crate::Town::send) would send it.
     pub fn send(&mut self, command: impl Into<Command>) -> Result<Ticket, Error> {
-        self.add(|setting, spawned| Setting::resolve(setting, command.into(), spawned))
+        let command: Command = command.into();
+        self.add(Arc::new(command.clone()), |setting, spawned| {
+            Setting::resolve(setting, command, spawned)
+        })
     }
 
     /// Adds a change of world, as [`Town::set_world`](crate::Town::set_world) would make it.
     pub fn set_world(&mut self, world: &World) -> Result<Ticket, Error> {
-        self.add(|setting, _| Setting::go_over(setting, world.clone(), None))
+        self.add(world.2.clone(), |setting, _| Setting::go_over(setting, world.clone(), None))
     }
 
     fn add(
         &mut self,
+        words: Words,
         resolve: impl FnOnce(&mut Cow<Setting>, AgentId) -> Result<Instruction, Error>,
     ) -> Result<Ticket, Error> {
         let (clerk, capacity) = (&mut *self.clerk, self.port.command_capacity());
@@ -65,7 +103,7 @@ impl Batch<'_> {
             clerk.ids.take();
         }
         let ticket = Ticket(clerk.last_ticket.0 + 1 + clerk.staged.len() as u64);
-        clerk.staged.push(Submission { ticket, instruction });
+        clerk.staged.push(Submission { ticket, instruction, words });
         Ok(ticket)
     }
 

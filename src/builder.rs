@@ -1,14 +1,15 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use townsfolk_actors::{stage::Stage, task::Registry};
 use townsfolk_content::ContentError;
-use townsfolk_supervisors::{Config, Service};
+use townsfolk_supervisors::{Config, Service, save::State};
 
 use crate::{
-    Error, Snapshot, Town, World,
+    Error, Save, Stall, Town, World,
     command::within,
     revision::Setting,
     task::{Task, Tuning},
+    watchdog::{Alarm, Watchdog},
 };
 
 const MAX_WORKERS: usize = 256;
@@ -21,7 +22,8 @@ pub struct TownBuilder {
     tasks: Registry,
     seed: u64,
     config: Config,
-    snapshot: Option<Snapshot>,
+    save: Option<Save>,
+    alarm: Option<Alarm>,
 }
 
 impl TownBuilder {
@@ -33,7 +35,14 @@ impl TownBuilder {
             event_capacity: 1 << 18,
             on_thread_start: None,
         };
-        Self { world: world.clone(), tasks: built_in_tasks(), seed: 0, config, snapshot: None }
+        Self {
+            world: world.clone(),
+            tasks: built_in_tasks(),
+            seed: 0,
+            config,
+            save: None,
+            alarm: None,
+        }
     }
 
     /// What is wrong with the tasks that a world names, if the game adds none.
@@ -99,25 +108,42 @@ impl TownBuilder {
         self
     }
 
-    /// Continues from a snapshot, with its seed. The world must be [as it was then](Town::world), and
-    /// the tasks that were running must be registered.
-    pub fn restore(mut self, snapshot: &Snapshot) -> Self {
-        self.snapshot = Some(snapshot.clone());
+    /// Continues from a save, with its seed, and with its chunks in place of the world's. The content
+    /// and the tasks may have been patched since: [`Town::losses`] says what that has cost.
+    pub fn load(mut self, save: &Save) -> Self {
+        self.save = Some(save.clone());
+        self
+    }
+
+    /// Calls `hook`, on a thread of its own, when a tick has run for `after` by the wall clock; and
+    /// again if other tasks come to hold it up. See [`Town::abandon`].
+    pub fn watchdog(mut self, after: Duration, hook: impl FnMut(Stall) + Send + 'static) -> Self {
+        self.alarm = Some(Alarm { after, hook: Box::new(hook) });
         self
     }
 
     /// Starts a town that moves only when [`Town::step`] is called.
     pub fn lockstep(self) -> Result<Town, Error> {
-        let Self { world, tasks, seed, config, snapshot } = self;
+        let Self { world, tasks, seed, config, save, alarm } = self;
         within("workers", config.workers, 1, MAX_WORKERS).map_err(Error::Invalid)?;
         within("command capacity", config.command_capacity, 1, MAX_COMMAND_CAPACITY)
             .map_err(Error::Invalid)?;
-        let snapshot = snapshot.as_ref().map(|snapshot| &*snapshot.0);
-        let seed = snapshot.map_or(seed, |snapshot| snapshot.seed);
-        let stage =
-            world.stage(snapshot.and_then(|snapshot| snapshot.numbering.as_ref()), tasks, seed)?;
-        let service = Service::start(stage.clone(), config, snapshot).map_err(Error::service)?;
-        Ok(Town::new(service, Setting { world, stage }))
+        let (setting, state, losses) = match &save {
+            Some(save) => save.open(world, tasks, config.workers)?,
+            None => {
+                let stage = world.stage(None, tasks, seed)?;
+                let state = State::fresh(&stage.world);
+                (Setting { world, stage }, state, Vec::new())
+            }
+        };
+        let service =
+            Service::start((setting.stage.clone(), setting.world.2.clone()), config, state)
+                .map_err(Error::service)?;
+        let watchdog =
+            alarm.map(|alarm| Watchdog::start(alarm, service.port.clone())).transpose()?;
+        let mut town = Town::new(service, setting, watchdog, losses);
+        save.iter().try_for_each(|save| town.resend(save.queued()).map(drop))?;
+        Ok(town)
     }
 
     /// Starts a town that runs by itself in real time.

@@ -1,6 +1,8 @@
 use townsfolk_content::{Problems, SaveError};
 use townsfolk_supervisors::ServiceError;
 
+use crate::Divergence;
+
 /// Why a call was refused. An occupied bench or a stale id is no error: it is a command's result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -17,12 +19,15 @@ pub enum Error {
     /// Too many commands have results that were never read. This one was not taken.
     #[error("too many results are unread; drain the events first")]
     ResultsUnread,
-    /// A world could not be written. Its folder is as it was.
+    /// A world, a save or a recording could not be written. An earlier world or save is as it was.
     #[error("{0}")]
     Save(String),
-    /// A snapshot could not be taken or restored.
-    #[error("snapshot: {0}")]
-    Snapshot(String),
+    /// A save or a recording is damaged, of a newer format, or of another world.
+    #[error("{0}")]
+    Load(String),
+    /// A replay has not come to the state that was recorded.
+    #[error("{0}")]
+    Diverged(Divergence),
     /// The service has stopped for good.
     #[error("the service has stopped: {0}")]
     Stopped(String),
@@ -39,7 +44,7 @@ impl Error {
     pub(crate) fn service(error: ServiceError) -> Self {
         match error {
             ServiceError::Stopped(reason) => Self::Stopped(reason),
-            ServiceError::Snapshot(reason) => Self::Snapshot(reason),
+            ServiceError::Save(reason) => Self::Save(reason),
         }
     }
 }

@@ -80,7 +80,7 @@ pub enum EventKind {
     /// It has lost `damage`, and has `health` left: both as shares of full health.
     #[non_exhaustive]
     Hurt { damage: f32, health: f32, attacker: Option<AgentId> },
-    /// It has died. This is never lost to a gap.
+    /// It has died. This is lost to no gap until a million are unread.
     #[non_exhaustive]
     Died { attacker: Option<AgentId> },
     /// Its awareness of `target` has reached another level.
@@ -216,6 +216,8 @@ pub enum EventKind {
     /// A region's own phase panicked, and all its agents were restarted.
     #[non_exhaustive]
     RegionRestarted { centre: Vec2, reason: String },
+    /// The population supervisor panicked, and was restarted with nothing lost.
+    PopulationRestarted,
     /// The audit found an invariant broken. This is a bug in Townsfolk.
     #[non_exhaustive]
     Violation { description: String },
@@ -376,6 +378,7 @@ impl Event {
             What::RegionUnloaded { centre } => Kind::RegionUnloaded { centre },
             What::RegionRestarted { centre, reason } => Kind::RegionRestarted { centre, reason },
             What::Violation { description } => Kind::Violation { description },
+            What::PopulationRestarted => Kind::PopulationRestarted,
             What::FellBehind => Kind::FellBehind,
             What::Gap { lost } => Kind::Gap { lost },
         };

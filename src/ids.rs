@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use townsfolk_messages::{AgentId, Generational, id::HOST_ALLOCATED};
 
+/// Indices that may have been given and taken back: a batch that was refused.
+const MOST_SKIPPED: u32 = 1 << 20;
+
 /// It always gives the lowest free index, so that a restored town gives the ids that the original
 /// would have.
 pub struct HostIds {
@@ -30,6 +33,21 @@ impl HostIds {
         if self.free.pop_first().is_none() {
             self.used += 1;
         }
+    }
+
+    /// Takes the id that a saved or recorded spawn had.
+    pub fn reserve(&mut self, id: AgentId) {
+        while HOST_ALLOCATED | self.used <= id.index() {
+            self.put_back(AgentId::from_parts(HOST_ALLOCATED | self.used, 1));
+            self.used += 1;
+        }
+        self.free.remove(&id.index());
+    }
+
+    /// Whether the host could have given this id by now.
+    pub fn is_plausible(&self, id: AgentId) -> bool {
+        let index = id.index().checked_sub(HOST_ALLOCATED);
+        index.is_some_and(|index| index <= self.used.saturating_add(MOST_SKIPPED))
     }
 
     /// Takes back an id that was never used.

@@ -13,10 +13,12 @@ mod ids;
 pub mod physics;
 mod revision;
 pub mod roads;
+mod save;
 pub mod schedule;
 #[doc(hidden)]
 pub mod tooling;
 mod town;
+mod watchdog;
 mod world;
 
 pub mod layout {
@@ -68,7 +70,8 @@ pub use frame::{
 };
 pub use glam::{Vec2, Vec3};
 pub use revision::Chunk;
-pub use town::{Audit, Snapshot, Town};
+pub use save::{Divergence, Recording, Replay, Save, Saving};
+pub use town::{Audit, Town};
 pub use townsfolk_actors::task::{Destination, Seat};
 pub use townsfolk_content::{
     FactValue, Handling, HandlingState, Location, Problem, Problems, Severity, decode_text,
@@ -84,7 +87,7 @@ pub use townsfolk_messages::{
         Pursuit, Remedy, RouteState, StopReason,
     },
     ecology::{Coverage, GatheringStage, GatheringState, Generation},
-    fault::{FaultSite, Phase},
+    fault::{FaultSite, Phase, Supervisor},
     impact::{BodyPart, Footing, PhysicsMode, Shove, Vitals},
     intent::{Gait, Intent},
     motion::{MotionIntent, NotReady, Posture},
@@ -92,10 +95,14 @@ pub use townsfolk_messages::{
     perception::{AlertTarget, Alertness, Concealment, Relation},
     request::{Answer, Question, QuestionKind, Request, RequestId},
 };
-pub use townsfolk_supervisors::Totals;
+pub use townsfolk_supervisors::{
+    Totals,
+    save::{Loss, LossKind},
+};
 pub use townsfolk_world::{
     links::Link,
     places::{Place, ScenarioPoint},
     tier::Tier,
 };
+pub use watchdog::Stall;
 pub use world::{PlaceSpec, World, WorldBuilder};

@@ -159,8 +159,7 @@ impl Pending {
         }
     }
 
-    /// Empties it.
-    pub fn clear(&mut self) {
+    fn clear(&mut self) {
         self.revision += u64::from(self.intent.take().is_some());
     }
 }
@@ -185,7 +184,7 @@ impl Seam {
         }
     }
 
-    /// Gives the adapter what is new: an intent, or word that there is none any more. `None` means that nothing is.
+    /// Gives the adapter what is new: an intent, or word that there is none any more. `None` means that the request is ready, and nothing is new.
     pub fn integrate(&mut self, adapter: &mut impl Adapter) -> Option<Integration> {
         if let Err(why) = self.request.readiness() {
             self.pending
@@ -204,6 +203,11 @@ impl Seam {
     /// The buffer between the two sides.
     pub fn pending(&self) -> &Pending {
         &self.pending
+    }
+
+    /// Empties that buffer. The adapter keeps what it last applied.
+    pub fn clear(&mut self) {
+        self.pending.clear();
     }
 
     /// What the preview, the request and the pending intent each recorded. They agree unless a hand-off was not made.

@@ -14,12 +14,33 @@ use crate::{Command, Error, World, WorldBuilder, layout::Layout};
 
 /// Metres round a chunk's positions that count as its ground: half a wide road.
 const VERGE: f32 = 10.0;
+/// Bytes of TOML that `configure` may have added in all.
+const MAX_CONFIGURED: usize = 16 << 20;
 
 /// What a world was built from.
 #[derive(Clone)]
 pub(crate) struct Recipe {
-    pub draft: Arc<Draft>,
+    pub base: Arc<Draft>,
+    pub additions: Additions,
+}
+
+/// What a running town has added to its content, and a save therefore holds.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Additions {
+    /// All that `configure` has laid over the content, as one TOML text.
+    pub configured: Arc<str>,
     pub chunks: BTreeMap<String, Chunk>,
+}
+
+impl Recipe {
+    /// Its content, but for the chunks.
+    pub fn draft(&self) -> Result<Draft, Error> {
+        let (mut draft, text) = (Draft::clone(&self.base), &self.additions.configured);
+        if !text.is_empty() {
+            draft.add_toml("what was configured", text).map_err(Error::Content)?;
+        }
+        Ok(draft)
+    }
 }
 
 /// A part of a world that comes and goes while a town runs, as an engine's streaming cell does.
@@ -35,7 +56,8 @@ impl From<Layout> for Chunk {
 
 impl PartialEq for Chunk {
     fn eq(&self, other: &Self) -> bool {
-        serde_json::to_vec(self).ok() == serde_json::to_vec(other).ok()
+        Arc::ptr_eq(&self.0, &other.0)
+            || serde_json::to_vec(self).ok() == serde_json::to_vec(other).ok()
     }
 }
 
@@ -52,8 +74,8 @@ impl World {
     pub fn with_chunk(&self, name: &str, chunk: impl Into<Chunk>) -> Result<Self, Error> {
         check_name("chunk", name).map_err(Error::Invalid)?;
         let mut recipe = Recipe::clone(&self.2);
-        recipe.chunks.insert(name.into(), chunk.into());
-        if recipe.chunks.len() > MAX_CHUNKS {
+        recipe.additions.chunks.insert(name.into(), chunk.into());
+        if recipe.additions.chunks.len() > MAX_CHUNKS {
             return Err(Error::Invalid(format!("a world has at most {MAX_CHUNKS} chunks")));
         }
         Self::cook(recipe, Some(self))
@@ -62,19 +84,33 @@ impl World {
     /// The same world without one of its chunks.
     pub fn without_chunk(&self, name: &str) -> Result<Self, Error> {
         let mut recipe = Recipe::clone(&self.2);
-        known("chunk", name, &recipe.chunks).map_err(Error::Invalid)?;
-        recipe.chunks.remove(name);
+        known("chunk", name, &recipe.additions.chunks).map_err(Error::Invalid)?;
+        recipe.additions.chunks.remove(name);
         Self::cook(recipe, Some(self))
     }
 
     /// The world of other content, with this one's chunks.
     pub fn revised(&self, content: WorldBuilder) -> Result<Self, Error> {
-        Self::cook(Recipe { draft: Arc::new(content.0), chunks: self.2.chunks.clone() }, Some(self))
+        let additions = Additions { configured: "".into(), ..self.2.additions.clone() };
+        Self::cook(Recipe { base: Arc::new(content.0), additions }, Some(self))
+    }
+
+    fn configured(&self, toml: &str) -> Result<Self, Error> {
+        let (draft, mut recipe) =
+            (WorldBuilder(self.2.draft()?).toml(toml)?.0, Recipe::clone(&self.2));
+        recipe.additions.configured = draft.beyond(&recipe.base).into();
+        if recipe.additions.configured.len() > MAX_CONFIGURED {
+            let most = MAX_CONFIGURED >> 20;
+            return Err(Error::Invalid(format!(
+                "`configure` may add {most} MiB in all; use chunks"
+            )));
+        }
+        Self::cook_draft(draft, recipe, Some(self))
     }
 
     /// The names of its chunks, in order.
     pub fn chunks(&self) -> impl Iterator<Item = &str> {
-        self.2.chunks.keys().map(String::as_str)
+        self.2.additions.chunks.keys().map(String::as_str)
     }
 }
 
@@ -98,10 +134,7 @@ impl Setting {
                 (this.world.with_chunk(&name, chunk)?, Some((name, area)))
             }
             Command::RemoveChunk { name } => (this.world.without_chunk(&name)?, Some((name, None))),
-            Command::Configure { toml } => (
-                this.world.revised(WorldBuilder(Draft::clone(&this.world.2.draft)).toml(&toml)?)?,
-                None,
-            ),
+            Command::Configure { toml } => (this.world.configured(&toml)?, None),
             other => return other.resolve(&this.stage, spawned).map_err(Error::Invalid),
         };
         Self::go_over(this, world, collision)
@@ -122,7 +155,8 @@ impl Setting {
         }
         let stage =
             world.stage(Some(&old.numbering()), this.stage.tasks.bare(), this.stage.seed)?;
+        let recipe = world.2.clone();
         *this = Cow::Owned(Self { world, stage: stage.clone() });
-        Ok(Instruction::Revise(Revision { stage, collision }))
+        Ok(Instruction::Revise(Revision { stage, recipe, collision }))
     }
 }

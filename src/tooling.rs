@@ -25,3 +25,8 @@ pub fn save_import(
 pub fn declare_unknown(world: &mut WorldBuilder) -> Vec<String> {
     world.0.declare_unknown()
 }
+
+/// What a builder has gathered, to take things out of.
+pub fn layout_mut(world: &mut WorldBuilder) -> &mut crate::layout::Layout {
+    &mut world.0.layout
+}

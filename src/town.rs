@@ -4,29 +4,32 @@ use townsfolk_messages::id::HOST;
 use townsfolk_supervisors::Service;
 
 use crate::{
-    AgentId, Batch, Command, Error, Event, EventKind, Frame, Spawn, Subject, TaskSpec, Ticket,
-    TownBuilder, World,
+    AgentId, Batch, Command, Error, Event, EventKind, Frame, Loss, Spawn, Subject, TaskSpec,
+    Ticket, TownBuilder, World,
     batch::Clerk,
     command::{VehicleSpawn, within},
     frame::ReadAhead,
     ids::HostIds,
     revision::Setting,
+    save::{Saver, Sent},
+    watchdog::Watchdog,
 };
 
 /// A running town, with threads of its own. Dropping it joins them.
 ///
-/// Only [`step`](Self::step), [`snapshot`](Self::snapshot), [`state_hash`](Self::state_hash),
-/// [`audit`](Self::audit) and [`shut_down`](Self::shut_down) wait for the service.
+/// Only [`step`](Self::step), [`save`](Self::save), [`state_hash`](Self::state_hash),
+/// [`audit`](Self::audit), [`shut_down`](Self::shut_down) and the two ends of a
+/// [recording](Self::start_recording) wait for the service.
 pub struct Town {
-    service: Service,
+    /// It is dropped first, so that it is watched to its end.
+    pub(crate) service: Service,
     setting: Setting,
-    clerk: Clerk,
+    pub(crate) clerk: Clerk,
     read_ahead: Arc<ReadAhead>,
+    pub(crate) saver: Saver,
+    _watchdog: Option<Watchdog>,
+    losses: Vec<Loss>,
 }
-
-/// A town's whole state between two ticks, for [`TownBuilder::restore`]. Clones are cheap.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Snapshot(pub(crate) Arc<townsfolk_supervisors::Snapshot>);
 
 /// What [`Town::audit`] found.
 #[derive(Clone, Debug)]
@@ -36,19 +39,6 @@ pub struct Audit {
     pub violations: Vec<String>,
     /// The grants that stand, counted in the ledgers.
     pub claims_held: u64,
-}
-
-impl Snapshot {
-    /// A hash of all the state. It is comparable between runs of one build.
-    pub fn hash(&self) -> u64 {
-        self.0.hash()
-    }
-}
-
-impl fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Snapshot({:016x})", self.hash())
-    }
 }
 
 impl fmt::Debug for Town {
@@ -63,7 +53,12 @@ impl Town {
         TownBuilder::new(world)
     }
 
-    pub(crate) fn new(service: Service, setting: Setting) -> Self {
+    pub(crate) fn new(
+        service: Service,
+        setting: Setting,
+        watchdog: Option<Watchdog>,
+        losses: Vec<Loss>,
+    ) -> Self {
         let clerk = Clerk::new(HostIds::new(service.host_indices), service.last_ticket);
         let read_ahead = Arc::<ReadAhead>::default();
         let shared = read_ahead.clone();
@@ -72,7 +67,27 @@ impl Town {
                 shared.prepare(&Frame::new(publication.clone(), shared.clone()))
             })
         });
-        Self { service, setting, clerk, read_ahead }
+        Self {
+            service,
+            setting,
+            clerk,
+            read_ahead,
+            saver: Saver::default(),
+            _watchdog: watchdog,
+            losses,
+        }
+    }
+
+    /// Returns those that are no longer sound.
+    pub(crate) fn resend(&mut self, commands: &[Sent]) -> Result<&[Loss], Error> {
+        let known = self.losses.len();
+        self.losses.extend(self.clerk.resend(commands, &mut self.setting, &self.service.port)?);
+        Ok(&self.losses[known..])
+    }
+
+    /// What it gave up in [loading](TownBuilder::load) a save, because a patch has taken it away.
+    pub fn losses(&self) -> &[Loss] {
+        &self.losses
     }
 
     /// The world that it is in, or will be in once the commands so far have taken effect.
@@ -159,7 +174,7 @@ impl Town {
         let events: Vec<_> = events.map(|event| Event::new(event, &self.setting.stage)).collect();
         let results =
             events.iter().filter(|event| matches!(event.kind, EventKind::Finished { .. }));
-        // A restored town also finishes the orders that were under way.
+        // A loaded town also finishes the orders that were under way.
         self.clerk.outstanding = self.clerk.outstanding.saturating_sub(results.count());
         events
     }
@@ -217,14 +232,9 @@ impl Town {
         self.service.port.change_watch(|watch| watch.everyone = is_traced);
     }
 
-    /// The whole state, between two ticks. Commands that still wait for a tick are not part of it.
-    pub fn snapshot(&self) -> Result<Snapshot, Error> {
-        self.service.snapshot().map(|snapshot| Snapshot(Arc::new(snapshot))).map_err(Error::service)
-    }
-
-    /// The [hash](Snapshot::hash) of the whole state.
+    /// A hash of the whole state, between two ticks. It is comparable between runs of one build.
     pub fn state_hash(&self) -> Result<u64, Error> {
-        Ok(self.snapshot()?.hash())
+        self.service.hash().map_err(Error::service)
     }
 
     /// Audits everything, between two ticks.
@@ -233,8 +243,16 @@ impl Town {
         Ok(Audit { violations, claims_held })
     }
 
-    /// Stops the service and joins every thread. It is an error if it had stopped by itself.
+    /// Stops the service and joins every thread. It is an error if it had stopped by itself, or if
+    /// its recording could not be written.
     pub fn shut_down(mut self) -> Result<(), Error> {
         self.service.stop().map_err(Error::service)
+    }
+
+    /// Lets go of a town whose tick will never end, which dropping would wait for. Its threads and
+    /// memory stay until that tick or the process ends.
+    pub fn abandon(mut self) {
+        self.service.abandon();
+        self.saver.abandon();
     }
 }

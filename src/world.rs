@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, fmt, path::Path, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
 use glam::Vec3;
 use townsfolk_actors::{stage::Stage, task::Registry};
@@ -85,8 +85,20 @@ impl World {
     }
 
     pub(crate) fn cook(recipe: Recipe, earlier: Option<&Self>) -> Result<Self, Error> {
-        let mut draft = Draft::clone(&recipe.draft);
-        recipe.chunks.values().for_each(|chunk| draft.layout.append(Layout::clone(&chunk.0)));
+        Self::cook_draft(recipe.draft()?, recipe, earlier)
+    }
+
+    /// `draft` is the recipe's, with the sources that its errors are to point into.
+    pub(crate) fn cook_draft(
+        mut draft: Draft,
+        recipe: Recipe,
+        earlier: Option<&Self>,
+    ) -> Result<Self, Error> {
+        recipe
+            .additions
+            .chunks
+            .values()
+            .for_each(|chunk| draft.layout.append(Layout::clone(&chunk.0)));
         let (content, mut log) = draft.review();
         let content = content.filter(|_| !log.has_errors()).ok_or_else(|| log.errors());
         let world = content.and_then(|content| {
@@ -297,7 +309,7 @@ impl WorldBuilder {
 
     /// Checks everything, and prepares routes and regions.
     pub fn build(self) -> Result<World, Error> {
-        World::cook(Recipe { draft: Arc::new(self.0), chunks: BTreeMap::new() }, None)
+        World::cook(Recipe { base: Arc::new(self.0), additions: Default::default() }, None)
     }
 }
 

@@ -91,3 +91,55 @@ fn a_million_messages_at_one_npc_are_counted_in_bounded_memory() {
     assert!(grown < 8 << 20, "{grown} bytes more, where the messages would take 48 MB");
     assert_eq!(town.audit().unwrap().violations, [""; 0]);
 }
+
+#[test]
+fn a_host_that_floods_commands_and_reads_no_event_is_refused_before_memory_grows_far() {
+    let _alone = ONE_AT_A_TIME.lock();
+    let mut town = Town::builder(&World::bundled()).event_capacity(1000).lockstep().unwrap();
+    let flood = |town: &mut Town| loop {
+        match town.send(Command::SetInfluence { radius: 0.0 }) {
+            Ok(_) => {}
+            Err(Error::QueueFull) => town.step(1).unwrap(),
+            Err(error) => return error,
+        }
+    };
+    let before = bytes_in_use();
+    assert_eq!(flood(&mut town), Error::ResultsUnread);
+    town.step(1).unwrap();
+    let full = bytes_in_use();
+
+    assert_eq!(flood(&mut town), Error::ResultsUnread);
+    town.step(300).unwrap();
+
+    let (all, since) = (full - before, bytes_in_use() - full);
+    assert!(all < 300 << 20 && since < 4 << 20, "{all} bytes, and then {since}");
+}
+
+#[test]
+fn a_flood_of_reloads_and_of_panics_leaves_memory_as_it_was() {
+    let _alone = ONE_AT_A_TIME.lock();
+    let world = "way = [{ width = 4, points = [[0, 0], [60, 0]] }]
+        place = [{ name = 'bench', kind = 'bench', at = [9, 2] }]
+        population.people = 20
+        restart.agent = { limit = 2, window = 1, quarantine = 1 }";
+    let world = WorldBuilder::new().toml(world).unwrap().build().unwrap();
+    let mut town = Town::builder(&world).lockstep().unwrap();
+    town.send(Command::SetFaults { per_second: 30 }).unwrap();
+    let mut rounds = |rounds: u32| {
+        for round in 0..rounds {
+            let toml = format!("tiers.near = {}\n# {}", 10 + round % 2, "padding ".repeat(500));
+            town.send(Command::Configure { toml }).unwrap();
+            town.step(30).unwrap();
+            town.drain_events();
+        }
+        (bytes_in_use(), town.frame().totals().restarts)
+    };
+    let (before, after) = (rounds(40), rounds(200));
+
+    assert!(
+        after.1 - before.1 > 1000 && after.0 - before.0 < 100_000,
+        "{before:?}, then {after:?}"
+    );
+    let queued = (0..99).take_while(|_| town.set_world(&world).is_ok()).count();
+    assert_eq!((queued, town.set_world(&world)), (64, Err(Error::QueueFull)));
+}

@@ -4,6 +4,7 @@
 //! It knows no thread, file or wall clock, and no behaviour beyond standing still.
 
 pub mod alert;
+pub mod beacon;
 pub mod board;
 pub mod claims;
 pub mod cluster;

@@ -153,7 +153,7 @@ impl Stage {
         let gone = |_| {
             TaskBox::new(Retired {
                 was: spec.name().into(),
-                replacement: TaskSpec::named(Idle::NAME).with("seconds", 0),
+                replacement: Some(TaskSpec::named(Idle::NAME).with("seconds", 0)),
             })
         };
         self.tasks.build(spec).unwrap_or_else(gone)

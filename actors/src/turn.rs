@@ -25,6 +25,7 @@ use townsfolk_world::{
 };
 
 use crate::{
+    beacon::Beacon,
     board::{Board, Situation},
     claims::{Book, LedgerWrite},
     cluster::Gathering,
@@ -58,6 +59,7 @@ pub struct Turn {
     /// And for a vehicle's log.
     pub log_backup: Option<Box<Log>>,
     pub(crate) random: Random,
+    pub beacon: Arc<Beacon>,
     fleet: Option<Arc<Fleet>>,
     pub(crate) notes_left: u32,
     directory: Option<Arc<Directory>>,
@@ -121,6 +123,7 @@ impl Turn {
             backup: None,
             gathering_backup: None,
             log_backup: None,
+            beacon: Arc::default(),
             fleet: None,
             random: Random::keyed([]),
             notes_left: 0,
@@ -226,6 +229,7 @@ impl Turn {
     /// Throws away the effects of the turn in hand, and returns the record or the gathering to go
     /// back to, if the turn had changed it.
     pub fn abandon(&mut self) -> (Option<Record>, Option<Option<Box<Gathering>>>) {
+        self.beacon.put_out();
         self.outbox.truncate(self.committed);
         self.effects = Effects::default();
         (self.backup.take(), self.gathering_backup.take())

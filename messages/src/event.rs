@@ -75,6 +75,7 @@ pub enum What {
     RegionUnloaded { centre: Vec2 },
     RegionRestarted { centre: Vec2, reason: String },
     Violation { description: String },
+    PopulationRestarted,
     FellBehind,
     Gap { lost: u64 },
 }

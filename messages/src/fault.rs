@@ -42,9 +42,23 @@ pub enum Phase {
     Publish,
 }
 
+/// The supervisors of which a town has one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Supervisor {
+    /// The owner of the budgets. It is restarted, and counts everyone afresh.
+    Population,
+    /// The root. Its failure stops the service.
+    City,
+}
+
+/// What an injected panic says.
+pub const INJECTED: &str = "injected fault";
+
 /// Unwinds as a panic does, but without running the game's panic hook.
 pub fn inject() -> ! {
-    std::panic::resume_unwind(Box::new("injected fault"))
+    std::panic::resume_unwind(Box::new(INJECTED))
 }
 
 /// The text that a caught panic carried.

@@ -21,3 +21,11 @@ impl Tag {
         Self(hash)
     }
 }
+
+pub fn to_bits(tag: Tag) -> u32 {
+    tag.0
+}
+
+pub fn from_bits(bits: u32) -> Tag {
+    Tag(bits)
+}

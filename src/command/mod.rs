@@ -14,7 +14,7 @@ use townsfolk_messages::{TimeOfDay, perception::Relation};
 
 use crate::{
     AgentId, Answer, Channel, Chunk, Coverage, Destination, FactValue, FaultSite, Gait, ObserverId,
-    Phase, QuestionKind, Request, RequestId, TaskSpec,
+    Phase, QuestionKind, Request, RequestId, Supervisor, TaskSpec,
 };
 
 pub use lease::Lease;
@@ -301,6 +301,8 @@ pub enum Command {
         position: Vec3,
         phase: Phase,
     },
+    /// Makes a supervisor panic. If that is the city, the service stops.
+    FaultSupervisor { supervisor: Supervisor },
     /// Makes this many agents, chosen by the seed, panic in each simulated second.
     SetFaults { per_second: u32 },
 }

@@ -248,6 +248,7 @@ impl Command {
             Self::FaultRegion { position: at, phase } => {
                 Instruction::FaultRegion(position(at)?, phase)
             }
+            Self::FaultSupervisor { supervisor } => Instruction::FaultSupervisor(supervisor),
             Self::SetFaults { per_second } => {
                 let rate = within("faults per second", per_second, 0, MAX_FAULTS_PER_SECOND)?;
                 Instruction::SetFaults(rate)

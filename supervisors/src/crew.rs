@@ -6,7 +6,10 @@ use actix::{
     Actor, Addr, ArbiterHandle, Context, Handler, MailboxError, Message, MessageResult,
     ResponseFuture,
 };
-use townsfolk_actors::{board::Board, directory::Directory, perception::Figures, stage::Stage};
+use townsfolk_actors::{
+    beacon::Beacon, board::Board, directory::Directory, perception::Figures, stage::Stage,
+    turn::Turn,
+};
 use townsfolk_messages::{RegionId, Tick};
 use townsfolk_world::{
     World,
@@ -78,6 +81,7 @@ impl Desk {
 struct Worker {
     stage: Arc<Stage>,
     desk: Rc<RefCell<Desk>>,
+    beacon: Arc<Beacon>,
     /// By region id; present for its own.
     regions: Vec<Option<Addr<Region>>>,
 }
@@ -96,7 +100,9 @@ impl Handler<Adopt> for Worker {
     type Result = MessageResult<Adopt>;
 
     fn handle(&mut self, Adopt(id, state): Adopt, _: &mut Context<Self>) -> Self::Result {
-        let region = Region::new(id, state, self.stage.clone(), self.desk.clone()).start();
+        let mut turn = Turn::new(self.stage.clone());
+        turn.beacon = self.beacon.clone();
+        let region = Region::new(id, state, turn, self.desk.clone()).start();
         self.regions[id.index()] = Some(region.clone());
         MessageResult(region)
     }
@@ -162,19 +168,25 @@ impl Crew {
     /// `arbiters[0]` is the caller's own.
     pub async fn hire(
         arbiters: &[ArbiterHandle],
+        beacons: &[Arc<Beacon>],
         stage: &Arc<Stage>,
         states: Vec<RegionState>,
     ) -> Result<Self, MailboxError> {
         let count = states.len();
-        let hire = |arbiter| {
-            let stage = stage.clone();
+        let hire = |(arbiter, beacon): (_, &Arc<Beacon>)| {
+            let (stage, beacon) = (stage.clone(), beacon.clone());
             Worker::start_in_arbiter(arbiter, move |_| {
                 let desk = Desk::new(&stage.world);
-                Worker { stage, desk: Rc::new(RefCell::new(desk)), regions: vec![None; count] }
+                Worker {
+                    stage,
+                    beacon,
+                    desk: Rc::new(RefCell::new(desk)),
+                    regions: vec![None; count],
+                }
             })
         };
         let mut crew = Self {
-            workers: arbiters.iter().map(hire).collect(),
+            workers: arbiters.iter().zip(beacons).map(hire).collect(),
             regions: Vec::with_capacity(count),
         };
         crew.adopt(&stage.world, states).await?;

@@ -8,8 +8,11 @@ use townsfolk_messages::event::{Event, What};
 /// The fewest unread events about requests at which those that have ended are swept out.
 const FEWEST_TO_SWEEP: usize = 1 << 14;
 
+/// Unread deaths that are kept beyond the capacity.
+const MOST_DEATHS: usize = 1 << 20;
+
 /// Beyond its capacity it takes only what is lossless. Each such event follows from a command, and
-/// the host bounds its unread results; or from a request, and those are swept.
+/// the host bounds its unread results; or from a request, and those are swept; or is a death.
 pub struct EventQueue {
     capacity: usize,
     /// No lock is held for longer than a swap or a push.
@@ -23,6 +26,7 @@ struct Unread {
     lost: u64,
     /// Events about requests since the last sweep.
     about_requests: usize,
+    deaths: usize,
 }
 
 impl EventQueue {
@@ -40,11 +44,21 @@ impl EventQueue {
         if events.is_empty() {
             return;
         }
-        let (offered, room) =
-            (events.len(), self.capacity.saturating_sub(self.unread.lock().count));
+        let (count, mut deaths) = {
+            let unread = self.unread.lock();
+            (unread.count, unread.deaths)
+        };
+        let (offered, room, earlier) = (events.len(), self.capacity.saturating_sub(count), deaths);
         if offered > room {
             let mut place = 0..;
-            events.retain(|event| place.next() < Some(room) || event.what.is_lossless());
+            events.retain(|event| match event.what {
+                _ if place.next() < Some(room) => true,
+                What::Died { .. } => {
+                    deaths += 1;
+                    deaths <= MOST_DEATHS
+                }
+                _ => event.what.is_lossless(),
+            });
             events.shrink_to_fit();
         }
         let about_requests = events.iter().filter(|event| event.what.request().is_some()).count();
@@ -53,6 +67,7 @@ impl EventQueue {
         unread.lost += (offered - events.len()) as u64;
         unread.count += events.len();
         unread.about_requests += about_requests;
+        unread.deaths += deaths - earlier;
         unread.batches.extend((!events.is_empty()).then_some(events));
         if unread.about_requests > self.capacity.max(FEWEST_TO_SWEEP) {
             let taken = std::mem::take(&mut *unread);
@@ -66,7 +81,7 @@ impl EventQueue {
 
 /// Drops what the host can no longer act on: revisions that have been replaced, and every word of
 /// a request that has ended since the host last heard of it, but for an end that it awaits.
-fn sweep(Unread { batches, count, lost, .. }: Unread) -> Unread {
+fn sweep(Unread { batches, count, lost, deaths, .. }: Unread) -> Unread {
     let mut events: Vec<Event> = batches.into_iter().flatten().collect();
     let opened = events.iter().filter_map(|event| match &event.what {
         What::Requested { request, is_new: true } => Some(request.id),
@@ -84,5 +99,5 @@ fn sweep(Unread { batches, count, lost, .. }: Unread) -> Unread {
     });
     events.reverse();
     let lost = lost + (count - events.len()) as u64;
-    Unread { count: events.len(), batches: vec![events], lost, about_requests: 0 }
+    Unread { count: events.len(), batches: vec![events], lost, about_requests: 0, deaths }
 }

@@ -1,6 +1,6 @@
 //! A host's command, once it has been checked.
 
-use std::{fmt, sync::Arc};
+use std::{any::Any, fmt, sync::Arc};
 
 use glam::Vec3;
 use townsfolk_actors::{routine::Living, stage::Stage};
@@ -9,7 +9,7 @@ use townsfolk_messages::{
     AgentId, Name, ObserverId, PlaceId, Ticket, TimeOfDay,
     direction::{Act, Direction},
     ecology::Coverage,
-    fault::{FaultSite, Phase},
+    fault::{FaultSite, Phase, Supervisor},
     identity::Identity,
     interrupt::Stimulus,
     note::Note,
@@ -29,10 +29,28 @@ pub const MAX_OBSERVERS: usize = 1024;
 /// In one world; and as many areas that await collision.
 pub const MAX_CHUNKS: usize = 4096;
 
+/// Something as the host gave it. Only the library reads it, to write saves and recordings.
+pub type Words = Arc<dyn Any + Send + Sync>;
+
 #[derive(Debug)]
 pub struct Submission {
     pub ticket: Ticket,
     pub instruction: Instruction,
+    pub words: Words,
+}
+
+/// What it takes to send a command again.
+pub struct Receipt {
+    pub ticket: Ticket,
+    pub spawned: Option<AgentId>,
+    pub words: Words,
+}
+
+impl Submission {
+    pub fn receipt(&self) -> Receipt {
+        let (spawned, words) = (self.instruction.spawned(), self.words.clone());
+        Receipt { ticket: self.ticket, spawned, words }
+    }
 }
 
 #[derive(Debug)]
@@ -71,6 +89,7 @@ pub enum Instruction {
         times: u32,
     },
     FaultRegion(Vec3, Phase),
+    FaultSupervisor(Supervisor),
     SetFaults(u32),
     /// An answer about sight lines, or more time for one.
     SightLines(Act),
@@ -85,6 +104,8 @@ pub enum Instruction {
     SetVehicles(u32),
     TakeWheel(Target, bool),
     Restrict(String, Option<Restriction>),
+    /// A saved command that is no longer sound, with the id that it would have spawned.
+    Obsolete(Option<AgentId>),
 }
 
 impl Instruction {
@@ -93,6 +114,7 @@ impl Instruction {
         match self {
             Self::Spawn(spawn) => Some(spawn.id),
             Self::SpawnVehicle(spawn) => Some(spawn.id),
+            Self::Obsolete(id) => *id,
             _ => None,
         }
     }
@@ -160,6 +182,8 @@ pub enum Skip {
 
 pub struct Revision {
     pub stage: Arc<Stage>,
+    /// What the library made its world from.
+    pub recipe: Words,
     /// The chunk that it is about, and where that awaits the host's collision, if it does.
     pub collision: Option<(String, Option<Bounds>)>,
 }

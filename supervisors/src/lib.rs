@@ -15,15 +15,14 @@ mod port;
 pub mod publication;
 mod region;
 mod restart;
+pub mod save;
 mod service;
-mod snapshot;
 mod totals;
 
 pub use instruction::{
-    FactHolder, Instruction, MAX_CHUNKS, MAX_OBSERVERS, Revision, Skip, Spawn, Submission, Target,
-    VehicleSpawn,
+    FactHolder, Instruction, MAX_CHUNKS, MAX_OBSERVERS, Receipt, Revision, Skip, Spawn, Submission,
+    Target, VehicleSpawn, Words,
 };
 pub use port::{Port, Watch};
-pub use service::{Config, Service, ServiceError, ThreadHook};
-pub use snapshot::Snapshot;
+pub use service::{Config, Promise, Service, ServiceError, ThreadHook};
 pub use totals::Totals;

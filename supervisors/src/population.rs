@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use actix::{Actor, Context, Handler, Message};
 use townsfolk_actors::directory::{Cohort, Directory, Source};
 use townsfolk_content::SpawnRule;
-use townsfolk_messages::Name;
+use townsfolk_messages::{Name, fault};
 use townsfolk_world::World;
 
 pub struct Population {
@@ -162,5 +162,20 @@ impl Handler<VehicleLeft> for Population {
 
     fn handle(&mut self, _: VehicleLeft, _: &mut Context<Self>) {
         self.vehicles -= 1;
+    }
+}
+
+/// Makes it panic.
+pub struct Trip;
+
+impl Message for Trip {
+    type Result = ();
+}
+
+impl Handler<Trip> for Population {
+    type Result = ();
+
+    fn handle(&mut self, _: Trip, _: &mut Context<Self>) {
+        fault::inject();
     }
 }

@@ -12,12 +12,30 @@ use std::{
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use hdrhistogram::Histogram;
 use parking_lot::Mutex;
+use townsfolk_actors::beacon::Beacon;
 use townsfolk_messages::{
-    AgentId, Cause,
+    AgentId, Cause, Tag, Tick, Ticket,
     event::{Event, What},
 };
 
-use crate::{Submission, events::EventQueue, publication::Publication};
+use crate::{
+    Config, Instruction, Receipt, Submission, events::EventQueue, publication::Publication,
+};
+
+/// Changes of world that may be queued, beyond which no batch with another is taken. Each holds a world.
+const MAX_REVISIONS: usize = 64;
+
+#[derive(Default)]
+struct Queue {
+    commands: Vec<Submission>,
+    revisions: usize,
+    /// The last command of a save that has yet to be taken. Later ones wait for that.
+    saved_until: Option<Ticket>,
+}
+
+fn revisions(commands: &[Submission]) -> usize {
+    commands.iter().filter(|it| matches!(it.instruction, Instruction::Revise(_))).count()
+}
 
 /// The agents whose turns have spans.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +57,7 @@ type Channel<T> = (Sender<T>, Receiver<T>);
 type Preview = Box<dyn Fn(&Arc<Publication>) + Send + Sync>;
 
 pub struct Port {
-    commands: Mutex<Vec<Submission>>,
+    queue: Mutex<Queue>,
     command_capacity: usize,
     pub(crate) events: EventQueue,
     /// The ids that the host allocated and that are now spent.
@@ -49,17 +67,22 @@ pub struct Port {
     watch: Mutex<Arc<Watch>>,
     tick_nanos: Mutex<Histogram<u64>>,
     speed: AtomicU64,
+    /// The tick that is running, or 0; and by worker, whose task that is in.
+    pub(crate) tick_in_hand: AtomicU64,
+    pub(crate) beacons: Vec<Arc<Beacon>>,
     pub(crate) is_running: AtomicBool,
     pub(crate) is_behind: AtomicBool,
     pub(crate) failure: OnceLock<String>,
 }
 
 impl Port {
-    pub(crate) fn new(command_capacity: usize, event_capacity: usize) -> Self {
+    pub(crate) fn new(config: &Config) -> Self {
         Self {
-            commands: Mutex::default(),
-            command_capacity,
-            events: EventQueue::new(event_capacity),
+            queue: Mutex::default(),
+            command_capacity: config.command_capacity,
+            events: EventQueue::new(config.event_capacity),
+            tick_in_hand: AtomicU64::new(0),
+            beacons: (0..config.workers).map(|_| Arc::default()).collect(),
             spent: unbounded(),
             latest: Mutex::default(),
             preview: OnceLock::new(),
@@ -74,12 +97,25 @@ impl Port {
 
     /// Takes all of `batch`, for one and the same tick; or none, if the queue has no room for it.
     pub fn submit(&self, batch: &mut Vec<Submission>) -> bool {
-        let mut commands = self.commands.lock();
-        let has_room = commands.len() + batch.len() <= self.command_capacity;
+        let (revisions, mut queue) = (revisions(batch), self.queue.lock());
+        let has_room = queue.commands.len() + batch.len() <= self.command_capacity
+            && (revisions == 0 || queue.revisions < MAX_REVISIONS);
         if has_room {
-            commands.append(batch);
+            queue.commands.append(batch);
+            queue.revisions += revisions;
         }
         has_room
+    }
+
+    /// Takes the commands of a save or a recording, for which a queue once had room.
+    pub fn resubmit(&self, batch: &mut Vec<Submission>) {
+        self.queue.lock().commands.append(batch);
+    }
+
+    /// The tick that is running, and the agents whose tasks the workers are in.
+    pub fn work_in_hand(&self) -> Option<(Tick, Vec<(AgentId, Tag)>)> {
+        let tick = Some(self.tick_in_hand.load(Relaxed)).filter(|&tick| tick > 0)?;
+        Some((Tick(tick), self.beacons.iter().filter_map(|beacon| beacon.read()).collect()))
     }
 
     pub fn command_capacity(&self) -> usize {
@@ -142,7 +178,25 @@ impl Port {
 
     /// The commands that are waiting now; later ones belong to the next tick.
     pub(crate) fn take_commands(&self) -> Vec<Submission> {
-        std::mem::take(&mut self.commands.lock())
+        let queue = &mut *self.queue.lock();
+        let count = queue.saved_until.map_or(queue.commands.len(), |until| {
+            queue.commands.partition_point(|it| it.ticket <= until)
+        });
+        let later = queue.commands.split_off(count);
+        queue.revisions = revisions(&later);
+        std::mem::replace(&mut queue.commands, later)
+    }
+
+    /// Keeps back the commands after this one, so that a save has none of them.
+    pub(crate) fn hold_commands(&self, after: Ticket) {
+        self.queue.lock().saved_until = Some(after);
+    }
+
+    /// Ends that, and returns those up to it that are still queued.
+    pub(crate) fn release_commands(&self, until: Ticket) -> Vec<Receipt> {
+        let mut queue = self.queue.lock();
+        queue.saved_until = None;
+        queue.commands.iter().take_while(|it| it.ticket <= until).map(Submission::receipt).collect()
     }
 
     pub(crate) fn give_back(&self, id: AgentId) {

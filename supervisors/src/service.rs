@@ -9,14 +9,14 @@ use std::{
 };
 
 use actix::{Actor, Addr, Arbiter, MailboxError, System};
-use crossbeam_channel::bounded;
+use crossbeam_channel::{Receiver, bounded};
 use townsfolk_actors::stage::Stage;
 use townsfolk_messages::{Ticket, fault};
 
 use crate::{
-    Port, Snapshot,
-    city::{Call, City, CityState, Reply, Town},
-    region::RegionState,
+    Port, Words,
+    city::{Call, City, Opening, Reply, Town},
+    save::{Digest, Snapshot, State},
 };
 
 /// Runs on each of a service's threads before anything else, with the thread's number.
@@ -36,7 +36,7 @@ pub enum ServiceError {
     #[error("{0}")]
     Stopped(String),
     #[error("{0}")]
-    Snapshot(String),
+    Save(String),
 }
 
 impl From<MailboxError> for ServiceError {
@@ -60,7 +60,19 @@ pub struct Service {
     thread: Option<JoinHandle<()>>,
 }
 
-type State = (CityState, Vec<RegionState>);
+/// The answer to a call, for whichever thread will wait for it.
+pub struct Promise<T>(Receiver<Result<T, ServiceError>>, Arc<Port>);
+
+impl<T> Promise<T> {
+    pub fn wait(self) -> Result<T, ServiceError> {
+        let stopped = |_| check(&self.1).and(Err(MailboxError::Closed.into()));
+        self.0.recv().unwrap_or_else(stopped)
+    }
+}
+
+fn check(port: &Port) -> Result<(), ServiceError> {
+    port.failure().map_or(Ok(()), |reason| Err(ServiceError::Stopped(reason.into())))
+}
 
 /// Readies the thread that calls it. Its runtime has timers only: with no I/O driver, a service
 /// opens no file and installs no signal handler.
@@ -72,31 +84,16 @@ fn runtime(worker: usize, hook: Option<&ThreadHook>) -> io::Result<tokio::runtim
 }
 
 impl Service {
-    /// Starts paused, either afresh or from a snapshot.
+    /// Starts paused. `recipe` comes back in every snapshot of this world.
     pub fn start(
-        stage: Arc<Stage>,
-        config: Config,
-        from: Option<&Snapshot>,
-    ) -> Result<Self, ServiceError> {
-        let fresh = || {
-            (
-                CityState::new(&stage.world),
-                stage.world.regions.ids().map(|_| RegionState::default()).collect(),
-            )
-        };
-        let state = from.map_or_else(|| Ok(fresh()), |snapshot| snapshot.open(&stage));
-        Self::start_from(stage, config, state.map_err(ServiceError::Snapshot)?)
-    }
-
-    pub(crate) fn start_from(
-        stage: Arc<Stage>,
+        (stage, recipe): (Arc<Stage>, Words),
         config: Config,
         state: State,
     ) -> Result<Self, ServiceError> {
-        let port = Arc::new(Port::new(config.command_capacity, config.event_capacity));
-        let (last_ticket, shared) = (state.0.last_ticket, port.clone());
+        let port = Arc::new(Port::new(&config));
+        let (last_ticket, shared) = (state.city.last_ticket, port.clone());
         let (reply, started) = bounded(1);
-        let serve = move || serve(stage, shared, config, state, &reply);
+        let serve = move || serve((stage, recipe), shared, config, state, &reply);
         let thread = thread::Builder::new().name("townsfolk-0".into()).spawn(serve)?;
         match started.recv().unwrap_or(Err(MailboxError::Closed.into())) {
             Ok((city, host_indices)) => {
@@ -109,24 +106,47 @@ impl Service {
         }
     }
 
-    fn call<T>(&self, call: impl FnOnce(Reply<T>) -> Call) -> Result<T, ServiceError> {
-        self.check()?;
+    fn post<T>(&self, call: impl FnOnce(Reply<T>) -> Call) -> Promise<T> {
         let (reply, answer) = bounded(1);
         self.city.do_send(call(reply));
-        answer.recv().unwrap_or_else(|_| self.check().and(Err(MailboxError::Closed.into())))
+        Promise(answer, self.port.clone())
+    }
+
+    fn call<T>(&self, call: impl FnOnce(Reply<T>) -> Call) -> Result<T, ServiceError> {
+        self.check()?;
+        self.post(call).wait()
     }
 
     /// An error if the service has stopped by itself.
     pub fn check(&self) -> Result<(), ServiceError> {
-        self.port.failure().map_or(Ok(()), |reason| Err(ServiceError::Stopped(reason.into())))
+        check(&self.port)
     }
 
     pub fn step(&self, ticks: u64) -> Result<(), ServiceError> {
         self.call(|reply| Call::Step(ticks, reply))
     }
 
-    pub fn snapshot(&self) -> Result<Snapshot, ServiceError> {
-        self.call(Call::Snapshot)
+    /// It has the commands up to this ticket, carried out or queued, and none after it.
+    pub fn snapshot(&self, until: Ticket) -> Result<Promise<Snapshot>, ServiceError> {
+        self.check()?;
+        self.port.hold_commands(until);
+        Ok(self.post(|reply| Call::Snapshot(until, reply)))
+    }
+
+    pub fn hash(&self) -> Result<u64, ServiceError> {
+        self.call(Call::Hash)
+    }
+
+    pub fn digest(&self) -> Result<Digest, ServiceError> {
+        self.call(Call::Digest)
+    }
+
+    pub fn begin_recording(&self, open: Opening) -> Result<(), ServiceError> {
+        self.call(|reply| Call::BeginRecording(open, reply))
+    }
+
+    pub fn end_recording(&self) -> Result<(), ServiceError> {
+        self.call(Call::EndRecording)
     }
 
     /// The violations not yet reported, and the number of grants in the ledgers.
@@ -140,14 +160,21 @@ impl Service {
         }
     }
 
-    /// Ends the tick in hand, and joins every thread.
+    /// Ends the tick in hand and any recording, and joins every thread.
     pub fn stop(&mut self) -> Result<(), ServiceError> {
-        if let Some(thread) = self.thread.take() {
-            self.set_running(false);
-            self.city.do_send(Call::Stop);
-            let _ = thread.join();
-        }
-        self.check()
+        let Some(thread) = self.thread.take() else { return self.check() };
+        self.set_running(false);
+        let ended = self.end_recording();
+        self.city.do_send(Call::Stop);
+        let _ = thread.join();
+        self.check().and(ended)
+    }
+
+    /// Has it stop if its tick ever ends, and waits for nothing.
+    pub fn abandon(&mut self) {
+        self.set_running(false);
+        self.city.do_send(Call::Stop);
+        self.thread = None;
     }
 }
 
@@ -159,7 +186,7 @@ impl Drop for Service {
 
 /// The life of the service's first thread, which is also its first worker.
 fn serve(
-    stage: Arc<Stage>,
+    setting: (Arc<Stage>, Words),
     port: Arc<Port>,
     config: Config,
     state: State,
@@ -179,7 +206,7 @@ fn serve(
         let handles: Vec<_> = std::iter::once(Arbiter::current())
             .chain(arbiters.iter().map(Arbiter::handle))
             .collect();
-        let town = Town::found(stage, port, &handles, state, config.is_audited).await?;
+        let town = Town::found(setting, port, &handles, state, config.is_audited).await?;
         let host_indices = town.host_indices();
         Ok((City::new(town).start(), host_indices))
     });

@@ -114,7 +114,7 @@ fn a_retired_name_fails_in_so_many_words_and_its_replacement_runs() {
 }
 
 #[test]
-fn a_snapshot_with_a_task_that_has_since_been_retired_opens() {
+fn a_save_with_a_task_that_has_since_been_retired_opens() {
     let world = plaza("").build().unwrap();
     let mut town = crate::cast::builder(&world).lockstep().unwrap();
     let person = town.spawn(Spawn::at(BENCH)).unwrap();
@@ -124,7 +124,7 @@ fn a_snapshot_with_a_task_that_has_since_been_retired_opens() {
     let mut later = Town::builder(&world)
         .retire("squatter", "surrender")
         .audited(true)
-        .restore(&town.snapshot().unwrap())
+        .load(&town.save().unwrap())
         .lockstep()
         .unwrap();
     later.step(5).unwrap();

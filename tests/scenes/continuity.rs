@@ -139,3 +139,15 @@ fn a_sitter_enters_and_leaves_in_the_styles_of_its_place() {
     cues.borrow_mut().dedup();
     assert_eq!(*cues.borrow(), ["sit_down", "sit", "stand_up"]);
 }
+
+#[test]
+fn a_skip_of_time_frees_the_seat_that_was_kept_for_someone_who_had_fled() {
+    let (mut scene, sitter) = sitter("");
+    scene.gunshot_at(at(0., 0.));
+    scene.run_until(sitter, Doing("take_cover"), seconds(2));
+    assert_eq!(scene.claim_ends(sitter), []);
+
+    scene.skip_to("23:00");
+
+    assert!(scene.claim_ends(sitter).contains(&ClaimEnd::TaskEnded));
+}

@@ -62,17 +62,3 @@ fn the_hash_tells_apart_states_that_look_alike() {
         unseen.len()
     );
 }
-
-#[test]
-fn a_snapshot_is_refused_in_another_world_or_without_its_tasks() {
-    let world = plaza("").build().unwrap();
-    let mut town = crate::cast::builder(&world).lockstep().unwrap();
-    town.spawn(Spawn::at(at(0., 0.)).behaviour(TaskSpec::named("puppet"))).unwrap();
-    town.step(1).unwrap();
-    let snapshot = town.snapshot().unwrap();
-
-    for (world, cause) in [(&World::bundled(), "another world"), (&world, "no task `puppet`")] {
-        let error = Town::builder(world).restore(&snapshot).lockstep().unwrap_err();
-        assert!(matches!(&error, Error::Snapshot(text) if text.contains(cause)), "{error}");
-    }
-}

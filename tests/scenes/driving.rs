@@ -302,3 +302,20 @@ fn unsound_drives_and_handling_are_refused_by_name() {
             && problem("vehicle.car.mass = 0").contains("cannot be driven")
     );
 }
+
+#[test]
+fn a_vehicle_in_quarantine_still_takes_a_cancellation_and_the_return_of_its_wheel() {
+    let mut scene = Scene::streets("restart.agent = { limit = 0, quarantine = 2 }");
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-120., -LANE)).stand_in());
+    let order = scene.order(car, drive_to(at(100., -LANE), "stop"));
+    let wheel = |taken| Command::TakeWheel { vehicle: car.into(), taken };
+    scene.outcome(wheel(true));
+    scene.fault(car, FaultSite::Now, 1);
+    scene.run(2);
+
+    let results = [wheel(false), Command::cancel(car)].map(|command| scene.outcome(command));
+
+    assert_eq!(results, ["succeeded (done)"; 2]);
+    assert_eq!(scene.results(order), ["cancelled (cancelled)"]);
+    scene.drive_till(5, |scene| scene.speed(car) > 1.0);
+}

@@ -146,13 +146,11 @@ fn break_at_each_step(
         if std::mem::replace(&mut last, now.clone()) == now && !has_events {
             continue;
         }
-        let snapshot = town.snapshot().unwrap();
+        let save = town.save().unwrap();
         for (name, command) in BREAKS {
             let case = format!("{name} {} at tick {}", task.name(), town.frame().tick().0);
-            let (mut town, mut tally) = (
-                Town::builder(world).audited(true).restore(&snapshot).lockstep().unwrap(),
-                tally.clone(),
-            );
+            let (mut town, mut tally) =
+                (Town::builder(world).audited(true).load(&save).lockstep().unwrap(), tally.clone());
             town.send(command(agent)).unwrap();
             for corner in
                 [at(-1., 1.), at(1., -1.), at(-1., -1.)].into_iter().filter(|_| name == "unload")

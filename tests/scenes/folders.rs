@@ -13,17 +13,18 @@ fn names(folder: &std::path::Path) -> Vec<String> {
 }
 
 #[test]
-fn a_saved_world_keeps_its_settings_and_takes_the_originals_snapshots() {
+fn a_saved_world_keeps_its_settings_and_takes_the_originals_saves() {
     let folder = tempfile::tempdir().unwrap();
     let builder =
         plaza("").name("Åbo").credit("© \"us\"").origin(60.45, 22.27).drive_on(Side::Left);
     builder.save(folder.path().join("new/world")).unwrap();
-    let snapshot = Town::builder(&builder.build().unwrap()).lockstep().unwrap().snapshot().unwrap();
+    let save = Town::builder(&builder.build().unwrap()).lockstep().unwrap().save().unwrap();
 
     let world = WorldBuilder::open(folder.path().join("new/world")).unwrap().build().unwrap();
     assert_eq!((world.name(), world.credit()), (Some("Åbo"), Some("© \"us\"")));
     assert_eq!((world.origin(), world.drive_on()), (Some([60.45, 22.27]), Side::Left));
-    Town::builder(&world).restore(&snapshot).lockstep().unwrap();
+    let loaded = Town::builder(&world).load(&save).lockstep().unwrap();
+    assert_eq!(loaded.state_hash(), Ok(save.state_hash()));
     assert_eq!(names(&folder.path().join("new")), ["world"]);
 }
 

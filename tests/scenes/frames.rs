@@ -114,7 +114,7 @@ proptest! {
         for _ in 0..100 {
             town.step([1, 1, 1, 2, 20][random.below(5)]).unwrap();
             // The truth comes from a restored town, which shares no page or profile with the frames.
-            let restored = Town::builder(&world).restore(&town.snapshot().unwrap()).lockstep().unwrap();
+            let restored = Town::builder(&world).load(&town.save().unwrap()).lockstep().unwrap();
             let (frame, truth): (_, Vec<_>) = (town.frame(), restored.frame().people().collect());
             for (observer, slot) in (0..).map(ObserverId).zip(&mut mirrors) {
                 let eagerness = 1.0 / (1 + observer.0 % 8) as f32;

@@ -1,6 +1,6 @@
 //! The helper that every scene goes through.
 //!
-//! A scene is audited at every tick. It also keeps a twin, restored again and again from a snapshot
+//! A scene is audited at every tick. It also keeps a twin, restored again and again from a save
 //! of the town with another number of workers, which must give the same events and the same hash.
 //! So whatever a scene exercises is proved saveable and deterministic.
 
@@ -137,6 +137,9 @@ impl Scene {
         let command = command.into();
         self.has_commands = true;
         let ticket = self.town.send(command.clone()).unwrap();
+        // As a recording would have it.
+        let command: Command =
+            serde_json::from_str(&serde_json::to_string(&command).unwrap()).unwrap();
         assert_eq!(self.twin.send(command), Ok(ticket));
         ticket
     }
@@ -280,12 +283,12 @@ impl Scene {
     }
 
     fn restore_twin(&mut self) {
-        let snapshot = self.town.snapshot().unwrap();
-        assert_eq!(snapshot, self.twin.snapshot().unwrap(), "the restored town has drifted");
+        let save = self.town.save().unwrap();
+        assert_eq!(Ok(save.state_hash()), self.twin.state_hash(), "the restored town has drifted");
         self.restores += 1;
         let builder =
             cast::builder(self.town.world()).seed(!self.seed).workers(1 + self.restores % 3);
-        self.twin = builder.audited(true).restore(&snapshot).lockstep().unwrap();
+        self.twin = builder.audited(true).load(&save).lockstep().unwrap();
         let people =
             |town: &Town| town.frame().people().map(|p| (p.id, p)).collect::<BTreeMap<_, _>>();
         assert_eq!(people(&self.town), people(&self.twin), "the frame is out of date");
@@ -412,7 +415,11 @@ impl Drop for Scene {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             self.claims_held();
-            assert_eq!(self.town.snapshot(), self.twin.snapshot(), "the restored town has drifted");
+            assert_eq!(
+                self.town.state_hash(),
+                self.twin.state_hash(),
+                "the restored town has drifted"
+            );
         }
     }
 }

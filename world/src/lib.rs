@@ -59,7 +59,7 @@ pub struct World {
     pub people: Vec<PersonDef>,
     pub regions: Regions,
     pub faults: Vec<Fault>,
-    /// A hash of the content, which ties a snapshot to its world.
+    /// A hash of the content, by which a load knows of a patch.
     pub fingerprint: u64,
     /// The same, of what the ground and the ways are made from, and of the routines.
     pub ground_print: u64,

@@ -12,6 +12,9 @@ use crate::{
     places::{Place, ScenarioPoint},
 };
 
+/// Ids of places, counting one for each that has gone.
+const MAX_PLACE_IDS: usize = 4_000_000;
+
 /// What each id stands for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Numbering {
@@ -28,6 +31,14 @@ pub(crate) struct PlaceKey {
     pub points: Vec<ScenarioPoint>,
 }
 
+impl Numbering {
+    /// Whether it has places, and `world` none of their names.
+    pub fn is_foreign_to(&self, world: &World) -> bool {
+        !self.places.is_empty()
+            && self.places.iter().all(|place| world.places.named(&place.name).is_none())
+    }
+}
+
 impl World {
     pub fn numbering(&self) -> Numbering {
         Numbering {
@@ -39,6 +50,10 @@ impl World {
     /// The same world, with these ids first. One whose place it lacks stands for a place that is gone.
     pub fn renumbered(&self, numbering: &Numbering) -> Result<Self, ContentError> {
         let places = self.places.renumbered(&numbering.places);
+        if places.all().len() > MAX_PLACE_IDS {
+            let problem = format!("the town has known over {MAX_PLACE_IDS}; use old ones again");
+            return Err(ContentError::new("place", problem));
+        }
         let regions =
             Regions::build(self.settings.regions.size, &self.ways, &places, &numbering.cells)?;
         Ok(Self {

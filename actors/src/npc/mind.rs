@@ -16,7 +16,7 @@ use super::{
     continuity::{Aftermath, BREATHER, Suspended},
 };
 use crate::{
-    task::{Child, Next, Registry, Running, Signal, TaskBox, TaskContext},
+    task::{Child, LostTask, Next, Registry, Running, Signal, TaskBox, TaskContext},
     turn::Turn,
 };
 
@@ -60,10 +60,10 @@ impl Mind {
         self.primary().find_map(|task| task.live().resume())
     }
 
-    pub fn revive(&mut self, registry: &Registry) -> Result<(), String> {
+    pub fn revive(&mut self, registry: &Registry) -> Vec<LostTask> {
         let suspended =
             self.attention.as_mut().and_then(|it| it.suspended.as_mut()).map(|it| &mut it.task);
-        self.stack.iter_mut().chain(suspended).try_for_each(|task| task.revive(registry))
+        self.stack.iter_mut().chain(suspended).filter_map(|task| task.revive(registry)).collect()
     }
 }
 
@@ -177,11 +177,13 @@ impl Npc {
             }
             _ => None,
         };
+        turn.beacon.light(turn.agent, stack[at].tag());
         let (key, task) = (stack[at].running().key, stack[at].live_mut());
         let phase = task.phase();
         let next = task
             .step(signal, &mut TaskContext { turn, record: &mut self.record, key, attention })
             .0;
+        turn.beacon.put_out();
         if !std::ptr::eq(phase, task.phase()) {
             turn.more();
         }

@@ -27,7 +27,7 @@ use actix::{Actor, Handler, Supervised};
 use mind::Mind;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    Cause, Tag,
+    Cause, Tag, Tick,
     channel::{self, Channel, Origin, TaskKey},
     claim::ClaimEnd,
     fault::{self, Fault},
@@ -43,7 +43,7 @@ use townsfolk_messages::{
 
 use crate::{
     claims::Holding,
-    task::{Registry, Running, Signal, Steered, Task, TaskBox},
+    task::{LostTask, Registry, Running, Signal, Steered, Task, TaskBox},
     turn::Turn,
 };
 
@@ -77,17 +77,13 @@ impl Npc {
         Self { mind: Mind::default(), record }
     }
 
-    /// Makes the tasks of a deserialised NPC runnable. Returns whether one has been retired since, and
-    /// must be woken to give way.
-    pub fn revive(&mut self, registry: &Registry) -> Result<bool, String> {
-        self.mind.revive(registry)?;
-        let changed = self
-            .record
-            .tasks
-            .iter_mut()
-            .zip(&self.mind.stack)
-            .filter(|(open, task)| open.name != task.tag());
-        Ok(changed.map(|(open, task)| open.name = task.tag()).count() > 0)
+    /// Makes the tasks of a deserialised NPC runnable. If any is lost, it must be woken to give that up.
+    pub fn revive(&mut self, registry: &Registry) -> Vec<LostTask> {
+        let lost = self.mind.revive(registry);
+        for (open, task) in self.record.tasks.iter_mut().zip(&self.mind.stack) {
+            open.name = task.tag();
+        }
+        lost
     }
 
     /// What set its present task going.
@@ -116,7 +112,7 @@ impl Npc {
             self.record.close_task(last, exit, claims, turn);
         }
         self.record.stand_down(turn);
-        self.record.release(|holding| holding.kept_until.is_some(), claims, turn);
+        self.record.end_reservations(Tick::NEVER, claims, turn);
         // Answers on their way will find no claim, and a grant will be returned.
         self.record.release(Holding::is_berth, claims, turn);
         self.record.holdings.retain(Holding::is_berth);

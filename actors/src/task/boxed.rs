@@ -79,7 +79,7 @@ impl<T: Task> AnyTask for T {
     }
 }
 
-/// A task of any type. One that was read from a snapshot is only bytes until it is revived.
+/// A task of any type. One that was read from a save is only bytes until it is revived.
 pub struct TaskBox(Form);
 
 enum Form {
@@ -111,6 +111,12 @@ pub(crate) struct Saved {
     running: Running,
 }
 
+/// A saved task that can no longer run.
+pub struct LostTask {
+    pub name: String,
+    pub why: String,
+}
+
 impl TaskBox {
     pub(crate) fn new<T: Task>(task: T) -> Self {
         let tag = const { Tag::new(T::NAME) };
@@ -126,7 +132,7 @@ impl TaskBox {
     fn tagged(&self) -> &Tagged<dyn AnyTask> {
         match &self.0 {
             Form::Live(tagged) => tagged,
-            Form::Saved(_) => unreachable!("a restore revives every task"),
+            Form::Saved(_) => unreachable!("a load revives every task"),
         }
     }
 
@@ -150,7 +156,7 @@ impl TaskBox {
     fn tagged_mut(&mut self) -> &mut Tagged<dyn AnyTask> {
         match &mut self.0 {
             Form::Live(tagged) => tagged,
-            Form::Saved(_) => unreachable!("a restore revives every task"),
+            Form::Saved(_) => unreachable!("a load revives every task"),
         }
     }
 
@@ -173,18 +179,16 @@ impl TaskBox {
         self.tagged_mut().parameters.take();
     }
 
-    pub(crate) fn revive(&mut self, registry: &Registry) -> Result<(), String> {
-        if let Form::Saved(saved) = &self.0 {
-            let (running, name) = (saved.running, saved.name.clone());
-            *self = registry.load(saved)?;
-            // The stand-in for a retired task is another task, and has yet to take its step.
-            let is_retired = self.live().name() != name;
-            *self.running_mut() = Running {
-                deadline: if is_retired { Tick(0) } else { running.deadline },
-                ..running
-            };
-        }
-        Ok(())
+    pub(crate) fn revive(&mut self, registry: &Registry) -> Option<LostTask> {
+        let Form::Saved(saved) = &self.0 else { return None };
+        let (mut running, mut lost) = (saved.running, None);
+        *self = registry.load(saved).unwrap_or_else(|why| {
+            // Its stand-in has yet to take its step.
+            (running.deadline, lost) = (Tick(0), Some(LostTask { name: saved.name.clone(), why }));
+            registry.stand_in(&saved.name)
+        });
+        *self.running_mut() = running;
+        lost
     }
 
     pub(crate) fn save(&self) -> Result<Saved, String> {

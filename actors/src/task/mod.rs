@@ -19,6 +19,7 @@ mod step;
 mod vehicles;
 
 pub use body::{Body, Health, MAX_SPREAD};
+pub use boxed::LostTask;
 pub use boxed::TaskBox;
 pub(crate) use boxed::{Running, Saved};
 pub use claims::Claims;

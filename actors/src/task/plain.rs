@@ -133,12 +133,12 @@ impl Task for Dead {
     }
 }
 
-/// Stands for a task whose name has been retired. It fails, and its replacement runs.
+/// Stands for a task that is retired or gone. It fails, and any replacement runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Retired {
     pub was: String,
-    pub replacement: TaskSpec,
+    pub replacement: Option<TaskSpec>,
 }
 
 impl Task for Retired {
@@ -147,11 +147,15 @@ impl Task for Retired {
         r#"{"was": "loiter", "replacement": {"name": "idle", "seconds": 1}}"#;
 
     fn step(&mut self, _: Signal, _: &mut TaskContext) -> Step {
-        let reason = format!("retired: `{}` is now `{}`", self.was, self.replacement.name());
-        Step::fail(reason).then_start(self.replacement.clone())
+        let Self { was, replacement } = self;
+        match replacement {
+            Some(new) => Step::fail(format!("retired: `{was}` is now `{}`", new.name()))
+                .then_start(new.clone()),
+            None => Step::fail(format!("retired: `{was}` is gone")),
+        }
     }
 
     fn named_tasks(&self) -> Vec<&TaskSpec> {
-        vec![&self.replacement]
+        self.replacement.iter().collect()
     }
 }

@@ -78,6 +78,11 @@ impl Registry {
         Self { kinds, readers, retired, collision: self.collision, ..Self::default() }
     }
 
+    /// A copy of one that no world has been joined to.
+    pub fn fresh(&self) -> Self {
+        Self { retired: self.retired.clone(), ..self.bare() }
+    }
+
     /// Registers a task, in place of any other of its name.
     pub fn add<T: Task>(&mut self) {
         let kind = Kind {
@@ -192,15 +197,21 @@ impl Registry {
             .iter()
             .fold(bare.clone(), |whole, (key, value)| whole.with(key, value));
         let replacement = if self.construct(&self.expand(&whole)).is_ok() { whole } else { bare };
-        Some(TaskBox::new(Retired { was: spec.name().into(), replacement }))
+        Some(TaskBox::new(Retired { was: spec.name().into(), replacement: Some(replacement) }))
     }
 
     pub(crate) fn load(&self, saved: &Saved) -> Result<TaskBox, String> {
-        if let Some(task) = self.redirect(&TaskSpec::named(&saved.name)) {
-            return Ok(task);
+        if let Some(new) = self.retired.get(&saved.name) {
+            return Err(format!("it is retired, and `{new}` runs in its place"));
         }
-        let loaded = (self.kind(&saved.name)?.load)(&saved.state);
-        loaded.map_err(|error| format!("task `{}`: {error}", saved.name))
+        let kind = self.kind(&saved.name).map_err(|_| "it is not registered")?;
+        (kind.load)(&saved.state).map_err(|error| format!("its state no longer fits it: {error}"))
+    }
+
+    /// What runs in place of a saved task that cannot.
+    pub(crate) fn stand_in(&self, name: &str) -> TaskBox {
+        let gone = || TaskBox::new(Retired { was: name.into(), replacement: None });
+        self.redirect(&TaskSpec::named(name)).unwrap_or_else(gone)
     }
 
     pub(crate) fn build(&self, spec: &TaskSpec) -> Result<TaskBox, String> {

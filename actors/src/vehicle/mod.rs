@@ -117,6 +117,16 @@ impl Vehicle {
         }
     }
 
+    /// This and the next touch only its log, so they are heeded while it waits to be restarted too.
+    pub fn cancel(&mut self, turn: &mut Turn) {
+        self.dismiss_script(Exit::new(Outcome::Cancelled, "cancelled"), turn);
+        self.edit(turn).siren = false;
+    }
+
+    pub fn give_wheel(&mut self, is_taken: bool, turn: &mut Turn) {
+        self.edit(turn).host_has_wheel = is_taken;
+    }
+
     fn conclude(&mut self, issuer: Issuer, end: DriveEnd, turn: &mut Turn) {
         match issuer {
             Issuer::Script(..) => {
@@ -166,8 +176,7 @@ impl Vehicle {
                 None
             }
             _ => {
-                self.dismiss_script(Exit::new(Outcome::Cancelled, "cancelled"), turn);
-                self.edit(turn).siren = false;
+                self.cancel(turn);
                 Some(Exit::new(Outcome::Succeeded, "done"))
             }
         };
@@ -338,7 +347,7 @@ impl Handler<TakeWheel> for Vehicle {
     type Result = ();
 
     fn handle(&mut self, TakeWheel(is_taken): TakeWheel, turn: &mut Turn) {
-        self.edit(turn).host_has_wheel = is_taken;
+        self.give_wheel(is_taken, turn);
         self.carry_on(turn);
     }
 }

@@ -13,6 +13,8 @@ use townsfolk_world::traffic::CarView;
 
 use crate::turn::Turn;
 
+/// Metres that someone on foot may shift, and still stand.
+const STEP: f32 = 0.5;
 /// Seconds ahead of a target for which a route is planned.
 const LEAD: f32 = 3.0;
 /// The factor on `police.close` at which one who has left its lane goes back to it.
@@ -57,6 +59,7 @@ pub(super) struct Chase {
     is_close: bool,
     /// Since when the target has stood, shut in.
     held_since: Option<Tick>,
+    held_at: Vec3,
 }
 
 impl Chase {
@@ -176,6 +179,10 @@ impl Chase {
             None => apart.length() < reach.x + police.distance,
         };
         let is_held = is_in_the_way && quarry.speed.abs() < STANDS;
+        // All that is known of the speed of someone on foot is that it gets somewhere.
+        if quarry.vehicle.is_none() && self.held_at.distance(quarry.position) > STEP {
+            (self.held_at, self.held_since) = (quarry.position, None);
+        }
         self.held_since = is_held.then(|| self.held_since.unwrap_or(turn.now));
         if self
             .held_since

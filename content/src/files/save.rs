@@ -10,6 +10,21 @@ use super::{
 use crate::{Draft, FORMAT, SCHEMA_FILE, draft::DEFAULTS, layout::each_list, schema};
 
 impl Draft {
+    /// The TOML that makes this of `base`, from which it has grown. It is empty if they are alike.
+    pub fn beyond(&self, base: &Self) -> String {
+        let (mut known, mut text) = (Vec::new(), String::new());
+        each_list!(&base.layout, |_list, items| known.push(items.len()));
+        let mut known = known.into_iter();
+        each_list!(&self.layout, |list, items| {
+            let added = &items[known.next().unwrap_or(0)..];
+            if !added.is_empty() {
+                text += &write::list(list, &write::without_defaults(added));
+            }
+        });
+        text += &write::settings("", &self.settings, Some(&base.settings));
+        if text.is_empty() { text } else { format!("format = {FORMAT}\n{text}") }
+    }
+
     /// The names and texts of the files, for [`write_folder`](super::write_folder).
     pub fn files(mut self) -> Result<Vec<(String, String)>, SaveError> {
         let head = format!("#:schema ./{SCHEMA_FILE}\n");

@@ -32,7 +32,7 @@ pub(crate) fn too_many() -> String {
     format!("there are over {MAX_ITEMS}; make the world smaller")
 }
 
-/// Runs `$body` for each list of a `&mut Layout`, with its key and its items.
+/// Runs `$body` for each list of a borrowed `Layout`, with its key and its items.
 macro_rules! each_list {
     ($layout:expr, |$key:ident, $items:ident| $body:expr) => {
         each_list!($layout, $key, $items, $body;

@@ -13,7 +13,7 @@ use townsfolk_actors::{
 };
 use townsfolk_content::Draft;
 use townsfolk_messages::{
-    AgentId, RegionId, Tick,
+    AgentId, RegionId, Tick, Ticket,
     channel::TaskKey,
     claim::{ClaimEnd, Release},
     event::What,
@@ -24,8 +24,9 @@ use townsfolk_world::World;
 
 use crate::{
     Config, Service,
-    city::CityState,
+    city::{Basis, CityState},
     region::{Agent, Life, RegionState, Resident},
+    save::State,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -100,13 +101,16 @@ fn spoilt(spoil: impl FnOnce(&mut Town)) -> Service {
         event_capacity: 1000,
         on_thread_start: None,
     };
-    let service = Service::start(stage.clone(), config.clone(), None).unwrap();
+    let start =
+        |state| Service::start((stage.clone(), Arc::new(())), config.clone(), state).unwrap();
+    let service = start(State::fresh(&stage.world));
     service.step(5).unwrap();
 
-    let (city, mut regions) = service.snapshot().unwrap().open(&stage).unwrap();
-    let mut town = Town { city, region: regions.remove(0) };
+    let blocks = service.snapshot(Ticket(0)).unwrap().wait().unwrap().blocks;
+    let (mut state, _) = State::open(&blocks, Basis::of(&stage.world), &stage, 1).unwrap();
+    let mut town = Town { city: state.city, region: state.regions.remove(0) };
     spoil(&mut town);
-    Service::start_from(stage, config, (town.city, vec![town.region])).unwrap()
+    start(State { city: town.city, regions: vec![town.region], basis: None })
 }
 
 fn violations(service: &Service) -> Vec<String> {

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use actix::MailboxError;
-use townsfolk_actors::{board::Holder, directory::Source};
+use townsfolk_actors::{
+    board::Holder,
+    directory::{Cohort, Source},
+};
 use townsfolk_content::FactValue;
 use townsfolk_messages::{
     AgentId, Cause, RegionId,
     claim::Evict,
     direction::{Act, Direction},
     event::What,
-    fault::{Fault, FaultSite},
+    fault::{self, Fault, FaultSite, Supervisor},
     id::HOST,
     interrupt::Stimulus,
     mail::{Envelope, Mail},
@@ -26,7 +29,7 @@ use super::{Purpose, Town};
 use crate::{
     FactHolder, Instruction, MAX_CHUNKS, Submission, Target,
     city::ambient::Occasion,
-    population::Budgets,
+    population::{Budgets, Trip},
     region::{Directive, Dismissal},
 };
 
@@ -47,13 +50,12 @@ impl Town {
     /// Returns whether a fact was set.
     pub(super) async fn take_commands(
         &mut self,
+        commands: Vec<Submission>,
         occasion: &mut Occasion,
     ) -> Result<bool, MailboxError> {
         let (now, mut stimuli, mut has_facts) = (self.state.tick, Vec::new(), false);
         self.state.displaced.retain(|_, &mut since| now.since(since) < DISPLACED_TICKS);
-        for (Submission { ticket, instruction }, place) in
-            self.port.take_commands().into_iter().zip(1..)
-        {
+        for (Submission { ticket, instruction, .. }, place) in commands.into_iter().zip(1..) {
             self.state.last_ticket = ticket;
             has_facts |= matches!(
                 instruction,
@@ -95,12 +97,18 @@ impl Town {
                     continue;
                 }
                 Instruction::Revise(revision) => {
+                    self.recipe = revision.recipe;
                     self.go_over_to(revision.stage, cause).await?;
                     revision
                         .collision
                         .into_iter()
                         .for_each(|(name, area)| _ = self.await_collision(name, area));
                     Ok(None)
+                }
+                Instruction::FaultSupervisor(Supervisor::Population) => {
+                    self.population.do_send(Trip);
+                    // So that the failure is found in this tick, whether or not anyone is spawned.
+                    self.admit(&Cohort::default(), 0).await.map(|_| Ok(None))?
                 }
                 other => self.carry_out(other, cause, place),
             };
@@ -246,6 +254,10 @@ impl Town {
             }
             Instruction::Restrict(name, area) => self.restrict(name, area)?,
             Instruction::SetPeople(count) => self.state.ambient.people = count,
+            Instruction::FaultSupervisor(_) => fault::inject(),
+            Instruction::Obsolete(id) => {
+                return Err(id.map_or("obsolete", |id| self.turn_away(id, "obsolete")));
+            }
             Instruction::SetFaults(rate) => self.state.faults_per_second = rate,
         }
         Ok(None)
@@ -341,6 +353,7 @@ impl Town {
             }
             _ => {}
         }
+        self.state.traffic.touch();
         if let Some(bounds) = closures.set_block(name, block, &self.stage.world) {
             self.reconsider(Some(bounds));
         }

@@ -14,6 +14,7 @@ mod muster;
 mod pace;
 mod register;
 mod revision;
+mod saving;
 mod sight_lines;
 mod spawning;
 mod state;
@@ -37,12 +38,17 @@ pub use allowances::Allowances;
 use crossbeam_channel::Sender;
 use pace::{Due, Pace};
 pub use register::Register;
+pub use revision::Basis;
+pub use saving::Opening;
 pub use state::CityState;
 use town::Purpose;
 pub use town::Town;
-use townsfolk_messages::{Cause, event::What};
+use townsfolk_messages::{Cause, Ticket, event::What};
 
-use crate::{Port, ServiceError, Snapshot};
+use crate::{
+    Port, ServiceError,
+    save::{Digest, Snapshot},
+};
 
 pub struct City {
     /// Lent to the work in hand, during which the city reads no message.
@@ -57,7 +63,11 @@ pub type Reply<T> = Sender<Result<T, ServiceError>>;
 
 pub enum Call {
     Step(u64, Reply<()>),
-    Snapshot(Reply<Snapshot>),
+    Snapshot(Ticket, Reply<Snapshot>),
+    Hash(Reply<u64>),
+    Digest(Reply<Digest>),
+    BeginRecording(Opening, Reply<()>),
+    EndRecording(Reply<()>),
     Audit(Reply<(Vec<String>, u64)>),
     Resume,
     Stop,
@@ -116,6 +126,7 @@ impl Drop for City {
         if self.town.is_none() {
             let _ = self.port.failure.set("the city supervisor panicked".into());
         }
+        self.port.tick_in_hand.store(0, Relaxed);
         self.system.stop();
     }
 }
@@ -131,9 +142,15 @@ impl Handler<Call> for City {
                 }
                 Ok(())
             }),
-            Call::Snapshot(reply) => {
-                self.undertake(context, Some(reply), async |town| town.snapshot().await)
+            Call::Snapshot(until, reply) => {
+                self.undertake(context, Some(reply), async move |town| town.snapshot(until).await)
             }
+            Call::Hash(reply) => self.undertake(context, Some(reply), Town::hash),
+            Call::Digest(reply) => self.undertake(context, Some(reply), Town::digest),
+            Call::BeginRecording(open, reply) => {
+                self.undertake(context, Some(reply), async |town| town.begin_recording(open).await)
+            }
+            Call::EndRecording(reply) => self.undertake(context, Some(reply), Town::end_recording),
             Call::Audit(reply) => self.undertake(context, Some(reply), async |town| {
                 town.audit().await.inspect(|_| town.tell_events())
             }),
@@ -161,7 +178,10 @@ impl Handler<Beat> for City {
             town.tell_host(None, Cause::default(), What::FellBehind);
         }
         match due {
-            Due::In(wait) => drop(context.notify_later(Beat, wait)),
+            // A timer may fire while the town is lent to a call. The mailbox waits for that.
+            Due::In(wait) => {
+                context.run_later(wait, |_, context| context.address().do_send(Beat));
+            }
             Due::Now => {
                 self.undertake(context, None, async |town| town.tick(true).await);
                 // Through the mailbox, so that the host's calls get their turn.

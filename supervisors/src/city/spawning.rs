@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use actix::MailboxError;
+use actix::{Actor, Handler, MailboxError, Message};
 use glam::Vec3;
 use townsfolk_actors::{
     board::Situation,
@@ -24,7 +24,7 @@ use super::town::{Purpose, Town};
 use crate::{
     Spawn,
     ledger::Account,
-    population::{Admit, Left},
+    population::{Admit, Left, Population},
     region::{Agent, Directive, Dismissal, Resident, Traveller},
 };
 
@@ -59,8 +59,31 @@ impl Origins {
 }
 
 impl Town {
-    pub(super) async fn admit(&self, cohort: &Cohort, count: u32) -> Result<bool, MailboxError> {
-        self.population.send(Admit(cohort.clone(), count)).await
+    /// Asks the population supervisor. One that has panicked is restarted from the directory, and asked again.
+    pub(super) async fn petition<M>(
+        &mut self,
+        message: impl Fn() -> M,
+    ) -> Result<bool, MailboxError>
+    where
+        M: Message<Result = bool> + Send + 'static,
+        Population: Handler<M>,
+    {
+        if let Ok(answer) = self.population.send(message()).await {
+            return Ok(answer);
+        }
+        tracing::warn!("the population supervisor failed, and was restarted");
+        let world = self.stage.world.clone();
+        self.population = Population::new(world, self.state.limit, &self.state.directory).start();
+        self.tell_host(None, Cause::default(), What::PopulationRestarted);
+        self.population.send(message()).await
+    }
+
+    pub(super) async fn admit(
+        &mut self,
+        cohort: &Cohort,
+        count: u32,
+    ) -> Result<bool, MailboxError> {
+        self.petition(|| Admit(cohort.clone(), count)).await
     }
 
     /// The budgets of someone who is spawned at `position`.
@@ -117,7 +140,7 @@ impl Town {
 
     /// Says why a person who is wanted by the host or by the world cannot be spawned now.
     pub(super) async fn objection(
-        &self,
+        &mut self,
         name: Option<&str>,
         cohort: &Cohort,
     ) -> Result<Option<&'static str>, MailboxError> {

@@ -12,7 +12,7 @@ use townsfolk_messages::{
     AgentId, Cause, Generational, PlaceId, RegionId, Tick, Ticket, ecology::Requisition,
     mail::Envelope,
 };
-use townsfolk_world::{World, clock::GameClock, numbering::Numbering, traffic::Traffic};
+use townsfolk_world::{World, clock::GameClock, traffic::Traffic};
 
 use super::{Register, streaming::Streaming};
 use crate::{
@@ -37,9 +37,6 @@ pub struct CityState {
     /// Those who have done anything that others may remember.
     pub doers: BTreeSet<AgentId>,
     pub sight_lines: SightLines,
-    /// Present once the town has gone over to another world.
-    #[serde(skip)]
-    pub numbering: Option<Numbering>,
     /// How many people there are, how many there may be, and how many residents have moved in.
     pub people: u32,
     pub limit: u32,
@@ -102,7 +99,6 @@ impl CityState {
             voices: Voices::new(),
             doers: BTreeSet::new(),
             sight_lines: SightLines::default(),
-            numbering: None,
             people: 0,
             limit: world.settings.population.limit,
             housed: 0,

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
@@ -19,14 +19,14 @@ use tracing::Instrument;
 
 use super::CityState;
 use crate::{
-    Port, ServiceError, Snapshot,
+    Port, ServiceError, Submission, Words,
     audit::{Auditor, FULL_EVERY, Statement},
     city::{ambient::Occasion, streaming::Load},
     crew::{Crew, Harvest, Round},
     population::Population,
     publication::{Publication, RegionView},
-    region::{Declare, Directive, Inbound, Outlook, RegionState, Save, Survey},
-    snapshot,
+    region::{Declare, Directive, Inbound, Outlook, Survey},
+    save::{Scribe, State},
 };
 
 /// Keeps apart the city's streams of random numbers.
@@ -43,11 +43,14 @@ pub enum Purpose {
 pub struct Town {
     pub state: CityState,
     pub stage: Arc<Stage>,
+    /// What the library made the world from.
+    pub(super) recipe: Words,
+    pub(super) scribe: Option<Box<dyn Scribe>>,
     pub port: Arc<Port>,
     pub population: Addr<Population>,
     /// By model and archetype, for those who are alike to share.
     pub(super) identities: Identities,
-    crew: Crew,
+    pub(super) crew: Crew,
     pub(super) regions: Vec<Known>,
     /// By region id. Like what is known of the regions, it follows from their state.
     pub(super) fringes: Arc<Vec<Option<Fringe>>>,
@@ -71,13 +74,13 @@ pub(super) struct Known {
 
 impl Town {
     pub async fn found(
-        stage: Arc<Stage>,
+        (stage, recipe): (Arc<Stage>, Words),
         port: Arc<Port>,
         arbiters: &[ArbiterHandle],
-        (state, regions): (CityState, Vec<RegionState>),
+        State { city: state, regions, basis }: State,
         is_audited: bool,
     ) -> Result<Self, ServiceError> {
-        let crew = Crew::hire(arbiters, &stage, regions).await?;
+        let crew = Crew::hire(arbiters, &port.beacons, &stage, regions).await?;
         let known = |(view, (census, wishes), (fringe, Outlook { figures, has_lookers }))| {
             (
                 Known {
@@ -105,6 +108,8 @@ impl Town {
         let mut town = Self {
             state,
             stage,
+            recipe,
+            scribe: None,
             port,
             population,
             identities: Identities::new(),
@@ -117,6 +122,9 @@ impl Town {
         };
         if is_audited {
             town.audit().await?;
+        }
+        if let Some(basis) = basis {
+            town.take_over_from(basis, Cause::default()).await?;
         }
         town.publish();
         town.tell_events();
@@ -132,15 +140,19 @@ impl Town {
     pub async fn tick(&mut self, is_published: bool) -> Result<(), ServiceError> {
         let began = Instant::now();
         self.state.tick = self.state.tick + 1;
+        self.port.tick_in_hand.store(self.state.tick.0, Relaxed);
+        let commands = self.port.take_commands();
+        self.scribe.iter_mut().for_each(|scribe| scribe.begin_tick(self.state.tick, &commands));
         let span = tracing::info_span!("tick", tick = self.state.tick.0);
         let phase = |phase| tracing::debug_span!(parent: &span, "phase", phase);
         let ticked = async {
-            self.prepare().instrument(phase("prepare")).await?;
+            self.prepare(commands).instrument(phase("prepare")).await?;
             let harvest = self.run_regions(is_published, span.clone()).await?;
             phase("commit").in_scope(|| self.commit(harvest))?;
             if self.auditor.is_some() && self.state.tick.0.is_multiple_of(FULL_EVERY) {
                 self.audit().await?;
             }
+            self.record_digest(false).await;
             if is_published {
                 self.publish();
             }
@@ -150,11 +162,12 @@ impl Town {
         .await;
         // After the frame, so that whoever hears of something can also see it.
         self.tell_events();
+        self.port.tick_in_hand.store(0, Relaxed);
         ticked.inspect(|()| self.port.record_tick(began.elapsed()))
     }
 
     /// The serial work that comes before the regions: commands, streaming and spawns.
-    async fn prepare(&mut self) -> Result<(), ServiceError> {
+    async fn prepare(&mut self, commands: Vec<Submission>) -> Result<(), ServiceError> {
         let now = self.state.tick;
         let is_new_second = now.0.is_multiple_of(self.stage.world.clock.ticks(1.0));
         let mut occasion =
@@ -171,7 +184,7 @@ impl Town {
         for (place, is_tended, cause) in std::mem::take(&mut self.state.tendings) {
             self.set_tended(place, is_tended, cause);
         }
-        let has_facts = self.take_commands(&mut occasion).await?;
+        let has_facts = self.take_commands(commands, &mut occasion).await?;
         let clock = self.state.board.clock;
         if has_facts
             || is_new_second
@@ -344,18 +357,6 @@ impl Town {
     /// How long a tick lasts by the wall clock, in background mode.
     pub fn period(&self) -> Duration {
         Duration::from_secs_f64(f64::from(self.stage.world.clock.step()) / self.port.speed())
-    }
-
-    pub async fn snapshot(&mut self) -> Result<Snapshot, ServiceError> {
-        self.state.merge_lanes();
-        let regions: Result<_, _> = self.crew.ask(|| Save).await?.into_iter().collect();
-        Ok(Snapshot {
-            world: self.stage.world.fingerprint,
-            numbering: self.state.numbering.clone(),
-            seed: self.stage.seed,
-            city: snapshot::encode(&self.state).map_err(ServiceError::Snapshot)?,
-            regions: regions.map_err(ServiceError::Snapshot)?,
-        })
     }
 
     /// Audits everything. Returns the violations that are new, and the grants in the ledgers.

@@ -63,7 +63,7 @@ impl Town {
         if kit.name.as_ref().is_some_and(|name| self.state.board.named(name).is_some()) {
             return Ok(Err("name_taken"));
         }
-        if !self.population.send(AdmitVehicle).await? {
+        if !self.petition(|| AdmitVehicle).await? {
             return Ok(Err("over_budget"));
         }
         let (spread, kit) = (self.stage.world.settings.traffic.spread, Arc::new(kit));

@@ -4,6 +4,7 @@ use townsfolk_actors::{
     directory::Source,
     npc::Reaction,
     turn::{Occasion, Turn},
+    vehicle::Vehicle,
 };
 use townsfolk_messages::{
     Cause,
@@ -24,6 +25,9 @@ impl Turns<'_> {
             && resident.life == Life::Running
         {
             return self.direct_owner(resident, envelope, &direction.act);
+        }
+        if matches!((&resident.agent, &direction.act), (Agent::Vehicle(_), Act::Cancel(_))) {
+            return self.amend_log(resident, envelope, Vehicle::cancel);
         }
         self.break_journey(resident);
         let can_follow = resident.life == Life::Running || !direction.act.needs_mind();
@@ -69,6 +73,23 @@ impl Turns<'_> {
         let exit = if heard.is_ok() { exit } else { Some(Exit::new(Outcome::Failed, "panicked")) };
         exit.into_iter().for_each(|exit| self.finish(envelope, exit));
         heard.unwrap_or_else(|reason| self.fail(resident, reason));
+    }
+
+    /// Carries out a command to a vehicle that is not running. It acts on that once it has restarted.
+    pub fn amend_log(
+        &mut self,
+        resident: &mut Resident,
+        envelope: &Envelope,
+        amend: impl FnOnce(&mut Vehicle, &mut Turn),
+    ) {
+        let Agent::Vehicle(vehicle) = &mut resident.agent else {
+            return self.bury(envelope, Some(resident.life));
+        };
+        self.report.totals.delivered += 1;
+        (self.turn.sender, self.turn.cause) = (envelope.from, envelope.cause);
+        amend(vehicle, self.turn);
+        self.commit(resident);
+        self.finish(envelope, Exit::new(Outcome::Succeeded, "done"));
     }
 
     /// Ends whatever the host has let run out.

@@ -20,8 +20,8 @@ use actix::{Actor, Context, Handler, Message, MessageResult};
 use serde::{Deserialize, Serialize};
 use tick::RegionTick;
 use timers::Timers;
-use townsfolk_actors::{stage::Stage, turn::Turn};
-use townsfolk_messages::RegionId;
+use townsfolk_actors::turn::Turn;
+use townsfolk_messages::{AgentId, RegionId};
 use townsfolk_world::bodies::{Bodies, Fringe};
 use turns::Turns;
 
@@ -31,7 +31,7 @@ use crate::{
     ledger::Ledger,
     publication::RegionView,
     region::watchlist::Watchlist,
-    snapshot,
+    save::codec::{self, Part},
 };
 
 pub use coordinator::Brief;
@@ -58,14 +58,9 @@ pub struct Region {
 pub struct RegionState(pub Residents, pub Ledger, pub Bodies);
 
 impl Region {
-    pub fn new(
-        id: RegionId,
-        state: RegionState,
-        stage: Arc<Stage>,
-        desk: Rc<RefCell<Desk>>,
-    ) -> Self {
+    pub fn new(id: RegionId, state: RegionState, mut turn: Turn, desk: Rc<RefCell<Desk>>) -> Self {
         let RegionState(mut residents, ledger, bodies) = state;
-        let (mut turn, mut timers) = (Turn::new(stage), Timers::default());
+        let mut timers = Timers::default();
         turn.bodies = bodies;
         turn.bodies.reindex(turn.stage.world.regions.bounds(id));
         residents.roster.reindex();
@@ -158,18 +153,38 @@ impl Handler<Survey> for Region {
     }
 }
 
-/// Asks for the region's state, encoded as a [`RegionState`].
-pub struct Save;
+/// Asks for the region's state, encoded as a [`RegionState`], or only for its hash.
+pub struct Save {
+    pub is_kept: bool,
+}
 
 impl Message for Save {
-    type Result = Result<Vec<u8>, String>;
+    type Result = Result<Part, String>;
 }
 
 impl Handler<Save> for Region {
-    type Result = Result<Vec<u8>, String>;
+    type Result = Result<Part, String>;
 
-    fn handle(&mut self, _: Save, _: &mut Context<Self>) -> Self::Result {
-        snapshot::encode(&(&self.residents, &self.ledger, &self.turn.bodies))
+    fn handle(&mut self, Save { is_kept }: Save, _: &mut Context<Self>) -> Self::Result {
+        codec::part(&(&self.residents, &self.ledger, &self.turn.bodies), is_kept)
+    }
+}
+
+/// Asks for a short hash of each agent.
+pub struct Marks;
+
+impl Message for Marks {
+    type Result = Vec<(AgentId, u32)>;
+}
+
+impl Handler<Marks> for Region {
+    type Result = Vec<(AgentId, u32)>;
+
+    fn handle(&mut self, _: Marks, _: &mut Context<Self>) -> Self::Result {
+        let mark = |it: &Resident| {
+            (it.id, codec::mark(&(it, self.ledger.book(it.id), self.turn.bodies.state(it.id))))
+        };
+        self.residents.roster.residents.iter().map(mark).collect()
     }
 }
 

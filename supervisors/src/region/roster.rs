@@ -6,8 +6,8 @@ use actix::{Actor, Handler, Supervised};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::{
-    alert::Alert, cluster::Cluster, commons::Commons, directory::Source, npc::Npc, task::Registry,
-    turn::Turn, vehicle::Vehicle,
+    alert::Alert, cluster::Cluster, commons::Commons, directory::Source, npc::Npc, turn::Turn,
+    vehicle::Vehicle,
 };
 use townsfolk_messages::{
     AgentId, AgentKind, Cause, Tick,
@@ -242,14 +242,6 @@ impl Resident {
         };
         troubles.armed = (times > 1).then(|| (site, times - 1));
         true
-    }
-
-    pub fn revive(&mut self, tasks: &Registry, now: Tick) -> Result<(), String> {
-        let Agent::Npc(npc) = &mut self.agent else { return Ok(()) };
-        if npc.revive(tasks)? {
-            self.wake = now + 1;
-        }
-        Ok(())
     }
 }
 

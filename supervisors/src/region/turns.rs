@@ -49,6 +49,9 @@ impl Turns<'_> {
         match &envelope.mail {
             Mail::Host(direction) => return self.direct(resident, envelope, direction),
             Mail::Npc(NpcMail::Locate(_)) => return self.locate(resident, envelope),
+            &Mail::Vehicle(VehicleMail::TakeWheel(word)) if resident.life != Life::Running => {
+                return self.amend_log(resident, envelope, |it, turn| it.give_wheel(word.0, turn));
+            }
             Mail::Alert(news) => self.file(resident, news),
             Mail::Npc(NpcMail::MoveReport(report)) if resident.life == Life::Dormant => {
                 self.end_journey(resident, report.end)

@@ -4,7 +4,7 @@ use std::{
     fmt::Display,
     fs::File,
     io::{self, BufWriter, ErrorKind, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::ExitCode,
 };
 
@@ -31,9 +31,9 @@ impl Failure {
 impl From<townsfolk::Error> for Failure {
     fn from(error: townsfolk::Error) -> Self {
         match error {
-            townsfolk::Error::Content(_) | townsfolk::Error::Invalid(_) => {
-                Self::Input(error.to_string())
-            }
+            townsfolk::Error::Content(_)
+            | townsfolk::Error::Invalid(_)
+            | townsfolk::Error::Load(_) => Self::Input(error.to_string()),
             _ => Self::Work(error.to_string()),
         }
     }
@@ -54,6 +54,24 @@ pub fn probe(path: &Path) -> Result<(), Failure> {
         Err(_) => File::create_new(path).and_then(|_| std::fs::remove_file(path)),
     };
     probed.map_err(|error| Failure::Input(format!("cannot write {}: {error}", path.display())))
+}
+
+/// Refuses an output that would overwrite an input or another output.
+pub fn check_paths<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<(), Failure> {
+    let real = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let mut taken: Vec<_> = inputs.into_iter().map(real).collect();
+    for path in outputs {
+        let is_device = path.exists() && !path.is_file();
+        if !is_device && taken.contains(&real(path)) {
+            let path = path.display();
+            return Err(Failure::Input(format!("{path} is named twice, and would be overwritten")));
+        }
+        taken.push(real(path));
+    }
+    Ok(())
 }
 
 pub fn create(path: &Path) -> Result<BufWriter<File>, Failure> {

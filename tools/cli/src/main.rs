@@ -8,8 +8,10 @@ mod import;
 mod load;
 mod new;
 mod path;
+mod replay;
 mod run;
 mod schedule;
+mod stress;
 mod trace;
 mod values;
 
@@ -23,6 +25,10 @@ use clap::Parser;
 enum Cli {
     /// Runs a town, and sums up what happened
     Run(Box<run::Options>),
+    /// Runs a recording again, and verifies its hashes
+    Replay(replay::Options),
+    /// Deals seeded faults to a world under the audit, and then demands that everyone recovers
+    Stress(stress::Options),
     /// Draws a map of a world, as SVG
     Draw(draw::Options),
     /// Writes a world to start from
@@ -44,7 +50,9 @@ enum Cli {
 
 fn main() -> ExitCode {
     let done = match Cli::parse() {
-        Cli::Run(options) => run::run(&options),
+        Cli::Run(options) => run::run(*options),
+        Cli::Replay(options) => replay::run(&options),
+        Cli::Stress(options) => stress::run(&options),
         Cli::Draw(options) => draw::draw(&options),
         Cli::New(options) => new::new(&options),
         Cli::Check(options) => check::check(&options),

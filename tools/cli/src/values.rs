@@ -48,6 +48,11 @@ pub fn radius(text: &str) -> Result<f32, String> {
         .ok_or_else(|| format!("`{text}` is neither metres nor `all`"))
 }
 
+/// The threads that were asked for, or else the cores up to 4.
+pub fn workers(asked: Option<usize>) -> usize {
+    asked.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |it| it.get().min(4)))
+}
+
 /// Writes `12,345`.
 pub fn count(number: impl Into<u64>) -> String {
     let digits = number.into().to_string();

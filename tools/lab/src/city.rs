@@ -5,6 +5,8 @@ use std::time::Instant;
 use serde::Serialize;
 use townsfolk::{Command, Error, EventKind, ObserverId, Town, Vec3, World, WorldBuilder};
 
+use crate::memory;
+
 /// Simulated seconds for which the city is run without residents, and that they get to move in.
 const BASELINE_SECONDS: f64 = 60.0;
 const MOVING_IN: u32 = 10;
@@ -30,10 +32,6 @@ fn start(world: &World, workers: usize) -> Result<Town, Error> {
     let mut town = Town::builder(world).workers(workers).lockstep()?;
     town.send(Command::SetObserver { observer: ObserverId(0), position: world.busiest_place() })?;
     Ok(town)
-}
-
-fn memory() -> usize {
-    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem)
 }
 
 impl City {

@@ -1,4 +1,4 @@
-//! Benchmarks, each beside its baseline. They drive the production path through the public API.
+//! Benchmarks, each beside its baseline, and the fault simulator. They drive the production path through the public API.
 //!
 //! This crate is internal to Townsfolk and promises no stable interface: use `townsfolk bench`.
 
@@ -6,18 +6,27 @@ mod city;
 mod crowd;
 mod flood;
 mod frame;
+mod saves;
 mod senses;
 mod sleep;
+mod stress;
 mod traffic;
 
 pub use city::City;
 pub use crowd::{Crowd, Walking};
 pub use flood::{Flood, Pattern};
 pub use frame::FrameCost;
+pub use saves::Saves;
 pub use senses::Senses;
 pub use sleep::Sleep;
+pub use stress::{Stress, Terms};
 use townsfolk::{AgentId, Error, Spawn, Town};
 pub use traffic::{Offence, Soak, Traffic, saturation_flow};
+
+/// Bytes that the process has in use.
+fn memory() -> usize {
+    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem)
+}
 
 /// Spawns however many it is given, a queueful per tick.
 fn spawn_all(town: &mut Town, spawns: impl Iterator<Item = Spawn>) -> Result<Vec<AgentId>, Error> {

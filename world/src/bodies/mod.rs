@@ -143,6 +143,11 @@ impl Bodies {
         Some(&self.poses[self.find(id)?])
     }
 
+    /// All that is saved of one body.
+    pub fn state(&self, id: AgentId) -> Option<impl Serialize> {
+        self.find(id).map(|at| (&self.poses[at], &self.courses[at]))
+    }
+
     /// The `most` nearest bodies on the same floor, within `radius` metres.
     pub fn nearest(
         &self,

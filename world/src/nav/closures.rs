@@ -91,6 +91,12 @@ impl Closures {
         self.overlay.patches.iter().any(|patch| patch.blocks(Kind::Way, point))
     }
 
+    pub(crate) fn blocks(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = &Arc<Block>> + ExactSizeIterator {
+        self.blocks.values()
+    }
+
     pub fn block_names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.blocks.keys().map(String::as_str)
     }

@@ -159,6 +159,7 @@ impl Drive<'_> {
                     }
                     // Someone who walks into its side is past helping.
                     Sort::Person { .. } if gap < -1.0 => continue,
+                    Sort::Person { is_crossing: false } => (AIR[1], PULL_OUT_ROOM),
                     _ => (AIR[1], self.rules.gap),
                 };
                 // It is steering round what stands.

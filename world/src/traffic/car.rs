@@ -98,6 +98,9 @@ pub(super) struct Delays {
     pub yielding: f32,
     /// Behind someone on foot.
     pub heeding: f32,
+    /// Behind something that is meant to stand; and how often it has turned back from such on this drive.
+    pub barred: f32,
+    pub turns: u8,
     /// Since its last grant, at a stand.
     pub granted: f32,
     /// Since its goal was set.
@@ -219,6 +222,11 @@ impl Car {
 
     pub(super) fn is_starved(&self) -> bool {
         self.delays.full > STARVED
+    }
+
+    /// Whether it is meant to stand, and the town may not take it away.
+    pub(super) fn is_a_fixture(&self) -> bool {
+        !self.is_spare() && (self.is_halted() || self.helm.authority == Authority::Host)
     }
 
     /// Whether nobody would miss it.

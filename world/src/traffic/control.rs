@@ -15,6 +15,10 @@ const THROTTLE_RATE: f32 = 4.0;
 const LOST_GRIP: f32 = 0.5;
 /// A driver in this much haste takes a turn of full lock, at so many metres a second, on the handbrake.
 const HANDBRAKE_TURN: [f32; 2] = [1.4, 12.0];
+/// Metres a second below which it holds the brake; but never so much that a start at the gentlest
+/// acceleration, in metres a second squared, would not get above it in one step.
+const CREEPING: f32 = 0.02;
+const GENTLEST: f32 = 0.6;
 /// The share of full braking that the handbrake gives.
 const HANDBRAKE: f32 = 0.5;
 
@@ -74,7 +78,9 @@ pub(super) fn write(
         last.steering - STEERING_RATE * haste * seconds,
         last.steering + STEERING_RATE * haste * seconds,
     );
-    if speed < 0.02 && stance.speed.abs() < STANDING || stance.speed < -STANDING {
+    let creeping =
+        CREEPING.min((GENTLEST * haste * haste).min(handling.acceleration / 2.0) * seconds);
+    if speed < creeping && stance.speed.abs() < STANDING || stance.speed < -STANDING {
         return controls(last.steering, 0.0, 1.0, false);
     }
     let needed = (speed - stance.speed) / seconds + slope * GRAVITY;

@@ -99,6 +99,7 @@ impl Drive<'_> {
         let is_held = car.stance.speed == 0.0
             && car.delays.goal > DROWSY
             && car.delays.stunned == 0.0
+            && car.delays.barred == 0.0
             && car.track.is_some()
             && !car.is_hosted
             && self.sirens.is_empty()
@@ -181,6 +182,7 @@ impl Drive<'_> {
         self.release_passed(&mut track);
         let lead = self.lead(&mut track);
         let (speed, room) = self.avoid(&mut track, lead);
+        self.turn_back(&track);
         let point = (self.car.tier == Tier::Near).then(|| self.target(&mut track));
         self.operate(point, speed);
         if !self.car.is_hosted {

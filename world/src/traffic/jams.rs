@@ -1,8 +1,11 @@
 //! Finds the vehicles that wait on each other in a ring, and those that nothing else will move.
 
-use townsfolk_messages::driving::{JunctionWait, Remedy};
+use townsfolk_messages::{
+    driving::{DriveEnd, JunctionWait, Remedy},
+    vehicle::Goal,
+};
 
-use super::{Around, JAMS_EVERY, News, Traffic, car::Keeper};
+use super::{Around, Car, JAMS_EVERY, News, Traffic, car::Keeper};
 use crate::tier::Tier;
 
 /// Seconds at a stand before a vehicle is looked into, and at the root of a jam before that is
@@ -10,6 +13,25 @@ use crate::tier::Tier;
 const SUSPECT: f32 = 10.0;
 
 impl Traffic {
+    fn waits_for_no_traffic(&self, car: &Car) -> bool {
+        car.status.blocker.and_then(|id| self.get(id)).is_none_or(Car::is_a_fixture)
+    }
+
+    /// Ends a drive that has stood so long behind something that is no traffic.
+    fn give_up_if_stuck(&mut self, at: usize, patience: f32) {
+        let car = &self.cars[at];
+        if matches!(car.goal(), Goal::To(..) | Goal::Chase(_))
+            && car.delays.standing.min(car.delays.goal) >= patience
+            && car.delays.rooted >= SUSPECT
+            && car.status.blocker.is_some()
+            && self.waits_for_no_traffic(car)
+        {
+            let news = [News::Ended(car.helm.revision, DriveEnd::Stuck), News::Trip(false)];
+            self.shared.news.extend(news.map(|news| (car.id, car.cause, news)));
+            self.cars[at].is_done = true;
+        }
+    }
+
     /// Each vehicle waits for one other at most, so one walk along those links finds every ring.
     pub(super) fn review_jams(&mut self, around: &Around) {
         let rules = &around.world.settings.traffic;
@@ -19,6 +41,7 @@ impl Traffic {
                 .blocker
                 .filter(|_| this.cars[at].delays.standing >= SUSPECT)
                 .and_then(|id| this.find(id))
+                .filter(|&other| !this.cars[other].is_a_fixture())
         };
         let mut members = Vec::new();
         let (mut walks, mut roots) = (vec![usize::MAX; self.cars.len()], Vec::new());
@@ -58,6 +81,7 @@ impl Traffic {
             car.delays.is_in_a_ring = false;
         }
         members.into_iter().for_each(|at| self.cars[at].delays.is_in_a_ring = true);
+        roots.iter().for_each(|&at| self.give_up_if_stuck(at, rules.remove_after));
         for car in roots.into_iter().map(|at| &self.cars[at]).filter(|car| car.is_spare()) {
             let news = match (car.is_halted(), car.keeper) {
                 (true, Keeper::Lent(Some(_)))
@@ -72,8 +96,7 @@ impl Traffic {
                 (false, _)
                     if car.delays.standing >= rules.remove_after
                         && car.delays.rooted >= SUSPECT
-                        && (car.delays.is_in_a_ring
-                            || car.status.blocker.is_none_or(|id| self.find(id).is_none())) =>
+                        && (car.delays.is_in_a_ring || self.waits_for_no_traffic(car)) =>
                 {
                     News::Remedied(Remedy::Removal)
                 }

@@ -154,9 +154,12 @@ impl Drive<'_> {
         if track.end.is_some_and(|end| {
             track.route.is_empty() && end.along - track.along < gap + CHANGE_ROOM
         }) {
-            // Its own spot is taken, so it stops short.
-            if is_meant && self.car.is_standing() && self.car.bay.is_none() {
-                track.end = Some(End { along: track.along, offset: track.aim });
+            // Its own spot is taken, so it stops short, or looks for another parking space.
+            match self.car.bay {
+                _ if !is_meant || !self.car.is_standing() => {}
+                None => track.end = Some(End { along: track.along, offset: track.aim }),
+                Some(_) if self.is_time(self.car.delays.standing, PATIENCE) => track.bound = None,
+                Some(_) => {}
             }
             return;
         }

@@ -4,6 +4,7 @@
 //! task and sends no mail: a vehicle's actor gives it a helm, and it returns news.
 
 mod avoidance;
+mod barriers;
 mod car;
 mod chart;
 mod clearance;
@@ -39,7 +40,10 @@ use std::{
     sync::Arc,
 };
 
-use self::{clearance::Clearance, drive::Drive, occupancy::Occupancy, pool::Pool, router::Router};
+use self::{
+    barriers::Barriers, clearance::Clearance, drive::Drive, occupancy::Occupancy, pool::Pool,
+    router::Router,
+};
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -125,6 +129,8 @@ struct Shared {
     sequence: u64,
     /// The parking spaces that are taken or reserved.
     bays: BTreeSet<u32>,
+    /// The lanes that vehicles have turned back from, and until when routes keep off them.
+    barred: BTreeMap<u32, Tick>,
     marks: BTreeMap<RegionId, Vec<Mark>>,
     #[serde(skip)]
     work: u32,
@@ -137,6 +143,7 @@ struct Shared {
 struct Scratch {
     occupancy: Occupancy,
     clearance: Clearance,
+    barriers: Barriers,
     /// Those that many vehicles have alike, so that a step finds them in the processor's cache.
     kits: Pool<Kit>,
     helms: Pool<Helm>,
@@ -177,7 +184,8 @@ impl Traffic {
         Some(&self.cars[self.find(id)?])
     }
 
-    fn touch(&mut self) {
+    /// Has it look afresh at what is where.
+    pub fn touch(&mut self) {
         (self.scratch.is_current, self.scratch.fleet) = (false, None);
     }
 
@@ -223,7 +231,7 @@ impl Traffic {
         }
         // After a restart it is given the same goal again, and keeps its route.
         if is_new && (car.is_done || helm.goal != car.helm.goal) {
-            (car.is_done, car.roam, car.cause) = (false, None, cause);
+            (car.is_done, car.roam, car.cause, car.delays.turns) = (false, None, cause, 0);
             if let Some(track) = &mut car.track {
                 (track.bound, track.end, track.must_change) = (None, None, false);
                 self.shared.take_bay(car, None);
@@ -296,9 +304,9 @@ impl Traffic {
         }
     }
 
-    fn refresh(&mut self, world: &World) {
+    fn refresh(&mut self, around: &Around) {
         if !self.scratch.is_current {
-            self.survey(world);
+            self.survey(around);
         }
     }
 

@@ -79,9 +79,11 @@ struct Cell {
     head: u32,
     stored: f32,
     is_begged: bool,
+    is_barred: bool,
 }
 
-const EMPTY: Cell = Cell { entries: END, head: END, stored: 0.0, is_begged: false };
+const EMPTY: Cell =
+    Cell { entries: END, head: END, stored: 0.0, is_begged: false, is_barred: false };
 
 /// Each list is threaded through one vector.
 #[derive(Default)]
@@ -131,6 +133,15 @@ impl Occupancy {
         self.lanes[lane as usize].is_begged
     }
 
+    /// Whether something stands across a lane for good.
+    pub fn is_barred(&self, lane: u32) -> bool {
+        self.lanes[lane as usize].is_barred
+    }
+
+    pub fn bar(&mut self, lane: u32) {
+        self.cell(lane).is_barred = true;
+    }
+
     fn cell(&mut self, lane: u32) -> &mut Cell {
         self.used[0].push(lane);
         &mut self.lanes[lane as usize]
@@ -140,7 +151,7 @@ impl Occupancy {
         self.cell(lane).stored += metres;
     }
 
-    fn enter(&mut self, lane: u32, entry: Entry) {
+    pub fn enter(&mut self, lane: u32, entry: Entry) {
         let at = self.entries.len() as u32;
         let next = std::mem::replace(&mut self.cell(lane).entries, at);
         self.entries.push((entry, next));

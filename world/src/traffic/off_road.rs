@@ -30,8 +30,12 @@ const ROADLESS: f32 = 60.0;
 /// Radians from its target at which it must shunt, and at which it has turned enough.
 const TOO_SHARP: f32 = 1.9;
 const TURNED: f32 = 0.5;
+/// Metres by which a swerve takes it aside.
+const SWERVE: f32 = 2.0;
 /// Seconds without headway before it backs away.
 const STALLED: f32 = 2.0;
+/// How many times as long it waits for someone on foot.
+const COURTESY: f32 = 10.0;
 /// The legs of a turn: after so many it may use the pavement, and after so many it is stuck.
 const LEGS: [u8; 2] = [7, 16];
 /// Seconds that one leg may take.
@@ -50,6 +54,8 @@ pub(super) struct Roam {
     /// Whether that leads to its goal, and not to a road.
     is_to_goal: bool,
     shunt: Option<Shunt>,
+    /// Whether it is turning back from something in its lane.
+    is_turning_back: bool,
     legs: u8,
     stalled: f32,
 }
@@ -70,6 +76,7 @@ impl Drive<'_> {
 
     fn is_open(&self, from: Vec3, to: Vec3) -> bool {
         self.around.world.ground.is_line_clear(from + Vec3::Z * BUMPER, to + Vec3::Z * BUMPER)
+            && !self.meets_a_block(from, to)
     }
 
     /// Straight there if nothing is between, and else by the mesh.
@@ -124,9 +131,7 @@ impl Drive<'_> {
                 return self.turn_round();
             }
             Goal::Manoeuvre(Manoeuvre::Reverse, _) => return self.shove(0.0, -SHUNTING * 2.0),
-            Goal::Manoeuvre(Manoeuvre::Swerve, _) => {
-                return self.shove(-self.kerb() * 0.3, stance.speed);
-            }
+            Goal::Manoeuvre(Manoeuvre::Swerve, seconds) => return self.swerve(seconds),
             Goal::Halt(_) | Goal::Manoeuvre(..) => {
                 if self.car.status.route != RouteState::Parked {
                     self.car.status.route = RouteState::Stop;
@@ -134,6 +139,14 @@ impl Drive<'_> {
                 None
             }
             Goal::Keep { at, velocity, .. } => Some(self.keep_up(at, velocity)),
+            _ if self
+                .car
+                .roam
+                .as_ref()
+                .is_some_and(|it| it.is_turning_back && it.shunt.is_some()) =>
+            {
+                return self.shunt();
+            }
             _ => self.find_way(goal),
         };
         if self.car.track.is_some() {
@@ -148,9 +161,25 @@ impl Drive<'_> {
         }
     }
 
+    /// Out towards the kerb for half the time, and straight again in the other.
+    fn swerve(&mut self, seconds: f32) {
+        let (speed, handling) = (self.car.stance.speed, &self.car.kit.handling);
+        let curvature = 4.0 * SWERVE / (speed * seconds).powi(2).max(1.0);
+        let lock = (curvature * handling.wheelbase).atan() / handling.steering.to_radians();
+        self.shove(lock.copysign(self.car.delays.goal - seconds / 2.0) * self.kerb(), speed);
+    }
+
+    pub(super) fn begin_turning_back(&mut self) {
+        self.roam().is_turning_back = true;
+        self.begin_shunt(-self.car.stance.facing, false);
+    }
+
     fn keep_up(&mut self, at: Vec3, velocity: Vec3) -> (Vec3, f32) {
         self.car.status.route = RouteState::GoToStraightLine;
         self.shared.take_bay(self.car, None);
+        if let Some(roam) = self.car.roam.as_mut().filter(|roam| roam.is_to_goal) {
+            **roam = Roam::default();
+        }
         // The point has moved on since it was given.
         let at = at + velocity * self.car.delays.goal.min(1.0);
         let (apart, (way, speed)) =
@@ -179,6 +208,7 @@ impl Drive<'_> {
         if self.car.roam.as_ref().is_none_or(|roam| roam.corners.is_empty()) && !is_to_goal {
             self.plan_way(goal);
         }
+        self.car.roam.iter_mut().for_each(|roam| roam.is_turning_back = false);
         let roam = self.car.roam.as_mut().filter(|_| !self.car.is_done)?;
         let is_passed = roam
             .corners
@@ -193,7 +223,9 @@ impl Drive<'_> {
             _ => RouteState::GoToStraightLine,
         };
         let Some(&corner) = roam.corners.last() else {
-            if roam.is_to_goal && self.car.is_standing() {
+            if matches!(goal, Goal::Chase(_)) {
+                roam.is_to_goal = false;
+            } else if roam.is_to_goal && self.car.is_standing() {
                 self.finish(DriveEnd::Arrived);
             }
             return None;
@@ -249,7 +281,10 @@ impl Drive<'_> {
             return false;
         };
         // One that is in the lane already must only not be in a hurry to be there.
-        if spot.offset.abs() > 1.0 && !self.has_gap(spot.lane, spot.along) {
+        // Those who leave no gap may be waiting for it, so in the end it pushes in.
+        let is_patient =
+            self.car.delays.standing.min(self.car.delays.goal) < self.rules.squeeze_after;
+        if spot.offset.abs() > 1.0 && is_patient && !self.has_gap(spot.lane, spot.along) {
             self.car.status.route = RouteState::WaitBeforeMovingAgain;
             return self.car.roam.is_none();
         }
@@ -286,8 +321,8 @@ impl Drive<'_> {
         let is_clear = self.look_ahead(&mut wanted);
         self.operate(Some(point), wanted.max(0.0));
         self.roll_freely();
-        let stalled = if speed > SHUNTING / 2.0 && self.car.is_standing() && is_clear {
-            self.roam().stalled + self.seconds
+        let stalled = if speed > SHUNTING / 2.0 && self.car.is_standing() {
+            self.roam().stalled + self.seconds / if is_clear { 1.0 } else { COURTESY }
         } else {
             0.0
         };

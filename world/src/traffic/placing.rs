@@ -68,7 +68,7 @@ impl Traffic {
 
     /// Returns where it is, unless there is no room for it.
     pub fn insert(&mut self, mut car: Car, placement: Placement, around: &Around) -> Option<Vec3> {
-        self.refresh(around.world);
+        self.refresh(around);
         car.kit = self.scratch.kits.share(car.kit);
         let mut random = Random::keyed([around.seed, around.now.0, car.id.to_bits()]);
         let is_placed = match placement {
@@ -109,8 +109,9 @@ impl Traffic {
     /// Has every vehicle give up its grants and its route, and find the lane that it is now on.
     pub fn change_roads(&mut self, around: &Around) {
         let mut cars = std::mem::take(&mut self.cars);
-        (self.shared.bays, self.shared.marks, self.scratch) = Default::default();
-        self.refresh(around.world);
+        (self.shared.bays, self.shared.barred, self.shared.marks, self.scratch) =
+            Default::default();
+        self.refresh(around);
         for car in &mut cars {
             car.try_again();
             self.with(car, around, |drive| {

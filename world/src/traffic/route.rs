@@ -10,6 +10,7 @@ use townsfolk_messages::{
 
 use super::{
     Drive, News,
+    car::{STANDING, Stance},
     chart::{CHANGE_ROOM, Chart, Spot},
     junction::AT_THE_LINE,
     occupancy::Occupancy,
@@ -48,7 +49,10 @@ pub(super) struct Lead {
 /// Seconds that those on a lane add to a way through it.
 fn queueing(occupancy: &Occupancy, chart: &Chart, lane: u32) -> f32 {
     let stored = occupancy.stored(lane).max(0.0);
-    CONGESTION * stored * (stored / chart.lanes[lane as usize].length.max(CHANGE_ROOM)).min(1.0)
+    let queue = CONGESTION
+        * stored
+        * (stored / chart.lanes[lane as usize].length.max(CHANGE_ROOM)).min(1.0);
+    if occupancy.is_barred(lane) { queue + 3.0 * SHUNNED } else { queue }
 }
 
 impl Drive<'_> {
@@ -90,7 +94,11 @@ impl Drive<'_> {
                     .fold(lead.cap, f32::min);
             }
             if self.chart.lanes[lane as usize].has_lights && !self.car.helm.siren {
-                lead.cap = lead.cap.min(self.heed_crossing_lights(lane, start));
+                let cap = self.heed_crossing_lights(lane, start);
+                if cap < STANDING {
+                    self.car.status.wait.get_or_insert(JunctionWait::Red);
+                }
+                lead.cap = lead.cap.min(cap);
             }
         }
         if track.must_change {
@@ -165,6 +173,11 @@ impl Drive<'_> {
             Goal::To(..) if left < THERE && self.car.is_standing() => {
                 self.finish(DriveEnd::Arrived)
             }
+            Goal::Chase(to)
+                if left < THERE && to.distance(self.car.stance.position) > SAME_TARGET =>
+            {
+                self.make_for(to)
+            }
             _ => {}
         }
     }
@@ -185,6 +198,7 @@ impl Drive<'_> {
                     && self.car.delays.full > 0.0
                     && self.car.is_standing() =>
             {
+                self.car.delays.full += self.seconds;
                 return self.reroute(track, lane);
             }
             _ => {}
@@ -258,8 +272,12 @@ impl Drive<'_> {
             self.shared.take_bay(self.car, None);
             let bay = self
                 .shared
-                .free_bay(to, &self.car.kit, self.around.world, |spot, _| {
+                .free_bay(to, &self.car.kit, self.around.world, |spot, position| {
+                    let span = (self.around.now.previous(), 1);
+                    let parked =
+                        Stance { position, facing: spot.direction, span, ..self.car.stance };
                     self.limit(spot.lane) > 0.0
+                        && self.clearance.obstruction(self.car, &parked).is_none()
                 })
                 .ok_or(DriveEnd::NoParking)?;
             self.shared.take_bay(self.car, Some(bay));

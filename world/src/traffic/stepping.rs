@@ -34,8 +34,8 @@ pub(super) struct Survey {
 
 impl Traffic {
     /// Works out afresh what is where.
-    pub(super) fn survey(&mut self, world: &World) -> Survey {
-        let (scratch, mut survey) = (&mut self.scratch, Survey::default());
+    pub(super) fn survey(&mut self, around: &Around) -> Survey {
+        let (world, scratch, mut survey) = (around.world, &mut self.scratch, Survey::default());
         scratch.limits.get_or_insert_with(|| limits(&self.restrictions, world));
         scratch.is_current = true;
         scratch.occupancy.clear(&world.roads);
@@ -59,6 +59,8 @@ impl Traffic {
                 }
             }
         }
+        scratch.barriers.enter(&mut scratch.occupancy, around);
+        self.shared.barred.keys().for_each(|&lane| scratch.occupancy.bar(lane));
         for mark in self.shared.marks.values().flatten() {
             scratch.occupancy.add_person(mark, world.settings.walking.radius);
         }
@@ -75,7 +77,7 @@ impl Traffic {
         } else if self.cars.iter().all(|car| car.tier > Tier::Mid) {
             return;
         }
-        let Survey { sirens, needs_fleet } = self.survey(around.world);
+        let Survey { sirens, needs_fleet } = self.survey(around);
         let fleet = if needs_fleet { self.fleet() } else { Arc::default() };
         self.shared.work = 0;
         for at in 0..self.cars.len() {
@@ -102,6 +104,7 @@ impl Traffic {
         }
         if before.0.is_multiple_of(sleep * (JAMS_EVERY / FAR_STEP) as u64) {
             self.review_jams(around);
+            self.shared.barred.retain(|_, until| *until > around.now);
         }
         self.touch();
     }

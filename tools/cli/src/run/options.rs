@@ -1,8 +1,12 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use townsfolk::{AgentId, TimeOfDay, Vec3, authoring};
+use townsfolk::{AgentId, authoring};
 
-use crate::{failure::Failure, values};
+use super::setup::Setup;
+use crate::{
+    failure::{self, Failure},
+    values,
+};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -14,42 +18,29 @@ pub struct Options {
     /// Keep to real time, instead of running as fast as possible
     #[arg(long)]
     pub realtime: bool,
-    /// The game clock at the start
-    #[arg(long, value_name = "HH:MM")]
-    pub start: Option<TimeOfDay>,
-    /// Game seconds per simulated second
-    #[arg(long, value_name = "N")]
-    pub time_scale: Option<f64>,
-    /// The seed of every random choice
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    #[command(flatten)]
+    pub setup: Setup,
     /// Threads; the result is the same with any number [default: the cores, up to 4]
     #[arg(long, value_name = "N")]
     pub workers: Option<usize>,
-    /// Ambient people to keep on the streets
-    #[arg(long, value_name = "N")]
-    pub people: Option<u32>,
-    /// Ambient vehicles to keep on the roads
-    #[arg(long, value_name = "N")]
-    pub vehicles: Option<u32>,
-    /// People with homes and routines, besides the ambient ones
-    #[arg(long, value_name = "N")]
-    pub residents: Option<u32>,
     /// Reload the world folder whenever one of its files is saved
     #[arg(long, requires = "world")]
     pub watch: bool,
-    /// Where someone is watching; repeatable [default: the busiest place]
-    #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = values::position)]
-    pub observer: Vec<Vec3>,
-    /// The radius of the near tier
-    #[arg(long, value_name = "METRES|all", value_parser = values::radius)]
-    pub near: Option<f32>,
     /// Host commands, as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub script: Option<PathBuf>,
-    /// Make N agents panic in each simulated second
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub faults: u32,
+    /// Continue from a save, for as long again as --for says
+    #[arg(long, value_name = "FILE")]
+    pub load: Option<PathBuf>,
+    /// Save at the end
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Record the run, for `replay`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Ticks between a recording's hashes
+    #[arg(long, value_name = "TICKS", default_value_t = 300, requires = "record", value_parser = clap::value_parser!(u64).range(1..))]
+    pub hash_every: u64,
     /// Audit the invariants throughout, and fail on a violation
     #[arg(long)]
     pub check: bool,
@@ -96,26 +87,16 @@ fn traced(text: &str) -> Result<Traced, String> {
 }
 
 impl Options {
-    pub fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.report, &self.events, &self.tracks, &self.census, &self.trace].into_iter().flatten()
-    }
-
-    /// Refuses an output that would overwrite an input or another output.
+    /// Makes sure that every output can be written, and would overwrite no input or other output.
     pub fn check_paths(&self) -> Result<(), Failure> {
-        let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let world_files = self.world.as_ref().map(authoring::files).unwrap_or_default();
         let inputs = [&self.world, &self.script].into_iter().flatten().chain(&world_files);
-        let mut taken: Vec<_> = inputs.map(|path| real(path)).collect();
-        for path in self.outputs() {
-            let is_device = path.exists() && !path.is_file();
-            if !is_device && taken.contains(&real(path)) {
-                return Err(Failure::Input(format!(
-                    "{} is named twice, and would be overwritten",
-                    path.display()
-                )));
-            }
-            taken.push(real(path));
-        }
-        Ok(())
+        let streams =
+            [&self.report, &self.events, &self.tracks, &self.census, &self.trace, &self.record];
+        let streams = || streams.into_iter().flatten();
+        // A save may take the place of the one that was loaded.
+        failure::check_paths(&self.load, streams())?;
+        failure::check_paths(inputs, streams().chain(&self.save))?;
+        streams().chain(&self.save).try_for_each(|path| failure::probe(path))
     }
 }

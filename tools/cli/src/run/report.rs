@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use serde_json::{Value, json};
-use townsfolk::{Frame, Vec3};
+use townsfolk::{Frame, Loss, Vec3};
 
 use crate::values::count;
 
@@ -16,6 +16,7 @@ pub struct Report {
     pub state_hash: u64,
     pub origin: Option<[f64; 2]>,
     pub observers: Vec<Vec3>,
+    pub losses: Vec<Loss>,
     /// The median, the 99th percentile and the longest.
     pub tick_ms: [f64; 3],
     pub claims_held: u64,
@@ -54,6 +55,7 @@ impl Report {
                 "walked": totals.trips_walked, "driven": totals.trips_driven,
                 "failed": totals.trips_failed, "failed_drives": totals.drives_failed,
             },
+            "losses": self.losses,
             "rescues": totals.rescues,
             "jams": {
                 "gridlocks": totals.gridlocks,

@@ -33,6 +33,12 @@ pub fn read(path: &Path, world: &World, town: &Town) -> Result<VecDeque<Cue>, Fa
         }
     }
     cues.sort_by_key(|cue| cue.after_tick);
+    let (now, seconds) = (town.frame().tick().0, town.frame().seconds());
+    if let past @ 1.. = cues.drain(..cues.partition_point(|cue| cue.after_tick < now)).count() {
+        eprintln!(
+            "warning: the save is at {seconds:.2} s, so {past} of the script's lines are past, and are left out"
+        );
+    }
     town.check_all(cues.iter().map(|cue| &cue.command))
         .map_err(|(at, error)| refuse(format!("line {}: {error}", cues[at].line)))?;
     Ok(cues.into())

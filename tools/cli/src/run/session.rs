@@ -23,6 +23,7 @@ pub struct Session {
     pub town: Town,
     pub stepping: Duration,
     pub violations: u64,
+    first_tick: u64,
     tick: u64,
     last_tick: u64,
     ticks_per_second: u64,
@@ -47,14 +48,15 @@ impl Session {
         town: Town,
         cues: VecDeque<Cue>,
     ) -> Result<Self, Failure> {
-        let last_tick = world.ticks(options.seconds).max(1);
+        let (tick, ticks) = (town.frame().tick().0, world.ticks(options.seconds).max(1));
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left");
         Ok(Self {
             town,
             stepping: Duration::ZERO,
             violations: 0,
-            tick: 0,
-            last_tick,
+            first_tick: tick,
+            tick,
+            last_tick: tick + ticks,
             ticks_per_second: world.ticks_per_second().into(),
             is_realtime: options.realtime,
             has_all_events: options.all_events,
@@ -66,7 +68,7 @@ impl Session {
             tracks_every: world.ticks(options.tracks_every).max(1),
             census: Output::create(options.census.as_deref())?,
             census_every: world.ticks(options.census_every).max(1),
-            progress: ProgressBar::new(last_tick).with_style(style.expect("the template is sound")),
+            progress: ProgressBar::new(ticks).with_style(style.expect("the template is sound")),
         })
     }
 
@@ -89,7 +91,8 @@ impl Session {
             self.send_cues()?;
             self.step()?;
             if self.is_realtime {
-                let due = Duration::from_secs_f64(self.tick as f64 / self.ticks_per_second as f64);
+                let ticks = self.tick - self.first_tick;
+                let due = Duration::from_secs_f64(ticks as f64 / self.ticks_per_second as f64);
                 std::thread::sleep(due.saturating_sub(began.elapsed()));
             }
         }
@@ -151,7 +154,7 @@ impl Session {
             census.write(|file| outputs::write_census(file, &frame))?;
         }
         self.progress.set_message(frame.time_of_day().to_string());
-        self.progress.set_position(until);
+        self.progress.set_position(until - self.first_tick);
         Ok(())
     }
 

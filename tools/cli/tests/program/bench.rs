@@ -99,3 +99,22 @@ fn traffic_moves_and_a_queue_leaves_a_green_light_as_measured_queues_do() {
     assert!(traffic["vehicles"] == 12 && number("mean_speed") > 2.0, "{traffic}");
     assert!((1650.0..=2050.0).contains(&number("saturation_flow")), "{traffic}");
 }
+
+#[test]
+fn the_bundled_towns_traffic_passes_inspection() {
+    let ran = Desk::default().run("bench roads --vehicles 20 --people 30 --for 2m --json");
+    let soak: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(
+        soak["trips"][3].as_u64() > Some(0) && soak["incidents"] == serde_json::json!([]),
+        "{soak}"
+    );
+}
+
+#[test]
+fn the_saves_benchmark_loads_what_it_saves_at_three_sizes() {
+    let sizes: Value =
+        serde_json::from_str(&Desk::default().run("bench saves --residents 200 --json").stdout)
+            .unwrap();
+    let bytes = [0, 1, 2].map(|size| sizes[size]["bytes"].as_u64().unwrap());
+    assert!(bytes[0] < bytes[1] && bytes[1] < bytes[2], "{sizes}");
+}

@@ -11,6 +11,8 @@ mod maps;
 mod path;
 mod pbf;
 mod run;
+mod saves;
+mod stress;
 mod survey;
 
 use std::{fs, process::Command};

@@ -97,3 +97,31 @@ fn overlap(one: &Vehicle, other: &Vehicle) -> bool {
         2.0 * apart.truncate().dot(*axis).abs() < sides.iter().map(|it| it.dot(*axis).abs()).sum()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use townsfolk::{Town, VehicleSpawn, WorldBuilder};
+
+    use super::*;
+
+    #[test]
+    fn each_offence_is_seen() {
+        let world = "road = [{ name = 'one-way', lanes = [1, 0], points = [[-90, 0], [90, 0]] }]";
+        let world = WorldBuilder::new().toml(world).unwrap().build().unwrap();
+        let mut town = Town::builder(&world).lockstep().unwrap();
+        let [_, second] =
+            [0.0, 20.0].map(|x| town.spawn_vehicle(VehicleSpawn::new("car", Vec3::X * x)).unwrap());
+        town.step(2).unwrap();
+        let offences = |by: Vec3, speed: f32| {
+            let mut all: Vec<_> = town.frame().vehicles().collect();
+            (all[0].pose.position, all[0].pose.velocity) =
+                (all[0].pose.position + by, Vec3::X * speed);
+            Inspector::new(&world).inspect(all).into_iter().map(|it| it.1).collect::<Vec<_>>()
+        };
+
+        assert_eq!(offences(Vec3::X * 15.5, 5.0), []);
+        assert_eq!(offences(Vec3::X * 15.7, 5.0), [Offence::Overlap(second)]);
+        assert_eq!(offences(Vec3::Y * 7.0, 0.0), [Offence::OffRoad]);
+        assert_eq!(offences(Vec3::ZERO, -5.0), [Offence::WrongWay]);
+    }
+}

@@ -1,0 +1,96 @@
+//! What saves and recordings have in common as files: a prelude, and then blocks.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufReader, Read, Write},
+    path::Path,
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+use townsfolk_supervisors::save::{Block, Flaw};
+
+use crate::Error;
+
+/// The newest format that this version reads, and the one that it writes.
+const FORMAT: u32 = 1;
+pub(super) const BUILD: &str = env!("TOWNSFOLK_BUILD");
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sort {
+    Save,
+    Recording,
+}
+
+impl Sort {
+    fn magic(self) -> &'static [u8; 8] {
+        if self == Self::Save { b"TOWNSAVE" } else { b"TOWNTAPE" }
+    }
+
+    fn name(self) -> &'static str {
+        if self == Self::Save { "save" } else { "recording" }
+    }
+
+    pub fn prelude(self) -> Vec<u8> {
+        [&self.magic()[..], &FORMAT.to_le_bytes()].concat()
+    }
+
+    pub fn check_prelude(self, input: &mut dyn Read) -> Result<(), String> {
+        let mut found = Vec::new();
+        input.take(12).read_to_end(&mut found).map_err(|error| Flaw::Io(error).to_string())?;
+        let other = if self == Self::Save { Self::Recording } else { Self::Save };
+        match found.strip_prefix(self.magic()).map(<[u8; 4]>::try_from) {
+            _ if found.is_empty() => Err("it is empty".into()),
+            _ if found.starts_with(other.magic()) => Err(format!("it is a {}", other.name())),
+            None if !self.magic().starts_with(&found) => {
+                Err(format!("it is no Townsfolk {}", self.name()))
+            }
+            None | Some(Err(_)) => Err(Flaw::CutShort.to_string()),
+            Some(Ok(format)) => match u32::from_le_bytes(format) {
+                1..=FORMAT => Ok(()),
+                format => Err(format!(
+                    "it has format {format}, and this version reads up to {FORMAT}; use the Townsfolk that wrote it"
+                )),
+            },
+        }
+    }
+
+    pub fn refusal(self, path: Option<&Path>, problem: impl ToString) -> Error {
+        let path = path.map_or(String::new(), |path| format!(" {}", path.display()));
+        Error::Load(format!("cannot load the {}{path}: {}", self.name(), problem.to_string()))
+    }
+
+    pub fn open(self, path: &Path) -> Result<BufReader<File>, Error> {
+        File::open(path).map(BufReader::new).map_err(|error| self.refusal(Some(path), error))
+    }
+}
+
+pub(super) fn pack_json(value: &impl Serialize) -> Result<Block, String> {
+    Block::pack(&serde_json::to_vec(value).map_err(|error| error.to_string())?)
+}
+
+pub(super) fn unpack_json<T: DeserializeOwned>(block: &Block) -> Result<T, Flaw> {
+    serde_json::from_slice(&block.unpack()?).map_err(Flaw::malformed)
+}
+
+/// Whatever happens meanwhile, the file is either as it was or has all the bytes.
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A link stays a link, and a device or a pipe what it is.
+    let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let folder = real.parent().ok_or(io::ErrorKind::NotFound)?;
+    let mut new = tempfile::Builder::new()
+        .prefix(".townsfolk-")
+        .suffix(".part")
+        .make_in(folder, |path| File::create_new(path))?;
+    let file = new.as_file_mut();
+    file.write_all(bytes)?;
+    old.into_iter().try_for_each(|old| file.set_permissions(old.permissions()))?;
+    file.sync_all()?;
+    new.persist(&real)?;
+    // Not every system can, and the file is whole either way.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}

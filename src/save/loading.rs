@@ -1,0 +1,137 @@
+//! Fits a save to the world that it is loaded into.
+
+use std::{
+    fmt,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use townsfolk_actors::task::Registry;
+use townsfolk_messages::fault;
+use townsfolk_supervisors::save::{Provenance, State, loss};
+
+use super::{
+    Identity, Save,
+    container::{BUILD, Sort},
+};
+use crate::{
+    Error, Loss, LossKind, Tick, World,
+    revision::{Additions, Recipe, Setting},
+};
+
+fn refusal(problem: impl ToString) -> Error {
+    Sort::Save.refusal(None, problem)
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "the world `{name}`")?,
+            None => write!(f, "a world with no name")?,
+        }
+        self.origin.iter().try_for_each(|[lat, lon]| write!(f, " at {lat}, {lon}"))
+    }
+}
+
+impl Identity {
+    fn admit(&self, other: &Self) -> Result<(), String> {
+        if (&self.name, self.origin) != (&other.name, other.origin) {
+            return Err(format!("it is of another world: {self}, where this is {other}"));
+        }
+        let fixed = [
+            ("regions.size", self.region_size, other.region_size),
+            ("time.ticks_per_second", self.ticks_per_second as f32, other.ticks_per_second as f32),
+        ];
+        fixed.into_iter().find(|it| it.1 != it.2).map_or(Ok(()), |(key, was, is)| {
+            Err(format!("{key} was {was} and is {is}; no patch may change that"))
+        })
+    }
+}
+
+impl Save {
+    pub(crate) fn open(
+        &self,
+        world: World,
+        tasks: Registry,
+        threads: usize,
+    ) -> Result<(Setting, State, Vec<Loss>), Error> {
+        let (head, identity) = (&self.head, Identity::of(&world.0.settings));
+        let Provenance { numbering, mut basis } =
+            Provenance::unpack(&self.blocks[1]).map_err(refusal)?;
+        // Before any building, unless `configure` may have changed what is compared.
+        if head.additions.configured.is_empty() {
+            head.world.admit(&identity).map_err(refusal)?;
+        }
+        let mut losses = Vec::new();
+        let world = extend(world, &head.additions, &tasks, &mut losses)?;
+        head.world.admit(&Identity::of(&world.0.settings)).map_err(refusal)?;
+        let is_anonymous = identity.name.is_none() && identity.origin.is_none();
+        if is_anonymous && !basis.has_ground_of(&world.0) && numbering.is_foreign_to(&world.0) {
+            return Err(refusal(
+                "it is of another world, with other ground and other places; neither has a `world.name`",
+            ));
+        }
+        if head.build != BUILD {
+            basis.distrust();
+        }
+        // Before the first tick nothing has an id.
+        let has_begun = head.tick > Tick(0);
+        let numbering = Some(&numbering).filter(|&it| has_begun && *it != world.0.numbering());
+        // It runs the code of the game's tasks, and state whose checksums were forged may be anything.
+        let opened = catch_unwind(AssertUnwindSafe(|| {
+            let stage = world.stage(numbering, tasks, head.seed)?;
+            let opened = match has_begun {
+                true => State::open(&self.blocks[2..], basis, &stage, threads).map_err(refusal)?,
+                false => (State::fresh(&stage.world), Vec::new()),
+            };
+            Ok::<_, Error>((stage, opened))
+        }));
+        let (stage, (state, more)) =
+            opened.map_err(|panic| refusal(fault::describe(&*panic)))??;
+        losses.extend(more);
+        Ok((Setting { world, stage }, state, losses))
+    }
+}
+
+/// The world with as much of a save's additions as still fits it, in place of its own.
+fn extend(
+    world: World,
+    wanted: &Additions,
+    tasks: &Registry,
+    losses: &mut Vec<Loss>,
+) -> Result<World, Error> {
+    if world.2.additions == *wanted {
+        return Ok(world);
+    }
+    let attempt = |additions, earlier: &World| {
+        let world = World::cook(Recipe { base: earlier.2.base.clone(), additions }, Some(earlier))?;
+        world.stage(None, tasks.fresh(), 0).map(|_| world)
+    };
+    if let Ok(world) = attempt(wanted.clone(), &world) {
+        return Ok(world);
+    }
+    // By halves, so that a few misfits among many cost few builds. No name stands for the settings.
+    let mut world = attempt(Additions::default(), &world)?;
+    let settings = (!wanted.configured.is_empty()).then_some(None);
+    let parts: Vec<_> = settings.into_iter().chain(wanted.chunks.keys().map(Some)).collect();
+    let mut groups = vec![&parts[..]];
+    while let Some(group) = groups.pop() {
+        let mut additions = world.2.additions.clone();
+        for part in group {
+            match *part {
+                Some(name) => {
+                    _ = additions.chunks.insert(name.clone(), wanted.chunks[name].clone())
+                }
+                None => additions.configured = wanted.configured.clone(),
+            }
+        }
+        match (attempt(additions, &world), group) {
+            (Ok(wider), _) => world = wider,
+            (Err(error), [Some(name)]) => losses.push(loss(None, LossKind::Chunk, name, error)),
+            (Err(error), [] | [None]) => {
+                losses.push(loss(None, LossKind::Settings, "configure", error))
+            }
+            (Err(_), _) => groups.extend(group.chunks(group.len().div_ceil(2)).rev()),
+        }
+    }
+    Ok(world)
+}

@@ -1,0 +1,235 @@
+//! Runs a recording again, and compares its hashes.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    fs::File,
+    io::{BufRead, BufReader, Read, Seek},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use townsfolk_supervisors::save::{Block, Flaw};
+
+use super::{
+    Save,
+    container::{BUILD, Sort, unpack_json},
+    recorder::Entry,
+};
+use crate::{
+    AgentId, Error, Event, Tick, Town, TownBuilder, World, WorldBuilder, revision::Recipe,
+};
+
+/// What [`Town::start_recording`] wrote. It has its own world, and needs only the game's tasks.
+pub struct Recording {
+    path: PathBuf,
+    input: BufReader<File>,
+    world: World,
+    start: Save,
+    entries: u64,
+    last_tick: Tick,
+    is_whole: bool,
+}
+
+/// A recording that is being run again.
+pub struct Replay {
+    recording: Recording,
+    town: Town,
+    next: Option<(Tick, Entry)>,
+    agents: BTreeMap<AgentId, u32>,
+    agreed: Option<Tick>,
+    hashes: u64,
+}
+
+/// Where a replay first differed from its recording.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Divergence {
+    /// The first tick whose hash differs.
+    pub tick: Tick,
+    /// The last whose hash agreed.
+    pub agreed: Option<Tick>,
+    /// The agents that differ, in the order of their ids. With none, it is the town's own state.
+    pub agents: Vec<AgentId>,
+}
+
+impl fmt::Display for Divergence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the replay differs at tick {}, in ", self.tick.0)?;
+        match &self.agents[..] {
+            [] => write!(f, "no agent but the town's own state")?,
+            [agent] => write!(f, "agent {agent}")?,
+            [agent, more @ ..] => write!(f, "agent {agent} and {} more", more.len())?,
+        }
+        match self.agreed {
+            Some(Tick(agreed)) if agreed + 1 < self.tick.0 => write!(
+                f,
+                "; it agreed at tick {agreed}, and a recording with a hash at every tick would narrow that down"
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The next entry, unless the file ends first. A crash may also leave zeros for what was never written.
+fn read_entry(input: &mut BufReader<File>) -> Result<Option<(Tick, Entry)>, Flaw> {
+    match Block::read(input) {
+        Ok(block) => unpack_json(&block).map(Some),
+        Err(Flaw::CutShort) => Ok(None),
+        Err(Flaw::Checksum) => {
+            input.seek_relative(-2)?;
+            let is_blank = input.bytes().all(|byte| byte.is_ok_and(|byte| byte == 0));
+            if is_blank { Ok(None) } else { Err(Flaw::Checksum) }
+        }
+        Err(flaw) => Err(flaw),
+    }
+}
+
+/// Checks every entry, and returns their number, the last tick and whether the end is there.
+fn survey(input: &mut BufReader<File>, start: &Save) -> Result<(u64, Tick, bool), Flaw> {
+    let (mut entries, mut last, mut is_whole) = (0, start.tick(), false);
+    let (first, longest) = (input.stream_position()?, start.head.world.ticks_per_second.into());
+    while !is_whole && let Some((tick, entry)) = read_entry(input)? {
+        let least = u64::from(matches!(entry, Entry::Commands(_)));
+        if !tick.0.checked_sub(last.0).is_some_and(|gap| (least..=longest).contains(&gap)) {
+            return Err(Flaw::malformed("its ticks do not follow on"));
+        }
+        (entries, last, is_whole) = (entries + 1, tick, matches!(entry, Entry::End));
+    }
+    if is_whole && !input.fill_buf()?.is_empty() {
+        return Err(Flaw::malformed("something follows its end"));
+    }
+    input.seek(std::io::SeekFrom::Start(first))?;
+    Ok((entries, last, is_whole))
+}
+
+impl Recording {
+    /// Checks a whole file, and builds its world. One that was cut off is sound as far as it goes.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let (path, sort) = (path.as_ref(), Sort::Recording);
+        let refuse = |problem: String| sort.refusal(Some(path), problem);
+        let mut input = sort.open(path)?;
+        sort.check_prelude(&mut input).map_err(refuse)?;
+        let mut read = || {
+            let content = String::from_utf8(Block::read(&mut input)?.unpack()?);
+            let start = Save::read_blocks(&mut input)?;
+            Ok::<_, Flaw>((content.map_err(Flaw::malformed)?, survey(&mut input, &start)?, start))
+        };
+        let (content, (entries, last_tick, is_whole), start) =
+            read().map_err(|flaw| refuse(flaw.to_string()))?;
+        let world = WorldBuilder::new().toml(&content).and_then(|content| {
+            let additions = start.head.additions.clone();
+            World::cook(Recipe { base: Arc::new(content.0), additions }, None)
+        });
+        let world = world.map_err(|error| refuse(format!("its world is unsound: {error}")))?;
+        Ok(Self { path: path.into(), input, world, start, entries, last_tick, is_whole })
+    }
+
+    /// The world that it starts in.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The last tick that it reaches.
+    pub fn last_tick(&self) -> Tick {
+        self.last_tick
+    }
+
+    /// Whether it was ended, and not cut off.
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    /// Whether this build of Townsfolk made it. Any other runs its commands, and compares no hash.
+    pub fn is_verifiable(&self) -> bool {
+        self.start.head.build == BUILD
+    }
+
+    /// Starts a town of its [world](Self::world), with the game's tasks and any number of workers.
+    pub fn replay(self, town: TownBuilder) -> Result<Replay, Error> {
+        let (town, agents) = (town.load(&self.start).lockstep()?, BTreeMap::new());
+        Ok(Replay { recording: self, town, next: None, agents, agreed: None, hashes: 0 })
+    }
+
+    fn next(&mut self) -> Result<Option<(Tick, Entry)>, Error> {
+        let Some(left) = self.entries.checked_sub(1) else { return Ok(None) };
+        self.entries = left;
+        let entry = read_entry(&mut self.input).and_then(|it| it.ok_or(Flaw::CutShort));
+        entry.map(Some).map_err(|flaw| Sort::Recording.refusal(Some(&self.path), flaw))
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recording").field("last_tick", &self.last_tick).finish_non_exhaustive()
+    }
+}
+
+impl Replay {
+    /// Runs so many ticks, or as many as are left. Returns whether there are more.
+    pub fn step(&mut self, ticks: u64) -> Result<bool, Error> {
+        let until = Tick(self.now().0.saturating_add(ticks)).min(self.recording.last_tick);
+        while let Some((tick, entry)) = self.take_due(until)? {
+            match entry {
+                Entry::Commands(sent) if !sent.is_empty() => {
+                    self.run_to(tick.previous())?;
+                    let refused = self.town.resend(&sent)?.first();
+                    if let Some(loss) = refused.filter(|_| self.recording.is_verifiable()) {
+                        let problem =
+                            format!("a command of tick {} is refused: {}", tick.0, loss.why);
+                        return Err(Sort::Recording.refusal(Some(&self.recording.path), problem));
+                    }
+                }
+                Entry::Hash { state, changed, gone } if self.recording.is_verifiable() => {
+                    gone.iter().for_each(|id| _ = self.agents.remove(id));
+                    self.agents.extend(changed);
+                    self.run_to(tick)?;
+                    self.compare(state)?;
+                }
+                _ => {}
+            }
+        }
+        self.run_to(until).map(|()| until < self.recording.last_tick)
+    }
+
+    fn now(&self) -> Tick {
+        self.town.frame().tick()
+    }
+
+    fn run_to(&mut self, tick: Tick) -> Result<(), Error> {
+        self.town.step(tick.since(self.now()))
+    }
+
+    fn take_due(&mut self, until: Tick) -> Result<Option<(Tick, Entry)>, Error> {
+        if self.next.is_none() {
+            self.next = self.recording.next()?;
+        }
+        Ok(self.next.take_if(|next| next.0 <= until))
+    }
+
+    fn compare(&mut self, recorded: u64) -> Result<(), Error> {
+        if self.town.state_hash()? == recorded {
+            (self.agreed, self.hashes) = (Some(self.now()), self.hashes + 1);
+            return Ok(());
+        }
+        let found = self.town.service.digest().map_err(Error::service)?.agents;
+        let ids: BTreeSet<_> = found.keys().chain(self.agents.keys()).copied().collect();
+        let agents = ids.into_iter().filter(|id| found.get(id) != self.agents.get(id)).collect();
+        Err(Error::Diverged(Divergence { tick: self.now(), agreed: self.agreed, agents }))
+    }
+
+    /// How many hashes have agreed so far.
+    pub fn hashes(&self) -> u64 {
+        self.hashes
+    }
+
+    /// The town, to look at or to save.
+    pub fn town(&self) -> &Town {
+        &self.town
+    }
+
+    /// As [`Town::drain_events`].
+    pub fn drain_events(&mut self) -> Vec<Event> {
+        self.town.drain_events()
+    }
+}

@@ -1,0 +1,100 @@
+//! Takes saves, on the game's thread or beside it.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+    thread::{self, JoinHandle},
+};
+
+use townsfolk_supervisors::{Promise, save::Snapshot};
+
+use super::Save;
+use crate::{Error, Town};
+
+const MAX_NOTE: usize = 256 << 20;
+
+pub(super) fn check_note(note: &[u8]) -> Result<(), Error> {
+    let refuse = || Error::Invalid(format!("a note holds at most {} MiB", MAX_NOTE >> 20));
+    if note.len() > MAX_NOTE { Err(refuse()) } else { Ok(()) }
+}
+
+/// A save that is under way. It goes on if this is dropped.
+#[derive(Clone, Debug, Default)]
+pub struct Saving(Arc<OnceLock<Result<Save, Error>>>);
+
+impl Saving {
+    /// The result, once there is one. It never waits.
+    pub fn poll(&self) -> Option<Result<Save, Error>> {
+        self.0.get().cloned()
+    }
+
+    /// Waits for the result.
+    pub fn wait(self) -> Result<Save, Error> {
+        self.0.wait().clone()
+    }
+}
+
+/// The last save that was started. Dropping it waits for that, so that quitting loses none.
+#[derive(Default)]
+pub(crate) struct Saver(Option<(Saving, JoinHandle<()>)>);
+
+impl Saver {
+    pub fn abandon(&mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Saver {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(|(_, thread)| _ = thread.join());
+    }
+}
+
+fn finish(snapshot: Promise<Snapshot>) -> Result<Save, Error> {
+    Save::assemble(snapshot.wait().map_err(Error::service)?).map_err(Error::Save)
+}
+
+/// A save is taken at the next barrier. It has every command that was sent before the call, carried
+/// out or still queued, and none that was sent after it.
+impl Town {
+    /// Takes a save, and waits for it.
+    pub fn save(&self) -> Result<Save, Error> {
+        finish(self.service.snapshot(self.clerk.last_ticket).map_err(Error::service)?)
+    }
+
+    /// Starts a save, and waits for nothing. It is an error while another is under way.
+    pub fn start_save(&mut self) -> Result<Saving, Error> {
+        self.save_beside(None)
+    }
+
+    /// The same, and then [writes](Save::write) it with a [note](Save::with_note), which may be empty.
+    pub fn start_save_to(
+        &mut self,
+        path: impl AsRef<Path>,
+        note: Vec<u8>,
+    ) -> Result<Saving, Error> {
+        check_note(&note)?;
+        self.save_beside(Some((path.as_ref().into(), note)))
+    }
+
+    fn save_beside(&mut self, file: Option<(PathBuf, Vec<u8>)>) -> Result<Saving, Error> {
+        if self.saver.0.as_ref().is_some_and(|(saving, _)| saving.0.get().is_none()) {
+            return Err(Error::Save("another save is under way".into()));
+        }
+        let snapshot = self.service.snapshot(self.clerk.last_ticket).map_err(Error::service)?;
+        let saving = Saving::default();
+        let result = saving.0.clone();
+        let work = move || {
+            let _ = result.set(finish(snapshot).and_then(|save| {
+                let Some((path, note)) = file else { return Ok(save) };
+                let save = save.with_note(&note)?;
+                save.write(path).map(|()| save)
+            }));
+        };
+        let thread = thread::Builder::new().name("townsfolk-save".into()).spawn(work);
+        let thread =
+            thread.map_err(|error| Error::Save(format!("cannot start a thread: {error}")))?;
+        self.saver.0 = Some((saving.clone(), thread));
+        Ok(saving)
+    }
+}

@@ -1,0 +1,87 @@
+//! A thread that tells the host of a tick that does not end.
+
+use std::{
+    fmt,
+    sync::Arc,
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use townsfolk_supervisors::Port;
+
+use crate::{AgentId, Error, Tick};
+
+/// Looks within the time that a tick is allowed, and the least time between them.
+const LOOKS: u32 = 4;
+const SHORTEST: Duration = Duration::from_millis(1);
+
+/// A tick that has run for too long. See [`TownBuilder::watchdog`](crate::TownBuilder::watchdog).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stall {
+    /// Which.
+    pub tick: Tick,
+    /// How long it is known to have run.
+    pub waited: Duration,
+    /// The agents whose tasks have not returned from a step, with those tasks' names. With none, the
+    /// time goes elsewhere.
+    pub holders: Vec<(AgentId, &'static str)>,
+}
+
+impl fmt::Display for Stall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "tick {} has run for {:.1?}", self.tick.0, self.waited)?;
+        self.holders.iter().try_for_each(|(agent, task)| write!(f, "; {agent} is in `{task}`"))
+    }
+}
+
+pub(crate) struct Alarm {
+    pub after: Duration,
+    pub hook: Box<dyn FnMut(Stall) + Send>,
+}
+
+/// Its thread ends when the sender is dropped.
+pub(crate) struct Watchdog(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Watchdog {
+    pub fn start(alarm: Alarm, port: Arc<Port>) -> Result<Self, Error> {
+        let (leash, loosed) = bounded(0);
+        let builder = thread::Builder::new().name("townsfolk-watch".into());
+        let thread = builder.spawn(move || watch(alarm, &port, &loosed));
+        Ok(Self(Some((leash, thread.map_err(|error| Error::service(error.into()))?))))
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        if let Some((leash, thread)) = self.0.take() {
+            drop(leash);
+            // The hook itself may be what lets go of the town.
+            if thread.thread().id() != thread::current().id() {
+                let _ = thread.join();
+            }
+        }
+    }
+}
+
+fn watch(Alarm { after, mut hook }: Alarm, port: &Port, loosed: &Receiver<()>) {
+    let (mut last, mut since, mut told) = ((Tick(0), Vec::new()), Instant::now(), None);
+    while loosed.recv_timeout((after / LOOKS).max(SHORTEST)) == Err(RecvTimeoutError::Timeout) {
+        let Some((tick, busy)) = port.work_in_hand() else { continue };
+        let (earlier, mut holders) = std::mem::replace(&mut last, (tick, busy));
+        if earlier != tick {
+            (since, told) = (Instant::now(), None);
+            continue;
+        }
+        // In a tick that is only slow, each look finds another task.
+        holders.retain(|holder| last.1.contains(holder));
+        let Some(stage) = port.latest().stage.clone() else { continue };
+        if since.elapsed() >= after && told.replace(holders.clone()).as_ref() != Some(&holders) {
+            let holders = holders.iter().map(|&(id, task)| (id, stage.task_name(task))).collect();
+            let stall = Stall { tick, waited: since.elapsed(), holders };
+            tracing::error!(%stall, "a tick does not end");
+            hook(stall);
+        }
+    }
+}

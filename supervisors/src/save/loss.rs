@@ -1,0 +1,128 @@
+//! What a save refers to, and a patched world or game no longer has.
+
+use std::fmt;
+
+use serde::Serialize;
+use townsfolk_actors::{npc::Record, stage::Stage, task::LostTask};
+use townsfolk_messages::{AgentId, PlaceId, Tick, routine::Venue};
+
+use crate::{
+    city::Basis,
+    region::{Agent, Resident},
+};
+
+/// Something in a save that the town has had to give up in loading it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Loss {
+    /// Whom it concerns. A place that is gone has one loss with nobody, and one for each who used it.
+    pub agent: Option<AgentId>,
+    /// What sort of thing it is.
+    pub kind: LossKind,
+    /// Its name; for a command, its ticket.
+    pub name: String,
+    /// What has become of it.
+    pub why: String,
+}
+
+/// What a [`Loss`] is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LossKind {
+    /// A place, or someone's home or workplace.
+    Place,
+    /// Someone's routine.
+    Routine,
+    /// Someone's archetype.
+    Archetype,
+    /// A task that someone ran, or had for its behaviour.
+    Task,
+    /// A chunk that no longer fits the world.
+    Chunk,
+    /// What the `configure` command had laid over the world.
+    Settings,
+    /// A command that was still queued. It fails as `obsolete`.
+    Command,
+}
+
+pub fn loss(agent: Option<AgentId>, kind: LossKind, name: &str, why: impl ToString) -> Loss {
+    Loss { agent, kind, name: name.into(), why: why.to_string() }
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = format!("{:?}", self.kind).to_lowercase();
+        match self.agent {
+            Some(agent) => write!(f, "{agent} has lost the {kind} `{}`: {}", self.name, self.why),
+            None => write!(f, "the town has lost the {kind} `{}`: {}", self.name, self.why),
+        }
+    }
+}
+
+const GONE: &str = "the world no longer has it";
+
+/// Compares a save with the world that it is loaded into.
+pub(super) struct Inquiry<'a> {
+    pub stage: &'a Stage,
+    /// Present if the world has been patched.
+    pub basis: Option<&'a Basis>,
+    pub now: Tick,
+}
+
+impl Inquiry<'_> {
+    fn place(&self, agent: Option<AgentId>, place: PlaceId) -> Option<Loss> {
+        let places = &self.stage.world.places;
+        (self.basis?.has(place) && !places.has(place)).then(|| {
+            let name = &places.get(place).name;
+            let is_changed = places.named(name).is_some_and(|new| places.has(new));
+            loss(agent, LossKind::Place, name, if is_changed { "it has changed" } else { GONE })
+        })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Loss> {
+        let ids = 0..self.stage.world.places.all().len() as u32;
+        ids.filter_map(|id| self.place(None, PlaceId(id)))
+    }
+
+    /// Makes an agent's tasks runnable, and notes all that it has lost.
+    pub fn revive(&self, resident: &mut Resident, losses: &mut Vec<Loss>) {
+        let (agent, Agent::Npc(npc)) = (Some(resident.id), &mut resident.agent) else { return };
+        for LostTask { name, why } in npc.revive(&self.stage.tasks) {
+            resident.wake = self.now + 1;
+            losses.push(loss(agent, LossKind::Task, &name, why));
+        }
+        if let Some(spec) = &npc.record.behaviour {
+            let why = self.stage.check(spec).err();
+            losses.extend(why.map(|why| loss(agent, LossKind::Task, spec.name(), why)));
+        }
+        if self.basis.is_some() {
+            self.review(agent, &npc.record, losses);
+        }
+    }
+
+    fn review(&self, agent: Option<AgentId>, record: &Record, losses: &mut Vec<Loss>) {
+        let world = &self.stage.world;
+        let venue = record.appointment().and_then(|it| match it.venue {
+            Venue::Place(place) => Some(place),
+            _ => None,
+        });
+        let used = record.holdings.iter().map(|it| it.place).chain(venue);
+        losses.extend(used.filter_map(|place| self.place(agent, place)));
+        let mut need = |kind, name: &str, exists: bool| {
+            losses.extend((!exists).then(|| loss(agent, kind, name, GONE)))
+        };
+        if let Some(name) = record.identity.as_ref().and_then(|who| who.archetype.as_ref()) {
+            need(LossKind::Archetype, name, world.settings.archetype.contains_key(name));
+        }
+        let Some(living) = &record.living else { return };
+        for name in living.present_home().into_iter().chain(living.present_work()) {
+            need(LossKind::Place, name, world.places.position(name).is_some());
+        }
+        let of_quests = living.overrides().iter().filter_map(|it| it.routine.as_ref());
+        let followed = living.appointment.as_ref().map(|it| &it.routine);
+        for name in of_quests.chain(&living.routine).chain(followed) {
+            need(LossKind::Routine, name, world.settings.routine.contains_key(name));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Vehicles, and what stands in their way for good.
+
+use townsfolk::*;
+
+use crate::{
+    scene::{ARRIVED, Scene, at},
+    streets::{LANE, blocks, drive_to},
+};
+
+#[test]
+fn a_car_turns_back_from_one_that_was_left_at_a_junction_and_those_behind_take_another_way() {
+    let mut scene = Scene::streets("traffic.squeeze_after = 4");
+    let [_, first, second] = [-10., -50., -60.].map(|x| scene.car_at(x));
+    let orders = [(first, 90.), (second, 70.)]
+        .map(|(car, y)| scene.order(car, drive_to(at(LANE, y), "stop")));
+
+    assert_eq!(orders.map(|order| scene.drive_out(order, 150)), [ARRIVED; 2]);
+    assert_eq!(scene.remedies(), [Remedy::Reroute; 2]);
+}
+
+#[test]
+fn with_no_way_back_a_drive_fails_as_stuck_and_passing_traffic_is_removed() {
+    let ring = "lane = [
+        { name = 'out', points = [[-200, 0], [200, 0]], next = ['back'] },
+        { name = 'back', points = [[200, 40], [-200, 40]], next = ['out'] }]
+        way = [{ width = 2, points = [[-80, -9], [90, -9]] }]
+        traffic = { remove_after = 30, vehicles = 1 }";
+    let mut scene = Scene::of(ring, false);
+    let [_, car] = [190., 170.].map(|x| scene.spawn_vehicle(VehicleSpawn::new("car", at(x, 0.))));
+    let order = scene.order(car, drive_to(at(0., 40.), "stop"));
+
+    assert_eq!(scene.drive_out(order, 60), "failed (stuck)");
+    scene.drive_till(150, |scene| scene.remedies() == [Remedy::Removal]);
+    assert_eq!(scene.totals().rescues, 1);
+}
+
+#[test]
+fn a_car_goes_round_someone_who_stays_in_the_road() {
+    let mut scene = Scene::streets("");
+    let (car, player) = (scene.car_at(-125.), scene.player_at(at(-85., -LANE)));
+    let order = scene.order(car, drive_to(at(-30., -LANE), "stop"));
+
+    assert_eq!(scene.drive_out(order, 45), ARRIVED);
+    assert_eq!(
+        (scene.remedies(), scene.person(player).vitals.harm),
+        (vec![Remedy::LaneChange], 0.0)
+    );
+}
+
+#[test]
+fn no_vehicle_drives_through_a_block() {
+    let mut scene = Scene::streets("traffic.squeeze_after = 4");
+    let car = scene.car_at(-120.);
+    scene.block("works", [-80., -7., -79.8, 7.]);
+    let order = scene.order(car, drive_to(at(LANE, 60.), "stop"));
+
+    scene.drive_till(120, |scene| {
+        assert!(scene.vehicle(car).pose.position.distance(at(-80., -LANE)) > 2.0);
+        !scene.results(order).is_empty()
+    });
+    assert_eq!(scene.results(order), [ARRIVED]);
+}
+
+#[test]
+fn a_parking_space_that_something_stands_in_is_passed_over() {
+    let parked = |taken: Option<Pose>| {
+        let mut scene = Scene::streets("");
+        let car = scene.car_at(-130.);
+        taken.inspect(|it| _ = scene.spawn_vehicle(VehicleSpawn::new("car", it.position).hosted()));
+        let order = scene.order(car, drive_to(at(-70., -5.), "park"));
+        assert_eq!(scene.drive_out(order, 120), ARRIVED);
+        scene.vehicle(car).pose
+    };
+    let first = parked(None);
+    assert!(parked(Some(first)).position.distance(first.position) > 4.0);
+}
+
+#[test]
+fn a_leisurely_driver_gets_going_and_a_swerve_ends_straight() {
+    let mut scene = Scene::streets("");
+    let (slow, quick) = (scene.car_at(20.), scene.car_at(-140.));
+    scene.order(slow, drive().with("haste", 0.3));
+    scene.order(quick, drive_to(at(-20., -LANE), "stop"));
+    scene.drive_for(6);
+    let swerve = scene.order(quick, drive().with("manoeuvre", "swerve").with("seconds", 2));
+
+    assert_eq!(scene.drive_out(swerve, 3), "succeeded (done)");
+    let pose = scene.vehicle(quick).pose;
+    assert!(pose.heading.abs() < 0.05 && (pose.position.y + LANE + 2.0).abs() < 0.4, "{pose:?}");
+    assert!(scene.speed(slow) > 1.0);
+}
+
+#[test]
+fn the_police_leave_the_road_for_someone_on_foot_and_contain_only_one_who_stands() {
+    let mut scene = Scene::watched(blocks(
+        "area = [{ outline = [[-140, 8], [-10, 8], [-10, 140], [-140, 140]] }]",
+    ));
+    let police = scene.spawn_vehicle(VehicleSpawn::new("police", at(-130., -LANE)));
+    let suspect = scene.idler_at(at(-75., 55.));
+    let walk = scene.order(suspect, go_to(at(-75., 100.)));
+    let order = scene.order(police, drive().with("pursue", suspect).with("wanted", 3));
+
+    assert_eq!(scene.drive_out(order, 120), "succeeded (contained)");
+    assert_eq!(scene.results(walk), [ARRIVED]);
+}
+
+#[test]
+fn traffic_flows_round_a_roundabout() {
+    let ring: Vec<_> = (0..=16)
+        .map(|step| {
+            (Vec2::from_angle((step % 16) as f32 * std::f32::consts::FRAC_PI_8) * 16.0).round()
+        })
+        .collect();
+    let arm = |step: usize| {
+        format!(
+            "{{ name = 'arm-{step}', points = {:?} }}",
+            [ring[step], ring[step] * 6.0].map(<[f32; 2]>::from)
+        )
+    };
+    let rim = [0, 4, 8, 12, 0].map(|step| <[f32; 2]>::from(ring[step] * 6.0));
+    let circle: Vec<[f32; 2]> = ring.iter().map(|&it| it.into()).collect();
+    let roads = format!(
+        "road = [{{ name = 'ring', roundabout = true, points = {circle:?} }}, {{ name = 'rim', points = {rim:?} }}, {}]",
+        [0, 4, 8, 12].map(arm).join(", ")
+    );
+    let mut scene = Scene::of(&format!("{roads}\ntraffic.vehicles = 24"), false);
+    let mut visitors = std::collections::BTreeSet::new();
+
+    scene.drive_till(120, |scene| {
+        visitors.extend(
+            scene.frame().vehicles().filter(|it| it.pose.position.length() < 18.0).map(|it| it.id),
+        );
+        visitors.len() >= 12 && scene.totals().trips_driven >= 24
+    });
+    assert_eq!((scene.totals().gridlocks, scene.totals().drives_failed), (0, 0));
+}

@@ -1,0 +1,187 @@
+//! Saves that are loaded after the content or the game has changed.
+
+use serde::{Deserialize, Serialize};
+use townsfolk::{task::*, *};
+
+use crate::{
+    cast,
+    saves::{STOOL, chunk, results},
+    scene::{BENCH, at, plaza, seconds},
+};
+
+const EXTRAS: &str = "
+place = [{ name = 'stump', kind = 'bench', at = [30, 2] }]
+routine.loafer.blocks = [{ id = 'all', start = '00:00', end = '00:00', activity = 'roam' }]";
+
+fn without_extras() -> World {
+    plaza("").build().unwrap()
+}
+
+/// Loads a town's save, and runs it on under the audit.
+fn patched(town: &Town, builder: TownBuilder) -> (Town, Vec<Event>) {
+    let mut later = builder.audited(true).load(&town.save().unwrap()).lockstep().unwrap();
+    later.step(seconds(4)).unwrap();
+    let events = later.drain_events();
+    let is_trouble =
+        |it: &&Event| matches!(it.kind, EventKind::Violation { .. } | EventKind::Restarted { .. });
+    assert_eq!(
+        (events.iter().find(is_trouble), later.audit().unwrap().violations),
+        (None, Vec::new())
+    );
+    (later, events)
+}
+
+fn losses(town: &Town) -> Vec<(Option<AgentId>, LossKind, &str)> {
+    town.losses().iter().map(|it| (it.agent, it.kind, &*it.name)).collect()
+}
+
+fn root(town: &Town, agent: AgentId) -> &'static str {
+    town.frame().person(agent).unwrap().tasks[0].name
+}
+
+#[test]
+fn those_whose_point_routine_or_task_is_gone_return_to_default_and_the_rest_carry_on() {
+    let mut town = cast::builder(&plaza(EXTRAS).build().unwrap()).lockstep().unwrap();
+    let [keeper, sitter, squatter] =
+        [BENCH, at(30., 1.), at(-40., 1.)].map(|at| town.spawn(Spawn::at(at)).unwrap());
+    let loafer = town.spawn(Spawn::at(at(0., 9.)).routine("loafer")).unwrap();
+    town.order(keeper, use_scenario("bench")).unwrap();
+    let sitting = town.order(sitter, use_scenario("stump")).unwrap();
+    let inside =
+        TaskSpec::named("sequence").with("steps", [cast::squat("chair"), play("wave", 99.)]);
+    let squatting = town.order(squatter, inside).unwrap();
+    town.step(seconds(4)).unwrap();
+    assert_eq!(town.audit().unwrap().claims_held, 3);
+
+    let (later, events) = patched(&town, Town::builder(&without_extras()));
+
+    assert_eq!(
+        losses(&later),
+        [
+            (None, LossKind::Place, "stump"),
+            (Some(sitter), LossKind::Place, "stump"),
+            (Some(squatter), LossKind::Task, "squatter"),
+            (Some(loafer), LossKind::Routine, "loafer"),
+        ]
+    );
+    assert_eq!([sitter, squatter, loafer].map(|id| root(&later, id)), ["wander"; 3]);
+    assert_eq!(
+        (later.frame().holder("bench/0"), later.audit().unwrap().claims_held),
+        (Ok(Some(keeper)), 1)
+    );
+    let ended = results(&events);
+    assert!(
+        [sitting, squatting]
+            .iter()
+            .all(|order| ended.iter().any(|it| it.0 == *order && !it.1.starts_with("succ"))),
+        "{ended:?}"
+    );
+}
+
+#[test]
+fn a_task_whose_state_no_longer_fits_it_is_given_up() {
+    #[derive(Serialize, Deserialize)]
+    struct Changed {
+        place: u32,
+    }
+    impl Task for Changed {
+        const NAME: &'static str = "squatter";
+        fn step(&mut self, _: Signal, _: &mut TaskContext) -> Step {
+            unreachable!()
+        }
+    }
+    let mut town = cast::builder(&without_extras()).lockstep().unwrap();
+    let person = town.spawn(Spawn::at(BENCH)).unwrap();
+    town.order(person, cast::squat("bench")).unwrap();
+    town.step(5).unwrap();
+
+    let (later, _) = patched(&town, Town::builder(town.world()).task::<Changed>());
+
+    assert!(
+        later.losses()[0]
+            .to_string()
+            .starts_with("h0v1 has lost the task `squatter`: its state no longer fits")
+    );
+    assert_eq!((root(&later, person), later.audit().unwrap().claims_held), ("wander", 0));
+}
+
+#[test]
+fn a_town_goes_on_when_a_patch_has_changed_its_roads_and_added_regions_places_and_people() {
+    let mut town = Town::builder(&World::bundled()).lockstep().unwrap();
+    town.step(seconds(10)).unwrap();
+    let patch = "road = [{ name = 'bypass', points = [[-900, 400], [-500, 400], [0, 400]] }]
+        place = [{ name = 'lay-by', kind = 'bench', at = [-600, 405] }]
+        person = [{ name = 'hermit', at = [-600, 404], in_view = true }]";
+    let mut content = WorldBuilder::new().toml(patch).unwrap().contents().clone();
+    content.append(WorldBuilder::bundled().contents().clone());
+    let mut builder = WorldBuilder::bundled();
+    *tooling::layout_mut(&mut builder) = content;
+
+    let (later, _) = patched(&town, Town::builder(&builder.build().unwrap()).workers(2));
+
+    let (before, after) = (town.frame(), later.frame());
+    assert!(["hermit", "lay-by"].iter().all(|name| after.find(name).is_some()));
+    assert!(before.people().filter(|it| it.life.is_some()).all(|it| after.person(it.id).is_some()));
+    let has_moved =
+        |it: &Vehicle| after.vehicle(it.id).unwrap().pose.position.distance(it.pose.position) > 3.0;
+    assert!(before.vehicles().filter(has_moved).count() >= 5);
+}
+
+#[test]
+fn a_chunk_or_a_queued_command_that_no_longer_fits_is_dropped_and_named() {
+    let mut town = Town::builder(&plaza(EXTRAS).build().unwrap()).lockstep().unwrap();
+    town.send(chunk("attic", "person = [{ name = 'lodger', at = [0, 5], routine = 'loafer' }]"))
+        .unwrap();
+    town.send(chunk("yard", STOOL)).unwrap();
+    town.step(2).unwrap();
+    let unborn = town.spawn(Spawn::at(BENCH).routine("loafer")).unwrap();
+    let sound = town.spawn(Spawn::at(BENCH)).unwrap();
+
+    let (later, events) = patched(&town, Town::builder(&without_extras()));
+
+    let all = losses(&later);
+    assert!(
+        all.contains(&(None, LossKind::Chunk, "attic"))
+            && all.contains(&(Some(unborn), LossKind::Command, "3")),
+        "{all:?}"
+    );
+    assert!(later.world().chunks().eq(["yard"]) && later.frame().person(sound).is_some());
+    assert_eq!(
+        results(&events),
+        [(Ticket(3), "failed (obsolete)".into()), (Ticket(4), "succeeded (done)".into())]
+    );
+}
+
+#[test]
+fn another_world_and_a_newer_format_are_refused_by_name() {
+    let saved = |world: &World| {
+        let mut town = Town::builder(world).lockstep().unwrap();
+        town.step(1).unwrap();
+        town.save().unwrap()
+    };
+    let (named, nameless) =
+        (saved(&plaza("").name("Oakham").build().unwrap()), saved(&without_extras()));
+    let lane =
+        WorldBuilder::new().toml("regions.size = 32").unwrap().way([at(0., 0.), at(9., 0.)], 2.0);
+    for (save, world, cause) in [
+        (
+            &named,
+            WorldBuilder::bundled(),
+            "the world `Oakham`, where this is the world `Millbrook`",
+        ),
+        (&named, plaza("").name("Oakham").origin(60.0, 25.0), "`Oakham` at 60, 25"),
+        (&nameless, lane, "another world, with other ground and other places"),
+        (&nameless, plaza("regions.size = 64"), "regions.size was 32 and is 64"),
+    ] {
+        let error = Town::builder(&world.build().unwrap()).load(save).lockstep().unwrap_err();
+        assert!(matches!(&error, Error::Load(text) if text.contains(cause)), "{error}");
+    }
+    let mut bytes = named.to_bytes();
+    bytes[8] = 2;
+    assert!(
+        Save::from_bytes(&bytes)
+            .unwrap_err()
+            .to_string()
+            .contains("format 2, and this version reads up to 1")
+    );
+}

@@ -1,0 +1,195 @@
+//! The benchmarks' results, for people to read.
+
+use std::fmt::Write;
+
+use townsfolk_lab::{City, Crowd, Flood, FrameCost, Offence, Saves, Sleep, Soak, Walking};
+
+use crate::values::count;
+
+pub fn crowd_table(crowd: &Crowd) -> String {
+    let mut text = format!(
+        "{} people\n\n           steps per CPU second  progress, m/s  overlaps",
+        count(crowd.agents)
+    );
+    for (name, run) in [("Townsfolk", &crowd.own), ("dodgy_2d", &crowd.baseline)] {
+        let _ = write!(
+            text,
+            "\n{name:<10} {:>20} {:>14.2} {:>9}",
+            count(run.steps_per_cpu_second as u64),
+            run.progress,
+            run.overlaps
+        );
+    }
+    text
+}
+
+pub fn walking_text(walking: &Walking) -> String {
+    let corner = &walking.corner;
+    let mut text = format!(
+        "A 40 m corridor takes {:.1} s; RiMEA allows 26 to 34.\n",
+        walking.corridor_seconds
+    );
+    let _ = writeln!(
+        text,
+        "{} of 20 round a corner, none nearer to a wall than {:.2} m.",
+        corner.arrived, corner.nearest_wall
+    );
+    text += "\npeople/m²    m/s  Weidmann\n";
+    for row in &walking.speeds {
+        let _ = writeln!(text, "{:<9.1} {:>6.2} {:>9.2}", row.density, row.speed, row.weidmann);
+    }
+    text += "\nwidth, m  people per metre and second; Seyfried measured 1.6 to 2.0\n";
+    for row in &walking.flows {
+        let _ = writeln!(text, "{:<9.1} {:.2}", row.width, row.people_per_metre_second);
+    }
+    text.trim_end().into()
+}
+
+pub fn frame_table(cost: &FrameCost) -> String {
+    let mut text =
+        format!("{} near agents, {} frames at 60 Hz\n\n", count(cost.agents), count(cost.frames));
+    text += "µs a frame      mean  with a new tick      p99    worst   tick, ms  people told\n";
+    for (name, run) in [("steady", &cost.steady), ("stalled", &cost.stalled)] {
+        let _ = writeln!(
+            text,
+            "{name:<10} {:>9.1} {:>16.1} {:>8.1} {:>8.1} {:>10.2} {:>12}",
+            run.mean_us,
+            run.new_tick_us,
+            run.p99_us,
+            run.max_us,
+            run.tick_ms,
+            count(run.people_per_tick as u64)
+        );
+    }
+    text + &format!("\nCopying everyone out of a frame takes {:.0} µs.", cost.baseline_us)
+}
+
+pub fn flood_table(flood: &Flood) -> String {
+    let mut text = format!("{} actors, {} workers\n\n", count(flood.actors), flood.workers);
+    text += "pattern    panics   M msg/s  latency p50     p99     handled     dropped  restarts  peak MB\n";
+    for run in &flood.runs {
+        let _ = writeln!(
+            text,
+            "{:<10} {:<6} {:>9.2} {:>9.2} ms {:>4.0} ms {:>11} {:>11} {:>9} {:>8.0}",
+            run.pattern.name(),
+            if run.with_panics { "yes" } else { "no" },
+            run.messages_per_second / 1e6,
+            run.latency_ms_p50,
+            run.latency_ms_p99,
+            count(run.handled),
+            count(run.dropped),
+            count(run.restarts),
+            run.peak_memory_bytes as f64 / 1e6,
+        );
+    }
+    if let Some((ours, plain)) = flood.messages_per_second.zip(flood.baseline_messages_per_second) {
+        let _ = write!(text, "\nPlain actix passes the same tokens at {:.2} M msg/s.", plain / 1e6);
+        let _ = write!(text, " Townsfolk is {:.1} times as fast.", ours / plain);
+    }
+    text.trim_end().into()
+}
+
+pub fn senses_table(senses: &townsfolk_lab::Senses) -> String {
+    let mut text = "a gunshot among  proxies  members  messages  for each\n".to_owned();
+    for shot in &senses.gunshots {
+        let each = shot.messages as f64 / f64::from(shot.people);
+        let _ = writeln!(
+            text,
+            "{:>15} {:>8} {:>8} {:>9} {each:>9.2}",
+            count(shot.people),
+            shot.proxies,
+            count(shot.most_members),
+            count(shot.messages)
+        );
+    }
+    text += "\n    sight among  µs a tick  with no enemy  lines a tick";
+    for run in &senses.sight {
+        let _ = write!(
+            text,
+            "\n{:>15} {:>10.0} {:>14.0} {:>13.0}",
+            count(run.people),
+            run.tick_us,
+            run.baseline_tick_us,
+            run.lines_per_tick
+        );
+    }
+    text
+}
+
+pub fn sleep_text(sleep: &Sleep) -> String {
+    format!(
+        "A tick of the bundled town takes {:.1} µs alone, and {:.1} µs with {} sleepers: {:.2} ns for each.",
+        sleep.baseline_tick_us,
+        sleep.tick_us,
+        count(sleep.sleepers),
+        (sleep.tick_us - sleep.baseline_tick_us).max(0.0) * 1000.0 / f64::from(sleep.sleepers),
+    )
+}
+
+pub fn city_text(city: &City) -> String {
+    let [p50, p99, max] = city.tick_ms;
+    format!(
+        "{} residents for {} s. At the end {} were loaded, and {} walking.\n\n  \
+         speed   {:.1} times real time\n  \
+         tick    {p50:.2} ms median, {p99:.2} ms p99, {max:.1} ms at worst; {:.3} ms with no residents\n  \
+         memory  {:.0} bytes for each",
+        count(city.residents),
+        count(city.sim_seconds),
+        count(city.loaded),
+        count(city.walking),
+        city.times_real_time,
+        city.baseline_tick_ms,
+        city.bytes_per_resident,
+    )
+}
+
+pub fn traffic_text(traffic: &townsfolk_lab::Traffic) -> String {
+    format!(
+        "{} vehicles for {} s, at {:.1} m/s on average.\n\n  \
+         near  {} updates of 0.1 s per CPU second\n  \
+         far   {} of the same\n\n\
+         A queue at a green light passes {:.0} cars an hour; the Highway Capacity Manual has 1,900.",
+        count(traffic.vehicles),
+        traffic.sim_seconds,
+        traffic.mean_speed,
+        count(traffic.updates_per_cpu_second as u64),
+        count(traffic.far_updates_per_cpu_second as u64),
+        traffic.saturation_flow
+    )
+}
+
+pub fn soak_text(soak: &Soak) -> String {
+    let offences = |is_it: fn(Offence) -> bool| {
+        soak.incidents.iter().filter(|incident| is_it(incident.offence)).count()
+    };
+    format!(
+        "{} vehicles among {} people for {:.0} s.\n\n  \
+         trips     {}; by quarter, {}\n  \
+         trouble   {} failed drives, {} rescues, {} gridlocks, {} people struck\n  \
+         offences  {} overlaps, {} off the road, {} the wrong way",
+        count(soak.vehicles),
+        count(soak.people),
+        soak.sim_seconds,
+        count(soak.trips.iter().sum::<u64>()),
+        soak.trips.map(count).join(" then "),
+        soak.failed_drives,
+        soak.rescues,
+        soak.gridlocks,
+        soak.people_struck,
+        offences(|it| matches!(it, Offence::Overlap(_))),
+        offences(|it| it == Offence::OffRoad),
+        offences(|it| it == Offence::WrongWay),
+    )
+}
+
+pub fn saves_table(sizes: &[Saves]) -> String {
+    let row = |it: &Saves| {
+        let (people, megabytes) = (count(it.residents), it.bytes as f64 / 1e6);
+        format!(
+            "\n{people:>9} {megabytes:>6.1} {:>8.3} {:>8.3} {:>10.0}",
+            it.save_seconds, it.load_seconds, it.call_us
+        )
+    };
+    "   people     MB  save, s  load, s  call, µs".to_owned()
+        + &sizes.iter().map(row).collect::<String>()
+}

@@ -1,0 +1,102 @@
+//! The flags that make a town what it is. A save keeps them as its note, so that they need not be given again.
+
+use serde::{Deserialize, Serialize};
+use townsfolk::{Command, ObserverId, Save, TimeOfDay, Town, Vec3, WorldBuilder};
+
+use crate::{failure::Failure, values};
+
+const MAX_OBSERVERS: usize = 1024;
+
+#[derive(clap::Args, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    /// The game clock at the start
+    #[arg(long, value_name = "HH:MM")]
+    start: Option<TimeOfDay>,
+    /// Game seconds per simulated second
+    #[arg(long, value_name = "N")]
+    time_scale: Option<f64>,
+    /// The seed of every random choice [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Ambient people to keep on the streets
+    #[arg(long, value_name = "N")]
+    pub people: Option<u32>,
+    /// Ambient vehicles to keep on the roads
+    #[arg(long, value_name = "N")]
+    vehicles: Option<u32>,
+    /// People with homes and routines, besides the ambient ones
+    #[arg(long, value_name = "N")]
+    residents: Option<u32>,
+    /// Where someone is watching; repeatable [default: the busiest place]
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = values::position)]
+    pub observer: Vec<Vec3>,
+    /// The radius of the near tier
+    #[arg(long, value_name = "METRES|all", value_parser = values::radius)]
+    near: Option<f32>,
+    /// Make N agents panic in each simulated second [default: 0]
+    #[arg(long, value_name = "N")]
+    faults: Option<u32>,
+}
+
+impl Setup {
+    /// Takes whatever is not given from a save. Returns what that was set up with.
+    pub fn inherit(&mut self, save: &Save) -> Result<Self, Failure> {
+        // A game's own note is none of ours.
+        let saved: Self = serde_json::from_slice(save.note()).unwrap_or_default();
+        if self.seed.is_some_and(|seed| seed != save.seed()) {
+            let seed = save.seed();
+            return Err(Failure::Input(format!("the save has the seed {seed}; leave out --seed")));
+        }
+        if self.start.is_some() && self.start != saved.start {
+            return Err(Failure::Input("a save has its own time; leave out --start".into()));
+        }
+        (self.seed, self.start) = (Some(save.seed()), saved.start);
+        macro_rules! inherit { ($($flag:ident)+) => { $(self.$flag = self.$flag.or(saved.$flag);)+ } }
+        inherit!(time_scale people vehicles residents near faults);
+        if self.observer.is_empty() {
+            self.observer.clone_from(&saved.observer);
+        }
+        Ok(saved)
+    }
+
+    pub fn note(&mut self) -> Vec<u8> {
+        // JSON has no infinity.
+        self.near = self.near.map(|metres| metres.min(f32::MAX));
+        serde_json::to_vec(self).expect("flags are plain data")
+    }
+
+    pub fn shape(&self, builder: WorldBuilder) -> WorldBuilder {
+        let builder = self.people.into_iter().fold(builder, WorldBuilder::people);
+        let builder = self.vehicles.into_iter().fold(builder, WorldBuilder::vehicles);
+        let builder = self.near.into_iter().fold(builder, WorldBuilder::near_radius);
+        let builder = self.start.into_iter().fold(builder, WorldBuilder::start_time);
+        let builder = self.residents.into_iter().fold(builder, WorldBuilder::residents);
+        self.time_scale.into_iter().fold(builder, WorldBuilder::time_scale)
+    }
+
+    /// Places the observers and starts the faults, unless a town that was `saved` has them already.
+    pub fn direct(&mut self, town: &mut Town, saved: Option<&Self>) -> Result<(), Failure> {
+        if self.observer.len() > MAX_OBSERVERS {
+            return Err(Failure::Input(format!("there may be at most {MAX_OBSERVERS} observers")));
+        }
+        if self.observer.is_empty() && saved.is_none() {
+            self.observer.push(town.world().busiest_place());
+        }
+        if saved.is_none_or(|saved| saved.observer != self.observer) {
+            for (&position, observer) in self.observer.iter().zip((0..).map(ObserverId)) {
+                town.send(Command::SetObserver { observer, position })?;
+            }
+            for surplus in self.observer.len()..saved.map_or(0, |it| it.observer.len()) {
+                town.send(Command::RemoveObserver { observer: ObserverId(surplus as u32) })?;
+            }
+        }
+        let per_second = self.faults.unwrap_or(0);
+        if saved
+            .is_none_or(|saved| self.faults.is_some() && saved.faults.unwrap_or(0) != per_second)
+        {
+            town.send(Command::SetFaults { per_second })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+use std::{fs, process::Command};
+
+use crate::Desk;
+
+/// A fight, a shot and an observer that comes and goes, among the bundled town's traffic.
+const SCRIPT: &str = r#"
+{"at": 1, "command": "spawn", "position": [4, 10], "archetype": "rebel", "heading": 1.5}
+{"at": 1, "command": "spawn", "position": [4, 16], "archetype": "guard", "heading": -1.5}
+{"at": 2, "command": "force_region", "position": [-100, -100], "loaded": false}
+{"at": 3, "command": "stimulus", "kind": "gunshot", "position": [0, 0]}
+{"at": 4.9, "command": "set_observer", "position": [120, 120]}
+{"at": 7, "command": "force_region", "position": [-100, -100]}
+"#;
+
+/// The state hashes that a recording has, by the tick.
+fn hashes(desk: &Desk, name: &str) -> Vec<(u64, u64)> {
+    let recording = townsfolk::Recording::open(desk.0.path().join(name)).unwrap();
+    let builder = townsfolk::Town::builder(recording.world());
+    let (mut replay, mut hashes) = (recording.replay(builder).unwrap(), Vec::new());
+    while replay.step(1).unwrap() {
+        hashes.push((replay.town().frame().tick().0, replay.town().state_hash().unwrap()));
+    }
+    hashes
+}
+
+#[test]
+fn a_run_that_is_saved_goes_on_in_a_new_process_as_the_unbroken_one_at_every_tick() {
+    let desk = Desk::default();
+    desk.write("script", SCRIPT);
+    let run = |more: &str| desk.run(&format!("run --script script {more}"));
+    let flags = "--people 60 --residents 20 --faults 3 --seed 9 --near 30";
+    run(&format!(
+        "{flags} --for 8s --workers 1 --events whole --record whole.rec --hash-every 1 --report a"
+    ));
+    run(&format!("{flags} --for 5s --workers 2 --events first --save slot"));
+    run(
+        "--load slot --for 3s --workers 3 --events second --record rest.rec --hash-every 1 --save slot --check --report b",
+    );
+
+    assert_eq!(desk.read("first") + &desk.read("second"), desk.read("whole"));
+    assert!(
+        ["attacked", "alert_opened", "junction@", "unloaded"]
+            .iter()
+            .all(|it| desk.read("whole").contains(it))
+    );
+    assert_eq!(desk.json("a")["state_hash"], desk.json("b")["state_hash"]);
+    let rest = hashes(&desk, "rest.rec");
+    assert!(rest.len() == 89 && hashes(&desk, "whole.rec").ends_with(&rest));
+    let replayed = desk.run("replay rest.rec --workers 2 --check --events again").stdout;
+    assert!(
+        replayed.contains("91 agree")
+            && replayed.contains(desk.json("a")["state_hash"].as_str().unwrap())
+    );
+    assert_eq!(desk.read("again"), desk.read("second"));
+}
+
+#[test]
+fn a_load_tells_what_a_patch_has_cost_and_refuses_what_it_cannot_take() {
+    let world = |places: &str| {
+        format!(
+            "way = [{{ width = 3, points = [[0, 0], [40, 0]] }}]\nplace = [{places}]\nworld.name = 'Lane'"
+        )
+    };
+    let desk = Desk::default();
+    desk.write("lane/world.toml", world("{ name = 'seat', kind = 'bench', at = [9, 2] }"));
+    desk.run("run lane --for 1s --save slot --record tape");
+    desk.write("lane/world.toml", world(""));
+
+    let warning = desk.run("run lane --for 1s --load slot --check --report report").stderr;
+
+    assert!(warning.contains("has lost the place `seat`"), "{warning}");
+    assert_eq!(desk.json("report")["losses"][0]["name"], "seat");
+    for (arguments, cause) in [
+        ("run --load slot", "the world `Lane`, where this is the world `Millbrook`"),
+        ("run lane --load tape", "it is a recording"),
+        ("run lane --load missing", "missing"),
+        ("run lane --load slot --seed 4", "leave out --seed"),
+        ("run lane --load slot --record slot", "named twice"),
+        ("replay slot", "it is a save"),
+    ] {
+        let ran = desk.try_run(arguments);
+        assert!(ran.status == 2 && ran.stderr.contains(cause), "{arguments}: {}", ran.stderr);
+    }
+}
+
+/// A limit on the size of files kills the process in mid-write; with that signal ignored, it acts as a full disk.
+#[test]
+#[cfg(unix)]
+fn a_full_disk_or_a_death_in_mid_save_leaves_the_last_save_whole() {
+    let desk = Desk::default();
+    desk.run("run --for 1s --save slot");
+    let before = fs::read(desk.0.path().join("slot")).unwrap();
+
+    for (trap, status) in [("trap '' XFSZ;", Some(1)), ("", None)] {
+        let script =
+            format!("{trap} ulimit -c 0; ulimit -f 8; exec \"$0\" run --for 2s --save slot");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_townsfolk")]).current_dir(desk.0.path());
+        let output = shell.output().unwrap();
+
+        assert_eq!(output.status.code(), status, "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(fs::read(desk.0.path().join("slot")).unwrap() == before);
+        assert!(status.is_none() || fs::read_dir(desk.0.path()).unwrap().count() == 1);
+    }
+}

@@ -1,0 +1,64 @@
+//! Saves and loads a city of residents, at three sizes.
+
+use std::time::Instant;
+
+use serde::Serialize;
+use townsfolk::{Command, Error, ObserverId, Save, Town, World, WorldBuilder};
+
+/// Simulated seconds in which the residents move in and set off.
+const MOVING_IN: f64 = 15.0;
+/// The quickest of these counts.
+const TRIES: usize = 3;
+
+#[derive(Serialize)]
+pub struct Saves {
+    pub residents: u32,
+    pub bytes: usize,
+    /// From the call until the file is on the disk, and from the file until the town has a frame.
+    pub save_seconds: f64,
+    pub load_seconds: f64,
+    /// Of the game's own thread, in the call that starts the save.
+    pub call_us: f64,
+}
+
+impl Saves {
+    /// With a quarter, a half and all of the residents.
+    pub fn measure(
+        content: WorldBuilder,
+        residents: u32,
+        workers: usize,
+    ) -> Result<Vec<Self>, Error> {
+        let first = content.clone().residents(residents).build()?;
+        let at = |share: u32| first.revised(content.clone().residents(residents.div_ceil(share)));
+        [4, 2, 1].into_iter().map(|share| Self::time(&at(share)?, workers)).collect()
+    }
+
+    fn time(world: &World, workers: usize) -> Result<Self, Error> {
+        let folder = tempfile::tempdir().map_err(|error| Error::Save(error.to_string()))?;
+        let (path, mut town) =
+            (folder.path().join("save"), Town::builder(world).workers(workers).lockstep()?);
+        town.send(Command::SetObserver {
+            observer: ObserverId(0),
+            position: world.busiest_place(),
+        })?;
+        town.step(world.ticks(MOVING_IN))?;
+        let (mut best, mut bytes) = ([f64::MAX; 3], 0);
+        for _ in 0..TRIES {
+            let began = Instant::now();
+            let (saving, call) = (town.start_save_to(&path, Vec::new())?, began.elapsed());
+            let (saved, save) = (saving.wait()?, began.elapsed());
+            let began = Instant::now();
+            let loaded =
+                Town::builder(world).workers(workers).load(&Save::read(&path)?).lockstep()?;
+            for (best, time) in best.iter_mut().zip([save, began.elapsed(), call]) {
+                *best = best.min(time.as_secs_f64());
+            }
+            if loaded.state_hash()? != saved.state_hash() {
+                return Err(Error::Save("the town that was loaded differs".into()));
+            }
+            bytes = saved.to_bytes().len();
+        }
+        let ([save_seconds, load_seconds, call], residents) = (best, town.frame().tiers().total());
+        Ok(Self { residents, bytes, save_seconds, load_seconds, call_us: call * 1e6 })
+    }
+}
