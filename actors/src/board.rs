@@ -1,7 +1,7 @@
 //! What the host has set for all to read: facts, closures, the state of places, names, and which
 //! requests it answers. It is frozen while regions run.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, mem::discriminant, sync::Arc};
 
 use rpds::RedBlackTreeMapSync;
 use serde::{Deserialize, Serialize};
@@ -74,9 +74,10 @@ impl Board {
             Holder::Faction(faction) => (Scope::Faction, self.factions.get(faction).map(|s| &**s)),
             Holder::Agent(agent) => (Scope::Agent, self.agents.get(&agent)),
         };
-        sheet
-            .and_then(|sheet| sheet.get(name))
-            .or_else(|| world.settings.fact.sheet(scope).get(name))
+        // A reload may have changed its type since it was set.
+        let default = world.settings.fact.sheet(scope).get(name)?;
+        let set = sheet.and_then(|sheet| sheet.get(name));
+        set.filter(|it| discriminant(*it) == discriminant(default)).or(Some(default))
     }
 
     pub fn set(&mut self, holder: Holder, name: String, value: FactValue) {

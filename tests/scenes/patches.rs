@@ -59,6 +59,7 @@ fn those_whose_point_routine_or_task_is_gone_return_to_default_and_the_rest_carr
         losses(&later),
         [
             (None, LossKind::Place, "stump"),
+            (None, LossKind::Definition, "routine.loafer"),
             (Some(sitter), LossKind::Place, "stump"),
             (Some(squatter), LossKind::Task, "squatter"),
             (Some(loafer), LossKind::Routine, "loafer"),
@@ -184,4 +185,47 @@ fn another_world_and_a_newer_format_are_refused_by_name() {
             .to_string()
             .contains("format 2, and this version reads up to 1")
     );
+}
+
+#[test]
+fn a_behaviour_that_names_a_place_that_is_gone_gives_way_and_a_loss_is_told_once() {
+    let mut town = Town::builder(&plaza(EXTRAS).build().unwrap()).lockstep().unwrap();
+    let regular = town.spawn(Spawn::at(at(30., 1.)).behaviour(use_scenario("stump"))).unwrap();
+    town.spawn(Spawn::at(at(0., 9.)).routine("loafer").home("stump")).unwrap();
+    town.step(seconds(2)).unwrap();
+
+    let (mut later, _) = patched(&town, Town::builder(&without_extras()));
+
+    assert_eq!(root(&later, regular), "wander");
+    later.send(Command::Despawn { agent: regular.into() }).unwrap();
+    later.step(1).unwrap();
+    let (last, _) = patched(&later, Town::builder(&plaza("claims.per_tick = 9").build().unwrap()));
+    assert_eq!(losses(&last), []);
+}
+
+#[test]
+fn a_door_that_has_moved_stays_locked_and_those_in_a_building_move_with_it() {
+    let mut town =
+        Town::builder(&WorldBuilder::bundled().people(0).build().unwrap()).lockstep().unwrap();
+    town.send(Command::Lock { link: "inn-door".into(), locked: true }).unwrap();
+    let lodger = town.spawn(Spawn::at(at(-46., -70.)).archetype("elder").home("brewery")).unwrap();
+    town.send(Command::SkipTime { minutes: None, to: "03:00".parse().ok() }).unwrap();
+    town.step(seconds(10)).unwrap();
+    let (mut content, before) =
+        (WorldBuilder::bundled().people(0), town.frame().person(lodger).unwrap());
+    let layout = tooling::layout_mut(&mut content);
+    let door = layout.link.iter_mut().find(|it| it.name == "inn-door").unwrap();
+    door.from += (door.from - door.to) / 10.0;
+    let at = |name| layout.building.iter().position(|it| it.name == name).unwrap();
+    let (brewery, other) = (at("brewery"), at("high-street-6"));
+    (layout.building[brewery].name, layout.building[other].name) =
+        ("high-street-6".into(), "brewery".into());
+
+    let (later, _) = patched(&town, Town::builder(&content.build().unwrap()));
+
+    let after = later.frame().person(lodger).unwrap();
+    assert!(losses(&later).contains(&(None, LossKind::Place, "inn-door")));
+    assert!(later.frame().link("inn-door").unwrap().is_locked);
+    assert_eq!([&before, &after].map(|it| it.inside.as_deref()), [Some("brewery"); 2]);
+    assert!(before.pose.position.distance(after.pose.position) > 30.0);
 }

@@ -129,9 +129,9 @@ impl Npc {
         } else if self.record.appointment().is_some() {
             stage.build(&TaskSpec::named(ROUTINE))
         } else {
-            // A reload may have removed its own.
-            let own = behaviour.and_then(|task| stage.tasks.build(task).ok());
-            own.unwrap_or_else(|| stage.build(&settings.population.behaviour))
+            // A reload may have removed its own, or something that that names.
+            let own = behaviour.filter(|task| stage.check(task).is_ok());
+            stage.build(own.unwrap_or(&settings.population.behaviour))
         };
         (task, Rank::default())
     }

@@ -38,7 +38,7 @@ pub use allowances::Allowances;
 use crossbeam_channel::Sender;
 use pace::{Due, Pace};
 pub use register::Register;
-pub use revision::Basis;
+pub use revision::{Basis, definitions};
 pub use saving::Opening;
 pub use state::CityState;
 use town::Purpose;

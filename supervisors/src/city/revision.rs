@@ -1,10 +1,14 @@
 //! Takes the town over to another world, between ticks: after a reload, a change of chunks, or a patch.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use actix::MailboxError;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::stage::Stage;
+use townsfolk_content::{FactValue, Scope, Settings};
 use townsfolk_messages::{Cause, PlaceId};
 use townsfolk_world::World;
 
@@ -31,6 +35,33 @@ pub struct Basis {
     restrictions: Vec<String>,
     exclusions: Vec<String>,
     off: Vec<String>,
+    pub definitions: BTreeSet<String>,
+}
+
+fn sort(fact: &FactValue) -> &'static str {
+    match fact {
+        FactValue::Bool(_) => "as true or false",
+        FactValue::Int(_) => "as a whole number",
+        FactValue::Number(_) => "as a number",
+        _ => "as a text",
+    }
+}
+
+/// The keys of what the state may name, such as `weapon.club`. A fact's has its type.
+pub fn definitions(settings: &Settings) -> BTreeSet<String> {
+    let mut all = BTreeSet::new();
+    macro_rules! tables { ($($table:ident)+) => {
+        $(all.extend(settings.$table.keys().map(|name| format!("{}.{name}", stringify!($table))));)+
+    } }
+    tables!(archetype district routine vehicle weapon);
+    all.extend(settings.population.factions.iter().map(|name| format!("faction.{name}")));
+    for (scope, word) in
+        [(Scope::World, "world"), (Scope::Faction, "faction"), (Scope::Agent, "agent")]
+    {
+        let facts = settings.fact.sheet(scope).iter();
+        all.extend(facts.map(|(name, value)| format!("fact.{word}.{name}, {}", sort(value))));
+    }
+    all
 }
 
 impl Basis {
@@ -47,6 +78,7 @@ impl Basis {
             scale: settings.time.scale,
             restrictions: settings.restriction.keys().cloned().collect(),
             exclusions: settings.exclusion.keys().cloned().collect(),
+            definitions: definitions(settings),
             off: settings.ecology.off.clone(),
         }
     }
@@ -97,6 +129,7 @@ impl Town {
         for place in (0..new.places.all().len() as u32).map(PlaceId) {
             match (old.has(place), new.places.has(place)) {
                 (true, false) => {
+                    self.pass_on_lock(place);
                     self.despawn(self.state.directory.owner(place), Dismissal::Removed, cause)
                 }
                 (false, true) => self.open_place(place),
@@ -108,6 +141,17 @@ impl Town {
         self.follow_people(&old.named);
         self.review_all(|_| true, cause);
         Ok(())
+    }
+
+    /// A link that has changed is a new one, which keeps the lock that the host set.
+    fn pass_on_lock(&mut self, old: PlaceId) {
+        let places = &self.stage.world.places;
+        let new = places.named(&places.get(old).name).filter(|&id| places.get(id).link.is_some());
+        if let Some((new, &is_locked)) = new.zip(self.state.board.closures.locks.get(&old)) {
+            Arc::make_mut(&mut Arc::make_mut(&mut self.state.board).closures)
+                .locks
+                .insert(new, is_locked);
+        }
     }
 
     /// What the host has changed stands, unless the content has changed it too.

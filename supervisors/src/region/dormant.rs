@@ -11,6 +11,9 @@ use townsfolk_world::bodies::{Bodies, Surroundings};
 
 use super::{Agent, Life, Resident, Residents, turns::Turns};
 
+/// Metres from a building's door within which those inside it stand.
+const DOORSTEP: f32 = 8.0;
+
 impl Turns<'_> {
     /// Does something to the body of the person in hand, who may pass only the links that it may.
     fn with_body(
@@ -67,12 +70,17 @@ impl Turns<'_> {
         self.carry_on(resident, has_failed);
     }
 
-    /// Puts someone whose ground has gone on the nearest that is left.
+    /// Puts someone whose ground has gone on the nearest that is left, and someone whose building has moved at its door.
     pub fn rescue(&mut self, resident: &mut Resident) {
         self.attend(resident, Cause::default());
         let (world, position) =
             (&self.round.stage.world, self.turn.bodies.pose(resident.id).map(|pose| pose.position));
-        let shore = position.and_then(|position| world.shore(position));
+        let inside =
+            resident.agent.npc().and_then(|npc| npc.record.living.as_ref()?.inside.as_ref());
+        let door = inside.and_then(|name| Some(world.buildings.named(name)?.door));
+        let shore = position.and_then(|position| {
+            door.filter(|door| door.distance(position) > DOORSTEP).or_else(|| world.shore(position))
+        });
         if let (Agent::Npc(npc), Some(shore)) = (&mut resident.agent, shore)
             && npc.record.hosted().is_none()
         {

@@ -7,7 +7,7 @@ use townsfolk_actors::{npc::Record, stage::Stage, task::LostTask};
 use townsfolk_messages::{AgentId, PlaceId, Tick, routine::Venue};
 
 use crate::{
-    city::Basis,
+    city::{Basis, definitions},
     region::{Agent, Resident},
 };
 
@@ -38,6 +38,8 @@ pub enum LossKind {
     Archetype,
     /// A task that someone ran, or had for its behaviour.
     Task,
+    /// An archetype, district, routine, vehicle model, weapon, faction or fact of the content's, by its key.
+    Definition,
     /// A chunk that no longer fits the world.
     Chunk,
     /// What the `configure` command had laid over the world.
@@ -64,13 +66,22 @@ const GONE: &str = "the world no longer has it";
 
 /// Compares a save with the world that it is loaded into.
 pub(super) struct Inquiry<'a> {
-    pub stage: &'a Stage,
+    stage: &'a Stage,
     /// Present if the world has been patched.
-    pub basis: Option<&'a Basis>,
-    pub now: Tick,
+    basis: Option<&'a Basis>,
+    /// Whether that may have taken anyone's home or workplace.
+    has_lost_sites: bool,
+    now: Tick,
 }
 
-impl Inquiry<'_> {
+impl<'a> Inquiry<'a> {
+    pub fn new(stage: &'a Stage, basis: Option<&'a Basis>, now: Tick) -> Self {
+        let mut inquiry = Self { stage, basis, has_lost_sites: false, now };
+        inquiry.has_lost_sites = basis.is_some_and(|it| !it.has_ground_of(&stage.world))
+            || inquiry.general().iter().any(|it| it.kind == LossKind::Place);
+        inquiry
+    }
+
     fn place(&self, agent: Option<AgentId>, place: PlaceId) -> Option<Loss> {
         let places = &self.stage.world.places;
         (self.basis?.has(place) && !places.has(place)).then(|| {
@@ -80,9 +91,14 @@ impl Inquiry<'_> {
         })
     }
 
-    pub fn places(&self) -> impl Iterator<Item = Loss> {
-        let ids = 0..self.stage.world.places.all().len() as u32;
-        ids.filter_map(|id| self.place(None, PlaceId(id)))
+    /// What concerns nobody in particular.
+    pub fn general(&self) -> Vec<Loss> {
+        let (world, Some(basis)) = (&self.stage.world, self.basis) else { return Vec::new() };
+        let places =
+            (0..world.places.all().len() as u32).filter_map(|id| self.place(None, PlaceId(id)));
+        let present = definitions(&world.settings);
+        let gone = basis.definitions.difference(&present);
+        places.chain(gone.map(|key| loss(None, LossKind::Definition, key, GONE))).collect()
     }
 
     /// Makes an agent's tasks runnable, and notes all that it has lost.
@@ -96,12 +112,18 @@ impl Inquiry<'_> {
             let why = self.stage.check(spec).err();
             losses.extend(why.map(|why| loss(agent, LossKind::Task, spec.name(), why)));
         }
-        if self.basis.is_some() {
-            self.review(agent, &npc.record, losses);
+        if let Some(basis) = self.basis {
+            self.review(basis, agent, &npc.record, losses);
         }
     }
 
-    fn review(&self, agent: Option<AgentId>, record: &Record, losses: &mut Vec<Loss>) {
+    fn review(
+        &self,
+        basis: &Basis,
+        agent: Option<AgentId>,
+        record: &Record,
+        losses: &mut Vec<Loss>,
+    ) {
         let world = &self.stage.world;
         let venue = record.appointment().and_then(|it| match it.venue {
             Venue::Place(place) => Some(place),
@@ -110,7 +132,13 @@ impl Inquiry<'_> {
         let used = record.holdings.iter().map(|it| it.place).chain(venue);
         losses.extend(used.filter_map(|place| self.place(agent, place)));
         let mut need = |kind, name: &str, exists: bool| {
-            losses.extend((!exists).then(|| loss(agent, kind, name, GONE)))
+            // Else it went in an earlier patch.
+            let was_there = || match kind {
+                LossKind::Place => self.has_lost_sites,
+                LossKind::Routine => basis.definitions.contains(&format!("routine.{name}")),
+                _ => basis.definitions.contains(&format!("archetype.{name}")),
+            };
+            losses.extend((!exists && was_there()).then(|| loss(agent, kind, name, GONE)))
         };
         if let Some(name) = record.identity.as_ref().and_then(|who| who.archetype.as_ref()) {
             need(LossKind::Archetype, name, world.settings.archetype.contains_key(name));

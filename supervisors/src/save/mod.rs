@@ -96,14 +96,14 @@ impl State {
             return Err(Flaw::malformed("it has the wrong number of regions"));
         }
         let basis = is_patched.then_some(basis);
-        let inquiry = Inquiry { stage, basis: basis.as_ref(), now: city.tick };
+        let inquiry = Inquiry::new(stage, basis.as_ref(), city.tick);
         let (regions, mut losses) = open_regions(regions, &inquiry, threads)?;
         for directive in city.inbound.iter_mut().flat_map(|inbound| &mut inbound.directives) {
             if let Directive::Admit(traveller) = directive {
                 inquiry.revive(&mut traveller.resident, &mut losses);
             }
         }
-        losses.extend(inquiry.places());
+        losses.extend(inquiry.general());
         losses.sort_unstable();
         losses.dedup_by(|a, b| (a.agent, a.kind, &a.name) == (b.agent, b.kind, &b.name));
         city.traffic.revive();

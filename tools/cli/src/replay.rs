@@ -26,15 +26,11 @@ pub struct Options {
     /// Write every agent's events as JSON Lines
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
-    /// Save at the end
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
 }
 
 fn open(options: &Options) -> Result<Recording, Failure> {
-    let outputs = || options.events.iter().chain(&options.save);
-    failure::check_paths([&options.file], outputs())?;
-    outputs().try_for_each(|path| failure::probe(path))?;
+    failure::check_paths([&options.file], &options.events)?;
+    options.events.iter().try_for_each(|path| failure::probe(path))?;
     let recording = Recording::open(&options.file)?;
     if !recording.is_whole() {
         eprintln!("warning: the recording was cut off after tick {}", recording.last_tick().0);
@@ -74,7 +70,6 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
     events.iter_mut().try_for_each(|output| output.write(Write::flush))?;
     let (town, hashes) = (replay.town(), values::count(replay.hashes()));
-    options.save.iter().try_for_each(|path| town.save()?.write(path))?;
     let (tick, seconds, state) =
         (town.frame().tick().0, town.frame().seconds(), town.state_hash()?);
     failure::print(format!(

@@ -71,7 +71,10 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         if !run.violations.is_empty() && failed.is_empty() {
             let path = options.record.clone().unwrap_or(format!("stress-{seed}.recording").into());
             Stress::run(&world, seed, terms, Some(&path))?;
-            eprintln!("seed {seed}: `townsfolk replay --check {}` runs it again", path.display());
+            eprintln!(
+                "seed {seed}: these flags with `--seed {seed}` repeat it; {} has its run, for `townsfolk replay --check --events FILE`",
+                path.display()
+            );
         }
         failed.extend((!run.violations.is_empty()).then(|| seed.to_string()));
     }

@@ -11,6 +11,8 @@ use super::{Halt, Stress, books::Books, host::Host, violation};
 
 /// Ticks for which a town that was saved runs on beside the one that was loaded.
 const WITNESSED: u64 = 30;
+/// That a load is into patched content.
+const PATCHED: f32 = 0.3;
 const MOST_WORKERS: usize = 3;
 const HASH_EVERY: u64 = 300;
 
@@ -127,18 +129,21 @@ impl<'a> Rig<'a> {
     /// Goes on in a town that is loaded from a save of this one, whose city may then panic.
     pub fn reload(&mut self, crashes: bool) -> Result<(), Halt> {
         let save = Save::from_bytes(&self.town.save()?.to_bytes())?;
-        let loaded = builder(self.town.world(), &mut self.random).load(&save).lockstep()?;
+        let patch = self.random.chance(PATCHED).then(|| self.thinner_world().ok()).flatten();
+        let loaded = builder(patch.as_ref().unwrap_or(self.town.world()), &mut self.random)
+            .load(&save)
+            .lockstep()?;
         let mut saved = std::mem::replace(&mut self.town, loaded);
         saved.stop_recording()?;
         self.recording
             .into_iter()
             .try_for_each(|path| self.town.start_recording(path, HASH_EVERY))?;
-        if self.town.state_hash()? != save.state_hash() {
+        if patch.is_none() && self.town.state_hash()? != save.state_hash() {
             return violation(format!("the save of tick {} loads as another state", save.tick().0));
         }
         self.witness = None;
         if !crashes {
-            self.witness = Some((saved, save.tick().0 + WITNESSED));
+            self.witness = patch.is_none().then_some((saved, save.tick().0 + WITNESSED));
             return Ok(());
         }
         *self.books.panics.entry("city").or_default() += 1;

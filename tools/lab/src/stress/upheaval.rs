@@ -1,6 +1,6 @@
 //! The faults that are dealt to the world: what is loaded, the time, what is closed, and the content.
 
-use townsfolk::{Command, ObserverId, Vec3, WorldBuilder};
+use townsfolk::{Command, Error, ObserverId, Vec3, World, WorldBuilder};
 
 use super::{Halt, rig::Rig};
 
@@ -80,7 +80,7 @@ impl Rig<'_> {
         }
     }
 
-    /// Adds or removes a chunk, changes settings, or reloads the content without some of its places.
+    /// Adds or removes a chunk, changes settings, or reloads the content without some of it.
     pub(super) fn revise(&mut self, at: Vec3) -> Result<(), Halt> {
         let (name, [x, y, z]) = (self.some_name(), at.to_array());
         let bench =
@@ -110,11 +110,18 @@ impl Rig<'_> {
         )
     }
 
-    fn thin_out(&mut self) -> Result<(), Halt> {
+    /// The content without some of its places, links and buildings. Something else may name one of them.
+    pub(super) fn thinner_world(&mut self) -> Result<World, Error> {
         let (mut content, share) = (self.content.clone(), self.one_of([0.0, 0.05, 0.3]));
-        townsfolk::tooling::layout_mut(&mut content).place.retain(|_| !self.random.chance(share));
-        // Something else may name a place that has gone.
-        let world = self.town.world().revised(content);
+        let layout = townsfolk::tooling::layout_mut(&mut content);
+        layout.place.retain(|_| !self.random.chance(share));
+        layout.link.retain(|_| !self.random.chance(share / 3.0));
+        layout.building.retain(|_| !self.random.chance(share / 3.0));
+        self.town.world().revised(content)
+    }
+
+    fn thin_out(&mut self) -> Result<(), Halt> {
+        let world = self.thinner_world();
         self.apply("a reload".into(), |town| town.set_world(world.as_ref().map_err(Clone::clone)?))
     }
 }
