@@ -219,3 +219,26 @@ fn a_rider_is_carried_through_unloaded_regions_and_rests_once_it_is_out() {
     scene.run(2);
     assert!(scene.position(passenger).distance(at(120., -3.7)) < 1.5 && scene.claims_held() == 0);
 }
+
+#[test]
+fn someone_whose_vehicle_goes_is_put_outside_even_if_it_fails_as_it_hears_so() {
+    for case in ["in quarantine", "in its handler", "with its region"] {
+        let mut scene = Scene::streets("restart.agent = { limit = 0, quarantine = 2 }");
+        let car = scene.car_at(-100.);
+        let rider = scene.board(car, 1);
+        let position = scene.position(rider);
+        match case {
+            "in quarantine" => scene.fault(rider, FaultSite::Now, 1),
+            "in its handler" => scene.fault(rider, FaultSite::Message, 1),
+            _ => {}
+        }
+        scene.despawn(car);
+        scene.run(1);
+        if case == "with its region" {
+            scene.send(Command::FaultRegion { position, phase: Phase::Deliver });
+        }
+        scene.run(4);
+
+        assert_eq!((scene.person(rider).aboard, scene.claims_held()), (None, 0), "{case}");
+    }
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use actix::Handler;
 use townsfolk_messages::{
     channel::{Channel, Origin, TaskKey},
-    claim::{ClaimEnd, ClaimId, Occupy, Refused, Release},
+    claim::{ClaimEnd, ClaimId, Occupy, Refused, Release, Revoke},
     impact::Blow,
     intent::Intent,
     interrupt::Interrupt,
@@ -62,6 +62,18 @@ impl Record {
         grant
             .into_iter()
             .for_each(|grant| turn.send(owner, Release { grant, reason: ClaimEnd::Released }));
+    }
+
+    /// Gives up its seat, if that is the grant which the turn's sender has revoked. It needs no mind.
+    pub fn yield_berth(&mut self, Revoke { grant, ended, .. }: Revoke, turn: &mut Turn) {
+        let is_it = |held: &Holding| {
+            held.is_berth() && (held.owner, held.grant) == (turn.sender, Some(grant))
+        };
+        let Some(at) = self.holdings.iter().position(is_it) else { return };
+        self.edit(turn).holdings.remove(at);
+        if !ended {
+            turn.send(turn.sender, Release { grant, reason: ClaimEnd::Revoked });
+        }
     }
 
     /// Returns whether the body can follow an intent now. If not, the vehicle is asked to stop.

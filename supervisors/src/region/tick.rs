@@ -287,7 +287,12 @@ impl RegionTick<'_> {
                     self.turns.file(resident, news);
                     self.turns.bury(envelope, Some(resident.life));
                 }
-                (resident, _) => self.turns.bury(envelope, resident.map(|resident| resident.life)),
+                (Some(resident), _) => {
+                    self.turns.attend(resident, envelope.cause);
+                    self.turns.heed_revocation(resident, envelope);
+                    self.turns.bury(envelope, Some(resident.life));
+                }
+                (None, _) => self.turns.bury(envelope, None),
             }
         }
         self.residents.restart_all(reason, &mut self.turns);

@@ -59,6 +59,7 @@ impl Turns<'_> {
             _ => {}
         }
         if resident.life != Life::Running || !resident.agent.accepts(&envelope.mail) {
+            self.heed_revocation(resident, envelope);
             return self.bury(envelope, Some(resident.life));
         }
         self.report.totals.delivered += 1;
@@ -67,9 +68,21 @@ impl Turns<'_> {
         let handle = |agent: &mut Agent, turn: &mut Turn| agent.handle(&envelope.mail, turn);
         if let Err(reason) = self.attempt(resident, FaultSite::Message, handle) {
             self.salvage(envelope, Refused::Unavailable, "panicked");
+            self.heed_revocation(resident, envelope);
             self.fail(resident, reason);
         } else if envelope.from == HOST {
             self.finish(envelope, Exit::new(Outcome::Succeeded, "done"));
+        }
+    }
+
+    /// A seat in a vehicle outlasts a failure, so its revocation must not be lost to one.
+    pub fn heed_revocation(&mut self, resident: &mut Resident, envelope: &Envelope) {
+        if let (Agent::Npc(npc), &Mail::Npc(NpcMail::Revoke(revoke))) =
+            (&mut resident.agent, &envelope.mail)
+        {
+            (self.turn.sender, self.turn.cause) = (envelope.from, envelope.cause);
+            npc.record.yield_berth(revoke, self.turn);
+            self.commit(resident);
         }
     }
 
