@@ -19,6 +19,18 @@ fn a_car_turns_back_from_one_that_was_left_at_a_junction_and_those_behind_take_a
 }
 
 #[test]
+fn a_car_that_is_held_up_with_its_tail_in_a_junction_turns_back_too() {
+    let mut scene = Scene::streets("traffic.squeeze_after = 4");
+    scene.spawn_vehicle(VehicleSpawn::new("van", at(15., 0.)).heading(1.57));
+    let car = scene.car_at(-40.);
+    let order = scene.order(car, drive_to(at(150. + LANE, 70.), "stop"));
+    scene.drive_till(20, |scene| scene.vehicle(car).blocker.is_some());
+    assert_eq!(scene.claims_held(), 1);
+
+    assert_eq!(scene.drive_out(order, 200), ARRIVED);
+}
+
+#[test]
 fn with_no_way_back_a_drive_fails_as_stuck_and_passing_traffic_is_removed() {
     let ring = "lane = [
         { name = 'out', points = [[-200, 0], [200, 0]], next = ['back'] },

@@ -20,6 +20,7 @@ fn without_extras() -> World {
 /// Loads a town's save, and runs it on under the audit.
 fn patched(town: &Town, builder: TownBuilder) -> (Town, Vec<Event>) {
     let mut later = builder.audited(true).load(&town.save().unwrap()).lockstep().unwrap();
+    assert_eq!(later.audit().unwrap().violations, [""; 0]);
     later.step(seconds(4)).unwrap();
     let events = later.drain_events();
     let is_trouble =

@@ -16,7 +16,10 @@ use townsfolk_messages::{
     vehicle::WHEEL,
 };
 
-use crate::{city::CityState, region::Life};
+use crate::{
+    city::CityState,
+    region::{Directive, Life},
+};
 
 pub use statement::Statement;
 
@@ -84,10 +87,18 @@ impl Auditor {
     pub fn review_all(&mut self, regions: Vec<Vec<Statement>>, city: &CityState) -> Vec<String> {
         let mut found = Vec::new();
         let mut present = BTreeSet::new();
+        // A load into patched content strikes these out between ticks, and their regions hear in the next.
+        let directives = city.inbound.iter().flat_map(|inbound| &inbound.directives);
+        let dismissed: BTreeSet<_> = directives
+            .filter_map(
+                |it| if let Directive::Despawn { agent, .. } = it { Some(*agent) } else { None },
+            )
+            .collect();
         for (region, id) in
             regions.iter().enumerate().flat_map(|(r, all)| all.iter().map(move |s| (r, s.id)))
         {
-            if !present.insert(id) || city.directory.home(id).map(RegionId::index) != Some(region) {
+            let is_astray = city.directory.home(id).map(RegionId::index) != Some(region);
+            if !present.insert(id) || is_astray && !dismissed.contains(&id) {
                 found.push(format!("{id} is in region {region}, and the directory says otherwise"));
             }
         }

@@ -90,7 +90,6 @@ impl Drive<'_> {
     pub(super) fn turn_back(&mut self, track: &Track) {
         let is_barred = self.car.is_standing()
             && !self.car.is_halted()
-            && track.passes.is_empty()
             && track.obstacle.is_some_and(|it| it.1);
         let delays = &mut self.car.delays;
         delays.barred = if is_barred { delays.barred + self.seconds } else { 0.0 };
