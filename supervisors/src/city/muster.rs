@@ -25,6 +25,8 @@ use crate::{Spawn, region::Dismissal};
 
 /// Spots that are drawn for someone, in search of one that is out of sight.
 const TRIES: usize = 4;
+/// Names that are remembered of those who are neither in the town nor in its world any more.
+const MOST_BYGONES: usize = 65_536;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Muster {
@@ -47,6 +49,14 @@ pub struct Roll {
 }
 
 impl Muster {
+    /// Keeps the memory of births bounded, however many people chunks bring and take away.
+    pub fn forget_bygones(&mut self, is_current: impl Fn(&str) -> bool) {
+        if self.born.len() > MOST_BYGONES {
+            let mut bygones = 0..;
+            self.born.retain(|name| is_current(name) || bygones.next() < Some(MOST_BYGONES));
+        }
+    }
+
     /// Brings every respawn so many ticks nearer.
     pub fn hasten(&mut self, ticks: u64) {
         let named = self.absent.iter_mut().filter_map(|(_, due)| due.as_mut());
@@ -254,5 +264,20 @@ fn authored(person: &PersonDef, id: AgentId, position: Vec3, settings: &Settings
         identity: Some(identity.into()),
         behaviour,
         living: has_a_life.then_some(living),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_bygones_beyond_the_bound_are_forgotten() {
+        let born = (0..MOST_BYGONES + 10).map(|number| format!("{number:06}"));
+        let mut muster = Muster { born: born.chain(["zoe".into()]).collect(), ..Muster::default() };
+
+        muster.forget_bygones(|name| name == "zoe");
+
+        assert!(muster.born.len() == MOST_BYGONES + 1 && muster.born.contains("zoe"));
     }
 }

@@ -120,6 +120,7 @@ impl Town {
     ) -> Result<(), MailboxError> {
         let new = self.stage.world.clone();
         self.identities.clear();
+        self.state.traffic.touch();
         self.add_regions().await?;
         let is_ground_new = !old.has_ground_of(&new);
         if is_ground_new {
@@ -197,5 +198,7 @@ impl Town {
             None => (!muster.born.contains(&person.name)).then_some((index, None)),
         });
         muster.absent = absent.collect();
+        let listed: BTreeSet<_> = self.stage.world.people.iter().map(|it| it.name.as_str()).collect();
+        muster.forget_bygones(|name| listed.contains(name) || self.state.board.named(name).is_some());
     }
 }

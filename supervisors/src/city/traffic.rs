@@ -85,7 +85,7 @@ impl Town {
     }
 
     fn convey(&mut self) {
-        if self.state.traffic.cars().iter().all(|car| car.helm.occupants().next().is_none()) {
+        if !self.state.traffic.is_anyone_aboard() {
             return;
         }
         let (fleet, now, world) =

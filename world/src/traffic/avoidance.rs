@@ -68,7 +68,9 @@ impl Drive<'_> {
         track.squeezing = (track.squeezing - self.seconds).max(0.0);
         let elder = self.elders(track);
         let awaits_its_turn = elder.is_some_and(|it| it.0 < 1.0)
-            || vehicle.is_some_and(|it| matches!(it.entry.sort, Sort::Pinching(_)));
+            || vehicle.is_some_and(|it| {
+                matches!(it.entry.sort, Sort::Pinching(_)) || self.is_parting(track)
+            });
         if self.car.delays.is_in_a_ring && awaits_its_turn && track.squeezing == 0.0 {
             track.squeezing = SQUEEZING;
             self.tell(News::Remedied(Remedy::Squeeze));
@@ -115,6 +117,12 @@ impl Drive<'_> {
             self.car.status.avoidance = AvoidanceState::TemporarilyBrake;
         }
         (wanted, room)
+    }
+
+    /// Whether it is in a junction, where other ways from the same lane are still close.
+    fn is_parting(&self, track: &Track) -> bool {
+        let own = &self.chart.lanes[track.lane as usize];
+        own.is_connector() && track.along - self.car.half() < own.parting
     }
 
     fn wait_for(&mut self, who: AgentId, state: AvoidanceState) {
@@ -185,7 +193,7 @@ impl Drive<'_> {
             .for_each(|(lane, start)| look(lane, start, 0.0));
         let length = |lane: u32| self.chart.lanes[lane as usize].length;
         let own = &self.chart.lanes[track.lane as usize];
-        if own.is_connector() && track.along - half < own.parting {
+        if self.is_parting(track) && track.squeezing == 0.0 {
             look(own.from, -track.along - length(own.from), 0.0);
         }
         if let Some((lane, shift)) = track.leaving {

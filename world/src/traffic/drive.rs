@@ -246,7 +246,7 @@ impl Drive<'_> {
 
     /// Finds where on its lanes the host has put it. Returns false if that is off them.
     fn follow_host(&mut self, track: &mut Track) -> bool {
-        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads);
+        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads).middle;
         let apart = (self.car.stance.position - chord.position).truncate();
         track.go(apart.dot(chord.direction).max(0.0), self.chart);
         track.offset = apart.perp_dot(chord.direction);

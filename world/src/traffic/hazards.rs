@@ -12,6 +12,8 @@ const CORNERING: f32 = 3.0;
 const CRAWL: f32 = 3.0;
 /// Metres to either side of a corner over which it is taken.
 const BEND: f32 = 4.0;
+/// The share of its lane's speed below which a bend counts; and of a connector's, which allows for an even turn already.
+const NOTABLE: [f32; 2] = [0.85, 0.55];
 /// Metres between two lanes below which vehicles on them would touch, or this share of the narrower; and metres of height.
 const TOO_CLOSE: [f32; 2] = [2.2, 0.8];
 const HEADROOM: f32 = 1.5;
@@ -167,13 +169,12 @@ fn chained(roads: &Roads, spans: &Spans) -> Spans {
 
 fn bends(roads: &Roads, lane: usize) -> Vec<(f32, f32)> {
     let lane = &roads.lanes[lane];
-    let corners = (1..lane.line.points().len() - 1)
-        .filter(|_| lane.connector.is_none())
-        .map(|corner| lane.line.along(corner, 0.0));
+    let corners = (1..lane.line.points().len() - 1).map(|corner| lane.line.along(corner, 0.0));
     let speeds = corners.map(|along| {
         let [before, after] =
             [along - BEND, along + BEND].map(|along| lane.line.pose(along).direction);
         (along, (CORNERING * 2.0 * BEND / before.angle_to(after).abs().max(1e-3)).sqrt().max(CRAWL))
     });
-    speeds.filter(|it| it.1 < 0.85 * lane.speed).collect()
+    let notable = NOTABLE[usize::from(lane.connector.is_some())];
+    speeds.filter(|it| it.1 < notable * lane.speed).collect()
 }

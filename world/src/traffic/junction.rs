@@ -216,6 +216,8 @@ impl Drive<'_> {
                 break;
             }
             let blocker = self.occupancy.head(through.to).map(|head| head.who);
+            // A way that leads round into its own lane has the room that it leaves.
+            let is_a_loop = blocker == Some(self.car.id);
             way.push((connector, ahead));
             if self.limit(through.to) == 0.0 || self.limit(connector) == 0.0 {
                 return Err((JunctionWait::Closed, None));
@@ -229,6 +231,7 @@ impl Drive<'_> {
                 return Err((JunctionWait::Unloaded, None));
             }
             match self.fits(through.to) {
+                _ if is_a_loop => break,
                 true if self.may_take_room(through)
                     || squeezes && self.left_in(through.to) > -self.car.kit.handling.length =>
                 {

@@ -26,6 +26,7 @@ mod rolling;
 mod route;
 mod router;
 mod stepping;
+mod survey;
 mod track;
 
 pub use car::{Car, Keeper, Kit, Stance, Status};
@@ -41,8 +42,7 @@ use std::{
 };
 
 use self::{
-    barriers::Barriers, clearance::Clearance, drive::Drive, occupancy::Occupancy, pool::Pool,
-    router::Router,
+    barriers::Barriers, drive::Drive, pool::Pool, router::Router, survey::Survey,
 };
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
@@ -141,8 +141,12 @@ struct Shared {
 /// It all follows from the state.
 #[derive(Default)]
 struct Scratch {
-    occupancy: Occupancy,
-    clearance: Clearance,
+    survey: Survey,
+    /// The next step's, which this one makes while each vehicle is in the processor's cache; and whether
+    /// no vehicle has been changed since.
+    next: Survey,
+    is_next_sound: bool,
+    is_anyone_aboard: Option<bool>,
     barriers: Barriers,
     /// Those that many vehicles have alike, so that a step finds them in the processor's cache.
     kits: Pool<Kit>,
@@ -186,7 +190,13 @@ impl Traffic {
 
     /// Has it look afresh at what is where.
     pub fn touch(&mut self) {
-        (self.scratch.is_current, self.scratch.fleet) = (false, None);
+        (self.scratch.is_current, self.scratch.is_next_sound) = (false, false);
+        (self.scratch.fleet, self.scratch.is_anyone_aboard) = (None, None);
+    }
+
+    pub fn is_anyone_aboard(&mut self) -> bool {
+        let has_occupants = |car: &Car| car.helm.occupants().next().is_some();
+        *self.scratch.is_anyone_aboard.get_or_insert_with(|| self.cars.iter().any(has_occupants))
     }
 
     pub fn edit(&mut self, id: AgentId) -> Option<&mut Car> {
@@ -289,6 +299,7 @@ impl Traffic {
         for track in self.cars.iter_mut().filter_map(|car| car.track.as_mut()) {
             track.bound.take_if(|_| track.route.iter().any(|lane| limits.get(lane) == Some(&0.0)));
         }
+        self.touch();
     }
 
     /// Forgets the people that it knew of. The regions are about to tell afresh.
@@ -312,7 +323,7 @@ impl Traffic {
 
     /// Works on a vehicle between steps.
     fn with<T>(&mut self, car: &mut Car, around: &Around, work: impl FnOnce(&mut Drive) -> T) -> T {
-        work(&mut self.scratch.drive(car, &mut self.shared, around, (&Fleet::default(), &[])))
+        work(&mut self.scratch.drive(car, &mut self.shared, around, &Fleet::default()))
     }
 }
 
@@ -322,7 +333,7 @@ impl Scratch {
         car: &'a mut Car,
         shared: &'a mut Shared,
         around: &'a Around,
-        (fleet, sirens): (&'a Fleet, &'a [(Vec3, Vec2)]),
+        fleet: &'a Fleet,
     ) -> Drive<'a> {
         let world = around.world;
         Drive {
@@ -334,9 +345,9 @@ impl Scratch {
             rules: &world.settings.traffic,
             limits: self.limits.get_or_insert_default(),
             fleet,
-            sirens,
-            clearance: &self.clearance,
-            occupancy: &mut self.occupancy,
+            sirens: &self.survey.sirens,
+            clearance: &self.survey.clearance,
+            occupancy: &mut self.survey.occupancy,
             router: &mut self.router,
             shared,
         }

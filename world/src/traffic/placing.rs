@@ -95,14 +95,14 @@ impl Traffic {
             is_placed && self.cars.iter().all(|other| !other.outline().overlaps(&car.outline()));
         let position = is_placed.then_some(car.stance.position)?;
         car.tier = if car.is_hosted { Tier::Near } else { around.tier_of(&car).max(Tier::Mid) };
-        self.scratch.occupancy.add(
+        self.scratch.survey.occupancy.add(
             &car,
             car.track.as_ref(),
             around.world.settings.traffic.gap,
             &around.world.roads,
         );
         self.cars.insert(self.cars.partition_point(|other| other.id < car.id), car);
-        self.scratch.fleet = None;
+        (self.scratch.fleet, self.scratch.is_anyone_aboard) = (None, None);
         Some(position)
     }
 
@@ -136,7 +136,7 @@ impl Traffic {
 impl Drive<'_> {
     fn put_on(&mut self, lane: u32, along: f32) {
         let mut track = Track { lane, along, rate: GENTLE, ..Track::default() };
-        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads);
+        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads).middle;
         self.car.put(chord.position, chord.direction);
         self.car.track = Some(track);
     }

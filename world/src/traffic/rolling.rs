@@ -1,15 +1,16 @@
 //! The built-in body, on its lanes.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use townsfolk_messages::{AgentId, driving::AvoidanceState};
 
 use super::{
     Drive,
     car::{Car, Stance},
+    chart::REACH,
     control,
-    track::{STEEP, Track},
+    track::{Chord, STEEP, Track},
 };
-use crate::{roads::Pose, tier::Tier};
+use crate::{roads::Roads, tier::Tier};
 
 /// Metres from its aim within which its middle is kept whatever its steering does, and by which its
 /// ends may swing further.
@@ -20,9 +21,25 @@ const SLANTING: f32 = 1.5;
 /// Metres from its aim that it goes to clear another, and metres a second at which it shunts there from a stand.
 const WIDEST_BERTH: f32 = 1.4;
 const SHUNTING: f32 = 0.5;
+/// The share of a lane's width, from its middle, within which a vehicle keeps its own; and metres that are so on any lane.
+const KERB: f32 = 0.46;
+const WELL_WITHIN: f32 = 0.9;
+/// Metres that a chord cuts off a bend that is a hairpin to it.
+const HAIRPIN: f32 = 1.5;
 
 /// Metres to the right of its lane's middle, and its slant.
 type Bearing = (f32, f32);
+
+impl Car {
+    /// Whether it is a long one that is in a tight bend, or will be within so many seconds.
+    pub(super) fn will_swing_wide(&mut self, seconds: f32, roads: &Roads) -> bool {
+        let (metres, wheelbase) = (self.stance.speed * seconds, self.kit.handling.wheelbase);
+        let is_in_a_bend = |track: &mut Track| {
+            [0.0, metres].into_iter().any(|it| track.chord(it, wheelbase, roads).cut > HAIRPIN)
+        };
+        self.is_long() && metres > 0.0 && self.track.as_mut().is_some_and(is_in_a_bend)
+    }
+}
 
 impl Drive<'_> {
     /// Carries it along by its preview, and no more than `room`. If that would graze another it keeps
@@ -36,10 +53,10 @@ impl Drive<'_> {
             return;
         }
         let chord = track.chord(metres, wheelbase, self.roads);
-        let bearing = self.bearing(track, chord.direction, metres);
+        let bearing = self.bearing(track, chord.middle.direction, metres);
         let Some((other, there)) = self.take_up(track, chord, bearing, metres) else { return };
 
-        let away = chord.direction.perp_dot(there - chord.position.truncate()).signum();
+        let away = chord.middle.direction.perp_dot(there - chord.middle.position.truncate()).signum();
         let aside = |track: &Track, metres: f32| {
             let widest = WIDEST_BERTH.max((track.offset - track.aim).abs());
             let offset =
@@ -78,17 +95,33 @@ impl Drive<'_> {
         (track.aim + left.copysign(error), slant.clamp(-most, most))
     }
 
+    /// Moves a position back to the road, or to no further off it than the vehicle is. So a long one swings wide in a tight bend.
+    fn within_kerbs(&self, position: Vec3) -> Vec3 {
+        let beyond = |position: Vec3| {
+            let spots = self.roads.spots(position, REACH).map(|spot| {
+                let back = (spot.foot - position).with_z(0.0);
+                (back.length() - KERB * self.roads.lanes[spot.lane as usize].width, back)
+            });
+            spots.min_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let Some((metres, back)) = beyond(position).filter(|it| it.0 > 0.0) else { return position };
+        let already = beyond(self.car.stance.position).map_or(metres, |it| it.0.clamp(0.0, metres));
+        position + back.normalize_or_zero() * (metres - already)
+    }
+
     /// Takes the step, unless another is in its way, which it then returns.
     fn take_up(
         &mut self,
         track: &mut Track,
-        chord: Pose,
+        Chord { middle, cut }: Chord,
         (offset, slant): Bearing,
         metres: f32,
     ) -> Option<(AgentId, Vec2)> {
+        let (position, way) = (middle.aside(offset).position, middle.direction);
+        let may_stray = offset.abs() + cut > WELL_WITHIN && self.car.bay.is_none();
         let stance = Stance {
-            position: chord.aside(offset).position,
-            facing: (chord.direction - chord.direction.perp() * slant).normalize(),
+            position: if may_stray { self.within_kerbs(position) } else { position },
+            facing: (way - way.perp() * slant).normalize(),
             speed: metres / self.seconds,
             ..self.car.stance
         };

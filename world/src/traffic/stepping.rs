@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
 use townsfolk_content::EVERYWHERE;
 use townsfolk_messages::vehicle::Goal;
 
-use super::{Around, Car, Drive, JAMS_EVERY, Scratch, Traffic, limits};
+use super::{Around, Car, Drive, Fleet, JAMS_EVERY, Scratch, Traffic};
 use crate::{World, tier::Tier};
 
 /// Seconds that a far vehicle sleeps, and the longest that any dozes. The far ones all wake together, and
@@ -17,96 +16,57 @@ const WARM_AHEAD: usize = 32;
 
 impl Scratch {
     fn warm(&self, cars: &[Car], world: &World) {
-        let chart = world.roads.chart();
-        cars.iter()
-            .filter_map(|car| car.track.as_ref())
-            .for_each(|it| it.warm(chart, &self.occupancy));
+        let (chart, both) = (world.roads.chart(), [&self.survey.occupancy, &self.next.occupancy]);
+        cars.iter().filter_map(|car| car.track.as_ref()).for_each(|it| it.warm(chart, both));
     }
-}
-
-/// What a step must know of all the vehicles before it begins.
-#[derive(Default)]
-pub(super) struct Survey {
-    sirens: Vec<(Vec3, Vec2)>,
-    /// Whether any looks beyond its lanes.
-    needs_fleet: bool,
 }
 
 impl Traffic {
-    /// Works out afresh what is where.
-    pub(super) fn survey(&mut self, around: &Around) -> Survey {
-        let (world, scratch, mut survey) = (around.world, &mut self.scratch, Survey::default());
-        scratch.limits.get_or_insert_with(|| limits(&self.restrictions, world));
-        scratch.is_current = true;
-        scratch.occupancy.clear(&world.roads);
-        scratch.clearance.clear(self.cars.len());
-        for cars in self.cars.chunks(WARM_AHEAD) {
-            scratch.warm(cars, world);
-            for car in cars {
-                scratch.occupancy.add(
-                    car,
-                    car.track.as_ref(),
-                    world.settings.traffic.gap,
-                    &world.roads,
-                );
-                scratch.clearance.add(car);
-                if !car.is_halted() {
-                    survey.needs_fleet |=
-                        car.track.is_none() || !matches!(car.goal(), Goal::Cruise);
-                    survey
-                        .sirens
-                        .extend(car.helm.siren.then_some((car.stance.position, car.stance.facing)));
-                }
-            }
-        }
-        scratch.barriers.enter(&mut scratch.occupancy, around);
-        self.shared.barred.keys().for_each(|&lane| scratch.occupancy.bar(lane));
-        for mark in self.shared.marks.values().flatten() {
-            scratch.occupancy.add_person(mark, world.settings.walking.radius);
-        }
-        survey
-    }
-
     /// Drives every vehicle that is due through this tick.
     pub fn step(&mut self, around: &Around) {
-        let (clock, before) = (&around.world.clock, around.now.previous());
-        let sleep = clock.ticks(FAR_STEP).max(1);
+        let (world, before) = (around.world, around.now.previous());
+        let sleep = world.clock.ticks(FAR_STEP).max(1);
         let do_all_wake = before.0.is_multiple_of(sleep);
         if do_all_wake {
             self.review_tiers(around);
         } else if self.cars.iter().all(|car| car.tier > Tier::Mid) {
             return;
         }
-        let Survey { sirens, needs_fleet } = self.survey(around);
-        let fleet = if needs_fleet { self.fleet() } else { Arc::default() };
+        self.survey(around);
+        let fleet = if self.scratch.survey.needs_fleet { self.fleet() } else { Arc::default() };
         self.shared.work = 0;
+        self.scratch.next.clear(self.cars.len(), world);
         for at in 0..self.cars.len() {
+            if at % WARM_AHEAD == 0 {
+                self.scratch.warm(&self.cars[at..self.cars.len().min(at + WARM_AHEAD)], world);
+            }
             let is_close = self.cars[at].tier <= Tier::Mid;
-            if !is_close && !do_all_wake {
-                continue;
-            } else if at % WARM_AHEAD == 0 {
-                self.scratch
-                    .warm(&self.cars[at..self.cars.len().min(at + WARM_AHEAD)], around.world);
+            if is_close || do_all_wake {
+                self.step_one(at, if is_close { 1 } else { sleep }, !do_all_wake, &fleet, around);
             }
-            let (car, ticks) = (&mut self.cars[at], if is_close { 1 } else { sleep });
-            if !car.is_hosted {
-                (car.stance.before.1, car.stance.span) =
-                    (car.stance.facing, (before, ticks as u16));
-            }
-            let mut drive = Drive {
-                seconds: ticks as f32 * clock.step(),
-                ..self.scratch.drive(car, &mut self.shared, around, (&fleet, &sirens))
-            };
-            if do_all_wake || !drive.doze() {
-                drive.step();
-                self.scratch.clearance.update(at, &car.stance);
-            }
+            self.scratch.next.add(&self.cars[at], world);
         }
+        (self.scratch.is_current, self.scratch.is_next_sound, self.scratch.fleet) = (false, true, None);
         if before.0.is_multiple_of(sleep * (JAMS_EVERY / FAR_STEP) as u64) {
             self.review_jams(around);
             self.shared.barred.retain(|_, until| *until > around.now);
+            self.touch();
         }
-        self.touch();
+    }
+
+    fn step_one(&mut self, at: usize, ticks: u64, may_doze: bool, fleet: &Fleet, around: &Around) {
+        let car = &mut self.cars[at];
+        if !car.is_hosted {
+            (car.stance.before.1, car.stance.span) = (car.stance.facing, (around.now.previous(), ticks as u16));
+        }
+        let mut drive = Drive {
+            seconds: ticks as f32 * around.world.clock.step(),
+            ..self.scratch.drive(car, &mut self.shared, around, fleet)
+        };
+        if !(may_doze && drive.doze()) {
+            drive.step();
+            self.scratch.survey.clearance.update(at, &car.stance);
+        }
     }
 
     fn review_tiers(&mut self, around: &Around) {
@@ -117,6 +77,7 @@ impl Traffic {
             .saturating_sub(self.cars.iter().filter(|car| car.tier == Tier::Near).count() as u32);
         for car in &mut self.cars {
             let is_acting = matches!(car.goal(), Goal::Manoeuvre(..));
+            let swings_wide = car.will_swing_wide(FAR_STEP, &around.world.roads);
             car.tier = match around.tier_of(car) {
                 _ if car.is_hosted => Tier::Near,
                 Tier::Near if car.tier != Tier::Near => {
@@ -126,8 +87,9 @@ impl Traffic {
                     })
                 }
                 tier if is_acting => tier.min(car.tier).min(Tier::Mid),
-                // Off the lanes nothing keeps long steps safe.
+                // Off the lanes nothing keeps long steps safe, and in a hairpin they would cut across.
                 tier if car.roam.is_some() && !car.is_halted()
+                    || swings_wide
                     || matches!(car.goal(), Goal::Keep { .. }) =>
                 {
                     tier.min(Tier::Mid)

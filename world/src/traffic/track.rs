@@ -86,6 +86,14 @@ pub(super) enum Probe {
     Target,
 }
 
+/// The line between two points of a vehicle's way.
+#[derive(Clone, Copy)]
+pub(super) struct Chord {
+    pub middle: Pose,
+    /// The most metres by which that can lie inside a bend.
+    pub cut: f32,
+}
+
 impl Track {
     /// Its own lane and those that follow end to end, each with the metres from the vehicle's middle to its start.
     pub fn onward(&self, chart: &Chart) -> impl Iterator<Item = (u32, f32)> {
@@ -165,24 +173,26 @@ impl Track {
         (known.1.position(along), &known.1)
     }
 
-    /// Where a vehicle whose axles are both on its way has its middle, so many metres on.
-    pub fn chord(&mut self, metres: f32, wheelbase: f32, roads: &Roads) -> Pose {
+    /// How a vehicle whose axles are both on its way lies, so many metres on.
+    pub fn chord(&mut self, metres: f32, wheelbase: f32, roads: &Roads) -> Chord {
         let rear = self.probe(Probe::Rear, metres - wheelbase / 2.0, roads).0;
         let (front, piece) = self.probe(Probe::Front, metres + wheelbase / 2.0, roads);
-        Pose {
-            position: rear.midpoint(front),
-            direction: (front - rear)
-                .truncate()
-                .try_normalize()
-                .unwrap_or_else(|| piece.direction()),
+        let direction = (front - rear).truncate().try_normalize();
+        Chord {
+            middle: Pose {
+                position: rear.midpoint(front),
+                direction: direction.unwrap_or_else(|| piece.direction()),
+            },
+            cut: (wheelbase * wheelbase - front.distance_squared(rear)).max(0.0).sqrt() / 2.0,
         }
     }
 
     /// Reads what a step will read first, to draw it into the processor's cache.
-    pub fn warm(&self, chart: &Chart, occupancy: &Occupancy) {
+    pub fn warm(&self, chart: &Chart, [now, next]: [&Occupancy; 2]) {
+        std::hint::black_box(next.stored(self.lane));
         for &lane in self.route.iter().rev().take(2).chain([&self.lane]) {
             let stretch = &chart.lanes[lane as usize];
-            std::hint::black_box((stretch.length, stretch.has_hazards, occupancy.stored(lane)));
+            std::hint::black_box((stretch.length, stretch.has_hazards, now.stored(lane)));
         }
     }
 

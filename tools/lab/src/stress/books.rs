@@ -41,6 +41,10 @@ impl Books {
         self.alive.get(name(kind)).into_iter().flatten().copied()
     }
 
+    pub fn is_alive(&self, id: AgentId) -> bool {
+        self.alive.values().any(|all| all.contains(&id))
+    }
+
     pub fn draw(&self, kind: AgentKind, random: &mut Random) -> Option<AgentId> {
         let all = self.alive.get(name(kind)).filter(|all| !all.is_empty())?;
         let stale = self.last_gone.filter(|_| random.chance(STALE));

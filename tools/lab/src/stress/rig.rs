@@ -15,6 +15,7 @@ const WITNESSED: u64 = 30;
 const PATCHED: f32 = 0.3;
 const MOST_WORKERS: usize = 3;
 const HASH_EVERY: u64 = 300;
+const FORGET_EVERY: u64 = 300;
 
 pub struct Rig<'a> {
     pub town: Town,
@@ -110,6 +111,9 @@ impl<'a> Rig<'a> {
         }
         stepped?;
         events.iter().for_each(|event| self.host.hear(event, &mut self.random));
+        if self.frame.tick().0 % FORGET_EVERY < ticks {
+            self.forget_the_gone();
+        }
         let (now, Some((witness, until))) = (self.frame.tick().0, &mut self.witness) else {
             return Ok(());
         };
@@ -124,6 +128,12 @@ impl<'a> Rig<'a> {
         }
         self.witness.take_if(|_| is_due);
         Ok(())
+    }
+
+    /// Drops the remedies of agents that have gone, or the simulator's own memory would grow.
+    fn forget_the_gone(&mut self) {
+        let is_gone = |word: &str| word.parse().is_ok_and(|id| !self.books.is_alive(id));
+        self.remedies.retain(|about, _| !about.split(|c: char| !c.is_alphanumeric()).any(is_gone));
     }
 
     /// Goes on in a town that is loaded from a save of this one, whose city may then panic.
