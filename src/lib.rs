@@ -10,6 +10,7 @@ mod error;
 mod event;
 mod frame;
 mod ids;
+pub mod inspect;
 pub mod physics;
 mod revision;
 pub mod roads;

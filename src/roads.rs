@@ -3,6 +3,7 @@
 use glam::Vec3;
 use townsfolk_content::{Control, Turn, WayDef};
 use townsfolk_world::roads as inner;
+pub use townsfolk_world::traffic::Aspect;
 
 use crate::World;
 

@@ -25,7 +25,7 @@ pub struct Town {
     pub(crate) service: Service,
     setting: Setting,
     pub(crate) clerk: Clerk,
-    read_ahead: Arc<ReadAhead>,
+    pub(crate) read_ahead: Arc<ReadAhead>,
     pub(crate) saver: Saver,
     _watchdog: Option<Watchdog>,
     losses: Vec<Loss>,
@@ -195,6 +195,16 @@ impl Town {
         self.service.set_running(true);
     }
 
+    /// Whether it runs by itself.
+    pub fn is_running(&self) -> bool {
+        self.service.port.is_running()
+    }
+
+    /// How many simulated seconds pass in a real one while it runs by itself.
+    pub fn speed(&self) -> f64 {
+        self.service.port.speed()
+    }
+
     /// Sets how many simulated seconds pass in a real one, from 0.001 to 1,000,000.
     pub fn set_speed(&self, speed: f64) -> Result<(), Error> {
         self.service.port.set_speed(within("speed", speed, 1e-3, 1e6).map_err(Error::Invalid)?);
@@ -214,22 +224,6 @@ impl Town {
     /// The wall time within which this fraction of its ticks have run: 0.5 gives the median.
     pub fn tick_time(&self, quantile: f64) -> Duration {
         self.service.port.tick_time(quantile.clamp(0.0, 1.0))
-    }
-
-    /// Turns the `tracing` spans of one agent's turns on or off.
-    pub fn trace_agent(&self, agent: AgentId, is_traced: bool) {
-        self.service.port.change_watch(|watch| {
-            if is_traced {
-                watch.agents.insert(agent)
-            } else {
-                watch.agents.remove(&agent)
-            };
-        });
-    }
-
-    /// Turns the `tracing` spans of every agent's turns on or off.
-    pub fn trace_all_agents(&self, is_traced: bool) {
-        self.service.port.change_watch(|watch| watch.everyone = is_traced);
     }
 
     /// A hash of the whole state, between two ticks. It is comparable between runs of one build.

@@ -129,6 +129,11 @@ impl Directory {
             .unwrap_or(HOST)
     }
 
+    /// The place that a cluster owns. It looks through them all.
+    pub fn place_of(&self, cluster: AgentId) -> Option<PlaceId> {
+        self.owners.iter().position(|&owner| owner == cluster).map(|at| PlaceId(at as u32))
+    }
+
     /// The last id at an index, with its source if it is alive.
     fn last_at(&self, index: u32) -> Option<(AgentId, Option<Source>)> {
         let entry = self.entries.get(AgentId::from_parts(index, 0))?;

@@ -29,7 +29,7 @@ pub struct Pose {
 
 impl Pose {
     #[inline]
-    pub(super) fn of(pose: &townsfolk_world::bodies::Pose, tick: Tick, step: f32) -> Self {
+    pub(crate) fn of(pose: &townsfolk_world::bodies::Pose, tick: Tick, step: f32) -> Self {
         let (previous_position, previous_heading) = pose.before(tick, step);
         Self {
             position: pose.position_at(tick, step),

@@ -102,6 +102,17 @@ impl Frame {
         Some(Vehicle::new(self.publication.fleet.get(id)?, self.tick()))
     }
 
+    /// What the light of a connector shows, if it has one. Lanes count as in [`Roads`](crate::roads::Roads).
+    pub fn light(&self, lane: usize) -> Option<crate::roads::Aspect> {
+        self.stage.world.aspect(lane, self.tick())
+    }
+
+    /// Whether no light tells people to stay on the kerb of a crossing, if there is one of this index.
+    pub fn may_cross(&self, crossing: usize) -> Option<bool> {
+        let world = &self.stage.world;
+        world.roads.crossings.get(crossing).map(|_| world.may_cross(crossing, self.tick()))
+    }
+
     /// The index of the phase that a junction's lights are in, and its seconds of green that are left.
     /// Those go below 0 through the amber, and the red after it. Junctions count as in [`Roads`](crate::roads::Roads).
     pub fn signal(&self, junction: usize) -> Option<(usize, f32)> {

@@ -218,6 +218,11 @@ impl Replay {
         Err(Error::Diverged(Divergence { tick: self.now(), agreed: self.agreed, agents }))
     }
 
+    /// The tick at which it starts, and the last that it reaches.
+    pub fn span(&self) -> [Tick; 2] {
+        [self.recording.start.tick(), self.recording.last_tick]
+    }
+
     /// How many hashes have agreed so far.
     pub fn hashes(&self) -> u64 {
         self.hashes

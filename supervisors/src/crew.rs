@@ -158,6 +158,12 @@ impl Handler<Shift> for Worker {
     }
 }
 
+/// Neighbours go to different workers, since work gathers round observers.
+pub fn worker_of(region: RegionId, workers: usize, world: &World) -> usize {
+    let (cell, stride) = (world.regions.cell(region), workers.isqrt() as i32);
+    (cell.x + cell.y * stride).rem_euclid(workers as i32) as usize
+}
+
 pub struct Crew {
     workers: Vec<Addr<Worker>>,
     /// By region id: its actor, and the index of its worker.
@@ -200,9 +206,7 @@ impl Crew {
         states: impl IntoIterator<Item = RegionState>,
     ) -> Result<(), MailboxError> {
         for (id, state) in world.regions.ids().skip(self.regions.len()).zip(states) {
-            // Neighbours go to different workers, since work gathers round observers.
-            let (cell, stride) = (world.regions.cell(id), self.workers.len().isqrt() as i32);
-            let worker = (cell.x + cell.y * stride).rem_euclid(self.workers.len() as i32) as usize;
+            let worker = worker_of(id, self.workers.len(), world);
             self.regions.push((self.workers[worker].send(Adopt(id, state)).await?, worker));
         }
         Ok(())

@@ -4,6 +4,7 @@
 //! It names no behaviour: tasks reach it only through the registry.
 
 mod audit;
+pub mod chronicle;
 mod city;
 mod crew;
 mod events;
@@ -19,10 +20,11 @@ pub mod save;
 mod service;
 mod totals;
 
+pub use crew::worker_of;
 pub use instruction::{
     FactHolder, Instruction, MAX_CHUNKS, MAX_OBSERVERS, Receipt, Revision, Skip, Spawn, Submission,
     Target, VehicleSpawn, Words,
 };
-pub use port::{Port, Watch};
+pub use port::{Port, Sieve, Watch};
 pub use service::{Config, Promise, Service, ServiceError, ThreadHook};
 pub use totals::Totals;

@@ -14,12 +14,15 @@ use hdrhistogram::Histogram;
 use parking_lot::Mutex;
 use townsfolk_actors::beacon::Beacon;
 use townsfolk_messages::{
-    AgentId, Cause, Tag, Tick, Ticket,
+    AgentId, Cause, RegionId, Tag, Tick, Ticket,
     event::{Event, What},
 };
 
 use crate::{
-    Config, Instruction, Receipt, Submission, events::EventQueue, publication::Publication,
+    Config, Instruction, Receipt, Submission,
+    chronicle::{Annal, Chronicle},
+    events::EventQueue,
+    publication::Publication,
 };
 
 /// Changes of world that may be queued, beyond which no batch with another is taken. Each holds a world.
@@ -37,17 +40,35 @@ fn revisions(commands: &[Submission]) -> usize {
     commands.iter().filter(|it| matches!(it.instruction, Instruction::Revise(_))).count()
 }
 
-/// The agents whose turns have spans.
+/// What is being looked at. It never bears on the state.
 #[derive(Clone, Debug, Default)]
 pub struct Watch {
-    pub everyone: bool,
-    pub agents: BTreeSet<AgentId>,
+    /// The turns that have spans.
+    pub turns: Option<Sieve>,
+    /// How many records the chronicle keeps.
+    pub chronicled: usize,
 }
 
 impl Watch {
-    #[inline]
-    pub(crate) fn covers(&self, agent: AgentId) -> bool {
-        self.everyone || !self.agents.is_empty() && self.agents.contains(&agent)
+    pub(crate) fn is_chronicled(&self) -> bool {
+        self.chronicled > 0
+    }
+}
+
+/// A set that is empty admits all.
+#[derive(Clone, Debug, Default)]
+pub struct Sieve {
+    pub agents: BTreeSet<AgentId>,
+    pub regions: BTreeSet<RegionId>,
+    pub messages: Vec<String>,
+}
+
+impl Sieve {
+    pub(crate) fn admits(&self, agent: AgentId, region: RegionId, message: &str) -> bool {
+        (self.agents.is_empty() || self.agents.contains(&agent))
+            && (self.regions.is_empty() || self.regions.contains(&region))
+            && (self.messages.is_empty()
+                || self.messages.iter().any(|it| it.eq_ignore_ascii_case(message)))
     }
 }
 
@@ -65,6 +86,7 @@ pub struct Port {
     latest: Mutex<Arc<Publication>>,
     pub preview: OnceLock<Preview>,
     watch: Mutex<Arc<Watch>>,
+    chronicle: Mutex<Chronicle>,
     tick_nanos: Mutex<Histogram<u64>>,
     speed: AtomicU64,
     /// The tick that is running, or 0; and by worker, whose task that is in.
@@ -87,6 +109,7 @@ impl Port {
             latest: Mutex::default(),
             preview: OnceLock::new(),
             watch: Mutex::default(),
+            chronicle: Mutex::default(),
             tick_nanos: Mutex::new(Histogram::new(2).expect("two figures are supported")),
             speed: AtomicU64::new(1f64.to_bits()),
             is_running: AtomicBool::new(false),
@@ -148,6 +171,26 @@ impl Port {
 
     pub fn change_watch(&self, change: impl FnOnce(&mut Watch)) {
         change(Arc::make_mut(&mut self.watch.lock()));
+    }
+
+    pub fn chronicle(&self) -> Chronicle {
+        self.chronicle.lock().clone()
+    }
+
+    pub fn forget_chronicle(&self) {
+        self.chronicle.lock().trim(0);
+    }
+
+    pub(crate) fn add_annal(&self, annal: Annal, is_a_tick: bool) {
+        let (capacity, mut chronicle) = (self.watch().chronicled, self.chronicle.lock());
+        if capacity > 0 {
+            chronicle.gauges.ticks += u64::from(is_a_tick);
+            chronicle.add(annal, capacity);
+        }
+    }
+
+    pub fn workers(&self) -> usize {
+        self.beacons.len()
     }
 
     /// The wall time within which this fraction of the ticks so far have run.

@@ -143,6 +143,8 @@ pub struct Publication {
     pub totals: Totals,
     /// People by tier.
     pub census: [u32; 4],
+    /// The most people that there may be.
+    pub limit: u32,
     pub board: Arc<Board>,
     pub register: Register,
     pub fleet: Arc<Fleet>,
@@ -160,6 +162,10 @@ pub struct Publication {
 impl Publication {
     pub fn people(&self) -> impl Iterator<Item = PersonView<'_>> {
         self.regions.iter().flat_map(RegionView::pages).flat_map(Page::people)
+    }
+
+    pub fn people_of(&self, region: RegionId) -> impl Iterator<Item = PersonView<'_>> {
+        self.regions[region.index()].pages().flat_map(Page::people)
     }
 
     pub fn person(&self, id: AgentId) -> Option<PersonView<'_>> {

@@ -25,6 +25,7 @@ mod driving;
 mod ecology;
 mod embedding;
 mod every_task;
+mod explaining;
 mod facts;
 mod faults;
 mod fear;

@@ -355,3 +355,35 @@ fn a_model_that_cannot_be_driven_keeps_a_finite_pose_after_the_game_has_moved_it
     scene.drive_for(2);
     assert!(scene.frame().vehicle(cart).unwrap().pose.position.distance(at(-130., 0.)) < 5.0);
 }
+
+#[test]
+fn a_bus_keeps_its_middle_on_the_lane_round_a_sharp_corner() {
+    let corner = "road = [{ name = 'bend', lanes = [1, 0], lane_width = 2.6, smooth = false, points = [[-80, 0], [0, 0], [-30, 60]] }]";
+    for is_watched in [true, false] {
+        let mut scene = Scene::of(corner, is_watched);
+        let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(-50., 0.)));
+        let order = scene.order(bus, drive_to(at(-20., 40.), "stop"));
+        scene.run(1);
+        scene.drive_till(60, |scene| {
+            let here = scene.vehicle(bus).pose.position;
+            let apart = |ends: &[Vec3]| {
+                let span = ends[1] - ends[0];
+                here.distance(
+                    ends[0]
+                        + span
+                            * ((here - ends[0]).dot(span) / span.length_squared()).clamp(0.0, 1.0),
+                )
+            };
+            let nearest = scene
+                .world
+                .roads()
+                .lanes()
+                .flat_map(|it| it.points.windows(2))
+                .map(apart)
+                .fold(f32::MAX, f32::min);
+            assert!(nearest < 1.35, "it is {nearest} m from the lane, at {here}");
+            !scene.results(order).is_empty()
+        });
+        assert_eq!(scene.results(order), [ARRIVED]);
+    }
+}

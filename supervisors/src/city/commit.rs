@@ -88,6 +88,7 @@ impl Town {
             };
         }
         self.events.append(&mut report.events);
+        self.annal.iter_mut().zip(report.annal).for_each(|(annal, more)| annal.absorb(*more));
         self.state.traffic.note_people(region, report.marks);
         if let Some(auditor) = &mut self.auditor {
             auditor

@@ -3,6 +3,7 @@
 mod alerts;
 mod allowances;
 mod ambient;
+mod annals;
 mod clock;
 mod commands;
 mod commit;

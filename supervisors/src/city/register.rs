@@ -25,6 +25,10 @@ impl Register {
         self.gatherings.get(&place).map(|state| &**state)
     }
 
+    pub fn name(&self, agent: AgentId) -> Option<&Name> {
+        self.names.get(&agent)
+    }
+
     pub fn holder(&self, place: PlaceId, point: u16) -> Option<AgentId> {
         self.holders.get(&(place, point)).copied()
     }

@@ -198,7 +198,9 @@ impl Town {
             None => (!muster.born.contains(&person.name)).then_some((index, None)),
         });
         muster.absent = absent.collect();
-        let listed: BTreeSet<_> = self.stage.world.people.iter().map(|it| it.name.as_str()).collect();
-        muster.forget_bygones(|name| listed.contains(name) || self.state.board.named(name).is_some());
+        let listed: BTreeSet<_> =
+            self.stage.world.people.iter().map(|it| it.name.as_str()).collect();
+        muster
+            .forget_bygones(|name| listed.contains(name) || self.state.board.named(name).is_some());
     }
 }

@@ -19,8 +19,9 @@ use tracing::Instrument;
 
 use super::CityState;
 use crate::{
-    Port, ServiceError, Submission, Words,
+    Port, ServiceError, Submission, Watch, Words,
     audit::{Auditor, FULL_EVERY, Statement},
+    chronicle::Annal,
     city::{ambient::Occasion, streaming::Load},
     crew::{Crew, Harvest, Round},
     population::Population,
@@ -57,6 +58,10 @@ pub struct Town {
     pub(super) figures: Arc<Vec<Option<Arc<Figures>>>>,
     pub(super) events: Vec<Event>,
     pub(super) auditor: Option<Auditor>,
+    pub(super) watch: Arc<Watch>,
+    /// Present while a chronicle is kept; and when the phase in hand began.
+    pub(super) annal: Option<Annal>,
+    pub(super) lap: Instant,
 }
 
 type Identities = BTreeMap<(Option<Name>, Option<Name>), Option<Arc<Identity>>>;
@@ -119,6 +124,9 @@ impl Town {
             figures: figures.into(),
             events: Vec::new(),
             auditor,
+            watch: Arc::default(),
+            annal: None,
+            lap: Instant::now(),
         };
         if is_audited {
             town.audit().await?;
@@ -139,20 +147,28 @@ impl Town {
 
     pub async fn tick(&mut self, is_published: bool) -> Result<(), ServiceError> {
         let began = Instant::now();
+        self.lap = began;
         self.state.tick = self.state.tick + 1;
         self.port.tick_in_hand.store(self.state.tick.0, Relaxed);
         let commands = self.port.take_commands();
         self.scribe.iter_mut().for_each(|scribe| scribe.begin_tick(self.state.tick, &commands));
+        self.open_annal(&commands);
         let span = tracing::info_span!("tick", tick = self.state.tick.0);
         let phase = |phase| tracing::debug_span!(parent: &span, "phase", phase);
         let ticked = async {
             self.prepare(commands).instrument(phase("prepare")).await?;
+            self.spend("prepare");
             let harvest = self.run_regions(is_published, span.clone()).await?;
+            // The regions have timed themselves.
+            self.spend("");
             phase("commit").in_scope(|| self.commit(harvest))?;
             if self.auditor.is_some() && self.state.tick.0.is_multiple_of(FULL_EVERY) {
                 self.audit().await?;
             }
             self.record_digest(false).await;
+            self.spend("commit");
+            // Before the frame, so that whoever sees something can also ask why.
+            self.close_annal(true);
             if is_published {
                 self.publish();
             }
@@ -206,7 +222,9 @@ impl Town {
         self.populate(&occasion).await?;
         self.allot(occasion.has_jumped);
         self.hold_vehicles(&occasion).await?;
+        self.spend("prepare");
         self.drive();
+        self.spend("traffic");
         if now == Tick(1) {
             self.open_commons();
         }
@@ -320,7 +338,7 @@ impl Town {
             figures: self.figures.clone(),
             has_figures,
             fleet: self.state.traffic.fleet(),
-            watch: self.port.watch(),
+            watch: self.watch.clone(),
             is_published,
             is_audited: self.auditor.is_some(),
             span,
@@ -342,6 +360,7 @@ impl Town {
             tick: self.state.tick,
             totals: self.state.totals,
             census,
+            limit: self.state.limit,
             board: self.state.board.clone(),
             register: self.state.register.clone(),
             fleet,
@@ -381,11 +400,14 @@ impl Town {
     }
 
     pub fn tell_events(&mut self) {
+        self.close_annal(false);
         self.port.events.give(std::mem::take(&mut self.events));
     }
 
     pub fn tell_host(&mut self, agent: Option<AgentId>, cause: Cause, what: What) {
-        self.events.push(Event { tick: self.state.tick, agent, cause, what });
+        let event = Event { tick: self.state.tick, agent, cause, what };
+        self.annal.iter_mut().for_each(|annal| annal.push((&event).into()));
+        self.events.push(event);
     }
 
     pub fn random(&self, purpose: Purpose) -> Random {

@@ -21,7 +21,8 @@ use townsfolk_world::{
 
 use super::{coordinator::Brief, roster::Traveller};
 use crate::{
-    Totals, audit::Statement, mail::Lane, publication::RegionView, region::watchlist::Outlook,
+    Totals, audit::Statement, chronicle::Annal, mail::Lane, publication::RegionView,
+    region::watchlist::Outlook,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -159,6 +160,8 @@ pub struct Report {
     pub changed: Vec<AgentId>,
     pub statements: Vec<Statement>,
     pub failure: Option<Failure>,
+    /// Present while a chronicle is kept.
+    pub annal: Option<Box<Annal>>,
 }
 
 /// A panic in one of a region's own phases.
@@ -179,6 +182,7 @@ impl Report {
             What::Quarantined { .. } => self.totals.quarantines += 1,
             _ => {}
         }
+        self.annal.iter_mut().for_each(|annal| annal.push((&event).into()));
         self.events.push(event);
     }
 }

@@ -1,5 +1,6 @@
 //! The region supervisor: an actix actor that hosts the agents of one square of the world.
 
+mod annals;
 mod coordinator;
 mod directions;
 mod dormant;
@@ -101,7 +102,8 @@ impl Handler<Step> for Region {
             self.turn.stage = round.stage.clone();
             self.watchlist = Watchlist::of(&self.residents.roster, &round.stage);
         }
-        let mut report = Report::default();
+        let mut report =
+            Report { annal: round.watch.is_chronicled().then(Box::default), ..Report::default() };
         let desk = self.desk.clone();
         let Desk { post, router, agenda } = &mut *desk.borrow_mut();
         agenda.directives = inbound.directives.into();

@@ -4,6 +4,7 @@ use std::{
     collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
+    time::Instant,
 };
 
 use townsfolk_actors::{board::Situation, turn::Occasion};
@@ -75,7 +76,11 @@ impl RegionTick<'_> {
 
     fn phase(&mut self, phase: &'static str, work: fn(&mut Self)) {
         let _span = tracing::debug_span!("phase", phase).entered();
+        let began = self.turns.report.annal.is_some().then(Instant::now);
         work(self);
+        if let Some((annal, began)) = self.turns.report.annal.as_mut().zip(began) {
+            annal.spend(phase, began.elapsed());
+        }
     }
 
     fn trip(&mut self, phase: Phase) {
@@ -273,6 +278,7 @@ impl RegionTick<'_> {
     fn recover(&mut self, reason: &str) {
         self.turns.turn.abandon();
         self.turns.turn.log_backup = None;
+        self.turns.report.annal.iter_mut().for_each(|annal| annal.turn = None);
         self.prepare();
         self.agenda.fault = None;
         self.agenda.danger = None;

@@ -46,6 +46,14 @@ pub struct Turns<'a> {
 impl Turns<'_> {
     #[inline]
     pub fn deliver(&mut self, resident: &mut Resident, envelope: &Envelope) {
+        let note =
+            self.open_note([envelope.to, envelope.from], envelope.cause, Some(&envelope.mail));
+        self.hand_over(resident, envelope);
+        note.into_iter().for_each(|note| self.close_note(note));
+    }
+
+    #[inline]
+    fn hand_over(&mut self, resident: &mut Resident, envelope: &Envelope) {
         match &envelope.mail {
             Mail::Host(direction) => return self.direct(resident, envelope, direction),
             Mail::Npc(NpcMail::Locate(_)) => return self.locate(resident, envelope),
@@ -122,19 +130,22 @@ impl Turns<'_> {
     pub fn wake(&mut self, resident: &mut Resident) {
         self.turn.visit(resident.id, Occasion::Timer);
         (self.turn.sender, self.turn.cause) = (resident.id, resident.agent.cause());
-        let _span = self.span(|| "Wake");
+        let (_span, note) =
+            (self.span(|| "Wake"), self.open_note([resident.id; 2], self.turn.cause, None));
         if let Err(reason) = self.attempt(resident, FaultSite::Timer, Agent::wake) {
             self.fail(resident, reason);
         }
+        note.into_iter().for_each(|note| self.close_note(note));
     }
 
     /// The span of the present turn, if its agent is watched.
     #[inline]
     pub fn span(&self, message: impl FnOnce() -> &'static str) -> Option<EnteredSpan> {
-        let Turn { agent, sender, cause, .. } = &*self.turn;
-        self.round.watch.covers(*agent).then(|| {
-            tracing::debug_span!("turn", %agent, message = message(), from = %sender, %cause)
-                .entered()
+        let (Turn { agent, sender, cause, .. }, filter) =
+            (&*self.turn, self.round.watch.turns.as_ref()?);
+        let message = message();
+        filter.admits(*agent, self.region, message).then(|| {
+            tracing::debug_span!("turn", %agent, message, from = %sender, %cause).entered()
         })
     }
 

@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod draw;
+mod explain;
 mod failure;
 mod import;
 mod load;
@@ -11,6 +12,7 @@ mod path;
 mod replay;
 mod run;
 mod schedule;
+mod serve;
 mod stress;
 mod trace;
 mod values;
@@ -25,6 +27,8 @@ use clap::Parser;
 enum Cli {
     /// Runs a town, and sums up what happened
     Run(Box<run::Options>),
+    /// Says why an agent is doing what it does at some time
+    Explain(Box<explain::Options>),
     /// Runs a recording again, and verifies its hashes
     Replay(replay::Options),
     /// Deals seeded faults to a world under the audit, and then demands that everyone recovers
@@ -51,6 +55,7 @@ enum Cli {
 fn main() -> ExitCode {
     let done = match Cli::parse() {
         Cli::Run(options) => run::run(*options),
+        Cli::Explain(options) => explain::run(*options),
         Cli::Replay(options) => replay::run(&options),
         Cli::Stress(options) => stress::run(&options),
         Cli::Draw(options) => draw::draw(&options),

@@ -2,11 +2,13 @@
 
 use std::{io::Write, path::PathBuf};
 
-use townsfolk::{EventKind, Recording, Town};
+use townsfolk::{Error, EventKind, Recording, Replay, Town};
+use townsfolk_inspector::Inspector;
 
 use crate::{
     failure::{self, Failure},
     run::outputs::{self, Output},
+    serve::{self, Serve},
     values,
 };
 
@@ -18,14 +20,16 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     workers: Option<usize>,
     /// Stop at this simulated time
-    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    #[arg(long, value_name = "TIME", conflicts_with = "serve", value_parser = values::duration)]
     until: Option<f64>,
     /// Audit the invariants throughout, and fail on a violation
-    #[arg(long)]
+    #[arg(long, conflicts_with = "serve")]
     check: bool,
     /// Write every agent's events as JSON Lines
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "serve")]
     events: Option<PathBuf>,
+    #[command(flatten)]
+    serve: Serve,
 }
 
 fn open(options: &Options) -> Result<Recording, Failure> {
@@ -41,11 +45,27 @@ fn open(options: &Options) -> Result<Recording, Failure> {
     Ok(recording)
 }
 
+fn start(recording: Recording, options: &Options) -> Result<Replay, Error> {
+    let builder = Town::builder(recording.world()).workers(values::workers(options.workers));
+    recording.replay(builder.audited(options.check).event_capacity(usize::MAX))
+}
+
+/// Goes wherever the page scrubs to, until it is stopped.
+fn show(mut inspector: Inspector, mut replay: Replay, options: &Options) -> Result<(), Failure> {
+    loop {
+        if !inspector.play(&mut replay, || start(Recording::open(&options.file)?, options))? {
+            std::thread::sleep(serve::IDLE);
+        }
+        replay.drain_events();
+    }
+}
+
 pub fn run(options: &Options) -> Result<(), Failure> {
-    let recording = open(options)?;
-    let world = recording.world().clone();
-    let builder = Town::builder(&world).workers(values::workers(options.workers));
-    let mut replay = recording.replay(builder.audited(options.check).event_capacity(usize::MAX))?;
+    let mut replay = start(open(options)?, options)?;
+    if let Some(inspector) = options.serve.start(replay.town())? {
+        return show(inspector, replay, options);
+    }
+    let world = replay.town().world().clone();
     let (mut events, mut violations) = (Output::create(options.events.as_deref())?, 0);
     let until = options.until.map_or(u64::MAX, |seconds| world.ticks(seconds));
     loop {

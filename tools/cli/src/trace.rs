@@ -38,6 +38,7 @@ struct Output {
     result: io::Result<()>,
     spans: u64,
     threads: u32,
+    has_turns: bool,
 }
 
 struct Recorder {
@@ -58,7 +59,8 @@ impl Trace {
         let name =
             json!({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "townsfolk"}});
         let result = write!(file, "[{name}");
-        let output = Arc::new(Mutex::new(Output { file, result, spans: 0, threads: 0 }));
+        let output =
+            Arc::new(Mutex::new(Output { file, result, spans: 0, threads: 0, has_turns: false }));
         let subscriber =
             Registry::default().with(Recorder { began: Instant::now(), output: output.clone() });
         tracing::subscriber::set_global_default(subscriber)
@@ -67,10 +69,15 @@ impl Trace {
     }
 
     /// Completes the file, once the town's threads have ended.
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn finish(self, wants_turns: bool) -> Result<(), Failure> {
         let mut output = self.output.lock();
         if output.spans >= MAX_SPANS {
             eprintln!("warning: {} holds only the first {MAX_SPANS} spans", self.path.display());
+        }
+        if wants_turns && !output.has_turns {
+            eprintln!(
+                "warning: no turn has matched --trace-agent, --trace-region and --trace-message"
+            );
         }
         let result = std::mem::replace(&mut output.result, Ok(()));
         let result =
@@ -132,6 +139,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Recorder {
             (entry["flow_in"], entry["flow_out"]) = (true.into(), true.into());
         }
         output.spans += 1;
+        output.has_turns |= span.name() == "turn";
         output.write(&entry);
     }
 }

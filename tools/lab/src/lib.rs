@@ -11,6 +11,7 @@ mod senses;
 mod sleep;
 mod stress;
 mod traffic;
+mod watching;
 
 pub use city::City;
 pub use crowd::{Crowd, Walking};
@@ -22,6 +23,7 @@ pub use sleep::Sleep;
 pub use stress::{Stress, Terms};
 use townsfolk::{AgentId, Error, Spawn, Town};
 pub use traffic::{Offence, Soak, Traffic, saturation_flow};
+pub use watching::Watching;
 
 /// Bytes that the process has in use.
 fn memory() -> usize {

@@ -79,6 +79,17 @@ impl Ground {
         self.features.locate_in_envelope_intersecting(patch::envelope(bounds))
     }
 
+    /// The pieces of floor that reach into `bounds`.
+    pub fn floors(&self, bounds: Bounds) -> impl Iterator<Item = &Patch> {
+        let rooms = self.features(bounds).filter(|patch| patch.stuff.kind.is_floor());
+        self.floors.locate_in_envelope_intersecting(patch::envelope(bounds)).chain(rooms)
+    }
+
+    /// The edges that nobody walks over, in the tiles at `bounds`. It keeps no tile.
+    pub fn edges(&self, bounds: Bounds) -> impl Iterator<Item = Wall> {
+        tiles_over(bounds).flat_map(|key| self.make_tile(key, &[]).walls)
+    }
+
     /// The tiles that have open ground, by row and column.
     pub(crate) fn open_tiles(&self) -> Result<BTreeSet<[i32; 2]>, ContentError> {
         let mut open = BTreeSet::new();

@@ -96,6 +96,10 @@ impl Patch {
         std::array::from_fn(|side| [self.corners[side], self.corners[(side + 1) % 4]])
     }
 
+    pub fn corners(&self) -> [Vec3; 4] {
+        self.corners
+    }
+
     /// Its sides that are on the outline, with the patch to their left.
     pub fn outline(&self) -> impl Iterator<Item = [Vec3; 2]> {
         self.sides()

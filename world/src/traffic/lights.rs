@@ -1,5 +1,6 @@
 //! What the signals show. It is a function of the time, and so the same for cars and for people.
 
+use serde::Serialize;
 use townsfolk_messages::Tick;
 
 use crate::{
@@ -16,6 +17,18 @@ pub(super) struct Light {
     pub is_protected: bool,
     /// Seconds of green that are left. They go below 0 through the amber and the red that clears the junction.
     pub left: f32,
+}
+
+/// What a light shows to traffic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aspect {
+    /// Go.
+    Green,
+    /// Stop, unless it is too late to.
+    Amber,
+    /// Stop.
+    Red,
 }
 
 impl Roads {
@@ -57,6 +70,16 @@ impl World {
         lets(&phases[phase]).then(|| Light {
             is_protected: !phases[phase].permitted.contains(&connector),
             left: if lets(next) { left.max(0.0) + next.seconds } else { left },
+        })
+    }
+
+    /// What a lane's light shows, if it is a connector that has one.
+    pub fn aspect(&self, lane: usize, now: Tick) -> Option<Aspect> {
+        let phase = self.phase(self.roads.lanes.get(lane)?.connector.as_ref()?.junction, now)?;
+        Some(match self.light(lane, phase) {
+            Some(light) if light.left >= 0.0 => Aspect::Green,
+            Some(light) if light.left >= -self.settings.signals.amber => Aspect::Amber,
+            _ => Aspect::Red,
         })
     }
 

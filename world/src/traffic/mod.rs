@@ -33,6 +33,7 @@ pub use car::{Car, Keeper, Kit, Stance, Status};
 pub(crate) use chart::Chart;
 pub use fleet::{CarView, Fleet};
 pub use kerb::{Danger, LOOK_EVERY, Mark};
+pub use lights::Aspect;
 pub use outline::Outline;
 pub use placing::Placement;
 
@@ -41,9 +42,7 @@ use std::{
     sync::Arc,
 };
 
-use self::{
-    barriers::Barriers, drive::Drive, pool::Pool, router::Router, survey::Survey,
-};
+use self::{barriers::Barriers, drive::Drive, pool::Pool, router::Router, survey::Survey};
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

@@ -24,7 +24,7 @@ const SHUNTING: f32 = 0.5;
 /// The share of a lane's width, from its middle, within which a vehicle keeps its own; and metres that are so on any lane.
 const KERB: f32 = 0.46;
 const WELL_WITHIN: f32 = 0.9;
-/// Metres that a chord cuts off a bend that is a hairpin to it.
+/// Metres from the middle of its way, in a bend or aside, from which a long step could cut a kerb.
 const HAIRPIN: f32 = 1.5;
 
 /// Metres to the right of its lane's middle, and its slant.
@@ -35,7 +35,8 @@ impl Car {
     pub(super) fn will_swing_wide(&mut self, seconds: f32, roads: &Roads) -> bool {
         let (metres, wheelbase) = (self.stance.speed * seconds, self.kit.handling.wheelbase);
         let is_in_a_bend = |track: &mut Track| {
-            [0.0, metres].into_iter().any(|it| track.chord(it, wheelbase, roads).cut > HAIRPIN)
+            let cuts = [0.0, metres].map(|it| track.chord(it, wheelbase, roads).cut);
+            cuts[0].max(cuts[1]) + track.offset.abs() > HAIRPIN
         };
         self.is_long() && metres > 0.0 && self.track.as_mut().is_some_and(is_in_a_bend)
     }
@@ -56,7 +57,8 @@ impl Drive<'_> {
         let bearing = self.bearing(track, chord.middle.direction, metres);
         let Some((other, there)) = self.take_up(track, chord, bearing, metres) else { return };
 
-        let away = chord.middle.direction.perp_dot(there - chord.middle.position.truncate()).signum();
+        let away =
+            chord.middle.direction.perp_dot(there - chord.middle.position.truncate()).signum();
         let aside = |track: &Track, metres: f32| {
             let widest = WIDEST_BERTH.max((track.offset - track.aim).abs());
             let offset =
@@ -104,7 +106,9 @@ impl Drive<'_> {
             });
             spots.min_by(|a, b| a.0.total_cmp(&b.0))
         };
-        let Some((metres, back)) = beyond(position).filter(|it| it.0 > 0.0) else { return position };
+        let Some((metres, back)) = beyond(position).filter(|it| it.0 > 0.0) else {
+            return position;
+        };
         let already = beyond(self.car.stance.position).map_or(metres, |it| it.0.clamp(0.0, metres));
         position + back.normalize_or_zero() * (metres - already)
     }

@@ -46,7 +46,8 @@ impl Traffic {
             }
             self.scratch.next.add(&self.cars[at], world);
         }
-        (self.scratch.is_current, self.scratch.is_next_sound, self.scratch.fleet) = (false, true, None);
+        (self.scratch.is_current, self.scratch.is_next_sound, self.scratch.fleet) =
+            (false, true, None);
         if before.0.is_multiple_of(sleep * (JAMS_EVERY / FAR_STEP) as u64) {
             self.review_jams(around);
             self.shared.barred.retain(|_, until| *until > around.now);
@@ -57,7 +58,8 @@ impl Traffic {
     fn step_one(&mut self, at: usize, ticks: u64, may_doze: bool, fleet: &Fleet, around: &Around) {
         let car = &mut self.cars[at];
         if !car.is_hosted {
-            (car.stance.before.1, car.stance.span) = (car.stance.facing, (around.now.previous(), ticks as u16));
+            (car.stance.before.1, car.stance.span) =
+                (car.stance.facing, (around.now.previous(), ticks as u16));
         }
         let mut drive = Drive {
             seconds: ticks as f32 * around.world.clock.step(),

@@ -3,7 +3,9 @@
 mod tables;
 
 use tables::*;
-use townsfolk_lab::{City, Crowd, Flood, FrameCost, Pattern, Saves, Sleep, Soak, Walking};
+use townsfolk_lab::{
+    City, Crowd, Flood, FrameCost, Pattern, Saves, Sleep, Soak, Walking, Watching,
+};
 
 use crate::failure::{self, Failure};
 
@@ -98,6 +100,29 @@ pub enum Bench {
         residents: u32,
         /// Threads
         #[arg(long, value_name = "N", default_value_t = 2)]
+        workers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Times a city with the inspector open, beside the same city with none; and spans with tracing off
+    Inspector {
+        /// A world folder or a map [default: the bundled town]
+        world: Option<std::path::PathBuf>,
+        /// How many residents
+        #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..=2_000_000))]
+        residents: u32,
+        /// How many vehicles
+        #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(0..=100_000))]
+        vehicles: u32,
+        /// The game clock at the start
+        #[arg(long, value_name = "HH:MM", default_value = "07:45")]
+        start: townsfolk::TimeOfDay,
+        /// Simulated time to run
+        #[arg(long = "for", value_name = "TIME", default_value = "5m", value_parser = crate::values::duration)]
+        seconds: f64,
+        /// Threads
+        #[arg(long, value_name = "N", default_value_t = 1)]
         workers: usize,
         /// Print JSON
         #[arg(long)]
@@ -208,6 +233,15 @@ impl Bench {
             Self::Saves { world, residents, workers, json } => {
                 let content = crate::load::world(world.as_deref())?.people(0);
                 print(json, &Saves::measure(content, residents, workers)?, |it| saves_table(it))
+            }
+            Self::Inspector { world, residents, vehicles, start, seconds, workers, json } => {
+                let content = crate::load::world(world.as_deref())?.people(0).residents(residents);
+                let content = content.vehicles(vehicles).start_time(start).time_scale(1.0);
+                print(
+                    json,
+                    &Watching::measure(content, (seconds.ceil() as u32).max(1), workers)?,
+                    watching_text,
+                )
             }
             Self::Walking { json } => print(json, &Walking::measure()?, walking_text),
             Self::Frame { agents, frames, workers, json } => {

@@ -193,3 +193,21 @@ pub fn saves_table(sizes: &[Saves]) -> String {
     "   people     MB  save, s  load, s  call, µs".to_owned()
         + &sizes.iter().map(row).collect::<String>()
 }
+
+pub fn watching_text(it: &townsfolk_lab::Watching) -> String {
+    let [town, process, off] =
+        [it.town_cost, it.process_cost, it.tracing_off_cost].map(|share| share * 100.0);
+    format!(
+        "{} people and {} vehicles take {:.1} ms of CPU for a simulated second.\n\n  \
+         inspector open  {town:+.1}% for the town, and {process:+.1}% with the serving; {} bytes a view\n  \
+         state hash      {}\n  \
+         tracing off     {off:.2}%, for {:.0} spans a second at {:.1} ns",
+        count(it.people),
+        count(it.vehicles),
+        it.plain_ms,
+        count(it.bytes_per_view),
+        if it.is_hash_the_same { "the same" } else { "differs" },
+        it.spans_per_second,
+        it.span_ns,
+    )
+}

@@ -3,9 +3,9 @@
 mod options;
 pub mod outputs;
 mod report;
-mod script;
+pub mod script;
 mod session;
-mod setup;
+pub mod setup;
 mod watch;
 
 use std::{
@@ -14,7 +14,6 @@ use std::{
 };
 
 pub use options::Options;
-use options::Traced;
 use outputs::Output;
 use report::Report;
 use session::Session;
@@ -25,7 +24,6 @@ use crate::{
     trace::Trace,
 };
 
-const MAX_COMMANDS_PER_TICK: usize = 1 << 20;
 /// A tick that takes longer is told of.
 const PATIENCE: Duration = Duration::from_secs(60);
 const MOST_LOSSES_SHOWN: usize = 20;
@@ -41,12 +39,13 @@ pub fn run(mut options: Options) -> Result<(), Failure> {
     options.setup.direct(&mut town, saved.as_ref())?;
     let (note, options) = (options.setup.note(), &options);
     let cues = options.script.as_ref().map(|path| script::read(path, &world, &town)).transpose()?;
+    let inspector = options.serve.start(&town)?;
     let load_seconds = began.elapsed().as_secs_f64();
 
     // No output is touched until all the input has proved sound.
     let mut report_file = Output::create(options.report.as_deref())?;
     options.record.iter().try_for_each(|path| town.start_recording(path, options.hash_every))?;
-    let mut session = Session::new(options, &world, town, cues.unwrap_or_default())?;
+    let mut session = Session::new(options, &world, town, cues.unwrap_or_default(), inspector)?;
     let trace = options.trace.as_deref().map(Trace::start).transpose()?;
     let played = session.play(watch, options);
     let Session { mut town, stepping, violations, .. } = session;
@@ -71,7 +70,7 @@ pub fn run(mut options: Options) -> Result<(), Failure> {
         })
     });
     drop(town);
-    trace.map_or(Ok(()), Trace::finish)?;
+    trace.map_or(Ok(()), |trace| trace.finish(options.turn_filter().is_some()))?;
     let report = report?;
     if let Some(output) = &mut report_file {
         output.write(|file| writeln!(file, "{:#}", report.json()).and_then(|()| file.flush()))?;
@@ -107,16 +106,11 @@ fn start(
 ) -> Result<Town, Failure> {
     // The events are drained after every step, so none need be lost.
     let builder = Town::builder(world).workers(workers).event_capacity(usize::MAX);
-    let builder = builder.command_capacity(MAX_COMMANDS_PER_TICK).audited(options.check);
+    let builder = builder.command_capacity(script::MAX_PER_TICK).audited(options.check);
     let builder = builder.watchdog(PATIENCE, |stall| eprintln!("warning: {stall}"));
     let builder = builder.seed(options.setup.seed.unwrap_or(0));
     let town = save.into_iter().fold(builder, |builder, save| builder.load(save)).lockstep()?;
     tell(town.losses());
-    for traced in &options.trace_agent {
-        match *traced {
-            Traced::All => town.trace_all_agents(true),
-            Traced::Agent(agent) => town.trace_agent(agent, true),
-        }
-    }
+    town.trace_turns(options.turn_filter());
     Ok(town)
 }

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use townsfolk::{AgentId, authoring};
+use townsfolk::{AgentId, Vec3, authoring, inspect::TurnFilter};
 
 use super::setup::Setup;
 use crate::{
     failure::{self, Failure},
+    serve::Serve,
     values,
 };
 
@@ -12,9 +13,11 @@ use crate::{
 pub struct Options {
     /// A world folder, a map or a level mesh [default: the bundled town]
     pub world: Option<PathBuf>,
-    /// Simulated time to run, such as 90s, 10m or 24h
-    #[arg(long = "for", value_name = "TIME", default_value = "10m", value_parser = values::duration)]
-    pub seconds: f64,
+    /// Simulated time to run, such as 90s, 10m or 24h [default: 10m, or with --serve until it is stopped]
+    #[arg(long = "for", value_name = "TIME", value_parser = values::duration)]
+    seconds: Option<f64>,
+    #[command(flatten)]
+    pub serve: Serve,
     /// Keep to real time, instead of running as fast as possible
     #[arg(long)]
     pub realtime: bool,
@@ -73,20 +76,41 @@ pub struct Options {
     pub trace: Option<PathBuf>,
     /// Also trace this agent's turns; repeatable
     #[arg(long, value_name = "ID|all", requires = "trace", value_parser = traced)]
-    pub trace_agent: Vec<Traced>,
+    trace_agent: Vec<Traced>,
+    /// Trace the turns in the region at this position; repeatable
+    #[arg(long, value_name = "X,Y", requires = "trace", allow_hyphen_values = true, value_parser = values::position)]
+    trace_region: Vec<Vec3>,
+    /// Trace the turns of this type of message, such as Interrupt; repeatable
+    #[arg(long, value_name = "TYPE", requires = "trace")]
+    trace_message: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Traced {
-    All,
-    Agent(AgentId),
-}
+struct Traced(Option<AgentId>);
 
 fn traced(text: &str) -> Result<Traced, String> {
-    if text == "all" { Ok(Traced::All) } else { text.parse().map(Traced::Agent) }
+    (text != "all").then(|| text.parse()).transpose().map(Traced)
 }
 
 impl Options {
+    /// A run that is served goes on for good, unless it has something to write at its end.
+    pub fn seconds(&self) -> f64 {
+        let has_an_end = [&self.report, &self.save, &self.trace].iter().any(|it| it.is_some());
+        self.seconds.unwrap_or(if self.serve.is_on() && !has_an_end {
+            values::MAX_SECONDS
+        } else {
+            600.0
+        })
+    }
+
+    pub fn turn_filter(&self) -> Option<TurnFilter> {
+        let agents: Option<Vec<_>> = self.trace_agent.iter().map(|it| it.0).collect();
+        let filter = agents.into_iter().flatten().fold(TurnFilter::all(), TurnFilter::agent);
+        let filter = self.trace_region.iter().copied().fold(filter, TurnFilter::region);
+        let given = self.trace_agent.len() + self.trace_region.len() + self.trace_message.len();
+        (given > 0).then(|| self.trace_message.iter().fold(filter, TurnFilter::message))
+    }
+
     /// Makes sure that every output can be written, and would overwrite no input or other output.
     pub fn check_paths(&self) -> Result<(), Failure> {
         let world_files = self.world.as_ref().map(authoring::files).unwrap_or_default();

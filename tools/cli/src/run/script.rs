@@ -3,11 +3,12 @@
 use std::{collections::VecDeque, fs::File, io::Read, path::Path};
 
 use serde_json::{Map, Value};
-use townsfolk::{Command, Town, World};
+use townsfolk::{Command, Error, Ticket, Town, World};
 
 use crate::{failure::Failure, values};
 
 const MAX_BYTES: u64 = 256 << 20;
+pub const MAX_PER_TICK: usize = 1 << 20;
 
 pub struct Cue {
     /// The command takes effect in the tick after this one.
@@ -42,6 +43,24 @@ pub fn read(path: &Path, world: &World, town: &Town) -> Result<VecDeque<Cue>, Fa
     town.check_all(cues.iter().map(|cue| &cue.command))
         .map_err(|(at, error)| refuse(format!("line {}: {error}", cues[at].line)))?;
     Ok(cues.into())
+}
+
+/// Sends the commands that are due after a tick, and tells of each one's ticket and line. Those that do
+/// not fit the queue go a tick later.
+pub fn send_due(
+    cues: &mut VecDeque<Cue>,
+    tick: u64,
+    town: &mut Town,
+    mut sent: impl FnMut(Ticket, usize),
+) -> Result<(), Error> {
+    while let Some(cue) = cues.front().filter(|cue| cue.after_tick <= tick) {
+        match town.send(cue.command.clone()) {
+            Err(Error::QueueFull) => break,
+            ticket => sent(ticket?, cue.line),
+        }
+        cues.pop_front();
+    }
+    Ok(())
 }
 
 fn parse(text: &str) -> Result<(f64, Command), String> {

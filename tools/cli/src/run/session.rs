@@ -7,16 +7,18 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
-use townsfolk::{Error, Event, EventKind, Outcome, Ticket, Town, World};
+use townsfolk::{Event, EventKind, Outcome, Ticket, Town, World};
+use townsfolk_inspector::Inspector;
 
 use super::{
     Options,
     outputs::{self, Output},
-    script::Cue,
+    script::{self, Cue},
 };
 use crate::{
     failure::{Failure, plain},
     run::watch::Watch,
+    serve,
 };
 
 pub struct Session {
@@ -39,6 +41,9 @@ pub struct Session {
     census: Option<Output>,
     census_every: u64,
     progress: ProgressBar,
+    inspector: Option<Inspector>,
+    /// Ticks that it has asked for, and that are yet to be stepped.
+    owed: u64,
 }
 
 impl Session {
@@ -47,8 +52,9 @@ impl Session {
         world: &World,
         town: Town,
         cues: VecDeque<Cue>,
+        inspector: Option<Inspector>,
     ) -> Result<Self, Failure> {
-        let (tick, ticks) = (town.frame().tick().0, world.ticks(options.seconds).max(1));
+        let (tick, ticks) = (town.frame().tick().0, world.ticks(options.seconds()).max(1));
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left");
         Ok(Self {
             town,
@@ -58,7 +64,7 @@ impl Session {
             tick,
             last_tick: tick + ticks,
             ticks_per_second: world.ticks_per_second().into(),
-            is_realtime: options.realtime,
+            is_realtime: options.realtime && inspector.is_none(),
             has_all_events: options.all_events,
             has_all_tracks: options.all_tracks,
             cues,
@@ -68,7 +74,12 @@ impl Session {
             tracks_every: world.ticks(options.tracks_every).max(1),
             census: Output::create(options.census.as_deref())?,
             census_every: world.ticks(options.census_every).max(1),
-            progress: ProgressBar::new(ticks).with_style(style.expect("the template is sound")),
+            progress: match inspector {
+                Some(_) => ProgressBar::hidden(),
+                None => ProgressBar::new(ticks).with_style(style.expect("the template is sound")),
+            },
+            inspector,
+            owed: 0,
         })
     }
 
@@ -88,8 +99,21 @@ impl Session {
                     eprintln!("at {:.2} s: {}", self.town.frame().seconds(), plain(&news))
                 });
             }
-            self.send_cues()?;
-            self.step()?;
+            let stride = match &mut self.inspector {
+                Some(inspector) if self.owed == 0 => inspector.ticks_due(&mut self.town),
+                Some(_) => self.owed,
+                None if self.is_realtime => 1,
+                None => self.ticks_per_second,
+            };
+            if stride == 0 {
+                self.flush()?;
+                std::thread::sleep(serve::IDLE);
+                continue;
+            }
+            script::send_due(&mut self.cues, self.tick, &mut self.town, |ticket, line| {
+                _ = self.lines.insert(ticket, line)
+            })?;
+            self.step(stride)?;
             if self.is_realtime {
                 let ticks = self.tick - self.first_tick;
                 let due = Duration::from_secs_f64(ticks as f64 / self.ticks_per_second as f64);
@@ -106,30 +130,16 @@ impl Session {
         }
         let claims_held = self.town.audit()?.claims_held;
         self.take_events()?;
-        self.events
-            .iter_mut()
-            .chain(&mut self.tracks)
-            .chain(&mut self.census)
-            .try_for_each(|output| output.write(Write::flush))?;
-        Ok(claims_held)
+        self.flush().map(|()| claims_held)
     }
 
-    /// Sends the commands that are due. Those that do not fit the queue go a tick later.
-    fn send_cues(&mut self) -> Result<(), Failure> {
-        while let Some(cue) = self.cues.front().filter(|cue| cue.after_tick <= self.tick) {
-            match self.town.send(cue.command.clone()) {
-                Ok(ticket) => self.lines.insert(ticket, cue.line),
-                Err(Error::QueueFull) => break,
-                Err(error) => return Err(error.into()),
-            };
-            self.cues.pop_front();
-        }
-        Ok(())
+    fn flush(&mut self) -> Result<(), Failure> {
+        let mut outputs = self.events.iter_mut().chain(&mut self.tracks).chain(&mut self.census);
+        outputs.try_for_each(|output| output.write(Write::flush))
     }
 
     /// Steps to the next tick at which there is something to do here, and does it.
-    fn step(&mut self) -> Result<(), Failure> {
-        let stride = if self.is_realtime { 1 } else { self.ticks_per_second };
+    fn step(&mut self, stride: u64) -> Result<(), Failure> {
         let cue = self.cues.front().map(|cue| cue.after_tick.max(self.tick + 1));
         let sample =
             self.tracks.as_ref().map(|_| (self.tick + 1).next_multiple_of(self.tracks_every));
@@ -143,7 +153,7 @@ impl Session {
         let began = Instant::now();
         let stepped = self.town.step(until - self.tick);
         self.stepping += began.elapsed();
-        self.tick = until;
+        (self.owed, self.tick) = (self.tick + stride - until, until);
         self.take_events()?;
         stepped?;
         let frame = self.town.frame();

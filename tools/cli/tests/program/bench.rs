@@ -118,3 +118,14 @@ fn the_saves_benchmark_loads_what_it_saves_at_three_sizes() {
     let bytes = [0, 1, 2].map(|size| sizes[size]["bytes"].as_u64().unwrap());
     assert!(bytes[0] < bytes[1] && bytes[1] < bytes[2], "{sizes}");
 }
+
+#[test]
+fn the_inspectors_benchmark_serves_views_and_counts_spans() {
+    let ran = Desk::default().run("bench inspector --residents 40 --for 2s --json");
+    let cost: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(
+        cost["is_hash_the_same"] == true && cost["bytes_per_view"].as_u64() > Some(1000),
+        "{cost}"
+    );
+    assert!(cost["spans_per_second"].as_f64() > Some(100.0), "{cost}");
+}

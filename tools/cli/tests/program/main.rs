@@ -5,6 +5,7 @@ mod bad_input;
 mod bench;
 mod days;
 mod draw;
+mod explain;
 mod grid;
 mod import;
 mod maps;

@@ -1,0 +1,396 @@
+use std::fmt;
+
+use glam::Vec3;
+use serde::Serialize;
+use townsfolk_actors::board::Situation;
+use townsfolk_content::MINUTES_PER_DAY;
+use townsfolk_messages::{event::What, token::COMMONS};
+use townsfolk_world::schedule;
+
+use super::{
+    Entry, History, Wait,
+    causes::claim,
+    history::{is_a_failure, told},
+    waits,
+    wording::{self, label, word},
+};
+use crate::{AgentId, AgentKind, Channel, Error, Frame, Person, Subject, Tick, TimeOfDay, Vehicle};
+
+/// Entries that an explanation gives of a timeline, and of restarts; and members of an alert.
+const TIMELINE: usize = 60;
+const RESTARTS: usize = 10;
+const MEMBERS: usize = 200;
+
+/// What an agent is doing, and why. As text it is a short report.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Whom it is about.
+    pub agent: AgentId,
+    /// Its name, or else its sort and its id.
+    pub who: String,
+    /// Its sort; absent once it has gone.
+    pub kind: Option<AgentKind>,
+    /// When, in simulated seconds.
+    pub time: f64,
+    /// When, in ticks.
+    pub tick: Tick,
+    /// Where it is.
+    pub position: Option<Vec3>,
+    /// What it is doing, in words that follow `who`.
+    pub summary: String,
+    /// For a person: its tasks, intent, awareness and the rest.
+    pub person: Option<Person>,
+    /// The same for a vehicle.
+    pub vehicle: Option<Vehicle>,
+    /// What it waits for.
+    pub waits: Vec<Wait>,
+    /// The grants that it holds; for a cluster, those that it has made.
+    pub claims: Vec<Holding>,
+    /// The members of an alert, up to 200.
+    pub members: Vec<AgentId>,
+    /// Its routine from midnight to midnight, by the conditions that hold now.
+    pub schedule: Vec<Stint>,
+    /// The chain of causes of what it is doing, from the root.
+    pub because: Vec<Entry>,
+    /// Its last 10 restarts and quarantines, with their panics' messages, the newest first.
+    pub restarts: Vec<Entry>,
+    /// Its last 60 entries, the newest first. Of several in a row that read alike it has the last.
+    pub timeline: Vec<Entry>,
+}
+
+/// A grant that stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Holding {
+    /// Of what, as a [`Slot`](crate::Slot) reads.
+    pub slot: String,
+    /// Whose it is.
+    pub holder: AgentId,
+    /// Whether that is on it, and has not only reserved it.
+    pub is_occupied: bool,
+}
+
+/// A stretch of a day in which one block of a routine holds, or none.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Stint {
+    /// Its first minute.
+    pub start: TimeOfDay,
+    /// How many it lasts.
+    pub minutes: u32,
+    /// The block's id.
+    pub block: Option<String>,
+    /// Its activity, or those among which one is drawn.
+    pub activities: Vec<String>,
+    /// Whether it holds now.
+    pub is_now: bool,
+}
+
+fn today(person: &Person, frame: &Frame) -> Option<Vec<Stint>> {
+    let (world, date) = (&frame.stage.world, frame.date());
+    let routine = world.settings.routine.get(&*person.life.as_ref()?.activity.as_ref()?.routine)?;
+    let identity = frame.publication.person(person.id)?.entry.profile.identity.as_deref();
+    let situation =
+        Situation::new(world, &frame.publication.board, frame.tick()).about(person.id, identity);
+    let (mut stints, mut minute) = (Vec::new(), 0);
+    while minute < MINUTES_PER_DAY {
+        let start = TimeOfDay::from_seconds(u64::from(minute) * 60);
+        let reading =
+            schedule::read(routine, date.weekday, start, |it| situation.meets(it.when.as_ref()));
+        let (block, minutes) = (
+            reading.block.map(|it| &routine.blocks[it.0]),
+            reading.until.clamp(1, MINUTES_PER_DAY - minute),
+        );
+        let activities = block
+            .into_iter()
+            .flat_map(|it| it.activity.iter().chain(it.choices.iter().map(|it| &it.activity)));
+        stints.push(Stint {
+            start,
+            minutes,
+            block: block.map(|it| it.id.to_string()),
+            activities: activities
+                .chain(routine.fallback.iter().filter(|_| block.is_none()))
+                .map(ToString::to_string)
+                .collect(),
+            is_now: (minute..minute + minutes).contains(&(date.time_of_day.seconds() / 60)),
+        });
+        minute += minutes;
+    }
+    Some(stints)
+}
+
+fn doings(person: &Person) -> String {
+    let activity = person.life.as_ref().and_then(|it| it.activity.as_ref());
+    let routine = activity.map(|it| {
+        format!(
+            "; its routine has it {}{}",
+            it.name,
+            it.venue.as_ref().map_or(String::new(), |it| format!(" at {it}"))
+        )
+    });
+    let doing = match (person.task, person.phase) {
+        _ if person.vitals.is_dead() => return "is dead".into(),
+        ("", _) => "is unloaded".into(),
+        (task, "") => format!("runs {task}"),
+        (task, phase) => format!("runs {task} ({phase})"),
+    };
+    let place = person
+        .seat
+        .as_ref()
+        .map(|it| format!(" on {it}"))
+        .or(person.inside.as_ref().map(|it| format!(" in {it}")));
+    doing + &place.unwrap_or_default() + &routine.unwrap_or_default()
+}
+
+impl History {
+    /// Says what an agent is doing at the end of this history's frame, and why. One that has gone
+    /// is explained for as long as it is remembered.
+    pub fn explain(&self, agent: impl Into<Subject>) -> Result<Explanation, Error> {
+        let frame = &self.frame;
+        let (agent, unknown) = match agent.into() {
+            Subject::Id(id) => (Some(id), format!("there is no agent {id}")),
+            Subject::Name(name) => (
+                frame.find(&name).or(name.parse().ok()),
+                format!("no agent has the name or the id `{name}`"),
+            ),
+        };
+        let is_known =
+            |&id: &AgentId| frame.kind(id).is_some() || self.timeline(id).next().is_some();
+        let agent = agent
+            .filter(is_known)
+            .ok_or_else(|| Error::Invalid(format!("{unknown} at {:.2} s", frame.seconds())))?;
+        let mut timeline: Vec<_> = self.timeline(agent).take(4 * TIMELINE).collect();
+        timeline.dedup_by(|older, newer| older.text == newer.text);
+        timeline.truncate(TIMELINE);
+        let failures = self.of(agent, self.numbers.end).filter(|it| is_a_failure(it.1));
+        let mut explanation = Explanation {
+            agent,
+            who: label(agent, frame),
+            kind: frame.kind(agent),
+            time: frame.seconds(),
+            tick: frame.tick(),
+            position: None,
+            summary: "has gone".into(),
+            person: frame.person(agent),
+            vehicle: frame.vehicle(agent),
+            waits: Vec::new(),
+            claims: self.tokens(agent),
+            members: Vec::new(),
+            schedule: Vec::new(),
+            because: Vec::new(),
+            restarts: failures.filter_map(|it| self.entry(it.0)).take(RESTARTS).collect(),
+            timeline,
+        };
+        let newest = explanation.timeline.first().map(|it| it.id);
+        let start = explanation.person.as_ref().map_or(newest, |it| self.start_of(it));
+        explanation.because = start.map(|it| self.causes(it)).unwrap_or_default();
+        explanation.fill_in(self);
+        Ok(explanation)
+    }
+
+    /// The entry at which a person's innermost task began; for the unloaded, its last change of activity.
+    fn start_of(&self, person: &Person) -> Option<u64> {
+        let mut own = self.of(person.id, self.numbers.end);
+        let found = own.find(|(_, record)| match told(record) {
+            Some(&What::TaskStarted { task, channel: Channel::Primary, .. }) => {
+                record.tick == person.task_started
+                    && self.frame.stage.task_name(task) == person.task
+            }
+            Some(What::Appointed(_)) => person.task.is_empty(),
+            _ => false,
+        });
+        found.map(|it| it.0)
+    }
+
+    /// The grants of what is no place. Frames do not list those.
+    fn tokens(&self, agent: AgentId) -> Vec<Holding> {
+        let (mut seen, mut held) = (Vec::new(), Vec::new());
+        let claims = self.of(agent, self.numbers.end).filter_map(|it| claim(it.1));
+        for (slot @ (place, index, token), is_granted) in claims.take(4 * TIMELINE) {
+            if let Some(token) =
+                token.filter(|_| place == COMMONS && is_granted && !seen.contains(&slot))
+            {
+                held.push(Holding { slot: token.name(index), holder: agent, is_occupied: false });
+            }
+            seen.push(slot);
+        }
+        held
+    }
+}
+
+impl Explanation {
+    /// Adds what depends on the sort of agent.
+    fn fill_in(&mut self, history: &History) {
+        let (frame, agent) = (&history.frame, self.agent);
+        if let Some(person) = &self.person {
+            let slots = person
+                .tasks
+                .iter()
+                .flat_map(|it| &it.slots)
+                .chain(person.suspended.iter().flat_map(|it| &it.kept).map(|it| &it.0));
+            self.claims.extend(slots.map(|slot| Holding {
+                slot: slot.to_string(),
+                holder: agent,
+                is_occupied: person.seat.as_ref() == Some(slot),
+            }));
+            (self.position, self.summary) = (Some(person.pose.position), doings(person));
+            (self.waits, self.schedule) =
+                (history.waits_of(person), today(person, frame).unwrap_or_default());
+        } else if let Some(vehicle) = &self.vehicle {
+            let (model, speed) = (&vehicle.model, vehicle.pose.velocity.length() * 3.6);
+            self.summary = format!(
+                "is a {model} at {speed:.0} km/h, in the state {}; authority: {}",
+                word(vehicle.route),
+                word(vehicle.authority)
+            );
+            (self.position, self.waits) =
+                (Some(vehicle.pose.position), waits::of_vehicle(vehicle).into_iter().collect());
+        } else if let Some(alert) = frame.alerts().find(|it| it.id == agent) {
+            let reach = [glam::Vec2::splat(-f32::MAX / 4.0), glam::Vec2::splat(f32::MAX / 4.0)];
+            self.members = frame
+                .glances(reach)
+                .filter(|it| it.alert == Some(alert.target))
+                .map(|it| it.id)
+                .take(MEMBERS)
+                .collect();
+            self.summary = format!(
+                "coordinates {} about {}",
+                alert.members,
+                wording::target(alert.target, frame)
+            );
+            self.position = Some(alert.last_known);
+        } else if let Some(id) =
+            frame.publication.directory.place_of(agent).filter(|_| self.kind.is_some())
+        {
+            let place = frame.stage.world.places.get(id);
+            self.claims.extend((0..place.points.len() as u16).filter_map(|point| {
+                let holder = frame.publication.register.holder(id, point)?;
+                let seat = frame.person(holder).and_then(|it| it.seat);
+                let is_occupied =
+                    seat.is_some_and(|it| it.place().name == place.name && it.point() == point);
+                Some(Holding { slot: format!("{}/{point}", place.name), holder, is_occupied })
+            }));
+            let kind = place.link.as_ref().map_or(place.kind.clone(), |it| word(it.kind));
+            let stage = frame
+                .gathering(&place.name)
+                .map_or(String::new(), |it| format!("; its gathering is {}", word(it.stage)));
+            let state = if place.link.is_some() || frame.is_open(&place.name) {
+                ""
+            } else {
+                ", and is closed"
+            };
+            self.summary = format!(
+                "is a {kind} with {} of {} points granted{state}{stage}",
+                self.claims.len(),
+                place.points.len()
+            );
+            self.position = Some(place.position);
+        } else if self.kind.is_some() {
+            self.summary = "answers claims".into();
+        }
+    }
+}
+
+fn section(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    lines: impl IntoIterator<Item = String>,
+) -> fmt::Result {
+    let mut lines = lines.into_iter().peekable();
+    if lines.peek().is_some() {
+        write!(f, "\n\n{title}")?;
+    }
+    lines.try_for_each(|line| write!(f, "\n  {line}"))
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "At {:.2} s, {} {}.", self.time, self.who, self.summary)?;
+        section(f, "Because", self.because.iter().map(Entry::to_string))?;
+        section(
+            f,
+            "Tasks",
+            self.person.iter().flat_map(|it| &it.tasks).map(|it| {
+                let parameters = wording::fields(&serde_json::json!(it.parameters), "").1;
+                format!("{}: {} {} {parameters}", word(it.channel), it.name, it.phase)
+                    .trim_end()
+                    .to_owned()
+            }),
+        )?;
+        section(
+            f,
+            "Waits for",
+            self.waits.iter().map(|it| {
+                let blockers: Vec<_> = it.blockers.iter().map(AgentId::to_string).collect();
+                let until = it.until.map_or(String::new(), |it| format!(", until tick {}", it.0));
+                format!(
+                    "{}{until}{}{}",
+                    it.what,
+                    if blockers.is_empty() { "" } else { "; held up by " },
+                    blockers.join(", ")
+                )
+            }),
+        )?;
+        section(
+            f,
+            "Intent",
+            self.person.iter().map(|it| {
+                format!(
+                    "{}, revision {}",
+                    wording::fields(&serde_json::json!({ "to": it.motion.intent }), "").1,
+                    it.motion.revision
+                )
+            }),
+        )?;
+        section(
+            f,
+            "Awareness",
+            self.person.iter().filter_map(|it| {
+                Some(format!(
+                    "{} ({:.2}) about {}",
+                    word(it.awareness.level),
+                    it.awareness.value,
+                    it.awareness.target?
+                ))
+            }),
+        )?;
+        section(
+            f,
+            "Claims",
+            self.claims.iter().map(|it| {
+                format!(
+                    "{}: {} by {}",
+                    it.slot,
+                    if it.is_occupied { "occupied" } else { "held" },
+                    it.holder
+                )
+            }),
+        )?;
+        section(
+            f,
+            "Members",
+            self.members
+                .chunks(10)
+                .map(|it| it.iter().map(AgentId::to_string).collect::<Vec<_>>().join(" ")),
+        )?;
+        section(
+            f,
+            "Today",
+            self.schedule.iter().map(|it| {
+                format!(
+                    "{} {}  {}",
+                    if it.is_now { '>' } else { ' ' },
+                    it.start,
+                    it.activities.join(" or ")
+                )
+            }),
+        )?;
+        section(f, "Restarts", self.restarts.iter().map(Entry::to_string))?;
+        section(
+            f,
+            "Timeline",
+            self.timeline.iter().take(12).rev().map(|it| format!("{:9.2} s  {}", it.time, it.text)),
+        )
+    }
+}

@@ -1,0 +1,169 @@
+//! What an agent waits for, and who is in its way.
+
+use glam::{Vec2, Vec3};
+use serde::Serialize;
+use townsfolk_messages::{
+    PlaceId,
+    mail::{Mail, NpcMail},
+};
+use townsfolk_supervisors::chronicle::Happening;
+
+use super::{
+    History,
+    wording::{label, spot, word},
+};
+use crate::{AgentId, Channel, Frame, Intent, JunctionWait, Person, Tick, Tier, Vehicle};
+
+/// Metres a second below which a walker is held up.
+const HELD_UP: f32 = 0.15;
+/// Metres within which someone ahead is in its way, a crossing is at hand, and a vehicle is waited for.
+const ELBOW: f32 = 1.0;
+const AT_THE_KERB: f32 = 5.0;
+const ONCOMING: f32 = 40.0;
+/// Seconds for which a refusal still says why it has no grant.
+const REFUSAL_HOLDS: f64 = 5.0;
+
+/// Something that an agent is waiting for.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Wait {
+    /// What, in words that follow "waits for".
+    pub what: String,
+    /// Those who are in its way.
+    pub blockers: Vec<AgentId>,
+    /// When it expects that to end, or will give up.
+    pub until: Option<Tick>,
+}
+
+fn wait(what: impl Into<String>, blockers: impl IntoIterator<Item = AgentId>) -> Wait {
+    Wait { what: what.into(), blockers: blockers.into_iter().collect(), until: None }
+}
+
+fn until(what: String, tick: Tick) -> Wait {
+    Wait { until: Some(tick), ..wait(what, []) }
+}
+
+pub(super) fn of_vehicle(vehicle: &Vehicle) -> Option<Wait> {
+    let what = match (vehicle.junction_wait, vehicle.stop_reason) {
+        (Some(JunctionWait::Red), _) => "a green light".into(),
+        (Some(JunctionWait::StopSign), _) => "its halt at a stop sign".into(),
+        (Some(JunctionWait::GiveWay), _) => "traffic that has priority".into(),
+        (Some(JunctionWait::Taken), _) => "the junction to clear".into(),
+        (Some(JunctionWait::NoRoom), _) => "room beyond the junction".into(),
+        (Some(JunctionWait::Unloaded), _) => "the road ahead to load".into(),
+        (Some(_), _) => "the road ahead to open".into(),
+        (None, Some(reason)) => format!("a reason to drive on ({})", word(reason)),
+        (None, None) => vehicle.blocker.map(|_| "the way ahead to clear".to_owned())?,
+    };
+    Some(wait(what, vehicle.blocker))
+}
+
+fn holders(place: PlaceId, frame: &Frame) -> impl Iterator<Item = AgentId> {
+    let points = 0..frame.stage.world.places.get(place).points.len() as u16;
+    points.filter_map(move |point| frame.publication.register.holder(place, point))
+}
+
+/// The mover keeps no note of who holds a walker up, so that is read from where everyone is.
+fn of_walker(person: &Person, target: Vec3, frame: &Frame) -> Wait {
+    let (here, facing) = (person.pose.position, Vec2::from_angle(person.pose.heading));
+    if person.pose.velocity.length() >= HELD_UP || person.tier > Tier::Mid {
+        return wait(
+            format!("its arrival at {}, {:.0} m away", spot(target), here.distance(target)),
+            [],
+        );
+    }
+    let around = frame.glances([here.truncate() - ELBOW, here.truncate() + ELBOW]);
+    let ahead =
+        around.filter(|it| !it.is_inside && (it.pose.position - here).truncate().dot(facing) > 0.0);
+    let crossings = &frame.stage.world.roads.crossings;
+    let Some(at) =
+        crossings.iter().position(|it| it.ends.iter().any(|end| end.distance(here) < AT_THE_KERB))
+    else {
+        return wait(format!("a way to {}", spot(target)), ahead.map(|it| it.id));
+    };
+    if !frame.stage.world.may_cross(at, frame.tick()) {
+        return wait("a green light to cross by", []);
+    }
+    let is_coming = |it: &Vehicle| {
+        it.pose.position.distance(here) < ONCOMING
+            && it.pose.velocity.dot(here - it.pose.position) > 0.0
+    };
+    wait(
+        "a gap in which to cross",
+        frame.vehicles().filter(is_coming).map(|it| it.id).chain(ahead.map(|it| it.id)),
+    )
+}
+
+impl History {
+    /// The place that has lately refused someone, if none has granted it anything since.
+    fn refusal(&self, agent: AgentId) -> Option<Wait> {
+        let frame = &self.frame;
+        let is_recent =
+            |tick| frame.tick().since(tick) <= frame.stage.world.clock.ticks(REFUSAL_HOLDS);
+        let mut recent = self.of(agent, self.numbers.end).take_while(|it| is_recent(it.1.tick));
+        let (owner, reason) = recent.find_map(|(_, record)| match record.happening {
+            Happening::Turn { from, mail: Some(Mail::Npc(NpcMail::Refusal(it))) } => {
+                Some(Some((from, it.reason)))
+            }
+            Happening::Turn { mail: Some(Mail::Npc(NpcMail::Grant(_))), .. } => Some(None),
+            _ => None,
+        })??;
+        let users = frame
+            .publication
+            .directory
+            .place_of(owner)
+            .into_iter()
+            .flat_map(|it| holders(it, frame));
+        Some(wait(
+            format!(
+                "another chance, having been refused by {} ({})",
+                label(owner, frame),
+                reason.name()
+            ),
+            users,
+        ))
+    }
+
+    pub(super) fn waits_of(&self, person: &Person) -> Vec<Wait> {
+        let (frame, mut all) = (&self.frame, Vec::new());
+        let link = person.parameters.get::<String>("link").filter(|_| person.phase == "queuing");
+        match link.and_then(|name| Some((frame.link(&name)?, name))) {
+            Some((link, name)) => all.push(wait(format!("its turn at {name}"), link.users)),
+            None => all.extend(self.refusal(person.id)),
+        }
+        for request in &person.requests {
+            all.push(until(
+                format!("the game's answer about {}", word(&request.question)),
+                request.deadline,
+            ));
+        }
+        match (person.aboard.and_then(|it| frame.vehicle(it.vehicle)), person.motion.intent) {
+            (Some(vehicle), _) => all.extend(of_vehicle(&vehicle)),
+            (None, Intent::Move { target, .. }) if person.motion.not_ready.is_none() => {
+                all.push(of_walker(person, target, frame))
+            }
+            _ => {}
+        }
+        let timed = person
+            .tasks
+            .iter()
+            .rfind(|it| it.channel == Channel::Primary && it.expected > Some(frame.tick()));
+        all.extend(
+            timed.and_then(|task| Some(until(format!("the end of {}", task.name), task.expected?))),
+        );
+        match (person.task, person.phase) {
+            ("recovering", _) => all.push(wait("its restart", [])),
+            ("", _) => all.push(wait("its region to load", [])),
+            (_, "claiming") => all.push(wait("an answer to its claim", [])),
+            (_, "waiting") if all.is_empty() => all.push(wait("others to come", [])),
+            _ => {}
+        }
+        all.extend(
+            person
+                .mission
+                .as_ref()
+                .map(|it| until(format!("the mission {} to hand it back", it.name), it.until)),
+        );
+        all
+    }
+}

@@ -1,0 +1,161 @@
+//! `townsfolk explain`.
+
+use std::path::PathBuf;
+
+use townsfolk::{Recording, TimeOfDay, Town};
+
+use crate::{
+    failure::{self, Failure},
+    run::{script, setup::Setup},
+    values,
+};
+
+/// Entries of history: about 400 MB at the most.
+const HISTORY: usize = 1 << 22;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A world folder, a map or a level mesh [default: the bundled town]
+    world: Option<PathBuf>,
+    /// An agent's id, such as 12v1, or the name of a person, a vehicle or a place
+    #[arg(long, value_name = "ID")]
+    agent: String,
+    /// Simulated time from the start, such as 90s or 10m; or the game clock's next HH:MM
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    at: Moment,
+    #[command(flatten)]
+    setup: Setup,
+    /// Host commands, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Explain a recording, in place of a world
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["world", "script", "Setup"])]
+    recording: Option<PathBuf>,
+    /// Threads; the result is the same with any number [default: the cores, up to 4]
+    #[arg(long, value_name = "N")]
+    workers: Option<usize>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Moment {
+    Seconds(f64),
+    Clock(TimeOfDay),
+}
+
+fn moment(text: &str) -> Result<Moment, String> {
+    if text.contains(':') {
+        text.parse().map(Moment::Clock)
+    } else {
+        values::duration(text).map(Moment::Seconds)
+    }
+}
+
+/// Says how far to step, until a moment has come.
+struct Countdown {
+    moment: Moment,
+    /// Seconds of the game clock that were left at the last look, and for how many looks that has been so.
+    left: Option<u32>,
+    still: u32,
+}
+
+impl Countdown {
+    /// Looks, of a simulated second each, after which a clock that stands is given up on.
+    const PATIENCE: u32 = 3600;
+    const DAY: u32 = 24 * 3600;
+
+    fn ticks(&mut self, town: &Town) -> Result<u64, Failure> {
+        let (frame, second) = (town.frame(), town.world().ticks(1.0));
+        let time = match self.moment {
+            Moment::Seconds(at) => {
+                return Ok(town
+                    .world()
+                    .ticks(at)
+                    .max(1)
+                    .saturating_sub(frame.tick().0)
+                    .min(second));
+            }
+            Moment::Clock(time) => time,
+        };
+        let left = (time.seconds() + Self::DAY - frame.time_of_day().seconds()) % Self::DAY;
+        let before = self.left.replace(left);
+        self.still = if before == Some(left) { self.still + 1 } else { 0 };
+        match (left, before) {
+            _ if self.still > Self::PATIENCE => Err(Failure::Input(format!(
+                "the game clock stands at {}; give --at as simulated time",
+                frame.time_of_day()
+            ))),
+            _ if frame.tick().0 == 0 => Ok(1),
+            (0, _) => Ok(0),
+            (_, Some(before)) if left > before => Ok(0),
+            _ => Ok(second),
+        }
+    }
+}
+
+fn tell(town: &Town, options: &Options) -> Result<(), Failure> {
+    let explanation = town.explain(&*options.agent)?;
+    failure::print(match options.json {
+        true => format!("{:#}", serde_json::json!(explanation)),
+        false => failure::plain(&explanation.to_string()),
+    })
+}
+
+fn explain_recording(
+    path: &PathBuf,
+    mut countdown: Countdown,
+    options: &Options,
+) -> Result<(), Failure> {
+    let recording = Recording::open(path)?;
+    let builder = Town::builder(recording.world()).workers(values::workers(options.workers));
+    let mut replay = recording.replay(builder)?;
+    replay.town().window().keep_history(HISTORY);
+    let [first, last] = replay
+        .span()
+        .map(|tick| tick.0 as f64 / f64::from(replay.town().world().ticks_per_second()));
+    let outside = || {
+        Failure::Input(format!(
+            "--at is outside the recording, which is from {first:.2} s to {last:.2} s"
+        ))
+    };
+    if matches!(options.at, Moment::Seconds(at) if at < first) {
+        return Err(outside());
+    }
+    let mut has_more = true;
+    while let ticks @ 1.. = countdown.ticks(replay.town())? {
+        has_more = has_more.then(|| replay.step(ticks)).ok_or_else(outside)??;
+        replay.drain_events();
+    }
+    tell(replay.town(), options)
+}
+
+pub fn run(mut options: Options) -> Result<(), Failure> {
+    let mut countdown = Countdown { moment: options.at, left: None, still: 0 };
+    if let Some(path) = &options.recording {
+        return explain_recording(path, countdown, &options);
+    }
+    let world = options.setup.shape(crate::load::world(options.world.as_deref())?).build()?;
+    let builder = Town::builder(&world)
+        .workers(values::workers(options.workers))
+        .command_capacity(script::MAX_PER_TICK);
+    let mut town = builder.seed(options.setup.seed.unwrap_or(0)).lockstep()?;
+    town.window().keep_history(HISTORY);
+    options.setup.direct(&mut town, None)?;
+    let mut cues = options
+        .script
+        .as_ref()
+        .map(|path| script::read(path, &world, &town))
+        .transpose()?
+        .unwrap_or_default();
+    while let ticks @ 1.. = countdown.ticks(&town)? {
+        let now = town.frame().tick().0;
+        script::send_due(&mut cues, now, &mut town, |_, _| ())?;
+        town.step(
+            cues.front().map_or(ticks, |cue| cue.after_tick.saturating_sub(now).clamp(1, ticks)),
+        )?;
+        town.drain_events();
+    }
+    tell(&town, &options)
+}

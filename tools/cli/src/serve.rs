@@ -1,0 +1,39 @@
+//! The flag `--serve`.
+
+use std::time::Duration;
+
+use townsfolk::Town;
+use townsfolk_inspector::Inspector;
+
+use crate::failure::Failure;
+
+/// How long it sleeps while the page wants no tick.
+pub const IDLE: Duration = Duration::from_millis(4);
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Serve the inspector on loopback, and go at its pace; port 0 is any that is free [default port: 8642]
+    #[arg(long, value_name = "PORT")]
+    serve: Option<Option<u16>>,
+}
+
+impl Serve {
+    pub fn is_on(&self) -> bool {
+        self.serve.is_some()
+    }
+
+    pub fn start(&self, town: &Town) -> Result<Option<Inspector>, Failure> {
+        let Some(port) = self.serve.map(|port| port.unwrap_or(townsfolk_inspector::PORT)) else {
+            return Ok(None);
+        };
+        let refuse = |error| {
+            Failure::Input(format!(
+                "cannot serve on port {port}: {error}; give --serve another, or 0 for any"
+            ))
+        };
+        let inspector =
+            Inspector::builder().port(port).controls(true).start(town).map_err(refuse)?;
+        eprintln!("The inspector is at {}", inspector.url());
+        Ok(Some(inspector))
+    }
+}

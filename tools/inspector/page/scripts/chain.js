@@ -1,0 +1,78 @@
+// The chain of causes of one entry, across agents, and what came of it.
+
+import { get, poll, reason } from "./api.js";
+import { byId, dot, make, part, show } from "./dom.js";
+import { entryTint } from "./palette.js";
+import { on, openEntry, redraw, select, state } from "./state.js";
+
+/** @import { Entry } from "./api.js" */
+
+/**
+ * A list whose entries open their chains. In a linked one, a name stands wherever the agent changes.
+ * @param {Entry[]} all
+ * @param {{ isLinked?: boolean, isNamed?: boolean }} how
+ */
+export function entries(all, { isLinked = false, isNamed = isLinked } = {}) {
+  const rows = all.map((entry, at) => {
+    const open = () => {
+      if (entry.agent && state.selected === null) select(entry.agent);
+      openEntry(entry.id);
+    };
+    const attributes = {
+      "data-entry": `${entry.id}`,
+      "data-kind": entry.kind,
+      "aria-current": `${entry.id === state.entry}`,
+    };
+    const name = isNamed && all[at - 1]?.who !== entry.who && make("b", { css: { tint: entryTint(entry) } }, entry.who);
+    const time = make("small", {}, `${entry.time.toFixed(2)} s`);
+    return make(
+      "li",
+      {},
+      make("button", { click: open, attributes }, dot(entryTint(entry)), make("span", {}, name, entry.text), time),
+    );
+  });
+  return rows.length > 0 && make("ol", { class: isLinked ? "entries linked" : "entries" }, rows);
+}
+
+/**
+ * @param {string} title
+ * @param {() => void} close
+ */
+export const heading = (title, close) =>
+  make(
+    "div",
+    { class: "row" },
+    make("h2", {}, title),
+    make("button", { class: "close", click: close, attributes: { "aria-label": "Close" } }, "×"),
+  );
+
+const card = byId("chain");
+
+const refresh = poll(1000, async () => {
+  const id = state.entry;
+  card.hidden = id === null;
+  if (id === null) return;
+  const chain = await get("entry", { id, tick: state.tick }).catch(reason);
+  if (id !== state.entry) return;
+  const title = heading("Chain of causes", () => openEntry(null));
+  if (typeof chain === "string") return show(card, [make("div", {}, title, make("p", { class: "quiet" }, chain))]);
+  const { agent, who } = chain.entry;
+  state.chain = chain.causes.flatMap((it) => it.agent ?? []);
+  show(card, [
+    make(
+      "div",
+      {},
+      title,
+      agent !== null &&
+        agent !== state.selected &&
+        make("button", { class: "link", click: () => select(agent) }, `Inspect ${who}`),
+    ),
+    part("From the root", entries(chain.causes, { isLinked: true })),
+    part("It was free because", entries(chain.freed_by, { isLinked: true })),
+    part("It led to", entries(chain.effects, { isNamed: true })),
+  ]);
+  redraw();
+});
+
+on("entry", refresh);
+on("time", refresh);

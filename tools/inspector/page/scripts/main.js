@@ -1,0 +1,109 @@
+// Keeps the map up with the town, and the address up with the map.
+
+import { get, poll } from "./api.js";
+import { GROUND, drawBasemap, isLoading } from "./basemap.js";
+import { camera, canvas, glide, glideTo, inView, jumpTo } from "./camera.js";
+import { byId, count } from "./dom.js";
+import { advance, drawFigures, takeIn, whereIs } from "./figures.js";
+import "./gestures.js";
+import "./health.js";
+import { showScale } from "./legend.js";
+import { drawOver, drawUnder } from "./overlays.js";
+import { GREEN, RED } from "./palette.js";
+import "./panel.js";
+import "./search.js";
+import { announce, on, redraw, select, state } from "./state.js";
+import "./transport.js";
+
+/** @import { World } from "./api.js" */
+
+/** Pixels beyond the edge that are asked for, so that a pan finds them filled. */
+const MARGIN = 80;
+
+/** The address ends in `#x,y,metres to a pixel`, and the agent that is selected. Returns whether it does. */
+function readAddress() {
+  const [x, y, pixel, agent] = location.hash.slice(1).split(",");
+  const numbers = [x, y, pixel].map((it) => Number(it || NaN));
+  if (!numbers.every((it) => Math.abs(it) < 1e5)) return false;
+  jumpTo(numbers[0] ?? 0, numbers[1] ?? 0, numbers[2]);
+  select(agent || null);
+  return true;
+}
+
+function writeAddress() {
+  const hash = `#${[camera.x.toFixed(1), camera.y.toFixed(1), camera.pixel.toPrecision(3), state.selected ?? []].flat().join(",")}`;
+  if (state.world && hash !== location.hash) history.replaceState(null, "", hash);
+}
+
+/** @param {World} world */
+function enter(world) {
+  const [[x0, y0], [x1, y1]] = world.bounds;
+  if (!state.world && !readAddress())
+    jumpTo((x0 + x1) / 2, (y0 + y1) / 2, Math.max((x1 - x0) / innerWidth, (y1 - y0) / (innerHeight - 110)));
+  state.world = world;
+  byId("name").textContent = world.name ?? "Townsfolk";
+  byId("credit").textContent = world.credit;
+  document.title = world.name ? `${world.name} · Townsfolk` : "Townsfolk";
+  document.body.classList.toggle("read-only", !world.has_controls);
+  announce("world");
+}
+
+async function look() {
+  if (!state.world) enter(await get("world"));
+  const [[x0, y0], [x1, y1]] = inView(MARGIN);
+  const follow = state.explanation?.agent ?? null;
+  const view = await get("view", { x0, y0, x1, y1, tick: state.tick, regions: state.layers.has("regions"), follow });
+  if (view.world !== state.world?.fingerprint) enter(await get("world"));
+  const { near, mid, far, unloaded } = view.tiers;
+  byId("census").textContent = `${count(near + mid + far + unloaded)} people · ${count(near + mid + far)} loaded`;
+  state.view = view;
+  takeIn(view);
+  announce("view");
+}
+
+const refresh = poll(100, async () => {
+  const isHeard = await look().then(
+    () => true,
+    () => false,
+  );
+  byId("pulse").style.setProperty("--tint", isHeard ? GREEN : RED);
+  if (!isHeard) byId("census").textContent = "The town does not answer.";
+});
+
+const pen = canvas.getContext("2d", { alpha: false });
+let lastFrame = 0;
+
+/** @param {number} now */
+function frame(now) {
+  requestAnimationFrame(frame);
+  const [elapsed, [width, height]] = [
+    now - lastFrame,
+    [innerWidth, innerHeight].map((it) => Math.round(it * devicePixelRatio)),
+  ];
+  const isResized = canvas.width !== width || canvas.height !== height;
+  lastFrame = now;
+  if (!pen || !state.world || (now - elapsed > state.movingUntil && !isResized)) return;
+  if (isResized) Object.assign(canvas, { width, height });
+  advance(now);
+  const followed = state.isFollowing && (whereIs(state.selected) ?? state.explanation?.position);
+  if (followed) glideTo(followed[0], followed[1]);
+  glide(elapsed);
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.fillStyle = GROUND;
+  pen.fillRect(0, 0, innerWidth, innerHeight);
+  drawBasemap(pen);
+  if (state.view) {
+    drawUnder(pen, state.view);
+    drawFigures(pen);
+    drawOver(pen, state.view);
+  }
+  showScale();
+  canvas.ariaBusy = `${isLoading()}`;
+}
+
+on("time", refresh);
+on("layers", refresh);
+addEventListener("hashchange", readAddress);
+setInterval(writeAddress, 500);
+redraw();
+requestAnimationFrame(frame);

@@ -1,0 +1,96 @@
+// The clock, the pace and the scrubber.
+
+import { command, control } from "./api.js";
+import { byId, make, span, toast, typed } from "./dom.js";
+import { announce, on, openEntry, state } from "./state.js";
+
+const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 5, 20, 100, 1000];
+const [PLAY, PAUSE] = ["M7 5l8 5-8 5z", "M6.5 5h1.5v10H6.5zM12 5h1.5v10H12z"];
+
+const [scrub, speed, skip] = [
+  typed("scrub", HTMLInputElement),
+  typed("speed", HTMLSelectElement),
+  typed("skip", HTMLInputElement),
+];
+let isScrubbing = false;
+
+/** @param {number | null} tick */
+function look(tick) {
+  state.tick = tick;
+  announce("time");
+}
+
+/** @param {number} factor */
+const option = (factor) => make("option", { attributes: { value: `${factor}` } }, `${factor}×`);
+
+on("view", () => {
+  if (!state.view || !state.world) return;
+  const { date, pace, kept, tick, time } = state.view;
+  const [first, last] = pace.recording ?? kept;
+  const ago = (kept[1] - tick) / state.world.ticks_per_second;
+  const weekday = date.weekday.replace(/^./, (it) => it.toUpperCase());
+  document.body.classList.toggle("recording", pace.recording !== null);
+  byId("clock").textContent = date.time_of_day.slice(0, 5);
+  byId("day").textContent = `${weekday} · ${state.tick === null ? `${time.toFixed(1)} s` : `${span(ago)} ago`}`;
+  byId("play").ariaLabel = pace.is_paused ? "Play" : "Pause";
+  byId("play-icon").setAttribute("d", pace.is_paused ? PLAY : PAUSE);
+  Object.assign(byId("live"), { ariaPressed: `${state.tick === null}`, hidden: pace.recording !== null });
+  if (![...speed.options].some((it) => +it.value === pace.speed)) speed.append(option(pace.speed));
+  if (document.activeElement !== speed) speed.value = `${pace.speed}`;
+  if (!isScrubbing)
+    Object.assign(scrub, {
+      min: first,
+      max: last,
+      value: pace.sought ?? (state.tick === null && !pace.recording ? last : tick),
+    });
+});
+
+/** In a recording, going on from an earlier frame takes the replay back there. */
+async function goLive() {
+  if (state.tick !== null && state.view?.pace.recording) await control("seek", { tick: state.view.tick });
+  look(null);
+}
+
+async function toggle() {
+  const isPaused = state.view?.pace.is_paused;
+  if (isPaused) await goLive();
+  await control(isPaused ? "resume" : "pause");
+  announce("time");
+}
+
+scrub.addEventListener("input", () => {
+  const { view, world } = state;
+  if (!view) return;
+  if (!isScrubbing && world?.has_controls && view.pace.recording) void control("pause");
+  isScrubbing = true;
+  look(+scrub.value < view.kept[1] || view.pace.recording ? +scrub.value : null);
+});
+
+scrub.addEventListener("change", async () => {
+  const [tick, [first, last] = [0, 0]] = [+scrub.value, state.view?.kept];
+  if (state.view?.pace.recording && (tick < first || tick >= last)) {
+    openEntry(null);
+    await control("seek", { tick });
+    look(null);
+  }
+  isScrubbing = false;
+});
+
+speed.append(...SPEEDS.map(option));
+speed.addEventListener("change", () => control("speed", { speed: +speed.value }));
+byId("play").addEventListener("click", toggle);
+byId("live").addEventListener("click", goLive);
+byId("step").addEventListener("click", async () => {
+  await goLive();
+  await control("step", { ticks: 1 });
+});
+skip.addEventListener("keydown", async ({ key }) => {
+  if (key !== "Enter" || !(await command("skip_time", { to: skip.value }))) return;
+  toast(`The clock skips on to ${skip.value} at the next tick.`);
+  skip.value = "";
+  look(null);
+});
+addEventListener("keydown", (event) => {
+  const isOnTheMap = event.target === document.body || event.target === byId("map");
+  if (event.key === " " && isOnTheMap && state.world?.has_controls) void toggle();
+});

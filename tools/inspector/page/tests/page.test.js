@@ -1,0 +1,162 @@
+// The page in a real browser, against the program. TOWNSFOLK and CHROMIUM give where those are.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { after, before, test } from "node:test";
+import { chromium } from "playwright-core";
+
+const here = import.meta.dirname;
+const program = process.env.TOWNSFOLK ?? join(here, "../../../../target/debug/townsfolk");
+const RUN = ["run", join(here, "world"), "--script", join(here, "script.jsonl"), "--observer", "-10,-8"];
+/** The view has the origin in its middle, at so many metres to a pixel. */
+const [WIDTH, HEIGHT, PIXEL] = [1500, 900, 0.05];
+
+let browser;
+before(async () => (browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" })));
+after(() => browser.close());
+
+const screen = (x, y) => [WIDTH / 2 + x / PIXEL, HEIGHT / 2 - y / PIXEL];
+
+/** Serves a town for the length of a test, which fails on any error in the page or any request elsewhere. */
+async function open(context, command = RUN) {
+  const server = spawn(program, [...command, "--serve", "0"], { stdio: ["ignore", "ignore", "pipe"] });
+  context.after(() => server.kill());
+  let url;
+  for await (const line of createInterface(server.stderr)) if ((url = /http:\S+/.exec(line)?.[0])) break;
+  const [page, problems] = [await browser.newPage({ viewport: { width: WIDTH, height: HEIGHT } }), []];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
+  context.after(() => page.close().then(() => assert.deepEqual(problems, [])));
+  await page.goto(`${url}#0,0,${PIXEL}`);
+  const view = () =>
+    page.evaluate(() => fetch("api/view?x0=-99&y0=-99&x1=99&y1=99&regions=true").then((it) => it.json()));
+  const until = async (holds) => {
+    for (let tries = 0; !holds(await view()); tries++) {
+      assert.ok(tries < 600, `it never came to ${holds}`);
+      await page.waitForTimeout(50);
+    }
+  };
+  const part = (title) => page.locator(`[data-part="${title}"]`);
+  return { page, view, until, part };
+}
+
+async function selectSitter(page) {
+  await page.locator("#legend").getByText("at a place").waitFor();
+  await page.mouse.click(...screen(0, 0));
+  await page.locator("#panel h2", { hasText: "sitter" }).waitFor();
+}
+
+async function drag(page, from, to) {
+  await page.mouse.move(...screen(...from));
+  await page.mouse.down();
+  await page.mouse.move(...screen(...to), { steps: 4 });
+  await page.mouse.up();
+}
+
+test("a sitter is selected, a shot is fired, and the chain leads from the shot to the freed bench", async (context) => {
+  const { page, part } = await open(context);
+  await selectSitter(page);
+  await part("Claims").getByText("occupied").waitFor();
+
+  await page.getByLabel("Fire a gunshot").click();
+  await page.mouse.click(...screen(5, 2));
+  await part("Because").getByText("gunshot at 5, 2").waitFor();
+  await part("Timeline").getByText("let go of bench/0").waitFor();
+  await page.getByLabel("Pause").click();
+  await part("Timeline").getByText("let go of bench/0").click();
+
+  await part("From the root").getByText("given back by sitter").waitFor();
+  assert.deepEqual(await part("From the root").locator("b").allTextContents(), ["host", "sitter", "bench", "sitter"]);
+  await part("From the root").getByText("gunshot at 5, 2").click();
+  await part("It led to").getByText("sensed gunshot").waitFor();
+});
+
+test("an agent that is made to panic restarts, and health shows it", async (context) => {
+  const { page, part, until } = await open(context);
+  await selectSitter(page);
+
+  await page.getByText("Make it panic").click();
+
+  await part("Restarts").getByText("was restarted after a panic: injected").waitFor();
+  await part("Tasks").getByText("idle").waitFor();
+  await until((view) => view.places.every((place) => place.points[0].holder === null));
+  await page.getByText("Health").click();
+  await part("Latest failures").getByText("sitter").waitFor();
+  await part("Supervision tree").getByText("worker 0").waitFor();
+});
+
+test("names with HTML in them show as text", async (context) => {
+  const { page } = await open(context);
+  const name = `<img src=x onerror="document.title='spoilt'"><b>stool</b>`;
+  await page.locator("#legend").getByText("at a place").waitFor();
+  await page.mouse.move(...screen(-6, 3));
+  await page.locator("#tip").getByText(name).waitFor();
+
+  await page.getByLabel("Find a name or an id").fill("stool");
+  await page.locator("#found").getByText(name).click();
+
+  await page.locator("#panel h2").getByText(name).waitFor();
+  assert.deepEqual(
+    [await page.title(), await page.locator("h1").textContent()],
+    ["<i>Yard</i> · Townsfolk", "<i>Yard</i>"],
+  );
+  assert.equal(await page.locator("img, h1 *, h2 *").count(), 0);
+});
+
+test("the tools move the observer, exclude a place, force a region and set the time", async (context) => {
+  const { page, until } = await open(context);
+  await selectSitter(page);
+
+  await drag(page, [-10, -8], [-4, -12]);
+  await until(({ observers: [{ at }] }) => Math.hypot(at[0] + 4, at[1] + 12) < 0.1);
+  await page.getByLabel("Drag an exclusion volume").click();
+  await drag(page, [-2, 2], [2, -2]);
+  await until((view) => view.exclusions.length === 1 && !view.manners.some((it) => it.is_seated));
+  await page.getByLabel("Force a region out").click();
+  await page.mouse.click(...screen(8, 8));
+  await until((view) => view.regions.some((it) => !it.is_loaded));
+  await page.getByLabel("Skip to a time of day").fill("23:10");
+  await page.keyboard.press("Enter");
+  await page.locator("#clock").getByText("23:1").waitFor();
+});
+
+test("the scrubber goes back through recent history", async (context) => {
+  const { page, part, until } = await open(context);
+  await selectSitter(page);
+  await until((view) => view.tick > 120);
+  await page.getByLabel("Pause").click();
+  await until((view) => view.pace.is_paused);
+  const seated = await page.locator("#scrub").getAttribute("max");
+  await page.getByText("Make it panic").click();
+  await page.getByLabel("Play").click();
+  await part("Restarts").getByText("injected").waitFor();
+
+  await page.locator("#scrub").fill(seated);
+
+  await part("Claims").getByText("occupied").waitFor();
+  assert.equal(await part("Restarts").textContent(), "");
+  await page.getByText("Live").click();
+  await part("Restarts").getByText("injected").waitFor();
+});
+
+test("the scrubber goes anywhere in a recording", async (context) => {
+  const folder = mkdtempSync(join(tmpdir(), "townsfolk-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  execFileSync(program, [...RUN, "--for", "100s", "--record", join(folder, "run")], { stdio: "ignore" });
+  const { page } = await open(context, ["replay", join(folder, "run")]);
+  await page.locator('#scrub[max="3000"]').waitFor();
+
+  await page.locator("#scrub").fill("2700");
+  await page.locator("#day").getByText("90.0 s").waitFor();
+  await page.locator("#scrub").fill("1500");
+  await page.getByLabel("Step one tick").click();
+
+  await page.waitForFunction(
+    () => +document.querySelector("#scrub").value <= 1501 && !/ago/.test(document.querySelector("#day").textContent),
+  );
+  assert.ok(await page.getByLabel("Fire a gunshot").isHidden());
+});

@@ -1,0 +1,250 @@
+//! All that does not move, indexed by where it is.
+
+use rstar::{
+    AABB, RTree,
+    primitives::{GeomWithData, Rectangle},
+};
+use serde::Serialize;
+use townsfolk::{
+    Vec2, Vec3, World,
+    layout::{BuildingUse, Layout, Turn},
+    roads::Roads,
+};
+
+/// The cost above which ground is grass, and a carriageway is no pavement.
+const ROUGH: f32 = 1.5;
+/// Metres. A thinner line that blocks no sight is a fence, and not water.
+const STREAM: f32 = 0.8;
+/// Metres of height from which something is a bridge, or a tunnel.
+const ANOTHER_LEVEL: f32 = 2.0;
+
+/// In the order in which they are drawn.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sort {
+    Lawn,
+    Water,
+    Paving,
+    Path,
+    Road,
+    Turn,
+    Parking,
+    Zebra,
+    Bush,
+    Obstacle,
+    Building,
+    Home,
+    Shop,
+    Workplace,
+    Room,
+    Door,
+    Lane,
+    StrayLane,
+    Connector,
+}
+
+pub struct Shape {
+    pub sort: Sort,
+    /// An outline and its holes; or with a width, one line.
+    pub rings: Vec<Vec<Vec2>>,
+    pub width: Option<f32>,
+    /// -1 under the ground, and 1 above it.
+    pub level: i8,
+    /// Metres, for what stands up.
+    pub height: f32,
+    pub name: Option<String>,
+}
+
+/// What changes with time, at a spot that does not.
+pub enum Fixture {
+    /// With its index among the places, or among the links.
+    Place(usize),
+    Link(usize),
+    /// The line at which traffic stops, and the connectors from there.
+    StopLine([Vec2; 2], Vec<usize>),
+    Crossing([Vec2; 2], usize),
+}
+
+type Boxed<T> = GeomWithData<Rectangle<[f32; 2]>, T>;
+
+pub struct Atlas {
+    /// Round all that people or vehicles can use.
+    pub bounds: [Vec2; 2],
+    shapes: RTree<Boxed<Shape>>,
+    fixtures: RTree<Boxed<Fixture>>,
+}
+
+pub fn bounds(points: impl IntoIterator<Item = Vec2>, margin: f32) -> [Vec2; 2] {
+    points.into_iter().fold([Vec2::MAX, Vec2::MIN], |[low, high], it| {
+        [low.min(it - margin), high.max(it + margin)]
+    })
+}
+
+fn boxed<T>([low, high]: [Vec2; 2], data: T) -> Boxed<T> {
+    GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), data)
+}
+
+fn shape(sort: Sort, outline: &[Vec3], holes: &[Vec<Vec3>], name: Option<&str>) -> Shape {
+    let rings = std::iter::once(outline).chain(holes.iter().map(|it| &it[..]));
+    let rings = rings.map(|ring| ring.iter().map(|it| it.truncate()).collect()).collect();
+    Shape { sort, rings, width: None, level: 0, height: 0.0, name: name.map(Into::into) }
+}
+
+fn line(sort: Sort, points: &[Vec3], width: f32, name: Option<&str>) -> Shape {
+    let z = points.iter().map(|it| it.z).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
+    let level = if z.abs() < ANOTHER_LEVEL { 0 } else { z.signum() as i8 };
+    Shape { width: Some(width), level, ..shape(sort, points, &[], name) }
+}
+
+fn lay_out(layout: &Layout, all: &mut Vec<Shape>) {
+    for mesh in &layout.mesh {
+        let corners = |it: &[u32; 3]| {
+            it.iter().filter_map(|&at| mesh.vertices.get(at as usize).copied()).collect::<Vec<_>>()
+        };
+        all.extend(mesh.triangles.iter().map(|it| shape(Sort::Paving, &corners(it), &[], None)));
+    }
+    all.extend(layout.area.iter().map(|it| {
+        shape(
+            if it.cost > ROUGH { Sort::Lawn } else { Sort::Paving },
+            &it.outline,
+            &it.holes,
+            it.name.as_deref(),
+        )
+    }));
+    all.extend(
+        layout.way.iter().map(|it| line(Sort::Path, &it.points, it.width, it.name.as_deref())),
+    );
+    all.extend(layout.room.iter().map(|it| shape(Sort::Room, &it.outline, &it.holes, None)));
+    for building in &layout.building {
+        let sort = match building.purpose {
+            BuildingUse::Home => Sort::Home,
+            BuildingUse::Shop => Sort::Shop,
+            BuildingUse::Workplace => Sort::Workplace,
+            _ => Sort::Building,
+        };
+        all.push(Shape {
+            height: building.height,
+            ..shape(sort, &building.outline, &building.holes, Some(&building.name))
+        });
+        all.extend(building.doors.iter().map(|&door| line(Sort::Door, &[door, door], 0.5, None)));
+    }
+    for obstacle in &layout.obstacle {
+        let sort = match obstacle.height {
+            ..=0.0 if obstacle.thickness.is_none_or(|it| it >= STREAM) => Sort::Water,
+            _ if obstacle.solid => Sort::Obstacle,
+            _ => Sort::Bush,
+        };
+        let name = obstacle.name.as_deref().filter(|_| sort == Sort::Water);
+        all.push(Shape {
+            width: obstacle.thickness,
+            ..shape(sort, &obstacle.outline, &obstacle.holes, name)
+        });
+    }
+}
+
+fn lay_roads(roads: Roads, all: &mut Vec<Shape>) {
+    all.extend(roads.carriageways().map(|(points, width)| line(Sort::Road, points, width, None)));
+    all.extend(roads.parking().map(|(points, width)| line(Sort::Parking, points, width, None)));
+    all.extend(
+        roads
+            .ways()
+            .iter()
+            .filter(|it| it.cost <= 1.0)
+            .map(|it| line(Sort::Path, &it.points, it.width, None)),
+    );
+    all.extend(
+        roads
+            .crossings()
+            .filter(|it| it.is_marked)
+            .map(|it| line(Sort::Zebra, &it.ends, it.width - 0.6, None)),
+    );
+    for lane in roads.lanes() {
+        // A turn is drawn wide, to fill the corner up to its kerb.
+        let spare = if matches!(lane.turn, Some(Turn::Left | Turn::Right)) { 1.2 } else { 0.0 };
+        all.push(line(Sort::Turn, lane.points, lane.width + spare, None));
+        let sort = if lane.turn.is_some() {
+            Sort::Connector
+        } else if lane.is_connected {
+            Sort::Lane
+        } else {
+            Sort::StrayLane
+        };
+        all.push(line(sort, lane.points, 0.0, None));
+    }
+}
+
+fn fixtures(world: &World) -> Vec<Boxed<Fixture>> {
+    let (roads, spot) = (world.roads(), |at: Vec3| bounds([at.truncate()], 4.0));
+    let mut all: Vec<_> = world
+        .places()
+        .iter()
+        .zip(0..)
+        .map(|(it, at)| boxed(spot(it.position), Fixture::Place(at)))
+        .collect();
+    all.extend(
+        world.links().iter().zip(0..).map(|(it, at)| boxed(spot(it.position), Fixture::Link(at))),
+    );
+    let mut is_lit = vec![false; roads.lanes().len()];
+    roads
+        .junctions()
+        .filter(|it| !it.phases.is_empty())
+        .flat_map(|it| it.connectors)
+        .for_each(|&at| is_lit[at] = true);
+    for lane in roads.lanes().filter(|lane| lane.next.iter().any(|&next| is_lit[next])) {
+        let [.., before, end] = *lane.points else { continue };
+        let across =
+            (end - before).truncate().normalize_or_zero().perp() * (lane.width / 2.0 - 0.3);
+        all.push(boxed(
+            spot(end),
+            Fixture::StopLine([end.truncate() - across, end.truncate() + across], lane.next.into()),
+        ));
+    }
+    for (crossing, at) in roads.crossings().zip(0..).filter(|it| it.0.has_signals) {
+        let ends = crossing.ends.map(Vec3::truncate);
+        all.push(boxed(bounds(ends, 1.0), Fixture::Crossing(ends, at)));
+    }
+    all
+}
+
+impl Atlas {
+    pub fn of(world: &World) -> Self {
+        let mut shapes = Vec::new();
+        world.layouts().for_each(|layout| lay_out(layout, &mut shapes));
+        lay_roads(world.roads(), &mut shapes);
+        shapes.retain(|it| !it.rings[0].is_empty());
+        let used =
+            shapes.iter().filter(|it| matches!(it.sort, Sort::Paving | Sort::Path | Sort::Turn));
+        let [low, high] = bounds(used.flat_map(|it| it.rings[0].iter().copied()), 10.0);
+        let boxes = shapes.into_iter().map(|it| {
+            boxed(bounds(it.rings[0].iter().copied(), it.width.unwrap_or(0.0) / 2.0), it)
+        });
+        Self {
+            bounds: if low.x < high.x {
+                [low, high]
+            } else {
+                [Vec2::splat(-50.0), Vec2::splat(50.0)]
+            },
+            shapes: RTree::bulk_load(boxes.collect()),
+            fixtures: RTree::bulk_load(fixtures(world)),
+        }
+    }
+
+    /// Each with the metres across it.
+    pub fn shapes(&self, [low, high]: [Vec2; 2]) -> impl Iterator<Item = (&Shape, f32)> {
+        let found = self
+            .shapes
+            .locate_in_envelope_intersecting(AABB::from_corners(low.into(), high.into()));
+        found.map(|it| {
+            (
+                &it.data,
+                (Vec2::from(it.geom().upper()) - Vec2::from(it.geom().lower())).max_element(),
+            )
+        })
+    }
+
+    pub fn fixtures(&self, [low, high]: [Vec2; 2]) -> impl Iterator<Item = &Fixture> {
+        self.fixtures
+            .locate_in_envelope_intersecting(AABB::from_corners(low.into(), high.into()))
+            .map(|it| &it.data)
+    }
+}

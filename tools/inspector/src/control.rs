@@ -1,0 +1,74 @@
+//! What a page may ask of the town.
+
+use serde::Deserialize;
+use tokio::sync::oneshot;
+use townsfolk::{AgentId, Command, Ticket, Tier, Town, Vec2};
+
+/// Messages in one flood. A usual queue of commands has room for them.
+const MOST_FLOODED: usize = 8000;
+
+#[derive(Deserialize)]
+#[serde(tag = "control", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Control {
+    Pause {},
+    Resume {},
+    Step {
+        ticks: u64,
+    },
+    Speed {
+        speed: f64,
+    },
+    /// In a recording.
+    Seek {
+        tick: u64,
+    },
+    /// Notes, shared out among the loaded people between two corners.
+    Flood {
+        messages: usize,
+        bounds: [Vec2; 2],
+    },
+    Command {
+        command: Box<Command>,
+    },
+}
+
+/// The ticket of the last command that it sent, or why it is refused.
+pub type Outcome = Result<Option<Ticket>, String>;
+
+pub struct Request {
+    pub control: Control,
+    pub reply: oneshot::Sender<Outcome>,
+}
+
+impl Control {
+    pub fn send(self, town: &mut Town) -> Outcome {
+        match self {
+            Self::Command { command } => {
+                town.send(*command).map(Some).map_err(|error| error.to_string())
+            }
+            Self::Flood { messages, bounds } => flood(messages, bounds, town),
+            _ => Ok(None),
+        }
+    }
+}
+
+fn flood(messages: usize, bounds: [Vec2; 2], town: &mut Town) -> Outcome {
+    if !(1..=MOST_FLOODED).contains(&messages) {
+        return Err(format!("a flood has from 1 to {MOST_FLOODED} messages"));
+    }
+    let frame = town.frame();
+    let loaded =
+        frame.glances(crate::view::within_reach(bounds)).filter(|it| it.tier != Tier::Unloaded);
+    let people: Vec<AgentId> = loaded.map(|it| it.id).take(messages).collect();
+    if people.is_empty() {
+        return Err("nobody who is loaded is in view".into());
+    }
+    let note = |(&agent, value): (&AgentId, u64)| Command::Note {
+        agent: agent.into(),
+        topic: "flood".into(),
+        value,
+    };
+    let mut notes = people.iter().cycle().zip(0..).take(messages).map(note);
+    town.batch(|batch| notes.try_fold(None, |_, note| batch.send(note).map(Some)))
+        .map_err(|error| error.to_string())
+}

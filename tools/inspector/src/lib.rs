@@ -1,0 +1,175 @@
+//! A live map of a [`townsfolk`] town in the browser, which says why each agent does what it does.
+//!
+//! It serves one page, a JSON API and Prometheus metrics on loopback, from a thread of its own.
+//!
+//! ```no_run
+//! # let mut town = townsfolk::Town::builder(&townsfolk::World::bundled()).background()?;
+//! let mut inspector = townsfolk_inspector::Inspector::builder().start(&town)?;
+//! println!("Open {}", inspector.url());
+//! loop {
+//!     inspector.attend(&mut town);
+//!     // The rest of the game's frame.
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![warn(missing_docs)]
+
+mod api;
+mod atlas;
+mod control;
+mod metrics;
+mod pace;
+mod page;
+mod reel;
+mod search;
+mod server;
+mod shared;
+mod tile;
+mod view;
+
+use std::{fmt, io, net::SocketAddr, sync::Arc};
+
+use control::{Control, Request};
+use crossbeam_channel::Receiver;
+use pace::Pace;
+use server::Server;
+use shared::Shared;
+use townsfolk::{Error, Replay, Town};
+
+/// The port, unless another is given.
+pub const PORT: u16 = 8642;
+/// Controls that may await the game's next frame.
+const MOST_WAITING: usize = 64;
+
+/// Sets up an [`Inspector`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct InspectorBuilder {
+    port: u16,
+    has_controls: bool,
+    history: usize,
+}
+
+impl InspectorBuilder {
+    /// The port on 127.0.0.1: [`PORT`] by default, and at 0 any that is free.
+    pub fn port(mut self, port: u16) -> Self {
+        self.port = port;
+        self
+    }
+
+    /// Whether the page, and so any program on this machine, may pace the town and send it commands.
+    /// By default it only looks.
+    pub fn controls(mut self, has_controls: bool) -> Self {
+        self.has_controls = has_controls;
+        self
+    }
+
+    /// How many entries of history the town keeps: 262,144 by default.
+    pub fn history(mut self, entries: usize) -> Self {
+        self.history = entries;
+        self
+    }
+
+    /// Starts to serve, and has the town keep its history.
+    pub fn start(self, town: &Town) -> io::Result<Inspector> {
+        let (sender, requests) = crossbeam_channel::bounded(MOST_WAITING);
+        let shared = Arc::new(Shared::new(town, self.has_controls.then_some(sender)));
+        let server = Server::start(self.port, shared.clone())?;
+        town.window().keep_history(self.history);
+        Ok(Inspector { server, shared, requests, pace: Pace::default(), history: self.history })
+    }
+}
+
+/// A running inspector. Dropping it closes its port, and has the town forget its history.
+///
+/// Call one of [`attend`](Self::attend), [`ticks_due`](Self::ticks_due) and [`play`](Self::play) at
+/// every frame. The results of the page's commands come among the game's events.
+pub struct Inspector {
+    server: Server,
+    shared: Arc<Shared>,
+    requests: Receiver<Request>,
+    pace: Pace,
+    history: usize,
+}
+
+impl Inspector {
+    /// Begins to set one up.
+    pub fn builder() -> InspectorBuilder {
+        InspectorBuilder { port: PORT, has_controls: false, history: 1 << 18 }
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.server.address
+    }
+
+    /// The address of its page.
+    pub fn url(&self) -> String {
+        format!("http://{}/", self.address())
+    }
+
+    /// Carries out what the page has asked, and follows a change of world. The page can pause a town
+    /// that runs in the background, and then step it, which waits for those ticks.
+    pub fn attend(&mut self, town: &mut Town) {
+        self.take_requests(|control, pace| match control {
+            Control::Command { .. } | Control::Flood { .. } => control.send(town),
+            _ => pace.steer_town(control, town),
+        });
+        self.pace.follow(town);
+        self.shared.follow(town.world(), &self.pace);
+    }
+
+    /// The same for a town in lockstep, whose pace is left to the page. Returns how many ticks to step now:
+    /// a simulated second's at most. It begins in real time.
+    pub fn ticks_due(&mut self, town: &mut Town) -> u64 {
+        self.take_requests(|control, pace| match control {
+            Control::Command { .. } | Control::Flood { .. } => control.send(town),
+            _ => pace.steer(control),
+        });
+        self.shared.follow(town.world(), &self.pace);
+        self.pace.due(town.world().ticks_per_second())
+    }
+
+    /// Steps a replay at the page's pace, and returns whether it had ticks to run. To go back further than
+    /// the frames that are kept, it starts afresh with what `reopen` gives.
+    pub fn play(
+        &mut self,
+        replay: &mut Replay,
+        reopen: impl FnOnce() -> Result<Replay, Error>,
+    ) -> Result<bool, Error> {
+        self.pace.recording = Some(replay.span());
+        self.take_requests(|control, pace| pace.steer(control));
+        if self.pace.sought.is_some_and(|tick| tick < replay.town().frame().tick()) {
+            *replay = reopen()?;
+            replay.town().window().keep_history(self.history);
+            self.shared.start_afresh(replay.town());
+        }
+        let (now, rate) = (replay.town().frame().tick(), replay.town().world().ticks_per_second());
+        let ticks = self.pace.due_in_recording(now, rate);
+        self.shared.follow(replay.town().world(), &self.pace);
+        replay.step(ticks).map(|_| ticks > 0)
+    }
+
+    fn take_requests(&mut self, mut obey: impl FnMut(Control, &mut Pace) -> control::Outcome) {
+        // One whose browser has given up is stale.
+        for Request { control, reply } in
+            self.requests.try_iter().take(MOST_WAITING).filter(|it| !it.reply.is_closed())
+        {
+            let outcome = obey(control, &mut self.pace);
+            self.shared.show(&self.pace);
+            let _ = reply.send(outcome);
+        }
+    }
+}
+
+impl Drop for Inspector {
+    fn drop(&mut self) {
+        self.shared.source().window.keep_history(0);
+    }
+}
+
+impl fmt::Debug for Inspector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inspector").field("address", &self.address()).finish_non_exhaustive()
+    }
+}

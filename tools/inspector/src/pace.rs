@@ -1,0 +1,104 @@
+//! How fast the page wants the town to go.
+
+use std::time::Instant;
+
+use serde::Serialize;
+use townsfolk::{Tick, Town};
+
+use crate::control::{Control, Outcome};
+
+/// Simulated seconds in a real one.
+const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=10_000.0;
+/// Ticks that one step may take.
+const LONGEST_STEP: u64 = 1000;
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Pace {
+    pub is_paused: bool,
+    pub speed: f64,
+    /// The first tick and the last, if it is a recording; and the tick that is being sought there.
+    pub recording: Option<[Tick; 2]>,
+    pub sought: Option<Tick>,
+    /// Ticks that have fallen due, and when that was last worked out.
+    #[serde(skip)]
+    owed: (f64, Option<Instant>),
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { is_paused: false, speed: 1.0, recording: None, sought: None, owed: (0.0, None) }
+    }
+}
+
+impl Pace {
+    pub fn steer(&mut self, control: Control) -> Outcome {
+        match (control, self.recording) {
+            (Control::Pause {}, _) => (self.is_paused, self.owed.0) = (true, 0.0),
+            (Control::Resume {}, _) => self.is_paused = false,
+            (Control::Step { ticks: ticks @ 1..=LONGEST_STEP }, _) => {
+                let earlier = if self.is_paused { self.owed.0 } else { 0.0 };
+                (self.is_paused, self.owed.0) = (true, earlier + ticks as f64)
+            }
+            (Control::Step { .. }, _) => {
+                return Err(format!("a step has from 1 to {LONGEST_STEP} ticks"));
+            }
+            (Control::Speed { speed }, _) if SPEEDS.contains(&speed) => self.speed = speed,
+            (Control::Speed { .. }, _) => {
+                return Err(format!("the speed is from {} to {}", SPEEDS.start(), SPEEDS.end()));
+            }
+            (Control::Seek { tick }, Some([first, last])) => {
+                self.sought = Some(Tick(tick).clamp(first, last))
+            }
+            (Control::Seek { .. }, None) => return Err("only a recording can be sought in".into()),
+            (Control::Command { .. } | Control::Flood { .. }, _) => {
+                return Err("a recording takes no commands".into());
+            }
+        }
+        Ok(None)
+    }
+
+    /// The same, for a town that keeps its own pace. Only what the page has paused does it resume.
+    pub fn steer_town(&mut self, control: Control, town: &mut Town) -> Outcome {
+        if !town.is_running() && !self.is_paused {
+            return Err("the game sets the pace: it steps the town itself, or has paused it".into());
+        }
+        self.steer(control)?;
+        if self.is_paused {
+            town.pause()
+        } else {
+            town.resume()
+        }
+        let stepped = town.set_speed(self.speed).and_then(|()| {
+            match std::mem::take(&mut self.owed.0) as u64 {
+                0 => Ok(()),
+                ticks => town.step(ticks),
+            }
+        });
+        stepped.map(|()| None).map_err(|error| error.to_string())
+    }
+
+    /// Takes up what the game has done to the pace.
+    pub fn follow(&mut self, town: &Town) {
+        (self.is_paused, self.speed) = (self.is_paused && !town.is_running(), town.speed());
+    }
+
+    /// Time that the town cannot keep up with is given up.
+    pub fn due(&mut self, ticks_per_second: u32) -> u64 {
+        let (now, rate) = (Instant::now(), f64::from(ticks_per_second));
+        if let Some(last) = self.owed.1.replace(now).filter(|_| !self.is_paused) {
+            self.owed.0 = (self.owed.0 + (now - last).as_secs_f64() * rate * self.speed).min(rate);
+        }
+        let ticks = self.owed.0.floor().min(rate);
+        self.owed.0 -= ticks;
+        ticks as u64
+    }
+
+    pub fn due_in_recording(&mut self, now: Tick, ticks_per_second: u32) -> u64 {
+        let (due, last) = (self.due(ticks_per_second), self.recording.map_or(now, |it| it[1]));
+        self.sought.take_if(|sought| *sought <= now);
+        self.is_paused |= now >= last && self.sought.is_none();
+        self.sought.map_or(due.min(last.since(now)), |sought| {
+            sought.since(now).min(ticks_per_second.into())
+        })
+    }
+}

@@ -1,0 +1,31 @@
+//! The recent frames, for scrubbing. Those next to each other share whatever has not changed.
+
+use std::collections::VecDeque;
+
+use townsfolk::{Frame, Tick};
+
+/// Simulated seconds between frames, at the least.
+const EVERY: f64 = 0.5;
+/// Frames that are kept, and agents summed over them. At about 100 bytes for each who moves, that is
+/// at most 400 MB, and far less in a town where most are asleep.
+const MOST_FRAMES: usize = 600;
+const MOST_AGENTS: usize = 4_000_000;
+
+#[derive(Default)]
+pub struct Reel(VecDeque<Frame>);
+
+impl Reel {
+    pub fn offer(&mut self, frame: Frame) {
+        if self.0.back().is_none_or(|last| frame.seconds() - last.seconds() >= EVERY - 1e-6) {
+            let agents = frame.tiers().total() as usize + 2 * frame.vehicles().len();
+            let room = (MOST_AGENTS / agents.max(1)).clamp(2, MOST_FRAMES);
+            self.0.push_back(frame);
+            self.0.drain(..self.0.len().saturating_sub(room));
+        }
+    }
+
+    /// The last at or before a tick, or else the oldest.
+    pub fn at(&self, tick: Tick) -> Option<Frame> {
+        self.0.get(self.0.partition_point(|frame| frame.tick() <= tick).saturating_sub(1)).cloned()
+    }
+}

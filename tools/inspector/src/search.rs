@@ -1,0 +1,37 @@
+//! Finds agents and places by a part of a name, or by an id.
+
+use serde::Serialize;
+use townsfolk::{AgentId, AgentKind, Frame, Vec3, World};
+
+const MOST_FOUND: usize = 12;
+
+#[derive(Serialize)]
+pub struct Found {
+    id: AgentId,
+    name: String,
+    kind: Option<AgentKind>,
+    position: Option<Vec3>,
+}
+
+/// An id that is alive comes first, and then the shortest names that have the text in them, in any case.
+pub fn search(text: &str, frame: &Frame, world: &World) -> Vec<Found> {
+    let text = text.trim().to_lowercase();
+    let places = world.places().iter().chain(world.links()).map(|place| &*place.name);
+    let names = frame.names().map(|it| it.0).chain(places);
+    let mut names: Vec<_> =
+        names.filter(|name| !text.is_empty() && name.to_lowercase().contains(&text)).collect();
+    names.sort_by_key(|name| (name.len(), *name));
+    let by_id = text.parse().ok().filter(|&id| frame.kind(id).is_some());
+    let describe = |id: AgentId| {
+        let name = frame.name(id);
+        let body = frame.person(id).map(|it| it.pose).or(frame.vehicle(id).map(|it| it.pose));
+        let position = body.map(|it| it.position).or_else(|| Some(world.place(name?)?.position));
+        Found { id, name: name.map_or(id.to_string(), Into::into), kind: frame.kind(id), position }
+    };
+    by_id
+        .into_iter()
+        .chain(names.into_iter().filter_map(|name| frame.find(name)))
+        .take(MOST_FOUND)
+        .map(describe)
+        .collect()
+}

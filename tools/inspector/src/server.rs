@@ -1,0 +1,190 @@
+//! HTTP on loopback: who may ask, how much, and for how long.
+
+use std::{
+    convert::Infallible,
+    io,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::{
+    HeaderMap, Method, Request, Response, StatusCode,
+    body::{Bytes, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
+use hyper_util::rt::TokioIo;
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::{Semaphore, oneshot},
+    time::{sleep, timeout},
+};
+
+use crate::{
+    api::{self, Refusal, Reply},
+    shared::Shared,
+};
+
+/// Connections at once. Each carries one request, and has this long for all of it.
+const MOST_CLIENTS: usize = 32;
+const PATIENCE: Duration = Duration::from_secs(10);
+/// Bytes of a request's head, and of its body.
+const LONGEST_HEAD: usize = 32 << 10;
+const LONGEST_BODY: usize = 64 << 10;
+/// Between looks for a frame to keep.
+const SAMPLE_EVERY: Duration = Duration::from_millis(25);
+const BUSY: &[u8] =
+    b"HTTP/1.1 503 Service Unavailable\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
+const POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+pub struct Server {
+    pub address: SocketAddr,
+    /// The thread ends when the sender is dropped.
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Server {
+    pub fn start(port: u16, shared: Arc<Shared>) -> io::Result<Self> {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        listener.set_nonblocking(true)?;
+        let (address, (stop, stopped)) = (listener.local_addr()?, oneshot::channel());
+        let (ready, started) = crossbeam_channel::bounded(1);
+        // The runtime is made and dropped on its own thread, since the game's may be inside another.
+        let serve = move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            let served = runtime.and_then(|runtime| {
+                runtime.block_on(async {
+                    tokio::spawn(accept(TcpListener::from_std(listener)?, shared.clone()));
+                    tokio::spawn(sample(shared));
+                    let _ = ready.send(Ok(()));
+                    let _ = stopped.await;
+                    Ok(())
+                })
+            });
+            let _ = served.map_err(|error| ready.send(Err(error)));
+        };
+        let thread = thread::Builder::new().name("inspector".into()).spawn(serve)?;
+        started.recv().map_err(io::Error::other)??;
+        Ok(Self { address, running: Some((stop, thread)) })
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+async fn sample(shared: Arc<Shared>) {
+    loop {
+        shared.source().sample();
+        sleep(SAMPLE_EVERY).await;
+    }
+}
+
+async fn accept(listener: TcpListener, shared: Arc<Shared>) {
+    let seats = Arc::new(Semaphore::new(MOST_CLIENTS));
+    loop {
+        match (listener.accept().await, seats.clone().try_acquire_owned()) {
+            (Ok((stream, _)), Ok(seat)) => {
+                let shared = shared.clone();
+                tokio::spawn(async move {
+                    (timeout(PATIENCE, converse(stream, shared)).await, drop(seat))
+                });
+            }
+            (Ok((stream, _)), Err(_)) => {
+                let _ =
+                    stream.into_std().and_then(|mut stream| io::Write::write(&mut stream, BUSY));
+            }
+            // The process is out of files, for now.
+            (Err(_), _) => sleep(SAMPLE_EVERY).await,
+        }
+    }
+}
+
+async fn converse(stream: TcpStream, shared: Arc<Shared>) {
+    let respond =
+        service_fn(|request| async { Ok::<_, Infallible>(dress(answer(request, &shared).await)) });
+    let mut http = http1::Builder::new();
+    let _ = http
+        .keep_alive(false)
+        .max_buf_size(LONGEST_HEAD)
+        .serve_connection(TokioIo::new(stream), respond)
+        .await;
+}
+
+/// Another site can have a browser send requests here, and by its own DNS read the answers. So a request
+/// must name this machine, and come from no other page. Any port will do, for the sake of tunnels.
+fn check_sender(headers: &HeaderMap) -> Result<(), Refusal> {
+    let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = header("host").unwrap_or_default();
+    let name =
+        host.rsplit_once(':').filter(|it| it.1.parse::<u16>().is_ok()).map_or(host, |it| it.0);
+    if !["localhost", "127.0.0.1", "[::1]"].iter().any(|it| it.eq_ignore_ascii_case(name)) {
+        return Err(Refusal(StatusCode::FORBIDDEN, "`Host` must be localhost or 127.0.0.1".into()));
+    }
+    let is_foreign = header("origin")
+        .is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
+        || header("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"))
+            && header("sec-fetch-dest") != Some("document");
+    if is_foreign {
+        Err(Refusal(StatusCode::FORBIDDEN, "only the inspector's own page may ask".into()))
+    } else {
+        Ok(())
+    }
+}
+
+async fn answer(request: Request<Incoming>, shared: &Shared) -> Result<Reply, Refusal> {
+    check_sender(request.headers())?;
+    let (head, body) = request.into_parts();
+    match (head.method, head.uri.path()) {
+        (Method::POST, "/api/control") => {
+            let media =
+                head.headers.get("content-type").and_then(|it| it.to_str().ok()?.split(';').next());
+            if !media.is_some_and(|it| it.trim().eq_ignore_ascii_case("application/json")) {
+                return Err(Refusal(
+                    StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                    "`Content-Type` must be application/json".into(),
+                ));
+            }
+            let too_long = |_| {
+                Refusal(
+                    StatusCode::PAYLOAD_TOO_LARGE,
+                    format!("a control has at most {LONGEST_BODY} bytes"),
+                )
+            };
+            api::control(
+                &Limited::new(body, LONGEST_BODY).collect().await.map_err(too_long)?.to_bytes(),
+                shared,
+            )
+            .await
+        }
+        (Method::GET | Method::HEAD, path) if path != "/api/control" => {
+            api::get(path, head.uri.query().unwrap_or_default(), shared)
+        }
+        _ => Err(Refusal(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "POST is for /api/control, and GET for the rest".into(),
+        )),
+    }
+}
+
+fn dress(answer: Result<Reply, Refusal>) -> Response<Full<Bytes>> {
+    let (status, Reply { media, body }) = match answer {
+        Ok(reply) => (StatusCode::OK, reply),
+        Err(Refusal(status, error)) => (status, Reply::json(serde_json::json!({ "error": error }))),
+    };
+    let response = Response::builder()
+        .status(status)
+        .header("content-type", media)
+        .header("cache-control", "no-store")
+        .header("content-security-policy", POLICY)
+        .header("x-content-type-options", "nosniff");
+    response.body(Full::new(body)).expect("the headers are sound")
+}

@@ -1,0 +1,147 @@
+//! One square of the map, with as much detail as its pixels can show.
+
+use serde::{Deserialize, Serialize};
+use townsfolk::{Vec2, Vec3};
+
+use crate::{
+    api::{Refusal, Reply, bad},
+    atlas::{Shape, Sort, bounds},
+    shared::Source,
+    view::rounded,
+};
+
+/// Across a tile, and beyond it for the sake of outlines and shadows.
+const PIXELS: f32 = 512.0;
+const MARGIN: f32 = 24.0;
+/// A tile is 2 to the power of its scale in metres across.
+const SCALES: std::ops::RangeInclusive<i32> = 2..=17;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Layer {
+    #[default]
+    Map,
+    Lanes,
+    Navigation,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Query {
+    #[serde(default)]
+    layer: Layer,
+    scale: i32,
+    x: i32,
+    y: i32,
+}
+
+#[derive(Serialize)]
+struct Drawn<'a, S> {
+    sort: S,
+    /// Each is x, y, x, y and so on.
+    rings: Vec<Vec<f32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    width: Option<f32>,
+    #[serde(skip_serializing_if = "is_zero")]
+    level: i8,
+    #[serde(skip_serializing_if = "is_zero")]
+    height: f32,
+    /// Its name, in the one tile that has its middle; with that, and the metres across it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<(&'a str, [f32; 2], f32)>,
+}
+
+fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The most metres to a pixel at which it is shown.
+fn coarsest(sort: Sort) -> f32 {
+    match sort {
+        Sort::Door | Sort::Room | Sort::Zebra => 0.5,
+        Sort::Turn | Sort::Parking | Sort::Connector => 1.0,
+        Sort::Bush | Sort::Obstacle => 2.0,
+        Sort::Path | Sort::Lane | Sort::StrayLane => 4.0,
+        _ => f32::MAX,
+    }
+}
+
+/// Leaves out the points that are within a pixel of the last, and those that only wander outside the tile.
+fn thinned(ring: &[Vec2], [low, high]: [Vec2; 2], pixel: f32) -> Vec<f32> {
+    let outside = |it: Vec2| it.cmplt(low).bitmask() | it.cmpgt(high).bitmask() << 2;
+    let mut kept: Vec<Vec2> = Vec::new();
+    for (at, &point) in ring.iter().enumerate() {
+        let is_idle = kept.last().zip(ring.get(at + 1)).is_some_and(|(&last, &next)| {
+            last.distance(point) < pixel || outside(last) & outside(point) & outside(next) != 0
+        });
+        kept.extend((!is_idle).then_some(point));
+    }
+    let grain = if pixel < 1.0 { 100.0 } else { 10.0 };
+    kept.into_iter().flat_map(|it| it.to_array().map(|it| (it * grain).round() / grain)).collect()
+}
+
+fn draw<'a>(
+    (shape, across): (&'a Shape, f32),
+    [low, high]: [Vec2; 2],
+    pixel: f32,
+) -> Drawn<'a, Sort> {
+    let reach = MARGIN * pixel + shape.width.unwrap_or(0.0) + shape.height;
+    let outline = &shape.rings[0];
+    let middle = match (shape.width, bounds(outline.iter().copied(), 0.0)) {
+        (Some(_), _) => outline[(outline.len() - 1) / 2].midpoint(outline[outline.len() / 2]),
+        (None, [low, high]) => low.midpoint(high),
+    };
+    let name = shape
+        .name
+        .as_deref()
+        .filter(|_| across > 40.0 * pixel && middle.cmpge(low).all() && middle.cmplt(high).all());
+    Drawn {
+        sort: shape.sort,
+        rings: shape
+            .rings
+            .iter()
+            .map(|ring| thinned(ring, [low - reach, high + reach], pixel))
+            .collect(),
+        width: shape.width,
+        level: shape.level,
+        height: shape.height,
+        label: name.map(|name| (name, rounded(middle), across)),
+    }
+}
+
+fn navigation(square: [Vec2; 2], source: &Source) -> Result<Reply, Refusal> {
+    let ground = source.world.navigation(square).map_err(bad)?;
+    let plain = |sort, points: &[Vec3], width| {
+        let rings = vec![points.iter().flat_map(|it| rounded(it.truncate())).collect()];
+        Drawn { sort, rings, width, level: 0, height: 0.0, label: None }
+    };
+    let is_here = |ends: &[Vec3; 2]| {
+        let [low, high] = bounds(ends.map(Vec3::truncate), 1.0);
+        low.cmple(square[1]).all() && high.cmpge(square[0]).all()
+    };
+    let floors = ground.floors.iter().map(|it| plain("floor", it, None));
+    let walls = ground.walls.iter().map(|it| plain("wall", it, Some(0.0)));
+    let ways = source.world.ways().filter(is_here).map(|it| plain("way", &it, Some(0.0)));
+    Ok(Reply::json(floors.chain(ways).chain(walls).collect::<Vec<_>>()))
+}
+
+pub fn tile(&Query { layer, scale, x, y }: &Query, source: &Source) -> Result<Reply, Refusal> {
+    if !SCALES.contains(&scale) {
+        return Err(bad(format!("`scale` is from {} to {}", SCALES.start(), SCALES.end())));
+    }
+    let side = 2f32.powi(scale);
+    let (low, pixel) = (Vec2::new(x as f32, y as f32) * side, side / PIXELS);
+    if layer == Layer::Navigation {
+        return navigation([low, low + side], source);
+    }
+    let reach = (MARGIN * pixel).max(6.0);
+    let shapes =
+        source.atlas().shapes([low - reach, low + side + reach]).filter(|(shape, across)| {
+            (shape.sort >= Sort::Lane) == (layer == Layer::Lanes)
+                && pixel <= coarsest(shape.sort)
+                && (*across > pixel || shape.sort == Sort::Road)
+        });
+    let mut drawn: Vec<_> = shapes.map(|it| draw(it, [low, low + side], pixel)).collect();
+    drawn.sort_by_key(|it| (it.level, it.sort));
+    Ok(Reply::json(drawn))
+}

@@ -1,0 +1,263 @@
+//! All that moves or changes within a rectangle, in one frame.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use townsfolk::{
+    AgentId, Frame, Place, RouteState, Tier, Vec2, Vec3, World,
+    inspect::{Glance, Region},
+};
+
+use crate::{
+    api::{Refusal, Reply, bad},
+    atlas::{Fixture, bounds},
+    pace::Pace,
+    shared::Source,
+};
+
+/// People in one answer. Of more, an even share is left out, the same ones each time.
+const MOST_PEOPLE: usize = 8000;
+/// Metres across a view up to which it has places and signals, and how many of them.
+const CLOSE: f32 = 900.0;
+const MOST_FIXTURES: usize = 4000;
+/// Metres from the origin beyond which no world has anything.
+const REACH: f32 = 40_000.0;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Query {
+    x0: f32,
+    y0: f32,
+    x1: f32,
+    y1: f32,
+    tick: Option<u64>,
+    #[serde(default)]
+    regions: bool,
+    /// Someone who is listed wherever it is.
+    follow: Option<AgentId>,
+}
+
+/// To the centimetre, which keeps the text short.
+pub fn rounded(point: Vec2) -> [f32; 2] {
+    point.to_array().map(short)
+}
+
+fn short(value: f32) -> f32 {
+    (value * 100.0).round() / 100.0
+}
+
+pub fn within_reach(corners: [Vec2; 2]) -> [Vec2; 2] {
+    bounds(corners.map(|it| it.clamp(Vec2::splat(-REACH), Vec2::splat(REACH))), 0.0)
+}
+
+fn holds([low, high]: [Vec2; 2], position: Vec3) -> bool {
+    position.truncate().cmpge(low).all() && position.truncate().cmple(high).all()
+}
+
+fn bits<const N: usize>(flags: [bool; N]) -> u8 {
+    flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u8::from(flag))
+}
+
+/// What many have alike.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+struct Manner<'a> {
+    tasks: [&'a str; 2],
+    activity: Option<&'a str>,
+    level: townsfolk::Alertness,
+    tier: Tier,
+    is_seated: bool,
+    is_dead: bool,
+    is_player: bool,
+    sight: [f32; 2],
+}
+
+#[derive(Default, Serialize)]
+struct Crowd<'a> {
+    manners: Vec<Manner<'a>>,
+    /// Each one's id, x, y, z, heading and the index of its manner.
+    people: Vec<(AgentId, f32, f32, f32, f32, usize)>,
+    names: BTreeMap<AgentId, &'a str>,
+    outdoors: usize,
+    inside: usize,
+}
+
+impl<'a> Crowd<'a> {
+    fn of(everyone: &[Glance<'a>], follow: Option<AgentId>) -> Self {
+        let outdoors = everyone.iter().filter(|it| !it.is_inside).count();
+        let mut crowd = Self { outdoors, inside: everyone.len() - outdoors, ..Self::default() };
+        let one_in = outdoors.div_ceil(MOST_PEOPLE).next_power_of_two() as u64;
+        let is_drawn = |id: AgentId| {
+            (id.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24).is_multiple_of(one_in)
+        };
+        everyone
+            .iter()
+            .filter(|it| Some(it.id) == follow || !it.is_inside && is_drawn(it.id))
+            .for_each(|it| crowd.add(it));
+        crowd
+    }
+
+    fn add(
+        &mut self,
+        &Glance {
+            id,
+            pose,
+            tier,
+            name,
+            tasks,
+            activity,
+            level,
+            is_seated,
+            is_dead,
+            is_player,
+            sight,
+            ..
+        }: &Glance<'a>,
+    ) {
+        let manner = Manner { tasks, activity, level, tier, is_seated, is_dead, is_player, sight };
+        let known = self.manners.iter().position(|it| it.tier == tier && *it == manner);
+        let [x, y, z] = pose.position.to_array().map(short);
+        self.people.push((id, x, y, z, short(pose.heading), known.unwrap_or(self.manners.len())));
+        self.manners.extend(known.is_none().then_some(manner));
+        self.names.extend(name.map(|name| (id, name)));
+    }
+}
+
+#[derive(Default, Serialize)]
+struct Fixtures {
+    places: Vec<Value>,
+    lights: Vec<Value>,
+    crossings: Vec<Value>,
+}
+
+fn place(place: &Place, frame: &Frame) -> Value {
+    let point = |(point, at): (&townsfolk::ScenarioPoint, u16)| {
+        let holder = frame.holder(&format!("{}/{at}", place.name)).ok().flatten();
+        json!({ "at": rounded(point.position.truncate()), "heading": short(point.heading), "holder": holder })
+    };
+    let link = place.link.as_ref().zip(frame.link(&place.name));
+    json!({
+        "id": frame.find(&place.name),
+        "name": place.name,
+        "kind": place.link.as_ref().map_or(json!(place.kind), |it| json!(it.kind)),
+        "at": rounded(place.position.truncate()),
+        "is_open": link.as_ref().map_or_else(|| frame.is_open(&place.name), |it| !it.1.is_locked),
+        "ends": link.map(|it| it.0.ends.map(|end| rounded(end.truncate()))),
+        "points": place.points.iter().zip(0..).map(point).collect::<Vec<_>>(),
+    })
+}
+
+impl Fixtures {
+    fn add(&mut self, fixture: &Fixture, frame: &Frame, world: &World) {
+        match fixture {
+            &Fixture::Place(at) => self.places.push(place(&world.places()[at], frame)),
+            &Fixture::Link(at) => self.places.push(place(&world.links()[at], frame)),
+            Fixture::StopLine(ends, lanes) => self.lights.push(json!([
+                ends.map(rounded),
+                lanes.iter().filter_map(|&it| frame.light(it)).min()
+            ])),
+            Fixture::Crossing(ends, at) => {
+                self.crossings.push(json!([ends.map(rounded), frame.may_cross(*at)]))
+            }
+        }
+    }
+}
+
+/// Its id, x, y, z, heading, length, width, tier and flags.
+type Car = (AgentId, f32, f32, f32, f32, f32, f32, Tier, u8);
+
+fn cars(frame: &Frame, area: [Vec2; 2], follow: Option<AgentId>) -> Vec<Car> {
+    let seen = frame.vehicles().filter(|it| holds(area, it.pose.position) || Some(it.id) == follow);
+    let describe = |it: townsfolk::Vehicle| {
+        let ([x, y, z], size) = (it.pose.position.to_array().map(short), it.handling);
+        let flags =
+            bits([it.pose.velocity.length() < 0.3, it.siren, it.route == RouteState::Parked]);
+        (it.id, x, y, z, short(it.pose.heading), size.length, size.width, it.tier, flags)
+    };
+    seen.map(describe).collect()
+}
+
+fn alerts(frame: &Frame, everyone: &[Glance], area: [Vec2; 2]) -> Vec<Value> {
+    let mut members = BTreeMap::<_, Vec<_>>::new();
+    for person in everyone {
+        person
+            .alert
+            .into_iter()
+            .for_each(|target| members.entry(target).or_default().push(person.id));
+    }
+    let seen =
+        frame.alerts().filter(|it| members.contains_key(&it.target) || holds(area, it.last_known));
+    let describe = |it: townsfolk::Alert| {
+        let here =
+            members.get(&it.target).map_or(&[][..], |all| &all[..all.len().min(MOST_PEOPLE)]);
+        json!({ "id": it.id, "target": it.target.to_string(), "at": rounded(it.last_known.truncate()), "count": it.members, "members": here })
+    };
+    seen.map(describe).collect()
+}
+
+#[derive(Serialize)]
+struct View<'a> {
+    #[serde(flatten)]
+    status: Value,
+    #[serde(flatten)]
+    crowd: Crowd<'a>,
+    vehicles: Vec<Car>,
+    #[serde(flatten)]
+    fixtures: Fixtures,
+    regions: Vec<Region>,
+}
+
+pub fn view(
+    &Query { x0, y0, x1, y1, tick, regions, follow }: &Query,
+    source: &Source,
+    pace: Pace,
+) -> Result<Reply, Refusal> {
+    if ![x0, y0, x1, y1].iter().all(|it| it.is_finite()) {
+        return Err(bad("the corners must be finite"));
+    }
+    let (frame, area @ [low, high]) =
+        (source.frame(tick), within_reach([Vec2::new(x0, y0), Vec2::new(x1, y1)]));
+    let overlaps = |[least, most]: [Vec2; 2]| least.cmple(high).all() && most.cmpge(low).all();
+    let mut everyone: Vec<_> = frame.glances(area).collect();
+    if let Some(away) =
+        follow.and_then(|id| frame.person(id)).filter(|it| !holds(area, it.pose.position))
+    {
+        everyone.extend(
+            frame
+                .glances(bounds([away.pose.position.truncate()], 0.1))
+                .filter(|it| it.id == away.id),
+        );
+    }
+    let mut fixtures = Fixtures::default();
+    if (high - low).max_element() <= CLOSE {
+        source
+            .atlas()
+            .fixtures(area)
+            .take(MOST_FIXTURES)
+            .for_each(|it| fixtures.add(it, &frame, &source.world));
+    }
+    let exclusions =
+        frame.exclusions().filter(|it| overlaps(bounds(it.1.iter().map(|it| it.truncate()), 0.0)));
+    let status = json!({
+        "tick": frame.tick(),
+        "time": frame.seconds(),
+        "date": frame.date(),
+        "kept": [source.oldest_tick().unwrap_or(frame.tick()), source.window.frame().tick()],
+        "pace": pace,
+        "world": format!("{:016x}", source.world.fingerprint()),
+        "tiers": frame.tiers(),
+        "tier_radii": frame.tier_radii(),
+        "observers": frame.observers().map(|(id, at)| json!({ "id": id, "at": at })).collect::<Vec<_>>(),
+        "exclusions": exclusions.map(|(name, outline)| json!({ "name": name, "outline": outline })).collect::<Vec<_>>(),
+        "alerts": alerts(&frame, &everyone, area),
+    });
+    let mut regions = if regions { source.window.regions(&frame) } else { Vec::new() };
+    regions.retain(|it| overlaps(it.bounds));
+    Ok(Reply::json(View {
+        status,
+        crowd: Crowd::of(&everyone, follow),
+        vehicles: cars(&frame, area, follow),
+        fixtures,
+        regions,
+    }))
+}

@@ -1,0 +1,59 @@
+use serde_json::json;
+use townsfolk::*;
+use townsfolk_inspector::Inspector;
+
+use crate::{Desk, control_during, eventually, town};
+
+#[test]
+fn a_background_town_is_paused_stepped_and_sped_up_but_one_in_lockstep_is_left_to_its_game() {
+    let mut desk = Desk::new(true);
+    assert!(desk.control(json!({ "control": "resume" })).1.contains("the game sets the pace"));
+    desk.town.resume();
+
+    assert_eq!(desk.control(json!({ "control": "pause" })).0, 200);
+    desk.town.step(1).unwrap();
+    let before = desk.town.frame().tick();
+    desk.control(json!({ "control": "step", "ticks": 3 }));
+    assert_eq!((desk.town.frame().tick(), desk.town.is_running()), (before + 3, false));
+
+    desk.control(json!({ "control": "speed", "speed": 20 }));
+    desk.control(json!({ "control": "resume" }));
+    assert_eq!((desk.town.speed(), desk.town.is_running()), (20.0, true));
+}
+
+#[test]
+fn a_flood_reaches_those_in_view() {
+    let mut desk = Desk::new(true);
+    let flood = |bounds| json!({ "control": "flood", "messages": 500, "bounds": bounds });
+    assert!(desk.control(flood([[900, 900], [990, 990]])).1.contains("nobody"));
+    desk.control(flood([[-50, -50], [50, 50]]));
+    desk.town.step(2).unwrap();
+    assert_eq!(desk.get("/api/health")["service"]["messages"]["Note"], 500);
+}
+
+#[test]
+fn a_recording_is_sought_in_both_ways_and_takes_no_commands() {
+    let (folder, mut town) = (tempfile::tempdir().unwrap(), town());
+    let path = folder.path().join("run");
+    town.start_recording(&path, 30).unwrap();
+    town.step(200).unwrap();
+    town.stop_recording().unwrap();
+    let open = || Recording::open(&path).and_then(|it| it.replay(Town::builder(town.world())));
+    let mut replay = open().unwrap();
+    let mut inspector = Inspector::builder().port(0).controls(true).start(replay.town()).unwrap();
+    let port = inspector.address().port();
+
+    let mut ask = |control, tick| {
+        let status =
+            control_during(port, control, || _ = inspector.play(&mut replay, open).unwrap()).0;
+        eventually(|| {
+            !inspector.play(&mut replay, open).unwrap()
+                && (tick == 0 || replay.town().frame().tick() == Tick(tick))
+        });
+        status
+    };
+    ask(json!({ "control": "pause" }), 0);
+    ask(json!({ "control": "seek", "tick": 999 }), 200);
+    ask(json!({ "control": "seek", "tick": 45 }), 45);
+    assert_eq!(ask(json!({ "control": "command", "command": { "command": "fill" } }), 45), 400);
+}

@@ -1,0 +1,154 @@
+//! What it costs to look: a city with the inspector open, beside the same city with none.
+
+use std::{
+    hint::black_box,
+    io::{self, Read, Write},
+    net::{SocketAddr, TcpStream},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use cpu_time::{ProcessTime, ThreadTime};
+use serde::Serialize;
+use townsfolk::{
+    AgentId, Command, Error, ObserverId, Town, Vec3, World, WorldBuilder, inspect::TurnFilter,
+};
+use townsfolk_inspector::Inspector;
+use tracing_subscriber::{Layer, Registry, layer::Context, prelude::*};
+
+/// Simulated seconds in which everyone moves in and the history fills, and in which spans are counted.
+const WARM_UP: f64 = 60.0;
+const COUNTED: f64 = 10.0;
+/// The page's requests in a second: for what is in view, and for the agent that is selected.
+const VIEWS: u64 = 10;
+const PANELS: u64 = 2;
+/// Metres from the middle of a view of some streets to its edge.
+const VIEW: f32 = 200.0;
+
+static SPANS: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Serialize)]
+pub struct Watching {
+    pub people: u32,
+    pub vehicles: u32,
+    pub sim_seconds: u32,
+    /// Milliseconds of CPU for a simulated second, with nobody looking.
+    pub plain_ms: f64,
+    /// The shares by which the open inspector adds to the town's CPU time, and to the process's.
+    pub town_cost: f64,
+    pub process_cost: f64,
+    pub bytes_per_view: u64,
+    pub is_hash_the_same: bool,
+    /// The places at which a span could begin in a simulated second, what one costs with tracing
+    /// off, and the share of `plain_ms` that they come to.
+    pub spans_per_second: f64,
+    pub span_ns: f64,
+    pub tracing_off_cost: f64,
+}
+
+struct Counter;
+
+impl Layer<Registry> for Counter {
+    fn on_new_span(&self, _: &tracing::span::Attributes, _: &tracing::Id, _: Context<Registry>) {
+        SPANS.fetch_add(1, Relaxed);
+    }
+}
+
+fn start(world: &World, workers: usize) -> Result<Town, Error> {
+    let mut town = Town::builder(world).workers(workers).lockstep()?;
+    town.send(Command::SetObserver { observer: ObserverId(0), position: world.busiest_place() })?;
+    Ok(town)
+}
+
+/// Steps tick by tick, as a game does. Returns the CPU time that the process took for that.
+fn step(town: &mut Town, ticks: u64) -> Result<Duration, Error> {
+    let began = ProcessTime::now();
+    (0..ticks).try_for_each(|_| town.step(1).map(|()| drop(town.drain_events())))?;
+    Ok(began.elapsed())
+}
+
+/// Returns the answer's length, and the CPU time that the server took.
+fn fetch(address: SocketAddr, route: &str) -> io::Result<(u64, Duration)> {
+    let (all, own, mut answer) = (ProcessTime::now(), ThreadTime::now(), Vec::new());
+    let mut stream = TcpStream::connect(address)?;
+    stream.write_all(format!("GET {route} HTTP/1.1\r\nHost: localhost\r\n\r\n").as_bytes())?;
+    stream.read_to_end(&mut answer)?;
+    match answer.starts_with(b"HTTP/1.1 200") {
+        true => Ok((answer.len() as u64, all.elapsed().saturating_sub(own.elapsed()))),
+        false => Err(io::Error::other(String::from_utf8_lossy(&answer))),
+    }
+}
+
+fn disabled_span_ns() -> f64 {
+    const TIMES: u32 = 2_000_000;
+    let began = Instant::now();
+    (0..TIMES).for_each(|at| drop(black_box(tracing::debug_span!("phase", at).entered())));
+    began.elapsed().as_secs_f64() * 1e9 / f64::from(TIMES)
+}
+
+fn someone_near(town: &Town, position: Vec3) -> Result<AgentId, Error> {
+    let nearest = town.frame().near(position, VIEW)?.into_iter().next();
+    nearest
+        .map(|it| it.id)
+        .ok_or_else(|| Error::Invalid("nobody is near the observer; give it more residents".into()))
+}
+
+impl Watching {
+    /// The two towns take turns, so that the machine's moods fall on both. It installs the process's subscriber.
+    pub fn measure(content: WorldBuilder, seconds: u32, workers: usize) -> Result<Self, Error> {
+        let failed =
+            |error: io::Error| Error::Stopped(format!("the inspector has failed: {error}"));
+        let world = content.build()?;
+        let (mut plain, mut watched, middle) =
+            (start(&world, workers)?, start(&world, workers)?, world.busiest_place());
+        let mut inspector = Inspector::builder().port(0).start(&watched).map_err(failed)?;
+        let [[x0, y0], [x1, y1]] =
+            [-VIEW, VIEW].map(|reach| (middle.truncate() + reach).to_array());
+        let view = format!("/api/view?x0={x0}&y0={y0}&x1={x1}&y1={y1}");
+        fetch(inspector.address(), &view).map_err(failed)?;
+        [&mut plain, &mut watched]
+            .into_iter()
+            .try_for_each(|town| step(town, world.ticks(WARM_UP)).map(drop))?;
+
+        let ([mut alone, mut seen, mut serving], mut bytes) = ([Duration::ZERO; 3], 0);
+        for second in 0..seconds {
+            let panel = format!("/api/agent?id={}", someone_near(&watched, middle)?);
+            let routes = (0..VIEWS).map(|_| &view).chain((0..PANELS).map(|_| &panel));
+            for is_watched in [second % 2 == 0, second % 2 == 1] {
+                let (town, sum) =
+                    if is_watched { (&mut watched, &mut seen) } else { (&mut plain, &mut alone) };
+                *sum += step(town, world.ticks(1.0))?;
+            }
+            inspector.attend(&mut watched);
+            for route in routes {
+                let (length, time) = fetch(inspector.address(), route).map_err(failed)?;
+                (serving, bytes) = (serving + time, if *route == view { length } else { bytes });
+            }
+        }
+        let (frame, is_hash_the_same) =
+            (plain.frame(), plain.state_hash()? == watched.state_hash()?);
+
+        let (span_ns, plain_ms) =
+            (disabled_span_ns(), alone.as_secs_f64() * 1e3 / f64::from(seconds));
+        Registry::default()
+            .with(Counter)
+            .try_init()
+            .map_err(|error| Error::Invalid(error.to_string()))?;
+        plain.trace_turns(Some(TurnFilter::all()));
+        step(&mut plain, world.ticks(COUNTED))?;
+        let spans_per_second = SPANS.load(Relaxed) as f64 / COUNTED;
+        Ok(Self {
+            people: frame.tiers().total(),
+            vehicles: frame.vehicles().len() as u32,
+            sim_seconds: seconds,
+            plain_ms,
+            town_cost: seen.div_duration_f64(alone) - 1.0,
+            process_cost: (seen + serving).div_duration_f64(alone) - 1.0,
+            bytes_per_view: bytes,
+            is_hash_the_same,
+            spans_per_second,
+            span_ns,
+            tracing_off_cost: spans_per_second * span_ns / 1e6 / plain_ms,
+        })
+    }
+}
