@@ -21,9 +21,7 @@ fn main() -> Result<(), Error> {
         changes.vanished.iter().for_each(|id| _ = mirror.remove(id));
 
         for event in town.drain_events() {
-            if let EventKind::Finished { ticket, exit, .. } = event.kind
-                && ticket == errand
-            {
+            if let Some(exit) = event.result_of(errand) {
                 println!("The smith's walk {exit}, with {} people in view.", mirror.len());
                 return town.shut_down();
             }

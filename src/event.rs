@@ -291,6 +291,14 @@ pub(crate) fn as_text<S: Serializer>(
 }
 
 impl Event {
+    /// How the command with this ticket has ended, if that is what this event tells.
+    pub fn result_of(&self, command: Ticket) -> Option<&Exit> {
+        match &self.kind {
+            EventKind::Finished { ticket, exit, .. } if *ticket == command => Some(exit),
+            _ => None,
+        }
+    }
+
     pub(crate) fn new(event: townsfolk_messages::event::Event, stage: &Stage) -> Self {
         use EventKind as Kind;
         let name = |place| stage.world.places.get(place).name.clone();

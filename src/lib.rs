@@ -107,3 +107,16 @@ pub use townsfolk_world::{
 };
 pub use watchdog::Stall;
 pub use world::{PlaceSpec, World, WorldBuilder};
+
+/// The guides, so that the tests compile and run their code.
+#[cfg(doctest)]
+mod guides {
+    #[doc = include_str!("../docs/start.md")]
+    struct Start;
+    #[doc = include_str!("../docs/embedding.md")]
+    struct Embedding;
+    #[doc = include_str!("../docs/authoring.md")]
+    struct Authoring;
+    #[doc = include_str!("../docs/writing-a-task.md")]
+    struct WritingATask;
+}

@@ -28,7 +28,8 @@ pub use vehicle::VehicleSpawn;
 /// Something that the host asks of the town. It takes effect at the start of the next tick, and
 /// ends in exactly one [`EventKind::Finished`](crate::EventKind::Finished).
 ///
-/// As JSON it is an object whose `command` key names the variant in snake case.
+/// As JSON it is an object whose `command` key names the variant in snake case. A variant keeps the
+/// fields that it has, so it can be written out: what is new comes as a new variant, or in a builder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
@@ -324,6 +325,21 @@ impl Command {
     /// Ends whatever a person is doing, in no mission's name.
     pub fn cancel(agent: impl Into<Subject>) -> Self {
         Self::Cancel { agent: agent.into(), channel: None, mission: None }
+    }
+
+    /// One of the world's `stimulus` kinds, such as `gunshot`, with its usual radius.
+    pub fn stimulus(kind: &str, position: Vec3) -> Self {
+        Self::Stimulus { kind: kind.into(), position, radius: None }
+    }
+
+    /// Adds or moves observer 0, which is the only one in a game with one player.
+    pub fn observe(position: Vec3) -> Self {
+        Self::SetObserver { observer: ObserverId(0), position }
+    }
+
+    /// Moves the game clock on to the next time at which it reads so.
+    pub fn skip_to(time: TimeOfDay) -> Self {
+        Self::SkipTime { minutes: None, to: Some(time) }
     }
 
     /// An action with no victim.

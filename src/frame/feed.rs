@@ -77,6 +77,11 @@ impl Feed {
         (self.cursor, self.tray) = (None, Arc::default());
     }
 
+    /// What its last read gave.
+    pub fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
     /// What `frame` has that the last read did not.
     pub fn read(&mut self, frame: &Frame) -> &Changes {
         if self.cursor.as_ref().is_some_and(|cursor| cursor.is_at(frame, &self.view)) {

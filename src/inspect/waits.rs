@@ -68,7 +68,7 @@ fn of_walker(person: &Person, target: Vec3, frame: &Frame) -> Wait {
     let (here, facing) = (person.pose.position, Vec2::from_angle(person.pose.heading));
     if person.pose.velocity.length() >= HELD_UP || person.tier > Tier::Mid {
         return wait(
-            format!("its arrival at {}, {:.0} m away", spot(target), here.distance(target)),
+            format!("its arrival at ({}), {:.0} m away", spot(target), here.distance(target)),
             [],
         );
     }
@@ -79,7 +79,7 @@ fn of_walker(person: &Person, target: Vec3, frame: &Frame) -> Wait {
     let Some(at) =
         crossings.iter().position(|it| it.ends.iter().any(|end| end.distance(here) < AT_THE_KERB))
     else {
-        return wait(format!("a way to {}", spot(target)), ahead.map(|it| it.id));
+        return wait(format!("a way to ({})", spot(target)), ahead.map(|it| it.id));
     };
     if !frame.stage.world.may_cross(at, frame.tick()) {
         return wait("a green light to cross by", []);

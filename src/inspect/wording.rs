@@ -41,8 +41,9 @@ pub(super) fn word(value: impl Serialize) -> String {
     }
 }
 
+/// In whole metres. Adding 0 turns -0 into 0.
 pub(super) fn spot(position: Vec3) -> String {
-    format!("{:.0}, {:.0}", position.x + 0.0, position.y + 0.0)
+    format!("{:.0}, {:.0}", position.x.round() + 0.0, position.y.round() + 0.0)
 }
 
 pub(super) fn target(target: AlertTarget, frame: &Frame) -> String {

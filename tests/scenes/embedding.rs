@@ -159,3 +159,23 @@ fn the_readme_quotes_the_embedding_example_whole() {
     let example = include_str!("../../examples/embed.rs");
     assert!(include_str!("../../README.md").contains(example) && example.lines().count() < 40);
 }
+
+#[test]
+fn the_quest_is_played_to_its_end() {
+    let game = crate::quest::play().unwrap();
+    let expected = [
+        "succeeded (talked)",
+        "saved and loaded",
+        "succeeded (arrived)",
+        "reported to the watchman",
+        "Day 2, 07:00",
+    ];
+    assert!(
+        expected.iter().zip(&game.journal).all(|(words, line)| line.contains(words)),
+        "{:#?}",
+        game.journal
+    );
+    let frame = game.town.frame();
+    assert!(frame.alerts().count() == 0 && frame.people().all(|it| it.mission.is_none()));
+    assert_eq!((game.journal.len(), game.town.audit().unwrap().violations), (5, Vec::new()));
+}

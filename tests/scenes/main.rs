@@ -42,6 +42,9 @@ mod patches;
 mod physical;
 mod population;
 mod properties;
+#[path = "../../examples/quest.rs"]
+#[expect(dead_code, reason = "its `main` only prints")]
+mod quest;
 mod replays;
 mod requests;
 mod residents;

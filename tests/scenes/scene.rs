@@ -22,7 +22,7 @@ pub const BENCH: Vec3 = Vec3::new(10.0, 2.0, 0.0);
 pub struct Scene {
     pub world: World,
     pub events: Vec<Event>,
-    town: Town,
+    pub town: Town,
     twin: Town,
     seed: u64,
     restores: usize,

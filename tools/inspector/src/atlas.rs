@@ -27,7 +27,9 @@ pub enum Sort {
     Paving,
     Path,
     Road,
+    /// The asphalt of a connector, and of a lane.
     Turn,
+    Strip,
     Parking,
     Zebra,
     Bush,
@@ -90,10 +92,23 @@ fn shape(sort: Sort, outline: &[Vec3], holes: &[Vec<Vec3>], name: Option<&str>) 
     Shape { sort, rings, width: None, level: 0, height: 0.0, name: name.map(Into::into) }
 }
 
-fn line(sort: Sort, points: &[Vec3], width: f32, name: Option<&str>) -> Shape {
-    let z = points.iter().map(|it| it.z).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
-    let level = if z.abs() < ANOTHER_LEVEL { 0 } else { z.signum() as i8 };
-    Shape { width: Some(width), level, ..shape(sort, points, &[], name) }
+/// In parts, where it climbs to another level. Only the first has its name.
+fn line(sort: Sort, points: &[Vec3], width: f32, mut name: Option<&str>) -> Vec<Shape> {
+    let level = |ends: &[Vec3]| {
+        let z = ends[0].z.midpoint(ends[1].z);
+        if z.abs() < ANOTHER_LEVEL { 0 } else { z.signum() as i8 }
+    };
+    let (stretches, mut parts) = (points.windows(2).collect::<Vec<_>>(), Vec::new());
+    for run in stretches.chunk_by(|one, next| level(one) == level(next)) {
+        let points: Vec<_> =
+            [run[0][0]].into_iter().chain(run.iter().map(|ends| ends[1])).collect();
+        parts.push(Shape {
+            width: Some(width),
+            level: level(run[0]),
+            ..shape(sort, &points, &[], name.take())
+        });
+    }
+    parts
 }
 
 fn lay_out(layout: &Layout, all: &mut Vec<Shape>) {
@@ -112,7 +127,7 @@ fn lay_out(layout: &Layout, all: &mut Vec<Shape>) {
         )
     }));
     all.extend(
-        layout.way.iter().map(|it| line(Sort::Path, &it.points, it.width, it.name.as_deref())),
+        layout.way.iter().flat_map(|it| line(Sort::Path, &it.points, it.width, it.name.as_deref())),
     );
     all.extend(layout.room.iter().map(|it| shape(Sort::Room, &it.outline, &it.holes, None)));
     for building in &layout.building {
@@ -126,7 +141,9 @@ fn lay_out(layout: &Layout, all: &mut Vec<Shape>) {
             height: building.height,
             ..shape(sort, &building.outline, &building.holes, Some(&building.name))
         });
-        all.extend(building.doors.iter().map(|&door| line(Sort::Door, &[door, door], 0.5, None)));
+        all.extend(
+            building.doors.iter().flat_map(|&door| line(Sort::Door, &[door, door], 0.5, None)),
+        );
     }
     for obstacle in &layout.obstacle {
         let sort = match obstacle.height {
@@ -143,25 +160,34 @@ fn lay_out(layout: &Layout, all: &mut Vec<Shape>) {
 }
 
 fn lay_roads(roads: Roads, all: &mut Vec<Shape>) {
-    all.extend(roads.carriageways().map(|(points, width)| line(Sort::Road, points, width, None)));
-    all.extend(roads.parking().map(|(points, width)| line(Sort::Parking, points, width, None)));
+    all.extend(
+        roads.carriageways().flat_map(|(points, width)| line(Sort::Road, points, width, None)),
+    );
+    all.extend(
+        roads.parking().flat_map(|(points, width)| line(Sort::Parking, points, width, None)),
+    );
     all.extend(
         roads
             .ways()
             .iter()
             .filter(|it| it.cost <= 1.0)
-            .map(|it| line(Sort::Path, &it.points, it.width, None)),
+            .flat_map(|it| line(Sort::Path, &it.points, it.width, None)),
     );
     all.extend(
         roads
             .crossings()
             .filter(|it| it.is_marked)
-            .map(|it| line(Sort::Zebra, &it.ends, it.width - 0.6, None)),
+            .flat_map(|it| line(Sort::Zebra, &it.ends, it.width - 0.6, None)),
     );
     for lane in roads.lanes() {
         // A turn is drawn wide, to fill the corner up to its kerb.
         let spare = if matches!(lane.turn, Some(Turn::Left | Turn::Right)) { 1.2 } else { 0.0 };
-        all.push(line(Sort::Turn, lane.points, lane.width + spare, None));
+        all.extend(line(
+            lane.turn.map_or(Sort::Strip, |_| Sort::Turn),
+            lane.points,
+            lane.width + spare,
+            None,
+        ));
         let sort = if lane.turn.is_some() {
             Sort::Connector
         } else if lane.is_connected {
@@ -169,7 +195,7 @@ fn lay_roads(roads: Roads, all: &mut Vec<Shape>) {
         } else {
             Sort::StrayLane
         };
-        all.push(line(sort, lane.points, 0.0, None));
+        all.extend(line(sort, lane.points, 0.0, None));
     }
 }
 
@@ -213,7 +239,7 @@ impl Atlas {
         lay_roads(world.roads(), &mut shapes);
         shapes.retain(|it| !it.rings[0].is_empty());
         let used =
-            shapes.iter().filter(|it| matches!(it.sort, Sort::Paving | Sort::Path | Sort::Turn));
+            shapes.iter().filter(|it| matches!(it.sort, Sort::Paving | Sort::Path | Sort::Strip));
         let [low, high] = bounds(used.flat_map(|it| it.rings[0].iter().copied()), 10.0);
         let boxes = shapes.into_iter().map(|it| {
             boxed(bounds(it.rings[0].iter().copied(), it.width.unwrap_or(0.0) / 2.0), it)

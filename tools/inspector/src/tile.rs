@@ -59,7 +59,7 @@ fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
 fn coarsest(sort: Sort) -> f32 {
     match sort {
         Sort::Door | Sort::Room | Sort::Zebra => 0.5,
-        Sort::Turn | Sort::Parking | Sort::Connector => 1.0,
+        Sort::Turn | Sort::Strip | Sort::Parking | Sort::Connector => 1.0,
         Sort::Bush | Sort::Obstacle => 2.0,
         Sort::Path | Sort::Lane | Sort::StrayLane => 4.0,
         _ => f32::MAX,

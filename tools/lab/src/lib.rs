@@ -13,7 +13,7 @@ mod stress;
 mod traffic;
 mod watching;
 
-pub use city::City;
+pub use city::{Extent, Run, Scene, commute};
 pub use crowd::{Crowd, Walking};
 pub use flood::{Flood, Pattern};
 pub use frame::FrameCost;

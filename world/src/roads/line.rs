@@ -51,6 +51,10 @@ impl Piece {
         self.span[0] <= along && along < self.span[1]
     }
 
+    pub fn ends_by(&self, along: f32) -> bool {
+        self.span[1] <= along
+    }
+
     pub fn position(&self, along: f32) -> Vec3 {
         self.origin + self.per_metre * (along - self.along)
     }
@@ -89,8 +93,11 @@ impl Line {
         Pose { position, direction: self.direction(stretch) }
     }
 
-    pub(crate) fn piece(&self, along: f32) -> Piece {
-        let stretch = self.stretch_at(along);
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = Piece> {
+        (0..self.points.len() - 1).map(|stretch| self.piece(stretch))
+    }
+
+    fn piece(&self, stretch: usize) -> Piece {
         let [from, to] = self.stretch(stretch);
         let span = [
             if stretch == 0 { f32::MIN } else { self.along[stretch] },

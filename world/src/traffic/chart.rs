@@ -7,8 +7,12 @@ use rustc_hash::FxHashMap;
 use townsfolk_content::Turn;
 use townsfolk_messages::Random;
 
-use super::hazards::{self, Hazards};
-use crate::roads::{Roads, largest_circuit, project, too_close};
+use super::{
+    hazards::{self, Pinch},
+    lists::Lists,
+    router::Network,
+};
+use crate::roads::{Piece, Roads, largest_circuit, project, too_close};
 
 /// Stands for no lane.
 pub const NO_LANE: u32 = u32::MAX;
@@ -38,7 +42,8 @@ pub(super) struct Stretch {
     pub parting: f32,
     /// Whether it has a crossing with lights of its own.
     pub has_lights: bool,
-    pub has_hazards: bool,
+    pub has_bends: bool,
+    pub has_pinches: bool,
     /// Metres short of its end at which vehicles wait, and the metres in which they can.
     pub setback: f32,
     pub storage: f32,
@@ -65,7 +70,10 @@ pub(crate) struct Spot {
 #[derive(Debug)]
 pub(crate) struct Chart {
     pub(super) lanes: Vec<Stretch>,
-    pub(super) hazards: Vec<Hazards>,
+    pub(super) pieces: Lists<Piece>,
+    /// How far along, and the metres a second there.
+    pub(super) bends: Lists<(f32, f32)>,
+    pub(super) pinches: Lists<Pinch>,
     /// The pieces of lane in each cell, by lane.
     cells: FxHashMap<[i32; 2], Vec<(u32, u32)>>,
     /// Whether a lane is among those that all lead to each other, with no turning round if there are enough such.
@@ -73,6 +81,7 @@ pub(crate) struct Chart {
     /// Where trips end, each with the metres up to its own end: for any vehicle, and for a long one.
     termini: [Vec<(u32, f32)>; 2],
     pub(super) bays: Vec<(Spot, Vec3)>,
+    pub(super) network: OnceLock<Network>,
     pub(super) graphs: [OnceLock<fast_paths::FastGraph>; 2],
 }
 
@@ -183,7 +192,8 @@ impl Chart {
                 let plain = stretch(roads, lane);
                 let [start, setback] = hazards[lane].margins(plain.length);
                 Stretch {
-                    has_hazards: !hazards[lane].is_empty(),
+                    has_bends: !hazards[lane].bends.is_empty(),
+                    has_pinches: !hazards[lane].pinches.is_empty(),
                     setback,
                     storage: plain.length - start - setback,
                     ..plain
@@ -212,7 +222,10 @@ impl Chart {
         });
         Self {
             cells,
-            hazards,
+            pieces: roads.lanes.iter().map(|lane| lane.line.pieces()).collect(),
+            bends: hazards.iter().map(|it| it.bends.iter().copied()).collect(),
+            pinches: hazards.into_iter().map(|it| it.pinches).collect(),
+            network: OnceLock::new(),
             termini: [any, on_main_roads],
             bays: bays(roads),
             graphs: Default::default(),
@@ -247,7 +260,8 @@ fn stretch(roads: &Roads, id: usize) -> Stretch {
         junction: NO_LANE,
         parting: 0.0,
         has_lights,
-        has_hazards: false,
+        has_bends: false,
+        has_pinches: false,
         setback: 0.0,
         storage: 0.0,
     };

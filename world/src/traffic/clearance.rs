@@ -2,6 +2,7 @@
 //! lanes, and a long vehicle in a turn, or a lane that is drawn too close to another, reaches beyond them.
 
 use glam::{IVec2, Vec2};
+use prefetch_index::prefetch_index;
 use townsfolk_messages::AgentId;
 
 use super::{
@@ -64,6 +65,13 @@ impl Clearance {
         self.ids.push(car.id);
         self.bodies.push((car.stance, half));
         self.widest = self.widest.max(half.x + half.y);
+    }
+
+    /// The list of a vehicle's cell, and its own place in the others, even if it has yet to be added.
+    #[inline]
+    pub fn fetch_own(&self, at: usize, car: &Car) {
+        prefetch_index(&self.cells, self.list(cell(car.stance.position.truncate())));
+        prefetch_index(&self.bodies, at + 1);
     }
 
     /// Follows the step of the vehicle that was added at this place.

@@ -63,10 +63,6 @@ impl Hazards {
             if margin > WIDEST_MARGIN { 0.0 } else { margin.min(length) }
         })
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.bends.is_empty() && self.pinches.is_empty()
-    }
 }
 
 /// Whether following, a junction's conflicts or a change of lane keeps the vehicles on two lanes apart.

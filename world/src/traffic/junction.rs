@@ -109,6 +109,8 @@ impl Drive<'_> {
             -pass.ahead - half > self.chart.lanes[pass.connector as usize].length
         }) {
             let pass = track.passes.remove(0);
+            // Back into the vehicle's own memory, which a step has at hand.
+            track.passes.shrink_to_fit();
             self.end_pass(pass, ClaimEnd::Released);
         }
         if self.car.delays.granted > LAPSE || self.car.is_halted() && self.car.is_standing() {
@@ -210,7 +212,8 @@ impl Drive<'_> {
     ) -> Result<SmallVec<[(u32, f32); 2]>, Refusal> {
         let (mut way, delays) = (SmallVec::new(), &self.car.delays);
         let squeezes = delays.is_in_a_ring && delays.full >= self.rules.squeeze_after;
-        for &connector in track.route[..track.beyond(self.chart)].iter().rev().step_by(2) {
+        for connector in track.route.lanes(track.route.len() - track.beyond(self.chart)).step_by(2)
+        {
             let through = &self.chart.lanes[connector as usize];
             if !through.is_connector() {
                 break;

@@ -90,17 +90,12 @@ impl Drive<'_> {
             own.length - track.setback(track.lane, self.chart) - track.along - self.car.half(),
             self.car.stance.speed,
         );
-        match track
-            .route
-            .last()
-            .copied()
-            .filter(|&next| !self.chart.lanes[next as usize].is_connector())
-        {
+        match track.route.get(0).filter(|&next| !self.chart.lanes[next as usize].is_connector()) {
             Some(next)
                 if (left >= LAST_CHANCE || track.must_change)
                     && self.move_over(track, next, left) =>
             {
-                track.route.pop();
+                track.route.edit(Vec::pop);
                 track.must_change = false;
             }
             // It is about to miss its chance, and goes on from the lane that it is in if it can.
@@ -152,7 +147,7 @@ impl Drive<'_> {
             return;
         };
         if track.end.is_some_and(|end| {
-            track.route.is_empty() && end.along - track.along < gap + CHANGE_ROOM
+            track.route.get(0).is_none() && end.along - track.along < gap + CHANGE_ROOM
         }) {
             // Its own spot is taken, so it stops short, or looks for another parking space.
             match self.car.bay {
@@ -180,7 +175,7 @@ impl Drive<'_> {
                 && self.move_over(track, lane, left)
             {
                 if track.bound.is_some_and(|(to, _)| !self.plan(track, to, true, None)) {
-                    (track.route, track.bound) = (Vec::new(), None);
+                    (track.route, track.bound) = Default::default();
                 }
                 return self.tell(News::Remedied(Remedy::LaneChange));
             }

@@ -10,13 +10,16 @@ mod chart;
 mod clearance;
 mod control;
 mod drive;
+mod fetch;
 mod fleet;
 mod hazards;
+mod itinerary;
 mod jams;
 mod junction;
 mod kerb;
 mod lanes;
 mod lights;
+mod lists;
 mod occupancy;
 mod off_road;
 mod outline;
@@ -296,7 +299,9 @@ impl Traffic {
         let limits = self.scratch.limits.insert(limits(&self.restrictions, world));
         self.cars.iter_mut().for_each(Car::try_again);
         for track in self.cars.iter_mut().filter_map(|car| car.track.as_mut()) {
-            track.bound.take_if(|_| track.route.iter().any(|lane| limits.get(lane) == Some(&0.0)));
+            track
+                .bound
+                .take_if(|_| track.route.lanes(0).any(|lane| limits.get(&lane) == Some(&0.0)));
         }
         self.touch();
     }

@@ -3,11 +3,13 @@
 
 use std::collections::BTreeSet;
 
+use prefetch_index::prefetch_index;
 use townsfolk_messages::{AgentId, driving::RouteState};
 
 use super::{
     car::Car,
     chart::{Chart, NO_LANE, REACH},
+    fetch::fetch,
     kerb::Mark,
     track::{Overtaking, Pass, Track},
 };
@@ -113,6 +115,22 @@ impl Occupancy {
 
     pub fn on(&self, lane: u32) -> impl Iterator<Item = &Entry> {
         thread(&self.entries, self.lanes[lane as usize].entries)
+    }
+
+    #[inline]
+    pub fn fetch_lane(&self, lane: u32) {
+        prefetch_index(&self.lanes, lane as usize);
+    }
+
+    #[inline]
+    pub fn fetch_junction(&self, junction: u32) {
+        prefetch_index(&self.junctions, junction as usize);
+    }
+
+    /// A lane's first. The lane should have been fetched.
+    #[inline]
+    pub fn fetch_entry(&self, lane: u32) {
+        fetch(&self.entries, self.lanes[lane as usize].entries as usize);
     }
 
     pub fn holders(&self, junction: u32) -> impl Iterator<Item = &Holder> {
@@ -234,7 +252,7 @@ impl Occupancy {
                 },
             );
         }
-        if let Some(&lane) = track.route.last().filter(|_| track.must_change && !is_stopped) {
+        if let Some(lane) = track.route.get(0).filter(|_| track.must_change && !is_stopped) {
             let along = track.along * chart.lanes[lane as usize].length
                 / chart.lanes[track.lane as usize].length;
             self.enter(lane, Entry { sort: Sort::Merging, along, band: [-REACH, REACH], ..entry });
@@ -293,10 +311,11 @@ impl Occupancy {
             .onward(chart)
             .take_while(|it| it.1 < reach)
             .chain(behind)
-            .filter(|it| chart.lanes[it.0 as usize].has_hazards)
+            .filter(|it| chart.lanes[it.0 as usize].has_pinches)
         {
-            for pinch in chart.hazards[lane as usize]
+            for pinch in chart
                 .pinches
+                .of(lane)
                 .iter()
                 .filter(|it| start + it.span[0] < reach && start + it.span[1] > -entry.half)
             {

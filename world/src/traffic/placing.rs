@@ -199,7 +199,7 @@ impl Drive<'_> {
             self.chart.lanes[spot.lane as usize],
         );
         if way.is_connector() {
-            track.route.push(way.to);
+            track.route.edit(|all| all.push(way.to));
             self.grant(&mut track, way.to, &[(spot.lane, -spot.along)]);
         }
         self.car.track = Some(track);

@@ -84,11 +84,8 @@ impl Drive<'_> {
             if start > 0.0 {
                 lead.cap = lead.cap.min(self.approach(start, self.pace_on(lane) * factor));
             }
-            if self.chart.lanes[lane as usize].has_hazards {
-                let bends = self.chart.hazards[lane as usize]
-                    .bends
-                    .iter()
-                    .filter(|it| start + it.0 > -half);
+            if self.chart.lanes[lane as usize].has_bends {
+                let bends = self.chart.bends.of(lane).iter().filter(|it| start + it.0 > -half);
                 lead.cap = bends
                     .map(|&(along, most)| self.approach(start + along - 2.0 * half, most * factor))
                     .fold(lead.cap, f32::min);
@@ -377,7 +374,7 @@ impl Drive<'_> {
         };
         let Some(route) = route else { return false };
         let beyond = track.beyond(self.chart);
-        track.route.splice(..beyond, route);
+        track.route.edit(|all| drop(all.splice(..beyond, route)));
         track.must_change = false;
         true
     }

@@ -6,9 +6,11 @@ use std::{
 };
 
 use fast_paths::{FastGraph, InputGraph, PathCalculator};
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 use townsfolk_content::Turn;
 
+use super::lists::Lists;
 use crate::roads::Roads;
 
 /// Seconds that these count for, beside the time at the speed limit.
@@ -77,20 +79,63 @@ fn exits(roads: &Roads, lane: usize, is_long: bool) -> impl Iterator<Item = (usi
     })
 }
 
+/// One step of a route: through a connector, or with none a change of lane.
+#[derive(Debug)]
+struct Link {
+    to: u32,
+    through: Option<u32>,
+    /// For any vehicle, and for a long one.
+    seconds: [f32; 2],
+}
+
+/// All that a search reads, packed closely: there is a search in most ticks.
+#[derive(Debug)]
+pub(super) struct Network {
+    links: Lists<Link>,
+    ends: Vec<Vec3>,
+}
+
+fn links(roads: &Roads, lane: usize) -> impl Iterator<Item = Link> {
+    let own = &roads.lanes[lane];
+    let ways = exits(roads, lane, false).zip(exits(roads, lane, true)).zip(&own.next);
+    let ways = ways.map(|(((to, any), (_, long)), &through)| Link {
+        to: to as u32,
+        through: Some(through as u32),
+        seconds: [any, long],
+    });
+    let change = if roads.chart().leads_on(lane as u32, roads) { 1.0 } else { MERGING }
+        + CHANGING / own.line.length();
+    ways.chain(roads.changes(lane).map(move |to| Link {
+        to: to as u32,
+        through: None,
+        seconds: [change; 2],
+    }))
+}
+
+impl Network {
+    fn of(roads: &Roads) -> &Self {
+        let ordinary = |lane: usize| {
+            roads.lanes[lane].connector.is_none().then(|| links(roads, lane)).into_iter().flatten()
+        };
+        roads.chart().network.get_or_init(|| Self {
+            links: (0..roads.lanes.len()).map(ordinary).collect(),
+            ends: roads.lanes.iter().map(|lane| lane.line.end().position).collect(),
+        })
+    }
+}
+
 fn steps(
     roads: &Roads,
     lane: usize,
     may_change: bool,
     is_long: bool,
 ) -> impl Iterator<Item = (usize, f32)> {
-    let changes = roads.changes(lane).filter(move |_| may_change);
-    exits(roads, lane, is_long).chain(changes.map(move |other| {
-        (
-            other,
-            if roads.chart().leads_on(lane as u32, roads) { 1.0 } else { MERGING }
-                + CHANGING / roads.lanes[lane].line.length(),
-        )
-    }))
+    let links = Network::of(roads)
+        .links
+        .of(lane as u32)
+        .iter()
+        .filter(move |it| may_change || it.through.is_some());
+    links.map(move |it| (it.to as usize, it.seconds[usize::from(is_long)]))
 }
 
 fn prepare(roads: &Roads, is_long: bool) -> FastGraph {
@@ -110,8 +155,14 @@ fn prepare(roads: &Roads, is_long: bool) -> FastGraph {
 fn spell_out(roads: &Roads, from: usize, lanes: &[usize]) -> Vec<u32> {
     let (mut route, mut last) = (Vec::with_capacity(2 * lanes.len()), from);
     for &lane in lanes {
-        let connector = roads.lanes[last].next.iter().find(|&&id| roads.connector(id).to == lane);
-        route.extend(connector.into_iter().chain([&lane]).map(|&id| id as u32));
+        let mut links = Network::of(roads).links.of(last as u32).iter();
+        route.extend(
+            links
+                .find(|it| it.to == lane as u32)
+                .and_then(|it| it.through)
+                .into_iter()
+                .chain([lane as u32]),
+        );
         last = lane;
     }
     route.reverse();
@@ -150,7 +201,7 @@ impl Router {
     ) -> Option<Vec<u32>> {
         /// Stands for the first lane, which a route may come round to again.
         const START: usize = usize::MAX;
-        let end = |lane: usize| roads.lanes[lane].line.end().position;
+        let end = |lane: usize| Network::of(roads).ends[lane];
         let (mut open, goal) = (BinaryHeap::from([Reverse((0, 0, START))]), end(to));
         self.reached.clear();
         while let Some(Reverse((_, cost, mut node))) = open.pop() {

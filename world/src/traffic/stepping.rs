@@ -5,21 +5,12 @@ use std::sync::Arc;
 use townsfolk_content::EVERYWHERE;
 use townsfolk_messages::vehicle::Goal;
 
-use super::{Around, Car, Drive, Fleet, JAMS_EVERY, Scratch, Traffic};
-use crate::{World, tier::Tier};
+use super::{Around, Drive, Fleet, JAMS_EVERY, Traffic};
+use crate::tier::Tier;
 
 /// Seconds that a far vehicle sleeps, and the longest that any dozes. The far ones all wake together, and
 /// only then does a tier change.
 const FAR_STEP: f32 = 0.5;
-/// Vehicles whose lanes are fetched together. In a tight loop the processor overlaps its waits on memory.
-const WARM_AHEAD: usize = 32;
-
-impl Scratch {
-    fn warm(&self, cars: &[Car], world: &World) {
-        let (chart, both) = (world.roads.chart(), [&self.survey.occupancy, &self.next.occupancy]);
-        cars.iter().filter_map(|car| car.track.as_ref()).for_each(|it| it.warm(chart, both));
-    }
-}
 
 impl Traffic {
     /// Drives every vehicle that is due through this tick.
@@ -34,12 +25,11 @@ impl Traffic {
         }
         self.survey(around);
         let fleet = if self.scratch.survey.needs_fleet { self.fleet() } else { Arc::default() };
+        let chart = world.roads.chart();
         self.shared.work = 0;
         self.scratch.next.clear(self.cars.len(), world);
         for at in 0..self.cars.len() {
-            if at % WARM_AHEAD == 0 {
-                self.scratch.warm(&self.cars[at..self.cars.len().min(at + WARM_AHEAD)], world);
-            }
+            self.scratch.fetch_ahead(&self.cars[at..], at, chart);
             let is_close = self.cars[at].tier <= Tier::Mid;
             if is_close || do_all_wake {
                 self.step_one(at, if is_close { 1 } else { sleep }, !do_all_wake, &fleet, around);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{
     car::Car,
     chart::{CHANGE_ROOM, Chart},
-    occupancy::Occupancy,
+    itinerary::Itinerary,
 };
 use crate::roads::{Piece, Pose, Roads};
 
@@ -56,8 +56,8 @@ pub(super) struct Track {
     pub rate: f32,
     /// Metres that it points to the right for each metre ahead.
     pub slant: f32,
-    /// The lanes to come, the next one last. Two ordinary ones in a row are a change of lane.
-    pub route: Vec<u32>,
+    /// Two ordinary lanes in a row are a change of lane.
+    pub route: Itinerary,
     /// The last lane of its route, and the position for which that was chosen. Absent while it needs a route.
     pub bound: Option<(u32, Vec3)>,
     pub end: Option<End>,
@@ -97,9 +97,9 @@ pub(super) struct Chord {
 impl Track {
     /// Its own lane and those that follow end to end, each with the metres from the vehicle's middle to its start.
     pub fn onward(&self, chart: &Chart) -> impl Iterator<Item = (u32, f32)> {
-        let mut rest = self.route.iter().rev();
+        let mut rest = self.route.lanes(0);
         std::iter::successors(Some((self.lane, -self.along)), move |&(lane, start)| {
-            let (own, &next) = (&chart.lanes[lane as usize], rest.next()?);
+            let (own, next) = (&chart.lanes[lane as usize], rest.next()?);
             (own.is_connector() || chart.lanes[next as usize].is_connector())
                 .then_some((next, start + own.length))
         })
@@ -120,10 +120,9 @@ impl Track {
         let exit = last.ahead + chart.lanes[last.connector as usize].length;
         match self
             .route
-            .iter()
-            .rev()
+            .lanes(0)
             .take(2 * self.passes.len())
-            .position(|&lane| lane == last.connector)
+            .position(|lane| lane == last.connector)
         {
             Some(at) if exit > 0.0 => self.route.len() - at - 2,
             _ => self.route.len() - usize::from(self.lane == last.connector),
@@ -132,7 +131,7 @@ impl Track {
 
     /// The lane of its route that follows the one in which it can wait.
     pub fn next(&self, chart: &Chart) -> Option<u32> {
-        self.beyond(chart).checked_sub(1).map(|at| self.route[at])
+        self.route.get(self.route.len() - self.beyond(chart))
     }
 
     /// Metres short of that lane's end at which it waits. One that has to change out of it keeps the room to.
@@ -168,7 +167,11 @@ impl Track {
         .unwrap_or((self.lane, -self.along));
         let (along, known) = (metres - start, &mut self.pieces[probe as usize]);
         if known.0 != lane || !known.1.holds(along) {
-            *known = (lane, roads.lanes[lane as usize].line.piece(along));
+            let pieces = chart.pieces.of(lane);
+            *known = (
+                lane,
+                pieces[pieces.partition_point(|it| it.ends_by(along)).min(pieces.len() - 1)],
+            );
         }
         (known.1.position(along), &known.1)
     }
@@ -187,15 +190,6 @@ impl Track {
         }
     }
 
-    /// Reads what a step will read first, to draw it into the processor's cache.
-    pub fn warm(&self, chart: &Chart, [now, next]: [&Occupancy; 2]) {
-        std::hint::black_box(next.stored(self.lane));
-        for &lane in self.route.iter().rev().take(2).chain([&self.lane]) {
-            let stretch = &chart.lanes[lane as usize];
-            std::hint::black_box((stretch.length, stretch.has_hazards, now.stored(lane)));
-        }
-    }
-
     pub fn go(&mut self, metres: f32, chart: &Chart) {
         self.along += metres;
         self.passes.iter_mut().for_each(|pass| pass.ahead -= metres);
@@ -205,7 +199,7 @@ impl Track {
                 || self.passes.iter().any(|pass| pass.connector == next))
         {
             (self.lane, self.along, self.leaving, self.overtaking) = (next, -start, None, None);
-            self.route.pop();
+            self.route.edit(Vec::pop);
         }
     }
 

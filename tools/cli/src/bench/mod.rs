@@ -1,11 +1,10 @@
 //! `townsfolk bench`.
 
+mod city;
 mod tables;
 
 use tables::*;
-use townsfolk_lab::{
-    City, Crowd, Flood, FrameCost, Pattern, Saves, Sleep, Soak, Walking, Watching,
-};
+use townsfolk_lab::{Crowd, Flood, FrameCost, Pattern, Saves, Sleep, Soak, Walking, Watching};
 
 use crate::failure::{self, Failure};
 
@@ -31,26 +30,8 @@ pub enum Bench {
         #[arg(long)]
         json: bool,
     },
-    /// Runs a city of residents with one observer, beside the same city with none
-    City {
-        /// A world folder or a map [default: the bundled town]
-        world: Option<std::path::PathBuf>,
-        /// How many residents
-        #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..=2_000_000))]
-        residents: u32,
-        /// The game clock at the start
-        #[arg(long, value_name = "HH:MM", default_value = "07:15")]
-        start: townsfolk::TimeOfDay,
-        /// Simulated time to run
-        #[arg(long = "for", value_name = "TIME", default_value = "30m", value_parser = crate::values::duration)]
-        seconds: f64,
-        /// Threads
-        #[arg(long, value_name = "N", default_value_t = 2)]
-        workers: usize,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    /// Runs whole cities: full streets, a server, a small game and bursts; or a world's residents
+    City(city::Options),
     /// Times vehicles that are all in the near tier, beside the same in the far; and a green light's flow
     Traffic {
         /// A world folder or a map [default: the bundled town]
@@ -198,17 +179,7 @@ impl Bench {
             Self::Crowd { agents, workers, json } => {
                 print(json, &Crowd::measure(agents, workers)?, crowd_table)
             }
-            Self::City { world, residents, start, seconds, workers, json } => {
-                let content = crate::load::world(world.as_deref())?
-                    .people(0)
-                    .start_time(start)
-                    .time_scale(1.0);
-                print(
-                    json,
-                    &City::measure(content, residents, (seconds.ceil() as u32).max(1), workers)?,
-                    city_text,
-                )
-            }
+            Self::City(options) => city::run(&options),
             Self::Senses { hearers, lookers, workers, json } => print(
                 json,
                 &townsfolk_lab::Senses::measure(hearers, lookers, workers)?,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use townsfolk_lab::{City, Crowd, Flood, FrameCost, Offence, Saves, Sleep, Soak, Walking};
+use townsfolk_lab::{Crowd, Flood, FrameCost, Offence, Saves, Sleep, Soak, Walking};
 
 use crate::values::count;
 
@@ -123,23 +123,6 @@ pub fn sleep_text(sleep: &Sleep) -> String {
         sleep.tick_us,
         count(sleep.sleepers),
         (sleep.tick_us - sleep.baseline_tick_us).max(0.0) * 1000.0 / f64::from(sleep.sleepers),
-    )
-}
-
-pub fn city_text(city: &City) -> String {
-    let [p50, p99, max] = city.tick_ms;
-    format!(
-        "{} residents for {} s. At the end {} were loaded, and {} walking.\n\n  \
-         speed   {:.1} times real time\n  \
-         tick    {p50:.2} ms median, {p99:.2} ms p99, {max:.1} ms at worst; {:.3} ms with no residents\n  \
-         memory  {:.0} bytes for each",
-        count(city.residents),
-        count(city.sim_seconds),
-        count(city.loaded),
-        count(city.walking),
-        city.times_real_time,
-        city.baseline_tick_ms,
-        city.bytes_per_resident,
     )
 }
 

@@ -145,11 +145,24 @@ fn a_watched_world_is_reloaded_when_it_is_sound_and_kept_when_it_is_not() {
 }
 
 #[test]
-fn the_city_benchmark_counts_what_its_residents_do() {
-    let ran = Desk::default().run("bench city --residents 100 --start 07:14:58 --for 5s --json");
-    let city: Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert!(
-        city["activities"].as_u64() > Some(50) && city["loaded"].as_u64() >= Some(100),
-        "{city}"
+fn the_city_benchmark_counts_the_departures_of_a_worlds_residents() {
+    let desk = Desk::default();
+    desk.run("new grid --grid 3");
+    let ran = desk.run("bench city grid --residents 200 --start 07:14:45 --for 3m --json");
+    let run = &serde_json::from_str::<Value>(&ran.stdout).unwrap()["runs"][0];
+    assert_eq!(
+        (run["people"].as_u64(), run["seconds_ms"].as_array().map(Vec::len)),
+        (Some(200), Some(180))
     );
+    assert!((1..100).contains(&run["departures"].as_u64().unwrap()), "{}", run["departures"]);
+}
+
+#[test]
+fn the_city_benchmark_runs_every_scene_with_people_in_it() {
+    let ran = Desk::default().run("bench city --size 1 --for 1s --json");
+    let city: Value = serde_json::from_str(&ran.stdout).unwrap();
+    let runs = city["runs"].as_array().unwrap();
+    assert_eq!(runs.len(), 13);
+    assert!(runs.iter().all(|run| run["people"].as_u64() > Some(2)), "{city}");
+    assert!(runs[1]["bytes_per_observer_second"].as_u64() > Some(1000), "{city}");
 }

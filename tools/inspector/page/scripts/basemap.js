@@ -1,6 +1,6 @@
 // Paints what does not move: the map, its lanes and its navigation mesh.
 
-import { toScreen } from "./camera.js";
+import { camera, toScreen } from "./camera.js";
 import { on, state } from "./state.js";
 import { Tiles } from "./tiles.js";
 
@@ -17,13 +17,14 @@ const INKS = {
   path: ["#272e3b", undefined, 0.5],
   road: ["#3a4457", undefined, 1],
   turn: ["#3a4457"],
+  strip: ["#3a4457", "#56627a"],
   parking: ["#323b4c"],
   zebra: ["#8390a7"],
   bush: ["#1f4032"],
   obstacle: ["#39434f", undefined, 0.4],
   building: ["#232b38", "#364255"],
   home: ["#2c2b3a", "#444259"],
-  shop: ["#372f33", "#574950"],
+  shop: ["#302d35", "#504853"],
   workplace: ["#22303d", "#35495c"],
   room: ["#2f3644", "#5a667d"],
   door: ["#c9a469"],
@@ -31,9 +32,13 @@ const INKS = {
   stray_lane: ["#ff6b74cc", undefined, 1.2],
   connector: ["#b79cff99", undefined, 1],
   floor: ["#5fd6a012", "#5fd6a040"],
-  way: ["#ffc266b0", undefined, 1],
+  way: ["#b9e8ff26", undefined, 1],
   wall: ["#5fd6a0", undefined, 1.5],
 };
+
+/** Metres to a pixel below which the edges of lanes are painted. */
+const MARKINGS = 0.3;
+const BUILDINGS = new Set(["building", "home", "shop", "workplace"]);
 
 /** The share of its height by which a building casts a shadow, and the most metres. */
 const [SHADOW, LONGEST_SHADOW] = [0.16, 3.5];
@@ -65,7 +70,7 @@ function ink(pen, shape, pixel) {
     Object.assign(pen, { strokeStyle: edge ?? fill, lineWidth: pixel * (pixel > 3 ? 0.4 : 1) });
   } else {
     const isZebra = shape.sort === "zebra";
-    const isFlat = isZebra || shape.sort === "parking";
+    const isFlat = isZebra || shape.sort === "parking" || shape.sort === "strip";
     Object.assign(pen, {
       strokeStyle: fill,
       lineWidth: Math.max(shape.width, least * pixel),
@@ -73,6 +78,11 @@ function ink(pen, shape, pixel) {
     });
     pen.setLineDash(isZebra ? [0.5, 0.5] : []);
     if (isZebra) pen.globalAlpha = 0.5;
+    if (edge && shape.sort === "strip" && pixel < MARKINGS) {
+      pen.strokeStyle = edge;
+      pen.stroke(path);
+      Object.assign(pen, { strokeStyle: fill, lineWidth: shape.width - Math.max(0.14, pixel) });
+    }
   }
   pen.stroke(path);
   pen.setLineDash([]);
@@ -124,7 +134,8 @@ on("world", () => [map, ...overlays].forEach((it) => it.clear()));
 export const isLoading = () => [map, ...overlays].some((it) => it.isBusy);
 
 /**
- * The largest things are named first, and no name covers another. One that ends in a long number is an import's own.
+ * The largest things are named first, and no name covers another or spills out of its building.
+ * One that ends in a long number is an import's own.
  * @param {CanvasRenderingContext2D} pen
  * @param {Shape[]} shapes
  */
@@ -136,6 +147,7 @@ function label(pen, shapes) {
     if (!label || /\d{3}(\W\w{1,3})?$/.test(label[0])) continue;
     const [text, [x, y]] = [label[0].slice(0, 40), toScreen(...label[1])];
     const half = pen.measureText(text).width / 2 + 6;
+    if (BUILDINGS.has(sort) && (2 * half - 18) * camera.pixel > label[2]) continue;
     if (taken.some((it) => Math.abs(it[0] - x) < it[2] + half && Math.abs(it[1] - y) < 16)) continue;
     taken.push([x, y, half]);
     pen.fillStyle = sort === "water" ? "#5d93c4" : sort === "lawn" ? "#5c9a80" : "#8996ad";

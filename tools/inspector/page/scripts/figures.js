@@ -11,6 +11,8 @@ import { redraw, state } from "./state.js";
 const [STANDS, SIREN, PARKED] = [1, 2, 4];
 /** Metres a second beyond which it has jumped, and does not glide. */
 const FASTEST = 70;
+/** Simulated seconds from which a straight line between two answers would lead through walls. */
+const LONGEST_GLIDE = 1.5;
 /** Metres: a person's radius, and the depth from which it is in a tunnel. */
 const [RADIUS, BELOW] = [0.27, -2];
 
@@ -36,7 +38,8 @@ export function advance(now) {
 
 /** @param {View} view */
 export function takeIn(view) {
-  const [before, reach] = [figures, FASTEST * (view.time - lastTime) + 1];
+  const [before, elapsed] = [figures, view.time - lastTime];
+  const reach = elapsed < LONGEST_GLIDE ? FASTEST * elapsed + 1 : 0;
   let isAnyMoving = false;
   /**
    * @param {[string, number, number, number, number, ...unknown[]]} row

@@ -90,7 +90,7 @@ function tree({ service, regions, vehicles, alerts }) {
   return make(
     "ul",
     { class: "tree" },
-    node(service.failure ? RED : GREEN, "city", service.failure ?? `${count(vehicles)} vehicles, ${alerts} alerts`, [
+    node(service.failure ? RED : GREEN, "city", service.failure ?? `vehicles: ${count(vehicles)}, alerts: ${alerts}`, [
       population,
       ...workers,
     ]),

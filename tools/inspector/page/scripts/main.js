@@ -19,6 +19,8 @@ import "./transport.js";
 
 /** Pixels beyond the edge that are asked for, so that a pan finds them filled. */
 const MARGIN = 80;
+/** Pixels of the map that the footer covers. */
+const FOOTER = 70;
 
 /** The address ends in `#x,y,metres to a pixel`, and the agent that is selected. Returns whether it does. */
 function readAddress() {
@@ -38,8 +40,8 @@ function writeAddress() {
 /** @param {World} world */
 function enter(world) {
   const [[x0, y0], [x1, y1]] = world.bounds;
-  if (!state.world && !readAddress())
-    jumpTo((x0 + x1) / 2, (y0 + y1) / 2, Math.max((x1 - x0) / innerWidth, (y1 - y0) / (innerHeight - 110)));
+  const pixel = Math.max((x1 - x0) / innerWidth, (y1 - y0) / (innerHeight - FOOTER - 20));
+  if (!state.world && !readAddress()) jumpTo((x0 + x1) / 2, (y0 + y1 - FOOTER * pixel) / 2, pixel);
   state.world = world;
   byId("name").textContent = world.name ?? "Townsfolk";
   byId("credit").textContent = world.credit;

@@ -10,8 +10,8 @@ import { redraw, state } from "./state.js";
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {{ stroke?: string, fill?: string, width?: number, dash?: number[] }} Style */
 
-/** Metres to a pixel up to which points are drawn, and places are named. */
-const [POINTS, NAMES] = [0.45, 0.07];
+/** Metres to a pixel up to which points are drawn, are tied to their holders, and are named. */
+const [POINTS, TIES, NAMES] = [0.3, 0.15, 0.07];
 /** Milliseconds for which a shot shows. */
 const SHOT = 900;
 /** @type {Record<string, string>} */
@@ -122,6 +122,11 @@ function drawPlaces(pen, { places }) {
   const radius = Math.max(0.36 / camera.pixel, 2.4);
   for (const { name, kind, at, ends, is_open, points } of places) {
     if (ends) line(pen, ends, { stroke: is_open ? `${GREEN}a0` : RED, width: 2 });
+    else if (camera.pixel < TIES) {
+      // Its furniture.
+      const seats = points.map((it) => it.at);
+      line(pen, [seats[0], ...seats, seats[0]], { stroke: "#4a4038", width: 1.05 / camera.pixel });
+    }
     for (const point of ends ? [] : points) {
       const tint = !is_open ? GREY : AMBER;
       ring(
@@ -130,7 +135,8 @@ function drawPlaces(pen, { places }) {
         radius,
         point.holder ? { stroke: tint, fill: `${tint}38`, width: 1.5 } : { stroke: `${tint}70`, fill: "#10141b50" },
       );
-      if (point.holder) line(pen, [point.at, whereIs(point.holder)], { stroke: `${AMBER}80`, dash: [2, 4] });
+      if (point.holder && (camera.pixel < TIES || point.holder === state.selected))
+        line(pen, [point.at, whereIs(point.holder)], { stroke: `${AMBER}80`, dash: [2, 4] });
     }
     if (camera.pixel < NAMES)
       caption(pen, /\d{3}$/.test(name) ? kind.replaceAll("_", " ") : name, at, 1.1 / camera.pixel + 6, `${AMBER}d0`);

@@ -46,7 +46,7 @@ const DOINGS = new Map(
     dead: "#596273",
     player: WHITE,
     walking: BLUE,
-    roam: BLUE,
+    roam: "#a5d8ff",
     "at a place": AMBER,
     sit: AMBER,
     work: GREEN,

@@ -100,10 +100,7 @@ function tasks({ tasks, suspended }, tick) {
       task.expected !== null && meter((tick - task.started) / Math.max(task.expected - task.started, 1), tint),
     );
   });
-  return [
-    ...stack,
-    suspended && make("small", {}, `Then back to ${suspended.task}, which a ${suspended.by} interrupted.`),
-  ];
+  return [...stack, suspended && make("small", {}, `Afterwards it goes back to ${suspended.task}.`)];
 }
 
 /** @param {Person} person */

@@ -33,7 +33,7 @@ on("view", () => {
   byId("clock").textContent = date.time_of_day.slice(0, 5);
   byId("day").textContent = `${weekday} · ${state.tick === null ? `${time.toFixed(1)} s` : `${span(ago)} ago`}`;
   byId("play").ariaLabel = pace.is_paused ? "Play" : "Pause";
-  byId("play-icon").setAttribute("d", pace.is_paused ? PLAY : PAUSE);
+  document.querySelector("#play path")?.setAttribute("d", pace.is_paused ? PLAY : PAUSE);
   Object.assign(byId("live"), { ariaPressed: `${state.tick === null}`, hidden: pace.recording !== null });
   if (![...speed.options].some((it) => +it.value === pace.speed)) speed.append(option(pace.speed));
   if (document.activeElement !== speed) speed.value = `${pace.speed}`;

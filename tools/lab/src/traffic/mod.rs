@@ -24,6 +24,8 @@ pub struct Traffic {
     /// One update is one vehicle through a whole tick of 0.1 s.
     pub updates_per_cpu_second: f64,
     pub far_updates_per_cpu_second: f64,
+    /// Simulated, in the near tier at the world's own ticks.
+    pub vehicle_seconds_per_cpu_second: f64,
     /// Metres a second, at the end.
     pub mean_speed: f32,
     /// Cars in an hour of green, in one lane.
@@ -37,12 +39,11 @@ impl Traffic {
         seconds: f64,
         workers: usize,
     ) -> Result<Self, Error> {
-        let content = content
-            .people(0)
-            .residents(0)
-            .vehicles(vehicles)
-            .toml("time.ticks_per_second = 10\necology.radius = 0")?;
-        let near = content.clone().near_radius(f32::INFINITY).build()?;
+        let content =
+            content.people(0).residents(0).vehicles(vehicles).toml("ecology.radius = 0")?;
+        let usual = content.clone().near_radius(f32::INFINITY).build()?;
+        let content = content.toml("time.ticks_per_second = 10")?;
+        let near = usual.revised(content.clone().near_radius(f32::INFINITY))?;
         let far = near.revised(content.toml("tiers = { near = 0, mid = 0 }")?)?;
         let ((updates_per_cpu_second, frame), (far_updates_per_cpu_second, _)) =
             (time(&near, seconds, workers)?, time(&far, seconds, workers)?);
@@ -57,6 +58,8 @@ impl Traffic {
             sim_seconds: seconds,
             updates_per_cpu_second,
             far_updates_per_cpu_second,
+            vehicle_seconds_per_cpu_second: time(&usual, seconds, workers)?.0
+                / f64::from(usual.ticks_per_second()),
             mean_speed,
             saturation_flow: saturation_flow(f32::INFINITY)?,
         })

@@ -1,0 +1,142 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
+
+mod mirror;
+mod report;
+
+use std::{
+    collections::HashMap,
+    ops::{Deref, DerefMut},
+};
+
+use bevy_app::{App, Plugin, PostUpdate, PreUpdate};
+use bevy_ecs::prelude::*;
+use bevy_time::Time;
+use bevy_transform::TransformSystems;
+pub use mirror::{Agent, TownPose, TownVehicle, Townsperson};
+pub use report::{HostedBody, TownObserver};
+pub use townsfolk;
+use townsfolk::{AgentId, Command, Error, Space, Town, Vec3};
+
+/// Ticks that one frame steps at most. Time beyond that is given up, so that a slow frame brings no slower one.
+const MOST_TICKS: f64 = 8.0;
+
+/// Runs the town of the [`Townsfolk`] resource, whenever there is one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TownsfolkPlugin;
+
+/// The plugin's systems, to order a game's own by.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TownsfolkSystems {
+    /// In `PreUpdate`: steps the town, mirrors it and passes on its events.
+    Mirror,
+    /// In `PostUpdate`, after transforms have been propagated: sends commands, observers and bodies.
+    Report,
+}
+
+/// The town, which it derefs to. Insert another in its place to load a save: the mirrors are made afresh.
+#[derive(Resource)]
+pub struct Townsfolk {
+    town: Town,
+    space: Space,
+    /// For a town in lockstep, the ticks that are owed. What is left after a step is the share to blend by.
+    owed: Option<f64>,
+    mirrors: mirror::Mirrors,
+    hosted: HashMap<AgentId, Entity>,
+    reported: report::Reported,
+}
+
+/// Something that has happened in the town. Its positions are the town's: see [`Townsfolk::space`].
+#[derive(Message, Clone, Debug)]
+#[non_exhaustive]
+pub struct TownEvent {
+    /// What.
+    pub event: townsfolk::Event,
+    /// The mirror or the [`HostedBody`] of its agent, if there is one.
+    pub entity: Option<Entity>,
+}
+
+/// A command, for systems that need no ticket. Those that do call `send` on [`Townsfolk`].
+#[derive(Message, Clone, Debug)]
+pub struct TownCommand(pub Command);
+
+/// Why a [`TownCommand`], a report or a step was refused.
+#[derive(Message, Clone, Debug)]
+pub struct TownError(pub Error);
+
+impl Townsfolk {
+    /// A town in lockstep is stepped by Bevy's virtual time, and so pauses and speeds up with it. One in the
+    /// background keeps its own time, and no frame waits for it.
+    pub fn new(town: Town) -> Self {
+        let (owed, (mirrors, hosted, reported)) =
+            ((!town.is_running()).then_some(0.0), Default::default());
+        Self { town, space: Space::BEVY, owed, mirrors, hosted, reported }
+    }
+
+    /// Converts between the town's axes and Bevy's.
+    pub fn space(&self) -> Space {
+        self.space
+    }
+
+    /// Puts Bevy's origin at this position in the town. Every mirror moves at the next frame.
+    pub fn set_origin(&mut self, origin: Vec3) {
+        self.space = Space::BEVY.with_origin(origin);
+    }
+
+    /// The mirror or the [`HostedBody`] of an agent.
+    pub fn entity(&self, agent: AgentId) -> Option<Entity> {
+        self.hosted.get(&agent).copied().or_else(|| self.mirrors.entity(agent))
+    }
+}
+
+impl Deref for Townsfolk {
+    type Target = Town;
+
+    fn deref(&self) -> &Town {
+        &self.town
+    }
+}
+
+impl DerefMut for Townsfolk {
+    fn deref_mut(&mut self) -> &mut Town {
+        &mut self.town
+    }
+}
+
+impl Plugin for TownsfolkPlugin {
+    fn build(&self, app: &mut App) {
+        let has_a_town = resource_exists::<Townsfolk>;
+        let mirroring = (step, report::note_hosted, mirror::follow, mirror::place).chain();
+        let reporting = (send_commands, report::report).chain().after(TransformSystems::Propagate);
+        app.add_message::<TownEvent>()
+            .add_message::<TownCommand>()
+            .add_message::<TownError>()
+            .add_systems(
+                PreUpdate,
+                (mirror::clear, mirroring.run_if(has_a_town))
+                    .chain()
+                    .in_set(TownsfolkSystems::Mirror),
+            )
+            .add_systems(PostUpdate, reporting.run_if(has_a_town).in_set(TownsfolkSystems::Report));
+    }
+}
+
+fn step(mut townsfolk: ResMut<Townsfolk>, time: Res<Time>, mut errors: MessageWriter<TownError>) {
+    let Townsfolk { town, owed: Some(owed), .. } = &mut *townsfolk else { return };
+    *owed = (*owed + time.delta_secs_f64() * f64::from(town.world().ticks_per_second()))
+        .min(MOST_TICKS);
+    if *owed >= 1.0 {
+        errors.write_batch(town.step(*owed as u64).err().map(TownError));
+        *owed = owed.fract();
+    }
+}
+
+fn send_commands(
+    mut town: ResMut<Townsfolk>,
+    mut commands: MessageReader<TownCommand>,
+    mut errors: MessageWriter<TownError>,
+) {
+    errors
+        .write_batch(commands.read().filter_map(|it| town.send(it.0.clone()).err()).map(TownError));
+}

@@ -1,0 +1,151 @@
+//! An entity for each person and vehicle that is near an observer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy_ecs::prelude::*;
+use bevy_transform::components::Transform;
+use glam::Quat;
+use townsfolk::{AgentId, Feed, ObserverId, Person, Pose, Vehicle};
+
+use crate::{TownEvent, TownObserver, Townsfolk};
+
+/// Marks an entity that the plugin has spawned, and will despawn. Give it a mesh when this is added.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Agent(pub AgentId);
+
+/// A mirror's person. It changes only when more than the pose has, so `Changed<Townsperson>` finds a new
+/// task or animation. [`TownPose`] has the present pose.
+#[derive(Component, Clone, Debug)]
+pub struct Townsperson(pub Person);
+
+/// A mirror's vehicle.
+#[derive(Component, Clone, Debug)]
+pub struct TownVehicle(pub Vehicle);
+
+/// A mirror's pose at both ends of the newest tick, in Bevy's axes. Its `Transform` is blended from this.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct TownPose(pub Pose);
+
+/// What one observer has in range.
+struct Sight {
+    observer: TownObserver,
+    feed: Feed,
+    people: BTreeSet<AgentId>,
+    vehicles: BTreeSet<AgentId>,
+}
+
+#[derive(Default)]
+pub(crate) struct Mirrors {
+    entities: BTreeMap<AgentId, Entity>,
+    sights: BTreeMap<ObserverId, Sight>,
+    /// Whether the mirrors of any town before this one have been despawned.
+    is_cleared: bool,
+    blend: f32,
+}
+
+impl Mirrors {
+    pub fn entity(&self, agent: AgentId) -> Option<Entity> {
+        self.entities.get(&agent).copied()
+    }
+}
+
+fn transform(pose: &Pose, blend: f32) -> Transform {
+    let (translation, yaw) = pose.blend(blend);
+    Transform::from_translation(translation).with_rotation(Quat::from_rotation_y(yaw))
+}
+
+/// A mirror that the game has despawned itself stays away until its agent has left the range.
+fn dress(
+    entities: &mut BTreeMap<AgentId, Entity>,
+    (agent, pose): (AgentId, Pose),
+    state: impl Bundle,
+    commands: &mut Commands,
+) {
+    match entities.get(&agent) {
+        Some(&entity) => {
+            _ = commands.get_entity(entity).map(|mut it| _ = it.try_insert((TownPose(pose), state)))
+        }
+        None => {
+            _ = entities.insert(
+                agent,
+                commands.spawn((Agent(agent), TownPose(pose), transform(&pose, 1.0), state)).id(),
+            )
+        }
+    }
+}
+
+pub(crate) fn clear(
+    town: Option<ResMut<Townsfolk>>,
+    mirrors: Query<Entity, With<Agent>>,
+    mut commands: Commands,
+) {
+    if town.is_none_or(|mut town| !std::mem::replace(&mut town.mirrors.is_cleared, true)) {
+        mirrors.iter().for_each(|entity| commands.entity(entity).try_despawn());
+    }
+}
+
+pub(crate) fn follow(
+    mut townsfolk: ResMut<Townsfolk>,
+    observers: Query<&TownObserver>,
+    mut events: MessageWriter<TownEvent>,
+    mut commands: Commands,
+) {
+    let Townsfolk { town, space, owed, mirrors, hosted, .. } = &mut *townsfolk;
+    let Mirrors { entities, sights, blend, .. } = mirrors;
+    // In this order, the frame shows all that the events tell.
+    let (told, frame) = (town.drain_events(), town.frame());
+    *blend = owed.map_or_else(|| frame.blend(), |share| share as f32);
+    sights.retain(|_, sight| observers.iter().any(|it| *it == sight.observer));
+    for &observer in observers {
+        sights.entry(observer.id).or_insert_with(|| {
+            let feed = observer.radius.into_iter().fold(Feed::new(observer.id), Feed::radius);
+            Sight { observer, feed, people: BTreeSet::new(), vehicles: BTreeSet::new() }
+        });
+    }
+    for Sight { feed, people, vehicles, .. } in sights.values_mut() {
+        feed.set_space(*space);
+        let changes = feed.read(&frame);
+        changes.vanished.iter().for_each(|id| _ = people.remove(id));
+        people.extend(changes.appeared.iter().map(|it| it.id));
+        *vehicles = changes.vehicles.iter().map(|it| it.id).collect();
+        for it in changes
+            .appeared
+            .iter()
+            .chain(&changes.changed)
+            .filter(|it| !hosted.contains_key(&it.id))
+        {
+            dress(entities, (it.id, it.pose), Townsperson(it.clone()), &mut commands);
+        }
+        for it in changes.vehicles.iter().filter(|it| !hosted.contains_key(&it.id)) {
+            dress(entities, (it.id, it.pose), TownVehicle(it.clone()), &mut commands);
+        }
+        for &(id, pose) in changes.moved.iter().filter(|it| !hosted.contains_key(&it.0)) {
+            match entities.contains_key(&id) {
+                true => dress(entities, (id, pose), (), &mut commands),
+                // The game has just handed its body back.
+                false => frame
+                    .person(id)
+                    .into_iter()
+                    .for_each(|it| dress(entities, (id, pose), Townsperson(it), &mut commands)),
+            }
+        }
+    }
+    let entity = |agent| hosted.get(&agent).or(entities.get(&agent)).copied();
+    events.write_batch(
+        told.into_iter().map(|event| TownEvent { entity: event.agent.and_then(entity), event }),
+    );
+    let is_seen = |id: &AgentId| {
+        !hosted.contains_key(id)
+            && sights.values().any(|it| it.people.contains(id) || it.vehicles.contains(id))
+    };
+    for (_, entity) in entities.extract_if(.., |id, _| !is_seen(id)) {
+        let _ = commands.get_entity(entity).map(|mut it| it.try_despawn());
+    }
+}
+
+/// It leaves the scale alone, and a transform that would not change.
+pub(crate) fn place(town: Res<Townsfolk>, mirrors: Query<(&TownPose, &mut Transform)>) {
+    for (pose, mut own) in mirrors {
+        own.set_if_neq(transform(&pose.0, town.mirrors.blend).with_scale(own.scale));
+    }
+}

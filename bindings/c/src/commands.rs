@@ -1,0 +1,345 @@
+//! What a game tells a town. Any command can go as JSON; those of every frame also have a function.
+
+use std::{ffi::c_char, mem::MaybeUninit};
+
+use serde_json::json;
+use townsfolk::{
+    AgentId, Answer, Command, ObserverId, PoseReport, Spawn, TaskSpec, VehicleSpawn, WorldBuilder,
+};
+
+use crate::{
+    boundary::{TfVec3, Versioned, offer, optional_text, parse, take, text},
+    records::{TfAgent, TfRequest},
+    service::{Objects, TfService, call},
+    status::{Outcome, TfStatus, invalid},
+    towns::TfTown,
+    worlds::TfContent,
+};
+
+/// The number of a command. Its one result is an event "finished" with this ticket. Wherever one is given
+/// back, the pointer may be null.
+pub type TfTicket = u64;
+
+/// A person to spawn. Each text may be null.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfSpawn {
+    pub size: u32,
+    pub position: TfVec3,
+    pub heading: f32,
+    /// Unless it is 0, the game has its body from the start, and it does nothing unless ordered.
+    pub is_player: u32,
+    /// A number of the game's own, which frames carry.
+    pub game_tag: u64,
+    pub name: *const c_char,
+    pub archetype: *const c_char,
+    /// What it does when left alone, as for tf_town_order.
+    pub behaviour: *const c_char,
+}
+
+/// A vehicle to spawn.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfVehicleSpawn {
+    pub size: u32,
+    pub position: TfVec3,
+    /// It takes a lane that runs about this way.
+    pub heading: f32,
+    /// Unless it is 0, the game has its body from the start.
+    pub is_hosted: u32,
+    pub game_tag: u64,
+    /// One of the world's `vehicle` models, such as "car".
+    pub model: *const c_char,
+    /// It may be null.
+    pub name: *const c_char,
+}
+
+/// Where a body that the game moves is.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfPoseReport {
+    pub size: u32,
+    pub position: TfVec3,
+    pub velocity: TfVec3,
+    pub heading: f32,
+    pub agent: TfAgent,
+}
+
+unsafe impl Versioned for TfSpawn {}
+unsafe impl Versioned for TfVehicleSpawn {}
+unsafe impl Versioned for TfPoseReport {}
+
+/// The plain answers to a request. Those with a value go as JSON.
+#[repr(i32)]
+#[expect(dead_code, reason = "C may pass any number, so functions take one")]
+pub enum TfAnswer {
+    Done = 0,
+    Yes = 1,
+    No = 2,
+    Blocked = 3,
+    Failed = 4,
+}
+
+fn send(
+    objects: &mut Objects,
+    town: TfTown,
+    command: impl Into<Command>,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> Outcome {
+    offer(ticket, objects.town(town)?.send(command)?.0);
+    Ok(())
+}
+
+/// A task's name, or a JSON object with its `name` and its parameters.
+fn task(text: &str, name: &str) -> Outcome<TaskSpec> {
+    if text.trim_start().starts_with('{') { parse(text, name) } else { Ok(TaskSpec::named(text)) }
+}
+
+/// Sends any command, as in a script: {"command": "lock", "link": "gate"}. Those of a JSON list take effect
+/// in one tick or not at all, and the ticket is the last one's. tf_agent_text gives an id as JSON has it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_send(
+    service: Option<&TfService>,
+    town: TfTown,
+    json: *const c_char,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let json = unsafe { text(json, "json") }?;
+        let all: Vec<Command> = if json.trim_start().starts_with('[') {
+            parse(json, "json")?
+        } else {
+            vec![parse(json, "json")?]
+        };
+        let last = objects.town(town)?.batch(|batch| {
+            all.into_iter().try_fold(0, |_, it| batch.send(it).map(|ticket| ticket.0))
+        })?;
+        offer(ticket, last);
+        Ok(())
+    })
+}
+
+/// The id can be used at once. `agent` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_spawn(
+    service: Option<&TfService>,
+    town: TfTown,
+    spawn: *const TfSpawn,
+    agent: Option<&mut MaybeUninit<TfAgent>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let given = unsafe { take(spawn, "spawn") }?;
+        let [name, archetype, behaviour] =
+            [(given.name, "name"), (given.archetype, "archetype"), (given.behaviour, "behaviour")]
+                .map(|(text, name)| unsafe { optional_text(text, name) });
+        let spawn =
+            Spawn::at(given.position.into()).heading(given.heading).game_tag(given.game_tag);
+        let spawn = archetype?
+            .into_iter()
+            .fold(name?.into_iter().fold(spawn, Spawn::named), Spawn::archetype);
+        let spawn = behaviour?
+            .map(|it| task(it, "behaviour"))
+            .transpose()?
+            .into_iter()
+            .fold(spawn, Spawn::behaviour);
+        offer(
+            agent,
+            objects
+                .town(town)?
+                .spawn(if given.is_player != 0 { spawn.player() } else { spawn })?
+                .to_bits(),
+        );
+        Ok(())
+    })
+}
+
+/// The same, for a vehicle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_spawn_vehicle(
+    service: Option<&TfService>,
+    town: TfTown,
+    spawn: *const TfVehicleSpawn,
+    agent: Option<&mut MaybeUninit<TfAgent>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let given = unsafe { take(spawn, "spawn") }?;
+        let (model, name) =
+            unsafe { (text(given.model, "model")?, optional_text(given.name, "name")?) };
+        let spawn = VehicleSpawn::new(model, given.position.into())
+            .heading(given.heading)
+            .game_tag(given.game_tag);
+        let spawn = name.into_iter().fold(spawn, VehicleSpawn::named);
+        offer(
+            agent,
+            objects
+                .town(town)?
+                .spawn_vehicle(if given.is_hosted != 0 { spawn.hosted() } else { spawn })?
+                .to_bits(),
+        );
+        Ok(())
+    })
+}
+
+/// Has an agent run a task: its name, or {"name": "go_to", "to": "forge"}. The result is the task's exit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_order(
+    service: Option<&TfService>,
+    town: TfTown,
+    agent: TfAgent,
+    spec: *const c_char,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let task = task(unsafe { text(spec, "spec") }?, "spec")?;
+        send(
+            objects,
+            town,
+            Command::order(AgentId::from_bits(agent), Default::default(), task),
+            ticket,
+        )
+    })
+}
+
+/// Makes one of the world's `stimulus` kinds happen, such as "gunshot".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_stimulus(
+    service: Option<&TfService>,
+    town: TfTown,
+    kind: *const c_char,
+    position: TfVec3,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let kind = unsafe { text(kind, "kind") }?.into();
+        send(
+            objects,
+            town,
+            Command::Stimulus { kind, position: position.into(), radius: None },
+            ticket,
+        )
+    })
+}
+
+/// Adds or moves an observer. Detail and loading follow the nearest.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_set_observer(
+    service: Option<&TfService>,
+    town: TfTown,
+    observer: u32,
+    position: TfVec3,
+) -> TfStatus {
+    call(service, |objects| {
+        send(
+            objects,
+            town,
+            Command::SetObserver { observer: ObserverId(observer), position: position.into() },
+            None,
+        )
+    })
+}
+
+/// The game moves this body from now on, and gets its intents as requests; or at 0, no longer.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_take_body(
+    service: Option<&TfService>,
+    town: TfTown,
+    agent: TfAgent,
+    is_taken: u32,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> TfStatus {
+    let agent = AgentId::from_bits(agent).into();
+    call(service, |objects| {
+        send(
+            objects,
+            town,
+            if is_taken != 0 { Command::TakeBody { agent } } else { Command::ReturnBody { agent } },
+            ticket,
+        )
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_report_pose(
+    service: Option<&TfService>,
+    town: TfTown,
+    report: *const TfPoseReport,
+) -> TfStatus {
+    call(service, |objects| {
+        let TfPoseReport { agent, position, velocity, heading, .. } =
+            unsafe { take(report, "report") }?;
+        send(
+            objects,
+            town,
+            PoseReport::new(AgentId::from_bits(agent), position.into())
+                .velocity(velocity.into())
+                .heading(heading),
+            None,
+        )
+    })
+}
+
+/// Says which questions the game answers from now on, with spaces between them: "play action".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_serve(
+    service: Option<&TfService>,
+    town: TfTown,
+    kinds: *const c_char,
+) -> TfStatus {
+    call(service, |objects| {
+        let kinds: Vec<_> = unsafe { text(kinds, "kinds") }?.split_whitespace().collect();
+        send(
+            objects,
+            town,
+            Command::Serve { kinds: serde_json::from_value(json!(kinds)).map_err(invalid)? },
+            None,
+        )
+    })
+}
+
+/// Answers a request, as an event gave it, with a TfAnswer.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_answer(
+    service: Option<&TfService>,
+    town: TfTown,
+    request: TfRequest,
+    answer: i32,
+) -> TfStatus {
+    const ANSWERS: [Answer; 5] =
+        [Answer::Done, Answer::Yes, Answer::No, Answer::Blocked, Answer::Failed];
+    call(service, |objects| {
+        let answer = *ANSWERS
+            .get(answer as usize)
+            .ok_or_else(|| invalid(format!("{answer} is no TfAnswer")))?;
+        send(
+            objects,
+            town,
+            Command::Answer { request: request.id()?, revision: request.revision, answer },
+            None,
+        )
+    })
+}
+
+/// Adds the ground, places and people of `content` to a running town, in place of any chunk of this name; or
+/// with no content, takes that out. It builds a world on this thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_set_chunk(
+    service: Option<&TfService>,
+    town: TfTown,
+    name: *const c_char,
+    content: TfContent,
+    await_collision: u32,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let name = unsafe { text(name, "name") }?.into();
+        let command = match content {
+            0 => Command::RemoveChunk { name },
+            _ => Command::SetChunk {
+                name,
+                chunk: objects.get::<WorldBuilder>(content)?.contents().clone().into(),
+                await_collision: await_collision != 0,
+            },
+        };
+        send(objects, town, command, ticket)
+    })
+}

@@ -1,0 +1,231 @@
+//! Questions to one frame. None of them waits.
+
+use std::{ffi::c_char, mem::MaybeUninit};
+
+use townsfolk::{AgentId, Frame, Person, Vec3};
+
+use crate::{
+    boundary::{TfBuffer, TfVec3, Versioned, give, required, text},
+    records::{TfAgent, TfPerson, TfVehicle},
+    service::{Object, TfService, call},
+    status::{Failure, Outcome, TfStatus, nothing},
+    towns::TfTown,
+};
+
+/// The town at the end of one tick. It never changes. Release it when it is done with.
+pub type TfFrame = u64;
+
+impl Object for Frame {
+    const NAME: &'static str = "frame";
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfFrameInfo {
+    pub size: u32,
+    /// In the background, how much of a tick has passed since it was made, to blend poses by; and else 1.
+    pub blend: f32,
+    pub tick: u64,
+    pub seconds: f64,
+    /// On the game clock: the day, from 1, and the seconds since its midnight.
+    pub day: u32,
+    pub time_of_day: u32,
+    pub people: u32,
+    pub vehicles: u32,
+}
+
+unsafe impl Versioned for TfFrameInfo {}
+
+fn absent(agent: TfAgent) -> Failure {
+    nothing(format!("the frame has no such agent as {}", AgentId::from_bits(agent)))
+}
+
+fn give_agent(
+    found: Option<AgentId>,
+    name: &str,
+    to: Option<&mut MaybeUninit<TfAgent>>,
+) -> Outcome {
+    required(to, "agent")?.write(found.map_or(0, AgentId::to_bits));
+    found.map(drop).ok_or_else(|| nothing(format!("nobody has `{name}`")))
+}
+
+unsafe fn give_people(all: &[Person], size: usize, to: Option<&mut TfBuffer>) -> Outcome {
+    unsafe { required(to, "people")?.fill_structs(size, all.iter().map(TfPerson::from)) }
+}
+
+/// The newest frame.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_frame(
+    service: Option<&TfService>,
+    town: TfTown,
+    frame: Option<&mut MaybeUninit<TfFrame>>,
+) -> TfStatus {
+    call(service, |objects| objects.add(frame, |objects| Ok(objects.town(town)?.frame())))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_info(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    info: *mut TfFrameInfo,
+) -> TfStatus {
+    let describe = |frame: &mut Frame| TfFrameInfo {
+        size: 0,
+        blend: frame.blend(),
+        tick: frame.tick().0,
+        seconds: frame.seconds(),
+        day: frame.date().day as u32,
+        time_of_day: frame.time_of_day().seconds(),
+        people: frame.tiers().total(),
+        vehicles: frame.vehicles().len() as u32,
+    };
+    call(service, |objects| unsafe { give(info, "info", || objects.get(frame).map(describe)) })
+}
+
+/// One person, or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_person(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    agent: TfAgent,
+    person: *mut TfPerson,
+) -> TfStatus {
+    call(service, |objects| {
+        let found = objects.get::<Frame>(frame)?.person(AgentId::from_bits(agent));
+        unsafe {
+            give(person, "person", || found.as_ref().map(Into::into).ok_or_else(|| absent(agent)))
+        }
+    })
+}
+
+/// One vehicle, or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_vehicle(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    agent: TfAgent,
+    vehicle: *mut TfVehicle,
+) -> TfStatus {
+    call(service, |objects| {
+        let found = objects.get::<Frame>(frame)?.vehicle(AgentId::from_bits(agent));
+        unsafe {
+            give(vehicle, "vehicle", || found.as_ref().map(Into::into).ok_or_else(|| absent(agent)))
+        }
+    })
+}
+
+/// All that the frame has of a person or a vehicle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_json(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    agent: TfAgent,
+    json: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let (frame, id, json) =
+            (objects.get::<Frame>(frame)?, AgentId::from_bits(agent), required(json, "json")?);
+        match frame.vehicle(id) {
+            Some(vehicle) => unsafe { json.fill_json(&vehicle) },
+            None => unsafe { json.fill_json(&frame.person(id).ok_or_else(|| absent(agent))?) },
+        }
+    })
+}
+
+/// Everyone within a radius, which may be INFINITY, the nearest first: a list of TfPerson, whose sizeof is `size`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_near(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    position: TfVec3,
+    radius: f32,
+    size: usize,
+    people: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| unsafe {
+        give_people(&objects.get::<Frame>(frame)?.near(Vec3::from(position), radius)?, size, people)
+    })
+}
+
+/// Every vehicle: a list of TfVehicle, whose sizeof is `size`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_vehicles(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    size: usize,
+    vehicles: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let all = objects.get::<Frame>(frame)?.vehicles().map(|it| TfVehicle::from(&it));
+        unsafe { required(vehicles, "vehicles")?.fill_structs(size, all) }
+    })
+}
+
+/// The person, the vehicle or the place with a name, or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_find(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    name: *const c_char,
+    agent: Option<&mut MaybeUninit<TfAgent>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let name = unsafe { text(name, "name") }?;
+        give_agent(objects.get::<Frame>(frame)?.find(name), name, agent)
+    })
+}
+
+/// Who holds a scenario point, such as "bench/0", or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_holder(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    point: *const c_char,
+    agent: Option<&mut MaybeUninit<TfAgent>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let point = unsafe { text(point, "point") }?;
+        give_agent(objects.get::<Frame>(frame)?.holder(point)?, point, agent)
+    })
+}
+
+/// The corners of the shortest walk, as a list of TfVec3, or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_path(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    from: TfVec3,
+    to: TfVec3,
+    corners: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let path = objects
+            .get::<Frame>(frame)?
+            .path(from.into(), to.into())?
+            .ok_or_else(|| nothing("there is no way"))?;
+        unsafe {
+            required(corners, "corners")?
+                .fill(&path.into_iter().map(TfVec3::from).collect::<Vec<_>>())
+        }
+    })
+}
+
+/// Judges a condition as content would, about a person or with 0 about nobody. `holds` becomes 1 or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_holds(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    condition: *const c_char,
+    about: TfAgent,
+    holds: Option<&mut MaybeUninit<u32>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let (condition, about) = (
+            unsafe { text(condition, "condition") }?,
+            (about != 0).then(|| AgentId::from_bits(about)),
+        );
+        required(holds, "holds")?
+            .write(objects.get::<Frame>(frame)?.holds(condition, about)?.into());
+        Ok(())
+    })
+}

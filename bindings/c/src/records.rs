@@ -1,0 +1,254 @@
+//! People and vehicles, as C sees them.
+
+use std::{ffi::c_char, mem::MaybeUninit};
+
+use townsfolk::{AgentId, Intent, Person, Pose, Request, RequestId, Vehicle};
+
+use crate::{
+    boundary::{TfBuffer, TfVec3, Versioned, inline, required, text},
+    service::{TfService, call},
+    status::{Outcome, TfStatus, invalid},
+};
+
+/// A person, a vehicle, a place's cluster or an alert. No id is given twice.
+pub type TfAgent = u64;
+
+/// Bytes of a word in a struct, with its 0. A longer one is cut, and whole in JSON.
+pub const TF_WORD: usize = 64;
+
+pub const TF_FLAG_PLAYER: u32 = 1;
+/// The game moves its body.
+pub const TF_FLAG_HOSTED: u32 = 2;
+/// A person is in a building, and should not be drawn.
+pub const TF_FLAG_INDOORS: u32 = 4;
+pub const TF_FLAG_DEAD: u32 = 8;
+/// A person is on a scenario point.
+pub const TF_FLAG_SEATED: u32 = 16;
+pub const TF_FLAG_SIREN: u32 = 32;
+/// A vehicle has a driver who is no agent.
+pub const TF_FLAG_STAND_IN: u32 = 64;
+
+#[repr(i32)]
+#[expect(dead_code, reason = "a struct holds its number")]
+pub enum TfTier {
+    Near = 0,
+    Mid = 1,
+    Far = 2,
+    Unloaded = 3,
+}
+
+#[repr(i32)]
+#[expect(dead_code, reason = "a struct holds its number")]
+pub enum TfAwareness {
+    Neutral = 0,
+    Curious = 1,
+    Suspicious = 2,
+    Alert = 3,
+}
+
+/// Where a body is at the end of a tick, and where it was at the start.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfPose {
+    pub position: TfVec3,
+    pub velocity: TfVec3,
+    pub heading: f32,
+    pub previous_position: TfVec3,
+    pub previous_heading: f32,
+    /// Do not smooth between poses that differ in this.
+    pub teleports: u32,
+}
+
+impl From<Pose> for TfPose {
+    fn from(
+        Pose {
+            position, velocity, heading, previous_position, previous_heading, teleports, ..
+        }: Pose,
+    ) -> Self {
+        let [position, velocity, previous_position] =
+            [position, velocity, previous_position].map(Into::into);
+        Self {
+            position,
+            velocity,
+            heading,
+            previous_position,
+            previous_heading,
+            teleports: teleports.into(),
+        }
+    }
+}
+
+/// One revision of one request.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct TfRequest {
+    pub agent: TfAgent,
+    pub number: u32,
+    pub revision: u32,
+}
+
+impl TfRequest {
+    pub fn of(id: RequestId, revision: u32) -> Self {
+        let number = id.to_string().split_once('#').and_then(|it| it.1.parse().ok());
+        Self { agent: id.agent().to_bits(), number: number.unwrap_or_default(), revision }
+    }
+
+    pub fn id(self) -> Outcome<RequestId> {
+        format!("{}#{}", AgentId::from_bits(self.agent), self.number).parse().map_err(invalid)
+    }
+}
+
+impl From<&Request> for TfRequest {
+    fn from(request: &Request) -> Self {
+        Self::of(request.id, request.revision)
+    }
+}
+
+/// tf_frame_json has the rest.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfPerson {
+    pub size: u32,
+    /// Any of TF_FLAG_*.
+    pub flags: u32,
+    pub id: TfAgent,
+    pub game_tag: u64,
+    /// The vehicle that it is in, or 0.
+    pub aboard: TfAgent,
+    pub pose: TfPose,
+    /// A TfTier, and a TfAwareness.
+    pub tier: i32,
+    pub awareness: i32,
+    /// From 0 to 1.
+    pub health: f32,
+    /// Where it means to go, and at how many metres a second. That is 0 unless it is bound for a spot.
+    pub target: TfVec3,
+    pub wanted_speed: f32,
+    /// The innermost task of its primary channel, and that task's phase.
+    pub task: [c_char; TF_WORD],
+    pub phase: [c_char; TF_WORD],
+    /// The animation that it should be seen in, if any.
+    pub cue: [c_char; TF_WORD],
+    pub model: [c_char; TF_WORD],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfVehicle {
+    pub size: u32,
+    /// Any of TF_FLAG_*.
+    pub flags: u32,
+    pub id: TfAgent,
+    pub game_tag: u64,
+    /// Who is at the wheel, or 0.
+    pub driver: TfAgent,
+    pub pose: TfPose,
+    /// A TfTier.
+    pub tier: i32,
+    /// What its driver does, for the game's physics: from -1 to 1, and the last two from 0.
+    pub steering: f32,
+    pub throttle: f32,
+    pub brake: f32,
+    pub handbrake: f32,
+    pub model: [c_char; TF_WORD],
+}
+
+/// Someone of whom only the pose has changed.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfMove {
+    pub size: u32,
+    pub id: TfAgent,
+    pub pose: TfPose,
+}
+
+unsafe impl Versioned for TfPerson {}
+unsafe impl Versioned for TfVehicle {}
+unsafe impl Versioned for TfMove {}
+
+fn flags<const N: usize>(all: [(u32, bool); N]) -> u32 {
+    all.into_iter().filter(|it| it.1).map(|it| it.0).sum()
+}
+
+impl From<&Person> for TfPerson {
+    fn from(it: &Person) -> Self {
+        let (target, wanted_speed) = match it.motion.intent {
+            Intent::Move { target, .. } | Intent::Cross { to: target, .. } => {
+                (target, it.motion.speed)
+            }
+            _ => (it.pose.position, 0.0),
+        };
+        Self {
+            size: 0,
+            flags: flags([
+                (TF_FLAG_PLAYER, it.is_player),
+                (TF_FLAG_HOSTED, it.hosted.is_some()),
+                (TF_FLAG_INDOORS, it.inside.is_some()),
+                (TF_FLAG_DEAD, it.vitals.is_dead()),
+                (TF_FLAG_SEATED, it.seat.is_some()),
+            ]),
+            id: it.id.to_bits(),
+            game_tag: it.game_tag,
+            aboard: it.aboard.map_or(0, |seat| seat.vehicle.to_bits()),
+            pose: it.pose.into(),
+            tier: it.tier as i32,
+            awareness: it.awareness.level as i32,
+            health: it.vitals.health(),
+            target: target.into(),
+            wanted_speed,
+            task: inline(it.task),
+            phase: inline(it.phase),
+            cue: inline(it.cues.last().map_or("", |cue| &cue.name)),
+            model: inline(it.model.as_deref().unwrap_or_default()),
+        }
+    }
+}
+
+impl From<&Vehicle> for TfVehicle {
+    fn from(it: &Vehicle) -> Self {
+        Self {
+            size: 0,
+            flags: flags([
+                (TF_FLAG_HOSTED, it.is_hosted),
+                (TF_FLAG_SIREN, it.siren),
+                (TF_FLAG_STAND_IN, it.has_stand_in),
+            ]),
+            id: it.id.to_bits(),
+            game_tag: it.game_tag,
+            driver: it.seats.first().copied().flatten().map_or(0, AgentId::to_bits),
+            pose: it.pose.into(),
+            tier: it.tier as i32,
+            steering: it.controls.steering,
+            throttle: it.controls.throttle,
+            brake: it.controls.brake,
+            handbrake: it.controls.handbrake.into(),
+            model: inline(&it.model),
+        }
+    }
+}
+
+/// An id as JSON and the program's outputs have it, such as "12v1". 24 bytes are enough.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_agent_text(
+    service: Option<&TfService>,
+    agent: TfAgent,
+    text: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |_| unsafe {
+        required(text, "text")?.fill_text(&AgentId::from_bits(agent).to_string())
+    })
+}
+
+/// The reverse.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_agent_parse(
+    service: Option<&TfService>,
+    id: *const c_char,
+    agent: Option<&mut MaybeUninit<TfAgent>>,
+) -> TfStatus {
+    call(service, |_| {
+        required(agent, "agent")?
+            .write(unsafe { text(id, "id") }?.parse::<AgentId>().map_err(invalid)?.to_bits());
+        Ok(())
+    })
+}

@@ -1,0 +1,109 @@
+//! Saves, as handles, bytes and files.
+
+use std::{
+    ffi::{c_char, c_void},
+    mem::MaybeUninit,
+};
+
+use townsfolk::{Save, Saving};
+
+use crate::{
+    boundary::{TfBuffer, list, required, text},
+    service::{Object, TfService, call},
+    status::{TfStatus, nothing},
+    towns::TfTown,
+};
+
+/// A town's whole state. TfTownOptions loads one.
+pub type TfSave = u64;
+/// A save that is under way.
+pub type TfSaving = u64;
+
+impl Object for Save {
+    const NAME: &'static str = "save";
+}
+
+impl Object for Saving {
+    const NAME: &'static str = "saving";
+}
+
+/// Takes a save, and waits for it.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_save(
+    service: Option<&TfService>,
+    town: TfTown,
+    save: Option<&mut MaybeUninit<TfSave>>,
+) -> TfStatus {
+    call(service, |objects| objects.add(save, |objects| Ok(objects.town(town)?.save()?)))
+}
+
+/// Starts a save, and waits for nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_start_save(
+    service: Option<&TfService>,
+    town: TfTown,
+    saving: Option<&mut MaybeUninit<TfSaving>>,
+) -> TfStatus {
+    call(service, |objects| objects.add(saving, |objects| Ok(objects.town(town)?.start_save()?)))
+}
+
+/// The save once it is taken, and until then TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_saving_poll(
+    service: Option<&TfService>,
+    saving: TfSaving,
+    save: Option<&mut MaybeUninit<TfSave>>,
+) -> TfStatus {
+    call(service, |objects| {
+        objects.add(save, |objects| {
+            Ok(objects
+                .get::<Saving>(saving)?
+                .poll()
+                .ok_or_else(|| nothing("the save is under way"))??)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_save_to_bytes(
+    service: Option<&TfService>,
+    save: TfSave,
+    bytes: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| unsafe {
+        required(bytes, "bytes")?.fill(&objects.get::<Save>(save)?.to_bytes())
+    })
+}
+
+/// Damage gives TF_STATUS_LOAD.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_save_from_bytes(
+    service: Option<&TfService>,
+    bytes: *const c_void,
+    length: usize,
+    save: Option<&mut MaybeUninit<TfSave>>,
+) -> TfStatus {
+    call(service, |objects| {
+        objects
+            .add(save, |_| Ok(Save::from_bytes(unsafe { list(bytes.cast(), length, "bytes") }?)?))
+    })
+}
+
+/// Replaces a file atomically.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_save_write(
+    service: Option<&TfService>,
+    save: TfSave,
+    path: *const c_char,
+) -> TfStatus {
+    call(service, |objects| Ok(objects.get::<Save>(save)?.write(unsafe { text(path, "path") }?)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_save_read(
+    service: Option<&TfService>,
+    path: *const c_char,
+    save: Option<&mut MaybeUninit<TfSave>>,
+) -> TfStatus {
+    call(service, |objects| objects.add(save, |_| Ok(Save::read(unsafe { text(path, "path") }?)?)))
+}

@@ -1,0 +1,134 @@
+//! The one opaque pointer: it owns every handle, the last message and the log.
+
+use std::{
+    any::Any,
+    collections::BTreeMap,
+    ffi::c_char,
+    hash::{BuildHasher, RandomState},
+    mem::MaybeUninit,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use parking_lot::Mutex;
+
+use crate::{
+    boundary::{TfBuffer, required},
+    logs::Log,
+    status::{Failure, Outcome, TfStatus},
+};
+
+/// Handles at once. A game that forgets to release its frames is told so, and does not run out of memory.
+const MOST_HANDLES: usize = 65_536;
+
+/// Owns all that its handles stand for. A process may have several.
+pub struct TfService {
+    objects: Mutex<Objects>,
+    message: Mutex<String>,
+    pub(crate) log: Log,
+}
+
+/// What a handle can stand for.
+pub trait Object: Any + Send {
+    const NAME: &'static str;
+}
+
+pub struct Objects {
+    all: BTreeMap<u64, Box<dyn Any + Send>>,
+    last: u64,
+}
+
+fn stale(what: &str, handle: u64) -> Failure {
+    Failure(TfStatus::Stale, format!("{handle} is no {what} of this service"))
+}
+
+impl Objects {
+    /// Makes the object only once there is somewhere to put its handle.
+    pub fn add<T: Object>(
+        &mut self,
+        to: Option<&mut MaybeUninit<u64>>,
+        make: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome {
+        let to = required(to, T::NAME)?.write(0);
+        if self.all.len() >= MOST_HANDLES {
+            return Err(Failure(
+                TfStatus::Full,
+                format!("there are {MOST_HANDLES} handles; release those that are done with"),
+            ));
+        }
+        let object = make(self)?;
+        self.last += 1;
+        self.all.insert(self.last, Box::new(object));
+        *to = self.last;
+        Ok(())
+    }
+
+    pub fn get<T: Object>(&mut self, handle: u64) -> Outcome<&mut T> {
+        self.all
+            .get_mut(&handle)
+            .and_then(|it| it.downcast_mut())
+            .ok_or_else(|| stale(T::NAME, handle))
+    }
+}
+
+/// Does the work of one call. Nothing unwinds out of it.
+pub fn call(service: Option<&TfService>, work: impl FnOnce(&mut Objects) -> Outcome) -> TfStatus {
+    let Some(service) = service else { return TfStatus::Null };
+    let done = catch_unwind(AssertUnwindSafe(|| work(&mut service.objects.lock()))).unwrap_or_else(
+        |panic| {
+            let text = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Err(Failure(TfStatus::Panic, text.unwrap_or("a panic").into()))
+        },
+    );
+    done.map_or_else(
+        |Failure(status, message)| {
+            *service.message.lock() = message;
+            status
+        },
+        |()| TfStatus::Ok,
+    )
+}
+
+/// The library's version, such as "0.1.0". It lasts for good.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_service_create() -> Box<TfService> {
+    // Each service numbers from somewhere else, so that one's handles are stale in another.
+    let objects = Objects { all: BTreeMap::new(), last: RandomState::new().hash_one(()) >> 1 };
+    Box::new(TfService {
+        objects: Mutex::new(objects),
+        message: Mutex::default(),
+        log: Log::default(),
+    })
+}
+
+/// Releases every handle, and joins every thread. Null does nothing. No other call may be under way.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_service_destroy(service: Option<Box<TfService>>) {
+    let _ = catch_unwind(AssertUnwindSafe(|| drop(service)));
+}
+
+/// Why the last call that failed did so. This call leaves that as it is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_message(
+    service: Option<&TfService>,
+    text: Option<&mut TfBuffer>,
+) -> TfStatus {
+    let Some((service, text)) = service.zip(text) else { return TfStatus::Null };
+    unsafe { text.fill_text(&service.message.lock()) }
+        .map_or_else(|failure| failure.0, |()| TfStatus::Ok)
+}
+
+/// Lets go of a handle of any sort. What was made from it stays. A town's threads are joined.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_release(service: Option<&TfService>, handle: u64) -> TfStatus {
+    call(service, |objects| {
+        objects.all.remove(&handle).map(drop).ok_or_else(|| stale("handle", handle))
+    })
+}

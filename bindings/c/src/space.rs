@@ -1,0 +1,48 @@
+//! An engine's own axes and units.
+
+use townsfolk::Space;
+
+use crate::{
+    boundary::{TfVec3, required},
+    service::{TfService, call},
+    status::{Outcome, TfStatus, invalid},
+};
+
+/// An engine's axes and unit. In all but the town's, a heading is a yaw in radians, and 0 faces north.
+#[repr(i32)]
+#[expect(dead_code, reason = "C may pass any number, so functions take one")]
+pub enum TfSpace {
+    Town = 0,
+    /// Centimetres: x north, y east, z up.
+    Unreal = 1,
+    /// Metres: x east, y up, z north.
+    Unity = 2,
+    /// Metres: x east, y up, -z north.
+    Godot = 3,
+}
+
+pub fn space(axes: i32, origin: TfVec3) -> Outcome<Space> {
+    let all = [Space::TOWN, Space::UNREAL, Space::UNITY, Space::GODOT];
+    all.get(axes as usize)
+        .map(|it| it.with_origin(origin.into()))
+        .ok_or_else(|| invalid(format!("{axes} is no TfSpace")))
+}
+
+/// Turns a position, a velocity and a yaw in a TfSpace into the town's terms, in place. The last two may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_space_to_town(
+    service: Option<&TfService>,
+    axes: i32,
+    origin: TfVec3,
+    position: Option<&mut TfVec3>,
+    velocity: Option<&mut TfVec3>,
+    yaw: Option<&mut f32>,
+) -> TfStatus {
+    call(service, |_| {
+        let (space, position) = (space(axes, origin)?, required(position, "position")?);
+        *position = space.town_position((*position).into()).into();
+        velocity.into_iter().for_each(|it| *it = space.town_vector((*it).into()).into());
+        yaw.into_iter().for_each(|it| *it = space.town_heading(*it));
+        Ok(())
+    })
+}

@@ -1,0 +1,139 @@
+//! Starting a town, and moving it on.
+
+use std::{collections::VecDeque, mem::MaybeUninit};
+
+use townsfolk::{AgentId, Event, Save, Town, World};
+
+use crate::{
+    boundary::{TfBuffer, Versioned, required, take},
+    records::TfAgent,
+    saves::TfSave,
+    service::{Object, Objects, TfService, call},
+    status::{Outcome, TfStatus},
+    worlds::TfWorld,
+};
+
+/// A running town, with threads of its own.
+pub type TfTown = u64;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TfTownOptions {
+    pub size: u32,
+    /// Its threads; 0 is 1. It never changes the result.
+    pub workers: u32,
+    pub seed: u64,
+    /// A save to go on from, with its own seed; or 0.
+    pub save: TfSave,
+    /// Unless it is 0, the town runs by itself in real time. Otherwise it moves only in tf_town_step.
+    pub is_background: u32,
+    /// Entries of history that it keeps, for tf_town_explain.
+    pub history: u32,
+}
+
+unsafe impl Versioned for TfTownOptions {}
+
+pub struct Hosted {
+    pub town: Town,
+    /// Those that have been drained and not yet handed out, and the last that was.
+    pub events: VecDeque<Event>,
+    pub event: Option<Event>,
+}
+
+impl Object for Hosted {
+    const NAME: &'static str = "town";
+}
+
+impl Objects {
+    pub fn town(&mut self, town: TfTown) -> Outcome<&mut Town> {
+        self.get::<Hosted>(town).map(|it| &mut it.town)
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_start(
+    service: Option<&TfService>,
+    world: TfWorld,
+    options: *const TfTownOptions,
+    town: Option<&mut MaybeUninit<TfTown>>,
+) -> TfStatus {
+    let start = |objects: &mut Objects| {
+        let TfTownOptions { workers, seed, save, is_background, history, .. } =
+            unsafe { take(options, "options") }?;
+        let mut builder =
+            Town::builder(objects.get::<World>(world)?).workers(workers.max(1) as usize).seed(seed);
+        if save != 0 {
+            builder = builder.load(objects.get::<Save>(save)?);
+        }
+        let town =
+            builder.on_thread_start(required(service, "service")?.log.listener()).lockstep()?;
+        town.window().keep_history(history as usize);
+        if is_background != 0 {
+            town.resume();
+        }
+        Ok(Hosted { town, events: VecDeque::new(), event: None })
+    };
+    call(service, |objects| objects.add(town, start))
+}
+
+/// Runs so many ticks, and returns when they are done.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_step(service: Option<&TfService>, town: TfTown, ticks: u64) -> TfStatus {
+    call(service, |objects| Ok(objects.town(town)?.step(ticks)?))
+}
+
+/// Has it run by itself at so many simulated seconds to a real one; or at 0, no longer.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_set_speed(
+    service: Option<&TfService>,
+    town: TfTown,
+    speed: f64,
+) -> TfStatus {
+    call(service, |objects| {
+        let town = objects.town(town)?;
+        if speed == 0.0 {
+            town.pause();
+            return Ok(());
+        }
+        Ok(town.set_speed(speed).map(|()| town.resume())?)
+    })
+}
+
+/// A hash of its whole state. It waits for the tick in hand.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_state_hash(
+    service: Option<&TfService>,
+    town: TfTown,
+    hash: Option<&mut MaybeUninit<u64>>,
+) -> TfStatus {
+    call(service, |objects| {
+        required(hash, "hash")?.write(objects.town(town)?.state_hash()?);
+        Ok(())
+    })
+}
+
+/// What a town that was loaded has given up to a patch, as a JSON list.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_losses(
+    service: Option<&TfService>,
+    town: TfTown,
+    json: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| unsafe {
+        required(json, "json")?.fill_json(&objects.town(town)?.losses())
+    })
+}
+
+/// What an agent is doing and why, for people to read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_town_explain(
+    service: Option<&TfService>,
+    town: TfTown,
+    agent: TfAgent,
+    text: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let explanation = objects.town(town)?.explain(AgentId::from_bits(agent))?;
+        unsafe { required(text, "text")?.fill_text(&explanation.to_string()) }
+    })
+}

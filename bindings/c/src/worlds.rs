@@ -1,0 +1,202 @@
+//! Content, and the worlds that are built from it.
+
+use std::{ffi::c_char, mem::MaybeUninit};
+
+use townsfolk::{
+    PlaceSpec, Vec3, World, WorldBuilder,
+    layout::{Layout, MeshDef, ObstacleDef},
+};
+
+use crate::{
+    boundary::{TfBuffer, TfVec3, list, required, text},
+    service::{Object, Objects, TfService, call},
+    status::{Outcome, TfStatus, invalid, nothing},
+};
+
+/// What a world or a chunk is to be made of. Nothing is checked until it is built.
+pub type TfContent = u64;
+/// Content that is checked and ready to run. Towns can share one.
+pub type TfWorld = u64;
+
+impl Object for WorldBuilder {
+    const NAME: &'static str = "content";
+}
+
+impl Object for World {
+    const NAME: &'static str = "world";
+}
+
+fn extend(
+    objects: &mut Objects,
+    content: TfContent,
+    add: impl FnOnce(WorldBuilder) -> WorldBuilder,
+) -> Outcome {
+    objects.get::<WorldBuilder>(content).map(|content| *content = add(std::mem::take(content)))
+}
+
+unsafe fn points(first: *const TfVec3, count: usize, name: &str) -> Outcome<Vec<Vec3>> {
+    Ok(unsafe { list(first, count, name) }?.iter().map(|&it| it.into()).collect())
+}
+
+/// Empty content, with the default settings.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_content_create(
+    service: Option<&TfService>,
+    content: Option<&mut MaybeUninit<TfContent>>,
+) -> TfStatus {
+    call(service, |objects| objects.add(content, |_| Ok(WorldBuilder::new())))
+}
+
+/// That of Millbrook, the bundled town.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_content_bundled(
+    service: Option<&TfService>,
+    content: Option<&mut MaybeUninit<TfContent>>,
+) -> TfStatus {
+    call(service, |objects| objects.add(content, |_| Ok(WorldBuilder::bundled())))
+}
+
+/// That of a world folder.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_content_open(
+    service: Option<&TfService>,
+    folder: *const c_char,
+    content: Option<&mut MaybeUninit<TfContent>>,
+) -> TfStatus {
+    call(service, |objects| {
+        objects.add(content, |_| Ok(WorldBuilder::open(unsafe { text(folder, "folder") }?)?))
+    })
+}
+
+/// Adds all that a `world.toml` with this text holds. On an error the content is as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_content_add_toml(
+    service: Option<&TfService>,
+    content: TfContent,
+    toml: *const c_char,
+) -> TfStatus {
+    call(service, |objects| {
+        let content = objects.get::<WorldBuilder>(content)?;
+        *content = content.clone().toml(unsafe { text(toml, "toml") }?)?;
+        Ok(())
+    })
+}
+
+/// Adds a line that people walk along.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_content_add_way(
+    service: Option<&TfService>,
+    content: TfContent,
+    line: *const TfVec3,
+    count: usize,
+    width: f32,
+) -> TfStatus {
+    call(service, |objects| {
+        let line = unsafe { points(line, count, "line") }?;
+        extend(objects, content, |content| content.way(line, width))
+    })
+}
+
+/// Adds walkable triangles, such as an engine's navigation mesh: three indices for each. `inset` is the
+/// metres by which its edges already stand back from the walls.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_content_add_mesh(
+    service: Option<&TfService>,
+    content: TfContent,
+    vertices: *const TfVec3,
+    vertex_count: usize,
+    indices: *const u32,
+    index_count: usize,
+    inset: f32,
+) -> TfStatus {
+    call(service, |objects| {
+        let (triangles, []) = unsafe { list(indices, index_count, "indices") }?.as_chunks() else {
+            return Err(invalid(format!("{index_count} indices are not three for each triangle")));
+        };
+        let (mut mesh, mut layout) = (
+            MeshDef::new(unsafe { points(vertices, vertex_count, "vertices") }?, triangles.into()),
+            Layout::default(),
+        );
+        mesh.inset = inset;
+        layout.mesh.push(mesh);
+        extend(objects, content, |content| content.layout(layout))
+    })
+}
+
+/// Adds something that blocks walking, and sight up to `height`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_content_add_obstacle(
+    service: Option<&TfService>,
+    content: TfContent,
+    outline: *const TfVec3,
+    count: usize,
+    height: f32,
+) -> TfStatus {
+    call(service, |objects| {
+        let mut layout = Layout::default();
+        layout
+            .obstacle
+            .push(ObstacleDef::new(unsafe { points(outline, count, "outline") }?, height));
+        extend(objects, content, |content| content.layout(layout))
+    })
+}
+
+/// Adds a place of one of the `scenario` kinds, such as "bench".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_content_add_place(
+    service: Option<&TfService>,
+    content: TfContent,
+    name: *const c_char,
+    kind: *const c_char,
+    position: TfVec3,
+    heading: f32,
+    seats: u16,
+) -> TfStatus {
+    call(service, |objects| {
+        let place =
+            unsafe { PlaceSpec::new(text(name, "name")?, text(kind, "kind")?, position.into()) };
+        extend(objects, content, |content| content.place(place.heading(heading).seats(seats)))
+    })
+}
+
+/// Checks content, and prepares its routes. The message of TF_STATUS_CONTENT lists every problem.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_world_build(
+    service: Option<&TfService>,
+    content: TfContent,
+    world: Option<&mut MaybeUninit<TfWorld>>,
+) -> TfStatus {
+    call(service, |objects| {
+        objects.add(world, |objects| Ok(objects.get::<WorldBuilder>(content)?.clone().build()?))
+    })
+}
+
+/// The middle of the place or the link with this name, or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_world_place(
+    service: Option<&TfService>,
+    world: TfWorld,
+    name: *const c_char,
+    position: Option<&mut MaybeUninit<TfVec3>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let name = unsafe { text(name, "name") }?;
+        let place = objects
+            .get::<World>(world)?
+            .place(name)
+            .ok_or_else(|| nothing(format!("no place `{name}`")))?;
+        required(position, "position").map(|it| _ = it.write(place.position.into()))
+    })
+}
+
+/// What is sound but can hardly be meant, such as a bench that nobody can reach. It is empty if there is none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_world_faults(
+    service: Option<&TfService>,
+    world: TfWorld,
+    text: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| unsafe {
+        required(text, "text")?.fill_text(&objects.get::<World>(world)?.faults().to_string())
+    })
+}

@@ -1,0 +1,86 @@
+// Holds the wrapper against the header, and runs what the sample leaves out.
+// Usage: tests HEADER
+
+using System;
+using System.IO;
+using System.Linq;
+using System.Runtime.CompilerServices;
+using System.Text.RegularExpressions;
+using Townsfolk;
+
+static class Tests
+{
+    static void Expect(bool holds, [CallerLineNumber] int line = 0)
+    {
+        if (!holds) throw new Exception($"Tests.cs:{line} does not hold");
+    }
+
+    static T Thrown<T>(Action action) where T : Exception
+    {
+        try { action(); } catch (T error) { return error; }
+        throw new Exception("nothing was thrown");
+    }
+
+    static void EveryFunctionIsDeclaredWithItsParameters(string header)
+    {
+        var functions = Regex.Matches(Regex.Replace(header, "//.*", ""), @"\b(tf_\w+)\(([^)]*)\);").Cast<Match>().ToList();
+        Expect(functions.Count == typeof(Native).GetMethods().Count(it => it.Name.StartsWith("tf_")));
+        foreach (Match it in functions)
+        {
+            int count = it.Groups[2].Value == "void" ? 0 : it.Groups[2].Value.Split(',').Length;
+            Expect(typeof(Native).GetMethod(it.Groups[1].Value).GetParameters().Length == count);
+        }
+    }
+
+    static void Main(string[] arguments)
+    {
+        EveryFunctionIsDeclaredWithItsParameters(File.ReadAllText(arguments[0]));
+        var service = new Service();
+        Vec3[] corners = { new Vec3(-30, -30), new Vec3(30, -30), new Vec3(30, 30), new Vec3(-30, 30) };
+        Town town = Content.Empty(service).AddMesh(corners, new[] { 0, 1, 2, 0, 2, 3 }).AddPlace("bänk", "bench", new Vec3(0, 0))
+            .AddToml("road = [{ name = 'main', points = [[-90, 50], [90, 50]] }]").Build().Start(history: 4096);
+        town.SetObserver(new Vec3(0, 0));
+        ulong sitter = town.Spawn(new Vec3(0, -1), name: "Åsa", gameTag: 42), player = town.Spawn(new Vec3(5, 5), isPlayer: true);
+        ulong van = town.SpawnVehicle("van", new Vec3(0, 48.4f), gameTag: 9);
+        town.Order(sitter, @"{""name"": ""use_scenario"", ""place"": ""bänk""}");
+        town.Step(120);
+
+        var feed = new Feed(service);
+        feed.SetSpace(Space.Unity);
+        using (Frame frame = town.Frame())
+        {
+            feed.Read(frame);
+            Person seen = feed.Appeared.Single(it => it.Id == sitter);
+            Expect(seen.GameTag == 42 && seen.Traits == Traits.Seated && seen.Cue.Is("sit") && !seen.Cue.Is("si") && seen.Health == 1);
+            Expect(frame.Find("Åsa") == sitter && frame.Holder("bänk/0") == sitter && frame.Find("nobody") == null && frame.Person(van) == null);
+            Expect(frame.Info.Tick == 120 && frame.Info.Vehicles == 1 && frame.Near(new Vec3(5, 5), 1).Single().Traits.HasFlag(Traits.Player));
+            Expect(feed.Vehicles.Single().Model.Is("van") && frame.Vehicle(van)?.GameTag == 9 && frame.Json(sitter).Contains("Åsa"));
+        }
+        town.ReportPose(player, new Vec3(5, 5.1f), new Vec3(0, 1), 0);
+        town.Step(1);
+        feed.Read(town.Frame());
+        Expect(feed.Moved.Single(it => it.Id == player).Pose.Position.Z == 5.1f);
+
+        town.Serve("action");
+        ulong order = town.Order(player, @"{""name"": ""host_action"", ""action"": ""wave""}");
+        string outcome = null, logged = "";
+        town.Send($@"{{""command"": ""fault"", ""agent"": ""{service.AgentText(sitter)}""}}");
+        for (int ticks = 0; ticks < 10; ticks++)
+        {
+            town.Step(1);
+            while (town.NextEvent(out Event it))
+            {
+                if (it.Kind.Is("requested") && it.Detail.Is("wave")) town.Answer(it.Request, Answer.Done);
+                if (it.Ticket == order) outcome = it.Outcome.ToString();
+            }
+        }
+        service.DrainLogs((level, line) => logged += line);
+        Expect(outcome == "succeeded" && logged.Contains("injected fault") && town.Explain(sitter).Contains("was restarted"));
+
+        Expect(Thrown<TownsfolkException>(() => town.Stimulus("laser", new Vec3())).Message.Contains("laser"));
+        town.Dispose();
+        Expect(Thrown<TownsfolkException>(() => town.Step(1)).Status == Status.Stale);
+        service.Dispose();
+        Thrown<ObjectDisposedException>(() => town.Step(1));
+    }
+}

@@ -1,0 +1,54 @@
+//! The moments at which a city has most to do at once, beside a calm one.
+
+use townsfolk::{Command, Error, Spawn, TaskSpec, Town, Vec3, task::Random};
+
+use super::{Extent, Run, grid, start, timing::Timing, warm_up};
+use crate::{memory, spawn_all};
+
+const RESIDENTS: u32 = 100_000;
+const VEHICLES: u32 = 1_000;
+/// Those in the central square, and the metres from its middle within which they stand.
+const CROWD: u32 = 2_000;
+const SQUARE: f32 = 35.0;
+const MIDDLE: Vec3 = Vec3::new(50.0, 50.0, 0.0);
+/// Simulated seconds: the most that a burst is timed for, and those in which one dies down.
+const LONGEST: u32 = 15;
+const LULL: u32 = 10;
+
+/// Every villager works until the whistle blows, and then sets off at once.
+const WHISTLE: &str = "
+    time.start = '15:00'
+    archetype.villager.routine = 'shift'
+    routine.shift.blocks = [
+      { id = 'day', start = '08:00', end = '17:00', activity = 'work', fallback = 'rest', stagger = 0.0 },
+      { id = 'evening', start = '17:00', end = '08:00', activity = 'rest', stagger = 0.0 },
+    ]";
+
+pub(super) fn measure(extent: Extent) -> Result<Vec<Run>, Error> {
+    let before = memory();
+    let city = townsfolk_import::grid(grid::blocks(extent)).people(0).toml(WHISTLE)?;
+    let world = city.residents(extent.of(RESIDENTS)).vehicles(extent.of(VEHICLES)).build()?;
+    let (mut town, mut random) = (start(&world, extent.workers, MIDDLE)?, Random::keyed([1]));
+    let mut aside = || random.between(-SQUARE, SQUARE);
+    let spots = (0..extent.of(CROWD)).map(|_| MIDDLE + Vec3::new(aside(), aside(), 0.0));
+    spawn_all(&mut town, spots.map(|at| Spawn::at(at).behaviour(TaskSpec::named("idle"))))?;
+
+    let time = |town: &mut Town, name: &str, command: Option<Command>| {
+        warm_up(town, LULL)?;
+        command.into_iter().try_for_each(|command| town.send(command).map(drop))?;
+        Timing::new(name, extent.seconds.min(LONGEST), before).all(town, |_, _| Ok(()))
+    };
+    let far_corner = Vec3::new(-0.4, -0.4, 0.0) * grid::side(extent);
+    let mut runs = vec![
+        time(&mut town, "calm", None)?,
+        time(&mut town, "explosion", Some(Command::stimulus("explosion", MIDDLE)))?,
+        time(&mut town, "teleport", Some(Command::observe(far_corner)))?,
+    ];
+    let skip =
+        |time: &str| time.parse().map(Command::skip_to).map_err(|_| Error::Invalid(time.into()));
+    town.send(skip("16:59")?)?;
+    warm_up(&mut town, 60 - LULL - 1)?;
+    runs.push(time(&mut town, "leaving work", None)?);
+    runs.push(time(&mut town, "time skip", Some(skip("09:00")?))?);
+    Ok(runs)
+}

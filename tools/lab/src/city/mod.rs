@@ -1,0 +1,98 @@
+//! Whole cities, each in a scene that a game or a server would meet.
+
+mod bursts;
+mod commute;
+mod game;
+mod grid;
+mod server;
+mod timing;
+
+use std::str::FromStr;
+
+pub use commute::commute;
+use serde::Serialize;
+pub use timing::Run;
+use townsfolk::{Command, Error, ObserverId, Town, Vec3, World};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scene {
+    /// 35,000 people and 17,000 vehicles on the move, 2,000 of them near.
+    Streets,
+    /// The same city for 64 observers, dispersed and then gathered.
+    Server,
+    /// 300 named residents in the bundled town, in real time on one worker.
+    Game,
+    /// 10,000 near agents on one worker, and on more.
+    Workers,
+    /// The streets, beside a tenth of them.
+    Scale,
+    /// An explosion in a crowd, a town leaving work, a teleport and a time skip.
+    Bursts,
+}
+
+/// How much of a scene is run.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// The share of its full size.
+    pub share: f32,
+    /// Simulated, for each of its runs.
+    pub seconds: u32,
+    pub workers: usize,
+}
+
+impl Extent {
+    fn of(self, count: u32) -> u32 {
+        (count as f32 * self.share).ceil() as u32
+    }
+}
+
+impl Scene {
+    pub const ALL: [Self; 6] =
+        [Self::Streets, Self::Server, Self::Game, Self::Workers, Self::Scale, Self::Bursts];
+
+    pub fn name(self) -> &'static str {
+        ["streets", "server", "game", "workers", "scale", "bursts"][self as usize]
+    }
+
+    /// Its figures for memory hold only in a process that has run nothing else.
+    pub fn measure(self, extent: Extent) -> Result<Vec<Run>, Error> {
+        match self {
+            Self::Streets => grid::streets(extent),
+            Self::Server => server::measure(extent),
+            Self::Game => game::measure(extent),
+            Self::Workers => grid::workers(extent),
+            Self::Scale => grid::scale(extent),
+            Self::Bursts => bursts::measure(extent),
+        }
+    }
+}
+
+impl FromStr for Scene {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let scene = Self::ALL.into_iter().find(|scene| scene.name() == name);
+        scene.ok_or_else(|| format!("the scenes are {}", Self::ALL.map(Self::name).join(", ")))
+    }
+}
+
+fn start(world: &World, workers: usize, position: Vec3) -> Result<Town, Error> {
+    let mut town = Town::builder(world).workers(workers).lockstep()?;
+    town.send(Command::observe(position))?;
+    Ok(town)
+}
+
+/// Runs for so many simulated seconds, untimed.
+fn warm_up(town: &mut Town, seconds: u32) -> Result<(), Error> {
+    let ticks = town.world().ticks(1.0);
+    (0..seconds).try_for_each(|_| town.step(ticks).map(|()| drop(town.drain_events())))
+}
+
+/// Has an observer jog round a circle.
+fn circle(town: &mut Town, observer: u32, middle: Vec3, radius: f32) -> Result<(), Error> {
+    const SPEED: f32 = 3.0;
+    let angle = town.frame().seconds() as f32 * SPEED / radius + observer as f32;
+    let position = middle + Vec3::new(angle.cos(), angle.sin(), 0.0) * radius;
+    town.send(Command::SetObserver { observer: ObserverId(observer), position }).map(drop)
+}

@@ -1,0 +1,126 @@
+//! Times a town tick by tick, as a game would step it.
+
+use std::time::{Duration, Instant};
+
+use cpu_time::ProcessTime;
+use serde::{Deserialize, Serialize};
+use townsfolk::{Error, Event, Frame, Tier, Town, Vec3};
+
+use crate::memory;
+
+/// Times in a run at which everyone is counted.
+const COUNTS: u32 = 12;
+
+/// The figures of one stretch of time.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Run {
+    pub name: String,
+    pub sim_seconds: u32,
+    /// Means over the run. The last two count people and vehicles alike.
+    pub people: u32,
+    pub vehicles: u32,
+    pub near: u32,
+    pub moving: u32,
+    /// With the host's own part of each tick.
+    pub times_real_time: f64,
+    /// CPU seconds for each simulated one.
+    pub cores: f64,
+    /// The median, the 99th percentile and the longest.
+    pub tick_ms: [f64; 3],
+    /// The most that the process had grown by.
+    pub memory_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub departures: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_per_observer_second: Option<u64>,
+    /// For each simulated second, its median tick and its longest.
+    pub seconds_ms: Vec<[f32; 2]>,
+}
+
+/// A run that is under way.
+pub(super) struct Timing {
+    run: Run,
+    memory_before: usize,
+    wall: Duration,
+    cpu: Duration,
+    ticks: Vec<f32>,
+    counts: Vec<[u32; 4]>,
+}
+
+pub(super) fn count(frame: &Frame) -> [u32; 4] {
+    let is_near = |tier: Tier| u32::from(tier == Tier::Near);
+    let people = frame.people().map(|it| (0, it.tier, it.pose.velocity));
+    let vehicles = frame.vehicles().map(|it| (1, it.tier, it.pose.velocity));
+    people.chain(vehicles).fold([0; 4], |mut sums, (kind, tier, velocity)| {
+        sums[kind] += 1;
+        sums[2] += is_near(tier);
+        sums[3] += u32::from(velocity != Vec3::ZERO);
+        sums
+    })
+}
+
+impl Timing {
+    pub fn new(name: &str, sim_seconds: u32, memory_before: usize) -> Self {
+        let (wall, cpu, ticks, counts) = Default::default();
+        let run = Run { name: name.into(), sim_seconds, ..Run::default() };
+        Self { run, memory_before, wall, cpu, ticks, counts }
+    }
+
+    /// Runs one simulated second. `host` follows each tick, with its events.
+    pub fn second(
+        &mut self,
+        town: &mut Town,
+        mut host: impl FnMut(&mut Town, &[Event]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (first, wall, cpu) = (self.ticks.len(), Instant::now(), ProcessTime::now());
+        for _ in 0..town.world().ticks_per_second() {
+            let began = Instant::now();
+            town.step(1)?;
+            self.ticks.push(began.elapsed().as_secs_f32() * 1e3);
+            let events = town.drain_events();
+            host(town, &events)?;
+        }
+        (self.wall, self.cpu) = (self.wall + wall.elapsed(), self.cpu + cpu.elapsed());
+
+        let [median, _, longest] = quantiles(&mut self.ticks[first..]);
+        let grown = memory().saturating_sub(self.memory_before) as u64;
+        self.run.memory_bytes = self.run.memory_bytes.max(grown);
+        self.run.seconds_ms.push([median, longest]);
+        if (self.run.seconds_ms.len() as u32).is_multiple_of(self.run.sim_seconds.div_ceil(COUNTS))
+        {
+            self.counts.push(count(&town.frame()));
+        }
+        Ok(())
+    }
+
+    /// Runs all its seconds.
+    pub fn all(
+        mut self,
+        town: &mut Town,
+        mut host: impl FnMut(&mut Town, &[Event]) -> Result<(), Error>,
+    ) -> Result<Run, Error> {
+        (0..self.run.sim_seconds).try_for_each(|_| self.second(town, &mut host))?;
+        Ok(self.finish())
+    }
+
+    pub fn finish(mut self) -> Run {
+        let mean =
+            |at: usize| self.counts.iter().map(|it| it[at]).sum::<u32>() / self.counts.len() as u32;
+        let seconds = f64::from(self.run.sim_seconds);
+        Run {
+            people: mean(0),
+            vehicles: mean(1),
+            near: mean(2),
+            moving: mean(3),
+            times_real_time: seconds / self.wall.as_secs_f64(),
+            cores: self.cpu.as_secs_f64() / seconds,
+            tick_ms: quantiles(&mut self.ticks).map(f64::from),
+            ..self.run
+        }
+    }
+}
+
+fn quantiles(times: &mut [f32]) -> [f32; 3] {
+    times.sort_by(f32::total_cmp);
+    [0.5, 0.99, 1.0].map(|share| times[((times.len() - 1) as f64 * share) as usize])
+}

@@ -1,0 +1,170 @@
+"""Times other simulators beside Townsfolk, in one run.
+
+    versus.py TOWNSFOLK crowd PEOPLE            JuPedSim and DetourCrowd, beside `bench crowd`
+    versus.py TOWNSFOLK traffic MAP VEHICLES    SUMO, beside `bench traffic`
+
+It needs `pip install jupedsim eclipse-sumo osmium`, a C++ compiler, and Debian's librecast-dev.
+"""
+
+import importlib
+import json
+import math
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+STEP = 0.1
+# Traffic: seconds before the timing and of it, and SUMO's own default step.
+WARM_UP = 30
+SECONDS = 300
+SUMO_STEP = 1.0
+# Trips are offered at this many times the rate that would fill the roads in the warm-up.
+SURPLUS = 2
+# Crowds, as `bench crowd` has them.
+STEPS = 100
+RADIUS = 0.25
+SPEED = 1.34
+DENSITY = 0.5
+GOAL = 20.0
+
+# Where someone starts, and which way it goes.
+Start = tuple[float, float, float, float]
+
+
+def run(*command: object) -> float:
+    """Returns the CPU seconds that a command took."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([str(word) for word in command], check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def write_xml(extract: Path, xml: Path) -> None:
+    osmium = importlib.import_module("osmium")
+    with osmium.SimpleWriter(str(xml)) as writer:
+        for element in osmium.FileProcessor(str(extract)):
+            writer.add(element)
+
+
+def bench(program: str, *arguments: object) -> Any:
+    command = [program, "bench", *map(str, arguments), "--json"]
+    return json.loads(subprocess.check_output(command))
+
+
+def sumo_rates(extract: Path, vehicles: int, folder: Path) -> list[float]:
+    """Vehicle updates per CPU second, at our step and at its own.
+
+    A second run, of the warm-up alone, is subtracted.
+    """
+    home = Path(importlib.import_module("sumo").SUMO_HOME)
+    xml, net, routes, summary = (folder / f"{it}.xml" for it in ("osm", "net", "rou", "summary"))
+    write_xml(extract, xml)
+    run(
+        *(home / "bin/netconvert", "--osm-files", xml, "-o", net, "--geometry.remove"),
+        *("--junctions.join", "--tls.guess-signals", "--tls.join"),
+        *("--keep-edges.by-vclass", "passenger"),
+    )
+    run(
+        *(sys.executable, home / "tools/randomTrips.py", "-n", net, "-r", routes),
+        *("-o", folder / "trips.xml", "-e", WARM_UP, "-p", WARM_UP / (SURPLUS * vehicles)),
+    )
+
+    def measure(end: int, step: float) -> tuple[float, int]:
+        seconds = run(
+            *(home / "bin/sumo", "-n", net, "-r", routes, "--step-length", step, "-e", end),
+            *("--max-num-vehicles", vehicles, "--summary", summary, "--no-step-log", "-W"),
+        )
+        steps = ElementTree.parse(summary).getroot()
+        return seconds, sum(int(step.attrib["running"]) for step in steps)
+
+    def rate(step: float) -> float:
+        (lost, early), (seconds, updates) = measure(WARM_UP, step), measure(WARM_UP + SECONDS, step)
+        print(f"SUMO had {(updates - early) * step / SECONDS:,.0f} vehicles on average.")
+        return (updates - early) / (seconds - lost)
+
+    return [rate(STEP), rate(SUMO_STEP)]
+
+
+def traffic(program: str, extract: Path, vehicles: int, folder: Path) -> None:
+    theirs, at_own_step = sumo_rates(extract, vehicles, folder)
+    own = bench(program, "traffic", extract, "--vehicles", vehicles, "--for", f"{SECONDS}s")
+    ours = own["updates_per_cpu_second"]
+    print(f"Updates of {STEP} s per CPU second: Townsfolk {ours:,.0f}, SUMO {theirs:,.0f}.")
+    print(f"Townsfolk is {ours / theirs:.1f} times as fast.")
+    print("Vehicle-seconds per CPU second, each at its default step:")
+    print(f"  Townsfolk, all near  {own['vehicle_seconds_per_cpu_second']:>12,.0f}")
+    print(f"  Townsfolk, all far   {own['far_updates_per_cpu_second'] * STEP:>12,.0f}")
+    print(f"  SUMO                 {at_own_step * SUMO_STEP:>12,.0f}")
+
+
+def lattice(people: int) -> tuple[list[Start], float]:
+    """The crowd, and the side of the square that it is in."""
+    across, spacing, draws = math.ceil(math.sqrt(people)), DENSITY**-0.5, random.Random(1)
+
+    def start(number: int) -> Start:
+        x, y = (it * spacing + draws.uniform(-0.3, 0.3) + GOAL + 1 for it in divmod(number, across))
+        return x, y, *draws.choice([(1, 0), (0, 1), (-1, 0), (0, -1)])
+
+    return [start(number) for number in range(people)], across * spacing + 2 * (GOAL + 1)
+
+
+def jupedsim(starts: list[Start], side: float) -> tuple[float, float]:
+    """CPU seconds, and the metres that all came nearer to their goals."""
+    jps = importlib.import_module("jupedsim")
+    square = [(0, 0), (side, 0), (side, side), (0, side)]
+    simulation = jps.Simulation(model=jps.CollisionFreeSpeedModel(), geometry=square, dt=STEP)
+    stage = simulation.add_direct_steering_stage()
+    journey = simulation.add_journey(jps.JourneyDescription([stage]))
+    ids = []
+    for x, y, east, north in starts:
+        person = jps.CollisionFreeSpeedModelAgentParameters(
+            position=(x, y), desired_speed=SPEED, radius=RADIUS, journey_id=journey, stage_id=stage
+        )
+        ids.append(simulation.add_agent(person))
+        simulation.agent(ids[-1]).target = (x + east * GOAL, y + north * GOAL)
+    began = time.process_time()
+    simulation.iterate(STEPS)
+    seconds, ends = time.process_time() - began, {it.id: it.position for it in simulation.agents()}
+    return seconds, sum(
+        (ends[id][0] - x) * east + (ends[id][1] - y) * north
+        for id, (x, y, east, north) in zip(ids, starts, strict=True)
+    )
+
+
+def detour(starts: list[Start], side: float, folder: Path) -> tuple[float, float]:
+    source, program = Path(__file__).with_name("detour_crowd.cpp"), folder / "detour_crowd"
+    run("c++", "-O2", source, "-o", program, "-lDetourCrowd", "-lDetour")
+    rows = [(len(starts), side, STEPS, STEP, RADIUS, SPEED, GOAL), *starts]
+    text = "\n".join(" ".join(map(str, row)) for row in rows)
+    seconds, metres = subprocess.check_output([program], input=text, text=True).split()
+    return float(seconds), float(metres)
+
+
+def crowd(program: str, people: int, folder: Path) -> None:
+    starts, side = lattice(people)
+    peers = {"JuPedSim": jupedsim(starts, side), "DetourCrowd": detour(starts, side, folder)}
+    own = bench(program, "crowd", "--agents", people)
+    ours = own["steps_per_cpu_second"]
+    print("             steps per CPU second  progress, m/s  Townsfolk's lead")
+    print(f"Townsfolk    {ours:>20,.0f} {own['progress']:>14.2f}")
+    for name, (seconds, metres) in peers.items():
+        rate, progress = people * STEPS / seconds, metres / people / (STEPS * STEP)
+        print(f"{name:<12} {rate:>20,.0f} {progress:>14.2f} {ours / rate:>17.1f}")
+    print(f"Townsfolk had at most {own['overlaps']} overlaps.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        match sys.argv[1:]:
+            case [townsfolk, "crowd", count] if count.isdigit():
+                crowd(townsfolk, int(count), Path(scratch))
+            case [townsfolk, "traffic", osm, count] if count.isdigit():
+                traffic(townsfolk, Path(osm), int(count), Path(scratch))
+            case _:
+                sys.exit(__doc__)
