@@ -93,6 +93,7 @@ impl Game {
 
     fn escort_the_guest(&mut self) -> Outcome {
         self.town.spawn(Spawn::at(Vec3::new(25.0, 10.0, 0.0)).named("guest").essential())?;
+        self.tick(None)?; // A frame has someone from the tick after its spawn.
         let lease = Lease::new("guest", "escort", PATIENCE as f32).allow("Stimulus.Threat");
         self.town.send(lease.take())?;
         let escort = self.town.send(lease.order(TaskSpec::named("lead").with("to", "forge")))?;

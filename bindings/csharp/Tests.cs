@@ -62,7 +62,7 @@ static class Tests
         Expect(feed.Moved.Single(it => it.Id == player).Pose.Position.Z == 5.1f);
 
         town.Serve("action");
-        ulong order = town.Order(player, @"{""name"": ""host_action"", ""action"": ""wave""}");
+        ulong order = town.Order(player, @"{""name"": ""host_action"", ""action"": ""wave"", ""seconds"": 5}");
         string outcome = null, logged = "";
         town.Send($@"{{""command"": ""fault"", ""agent"": ""{service.AgentText(sitter)}""}}");
         for (int ticks = 0; ticks < 10; ticks++)

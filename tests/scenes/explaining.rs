@@ -155,10 +155,10 @@ fn history_keeps_only_its_newest_entries() {
     scene.run(1);
     let first = scene.entry(idler, "spawned", "");
     for _ in 0..20 {
-        (0..100).for_each(|value| scene.note(idler, "noise", value));
+        (0..100).for_each(|_| _ = scene.send(Command::cancel(idler)));
         scene.run(1);
     }
     let history = scene.history();
     assert!(history.entry(first.id).is_none() && history.since() > Some(first.tick));
-    assert!((600..1600).contains(&history.timeline(idler).count()));
+    assert!((600..3072).contains(&history.timeline(idler).count()));
 }

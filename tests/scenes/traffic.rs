@@ -358,7 +358,7 @@ fn a_model_that_cannot_be_driven_keeps_a_finite_pose_after_the_game_has_moved_it
 
 #[test]
 fn a_bus_keeps_its_middle_on_the_lane_round_a_sharp_corner() {
-    let corner = "road = [{ name = 'bend', lanes = [1, 0], lane_width = 2.6, smooth = false, points = [[-80, 0], [0, 0], [-30, 60]] }]";
+    let corner = "road = [{ name = 'bend', lanes = [1, 0], lane_width = 2.6, smooth = false, points = [[-80, 0], [0, 0], [-30, 60], [-120, 60], [-120, 0], [-80, 0]] }]";
     for is_watched in [true, false] {
         let mut scene = Scene::of(corner, is_watched);
         let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(-50., 0.)));

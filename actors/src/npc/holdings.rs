@@ -46,6 +46,17 @@ impl Record {
         if !is_allowed {
             return Err(Refused::Barred);
         }
+        // A task that has just ended may have asked already, and the grant to that one would be in this one's way.
+        let is_orphaned = |held: &&mut Holding| {
+            (held.place, held.token, held.task, held.grant) == (place, None, None, None)
+        };
+        if slot.is_none()
+            && queuing.is_none()
+            && let Some(asked) = self.holdings.iter_mut().find(is_orphaned)
+        {
+            asked.task = Some(task);
+            return Ok(asked.claim);
+        }
         self.await_answer(claim, (place, None), task, turn)?;
         let origin = self.task(task).map(|task| task.warrant.rank.origin).unwrap_or_default();
         turn.send(owner, Claim { claim, slot, queuing, origin });

@@ -2,7 +2,7 @@
 
 use bevy::{core_pipeline::tonemapping::Tonemapping, prelude::*};
 use townsfolk_bevy::{
-    townsfolk::{self, Alertness, Space, Spawn, Town, WorldBuilder, Posture},
+    townsfolk::{self, Alertness, Posture, Space, Spawn, Town, WorldBuilder},
     *,
 };
 
@@ -64,10 +64,12 @@ fn build_the_town(
         points.windows(2).for_each(|ends| lay([ends[0], ends[1]], width, top, material));
     }
     let layout = content.contents();
-    let squares = layout.area.iter().filter(|it| it.cost <= 1.0).map(|it| (&it.outline, -0.04, &paving));
+    let squares =
+        layout.area.iter().filter(|it| it.cost <= 1.0).map(|it| (&it.outline, -0.04, &paving));
     let houses = layout.building.iter().map(|it| (&it.outline, it.height, &plaster));
     for (outline, top, material) in squares.chain(houses) {
-        let [low, high] = [Vec3::min, Vec3::max].map(|pick| outline.iter().copied().fold(outline[0], pick));
+        let [low, high] =
+            [Vec3::min, Vec3::max].map(|pick| outline.iter().copied().fold(outline[0], pick));
         let middle = low.midpoint(high);
         lay([middle.with_x(low.x), middle.with_x(high.x)], high.y - low.y, top, material);
     }
@@ -86,8 +88,9 @@ fn fill_the_wardrobe(
 ) {
     let person = meshes.add(Mesh::from(Capsule3d::new(0.25, 1.25)).translated_by(Vec3::Y * 0.875));
     let cube = meshes.add(Mesh::from(Cuboid::default()).translated_by(Vec3::Y * 0.5));
-    let [own, calm, alarmed, paint] = [[255, 255, 255], [52, 104, 196], [226, 58, 44], [232, 186, 54]]
-        .map(|[red, green, blue]| materials.add(Color::srgb_u8(red, green, blue)));
+    let [own, calm, alarmed, paint] =
+        [[255, 255, 255], [52, 104, 196], [226, 58, 44], [232, 186, 54]]
+            .map(|[red, green, blue]| materials.add(Color::srgb_u8(red, green, blue)));
     commands.entity(*player).insert((Mesh3d(person.clone()), MeshMaterial3d(own)));
     commands.insert_resource(Wardrobe { person, cube, calm, alarmed, paint });
 }
@@ -109,10 +112,15 @@ fn walk(
         player.translation += way * PACE * time.delta_secs();
         player.look_to(way, Vec3::Y);
     }
-    **camera = Transform::from_translation(player.translation + CAMERA).looking_at(player.translation, Vec3::Y);
+    **camera = Transform::from_translation(player.translation + CAMERA)
+        .looking_at(player.translation, Vec3::Y);
 }
 
-fn fire(keys: Res<ButtonInput<KeyCode>>, player: Single<&HostedBody>, mut town: MessageWriter<TownCommand>) {
+fn fire(
+    keys: Res<ButtonInput<KeyCode>>,
+    player: Single<&HostedBody>,
+    mut town: MessageWriter<TownCommand>,
+) {
     if keys.just_pressed(KeyCode::Space) {
         let (agent, action) = (player.0.into(), "fired".into());
         town.write(TownCommand(townsfolk::Command::Act { agent, action, victim: None }));
@@ -127,13 +135,18 @@ fn dress_people(
     for (entity, Townsperson(person), mut transform) in people {
         let is_calm = person.awareness.level == Alertness::Neutral && person.suspended.is_none();
         let clothes = if is_calm { &wardrobe.calm } else { &wardrobe.alarmed };
-        let visibility = if person.inside.is_some() { Visibility::Hidden } else { Visibility::Inherited };
+        let visibility =
+            if person.inside.is_some() { Visibility::Hidden } else { Visibility::Inherited };
         transform.scale.y = match person.motion.posture {
             Posture::Lying => 0.25,
             Posture::Crouched | Posture::Seated => 0.65,
             _ => 1.0,
         };
-        commands.entity(entity).insert((Mesh3d(wardrobe.person.clone()), MeshMaterial3d(clothes.clone()), visibility));
+        commands.entity(entity).insert((
+            Mesh3d(wardrobe.person.clone()),
+            MeshMaterial3d(clothes.clone()),
+            visibility,
+        ));
     }
 }
 
@@ -144,6 +157,8 @@ fn dress_vehicles(
 ) {
     for (entity, TownVehicle(vehicle), mut transform) in vehicles {
         transform.scale = Vec3::new(vehicle.handling.width, 1.5, vehicle.handling.length);
-        commands.entity(entity).insert((Mesh3d(wardrobe.cube.clone()), MeshMaterial3d(wardrobe.paint.clone())));
+        commands
+            .entity(entity)
+            .insert((Mesh3d(wardrobe.cube.clone()), MeshMaterial3d(wardrobe.paint.clone())));
     }
 }

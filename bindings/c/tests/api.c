@@ -125,7 +125,7 @@ static void the_game_runs_a_task_and_moves_a_body(TfTown town) {
   TfAgent smith = spawn(town, AT(-5, 5), "smith");
   TfTicket order;
   OK(tf_town_serve(tf, town, "action"));
-  OK(tf_town_order(tf, town, smith, "{\"name\": \"host_action\", \"action\": \"hammer\"}", &order));
+  OK(tf_town_order(tf, town, smith, "{\"name\": \"host_action\", \"action\": \"hammer\", \"seconds\": 5}", &order));
   TfEvent asked = await(town, "requested", 0);
   EXPECT(asked.agent == smith && !strcmp(asked.subject, "action") && !strcmp(asked.detail, "hammer"));
   OK(tf_town_event_json(tf, town, TEXT));
@@ -162,7 +162,7 @@ static void frames_answer_questions(TfWorld world, TfTown town) {
   EXPECT(!tf_frame_holder(tf, frame, "bench/0", &found) && found == sitter && !strcmp(person(town, sitter).cue, "sit"));
   EXPECT(!tf_frame_find(tf, frame, "sitter", &found) && found == sitter);
   FAILS(tf_frame_find(tf, frame, "nobody", &found), NOTHING, "nobody");
-  EXPECT(!tf_frame_holds(tf, frame, "world.is_feast", 0, &holds) && holds == 1);
+  EXPECT(!tf_frame_holds(tf, frame, "is_feast", 0, &holds) && holds == 1);
   EXPECT(!tf_frame_path(tf, frame, AT(0, 2), AT(20, 2), &path) && path.length > 2);
   EXPECT(!tf_frame_vehicle(tf, frame, car, &van) && !strcmp(van.model, "van"));
   EXPECT(!tf_frame_vehicles(tf, frame, sizeof all[0], &(TfBuffer){all, 1, 0}) && all[0].id == car);

@@ -45,7 +45,7 @@ impl Turns<'_> {
         Some(Opened(self.turn.outbox.len(), self.report.dispatches.len()))
     }
 
-    /// A turn that has come to nothing is struck out, unless it was bad news.
+    /// A turn that has come to nothing is struck out, unless it was bad news, or news that a proxy acts on later.
     #[cold]
     pub fn close_note(&mut self, Opened(mail, dispatches): Opened) {
         let Some(annal) = &mut self.report.annal else { return };
@@ -61,7 +61,7 @@ impl Turns<'_> {
         annal.turn = None;
         annal.records.pop_if(|last| match &last.happening {
             Happening::Turn {
-                mail: Some(Mail::Npc(NpcMail::Refusal(_) | NpcMail::Revoke(_))),
+                mail: Some(Mail::Npc(NpcMail::Refusal(_) | NpcMail::Revoke(_)) | Mail::Alert(_)),
                 ..
             } => false,
             happening => matches!(happening, Happening::Turn { .. }),

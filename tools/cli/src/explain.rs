@@ -59,6 +59,8 @@ struct Countdown {
     /// Seconds of the game clock that were left at the last look, and for how many looks that has been so.
     left: Option<u32>,
     still: u32,
+    /// The tick of the last look.
+    looked: u64,
 }
 
 impl Countdown {
@@ -80,7 +82,10 @@ impl Countdown {
             Moment::Clock(time) => time,
         };
         let left = (time.seconds() + Self::DAY - frame.time_of_day().seconds()) % Self::DAY;
-        let before = self.left.replace(left);
+        let (before, ticks) = (
+            self.left.replace(left),
+            frame.tick().0 - std::mem::replace(&mut self.looked, frame.tick().0),
+        );
         self.still = if before == Some(left) { self.still + 1 } else { 0 };
         match (left, before) {
             _ if self.still > Self::PATIENCE => Err(Failure::Input(format!(
@@ -90,7 +95,10 @@ impl Countdown {
             _ if frame.tick().0 == 0 => Ok(1),
             (0, _) => Ok(0),
             (_, Some(before)) if left > before => Ok(0),
-            _ => Ok(second),
+            // At the rate at which the clock has just run, it does not overshoot.
+            _ => Ok((u64::from(left) * ticks
+                / u64::from(before.unwrap_or(u32::MAX - 1) - left + 1))
+            .clamp(1, second)),
         }
     }
 }
@@ -132,7 +140,7 @@ fn explain_recording(
 }
 
 pub fn run(mut options: Options) -> Result<(), Failure> {
-    let mut countdown = Countdown { moment: options.at, left: None, still: 0 };
+    let mut countdown = Countdown { moment: options.at, left: None, still: 0, looked: 0 };
     if let Some(path) = &options.recording {
         return explain_recording(path, countdown, &options);
     }

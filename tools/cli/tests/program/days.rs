@@ -148,7 +148,7 @@ fn a_watched_world_is_reloaded_when_it_is_sound_and_kept_when_it_is_not() {
 fn the_city_benchmark_counts_the_departures_of_a_worlds_residents() {
     let desk = Desk::default();
     desk.run("new grid --grid 3");
-    let ran = desk.run("bench city grid --residents 200 --start 07:14:45 --for 3m --json");
+    let ran = desk.run("bench city grid --residents 200 --start 07:50 --for 3m --json");
     let run = &serde_json::from_str::<Value>(&ran.stdout).unwrap()["runs"][0];
     assert_eq!(
         (run["people"].as_u64(), run["seconds_ms"].as_array().map(Vec::len)),

@@ -64,14 +64,14 @@ test("a sitter is selected, a shot is fired, and the chain leads from the shot t
 
   await page.getByLabel("Fire a gunshot").click();
   await page.mouse.click(...screen(5, 2));
-  await part("Because").getByText("gunshot at 5, 2").waitFor();
+  await part("Because").getByText("sensed gunshot at 5, 2").waitFor();
   await part("Timeline").getByText("let go of bench/0").waitFor();
   await page.getByLabel("Pause").click();
   await part("Timeline").getByText("let go of bench/0").click();
 
   await part("From the root").getByText("given back by sitter").waitFor();
   assert.deepEqual(await part("From the root").locator("b").allTextContents(), ["host", "sitter", "bench", "sitter"]);
-  await part("From the root").getByText("gunshot at 5, 2").click();
+  await part("From the root").getByText("gunshot at 5, 2").first().click();
   await part("It led to").getByText("sensed gunshot").waitFor();
 });
 

@@ -20,7 +20,7 @@ pub fn world() -> World {
     let text = "population.behaviour = 'idle'
         ecology.radius = 0
         area = [{ outline = [[-40, -40], [40, -40], [40, -10], [-40, -10]] }]
-        building = [{ name = 'hall', outline = [[10, -35], [30, -35], [30, -20], [10, -20]], doors = [[9, -25]] }]
+        building = [{ name = 'hall', height = 6, outline = [[10, -35], [30, -35], [30, -20], [10, -20]], doors = [[9, -25]] }]
         place = [{ name = '<b>bench</b>', kind = 'bench', at = [0, -20] }]
         road = [{ name = 'main', points = [[-300, 0], [0, 0], [300, 0]] }, { name = 'side', points = [[0, 0], [0, 90]] }]
         junction = [{ at = [0, 0], control = 'signals' }]";
