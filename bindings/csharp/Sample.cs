@@ -19,7 +19,7 @@ static class Sample
 
             ulong shot = town.Stimulus("gunshot", new Vec3(5, 2));
             town.Step(30);
-            while (town.NextEvent(out Event it))
+            while (town.NextEvent(out TownEvent it))
             {
                 if (it.Agent == sitter && it.Cause == shot && it.Kind.Is("task_started")) Console.WriteLine($"the sitter begins {it.Subject}");
             }

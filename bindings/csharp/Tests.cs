@@ -4,7 +4,9 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Text.RegularExpressions;
 using Townsfolk;
 
@@ -32,9 +34,24 @@ static class Tests
         }
     }
 
+    static void EveryStructHasItsFieldsInOrder(string header)
+    {
+        Func<string, string> Plain = name => name.Replace("_", "").ToLowerInvariant().Replace("traits", "flags");
+        var structs = Regex.Matches(Regex.Replace(header, "//.*", ""), @"typedef struct \{([^}]*)\} Tf(\w+);").Cast<Match>().ToList();
+        Expect(structs.Count > 10);
+        foreach (Match it in structs)
+        {
+            Type own = new[] { "", "Town", "Native" }.Select(prefix => Type.GetType($"Townsfolk.{prefix}{it.Groups[2]}")).First(type => type != null);
+            var fields = own.GetFields(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic).OrderBy(field => (int)Marshal.OffsetOf(own, field.Name));
+            var theirs = Regex.Matches(it.Groups[1].Value, @"(\w+)(\[\w+\])?;").Cast<Match>().Select(field => Plain(field.Groups[1].Value));
+            Expect(theirs.SequenceEqual(fields.Select(field => Plain(field.Name))));
+        }
+    }
+
     static void Main(string[] arguments)
     {
         EveryFunctionIsDeclaredWithItsParameters(File.ReadAllText(arguments[0]));
+        EveryStructHasItsFieldsInOrder(File.ReadAllText(arguments[0]));
         var service = new Service();
         Vec3[] corners = { new Vec3(-30, -30), new Vec3(30, -30), new Vec3(30, 30), new Vec3(-30, 30) };
         Town town = Content.Empty(service).AddMesh(corners, new[] { 0, 1, 2, 0, 2, 3 }).AddPlace("bänk", "bench", new Vec3(0, 0))
@@ -46,7 +63,7 @@ static class Tests
         town.Step(120);
 
         var feed = new Feed(service);
-        feed.SetSpace(Space.Unity);
+        feed.SetSpace(Axes.Unity);
         using (Frame frame = town.Frame())
         {
             feed.Read(frame);
@@ -68,7 +85,7 @@ static class Tests
         for (int ticks = 0; ticks < 10; ticks++)
         {
             town.Step(1);
-            while (town.NextEvent(out Event it))
+            while (town.NextEvent(out TownEvent it))
             {
                 if (it.Kind.Is("requested") && it.Detail.Is("wave")) town.Answer(it.Request, Answer.Done);
                 if (it.Ticket == order) outcome = it.Outcome.ToString();

@@ -77,7 +77,7 @@ fn build_the_town(
         DirectionalLight { illuminance: 2500.0, ..default() },
         Transform::from_xyz(1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y),
     ));
-    commands.spawn((Camera3d::default(), Tonemapping::None));
+    commands.spawn((Camera3d::default(), Tonemapping::Linear));
 }
 
 fn fill_the_wardrobe(

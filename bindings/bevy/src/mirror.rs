@@ -120,14 +120,16 @@ pub(crate) fn follow(
             dress(entities, (it.id, it.pose), TownVehicle(it.clone()), &mut commands);
         }
         for &(id, pose) in changes.moved.iter().filter(|it| !hosted.contains_key(&it.0)) {
-            match entities.contains_key(&id) {
-                true => dress(entities, (id, pose), (), &mut commands),
-                // The game has just handed its body back.
-                false => frame
-                    .person(id)
-                    .into_iter()
-                    .for_each(|it| dress(entities, (id, pose), Townsperson(it), &mut commands)),
+            if entities.contains_key(&id) {
+                dress(entities, (id, pose), (), &mut commands);
             }
+        }
+        // Those whose bodies the game has just handed back.
+        let bare =
+            people.iter().filter(|id| !entities.contains_key(id) && !hosted.contains_key(id));
+        for mut it in bare.filter_map(|&id| frame.person(id)).collect::<Vec<_>>() {
+            it.pose = space.pose(&it.pose);
+            dress(entities, (it.id, it.pose), Townsperson(it), &mut commands);
         }
     }
     let entity = |agent| hosted.get(&agent).or(entities.get(&agent)).copied();

@@ -6,13 +6,20 @@
 // - A handle is never given twice, so a stale one is an error too. 0 is no handle, and no agent.
 // - Set a struct's `size` to its sizeof, and the rest to 0 for the defaults: TfSpawn it = {sizeof it};
 // - Lengths are metres, with x east, y north and z up. Headings are radians anticlockwise from east.
-// - Any thread may call. Calls to one service take turns.
+// - Any thread may call. Calls to one service take turns, but none waits for a world to be built or
+//   for a file.
 
 #ifndef TOWNSFOLK_H
 #define TOWNSFOLK_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+#define TF_GIVEN_VELOCITY 1
+
+#define TF_GIVEN_HEADING 2
+
+#define TF_GIVEN_REVISION 4
 
 // Bytes of a word in a struct, with its 0. A longer one is cut, and whole in JSON.
 #define TF_WORD 64
@@ -250,6 +257,10 @@ typedef struct {
   TfVec3 velocity;
   float heading;
   TfAgent agent;
+  // The person's, as the game last saw it. A report from before a teleport is then ignored.
+  uint32_t revision;
+  // Any of TF_GIVEN_*. Without them, the velocity and the heading follow from the positions.
+  uint32_t given;
 } TfPoseReport;
 
 // One revision of one request.
@@ -265,6 +276,7 @@ typedef uint64_t TfContent;
 // tf_town_event_json has the rest.
 typedef struct {
   uint32_t size;
+  uint32_t reserved;
   uint64_t tick;
   // To whom it happened, or 0.
   TfAgent agent;
@@ -338,9 +350,11 @@ typedef struct {
   int32_t awareness;
   // From 0 to 1.
   float health;
-  // Where it means to go, and at how many metres a second. That is 0 unless it is bound for a spot.
+  // Where it means to go, and at how many metres a second. That is 0 unless it is bound for a spot. A feed gives the spot in its TfSpace.
   TfVec3 target;
   float wanted_speed;
+  // While the game moves its body, the `revision` for a TfPoseReport.
+  uint32_t revision;
   // The innermost task of its primary channel, and that task's phase.
   char task[TF_WORD];
   char phase[TF_WORD];
@@ -365,8 +379,12 @@ typedef struct {
   float throttle;
   float brake;
   float handbrake;
+  uint32_t reserved;
   char model[TF_WORD];
 } TfVehicle;
+
+// Content that is checked and ready to run. Towns can share one.
+typedef uint64_t TfWorld;
 
 // Takes one line. `text` lasts until it returns. It may call the API, and must not throw.
 typedef void (*TfLogger)(void *user, TfLevel level, const char *text);
@@ -377,15 +395,12 @@ typedef uint64_t TfSave;
 // A save that is under way.
 typedef uint64_t TfSaving;
 
-// Content that is checked and ready to run. Towns can share one.
-typedef uint64_t TfWorld;
-
 typedef struct {
   uint32_t size;
   // Its threads; 0 is 1. It never changes the result.
   uint32_t workers;
   uint64_t seed;
-  // A save to go on from, with its own seed; or 0.
+  // A save to go on from, with its own seed; or 0. Its open requests come again as events.
   TfSave save;
   // Unless it is 0, the town runs by itself in real time. Otherwise it moves only in tf_town_step.
   uint32_t is_background;
@@ -396,6 +411,7 @@ typedef struct {
 // Someone of whom only the pose has changed.
 typedef struct {
   uint32_t size;
+  uint32_t reserved;
   TfAgent id;
   TfPose pose;
 } TfMove;
@@ -450,7 +466,8 @@ TfStatus tf_town_serve(const TfService *service, TfTown town, const char *kinds)
 TfStatus tf_town_answer(const TfService *service, TfTown town, TfRequest request, int32_t answer);
 
 // Adds the ground, places and people of `content` to a running town, in place of any chunk of this name; or
-// with no content, takes that out. It builds a world on this thread.
+// with no content, takes that out. Settings are no part of a chunk: send those with the command `configure`.
+// It builds a world on this thread, and other calls wait meanwhile.
 TfStatus tf_town_set_chunk(const TfService *service,
                            TfTown town,
                            const char *name,
@@ -517,6 +534,28 @@ TfStatus tf_frame_holds(const TfService *service,
                         TfAgent about,
                         uint32_t *holds);
 
+// A fact's value as JSON, about a person or with 0 about the world; or TF_STATUS_NOTHING.
+TfStatus tf_frame_fact(const TfService *service,
+                       TfFrame frame,
+                       const char *name,
+                       TfAgent about,
+                       TfBuffer *json);
+
+// A door, a ladder or a jump as JSON, with `is_locked`, `is_open` and `users`; or TF_STATUS_NOTHING.
+TfStatus tf_frame_link(const TfService *service, TfFrame frame, const char *name, TfBuffer *json);
+
+// The open alerts, as a JSON list.
+TfStatus tf_frame_alerts(const TfService *service, TfFrame frame, TfBuffer *json);
+
+// The traffic lights within a radius, as a JSON list: each one's `position` on its line, the `heading` of its
+// traffic, and its `aspect`. It looks through every lane, so ask a few times a second.
+TfStatus tf_frame_lights(const TfService *service,
+                         TfFrame frame,
+                         TfWorld world,
+                         TfVec3 position,
+                         float radius,
+                         TfBuffer *json);
+
 // Hands the lines that have been logged since the last call to `logger`, on this thread: the newest 1,024.
 TfStatus tf_drain_logs(const TfService *service, TfLogger logger, void *user);
 
@@ -545,6 +584,11 @@ TfStatus tf_save_write(const TfService *service, TfSave save, const char *path);
 
 TfStatus tf_save_read(const TfService *service, const char *path, TfSave *save);
 
+// Puts the game's own bytes into a save, in place of any that it had, so that the two cannot part.
+TfStatus tf_save_set_note(const TfService *service, TfSave save, const void *bytes, size_t length);
+
+TfStatus tf_save_note(const TfService *service, TfSave save, TfBuffer *bytes);
+
 // The library's version, such as "0.1.0". It lasts for good.
 const char *tf_version(void);
 
@@ -553,8 +597,9 @@ TfService *tf_service_create(void);
 // Releases every handle, and joins every thread. Null does nothing. No other call may be under way.
 void tf_service_destroy(TfService *service);
 
-// Why the last call that failed did so. This call leaves that as it is.
-TfStatus tf_message(const TfService *service, TfBuffer *text);
+// Why this thread's last call that failed did so. TF_STATUS_NOTHING is no failure. This call leaves that as it is.
+TfStatus tf_message(const TfService *service,
+                    TfBuffer *text);
 
 // Lets go of a handle of any sort. What was made from it stays. A town's threads are joined.
 TfStatus tf_release(const TfService *service, uint64_t handle);

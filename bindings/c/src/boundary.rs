@@ -44,8 +44,11 @@ pub struct TfBuffer {
     pub length: usize,
 }
 
-/// A struct that begins with its size as a `u32`, and for which any bytes will do, zeros included.
-pub unsafe trait Versioned: Copy {}
+/// A struct that begins with its size as a `u32`, has no padding, and for which any bytes will do, zeros included.
+pub unsafe trait Versioned: Copy {
+    /// Its size in the first release. One that gains a field must state it.
+    const LEAST: usize = size_of::<Self>();
+}
 
 fn null(name: &str) -> Failure {
     Failure(TfStatus::Null, format!("`{name}` is null"))
@@ -84,16 +87,20 @@ pub unsafe fn list<'a, T>(first: *const T, count: usize, name: &str) -> Outcome<
     }
 }
 
-fn checked_size(size: usize, name: &str) -> Outcome<usize> {
+fn checked_size<T: Versioned>(size: usize, name: &str) -> Outcome<usize> {
     match size {
-        4..=LARGEST_STRUCT => Ok(size),
+        _ if (T::LEAST..=LARGEST_STRUCT).contains(&size)
+            && size.is_multiple_of(align_of::<T>()) =>
+        {
+            Ok(size)
+        }
         _ => Err(invalid(format!("the size of `{name}` is {size}; set it to the struct's sizeof"))),
     }
 }
 
 unsafe fn size_of_their<T: Versioned>(theirs: *const T, name: &str) -> Outcome<usize> {
     required((!theirs.is_null()).then_some(()), name)?;
-    checked_size(unsafe { theirs.cast::<u32>().read_unaligned() } as usize, name)
+    checked_size::<T>(unsafe { theirs.cast::<u32>().read_unaligned() } as usize, name)
 }
 
 /// Fields that an older caller lacks are 0.
@@ -167,7 +174,7 @@ impl TfBuffer {
         values: impl ExactSizeIterator<Item = T>,
     ) -> Outcome {
         let (size, to) =
-            (checked_size(size, "each element")?, self.room(values.len(), values.len())?);
+            (checked_size::<T>(size, "each element")?, self.room(values.len(), values.len())?);
         values.enumerate().for_each(|(at, own)| unsafe { put(&own, to.add(at * size), size) });
         Ok(())
     }

@@ -63,7 +63,15 @@ pub struct TfPoseReport {
     pub velocity: TfVec3,
     pub heading: f32,
     pub agent: TfAgent,
+    /// The person's, as the game last saw it. A report from before a teleport is then ignored.
+    pub revision: u32,
+    /// Any of TF_GIVEN_*. Without them, the velocity and the heading follow from the positions.
+    pub given: u32,
 }
+
+pub const TF_GIVEN_VELOCITY: u32 = 1;
+pub const TF_GIVEN_HEADING: u32 = 2;
+pub const TF_GIVEN_REVISION: u32 = 4;
 
 unsafe impl Versioned for TfSpawn {}
 unsafe impl Versioned for TfVehicleSpawn {}
@@ -265,14 +273,16 @@ pub unsafe extern "C" fn tf_town_report_pose(
     report: *const TfPoseReport,
 ) -> TfStatus {
     call(service, |objects| {
-        let TfPoseReport { agent, position, velocity, heading, .. } =
+        let TfPoseReport { agent, position, velocity, heading, revision, given, .. } =
             unsafe { take(report, "report") }?;
+        let report = PoseReport::new(AgentId::from_bits(agent), position.into());
+        let report =
+            if given & TF_GIVEN_VELOCITY != 0 { report.velocity(velocity.into()) } else { report };
+        let report = if given & TF_GIVEN_HEADING != 0 { report.heading(heading) } else { report };
         send(
             objects,
             town,
-            PoseReport::new(AgentId::from_bits(agent), position.into())
-                .velocity(velocity.into())
-                .heading(heading),
+            if given & TF_GIVEN_REVISION != 0 { report.revision(revision) } else { report },
             None,
         )
     })
@@ -320,7 +330,8 @@ pub extern "C" fn tf_town_answer(
 }
 
 /// Adds the ground, places and people of `content` to a running town, in place of any chunk of this name; or
-/// with no content, takes that out. It builds a world on this thread.
+/// with no content, takes that out. Settings are no part of a chunk: send those with the command `configure`.
+/// It builds a world on this thread, and other calls wait meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tf_town_set_chunk(
     service: Option<&TfService>,

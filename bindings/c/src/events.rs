@@ -22,6 +22,7 @@ const SUBJECTS: [&str; 8] = ["task", "slot", "level", "line", "act", "activity",
 #[derive(Clone, Copy)]
 pub struct TfEvent {
     pub size: u32,
+    pub reserved: u32,
     pub tick: u64,
     /// To whom it happened, or 0.
     pub agent: TfAgent,
@@ -65,6 +66,7 @@ impl From<&Event> for TfEvent {
         };
         Self {
             size: 0,
+            reserved: 0,
             tick: event.tick.0,
             agent: event.agent.map_or(0, AgentId::to_bits),
             cause: event.cause.ticket().map_or(0, |it| it.0),
@@ -92,7 +94,7 @@ pub unsafe extern "C" fn tf_town_next_event(
                 *events = town.drain_events().into();
             }
             *last = events.pop_front();
-            last.as_ref().map(Into::into).ok_or_else(|| nothing("there is no more event"))
+            last.as_ref().map(Into::into).ok_or_else(nothing)
         };
         unsafe { give(event, "event", next) }
     })
@@ -106,11 +108,7 @@ pub unsafe extern "C" fn tf_town_event_json(
     json: Option<&mut TfBuffer>,
 ) -> TfStatus {
     call(service, |objects| {
-        let event = objects
-            .get::<Hosted>(town)?
-            .event
-            .as_ref()
-            .ok_or_else(|| nothing("no event has been taken"))?;
+        let event = objects.get::<Hosted>(town)?.event.as_ref().ok_or_else(nothing)?;
         unsafe { required(json, "json")?.fill_json(event) }
     })
 }

@@ -45,7 +45,11 @@ pub extern "C" fn tf_feed_create(
 ) -> TfStatus {
     let new = Feed::new(ObserverId(observer));
     call(service, |objects| {
-        objects.add(feed, |_| Ok(if radius == 0.0 { new } else { new.radius(radius) }))
+        objects.add(feed, |_| match radius {
+            0.0 => Ok(new),
+            0.0.. => Ok(new.radius(radius)),
+            _ => Err(invalid(format!("the radius is {radius}"))),
+        })
     })
 }
 
@@ -87,19 +91,19 @@ pub unsafe extern "C" fn tf_feed_list(
 ) -> TfStatus {
     use TfChange::*;
     call(service, |objects| {
-        let (changes, list) = (objects.get::<Feed>(feed)?.changes(), required(list, "list")?);
+        let (feed, list) = (objects.get::<Feed>(feed)?, required(list, "list")?);
+        let (changes, space) = (feed.changes(), feed.space());
         unsafe {
             match [Appeared, Changed, Moved, Vanished, Vehicles].get(change as usize) {
-                Some(Appeared) => {
-                    list.fill_structs(size, changes.appeared.iter().map(TfPerson::from))
-                }
-                Some(Changed) => {
-                    list.fill_structs(size, changes.changed.iter().map(TfPerson::from))
-                }
+                Some(Appeared) => list
+                    .fill_structs(size, changes.appeared.iter().map(|it| TfPerson::of(it, space))),
+                Some(Changed) => list
+                    .fill_structs(size, changes.changed.iter().map(|it| TfPerson::of(it, space))),
                 Some(Moved) => list.fill_structs(
                     size,
                     changes.moved.iter().map(|it| TfMove {
                         size: 0,
+                        reserved: 0,
                         id: it.0.to_bits(),
                         pose: it.1.into(),
                     }),

@@ -2,14 +2,16 @@
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
-use townsfolk::{AgentId, Frame, Person, Vec3};
+use serde_json::json;
+use townsfolk::{AgentId, Frame, Person, Vec3, World, roads::Lane};
 
 use crate::{
     boundary::{TfBuffer, TfVec3, Versioned, give, required, text},
     records::{TfAgent, TfPerson, TfVehicle},
     service::{Object, TfService, call},
-    status::{Failure, Outcome, TfStatus, nothing},
+    status::{Outcome, TfStatus, nothing},
     towns::TfTown,
+    worlds::TfWorld,
 };
 
 /// The town at the end of one tick. It never changes. Release it when it is done with.
@@ -36,17 +38,9 @@ pub struct TfFrameInfo {
 
 unsafe impl Versioned for TfFrameInfo {}
 
-fn absent(agent: TfAgent) -> Failure {
-    nothing(format!("the frame has no such agent as {}", AgentId::from_bits(agent)))
-}
-
-fn give_agent(
-    found: Option<AgentId>,
-    name: &str,
-    to: Option<&mut MaybeUninit<TfAgent>>,
-) -> Outcome {
+fn give_agent(found: Option<AgentId>, to: Option<&mut MaybeUninit<TfAgent>>) -> Outcome {
     required(to, "agent")?.write(found.map_or(0, AgentId::to_bits));
-    found.map(drop).ok_or_else(|| nothing(format!("nobody has `{name}`")))
+    found.map(drop).ok_or_else(nothing)
 }
 
 unsafe fn give_people(all: &[Person], size: usize, to: Option<&mut TfBuffer>) -> Outcome {
@@ -92,9 +86,7 @@ pub unsafe extern "C" fn tf_frame_person(
 ) -> TfStatus {
     call(service, |objects| {
         let found = objects.get::<Frame>(frame)?.person(AgentId::from_bits(agent));
-        unsafe {
-            give(person, "person", || found.as_ref().map(Into::into).ok_or_else(|| absent(agent)))
-        }
+        unsafe { give(person, "person", || found.as_ref().map(Into::into).ok_or_else(nothing)) }
     })
 }
 
@@ -108,9 +100,7 @@ pub unsafe extern "C" fn tf_frame_vehicle(
 ) -> TfStatus {
     call(service, |objects| {
         let found = objects.get::<Frame>(frame)?.vehicle(AgentId::from_bits(agent));
-        unsafe {
-            give(vehicle, "vehicle", || found.as_ref().map(Into::into).ok_or_else(|| absent(agent)))
-        }
+        unsafe { give(vehicle, "vehicle", || found.as_ref().map(Into::into).ok_or_else(nothing)) }
     })
 }
 
@@ -127,7 +117,7 @@ pub unsafe extern "C" fn tf_frame_json(
             (objects.get::<Frame>(frame)?, AgentId::from_bits(agent), required(json, "json")?);
         match frame.vehicle(id) {
             Some(vehicle) => unsafe { json.fill_json(&vehicle) },
-            None => unsafe { json.fill_json(&frame.person(id).ok_or_else(|| absent(agent))?) },
+            None => unsafe { json.fill_json(&frame.person(id).ok_or_else(nothing)?) },
         }
     })
 }
@@ -171,7 +161,7 @@ pub unsafe extern "C" fn tf_frame_find(
 ) -> TfStatus {
     call(service, |objects| {
         let name = unsafe { text(name, "name") }?;
-        give_agent(objects.get::<Frame>(frame)?.find(name), name, agent)
+        give_agent(objects.get::<Frame>(frame)?.find(name), agent)
     })
 }
 
@@ -185,7 +175,7 @@ pub unsafe extern "C" fn tf_frame_holder(
 ) -> TfStatus {
     call(service, |objects| {
         let point = unsafe { text(point, "point") }?;
-        give_agent(objects.get::<Frame>(frame)?.holder(point)?, point, agent)
+        give_agent(objects.get::<Frame>(frame)?.holder(point)?, agent)
     })
 }
 
@@ -199,10 +189,8 @@ pub unsafe extern "C" fn tf_frame_path(
     corners: Option<&mut TfBuffer>,
 ) -> TfStatus {
     call(service, |objects| {
-        let path = objects
-            .get::<Frame>(frame)?
-            .path(from.into(), to.into())?
-            .ok_or_else(|| nothing("there is no way"))?;
+        let path =
+            objects.get::<Frame>(frame)?.path(from.into(), to.into())?.ok_or_else(nothing)?;
         unsafe {
             required(corners, "corners")?
                 .fill(&path.into_iter().map(TfVec3::from).collect::<Vec<_>>())
@@ -227,5 +215,77 @@ pub unsafe extern "C" fn tf_frame_holds(
         required(holds, "holds")?
             .write(objects.get::<Frame>(frame)?.holds(condition, about)?.into());
         Ok(())
+    })
+}
+
+/// A fact's value as JSON, about a person or with 0 about the world; or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_fact(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    name: *const c_char,
+    about: TfAgent,
+    json: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let (frame, name) = (objects.get::<Frame>(frame)?, unsafe { text(name, "name") }?);
+        let value = if about == 0 {
+            frame.fact(name)
+        } else {
+            frame.agent_fact(AgentId::from_bits(about), name)
+        };
+        unsafe { required(json, "json")?.fill_json(&value.ok_or_else(nothing)?) }
+    })
+}
+
+/// A door, a ladder or a jump as JSON, with `is_locked`, `is_open` and `users`; or TF_STATUS_NOTHING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_link(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    name: *const c_char,
+    json: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let link = objects.get::<Frame>(frame)?.link(unsafe { text(name, "name") }?);
+        unsafe { required(json, "json")?.fill_json(&link.ok_or_else(nothing)?) }
+    })
+}
+
+/// The open alerts, as a JSON list.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_alerts(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    json: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let alerts: Vec<_> = objects.get::<Frame>(frame)?.alerts().collect();
+        unsafe { required(json, "json")?.fill_json(&alerts) }
+    })
+}
+
+/// The traffic lights within a radius, as a JSON list: each one's `position` on its line, the `heading` of its
+/// traffic, and its `aspect`. It looks through every lane, so ask a few times a second.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_lights(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    world: TfWorld,
+    position: TfVec3,
+    radius: f32,
+    json: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let (frame, world) = (objects.get::<Frame>(frame)?.clone(), objects.get::<World>(world)?);
+        let light = |(index, lane): (usize, Lane)| {
+            let &[line, next, ..] = lane.points else { return None };
+            let aspect = frame.light(index).filter(|_| line.distance(position.into()) <= radius)?;
+            Some(
+                json!({ "position": line, "heading": (next - line).truncate().to_angle(), "aspect": aspect }),
+            )
+        };
+        let lights: Vec<_> = world.roads().lanes().enumerate().filter_map(light).collect();
+        unsafe { required(json, "json")?.fill_json(&lights) }
     })
 }

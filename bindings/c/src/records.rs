@@ -2,7 +2,7 @@
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
-use townsfolk::{AgentId, Intent, Person, Pose, Request, RequestId, Vehicle};
+use townsfolk::{AgentId, Intent, Person, Pose, Request, RequestId, Space, Vehicle};
 
 use crate::{
     boundary::{TfBuffer, TfVec3, Versioned, inline, required, text},
@@ -121,9 +121,11 @@ pub struct TfPerson {
     pub awareness: i32,
     /// From 0 to 1.
     pub health: f32,
-    /// Where it means to go, and at how many metres a second. That is 0 unless it is bound for a spot.
+    /// Where it means to go, and at how many metres a second. That is 0 unless it is bound for a spot. A feed gives the spot in its TfSpace.
     pub target: TfVec3,
     pub wanted_speed: f32,
+    /// While the game moves its body, the `revision` for a TfPoseReport.
+    pub revision: u32,
     /// The innermost task of its primary channel, and that task's phase.
     pub task: [c_char; TF_WORD],
     pub phase: [c_char; TF_WORD],
@@ -150,6 +152,7 @@ pub struct TfVehicle {
     pub throttle: f32,
     pub brake: f32,
     pub handbrake: f32,
+    pub reserved: u32,
     pub model: [c_char; TF_WORD],
 }
 
@@ -158,6 +161,7 @@ pub struct TfVehicle {
 #[derive(Clone, Copy)]
 pub struct TfMove {
     pub size: u32,
+    pub reserved: u32,
     pub id: TfAgent,
     pub pose: TfPose,
 }
@@ -172,9 +176,16 @@ fn flags<const N: usize>(all: [(u32, bool); N]) -> u32 {
 
 impl From<&Person> for TfPerson {
     fn from(it: &Person) -> Self {
+        Self::of(it, Space::TOWN)
+    }
+}
+
+impl TfPerson {
+    /// The pose is in this space already.
+    pub fn of(it: &Person, space: Space) -> Self {
         let (target, wanted_speed) = match it.motion.intent {
             Intent::Move { target, .. } | Intent::Cross { to: target, .. } => {
-                (target, it.motion.speed)
+                (space.position(target), it.motion.speed)
             }
             _ => (it.pose.position, 0.0),
         };
@@ -196,6 +207,7 @@ impl From<&Person> for TfPerson {
             health: it.vitals.health(),
             target: target.into(),
             wanted_speed,
+            revision: it.motion.revision,
             task: inline(it.task),
             phase: inline(it.phase),
             cue: inline(it.cues.last().map_or("", |cue| &cue.name)),
@@ -222,6 +234,7 @@ impl From<&Vehicle> for TfVehicle {
             throttle: it.controls.throttle,
             brake: it.controls.brake,
             handbrake: it.controls.handbrake.into(),
+            reserved: 0,
             model: inline(&it.model),
         }
     }

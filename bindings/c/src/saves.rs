@@ -9,7 +9,7 @@ use townsfolk::{Save, Saving};
 
 use crate::{
     boundary::{TfBuffer, list, required, text},
-    service::{Object, TfService, call},
+    service::{Object, TfService, add_apart, call, call_apart},
     status::{TfStatus, nothing},
     towns::TfTown,
 };
@@ -56,10 +56,7 @@ pub extern "C" fn tf_saving_poll(
 ) -> TfStatus {
     call(service, |objects| {
         objects.add(save, |objects| {
-            Ok(objects
-                .get::<Saving>(saving)?
-                .poll()
-                .ok_or_else(|| nothing("the save is under way"))??)
+            Ok(objects.get::<Saving>(saving)?.poll().ok_or_else(nothing)??)
         })
     })
 }
@@ -96,7 +93,10 @@ pub unsafe extern "C" fn tf_save_write(
     save: TfSave,
     path: *const c_char,
 ) -> TfStatus {
-    call(service, |objects| Ok(objects.get::<Save>(save)?.write(unsafe { text(path, "path") }?)?))
+    call_apart(service, |objects| {
+        let save = objects.lock().get::<Save>(save)?.clone();
+        Ok(save.write(unsafe { text(path, "path") }?)?)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -105,5 +105,31 @@ pub unsafe extern "C" fn tf_save_read(
     path: *const c_char,
     save: Option<&mut MaybeUninit<TfSave>>,
 ) -> TfStatus {
-    call(service, |objects| objects.add(save, |_| Ok(Save::read(unsafe { text(path, "path") }?)?)))
+    add_apart(service, save, |_| Ok(Save::read(unsafe { text(path, "path") }?)?))
+}
+
+/// Puts the game's own bytes into a save, in place of any that it had, so that the two cannot part.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_save_set_note(
+    service: Option<&TfService>,
+    save: TfSave,
+    bytes: *const c_void,
+    length: usize,
+) -> TfStatus {
+    call(service, |objects| {
+        let save = objects.get::<Save>(save)?;
+        *save = save.clone().with_note(unsafe { list(bytes.cast(), length, "bytes") }?)?;
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_save_note(
+    service: Option<&TfService>,
+    save: TfSave,
+    bytes: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| unsafe {
+        required(bytes, "bytes")?.fill(objects.get::<Save>(save)?.note())
+    })
 }

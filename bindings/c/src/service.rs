@@ -7,6 +7,7 @@ use std::{
     hash::{BuildHasher, RandomState},
     mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
+    thread::{self, ThreadId},
 };
 
 use parking_lot::Mutex;
@@ -19,11 +20,13 @@ use crate::{
 
 /// Handles at once. A game that forgets to release its frames is told so, and does not run out of memory.
 const MOST_HANDLES: usize = 65_536;
+const MOST_MESSAGES: usize = 256;
 
 /// Owns all that its handles stand for. A process may have several.
 pub struct TfService {
     objects: Mutex<Objects>,
-    message: Mutex<String>,
+    /// The last failure of each of the threads that have lately had one, the newest last.
+    messages: Mutex<Vec<(ThreadId, String)>>,
     pub(crate) log: Log,
 }
 
@@ -72,23 +75,45 @@ impl Objects {
 
 /// Does the work of one call. Nothing unwinds out of it.
 pub fn call(service: Option<&TfService>, work: impl FnOnce(&mut Objects) -> Outcome) -> TfStatus {
+    call_apart(service, |objects| work(&mut objects.lock()))
+}
+
+/// The same for slow work, which takes the lock only while it must.
+pub fn call_apart(
+    service: Option<&TfService>,
+    work: impl FnOnce(&Mutex<Objects>) -> Outcome,
+) -> TfStatus {
     let Some(service) = service else { return TfStatus::Null };
-    let done = catch_unwind(AssertUnwindSafe(|| work(&mut service.objects.lock()))).unwrap_or_else(
-        |panic| {
-            let text = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            Err(Failure(TfStatus::Panic, text.unwrap_or("a panic").into()))
-        },
-    );
-    done.map_or_else(
-        |Failure(status, message)| {
-            *service.message.lock() = message;
-            status
-        },
-        |()| TfStatus::Ok,
-    )
+    let done = catch_unwind(AssertUnwindSafe(|| work(&service.objects))).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(Failure(TfStatus::Panic, text.unwrap_or("a panic").into()))
+    });
+    let Err(Failure(status, message)) = done else { return TfStatus::Ok };
+    if status != TfStatus::Nothing {
+        let (mut messages, thread) = (service.messages.lock(), thread::current().id());
+        messages.retain(|it| it.0 != thread);
+        messages.push((thread, message));
+        let surplus = messages.len().saturating_sub(MOST_MESSAGES);
+        messages.drain(..surplus);
+    }
+    status
+}
+
+/// Adds an object that is slow to make, and holds up no other call meanwhile.
+pub fn add_apart<T: Object>(
+    service: Option<&TfService>,
+    to: Option<&mut MaybeUninit<u64>>,
+    make: impl FnOnce(&Mutex<Objects>) -> Outcome<T>,
+) -> TfStatus {
+    call_apart(service, |objects| {
+        let to = required(to, T::NAME)?;
+        to.write(0);
+        let object = make(objects)?;
+        objects.lock().add(Some(to), |_| Ok(object))
+    })
 }
 
 /// The library's version, such as "0.1.0". It lasts for good.
@@ -103,7 +128,7 @@ pub extern "C" fn tf_service_create() -> Box<TfService> {
     let objects = Objects { all: BTreeMap::new(), last: RandomState::new().hash_one(()) >> 1 };
     Box::new(TfService {
         objects: Mutex::new(objects),
-        message: Mutex::default(),
+        messages: Mutex::default(),
         log: Log::default(),
     })
 }
@@ -114,14 +139,16 @@ pub extern "C" fn tf_service_destroy(service: Option<Box<TfService>>) {
     let _ = catch_unwind(AssertUnwindSafe(|| drop(service)));
 }
 
-/// Why the last call that failed did so. This call leaves that as it is.
+/// Why this thread's last call that failed did so. TF_STATUS_NOTHING is no failure. This call leaves that as it is.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tf_message(
     service: Option<&TfService>,
     text: Option<&mut TfBuffer>,
 ) -> TfStatus {
     let Some((service, text)) = service.zip(text) else { return TfStatus::Null };
-    unsafe { text.fill_text(&service.message.lock()) }
+    let messages = service.messages.lock();
+    let own = messages.iter().find(|it| it.0 == thread::current().id());
+    unsafe { text.fill_text(own.map_or("", |it| &it.1)) }
         .map_or_else(|failure| failure.0, |()| TfStatus::Ok)
 }
 

@@ -22,6 +22,9 @@ pub enum TfSpace {
 }
 
 pub fn space(axes: i32, origin: TfVec3) -> Outcome<Space> {
+    if !townsfolk::Vec3::from(origin).is_finite() {
+        return Err(invalid("the origin is not finite"));
+    }
     let all = [Space::TOWN, Space::UNREAL, Space::UNITY, Space::GODOT];
     all.get(axes as usize)
         .map(|it| it.with_origin(origin.into()))

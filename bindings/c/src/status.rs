@@ -39,8 +39,8 @@ pub fn invalid(problem: impl ToString) -> Failure {
     Failure(TfStatus::Invalid, problem.to_string())
 }
 
-pub fn nothing(problem: impl ToString) -> Failure {
-    Failure(TfStatus::Nothing, problem.to_string())
+pub fn nothing() -> Failure {
+    Failure(TfStatus::Nothing, String::new())
 }
 
 impl From<Error> for Failure {

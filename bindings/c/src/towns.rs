@@ -23,7 +23,7 @@ pub struct TfTownOptions {
     /// Its threads; 0 is 1. It never changes the result.
     pub workers: u32,
     pub seed: u64,
-    /// A save to go on from, with its own seed; or 0.
+    /// A save to go on from, with its own seed; or 0. Its open requests come again as events.
     pub save: TfSave,
     /// Unless it is 0, the town runs by itself in real time. Otherwise it moves only in tf_town_step.
     pub is_background: u32,
@@ -68,10 +68,11 @@ pub unsafe extern "C" fn tf_town_start(
         let town =
             builder.on_thread_start(required(service, "service")?.log.listener()).lockstep()?;
         town.window().keep_history(history as usize);
+        let events = town.frame().open_requests().into();
         if is_background != 0 {
             town.resume();
         }
-        Ok(Hosted { town, events: VecDeque::new(), event: None })
+        Ok(Hosted { town, events, event: None })
     };
     call(service, |objects| objects.add(town, start))
 }

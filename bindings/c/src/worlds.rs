@@ -9,7 +9,7 @@ use townsfolk::{
 
 use crate::{
     boundary::{TfBuffer, TfVec3, list, required, text},
-    service::{Object, Objects, TfService, call},
+    service::{Object, Objects, TfService, add_apart, call},
     status::{Outcome, TfStatus, invalid, nothing},
 };
 
@@ -63,9 +63,7 @@ pub unsafe extern "C" fn tf_content_open(
     folder: *const c_char,
     content: Option<&mut MaybeUninit<TfContent>>,
 ) -> TfStatus {
-    call(service, |objects| {
-        objects.add(content, |_| Ok(WorldBuilder::open(unsafe { text(folder, "folder") }?)?))
-    })
+    add_apart(service, content, |_| Ok(WorldBuilder::open(unsafe { text(folder, "folder") }?)?))
 }
 
 /// Adds all that a `world.toml` with this text holds. On an error the content is as it was.
@@ -166,8 +164,9 @@ pub extern "C" fn tf_world_build(
     content: TfContent,
     world: Option<&mut MaybeUninit<TfWorld>>,
 ) -> TfStatus {
-    call(service, |objects| {
-        objects.add(world, |objects| Ok(objects.get::<WorldBuilder>(content)?.clone().build()?))
+    add_apart(service, world, |objects| {
+        let content = objects.lock().get::<WorldBuilder>(content)?.clone();
+        Ok(content.build()?)
     })
 }
 
@@ -181,10 +180,7 @@ pub unsafe extern "C" fn tf_world_place(
 ) -> TfStatus {
     call(service, |objects| {
         let name = unsafe { text(name, "name") }?;
-        let place = objects
-            .get::<World>(world)?
-            .place(name)
-            .ok_or_else(|| nothing(format!("no place `{name}`")))?;
+        let place = objects.get::<World>(world)?.place(name).ok_or_else(nothing)?;
         required(position, "position").map(|it| _ = it.write(place.position.into()))
     })
 }

@@ -103,15 +103,11 @@ static void wrong_calls_are_refused_by_name(TfWorld world, TfTown town) {
   FAILS(tf_content_open(tf, "no such folder", &other), CONTENT, "no such folder");
 }
 
-static void older_and_newer_structs_are_kept_to_their_sizes(TfTown town) {
+static void structs_are_kept_to_their_sizes(TfTown town) {
   TfAgent agent = spawn(town, AT(-20, -20), NULL);
   OK(tf_town_step(tf, town, 1));
-  const size_t old_size = offsetof(TfPerson, pose);
-  uint64_t *older = malloc(old_size);
-  *(uint32_t *)older = old_size;
-  OK(tf_frame_person(tf, frame_of(town), agent, (TfPerson *)older));
-  EXPECT(older[1] == agent && older[2] == 42);
-  free(older);
+  TfPerson slipped = {.size = sizeof(TfPerson *)};
+  FAILS(tf_frame_person(tf, frame_of(town), agent, &slipped), INVALID, "sizeof");
 
   struct { TfPerson person; uint64_t later; } newer[2] = {{.later = 1}, {.later = 1}};
   TfBuffer list = {newer, 0, 0};
@@ -140,7 +136,7 @@ static void the_game_runs_a_task_and_moves_a_body(TfTown town) {
   EXPECT(!strcmp(asked.subject, "move") && walker.flags == TF_FLAG_HOSTED && walker.target.y == 6 && walker.wanted_speed > 0);
   OK(tf_town_explain(tf, town, smith, TEXT));
   EXPECT(strstr(text, "ordered go_to") != NULL);
-  TfPoseReport report = {.size = sizeof report, .agent = smith, .position = {600, -500, 0}};
+  TfPoseReport report = {.size = sizeof report, .agent = smith, .position = {600, -500, 0}, .given = TF_GIVEN_HEADING};
   OK(tf_space_to_town(tf, TF_SPACE_UNREAL, AT(0, 0), &report.position, NULL, &report.heading));
   OK(tf_town_report_pose(tf, town, &report));
   OK(tf_town_answer(tf, town, asked.request, TF_ANSWER_DONE));
@@ -161,8 +157,11 @@ static void frames_answer_questions(TfWorld world, TfTown town) {
   TfVehicle van = {.size = sizeof van}, all[1];
   EXPECT(!tf_frame_holder(tf, frame, "bench/0", &found) && found == sitter && !strcmp(person(town, sitter).cue, "sit"));
   EXPECT(!tf_frame_find(tf, frame, "sitter", &found) && found == sitter);
-  FAILS(tf_frame_find(tf, frame, "nobody", &found), NOTHING, "nobody");
+  EXPECT(tf_frame_find(tf, frame, "nobody", &found) == TF_STATUS_NOTHING);
   EXPECT(!tf_frame_holds(tf, frame, "is_feast", 0, &holds) && holds == 1);
+  EXPECT(!tf_frame_fact(tf, frame, "is_feast", 0, TEXT) && !strcmp(text, "true"));
+  EXPECT(tf_frame_link(tf, frame, "bench", TEXT) == TF_STATUS_NOTHING);
+  EXPECT(!tf_frame_alerts(tf, frame, TEXT) && !strcmp(text, "[]"));
   EXPECT(!tf_frame_path(tf, frame, AT(0, 2), AT(20, 2), &path) && path.length > 2);
   EXPECT(!tf_frame_vehicle(tf, frame, car, &van) && !strcmp(van.model, "van"));
   EXPECT(!tf_frame_vehicles(tf, frame, sizeof all[0], &(TfBuffer){all, 1, 0}) && all[0].id == car);
@@ -172,6 +171,7 @@ static void frames_answer_questions(TfWorld world, TfTown town) {
   OK(tf_world_faults(tf, world, TEXT));
 
   TfFeed feed;
+  FAILS(tf_feed_create(tf, 0, NAN, &feed), INVALID, "radius");
   OK(tf_feed_create(tf, 0, 100, &feed));
   OK(tf_feed_set_space(tf, feed, TF_SPACE_UNITY, AT(0, 40)));
   OK(tf_feed_read(tf, feed, frame));
@@ -188,7 +188,7 @@ static void a_chunk_comes_and_goes(TfTown town) {
   OK(tf_frame_find(tf, frame_of(town), "stool", &stool));
   OK(tf_town_set_chunk(tf, town, "fair", 0, 0, NULL));
   OK(tf_town_step(tf, town, 2));
-  FAILS(tf_frame_find(tf, frame_of(town), "stool", &stool), NOTHING, "stool");
+  EXPECT(tf_frame_find(tf, frame_of(town), "stool", &stool) == TF_STATUS_NOTHING);
 }
 
 static void hear(void *user, TfLevel level, const char *line) {
@@ -214,6 +214,27 @@ static void a_panic_is_logged_on_the_callers_thread_and_a_background_town_saves(
   EXPECT(status == TF_STATUS_OK && save != 0);
 }
 
+static void a_loaded_town_has_its_note_and_asks_again(void) {
+  TfContent content;
+  TfWorld world;
+  TfTown town;
+  TfSave save;
+  OK(tf_content_bundled(tf, &content));
+  OK(tf_world_build(tf, content, &world));
+  OK(tf_town_start(tf, world, &PLAIN, &town));
+  TfAgent smith = spawn(town, AT(0, 0), NULL);
+  OK(tf_town_serve(tf, town, "action"));
+  OK(tf_town_order(tf, town, smith, "{\"name\": \"host_action\", \"action\": \"hammer\", \"seconds\": 5}", NULL));
+  OK(tf_town_step(tf, town, 3));
+  OK(tf_town_save(tf, town, &save));
+  OK(tf_save_set_note(tf, save, "level 2", 8));
+  EXPECT(!tf_save_note(tf, save, TEXT) && !strcmp(text, "level 2"));
+
+  OK(tf_town_start(tf, world, &(TfTownOptions){.size = sizeof(TfTownOptions), .save = save}, &town));
+  EXPECT(await(town, "requested", 0).agent == smith);
+  EXPECT(!tf_frame_lights(tf, frame_of(town), world, AT(-80, -60), 30, TEXT) && strstr(text, "\"red\""));
+}
+
 int main(void) {
   TfTown town;
   tf = tf_service_create();
@@ -221,11 +242,12 @@ int main(void) {
   OK(tf_town_start(tf, world, &PLAIN, &town));
   OK(tf_town_set_observer(tf, town, 0, AT(0, 0)));
   wrong_calls_are_refused_by_name(world, town);
-  older_and_newer_structs_are_kept_to_their_sizes(town);
+  structs_are_kept_to_their_sizes(town);
   the_game_runs_a_task_and_moves_a_body(town);
   frames_answer_questions(world, town);
   a_chunk_comes_and_goes(town);
   a_panic_is_logged_on_the_callers_thread_and_a_background_town_saves(town);
+  a_loaded_town_has_its_note_and_asks_again();
   tf_service_destroy(tf);
   return 0;
 }

@@ -29,19 +29,23 @@ namespace Townsfolk
             return Service.IsThere(tf_frame_vehicle(Tf, Id, agent, &vehicle)) ? vehicle : (Vehicle?)null;
         }
 
-        public string Json(ulong agent) => Service.Text((ref Buffer to) => tf_frame_json(Tf, Id, agent, ref to));
+        public string Json(ulong agent) => Service.Text((ref NativeBuffer to) => tf_frame_json(Tf, Id, agent, ref to));
 
         public Person[] Near(Vec3 position, float radius) =>
-            Service.List<Person>((ref Buffer to) => tf_frame_near(Tf, Id, position, radius, (UIntPtr)sizeof(Person), ref to));
+            Service.List<Person>((ref NativeBuffer to) => tf_frame_near(Tf, Id, position, radius, (UIntPtr)sizeof(Person), ref to));
 
-        public Vehicle[] Vehicles() => Service.List<Vehicle>((ref Buffer to) => tf_frame_vehicles(Tf, Id, (UIntPtr)sizeof(Vehicle), ref to));
+        public Vehicle[] Vehicles() => Service.List<Vehicle>((ref NativeBuffer to) => tf_frame_vehicles(Tf, Id, (UIntPtr)sizeof(Vehicle), ref to));
 
         public ulong? Find(string name) => Service.IsThere(tf_frame_find(Tf, Id, name, out ulong agent)) ? agent : (ulong?)null;
 
         public ulong? Holder(string point) => Service.IsThere(tf_frame_holder(Tf, Id, point, out ulong agent)) ? agent : (ulong?)null;
 
-        public Vec3[] Path(Vec3 start, Vec3 end) => Service.List<Vec3>((ref Buffer to) => tf_frame_path(Tf, Id, start, end, ref to));
+        public Vec3[] Path(Vec3 start, Vec3 end) => Service.List<Vec3>((ref NativeBuffer to) => tf_frame_path(Tf, Id, start, end, ref to));
 
+        public string FactJson(string name, ulong about = 0) => Service.Text((ref NativeBuffer to) => tf_frame_fact(Tf, Id, name, about, ref to));
+        public string LinkJson(string name) => Service.Text((ref NativeBuffer to) => tf_frame_link(Tf, Id, name, ref to));
+        public string AlertsJson => Service.Text((ref NativeBuffer to) => tf_frame_alerts(Tf, Id, ref to));
+        public string LightsJson(World world, Vec3 position, float radius) => Service.Text((ref NativeBuffer to) => tf_frame_lights(Tf, Id, world.Id, position, radius, ref to));
         public bool Holds(string condition, ulong about = 0) => Service.Checked(tf_frame_holds(Tf, Id, condition, about, out uint holds), holds != 0);
     }
 
@@ -64,7 +68,7 @@ namespace Townsfolk
         public ArraySegment<ulong> Vanished { get; private set; }
         public ArraySegment<Vehicle> Vehicles { get; private set; }
 
-        public void SetSpace(Space space, Vec3 origin = default(Vec3)) => Service.Check(tf_feed_set_space(Tf, Id, space, origin));
+        public void SetSpace(Axes space, Vec3 origin = default(Vec3)) => Service.Check(tf_feed_set_space(Tf, Id, space, origin));
 
         public void Read(Frame frame)
         {
@@ -78,7 +82,7 @@ namespace Townsfolk
 
         ArraySegment<T> List<T>(int change, int size, ref T[] array) where T : struct
         {
-            int count = Service.Fill(ref array, (ref Buffer to) => tf_feed_list(Tf, Id, change, (UIntPtr)size, ref to));
+            int count = Service.Fill(ref array, (ref NativeBuffer to) => tf_feed_list(Tf, Id, change, (UIntPtr)size, ref to));
             return new ArraySegment<T>(array, 0, count);
         }
     }

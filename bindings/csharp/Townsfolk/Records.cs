@@ -16,7 +16,7 @@ namespace Townsfolk
 
     public enum Awareness { Neutral, Curious, Suspicious, Alert }
 
-    public enum Space { Town, Unreal, Unity, Godot }
+    public enum Axes { Town, Unreal, Unity, Godot }
 
     [Flags]
     public enum Traits : uint { None = 0, Player = 1, Hosted = 2, Indoors = 4, Dead = 8, Seated = 16, Siren = 32, StandIn = 64 }
@@ -30,7 +30,7 @@ namespace Townsfolk
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct Pose
+    public struct TownPose
     {
         public Vec3 Position, Velocity;
         public float Heading;
@@ -80,9 +80,9 @@ namespace Townsfolk
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    public struct Event
+    public struct TownEvent
     {
-        internal uint Size;
+        internal uint Size, Reserved;
         public ulong Tick, Agent, Cause, Ticket;
         public Request Request;
         public Word Kind, Subject, Detail, Outcome;
@@ -94,12 +94,13 @@ namespace Townsfolk
         internal uint Size;
         public Traits Traits;
         public ulong Id, GameTag, Aboard;
-        public Pose Pose;
+        public TownPose Pose;
         public Tier Tier;
         public Awareness Awareness;
         public float Health;
         public Vec3 Target;
         public float WantedSpeed;
+        public uint Revision;
         public Word Task, Phase, Cue, Model;
     }
 
@@ -109,18 +110,19 @@ namespace Townsfolk
         internal uint Size;
         public Traits Traits;
         public ulong Id, GameTag, Driver;
-        public Pose Pose;
+        public TownPose Pose;
         public Tier Tier;
         public float Steering, Throttle, Brake, Handbrake;
+        internal uint Reserved;
         public Word Model;
     }
 
     [StructLayout(LayoutKind.Sequential)]
     public struct Move
     {
-        internal uint Size;
+        internal uint Size, Reserved;
         public ulong Id;
-        public Pose Pose;
+        public TownPose Pose;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -170,10 +172,11 @@ namespace Townsfolk
         public Vec3 Position, Velocity;
         public float Heading;
         public ulong Agent;
+        public uint Revision, Given;
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    struct Buffer
+    struct NativeBuffer
     {
         public IntPtr Data;
         public UIntPtr Capacity, Length;

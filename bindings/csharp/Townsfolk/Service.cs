@@ -16,7 +16,7 @@ namespace Townsfolk
     /// <summary>Owns all that is made from it. Disposing it joins every thread. Use it from one thread at a time.</summary>
     public sealed unsafe class Service : IDisposable
     {
-        internal delegate Status Filler(ref Buffer buffer);
+        internal delegate Status Filler(ref NativeBuffer buffer);
 
         // Static, and marked as Unity's ahead-of-time compiler wants it.
         static readonly Logger Collect = CollectLine;
@@ -43,19 +43,19 @@ namespace Townsfolk
         }
 
         /// <summary>An id as JSON has it.</summary>
-        public string AgentText(ulong agent) => Text((ref Buffer to) => tf_agent_text(Tf, agent, ref to));
+        public string AgentText(ulong agent) => Text((ref NativeBuffer to) => tf_agent_text(Tf, agent, ref to));
 
         public ulong ParseAgent(string id) => Checked(tf_agent_parse(Tf, id, out ulong agent), agent);
 
         /// <summary>Turns a pose in an engine's axes into the town's.</summary>
-        public void ToTown(Space space, Vec3 origin, ref Vec3 position, ref Vec3 velocity, ref float yaw) =>
+        public void ToTown(Axes space, Vec3 origin, ref Vec3 position, ref Vec3 velocity, ref float yaw) =>
             Check(tf_space_to_town(Tf, space, origin, ref position, ref velocity, ref yaw));
 
         internal void Check(Status status)
         {
             if (status == Status.Ok) return;
             if (Tf == IntPtr.Zero) throw new ObjectDisposedException(nameof(Service));
-            throw new TownsfolkException(status, Text((ref Buffer to) => tf_message(Tf, ref to)));
+            throw new TownsfolkException(status, Text((ref NativeBuffer to) => tf_message(Tf, ref to)));
         }
 
         internal T Checked<T>(Status status, T value)
@@ -72,7 +72,7 @@ namespace Townsfolk
             while (true)
             {
                 GCHandle pinned = GCHandle.Alloc(array, GCHandleType.Pinned);
-                var buffer = new Buffer { Data = pinned.AddrOfPinnedObject(), Capacity = (UIntPtr)array.Length };
+                var buffer = new NativeBuffer { Data = pinned.AddrOfPinnedObject(), Capacity = (UIntPtr)array.Length };
                 Status status = fill(ref buffer);
                 pinned.Free();
                 if (status != Status.TooSmall) return IsThere(status) ? (int)buffer.Length : -1;

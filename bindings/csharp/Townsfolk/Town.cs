@@ -15,9 +15,9 @@ namespace Townsfolk
 
         public ulong StateHash() => Service.Checked(tf_town_state_hash(Tf, Id, out ulong hash), hash);
 
-        public string LossesJson => Service.Text((ref Buffer to) => tf_town_losses(Tf, Id, ref to));
+        public string LossesJson => Service.Text((ref NativeBuffer to) => tf_town_losses(Tf, Id, ref to));
 
-        public string Explain(ulong agent) => Service.Text((ref Buffer to) => tf_town_explain(Tf, Id, agent, ref to));
+        public string Explain(ulong agent) => Service.Text((ref NativeBuffer to) => tf_town_explain(Tf, Id, agent, ref to));
 
         /// <summary>Any command as JSON, or a list of them for one tick.</summary>
         public ulong Send(string json) => Service.Checked(tf_town_send(Tf, Id, json, out ulong ticket), ticket);
@@ -51,9 +51,13 @@ namespace Townsfolk
 
         public ulong TakeBody(ulong agent, bool isTaken = true) => Service.Checked(tf_town_take_body(Tf, Id, agent, isTaken ? 1u : 0, out ulong ticket), ticket);
 
-        public void ReportPose(ulong agent, Vec3 position, Vec3 velocity, float heading)
+        public void ReportPose(ulong agent, Vec3 position, Vec3? velocity = null, float? heading = null, uint? revision = null)
         {
-            var report = new PoseReport { Size = (uint)sizeof(PoseReport), Agent = agent, Position = position, Velocity = velocity, Heading = heading };
+            var report = new PoseReport
+            {
+                Size = (uint)sizeof(PoseReport), Agent = agent, Position = position, Velocity = velocity ?? default(Vec3), Heading = heading ?? 0,
+                Revision = revision ?? 0, Given = (velocity.HasValue ? 1u : 0) | (heading.HasValue ? 2u : 0) | (revision.HasValue ? 4u : 0),
+            };
             Service.Check(tf_town_report_pose(Tf, Id, ref report));
         }
 
@@ -65,16 +69,16 @@ namespace Townsfolk
         public ulong SetChunk(string name, Content content, bool awaitCollision = false) =>
             Service.Checked(tf_town_set_chunk(Tf, Id, name, content?.Id ?? 0, awaitCollision ? 1u : 0, out ulong ticket), ticket);
 
-        public bool NextEvent(out Event next)
+        public bool NextEvent(out TownEvent next)
         {
-            var own = new Event { Size = (uint)sizeof(Event) };
+            var own = new TownEvent { Size = (uint)sizeof(TownEvent) };
             bool isThere = Service.IsThere(tf_town_next_event(Tf, Id, &own));
             next = own;
             return isThere;
         }
 
         /// <summary>All of the event that was last taken.</summary>
-        public string EventJson => Service.Text((ref Buffer to) => tf_town_event_json(Tf, Id, ref to));
+        public string EventJson => Service.Text((ref NativeBuffer to) => tf_town_event_json(Tf, Id, ref to));
 
         /// <summary>The newest frame. Dispose of it.</summary>
         public Frame Frame() => new Frame(Service, Service.Checked(tf_town_frame(Tf, Id, out ulong id), id));

@@ -35,7 +35,7 @@ namespace Townsfolk
     {
         internal World(Service service, ulong id) : base(service, id) { }
 
-        public string Faults => Service.Text((ref Buffer to) => tf_world_faults(Tf, Id, ref to));
+        public string Faults => Service.Text((ref NativeBuffer to) => tf_world_faults(Tf, Id, ref to));
 
         public Vec3? Place(string name) => Service.IsThere(tf_world_place(Tf, Id, name, out Vec3 position)) ? position : (Vec3?)null;
 
@@ -58,7 +58,14 @@ namespace Townsfolk
 
         public static Save Read(Service service, string path) => new Save(service, tf_save_read(service.Tf, path, out ulong id), id);
 
-        public byte[] ToBytes() => Service.List<byte>((ref Buffer to) => tf_save_to_bytes(Tf, Id, ref to));
+        public byte[] ToBytes() => Service.List<byte>((ref NativeBuffer to) => tf_save_to_bytes(Tf, Id, ref to));
+
+        /// <summary>The game's own bytes, which are saved with it.</summary>
+        public byte[] Note
+        {
+            get => Service.List<byte>((ref NativeBuffer to) => tf_save_note(Tf, Id, ref to));
+            set => Service.Check(tf_save_set_note(Tf, Id, value, (UIntPtr)value.Length));
+        }
 
         public void Write(string path) => Service.Check(tf_save_write(Tf, Id, path));
     }
