@@ -65,7 +65,12 @@ pub fn get(path: &str, query: &str, shared: &Shared) -> Result<Reply, Refusal> {
         "/api/entry" => entry(parse(query)?, &source),
         "/api/search" => {
             let About::<String> { id: text, tick } = parse(query)?;
-            Ok(Reply::json(search::search(&text, &source.frame(tick), &source.world)))
+            Ok(Reply::json(search::search(
+                &text,
+                &source.frame(tick),
+                &source.world,
+                source.atlas(),
+            )))
         }
         "/api/health" => Ok(health(&source)),
         "/metrics" => Ok(metrics::scrape(&source.window)),

@@ -1,20 +1,23 @@
-//! Finds agents and places by a part of a name, or by an id.
+//! Finds agents, places, streets and buildings by a part of a name, or by an id.
 
 use serde::Serialize;
 use townsfolk::{AgentId, AgentKind, Frame, Vec3, World};
+
+use crate::atlas::Atlas;
 
 const MOST_FOUND: usize = 12;
 
 #[derive(Serialize)]
 pub struct Found {
-    id: AgentId,
+    /// Absent for what is only on the map.
+    id: Option<AgentId>,
     name: String,
     kind: Option<AgentKind>,
     position: Option<Vec3>,
 }
 
 /// An id that is alive comes first, and then the shortest names that have the text in them, in any case.
-pub fn search(text: &str, frame: &Frame, world: &World) -> Vec<Found> {
+pub fn search(text: &str, frame: &Frame, world: &World, atlas: &Atlas) -> Vec<Found> {
     let text = text.trim().to_lowercase();
     let places = world.places().iter().chain(world.links()).map(|place| &*place.name);
     let names = frame.names().map(|it| it.0).chain(places);
@@ -26,12 +29,24 @@ pub fn search(text: &str, frame: &Frame, world: &World) -> Vec<Found> {
         let name = frame.name(id);
         let body = frame.person(id).map(|it| it.pose).or(frame.vehicle(id).map(|it| it.pose));
         let position = body.map(|it| it.position).or_else(|| Some(world.place(name?)?.position));
-        Found { id, name: name.map_or(id.to_string(), Into::into), kind: frame.kind(id), position }
+        Found {
+            id: Some(id),
+            name: name.map_or(id.to_string(), Into::into),
+            kind: frame.kind(id),
+            position,
+        }
     };
-    by_id
-        .into_iter()
-        .chain(names.into_iter().filter_map(|name| frame.find(name)))
-        .take(MOST_FOUND)
-        .map(describe)
-        .collect()
+    let shapes = atlas
+        .shapes(atlas.bounds)
+        .filter_map(|(it, _)| Some((it.name.as_deref()?, it.rings.first()?)));
+    let mut shapes: Vec<_> =
+        shapes.filter(|it| !text.is_empty() && it.0.to_lowercase().contains(&text)).collect();
+    shapes.sort_by_key(|it| (it.0.len(), it.0));
+    shapes.dedup_by_key(|it| it.0);
+    let on_the_map = shapes.into_iter().map(|(name, points)| {
+        let position = points.get(points.len() / 2).map(|it| it.extend(0.0));
+        Found { id: None, name: name.into(), kind: None, position }
+    });
+    let agents = by_id.into_iter().chain(names.into_iter().filter_map(|name| frame.find(name)));
+    agents.map(describe).chain(on_the_map).take(MOST_FOUND).collect()
 }

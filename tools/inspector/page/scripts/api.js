@@ -92,7 +92,7 @@ import { toast } from "./dom.js";
  */
 
 /** @typedef {{ time: number, service: Service, regions: Region[], vehicles: number, alerts: number, failures: Entry[] }} Health */
-/** @typedef {{ id: string, name: string, kind: string | null, position: Position | null }} Found */
+/** @typedef {{ id: string | null, name: string, kind: string | null, position: Position | null }} Found */
 /** @typedef {{ world: World, view: View, tile: Shape[], agent: Explanation, entry: Chain, search: Found[], health: Health }} Routes */
 
 /** @param {Response} response */

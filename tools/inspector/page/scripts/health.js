@@ -16,6 +16,13 @@ const [WINDOW, MOST_TYPES, MOST_REGIONS] = [6, 9, 6];
 const [card, button] = [byId("health"), byId("show-health")];
 /** @type {Health[]} */
 let recent = [];
+/** How many regions of each worker are listed. */
+let listed = MOST_REGIONS;
+
+function listMore() {
+  listed *= 4;
+  refresh();
+}
 
 /** @param {Tiers} tiers */
 const total = ({ near, mid, far, unloaded }) => near + mid + far + unloaded;
@@ -78,12 +85,13 @@ function tree({ service, regions, vehicles, alerts }) {
       .filter((it) => it.worker === worker)
       .sort((a, b) => +b.is_loaded - +a.is_loaded || total(b.people) - total(a.people));
     const more =
-      own.length > MOST_REGIONS && make("li", { class: "quiet" }, `and ${count(own.length - MOST_REGIONS)} more`);
+      own.length > listed &&
+      make("li", {}, make("button", { class: "link", click: listMore }, `and ${count(own.length - listed)} more`));
     return node(
       GREEN,
       `worker ${worker}`,
       `${own.filter((it) => it.is_loaded).length} of ${own.length} regions loaded`,
-      [...own.slice(0, MOST_REGIONS).map(regionNode), more],
+      [...own.slice(0, listed).map(regionNode), more],
     );
   });
   const population = node(GREEN, "population", `${count(total(service.tiers))} people`);

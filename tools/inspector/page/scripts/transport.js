@@ -41,7 +41,7 @@ on("view", () => {
     Object.assign(scrub, {
       min: first,
       max: last,
-      value: pace.sought ?? (state.tick === null && !pace.recording ? last : tick),
+      value: pace.sought ?? state.tick ?? (pace.recording ? tick : last),
     });
 });
 
@@ -67,8 +67,9 @@ scrub.addEventListener("input", () => {
 });
 
 scrub.addEventListener("change", async () => {
-  const [tick, [first, last] = [0, 0]] = [+scrub.value, state.view?.kept];
-  if (state.view?.pace.recording && (tick < first || tick >= last)) {
+  const tick = +scrub.value;
+  // A replay that has run fast has kept few frames, so it is run to the very tick.
+  if (state.view?.pace.recording && tick !== state.view.tick) {
     openEntry(null);
     await control("seek", { tick });
     look(null);
