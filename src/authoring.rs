@@ -42,6 +42,9 @@ fn build_anyhow(mut content: Content, log: &mut Log) -> Option<townsfolk_world::
     }
     let Layout { building, room, link, place, person, .. } = content.layout;
     let way = vec![WayDef::new(vec![Vec3::ZERO, Vec3::X], 1.0)];
-    content.layout = Layout { way, building, room, link, place, person, ..Layout::default() };
+    content.layout = Layout::default();
+    let kept = &mut content.layout;
+    (kept.way, kept.building, kept.room, kept.link, kept.place, kept.person) =
+        (way, building, room, link, place, person);
     townsfolk_world::World::build(content, None).ok()
 }

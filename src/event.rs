@@ -397,3 +397,20 @@ impl Event {
         Self { time: stage.world.clock.seconds(tick), tick, kind, agent, cause }
     }
 }
+
+impl crate::Frame {
+    /// A `Requested` event for each request that a person has open. A game that has loaded a save can hand
+    /// them to its usual code.
+    pub fn open_requests(&self) -> Vec<Event> {
+        let asking = self.publication.people().filter(|it| it.entry.profile.ties().is_some());
+        let asked = asking.filter_map(|it| self.person(it.entry.id)).flat_map(|it| it.requests);
+        let event = |request: Request| Event {
+            time: self.seconds(),
+            tick: self.tick(),
+            agent: Some(request.id.agent()),
+            cause: Cause::default(),
+            kind: EventKind::Requested { request },
+        };
+        asked.map(event).collect()
+    }
+}

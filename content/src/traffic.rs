@@ -44,6 +44,7 @@ pub struct Handling {
 /// Whether a [`Handling`] can be driven with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum HandlingState {
     /// It can.
     Valid,

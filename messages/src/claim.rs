@@ -9,7 +9,7 @@ use crate::channel::Origin;
 
 /// Tells one of an agent's claims from its others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ClaimId(pub u32);
+pub struct ClaimId(#[doc(hidden)] pub u32);
 
 /// Names one grant of one owner. Sequence numbers never repeat, so a message about an earlier
 /// grant of the same slot does nothing.

@@ -18,11 +18,13 @@ pub struct AgentId(u64);
 
 impl AgentId {
     /// The id as a number, for storing in the game's own data.
+    #[inline]
     pub const fn to_bits(self) -> u64 {
         self.0
     }
 
     /// The id that [`to_bits`](Self::to_bits) turned into `bits`.
+    #[inline]
     pub const fn from_bits(bits: u64) -> Self {
         Self(bits)
     }

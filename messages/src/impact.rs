@@ -90,6 +90,7 @@ pub struct Impact {
     pub is_down: bool,
 }
 
+#[doc(hidden)]
 impl From<&Blow> for Impact {
     /// With nothing known yet of whoever takes it.
     fn from(blow: &Blow) -> Self {

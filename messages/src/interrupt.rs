@@ -17,6 +17,7 @@ pub struct Stimulus {
 
 /// A stimulus as one agent sensed it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Interrupt {
     /// The stimulus's tag.
     pub kind: Tag,
@@ -24,6 +25,14 @@ pub struct Interrupt {
     pub position: Vec3,
     /// Its strength here, which falls to 0 at its radius.
     pub strength: f32,
+}
+
+impl Interrupt {
+    /// A stimulus of this kind, from there, as strongly as it was sensed.
+    #[inline]
+    pub fn new(kind: Tag, position: Vec3, strength: f32) -> Self {
+        Self { kind, position, strength }
+    }
 }
 
 messages!(Interrupt);

@@ -22,10 +22,12 @@ impl Tag {
     }
 }
 
+#[inline]
 pub fn to_bits(tag: Tag) -> u32 {
     tag.0
 }
 
+#[inline]
 pub fn from_bits(bits: u32) -> Tag {
     Tag(bits)
 }

@@ -19,6 +19,7 @@ impl Tick {
         self.0.saturating_sub(earlier.0)
     }
 
+    /// The one before, or 0.
     #[inline]
     pub fn previous(self) -> Self {
         Self(self.0.saturating_sub(1))

@@ -57,7 +57,7 @@ impl Awareness {
 }
 
 /// One open alert.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Alert {
     /// Its proxy.

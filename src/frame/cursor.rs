@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 use townsfolk_supervisors::publication::{Entry, Page, PageKey};
-use townsfolk_world::{bodies::PAGE, traffic::CarView};
+use townsfolk_world::bodies::PAGE;
 
 use crate::{AgentId, Changes, Frame, ObserverId, Person, Pose, Space, Tick, Tier, Vehicle};
 
@@ -96,17 +96,10 @@ fn reach(frame: &Frame, view: &View) -> f32 {
 
 fn vehicles(frame: &Frame, view: &View) -> impl Iterator<Item = Vehicle> {
     let (centre, radius) = (frame.observer(view.observer), reach(frame, view));
-    let is_in_range = move |car: &&CarView| {
-        car.tier != Tier::Unloaded
-            && centre
-                .is_some_and(|centre| (car.stance.position - centre).truncate().length() <= radius)
-    };
-    frame
-        .publication
-        .fleet
-        .all()
-        .iter()
-        .filter(is_in_range)
+    let around =
+        centre.into_iter().flat_map(move |centre| frame.publication.fleet.around(centre, radius));
+    around
+        .filter(|car| car.tier != Tier::Unloaded)
         .map(|car| Vehicle::new(car, frame.tick()))
         .map(|it| Vehicle { pose: view.space.pose(&it.pose), ..it })
 }

@@ -72,6 +72,11 @@ impl Feed {
         self.view.space = space;
     }
 
+    /// The space that it gives poses in.
+    pub fn space(&self) -> Space {
+        self.view.space
+    }
+
     /// Forgets what it has told, so that the next read is a snapshot.
     pub fn reset(&mut self) {
         (self.cursor, self.tray) = (None, Arc::default());

@@ -61,6 +61,7 @@ pub struct LinkState {
 /// How many people are in each [`Tier`](crate::Tier).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[expect(missing_docs, reason = "the fields are named for the tiers")]
+#[non_exhaustive]
 pub struct TierCounts {
     pub near: u32,
     pub mid: u32,

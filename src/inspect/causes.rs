@@ -57,17 +57,18 @@ impl History {
     /// The chain of causes across agents, from its root to this entry. The root is a command, something
     /// that an agent began by itself, or the oldest link that is remembered.
     pub fn causes(&self, entry: u64) -> Vec<Entry> {
-        let (mut chain, mut link) = (vec![entry], self.parent(entry));
+        let (mut chain, mut link, mut is_rooted) = (vec![entry], self.parent(entry), false);
         while let Some((number, cause)) = link.filter(|_| chain.len() < LONGEST_CHAIN) {
             chain.push(number);
             // What an agent begins of its own accord has an occasion, and no further cause.
             let is_the_root =
                 |it: &Record| cause != it.cause && cause == initiative(it.agent, it.tick);
-            link =
-                self.record(number).filter(|it| !is_the_root(it)).and_then(|_| self.parent(number));
+            is_rooted = self.record(number).is_some_and(is_the_root);
+            link = self.parent(number).filter(|_| !is_rooted);
         }
         // Where links are left out or forgotten, the command is still the root.
-        let oldest = chain.last().and_then(|&it| Some((it, self.record(it)?)));
+        let oldest =
+            chain.last().filter(|_| !is_rooted).and_then(|&it| Some((it, self.record(it)?)));
         chain.extend(oldest.and_then(|(number, record)| self.command(number, record.cause)));
         chain.into_iter().rev().filter_map(|number| self.entry(number)).collect()
     }

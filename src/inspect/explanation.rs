@@ -5,6 +5,7 @@ use serde::Serialize;
 use townsfolk_actors::board::Situation;
 use townsfolk_content::MINUTES_PER_DAY;
 use townsfolk_messages::{event::What, token::COMMONS};
+use townsfolk_supervisors::chronicle::Happening;
 use townsfolk_world::schedule;
 
 use super::{
@@ -145,7 +146,7 @@ fn doings(person: &Person) -> String {
 
 impl History {
     /// Says what an agent is doing at the end of this history's frame, and why. One that has gone
-    /// is explained for as long as it is remembered.
+    /// is explained by its id, for as long as it is remembered.
     pub fn explain(&self, agent: impl Into<Subject>) -> Result<Explanation, Error> {
         let frame = &self.frame;
         let (agent, unknown) = match agent.into() {
@@ -183,7 +184,10 @@ impl History {
             timeline,
         };
         let newest = explanation.timeline.first().map(|it| it.id);
-        let start = explanation.person.as_ref().map_or(newest, |it| self.start_of(it));
+        let start = explanation
+            .person
+            .as_ref()
+            .map_or_else(|| self.purpose_of(agent).or(newest), |it| self.start_of(it));
         explanation.because = start.map(|it| self.causes(it)).unwrap_or_default();
         explanation.fill_in(self);
         Ok(explanation)
@@ -201,6 +205,18 @@ impl History {
             _ => false,
         });
         found.map(|it| it.0)
+    }
+
+    /// The entry at which an alert was opened, or a vehicle was last told where to go.
+    fn purpose_of(&self, agent: AgentId) -> Option<u64> {
+        let is_a_vehicle = self.frame.kind(agent) == Some(AgentKind::Vehicle);
+        let found = self.of(agent, self.numbers.end).find(|(_, record)| match &record.happening {
+            Happening::Told(What::AlertOpened(_)) => true,
+            Happening::Told(What::Spawned { .. }) => is_a_vehicle,
+            Happening::Sent { message, .. } => is_a_vehicle && *message == "Helm",
+            _ => false,
+        });
+        found.map(|(number, record)| number - u64::from(record.turn))
     }
 
     /// The grants of what is no place. Frames do not list those.

@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use serde::Serialize;
 use townsfolk_messages::{
     PlaceId,
+    event::What,
     mail::{Mail, NpcMail},
 };
 use townsfolk_supervisors::chronicle::Happening;
@@ -95,7 +96,7 @@ fn of_walker(person: &Person, target: Vec3, frame: &Frame) -> Wait {
 }
 
 impl History {
-    /// The place that has lately refused someone, if none has granted it anything since.
+    /// The place that has lately refused someone, if it has had no grant and ended no task since.
     fn refusal(&self, agent: AgentId) -> Option<Wait> {
         let frame = &self.frame;
         let is_recent =
@@ -105,7 +106,8 @@ impl History {
             Happening::Turn { from, mail: Some(Mail::Npc(NpcMail::Refusal(it))) } => {
                 Some(Some((from, it.reason)))
             }
-            Happening::Turn { mail: Some(Mail::Npc(NpcMail::Grant(_))), .. } => Some(None),
+            Happening::Turn { mail: Some(Mail::Npc(NpcMail::Grant(_))), .. }
+            | Happening::Told(What::TaskEnded { .. }) => Some(None),
             _ => None,
         })??;
         let users = frame

@@ -21,7 +21,7 @@ const LONGEST_VALUE: usize = 80;
 /// An agent's name, or else its sort and its id.
 pub(super) fn label(agent: AgentId, frame: &Frame) -> String {
     match (frame.name(agent), frame.kind(agent)) {
-        (Some(name), _) => name.into(),
+        (Some(name), _) => name.replace(char::is_control, "\u{fffd}"),
         (None, Some(kind)) => format!("{} {agent}", word(kind)),
         (None, None) => agent.to_string(),
     }

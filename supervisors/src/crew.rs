@@ -1,111 +1,41 @@
-//! The workers: one actor per arbiter, which is woken once a tick and steps its own regions.
+//! The workers: one actor per arbiter, which is woken at most once a tick. Each steps its own regions,
+//! and then takes over those that another has yet to reach.
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::{collections::VecDeque, sync::Arc};
 
-use actix::{
-    Actor, Addr, ArbiterHandle, Context, Handler, MailboxError, Message, MessageResult,
-    ResponseFuture,
-};
-use townsfolk_actors::{
-    beacon::Beacon, board::Board, directory::Directory, perception::Figures, stage::Stage,
-    turn::Turn,
-};
-use townsfolk_messages::{RegionId, Tick};
-use townsfolk_world::{
-    World,
-    bodies::{Fringe, Surroundings},
-    nav::Router,
-    observer::Observer,
-    traffic::Fleet,
-};
+use actix::{Actor, Addr, ArbiterHandle, Context, Handler, MailboxError, Message, MessageResult};
+use parking_lot::Mutex;
+use townsfolk_actors::{beacon::Beacon, stage::Stage};
+use townsfolk_messages::RegionId;
+use townsfolk_world::World;
 
 use crate::{
-    Watch,
-    city::Allowances,
-    mail::{Lane, Post},
-    region::{Agenda, Inbound, Region, RegionState, Report, Step},
+    desk::{Desk, Round},
+    mail::Lane,
+    region::{Inbound, Region, RegionState, Report, Step},
 };
 
-/// What every region reads during one tick.
-pub struct Round {
-    pub now: Tick,
-    pub stage: Arc<Stage>,
-    pub directory: Arc<Directory>,
-    pub board: Arc<Board>,
-    pub observers: Vec<Observer>,
-    pub allowances: Arc<Allowances>,
-    /// By region id.
-    pub fringes: Arc<Vec<Option<Fringe>>>,
-    pub figures: Arc<Vec<Option<Arc<Figures>>>>,
-    pub has_figures: bool,
-    pub fleet: Arc<Fleet>,
-    pub watch: Arc<Watch>,
-    pub is_published: bool,
-    pub is_audited: bool,
-    pub span: tracing::Span,
+/// The [weight](Job::weight) of a tick from which it pays to wake other workers.
+const WORTH_SHARING: usize = 1000;
+
+/// One region's part of a tick.
+pub struct Job {
+    pub region: RegionId,
+    pub inbound: Inbound,
+    /// A guess at its tenths of a microsecond. It decides who does it and when, and so never the result.
+    pub weight: usize,
 }
 
-impl Round {
-    pub fn surroundings(&self, region: RegionId) -> Surroundings<'_> {
-        Surroundings {
-            world: &self.stage.world,
-            now: self.now,
-            region,
-            observers: &self.observers,
-            allowance: self.allowances.of(region),
-            unconfirmed: &self.board.unconfirmed,
-            closures: &self.board.closures,
-            fringes: &self.fringes,
-            whereabouts: &*self.directory,
-        }
-    }
-}
-
-/// The working memory that the regions of one arbiter share. None of it is state.
-pub struct Desk {
-    pub post: Post,
-    pub router: Router,
-    pub agenda: Agenda,
-}
-
-impl Desk {
-    fn new(world: &World) -> Self {
-        Self {
-            post: Post::new(world.regions.count()),
-            router: Router::new(&world.ways),
-            agenda: Agenda::default(),
-        }
-    }
-}
+/// By region id. Only the worker that has a region's job takes its lock.
+type Regions = Arc<Vec<Arc<Mutex<Region>>>>;
 
 struct Worker {
-    stage: Arc<Stage>,
-    desk: Rc<RefCell<Desk>>,
-    beacon: Arc<Beacon>,
-    /// By region id; present for its own.
-    regions: Vec<Option<Addr<Region>>>,
+    number: usize,
+    desk: Desk,
 }
 
 impl Actor for Worker {
     type Context = Context<Self>;
-}
-
-struct Adopt(RegionId, RegionState);
-
-impl Message for Adopt {
-    type Result = Addr<Region>;
-}
-
-impl Handler<Adopt> for Worker {
-    type Result = MessageResult<Adopt>;
-
-    fn handle(&mut self, Adopt(id, state): Adopt, _: &mut Context<Self>) -> Self::Result {
-        let mut turn = Turn::new(self.stage.clone());
-        turn.beacon = self.beacon.clone();
-        let region = Region::new(id, state, turn, self.desk.clone()).start();
-        self.regions[id.index()] = Some(region.clone());
-        MessageResult(region)
-    }
 }
 
 struct Restage(Arc<Stage>);
@@ -118,43 +48,63 @@ impl Handler<Restage> for Worker {
     type Result = ();
 
     fn handle(&mut self, Restage(stage): Restage, _: &mut Context<Self>) {
-        *self.desk.borrow_mut() = Desk::new(&stage.world);
-        self.regions.resize(stage.world.regions.count(), None);
-        self.stage = stage;
+        self.desk = Desk::new(stage, self.desk.turn.beacon.clone());
     }
 }
 
-struct Shift(Arc<Round>, Vec<(RegionId, Inbound)>);
+/// A tick's jobs, by worker and the heaviest first.
+struct Shift(Arc<Round>, Regions, Arc<Vec<Mutex<VecDeque<Job>>>>);
 
 /// What comes back at the barrier.
 #[derive(Default)]
 pub struct Harvest {
-    pub reports: Vec<(RegionId, Report)>,
+    pub reports: Vec<(RegionId, Box<Report>)>,
     pub lanes: Vec<(RegionId, Lane)>,
 }
 
 impl Message for Shift {
-    type Result = Result<Harvest, MailboxError>;
+    type Result = Harvest;
 }
 
 impl Handler<Shift> for Worker {
-    type Result = ResponseFuture<Result<Harvest, MailboxError>>;
+    type Result = MessageResult<Shift>;
 
-    fn handle(&mut self, Shift(round, work): Shift, _: &mut Context<Self>) -> Self::Result {
-        let step = |(id, inbound): (RegionId, Inbound)| {
-            let region =
-                self.regions[id.index()].as_ref().expect("work goes to its region's worker");
-            (id, region.send(Step(round.clone(), inbound)))
+    fn handle(
+        &mut self,
+        Shift(round, regions, shares): Shift,
+        _: &mut Context<Self>,
+    ) -> Self::Result {
+        let next = || {
+            let own = shares[self.number].lock().pop_front();
+            own.or_else(|| shares.iter().find_map(|share| share.lock().pop_back()))
         };
-        let steps: Vec<_> = work.into_iter().map(step).collect();
-        let desk = self.desk.clone();
-        Box::pin(async move {
-            let mut reports = Vec::with_capacity(steps.len());
-            for (id, step) in steps {
-                reports.push((id, step.await?));
-            }
-            Ok(Harvest { reports, lanes: desk.borrow_mut().post.collect() })
-        })
+        self.desk.open(round);
+        let step = |Job { region, inbound, .. }| {
+            (region, regions[region.index()].lock().handle(Step(inbound), &mut self.desk).0)
+        };
+        let reports = std::iter::from_fn(next).map(step).collect();
+        MessageResult(Harvest { reports, lanes: self.desk.close() })
+    }
+}
+
+/// A question for each of these regions.
+struct Ask<M>(Vec<(RegionId, M)>, Regions);
+
+impl<M: Message> Message for Ask<M> {
+    type Result = Vec<(RegionId, M::Result)>;
+}
+
+impl<M: Message + 'static> Handler<Ask<M>> for Worker
+where
+    Region: Handler<M, Result = MessageResult<M>>,
+{
+    type Result = MessageResult<Ask<M>>;
+
+    fn handle(&mut self, Ask(questions, regions): Ask<M>, _: &mut Context<Self>) -> Self::Result {
+        let answer = |(id, question): (RegionId, M)| {
+            (id, regions[id.index()].lock().handle(question, &mut self.desk).0)
+        };
+        MessageResult(questions.into_iter().map(answer).collect())
     }
 }
 
@@ -166,74 +116,69 @@ pub fn worker_of(region: RegionId, workers: usize, world: &World) -> usize {
 
 pub struct Crew {
     workers: Vec<Addr<Worker>>,
-    /// By region id: its actor, and the index of its worker.
-    regions: Vec<(Addr<Region>, usize)>,
+    regions: Regions,
+    /// By region id, the index of its own worker.
+    owners: Vec<usize>,
 }
 
 impl Crew {
     /// `arbiters[0]` is the caller's own.
-    pub async fn hire(
+    pub fn hire(
         arbiters: &[ArbiterHandle],
         beacons: &[Arc<Beacon>],
         stage: &Arc<Stage>,
         states: Vec<RegionState>,
-    ) -> Result<Self, MailboxError> {
-        let count = states.len();
-        let hire = |(arbiter, beacon): (_, &Arc<Beacon>)| {
+    ) -> Self {
+        let hire = |(number, (arbiter, beacon)): (_, (_, &Arc<Beacon>))| {
             let (stage, beacon) = (stage.clone(), beacon.clone());
-            Worker::start_in_arbiter(arbiter, move |_| {
-                let desk = Desk::new(&stage.world);
-                Worker {
-                    stage,
-                    beacon,
-                    desk: Rc::new(RefCell::new(desk)),
-                    regions: vec![None; count],
-                }
+            Worker::start_in_arbiter(arbiter, move |_| Worker {
+                number,
+                desk: Desk::new(stage, beacon),
             })
         };
-        let mut crew = Self {
-            workers: arbiters.iter().zip(beacons).map(hire).collect(),
-            regions: Vec::with_capacity(count),
-        };
-        crew.adopt(&stage.world, states).await?;
-        Ok(crew)
+        let workers = arbiters.iter().zip(beacons).enumerate().map(hire).collect();
+        let mut crew = Self { workers, regions: Regions::default(), owners: Vec::new() };
+        crew.adopt(stage, states);
+        crew
     }
 
     /// Starts the regions that follow those that it has.
-    async fn adopt(
-        &mut self,
-        world: &World,
-        states: impl IntoIterator<Item = RegionState>,
-    ) -> Result<(), MailboxError> {
-        for (id, state) in world.regions.ids().skip(self.regions.len()).zip(states) {
-            let worker = worker_of(id, self.workers.len(), world);
-            self.regions.push((self.workers[worker].send(Adopt(id, state)).await?, worker));
+    fn adopt(&mut self, stage: &Arc<Stage>, states: impl IntoIterator<Item = RegionState>) {
+        for (id, state) in stage.world.regions.ids().skip(self.owners.len()).zip(states) {
+            Arc::make_mut(&mut self.regions)
+                .push(Arc::new(Mutex::new(Region::new(id, state, stage))));
+            self.owners.push(worker_of(id, self.workers.len(), &stage.world));
         }
-        Ok(())
     }
 
     pub async fn restage(&mut self, stage: &Arc<Stage>) -> Result<(), MailboxError> {
         for worker in &self.workers {
             worker.send(Restage(stage.clone())).await?;
         }
-        self.adopt(&stage.world, std::iter::repeat_with(RegionState::default)).await
+        self.adopt(stage, std::iter::repeat_with(RegionState::default));
+        Ok(())
     }
 
     /// Steps these regions in parallel, and waits for all: the tick's one barrier.
-    pub async fn run(
-        &self,
-        round: Round,
-        work: Vec<(RegionId, Inbound)>,
-    ) -> Result<Harvest, MailboxError> {
-        let round = Arc::new(round);
-        let mut shares: Vec<Vec<_>> = self.workers.iter().map(|_| Vec::new()).collect();
-        work.into_iter().for_each(|job| shares[self.regions[job.0.index()].1].push(job));
-        let busy = self.workers.iter().zip(shares).filter(|(_, share)| !share.is_empty());
-        let shifts: Vec<_> =
-            busy.map(|(worker, share)| worker.send(Shift(round.clone(), share))).collect();
+    pub async fn run(&self, round: Round, mut jobs: Vec<Job>) -> Result<Harvest, MailboxError> {
+        let hands = 1 + jobs.iter().map(|job| job.weight).sum::<usize>() / WORTH_SHARING;
+        let hands = hands.min(jobs.len()).min(self.workers.len());
+        let mut shares: Vec<_> =
+            (0..hands).map(|_| VecDeque::with_capacity(jobs.len() / hands)).collect();
+        if hands > 1 {
+            jobs.sort_by_key(|job| job.weight.leading_zeros());
+        }
+        jobs.into_iter()
+            .for_each(|job| shares[self.owners[job.region.index()] % hands].push_back(job));
+
+        let (round, shares) =
+            (Arc::new(round), Arc::new(shares.into_iter().map(Mutex::new).collect::<Vec<_>>()));
+        let begin = |worker: &Addr<Worker>| {
+            worker.send(Shift(round.clone(), self.regions.clone(), shares.clone()))
+        };
         let mut all = Harvest::default();
-        for shift in shifts {
-            let mut harvest = shift.await??;
+        for shift in self.workers[..hands].iter().map(begin).collect::<Vec<_>>() {
+            let mut harvest = shift.await?;
             all.reports.append(&mut harvest.reports);
             all.lanes.append(&mut harvest.lanes);
         }
@@ -245,14 +190,20 @@ impl Crew {
     pub async fn ask<M>(&self, question: impl Fn() -> M) -> Result<Vec<M::Result>, MailboxError>
     where
         M: Message<Result: Send> + Send + 'static,
-        Region: Handler<M>,
+        Region: Handler<M, Result = MessageResult<M>>,
     {
-        let asked: Vec<_> =
-            self.regions.iter().map(|(region, _)| region.send(question())).collect();
-        let mut answers = Vec::with_capacity(asked.len());
-        for answer in asked {
-            answers.push(answer.await?);
+        let ask = |(number, worker): (usize, &Addr<Worker>)| {
+            let own = self.owners.iter().enumerate().filter(|it| *it.1 == number);
+            worker.send(Ask(
+                own.map(|(id, _)| (RegionId(id as u16), question())).collect(),
+                self.regions.clone(),
+            ))
+        };
+        let mut answers = Vec::with_capacity(self.owners.len());
+        for asked in self.workers.iter().enumerate().map(ask).collect::<Vec<_>>() {
+            answers.append(&mut asked.await?);
         }
-        Ok(answers)
+        answers.sort_by_key(|it| it.0);
+        Ok(answers.into_iter().map(|it| it.1).collect())
     }
 }

@@ -7,6 +7,7 @@ mod audit;
 pub mod chronicle;
 mod city;
 mod crew;
+mod desk;
 mod events;
 mod instruction;
 mod ledger;

@@ -8,6 +8,7 @@ use std::{
 };
 
 use glam::Vec3;
+use prefetch_index::prefetch_index;
 use townsfolk_actors::{
     board::Board,
     directory::Directory,
@@ -17,7 +18,7 @@ use townsfolk_actors::{
 use townsfolk_messages::{AgentId, ObserverId, RegionId, Tick};
 use townsfolk_world::{
     World,
-    bodies::{Bodies, Body, PAGE, Pose},
+    bodies::{Bodies, Body, Changed, PAGE, Pose},
     observer::Observer,
     tier::Tier,
     traffic::Fleet,
@@ -71,25 +72,19 @@ impl Page {
     }
 }
 
-/// Pages per chapter. With two levels, a change copies few pointers even in a crowded region.
-const CHAPTER: usize = 32;
-
 #[derive(Clone, Default)]
-pub struct RegionView(Arc<Vec<Arc<Vec<Page>>>>);
+pub struct RegionView(Arc<[Page]>);
 
 impl RegionView {
     pub(crate) fn of(people: &[(&Body, &Npc)]) -> Self {
-        let mut view = Self::default();
-        for (number, people) in people.chunks(PAGE).enumerate() {
-            *view.page_mut(number) = Page {
-                poses: people.iter().map(|(body, _)| body.pose).collect(),
-                entries: people
-                    .iter()
-                    .map(|(body, npc)| Entry::new(body.id, &body.pose, npc))
-                    .collect(),
-            };
-        }
-        view
+        let page = |people: &[(&Body, &Npc)]| Page {
+            poses: people.iter().map(|(body, _)| body.pose).collect(),
+            entries: people
+                .iter()
+                .map(|(body, npc)| Entry::new(body.id, &body.pose, npc))
+                .collect(),
+        };
+        Self(people.chunks(PAGE).map(page).collect())
     }
 
     pub(crate) fn refresh<'a>(
@@ -97,41 +92,43 @@ impl RegionView {
         bodies: &mut Bodies,
         npc: impl Fn(AgentId) -> Option<&'a Npc>,
     ) {
-        self.truncate(bodies.count().div_ceil(PAGE));
-        for (number, changed) in bodies.take_changed_pages() {
-            let range = number * PAGE..bodies.count().min((number + 1) * PAGE);
-            let page = self.page_mut(number);
-            if changed.poses {
-                page.poses = bodies.range(range.clone()).map(|(_, pose)| *pose).collect();
-            }
-            if changed.profiles {
-                let entry = |(id, pose)| Entry::new(id, pose, npc(id).expect("a body has its NPC"));
-                page.entries = bodies.range(range).map(entry).collect();
-            }
+        let changes = bodies.changed_pages();
+        if changes.len() == self.0.len() && changes.iter().all(|it| !it.poses && it.profiles == 0) {
+            return;
         }
-    }
-
-    fn truncate(&mut self, pages: usize) {
-        if self.0.last().is_some_and(|last| (self.0.len() - 1) * CHAPTER + last.len() > pages) {
-            let chapters = Arc::make_mut(&mut self.0);
-            chapters.truncate(pages.div_ceil(CHAPTER));
-            if let Some(last) = chapters.get_mut(pages / CHAPTER) {
-                Arc::make_mut(last).truncate(pages % CHAPTER);
+        let page = |(number, changed): (usize, &Changed)| {
+            let (range, old) =
+                (number * PAGE..bodies.count().min((number + 1) * PAGE), self.0.get(number));
+            let entry = |(id, pose)| Entry::new(id, pose, npc(id).expect("a body has its NPC"));
+            Page {
+                poses: old
+                    .filter(|_| !changed.poses)
+                    .map_or_else(|| bodies.poses()[range.clone()].into(), |old| old.poses.clone()),
+                entries: match old {
+                    Some(old) if changed.profiles == 0 => old.entries.clone(),
+                    _ => {
+                        let known = old.map_or(&[][..], |old| &old.entries);
+                        known
+                            .iter()
+                            .for_each(|it| prefetch_index(std::slice::from_ref(&*it.profile), 0));
+                        let kept = |at: usize| {
+                            known.get(at).filter(|_| changed.profiles >> at & 1 == 0).cloned()
+                        };
+                        bodies
+                            .range(range)
+                            .enumerate()
+                            .map(|(at, body)| kept(at).unwrap_or_else(|| entry(body)))
+                            .collect()
+                    }
+                },
             }
-        }
-    }
-
-    /// A page that it has, or the next.
-    fn page_mut(&mut self, number: usize) -> &mut Page {
-        let chapters = Arc::make_mut(&mut self.0);
-        chapters.resize_with(chapters.len().max(number / CHAPTER + 1), Arc::default);
-        let chapter = Arc::make_mut(&mut chapters[number / CHAPTER]);
-        chapter.resize_with(chapter.len().max(number % CHAPTER + 1), Page::default);
-        &mut chapter[number % CHAPTER]
+        };
+        self.0 = changes.iter().enumerate().map(page).collect();
+        bodies.forget_changes();
     }
 
     fn pages(&self) -> impl Iterator<Item = &Page> {
-        self.0.iter().flat_map(|chapter| chapter.iter())
+        self.0.iter()
     }
 }
 
@@ -191,6 +188,6 @@ impl Publication {
     }
 
     pub fn page(&self, (region, number): PageKey) -> &Page {
-        &self.regions[region as usize].0[number as usize / CHAPTER][number as usize % CHAPTER]
+        &self.regions[region as usize].0[number as usize]
     }
 }

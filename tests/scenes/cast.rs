@@ -92,9 +92,10 @@ impl Task for Puppet {
             let facts = context.facts();
             let all = [facts.world("weather"), facts.faction("anger"), facts.own("gold")];
             return Step::succeed(all.map(|fact| fact.unwrap().to_string()).join(" "));
-        } else if is("churn") {
+        } else if is("churn") || is("churn one seat") {
+            let slot = is("churn one seat").then_some(0);
             for _ in 0..100 {
-                self.claims.extend(context.claims().claim("bench", None));
+                self.claims.extend(context.claims().claim("bench", slot));
                 self.release_all(context);
             }
         } else if is("release") {

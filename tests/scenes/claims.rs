@@ -52,6 +52,17 @@ fn whenever_the_holder_is_lost_a_waiting_npc_gets_the_place() {
 }
 
 #[test]
+fn an_order_for_a_place_is_not_refused_for_the_claim_of_the_task_that_it_ends() {
+    let mut scene = Scene::plaza();
+    let person = scene.idler_at(at(0., 0.));
+    scene.order(person, use_scenario("chair"));
+    scene.run(1);
+    scene.order(person, use_scenario("chair"));
+
+    scene.run_until(person, Occupying("chair"), seconds(60));
+}
+
+#[test]
 fn a_task_cancelled_with_its_grant_on_the_way_leaves_the_place_free() {
     for delay in 0..3 {
         let mut scene = Scene::plaza();
@@ -149,10 +160,13 @@ fn claims_beyond_the_budget_wait_in_order_and_a_release_does_not() {
 fn an_agent_cannot_have_more_claims_under_way_than_its_cap() {
     let mut scene = Scene::plaza();
     let puppet = scene.spawn(Spawn::at(BENCH).behaviour(TaskSpec::named("puppet")));
-    scene.note(puppet, "churn", 0);
-    scene.run(1);
-
-    assert_eq!(scene.totals().sent, 1 + 4, "the note, and `claims.per_agent` claims");
-    scene.run(3);
-    assert_eq!(scene.claims_held(), 0);
+    for (note, claims) in [("churn one seat", 4), ("churn", 1)] {
+        let before = scene.totals().sent;
+        scene.note(puppet, note, 0);
+        scene.run(1);
+        // For any seat, the claim that is under way is taken up again.
+        assert_eq!(scene.totals().sent - before, 1 + claims, "the note, and the claims");
+        scene.run(3);
+        assert_eq!(scene.claims_held(), 0);
+    }
 }

@@ -84,9 +84,12 @@ fn a_theft_is_followed_through_a_witness_and_the_proxy_to_someone_who_was_called
 fn an_explanation_names_whoever_is_in_the_way() {
     let mut scene = Scene::plaza().remembered();
     let sitter = scene.seat_someone_on("bench");
-    let late = scene.idler_at(BENCH - Vec3::Y * 2.0);
-    scene.order(late, use_scenario("bench"));
+    let quitter = scene.idler_at(BENCH - Vec3::Y * 2.0);
+    scene.order(quitter, use_scenario("bench"));
+    let late = scene.spawn(Spawn::at(BENCH + Vec3::Y * 2.0).behaviour(TaskSpec::named("puppet")));
+    scene.note(late, "claim", 0);
     scene.run(5);
+    assert!(scene.town.explain(quitter).unwrap().waits.iter().all(|it| it.blockers.is_empty()));
     let wait = &scene.town.explain(late).unwrap().waits[0];
     assert!(wait.what.contains("bench (taken)") && wait.blockers == [sitter], "{wait:?}");
     assert_eq!(

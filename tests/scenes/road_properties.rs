@@ -40,7 +40,8 @@ fn world() -> impl Strategy<Value = World> {
             let junction =
                 signals.into_iter().map(|at| JunctionDef::new(at, Control::Signals)).collect();
             let crossing = crossings.into_iter().map(CrossingDef::new).collect();
-            let layout = Layout { road, junction, crossing, ..Layout::default() };
+            let mut layout = Layout::default();
+            (layout.road, layout.junction, layout.crossing) = (road, junction, crossing);
             let world = WorldBuilder::new().way([at(-9., 30.), at(150., 30.)], 2.0);
             world.layout(layout).drive_on(side).build().unwrap()
         },

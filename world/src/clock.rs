@@ -11,16 +11,19 @@ use townsfolk_messages::{
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     ticks_per_second: f64,
+    step: f32,
 }
 
 impl Clock {
     pub fn new(time: &TimeSettings) -> Self {
-        Self { ticks_per_second: time.ticks_per_second.into() }
+        let ticks_per_second = f64::from(time.ticks_per_second);
+        Self { ticks_per_second, step: ticks_per_second.recip() as f32 }
     }
 
     /// The length of a tick in seconds.
+    #[inline]
     pub fn step(&self) -> f32 {
-        self.ticks_per_second.recip() as f32
+        self.step
     }
 
     /// Simulated seconds from the start to the end of `tick`.
@@ -30,7 +33,7 @@ impl Clock {
 
     /// The nearest whole number of ticks; 0 for what is negative or not a number.
     pub fn ticks(&self, seconds: impl Into<f64>) -> u64 {
-        (seconds.into() * self.ticks_per_second).round() as u64
+        (seconds.into() * self.ticks_per_second + 0.5) as u64
     }
 }
 

@@ -3,6 +3,7 @@
 //! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`.
 //! It knows no actor and sends no mail. It is told the time, and returns what happened.
 
+pub mod beat;
 pub mod bodies;
 pub mod buildings;
 pub mod clock;
@@ -86,9 +87,7 @@ fn ground_print(layout: &Layout, settings: &Settings) -> u64 {
         junction,
         turn,
         crossing,
-        place: _,
-        person: _,
-        schedule: _,
+        ..
     } = layout;
     let Settings { world, walking, links, profile, signals, .. } = settings;
     print(&(

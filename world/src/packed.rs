@@ -24,3 +24,11 @@ pub fn trim_index<K: Eq + Hash, V>(index: &mut FxHashMap<K, V>) {
         index.shrink_to_fit();
     }
 }
+
+/// Has the processor draw both ends of a value into its cache, and does not wait for that.
+#[inline]
+pub fn fetch<T>(value: &T) {
+    [0, 1]
+        .into_iter()
+        .for_each(|end| prefetch_index::prefetch_index(std::slice::from_ref(value), end));
+}

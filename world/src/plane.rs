@@ -1,6 +1,8 @@
 //! Geometry over the ground, with heights left aside.
 
-use glam::Vec2;
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
+
+use glam::{IVec2, Vec2};
 
 pub type Segment = [Vec2; 2];
 
@@ -78,4 +80,54 @@ pub fn contains(corners: impl Iterator<Item = Vec2> + Clone, point: Vec2) -> boo
             && point.x < from.x + (point.y - from.y) / (to.y - from.y) * (to.x - from.x)
     };
     sides.filter(is_to_the_east).count() % 2 == 1
+}
+
+/// The square of this size that a point is in. It spares the call that `floor` is on older processors.
+#[inline]
+pub fn cell(point: Vec2, size: f32) -> IVec2 {
+    // Added to this, a number is rounded to a whole one, which is then in the lowest bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    const FARTHEST: f32 = 4e6;
+    let floor = |it: f32| {
+        let it = if it > -FARTHEST { it } else { -FARTHEST };
+        let it = if it < FARTHEST { it } else { FARTHEST };
+        let rounded = it + ROUNDER;
+        rounded.to_bits() as i32 - ROUNDER.to_bits() as i32 - i32::from(it < rounded - ROUNDER)
+    };
+    IVec2::new(floor(point.x / size), floor(point.y / size))
+}
+
+/// The same angle, from -π to π.
+#[inline]
+pub fn wrapped(angle: f32) -> f32 {
+    if angle.abs() <= PI { angle } else { (angle + PI).rem_euclid(TAU) - PI }
+}
+
+/// A vector's angle to within 0.0001, several times as fast as the system's arc tangent.
+#[inline]
+pub fn heading(way: Vec2) -> f32 {
+    // Abramowitz and Stegun, 4.4.47.
+    const TERMS: [f32; 5] = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
+    let size = way.abs();
+    let ratio = size.min_element() / size.max_element().max(f32::MIN_POSITIVE);
+    let octant = ratio * TERMS.into_iter().fold(0.0, |sum, term| sum * ratio * ratio + term);
+    let quadrant = if size.y > size.x { FRAC_PI_2 - octant } else { octant };
+    if way.x < 0.0 { PI - quadrant } else { quadrant }.copysign(way.y)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_forms_agree_with_the_usual_ones() {
+        for angle in (-2000..2000).map(|it| it as f32 / 100.0) {
+            let way = Vec2::from_angle(angle) * 7.0;
+            assert!((heading(way) - way.to_angle()).abs() < 1e-4, "{angle}");
+            assert!((wrapped(angle) - way.to_angle()).abs() < 1e-4, "{angle}");
+            for point in [way, way.round(), way * 9000.0] {
+                assert_eq!(cell(point, 2.0), (point / 2.0).floor().as_ivec2());
+            }
+        }
+    }
 }

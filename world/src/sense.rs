@@ -48,7 +48,7 @@ impl Sound {
         let is_muffled = !self.rooms.contains(&world.enclosures.room_at(listener));
         let nearness =
             1.0 - distance / (radius * if is_muffled { world.settings.senses.muffle } else { 1.0 });
-        (nearness >= 0.0).then_some(Interrupt { kind, position, strength: strength * nearness })
+        (nearness >= 0.0).then_some(Interrupt::new(kind, position, strength * nearness))
     }
 }
 

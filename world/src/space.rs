@@ -102,8 +102,7 @@ impl Regions {
     }
 
     fn cell_at(&self, position: Vec2) -> IVec2 {
-        let (first, last) = (self.first.as_vec2(), (self.first + self.span - 1).as_vec2());
-        (position / self.size).floor().clamp(first, last).as_ivec2()
+        crate::plane::cell(position, self.size).clamp(self.first, self.first + self.span - 1)
     }
 
     pub fn count(&self) -> usize {

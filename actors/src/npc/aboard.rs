@@ -111,12 +111,12 @@ impl Record {
 impl Npc {
     /// It has been put out of its seat.
     pub(super) fn find_itself_outside(&mut self, reason: Refused, turn: &mut Turn) {
-        self.offer(Some(Channel::Primary), &Signal::Vehicle(VehicleNews::Unseated), turn);
+        self.offer(Some(Channel::Primary), || Signal::Vehicle(VehicleNews::Unseated), turn);
         self.record.intend_again(turn);
         if reason == Refused::Ousted {
             let position =
                 turn.fleet().get(turn.sender).map_or(turn.position(), |it| it.stance.position);
-            self.consider(Interrupt { kind: OUSTED, position, strength: 1.0 }, turn);
+            self.consider(Interrupt::new(OUSTED, position, 1.0), turn);
         }
     }
 }
@@ -146,7 +146,7 @@ impl Handler<Halted> for Npc {
         let news =
             Signal::Vehicle(if is_drop_off { VehicleNews::DropOff } else { VehicleNews::Halted });
         if self.record.berth().is_some_and(|seat| seat.vehicle == turn.sender)
-            && !self.offer(Some(Channel::Primary), &news, turn)
+            && !self.offer(Some(Channel::Primary), || news.clone(), turn)
             && needs_its_feet(&self.record.motion())
         {
             self.record.intend_again(turn);

@@ -248,7 +248,7 @@ impl Npc {
             .task_mut(TaskKey::root(channel))
             .into_iter()
             .for_each(|root| root.running_mut().cause = turn.cause);
-        self.offer(Some(channel), &Signal::Provoked, turn);
+        self.offer(Some(channel), || Signal::Provoked, turn);
         true
     }
 

@@ -263,7 +263,7 @@ impl Npc {
     pub(super) fn reschedule(&mut self, turn: &mut Turn) {
         let is_its_own_doing =
             self.record.rank(Channel::Primary).is_some_and(|rank| rank.origin <= Origin::Scenario);
-        if !self.offer(Some(Channel::Primary), &Signal::Rescheduled, turn)
+        if !self.offer(Some(Channel::Primary), || Signal::Rescheduled, turn)
             && is_its_own_doing
             && self.record.lease().is_none()
         {

@@ -78,7 +78,7 @@ impl Handler<Swing> for Npc {
             self.take_impact(impact, turn);
         } else if result != AttackResult::Missed {
             let note = Note { topic: DEFENDED, value: (result == AttackResult::Blocked).into() };
-            self.offer(Some(Channel::Primary), &Signal::Note(note, Some(attacker)), turn);
+            self.offer(Some(Channel::Primary), || Signal::Note(note, Some(attacker)), turn);
         }
     }
 }

@@ -161,17 +161,14 @@ impl Npc {
         let exit = if impact.is_fatal { "died" } else { "impact" };
         self.mind.attention().impact = Some(impact);
         let is_ordinary = weapon.reaction.is_none() || self.is_doing(reaction.name());
-        if !(is_ordinary && self.offer(Some(Channel::Primary), &Signal::Hit, turn)) {
+        if !(is_ordinary && self.offer(Some(Channel::Primary), || Signal::Hit, turn)) {
             let rank = channel::rank(Origin::Physical, 0);
             self.displace(rank, exit, turn);
             self.begin(Channel::Primary, stage.build(reaction), rank.into(), turn);
         }
         self.mind.attention().impact = None;
         if let Some(kind) = weapon.stimulus.as_ref().map(|name| &settings.stimulus[name]) {
-            self.consider(
-                Interrupt { kind: Tag::new(&kind.tag), position: from, strength: kind.strength },
-                turn,
-            );
+            self.consider(Interrupt::new(Tag::new(&kind.tag), from, kind.strength), turn);
         }
     }
 

@@ -122,13 +122,13 @@ impl Npc {
     pub(super) fn offer(
         &mut self,
         channel: Option<Channel>,
-        signal: &Signal,
+        signal: impl Fn() -> Signal,
         turn: &mut Turn,
     ) -> bool {
         let mut at = 0;
         while let Some(task) = self.mind.stack.get(at) {
             if channel.is_none_or(|channel| task.running().key.channel() == channel)
-                && self.signal_at(at, signal.clone(), turn)
+                && self.signal_at(at, signal(), turn)
             {
                 return true;
             }
@@ -151,7 +151,7 @@ impl Npc {
         self.set_timer(turn);
     }
 
-    #[inline]
+    #[inline(always)]
     fn signal_at(&mut self, at: usize, signal: Signal, turn: &mut Turn) -> bool {
         let next = self.step(at, signal, turn);
         let is_taken = !matches!(next, Next::KeepWaiting);
@@ -164,7 +164,7 @@ impl Npc {
         is_taken
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, at: usize, signal: Signal, turn: &mut Turn) -> Next {
         let Mind { stack, attention } = &mut self.mind;
         let if_ignored = match &signal {

@@ -91,13 +91,14 @@ impl Npc {
         self.mind.stack.first().map(|task| task.running().cause).unwrap_or_default()
     }
 
-    /// Reads what a turn will read first, to draw it into the processor's cache.
+    /// Draws what a turn will read first into the processor's cache.
     #[inline]
     pub fn warm(&self) {
-        std::hint::black_box((
-            self.mind.stack.first().map(TaskBox::tag),
-            self.mind.attention.is_some(),
-        ));
+        self.mind
+            .stack
+            .first()
+            .into_iter()
+            .for_each(|task| townsfolk_world::packed::fetch(task.running()));
     }
 
     /// Ends every task and frees every claim from the record alone, so it cannot fail. Returns the
@@ -217,7 +218,7 @@ impl Handler<Note> for Npc {
     #[inline]
     fn handle(&mut self, note: Note, turn: &mut Turn) {
         let from = (turn.sender != HOST).then_some(turn.sender);
-        self.offer(None, &Signal::Note(note, from), turn);
+        self.offer(None, || Signal::Note(note, from), turn);
     }
 }
 

@@ -142,6 +142,15 @@ impl Record {
             .unwrap_or(Tick::NEVER)
     }
 
+    /// Whether its alarm is only for a look at its routine, which nobody awaits.
+    pub fn has_only_a_chore(&self) -> bool {
+        self.living.is_some()
+            && self.ties.is_none()
+            && self.awareness().is_none()
+            && self.holdings.iter().all(|holding| holding.kept_until.is_none())
+            && !self.is_held()
+    }
+
     pub fn task(&self, key: TaskKey) -> Option<&OpenTask> {
         self.tasks.iter().find(|task| task.key == key)
     }

@@ -79,6 +79,8 @@ impl Handler<Located> for Npc {
 
     fn handle(&mut self, Located(sighting): Located, turn: &mut Turn) {
         let signal = Signal::Located(turn.sender, sighting);
-        Channel::ALL.into_iter().for_each(|channel| _ = self.offer(Some(channel), &signal, turn));
+        Channel::ALL
+            .into_iter()
+            .for_each(|channel| _ = self.offer(Some(channel), || signal.clone(), turn));
     }
 }

@@ -48,7 +48,7 @@ impl Record {
 }
 
 fn as_interrupt(wish: Wish, clue: Clue) -> Option<Interrupt> {
-    Some(Interrupt { kind: wish.tag()?, position: clue.position, strength: clue.threat })
+    Some(Interrupt::new(wish.tag()?, clue.position, clue.threat))
 }
 
 impl Npc {
@@ -84,7 +84,7 @@ impl Npc {
         let (clue, is_new) = (own.clue, own.wish.is_none_or(|(before, _)| before != wish));
         own.wish = Some((wish, own.wish.map_or(Tick(0), |it| it.1)));
         if own.marked_by.is_some() {
-            self.offer(Some(Channel::Primary), &Signal::Provoked, turn);
+            self.offer(Some(Channel::Primary), || Signal::Provoked, turn);
             return;
         }
         let is_remote = percept.sense == Sense::Hearsay

@@ -82,7 +82,7 @@ impl Senses<'_> {
     /// Has this channel's tasks take `position` for the source of an interrupt, unless they are a response.
     pub fn attend_to(&mut self, position: Vec3) {
         if self.concern().is_none_or(|concern| concern.row.is_none()) {
-            let interrupt = Interrupt { kind: Tag::new("Stimulus"), position, strength: 1.0 };
+            let interrupt = Interrupt::new(Tag::new("Stimulus"), position, 1.0);
             let concern = Concern { channel: self.key.channel(), row: None, interrupt, left: None };
             let concerns = &mut self.attention.get_or_insert_default().concerns;
             concerns.retain(|other| other.channel != concern.channel);

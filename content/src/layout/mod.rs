@@ -52,6 +52,7 @@ pub(crate) use each_list;
 /// Everything in a world that has a position. Each field is a list in its files.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Layout {
     /// Strips to walk along.
     pub way: Vec<WayDef>,

@@ -67,7 +67,11 @@ impl Town {
         self.events = events;
     }
 
-    fn commit_region(&mut self, region: RegionId, mut report: Report) -> Result<(), ServiceError> {
+    fn commit_region(
+        &mut self,
+        region: RegionId,
+        mut report: Box<Report>,
+    ) -> Result<(), ServiceError> {
         let known = &mut self.regions[region.index()];
         (known.next_work, known.is_view_stale) = (report.next_work, report.view.is_none());
         (known.census, known.wishes) = (report.census, report.wishes);
@@ -89,7 +93,9 @@ impl Town {
         }
         self.events.append(&mut report.events);
         self.annal.iter_mut().zip(report.annal).for_each(|(annal, more)| annal.absorb(*more));
-        self.state.traffic.note_people(region, report.marks);
+        if !report.marks.is_empty() {
+            self.state.traffic.note_people(region, report.marks, &self.stage.world);
+        }
         if let Some(auditor) = &mut self.auditor {
             auditor
                 .note(report.statements, &report.removed.iter().map(|it| it.0).collect::<Vec<_>>());

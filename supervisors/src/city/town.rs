@@ -23,7 +23,8 @@ use crate::{
     audit::{Auditor, FULL_EVERY, Statement},
     chronicle::Annal,
     city::{ambient::Occasion, streaming::Load},
-    crew::{Crew, Harvest, Round},
+    crew::{Crew, Harvest, Job},
+    desk::Round,
     population::Population,
     publication::{Publication, RegionView},
     region::{Declare, Directive, Inbound, Outlook, Survey},
@@ -85,7 +86,7 @@ impl Town {
         State { city: state, regions, basis }: State,
         is_audited: bool,
     ) -> Result<Self, ServiceError> {
-        let crew = Crew::hire(arbiters, &port.beacons, &stage, regions).await?;
+        let crew = Crew::hire(arbiters, &port.beacons, &stage, regions);
         let known = |(view, (census, wishes), (fringe, Outlook { figures, has_lookers }))| {
             (
                 Known {
@@ -323,7 +324,21 @@ impl Town {
                 || is_published && known.is_view_stale
                 || has_figures && known.has_lookers
         });
-        let work: Vec<_> = due.map(|((id, inbound), _)| (id, std::mem::take(inbound))).collect();
+        let job = |((region, inbound), known): ((_, &mut Inbound), &Known)| {
+            let ([near, mid, far, unloaded], mail) = (
+                known.census.map(|it| it as usize),
+                inbound.lanes.iter().map(Vec::len).sum::<usize>(),
+            );
+            let weight = 20
+                + 5 * near
+                + mid
+                + far / 4
+                + unloaded / 16
+                + 2 * mail
+                + 10 * inbound.directives.len();
+            Job { region, inbound: std::mem::take(inbound), weight }
+        };
+        let work: Vec<_> = due.map(job).collect();
         if work.is_empty() {
             return Ok(Harvest::default());
         }
@@ -338,6 +353,7 @@ impl Town {
             figures: self.figures.clone(),
             has_figures,
             fleet: self.state.traffic.fleet(),
+            danger: (!self.state.traffic.cars().is_empty()).then(|| self.state.traffic.danger()),
             watch: self.watch.clone(),
             is_published,
             is_audited: self.auditor.is_some(),

@@ -21,7 +21,7 @@ use townsfolk_world::{
     bodies::Carriage,
     plane,
     tier::Tier,
-    traffic::{Around, Keeper, LOOK_EVERY, News, Traffic},
+    traffic::{Around, Keeper, News, Traffic},
 };
 
 use super::Town;
@@ -66,32 +66,20 @@ impl Town {
         let _span = tracing::debug_span!("phase", phase = "traffic").entered();
         self.with_traffic(|traffic, around| traffic.step(around));
         self.convey();
-        let world = self.stage.world.clone();
-        if self.state.tick.0.is_multiple_of(world.clock.ticks(LOOK_EVERY).max(1)) {
-            self.state.traffic.forget_people();
-            let mut danger = None;
-            for region in world
-                .regions
-                .ids()
-                .filter(|&region| self.known(region).census[..3] != [0; 3])
-                .collect::<Vec<_>>()
-            {
-                let danger = danger
-                    .get_or_insert_with(|| Arc::new(self.state.traffic.danger(&world)))
-                    .clone();
-                self.state.direct(region, Directive::WatchRoads(danger));
+        // These regions are about to say afresh who is on their roads.
+        for region in self.stage.world.on_the_beat(self.state.tick) {
+            self.state.traffic.note_people(region, Vec::new(), &self.stage.world);
+            let known = &mut self.regions[region.index()];
+            if known.census[..3] != [0; 3] {
+                known.next_work = self.state.tick;
             }
         }
     }
 
     fn convey(&mut self) {
-        if !self.state.traffic.is_anyone_aboard() {
-            return;
-        }
-        let (fleet, now, world) =
-            (self.state.traffic.fleet(), self.state.tick, self.stage.world.clone());
-        for car in
-            fleet.all().iter().filter(|car| car.tier <= Tier::Mid || car.stance.has_woken(now))
+        let (occupied, now, world) =
+            (self.with_traffic(Traffic::occupied), self.state.tick, self.stage.world.clone());
+        for car in occupied.iter().filter(|car| car.tier <= Tier::Mid || car.stance.has_woken(now))
         {
             for (seat, person) in car.helm.occupants() {
                 let [position, next] =
@@ -226,7 +214,7 @@ impl Town {
             is_a_threat && car.helm.has_stand_in && car.stance.position.distance(position) <= radius
         });
         for vehicle in hearers.map(|car| car.id).collect::<Vec<_>>() {
-            self.write_to_vehicle(vehicle, Interrupt { kind, position, strength }, cause);
+            self.write_to_vehicle(vehicle, Interrupt::new(kind, position, strength), cause);
         }
     }
 

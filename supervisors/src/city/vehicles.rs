@@ -282,7 +282,7 @@ impl Town {
                 living: None,
             });
             self.hand_over(person, Origins { cause, ..Origins::new(Source::Ambient, cohort) });
-            let mail = Interrupt { kind: OUSTED, position: threat, strength: 1.0 }.into();
+            let mail = Interrupt::new(OUSTED, threat, 1.0).into();
             self.state.post(
                 self.stage.world.regions.at(position),
                 Envelope { to: id, from: HOST, cause, mail },

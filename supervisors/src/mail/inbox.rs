@@ -178,6 +178,14 @@ impl Inbox {
         self.plan[self.handled..].iter().map(|&(slot, _)| slot)
     }
 
+    /// Draws the message that is so far ahead into the processor's cache, and returns its recipient's slot.
+    #[inline]
+    pub fn fetch(&self, ahead: usize) -> Option<u32> {
+        let &(slot, index) = self.plan.get(self.handled + ahead)?;
+        townsfolk_world::packed::fetch(&self.mail[index as usize]);
+        Some(slot)
+    }
+
     /// The next message with its recipient's slot. Once returned, it is never returned again.
     #[inline]
     pub fn next(&mut self) -> Option<(u32, &Envelope)> {

@@ -50,7 +50,10 @@ impl Post {
         if self.lanes[region.index()].is_empty() {
             self.open_lane(region);
         }
-        self.lanes[region.index()].extend(once_with(|| std::mem::replace(envelope, BLANK)));
+        let lane = &mut self.lanes[region.index()];
+        // A store that misses the cache holds up every load that must wait for it.
+        prefetch_index::prefetch_index(&**lane, lane.len() + 3);
+        lane.extend(once_with(|| std::mem::replace(envelope, BLANK)));
     }
 
     fn open_lane(&mut self, region: RegionId) {

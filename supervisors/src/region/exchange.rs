@@ -16,7 +16,7 @@ use townsfolk_messages::{
 use townsfolk_world::{
     bodies::{Carriage, Fringe, Review},
     plane::Bounds,
-    traffic::{Danger, Mark, Outline},
+    traffic::{Mark, Outline},
 };
 
 use super::{coordinator::Brief, roster::Traveller};
@@ -65,8 +65,6 @@ pub enum Directive {
         times: u32,
     },
     Fault(Phase),
-    /// People and drivers take a look at each other.
-    WatchRoads(Arc<Danger>),
     Convey(AgentId, Carriage),
     /// Whoever an outline touches takes a blow.
     Sweep(Outline, Arc<Blow>, Cause),

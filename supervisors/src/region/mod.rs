@@ -15,20 +15,20 @@ mod timers;
 mod turns;
 mod watchlist;
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::sync::Arc;
 
-use actix::{Actor, Context, Handler, Message, MessageResult};
+use actix::{Actor, Handler, Message, MessageResult};
 use serde::{Deserialize, Serialize};
 use tick::RegionTick;
 use timers::Timers;
-use townsfolk_actors::turn::Turn;
+use townsfolk_actors::stage::Stage;
 use townsfolk_messages::{AgentId, RegionId};
 use townsfolk_world::bodies::{Bodies, Fringe};
 use turns::Turns;
 
 use crate::{
     audit::Statement,
-    crew::{Desk, Round},
+    desk::Desk,
     ledger::Ledger,
     publication::RegionView,
     region::watchlist::Watchlist,
@@ -47,11 +47,11 @@ pub struct Region {
     residents: Residents,
     ledger: Ledger,
     timers: Timers,
-    turn: Turn,
+    bodies: Bodies,
+    /// The stage that the watchlist was made for.
+    stage: Arc<Stage>,
     watchlist: Watchlist,
-
     view: RegionView,
-    desk: Rc<RefCell<Desk>>,
 }
 
 /// All of a region that is state. The rest is rebuilt from it.
@@ -59,67 +59,69 @@ pub struct Region {
 pub struct RegionState(pub Residents, pub Ledger, pub Bodies);
 
 impl Region {
-    pub fn new(id: RegionId, state: RegionState, mut turn: Turn, desk: Rc<RefCell<Desk>>) -> Self {
-        let RegionState(mut residents, ledger, bodies) = state;
+    pub fn new(id: RegionId, state: RegionState, stage: &Arc<Stage>) -> Self {
+        let RegionState(mut residents, ledger, mut bodies) = state;
         let mut timers = Timers::default();
-        turn.bodies = bodies;
-        turn.bodies.reindex(turn.stage.world.regions.bounds(id));
+        bodies.reindex(stage.world.regions.bounds(id));
         residents.roster.reindex();
-        residents.roster.residents.iter().for_each(|resident| timers.watch(resident));
-        let watchlist = Watchlist::of(&residents.roster, &turn.stage);
-        Self { id, residents, ledger, timers, turn, watchlist, view: RegionView::default(), desk }
+        residents.roster.residents.iter_mut().for_each(|resident| timers.watch(resident));
+        let (watchlist, stage) = (Watchlist::of(&residents.roster, stage), stage.clone());
+        Self {
+            id,
+            residents,
+            ledger,
+            timers,
+            bodies,
+            stage,
+            watchlist,
+            view: RegionView::default(),
+        }
     }
 
     fn outlook(&self) -> Outlook {
-        self.watchlist.outlook(&self.residents, &self.turn.bodies, &self.turn.stage)
+        self.watchlist.outlook(&self.residents, &self.bodies, &self.stage)
     }
 
     fn refresh_view(&mut self) -> RegionView {
         let roster = &self.residents.roster;
-        self.view.refresh(&mut self.turn.bodies, |id| roster.get(id)?.agent.npc());
+        self.view.refresh(&mut self.bodies, |id| roster.get(id)?.agent.npc());
         self.view.clone()
     }
 }
 
 impl Actor for Region {
-    type Context = Context<Self>;
+    type Context = Desk;
 }
 
 /// Runs one tick. For a region with nothing due, that changes no state.
-pub struct Step(pub Arc<Round>, pub Inbound);
+pub struct Step(pub Inbound);
 
 impl Message for Step {
-    type Result = Report;
+    type Result = Box<Report>;
 }
 
 impl Handler<Step> for Region {
     type Result = MessageResult<Step>;
 
-    fn handle(&mut self, Step(round, inbound): Step, _: &mut Context<Self>) -> Self::Result {
+    fn handle(&mut self, Step(inbound): Step, desk: &mut Desk) -> Self::Result {
+        let Desk { round, turn, post, router, agenda } = desk;
+        let round = round.as_deref().expect("a step is part of a tick");
         let _span =
             tracing::debug_span!(parent: &round.span, "region", region = self.id.0).entered();
-        if !Arc::ptr_eq(&self.turn.stage, &round.stage) {
-            self.turn.stage = round.stage.clone();
+        if !Arc::ptr_eq(&self.stage, &round.stage) {
+            self.stage = round.stage.clone();
             self.watchlist = Watchlist::of(&self.residents.roster, &round.stage);
         }
-        let mut report =
-            Report { annal: round.watch.is_chronicled().then(Box::default), ..Report::default() };
-        let desk = self.desk.clone();
-        let Desk { post, router, agenda } = &mut *desk.borrow_mut();
+        let mut report = Box::<Report>::default();
+        report.annal = round.watch.is_chronicled().then(Box::default);
         agenda.directives = inbound.directives.into();
         agenda.inbox.fill(inbound.lanes, post);
-        self.turn.open_tick(
-            round.now,
-            round.directory.clone(),
-            round.board.clone(),
-            round.fringes.clone(),
-            round.figures.clone(),
-            round.fleet.clone(),
-        );
-        let Self { id, residents, ledger, timers, turn, watchlist, .. } = self;
+
+        let Self { id, residents, ledger, timers, bodies, watchlist, .. } = self;
+        std::mem::swap(bodies, &mut turn.bodies);
         let turns = Turns {
             region: *id,
-            round: &round,
+            round,
             turn,
             timers,
             watchlist,
@@ -128,9 +130,10 @@ impl Handler<Step> for Region {
             report: &mut report,
         };
         RegionTick { agenda, residents, router, turns }.run();
-        self.turn.close_tick();
-        (report.census, report.fringe) = (self.turn.bodies.census(), self.turn.bodies.fringe());
-        (report.wishes, report.outlook) = (self.turn.bodies.wishes(), self.outlook());
+        std::mem::swap(bodies, &mut turn.bodies);
+
+        (report.census, report.fringe) = (self.bodies.census(), self.bodies.fringe());
+        (report.wishes, report.outlook) = (self.bodies.wishes(), self.outlook());
         report.view = round.is_published.then(|| self.refresh_view());
         MessageResult(report)
     }
@@ -146,11 +149,11 @@ impl Message for Survey {
 impl Handler<Survey> for Region {
     type Result = MessageResult<Survey>;
 
-    fn handle(&mut self, _: Survey, _: &mut Context<Self>) -> Self::Result {
+    fn handle(&mut self, _: Survey, _: &mut Desk) -> Self::Result {
         MessageResult((
             self.refresh_view(),
-            (self.turn.bodies.census(), self.turn.bodies.wishes()),
-            (self.turn.bodies.fringe(), self.outlook()),
+            (self.bodies.census(), self.bodies.wishes()),
+            (self.bodies.fringe(), self.outlook()),
         ))
     }
 }
@@ -165,10 +168,10 @@ impl Message for Save {
 }
 
 impl Handler<Save> for Region {
-    type Result = Result<Part, String>;
+    type Result = MessageResult<Save>;
 
-    fn handle(&mut self, Save { is_kept }: Save, _: &mut Context<Self>) -> Self::Result {
-        codec::part(&(&self.residents, &self.ledger, &self.turn.bodies), is_kept)
+    fn handle(&mut self, Save { is_kept }: Save, _: &mut Desk) -> Self::Result {
+        MessageResult(codec::part(&(&self.residents, &self.ledger, &self.bodies), is_kept))
     }
 }
 
@@ -180,13 +183,13 @@ impl Message for Marks {
 }
 
 impl Handler<Marks> for Region {
-    type Result = Vec<(AgentId, u32)>;
+    type Result = MessageResult<Marks>;
 
-    fn handle(&mut self, _: Marks, _: &mut Context<Self>) -> Self::Result {
+    fn handle(&mut self, _: Marks, _: &mut Desk) -> Self::Result {
         let mark = |it: &Resident| {
-            (it.id, codec::mark(&(it, self.ledger.book(it.id), self.turn.bodies.state(it.id))))
+            (it.id, codec::mark(&(it, self.ledger.book(it.id), self.bodies.state(it.id))))
         };
-        self.residents.roster.residents.iter().map(mark).collect()
+        MessageResult(self.residents.roster.residents.iter().map(mark).collect())
     }
 }
 
@@ -198,12 +201,12 @@ impl Message for Declare {
 }
 
 impl Handler<Declare> for Region {
-    type Result = Vec<Statement>;
+    type Result = MessageResult<Declare>;
 
-    fn handle(&mut self, _: Declare, _: &mut Context<Self>) -> Self::Result {
+    fn handle(&mut self, _: Declare, _: &mut Desk) -> Self::Result {
         let state = |resident| {
-            Statement::of_resident(resident, &self.residents, &self.ledger, &self.turn.bodies)
+            Statement::of_resident(resident, &self.residents, &self.ledger, &self.bodies)
         };
-        self.residents.roster.residents.iter().map(state).collect()
+        MessageResult(self.residents.roster.residents.iter().map(state).collect())
     }
 }

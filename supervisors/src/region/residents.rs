@@ -15,6 +15,9 @@ use super::{
 };
 use crate::{mail::Backlog, region::Dismissal};
 
+/// Looks at routines in a tick, in all the regions of a large world.
+const CHORES: f32 = 8192.0;
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Residents {
     pub roster: Roster,
@@ -29,11 +32,11 @@ pub struct Residents {
 
 impl Residents {
     pub fn admit(&mut self, traveller: Traveller, turns: &mut Turns) {
-        let Traveller { resident, body, account, waiting } = traveller;
+        let Traveller { mut resident, body, account, waiting } = traveller;
         let id = resident.id;
         body.into_iter().for_each(|body| turns.turn.bodies.insert(body));
         account.into_iter().for_each(|account| turns.ledger.open(id, account));
-        turns.timers.watch(&resident);
+        turns.timers.watch(&mut resident);
         turns.watchlist.follow(&resident, &turns.round.stage);
         turns.note_change(id);
         self.backlog.put(id, waiting);
@@ -101,7 +104,9 @@ impl Residents {
     }
 
     pub fn run_timers(&mut self, turns: &mut Turns) {
-        while let Some(id) = turns.timers.pop_alarm(turns.turn.now) {
+        let around = turns.round.surroundings(turns.region);
+        let mut ration = around.beat.ration(around.now, (CHORES * around.haste) as usize);
+        while let Some(id) = turns.timers.pop_alarm(around.now, &mut ration) {
             self.roster.get_mut(id).into_iter().for_each(|resident| turns.sound_alarm(resident));
         }
         while let Some(id) = turns.timers.pop_wake(turns.turn.now) {

@@ -188,6 +188,9 @@ pub struct Resident {
 
     pub wake: Tick,
     pub alarm: Tick,
+    /// Whether that is among its region's chores.
+    #[serde(skip)]
+    pub has_a_chore: bool,
     pub troubles: Option<Box<Troubles>>,
     pub agent: Agent,
 }
@@ -210,16 +213,10 @@ impl Resident {
             source,
             wake: Tick::NEVER,
             alarm: agent.alarm(),
+            has_a_chore: false,
             troubles: None,
             agent,
         }
-    }
-
-    /// Reads what a turn will read first, to draw it into the processor's cache.
-    #[inline]
-    pub fn warm(&self) {
-        std::hint::black_box((self.id, self.life, self.troubles.is_some()));
-        self.agent.npc().into_iter().for_each(Npc::warm);
     }
 
     /// Whether it runs even in a region that is not loaded.

@@ -23,7 +23,7 @@ use townsfolk_world::{
 };
 
 use crate::{
-    crew::Round,
+    desk::Round,
     region::{Life, Report, roster::Roster, watchlist::Watchlist},
 };
 

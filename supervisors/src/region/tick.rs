@@ -3,11 +3,10 @@
 use std::{
     collections::VecDeque,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
     time::Instant,
 };
 
-use townsfolk_actors::{board::Situation, turn::Occasion};
+use townsfolk_actors::{board::Situation, npc::Npc, turn::Occasion};
 use townsfolk_messages::{
     AgentId, Tick,
     fault::{self, Phase},
@@ -18,21 +17,22 @@ use townsfolk_messages::{
 use townsfolk_world::{
     bodies::{Moved, Review},
     nav::Router,
-    traffic::Danger,
 };
 
 use super::{
     coordinator::coordinate,
     exchange::{Directive, Failure},
     residents::Residents,
-    roster::{Resident, Roster},
+    roster::Roster,
     turns::Turns,
 };
-use crate::{audit::Statement, crew::Round, mail::Inbox, region::senses::Happenings};
+use crate::{audit::Statement, desk::Round, mail::Inbox, region::senses::Happenings};
 
-/// Recipients whose memory is fetched together. A turn waits on memory far longer than it runs, and
-/// in a tight loop the processor overlaps those waits.
-const WARM_AHEAD: usize = 64;
+/// Messages ahead at which a recipient is fetched from memory, and at which its task is. A turn would wait
+/// on those far longer than it runs.
+const FETCH_AHEAD: [usize; 2] = [12, 6];
+/// Turns whose mail is routed together.
+const POSTED_TOGETHER: usize = 64;
 
 /// What a tick has yet to get through. It is empty once the tick is over, so a worker's regions share
 /// one; after a panic it shows what is still owed.
@@ -44,7 +44,6 @@ pub struct Agenda {
     happenings: Happenings,
     moved: Moved,
     review_tiers: Option<Review>,
-    danger: Option<Arc<Danger>>,
     fault: Option<Phase>,
 }
 
@@ -169,7 +168,6 @@ impl RegionTick<'_> {
                     resident.troubles.get_or_insert_default().armed = Some((site, times));
                 }
             }
-            Directive::WatchRoads(danger) => self.agenda.danger = Some(danger),
             Directive::Convey(agent, carriage) => self.turns.turn.bodies.convey(
                 agent,
                 carriage,
@@ -195,12 +193,13 @@ impl RegionTick<'_> {
             if delivered >= enough && inbox.upcoming().next() != visiting {
                 return;
             }
-            if delivered % WARM_AHEAD == 0 {
+            if delivered % POSTED_TOGETHER == 0 {
                 self.turns.post_mail();
-                let residents = &self.residents.roster.residents;
-                let upcoming = inbox.upcoming().take(WARM_AHEAD);
-                upcoming.filter_map(|slot| residents.get(slot as usize)).for_each(Resident::warm);
             }
+            let [later, sooner] = FETCH_AHEAD
+                .map(|ahead| self.residents.roster.residents.get(inbox.fetch(ahead)? as usize));
+            later.into_iter().for_each(townsfolk_world::packed::fetch);
+            sooner.and_then(|it| it.agent.npc()).into_iter().for_each(Npc::warm);
             let Some((slot, envelope)) = inbox.next() else { return };
             let Some(resident) = self.residents.roster.residents.get_mut(slot as usize) else {
                 self.turns.bury(envelope, None);
@@ -217,8 +216,9 @@ impl RegionTick<'_> {
         self.trip(Phase::Move);
         let turns = &mut self.turns;
         let around = turns.round.surroundings(turns.region);
-        if let Some(danger) = self.agenda.danger.take() {
-            turns.report.marks = turns.turn.bodies.watch_roads(&danger, &around);
+        if let Some(danger) = turns.round.danger.as_ref().filter(|_| around.beat.is_at(around.now))
+        {
+            turns.report.marks = turns.turn.bodies.watch_roads(danger, &around);
         }
         let may_pass = |id, passage| may_pass(&self.residents.roster, turns.round, id, passage);
         turns.report.next_work =
@@ -269,7 +269,11 @@ impl RegionTick<'_> {
         residents.hand_off(&mut self.agenda.moved.strays, turns);
         let is_busy = !residents.leaving.is_empty() || !residents.backlog.is_empty();
         let soonest = if is_busy { turns.turn.now + 1 } else { Tick::NEVER };
-        turns.report.next_work = turns.report.next_work.min(soonest).min(turns.timers.next());
+        turns.report.next_work = turns
+            .report
+            .next_work
+            .min(soonest)
+            .min(turns.timers.next(turns.turn.now, turns.round.stage.world.beat(turns.region)));
         self.agenda.inbox.clear();
         self.agenda.is_planned = false;
     }
@@ -281,7 +285,6 @@ impl RegionTick<'_> {
         self.turns.report.annal.iter_mut().for_each(|annal| annal.turn = None);
         self.prepare();
         self.agenda.fault = None;
-        self.agenda.danger = None;
         while let Some((slot, envelope)) = self.agenda.inbox.next() {
             match (self.residents.roster.residents.get_mut(slot as usize), &envelope.mail) {
                 // What the host does to a record or a body is not lost to a failure.

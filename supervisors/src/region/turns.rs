@@ -29,7 +29,7 @@ use super::{
     roster::{Agent, Life, Resident},
     timers::Timers,
 };
-use crate::{crew::Round, ledger::Ledger, mail::Post, region::watchlist::Watchlist};
+use crate::{desk::Round, ledger::Ledger, mail::Post, region::watchlist::Watchlist};
 
 /// The parts of a region that a turn's effects reach.
 pub struct Turns<'a> {

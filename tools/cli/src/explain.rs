@@ -157,13 +157,18 @@ pub fn run(mut options: Options) -> Result<(), Failure> {
         .map(|path| script::read(path, &world, &town))
         .transpose()?
         .unwrap_or_default();
+    let mut lines = std::collections::BTreeMap::new();
     while let ticks @ 1.. = countdown.ticks(&town)? {
         let now = town.frame().tick().0;
-        script::send_due(&mut cues, now, &mut town, |_, _| ())?;
+        script::send_due(&mut cues, now, &mut town, |ticket, line| _ = lines.insert(ticket, line))?;
         town.step(
             cues.front().map_or(ticks, |cue| cue.after_tick.saturating_sub(now).clamp(1, ticks)),
         )?;
-        town.drain_events();
+        for warning in
+            town.drain_events().iter().filter_map(|event| script::failure(event, &mut lines))
+        {
+            eprintln!("warning: {}", failure::plain(&warning));
+        }
     }
     tell(&town, &options)
 }

@@ -1,12 +1,12 @@
 //! Writes `tracing` spans in Chrome's trace format, which Perfetto opens.
 //!
-//! Turns with one cause are bound into one flow, drawn as arrows from thread to thread.
+//! An arrow leads to each turn from the last that its sender had with the same cause.
 
 use std::{
     cell::Cell,
+    collections::HashMap,
     fmt::Debug,
     fs::File,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
     sync::Arc,
@@ -39,7 +39,13 @@ struct Output {
     spans: u64,
     threads: u32,
     has_turns: bool,
+    /// By agent and cause, its last turn. The host's is the phase in which the town last took commands.
+    turns: HashMap<[String; 2], Slice>,
+    prepare: Slice,
 }
+
+/// A span's thread, and a microsecond within it.
+type Slice = (u32, f64);
 
 struct Recorder {
     began: Instant,
@@ -59,8 +65,15 @@ impl Trace {
         let name =
             json!({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "townsfolk"}});
         let result = write!(file, "[{name}");
-        let output =
-            Arc::new(Mutex::new(Output { file, result, spans: 0, threads: 0, has_turns: false }));
+        let output = Arc::new(Mutex::new(Output {
+            file,
+            result,
+            spans: 0,
+            threads: 0,
+            has_turns: false,
+            turns: HashMap::new(),
+            prepare: (1, 0.0),
+        }));
         let subscriber =
             Registry::default().with(Recorder { began: Instant::now(), output: output.clone() });
         tracing::subscriber::set_global_default(subscriber)
@@ -91,6 +104,22 @@ impl Output {
         if self.result.is_ok() {
             self.result = write!(self.file, ",\n{entry}");
         }
+    }
+
+    /// Notes a turn, and draws the arrow to it.
+    fn link(&mut self, [agent, from, cause]: [&str; 3], own: Slice) {
+        let sender = [from, cause].map(String::from);
+        let source = match from {
+            "host" if cause.starts_with("command") => {
+                Some(*self.turns.entry(sender).or_insert(self.prepare))
+            }
+            _ if from == agent && cause == "runtime" => None,
+            _ => self.turns.get(&sender).copied(),
+        };
+        for (phase, (thread, time)) in source.into_iter().flat_map(|it| [("s", it), ("f", own)]) {
+            self.write(&json!({"ph": phase, "bp": "e", "id": self.spans, "cat": "cause", "name": cause, "pid": 1, "tid": thread, "ts": time}));
+        }
+        self.turns.insert([agent, cause].map(String::from), own);
     }
 
     fn thread(&mut self) -> u32 {
@@ -127,16 +156,15 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Recorder {
             .and_then(Value::as_str)
             .unwrap_or(span.name());
         let mut output = self.output.lock();
-        let mut entry = json!({
-            "ph": "X", "pid": 1, "tid": output.thread(), "cat": span.name(), "name": name,
+        let own = (output.thread(), micros(start + (end - start) / 2));
+        let entry = json!({
+            "ph": "X", "pid": 1, "tid": own.0, "cat": span.name(), "name": name,
             "ts": micros(start), "dur": micros(end - start), "args": fields,
         });
-        if let Some(cause) =
-            fields.get("cause").and_then(Value::as_str).filter(|cause| *cause != "runtime")
-        {
-            entry["bind_id"] =
-                format!("{:#x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(cause)).into();
-            (entry["flow_in"], entry["flow_out"]) = (true.into(), true.into());
+        match ["agent", "from", "cause"].map(|key| fields.get(key).and_then(Value::as_str)) {
+            [Some(agent), Some(from), Some(cause)] => output.link([agent, from, cause], own),
+            _ if name == "prepare" => output.prepare = own,
+            _ => {}
         }
         output.spans += 1;
         output.has_turns |= span.name() == "turn";

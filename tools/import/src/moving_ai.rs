@@ -33,7 +33,8 @@ pub fn import(text: &str) -> Result<Import, String> {
         return Err("it has no cell that people can walk on".into());
     }
     let area = vec![AreaDef::new(rectangle([0, grid.width], [0, grid.height()]))];
-    let layout = Layout { area, obstacle: grid.obstacles(), ..Layout::default() };
+    let mut layout = Layout::default();
+    (layout.area, layout.obstacle) = (area, grid.obstacles());
     let mut summary = Summary::default();
     summary.made.count("free cells", free);
     summary.made.count("obstacles", layout.obstacle.len());

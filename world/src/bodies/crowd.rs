@@ -3,12 +3,12 @@
 //! Each step is a series of passes: find neighbours, choose velocities, move, and part the bodies
 //! that touch. `docs/navigation.md` compares the result with measurements of real crowds.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
 use glam::{Vec2, Vec3};
 
 use super::{
-    standing::{SAME_FLOOR, cell_of},
+    neighbours::{MOST_NEIGHBOURS, Neighbours, Round},
     steering::{UNOPPOSED, choose_velocity, pace_with},
 };
 use crate::{
@@ -19,9 +19,6 @@ use crate::{
 /// Metres within which others are heeded. It is also the size of a cell.
 pub(super) const SIGHT: f32 = 2.0;
 
-/// Neighbours heeded. Only a heap of people has more in sight.
-const MOST_NEIGHBOURS: usize = 64;
-
 /// Passes that part touching bodies, and the share of the way that the one behind gives.
 const PARTINGS: usize = 6;
 const FOLLOWER_YIELDS: f32 = 0.97;
@@ -31,6 +28,9 @@ const FOLLOWER_YIELDS: f32 = 0.97;
 const JOSTLE: f32 = 2.5;
 /// Metres kept from someone in another region, whose next move is a guess.
 const DOUBT: f32 = 0.05;
+
+static PACES: LazyLock<[f32; MOST_NEIGHBOURS + 1]> =
+    LazyLock::new(|| std::array::from_fn(pace_with));
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
@@ -74,27 +74,19 @@ impl Member {
 #[derive(Default)]
 pub(super) struct Crowd {
     pub members: Vec<Member>,
+    neighbours: Neighbours,
     /// By member.
-    cells: Vec<i64>,
     next: Vec<Vec2>,
     own_walls: Vec<Range<usize>>,
     walls: Vec<Wall>,
     contacts: Vec<(u32, u32)>,
-    sorted: Vec<Member>,
-    order: Vec<(i64, u32)>,
-}
-
-/// Sorts by row, and then by column.
-fn key(position: Vec2) -> i64 {
-    let cell = cell_of(position);
-    (i64::from(cell.y) << 32) + i64::from(cell.x)
 }
 
 impl Crowd {
     /// Moves every free member by `seconds`, which is at most about a tenth. It reorders them.
     /// Of two who meet head on and touch, the one whose way is more like `tide` goes first.
     pub fn step(&mut self, seconds: f32, radius: f32, tide: Vec2, terrain: &mut Terrain) {
-        self.sort();
+        self.neighbours.sort(&mut self.members);
         self.gather_walls(seconds, radius, terrain);
         self.steer(seconds, radius, tide);
         self.members.iter_mut().for_each(|member| member.is_in_a_throng = false);
@@ -117,17 +109,6 @@ impl Crowd {
                 ((next - member.position) / seconds).clamp_length_max(member.speed * 1.2);
         }
         self.members.iter_mut().zip(&self.next).for_each(|(member, &next)| member.position = next);
-    }
-
-    fn sort(&mut self) {
-        self.order.clear();
-        self.order.extend(self.members.iter().map(|member| key(member.position)).zip(0..));
-        self.order.sort_unstable();
-        self.cells.clear();
-        self.cells.extend(self.order.iter().map(|&(cell, _)| cell));
-        self.sorted.clear();
-        self.sorted.extend(self.order.iter().map(|&(_, at)| self.members[at as usize]));
-        std::mem::swap(&mut self.members, &mut self.sorted);
     }
 
     fn gather_walls(&mut self, seconds: f32, radius: f32, terrain: &mut Terrain) {
@@ -155,53 +136,29 @@ impl Crowd {
     fn steer(&mut self, seconds: f32, radius: f32, tide: Vec2) {
         self.next.clear();
         self.contacts.clear();
-        let paces: [f32; MOST_NEIGHBOURS + 1] = std::array::from_fn(pace_with);
-        // For each of three rows, the run of members in the three cells round this one. They only
-        // ever move forward.
-        let mut runs = [[0; 2]; 3];
-        let mut seen = [0; MOST_NEIGHBOURS + 1];
+        let (paces, mut round) = (&*PACES, Round::new());
         for (at, member) in self.members.iter().enumerate() {
             if !member.is_free() {
                 self.next.push(member.position + member.velocity * seconds);
                 continue;
             }
-            let mut count = 0;
-            for (row, run) in [-1i64, 0, 1].into_iter().zip(&mut runs) {
-                let middle = self.cells[at] + (row << 32);
-                for (end, limit) in run.iter_mut().zip([middle - 1, middle + 2]) {
-                    *end += self.cells[*end..].iter().take_while(|&&cell| cell < limit).count();
-                }
-                for other in (run[0]..run[1]).take(2 * MOST_NEIGHBOURS) {
-                    let neighbour = &self.members[other];
-                    let is_seen = (neighbour.position.distance_squared(member.position)
-                        < SIGHT * SIGHT)
-                        & ((neighbour.height - member.height).abs() < SAME_FLOOR)
-                        & (other != at);
-                    seen[count] = other as u32;
-                    count = (count + usize::from(is_seen)).min(MOST_NEIGHBOURS);
-                }
-            }
-
-            let neighbours = seen[..count].iter().map(|&other| &self.members[other as usize]);
+            self.neighbours.find(at, member, 2.0 * radius + 0.1, seconds, &mut round);
+            let ahead = round.ahead.places().iter().map(|&other| &self.members[other as usize]);
             let velocity = match member.part {
                 Part::Homing => member.toward * member.speed,
                 _ => choose_velocity(
                     member,
-                    neighbours,
+                    (ahead, round.in_sight),
                     &self.walls[self.own_walls[at].clone()],
-                    &paces,
+                    paces,
                     tide,
                     seconds,
                     radius,
                 ),
             };
             self.next.push(member.position + velocity * seconds);
-            for &other in &seen[..count] {
-                let neighbour = &self.members[other as usize];
-                let reach = 2.0 * radius + (member.speed + neighbour.speed) * seconds + 0.1;
-                if (other as usize > at || !neighbour.is_free())
-                    && neighbour.position.distance_squared(member.position) < reach * reach
-                {
+            for &other in round.within_reach.places() {
+                if other as usize > at || !self.members[other as usize].is_free() {
                     self.contacts.push((at as u32, other));
                 }
             }
@@ -249,6 +206,9 @@ impl Crowd {
             let walls = &self.walls[walls.clone()];
             let most = (radius + member.speed * 0.1).min((1.2 * member.speed + JOSTLE) * seconds);
             *next = member.position + (*next - member.position).clamp_length_max(most);
+            if walls.is_empty() {
+                continue;
+            }
             let is_through = |next: Vec2| {
                 walls.iter().any(|wall| {
                     plane::crossing([member.position, next], wall.line())

@@ -9,6 +9,7 @@ mod intents;
 mod journey;
 mod mover;
 mod near;
+mod neighbours;
 mod rides;
 mod standing;
 mod steering;
@@ -70,11 +71,11 @@ pub struct Bodies {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Changed {
     pub poses: bool,
-    /// Who is there, in which tier, or what else is published beside the poses.
-    pub profiles: bool,
+    /// A bit for each place at which who is there has, its tier, or what else is published beside its pose.
+    pub profiles: u64,
 }
 
-const ALL_CHANGED: Changed = Changed { poses: true, profiles: true };
+const ALL_CHANGED: Changed = Changed { poses: true, profiles: u64::MAX };
 
 /// A number that spreads people's looks over the ticks.
 pub fn beat(id: AgentId) -> u8 {
@@ -110,7 +111,7 @@ impl Bodies {
         packed::push(&mut self.poses, body.pose);
         packed::push(&mut self.courses, body.course);
         self.changed_pages.resize(self.ids.len().div_ceil(PAGE), ALL_CHANGED);
-        self.changed_pages[at / PAGE] = ALL_CHANGED;
+        self.mark_whole(at);
         // It may have been teleported again on its way here.
         self.placed.extend((body.pose.teleports > 0 || body.pose.is_hosted).then_some(body.id));
         if let Some(is_unplanned) = trip {
@@ -216,14 +217,32 @@ impl Bodies {
     pub fn touch(&mut self, id: AgentId, presence: Presence) {
         if let Some(at) = self.find(id) {
             self.set_presence(at, presence);
-            self.changed_pages[at / PAGE].profiles = true;
+            self.changed_pages[at / PAGE].profiles |= 1 << (at % PAGE);
         }
     }
 
-    /// The pages that have changed since the last call, in order.
-    pub fn take_changed_pages(&mut self) -> Vec<(usize, Changed)> {
-        let pages = self.changed_pages.iter_mut().map(std::mem::take).enumerate();
-        pages.filter(|(_, changed)| changed.poses || changed.profiles).collect()
+    /// What has changed in each page, since that was last forgotten.
+    pub fn changed_pages(&self) -> &[Changed] {
+        &self.changed_pages
+    }
+
+    pub fn forget_changes(&mut self) {
+        self.changed_pages.fill(Changed::default());
+    }
+
+    pub fn poses(&self) -> &[Pose] {
+        &self.poses
+    }
+
+    /// Draws the trips of the bodies that are to come so many turns ahead into the processor's cache, and then their next corners.
+    #[inline]
+    fn fetch_trips(&self, upcoming: impl Fn(usize) -> Option<usize>) {
+        let trip = |ahead| self.courses.get(upcoming(ahead)?)?.trip.as_deref();
+        if let Some(trip) = trip(6) {
+            packed::fetch(trip);
+            packed::fetch(&trip.corners);
+        }
+        trip(3).and_then(|trip| trip.corners.last()).into_iter().for_each(packed::fetch);
     }
 
     fn find(&self, id: AgentId) -> Option<usize> {
@@ -232,6 +251,11 @@ impl Bodies {
 
     fn mark(&mut self, at: usize) {
         self.changed_pages[at / PAGE].poses = true;
+    }
+
+    fn mark_whole(&mut self, at: usize) {
+        self.mark(at);
+        self.changed_pages[at / PAGE].profiles |= 1 << (at % PAGE);
     }
 
     fn set_tier_at(&mut self, at: usize, tier: Tier) {
@@ -245,7 +269,7 @@ impl Bodies {
             } else {
                 self.near.remove(&key)
             };
-            self.changed_pages[at / PAGE] = ALL_CHANGED;
+            self.mark_whole(at);
             self.restand(at);
         }
     }
@@ -282,7 +306,7 @@ impl Bodies {
             self.index.insert(self.ids[at], at as u32);
             // It may have been put behind a sweep that had yet to reach it.
             self.placed.extend(self.owes_a_review().then_some(self.ids[at]));
-            self.changed_pages[at / PAGE] = ALL_CHANGED;
+            self.mark_whole(at);
         }
     }
 }

@@ -12,6 +12,7 @@ use townsfolk_messages::{
 use super::{Bodies, Fringe, crowd::Crowd, journey, near::left_within};
 use crate::{
     World,
+    beat::Beat,
     ground::Terrain,
     nav::{Closures, Corner, Leg, NoRoute, Query, Router},
     observer::Observer,
@@ -41,12 +42,17 @@ const NEAR_ENOUGH_AFTER: f32 = 1.5;
 const REVIEW_TICKS: u64 = 8;
 /// Seconds that a far body may sleep. `space::MAX_STRAY` allows for it.
 const LONGEST_SLEEP: f32 = 1.0;
+/// Routes' worth of planning in a tick, in all the regions of a large world that have nobody near or mid.
+const REMOTE_ROUTES: f32 = 256.0;
 
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
     pub world: &'a World,
     pub now: Tick,
     pub region: RegionId,
+    pub beat: Beat,
+    /// How many times faster than simulated time the game clock runs, and at least 1.
+    pub haste: f32,
     pub observers: &'a [Observer],
     /// How many bodies the region may have in the near tier, and in the mid tier.
     pub allowance: [u32; 2],
@@ -88,6 +94,9 @@ impl Bodies {
         self.walk_near(around, &mut moved.crowd, terrain);
         // Backwards, because a body that arrives changes places with the last that moves.
         for at in (0..self.moving).rev() {
+            self.fetch_trips(|ahead| {
+                at.checked_sub(ahead).filter(|&at| self.poses[at].due <= around.now + 1)
+            });
             if self.poses[at].tier == Tier::Unloaded {
                 self.journey_on(at, around, moved);
             } else if self.poses[at].due <= around.now || self.poses[at].as_of == around.now {
@@ -95,7 +104,11 @@ impl Bodies {
             }
         }
         self.ride(around, terrain, moved);
-        let soonest = if self.unplanned.is_empty() { Tick::NEVER } else { around.now + 1 };
+        let soonest = match self.unplanned.is_empty() {
+            true => Tick::NEVER,
+            false if self.is_remote() => around.beat.next_ration(around.now + 1),
+            false => around.now + 1,
+        };
         let next = self.poses[..self.moving].iter().map(|pose| pose.due).fold(soonest, Tick::min);
         self.review_placed(around, moved);
         next
@@ -157,6 +170,10 @@ impl Bodies {
         }
     }
 
+    fn is_remote(&self) -> bool {
+        self.census[..=Tier::Mid as usize] == [0; 2]
+    }
+
     fn plan(
         &mut self,
         around: &Surroundings,
@@ -166,8 +183,11 @@ impl Bodies {
         moved: &mut Moved,
     ) {
         let Surroundings { world, now, closures, .. } = *around;
-        let mut work = 0;
-        while work < world.settings.walking.routes_per_tick as usize {
+        let (mut work, mut budget) = (0, world.settings.walking.routes_per_tick as usize);
+        if self.is_remote() {
+            budget = budget.min(around.beat.ration(now, (REMOTE_ROUTES * around.haste) as usize));
+        }
+        while work < budget {
             let Some(at) = self.unplanned.pop_front().and_then(|id| self.find(id)) else { return };
             let (id, pose, course) = (self.ids[at], &mut self.poses[at], &mut self.courses[at]);
             let Some(trip) = &mut course.trip else { continue };
@@ -221,9 +241,12 @@ impl Bodies {
         if pose.as_of < now {
             pose.before = pose.before(now, step);
             let to_corner = trip.follow(pose, now.since(pose.as_of) as f32 * step);
-            let sleep =
-                to_corner.filter(|_| is_far).map_or(0.0, |seconds| seconds.min(LONGEST_SLEEP));
-            (pose.as_of, pose.due) = (now, now + ((sleep / step) as u64).max(1));
+            let due = match to_corner.filter(|_| is_far) {
+                Some(LONGEST_SLEEP..) => around.beat.last(now, now + (LONGEST_SLEEP / step) as u64),
+                // Up to the tick before that, it is still short of its corner.
+                seconds => now + seconds.map_or(0, |it| (it / step) as u64) + 1,
+            };
+            (pose.as_of, pose.due) = (now, due);
             trip.headway = (now, f32::MAX);
         }
         pose.due = pose.due.max(now + 1);

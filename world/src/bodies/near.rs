@@ -1,6 +1,6 @@
 //! Walks those who are near an observer: through the crowd, and on the tiles.
 
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::PI;
 
 use glam::{Vec2, Vec3};
 use townsfolk_messages::{Generational, Tick};
@@ -15,6 +15,7 @@ use super::{
 use crate::{
     ground::Terrain,
     nav::{self, Corner, Leg},
+    plane,
     tier::Tier,
 };
 
@@ -85,6 +86,7 @@ impl Bodies {
             return;
         }
         for at in (0..self.moving).filter(|&at| self.poses[at].tier == Tier::Near) {
+            self.fetch_trips(|ahead| Some(at + ahead));
             let ride = self.courses[at].trip.as_ref().and_then(|trip| trip.ride.as_deref());
             if matches!(ride, Some(Ride::Borne { .. })) {
                 continue;
@@ -107,25 +109,37 @@ impl Bodies {
         let steps = (step / LONGEST_STEP).ceil();
         let turns = (around.world.clock.seconds(around.now) / TIDE) as u64;
         let tide = Vec2::from_angle(0.4 + (turns % 2) as f32 * PI);
+        let look_every = around.world.clock.ticks(LOOK_EVERY).max(1) as u32;
         for number in 0..steps as u32 {
-            for member in crowd.members.iter_mut().filter(|member| member.body != NO_BODY) {
-                self.aim(member, number == 0, step / steps, around, terrain);
-            }
+            self.with_walkers(crowd, |bodies, member| {
+                bodies.aim(member, (number == 0, look_every), step / steps, around, terrain)
+            });
             crowd.step(step / steps, radius, tide, terrain);
-            for member in crowd.members.iter_mut().filter(|member| member.body != NO_BODY) {
-                self.land(member, step / steps, terrain);
+            self.with_walkers(crowd, |bodies, member| bodies.land(member, step / steps, terrain));
+        }
+    }
+
+    #[inline]
+    fn with_walkers(&mut self, crowd: &mut Crowd, mut work: impl FnMut(&mut Self, &mut Member)) {
+        for turn in 0..crowd.members.len() {
+            let body = |ahead: usize| crowd.members.get(turn + ahead).map(|it| it.body as usize);
+            if let Some((pose, course)) =
+                body(10).and_then(|at| self.poses.get(at).zip(self.courses.get(at)))
+            {
+                crate::packed::fetch(pose);
+                crate::packed::fetch(&course.trip);
+            }
+            self.fetch_trips(body);
+            if crowd.members[turn].body != NO_BODY {
+                work(self, &mut crowd.members[turn]);
             }
         }
     }
 
     fn add_bystanders(&self, around: &Surroundings, crowd: &mut Crowd) {
-        let mut cells: Vec<_> = crowd
-            .members
-            .iter()
-            .map(|member| cell_of(member.position))
-            .map(|cell| (cell.y, cell.x))
-            .collect();
         if !self.standing.is_empty() {
+            let cells = crowd.members.iter().map(|member| cell_of(member.position));
+            let mut cells: Vec<_> = cells.map(|cell| (cell.y, cell.x)).collect();
             cells.sort_unstable();
             cells.dedup();
             let rows = cells.iter().flat_map(|&(row, column)| {
@@ -141,10 +155,8 @@ impl Bodies {
             );
         }
 
-        let [low, high] = crate::plane::bounds(
-            crowd.members.iter().map(|member| member.position),
-            super::crowd::SIGHT,
-        );
+        let [low, high] =
+            plane::bounds(crowd.members.iter().map(|member| member.position), super::crowd::SIGHT);
         for region in around.world.regions.neighbours(around.region) {
             let fringe = around
                 .fringes
@@ -153,7 +165,7 @@ impl Bodies {
                 .flatten()
                 .flat_map(|fringe| fringe.iter());
             let near = fringe.filter(|(id, pose)| {
-                crate::plane::overlap([low, high], [pose.position.truncate(); 2])
+                plane::overlap([low, high], [pose.position.truncate(); 2])
                     && self.find(*id).is_none()
             });
             crowd.members.extend(near.map(|(_, pose)| bystander(pose, Part::Foreign, around)));
@@ -164,7 +176,7 @@ impl Bodies {
     fn aim(
         &mut self,
         member: &mut Member,
-        is_first: bool,
+        (is_first, look_every): (bool, u32),
         seconds: f32,
         around: &Surroundings,
         terrain: &mut Terrain,
@@ -179,8 +191,8 @@ impl Bodies {
         }
 
         let corners = trip.corners.len();
-        let is_looking = is_first
-            && (now.0 + u64::from(id.index())).is_multiple_of(world.clock.ticks(LOOK_EVERY).max(1));
+        let is_looking =
+            is_first && (now.0 as u32).wrapping_add(id.index()).is_multiple_of(look_every);
         let is_close = |corners: &[Corner]| {
             corners.last().is_some_and(|corner| corner.position.distance(here) < HOMING)
         };
@@ -265,11 +277,10 @@ impl Bodies {
         // People face where they mean to go, more than where they are jostled.
         let facing = member.velocity + member.toward * 0.5 * member.speed;
         if facing != Vec2::ZERO {
-            let turn = (facing.to_angle() - pose.heading + PI).rem_euclid(TAU) - PI;
-            pose.heading =
-                (pose.heading + turn.clamp(-TURN_RATE * seconds, TURN_RATE * seconds) + PI)
-                    .rem_euclid(TAU)
-                    - PI;
+            let turn = plane::wrapped(plane::heading(facing) - pose.heading);
+            pose.heading = plane::wrapped(
+                pose.heading + turn.clamp(-TURN_RATE * seconds, TURN_RATE * seconds),
+            );
         }
         if member.part == Part::Homing && left < 0.01 {
             (pose.position, member.height) = (corner.position, corner.position.z);

@@ -54,8 +54,9 @@ pub(super) struct Standing {
     fringe: BTreeSet<AgentId>,
 }
 
+#[inline]
 pub(super) fn cell_of(position: Vec2) -> IVec2 {
-    (position / SIGHT).floor().as_ivec2()
+    plane::cell(position, SIGHT)
 }
 
 impl Standing {

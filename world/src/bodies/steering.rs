@@ -57,10 +57,11 @@ pub(super) fn pace_with(ahead: usize) -> f32 {
     (1.0 - (-steepness * (density.recip() - jam.recip())).exp()).max(SHUFFLE)
 }
 
+/// It is given the neighbours who are ahead, and how many are in sight all round.
 #[inline]
 pub(super) fn choose_velocity<'a>(
     own: &Member,
-    neighbours: impl ExactSizeIterator<Item = &'a Member>,
+    (neighbours, in_sight): (impl Iterator<Item = &'a Member>, usize),
     walls: &[Wall],
     paces: &[f32],
     tide: Vec2,
@@ -68,17 +69,12 @@ pub(super) fn choose_velocity<'a>(
     radius: f32,
 ) -> Vec2 {
     let (right, keen) = (-own.toward.perp(), own.velocity.lerp(own.toward * own.speed, 0.5));
-    let (mut push, mut ahead, mut leader) = (Vec2::ZERO, 0, None::<(f32, f32, bool)>);
-    let (is_jammed, mut retreat) = (
-        own.velocity.dot(own.toward) < JAMMED * own.speed && neighbours.len() > THRONG,
-        Vec2::ZERO,
-    );
+    let (mut push, mut ahead, mut leader) = (Vec2::ZERO, 0, (f32::MAX, 0.0, true));
+    let (is_jammed, mut retreat) =
+        (own.velocity.dot(own.toward) < JAMMED * own.speed && in_sight > THRONG, Vec2::ZERO);
     for other in neighbours {
         let apart = other.position - own.position;
-        let (forward, aside) = (apart.dot(own.toward), apart.dot(right));
-        if forward <= 0.0 {
-            continue;
-        }
+        let aside = apart.dot(right);
         if is_jammed
             && other.is_free()
             && other.toward.dot(own.toward) < 0.0
@@ -92,20 +88,20 @@ pub(super) fn choose_velocity<'a>(
         ahead += 1;
         // Of two who converge, only the one behind gives way, or both would wait.
         let alike = other.toward.dot(own.toward);
-        let is_converging = alike > UNOPPOSED && other.speed > 0.0;
-        if is_converging && apart.dot(own.toward + other.toward) <= 0.0 {
-            continue;
+        let is_converging = (alike > UNOPPOSED) & (other.speed > 0.0);
+        let is_heeded = !(is_converging & (apart.dot(own.toward + other.toward) <= 0.0));
+        let (squared, along) = (apart.length_squared(), other.velocity.dot(own.toward));
+        // Both are rare, and one branch for each is mostly foreseen.
+        if is_heeded & (aside.abs() < LANE * radius) & (along > -0.2) & (squared < leader.0) {
+            leader = (squared, aside, is_converging);
         }
-        let along = other.velocity.dot(own.toward);
-        if aside.abs() < LANE * radius
-            && along > -0.2
-            && leader.is_none_or(|(nearest, ..)| apart.length() < nearest)
-        {
-            leader = Some((apart.length(), aside, is_converging));
-        }
-        if let Some((time, miss)) =
-            collision(apart, keen - other.velocity, 2.0 * radius + PASSING_ROOM)
-        {
+        let (closing, reach) = (keen - other.velocity, 2.0 * radius + PASSING_ROOM);
+        let (approach, rate) = (apart.dot(closing), closing.length_squared());
+        let room = approach * approach - rate * (squared - reach * reach);
+        if is_heeded & (approach.min(room) > 0.0) {
+            // The seconds until it comes within reach, and the side on which it would pass.
+            let (time, miss) =
+                (((approach - room.sqrt()) / rate).max(0.0), apart - closing * (approach / rate));
             let share = if alike > TOGETHER && is_converging { STEERING_TOGETHER } else { 1.0 };
             // Dead ahead, both keep to their right.
             push += (right * 0.05 - miss).normalize_or_zero()
@@ -113,11 +109,11 @@ pub(super) fn choose_velocity<'a>(
         }
     }
 
-    let gap_allows =
-        leader.map_or(f32::MAX, |(distance, ..)| (distance - STANDSTILL).max(0.0) / HEADWAY);
+    let (squared, aside, is_converging) = leader;
+    let gap_allows = (squared.sqrt() - STANDSTILL).max(0.0) / HEADWAY;
     let most = gap_allows.min(own.speed * paces[ahead]);
     let mut wanted = own.toward * most;
-    if let Some((_, aside, false)) = leader.filter(|_| gap_allows < own.speed) {
+    if !is_converging & (gap_allows < own.speed) {
         wanted +=
             right * (own.speed * SIDESTEP * (1.0 - gap_allows / own.speed)).copysign(0.02 - aside);
     }
@@ -134,14 +130,4 @@ pub(super) fn choose_velocity<'a>(
         wanted = retreat.normalize_or_zero() * own.speed * RETREAT;
     }
     own.velocity.lerp(wanted.clamp_length_max(own.speed), (seconds / RELAXATION).min(1.0))
-}
-
-/// In how many seconds someone who is `apart` and is closed on at `closing` comes within `reach`,
-/// and on which side it would pass.
-#[inline]
-fn collision(apart: Vec2, closing: Vec2, reach: f32) -> Option<(f32, Vec2)> {
-    let (approach, rate) = (apart.dot(closing), closing.length_squared());
-    let room = approach * approach - rate * (apart.length_squared() - reach * reach);
-    (approach > 0.0 && room > 0.0)
-        .then(|| (((approach - room.sqrt()) / rate).max(0.0), apart - closing * (approach / rate)))
 }

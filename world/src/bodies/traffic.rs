@@ -29,6 +29,10 @@ impl Bodies {
     pub fn watch_roads(&mut self, danger: &Danger, around: &Surroundings) -> Vec<Mark> {
         let (Surroundings { world, now, .. }, mut marks) = (*around, Vec::new());
         for at in 0..self.count() {
+            if let Some(soon) = self.poses.get(at + 4).filter(|_| at + 4 < self.moving) {
+                world.fetch_kerb(soon.position);
+                self.fetch_trips(|ahead| Some(at + ahead));
+            }
             let (pose, course) = (&mut self.poses[at], &mut self.courses[at]);
             if pose.tier == Tier::Unloaded
                 || matches!(course.presence, Presence::Indoors | Presence::Aboard)

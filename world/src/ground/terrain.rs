@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{IVec2, Vec2, Vec3};
+use rustc_hash::FxHashMap;
 
 use super::{Ground, STEP, Tile, Tiles, tile::Surface, tile_at};
 
@@ -14,19 +15,37 @@ pub struct Terrain<'a> {
     ground: &'a Ground,
     /// The tiles that blocked areas have changed.
     changed: &'a Tiles,
-    met: Tiles,
-    last: Option<(IVec2, Arc<Tile>)>,
+    met: Vec<Arc<Tile>>,
+    /// The place in that of each, and of the last.
+    places: FxHashMap<IVec2, usize>,
+    last: (IVec2, usize),
 }
 
 impl<'a> Terrain<'a> {
     pub fn new(ground: &'a Ground, changed: &'a Tiles) -> Self {
-        Self { ground, changed, met: Tiles::default(), last: None }
+        Self {
+            ground,
+            changed,
+            met: Vec::new(),
+            places: FxHashMap::default(),
+            last: (IVec2::MIN, usize::MAX),
+        }
     }
 
+    #[inline]
     pub fn shared_tile(&mut self, key: IVec2) -> &Arc<Tile> {
-        self.last.take_if(|(last, _)| *last != key);
-        let find = || self.changed.get(&key).cloned().unwrap_or_else(|| self.ground.tile(key));
-        &self.last.get_or_insert_with(|| (key, self.met.entry(key).or_insert_with(find).clone())).1
+        if self.last.0 != key || self.met.is_empty() {
+            self.meet(key);
+        }
+        &self.met[self.last.1]
+    }
+
+    fn meet(&mut self, key: IVec2) {
+        let place = *self.places.entry(key).or_insert(self.met.len());
+        if place == self.met.len() {
+            self.met.push(self.changed.get(&key).cloned().unwrap_or_else(|| self.ground.tile(key)));
+        }
+        self.last = (key, place);
     }
 
     #[inline]

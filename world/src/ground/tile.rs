@@ -18,8 +18,9 @@ pub const MARGIN: f32 = 1.0;
 /// Cells each way.
 const CELLS: usize = 4;
 
+#[inline]
 pub fn tile_at(point: Vec2) -> IVec2 {
-    (point / TILE).floor().as_ivec2()
+    plane::cell(point, TILE)
 }
 
 /// The tiles that know of anything within `bounds`, row by row.

@@ -54,6 +54,11 @@ impl Beacons {
     }
 
     #[inline]
+    pub fn fetch(&self, node: u32) {
+        self.0.get(node as usize).into_iter().for_each(crate::packed::fetch);
+    }
+
+    #[inline]
     pub fn bound(&self, node: u32, Goal([least, most]): &Goal) -> f32 {
         let Some(own) = self.0.get(node as usize) else { return 0.0 };
         let fours = own

@@ -77,6 +77,10 @@ impl Edge {
         self.ends[0] ^ self.ends[1] ^ node
     }
 
+    fn hop(&self, from: u32) -> Hop {
+        Hop { to: self.other_end(from), cost: self.cost, is_link: self.is_link() }
+    }
+
     fn is_link(&self) -> bool {
         matches!(self.kind, EdgeKind::Link { .. })
     }
@@ -85,6 +89,13 @@ impl Edge {
     fn weight(&self) -> f32 {
         self.length / if self.kind == EdgeKind::Open { OPEN_EDGES_PER_WAY } else { 1.0 }
     }
+}
+
+#[derive(Clone, Copy)]
+struct Hop {
+    to: u32,
+    cost: f32,
+    is_link: bool,
 }
 
 /// The point of an edge that is nearest to some position.
@@ -100,6 +111,8 @@ pub struct Ways {
     /// The edges at node `n` are `incident[first_incident[n]..first_incident[n + 1]]`.
     first_incident: Vec<u32>,
     incident: Vec<u32>,
+    /// Beside each of those, all that a search mostly needs of it.
+    hops: Vec<Hop>,
     /// Every edge but the links.
     by_position: RTree<GeomWithData<Line<[f32; 3]>, u32>>,
     nodes_by_position: RTree<GeomWithData<[f32; 3], u32>>,
@@ -159,6 +172,7 @@ impl Ways {
         let mut ways = Self {
             first_incident: first.collect(),
             incident: ends.iter().map(|&(_, edge)| edge).collect(),
+            hops: ends.iter().map(|&(node, edge)| edges[edge as usize].hop(node)).collect(),
             by_position: RTree::bulk_load(lines.collect()),
             nodes_by_position: RTree::bulk_load(points.collect()),
             parts: Vec::new(),
@@ -237,6 +251,12 @@ impl Ways {
     fn incident(&self, node: u32) -> &[u32] {
         let node = node as usize;
         &self.incident[self.first_incident[node] as usize..self.first_incident[node + 1] as usize]
+    }
+
+    /// None for a node that a block has added.
+    fn hops(&self, node: u32) -> &[Hop] {
+        let ends = self.first_incident.get(node as usize..node as usize + 2);
+        ends.map_or(&[], |ends| &self.hops[ends[0] as usize..ends[1] as usize])
     }
 
     fn part(&self, edge: &Edge) -> u32 {

@@ -15,6 +15,10 @@ use crate::{
     ground::{STEP, Terrain},
 };
 
+/// Metres, as the crow flies, from which a walker takes a route that is about the shortest.
+const LONG_WALK: f32 = 400.0;
+/// The [haste](Graph::haste) with which that is found, and any for someone unloaded.
+pub(super) const HASTE: f32 = 1.15;
 /// Metres ahead to which a walk over open ground is straightened.
 const LOOKAHEAD: f32 = 40.0;
 
@@ -80,11 +84,23 @@ impl Router {
         terrain: &mut Terrain,
         world: &World,
     ) -> Result<Vec<Corner>, NoRoute> {
+        let is_long = query.from.distance(query.to) > LONG_WALK;
+        self.search(query, if is_long { HASTE } else { 1.0 }, terrain, world)
+    }
+
+    /// See [`Graph::haste`].
+    fn search(
+        &mut self,
+        query: &Query,
+        haste: f32,
+        terrain: &mut Terrain,
+        world: &World,
+    ) -> Result<Vec<Corner>, NoRoute> {
         self.0.work += 1;
         if let Some(end) = across_open_ground(query, terrain, world) {
             return Ok(vec![Corner::new(end, Leg::Open)]);
         }
-        let graph = Graph::new(world, query.closures, query.may_pass);
+        let graph = Graph { haste, ..Graph::new(world, query.closures, query.may_pass) };
         let mut anchor = |position, role| Anchor::new(position, role, graph, terrain, world);
         let start = anchor(query.from, Role::Start).ok_or(NoRoute::Unreachable)?;
         let end = anchor(query.to, Role::Target).ok_or_else(|| {
@@ -121,7 +137,7 @@ impl Router {
         let graph = Graph::new(world, query.closures, query.may_pass);
         Anchor::new(query.from, Role::Target, graph, &mut terrain, world)
             .ok_or(NoRoute::Unreachable)?;
-        let mut corners = self.route(query, &mut terrain, world)?;
+        let mut corners = self.search(query, 1.0, &mut terrain, world)?;
         let mut path = vec![
             terrain
                 .settle(query.from, f32::INFINITY)

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use fast_paths::{FastGraph, InputGraph, Params, PathCalculator};
 use glam::Vec3;
+use prefetch_index::prefetch_index;
 use rustc_hash::FxHashMap;
 use townsfolk_messages::{
     PlaceId,
@@ -218,6 +219,7 @@ impl Search {
         most: usize,
     ) -> Result<Vec<u32>, NoRoute> {
         let goal = graph.ways.beacons.goal(to.1);
+        let is_unchanged = graph.overlay.closed.is_empty() && graph.overlay.edges.is_empty();
         // The bits of a positive float sort as the float does.
         let entry = |node: u32, cost: f32| {
             let rest = goal
@@ -246,6 +248,24 @@ impl Search {
             (settled, self.reached[node as usize].0) = (settled + 1, f32::MIN);
             let whole = to.1.iter().find(|end| end.0 == node).map(|&(_, rest)| (cost + rest, node));
             best = best.into_iter().chain(whole).min_by(|a, b| a.0.total_cmp(&b.0));
+            let hops = graph.ways.hops(node);
+            for hop in hops {
+                prefetch_index(&graph.ways.nodes, hop.to as usize);
+                prefetch_index(&graph.ways.first_incident, hop.to as usize);
+                graph.ways.beacons.fetch(hop.to);
+            }
+            if is_unchanged && hops.iter().all(|hop| !hop.is_link) {
+                for hop in hops {
+                    if cost + hop.cost < self.reached[hop.to as usize].0 {
+                        self.reach(hop.to, cost + hop.cost, node);
+                        open.push(entry(hop.to, cost + hop.cost));
+                    }
+                }
+                open.peek()
+                    .into_iter()
+                    .for_each(|next| prefetch_index(graph.ways.hops(next.0.1), 0));
+                continue;
+            }
             for (edge, is_blocked) in graph.edges_at(node) {
                 let next = edge.other_end(node);
                 let (entered_at, cost) = (if backwards { next } else { node }, cost + edge.cost);

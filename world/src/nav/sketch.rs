@@ -3,16 +3,15 @@
 use glam::Vec3;
 
 use super::{
-    Corner, Foothold, Leg, NoRoute, Query, Router, anchor::Anchor, route::centre_line,
+    Corner, Foothold, Leg, NoRoute, Query, Router,
+    anchor::Anchor,
+    route::{HASTE, centre_line},
     search::Graph,
 };
 use crate::World;
 
 /// Metres from the nearest way within which a frequented one is taken instead.
 const WORTH_IT: f32 = 10.0;
-
-/// See [`Graph::haste`].
-const HASTE: f32 = 1.15;
 
 impl Router {
     /// The corners of a walk along the middle lines, the next one first.

@@ -36,19 +36,29 @@ struct Hindrance {
     entry: Entry,
 }
 
+impl Hindrance {
+    /// The least is the worst. Ties go by nothing that depends on the order in which they were found.
+    fn order(&self) -> (f32, f32, AgentId, bool, f32) {
+        (self.acceleration, self.gap, self.entry.who, self.entry.is_on_track, self.entry.band[0])
+    }
+}
+
 impl Drive<'_> {
     pub(super) fn can_stop_in(&self, metres: f32) -> bool {
         metres >= self.car.stance.speed.powi(2) / (2.0 * FIRM * self.braking())
     }
 
     /// The interaction term of IDM+ (Schakel, van Arem and Netten, 2010), which unlike IDM's is not added to the free one.
-    pub(super) fn behind(&self, gap: f32, theirs: f32, least: f32) -> f32 {
+    /// It takes the gap, the speed of the one ahead, and the least gap that is wanted.
+    #[inline]
+    pub(super) fn following(&self) -> impl Fn(f32, f32, f32) -> f32 + use<> {
         let (speed, most) = (self.car.stance.speed, self.acceleration());
-        let wanted = least
-            + (speed * self.rules.headway / self.car.helm.haste
-                + speed * (speed - theirs) / (2.0 * (most * self.braking()).sqrt()))
-            .max(0.0);
-        most * (1.0 - (wanted / gap.max(0.05)).powi(2))
+        let headway = speed * self.rules.headway / self.car.helm.haste;
+        let closing = speed / (2.0 * (most * self.braking()).sqrt());
+        move |gap, theirs, least| {
+            let wanted = least + (headway + closing * (speed - theirs)).max(0.0);
+            most * (1.0 - (wanted / gap.max(0.05)).powi(2))
+        }
     }
 
     /// Returns the speed to have at the end of this step, and the metres that it may go.
@@ -63,7 +73,9 @@ impl Drive<'_> {
                 room = room.min(found.gap - BUMPERS);
                 &mut vehicle
             };
-            *worst = worst.filter(|it| it.acceleration <= found.acceleration).or(Some(found));
+            if worst.as_ref().is_none_or(|it| it.order() > found.order()) {
+                *worst = Some(found);
+            }
         });
         track.squeezing = (track.squeezing - self.seconds).max(0.0);
         let elder = self.elders(track);
@@ -134,22 +146,25 @@ impl Drive<'_> {
         let (band, clear) = (track.band(self.car), [track.aim - breadth, track.aim + breadth]);
         let horizon =
             half + speed * speed / (2.0 * self.braking()) + 2.0 * speed + 3.0 * PULL_OUT_ROOM;
+        let behind = self.following();
         let mut look = |lane: u32, start: f32, shift: f32| {
-            for &entry in self.occupancy.on(lane) {
-                let gap = start + entry.along - entry.half - half;
-                let is_ahead = (start + entry.along > 0.0) & (gap < horizon + speed * SIGHT);
-                if !is_ahead || entry.who == self.car.id {
-                    continue;
-                }
+            let gap = |entry: &Entry| start + entry.along - entry.half - half;
+            let is_ahead = |entry: &Entry| {
+                (start + entry.along > 0.0)
+                    & (gap(entry) < horizon + speed * SIGHT)
+                    & (entry.who != self.car.id)
+            };
+            self.occupancy.sift(lane, is_ahead, |&entry| {
+                let gap = gap(&entry);
                 let (air, least) = match entry.sort {
                     Sort::Traffic => (AIR[0], self.rules.gap),
                     Sort::Stopped | Sort::Barrier => (AIR[0], PULL_OUT_ROOM),
                     // Nobody may get in ahead of a grant, so its holder would wait for ever.
-                    Sort::Merging if track.resting(self.chart).0 != lane => continue,
+                    Sort::Merging if track.resting(self.chart).0 != lane => return,
                     Sort::Merging
                         if gap < 1.0 || !self.can_stop_in(gap) || entry.speed > EDGING =>
                     {
-                        continue;
+                        return;
                     }
                     // The nearer goes first.
                     Sort::Pinching(theirs)
@@ -157,16 +172,16 @@ impl Drive<'_> {
                             || (gap, self.car.id) < (theirs, entry.who)
                             || track.squeezing > 0.0 =>
                     {
-                        continue;
+                        return;
                     }
                     Sort::Pinching(_) => (AIR[0], 1.0),
                     Sort::Approaching
                         if gap < speed * speed / (2.0 * self.car.kit.handling.braking) =>
                     {
-                        continue;
+                        return;
                     }
                     // Someone who walks into its side is past helping.
-                    Sort::Person { .. } if gap < -1.0 => continue,
+                    Sort::Person { .. } if gap < -1.0 => return,
                     Sort::Person { is_crossing: false } => (AIR[1], PULL_OUT_ROOM),
                     _ => (AIR[1], self.rules.gap),
                 };
@@ -179,13 +194,9 @@ impl Drive<'_> {
                     band
                 };
                 if entry.band[0] + shift < high + air && entry.band[1] + shift > low - air {
-                    note(Hindrance {
-                        acceleration: self.behind(gap, entry.speed, least),
-                        gap,
-                        entry,
-                    });
+                    note(Hindrance { acceleration: behind(gap, entry.speed, least), gap, entry });
                 }
-            }
+            });
         };
         track
             .onward(self.chart)

@@ -52,7 +52,16 @@ fn footprint(block: &Block, roads: &Roads) -> Vec<(u32, Entry)> {
         let (along, half, band) = (low.x.midpoint(high.x), (high.x - low.x) / 2.0, [low.y, high.y]);
         (
             lane,
-            Entry { who: HOST, sort: Sort::Stopped, along, half, band, speed: 0.0, resting: lane },
+            Entry {
+                who: HOST,
+                sort: Sort::Stopped,
+                along,
+                half,
+                band,
+                speed: 0.0,
+                resting: lane,
+                is_on_track: false,
+            },
         )
     };
     spans.into_iter().map(entry).collect()
@@ -68,7 +77,7 @@ impl Barriers {
             self.0.push(found.map_or_else(new, |at| known.remove(at)));
         }
         for &(lane, entry) in self.0.iter().flat_map(|it| &it.1) {
-            occupancy.enter(lane, entry);
+            occupancy.put(lane, entry);
             if entry.band[0] < ROADWAY && entry.band[1] > -ROADWAY {
                 occupancy.bar(lane);
             }

@@ -8,6 +8,7 @@ use townsfolk_content::Turn;
 use townsfolk_messages::Random;
 
 use super::{
+    asphalt::Asphalt,
     hazards::{self, Pinch},
     lists::Lists,
     router::Network,
@@ -82,11 +83,11 @@ pub(crate) struct Chart {
     termini: [Vec<(u32, f32)>; 2],
     pub(super) bays: Vec<(Spot, Vec3)>,
     pub(super) network: OnceLock<Network>,
-    pub(super) graphs: [OnceLock<fast_paths::FastGraph>; 2],
+    pub(super) asphalt: Asphalt,
 }
 
 fn cell(position: Vec2) -> [i32; 2] {
-    (position / CELL).floor().as_ivec2().to_array()
+    crate::plane::cell(position, CELL).to_array()
 }
 
 fn cells_round(position: Vec2, reach: f32) -> impl Iterator<Item = [i32; 2]> {
@@ -228,7 +229,7 @@ impl Chart {
             network: OnceLock::new(),
             termini: [any, on_main_roads],
             bays: bays(roads),
-            graphs: Default::default(),
+            asphalt: Asphalt::of(roads),
             lanes,
             is_core,
         }

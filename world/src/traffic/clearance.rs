@@ -2,13 +2,13 @@
 //! lanes, and a long vehicle in a turn, or a lane that is drawn too close to another, reaches beyond them.
 
 use glam::{IVec2, Vec2};
-use prefetch_index::prefetch_index;
 use townsfolk_messages::AgentId;
 
 use super::{
     car::{Car, Stance},
     outline::Outline,
 };
+use crate::packed::fetch;
 
 /// Metres across a cell of the index, and that are kept between two outlines.
 const CELL: f32 = 24.0;
@@ -21,6 +21,8 @@ pub(super) struct Clearance {
     /// Cells that are far apart share a list.
     cells: Vec<u32>,
     links: Vec<Link>,
+    /// The list that each is in.
+    lists: Vec<u32>,
     ids: Vec<AgentId>,
     bodies: Vec<(Stance, Vec2)>,
     widest: f32,
@@ -39,8 +41,7 @@ fn radius(stance: &Stance, half: Vec2) -> f32 {
 }
 
 fn cell(position: Vec2) -> IVec2 {
-    // Moved so that rounding towards 0 is rounding down.
-    (position / CELL + 4096.0).as_ivec2()
+    crate::plane::cell(position, CELL)
 }
 
 impl Clearance {
@@ -50,8 +51,9 @@ impl Clearance {
 
     pub fn clear(&mut self, vehicles: usize) {
         self.cells.clear();
-        self.cells.resize((2 * vehicles).next_power_of_two(), END);
+        self.cells.resize((8 * vehicles).next_power_of_two(), END);
         self.links.clear();
+        self.lists.clear();
         self.ids.clear();
         self.bodies.clear();
         self.widest = 0.0;
@@ -62,16 +64,40 @@ impl Clearance {
         let list = self.list(cell(middle));
         let next = std::mem::replace(&mut self.cells[list], self.links.len() as u32);
         self.links.push(Link { middle, radius: radius(&car.stance, half), next });
+        self.lists.push(list as u32);
         self.ids.push(car.id);
         self.bodies.push((car.stance, half));
         self.widest = self.widest.max(half.x + half.y);
     }
 
-    /// The list of a vehicle's cell, and its own place in the others, even if it has yet to be added.
+    /// The list of a vehicle's cell, and its own place in the others.
     #[inline]
     pub fn fetch_own(&self, at: usize, car: &Car) {
-        prefetch_index(&self.cells, self.list(cell(car.stance.position.truncate())));
-        prefetch_index(&self.bodies, at + 1);
+        fetch(&self.cells[self.list(cell(car.stance.position.truncate()))]);
+        fetch(&self.bodies[at]);
+        fetch(&self.links[at]);
+    }
+
+    /// Once all have moved, puts a vehicle in the list of the cell that it is now in.
+    pub fn refile(&mut self, at: usize, stance: &Stance) {
+        self.update(at, stance);
+        let list = self.list(cell(self.links[at].middle));
+        let (old, after) =
+            (std::mem::replace(&mut self.lists[at], list as u32) as usize, self.links[at].next);
+        if old == list {
+            return;
+        }
+        let mut chain = std::iter::successors(Some(self.cells[old] as usize), |&it| {
+            Some(self.links.get(it)?.next as usize)
+        });
+        match chain
+            .find(|&it| it == at || self.links[it].next as usize == at)
+            .filter(|&it| it != at)
+        {
+            Some(before) => self.links[before].next = after,
+            None => self.cells[old] = after,
+        }
+        self.links[at].next = std::mem::replace(&mut self.cells[list], at as u32);
     }
 
     /// Follows the step of the vehicle that was added at this place.
@@ -86,26 +112,27 @@ impl Clearance {
         self.ids.binary_search(&id).is_ok_and(|at| self.bodies[at].0.speed == 0.0)
     }
 
-    /// Whom a vehicle would run into, if it took the step in `stance`, and where that one is.
+    /// Whom a vehicle would run into, if it took the step in `stance`, and where that one is. Of several it is the first by id.
     pub fn obstruction(&self, car: &Car, stance: &Stance) -> Option<(AgentId, Vec2)> {
         let (middle, half) = (stance.position.truncate(), car.outline().half);
         let own = radius(stance, half);
         let [low, high] = [-1.0, 1.0].map(|way| cell(middle + way * (own + self.widest)));
-        for y in low.y..=high.y {
-            for x in low.x..=high.x {
+        let mut first = usize::MAX;
+        for y in low.y..high.y + 1 {
+            for x in low.x..high.x + 1 {
                 let mut at = self.cells[self.list(IVec2::new(x, y))] as usize;
                 while let Some(other) = self.links.get(at) {
                     if other.middle.distance_squared(middle) < (own + other.radius).powi(2)
                         && self.ids[at] != car.id
                         && runs_into((stance, half), &self.bodies[at])
                     {
-                        return Some((self.ids[at], other.middle));
+                        first = first.min(at);
                     }
                     at = other.next as usize;
                 }
             }
         }
-        None
+        Some((*self.ids.get(first)?, self.links[first].middle))
     }
 }
 

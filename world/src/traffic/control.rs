@@ -71,7 +71,8 @@ pub(super) fn write(
         if apart.dot(stance.facing) < 0.0 {
             curvature.signum()
         } else {
-            (curvature * handling.wheelbase).atan() / handling.steering.to_radians()
+            crate::plane::heading(Vec2::new(1.0, curvature * handling.wheelbase))
+                / handling.steering.to_radians()
         }
     });
     let steering = wanted.clamp(
@@ -114,8 +115,15 @@ pub(super) fn preview(
     next
 }
 
+/// Padé's approximant, which is within a thousandth up to 80°.
+fn tangent(radians: f32) -> f32 {
+    let square = radians * radians;
+    radians * (945.0 - square * (105.0 - square)) / (945.0 - square * (420.0 - 15.0 * square))
+}
+
 /// Where a vehicle points after a preview, as a bicycle would.
 pub(super) fn turned(facing: Vec2, preview: &Preview, handling: &Handling) -> Vec2 {
-    (facing + facing.perp() * preview.distance * preview.steering_angle.tan() / handling.wheelbase)
+    (facing
+        + facing.perp() * preview.distance * tangent(preview.steering_angle) / handling.wheelbase)
         .normalize_or(facing)
 }

@@ -150,12 +150,15 @@ impl Drive<'_> {
             }
             _ => {}
         }
-        match self.car.track.take() {
-            Some(track) if self.must_leave_lanes() => self.leave_lanes(track),
-            Some(track) => return self.step_on_lanes(track),
-            None => {}
+        let mut track = self.car.track.take();
+        let was_on_lanes = track.is_some() && !self.must_leave_lanes();
+        if track.as_mut().is_some_and(|track| was_on_lanes && self.step_on_lanes(track)) {
+            return self.car.track = track;
         }
-        self.step_off_road();
+        track.into_iter().for_each(|track| self.leave_lanes(track));
+        if !was_on_lanes {
+            self.step_off_road();
+        }
     }
 
     fn must_leave_lanes(&self) -> bool {
@@ -175,29 +178,28 @@ impl Drive<'_> {
         track.passes.into_iter().for_each(|pass| self.end_pass(pass, ClaimEnd::Released));
     }
 
-    fn step_on_lanes(&mut self, mut track: Track) {
-        if self.car.is_hosted && !self.follow_host(&mut track) {
-            return self.leave_lanes(track);
+    /// Returns whether it is still on them.
+    fn step_on_lanes(&mut self, track: &mut Track) -> bool {
+        if self.car.is_hosted && !self.follow_host(track) {
+            return false;
         }
-        self.release_passed(&mut track);
-        let lead = self.lead(&mut track);
-        let (speed, room) = self.avoid(&mut track, lead);
-        self.turn_back(&track);
-        let point = (self.car.tier == Tier::Near).then(|| self.target(&mut track));
+        self.release_passed(track);
+        let lead = self.lead(track);
+        let (speed, room) = self.avoid(track, lead);
+        self.turn_back(track);
+        let point = (self.car.tier == Tier::Near).then(|| self.target(track));
         self.operate(point, speed);
         if !self.car.is_hosted {
-            self.roll(&mut track, room);
+            self.roll(track, room);
         }
-        if self.car.is_done
+        let is_parked = self.car.is_done
             && self.car.is_standing()
             && self.car.bay.is_some()
-            && track.offset.abs() > 1.0
-        {
+            && track.offset.abs() > 1.0;
+        if is_parked {
             self.car.status.route = RouteState::Parked;
-            self.leave_lanes(track);
-        } else {
-            self.car.track = Some(track);
         }
+        !is_parked
     }
 
     /// Sets the controls and the preview. A timed action writes the controls itself.

@@ -12,12 +12,15 @@ use townsfolk_messages::{
 
 use super::{
     car::{Car, Keeper, Kit, Stance, Status},
+    fetch::fetch_car,
     outline::Outline,
 };
-use crate::tier::Tier;
+use crate::{packed::fetch, tier::Tier};
 
 /// Metres from a vehicle's side at which someone stands to use a door.
 const DOOR: f32 = 0.55;
+/// Fleets that are kept for reuse: one to fill, and those that a frame and a feed still show.
+const KEPT: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct CarView {
@@ -39,42 +42,122 @@ pub struct CarView {
 
 /// In the order of their ids.
 #[derive(Debug, Default)]
-pub struct Fleet(Vec<CarView>);
+pub struct Fleet {
+    cars: Vec<CarView>,
+    /// Each one's position again, so that a search reads little memory.
+    spots: Vec<Vec2>,
+    version: u64,
+}
 
-impl Fleet {
-    pub(super) fn of(cars: &[Car]) -> Self {
-        let view = |car: &Car| CarView {
-            id: car.id,
-            kit: car.kit.clone(),
-            helm: car.helm.clone(),
-            stance: car.stance,
-            status: car.status,
-            tier: car.tier,
-            is_hosted: car.is_hosted,
-            is_at_rest: car.is_standing()
-                && car.track.as_ref().is_none_or(|track| track.passes.is_empty()),
+/// The last few fleets. One that nobody reads any longer is brought up to date, which spares the vehicles that sleep.
+#[derive(Default)]
+pub(super) struct Fleets {
+    /// The newest last.
+    recent: Vec<Arc<Fleet>>,
+    version: u64,
+    /// By place, the version in which that vehicle last changed. Empty once places have moved.
+    changed: Vec<u64>,
+}
 
-            is_on_a_lane: car.track.is_some(),
-            stop_reason: match car.goal() {
-                Goal::Halt(reason) => Some(reason),
-                Goal::Manoeuvre(Manoeuvre::Stop, _) => Some(StopReason::Ordered),
-                _ => None,
-            },
-            owner: if let Keeper::Lent(owner) = car.keeper { owner } else { None },
-        };
-        Self(cars.iter().map(view).collect())
+impl Fleets {
+    pub fn note(&mut self, places: &[usize]) {
+        self.version += u64::from(!places.is_empty());
+        if !self.changed.is_empty() {
+            places.iter().for_each(|&at| self.changed[at] = self.version);
+        }
     }
 
+    pub fn note_all(&mut self) {
+        self.version += 1;
+        self.changed.clear();
+    }
+
+    pub fn newest(&mut self, cars: &[Car]) -> Arc<Fleet> {
+        if let Some(newest) = self.recent.last().filter(|it| it.version == self.version) {
+            return newest.clone();
+        }
+        self.changed.resize(cars.len(), self.version);
+        let spare = self.recent.iter().rposition(|it| Arc::strong_count(it) == 1);
+        let spare =
+            spare.or((self.recent.len() == KEPT).then_some(0)).map(|at| self.recent.remove(at));
+        let mut fleet = spare.and_then(Arc::into_inner).unwrap_or_default();
+        fleet.cars.truncate(cars.len());
+        let known = self.changed[..fleet.cars.len()].iter().enumerate();
+        let stale: Vec<_> = known.filter(|it| *it.1 > fleet.version).map(|it| it.0).collect();
+        fleet.cars.extend(cars[fleet.cars.len()..].iter().map(CarView::of));
+        fleet.spots.truncate(cars.len());
+        fleet
+            .spots
+            .extend(cars[fleet.spots.len()..].iter().map(|car| car.stance.position.truncate()));
+        for (turn, &at) in stale.iter().enumerate() {
+            fetch_car(stale.get(turn + 4), cars);
+            stale.get(turn + 4).into_iter().for_each(|&ahead| fetch(&fleet.cars[ahead]));
+            fleet.cars[at].follow(&cars[at]);
+            fleet.spots[at] = cars[at].stance.position.truncate();
+        }
+        fleet.version = self.version;
+        self.recent.push(Arc::new(fleet));
+        self.recent[self.recent.len() - 1].clone()
+    }
+}
+
+impl Fleet {
     pub fn all(&self) -> &[CarView] {
-        &self.0
+        &self.cars
     }
 
     pub fn get(&self, id: AgentId) -> Option<&CarView> {
-        self.0.binary_search_by_key(&id, |car| car.id).ok().map(|at| &self.0[at])
+        self.cars.binary_search_by_key(&id, |car| car.id).ok().map(|at| &self.cars[at])
+    }
+
+    /// Those within `radius` metres, at any height.
+    pub fn around(&self, centre: Vec3, radius: f32) -> impl Iterator<Item = &CarView> {
+        let is_near =
+            move |spot: &Vec2| spot.distance_squared(centre.truncate()) <= radius * radius;
+        self.spots.iter().zip(&self.cars).filter(move |it| is_near(it.0)).map(|it| it.1)
     }
 }
 
 impl CarView {
+    pub(super) fn of(car: &Car) -> Self {
+        let (kit, helm, Car { id, stance, status, tier, is_hosted, .. }) =
+            (car.kit.clone(), car.helm.clone(), car);
+        let (is_at_rest, is_on_a_lane, stop_reason, owner) = Default::default();
+        let (id, stance, status, tier, is_hosted) = (*id, *stance, *status, *tier, *is_hosted);
+        let mut view = Self {
+            id,
+            kit,
+            helm,
+            stance,
+            status,
+            tier,
+            is_hosted,
+            is_at_rest,
+            is_on_a_lane,
+            stop_reason,
+            owner,
+        };
+        view.follow(car);
+        view
+    }
+
+    fn follow(&mut self, car: &Car) {
+        if !Arc::ptr_eq(&self.kit, &car.kit) || !Arc::ptr_eq(&self.helm, &car.helm) {
+            (self.kit, self.helm) = (car.kit.clone(), car.helm.clone());
+        }
+        (self.id, self.stance, self.status, self.tier, self.is_hosted) =
+            (car.id, car.stance, car.status, car.tier, car.is_hosted);
+        self.is_at_rest =
+            car.is_standing() && car.track.as_ref().is_none_or(|track| track.passes.is_empty());
+        self.is_on_a_lane = car.track.is_some();
+        self.stop_reason = match car.goal() {
+            Goal::Halt(reason) => Some(reason),
+            Goal::Manoeuvre(Manoeuvre::Stop, _) => Some(StopReason::Ordered),
+            _ => None,
+        };
+        self.owner = if let Keeper::Lent(owner) = car.keeper { owner } else { None };
+    }
+
     pub fn outline(&self) -> Outline {
         Outline {
             middle: self.stance.position,

@@ -29,6 +29,7 @@ impl Traffic {
             let news = [News::Ended(car.helm.revision, DriveEnd::Stuck), News::Trip(false)];
             self.shared.news.extend(news.map(|news| (car.id, car.cause, news)));
             self.cars[at].is_done = true;
+            self.touch_one(at);
         }
     }
 

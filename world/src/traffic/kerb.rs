@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use townsfolk_messages::{AgentId, Tick};
 
 use super::{
-    Traffic,
-    car::{Car, STANDING},
+    car::STANDING,
     chart::{NO_LANE, REACH, Spot},
+    occupancy::{Entry, Occupancy, Sort},
 };
 use crate::World;
 
@@ -40,45 +40,58 @@ pub struct Mark {
     pub(super) is_crossing: bool,
 }
 
-/// The stretches of lane that vehicles are on, or could not stop short of.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Danger {
-    /// By lane, each with the speed of its vehicle.
-    stretches: Vec<(u32, [f32; 2], f32)>,
-    roamers: Vec<Vec3>,
-}
-
-impl Traffic {
-    pub fn danger(&self, world: &World) -> Danger {
-        let (chart, mut danger) = (world.roads.chart(), Danger::default());
-        for car @ Car { stance, .. } in &self.cars {
-            let Some(track) = &car.track else {
-                danger
-                    .roamers
-                    .extend((!car.is_halted() && !car.is_hosted).then_some(stance.position));
-                continue;
-            };
-            let reach = car.half()
-                + stance.speed
-                    * (stance.speed / (2.0 * world.settings.traffic.braking) + 2.0 * LOOK_EVERY);
-            let lanes = track.onward(chart).take_while(|it| {
-                it.1 < (reach + AGAINST_THE_LIGHT * stance.speed).min(track.resting(chart).1)
-            });
-            danger.stretches.extend(lanes.map(|(lane, start)| {
-                (lane, [-start - car.half() - 0.5, reach - start + 0.5], stance.speed)
-            }));
-        }
-        danger.stretches.sort_by_key(|it| it.0);
-        danger
+impl Mark {
+    pub(super) fn entry(&self, radius: f32) -> Option<Entry> {
+        let &Self { who, lane, along, offset, speed, is_crossing, .. } = self;
+        let (sort, band) = offset.map_or((Sort::Approaching, [-REACH, REACH]), |offset| {
+            (Sort::Person { is_crossing }, [offset - radius, offset + radius])
+        });
+        let entry = Entry {
+            who,
+            sort,
+            along,
+            half: radius,
+            band,
+            speed,
+            resting: lane,
+            is_on_track: false,
+        };
+        (lane != NO_LANE).then_some(entry)
     }
 }
 
+/// The vehicles, as people on foot must know them.
+#[derive(Clone, Default)]
+pub struct Danger {
+    pub(super) occupancy: Occupancy,
+    /// Where those are that keep to no lane.
+    pub(super) roamers: Vec<Vec3>,
+}
+
 impl World {
+    /// Draws what a look at the road there reads first into the processor's cache.
+    pub(crate) fn fetch_kerb(&self, position: Vec3) {
+        self.roads
+            .chart()
+            .asphalt
+            .dot(position.truncate())
+            .into_iter()
+            .for_each(|it| crate::packed::fetch(it.0));
+    }
+
     fn lanes_under(&self, position: Vec3) -> impl Iterator<Item = Spot> {
-        self.roads.spots(position, REACH).filter(move |spot| {
-            spot.foot.truncate().distance(position.truncate())
-                < self.roads.lanes[spot.lane as usize].width / 2.0
-        })
+        let may_be = self
+            .roads
+            .chart()
+            .asphalt
+            .dot(position.truncate())
+            .is_some_and(|(word, bit)| word & bit != 0);
+        may_be.then(|| self.roads.spots(position, REACH)).into_iter().flatten().filter(
+            move |spot| {
+                spot.foot.truncate().distance(position.truncate())
+                    < self.roads.lanes[spot.lane as usize].width / 2.0
+            },
+        )
     }
 
     fn crossing_at(&self, spot: &Spot) -> Option<usize> {
@@ -92,6 +105,33 @@ impl World {
 }
 
 impl Danger {
+    /// For each vehicle that is on a lane or has been granted a way on to it: the stretch that it is on
+    /// or could not stop short of, and its speed.
+    fn stretches(&self, lane: u32, world: &World) -> impl Iterator<Item = ([f32; 2], f32)> {
+        let (lanes, braking) = (&world.roads.chart().lanes, world.settings.traffic.braking);
+        let on_it = self
+            .occupancy
+            .on(lane)
+            .filter(|it| it.is_on_track)
+            .map(|it| (it.along, it.half, it.speed));
+        let way = if lanes[lane as usize].is_connector() {
+            Some(lane as usize)
+        } else {
+            world.roads.lanes[lane as usize].previous.first().copied()
+        };
+        let holders = way.into_iter().flat_map(|way| self.occupancy.holders(lanes[way].junction));
+        let coming = holders.filter_map(move |it| {
+            let through = &lanes[it.pass.connector as usize];
+            let start = it.pass.ahead + if through.to == lane { through.length } else { 0.0 };
+            ([through.to, it.pass.connector].contains(&lane) && start > 0.0)
+                .then_some((-start, it.half, it.speed))
+        });
+        on_it.chain(coming).map(move |(along, half, speed)| {
+            let reach = half + speed * (speed / (2.0 * braking) + 2.0 * LOOK_EVERY);
+            ([along - half - 0.5, along + reach + 0.5], speed)
+        })
+    }
+
     /// Whether someone who has waited so many seconds should not step on to another lane at `ahead`. One
     /// who is in the road already stops only for what could not stop.
     pub(crate) fn holds(
@@ -102,10 +142,7 @@ impl Danger {
         world: &World,
     ) -> bool {
         let is_unsafe = |spot: Spot| {
-            let on_it = self.stretches[self.stretches.partition_point(|it| it.0 < spot.lane)..]
-                .iter()
-                .take_while(|it| it.0 == spot.lane);
-            { on_it }.any(|&(_, [from, to], speed)| {
+            self.stretches(spot.lane, world).any(|([from, to], speed)| {
                 let is_at_the_kerb = || world.lanes_under(here).next().is_none();
                 match (from..to + AGAINST_THE_LIGHT * speed).contains(&spot.along) {
                     true if spot.along > to => {

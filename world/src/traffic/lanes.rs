@@ -201,7 +201,9 @@ impl Drive<'_> {
             .on(track.lane)
             .filter(|it| it.along > track.along && it.who != self.car.id)
             .collect();
-        ahead.sort_by(|a, b| a.along.total_cmp(&b.along));
+        ahead.sort_by(|a, b| {
+            a.along.total_cmp(&b.along).then(a.who.cmp(&b.who)).then(a.half.total_cmp(&b.half))
+        });
         let mut until = track.along + half + gap;
         for other in ahead {
             if other.along - other.half > until + PULL_OUT_ROOM + 2.0 * half {

@@ -22,6 +22,7 @@ pub(super) struct Light {
 /// What a light shows to traffic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Aspect {
     /// Go.
     Green,

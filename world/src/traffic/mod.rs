@@ -3,6 +3,7 @@
 //! It is one whole for the town, since a queue, a junction and a jam pay no heed to regions. It runs no
 //! task and sends no mail: a vehicle's actor gives it a helm, and it returns news.
 
+mod asphalt;
 mod avoidance;
 mod barriers;
 mod car;
@@ -12,11 +13,13 @@ mod control;
 mod drive;
 mod fetch;
 mod fleet;
+mod footprint;
 mod hazards;
 mod itinerary;
 mod jams;
 mod junction;
 mod kerb;
+mod landmarks;
 mod lanes;
 mod lights;
 mod lists;
@@ -45,7 +48,14 @@ use std::{
     sync::Arc,
 };
 
-use self::{barriers::Barriers, drive::Drive, pool::Pool, router::Router, survey::Survey};
+use self::{
+    barriers::Barriers,
+    drive::Drive,
+    fleet::Fleets,
+    pool::Pool,
+    router::Router,
+    survey::{Few, Match, Survey},
+};
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -68,7 +78,7 @@ use crate::{
 
 /// Seconds between looks for jams.
 const JAMS_EVERY: f32 = 2.0;
-/// Usual searches for a route, in one tick.
+/// Short searches for a route, in one tick. A long one counts for several.
 const ROUTES_PER_TICK: u32 = 256;
 
 /// What the traffic reads of the town.
@@ -144,19 +154,13 @@ struct Shared {
 #[derive(Default)]
 struct Scratch {
     survey: Survey,
-    /// The next step's, which this one makes while each vehicle is in the processor's cache; and whether
-    /// no vehicle has been changed since.
-    next: Survey,
-    is_next_sound: bool,
-    is_anyone_aboard: Option<bool>,
     barriers: Barriers,
     /// Those that many vehicles have alike, so that a step finds them in the processor's cache.
     kits: Pool<Kit>,
     helms: Pool<Helm>,
-    is_current: bool,
     router: Router,
     limits: Option<FxHashMap<u32, f32>>,
-    fleet: Option<Arc<Fleet>>,
+    fleets: Fleets,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -192,23 +196,34 @@ impl Traffic {
 
     /// Has it look afresh at what is where.
     pub fn touch(&mut self) {
-        (self.scratch.is_current, self.scratch.is_next_sound) = (false, false);
-        (self.scratch.fleet, self.scratch.is_anyone_aboard) = (None, None);
+        self.scratch.survey.state = Match::Stale;
+        self.scratch.fleets.note_all();
     }
 
-    pub fn is_anyone_aboard(&mut self) -> bool {
-        let has_occupants = |car: &Car| car.helm.occupants().next().is_some();
-        *self.scratch.is_anyone_aboard.get_or_insert_with(|| self.cars.iter().any(has_occupants))
+    /// The same, for the vehicle at this place.
+    fn touch_one(&mut self, at: usize) {
+        let survey = &mut self.scratch.survey;
+        match survey.state {
+            Match::Sound => survey.edited.push(at),
+            _ => survey.state = Match::Stale,
+        }
+        self.scratch.fleets.note(&[at]);
+    }
+
+    /// After a step, those that have people in them.
+    pub fn occupied(&mut self, around: &Around) -> Vec<CarView> {
+        self.survey(around);
+        self.scratch.survey.few(Few::Occupied).map(|at| CarView::of(&self.cars[at])).collect()
     }
 
     pub fn edit(&mut self, id: AgentId) -> Option<&mut Car> {
         let at = self.find(id)?;
-        self.touch();
+        self.touch_one(at);
         Some(&mut self.cars[at])
     }
 
     pub fn fleet(&mut self) -> Arc<Fleet> {
-        self.scratch.fleet.get_or_insert_with(|| Arc::new(Fleet::of(&self.cars))).clone()
+        self.scratch.fleets.newest(&self.cars)
     }
 
     pub fn take_news(&mut self) -> Vec<(AgentId, Cause, News)> {
@@ -235,7 +250,9 @@ impl Traffic {
     }
 
     pub fn steer(&mut self, id: AgentId, helm: Arc<Helm>, cause: Cause) {
-        let Some(car) = self.find(id).map(|at| &mut self.cars[at]) else { return };
+        let Some(at) = self.find(id) else { return };
+        self.touch_one(at);
+        let car = &mut self.cars[at];
         let is_new = helm.revision != car.helm.revision
             || std::mem::discriminant(&helm.goal) != std::mem::discriminant(&car.helm.goal);
         if is_new || helm.goal != car.helm.goal || helm.seats != car.helm.seats {
@@ -250,12 +267,13 @@ impl Traffic {
             }
         }
         car.helm = self.scratch.helms.share(helm);
-        self.touch();
     }
 
     /// Takes the host's word on where a body that it moves is.
     pub fn report(&mut self, id: AgentId, report: &PoseReport, now: Tick, step: f32) {
-        let Some(car) = self.find(id).map(|at| &mut self.cars[at]) else { return };
+        let Some(at) = self.find(id) else { return };
+        self.touch_one(at);
+        let car = &mut self.cars[at];
         let stance = &mut car.stance;
         let seconds = now.previous().since(stance.span.0).clamp(1, 8) as f32 * step;
         let velocity =
@@ -279,7 +297,6 @@ impl Traffic {
         if car.stance.speed.abs() > avoidance::EDGING {
             self.shared.news.push((id, car.cause, News::Sweep));
         }
-        self.touch();
     }
 
     pub fn stun(&mut self, id: AgentId) {
@@ -306,55 +323,40 @@ impl Traffic {
         self.touch();
     }
 
-    /// Forgets the people that it knew of. The regions are about to tell afresh.
-    pub fn forget_people(&mut self) {
-        self.shared.marks.clear();
-        self.scratch.is_current = false;
-    }
-
-    pub fn note_people(&mut self, region: RegionId, marks: Vec<Mark>) {
+    /// Takes a region's word on its people, in place of its last.
+    pub fn note_people(&mut self, region: RegionId, marks: Vec<Mark>, world: &World) {
+        let (survey, old) = (&mut self.scratch.survey, self.shared.marks.remove(&region));
+        if survey.state != Match::Stale {
+            survey.replace_people([&old.unwrap_or_default(), &marks], world);
+        }
         if !marks.is_empty() {
             self.shared.marks.insert(region, marks);
-            self.scratch.is_current = false;
         }
     }
 
-    fn refresh(&mut self, around: &Around) {
-        if !self.scratch.is_current {
-            self.survey(around);
-        }
+    /// What people must look out for.
+    pub fn danger(&self) -> Arc<Danger> {
+        self.scratch.survey.danger.clone()
     }
 
-    /// Works on a vehicle between steps.
+    /// Works on a vehicle that is not among the others, between steps.
     fn with<T>(&mut self, car: &mut Car, around: &Around, work: impl FnOnce(&mut Drive) -> T) -> T {
-        work(&mut self.scratch.drive(car, &mut self.shared, around, &Fleet::default()))
-    }
-}
-
-impl Scratch {
-    fn drive<'a>(
-        &'a mut self,
-        car: &'a mut Car,
-        shared: &'a mut Shared,
-        around: &'a Around,
-        fleet: &'a Fleet,
-    ) -> Drive<'a> {
-        let world = around.world;
-        Drive {
+        let (Scratch { survey, router, limits, .. }, world) = (&mut self.scratch, around.world);
+        work(&mut Drive {
             car,
             seconds: world.clock.step(),
             around,
             roads: &world.roads,
             chart: world.roads.chart(),
             rules: &world.settings.traffic,
-            limits: self.limits.get_or_insert_default(),
-            fleet,
-            sirens: &self.survey.sirens,
-            clearance: &self.survey.clearance,
-            occupancy: &mut self.survey.occupancy,
-            router: &mut self.router,
-            shared,
-        }
+            limits: limits.get_or_insert_default(),
+            fleet: &Fleet::default(),
+            sirens: &survey.sirens,
+            clearance: &survey.clearance,
+            occupancy: &mut Arc::make_mut(&mut survey.danger).occupancy,
+            router,
+            shared: &mut self.shared,
+        })
     }
 }
 

@@ -1,24 +1,14 @@
-//! What is on each lane and in each junction. It is made afresh from the vehicles before they move,
-//! and all tiers share it.
-
-use std::collections::BTreeSet;
+//! What is on each lane and in each junction. All tiers share it.
+//!
+//! It is kept from tick to tick, and follows from the vehicles alone. A loaded town fills it in another
+//! order, so nothing may depend on the order of a lane's entries.
 
 use prefetch_index::prefetch_index;
-use townsfolk_messages::{AgentId, driving::RouteState};
+use smallvec::SmallVec;
+use townsfolk_messages::AgentId;
 
-use super::{
-    car::Car,
-    chart::{Chart, NO_LANE, REACH},
-    fetch::fetch,
-    kerb::Mark,
-    track::{Overtaking, Pass, Track},
-};
+use super::{car::Car, chart::Chart, track::Pass};
 use crate::roads::Roads;
-
-const END: u32 = u32::MAX;
-/// A vehicle shows at a pinch from so many seconds before it would have to brake this hard for it.
-const PINCH_NOTICE: f32 = 0.8;
-const PINCH_BRAKING: f32 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Sort {
@@ -38,7 +28,7 @@ pub(super) enum Sort {
     Approaching,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Entry {
     pub who: AgentId,
     pub sort: Sort,
@@ -50,6 +40,8 @@ pub(super) struct Entry {
     pub speed: f32,
     /// The lane in which it has room to wait.
     pub resting: u32,
+    /// Whether it is a vehicle, and keeps to this very lane.
+    pub is_on_track: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,53 +60,92 @@ pub(super) struct Holder {
 pub(super) struct Head {
     pub who: AgentId,
     /// Those in the lane come by their distance, and then those on their way to it by their grants.
-    rank: (u64, u32),
+    pub rank: (u64, u32),
     pub connector: Option<u32>,
     /// Metres from its front to the line.
     pub distance: f32,
     pub speed: f32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
+#[repr(align(64))]
 struct Cell {
-    entries: u32,
-    head: u32,
-    stored: f32,
-    is_begged: bool,
+    /// Each with its number among the parts of its vehicle.
+    entries: Vec<(Entry, u16)>,
+    /// Everyone who has room to wait in it, the next one last.
+    queue: Vec<(Head, u16)>,
+    /// Centimetres, which add up alike in any order.
+    stored: i32,
+    beggars: u16,
     is_barred: bool,
+    is_used: bool,
 }
 
-const EMPTY: Cell =
-    Cell { entries: END, head: END, stored: 0.0, is_begged: false, is_barred: false };
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Entry,
+    Hold,
+    Queue,
+    Beg,
+    Store,
+}
 
-/// Each list is threaded through one vector.
-#[derive(Default)]
+/// Something that a vehicle has put in.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    kind: Kind,
+    /// Its lane or its junction.
+    place: u32,
+    /// What tells it from any other of the vehicle's there; or the centimetres that are stored.
+    number: u16,
+    /// Where in its list it was last seen.
+    hint: u8,
+}
+
+/// The first number of the parts that are added in mid-step.
+const MID_STEP: u16 = 1 << 15;
+
+pub(super) type Trace = SmallVec<[Part; 7]>;
+
+#[derive(Clone, Default)]
 pub(super) struct Occupancy {
     lanes: Vec<Cell>,
-    junctions: Vec<u32>,
-    entries: Vec<(Entry, u32)>,
-    holders: Vec<(Holder, u32)>,
-    heads: Vec<Head>,
-    used: [Vec<u32>; 2],
-}
-
-fn thread<T>(list: &[(T, u32)], first: u32) -> impl Iterator<Item = &T> {
-    std::iter::successors(list.get(first as usize), |it| list.get(it.1 as usize)).map(|it| &it.0)
+    /// The latest grant first.
+    junctions: Vec<Vec<(Holder, u16)>>,
+    used: Vec<u32>,
+    /// The parts of the vehicle in hand. While it is being filed afresh, the first so many are as it is now,
+    /// and the rest are as it was.
+    pub trace: Trace,
+    filing: Option<(AgentId, usize)>,
 }
 
 impl Occupancy {
     pub fn clear(&mut self, roads: &Roads) {
-        self.used[0].drain(..).for_each(|lane| self.lanes[lane as usize] = EMPTY);
-        self.used[1].drain(..).for_each(|junction| self.junctions[junction as usize] = END);
-        self.lanes.resize(roads.lanes.len(), EMPTY);
-        self.junctions.resize(roads.junctions.len(), END);
-        self.entries.clear();
-        self.holders.clear();
-        self.heads.clear();
+        for lane in self.used.drain(..) {
+            let cell = &mut self.lanes[lane as usize];
+            cell.entries.clear();
+            cell.queue.clear();
+            (cell.stored, cell.beggars, cell.is_barred, cell.is_used) = Default::default();
+        }
+        self.junctions.iter_mut().for_each(Vec::clear);
+        self.lanes.resize(roads.lanes.len(), Cell::default());
+        self.junctions.resize(roads.junctions.len(), Vec::new());
     }
 
     pub fn on(&self, lane: u32) -> impl Iterator<Item = &Entry> {
-        thread(&self.entries, self.lanes[lane as usize].entries)
+        self.lanes[lane as usize].entries.iter().map(|it| &it.0)
+    }
+
+    /// Calls `visit` with the entries of a lane that are `wanted`. They are sifted without a branch.
+    #[inline]
+    pub fn sift(&self, lane: u32, wanted: impl Fn(&Entry) -> bool, mut visit: impl FnMut(&Entry)) {
+        for some in self.lanes[lane as usize].entries.chunks(64) {
+            let mut chosen = some.iter().rfold(0, |bits, it| bits << 1 | u64::from(wanted(&it.0)));
+            while chosen != 0 {
+                visit(&some[chosen.trailing_zeros() as usize].0);
+                chosen &= chosen - 1;
+            }
+        }
     }
 
     #[inline]
@@ -122,33 +153,30 @@ impl Occupancy {
         prefetch_index(&self.lanes, lane as usize);
     }
 
+    /// The lane itself should have been fetched.
     #[inline]
-    pub fn fetch_junction(&self, junction: u32) {
-        prefetch_index(&self.junctions, junction as usize);
-    }
-
-    /// A lane's first. The lane should have been fetched.
-    #[inline]
-    pub fn fetch_entry(&self, lane: u32) {
-        fetch(&self.entries, self.lanes[lane as usize].entries as usize);
+    pub fn fetch_lists(&self, lane: u32) {
+        let Cell { entries, queue, .. } = &self.lanes[lane as usize];
+        [0, 2].into_iter().for_each(|at| prefetch_index(entries, at));
+        prefetch_index(queue, queue.len().saturating_sub(1));
     }
 
     pub fn holders(&self, junction: u32) -> impl Iterator<Item = &Holder> {
-        thread(&self.holders, self.junctions[junction as usize])
+        self.junctions[junction as usize].iter().map(|it| &it.0)
     }
 
     pub fn head(&self, lane: u32) -> Option<&Head> {
-        self.heads.get(self.lanes[lane as usize].head as usize)
+        self.lanes[lane as usize].queue.last().map(|it| &it.0)
     }
 
     /// Metres of a lane that are promised.
     pub fn stored(&self, lane: u32) -> f32 {
-        self.lanes[lane as usize].stored
+        self.lanes[lane as usize].stored as f32 * 0.01
     }
 
     /// Whether someone has waited so long for room in a lane that the next is to be left to it.
     pub fn is_begged(&self, lane: u32) -> bool {
-        self.lanes[lane as usize].is_begged
+        self.lanes[lane as usize].beggars > 0
     }
 
     /// Whether something stands across a lane for good.
@@ -156,23 +184,122 @@ impl Occupancy {
         self.lanes[lane as usize].is_barred
     }
 
+    #[inline]
+    fn cell(&mut self, lane: u32) -> &mut Cell {
+        let cell = &mut self.lanes[lane as usize];
+        if !std::mem::replace(&mut cell.is_used, true) {
+            self.used.push(lane);
+        }
+        cell
+    }
+
     pub fn bar(&mut self, lane: u32) {
         self.cell(lane).is_barred = true;
     }
 
-    fn cell(&mut self, lane: u32) -> &mut Cell {
-        self.used[0].push(lane);
-        &mut self.lanes[lane as usize]
+    /// Has `add` put in a vehicle afresh. Mostly it is on the same lanes as before, and its parts are overwritten.
+    #[inline]
+    pub fn refile(&mut self, who: AgentId, trace: &mut Trace, add: impl FnOnce(&mut Self)) {
+        std::mem::swap(trace, &mut self.trace);
+        self.filing = Some((who, 0));
+        add(self);
+        self.withdraw_the_rest();
+        self.filing = None;
+        std::mem::swap(trace, &mut self.trace);
     }
 
+    #[inline]
+    fn number(&self) -> u16 {
+        self.filing.map_or(MID_STEP | self.trace.len() as u16, |it| it.1 as u16)
+    }
+
+    /// Notes a part. Returns its place in the trace, and whether it is there already, as it was.
+    #[inline(always)]
+    fn note(&mut self, kind: Kind, place: u32, number: u16) -> (usize, bool) {
+        let done = self.filing.map_or(self.trace.len(), |it| it.1);
+        let is_same = |it: &Part| (it.kind == kind) & (it.place == place) & (it.number == number);
+        let is_there = self.trace.get(done).is_some_and(is_same);
+        if !is_there {
+            self.branch_off(Part { kind, place, number, hint: 0 });
+        }
+        self.filing.iter_mut().for_each(|it| it.1 += 1);
+        (done, is_there)
+    }
+
+    #[cold]
+    fn branch_off(&mut self, part: Part) {
+        self.withdraw_the_rest();
+        self.trace.push(part);
+    }
+
+    #[inline]
+    fn withdraw_the_rest(&mut self) {
+        while let Some((who, done)) = self.filing
+            && self.trace.len() > done
+            && let Some(part) = self.trace.pop()
+        {
+            self.withdraw(who, part);
+        }
+    }
+
+    fn withdraw(&mut self, who: AgentId, Part { kind, place, number, .. }: Part) {
+        let (place, own) = (place as usize, (who, number));
+        match kind {
+            Kind::Entry => self.lanes[place].entries.retain(|it| (it.0.who, it.1) != own),
+            Kind::Hold => self.junctions[place].retain(|it| (it.0.who, it.1) != own),
+            Kind::Queue => self.lanes[place].queue.retain(|it| (it.0.who, it.1) != own),
+            Kind::Beg => self.lanes[place].beggars -= 1,
+            Kind::Store => self.lanes[place].stored -= i32::from(number),
+        }
+    }
+
+    pub fn beg(&mut self, lane: u32) {
+        if !self.note(Kind::Beg, lane, 0).1 {
+            self.cell(lane).beggars += 1;
+        }
+    }
+
+    #[inline]
     pub fn store(&mut self, lane: u32, metres: f32) {
-        self.cell(lane).stored += metres;
+        let centimetres = (metres * 100.0) as u16;
+        if !self.note(Kind::Store, lane, centimetres).1 {
+            self.cell(lane).stored += i32::from(centimetres);
+        }
     }
 
+    /// For a vehicle.
+    #[inline]
     pub fn enter(&mut self, lane: u32, entry: Entry) {
-        let at = self.entries.len() as u32;
-        let next = std::mem::replace(&mut self.cell(lane).entries, at);
-        self.entries.push((entry, next));
+        let number = self.number();
+        let (part, is_there) = self.note(Kind::Entry, lane, number);
+        self.cell(lane);
+        let hint = is_there.then(|| &mut self.trace[part].hint);
+        overwrite(&mut self.lanes[lane as usize].entries, (entry, number), hint, |it| it.who);
+    }
+
+    /// For anything else.
+    pub fn put(&mut self, lane: u32, entry: Entry) {
+        self.cell(lane).entries.push((entry, 0));
+    }
+
+    pub fn take_out(&mut self, lane: u32, entry: &Entry) {
+        let entries = &mut self.lanes[lane as usize].entries;
+        entries
+            .iter()
+            .position(|it| it.0 == *entry)
+            .into_iter()
+            .for_each(|at| _ = entries.swap_remove(at));
+    }
+
+    #[inline]
+    pub fn queue(&mut self, lane: u32, head: Head) {
+        let number = self.number();
+        let (part, is_there) = self.note(Kind::Queue, lane, number);
+        self.cell(lane);
+        let (queue, hint) =
+            (&mut self.lanes[lane as usize].queue, is_there.then(|| &mut self.trace[part].hint));
+        let at = overwrite(queue, (head, number), hint, |it| it.who);
+        settle(queue, at, |it| (it.rank, it.who));
     }
 
     pub fn hold(&mut self, car: &Car, pass: Pass, resting: u32, chart: &Chart) {
@@ -186,185 +313,48 @@ impl Occupancy {
             is_long: car.is_long(),
             standing: car.delays.granted,
         };
-        let next =
-            std::mem::replace(&mut self.junctions[junction as usize], self.holders.len() as u32);
-        self.holders.push((holder, next));
-        self.used[1].push(junction);
+        let number = self.number();
+        let (part, is_there) = self.note(Kind::Hold, junction, number);
+        let (holders, hint) =
+            (&mut self.junctions[junction as usize], is_there.then(|| &mut self.trace[part].hint));
+        let at = overwrite(holders, (holder, number), hint, |it| it.who);
+        settle(holders, at, |it| it.pass.sequence);
     }
+}
 
-    pub fn add_person(
-        &mut self,
-        &Mark { who, lane, along, offset, speed, is_crossing, .. }: &Mark,
-        radius: f32,
-    ) {
-        let (sort, band) = offset.map_or((Sort::Approaching, [-REACH, REACH]), |offset| {
-            (Sort::Person { is_crossing }, [offset - radius, offset + radius])
-        });
-        if lane != NO_LANE {
-            self.enter(lane, Entry { who, sort, along, half: radius, band, speed, resting: lane });
+/// Puts a part over its old self, of which it has a `hint`, or else at the end of a list. Returns where.
+#[inline]
+fn overwrite<T>(
+    list: &mut Vec<(T, u16)>,
+    new: (T, u16),
+    hint: Option<&mut u8>,
+    who: impl Fn(&T) -> AgentId,
+) -> usize {
+    let is_it = |it: &(T, u16)| (who(&it.0) == who(&new.0)) & (it.1 == new.1);
+    let old = hint.and_then(|hint| {
+        if list.get(usize::from(*hint)).is_some_and(is_it) {
+            return Some(usize::from(*hint));
         }
+        list.iter().position(is_it).inspect(|&at| *hint = at as u8)
+    });
+    match old {
+        Some(at) => list[at] = new,
+        None => list.push(new),
     }
+    old.unwrap_or(list.len() - 1)
+}
 
-    /// `gap` is the room that it keeps ahead of itself in a queue.
-    pub fn add(&mut self, car: &Car, track: Option<&Track>, gap: f32, roads: &Roads) {
-        match track {
-            Some(track) => self.add_on_track(car, track, gap, roads.chart()),
-            None if car.status.route == RouteState::Parked
-                || car.bay.is_some() && car.roam.is_none() => {}
-            None => self.add_astray(car, roads),
-        }
+/// Moves one part to its place in a list whose keys fall.
+#[inline]
+fn settle<T, K: Ord>(list: &mut [(T, u16)], mut at: usize, key: impl Fn(&T) -> K) {
+    // At either end it is compared with itself, which spares a branch that cannot be foreseen.
+    let last = list.len() - 1;
+    while key(&list[at.saturating_sub(1)].0) < key(&list[at].0) {
+        list.swap(at - 1, at);
+        at -= 1;
     }
-
-    fn add_on_track(&mut self, car: &Car, track: &Track, gap: f32, chart: &Chart) {
-        let ((resting, line), half, speed) = (track.resting(chart), car.half(), car.stance.speed);
-        let is_stopped = car.is_halted() && track.passes.is_empty();
-        let sort = match is_stopped {
-            true if car.helm.siren => Sort::Barrier,
-            true => Sort::Stopped,
-            false => Sort::Traffic,
-        };
-        let entry = Entry {
-            who: car.id,
-            sort,
-            along: track.along,
-            half,
-            band: track.band(car),
-            speed,
-            resting,
-        };
-        self.enter(track.lane, entry);
-        self.store(resting, 2.0 * half + gap);
-        if let Some((lane, shift)) = track.leaving {
-            let along = track.along * chart.lanes[lane as usize].length
-                / chart.lanes[track.lane as usize].length;
-            self.enter(lane, Entry { along, band: entry.band.map(|side| side - shift), ..entry });
-        }
-        if let Some(Overtaking { lane, span: [from, to], .. }) = track.overtaking {
-            self.enter(
-                lane,
-                Entry {
-                    sort: Sort::Barrier,
-                    along: from.midpoint(to),
-                    half: (to - from) / 2.0,
-                    band: [-REACH, REACH],
-                    speed: 0.0,
-                    ..entry
-                },
-            );
-        }
-        if let Some(lane) = track.route.get(0).filter(|_| track.must_change && !is_stopped) {
-            let along = track.along * chart.lanes[lane as usize].length
-                / chart.lanes[track.lane as usize].length;
-            self.enter(lane, Entry { sort: Sort::Merging, along, band: [-REACH, REACH], ..entry });
-        }
-        if car.is_starved()
-            && let Some(next) = track
-                .next(chart)
-                .map(|next| chart.lanes[next as usize].to)
-                .filter(|&to| to != NO_LANE)
-        {
-            self.cell(next).is_begged = true;
-        }
-        self.add_at_pinches(entry, track, chart);
-        for &pass in &track.passes {
-            let way = &chart.lanes[pass.connector as usize];
-            self.hold(car, pass, resting, chart);
-            // Its tail is still in the way of those behind, wherever they turn.
-            if pass.ahead <= 0.0 && way.from != track.lane && -pass.ahead - half < way.parting {
-                self.enter(
-                    way.from,
-                    Entry { along: chart.lanes[way.from as usize].length - pass.ahead, ..entry },
-                );
-            }
-            if pass.ahead <= 0.0 && pass.connector != track.lane {
-                self.enter(pass.connector, Entry { along: -pass.ahead, ..entry });
-            }
-        }
-        let rank = (
-            track.passes.last().filter(|_| resting != track.lane).map_or(0, |pass| pass.sequence),
-            line.max(0.0).to_bits(),
-        );
-        if !(track.gives_room && car.is_standing())
-            && self.head(resting).is_none_or(|head| rank < head.rank)
-        {
-            let connector = track
-                .next(chart)
-                .filter(|&next| chart.lanes[next as usize].is_connector() && !car.is_halted());
-            self.cell(resting).head = self.heads.len() as u32;
-            self.heads.push(Head { who: car.id, rank, connector, distance: line - half, speed });
-        }
-    }
-
-    fn add_at_pinches(&mut self, entry: Entry, track: &Track, chart: &Chart) {
-        let reach = entry.half + entry.speed * (PINCH_NOTICE + entry.speed / (2.0 * PINCH_BRAKING));
-        let own = &chart.lanes[track.lane as usize];
-        let passed = track
-            .passes
-            .iter()
-            .filter(|pass| pass.ahead < 0.0 && pass.connector != track.lane)
-            .map(|pass| (pass.connector, pass.ahead));
-        let behind = passed.chain(
-            own.is_connector()
-                .then(|| (own.from, -track.along - chart.lanes[own.from as usize].length)),
-        );
-        for (lane, start) in track
-            .onward(chart)
-            .take_while(|it| it.1 < reach)
-            .chain(behind)
-            .filter(|it| chart.lanes[it.0 as usize].has_pinches)
-        {
-            for pinch in chart
-                .pinches
-                .of(lane)
-                .iter()
-                .filter(|it| start + it.span[0] < reach && start + it.span[1] > -entry.half)
-            {
-                let ([from, to], sort) =
-                    (pinch.other_span, Sort::Pinching(start + pinch.span[0] - entry.half));
-                self.enter(
-                    pinch.other,
-                    Entry {
-                        sort,
-                        along: from.midpoint(to),
-                        half: (to - from) / 2.0,
-                        band: [-REACH, REACH],
-                        speed: 0.0,
-                        ..entry
-                    },
-                );
-            }
-        }
-    }
-
-    /// One that keeps to no lane is on every lane that it reaches into.
-    fn add_astray(&mut self, car: &Car, roads: &Roads) {
-        let (outline, sort) =
-            (car.outline(), if car.helm.siren { Sort::Barrier } else { Sort::Stopped });
-        let ends = [0.0, 0.8, -0.8]
-            .map(|share| outline.middle + (outline.facing * share * outline.half.x).extend(0.0));
-        let lanes: BTreeSet<_> = ends
-            .into_iter()
-            .flat_map(|end| roads.spots(end, REACH))
-            .map(|spot| spot.lane)
-            .collect();
-        for spot in lanes.into_iter().map(|lane| roads.spot_on(lane, outline.middle)) {
-            let (across, along) = (
-                outline.extent(spot.direction.perp()),
-                spot.along + (outline.middle - spot.foot).truncate().dot(spot.direction),
-            );
-            let speed = car.stance.speed * outline.facing.dot(spot.direction);
-            self.enter(
-                spot.lane,
-                Entry {
-                    who: car.id,
-                    sort,
-                    along,
-                    half: outline.extent(spot.direction),
-                    band: [spot.offset - across, spot.offset + across],
-                    speed,
-                    resting: spot.lane,
-                },
-            );
-        }
+    while key(&list[at].0) < key(&list[last.min(at + 1)].0) {
+        list.swap(at, at + 1);
+        at += 1;
     }
 }

@@ -336,10 +336,10 @@ impl Drive<'_> {
     }
 
     fn others(&self) -> impl Iterator<Item = (&CarView, Outline)> {
-        let near = self.fleet.all().iter().filter(|other| {
-            other.id != self.car.id
-                && other.stance.position.distance_squared(self.car.stance.position) < SIGHT * SIGHT
-        });
+        let near = self
+            .fleet
+            .around(self.car.stance.position, SIGHT)
+            .filter(|other| other.id != self.car.id);
         near.map(|other| (other, other.outline())).filter(|it| {
             (it.1.middle.z - self.car.stance.position.z).abs() < super::chart::SAME_LEVEL
         })

@@ -9,6 +9,7 @@ use super::{
     chart::{REACH, Spot},
     drive::Drive,
     outline::Outline,
+    survey::Match,
     track::{GENTLE, Track},
 };
 use crate::{World, tier::Tier};
@@ -68,7 +69,9 @@ impl Traffic {
 
     /// Returns where it is, unless there is no room for it.
     pub fn insert(&mut self, mut car: Car, placement: Placement, around: &Around) -> Option<Vec3> {
-        self.refresh(around);
+        if self.scratch.survey.state != Match::Grown {
+            self.survey(around);
+        }
         car.kit = self.scratch.kits.share(car.kit);
         let mut random = Random::keyed([around.seed, around.now.0, car.id.to_bits()]);
         let is_placed = match placement {
@@ -95,14 +98,15 @@ impl Traffic {
             is_placed && self.cars.iter().all(|other| !other.outline().overlaps(&car.outline()));
         let position = is_placed.then_some(car.stance.position)?;
         car.tier = if car.is_hosted { Tier::Near } else { around.tier_of(&car).max(Tier::Mid) };
-        self.scratch.survey.occupancy.add(
+        self.scratch.survey.occupancy().add(
             &car,
             car.track.as_ref(),
             around.world.settings.traffic.gap,
             &around.world.roads,
         );
         self.cars.insert(self.cars.partition_point(|other| other.id < car.id), car);
-        (self.scratch.fleet, self.scratch.is_anyone_aboard) = (None, None);
+        self.scratch.survey.state = Match::Grown;
+        self.scratch.fleets.note_all();
         Some(position)
     }
 
@@ -111,7 +115,7 @@ impl Traffic {
         let mut cars = std::mem::take(&mut self.cars);
         (self.shared.bays, self.shared.barred, self.shared.marks, self.scratch) =
             Default::default();
-        self.refresh(around);
+        self.survey(around);
         for car in &mut cars {
             car.try_again();
             self.with(car, around, |drive| {

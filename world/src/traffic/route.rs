@@ -26,8 +26,6 @@ const SAME_TARGET: f32 = 20.0;
 const CONGESTION: f32 = 0.8;
 const BEARABLE: f32 = 60.0;
 const SHUNNED: f32 = 300.0;
-/// The work of a search by A*, where that of a usual one is 1.
-const CAREFUL_WORK: u32 = 32;
 /// Metres before the end of a drive at which it draws in, and at which it is in; and its speed meanwhile.
 const PULL_IN: [f32; 2] = [7.5, 1.5];
 const PULL_IN_SPEED: f32 = 3.0;
@@ -222,6 +220,11 @@ impl Drive<'_> {
         }
     }
 
+    /// The quickest way on empty roads.
+    fn usual(&mut self, search: Search) -> Option<Vec<u32>> {
+        self.router.route(self.roads, search, |_| Some(0.0), &mut self.shared.work)
+    }
+
     fn delay_on(&self, route: &[u32]) -> f32 {
         route.iter().map(|&lane| queueing(self.occupancy, self.chart, lane)).sum()
     }
@@ -239,13 +242,10 @@ impl Drive<'_> {
         }
         track.end = None;
         // With nowhere that it must be, it goes where the queues are bearable, or else shortest.
-        let (from, is_long) = (track.resting(self.chart).0 as usize, self.car.is_long());
+        let (from, is_long) = (track.resting(self.chart).0, self.car.is_long());
         let mut best = None::<(f32, usize)>;
         for (index, &(lane, _)) in drawn.iter().enumerate() {
-            self.shared.work += 1;
-            let route = self
-                .router
-                .usual(self.roads, Search { from, to: lane as usize, may_change: true, is_long });
+            let route = self.usual(Search { from, to: lane, may_change: true, is_long });
             let Some(delay) = route.map(|route| self.delay_on(&route)) else { continue };
             best = best.filter(|it| it.0 <= delay).or(Some((delay, index)));
             if delay <= BEARABLE {
@@ -336,14 +336,13 @@ impl Drive<'_> {
         let is_ahead =
             from == to && track.end.is_some_and(|end| line - length + end.along >= needed(end));
         let search = Search {
-            from: from as usize,
-            to: to as usize,
+            from,
+            to,
             may_change: may_change
                 && (line.min(length) >= CHANGE_ROOM || !self.chart.leads_on(from, self.roads)),
             is_long: self.car.is_long(),
         };
-        self.shared.work += 1;
-        let usual = if is_ahead { Some(Vec::new()) } else { self.router.usual(self.roads, search) };
+        let usual = if is_ahead { Some(Vec::new()) } else { self.usual(search) };
         let route = match usual {
             Some(route)
                 if shunned.is_some()
@@ -359,16 +358,16 @@ impl Drive<'_> {
                     SHUNNED
                 };
                 let is_closed = |lane: &usize| limits.get(&(*lane as u32)) == Some(&0.0);
-                let delay = |lane: usize| {
-                    (!is_closed(&lane)
-                        && (limits.is_empty() || !roads.lanes[lane].previous.iter().any(is_closed)))
-                    .then(|| {
-                        queueing(occupancy, chart, lane as u32)
-                            + if shunned == Some(lane as u32) { shunning } else { 0.0 }
+                let delay = |lane: u32| {
+                    let is_open = limits.is_empty()
+                        || !is_closed(&(lane as usize))
+                            && !roads.lanes[lane as usize].previous.iter().any(is_closed);
+                    is_open.then(|| {
+                        queueing(occupancy, chart, lane)
+                            + if shunned == Some(lane) { shunning } else { 0.0 }
                     })
                 };
-                self.shared.work += CAREFUL_WORK;
-                self.router.careful(self.roads, search, delay)
+                self.router.route(self.roads, search, delay, &mut self.shared.work)
             }
             route => route,
         };

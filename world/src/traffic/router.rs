@@ -1,16 +1,11 @@
-//! Routes over the lanes: by a contraction hierarchy as a rule, and by A* round closures and jams.
+//! Routes over the lanes, by A* with landmarks. A contraction hierarchy takes a minute to make for a
+//! large grid of streets, is slower to search there, and knows of no closure or jam.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BinaryHeap},
-};
+use std::{cmp::Reverse, collections::BinaryHeap, sync::OnceLock};
 
-use fast_paths::{FastGraph, InputGraph, PathCalculator};
-use glam::Vec3;
-use rustc_hash::FxHashMap;
 use townsfolk_content::Turn;
 
-use super::lists::Lists;
+use super::{landmarks::Landmarks, lists::Lists};
 use crate::roads::Roads;
 
 /// Seconds that these count for, beside the time at the speed limit.
@@ -26,27 +21,35 @@ const LONG_TURNING: f32 = 40.0;
 const CRAMPED: f32 = 6.0;
 const NARROW: f32 = 3.0;
 const SLOW: f32 = 9.0;
-/// Metres a second that no guess at the rest of a way exceeds.
-const GUESSED_SPEED: f32 = 14.0;
+/// Sixteenths of its bound that the rest of a way is taken to be. A route may be out by as much, and
+/// a search tries far fewer of the ways that are all but equal.
+const HASTE: u32 = 17;
+/// Lanes that a short search settles.
+const SHORT: u32 = 200;
+/// Stands for the first lane, which a route may come round to again.
+const START: u32 = u32::MAX;
 
 /// Working memory. Nothing in it outlasts a search.
 #[derive(Default)]
 pub(super) struct Router {
-    calculators: [Option<PathCalculator>; 2],
-    reached: FxHashMap<usize, (u32, usize)>,
+    /// By lane, the tenths of a second so far, which are 0 once it is settled, and the lane before.
+    reached: Vec<(u32, u32)>,
+    touched: Vec<u32>,
+    /// The tenths in all, and the lane.
+    open: BinaryHeap<Reverse<u64>>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Search {
-    pub from: usize,
-    pub to: usize,
+    pub from: u32,
+    pub to: u32,
     /// Whether there is still room to change out of the first lane.
     pub may_change: bool,
     pub is_long: bool,
 }
 
-fn tenths(seconds: f32) -> usize {
-    (seconds * 10.0) as usize + 1
+fn tenths(seconds: f32) -> u32 {
+    (seconds.min(1e5) * 10.0) as u32 + 1
 }
 
 /// The ordinary lanes that follow one through its junction, with the seconds to the end of each.
@@ -92,7 +95,7 @@ struct Link {
 #[derive(Debug)]
 pub(super) struct Network {
     links: Lists<Link>,
-    ends: Vec<Vec3>,
+    landmarks: [OnceLock<Landmarks>; 2],
 }
 
 fn links(roads: &Roads, lane: usize) -> impl Iterator<Item = Link> {
@@ -119,120 +122,84 @@ impl Network {
         };
         roads.chart().network.get_or_init(|| Self {
             links: (0..roads.lanes.len()).map(ordinary).collect(),
-            ends: roads.lanes.iter().map(|lane| lane.line.end().position).collect(),
+            landmarks: Default::default(),
+        })
+    }
+
+    fn steps(
+        &self,
+        lane: u32,
+        may_change: bool,
+        is_long: bool,
+    ) -> impl Iterator<Item = (u32, f32)> {
+        let links = self.links.of(lane).iter().filter(move |it| may_change || it.through.is_some());
+        links.map(move |it| (it.to, it.seconds[usize::from(is_long)]))
+    }
+
+    fn landmarks(&self, roads: &Roads, is_long: bool) -> &Landmarks {
+        self.landmarks[usize::from(is_long)].get_or_init(|| {
+            let from = |lane| {
+                self.steps(lane, true, is_long)
+                    .map(move |(to, seconds)| (lane, to, tenths(seconds)))
+            };
+            Landmarks::new(roads, &(0..roads.lanes.len() as u32).flat_map(from).collect::<Vec<_>>())
         })
     }
 }
 
-fn steps(
-    roads: &Roads,
-    lane: usize,
-    may_change: bool,
-    is_long: bool,
-) -> impl Iterator<Item = (usize, f32)> {
-    let links = Network::of(roads)
-        .links
-        .of(lane as u32)
-        .iter()
-        .filter(move |it| may_change || it.through.is_some());
-    links.map(move |it| (it.to as usize, it.seconds[usize::from(is_long)]))
-}
-
-fn prepare(roads: &Roads, is_long: bool) -> FastGraph {
-    let mut graph = InputGraph::new();
-    for lane in (0..roads.lanes.len()).filter(|&lane| roads.lanes[lane].connector.is_none()) {
-        let onward: BTreeMap<_, _> =
-            steps(roads, lane, true, is_long).filter(|it| it.0 != lane).collect();
-        onward
-            .into_iter()
-            .for_each(|(next, seconds)| _ = graph.add_edge(lane, next, tenths(seconds)));
-    }
-    graph.freeze();
-    fast_paths::prepare(&graph)
-}
-
-/// The lanes after `from`, with the connectors between them, the next one last.
-fn spell_out(roads: &Roads, from: usize, lanes: &[usize]) -> Vec<u32> {
-    let (mut route, mut last) = (Vec::with_capacity(2 * lanes.len()), from);
-    for &lane in lanes {
-        let mut links = Network::of(roads).links.of(last as u32).iter();
-        route.extend(
-            links
-                .find(|it| it.to == lane as u32)
-                .and_then(|it| it.through)
-                .into_iter()
-                .chain([lane as u32]),
-        );
-        last = lane;
-    }
-    route.reverse();
-    route
-}
-
 impl Router {
-    /// The quickest way on empty roads. It takes at least one step.
-    pub fn usual(
+    /// The quickest way, the next lane last. It takes at least one step. `delay` gives the seconds that each
+    /// lane adds, or none if it is closed. It adds to `work` the short searches that it was worth.
+    pub fn route(
         &mut self,
         roads: &Roads,
         Search { from, to, may_change, is_long }: Search,
+        delay: impl Fn(u32) -> Option<f32>,
+        work: &mut u32,
     ) -> Option<Vec<u32>> {
-        let graph =
-            roads.chart().graphs[usize::from(is_long)].get_or_init(|| prepare(roads, is_long));
-        let starts: Vec<_> = steps(roads, from, may_change && from != to, is_long)
-            .map(|(lane, seconds)| (lane, tenths(seconds)))
-            .collect();
-        if to >= graph.get_num_nodes() {
-            return starts.iter().any(|it| it.0 == to).then(|| spell_out(roads, from, &[to]));
-        }
-        let calculator = self.calculators[usize::from(is_long)]
-            .get_or_insert_with(|| fast_paths::create_calculator(graph));
-        let starts = starts.into_iter().filter(|it| it.0 < graph.get_num_nodes()).collect();
-        let path =
-            calculator.calc_path_multiple_sources_and_targets(graph, starts, vec![(to, 0)])?;
-        Some(spell_out(roads, from, path.get_nodes()))
-    }
-
-    /// The same, with `delay` giving the seconds that each lane adds, or none if it is closed.
-    pub fn careful(
-        &mut self,
-        roads: &Roads,
-        Search { from, to, may_change, is_long }: Search,
-        delay: impl Fn(usize) -> Option<f32>,
-    ) -> Option<Vec<u32>> {
-        /// Stands for the first lane, which a route may come round to again.
-        const START: usize = usize::MAX;
-        let end = |lane: usize| Network::of(roads).ends[lane];
-        let (mut open, goal) = (BinaryHeap::from([Reverse((0, 0, START))]), end(to));
-        self.reached.clear();
-        while let Some(Reverse((_, cost, mut node))) = open.pop() {
-            if node == to {
-                let mut lanes = Vec::new();
-                while node != START {
-                    lanes.push(node);
-                    node = self.reached[&node].1;
-                }
-                lanes.reverse();
-                return Some(spell_out(roads, from, &lanes));
-            } else if self.reached.get(&node).is_some_and(|best| best.0 < cost) {
-                continue;
-            }
+        let network = Network::of(roads);
+        let landmarks = network.landmarks(roads, is_long);
+        self.touched.drain(..).for_each(|lane| self.reached[lane as usize].0 = u32::MAX);
+        self.reached.resize(roads.lanes.len(), (u32::MAX, START));
+        self.open.clear();
+        let (mut node, mut cost, mut settled) = (START, 0u32, 0);
+        while node != to {
+            *work += u32::from(settled % SHORT == 0);
+            settled += 1;
             let (lane, may_change) =
                 if node == START { (from, may_change && from != to) } else { (node, true) };
-            for (next, seconds) in steps(roads, lane, may_change, is_long) {
-                let Some(cost) = delay(next).map(|delay| cost + tenths(seconds + delay) as u32)
-                else {
-                    continue;
-                };
-                if self.reached.get(&next).is_none_or(|best| cost < best.0) {
-                    self.reached.insert(next, (cost, node));
-                    open.push(Reverse((
-                        cost + tenths(end(next).distance(goal) / GUESSED_SPEED) as u32,
-                        cost,
-                        next,
-                    )));
+            for (next, seconds) in network.steps(lane, may_change, is_long) {
+                if let Some(cost) =
+                    delay(next).map(|delay| cost.saturating_add(tenths(seconds + delay)))
+                    && cost < self.reached[next as usize].0
+                    && let Some(rest) = landmarks.bound(next, to)
+                {
+                    self.reached[next as usize] = (cost, node);
+                    self.touched.push(next);
+                    let whole = cost.saturating_add(rest * HASTE / 16);
+                    self.open.push(Reverse(u64::from(whole) << 32 | u64::from(next)));
                 }
             }
+            cost = 0;
+            while cost == 0 {
+                node = self.open.pop()?.0 as u32;
+                cost = std::mem::take(&mut self.reached[node as usize].0);
+            }
         }
-        None
+        Some(self.spell_out(network, from, to))
+    }
+
+    /// The lanes that have been found, with the connectors between them.
+    fn spell_out(&self, network: &Network, from: u32, mut lane: u32) -> Vec<u32> {
+        let mut route = Vec::new();
+        while lane != START {
+            let before = self.reached[lane as usize].1;
+            let mut links = network.links.of(if before == START { from } else { before }).iter();
+            route.extend(
+                [lane].into_iter().chain(links.find(|it| it.to == lane).and_then(|it| it.through)),
+            );
+            lane = before;
+        }
+        route
     }
 }

@@ -2,72 +2,128 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
 use townsfolk_content::EVERYWHERE;
 use townsfolk_messages::vehicle::Goal;
 
-use super::{Around, Drive, Fleet, JAMS_EVERY, Traffic};
+use super::{Around, Drive, JAMS_EVERY, Scratch, Traffic, fetch, survey::Few};
 use crate::tier::Tier;
 
-/// Seconds that a far vehicle sleeps, and the longest that any dozes. The far ones all wake together, and
-/// only then does a tier change.
+/// Seconds that a far vehicle sleeps, and the longest that any dozes. All wake on a beat, and only then
+/// does a tier change.
 const FAR_STEP: f32 = 0.5;
+/// From so many vehicles on, each square of this many metres has a beat of its own, so that no tick
+/// takes them all. Neighbours still wake together, and so see each other as they are.
+const STAGGERED_FROM: usize = 4000;
+const SQUARE: f32 = 256.0;
 
 impl Traffic {
     /// Drives every vehicle that is due through this tick.
     pub fn step(&mut self, around: &Around) {
-        let (world, before) = (around.world, around.now.previous());
-        let sleep = world.clock.ticks(FAR_STEP).max(1);
-        let do_all_wake = before.0.is_multiple_of(sleep);
-        if do_all_wake {
-            self.review_tiers(around);
-        } else if self.cars.iter().all(|car| car.tier > Tier::Mid) {
-            return;
-        }
+        let (world, now) = (around.world, around.now);
         self.survey(around);
-        let fleet = if self.scratch.survey.needs_fleet { self.fleet() } else { Arc::default() };
-        let chart = world.roads.chart();
-        self.shared.work = 0;
-        self.scratch.next.clear(self.cars.len(), world);
-        for at in 0..self.cars.len() {
-            self.scratch.fetch_ahead(&self.cars[at..], at, chart);
-            let is_close = self.cars[at].tier <= Tier::Mid;
-            if is_close || do_all_wake {
-                self.step_one(at, if is_close { 1 } else { sleep }, !do_all_wake, &fleet, around);
+        let (sleep, is_staggered) =
+            (world.clock.ticks(FAR_STEP).max(1), self.cars.len() >= STAGGERED_FROM);
+        let common = now.previous().0 % sleep;
+        let since_its_beat = |position: Vec3| match is_staggered {
+            true => {
+                let square = (position.truncate() / SQUARE + 256.0).as_uvec2();
+                u64::from((common as u32 + square.x + 4 * square.y) % sleep as u32)
             }
-            self.scratch.next.add(&self.cars[at], world);
+            false => common,
+        };
+        let due = self.scratch.survey.due(now);
+        if is_staggered || common == 0 {
+            self.review_tiers(&due, |position| since_its_beat(position) == 0, around);
         }
-        (self.scratch.is_current, self.scratch.is_next_sound, self.scratch.fleet) =
-            (false, true, None);
-        if before.0.is_multiple_of(sleep * (JAMS_EVERY / FAR_STEP) as u64) {
+        let barred = self.shared.barred.len();
+        let moved = self.step_all(&due, |position| (sleep, since_its_beat(position)), around);
+        self.scratch.fleets.note(&due);
+        self.scratch.survey.refile(&moved, &self.cars, world);
+
+        let mut has_barred = barred != self.shared.barred.len();
+        if now.previous().0.is_multiple_of(sleep * (JAMS_EVERY / FAR_STEP) as u64) {
             self.review_jams(around);
-            self.shared.barred.retain(|_, until| *until > around.now);
+            has_barred |= self.shared.barred.extract_if(.., |_, until| *until <= now).count() > 0;
+        }
+        if has_barred {
             self.touch();
         }
     }
 
-    fn step_one(&mut self, at: usize, ticks: u64, may_doze: bool, fleet: &Fleet, around: &Around) {
-        let car = &mut self.cars[at];
-        if !car.is_hosted {
-            (car.stance.before.1, car.stance.span) =
-                (car.stance.facing, (around.now.previous(), ticks as u16));
-        }
-        let mut drive = Drive {
-            seconds: ticks as f32 * around.world.clock.step(),
-            ..self.scratch.drive(car, &mut self.shared, around, fleet)
-        };
-        if !(may_doze && drive.doze()) {
+    /// `beat` gives the ticks between a position's beats, and since its last. Returns those to be filed afresh.
+    fn step_all(
+        &mut self,
+        due: &[usize],
+        beat: impl Fn(Vec3) -> (u64, u64),
+        around: &Around,
+    ) -> Vec<usize> {
+        let is_anyone_looking =
+            !due.is_empty() && self.scratch.survey.few(Few::Looking).next().is_some();
+        let fleet = if is_anyone_looking { self.fleet() } else { Arc::default() };
+        let (Scratch { survey, router, limits, .. }, world) = (&mut self.scratch, around.world);
+        let (chart, limits) = (world.roads.chart(), &*limits.get_or_insert_default());
+        let (occupancy, step) =
+            (&mut Arc::make_mut(&mut survey.danger).occupancy, world.clock.step());
+        let mut moved = Vec::with_capacity(due.len());
+        self.shared.work = 0;
+        for (turn, &at) in due.iter().enumerate() {
+            fetch::for_stepping(&due[turn..], &self.cars, occupancy, &survey.clearance, chart);
+            let car = &mut self.cars[at];
+            let ((sleep, since), is_close) = (beat(car.stance.position), car.tier <= Tier::Mid);
+            let ticks = if is_close { 1 } else { sleep - since };
+            if !car.is_hosted {
+                (car.stance.before.1, car.stance.span) =
+                    (car.stance.facing, (around.now.previous(), ticks as u16));
+            }
+            let mut drive = Drive {
+                car,
+                seconds: ticks as f32 * step,
+                around,
+                roads: &world.roads,
+                chart,
+                rules: &world.settings.traffic,
+                limits,
+                fleet: &fleet,
+                sirens: &survey.sirens,
+                clearance: &survey.clearance,
+                occupancy,
+                router,
+                shared: &mut self.shared,
+            };
+            if is_close && since != 0 && drive.doze() {
+                // The time that it counts shows to others only in a grant, or once it is starved.
+                let has_a_grant = car.track.as_ref().is_some_and(|track| !track.passes.is_empty());
+                moved.extend((has_a_grant || car.is_starved()).then_some(at));
+                continue;
+            }
             drive.step();
-            self.scratch.survey.clearance.update(at, &car.stance);
+            survey.clearance.update(at, &car.stance);
+            if !occupancy.trace.is_empty() {
+                survey.traces[at].append(&mut occupancy.trace);
+            }
+            moved.push(at);
         }
+        moved
     }
 
-    fn review_tiers(&mut self, around: &Around) {
+    fn review_tiers(
+        &mut self,
+        due: &[usize],
+        is_on_its_beat: impl Fn(Vec3) -> bool,
+        around: &Around,
+    ) {
         let settings = &around.world.settings;
         let budget =
             if settings.tiers.near < EVERYWHERE { settings.traffic.near_budget } else { u32::MAX };
-        let mut room = budget
-            .saturating_sub(self.cars.iter().filter(|car| car.tier == Tier::Near).count() as u32);
-        for car in &mut self.cars {
+        let near = due.iter().filter(|&&at| self.cars[at].tier == Tier::Near).count();
+        let mut room = budget.saturating_sub(near as u32);
+        for (turn, &at) in due.iter().enumerate() {
+            fetch::fetch_car(due.get(turn + 4), &self.cars);
+            let car = &mut self.cars[at];
+            if !is_on_its_beat(car.stance.position) {
+                continue;
+            }
             let is_acting = matches!(car.goal(), Goal::Manoeuvre(..));
             let swings_wide = car.will_swing_wide(FAR_STEP, &around.world.roads);
             car.tier = match around.tier_of(car) {

@@ -1,56 +1,133 @@
-//! What a step must know of all the vehicles before it begins.
+//! What a step must know of all the vehicles before it begins. Only those that have changed are filed afresh.
+
+use std::{collections::BTreeSet, sync::Arc};
 
 use glam::{Vec2, Vec3};
-use townsfolk_messages::vehicle::Goal;
+use townsfolk_messages::{Tick, vehicle::Goal};
 
-use super::{Around, Car, Traffic, clearance::Clearance, limits, occupancy::Occupancy};
-use crate::World;
+use super::{
+    Around, Car, Traffic,
+    clearance::Clearance,
+    kerb::{Danger, Mark},
+    limits,
+    occupancy::{Occupancy, Trace},
+};
+use crate::{World, tier::Tier};
 
+/// How well it matches the vehicles.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Match {
+    /// It does, but for those that are listed as edited.
+    Sound,
+    /// The lanes do, but vehicles have been added and the others' places have moved.
+    Grown,
+    #[default]
+    Stale,
+}
+
+/// The few vehicles that something must be done about.
+#[derive(Clone, Copy)]
+pub(super) enum Few {
+    Occupied,
+    /// Those under way that sound a siren, that look beyond their lanes, and that keep to none.
+    Sounding,
+    Looking,
+    Roaming,
+}
+
+/// Vehicles are known by their places among all.
 #[derive(Default)]
 pub(super) struct Survey {
-    pub occupancy: Occupancy,
+    pub state: Match,
+    pub edited: Vec<usize>,
+    /// The regions read it while the traffic rests.
+    pub danger: Arc<Danger>,
     pub clearance: Clearance,
     /// Where those with sirens are heading.
     pub sirens: Vec<(Vec3, Vec2)>,
-    /// Whether any looks beyond its lanes.
-    pub needs_fleet: bool,
+    pub traces: Vec<Trace>,
+    /// The tick of each one's next step.
+    dues: Vec<Tick>,
+    among: Vec<[bool; 4]>,
+    few: [BTreeSet<usize>; 4],
 }
 
 impl Survey {
-    pub fn clear(&mut self, vehicles: usize, world: &World) {
-        self.occupancy.clear(&world.roads);
-        self.clearance.clear(vehicles);
-        self.sirens.clear();
-        self.needs_fleet = false;
+    pub fn occupancy(&mut self) -> &mut Occupancy {
+        &mut Arc::make_mut(&mut self.danger).occupancy
     }
 
-    pub fn add(&mut self, car: &Car, world: &World) {
-        self.occupancy.add(car, car.track.as_ref(), world.settings.traffic.gap, &world.roads);
-        self.clearance.add(car);
-        if !car.is_halted() {
-            self.needs_fleet |= car.track.is_none() || !matches!(car.goal(), Goal::Cruise);
-            self.sirens.extend(car.helm.siren.then_some((car.stance.position, car.stance.facing)));
+    pub fn few(&self, few: Few) -> impl Iterator<Item = usize> {
+        self.few[few as usize].iter().copied()
+    }
+
+    pub fn due(&self, now: Tick) -> Vec<usize> {
+        self.dues.iter().enumerate().filter(|it| *it.1 <= now).map(|it| it.0).collect()
+    }
+
+    /// Takes out what these vehicles had put in, and puts in what they are now.
+    pub fn refile(&mut self, places: &[usize], cars: &[Car], world: &World) {
+        let Self { danger, clearance, traces, dues, among, few, .. } = self;
+        let Danger { occupancy, roamers } = Arc::make_mut(danger);
+        for (turn, &at) in places.iter().enumerate() {
+            super::fetch::for_filing(&places[turn..], cars, traces, occupancy);
+            let car = &cars[at];
+            occupancy.refile(car.id, &mut traces[at], |occupancy| {
+                occupancy.add(car, car.track.as_ref(), world.settings.traffic.gap, &world.roads)
+            });
+            clearance.refile(at, &car.stance);
+            dues[at] = if car.tier <= Tier::Mid {
+                Tick(0)
+            } else {
+                car.stance.span.0 + 1 + car.stance.span.1.into()
+            };
+
+            let is_under_way = !car.is_halted();
+            let now = [
+                car.helm.occupants().next().is_some(),
+                is_under_way && car.helm.siren,
+                is_under_way && (car.track.is_none() || !matches!(car.goal(), Goal::Cruise)),
+                is_under_way && car.track.is_none() && !car.is_hosted,
+            ];
+            if std::mem::replace(&mut among[at], now) != now {
+                few.iter_mut().zip(now).for_each(|(few, is_in)| {
+                    _ = if is_in { few.insert(at) } else { few.remove(&at) }
+                });
+            }
         }
+        *roamers = few[Few::Roaming as usize].iter().map(|&at| cars[at].stance.position).collect();
+        let heading = |at: usize| (cars[at].stance.position, cars[at].stance.facing);
+        self.sirens = self.few(Few::Sounding).map(heading).collect();
+    }
+
+    pub fn replace_people(&mut self, [old, new]: [&[Mark]; 2], world: &World) {
+        let (radius, occupancy) = (world.settings.walking.radius, self.occupancy());
+        let entry = |mark: &Mark| mark.entry(radius);
+        old.iter().filter_map(entry).for_each(|old| occupancy.take_out(old.resting, &old));
+        new.iter().filter_map(entry).for_each(|new| occupancy.put(new.resting, new));
     }
 }
 
 impl Traffic {
-    /// Works out afresh what is where.
+    /// Brings it up to date.
     pub(super) fn survey(&mut self, around: &Around) {
-        let (world, scratch) = (around.world, &mut self.scratch);
-        scratch.limits.get_or_insert_with(|| limits(&self.restrictions, world));
-        scratch.is_current = true;
-        if std::mem::take(&mut scratch.is_next_sound) {
-            std::mem::swap(&mut scratch.survey, &mut scratch.next);
-        } else {
-            scratch.survey.clear(self.cars.len(), world);
-            self.cars.iter().for_each(|car| scratch.survey.add(car, world));
+        let (world, survey) = (around.world, &mut self.scratch.survey);
+        let mut edited = std::mem::take(&mut survey.edited);
+        if std::mem::replace(&mut survey.state, Match::Sound) != Match::Sound {
+            self.scratch.limits.get_or_insert_with(|| limits(&self.restrictions, world));
+            let count = self.cars.len();
+            (survey.traces, survey.dues) = (vec![Trace::new(); count], vec![Tick(0); count]);
+            (survey.among, survey.few) = (vec![[false; 4]; count], Default::default());
+            survey.clearance.clear(count);
+            self.cars.iter().for_each(|car| survey.clearance.add(car));
+            let occupancy = survey.occupancy();
+            occupancy.clear(&world.roads);
+            self.scratch.barriers.enter(occupancy, around);
+            self.shared.barred.keys().for_each(|&lane| occupancy.bar(lane));
+            self.shared.marks.values().for_each(|marks| survey.replace_people([&[], marks], world));
+            edited = (0..count).collect();
         }
-        let occupancy = &mut scratch.survey.occupancy;
-        scratch.barriers.enter(occupancy, around);
-        self.shared.barred.keys().for_each(|&lane| occupancy.bar(lane));
-        for mark in self.shared.marks.values().flatten() {
-            occupancy.add_person(mark, world.settings.walking.radius);
-        }
+        survey.occupancy().trace.clear();
+        survey.refile(&edited, &self.cars, world);
     }
 }

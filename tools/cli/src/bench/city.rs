@@ -63,7 +63,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
                 crate::load::world(Some(world))?.start_time(options.start).time_scale(1.0);
             let content = options.near.into_iter().fold(content, WorldBuilder::near_radius);
             let content = content.residents(options.residents).people(options.people);
-            vec![townsfolk_lab::commute(content.vehicles(options.vehicles), seconds, workers)?]
+            townsfolk_lab::commute(content.vehicles(options.vehicles), seconds, workers)?
         }
         (None, [scene]) => {
             scene.measure(Extent { share: options.size as f32 / 100.0, seconds, workers })?

@@ -1,9 +1,14 @@
 //! A script: host commands as JSON Lines, each with its time in `at`.
 
-use std::{collections::VecDeque, fs::File, io::Read, path::Path};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fs::File,
+    io::Read,
+    path::Path,
+};
 
 use serde_json::{Map, Value};
-use townsfolk::{Command, Error, Ticket, Town, World};
+use townsfolk::{Command, Error, Event, EventKind, Outcome, Ticket, Town, World};
 
 use crate::{failure::Failure, values};
 
@@ -61,6 +66,13 @@ pub fn send_due(
         cues.pop_front();
     }
     Ok(())
+}
+
+/// What to say, if the event is the failure of a command that is listed with its line.
+pub fn failure(event: &Event, lines: &mut BTreeMap<Ticket, usize>) -> Option<String> {
+    let EventKind::Finished { ticket, exit, .. } = &event.kind else { return None };
+    let line = lines.remove(ticket).filter(|_| exit.outcome == Outcome::Failed)?;
+    Some(format!("line {line} of the script {exit}"))
 }
 
 fn parse(text: &str) -> Result<(f64, Command), String> {

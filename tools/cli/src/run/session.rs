@@ -7,7 +7,7 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
-use townsfolk::{Event, EventKind, Outcome, Ticket, Town, World};
+use townsfolk::{Event, EventKind, Ticket, Town, World};
 use townsfolk_inspector::Inspector;
 
 use super::{
@@ -191,11 +191,7 @@ impl Session {
             EventKind::RegionRestarted { centre, reason, .. } => {
                 Some(format!("the region at {centre} failed, and was restarted: {reason}"))
             }
-            EventKind::Finished { ticket, exit, .. } => {
-                let line = self.lines.remove(ticket).filter(|_| exit.outcome == Outcome::Failed)?;
-                Some(format!("line {line} of the script {exit}"))
-            }
-            _ => None,
+            _ => script::failure(event, &mut self.lines),
         }
     }
 }

@@ -149,7 +149,7 @@ fn the_city_benchmark_counts_the_departures_of_a_worlds_residents() {
     let desk = Desk::default();
     desk.run("new grid --grid 3");
     let ran = desk.run("bench city grid --residents 200 --start 07:50 --for 3m --json");
-    let run = &serde_json::from_str::<Value>(&ran.stdout).unwrap()["runs"][0];
+    let run = &serde_json::from_str::<Value>(&ran.stdout).unwrap()["runs"][1];
     assert_eq!(
         (run["people"].as_u64(), run["seconds_ms"].as_array().map(Vec::len)),
         (Some(200), Some(180))

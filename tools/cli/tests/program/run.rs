@@ -115,10 +115,13 @@ fn a_trace_nests_its_spans_and_links_one_gunshot_across_threads() {
         (180, 7)
     );
     let heard: Vec<_> = of("turn").filter(|span| span["name"] == "Interrupt").collect();
-    assert_eq!(
-        ["bind_id", "tid"].map(|key| distinct(heard.iter().map(|span| &span[key]).collect())),
-        [1, 2]
-    );
+    assert_eq!(distinct(heard.iter().map(|span| &span["tid"]).collect()), 2);
+    let arrows = |phase: &str| {
+        of("cause")
+            .filter(|it| it["ph"] == phase && it["name"] == heard[0]["args"]["cause"])
+            .count()
+    };
+    assert!(arrows("f") >= heard.len() && arrows("s") == arrows("f"));
     let time = |span: &Value, key: &str| span[key].as_f64().unwrap();
     let lies_in = |inner: &Value, outer: &Value| {
         (0.0..time(outer, "dur")).contains(&(time(inner, "ts") - time(outer, "ts")))

@@ -5,10 +5,11 @@ use std::hash::{BuildHasher, RandomState};
 use townsfolk::{Error, Event, EventKind, WorldBuilder};
 use townsfolk_messages::Generational;
 
-use super::{Run, circle, start, timing::Timing};
+use super::{Run, circle, start, timing::Timing, warm_up};
 use crate::memory;
 
-/// Simulated seconds in which the residents move in.
+/// Simulated seconds for which the town runs with no residents, and in which they move in.
+const BASELINE: u32 = 60;
 const MOVING_IN: u32 = 10;
 /// Metres of the observer's circle.
 const ROUND: f32 = 200.0;
@@ -32,10 +33,19 @@ impl Venues {
     }
 }
 
-/// The memory is what the town takes, beyond the world that it is in.
-pub fn commute(content: WorldBuilder, seconds: u32, workers: usize) -> Result<Run, Error> {
-    let world = content.build()?;
+/// First comes the same town with no residents, so the second run's memory is theirs alone.
+pub fn commute(content: WorldBuilder, seconds: u32, workers: usize) -> Result<Vec<Run>, Error> {
+    let world = content.clone().build()?;
     let (middle, mut venues) = (world.busiest_place(), Venues(Vec::new(), RandomState::new()));
+    let empty = world.revised(content.residents(0))?;
+    // It is kept to the end, so that the residents get none of its memory.
+    let (timing, mut baseline) = (
+        Timing::new("no residents", seconds.min(BASELINE), memory()),
+        start(&empty, workers, middle)?,
+    );
+    warm_up(&mut baseline, MOVING_IN)?;
+    let alone = timing.all(&mut baseline, |town, _| circle(town, 0, middle, ROUND))?;
+
     let (before, mut town) = (memory(), start(&world, workers, middle)?);
     circle(&mut town, 0, middle, ROUND)?;
     for _ in 0..world.ticks(MOVING_IN.into()) {
@@ -47,5 +57,5 @@ pub fn commute(content: WorldBuilder, seconds: u32, workers: usize) -> Result<Ru
         departures += venues.departures(events);
         circle(town, 0, middle, ROUND)
     })?;
-    Ok(Run { departures: Some(departures), ..run })
+    Ok(vec![alone, Run { departures: Some(departures), ..run }])
 }
