@@ -197,3 +197,18 @@ fn the_far_budget_leaves_the_farthest_regions_unloaded() {
     let (few, is_the_corner_loaded) = loaded(100);
     assert!((60..=100).contains(&few) && !is_the_corner_loaded, "{few}");
 }
+
+#[test]
+fn in_a_large_world_routines_wait_for_their_region_and_all_still_get_to_work() {
+    let mut scene = village(&format!(
+        "{SHIFT}time = {{ start = '09:00:58', scale = 0.5 }}\nregions.size = 64\n\
+         road = [{{ name = 'far', points = [[-500, 200], [500, 900]] }}]"
+    ));
+    let workers: Vec<_> = (0..3).map(|_| scene.spawn(cottager("shift"))).collect();
+    unload_all(&mut scene, Some(false));
+    scene.run(seconds(20));
+    unload_all(&mut scene, None);
+    workers
+        .into_iter()
+        .for_each(|worker| _ = scene.run_until_inside(worker, "office", seconds(90)));
+}

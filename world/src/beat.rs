@@ -17,9 +17,14 @@ pub struct Beat {
 }
 
 impl World {
+    /// Whether its regions take turns, and have rations.
+    pub fn is_large(&self) -> bool {
+        self.regions.count() >= LARGE
+    }
+
     pub fn beat(&self, region: RegionId) -> Beat {
         let (period, count) = (self.clock.ticks(LOOK_EVERY).max(1), self.regions.count());
-        let company = (count >= LARGE).then(|| count.div_ceil(period as usize));
+        let company = self.is_large().then(|| count.div_ceil(period as usize));
         Beat { period, phase: company.map_or(0, |_| region.0.into()), company }
     }
 

@@ -65,10 +65,12 @@ impl Auditor {
     }
 
     /// The new violations among what has changed.
-    pub fn review_changes(&mut self, now: Tick) -> Vec<String> {
+    pub fn review_changes(&mut self, now: Tick, is_rationed: bool) -> Vec<String> {
         let mut found = Vec::new();
         for statement in self.changed.drain(..).filter_map(|id| self.known.get(&id)) {
-            found.extend(statement.faults(now).map(|fault| format!("{} {fault}", statement.id)));
+            found.extend(
+                statement.faults(now, is_rationed).map(|fault| format!("{} {fault}", statement.id)),
+            );
         }
         for key in std::mem::take(&mut self.touched) {
             found.extend((!self.is_consistent(key)).then(|| self.describe(key)));
@@ -84,7 +86,12 @@ impl Auditor {
     }
 
     /// The new violations in the whole town. `regions` holds every agent's statement, by region.
-    pub fn review_all(&mut self, regions: Vec<Vec<Statement>>, city: &CityState) -> Vec<String> {
+    pub fn review_all(
+        &mut self,
+        regions: Vec<Vec<Statement>>,
+        city: &CityState,
+        is_rationed: bool,
+    ) -> Vec<String> {
         let mut found = Vec::new();
         let mut present = BTreeSet::new();
         // A load into patched content strikes these out between ticks, and their regions hear in the next.
@@ -112,7 +119,7 @@ impl Auditor {
         let gone: Vec<_> = self.known.keys().copied().filter(|id| !present.contains(id)).collect();
         self.note(statements, &gone);
         let mut found = self.keep_new(found);
-        found.extend(self.review_changes(city.tick));
+        found.extend(self.review_changes(city.tick, is_rationed));
         let on_the_way = grants_in_the_mail(city);
         let stranded = self.one_sided.keys().filter(|key| !on_the_way.contains(key));
         found.extend(self.keep_new(stranded.map(|&key| self.describe(key)).collect()));

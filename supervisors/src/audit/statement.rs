@@ -34,6 +34,7 @@ pub struct Statement {
     /// What is wrong with its ties to the host.
     loose_ties: Vec<&'static str>,
     alarm: Tick,
+    is_a_chore: bool,
 }
 
 impl Statement {
@@ -80,6 +81,7 @@ impl Statement {
                 .map(|npc| loose_ties(&npc.record, pose))
                 .unwrap_or_default(),
             alarm: resident.agent.alarm(),
+            is_a_chore: resident.agent.npc().is_some_and(|npc| npc.record.has_only_a_chore()),
         }
     }
 
@@ -103,8 +105,9 @@ impl Statement {
         self.ledger.iter().flat_map(Book::grants).count() as u64
     }
 
-    /// What is wrong with it, taken by itself at the end of tick `now`.
-    pub fn faults(&self, now: Tick) -> impl Iterator<Item = &'static str> {
+    /// What is wrong with it, taken by itself at the end of tick `now`. Chores that are rationed may be late.
+    pub fn faults(&self, now: Tick, is_rationed: bool) -> impl Iterator<Item = &'static str> {
+        let alarm = if is_rationed && self.is_a_chore { Tick::NEVER } else { self.alarm };
         let (is_person, is_awake) = (self.kind == AgentKind::Person, self.life != Life::Dormant);
         let is_orphan = |holding: &Holding| {
             holding.task.map_or(
@@ -116,7 +119,7 @@ impl Statement {
             (is_person && is_awake && !self.tasks.contains(&TaskKey::PRIMARY), "has no task"),
             (!is_awake && !self.tasks.is_empty(), "runs a task while unloaded"),
             (is_person && is_awake && self.wake == Tick::NEVER, "waits with no deadline"),
-            (self.wake.min(self.alarm) <= now, "missed its timer"),
+            (self.wake.min(alarm) <= now, "missed its timer"),
             (self.holdings.iter().any(is_orphan), "holds a claim for a task that has ended"),
             (
                 is_person && !self.position.is_some_and(Vec3::is_finite),

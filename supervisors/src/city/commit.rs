@@ -36,7 +36,7 @@ impl Town {
         self.see_to(dispatches);
         self.ask_for_sight_lines(glimpses);
         if let Some(auditor) = &mut self.auditor {
-            let found = auditor.review_changes(self.state.tick);
+            let found = auditor.review_changes(self.state.tick, self.stage.world.is_large());
             self.report_violations(&found);
         }
         committed

@@ -403,7 +403,8 @@ impl Town {
         let held = statements.iter().flatten().map(Statement::grants_in_ledger).sum::<u64>()
             + self.state.traffic.grants();
         let mut once = Auditor::default();
-        let found = self.auditor.as_mut().unwrap_or(&mut once).review_all(statements, &self.state);
+        let auditor = self.auditor.as_mut().unwrap_or(&mut once);
+        let found = auditor.review_all(statements, &self.state, self.stage.world.is_large());
         self.report_violations(&found);
         Ok((found, held))
     }

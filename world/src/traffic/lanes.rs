@@ -9,7 +9,7 @@ use townsfolk_messages::{
 use super::{
     Drive, News,
     chart::CHANGE_ROOM,
-    occupancy::Sort,
+    occupancy::{Entry, Sort},
     track::{End, GENTLE, Overtaking, STEEP, Track},
 };
 
@@ -42,10 +42,11 @@ impl Drive<'_> {
                 + behind * self.rules.headway / 2.0
                 + (behind * behind - ahead * ahead).max(0.0) / (2.0 * self.rules.braking)
         };
-        let is_clear = |apart: f32, other_half: f32, theirs: f32, resting: u32| match apart > 0.0 {
-            true => apart - half - other_half >= needed(speed, theirs),
-            false => -apart - half - other_half >= needed(theirs, speed) && resting == lane,
-        };
+        let is_clear =
+            |apart: f32, other_half: f32, theirs: f32, is_granted: bool| match apart > 0.0 {
+                true => apart - half - other_half >= needed(speed, theirs),
+                false => -apart - half - other_half >= needed(theirs, speed) && !is_granted,
+            };
         let mut on_it = self.occupancy.on(lane).filter(|it| {
             it.who != self.car.id
                 && !matches!(it.sort, Sort::Merging | Sort::Approaching)
@@ -60,13 +61,15 @@ impl Drive<'_> {
             .into_iter()
             .flat_map(|junction| self.occupancy.holders(junction))
             .filter(|it| self.chart.lanes[it.pass.connector as usize].to == lane);
-        on_it.all(|it| is_clear(it.along - along, it.half, it.speed.max(0.0), it.resting))
+        // One that is changing out of the lane waits elsewhere too, but has no grant from this one.
+        let is_granted = |it: &Entry| it.is_on_track && it.resting != lane;
+        on_it.all(|it| is_clear(it.along - along, it.half, it.speed.max(0.0), is_granted(it)))
             && coming.all(|it| {
                 is_clear(
                     -it.pass.ahead - self.chart.lanes[it.pass.connector as usize].length - along,
                     it.half,
                     it.speed,
-                    it.resting,
+                    it.resting != lane,
                 )
             })
     }
