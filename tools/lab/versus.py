@@ -78,10 +78,12 @@ def sumo_rates(extract: Path, vehicles: int, folder: Path) -> list[float]:
     def measure(end: int, step: float) -> tuple[float, int]:
         seconds = run(
             *(home / "bin/sumo", "-n", net, "-r", routes, "--step-length", step, "-e", end),
-            *("--max-num-vehicles", vehicles, "--summary", summary, "--no-step-log", "-W"),
+            *("--max-num-vehicles", vehicles, "--no-step-log", "-W"),
+            # Once in a simulated second, as `bench traffic` takes a frame.
+            *("--summary", summary, "--summary.period", 1),
         )
-        steps = ElementTree.parse(summary).getroot()
-        return seconds, sum(int(step.attrib["running"]) for step in steps)
+        rows = ElementTree.parse(summary).getroot()
+        return seconds, round(sum(int(row.attrib["running"]) for row in rows) / step)
 
     def rate(step: float) -> float:
         (lost, early), (seconds, updates) = measure(WARM_UP, step), measure(WARM_UP + SECONDS, step)
@@ -99,8 +101,8 @@ def traffic(program: str, extract: Path, vehicles: int, folder: Path) -> None:
     print(f"Townsfolk is {ours / theirs:.1f} times as fast.")
     print("Vehicle-seconds per CPU second, each at its default step:")
     print(f"  Townsfolk, all near  {own['vehicle_seconds_per_cpu_second']:>12,.0f}")
-    print(f"  Townsfolk, all far   {own['far_updates_per_cpu_second'] * STEP:>12,.0f}")
     print(f"  SUMO                 {at_own_step * SUMO_STEP:>12,.0f}")
+    print(f"With all far, Townsfolk has {own['far_updates_per_cpu_second'] * STEP:,.0f}.")
 
 
 def lattice(people: int) -> tuple[list[Start], float]:

@@ -22,7 +22,7 @@ pub use senses::Senses;
 pub use sleep::Sleep;
 pub use stress::{Stress, Terms};
 use townsfolk::{AgentId, Error, Spawn, Town};
-pub use traffic::{Offence, Soak, Traffic, saturation_flow};
+pub use traffic::{Offence, Soak, Traffic};
 pub use watching::Watching;
 
 /// Bytes that the process has in use.

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use serde::Serialize;
-use townsfolk::{Command, Error, ObserverId, Save, Town, World, WorldBuilder};
+use townsfolk::{Command, Error, Save, Town, World, WorldBuilder};
 
 /// Simulated seconds in which the residents move in and set off.
 const MOVING_IN: f64 = 15.0;
@@ -37,10 +37,7 @@ impl Saves {
         let folder = tempfile::tempdir().map_err(|error| Error::Save(error.to_string()))?;
         let (path, mut town) =
             (folder.path().join("save"), Town::builder(world).workers(workers).lockstep()?);
-        town.send(Command::SetObserver {
-            observer: ObserverId(0),
-            position: world.busiest_place(),
-        })?;
+        town.send(Command::observe(world.busiest_place()))?;
         town.step(world.ticks(MOVING_IN))?;
         let (mut best, mut bytes) = ([f64::MAX; 3], 0);
         for _ in 0..TRIES {

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 use townsfolk::{
-    Command, Error, EventKind, ObserverId, Relation, Spawn, Town, Vec2, Vec3, World, WorldBuilder,
+    Command, Error, EventKind, Relation, Spawn, Town, Vec2, Vec3, World, WorldBuilder,
 };
 
 use crate::spawn_all;
@@ -62,7 +62,7 @@ fn crowd(
     );
     let world = WorldBuilder::new().toml(&text)?.near_radius(f32::INFINITY).build()?;
     let mut town = Town::builder(&world).workers(workers).lockstep()?;
-    town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO })?;
+    town.send(Command::observe(Vec3::ZERO))?;
     let person = |n: u32| {
         let spawn = Spawn::at(
             (Vec2::new((n % side) as f32, (n / side) as f32) - side as f32 / 2.0).extend(0.0)

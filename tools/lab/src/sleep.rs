@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use serde::Serialize;
-use townsfolk::{Command, Error, ObserverId, Spawn, TaskSpec, Town, World};
+use townsfolk::{Command, Error, Spawn, TaskSpec, Town, World};
 
 use crate::spawn_all;
 
@@ -41,7 +41,7 @@ impl Sleep {
 /// The sleepers lie along the very streets that the town's own people walk.
 fn town(world: &World, sleepers: u32, workers: usize) -> Result<Town, Error> {
     let mut town = Town::builder(world).workers(workers).lockstep()?;
-    town.send(Command::SetObserver { observer: ObserverId(0), position: world.busiest_place() })?;
+    town.send(Command::observe(world.busiest_place()))?;
     let beds: Vec<_> = world.ways().map(|[from, to]| from.midpoint(to)).collect();
     let sleeper = |&bed| Spawn::at(bed).behaviour(TaskSpec::named("idle"));
     spawn_all(&mut town, beds.iter().cycle().take(sleepers as usize).map(sleeper))?;

@@ -10,9 +10,7 @@ use std::{
 
 use cpu_time::{ProcessTime, ThreadTime};
 use serde::Serialize;
-use townsfolk::{
-    AgentId, Command, Error, ObserverId, Town, Vec3, World, WorldBuilder, inspect::TurnFilter,
-};
+use townsfolk::{AgentId, Command, Error, Town, Vec3, World, WorldBuilder, inspect::TurnFilter};
 use townsfolk_inspector::Inspector;
 use tracing_subscriber::{Layer, Registry, layer::Context, prelude::*};
 
@@ -56,7 +54,7 @@ impl Layer<Registry> for Counter {
 
 fn start(world: &World, workers: usize) -> Result<Town, Error> {
     let mut town = Town::builder(world).workers(workers).lockstep()?;
-    town.send(Command::SetObserver { observer: ObserverId(0), position: world.busiest_place() })?;
+    town.send(Command::observe(world.busiest_place()))?;
     Ok(town)
 }
 

@@ -33,7 +33,7 @@ impl Venues {
     }
 }
 
-/// First comes the same town with no residents, so the second run's memory is theirs alone.
+/// First comes the same town with no residents, so that the world's shared caches are not counted against them.
 pub fn commute(content: WorldBuilder, seconds: u32, workers: usize) -> Result<Vec<Run>, Error> {
     let world = content.clone().build()?;
     let (middle, mut venues) = (world.busiest_place(), Venues(Vec::new(), RandomState::new()));

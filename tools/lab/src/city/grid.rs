@@ -36,10 +36,12 @@ pub(super) fn city(extent: Extent) -> Result<WorldBuilder, Error> {
         .toml("regions.load_radius = 30000\ntraffic.near_budget = 2000")
 }
 
-/// With the near tier as wide as holds its share of everyone.
+/// With the near tier as wide as holds its share of everyone. At full size that is beyond the mid tier,
+/// so no size has one.
 fn busy_town(extent: Extent) -> Result<Town, Error> {
     let radius = side(extent) * (NEAR as f32 / (PEOPLE + VEHICLES) as f32 / PI).sqrt();
-    let mut town = start(&city(extent)?.near_radius(radius).build()?, extent.workers, Vec3::ZERO)?;
+    let world = city(extent)?.toml("tiers.mid = 0")?.near_radius(radius).build()?;
+    let mut town = start(&world, extent.workers, Vec3::ZERO)?;
     warm_up(&mut town, WARM_UP).map(|()| town)
 }
 

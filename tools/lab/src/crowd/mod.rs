@@ -8,7 +8,7 @@ use std::{collections::HashMap, time::Duration};
 use cpu_time::ProcessTime;
 use serde::Serialize;
 use townsfolk::{
-    AgentId, Command, Error, ObserverId, Spawn, Town, Vec2, Vec3, WorldBuilder, go_to,
+    AgentId, Command, Error, Spawn, Town, Vec2, Vec3, WorldBuilder, go_to,
     layout::{AreaDef, Layout},
     task::Random,
 };
@@ -113,7 +113,7 @@ fn town(outline: &[[f32; 2]], settings: &str, workers: usize, seed: u64) -> Resu
         .build()?;
     let mut town =
         Town::builder(&world).workers(workers).seed(seed).command_capacity(1 << 20).lockstep()?;
-    town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO })?;
+    town.send(Command::observe(Vec3::ZERO))?;
     Ok(town)
 }
 

@@ -156,8 +156,7 @@ impl Rig {
 
     fn look(&mut self) {
         self.town.drain_events();
-        self.peak_memory =
-            self.peak_memory.max(memory_stats::memory_stats().map_or(0, |now| now.physical_mem));
+        self.peak_memory = self.peak_memory.max(crate::memory());
     }
 }
 

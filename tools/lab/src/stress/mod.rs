@@ -12,7 +12,7 @@ use std::{collections::BTreeMap, path::Path};
 use mischief::Kind;
 use rig::Rig;
 use serde::Serialize;
-use townsfolk::{Command, Error, ObserverId, World, WorldBuilder};
+use townsfolk::{Command, Error, World, WorldBuilder};
 
 /// Ticks between the host's turns, at most.
 const LONGEST_STRIDE: usize = 6;
@@ -100,7 +100,7 @@ fn storm(rig: &mut Rig, terms: Terms) -> Result<(), Halt> {
             if rig.random.chance(IN_THE_MIX) { most * rig.random.between(0.1, 1.0) } else { 0.0 },
         )
     });
-    rig.send(Command::SetObserver { observer: ObserverId(0), position: rig.observer })?;
+    rig.send(Command::observe(rig.observer))?;
     rig.scattered = terms.faults;
     rig.send(Command::SetFaults { per_second: terms.faults })?;
     rig.serve()?;

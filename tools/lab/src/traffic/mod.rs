@@ -9,7 +9,7 @@ pub use soak::Soak;
 use cpu_time::ProcessTime;
 use serde::Serialize;
 use townsfolk::drive;
-use townsfolk::{Command, Error, Frame, ObserverId, Town, Vec3, VehicleSpawn, World, WorldBuilder};
+use townsfolk::{Command, Error, Frame, Town, Vec3, VehicleSpawn, World, WorldBuilder};
 
 /// Simulated seconds in which the vehicles find their routes and get moving.
 const WARM_UP: f64 = 30.0;
@@ -61,14 +61,14 @@ impl Traffic {
             vehicle_seconds_per_cpu_second: time(&usual, seconds, workers)?.0
                 / f64::from(usual.ticks_per_second()),
             mean_speed,
-            saturation_flow: saturation_flow(f32::INFINITY)?,
+            saturation_flow: saturation_flow()?,
         })
     }
 }
 
 fn time(world: &World, seconds: f64, workers: usize) -> Result<(f64, Frame), Error> {
     let mut town = Town::builder(world).workers(workers).lockstep()?;
-    town.send(Command::SetObserver { observer: ObserverId(0), position: world.busiest_place() })?;
+    town.send(Command::observe(world.busiest_place()))?;
     town.step(world.ticks(WARM_UP))?;
     town.drain_events();
     let (began, mut updates) = (ProcessTime::now(), 0);
@@ -80,10 +80,10 @@ fn time(world: &World, seconds: f64, workers: usize) -> Result<(f64, Frame), Err
     Ok((updates as f64 / began.elapsed().as_secs_f64(), town.frame()))
 }
 
-/// Cars an hour that cross the line, with the near tier reaching so many metres.
-pub fn saturation_flow(near: f32) -> Result<f64, Error> {
+/// Cars an hour that cross the line.
+fn saturation_flow() -> Result<f64, Error> {
     let world = WorldBuilder::new()
-        .near_radius(near)
+        .near_radius(f32::INFINITY)
         .toml(
             "
         tiers.mid = 0
@@ -98,10 +98,7 @@ pub fn saturation_flow(near: f32) -> Result<f64, Error> {
         )?
         .build()?;
     let mut town = Town::builder(&world).lockstep()?;
-    town.send(Command::SetObserver {
-        observer: ObserverId(0),
-        position: Vec3::new(0.0, 60.0, 0.0),
-    })?;
+    town.send(Command::observe(Vec3::new(0.0, 60.0, 0.0)))?;
     let junction = world.roads().junctions().position(|it| !it.phases.is_empty()).unwrap_or(0);
     while town.frame().signal(junction).is_some_and(|(phase, left)| phase != 0 || left < 45.0) {
         town.step(world.ticks(1.0))?;

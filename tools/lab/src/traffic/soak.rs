@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use townsfolk::{AgentId, Command, Error, EventKind, ObserverId, Town, Vec3, WorldBuilder};
+use townsfolk::{AgentId, Command, Error, EventKind, Town, Vec3, WorldBuilder};
 
 use super::inspection::{Inspector, Offence};
 
@@ -39,7 +39,7 @@ impl Soak {
         let world = content.build()?;
         let mut town = Town::builder(&world).workers(workers).lockstep()?;
         let position = world.busiest_place();
-        town.send(Command::SetObserver { observer: ObserverId(0), position })?;
+        town.send(Command::observe(position))?;
         let (inspector, mut seen) = (Inspector::new(&world), BTreeMap::new());
         let (mut trips, mut people_struck) = ([0; 4], 0);
         for quarter in 0..4 {
