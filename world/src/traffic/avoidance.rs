@@ -157,6 +157,8 @@ impl Drive<'_> {
             self.occupancy.sift(lane, is_ahead, |&entry| {
                 let gap = gap(&entry);
                 let (air, least) = match entry.sort {
+                    // One that has drawn abreast in the lane that it is leaving may be waiting for it to go.
+                    Sort::Traffic if shift != 0.0 && gap < 0.0 => return,
                     Sort::Traffic => (AIR[0], self.rules.gap),
                     Sort::Stopped | Sort::Barrier => (AIR[0], PULL_OUT_ROOM),
                     // Nobody may get in ahead of a grant, so its holder would wait for ever.

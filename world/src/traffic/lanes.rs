@@ -93,7 +93,16 @@ impl Drive<'_> {
             own.length - track.setback(track.lane, self.chart) - track.along - self.car.half(),
             self.car.stance.speed,
         );
-        match track.route.get(0).filter(|&next| !self.chart.lanes[next as usize].is_connector()) {
+        let next = track.route.get(0).filter(|&it| !self.chart.lanes[it as usize].is_connector());
+        // Two that stand abreast may each want the other's lane. One then takes the lane on its other side.
+        if track.must_change && self.car.delays.is_in_a_ring {
+            let beside = self.roads.lanes[track.lane as usize].beside.into_iter().flatten();
+            let mut others = beside.map(|lane| lane as u32).filter(|&lane| Some(lane) != next);
+            if others.any(|lane| self.go_by(track, lane, left)) {
+                return;
+            }
+        }
+        match next {
             Some(next)
                 if (left >= LAST_CHANCE || track.must_change)
                     && self.move_over(track, next, left) =>
@@ -142,6 +151,18 @@ impl Drive<'_> {
         true
     }
 
+    /// Changes to a lane that is not on its route, if it can, and plans from there.
+    fn go_by(&mut self, track: &mut Track, lane: u32, left: f32) -> bool {
+        if !self.chart.is_core[lane as usize] || !self.move_over(track, lane, left) {
+            return false;
+        }
+        if track.bound.is_none_or(|(to, _)| !self.plan(track, to, true, None)) {
+            (track.route, track.bound, track.must_change) = Default::default();
+        }
+        self.tell(News::Remedied(Remedy::LaneChange));
+        true
+    }
+
     /// Passes what is meant to stand, or a queue beside an empty lane.
     fn go_round(&mut self, track: &mut Track, left: f32) {
         let Some((gap, is_meant)) =
@@ -173,14 +194,10 @@ impl Drive<'_> {
             .map(|lane| lane as u32)
         {
             if (is_meant || is_emptier(self, lane))
-                && self.chart.is_core[lane as usize]
                 && left >= CHANGE_ROOM
-                && self.move_over(track, lane, left)
+                && self.go_by(track, lane, left)
             {
-                if track.bound.is_some_and(|(to, _)| !self.plan(track, to, true, None)) {
-                    (track.route, track.bound) = Default::default();
-                }
-                return self.tell(News::Remedied(Remedy::LaneChange));
+                return;
             }
         }
         if is_meant && self.car.delays.standing > PATIENCE && gap >= PULL_OUT_ROOM - 1.5 {

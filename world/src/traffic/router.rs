@@ -148,7 +148,7 @@ impl Network {
 }
 
 impl Router {
-    /// The quickest way, the next lane last. It takes at least one step. `delay` gives the seconds that each
+    /// Nearly the quickest way, the next lane last. It takes at least one step. `delay` gives the seconds that each
     /// lane adds, or none if it is closed. It adds to `work` the short searches that it was worth.
     pub fn route(
         &mut self,

@@ -76,6 +76,21 @@ fn helsinki_has_traffic_that_arrives_whatever_the_workers() {
 
 #[test]
 #[ignore = "needs real maps"]
+fn traffic_does_not_lock_where_three_lanes_end_in_one() {
+    let desk = Desk::default();
+    desk.write("map.osm", fs::read(folder().join("leeds_overpass.osm")).unwrap());
+    let rescues = [0, 1, 2, 3].map(|seed| {
+        desk.run(&format!(
+            "run map.osm --vehicles 55 --people 200 --for 15m --seed {seed} --report r.json"
+        ));
+        desk.json("r.json")["rescues"].as_u64().unwrap()
+    });
+    // A lock there costs one in most runs. People who gather in the road elsewhere cost the odd one.
+    assert!(rescues.iter().sum::<u64>() <= 1, "{rescues:?}");
+}
+
+#[test]
+#[ignore = "needs real maps"]
 fn on_every_map_people_keep_out_of_buildings_and_water_and_few_trips_fail() {
     let paths = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
     let is_map =
