@@ -80,7 +80,7 @@ def sumo_rates(extract: Path, vehicles: int, folder: Path) -> list[float]:
             *(home / "bin/sumo", "-n", net, "-r", routes, "--step-length", step, "-e", end),
             *("--max-num-vehicles", vehicles, "--no-step-log", "-W"),
             # Once in a simulated second, as `bench traffic` takes a frame.
-            *("--summary", summary, "--summary.period", 1),
+            *("--summary", summary, "--summary-output.period", 1),
         )
         rows = ElementTree.parse(summary).getroot()
         return seconds, round(sum(int(row.attrib["running"]) for row in rows) / step)
