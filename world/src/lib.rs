@@ -17,6 +17,7 @@ pub mod numbering;
 pub mod observer;
 pub mod packed;
 pub mod places;
+mod plain;
 pub mod plane;
 pub mod roads;
 mod scatter;

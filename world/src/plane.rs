@@ -4,6 +4,10 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{IVec2, Vec2};
 
+/// Added to this, a number up to the next in size is rounded to a whole one, which is then in the lowest bits.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
+pub(crate) const FARTHEST: f32 = 4e6;
+
 pub type Segment = [Vec2; 2];
 
 /// The least and the greatest corner.
@@ -85,9 +89,6 @@ pub fn contains(corners: impl Iterator<Item = Vec2> + Clone, point: Vec2) -> boo
 /// The square of this size that a point is in. It spares the call that `floor` is on older processors.
 #[inline]
 pub fn cell(point: Vec2, size: f32) -> IVec2 {
-    // Added to this, a number is rounded to a whole one, which is then in the lowest bits.
-    const ROUNDER: f32 = 12_582_912.0;
-    const FARTHEST: f32 = 4e6;
     let floor = |it: f32| {
         let it = if it > -FARTHEST { it } else { -FARTHEST };
         let it = if it < FARTHEST { it } else { FARTHEST };

@@ -51,6 +51,12 @@ impl Piece {
         self.span[0] <= along && along < self.span[1]
     }
 
+    /// The same, of a line that begins so far along a longer one, and holds for a `span` of that.
+    pub fn moved(&self, start: f32, [from, to]: [f32; 2]) -> Self {
+        let span = [(self.span[0] + start).max(from), (self.span[1] + start).min(to)];
+        Self { span, along: self.along + start, ..*self }
+    }
+
     pub fn ends_by(&self, along: f32) -> bool {
         self.span[1] <= along
     }

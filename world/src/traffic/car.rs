@@ -139,13 +139,16 @@ pub struct Car {
     /// Its driver's speed, as a share of the limit.
     pub(super) pace: f32,
     /// Present while it keeps to the lanes.
-    pub(super) track: Option<Track>,
+    pub(super) track: Option<Box<Track>>,
     pub(super) roam: Option<Box<Roam>>,
     /// The parking space that it is in, or is bound for.
     pub(super) bay: Option<u32>,
     /// Whether the end of its goal has been reported.
     pub(super) is_done: bool,
     pub(super) delays: Delays,
+    /// Where among all the vehicles its blocker was last found.
+    #[serde(skip)]
+    pub(super) blocker_at: u32,
 }
 
 impl Car {
@@ -174,6 +177,7 @@ impl Car {
             bay,
             is_done: false,
             delays,
+            blocker_at: 0,
         }
     }
 
@@ -208,8 +212,19 @@ impl Car {
         }
     }
 
+    /// Whether it is to follow a route, as most are. That is quicker to tell than its goal.
+    #[inline]
+    pub(super) fn is_travelling(&self) -> bool {
+        matches!(self.helm.goal, Goal::Cruise | Goal::Flee(_) | Goal::To(..) | Goal::Chase(_))
+            & self.helm.hold.is_none()
+            & !self.is_done
+            & (self.delays.stunned <= 0.0)
+    }
+
+    #[inline]
     pub(super) fn is_halted(&self) -> bool {
-        matches!(self.goal(), Goal::Halt(_) | Goal::Manoeuvre(Manoeuvre::Stop, _))
+        !self.is_travelling()
+            && matches!(self.goal(), Goal::Halt(_) | Goal::Manoeuvre(Manoeuvre::Stop, _))
     }
 
     /// The roads have changed, so a stand-in that found nowhere to go looks afresh.

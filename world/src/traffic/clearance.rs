@@ -1,14 +1,17 @@
 //! Keeps built-in bodies out of each other, whatever the rules of the road have allowed. Those know only
 //! lanes, and a long vehicle in a turn, or a lane that is drawn too close to another, reaches beyond them.
 
-use glam::{IVec2, Vec2};
+use glam::{UVec2, Vec2, Vec4};
 use townsfolk_messages::AgentId;
 
 use super::{
     car::{Car, Stance},
     outline::Outline,
 };
-use crate::packed::fetch;
+use crate::{
+    packed::fetch,
+    plane::{FARTHEST, ROUNDER},
+};
 
 /// Metres across a cell of the index, and that are kept between two outlines.
 const CELL: f32 = 24.0;
@@ -40,12 +43,23 @@ fn radius(stance: &Stance, half: Vec2) -> f32 {
     half.length() + stride
 }
 
-fn cell(position: Vec2) -> IVec2 {
-    crate::plane::cell(position, CELL)
+/// The cells of two points. They only have to be in order, so the quickest rounding will do.
+#[inline]
+fn cells(low: Vec2, high: Vec2) -> [UVec2; 2] {
+    let farthest = Vec4::splat(FARTHEST);
+    let both = Vec4::from((low, high)) * (1.0 / CELL);
+    let [a, b, c, d] = (both.max(-farthest).min(farthest) + ROUNDER).to_array().map(f32::to_bits);
+    [UVec2::new(a, b), UVec2::new(c, d)]
+}
+
+#[inline]
+fn cell(position: Vec2) -> UVec2 {
+    cells(position, position)[0]
 }
 
 impl Clearance {
-    fn list(&self, cell: IVec2) -> usize {
+    #[inline]
+    fn list(&self, cell: UVec2) -> usize {
         cell.x.wrapping_add(cell.y.wrapping_mul(1021)) as usize & (self.cells.len() - 1)
     }
 
@@ -79,8 +93,8 @@ impl Clearance {
     }
 
     /// Once all have moved, puts a vehicle in the list of the cell that it is now in.
-    pub fn refile(&mut self, at: usize, stance: &Stance) {
-        self.update(at, stance);
+    #[inline]
+    pub fn refile(&mut self, at: usize) {
         let list = self.list(cell(self.links[at].middle));
         let (old, after) =
             (std::mem::replace(&mut self.lists[at], list as u32) as usize, self.links[at].next);
@@ -107,36 +121,53 @@ impl Clearance {
             (stance.position.truncate(), radius(stance, body.1), *stance);
     }
 
-    /// Whether this vehicle is at a dead stop.
-    pub fn is_still(&self, id: AgentId) -> bool {
-        self.ids.binary_search(&id).is_ok_and(|at| self.bodies[at].0.speed == 0.0)
+    /// Whether this vehicle is at a dead stop. `hint` is the place at which it was last found.
+    pub fn is_still(&self, id: AgentId, hint: &mut u32) -> bool {
+        if self.ids.get(*hint as usize) != Some(&id) {
+            let Ok(at) = self.ids.binary_search(&id) else { return false };
+            *hint = at as u32;
+        }
+        self.bodies[*hint as usize].0.speed == 0.0
     }
 
     /// Whom a vehicle would run into, if it took the step in `stance`, and where that one is. Of several it is the first by id.
     pub fn obstruction(&self, car: &Car, stance: &Stance) -> Option<(AgentId, Vec2)> {
         let (middle, half) = (stance.position.truncate(), car.outline().half);
         let own = radius(stance, half);
-        let [low, high] = [-1.0, 1.0].map(|way| cell(middle + way * (own + self.widest)));
-        let mut first = usize::MAX;
-        for y in low.y..high.y + 1 {
-            for x in low.x..high.x + 1 {
-                let mut at = self.cells[self.list(IVec2::new(x, y))] as usize;
-                while let Some(other) = self.links.get(at) {
-                    if other.middle.distance_squared(middle) < (own + other.radius).powi(2)
-                        && self.ids[at] != car.id
-                        && runs_into((stance, half), &self.bodies[at])
-                    {
-                        first = first.min(at);
-                    }
-                    at = other.next as usize;
+        let [low, high] = cells(middle - (own + self.widest), middle + (own + self.widest));
+        let (mut first, mut corner) = (usize::MAX, low);
+        // Four cells at a time, which is mostly all. Their lists are walked in one loop, whose end is
+        // then the only branch that cannot be foreseen.
+        while corner.y <= high.y {
+            let (mut heads, mut count) = ([END; 4], 0);
+            for step in [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE] {
+                let head = self.cells[self.list(corner + step)];
+                heads[count % 4] = head;
+                count += usize::from((head != END) & (corner + step).cmple(high).all());
+            }
+            while count > 0 {
+                let at = heads[(count - 1) % 4] as usize;
+                let other = &self.links[at];
+                heads[(count - 1) % 4] = other.next;
+                count -= usize::from(other.next == END);
+                let is_close = other.middle.distance_squared(middle) < (own + other.radius).powi(2);
+                if is_close & (self.ids[at] != car.id)
+                    && runs_into((stance, half), &self.bodies[at])
+                {
+                    first = first.min(at);
                 }
             }
+            corner = match corner.x + 2 <= high.x {
+                true => UVec2::new(corner.x + 2, corner.y),
+                false => UVec2::new(low.x, corner.y + 2),
+            };
         }
         Some((*self.ids.get(first)?, self.links[first].middle))
     }
 }
 
 /// One that is in another already, as the host may have put it, is free to go.
+#[inline(never)]
 fn runs_into((own, half): (&Stance, Vec2), (other, theirs): &(Stance, Vec2)) -> bool {
     let outline = |(middle, facing), half| Outline { middle, facing, half };
     let end = |it: &Stance| it.span.0 + u64::from(it.span.1);

@@ -6,6 +6,7 @@ use townsfolk_content::Handling;
 use townsfolk_messages::driving::{Controls, Preview};
 
 use super::car::{STANDING, Stance};
+use crate::plain::Plain;
 
 const GRAVITY: f32 = 9.81;
 /// Full locks in a second, and full throttles, at which an unhurried driver moves the controls.
@@ -35,18 +36,23 @@ pub(super) struct Conditions {
 
 pub(super) fn controls(steering: f32, throttle: f32, brake: f32, handbrake: bool) -> Controls {
     let mut controls = Controls::default();
-    (controls.steering, controls.throttle, controls.brake, controls.handbrake) =
-        (steering.clamp(-1.0, 1.0), throttle.clamp(-1.0, 1.0), brake.clamp(0.0, 1.0), handbrake);
+    (controls.steering, controls.throttle, controls.brake, controls.handbrake) = (
+        steering.between(-1.0, 1.0),
+        throttle.between(-1.0, 1.0),
+        brake.between(0.0, 1.0),
+        handbrake,
+    );
     controls
 }
 
 /// The part of a slip that is no skid, in radians to the left: on real wheels, which turn about the
 /// rear axle, the middle goes to the inside of where it points. Unheeded, that cuts every corner.
 fn crab(slip: f32, steering_angle: f32) -> f32 {
-    (steering_angle.tan() / 2.0).atan().clamp(-slip, slip)
+    (steering_angle.tan() / 2.0).atan().between(-slip, slip)
 }
 
 /// Steers by pure pursuit, if it has a point, and works the pedals to have `speed` after this step.
+#[inline]
 pub(super) fn write(
     point: Option<Vec3>,
     speed: f32,
@@ -67,7 +73,7 @@ pub(super) fn write(
     };
     let wanted = point.map_or(0.0, |point| {
         let apart = (point - stance.position).truncate();
-        let curvature = 2.0 * course.perp_dot(apart) / apart.length_squared().max(0.25);
+        let curvature = 2.0 * course.perp_dot(apart) / apart.length_squared().at_least(0.25);
         if apart.dot(stance.facing) < 0.0 {
             curvature.signum()
         } else {
@@ -75,19 +81,19 @@ pub(super) fn write(
                 / handling.steering.to_radians()
         }
     });
-    let steering = wanted.clamp(
+    let steering = wanted.between(
         last.steering - STEERING_RATE * haste * seconds,
         last.steering + STEERING_RATE * haste * seconds,
     );
     let creeping =
-        CREEPING.min((GENTLEST * haste * haste).min(handling.acceleration / 2.0) * seconds);
+        CREEPING.at_most((GENTLEST * haste * haste).at_most(handling.acceleration / 2.0) * seconds);
     if speed < creeping && stance.speed.abs() < STANDING || stance.speed < -STANDING {
         return controls(last.steering, 0.0, 1.0, false);
     }
     let needed = (speed - stance.speed) / seconds + slope * GRAVITY;
     let throttle = (needed / handling.acceleration)
-        .clamp(0.0, last.throttle.max(0.0) + THROTTLE_RATE * haste * seconds)
-        * (1.0 - (slip - crab.abs()) / LOST_GRIP).max(0.0);
+        .between(0.0, last.throttle.at_least(0.0) + THROTTLE_RATE * haste * seconds)
+        * (1.0 - (slip - crab.abs()) / LOST_GRIP).at_least(0.0);
     let handbrake =
         haste >= HANDBRAKE_TURN[0] && stance.speed > HANDBRAKE_TURN[1] && wanted.abs() >= 1.0;
     controls(steering, throttle, -needed / handling.braking, handbrake)
@@ -106,7 +112,7 @@ pub(super) fn preview(
     let braked = (controls.brake + if controls.handbrake { HANDBRAKE } else { 0.0 })
         * handling.braking
         * seconds;
-    next.speed = ((driven.abs() - braked).max(0.0) * driven.signum()).clamp(-top, top);
+    next.speed = ((driven.abs() - braked).at_least(0.0) * driven.signum()).between(-top, top);
     (next.distance, next.steering_angle, next.updates) = (
         next.speed * seconds,
         controls.steering * handling.steering.to_radians(),

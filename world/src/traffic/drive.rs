@@ -15,12 +15,13 @@ use super::{
     chart::Chart,
     clearance::Clearance,
     control::{self, Conditions},
+    filing::Trace,
     fleet::Fleet,
     occupancy::Occupancy,
     router::Router,
     track::Track,
 };
-use crate::{roads::Roads, tier::Tier};
+use crate::{plain::Plain, roads::Roads, tier::Tier};
 
 /// Metres from its lane at which a body that the host moves has left it.
 const ASTRAY: f32 = 5.0;
@@ -31,11 +32,38 @@ const DROWSY: f32 = 1.0;
 /// The steepest slope that counts. The joints between roads may be steeper for a moment.
 const STEEPEST: f32 = 0.12;
 
+/// The figures of a vehicle and its driver that a step uses again and again.
+#[derive(Clone, Copy)]
+pub(super) struct Gait {
+    /// Metres from its middle to a bumper.
+    pub half: f32,
+    /// Metres a second squared, in comfort.
+    pub acceleration: f32,
+    pub braking: f32,
+    /// Metres in which it would stop so, from the speed with which it began the step.
+    pub stopping: f32,
+}
+
+impl Gait {
+    #[inline]
+    pub fn of(car: &Car, rules: &TrafficSettings) -> Self {
+        let (handling, haste) = (&car.kit.handling, car.helm.haste);
+        let braking = (rules.braking * haste).at_most(handling.braking / 2.0);
+        Self {
+            half: car.half(),
+            acceleration: (rules.acceleration * haste.powi(2)).at_most(handling.acceleration),
+            braking,
+            stopping: car.stance.speed.powi(2) / (2.0 * braking),
+        }
+    }
+}
+
 /// A vehicle, with all that its step may read and write.
 pub(super) struct Drive<'a> {
     pub car: &'a mut Car,
     /// The length of the step.
     pub seconds: f32,
+    pub gait: Gait,
     pub around: &'a Around<'a>,
     pub roads: &'a Roads,
     pub chart: &'a Chart,
@@ -46,6 +74,7 @@ pub(super) struct Drive<'a> {
     pub sirens: &'a [(Vec3, Vec2)],
     pub clearance: &'a Clearance,
     pub occupancy: &'a mut Occupancy,
+    pub trace: &'a mut Trace,
     pub router: &'a mut Router,
     pub shared: &'a mut Shared,
 }
@@ -61,17 +90,8 @@ impl Drive<'_> {
         if self.limits.is_empty() {
             own
         } else {
-            self.limits.get(&lane).map_or(own, |limit| limit.min(own))
+            self.limits.get(&lane).map_or(own, |limit| limit.at_most(own))
         }
-    }
-
-    pub fn acceleration(&self) -> f32 {
-        (self.rules.acceleration * self.car.helm.haste.powi(2))
-            .min(self.car.kit.handling.acceleration)
-    }
-
-    pub fn braking(&self) -> f32 {
-        (self.rules.braking * self.car.helm.haste).min(self.car.kit.handling.braking / 2.0)
     }
 
     /// 1 if the kerb is on the right, and else -1.
@@ -95,7 +115,8 @@ impl Drive<'_> {
 
     /// Returns whether it stands at a line, or behind one who has not moved, and has only counted the time.
     pub fn doze(&mut self) -> bool {
-        let (car, seconds) = (&*self.car, self.seconds);
+        let is_time_to_reroute = self.is_time(self.car.delays.full, self.rules.reroute_after);
+        let (car, seconds) = (&mut *self.car, self.seconds);
         let is_held = car.stance.speed == 0.0
             && car.delays.goal > DROWSY
             && car.delays.stunned == 0.0
@@ -105,12 +126,10 @@ impl Drive<'_> {
             && self.sirens.is_empty()
             && !matches!(car.helm.goal, Goal::Manoeuvre(..))
             && match car.status {
-                Status { wait: Some(_), .. } => {
-                    !self.is_time(car.delays.full, self.rules.reroute_after)
-                }
+                Status { wait: Some(_), .. } => !is_time_to_reroute,
                 Status {
                     avoidance: AvoidanceState::WaitForTraffic, blocker: Some(ahead), ..
-                } => self.clearance.is_still(ahead),
+                } => self.clearance.is_still(ahead, &mut car.blocker_at),
                 _ => false,
             };
         if is_held {
@@ -128,12 +147,12 @@ impl Drive<'_> {
         (car.status.wait, car.status.blocker, car.status.avoidance) =
             (None, None, AvoidanceState::GoToPoint);
         (car.delays.goal, car.delays.stunned) =
-            (car.delays.goal + seconds, (car.delays.stunned - seconds).max(0.0));
+            (car.delays.goal + seconds, (car.delays.stunned - seconds).at_least(0.0));
         if car.is_hosted
             && self.around.now.since(car.stance.span.0)
                 > self.around.world.clock.ticks(QUIET).max(2)
         {
-            car.stance.speed = 0.0;
+            (car.stance.speed, self.gait.stopping) = (0.0, 0.0);
         }
         let (is_standing, delays) = (car.is_standing(), &mut car.delays);
         (delays.standing, delays.granted) = if is_standing {
@@ -142,40 +161,49 @@ impl Drive<'_> {
             (0.0, 0.0)
         };
         delays.is_in_a_ring &= is_standing;
-        match (car.goal(), car.is_standing()) {
-            (Goal::Manoeuvre(Manoeuvre::Stop, _), true) => self.finish(DriveEnd::Done),
-            (Goal::Manoeuvre(Manoeuvre::Stop | Manoeuvre::TurnRound, _), _) => {}
-            (Goal::Manoeuvre(_, length), _) if car.delays.goal > length => {
-                self.finish(DriveEnd::Done)
-            }
-            _ => {}
+        if !car.is_travelling() {
+            self.end_manoeuvre();
         }
         let mut track = self.car.track.take();
         let was_on_lanes = track.is_some() && !self.must_leave_lanes();
         if track.as_mut().is_some_and(|track| was_on_lanes && self.step_on_lanes(track)) {
             return self.car.track = track;
         }
-        track.into_iter().for_each(|track| self.leave_lanes(track));
+        track.iter().for_each(|track| self.leave_lanes(track));
         if !was_on_lanes {
             self.step_off_road();
+        }
+    }
+
+    /// If it has one that is over.
+    fn end_manoeuvre(&mut self) {
+        let is_over = match self.car.goal() {
+            Goal::Manoeuvre(Manoeuvre::Stop, _) => self.car.is_standing(),
+            Goal::Manoeuvre(Manoeuvre::TurnRound, _) => false,
+            Goal::Manoeuvre(_, length) => self.car.delays.goal > length,
+            _ => false,
+        };
+        if is_over {
+            self.finish(DriveEnd::Done);
         }
     }
 
     fn must_leave_lanes(&self) -> bool {
         self.car.roam.is_some()
             || self.car.is_hosted && self.car.helm.authority == Authority::Host
-            || matches!(
-                self.car.goal(),
-                Goal::Keep { .. }
-                    | Goal::Manoeuvre(
-                        Manoeuvre::TurnRound | Manoeuvre::Reverse | Manoeuvre::Swerve,
-                        _
-                    )
-            )
+            || !self.car.is_travelling()
+                && matches!(
+                    self.car.goal(),
+                    Goal::Keep { .. }
+                        | Goal::Manoeuvre(
+                            Manoeuvre::TurnRound | Manoeuvre::Reverse | Manoeuvre::Swerve,
+                            _
+                        )
+                )
     }
 
-    pub fn leave_lanes(&mut self, track: Track) {
-        track.passes.into_iter().for_each(|pass| self.end_pass(pass, ClaimEnd::Released));
+    pub fn leave_lanes(&mut self, track: &Track) {
+        track.passes.iter().for_each(|&pass| self.end_pass(pass, ClaimEnd::Released));
     }
 
     /// Returns whether it is still on them.
@@ -202,7 +230,29 @@ impl Drive<'_> {
         !is_parked
     }
 
-    /// Sets the controls and the preview. A timed action writes the controls itself.
+    /// The controls of a timed action, which writes them itself.
+    fn act(&mut self) -> Option<Controls> {
+        let Goal::Manoeuvre(action, _) = self.car.goal() else { return None };
+        let status = &mut self.car.status;
+        match action {
+            Manoeuvre::Brake => {
+                status.avoidance = AvoidanceState::TemporarilyBrake;
+                Some(control::controls(status.controls.steering, 0.0, 1.0, false))
+            }
+            Manoeuvre::Burnout => {
+                status.route = RouteState::Burnout;
+                Some(control::controls(0.0, 1.0, 1.0, true))
+            }
+            Manoeuvre::Rev => {
+                status.route = RouteState::RevEngine;
+                Some(control::controls(0.0, 0.5, 0.0, true))
+            }
+            _ => None,
+        }
+    }
+
+    /// Sets the controls and the preview.
+    #[inline(always)]
     pub fn operate(&mut self, point: Option<Vec3>, speed: f32) {
         let Car { stance, status, kit, helm, .. } = &*self.car;
         let (gone, before) = (stance.position - stance.before.0, status.controls);
@@ -213,30 +263,18 @@ impl Drive<'_> {
             0.0
         };
         let slope = if level > 0.01 && stance.speed > 0.0 {
-            (gone.z / level).clamp(-STEEPEST, STEEPEST)
+            (gone.z / level).between(-STEEPEST, STEEPEST)
         } else {
             0.0
         };
         let conditions = Conditions { slope, slip, haste: helm.haste, seconds: self.seconds };
-        let controls = match self.car.goal() {
-            Goal::Manoeuvre(Manoeuvre::Brake, _) => {
-                control::controls(before.steering, 0.0, 1.0, false)
-            }
-            Goal::Manoeuvre(Manoeuvre::Burnout, _) => control::controls(0.0, 1.0, 1.0, true),
-            Goal::Manoeuvre(Manoeuvre::Rev, _) => control::controls(0.0, 0.5, 0.0, true),
-            _ => control::write(point, speed, stance, before, &kit.handling, conditions),
-        };
-        match self.car.goal() {
-            Goal::Manoeuvre(Manoeuvre::Burnout, _) => self.car.status.route = RouteState::Burnout,
-            Goal::Manoeuvre(Manoeuvre::Rev, _) => self.car.status.route = RouteState::RevEngine,
-            Goal::Manoeuvre(Manoeuvre::Brake, _) => {
-                self.car.status.avoidance = AvoidanceState::TemporarilyBrake
-            }
-            _ => {}
-        }
+        let written = control::write(point, speed, stance, before, &kit.handling, conditions);
+        let controls =
+            if self.car.is_travelling() { written } else { self.act().unwrap_or(written) };
         self.apply(controls, slope);
     }
 
+    #[inline]
     pub fn apply(&mut self, controls: Controls, slope: f32) {
         let Car { stance, status, kit, .. } = &mut *self.car;
         let conditions = Conditions { slope, slip: 0.0, haste: 1.0, seconds: self.seconds };
@@ -248,11 +286,11 @@ impl Drive<'_> {
 
     /// Finds where on its lanes the host has put it. Returns false if that is off them.
     fn follow_host(&mut self, track: &mut Track) -> bool {
-        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads).middle;
+        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.chart).middle;
         let apart = (self.car.stance.position - chord.position).truncate();
-        track.go(apart.dot(chord.direction).max(0.0), self.chart);
+        track.go(apart.dot(chord.direction).at_least(0.0), self.chart);
         track.offset = apart.perp_dot(chord.direction);
         apart.length() < ASTRAY + self.car.stance.speed.abs() * self.seconds
-            && track.along <= self.chart.lanes[track.lane as usize].length + self.car.half()
+            && track.along <= self.chart.lanes[track.lane as usize].length + self.gait.half
     }
 }

@@ -6,11 +6,7 @@
 use prefetch_index::prefetch_index;
 
 use super::{
-    Car,
-    chart::Chart,
-    clearance::Clearance,
-    occupancy::{Occupancy, Trace},
-    track::Track,
+    Car, chart::Chart, clearance::Clearance, filing::Trace, occupancy::Occupancy, track::Track,
 };
 use crate::packed::fetch;
 
@@ -19,16 +15,23 @@ const LINE: usize = 64;
 /// Vehicles from which it pays to fetch what is on the lanes ahead.
 const MANY: usize = 4000;
 
+/// Bytes are counted from a field of it that is one long.
+#[inline]
+fn fetch_whole<T>(value: &T, field: &bool) {
+    let byte = std::slice::from_ref(field);
+    let back = std::ptr::from_ref(value).addr().wrapping_sub(byte.as_ptr().addr());
+    (0..size_of::<T>().div_ceil(LINE) + 1)
+        .for_each(|line| prefetch_index(byte, back.wrapping_add(line * LINE)));
+}
+
 #[inline]
 pub(super) fn fetch_car(place: Option<&usize>, cars: &[Car]) {
-    if let Some(&at) = place {
-        // Bytes are counted from a field that is one long.
-        let start = std::ptr::from_ref(&cars[at]).addr();
-        let byte = std::slice::from_ref(&cars[at].is_hosted);
-        let back = start.wrapping_sub(byte.as_ptr().addr());
-        (0..=size_of::<Car>() / LINE)
-            .for_each(|line| prefetch_index(byte, back.wrapping_add(line * LINE)));
-    }
+    place.into_iter().for_each(|&at| fetch_whole(&cars[at], &cars[at].is_hosted));
+}
+
+#[inline]
+fn track<'a>(place: Option<&usize>, cars: &'a [Car]) -> Option<&'a Track> {
+    cars[*place?].track.as_deref()
 }
 
 #[inline]
@@ -39,30 +42,27 @@ pub(super) fn for_stepping(
     clearance: &Clearance,
     chart: &Chart,
 ) {
-    let track = |ahead: usize| cars[*places.get(ahead)?].track.as_ref();
-    let lanes = |track: &Track| {
-        let ahead = |n| track.route.get(n).unwrap_or(track.lane);
-        [track.lane, ahead(0), ahead(1)]
-    };
-    fetch_car(places.get(5), cars);
+    let track = |ahead: usize| track(places.get(ahead), cars);
+    fetch_car(places.get(7), cars);
+    track(5).into_iter().for_each(|track| fetch_whole(track, &track.gives_room));
     if let Some(track) = track(3) {
-        for lane in lanes(track) {
-            fetch(&chart.lanes[lane as usize]);
-            occupancy.fetch_lane(lane);
-        }
-        track.passes.iter().for_each(|pass| fetch(&chart.lanes[pass.connector as usize]));
+        prefetch_index(&chart.lanes, track.lane as usize);
+        track.outlook.run.lanes[..4].iter().for_each(|&lane| occupancy.fetch_lane(lane));
         clearance.fetch_own(places[3], &cars[places[3]]);
     }
     if let Some(track) = track(1).filter(|_| cars.len() >= MANY) {
-        lanes(track).into_iter().for_each(|lane| occupancy.fetch_lists(lane));
+        track.outlook.run.lanes[..3].iter().for_each(|&lane| occupancy.fetch_lists(lane));
     }
 }
 
 #[inline]
 pub(super) fn for_filing(places: &[usize], cars: &[Car], traces: &[Trace], occupancy: &Occupancy) {
-    let lane = |ahead: usize| Some(cars[*places.get(ahead)?].track.as_ref()?.lane);
-    fetch_car(places.get(10), cars);
-    places.get(10).into_iter().for_each(|&at| fetch(&traces[at]));
-    lane(6).into_iter().for_each(|lane| occupancy.fetch_lane(lane));
-    lane(2).into_iter().for_each(|lane| occupancy.fetch_lists(lane));
+    let track = |ahead: usize| track(places.get(ahead), cars);
+    fetch_car(places.get(12), cars);
+    if let Some(track) = track(8) {
+        fetch_whole(track, &track.gives_room);
+        fetch(&traces[places[8]]);
+    }
+    track(5).into_iter().for_each(|track| occupancy.fetch_lane(track.lane));
+    track(2).into_iter().for_each(|track| occupancy.fetch_lists(track.lane));
 }

@@ -6,9 +6,11 @@ use townsfolk_messages::driving::RouteState;
 
 use super::{
     car::Car,
-    chart::{Chart, NO_LANE, REACH},
+    chart::{Chart, REACH},
+    drive::Drive,
+    filing::Filing,
     hazards::Pinch,
-    occupancy::{Entry, Head, Occupancy, Sort},
+    occupancy::{Entry, Head, Sort},
     track::{Overtaking, Track},
 };
 use crate::roads::Roads;
@@ -17,10 +19,20 @@ use crate::roads::Roads;
 const PINCH_NOTICE: f32 = 0.8;
 const PINCH_BRAKING: f32 = 3.0;
 
-impl Occupancy {
+impl Drive<'_> {
+    /// Lets those whose turn is yet to come see where it has put itself.
+    #[inline(never)]
+    pub(super) fn show(&mut self, track: &Track, gap: f32) {
+        let mut filing = Filing::more(self.car.id, self.occupancy, self.trace);
+        filing.add_on_track(self.car, track, gap, self.chart);
+    }
+}
+
+impl Filing<'_> {
     /// `gap` is the room that it keeps ahead of itself in a queue.
-    pub fn add(&mut self, car: &Car, track: Option<&Track>, gap: f32, roads: &Roads) {
-        match track {
+    #[inline]
+    pub fn add(&mut self, car: &Car, gap: f32, roads: &Roads) {
+        match &car.track {
             Some(track) => self.add_on_track(car, track, gap, roads.chart()),
             None if car.status.route == RouteState::Parked
                 || car.bay.is_some() && car.roam.is_none() => {}
@@ -29,8 +41,10 @@ impl Occupancy {
     }
 
     fn add_on_track(&mut self, car: &Car, track: &Track, gap: f32, chart: &Chart) {
-        let ((resting, line), half, speed) = (track.resting(chart), car.half(), car.stance.speed);
-        let is_stopped = car.is_halted() && track.passes.is_empty();
+        debug_assert_eq!(track.outlook, track.fresh_outlook(chart));
+        let (resting, line) = (track.outlook.resting, track.line());
+        let (half, speed, is_halted) = (car.half(), car.stance.speed, car.is_halted());
+        let is_stopped = is_halted && track.passes.is_empty();
         let sort = match is_stopped {
             true if car.helm.siren => Sort::Barrier,
             true => Sort::Stopped,
@@ -66,18 +80,16 @@ impl Occupancy {
                 },
             );
         }
-        if let Some(lane) = track.route.get(0).filter(|_| track.must_change && !is_stopped) {
+        if track.must_change
+            && !is_stopped
+            && let Some(&lane) = track.route.last()
+        {
             let along = track.along * chart.lanes[lane as usize].length
                 / chart.lanes[track.lane as usize].length;
             self.enter(lane, Entry { sort: Sort::Merging, along, band: [-REACH, REACH], ..entry });
         }
-        if car.is_starved()
-            && let Some(next) = track
-                .next(chart)
-                .map(|next| chart.lanes[next as usize].to)
-                .filter(|&to| to != NO_LANE)
-        {
-            self.beg(next);
+        if let Some(way) = track.outlook.connector.filter(|_| car.is_starved()) {
+            self.beg(chart.lanes[way as usize].to);
         }
         self.add_at_pinches(entry, track, chart);
         for &pass in &track.passes {
@@ -99,9 +111,7 @@ impl Occupancy {
             line.max(0.0).to_bits(),
         );
         if !(track.gives_room && car.is_standing()) {
-            let connector = track
-                .next(chart)
-                .filter(|&next| chart.lanes[next as usize].is_connector() && !car.is_halted());
+            let connector = track.outlook.connector.filter(|_| !is_halted);
             self.queue(
                 resting,
                 Head { who: car.id, rank, connector, distance: line - half, speed },
@@ -109,16 +119,23 @@ impl Occupancy {
         }
     }
 
+    #[inline(always)]
     fn add_at_pinches(&mut self, entry: Entry, track: &Track, chart: &Chart) {
         let reach = entry.half + entry.speed * (PINCH_NOTICE + entry.speed / (2.0 * PINCH_BRAKING));
+        track.within(reach, chart, |run, set| {
+            for (lane, start) in run.each(set & run.with_pinches, track.along) {
+                self.show_at(chart.pinches.of(lane), entry, start, reach);
+            }
+        });
+        // Only one with a grant can be in a junction, or have its tail in one.
+        if track.passes.is_empty() {
+            return;
+        }
         let mut show = |lane: u32, start: f32| {
             if chart.lanes[lane as usize].has_pinches {
                 self.show_at(chart.pinches.of(lane), entry, start, reach);
             }
         };
-        for (lane, start) in track.onward(chart).take_while(|it| it.1 < reach) {
-            show(lane, start);
-        }
         for pass in
             track.passes.iter().filter(|pass| pass.ahead < 0.0 && pass.connector != track.lane)
         {
@@ -147,6 +164,7 @@ impl Occupancy {
     }
 
     /// One that keeps to no lane is on every lane that it reaches into.
+    #[inline(never)]
     fn add_astray(&mut self, car: &Car, roads: &Roads) {
         let (outline, sort) =
             (car.outline(), if car.helm.siren { Sort::Barrier } else { Sort::Stopped });

@@ -15,10 +15,12 @@ use townsfolk_messages::{
 use super::{
     Drive, News,
     chart::Stretch,
+    filing::Filing,
     lights::Light,
     occupancy::Holder,
     track::{Pass, Track},
 };
+use crate::plain::Plain;
 
 /// Metres short of a line at which a vehicle stops, and short of a way that crosses its own.
 pub(super) const AT_THE_LINE: f32 = 1.0;
@@ -44,10 +46,10 @@ struct Clash {
 
 /// Seconds to go so many metres, gaining speed up to `most`.
 fn seconds_for(metres: f32, speed: f32, acceleration: f32, most: f32) -> f32 {
-    let (metres, speed) = (metres.max(0.0), speed.min(most));
+    let (metres, speed) = (metres.at_least(0.0), speed.at_most(most));
     let run_up = (most * most - speed * speed) / (2.0 * acceleration);
-    ((speed * speed + 2.0 * acceleration * metres.min(run_up)).sqrt() - speed) / acceleration
-        + (metres - run_up).max(0.0) / most
+    ((speed * speed + 2.0 * acceleration * metres.at_most(run_up)).sqrt() - speed) / acceleration
+        + (metres - run_up).at_least(0.0) / most
 }
 
 impl Drive<'_> {
@@ -94,7 +96,7 @@ impl Drive<'_> {
                 } else {
                     clash.from
                 };
-                let room = pass.ahead + from - self.car.half() - AT_THE_LINE;
+                let room = pass.ahead + from - self.gait.half - AT_THE_LINE;
                 pass.has_elders = true;
                 nearest = nearest.filter(|it| it.0 <= room).or(Some((room, other.who)));
             }
@@ -104,13 +106,14 @@ impl Drive<'_> {
 
     /// Gives up the grants that it has left behind, and those that it has stood before for too long.
     pub(super) fn release_passed(&mut self, track: &mut Track) {
-        let half = self.car.half();
+        let half = self.gait.half;
         while track.passes.first().is_some_and(|pass| {
             -pass.ahead - half > self.chart.lanes[pass.connector as usize].length
         }) {
             let pass = track.passes.remove(0);
             // Back into the vehicle's own memory, which a step has at hand.
             track.passes.shrink_to_fit();
+            track.look_ahead(self.chart);
             self.end_pass(pass, ClaimEnd::Released);
         }
         if self.car.delays.granted > LAPSE || self.car.is_halted() && self.car.is_standing() {
@@ -127,6 +130,7 @@ impl Drive<'_> {
                 && track.passes.len() > entered
                 && let Some(pass) = track.passes.pop()
             {
+                track.look_ahead(self.chart);
                 self.end_pass(pass, ClaimEnd::Lapsed);
             }
         }
@@ -173,14 +177,15 @@ impl Drive<'_> {
 
     /// Claims the junction ahead, if it is time to and its turn.
     pub(super) fn claim(&mut self, track: &mut Track) {
-        let ((resting, line), speed) = (track.resting(self.chart), self.car.stance.speed);
-        let distance = line - self.chart.lanes[resting as usize].setback - self.car.half();
+        let (resting, line, speed) = (track.outlook.resting, track.line(), self.car.stance.speed);
+        let distance = line - track.outlook.setback - self.gait.half;
         let is_due = distance
-            <= speed * speed / (2.0 * self.braking())
-                + speed * (NOTICE[0] + 3.0 * self.seconds.min(0.1))
+            <= self.gait.stopping
+                + speed * (NOTICE[0] + 3.0 * self.seconds.at_most(0.1))
                 + NOTICE[1]
                 + speed * self.seconds;
         if !is_due
+            || track.outlook.connector.is_none()
             || track.gives_room
             || track.obstacle.is_some_and(|it| it.0 < distance)
             || self
@@ -190,9 +195,14 @@ impl Drive<'_> {
         {
             return;
         }
+        self.ask(track, line);
+    }
+
+    #[inline(never)]
+    fn ask(&mut self, track: &mut Track, line: f32) {
         match self.way_ahead(track, line).and_then(|way| self.admit(&way).map(|()| way)) {
             Ok(way) => {
-                self.grant(track, resting, &way);
+                self.grant(track, &way);
                 (self.car.delays.full, self.car.delays.yielding) = (0.0, 0.0);
             }
             Err((wait, blocker)) => {
@@ -212,8 +222,7 @@ impl Drive<'_> {
     ) -> Result<SmallVec<[(u32, f32); 2]>, Refusal> {
         let (mut way, delays) = (SmallVec::new(), &self.car.delays);
         let squeezes = delays.is_in_a_ring && delays.full >= self.rules.squeeze_after;
-        for connector in track.route.lanes(track.route.len() - track.beyond(self.chart)).step_by(2)
-        {
+        for &connector in track.route[..track.outlook.beyond].iter().rev().step_by(2) {
             let through = &self.chart.lanes[connector as usize];
             if !through.is_connector() {
                 break;
@@ -259,8 +268,8 @@ impl Drive<'_> {
                 seconds_for(
                     ahead + along,
                     car.stance.speed,
-                    self.acceleration(),
-                    through.speed.max(car.stance.speed * 0.8),
+                    self.gait.acceleration,
+                    through.speed.at_least(car.stance.speed * 0.8),
                 )
             };
             let phase = world.phase(connector.junction, self.around.now);
@@ -326,7 +335,7 @@ impl Drive<'_> {
         Ok(())
     }
 
-    pub(super) fn grant(&mut self, track: &mut Track, before: u32, way: &[(u32, f32)]) {
+    pub(super) fn grant(&mut self, track: &mut Track, way: &[(u32, f32)]) {
         let Some(resting) = way.last().map(|it| self.chart.lanes[it.0 as usize].to) else { return };
         if self.fits(resting) && !self.has_room(resting) && self.car.delays.is_in_a_ring {
             self.tell(News::Remedied(Remedy::Squeeze));
@@ -343,11 +352,12 @@ impl Drive<'_> {
             self.shared.sequence += 1;
             let pass = Pass { connector, slot, sequence: self.shared.sequence, ahead, has_elders };
             track.passes.push(pass);
-            self.occupancy.hold(self.car, pass, resting, self.chart);
+            Filing::more(self.car.id, self.occupancy, self.trace)
+                .hold(self.car, pass, resting, self.chart);
             self.tell(News::Granted(connector, slot));
         }
         let room = self.car.kit.handling.length + self.rules.gap;
-        self.occupancy.store(before, -room);
-        self.occupancy.store(resting, room);
+        Filing::more(self.car.id, self.occupancy, self.trace).store(resting, room);
+        track.look_ahead(self.chart);
     }
 }

@@ -36,7 +36,7 @@ impl Drive<'_> {
     }
 
     fn is_clear_at(&self, lane: u32, along: f32) -> bool {
-        let (speed, half) = (self.car.stance.speed, self.car.half());
+        let (speed, half) = (self.car.stance.speed, self.gait.half);
         let needed = |behind: f32, ahead: f32| {
             self.rules.gap / 2.0
                 + behind * self.rules.headway / 2.0
@@ -88,12 +88,9 @@ impl Drive<'_> {
         if !track.passes.is_empty() || track.leaving.is_some() && !self.car.is_standing() {
             return;
         }
-        let own = &self.chart.lanes[track.lane as usize];
-        let (left, speed) = (
-            own.length - track.setback(track.lane, self.chart) - track.along - self.car.half(),
-            self.car.stance.speed,
-        );
-        let next = track.route.get(0).filter(|&it| !self.chart.lanes[it as usize].is_connector());
+        let (left, speed) =
+            (track.line() - track.outlook.setback - self.gait.half, self.car.stance.speed);
+        let next = track.outlook.change;
         // Two that stand abreast may each want the other's lane. One then takes the lane on its other side.
         if track.must_change && self.car.delays.is_in_a_ring {
             let beside = self.roads.lanes[track.lane as usize].beside.into_iter().flatten();
@@ -107,7 +104,8 @@ impl Drive<'_> {
                 if (left >= LAST_CHANCE || track.must_change)
                     && self.move_over(track, next, left) =>
             {
-                track.route.edit(Vec::pop);
+                track.route.pop();
+                track.look_ahead(self.chart);
                 track.must_change = false;
             }
             // It is about to miss its chance, and goes on from the lane that it is in if it can.
@@ -115,7 +113,7 @@ impl Drive<'_> {
                 if !track.must_change
                     && left
                         < LAST_CHANCE
-                            + speed * (self.seconds + speed / (2.0 * self.braking()))
+                            + speed * (self.seconds + speed / (2.0 * self.gait.braking))
                             + 2.0 =>
             {
                 track.must_change =
@@ -147,7 +145,8 @@ impl Drive<'_> {
             0.0,
             (spot.offset.abs() / (room - 2.0).max(1.0)).clamp(GENTLE, STEEP),
         );
-        self.occupancy.add(self.car, Some(track), self.rules.gap, self.roads);
+        track.look_ahead(self.chart);
+        self.show(track, self.rules.gap);
         true
     }
 
@@ -158,6 +157,7 @@ impl Drive<'_> {
         }
         if track.bound.is_none_or(|(to, _)| !self.plan(track, to, true, None)) {
             (track.route, track.bound, track.must_change) = Default::default();
+            track.look_ahead(self.chart);
         }
         self.tell(News::Remedied(Remedy::LaneChange));
         true
@@ -171,7 +171,7 @@ impl Drive<'_> {
             return;
         };
         if track.end.is_some_and(|end| {
-            track.route.get(0).is_none() && end.along - track.along < gap + CHANGE_ROOM
+            track.route.is_empty() && end.along - track.along < gap + CHANGE_ROOM
         }) {
             // Its own spot is taken, so it stops short, or looks for another parking space.
             match self.car.bay {
@@ -203,19 +203,14 @@ impl Drive<'_> {
         if is_meant && self.car.delays.standing > PATIENCE && gap >= PULL_OUT_ROOM - 1.5 {
             track.overtaking = self.overtaking(track, gap);
             if track.overtaking.is_some() {
-                self.occupancy.add(
-                    self.car,
-                    Some(track),
-                    -self.car.kit.handling.length,
-                    self.roads,
-                );
+                self.show(track, -self.car.kit.handling.length);
                 self.tell(News::Remedied(Remedy::LaneChange));
             }
         }
     }
 
     fn overtaking(&self, track: &Track, gap: f32) -> Option<Overtaking> {
-        let (half, lane) = (self.car.half(), &self.roads.lanes[track.lane as usize]);
+        let (half, lane) = (self.gait.half, &self.roads.lanes[track.lane as usize]);
         let mut ahead: Vec<_> = self
             .occupancy
             .on(track.lane)
@@ -263,6 +258,9 @@ impl Drive<'_> {
     }
 
     fn heed_sirens(&self, track: &mut Track) {
+        if self.sirens.is_empty() && !self.car.helm.siren {
+            return (track.gives_room, track.aim) = (false, 0.0);
+        }
         let (stance, has_lane_left) = (
             &self.car.stance,
             self.chart.lanes[track.lane as usize].length - track.along > PULL_OUT_ROOM,
@@ -274,7 +272,7 @@ impl Drive<'_> {
                 apart.truncate().perp_dot(facing),
                 facing.dot(stance.facing) > 0.0,
             );
-            (-2.0 * self.car.half()..SIREN[usize::from(!is_behind)]).contains(&ahead)
+            (-2.0 * self.gait.half..SIREN[usize::from(!is_behind)]).contains(&ahead)
                 && aside.abs() < 6.0
                 && apart.z.abs() < 3.0
         };

@@ -12,10 +12,10 @@ mod clearance;
 mod control;
 mod drive;
 mod fetch;
+mod filing;
 mod fleet;
 mod footprint;
 mod hazards;
-mod itinerary;
 mod jams;
 mod junction;
 mod kerb;
@@ -26,11 +26,13 @@ mod lists;
 mod occupancy;
 mod off_road;
 mod outline;
+mod outlook;
 mod placing;
 mod pool;
 mod rolling;
 mod route;
 mod router;
+mod scan;
 mod stepping;
 mod survey;
 mod track;
@@ -50,7 +52,8 @@ use std::{
 
 use self::{
     barriers::Barriers,
-    drive::Drive,
+    drive::{Drive, Gait},
+    filing::Trace,
     fleet::Fleets,
     pool::Pool,
     router::Router,
@@ -316,9 +319,7 @@ impl Traffic {
         let limits = self.scratch.limits.insert(limits(&self.restrictions, world));
         self.cars.iter_mut().for_each(Car::try_again);
         for track in self.cars.iter_mut().filter_map(|car| car.track.as_mut()) {
-            track
-                .bound
-                .take_if(|_| track.route.lanes(0).any(|lane| limits.get(&lane) == Some(&0.0)));
+            track.bound.take_if(|_| track.route.iter().any(|lane| limits.get(lane) == Some(&0.0)));
         }
         self.touch();
     }
@@ -343,6 +344,7 @@ impl Traffic {
     fn with<T>(&mut self, car: &mut Car, around: &Around, work: impl FnOnce(&mut Drive) -> T) -> T {
         let (Scratch { survey, router, limits, .. }, world) = (&mut self.scratch, around.world);
         work(&mut Drive {
+            gait: Gait::of(car, &world.settings.traffic),
             car,
             seconds: world.clock.step(),
             around,
@@ -354,6 +356,8 @@ impl Traffic {
             sirens: &survey.sirens,
             clearance: &survey.clearance,
             occupancy: &mut Arc::make_mut(&mut survey.danger).occupancy,
+            // All are filed afresh once it is among them.
+            trace: &mut Trace::new(),
             router,
             shared: &mut self.shared,
         })

@@ -155,7 +155,7 @@ impl Drive<'_> {
         match aim {
             Some((point, speed)) => self.go_to_point(point, speed),
             None => {
-                self.operate(None, (stance.speed - self.braking() * self.seconds).max(0.0));
+                self.operate(None, (stance.speed - self.gait.braking * self.seconds).max(0.0));
                 self.roll_freely();
             }
         }
@@ -264,7 +264,7 @@ impl Drive<'_> {
 
     /// Takes to a lane that it is on or beside. Returns whether it has, or is to stand until there is a gap.
     fn join_lane(&mut self) -> bool {
-        let (Stance { position, facing, .. }, half) = (self.car.stance, self.car.half());
+        let (Stance { position, facing, .. }, half) = (self.car.stance, self.gait.half);
         let is_fit = |spot: &Spot| {
             let lane = &self.chart.lanes[spot.lane as usize];
             !lane.is_connector()
@@ -289,7 +289,7 @@ impl Drive<'_> {
             return self.car.roam.is_none();
         }
         let slant = facing.perp_dot(spot.direction) / facing.dot(spot.direction);
-        let track = Track {
+        let mut track = Track {
             lane: spot.lane,
             along: spot.along,
             offset: spot.offset,
@@ -299,8 +299,9 @@ impl Drive<'_> {
         };
         self.shared.take_bay(self.car, None);
         (self.car.roam, self.car.status.route) = (None, RouteState::FindRoute);
-        self.occupancy.add(self.car, Some(&track), self.rules.gap, self.roads);
-        self.car.track = Some(track);
+        track.look_ahead(self.chart);
+        self.show(&track, self.rules.gap);
+        self.car.track = Some(Box::new(track));
         true
     }
 
@@ -310,10 +311,10 @@ impl Drive<'_> {
             return self.shunt();
         }
         let toward = (point - position).truncate().normalize_or(facing);
-        let mut wanted = speed.min(self.car.stance.speed + self.acceleration() * self.seconds);
+        let mut wanted = speed.min(self.car.stance.speed + self.gait.acceleration * self.seconds);
         if facing.dot(toward) < 0.7 {
-            wanted =
-                wanted.min((self.car.stance.speed - self.braking() * self.seconds).max(SHARP_TURN));
+            wanted = wanted
+                .min((self.car.stance.speed - self.gait.braking * self.seconds).max(SHARP_TURN));
         }
         if let Some(aside) = self.way_round(point) {
             (point, self.car.status.avoidance) = (aside, AvoidanceState::Swerve);
@@ -378,7 +379,7 @@ impl Drive<'_> {
     /// Lowers `wanted` for what is straight ahead. Returns false if that is someone on foot.
     fn look_ahead(&mut self, wanted: &mut f32) -> bool {
         let (Stance { position, facing, .. }, half, breadth) =
-            (self.car.stance, self.car.half(), self.car.breadth());
+            (self.car.stance, self.gait.half, self.car.breadth());
         let gap_to = |middle: Vec3, [long, wide]: [f32; 2]| {
             let apart = (middle - position).truncate();
             (apart.dot(facing) > 0.0 && apart.perp_dot(facing).abs() < breadth + wide + 0.1)
@@ -460,7 +461,7 @@ impl Drive<'_> {
             })
         };
         let is_at_the_kerb = is_paved(position)
-            && !is_paved(position + (facing * way * self.car.half() * 0.8).extend(0.0));
+            && !is_paved(position + (facing * way * self.gait.half * 0.8).extend(0.0));
         let is_over = shunt.seconds > LONGEST_LEG
             || shunt.seconds > 0.8
                 && (speed.abs() < 0.05 || is_at_the_kerb && self.roam().legs < LEGS[0]);

@@ -8,9 +8,10 @@ use super::{
     car::{Car, Kit},
     chart::{REACH, Spot},
     drive::Drive,
+    filing::{Filing, Trace},
     outline::Outline,
     survey::Match,
-    track::{GENTLE, Track},
+    track::Track,
 };
 use crate::{World, tier::Tier};
 
@@ -98,11 +99,11 @@ impl Traffic {
             is_placed && self.cars.iter().all(|other| !other.outline().overlaps(&car.outline()));
         let position = is_placed.then_some(car.stance.position)?;
         car.tier = if car.is_hosted { Tier::Near } else { around.tier_of(&car).max(Tier::Mid) };
-        self.scratch.survey.occupancy().add(
+        let (occupancy, world) = (self.scratch.survey.occupancy(), around.world);
+        Filing::more(car.id, occupancy, &mut Trace::new()).add(
             &car,
-            car.track.as_ref(),
-            around.world.settings.traffic.gap,
-            &around.world.roads,
+            world.settings.traffic.gap,
+            &world.roads,
         );
         self.cars.insert(self.cars.partition_point(|other| other.id < car.id), car);
         self.scratch.survey.state = Match::Grown;
@@ -127,7 +128,7 @@ impl Traffic {
                     });
                 drive.shared.take_bay(drive.car, bay.map(|bay| bay as u32));
                 track.into_iter().for_each(|track| {
-                    drive.leave_lanes(track);
+                    drive.leave_lanes(&track);
                     drive.find_lane();
                 });
             });
@@ -139,16 +140,16 @@ impl Traffic {
 
 impl Drive<'_> {
     fn put_on(&mut self, lane: u32, along: f32) {
-        let mut track = Track { lane, along, rate: GENTLE, ..Track::default() };
-        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.roads).middle;
+        let mut track = Track::new(lane, along, 0.0, self.chart);
+        let chord = track.chord(0.0, self.car.kit.handling.wheelbase, self.chart).middle;
         self.car.put(chord.position, chord.direction);
         self.car.track = Some(track);
     }
 
     fn place_anywhere(&mut self, may_be_seen: bool, random: &mut Random) -> bool {
         let Some((lane, along)) = self.chart.draw(self.car.is_long(), random) else { return false };
-        let is_clear = along > self.car.half() + 1.0
-            && along < self.chart.lanes[lane as usize].length - self.car.half() - 1.0
+        let is_clear = along > self.gait.half + 1.0
+            && along < self.chart.lanes[lane as usize].length - self.gait.half - 1.0
             && self.limit(lane) > 0.0
             && self.has_gap(lane, along);
         if is_clear {
@@ -170,7 +171,7 @@ impl Drive<'_> {
     }
 
     fn place_at(&mut self, position: Vec3, heading: Option<f32>) -> bool {
-        let (facing, half) = (heading.map(Vec2::from_angle), self.car.half());
+        let (facing, half) = (heading.map(Vec2::from_angle), self.gait.half);
         let is_fit = |spot: &Spot| {
             !self.car.is_hosted
                 && !self.chart.lanes[spot.lane as usize].is_connector()
@@ -192,19 +193,11 @@ impl Drive<'_> {
         else {
             return;
         };
-        let (mut track, way) = (
-            Track {
-                lane: spot.lane,
-                along: spot.along,
-                offset: spot.offset,
-                rate: GENTLE,
-                ..Track::default()
-            },
-            self.chart.lanes[spot.lane as usize],
-        );
+        let mut track = Track::new(spot.lane, spot.along, spot.offset, self.chart);
+        let way = self.chart.lanes[spot.lane as usize];
         if way.is_connector() {
-            track.route.edit(|all| all.push(way.to));
-            self.grant(&mut track, way.to, &[(spot.lane, -spot.along)]);
+            track.route.push(way.to);
+            self.grant(&mut track, &[(spot.lane, -spot.along)]);
         }
         self.car.track = Some(track);
     }

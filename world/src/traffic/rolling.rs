@@ -6,11 +6,11 @@ use townsfolk_messages::{AgentId, driving::AvoidanceState};
 use super::{
     Drive,
     car::{Car, Stance},
-    chart::REACH,
+    chart::{Chart, REACH},
     control,
     track::{Chord, STEEP, Track},
 };
-use crate::{roads::Roads, tier::Tier};
+use crate::{plain::Plain, tier::Tier};
 
 /// Metres from its aim within which its middle is kept whatever its steering does, and by which its
 /// ends may swing further.
@@ -32,13 +32,13 @@ type Bearing = (f32, f32);
 
 impl Car {
     /// Whether it is a long one that is in a tight bend, or will be within so many seconds.
-    pub(super) fn will_swing_wide(&mut self, seconds: f32, roads: &Roads) -> bool {
+    pub(super) fn will_swing_wide(&mut self, seconds: f32, chart: &Chart) -> bool {
         let (metres, wheelbase) = (self.stance.speed * seconds, self.kit.handling.wheelbase);
         let is_in_a_bend = |track: &mut Track| {
-            let cuts = [0.0, metres].map(|it| track.chord(it, wheelbase, roads).cut);
-            cuts[0].max(cuts[1]) + track.offset.abs() > HAIRPIN
+            let cuts = [0.0, metres].map(|it| track.chord(it, wheelbase, chart).cut);
+            cuts[0].at_least(cuts[1]) + track.offset.abs() > HAIRPIN
         };
-        self.is_long() && metres > 0.0 && self.track.as_mut().is_some_and(is_in_a_bend)
+        self.is_long() && metres > 0.0 && self.track.as_deref_mut().is_some_and(is_in_a_bend)
     }
 }
 
@@ -48,21 +48,33 @@ impl Drive<'_> {
     pub(super) fn roll(&mut self, track: &mut Track, room: f32) {
         let Car { stance, status, kit, .. } = &mut *self.car;
         let (metres, wheelbase) =
-            (status.preview.distance.min(room).max(0.0), kit.handling.wheelbase);
+            (status.preview.distance.at_most(room).at_least(0.0), kit.handling.wheelbase);
         (stance.before, stance.speed) = ((stance.position, stance.facing), 0.0);
         if metres == 0.0 {
             return;
         }
-        let chord = track.chord(metres, wheelbase, self.roads);
+        let chord = track.chord(metres, wheelbase, self.chart);
         let bearing = self.bearing(track, chord.middle.direction, metres);
-        let Some((other, there)) = self.take_up(track, chord, bearing, metres) else { return };
+        if let Some(other) = self.take_up(track, chord, bearing, metres) {
+            self.give_a_berth(track, chord, other, metres);
+        }
+    }
 
+    #[cold]
+    fn give_a_berth(
+        &mut self,
+        track: &mut Track,
+        chord: Chord,
+        (other, there): (AgentId, Vec2),
+        metres: f32,
+    ) {
+        let wheelbase = self.car.kit.handling.wheelbase;
         let away =
             chord.middle.direction.perp_dot(there - chord.middle.position.truncate()).signum();
         let aside = |track: &Track, metres: f32| {
-            let widest = WIDEST_BERTH.max((track.offset - track.aim).abs());
+            let widest = WIDEST_BERTH.at_least((track.offset - track.aim).abs());
             let offset =
-                (track.offset + away * metres).clamp(track.aim - widest, track.aim + widest);
+                (track.offset + away * metres).between(track.aim - widest, track.aim + widest);
             (offset, track.slant)
         };
         self.car.status.avoidance = AvoidanceState::Swerve;
@@ -72,7 +84,7 @@ impl Drive<'_> {
             }
         }
         let (here, bearing) =
-            (track.chord(0.0, wheelbase, self.roads), aside(track, SHUNTING * self.seconds));
+            (track.chord(0.0, wheelbase, self.chart), aside(track, SHUNTING * self.seconds));
         if bearing.0 == track.offset || self.take_up(track, here, bearing, 0.0).is_some() {
             self.car.status.avoidance = AvoidanceState::WaitForTraffic;
         }
@@ -84,20 +96,21 @@ impl Drive<'_> {
         let (car, error) = (&*self.car, track.offset - track.aim);
         if car.tier == Tier::Near && error.abs() <= DRIFT * 1.01 {
             let facing = control::turned(car.stance.facing, &car.status.preview, &car.kit.handling);
-            let most = (SWING / car.half()).max(track.slant.abs() * (1.0 - metres / SLANTING));
-            let slant = (facing.perp_dot(way) / facing.dot(way).max(0.1)).clamp(-most, most);
-            return (track.aim + (error + slant * metres).clamp(-DRIFT, DRIFT), slant);
+            let most = (SWING / car.half()).at_least(track.slant.abs() * (1.0 - metres / SLANTING));
+            let slant = (facing.perp_dot(way) / facing.dot(way).at_least(0.1)).between(-most, most);
+            return (track.aim + (error + slant * metres).between(-DRIFT, DRIFT), slant);
         }
         // It turns out about its tail and in about its nose, so it keeps between where it was and its aim.
-        let left = (error.abs() - track.rate * metres).max(0.0);
-        let turn =
-            (metres / SLANTING).min(1.0) * ((left.copysign(error) - error) / metres - track.slant);
+        let left = (error.abs() - track.rate * metres).at_least(0.0);
+        let turn = (metres / SLANTING).at_most(1.0)
+            * ((left.copysign(error) - error) / metres - track.slant);
         let [most_turn, most] = [track.rate * metres, left + SWING].map(|it| it / car.half());
-        let slant = track.slant + turn.max(-most_turn).min(most_turn);
-        (track.aim + left.copysign(error), slant.clamp(-most, most))
+        let slant = track.slant + turn.at_least(-most_turn).at_most(most_turn);
+        (track.aim + left.copysign(error), slant.between(-most, most))
     }
 
     /// Moves a position back to the road, or to no further off it than the vehicle is. So a long one swings wide in a tight bend.
+    #[inline(never)]
     fn within_kerbs(&self, position: Vec3) -> Vec3 {
         let beyond = |position: Vec3| {
             let spots = self.roads.spots(position, REACH).map(|spot| {
@@ -109,11 +122,13 @@ impl Drive<'_> {
         let Some((metres, back)) = beyond(position).filter(|it| it.0 > 0.0) else {
             return position;
         };
-        let already = beyond(self.car.stance.position).map_or(metres, |it| it.0.clamp(0.0, metres));
+        let already =
+            beyond(self.car.stance.position).map_or(metres, |it| it.0.between(0.0, metres));
         position + back.normalize_or_zero() * (metres - already)
     }
 
     /// Takes the step, unless another is in its way, which it then returns.
+    #[inline(always)]
     fn take_up(
         &mut self,
         track: &mut Track,

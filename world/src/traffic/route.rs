@@ -1,7 +1,7 @@
 //! The first layer: the owner of a vehicle's route. It reduces the route, its lanes and its junctions
 //! to one point ahead and one greatest speed.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use townsfolk_messages::{
     Random,
     driving::{DriveEnd, Ending, JunctionWait, Remedy, RouteState},
@@ -12,11 +12,14 @@ use super::{
     Drive, News,
     car::{STANDING, Stance},
     chart::{CHANGE_ROOM, Chart, Spot},
+    drive::Gait,
     junction::AT_THE_LINE,
     occupancy::Occupancy,
+    outlook::{Run, fours},
     router::Search,
-    track::{End, GENTLE, Probe, STEEP, Track},
+    track::{End, GENTLE, STEEP, Track},
 };
+use crate::plain::Plain;
 
 /// Destinations that are drawn for someone who cruises or flees.
 const DRAWS: usize = 6;
@@ -46,18 +49,19 @@ pub(super) struct Lead {
 
 /// Seconds that those on a lane add to a way through it.
 fn queueing(occupancy: &Occupancy, chart: &Chart, lane: u32) -> f32 {
-    let stored = occupancy.stored(lane).max(0.0);
+    let stored = occupancy.stored(lane).at_least(0.0);
     let queue = CONGESTION
         * stored
-        * (stored / chart.lanes[lane as usize].length.max(CHANGE_ROOM)).min(1.0);
+        * (stored / chart.lanes[lane as usize].length.at_least(CHANGE_ROOM)).at_most(1.0);
     if occupancy.is_barred(lane) { queue + 3.0 * SHUNNED } else { queue }
 }
 
 impl Drive<'_> {
     /// The most speed after this step, from which it can be down to `speed` in so many metres.
     pub(super) fn approach(&self, metres: f32, speed: f32) -> f32 {
-        let (braking, lost) = (self.braking(), self.braking() * self.seconds);
-        ((lost * lost + 2.0 * braking * metres.max(0.0) + speed * speed).sqrt() - lost).max(speed)
+        let (braking, lost) = (self.gait.braking, self.gait.braking * self.seconds);
+        ((lost * lost + 2.0 * braking * metres.at_least(0.0) + speed * speed).sqrt() - lost)
+            .at_least(speed)
     }
 
     pub(super) fn lead(&mut self, track: &mut Track) -> Lead {
@@ -68,41 +72,34 @@ impl Drive<'_> {
             self.change_lane(track);
             self.claim(track);
         }
-        let ((resting, line), half, speed) =
-            (track.resting(self.chart), self.car.half(), self.car.stance.speed);
-        let line = line - track.setback(resting, self.chart);
+        let (Gait { half, stopping, .. }, speed) = (self.gait, self.car.stance.speed);
+        let line = track.line() - track.outlook.setback;
         let room = line - half - AT_THE_LINE;
         let factor = self.car.pace * self.car.helm.haste;
-        let cruise =
-            (self.pace_on(track.lane) * factor).min(self.car.kit.handling.top_speed_kmh / 3.6);
+        let own = self.pace_on(track.lane, track.outlook.run.speeds[0]);
+        let cruise = (own * factor).at_most(self.car.kit.handling.top_speed_kmh / 3.6);
         let mut lead =
             Lead { cruise, cap: self.approach(room, 0.0), room: room + AT_THE_LINE / 2.0 };
-        let horizon = half + speed * speed / (2.0 * self.braking()) + speed + 5.0;
-        for (lane, start) in track.onward(self.chart).take_while(|it| it.1 < horizon) {
-            if start > 0.0 {
-                lead.cap = lead.cap.min(self.approach(start, self.pace_on(lane) * factor));
-            }
-            if self.chart.lanes[lane as usize].has_bends {
-                let bends = self.chart.bends.of(lane).iter().filter(|it| start + it.0 > -half);
-                lead.cap = bends
-                    .map(|&(along, most)| self.approach(start + along - 2.0 * half, most * factor))
-                    .fold(lead.cap, f32::min);
-            }
-            if self.chart.lanes[lane as usize].has_lights && !self.car.helm.siren {
-                let cap = self.heed_crossing_lights(lane, start);
-                if cap < STANDING {
-                    self.car.status.wait.get_or_insert(JunctionWait::Red);
+        let horizon = half + stopping + speed + 5.0;
+        track.within(horizon, self.chart, |run, set| {
+            lead.cap = lead.cap.at_most(self.heed_limits(run, track.along, horizon, factor));
+            for (lane, start) in run.each(set & run.with_bends, track.along) {
+                for &(along, most) in self.chart.bends.of(lane) {
+                    let cap = self.approach(start + along - 2.0 * half, most * factor);
+                    lead.cap = lead.cap.at_most(if start + along > -half { cap } else { f32::MAX });
                 }
-                lead.cap = lead.cap.min(cap);
             }
-        }
+            for (lane, start) in run.each(set & run.with_lights, track.along) {
+                lead.cap = lead.cap.at_most(self.heed_crossing_lights(lane, start));
+            }
+        });
         if track.must_change {
             lead.cap =
-                lead.cap.min(self.approach(line - half - super::lanes::LAST_CHANCE - 1.0, 0.0));
+                lead.cap.at_most(self.approach(line - half - super::lanes::LAST_CHANCE - 1.0, 0.0));
         }
         // It does not stop in a junction.
         if is_halted && track.passes.is_empty() {
-            lead.cap = lead.cap.min((speed - self.braking() * self.seconds).max(0.0));
+            lead.cap = lead.cap.at_most((speed - self.gait.braking * self.seconds).at_least(0.0));
         }
         if !is_halted {
             self.draw_in(track, &mut lead);
@@ -118,48 +115,64 @@ impl Drive<'_> {
     }
 
     pub(super) fn target(&self, track: &mut Track) -> Vec3 {
-        track
-            .point(
-                Probe::Target,
-                LOOK_AHEAD[0].max(self.car.kit.handling.wheelbase)
-                    + LOOK_AHEAD[1] * self.car.stance.speed,
-                self.roads,
-            )
-            .aside(track.aim)
-            .position
+        let least = LOOK_AHEAD[0].at_least(self.car.kit.handling.wheelbase);
+        track.target(least + LOOK_AHEAD[1] * self.car.stance.speed, self.chart)
     }
 
-    fn heed_crossing_lights(&self, lane: u32, start: f32) -> f32 {
+    /// The least [`approach`](Self::approach) to the lanes of a run that start ahead, within the horizon.
+    #[inline]
+    fn heed_limits(&self, run: &Run, along: f32, horizon: f32, factor: f32) -> f32 {
+        let paces = match self.limits.is_empty() {
+            true => run.speeds.map(|speed| speed.at_least(PULL_IN_SPEED)),
+            false => std::array::from_fn(|at| self.pace_on(run.lanes[at], run.speeds[at])),
+        };
+        let (braking, lost) = (self.gait.braking, self.gait.braking * self.seconds);
+        let [near, far] = [0, 1].map(|half| {
+            let (metres, speed) = (fours(&run.starts)[half] - along, fours(&paces)[half] * factor);
+            let cap = (lost * lost + 2.0 * braking * metres + speed * speed).sqrt() - lost;
+            let counts = metres.cmpgt(Vec4::ZERO) & metres.cmplt(Vec4::splat(horizon));
+            Vec4::select(counts, Vec4::max(cap, speed), Vec4::MAX)
+        });
+        Vec4::min(near, far).min_element()
+    }
+
+    fn heed_crossing_lights(&mut self, lane: u32, start: f32) -> f32 {
         let red = self.roads.lanes[lane as usize].crossings.iter().filter(|it| {
-            self.roads.has_own_lights(it.0)
+            !self.car.helm.siren
+                && self.roads.has_own_lights(it.0)
                 && !self.around.world.crossing_lights(it.0, self.around.now)[0]
         });
         let rooms = red.map(|&(crossing, along)| {
-            start + along - self.roads.crossings[crossing].width / 2.0 - self.car.half()
+            start + along - self.roads.crossings[crossing].width / 2.0 - self.gait.half
         });
-        rooms
+        let cap = rooms
             .filter(|&room| self.can_stop_in(room))
             .map(|room| self.approach(room - AT_THE_LINE, 0.0))
-            .fold(f32::MAX, f32::min)
+            .fold(f32::MAX, f32::min);
+        if cap < STANDING {
+            self.car.status.wait.get_or_insert(JunctionWait::Red);
+        }
+        cap
     }
 
     /// Brings it to the end of its drive.
     fn draw_in(&mut self, track: &mut Track, lead: &mut Lead) {
         let Some(End { along, offset }) =
-            track.end.filter(|_| track.bound.is_some() && track.beyond(self.chart) == 0)
+            track.end.filter(|_| track.bound.is_some() && track.outlook.beyond == 0)
         else {
             return;
         };
-        let (resting, line) = track.resting(self.chart);
+        let (resting, line) = (track.outlook.resting, track.line());
         let left = line - self.chart.lanes[resting as usize].length + along;
-        lead.cap = lead.cap.min(self.approach(left, 0.0));
+        lead.cap = lead.cap.at_most(self.approach(left, 0.0));
         if offset != 0.0 {
-            lead.cap = lead.cap.min(self.approach(left - PULL_IN[0], PULL_IN_SPEED));
+            lead.cap = lead.cap.at_most(self.approach(left - PULL_IN[0], PULL_IN_SPEED));
         }
         if left < PULL_IN[0] && resting == track.lane && offset != 0.0 {
             (track.aim, track.rate) = (
                 offset,
-                ((offset - track.offset).abs() / (left - PULL_IN[1]).max(0.1)).clamp(GENTLE, STEEP),
+                ((offset - track.offset).abs() / (left - PULL_IN[1]).at_least(0.1))
+                    .between(GENTLE, STEEP),
             );
             self.car.status.route = RouteState::PullIn;
         }
@@ -179,13 +192,13 @@ impl Drive<'_> {
 
     /// Plans whenever the goal is new, its target has moved, the route has run out or it is held up.
     fn keep_route(&mut self, track: &mut Track) {
-        let (goal, is_spent) = (self.car.helm.goal, track.beyond(self.chart) == 0);
-        match (goal, track.bound) {
+        let is_spent = track.outlook.beyond == 0;
+        match (&self.car.helm.goal, track.bound) {
             (Goal::Cruise | Goal::Flee(_), Some(_)) if is_spent => {
                 self.tell(News::Trip(true));
                 track.bound = None;
             }
-            (Goal::Chase(to), Some((_, planned))) if planned.distance(to) > SAME_TARGET => {
+            (&Goal::Chase(to), Some((_, planned))) if planned.distance(to) > SAME_TARGET => {
                 track.bound = None
             }
             (_, Some((lane, _)))
@@ -198,9 +211,14 @@ impl Drive<'_> {
             }
             _ => {}
         }
-        if track.bound.is_some() {
-            return;
+        if track.bound.is_none() {
+            self.find_route(track);
         }
+    }
+
+    #[inline(never)]
+    fn find_route(&mut self, track: &mut Track) {
+        let goal = self.car.helm.goal;
         self.car.status.route = RouteState::FindRoute;
         if self.shared.work >= super::ROUTES_PER_TICK {
             return;
@@ -242,7 +260,7 @@ impl Drive<'_> {
         }
         track.end = None;
         // With nowhere that it must be, it goes where the queues are bearable, or else shortest.
-        let (from, is_long) = (track.resting(self.chart).0, self.car.is_long());
+        let (from, is_long) = (track.outlook.resting, self.car.is_long());
         let mut best = None::<(f32, usize)>;
         for (index, &(lane, _)) in drawn.iter().enumerate() {
             let route = self.usual(Search { from, to: lane, may_change: true, is_long });
@@ -258,13 +276,17 @@ impl Drive<'_> {
     }
 
     /// Only a speed zone brings it below a crawl. A lane that has been closed under it is left at one.
-    fn pace_on(&self, lane: u32) -> f32 {
-        let zone = self.limits.get(&lane).copied().filter(|&limit| limit > 0.0);
-        self.limit(lane).max(PULL_IN_SPEED).min(zone.unwrap_or(f32::MAX))
+    #[inline]
+    fn pace_on(&self, lane: u32, usual: f32) -> f32 {
+        match self.limits.get(&lane) {
+            None => usual.at_least(PULL_IN_SPEED),
+            Some(0.0) => PULL_IN_SPEED,
+            Some(&zone) => usual.at_least(PULL_IN_SPEED).at_most(zone),
+        }
     }
 
     fn plan_to(&mut self, track: &mut Track, to: Vec3, ending: Ending) -> Result<(), DriveEnd> {
-        let (half, kerb) = (self.car.half(), self.kerb());
+        let (half, kerb) = (self.gait.half, self.kerb());
         let (lane, end) = if ending == Ending::Park {
             self.shared.take_bay(self.car, None);
             let bay = self
@@ -298,13 +320,13 @@ impl Drive<'_> {
                 self.roads.lanes[spot.lane as usize].width,
             );
             // It leaves others room to go round it, if the lane has any.
-            let clear = (half + CHANGE_ROOM / 2.0).min(length / 2.0);
+            let clear = (half + CHANGE_ROOM / 2.0).at_most(length / 2.0);
             (
                 spot.lane,
                 End {
-                    along: spot.along.clamp(clear, length - clear),
+                    along: spot.along.between(clear, length - clear),
                     offset: if is_at_the_kerb {
-                        kerb * (width / 2.0 - self.car.breadth()).max(0.05)
+                        kerb * (width / 2.0 - self.car.breadth()).at_least(0.05)
                     } else {
                         0.0
                     },
@@ -327,10 +349,10 @@ impl Drive<'_> {
         may_change: bool,
         shunned: Option<u32>,
     ) -> bool {
-        let ((from, line), speed) = (track.resting(self.chart), self.car.stance.speed);
+        let (from, line, speed) = (track.outlook.resting, track.line(), self.car.stance.speed);
         let length = self.chart.lanes[from as usize].length;
         let needed = |end: End| {
-            speed * speed / (3.0 * self.braking())
+            speed * speed / (3.0 * self.gait.braking)
                 + if (end.offset - track.offset).abs() > 1.0 { PULL_IN[0] } else { -THERE }
         };
         let is_ahead =
@@ -339,7 +361,7 @@ impl Drive<'_> {
             from,
             to,
             may_change: may_change
-                && (line.min(length) >= CHANGE_ROOM || !self.chart.leads_on(from, self.roads)),
+                && (line.at_most(length) >= CHANGE_ROOM || !self.chart.leads_on(from, self.roads)),
             is_long: self.car.is_long(),
         };
         let usual = if is_ahead { Some(Vec::new()) } else { self.usual(search) };
@@ -372,24 +394,20 @@ impl Drive<'_> {
             route => route,
         };
         let Some(route) = route else { return false };
-        let beyond = track.beyond(self.chart);
-        track.route.edit(|all| drop(all.splice(..beyond, route)));
+        track.route.splice(..track.outlook.beyond, route);
+        track.look_ahead(self.chart);
         track.must_change = false;
         true
     }
 
     /// Looks for a way that does not begin with the lane that is full.
     fn reroute(&mut self, track: &mut Track, to: u32) {
-        let Some(before) =
-            track.next(self.chart).filter(|&next| self.chart.lanes[next as usize].is_connector())
-        else {
-            return;
-        };
-        let has_a_choice = self.roads.lanes[track.resting(self.chart).0 as usize].next.len() > 1;
+        let Some(before) = track.outlook.connector else { return };
+        let has_a_choice = self.roads.lanes[track.outlook.resting as usize].next.len() > 1;
         if has_a_choice
             && self.shared.work < super::ROUTES_PER_TICK
             && self.plan(track, to, false, Some(self.chart.lanes[before as usize].to))
-            && track.next(self.chart) != Some(before)
+            && track.outlook.connector != Some(before)
         {
             self.tell(News::Remedied(Remedy::Reroute));
         }

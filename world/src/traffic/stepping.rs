@@ -6,7 +6,7 @@ use glam::Vec3;
 use townsfolk_content::EVERYWHERE;
 use townsfolk_messages::vehicle::Goal;
 
-use super::{Around, Drive, JAMS_EVERY, Scratch, Traffic, fetch, survey::Few};
+use super::{Around, Drive, JAMS_EVERY, Scratch, Traffic, drive::Gait, fetch, survey::Few};
 use crate::tier::Tier;
 
 /// Seconds that a far vehicle sleeps, and the longest that any dozes. All wake on a beat, and only then
@@ -77,6 +77,7 @@ impl Traffic {
                     (car.stance.facing, (around.now.previous(), ticks as u16));
             }
             let mut drive = Drive {
+                gait: Gait::of(car, &world.settings.traffic),
                 car,
                 seconds: ticks as f32 * step,
                 around,
@@ -88,6 +89,7 @@ impl Traffic {
                 sirens: &survey.sirens,
                 clearance: &survey.clearance,
                 occupancy,
+                trace: &mut survey.traces[at],
                 router,
                 shared: &mut self.shared,
             };
@@ -99,9 +101,6 @@ impl Traffic {
             }
             drive.step();
             survey.clearance.update(at, &car.stance);
-            if !occupancy.trace.is_empty() {
-                survey.traces[at].append(&mut occupancy.trace);
-            }
             moved.push(at);
         }
         moved
@@ -125,7 +124,7 @@ impl Traffic {
                 continue;
             }
             let is_acting = matches!(car.goal(), Goal::Manoeuvre(..));
-            let swings_wide = car.will_swing_wide(FAR_STEP, &around.world.roads);
+            let swings_wide = car.will_swing_wide(FAR_STEP, around.world.roads.chart());
             car.tier = match around.tier_of(car) {
                 _ if car.is_hosted => Tier::Near,
                 Tier::Near if car.tier != Tier::Near => {

@@ -8,9 +8,10 @@ use townsfolk_messages::{Tick, vehicle::Goal};
 use super::{
     Around, Car, Traffic,
     clearance::Clearance,
+    filing::{Filing, Trace},
     kerb::{Danger, Mark},
     limits,
-    occupancy::{Occupancy, Trace},
+    occupancy::Occupancy,
 };
 use crate::{World, tier::Tier};
 
@@ -72,10 +73,10 @@ impl Survey {
         for (turn, &at) in places.iter().enumerate() {
             super::fetch::for_filing(&places[turn..], cars, traces, occupancy);
             let car = &cars[at];
-            occupancy.refile(car.id, &mut traces[at], |occupancy| {
-                occupancy.add(car, car.track.as_ref(), world.settings.traffic.gap, &world.roads)
+            Filing::afresh(car.id, occupancy, &mut traces[at], |filing| {
+                filing.add(car, world.settings.traffic.gap, &world.roads);
             });
-            clearance.refile(at, &car.stance);
+            clearance.refile(at);
             dues[at] = if car.tier <= Tier::Mid {
                 Tick(0)
             } else {
@@ -84,9 +85,12 @@ impl Survey {
 
             let is_under_way = !car.is_halted();
             let now = [
-                car.helm.occupants().next().is_some(),
+                among[at][Few::Occupied as usize],
                 is_under_way && car.helm.siren,
-                is_under_way && (car.track.is_none() || !matches!(car.goal(), Goal::Cruise)),
+                is_under_way
+                    && (car.track.is_none()
+                        || !car.is_travelling()
+                        || !matches!(car.helm.goal, Goal::Cruise)),
                 is_under_way && car.track.is_none() && !car.is_hosted,
             ];
             if std::mem::replace(&mut among[at], now) != now {
@@ -98,6 +102,14 @@ impl Survey {
         *roamers = few[Few::Roaming as usize].iter().map(|&at| cars[at].stance.position).collect();
         let heading = |at: usize| (cars[at].stance.position, cars[at].stance.facing);
         self.sirens = self.few(Few::Sounding).map(heading).collect();
+    }
+
+    /// Follows what a step of its own would not change, or would have followed already.
+    fn heed_edit(&mut self, at: usize, car: &Car) {
+        self.clearance.update(at, &car.stance);
+        let (is_in, few) = (car.helm.occupants().next().is_some(), Few::Occupied as usize);
+        self.among[at][few] = is_in;
+        _ = if is_in { self.few[few].insert(at) } else { self.few[few].remove(&at) };
     }
 
     pub fn replace_people(&mut self, [old, new]: [&[Mark]; 2], world: &World) {
@@ -115,6 +127,11 @@ impl Traffic {
         let mut edited = std::mem::take(&mut survey.edited);
         if std::mem::replace(&mut survey.state, Match::Sound) != Match::Sound {
             self.scratch.limits.get_or_insert_with(|| limits(&self.restrictions, world));
+            // A save leaves the outlooks out.
+            let tracks = self.cars.iter_mut().filter_map(|car| car.track.as_mut());
+            tracks
+                .filter(|it| !it.outlook.is_known)
+                .for_each(|it| it.look_ahead(world.roads.chart()));
             let count = self.cars.len();
             (survey.traces, survey.dues) = (vec![Trace::new(); count], vec![Tick(0); count]);
             (survey.among, survey.few) = (vec![[false; 4]; count], Default::default());
@@ -127,7 +144,9 @@ impl Traffic {
             self.shared.marks.values().for_each(|marks| survey.replace_people([&[], marks], world));
             edited = (0..count).collect();
         }
-        survey.occupancy().trace.clear();
+        for &at in &edited {
+            survey.heed_edit(at, &self.cars[at]);
+        }
         survey.refile(&edited, &self.cars, world);
     }
 }

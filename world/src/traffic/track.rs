@@ -4,12 +4,11 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{
-    car::Car,
-    chart::{CHANGE_ROOM, Chart},
-    itinerary::Itinerary,
+use super::{car::Car, chart::Chart, outlook::Outlook};
+use crate::{
+    plain::Plain,
+    roads::{Piece, Pose},
 };
-use crate::roads::{Piece, Pose, Roads};
 
 /// Metres sideways for each metre ahead: in an easy change of lane, and at most.
 pub(super) const GENTLE: f32 = 0.12;
@@ -56,8 +55,8 @@ pub(super) struct Track {
     pub rate: f32,
     /// Metres that it points to the right for each metre ahead.
     pub slant: f32,
-    /// Two ordinary lanes in a row are a change of lane.
-    pub route: Itinerary,
+    /// The lanes that it has yet to drive, the next one last. Two ordinary ones in a row are a change of lane.
+    pub route: Vec<u32>,
     /// The last lane of its route, and the position for which that was chosen. Absent while it needs a route.
     pub bound: Option<(u32, Vec3)>,
     pub end: Option<End>,
@@ -73,14 +72,16 @@ pub(super) struct Track {
     pub must_change: bool,
     /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
     pub squeezing: f32,
-    /// By probe, the lane and the piece of it that were last found. A search waits on memory.
     #[serde(skip)]
-    pub pieces: [(u32, Piece); 3],
+    pub outlook: Outlook,
+    /// By probe, the piece of its way that was last found, measured along its own lane.
+    #[serde(skip)]
+    pub pieces: [Piece; 3],
 }
 
 /// The points of its way that a vehicle needs at every step.
 #[derive(Clone, Copy)]
-pub(super) enum Probe {
+enum Probe {
     Rear,
     Front,
     Target,
@@ -95,120 +96,97 @@ pub(super) struct Chord {
 }
 
 impl Track {
-    /// Its own lane and those that follow end to end, each with the metres from the vehicle's middle to its start.
-    pub fn onward(&self, chart: &Chart) -> impl Iterator<Item = (u32, f32)> {
-        let mut rest = self.route.lanes(0);
-        std::iter::successors(Some((self.lane, -self.along)), move |&(lane, start)| {
-            let (own, next) = (&chart.lanes[lane as usize], rest.next()?);
-            (own.is_connector() || chart.lanes[next as usize].is_connector())
-                .then_some((next, start + own.length))
-        })
+    /// It has no route yet.
+    pub fn new(lane: u32, along: f32, offset: f32, chart: &Chart) -> Box<Self> {
+        let mut track = Box::new(Self { lane, along, offset, rate: GENTLE, ..Self::default() });
+        track.look_ahead(chart);
+        track
     }
 
-    /// The lane in which it has room to wait, and the metres from its middle to that lane's end.
-    pub fn resting(&self, chart: &Chart) -> (u32, f32) {
-        let length = |lane: u32| chart.lanes[lane as usize].length;
-        self.passes.last().map_or((self.lane, length(self.lane) - self.along), |pass| {
-            let lane = chart.lanes[pass.connector as usize].to;
-            (lane, pass.ahead + length(pass.connector) + length(lane))
-        })
-    }
-
-    /// How many lanes of its route lie beyond that one.
-    pub fn beyond(&self, chart: &Chart) -> usize {
-        let Some(last) = self.passes.last() else { return self.route.len() };
-        let exit = last.ahead + chart.lanes[last.connector as usize].length;
-        match self
-            .route
-            .lanes(0)
-            .take(2 * self.passes.len())
-            .position(|lane| lane == last.connector)
-        {
-            Some(at) if exit > 0.0 => self.route.len() - at - 2,
-            _ => self.route.len() - usize::from(self.lane == last.connector),
+    /// The point of its way so many metres ahead of its own middle, and as far aside as it means to be.
+    #[inline]
+    pub fn target(&mut self, metres: f32, chart: &Chart) -> Vec3 {
+        let (aim, (position, piece)) = (self.aim, self.probe(Probe::Target, metres, chart));
+        if aim == 0.0 {
+            return position;
         }
+        Pose { position, direction: piece.direction() }.aside(aim).position
     }
 
-    /// The lane of its route that follows the one in which it can wait.
-    pub fn next(&self, chart: &Chart) -> Option<u32> {
-        self.route.get(self.route.len() - self.beyond(chart))
-    }
-
-    /// Metres short of that lane's end at which it waits. One that has to change out of it keeps the room to.
-    pub fn setback(&self, resting: u32, chart: &Chart) -> f32 {
-        let lane = &chart.lanes[resting as usize];
-        let most = (lane.length - CHANGE_ROOM).max(0.0);
-        let is_changing =
-            || self.next(chart).is_some_and(|it| !chart.lanes[it as usize].is_connector());
-        if lane.setback > most && is_changing() { most } else { lane.setback }
-    }
-
-    /// The middle of its way, so many metres ahead of its own middle, or behind. Past what is known, that runs straight on.
-    pub fn point(&mut self, probe: Probe, metres: f32, roads: &Roads) -> Pose {
-        let (position, piece) = self.probe(probe, metres, roads);
-        Pose { position, direction: piece.direction() }
-    }
-
-    fn probe(&mut self, probe: Probe, metres: f32, roads: &Roads) -> (Vec3, &Piece) {
-        let chart = roads.chart();
-        let (lane, start) = match self.along + metres {
-            ..0.0 => {
-                let own = &chart.lanes[self.lane as usize];
-                let before = self
-                    .passes
-                    .iter()
-                    .map(|pass| pass.connector)
-                    .find(|&it| chart.lanes[it as usize].to == self.lane);
-                if own.is_connector() { Some(own.from) } else { before }
-                    .map(|lane| (lane, -self.along - chart.lanes[lane as usize].length))
-            }
-            _ => self.onward(chart).take_while(|it| it.1 <= metres).last(),
+    #[inline]
+    fn probe(&mut self, probe: Probe, metres: f32, chart: &Chart) -> (Vec3, &Piece) {
+        let along = self.along + metres;
+        if !self.pieces[probe as usize].holds(along) {
+            self.pieces[probe as usize] = self.piece_at(along, chart);
         }
-        .unwrap_or((self.lane, -self.along));
-        let (along, known) = (metres - start, &mut self.pieces[probe as usize]);
-        if known.0 != lane || !known.1.holds(along) {
-            let pieces = chart.pieces.of(lane);
-            *known = (
-                lane,
-                pieces[pieces.partition_point(|it| it.ends_by(along)).min(pieces.len() - 1)],
-            );
-        }
-        (known.1.position(along), &known.1)
+        let piece = &self.pieces[probe as usize];
+        (piece.position(along), piece)
+    }
+
+    /// Past what is known, ahead or behind, its way runs straight on.
+    #[inline(never)]
+    fn piece_at(&self, along: f32, chart: &Chart) -> Piece {
+        let (lane, start, span) = if along < 0.0 {
+            let own = &chart.lanes[self.lane as usize];
+            let mut ways = self.passes.iter().map(|pass| pass.connector);
+            let way = ways.find(|&it| chart.lanes[it as usize].to == self.lane);
+            let before = if own.is_connector() { Some(own.from) } else { way };
+            let start = before.map_or(0.0, |lane| -chart.lanes[lane as usize].length);
+            (before.unwrap_or(self.lane), start, [f32::MIN, 0.0])
+        } else {
+            let (mut onward, mut last) = (self.onward(chart).skip(1), (self.lane, 0.0));
+            let end = loop {
+                match onward.next() {
+                    Some(next) if next.1 <= along => last = next,
+                    next => break next.map_or(f32::MAX, |it| it.1),
+                }
+            };
+            (last.0, last.1, [last.1, end])
+        };
+        let pieces = chart.pieces.of(lane);
+        let at = pieces.partition_point(|it| it.moved(start, span).ends_by(along));
+        pieces[at.min(pieces.len() - 1)].moved(start, span)
     }
 
     /// How a vehicle whose axles are both on its way lies, so many metres on.
-    pub fn chord(&mut self, metres: f32, wheelbase: f32, roads: &Roads) -> Chord {
-        let rear = self.probe(Probe::Rear, metres - wheelbase / 2.0, roads).0;
-        let (front, piece) = self.probe(Probe::Front, metres + wheelbase / 2.0, roads);
+    #[inline]
+    pub fn chord(&mut self, metres: f32, wheelbase: f32, chart: &Chart) -> Chord {
+        let rear = self.probe(Probe::Rear, metres - wheelbase / 2.0, chart).0;
+        let (front, piece) = self.probe(Probe::Front, metres + wheelbase / 2.0, chart);
         let direction = (front - rear).truncate().try_normalize();
         Chord {
             middle: Pose {
                 position: rear.midpoint(front),
                 direction: direction.unwrap_or_else(|| piece.direction()),
             },
-            cut: (wheelbase * wheelbase - front.distance_squared(rear)).max(0.0).sqrt() / 2.0,
+            cut: (wheelbase * wheelbase - front.distance_squared(rear)).at_least(0.0).sqrt() / 2.0,
         }
     }
 
+    #[inline]
     pub fn go(&mut self, metres: f32, chart: &Chart) {
         self.along += metres;
         self.passes.iter_mut().for_each(|pass| pass.ahead -= metres);
-        while self.along > chart.lanes[self.lane as usize].length
-            && let Some((next, start)) = { self.onward(chart).nth(1) }
+        while let ([_, next, ..], [_, start, ..]) =
+            (self.outlook.run.lanes, self.outlook.run.starts)
+            && self.along > start
             && (chart.lanes[self.lane as usize].is_connector()
                 || self.passes.iter().any(|pass| pass.connector == next))
         {
-            (self.lane, self.along, self.leaving, self.overtaking) = (next, -start, None, None);
-            self.route.edit(Vec::pop);
+            (self.lane, self.along) = (next, self.along - start);
+            (self.leaving, self.overtaking) = (None, None);
+            self.route.pop();
+            self.look_ahead(chart);
         }
     }
 
     /// How far it reaches to either side, now and where it means to be.
+    #[inline]
     pub fn band(&self, car: &Car) -> [f32; 2] {
         let swing = self.slant.abs() * car.half();
         [
-            self.aim.min(self.offset - swing) - car.breadth(),
-            self.aim.max(self.offset + swing) + car.breadth(),
+            self.aim.at_most(self.offset - swing) - car.breadth(),
+            self.aim.at_least(self.offset + swing) + car.breadth(),
         ]
     }
 }

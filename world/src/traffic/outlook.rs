@@ -1,0 +1,146 @@
+//! What a step needs to know of a vehicle's way ahead. It changes only with its lane, its route and its
+//! grants, so it is worked out then, and kept at hand.
+
+use glam::Vec4;
+
+use super::{
+    chart::{CHANGE_ROOM, Chart},
+    track::Track,
+};
+
+/// Lanes in a run. A step seldom looks beyond the first.
+const RUN: usize = 8;
+/// Metres by which two sums of the same steps may differ.
+const ROUNDING: f32 = 0.01;
+
+/// Lanes that follow each other end to end. A set of them is a bit for each.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Run {
+    pub lanes: [u32; RUN],
+    /// Metres from the start of the vehicle's own lane. They are infinite past the last.
+    pub starts: [f32; RUN],
+    pub speeds: [f32; RUN],
+    pub with_bends: u8,
+    pub with_lights: u8,
+    pub with_pinches: u8,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Outlook {
+    pub is_known: bool,
+    /// Its own lane comes first.
+    pub run: Run,
+    /// The lane in which it has room to wait.
+    pub resting: u32,
+    /// Metres to that lane's end from the start of its last grant, or else of its own lane.
+    span: f32,
+    /// Metres short of that end at which it waits. One that has to change out of the lane keeps the room to.
+    pub setback: f32,
+    /// How many lanes of its route lie beyond that one.
+    pub beyond: usize,
+    /// The first of those: either a connector, or a lane beside it.
+    pub connector: Option<u32>,
+    pub change: Option<u32>,
+}
+
+/// In fours, for the processor's vector instructions.
+#[inline]
+pub(super) fn fours(values: &[f32; RUN]) -> [Vec4; 2] {
+    [Vec4::from_slice(&values[..4]), Vec4::from_slice(&values[4..])]
+}
+
+impl Run {
+    /// The lanes of a set, each with the metres to its start from a vehicle that is so far along its own.
+    #[inline]
+    pub fn each(&self, mut set: u8, along: f32) -> impl Iterator<Item = (u32, f32)> {
+        std::iter::from_fn(move || {
+            let at = std::num::NonZero::new(set)?.trailing_zeros() as usize;
+            set &= set - 1;
+            Some((self.lanes[at], self.starts[at] - along))
+        })
+    }
+}
+
+impl Track {
+    /// Its own lane and those that follow end to end, each with the metres from the start of its own.
+    pub fn onward(&self, chart: &Chart) -> impl Iterator<Item = (u32, f32)> {
+        let mut rest = self.route.iter().rev();
+        std::iter::successors(Some((self.lane, 0.0)), move |&(lane, start)| {
+            let (own, next) = (&chart.lanes[lane as usize], *rest.next()?);
+            (own.is_connector() || chart.lanes[next as usize].is_connector())
+                .then_some((next, start + own.length))
+        })
+    }
+
+    #[inline(never)]
+    fn run(&self, skipped: usize, chart: &Chart) -> Run {
+        let mut run = Run { starts: [f32::INFINITY; RUN], ..Run::default() };
+        for (at, (lane, start)) in (0..RUN).zip(self.onward(chart).skip(skipped)) {
+            let stretch = &chart.lanes[lane as usize];
+            (run.lanes[at], run.starts[at], run.speeds[at]) = (lane, start, stretch.speed);
+            run.with_bends |= u8::from(stretch.has_bends) << at;
+            run.with_lights |= u8::from(stretch.has_lights) << at;
+            run.with_pinches |= u8::from(stretch.has_pinches) << at;
+        }
+        run
+    }
+
+    /// Calls `visit` with each run, and the set of its lanes that start less than so many metres ahead.
+    #[inline(always)]
+    pub fn within(&self, metres: f32, chart: &Chart, mut visit: impl FnMut(&Run, u8)) {
+        let (mut run, mut skipped) = (&self.outlook.run, 0);
+        let mut further;
+        loop {
+            let [low, high] =
+                fours(&run.starts).map(|it| (it - self.along).cmplt(Vec4::splat(metres)).bitmask());
+            let set = (low | high << 4) as u8;
+            visit(run, set);
+            if set != u8::MAX {
+                return;
+            }
+            skipped += RUN;
+            further = self.run(skipped, chart);
+            run = &further;
+        }
+    }
+
+    /// Metres from its middle to the end of the lane in which it has room to wait.
+    #[inline]
+    pub fn line(&self) -> f32 {
+        self.passes.last().map_or(-self.along, |pass| pass.ahead) + self.outlook.span
+    }
+
+    fn beyond(&self, chart: &Chart) -> usize {
+        let Some(last) = self.passes.last() else { return self.route.len() };
+        // A route that leads round in a loop has the connector again.
+        let exit = last.ahead + chart.lanes[last.connector as usize].length;
+        let mut granted = self.route.iter().rev().take(2 * self.passes.len());
+        match granted.position(|&lane| lane == last.connector) {
+            Some(at) if exit > ROUNDING => self.route.len() - at - 2,
+            _ => self.route.len() - usize::from(self.lane == last.connector),
+        }
+    }
+
+    pub fn fresh_outlook(&self, chart: &Chart) -> Outlook {
+        let way = self.passes.last().map(|pass| &chart.lanes[pass.connector as usize]);
+        let (resting, beyond) = (way.map_or(self.lane, |way| way.to), self.beyond(chart));
+        let (lane, next) = (&chart.lanes[resting as usize], self.route[..beyond].last().copied());
+        let change = next.filter(|&next| !chart.lanes[next as usize].is_connector());
+        let most = change.map_or(f32::MAX, |_| (lane.length - CHANGE_ROOM).max(0.0));
+        Outlook {
+            is_known: true,
+            run: self.run(0, chart),
+            resting,
+            span: way.map_or(0.0, |way| way.length) + lane.length,
+            setback: lane.setback.min(most),
+            beyond,
+            connector: next.filter(|_| change.is_none()),
+            change,
+        }
+    }
+
+    /// Must follow any change of its lane, its route or its grants.
+    pub fn look_ahead(&mut self, chart: &Chart) {
+        (self.outlook, self.pieces) = (self.fresh_outlook(chart), Default::default());
+    }
+}
