@@ -125,6 +125,7 @@ impl Delays {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[repr(align(64))]
 pub struct Car {
     pub id: AgentId,
     pub kit: Arc<Kit>,

@@ -115,7 +115,8 @@ impl Drive<'_> {
 
     /// Returns whether it stands at a line, or behind one who has not moved, and has only counted the time.
     pub fn doze(&mut self) -> bool {
-        let is_time_to_reroute = self.is_time(self.car.delays.full, self.rules.reroute_after);
+        let is_time_to_reroute = self.car.status.wait.is_some()
+            && self.is_time(self.car.delays.full, self.rules.reroute_after);
         let (car, seconds) = (&mut *self.car, self.seconds);
         let is_held = car.stance.speed == 0.0
             && car.delays.goal > DROWSY

@@ -3,6 +3,8 @@
 //! A city's traffic is larger than that cache, and a step would wait on memory longer than it runs. What
 //! one stage fetches tells the next what to. Each list of `places` begins with the one whose turn it is.
 
+use std::mem::offset_of;
+
 use prefetch_index::prefetch_index;
 
 use super::{
@@ -15,18 +17,17 @@ const LINE: usize = 64;
 /// Vehicles from which it pays to fetch what is on the lanes ahead.
 const MANY: usize = 4000;
 
-/// Bytes are counted from a field of it that is one long.
+/// The first so many bytes of a value that begins a line. They are counted from a field that is one long.
 #[inline]
-fn fetch_whole<T>(value: &T, field: &bool) {
+fn fetch_start<T>(value: &T, field: &bool, bytes: usize) {
     let byte = std::slice::from_ref(field);
     let back = std::ptr::from_ref(value).addr().wrapping_sub(byte.as_ptr().addr());
-    (0..size_of::<T>().div_ceil(LINE) + 1)
-        .for_each(|line| prefetch_index(byte, back.wrapping_add(line * LINE)));
+    (0..bytes.div_ceil(LINE)).for_each(|line| prefetch_index(byte, back.wrapping_add(line * LINE)));
 }
 
 #[inline]
 pub(super) fn fetch_car(place: Option<&usize>, cars: &[Car]) {
-    place.into_iter().for_each(|&at| fetch_whole(&cars[at], &cars[at].is_hosted));
+    place.into_iter().for_each(|&at| fetch_start(&cars[at], &cars[at].is_hosted, size_of::<Car>()));
 }
 
 #[inline]
@@ -44,7 +45,7 @@ pub(super) fn for_stepping(
 ) {
     let track = |ahead: usize| track(places.get(ahead), cars);
     fetch_car(places.get(7), cars);
-    track(5).into_iter().for_each(|track| fetch_whole(track, &track.gives_room));
+    track(5).into_iter().for_each(|it| fetch_start(it, &it.gives_room, offset_of!(Track, route)));
     if let Some(track) = track(3) {
         prefetch_index(&chart.lanes, track.lane as usize);
         track.outlook.run.lanes[..4].iter().for_each(|&lane| occupancy.fetch_lane(lane));
@@ -60,9 +61,10 @@ pub(super) fn for_filing(places: &[usize], cars: &[Car], traces: &[Trace], occup
     let track = |ahead: usize| track(places.get(ahead), cars);
     fetch_car(places.get(12), cars);
     if let Some(track) = track(8) {
-        fetch_whole(track, &track.gives_room);
+        fetch_start(track, &track.gives_room, offset_of!(Track, pieces));
         fetch(&traces[places[8]]);
     }
-    track(5).into_iter().for_each(|track| occupancy.fetch_lane(track.lane));
-    track(2).into_iter().for_each(|track| occupancy.fetch_lists(track.lane));
+    let parts = |ahead: usize| places.get(ahead).map_or(&[][..], |&at| &traces[at]);
+    parts(5).iter().for_each(|part| part.fetch_list(occupancy));
+    parts(2).iter().for_each(|part| part.fetch(occupancy));
 }

@@ -1,6 +1,7 @@
 //! Puts the parts of a vehicle in the occupancy. Mostly it is on the same lanes as before, and each part
 //! is written over its old self.
 
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 use townsfolk_messages::AgentId;
 
@@ -28,6 +29,26 @@ pub(super) struct Part {
     place: u32,
     /// Where in its list it was last seen; or the centimetres that are stored.
     number: u16,
+}
+
+impl Part {
+    /// What says where its list is. To tell a lane from a junction would cost more than both do.
+    #[inline]
+    pub fn fetch_list(&self, occupancy: &Occupancy) {
+        prefetch_index(&occupancy.lanes, self.place as usize);
+        prefetch_index(&occupancy.junctions, self.place as usize);
+    }
+
+    #[inline]
+    pub fn fetch(&self, occupancy: &Occupancy) {
+        let (place, at) = (self.place as usize, usize::from(self.number));
+        match self.kind {
+            Kind::Entry => prefetch_index(&occupancy.lanes[place].entries, at),
+            Kind::Queue => prefetch_index(&occupancy.lanes[place].queue, at),
+            Kind::Hold => prefetch_index(&occupancy.junctions[place], at),
+            _ => {}
+        }
+    }
 }
 
 /// A part's place in this tells it from any other of the vehicle's in the same list.

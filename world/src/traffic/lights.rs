@@ -42,7 +42,9 @@ impl Roads {
 
 /// Seconds into a cycle. Neighbours do not change together.
 fn into_cycle(key: usize, cycle: f32, now: Tick, world: &World) -> f32 {
-    ((world.clock.seconds(now) + (key * 17) as f64) % f64::from(cycle)) as f32
+    // A remainder is many times slower.
+    let (seconds, cycle) = (world.clock.seconds(now) + (key * 17) as f64, f64::from(cycle));
+    (seconds - cycle * (seconds / cycle) as i64 as f64).max(0.0) as f32
 }
 
 impl World {

@@ -103,6 +103,8 @@ impl Traffic {
             survey.clearance.update(at, &car.stance);
             moved.push(at);
         }
+        // The last to step are still in the cache, and the first will be for the next tick.
+        moved.reverse();
         moved
     }
 

@@ -45,8 +45,13 @@ pub(super) struct Overtaking {
     pub span: [f32; 2],
 }
 
+/// What its footprint needs comes first, so that less of it must be fetched for that.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[repr(C, align(64))]
 pub(super) struct Track {
+    pub gives_room: bool,
+    /// Whether no route leads on from its lane, so that it must wait for a gap in the next.
+    pub must_change: bool,
     pub lane: u32,
     pub along: f32,
     /// Metres to the right of the lane's middle, where it means to be, and how steeply it gets there.
@@ -55,28 +60,25 @@ pub(super) struct Track {
     pub rate: f32,
     /// Metres that it points to the right for each metre ahead.
     pub slant: f32,
-    /// The lanes that it has yet to drive, the next one last. Two ordinary ones in a row are a change of lane.
-    pub route: Vec<u32>,
-    /// The last lane of its route, and the position for which that was chosen. Absent while it needs a route.
-    pub bound: Option<(u32, Vec3)>,
-    pub end: Option<End>,
-    /// In the order of its route.
-    pub passes: SmallVec<[Pass; 2]>,
     /// The lane that it is changing out of, and how far to the right of the new one that lies.
     pub leaving: Option<(u32, f32)>,
     pub overtaking: Option<Overtaking>,
-    /// Metres to whatever stands in its way, and whether that is meant to stand.
-    pub obstacle: Option<(f32, bool)>,
-    pub gives_room: bool,
-    /// Whether no route leads on from its lane, so that it must wait for a gap in the next.
-    pub must_change: bool,
-    /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
-    pub squeezing: f32,
+    /// In the order of its route.
+    pub passes: SmallVec<[Pass; 2]>,
     #[serde(skip)]
     pub outlook: Outlook,
     /// By probe, the piece of its way that was last found, measured along its own lane.
     #[serde(skip)]
     pub pieces: [Piece; 3],
+    /// The last lane of its route, and the position for which that was chosen. Absent while it needs a route.
+    pub bound: Option<(u32, Vec3)>,
+    pub end: Option<End>,
+    /// Metres to whatever stands in its way, and whether that is meant to stand.
+    pub obstacle: Option<(f32, bool)>,
+    /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
+    pub squeezing: f32,
+    /// The lanes that it has yet to drive, the next one last. Two ordinary ones in a row are a change of lane.
+    pub route: Vec<u32>,
 }
 
 /// The points of its way that a vehicle needs at every step.
