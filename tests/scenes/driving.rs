@@ -120,6 +120,40 @@ fn a_timed_action_writes_the_controls_and_holds_its_tier() {
 }
 
 #[test]
+fn a_car_revs_where_it_stands_and_brakes_to_a_halt_when_told() {
+    let mut scene = Scene::streets("");
+    let car = scene.car_at(-130.);
+    let order = scene.order(car, manoeuvre("rev").with("seconds", 2));
+    scene.drive_for(1);
+    let Vehicle { route, controls, .. } = scene.vehicle(car);
+    assert!(route == RouteState::RevEngine && controls.throttle > 0.0 && controls.handbrake);
+    assert!(scene.drive_out(order, 2) == DONE && scene.speed(car) == 0.0);
+
+    scene.order(car, drive_to(at(100., -LANE), "stop"));
+    scene.drive_till(10, |scene| scene.speed(car) > 8.0);
+    scene.order(car, manoeuvre("brake").with("seconds", 4));
+    scene.drive_for(2);
+    assert_eq!(
+        (scene.vehicle(car).avoidance, scene.speed(car)),
+        (AvoidanceState::TemporarilyBrake, 0.0)
+    );
+}
+
+#[test]
+fn a_parked_car_waits_for_a_gap_before_it_pulls_out() {
+    let mut scene = Scene::streets("");
+    let parked = scene.spawn_vehicle(VehicleSpawn::new("car", at(-60., -4.)).parked());
+    let passing = scene.car_at(-130.);
+    scene.order(passing, drive_to(at(130., -LANE), "stop"));
+    let x = |scene: &Scene, id| scene.vehicle(id).pose.position.x;
+    scene.drive_till(20, |scene| x(scene, passing) > x(scene, parked) - 15.0);
+    let order = scene.order(parked, drive_to(at(60., -LANE), "stop"));
+    scene.drive_till(2, |scene| scene.vehicle(parked).route == RouteState::WaitBeforeMovingAgain);
+    assert_eq!(scene.drive_out(order, 40), ARRIVED);
+    assert!(x(&scene, passing) > x(&scene, parked));
+}
+
+#[test]
 fn a_car_leaves_the_road_for_a_target_behind_a_building_and_finds_its_way_back() {
     let (yard, shed) = (rectangle([20., 4., 120., 80.], 0.), rectangle([55., 22., 75., 30.], 0.));
     let mut scene = Scene::streets(&format!(

@@ -130,6 +130,31 @@ fn a_bus_holds_both_ends_of_a_short_link_or_neither() {
 }
 
 #[test]
+fn lanes_that_meet_end_to_end_are_driven_with_one_grant_at_each_joint() {
+    let lanes = "lane = [
+        { name = 'a', points = [[-120, 0], [0, 0]], next = ['b'] }, { name = 'b', points = [[0, 0], [120, 0]], next = ['c'] },
+        { name = 'c', points = [[120, 0], [240, 0]], next = ['back'] }, { name = 'back', points = [[240, 20], [-120, 20]], next = ['a'] }]
+        way = [{ width = 2, points = [[-120, -9], [240, -9]] }]";
+    let mut scene = Scene::of(lanes, true);
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-100., 0.)));
+    let order = scene.order(car, drive_to(at(170., 0.), "stop"));
+    assert_eq!(scene.drive_out(order, 60), ARRIVED);
+    let grants = scene.all(|kind| matches!(kind, EventKind::ClaimGranted { .. }).then_some(()));
+    assert_eq!((grants.len(), scene.claims_held()), (2, 0));
+}
+
+#[test]
+fn no_more_vehicles_are_near_than_the_budget_allows() {
+    let mut scene = Scene::streets("traffic.near_budget = 2");
+    let cars = [-130., -110., -90., -70.].map(|x| scene.car_at(x));
+    for (car, x) in cars.into_iter().zip([40., 60., 80., 100.]) {
+        scene.order(car, drive_to(at(x, -LANE), "stop"));
+    }
+    scene.drive_for(3);
+    assert_eq!(cars.iter().filter(|&&car| scene.vehicle(car).tier == Tier::Near).count(), 2);
+}
+
+#[test]
 fn a_ring_of_full_blocks_is_named_and_resolved_with_no_car_removed() {
     let corners = [[-12, -12], [12, -12], [12, 12], [-12, 12]].map(|[x, y]| at(x as f32, y as f32));
     let side =

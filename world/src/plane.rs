@@ -4,8 +4,9 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{IVec2, Vec2};
 
-/// Added to this, a number up to the next in size is rounded to a whole one, which is then in the lowest bits.
+/// 1.5 × 2²³. A sum with it has no bits left for a fraction, so its lowest bits hold the other number, rounded.
 pub(crate) const ROUNDER: f32 = 12_582_912.0;
+/// The greatest size of number for which that holds.
 pub(crate) const FARTHEST: f32 = 4e6;
 
 pub type Segment = [Vec2; 2];

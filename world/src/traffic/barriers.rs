@@ -11,8 +11,8 @@ use townsfolk_messages::{
 
 use super::{
     Around, Drive, News,
-    chart::REACH,
     occupancy::{Entry, Occupancy, Sort},
+    spots::REACH,
     track::Track,
 };
 use crate::{nav::Block, roads::Roads};

@@ -1,9 +1,8 @@
 //! What driving needs to know of the roads, beyond their shape. It follows from them alone.
 
-use std::{collections::BTreeSet, sync::OnceLock};
+use std::sync::OnceLock;
 
-use glam::{Vec2, Vec3};
-use rustc_hash::FxHashMap;
+use glam::Vec3;
 use townsfolk_content::Turn;
 use townsfolk_messages::Random;
 
@@ -12,18 +11,14 @@ use super::{
     hazards::{self, Pinch},
     lists::Lists,
     router::Network,
+    spots::{Cells, Spot},
 };
-use crate::roads::{Piece, Roads, largest_circuit, project, too_close};
+use crate::roads::{Piece, Roads, largest_circuit, too_close};
 
 /// Stands for no lane.
 pub const NO_LANE: u32 = u32::MAX;
 /// Metres of lane that one change of lane takes.
 pub(super) const CHANGE_ROOM: f32 = 20.0;
-/// Metres across a cell of the index, and from a lane's middle within which a cell lists it.
-const CELL: f32 = 8.0;
-pub(super) const REACH: f32 = 4.0;
-/// Metres of height within which something is on a lane.
-pub(super) const SAME_LEVEL: f32 = 2.0;
 /// Metres between two ways out of one lane, from which the vehicles on them are clear of each other.
 const PARTED: f32 = 2.8;
 /// Metres of kerb for each parking space, which leave room to drive in and out forwards.
@@ -56,18 +51,6 @@ impl Stretch {
     }
 }
 
-/// A position, as seen from a lane.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Spot {
-    pub lane: u32,
-    pub along: f32,
-    /// Metres to the right of its middle.
-    pub offset: f32,
-    /// The nearest point of its middle, and its direction there.
-    pub foot: Vec3,
-    pub direction: Vec2,
-}
-
 #[derive(Debug)]
 pub(crate) struct Chart {
     pub(super) lanes: Vec<Stretch>,
@@ -75,8 +58,7 @@ pub(crate) struct Chart {
     /// How far along, and the metres a second there.
     pub(super) bends: Lists<(f32, f32)>,
     pub(super) pinches: Lists<Pinch>,
-    /// The pieces of lane in each cell, by lane.
-    cells: FxHashMap<[i32; 2], Vec<(u32, u32)>>,
+    pub(super) cells: Cells,
     /// Whether a lane is among those that all lead to each other, with no turning round if there are enough such.
     pub(super) is_core: Vec<bool>,
     /// Where trips end, each with the metres up to its own end: for any vehicle, and for a long one.
@@ -86,86 +68,9 @@ pub(crate) struct Chart {
     pub(super) asphalt: Asphalt,
 }
 
-fn cell(position: Vec2) -> [i32; 2] {
-    crate::plane::cell(position, CELL).to_array()
-}
-
-fn cells_round(position: Vec2, reach: f32) -> impl Iterator<Item = [i32; 2]> {
-    let [low, high] = [position - reach, position + reach].map(cell);
-    (low[0]..=high[0]).flat_map(move |x| (low[1]..=high[1]).map(move |y| [x, y]))
-}
-
 impl Roads {
     pub(crate) fn chart(&self) -> &Chart {
         self.chart.get_or_init(|| Chart::new(self))
-    }
-
-    /// The lanes within `reach` metres of a position, which is at most [`REACH`].
-    pub(crate) fn spots(&self, position: Vec3, reach: f32) -> impl Iterator<Item = Spot> {
-        let pieces =
-            self.chart().cells.get(&cell(position.truncate())).map_or(&[][..], Vec::as_slice);
-        pieces.chunk_by(|a, b| a.0 == b.0).filter_map(move |pieces| {
-            let line = &self.lanes[pieces[0].0 as usize].line;
-            let nearest = pieces.iter().map(|&(_, piece)| {
-                (
-                    piece as usize,
-                    project(
-                        position.with_z(0.0),
-                        line.stretch(piece as usize).map(|end| end.with_z(0.0)),
-                    ),
-                )
-            });
-            let (piece, (share, _)) = nearest
-                .filter(|(_, (_, squared))| *squared <= reach * reach)
-                .min_by(|a, b| a.1.1.total_cmp(&b.1.1))?;
-            Some(self.spot(pieces[0].0, line.along(piece, share), position))
-                .filter(|spot| (spot.foot.z - position.z).abs() < SAME_LEVEL)
-        })
-    }
-
-    fn spot(&self, lane: u32, along: f32, position: Vec3) -> Spot {
-        let pose = self.lanes[lane as usize].line.pose(along);
-        Spot {
-            lane,
-            along,
-            offset: (position - pose.position).truncate().perp_dot(pose.direction),
-            foot: pose.position,
-            direction: pose.direction,
-        }
-    }
-
-    pub(super) fn spot_on(&self, lane: u32, position: Vec3) -> Spot {
-        self.spot(lane, self.lanes[lane as usize].line.nearest(position, f32::INFINITY).0, position)
-    }
-
-    /// The spot that is nearest, with `handicap` metres added, on a connected lane that has room for a vehicle of this length.
-    pub(super) fn nearest_spot(
-        &self,
-        position: Vec3,
-        length: f32,
-        handicap: impl Fn(&Spot) -> f32,
-    ) -> Option<Spot> {
-        let chart = self.chart();
-        let best = |lanes: &mut dyn Iterator<Item = u32>| {
-            let fit = lanes.filter(|&lane| {
-                self.lanes[lane as usize].is_connected
-                    && !chart.lanes[lane as usize].is_connector()
-                    && chart.lanes[lane as usize].length >= length + 2.0
-            });
-            let spots = fit.map(|lane| self.spot_on(lane, position));
-            spots
-                .map(|spot| (spot.foot.distance(position) + handicap(&spot), spot))
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-        };
-        let nearby = [16.0, 64.0].into_iter().find_map(|reach| {
-            let lanes: BTreeSet<_> = cells_round(position.truncate(), reach)
-                .filter_map(|cell| chart.cells.get(&cell))
-                .flatten()
-                .map(|it| it.0)
-                .collect();
-            best(&mut lanes.into_iter()).filter(|it| it.0 <= reach)
-        });
-        nearby.or_else(|| best(&mut (0..self.lanes.len() as u32))).map(|it| it.1)
     }
 
     /// The lanes that a vehicle can change to from this one.
@@ -180,14 +85,9 @@ impl Roads {
 
 impl Chart {
     fn new(roads: &Roads) -> Self {
-        let cells = index(roads);
-        let hazards = hazards::find(roads, |point| {
-            cells
-                .get(&cell(point.truncate()))
-                .map_or(&[][..], Vec::as_slice)
-                .chunk_by(|a, b| a.0 == b.0)
-                .map(|pieces| pieces[0].0)
-        });
+        let cells = Cells::of(roads);
+        let hazards =
+            hazards::find(roads, |point| cells.lanes_at(point).map(|strips| strips[0].lane));
         let lanes: Vec<_> = (0..roads.lanes.len())
             .map(|lane| {
                 let plain = stretch(roads, lane);
@@ -279,24 +179,6 @@ fn stretch(roads: &Roads, id: usize) -> Stretch {
         parting,
         ..plain
     }
-}
-
-fn index(roads: &Roads) -> FxHashMap<[i32; 2], Vec<(u32, u32)>> {
-    let mut cells = FxHashMap::<_, Vec<_>>::default();
-    for (lane, id) in roads.lanes.iter().zip(0..) {
-        for (ends, piece) in lane.line.points().windows(2).zip(0..) {
-            let steps = ends[0].distance(ends[1]).ceil().max(1.0);
-            let points = (0..=steps as u32)
-                .map(|step| ends[0].lerp(ends[1], step as f32 / steps).truncate());
-            for cell in points.flat_map(|point| cells_round(point, REACH + 0.5)) {
-                let pieces = cells.entry(cell).or_default();
-                if pieces.last() != Some(&(id, piece)) {
-                    pieces.push((id, piece));
-                }
-            }
-        }
-    }
-    cells
 }
 
 fn core(roads: &Roads) -> Vec<bool> {

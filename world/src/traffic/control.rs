@@ -133,3 +133,26 @@ pub(super) fn turned(facing: Vec2, preview: &Preview, handling: &Handling) -> Ve
         + facing.perp() * preview.distance * tangent(preview.steering_angle) / handling.wheelbase)
         .normalize_or(facing)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_driver_in_haste_takes_a_fast_sharp_turn_on_the_handbrake() {
+        let mut handling = Handling::default();
+        (handling.acceleration, handling.braking) = (3.0, 8.0);
+        (handling.steering, handling.wheelbase) = (35.0, 2.7);
+        let is_pulled = |haste: f32, speed: f32, point: Vec3| {
+            let (position, facing, span) = (Vec3::ZERO, Vec2::X, Default::default());
+            let stance = Stance { position, facing, speed, before: (position, facing), span };
+            let conditions = Conditions { slope: 0.0, slip: 0.0, haste, seconds: 0.1 };
+            write(Some(point), speed, &stance, Controls::default(), &handling, conditions).handbrake
+        };
+        let (sharp, gentle) = (Vec3::new(1.0, 3.0, 0.0), Vec3::new(20.0, 1.0, 0.0));
+        assert!(is_pulled(1.5, 15.0, sharp));
+        assert!(!is_pulled(1.0, 15.0, sharp));
+        assert!(!is_pulled(1.5, 5.0, sharp));
+        assert!(!is_pulled(1.5, 15.0, gentle));
+    }
+}

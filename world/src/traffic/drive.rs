@@ -84,14 +84,8 @@ impl Drive<'_> {
         self.shared.news.push((self.car.id, self.car.cause, news));
     }
 
-    /// Metres a second on a lane; 0 if it is closed.
-    pub fn limit(&self, lane: u32) -> f32 {
-        let own = self.chart.lanes[lane as usize].speed;
-        if self.limits.is_empty() {
-            own
-        } else {
-            self.limits.get(&lane).map_or(own, |limit| limit.at_most(own))
-        }
+    pub fn is_closed(&self, lane: u32) -> bool {
+        !self.limits.is_empty() && self.limits.get(&lane) == Some(&0.0)
     }
 
     /// 1 if the kerb is on the right, and else -1.

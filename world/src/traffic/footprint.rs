@@ -6,11 +6,12 @@ use townsfolk_messages::driving::RouteState;
 
 use super::{
     car::Car,
-    chart::{Chart, REACH},
+    chart::Chart,
     drive::Drive,
     filing::Filing,
     hazards::Pinch,
     occupancy::{Entry, Head, Sort},
+    spots::REACH,
     track::{Overtaking, Track},
 };
 use crate::roads::Roads;
@@ -63,8 +64,7 @@ impl Filing<'_> {
         self.enter(track.lane, Entry { is_on_track: true, ..entry });
         self.store(resting, 2.0 * half + gap);
         if let Some((lane, shift)) = track.leaving {
-            let along = track.along * chart.lanes[lane as usize].length
-                / chart.lanes[track.lane as usize].length;
+            let along = track.along_on(lane, chart);
             self.enter(lane, Entry { along, band: entry.band.map(|side| side - shift), ..entry });
         }
         if let Some(Overtaking { lane, span: [from, to], .. }) = track.overtaking {
@@ -84,8 +84,7 @@ impl Filing<'_> {
             && !is_stopped
             && let Some(&lane) = track.route.last()
         {
-            let along = track.along * chart.lanes[lane as usize].length
-                / chart.lanes[track.lane as usize].length;
+            let along = track.along_on(lane, chart);
             self.enter(lane, Entry { sort: Sort::Merging, along, band: [-REACH, REACH], ..entry });
         }
         if let Some(way) = track.outlook.connector.filter(|_| car.is_starved()) {

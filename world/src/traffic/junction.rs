@@ -113,7 +113,7 @@ impl Drive<'_> {
             let pass = track.passes.remove(0);
             // Back into the vehicle's own memory, which a step has at hand.
             track.passes.shrink_to_fit();
-            track.look_ahead(self.chart);
+            track.refresh_outlook(self.chart);
             self.end_pass(pass, ClaimEnd::Released);
         }
         if self.car.delays.granted > LAPSE || self.car.is_halted() && self.car.is_standing() {
@@ -130,7 +130,7 @@ impl Drive<'_> {
                 && track.passes.len() > entered
                 && let Some(pass) = track.passes.pop()
             {
-                track.look_ahead(self.chart);
+                track.refresh_outlook(self.chart);
                 self.end_pass(pass, ClaimEnd::Lapsed);
             }
         }
@@ -231,7 +231,7 @@ impl Drive<'_> {
             // A way that leads round into its own lane has the room that it leaves.
             let is_a_loop = blocker == Some(self.car.id);
             way.push((connector, ahead));
-            if self.limit(through.to) == 0.0 || self.limit(connector) == 0.0 {
+            if self.is_closed(through.to) || self.is_closed(connector) {
                 return Err((JunctionWait::Closed, None));
             }
             if !self.car.is_spare()
@@ -358,6 +358,6 @@ impl Drive<'_> {
         }
         let room = self.car.kit.handling.length + self.rules.gap;
         Filing::more(self.car.id, self.occupancy, self.trace).store(resting, room);
-        track.look_ahead(self.chart);
+        track.refresh_outlook(self.chart);
     }
 }

@@ -6,8 +6,9 @@ use townsfolk_messages::{AgentId, Tick};
 
 use super::{
     car::STANDING,
-    chart::{NO_LANE, REACH, Spot},
+    chart::NO_LANE,
     occupancy::{Entry, Occupancy, Sort},
+    spots::{REACH, Spot},
 };
 use crate::World;
 
@@ -86,12 +87,7 @@ impl World {
             .asphalt
             .dot(position.truncate())
             .is_some_and(|(word, bit)| word & bit != 0);
-        may_be.then(|| self.roads.spots(position, REACH)).into_iter().flatten().filter(
-            move |spot| {
-                spot.foot.truncate().distance(position.truncate())
-                    < self.roads.lanes[spot.lane as usize].width / 2.0
-            },
-        )
+        may_be.then(|| self.roads.spots_under(position, 0.0)).into_iter().flatten()
     }
 
     fn crossing_at(&self, spot: &Spot) -> Option<usize> {

@@ -105,16 +105,13 @@ impl Drive<'_> {
                     && self.move_over(track, next, left) =>
             {
                 track.route.pop();
-                track.look_ahead(self.chart);
+                track.refresh_outlook(self.chart);
                 track.must_change = false;
             }
             // It is about to miss its chance, and goes on from the lane that it is in if it can.
             Some(_)
                 if !track.must_change
-                    && left
-                        < LAST_CHANCE
-                            + speed * (self.seconds + speed / (2.0 * self.gait.braking))
-                            + 2.0 =>
+                    && left < LAST_CHANCE + speed * self.seconds + self.gait.stopping + 2.0 =>
             {
                 track.must_change =
                     track.bound.is_some_and(|(to, _)| !self.plan(track, to, false, None))
@@ -145,7 +142,7 @@ impl Drive<'_> {
             0.0,
             (spot.offset.abs() / (room - 2.0).max(1.0)).clamp(GENTLE, STEEP),
         );
-        track.look_ahead(self.chart);
+        track.refresh_outlook(self.chart);
         self.show(track, self.rules.gap);
         true
     }
@@ -157,7 +154,7 @@ impl Drive<'_> {
         }
         if track.bound.is_none_or(|(to, _)| !self.plan(track, to, true, None)) {
             (track.route, track.bound, track.must_change) = Default::default();
-            track.look_ahead(self.chart);
+            track.refresh_outlook(self.chart);
         }
         self.tell(News::Remedied(Remedy::LaneChange));
         true

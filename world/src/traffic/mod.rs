@@ -33,6 +33,8 @@ mod rolling;
 mod route;
 mod router;
 mod scan;
+mod shunting;
+mod spots;
 mod stepping;
 mod survey;
 mod track;

@@ -1,6 +1,6 @@
-//! Driving off the lanes: straight to a point, over the navigation mesh, back to a road, and the three-point turn.
+//! Driving off the lanes: straight to a point, over the navigation mesh, and back to a road.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId,
@@ -11,35 +11,28 @@ use townsfolk_messages::{
 use super::{
     Drive, News,
     car::{Car, Stance, Status},
-    chart::{REACH, Spot},
     control,
     fleet::CarView,
     outline::Outline,
+    shunting::{SHUNTING, Shunt},
+    spots::{REACH, Spot},
     track::{STEEP, Track},
 };
 use crate::nav::Query;
 
-/// Metres a second: off the road, in a sharp turn, and while turning round.
+/// Metres a second: off the road, and in a sharp turn.
 const CROSS_COUNTRY: f32 = 6.0;
 const SHARP_TURN: f32 = 3.0;
-const SHUNTING: f32 = 1.5;
 /// Metres from a corner, or from a point that stands, within which it is there.
 const THERE: f32 = 2.5;
 /// Metres from any lane beyond which a drive does without the roads.
 const ROADLESS: f32 = 60.0;
-/// Radians from its target at which it must shunt, and at which it has turned enough.
+/// Radians from its target at which it must shunt.
 const TOO_SHARP: f32 = 1.9;
-const TURNED: f32 = 0.5;
-/// Metres by which a swerve takes it aside.
-const SWERVE: f32 = 2.0;
 /// Seconds without headway before it backs away.
 const STALLED: f32 = 2.0;
 /// How many times as long it waits for someone on foot.
 const COURTESY: f32 = 10.0;
-/// The legs of a turn: after so many it may use the pavement, and after so many it is stuck.
-const LEGS: [u8; 2] = [7, 16];
-/// Seconds that one leg may take.
-const LONGEST_LEG: f32 = 4.0;
 /// Metres above the ground at which a wall stops it.
 const BUMPER: f32 = 0.6;
 /// Metres within which it heeds others.
@@ -53,24 +46,15 @@ pub(super) struct Roam {
     corners: Vec<Vec3>,
     /// Whether that leads to its goal, and not to a road.
     is_to_goal: bool,
-    shunt: Option<Shunt>,
+    pub shunt: Option<Shunt>,
     /// Whether it is turning back from something in its lane.
-    is_turning_back: bool,
-    legs: u8,
-    stalled: f32,
-}
-
-/// One leg of a three-point turn.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Shunt {
-    toward: Vec2,
-    left: f32,
-    is_reverse: bool,
-    seconds: f32,
+    pub is_turning_back: bool,
+    pub legs: u8,
+    pub stalled: f32,
 }
 
 impl Drive<'_> {
-    fn roam(&mut self) -> &mut Roam {
+    pub(super) fn roam(&mut self) -> &mut Roam {
         self.car.roam.get_or_insert_default()
     }
 
@@ -159,19 +143,6 @@ impl Drive<'_> {
                 self.roll_freely();
             }
         }
-    }
-
-    /// Out towards the kerb for half the time, and straight again in the other.
-    fn swerve(&mut self, seconds: f32) {
-        let (speed, handling) = (self.car.stance.speed, &self.car.kit.handling);
-        let curvature = 4.0 * SWERVE / (speed * seconds).powi(2).max(1.0);
-        let lock = (curvature * handling.wheelbase).atan() / handling.steering.to_radians();
-        self.shove(lock.copysign(self.car.delays.goal - seconds / 2.0) * self.kerb(), speed);
-    }
-
-    pub(super) fn begin_turning_back(&mut self) {
-        self.roam().is_turning_back = true;
-        self.begin_shunt(-self.car.stance.facing, false);
     }
 
     fn keep_up(&mut self, at: Vec3, velocity: Vec3) -> (Vec3, f32) {
@@ -289,19 +260,12 @@ impl Drive<'_> {
             return self.car.roam.is_none();
         }
         let slant = facing.perp_dot(spot.direction) / facing.dot(spot.direction);
-        let mut track = Track {
-            lane: spot.lane,
-            along: spot.along,
-            offset: spot.offset,
-            rate: STEEP * 0.8,
-            slant,
-            ..Track::default()
-        };
+        let mut track = Track::new(spot.lane, spot.along, spot.offset, self.chart);
+        (track.rate, track.slant) = (STEEP * 0.8, slant);
         self.shared.take_bay(self.car, None);
         (self.car.roam, self.car.status.route) = (None, RouteState::FindRoute);
-        track.look_ahead(self.chart);
         self.show(&track, self.rules.gap);
-        self.car.track = Some(Box::new(track));
+        self.car.track = Some(track);
         true
     }
 
@@ -342,7 +306,7 @@ impl Drive<'_> {
             .around(self.car.stance.position, SIGHT)
             .filter(|other| other.id != self.car.id);
         near.map(|other| (other, other.outline())).filter(|it| {
-            (it.1.middle.z - self.car.stance.position.z).abs() < super::chart::SAME_LEVEL
+            (it.1.middle.z - self.car.stance.position.z).abs() < super::spots::SAME_LEVEL
         })
     }
 
@@ -422,74 +386,8 @@ impl Drive<'_> {
         state != AvoidanceState::WaitForPedestrian
     }
 
-    fn turn_round(&mut self) {
-        match (self.roam().shunt, self.roam().legs) {
-            (Some(_), _) => self.shunt(),
-            (None, 0) => self.begin_shunt(-self.car.stance.facing, false),
-            (None, _) => self.finish(DriveEnd::Done),
-        }
-    }
-
-    fn begin_shunt(&mut self, toward: Vec2, is_reverse: bool) {
-        let angle = self.car.stance.facing.angle_to(toward);
-        let left = if angle.abs() > 2.8 { self.kerb() } else { angle.signum() };
-        self.next_leg(Shunt { toward, left, is_reverse, seconds: 0.0 });
-    }
-
-    fn next_leg(&mut self, shunt: Shunt) {
-        let roam = self.roam();
-        (roam.shunt, roam.legs, roam.stalled) = (Some(shunt), roam.legs + 1, 0.0);
-        if roam.legs > LEGS[1] {
-            (roam.shunt, roam.legs) = (None, 0);
-            if !matches!(self.car.goal(), Goal::Keep { .. }) {
-                self.finish(DriveEnd::Stuck);
-            }
-        }
-    }
-
-    /// The one recovery that writes the controls itself.
-    fn shunt(&mut self) {
-        let Some(mut shunt) = self.roam().shunt else { return };
-        let (Stance { position, facing, speed, .. }, way) =
-            (self.car.stance, if shunt.is_reverse { -1.0 } else { 1.0 });
-        self.car.status.avoidance = AvoidanceState::ThreePointTurn;
-        self.shove(shunt.left * way, SHUNTING * way);
-        shunt.seconds += self.seconds;
-        let is_paved = |point: Vec3| {
-            self.roads.spots(point, REACH).any(|spot| {
-                spot.foot.distance(point) < self.roads.lanes[spot.lane as usize].width / 2.0 + 0.3
-            })
-        };
-        let is_at_the_kerb = is_paved(position)
-            && !is_paved(position + (facing * way * self.gait.half * 0.8).extend(0.0));
-        let is_over = shunt.seconds > LONGEST_LEG
-            || shunt.seconds > 0.8
-                && (speed.abs() < 0.05 || is_at_the_kerb && self.roam().legs < LEGS[0]);
-        match facing.angle_to(shunt.toward).abs() < TURNED
-            && (!shunt.is_reverse || shunt.seconds > LONGEST_LEG / 2.0 || is_over)
-        {
-            true => self.roam().shunt = None,
-            false if is_over => {
-                self.next_leg(Shunt { is_reverse: !shunt.is_reverse, seconds: 0.0, ..shunt })
-            }
-            false => self.roam().shunt = Some(shunt),
-        }
-    }
-
-    /// Holds the wheel there, and works the pedals for that speed, forwards or back.
-    fn shove(&mut self, steering: f32, speed: f32) {
-        let own = self.car.stance.speed;
-        let controls = if own * speed < 0.0 {
-            control::controls(steering, 0.0, 1.0, false)
-        } else {
-            control::controls(steering, (speed - own) * 2.0, 0.0, false)
-        };
-        self.apply(controls, 0.0);
-        self.roll_freely();
-    }
-
     /// Moves the built-in body as its preview says, unless a vehicle or a wall is in the way.
-    fn roll_freely(&mut self) {
+    pub(super) fn roll_freely(&mut self) {
         if self.car.is_hosted {
             return;
         }

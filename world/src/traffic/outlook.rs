@@ -10,8 +10,8 @@ use super::{
 
 /// Lanes in a run. A step seldom looks beyond the first.
 const RUN: usize = 8;
-/// Metres by which two sums of the same steps may differ.
-const ROUNDING: f32 = 0.01;
+/// Metres: more than two sums of the same steps may differ by, and less than any loop of lanes.
+const ROUNDING: f32 = 1.0;
 
 /// Lanes that follow each other end to end. A set of them is a bit for each.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -112,13 +112,17 @@ impl Track {
 
     fn beyond(&self, chart: &Chart) -> usize {
         let Some(last) = self.passes.last() else { return self.route.len() };
-        // A route that leads round in a loop has the connector again.
-        let exit = last.ahead + chart.lanes[last.connector as usize].length;
-        let mut granted = self.route.iter().rev().take(2 * self.passes.len());
-        match granted.position(|&lane| lane == last.connector) {
-            Some(at) if exit > ROUNDING => self.route.len() - at - 2,
-            _ => self.route.len() - usize::from(self.lane == last.connector),
+        // A route that leads round in a loop has the connector again, but the grant is for this lap.
+        let is_this_lap = last.ahead + self.along < ROUNDING;
+        if is_this_lap && self.lane == last.connector {
+            return self.route.len() - 1;
         }
+        if is_this_lap && self.lane == chart.lanes[last.connector as usize].to {
+            return self.route.len();
+        }
+        let mut granted = self.route.iter().rev().take(2 * self.passes.len());
+        let at = granted.position(|&lane| lane == last.connector);
+        self.route.len() - at.map_or(0, |at| at + 2)
     }
 
     pub fn fresh_outlook(&self, chart: &Chart) -> Outlook {
@@ -140,7 +144,7 @@ impl Track {
     }
 
     /// Must follow any change of its lane, its route or its grants.
-    pub fn look_ahead(&mut self, chart: &Chart) {
+    pub fn refresh_outlook(&mut self, chart: &Chart) {
         (self.outlook, self.pieces) = (self.fresh_outlook(chart), Default::default());
     }
 }

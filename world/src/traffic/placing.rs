@@ -6,10 +6,10 @@ use townsfolk_messages::{Random, driving::RouteState};
 use super::{
     Around, Shared, Traffic,
     car::{Car, Kit},
-    chart::{REACH, Spot},
     drive::Drive,
     filing::{Filing, Trace},
     outline::Outline,
+    spots::{REACH, Spot},
     survey::Match,
     track::Track,
 };
@@ -150,7 +150,7 @@ impl Drive<'_> {
         let Some((lane, along)) = self.chart.draw(self.car.is_long(), random) else { return false };
         let is_clear = along > self.gait.half + 1.0
             && along < self.chart.lanes[lane as usize].length - self.gait.half - 1.0
-            && self.limit(lane) > 0.0
+            && !self.is_closed(lane)
             && self.has_gap(lane, along);
         if is_clear {
             self.put_on(lane, along);

@@ -6,8 +6,9 @@ use townsfolk_messages::{AgentId, driving::AvoidanceState};
 use super::{
     Drive,
     car::{Car, Stance},
-    chart::{Chart, REACH},
+    chart::Chart,
     control,
+    spots::REACH,
     track::{Chord, STEEP, Track},
 };
 use crate::{plain::Plain, tier::Tier};

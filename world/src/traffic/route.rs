@@ -11,12 +11,13 @@ use townsfolk_messages::{
 use super::{
     Drive, News,
     car::{STANDING, Stance},
-    chart::{CHANGE_ROOM, Chart, Spot},
+    chart::{CHANGE_ROOM, Chart},
     drive::Gait,
     junction::AT_THE_LINE,
     occupancy::Occupancy,
     outlook::{Run, fours},
     router::Search,
+    spots::Spot,
     track::{End, GENTLE, STEEP, Track},
 };
 use crate::plain::Plain;
@@ -62,6 +63,23 @@ impl Drive<'_> {
         let (braking, lost) = (self.gait.braking, self.gait.braking * self.seconds);
         ((lost * lost + 2.0 * braking * metres.at_least(0.0) + speed * speed).sqrt() - lost)
             .at_least(speed)
+    }
+
+    /// The least [`approach`](Self::approach) to the lanes of a run that start ahead, within the horizon.
+    #[inline]
+    fn heed_limits(&self, run: &Run, along: f32, horizon: f32, factor: f32) -> f32 {
+        let paces = match self.limits.is_empty() {
+            true => run.speeds.map(|speed| speed.at_least(PULL_IN_SPEED)),
+            false => std::array::from_fn(|at| self.pace_on(run.lanes[at], run.speeds[at])),
+        };
+        let (braking, lost) = (self.gait.braking, self.gait.braking * self.seconds);
+        let [near, far] = [0, 1].map(|half| {
+            let (metres, speed) = (fours(&run.starts)[half] - along, fours(&paces)[half] * factor);
+            let cap = (lost * lost + 2.0 * braking * metres + speed * speed).sqrt() - lost;
+            let counts = metres.cmpgt(Vec4::ZERO) & metres.cmplt(Vec4::splat(horizon));
+            Vec4::select(counts, Vec4::max(cap, speed), Vec4::MAX)
+        });
+        Vec4::min(near, far).min_element()
     }
 
     pub(super) fn lead(&mut self, track: &mut Track) -> Lead {
@@ -117,23 +135,6 @@ impl Drive<'_> {
     pub(super) fn target(&self, track: &mut Track) -> Vec3 {
         let least = LOOK_AHEAD[0].at_least(self.car.kit.handling.wheelbase);
         track.target(least + LOOK_AHEAD[1] * self.car.stance.speed, self.chart)
-    }
-
-    /// The least [`approach`](Self::approach) to the lanes of a run that start ahead, within the horizon.
-    #[inline]
-    fn heed_limits(&self, run: &Run, along: f32, horizon: f32, factor: f32) -> f32 {
-        let paces = match self.limits.is_empty() {
-            true => run.speeds.map(|speed| speed.at_least(PULL_IN_SPEED)),
-            false => std::array::from_fn(|at| self.pace_on(run.lanes[at], run.speeds[at])),
-        };
-        let (braking, lost) = (self.gait.braking, self.gait.braking * self.seconds);
-        let [near, far] = [0, 1].map(|half| {
-            let (metres, speed) = (fours(&run.starts)[half] - along, fours(&paces)[half] * factor);
-            let cap = (lost * lost + 2.0 * braking * metres + speed * speed).sqrt() - lost;
-            let counts = metres.cmpgt(Vec4::ZERO) & metres.cmplt(Vec4::splat(horizon));
-            Vec4::select(counts, Vec4::max(cap, speed), Vec4::MAX)
-        });
-        Vec4::min(near, far).min_element()
     }
 
     fn heed_crossing_lights(&mut self, lane: u32, start: f32) -> f32 {
@@ -253,7 +254,7 @@ impl Drive<'_> {
         let drawn = (0..DRAWS).filter_map(|_| self.chart.draw(self.car.is_long(), &mut random));
         let mut drawn: Vec<_> = drawn
             .map(|(lane, _)| (lane, self.roads.lanes[lane as usize].line.end().position))
-            .filter(|it| self.limit(it.0) > 0.0)
+            .filter(|it| !self.is_closed(it.0))
             .collect();
         if let Some(threat) = threat {
             drawn.sort_by(|a, b| b.1.distance(threat).total_cmp(&a.1.distance(threat)));
@@ -295,7 +296,7 @@ impl Drive<'_> {
                     let span = (self.around.now.previous(), 1);
                     let parked =
                         Stance { position, facing: spot.direction, span, ..self.car.stance };
-                    self.limit(spot.lane) > 0.0
+                    !self.is_closed(spot.lane)
                         && self.clearance.obstruction(self.car, &parked).is_none()
                 })
                 .ok_or(DriveEnd::NoParking)?;
@@ -305,7 +306,7 @@ impl Drive<'_> {
         } else {
             let is_at_the_kerb = matches!(ending, Ending::PullOver | Ending::DropOff);
             let handicap = |spot: &Spot| {
-                if self.limit(spot.lane) == 0.0
+                if self.is_closed(spot.lane)
                     || is_at_the_kerb && self.roads.lanes[spot.lane as usize].beside[0].is_some()
                 {
                     SHUNNED
@@ -370,7 +371,7 @@ impl Drive<'_> {
                 if shunned.is_some()
                     || self.delay_on(&route) > 2.0 * BEARABLE
                         && self.shared.work < super::ROUTES_PER_TICK / 2
-                    || route.iter().any(|&lane| self.limit(lane) == 0.0) =>
+                    || route.iter().any(|&lane| self.is_closed(lane)) =>
             {
                 let (occupancy, limits, chart, roads) =
                     (&*self.occupancy, self.limits, self.chart, self.roads);
@@ -395,7 +396,7 @@ impl Drive<'_> {
         };
         let Some(route) = route else { return false };
         track.route.splice(..track.outlook.beyond, route);
-        track.look_ahead(self.chart);
+        track.refresh_outlook(self.chart);
         track.must_change = false;
         true
     }

@@ -81,13 +81,12 @@ impl Drive<'_> {
                 }
             },
         );
-        let length = |lane: u32| self.chart.lanes[lane as usize].length;
         if self.is_parting(track) && track.squeezing == 0.0 {
             let from = self.chart.lanes[track.lane as usize].from;
-            scan.look(from, -track.along - length(from), 0.0);
+            scan.look(from, -track.along - self.chart.lanes[from as usize].length, 0.0);
         }
         if let Some((lane, shift)) = track.leaving {
-            scan.look(lane, -track.along * length(lane) / length(track.lane), shift);
+            scan.look(lane, -track.along_on(lane, self.chart), shift);
         }
         scan.found
     }

@@ -104,7 +104,7 @@ impl Survey {
         self.sirens = self.few(Few::Sounding).map(heading).collect();
     }
 
-    /// Follows what a step of its own would not change, or would have followed already.
+    /// Brings a vehicle's outline, and whether it is occupied, up to date after a change from outside its step.
     fn heed_edit(&mut self, at: usize, car: &Car) {
         self.clearance.update(at, &car.stance);
         let (is_in, few) = (car.helm.occupants().next().is_some(), Few::Occupied as usize);
@@ -131,7 +131,7 @@ impl Traffic {
             let tracks = self.cars.iter_mut().filter_map(|car| car.track.as_mut());
             tracks
                 .filter(|it| !it.outlook.is_known)
-                .for_each(|it| it.look_ahead(world.roads.chart()));
+                .for_each(|it| it.refresh_outlook(world.roads.chart()));
             let count = self.cars.len();
             (survey.traces, survey.dues) = (vec![Trace::new(); count], vec![Tick(0); count]);
             (survey.among, survey.few) = (vec![[false; 4]; count], Default::default());

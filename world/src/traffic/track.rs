@@ -101,8 +101,14 @@ impl Track {
     /// It has no route yet.
     pub fn new(lane: u32, along: f32, offset: f32, chart: &Chart) -> Box<Self> {
         let mut track = Box::new(Self { lane, along, offset, rate: GENTLE, ..Self::default() });
-        track.look_ahead(chart);
+        track.refresh_outlook(chart);
         track
+    }
+
+    /// How far along a lane beside its own it is.
+    #[inline]
+    pub fn along_on(&self, lane: u32, chart: &Chart) -> f32 {
+        self.along * chart.lanes[lane as usize].length / chart.lanes[self.lane as usize].length
     }
 
     /// The point of its way so many metres ahead of its own middle, and as far aside as it means to be.
@@ -178,7 +184,7 @@ impl Track {
             (self.lane, self.along) = (next, self.along - start);
             (self.leaving, self.overtaking) = (None, None);
             self.route.pop();
-            self.look_ahead(chart);
+            self.refresh_outlook(chart);
         }
     }
 
