@@ -216,6 +216,17 @@ fn a_worlds_own_volume_follows_its_condition() {
 }
 
 #[test]
+fn places_are_scattered_over_pavements_but_not_over_a_lane_that_walkers_share() {
+    let count = |profile: &str| {
+        let road = format!("road = [{{ {profile} points = [[0, 60], [400, 60]] }}]");
+        let scene = street(&format!("scenario.conversation.scatter = 10\n{road}"));
+        scene.world.places().iter().filter(|place| place.position.y > 40.0).count()
+    };
+    assert!(count("pavements = [5, 5],") > 5);
+    assert_eq!(count("pavements = [0, 0],"), 0);
+}
+
+#[test]
 fn scattered_places_stand_apart_on_the_ground_and_keep_their_names_through_an_edit() {
     let names = |more: &str| {
         let scene = street(&format!("scenario.conversation.scatter = 20\n{more}"));

@@ -123,7 +123,7 @@ impl World {
             };
         let unchanged = Tiles::default();
         let terrain = &mut Terrain::new(&ground, &unchanged);
-        let scattered = scatter::scatter(&layout, &settings, &ways, terrain);
+        let scattered = scatter::scatter(&layout, &settings, (&ways, &roads), terrain);
         let places = Places::build(&layout, &scattered, &settings, &ways, terrain);
         let regions = Regions::build(settings.regions.size, &ways, &places, &[])?;
         let mut world = Self {

@@ -5,7 +5,7 @@ use rstar::RTree;
 use townsfolk_content::{Layout, PlaceDef, Settings};
 use townsfolk_messages::Random;
 
-use crate::{ground::Terrain, nav::Ways, places::formation};
+use crate::{ground::Terrain, nav::Ways, places::formation, roads::Roads};
 
 /// Metres from a scattered place to any other, and to a door.
 const APART: f32 = 6.0;
@@ -20,7 +20,7 @@ const TRIES: u32 = 6;
 pub(crate) fn scatter(
     layout: &Layout,
     settings: &Settings,
-    ways: &Ways,
+    (ways, roads): (&Ways, &Roads),
     terrain: &mut Terrain,
 ) -> Vec<PlaceDef> {
     let doors = layout.building.iter().flat_map(|building| building.doors.iter().copied());
@@ -60,7 +60,10 @@ pub(crate) fn scatter(
                         .any(|side| is_reached(at + across * side * (breadth + PASSING)));
                 let is_apart =
                     taken.locate_within_distance(at.to_array(), APART * APART).next().is_none();
-                (fits && is_apart).then_some(place)
+                let is_in_the_road =
+                    |spot: Vec3| roads.spots_under(spot, settings.walking.radius).next().is_some();
+                (fits && is_apart && !points.iter().any(|point| is_in_the_road(point.position)))
+                    .then_some(place)
             });
             place.iter().for_each(|place| taken.insert(place.at.to_array()));
             found.extend(place);

@@ -76,6 +76,32 @@ fn helsinki_has_traffic_that_arrives_whatever_the_workers() {
 
 #[test]
 #[ignore = "needs real maps"]
+fn helsinkis_traffic_passes_inspection() {
+    let ran = helsinki().run("bench roads map.osm.pbf --vehicles 400 --people 200 --for 4m --json");
+    let soak: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(soak["trips"][3].as_u64() > Some(0), "{soak}");
+    assert_eq!(soak["incidents"], serde_json::json!([]));
+}
+
+/// From 4,000 vehicles on, the far ones step by turns.
+#[test]
+#[ignore = "needs real maps"]
+fn a_large_fleet_has_one_history_across_a_save_and_workers() {
+    let desk = Desk::default();
+    desk.write("map.osm.pbf", fs::read(folder().join("geneva.osm.pbf")).unwrap());
+    desk.run("import map.osm.pbf -o world");
+    let report = |flags: &str| {
+        desk.run(&format!("run world --report r.json {flags}"));
+        desk.json("r.json")
+    };
+    let whole = report("--vehicles 4200 --people 0 --for 20s --workers 1");
+    assert!(whole["vehicles"].as_u64() >= Some(4000), "{whole}");
+    report("--vehicles 4200 --people 0 --for 12s --workers 2 --save half");
+    assert_eq!(report("--load half --for 8s --workers 2")["state_hash"], whole["state_hash"]);
+}
+
+#[test]
+#[ignore = "needs real maps"]
 fn traffic_does_not_lock_where_three_lanes_end_in_one() {
     let desk = Desk::default();
     desk.write("map.osm", fs::read(folder().join("leeds_overpass.osm")).unwrap());
@@ -85,8 +111,7 @@ fn traffic_does_not_lock_where_three_lanes_end_in_one() {
         ));
         desk.json("r.json")["rescues"].as_u64().unwrap()
     });
-    // A lock there costs one in most runs. People who gather in the road elsewhere cost the odd one.
-    assert!(rescues.iter().sum::<u64>() <= 1, "{rescues:?}");
+    assert_eq!(rescues, [0; 4]);
 }
 
 #[test]
