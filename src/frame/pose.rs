@@ -1,5 +1,3 @@
-use std::f32::consts::{PI, TAU};
-
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +42,7 @@ impl Pose {
     /// The position and heading to draw, `fraction` of the way through the tick.
     #[inline]
     pub fn blend(&self, fraction: f32) -> (Vec3, f32) {
-        let turn = (self.heading - self.previous_heading + PI).rem_euclid(TAU) - PI;
+        let turn = townsfolk_world::plane::wrapped(self.heading - self.previous_heading);
         let position = self.previous_position.lerp(self.position, fraction);
         (position, self.heading - turn * (1.0 - fraction))
     }

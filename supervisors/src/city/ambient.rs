@@ -145,7 +145,7 @@ impl Town {
                 .spot_in(region, &world, random)
                 .filter(|&spot| occasion.has_jumped || !self.is_in_view(spot))
             {
-                self.spawn_passer_by(spot, random).await?;
+                self.spawn_if_loaded(spot, random).await?;
             }
         }
         Ok(())
@@ -166,7 +166,7 @@ impl Town {
                 .spot(&world, random)
                 .filter(|&spot| is_unwatched || !observer::is_in_view(spot, &observers, &world));
             if let Some(spot) = spot.filter(|_| left > 0) {
-                left -= u32::from(self.spawn_passer_by(spot, random).await?);
+                left -= u32::from(self.spawn_if_loaded(spot, random).await?);
             }
             if left == 0 {
                 break;
@@ -175,17 +175,26 @@ impl Town {
         Ok(())
     }
 
-    async fn spawn_passer_by(
+    /// A street may run on into a region that is not loaded.
+    async fn spawn_if_loaded(
         &mut self,
-        position: Vec3,
+        spot: Vec3,
         random: &mut Random,
     ) -> Result<bool, MailboxError> {
+        Ok(self.state.streaming.is_loaded(self.stage.world.regions.at(spot))
+            && self.spawn_passer_by(spot, Cause::default(), random).await?.is_some())
+    }
+
+    /// Returns who, unless the budgets have no room.
+    pub(super) async fn spawn_passer_by(
+        &mut self,
+        position: Vec3,
+        cause: Cause,
+        random: &mut Random,
+    ) -> Result<Option<AgentId>, MailboxError> {
         let cohort = self.cohort_at(position, None);
-        // A street may run on into a region that is not loaded.
-        if !self.state.streaming.is_loaded(self.stage.world.regions.at(position))
-            || !self.admit(&cohort, 1).await?
-        {
-            return Ok(false);
+        if !self.admit(&cohort, 1).await? {
+            return Ok(None);
         }
         let model = models::choose(&[], None, self.situation(), random).ok().flatten();
         let (id, identity) = (self.state.ids.allocate(), self.identity_of(model, None));
@@ -197,8 +206,8 @@ impl Town {
             behaviour: None,
             living: None,
         });
-        self.hand_over(person, Origins::new(Source::Ambient, cohort));
-        Ok(true)
+        self.hand_over(person, Origins { cause, ..Origins::new(Source::Ambient, cohort) });
+        Ok(Some(id))
     }
 
     /// The passers-by on whom nobody counts, from a random one on, and last those who hold a point.

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use townsfolk_actors::{
     claims::Book,
     directory::{Cohort, Source},
-    scenario::models,
     vehicle::Vehicle,
 };
 use townsfolk_messages::{
@@ -25,7 +24,6 @@ use townsfolk_world::traffic::{Car, Keeper, Kit, Placement};
 
 use super::{Town, ambient::Occasion, spawning::Origins, town::Purpose};
 use crate::{
-    Spawn,
     instruction::VehicleSpawn,
     ledger::Account,
     population::{AdmitVehicle, VehicleLeft},
@@ -266,22 +264,8 @@ impl Town {
         else {
             return Ok(());
         };
-        let cohort = self.cohort_at(position, None);
-        if self.admit(&cohort, 1).await? {
-            let model =
-                models::choose(&[], None, self.situation(), &mut self.random(Purpose::Vehicles))
-                    .ok()
-                    .flatten();
-            let (id, identity) = (self.state.ids.allocate(), self.identity_of(model, None));
-            let person = self.create(Spawn {
-                id,
-                position,
-                heading: None,
-                identity,
-                behaviour: None,
-                living: None,
-            });
-            self.hand_over(person, Origins { cause, ..Origins::new(Source::Ambient, cohort) });
+        let random = &mut self.random(Purpose::Vehicles);
+        if let Some(id) = self.spawn_passer_by(position, cause, random).await? {
             let mail = Interrupt::new(OUSTED, threat, 1.0).into();
             self.state.post(
                 self.stage.world.regions.at(position),
