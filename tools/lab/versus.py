@@ -11,10 +11,12 @@ import json
 import math
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -24,6 +26,8 @@ STEP = 0.1
 WARM_UP = 30
 SECONDS = 300
 SUMO_STEP = 1.0
+# The two take so many turns, since whatever else the machine does slows them unequally.
+ROUNDS = 5
 # Trips are offered at this many times the rate that would fill the roads in the warm-up.
 SURPLUS = 2
 # Crowds, as `bench crowd` has them.
@@ -57,8 +61,8 @@ def bench(program: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output(command))
 
 
-def sumo_rates(extract: Path, vehicles: int, folder: Path) -> list[float]:
-    """Vehicle updates per CPU second, at our step and at its own.
+def sumo(extract: Path, vehicles: int, folder: Path) -> Callable[[float], float]:
+    """Returns what measures its vehicle updates per CPU second, with a given step.
 
     A second run, of the warm-up alone, is subtracted.
     """
@@ -90,15 +94,22 @@ def sumo_rates(extract: Path, vehicles: int, folder: Path) -> list[float]:
         print(f"SUMO had {(updates - early) * step / SECONDS:,.0f} vehicles on average.")
         return (updates - early) / (seconds - lost)
 
-    return [rate(STEP), rate(SUMO_STEP)]
+    return rate
 
 
 def traffic(program: str, extract: Path, vehicles: int, folder: Path) -> None:
-    theirs, at_own_step = sumo_rates(extract, vehicles, folder)
-    own = bench(program, "traffic", extract, "--vehicles", vehicles, "--for", f"{SECONDS}s")
-    ours = own["updates_per_cpu_second"]
-    print(f"Updates of {STEP} s per CPU second: Townsfolk {ours:,.0f}, SUMO {theirs:,.0f}.")
-    print(f"Townsfolk is {ours / theirs:.1f} times as fast.")
+    rate, rounds, world = sumo(extract, vehicles, folder), [], folder / "world"
+    run(program, "import", extract, "-o", world)
+    for _ in range(ROUNDS):
+        own = bench(program, "traffic", world, "--vehicles", vehicles, "--for", f"{SECONDS}s")
+        ours, theirs = own["updates_per_cpu_second"], rate(STEP)
+        print(f"Updates of {STEP} s per CPU second: Townsfolk {ours:,.0f}, SUMO {theirs:,.0f}.")
+        rounds.append((ours / theirs, ours, theirs))
+    leads, all_ours, all_theirs = zip(*rounds, strict=True)
+    median, best = statistics.median(leads), max(all_ours) / max(all_theirs)
+    print(f"Townsfolk is {median:.1f} times as fast, from {min(leads):.1f} to {max(leads):.1f}.")
+    print(f"With each at its best, it is {best:.1f} times.")
+    at_own_step = rate(SUMO_STEP)
     print("Vehicle-seconds per CPU second, each at its default step:")
     print(f"  Townsfolk, all near  {own['vehicle_seconds_per_cpu_second']:>12,.0f}")
     print(f"  SUMO                 {at_own_step * SUMO_STEP:>12,.0f}")

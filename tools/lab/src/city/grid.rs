@@ -12,6 +12,8 @@ const BLOCKS: f32 = 40.0;
 const PEOPLE: u32 = 35_000;
 const VEHICLES: u32 = 17_000;
 const NEAR: u32 = 2_000;
+/// The middle is emptier than the mean, so the near tier is this much wider than an even spread would need.
+const WIDER: f32 = 1.06;
 /// Those who are all near, to compare numbers of workers.
 const SHARED_OUT: u32 = 10_000;
 /// Metres along a block, and of the observer's circle.
@@ -39,7 +41,7 @@ pub(super) fn city(extent: Extent) -> Result<WorldBuilder, Error> {
 /// With the near tier as wide as holds its share of everyone. At full size that is beyond the mid tier,
 /// so no size has one.
 fn busy_town(extent: Extent) -> Result<Town, Error> {
-    let radius = side(extent) * (NEAR as f32 / (PEOPLE + VEHICLES) as f32 / PI).sqrt();
+    let radius = WIDER * side(extent) * (NEAR as f32 / (PEOPLE + VEHICLES) as f32 / PI).sqrt();
     let world = city(extent)?.toml("tiers.mid = 0")?.near_radius(radius).build()?;
     let mut town = start(&world, extent.workers, Vec3::ZERO)?;
     warm_up(&mut town, WARM_UP).map(|()| town)
