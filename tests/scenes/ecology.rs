@@ -218,7 +218,7 @@ fn a_worlds_own_volume_follows_its_condition() {
 #[test]
 fn places_are_scattered_over_pavements_but_not_over_a_lane_that_walkers_share() {
     let count = |profile: &str| {
-        let road = format!("road = [{{ {profile} points = [[0, 60], [400, 60]] }}]");
+        let road = format!("road = [{{ name = 'Lane', {profile} points = [[0, 60], [400, 60]] }}]");
         let scene = street(&format!("scenario.conversation.scatter = 10\n{road}"));
         scene.world.places().iter().filter(|place| place.position.y > 40.0).count()
     };
