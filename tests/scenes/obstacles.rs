@@ -60,6 +60,19 @@ fn a_car_goes_round_someone_who_stays_in_the_road() {
 }
 
 #[test]
+fn a_car_in_a_queue_still_waits_for_the_one_ahead_when_someone_steps_between_them() {
+    let mut scene = Scene::streets("");
+    let [ahead, car] = [-10., -50.].map(|x| scene.car_at(x));
+    scene.order(car, drive_to(at(LANE, 90.), "stop"));
+    scene.drive_till(30, |scene| scene.vehicle(car).blocker == Some(ahead));
+    let [front, back] = [ahead, car].map(|it| scene.vehicle(it).pose.position);
+    scene.player_at(front.midpoint(back));
+
+    scene.drive_till(3, |scene| scene.vehicle(car).avoidance == AvoidanceState::WaitForPedestrian);
+    assert_eq!(scene.vehicle(car).blocker, Some(ahead));
+}
+
+#[test]
 fn no_vehicle_drives_through_a_block() {
     let mut scene = Scene::streets("traffic.squeeze_after = 4");
     let car = scene.car_at(-120.);

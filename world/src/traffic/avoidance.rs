@@ -144,7 +144,9 @@ impl Drive<'_> {
             }
             return wanted.at_most(EDGING);
         }
-        self.wait_for(entry.who, AvoidanceState::WaitForPedestrian);
+        // One that also queues is not at the root of a jam, whoever walks in front of it.
+        let who = self.car.status.blocker.unwrap_or(entry.who);
+        self.wait_for(who, AvoidanceState::WaitForPedestrian);
         wanted.at_most(speed + acceleration * self.seconds)
     }
 }
