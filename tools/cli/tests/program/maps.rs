@@ -41,12 +41,15 @@ fn helsinki_lives_through_a_gunshot_and_three_thousand_panics() {
             .lines()
             .map(|row| row.split(',').collect::<Vec<_>>())
             .filter(|row| row[0] == time);
-        rows.filter(|row| row[4].parse::<f32>().unwrap().hypot(row[5].parse().unwrap()) < 60.0)
-            .count()
+        let near: Vec<_> = rows
+            .filter(|row| row[4].parse::<f32>().unwrap().hypot(row[5].parse().unwrap()) < 60.0)
+            .collect();
+        (near.len(), near.iter().filter(|row| matches!(row[9], "wander" | "use_scenario")).count())
     };
-    // Ten seconds on, the nearest are still running; in twenty, the first are walking back.
-    let [before, after, later] = ["120", "130", "600"].map(near_the_shot);
-    assert!(after * 2 < before && later * 2 > before, "{before}, then {after}, then {later}");
+    // Ten seconds on, those who have not left yet are running or in cover, unless they were restarted.
+    let counts = ["120", "130", "600"].map(near_the_shot);
+    let [(before, _), (left, calm), (_, back)] = counts;
+    assert!(left < before && calm * 5 < before && back * 2 > before, "{counts:?}");
 }
 
 #[test]
