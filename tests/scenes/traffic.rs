@@ -381,6 +381,25 @@ fn a_model_that_cannot_be_driven_keeps_a_finite_pose_after_the_game_has_moved_it
     assert!(scene.frame().vehicle(cart).unwrap().pose.position.distance(at(-130., 0.)) < 5.0);
 }
 
+/// The most metres by which a vehicle's middle is from any lane's, until it has carried out an order.
+fn widest_stray(scene: &mut Scene, vehicle: AgentId, order: Ticket) -> f32 {
+    let mut widest = 0.0f32;
+    scene.run(1);
+    scene.drive_till(60, |scene| {
+        let here = scene.vehicle(vehicle).pose.position;
+        let apart = |ends: &[Vec3]| {
+            let span = ends[1] - ends[0];
+            let share = (here - ends[0]).dot(span) / span.length_squared();
+            here.distance(ends[0] + span * share.clamp(0.0, 1.0))
+        };
+        let pieces = scene.world.roads().lanes().flat_map(|it| it.points.windows(2));
+        widest = widest.max(pieces.map(apart).fold(f32::MAX, f32::min));
+        !scene.results(order).is_empty()
+    });
+    assert_eq!(scene.results(order), [ARRIVED]);
+    widest
+}
+
 #[test]
 fn a_bus_keeps_its_middle_on_the_lane_round_a_sharp_corner() {
     let corner = "road = [{ name = 'bend', lanes = [1, 0], lane_width = 2.6, smooth = false, points = [[-80, 0], [0, 0], [-30, 60], [-120, 60], [-120, 0], [-80, 0]] }]";
@@ -388,27 +407,17 @@ fn a_bus_keeps_its_middle_on_the_lane_round_a_sharp_corner() {
         let mut scene = Scene::of(corner, is_watched);
         let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(-50., 0.)));
         let order = scene.order(bus, drive_to(at(-20., 40.), "stop"));
-        scene.run(1);
-        scene.drive_till(60, |scene| {
-            let here = scene.vehicle(bus).pose.position;
-            let apart = |ends: &[Vec3]| {
-                let span = ends[1] - ends[0];
-                here.distance(
-                    ends[0]
-                        + span
-                            * ((here - ends[0]).dot(span) / span.length_squared()).clamp(0.0, 1.0),
-                )
-            };
-            let nearest = scene
-                .world
-                .roads()
-                .lanes()
-                .flat_map(|it| it.points.windows(2))
-                .map(apart)
-                .fold(f32::MAX, f32::min);
-            assert!(nearest < 1.35, "it is {nearest} m from the lane, at {here}");
-            !scene.results(order).is_empty()
-        });
-        assert_eq!(scene.results(order), [ARRIVED]);
+        let metres = widest_stray(&mut scene, bus, order);
+        assert!(metres < 1.35, "it was {metres} m from the lane");
     }
+}
+
+#[test]
+fn a_far_car_that_keeps_to_one_side_cuts_no_corner() {
+    let bends = "road = [{ name = 'bends', lanes = [1, 0], lane_width = 2.6, smooth = false, points = [[-80, 0], [0, 0], [21, 17], [20, 43], [-2, 60], [-120, 60], [-120, 0], [-80, 0]] }]";
+    let mut scene = Scene::of(bends, false);
+    let patrol = scene.spawn_vehicle(VehicleSpawn::new("police", at(-50., 0.)));
+    let order = scene.order(patrol, drive_to(at(-60., 60.), "stop").with("siren", true));
+    let metres = widest_stray(&mut scene, patrol, order);
+    assert!((1.0..1.35).contains(&metres), "it was {metres} m from the lane");
 }

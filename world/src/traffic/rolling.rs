@@ -32,14 +32,16 @@ const HAIRPIN: f32 = 1.5;
 type Bearing = (f32, f32);
 
 impl Car {
-    /// Whether it is a long one that is in a tight bend, or will be within so many seconds.
-    pub(super) fn will_swing_wide(&mut self, seconds: f32, chart: &Chart) -> bool {
+    /// Whether a straight step of so many seconds could cut a kerb: it keeps to one side of its lane, or
+    /// is a long one in a tight bend.
+    pub(super) fn may_cut_a_kerb(&mut self, seconds: f32, chart: &Chart) -> bool {
         let (metres, wheelbase) = (self.stance.speed * seconds, self.kit.handling.wheelbase);
-        let is_in_a_bend = |track: &mut Track| {
-            let cuts = [0.0, metres].map(|it| track.chord(it, wheelbase, chart).cut);
-            cuts[0].at_least(cuts[1]) + track.offset.abs() > HAIRPIN
-        };
-        self.is_long() && metres > 0.0 && self.track.as_deref_mut().is_some_and(is_in_a_bend)
+        let is_long = self.is_long();
+        let Some(track) = self.track.as_deref_mut().filter(|_| metres > 0.0) else { return false };
+        let aside = track.offset.abs();
+        let is_aside = aside > WELL_WITHIN && track.leaving.is_none();
+        let is_in_a_bend = |metres| track.chord(metres, wheelbase, chart).cut + aside > HAIRPIN;
+        is_aside || is_long && [0.0, metres].into_iter().any(is_in_a_bend)
     }
 }
 

@@ -126,7 +126,7 @@ impl Traffic {
                 continue;
             }
             let is_acting = matches!(car.goal(), Goal::Manoeuvre(..));
-            let swings_wide = car.will_swing_wide(FAR_STEP, around.world.roads.chart());
+            let may_cut_a_kerb = car.may_cut_a_kerb(FAR_STEP, around.world.roads.chart());
             car.tier = match around.tier_of(car) {
                 _ if car.is_hosted => Tier::Near,
                 Tier::Near if car.tier != Tier::Near => {
@@ -136,9 +136,9 @@ impl Traffic {
                     })
                 }
                 tier if is_acting => tier.min(car.tier).min(Tier::Mid),
-                // Off the lanes nothing keeps long steps safe, and in a hairpin they would cut across.
+                // Off the lanes nothing keeps long steps safe, and close to a kerb they would cut across it.
                 tier if car.roam.is_some() && !car.is_halted()
-                    || swings_wide
+                    || may_cut_a_kerb
                     || matches!(car.goal(), Goal::Keep { .. }) =>
                 {
                     tier.min(Tier::Mid)
