@@ -51,6 +51,8 @@ pub struct Roads {
     /// What people walk on: pavements, crossings, and the carriageways that they may use.
     pub ways: Vec<WayDef>,
     pub faults: Vec<Fault>,
+    /// Worked out when lanes are first looked for by position.
+    pub(crate) cells: OnceLock<crate::traffic::Cells>,
     /// Worked out when the first vehicle needs it.
     pub(crate) chart: OnceLock<crate::traffic::Chart>,
 }

@@ -11,7 +11,7 @@ use super::{
     hazards::{self, Pinch},
     lists::Lists,
     router::Network,
-    spots::{Cells, Spot},
+    spots::Spot,
 };
 use crate::roads::{Piece, Roads, largest_circuit, too_close};
 
@@ -58,7 +58,6 @@ pub(crate) struct Chart {
     /// How far along, and the metres a second there.
     pub(super) bends: Lists<(f32, f32)>,
     pub(super) pinches: Lists<Pinch>,
-    pub(super) cells: Cells,
     /// Whether a lane is among those that all lead to each other, with no turning round if there are enough such.
     pub(super) is_core: Vec<bool>,
     /// Where trips end, each with the metres up to its own end: for any vehicle, and for a long one.
@@ -85,7 +84,7 @@ impl Roads {
 
 impl Chart {
     fn new(roads: &Roads) -> Self {
-        let cells = Cells::of(roads);
+        let cells = roads.cells();
         let hazards =
             hazards::find(roads, |point| cells.lanes_at(point).map(|strips| strips[0].lane));
         let lanes: Vec<_> = (0..roads.lanes.len())
@@ -122,7 +121,6 @@ impl Chart {
                 && any.binary_search_by_key(&(lane as u32), |it| it.0).is_ok()
         });
         Self {
-            cells,
             pieces: roads.lanes.iter().map(|lane| lane.line.pieces()).collect(),
             bends: hazards.iter().map(|it| it.bends.iter().copied()).collect(),
             pinches: hazards.into_iter().map(|it| it.pinches).collect(),

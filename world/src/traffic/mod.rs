@@ -46,6 +46,7 @@ pub use kerb::{Danger, LOOK_EVERY, Mark};
 pub use lights::Aspect;
 pub use outline::Outline;
 pub use placing::Placement;
+pub(crate) use spots::Cells;
 
 use std::{
     collections::{BTreeMap, BTreeSet},

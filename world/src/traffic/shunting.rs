@@ -7,7 +7,7 @@ use townsfolk_messages::{
     vehicle::Goal,
 };
 
-use super::{Drive, car::Stance, control, spots::REACH};
+use super::{Drive, car::Stance, control};
 
 /// Metres a second while turning round.
 pub(super) const SHUNTING: f32 = 1.5;
@@ -76,11 +76,7 @@ impl Drive<'_> {
         self.car.status.avoidance = AvoidanceState::ThreePointTurn;
         self.shove(shunt.left * way, SHUNTING * way);
         shunt.seconds += self.seconds;
-        let is_paved = |point: Vec3| {
-            self.roads.spots(point, REACH).any(|spot| {
-                spot.foot.distance(point) < self.roads.lanes[spot.lane as usize].width / 2.0 + 0.3
-            })
-        };
+        let is_paved = |point: Vec3| self.roads.spots_under(point, 0.3).next().is_some();
         let is_at_the_kerb = is_paved(position)
             && !is_paved(position + (facing * way * self.gait.half * 0.8).extend(0.0));
         let is_over = shunt.seconds > LONGEST_LEG

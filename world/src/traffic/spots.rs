@@ -36,7 +36,7 @@ pub(super) struct Strip {
 
 /// The strips in each cell, by lane.
 #[derive(Debug)]
-pub(super) struct Cells(FxHashMap<[i32; 2], Vec<Strip>>);
+pub(crate) struct Cells(FxHashMap<[i32; 2], Vec<Strip>>);
 
 fn cell(position: Vec2) -> [i32; 2] {
     crate::plane::cell(position, CELL).to_array()
@@ -48,7 +48,7 @@ fn cells_round(position: Vec2, reach: f32) -> impl Iterator<Item = [i32; 2]> {
 }
 
 impl Cells {
-    pub fn of(roads: &Roads) -> Self {
+    fn of(roads: &Roads) -> Self {
         let mut cells = FxHashMap::<_, Vec<Strip>>::default();
         for (lane, id) in roads.lanes.iter().zip(0..) {
             for (ends, piece) in lane.line.points().windows(2).zip(0..) {
@@ -69,13 +69,17 @@ impl Cells {
     }
 
     /// Each lane's strips in the cell of a position.
-    pub fn lanes_at(&self, position: Vec3) -> impl Iterator<Item = &[Strip]> + use<'_> {
+    pub(super) fn lanes_at(&self, position: Vec3) -> impl Iterator<Item = &[Strip]> + use<'_> {
         let strips = self.0.get(&cell(position.truncate())).map_or(&[][..], Vec::as_slice);
         strips.chunk_by(|a, b| a.lane == b.lane)
     }
 }
 
 impl Roads {
+    pub(super) fn cells(&self) -> &Cells {
+        self.cells.get_or_init(|| Cells::of(self))
+    }
+
     /// The lanes within `reach` metres of a position, which is at most [`REACH`].
     pub(crate) fn spots(&self, position: Vec3, reach: f32) -> impl Iterator<Item = Spot> {
         self.spots_within(position, move |_| reach)
@@ -91,7 +95,7 @@ impl Roads {
         position: Vec3,
         reach: impl Fn(&Strip) -> f32,
     ) -> impl Iterator<Item = Spot> {
-        self.chart().cells.lanes_at(position).filter_map(move |strips| {
+        self.cells().lanes_at(position).filter_map(move |strips| {
             let feet = strips.iter().map(|strip| {
                 (strip, project(position.with_z(0.0), strip.ends.map(|end| end.extend(0.0))))
             });
@@ -140,7 +144,7 @@ impl Roads {
         };
         let nearby = [16.0, 64.0].into_iter().find_map(|reach| {
             let lanes: BTreeSet<_> = cells_round(position.truncate(), reach)
-                .filter_map(|cell| chart.cells.0.get(&cell))
+                .filter_map(|cell| self.cells().0.get(&cell))
                 .flatten()
                 .map(|strip| strip.lane)
                 .collect();
