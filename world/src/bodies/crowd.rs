@@ -19,8 +19,11 @@ use crate::{
 /// Metres within which others are heeded. It is also the size of a cell.
 pub(super) const SIGHT: f32 = 2.0;
 
-/// Passes that part touching bodies, and the share of the way that the one behind gives.
-const PARTINGS: usize = 6;
+/// The most passes that part bodies: while any touch, and while any are deep in each other. And the
+/// metres of overlap from which they are so.
+const PARTINGS: [usize; 2] = [6, 12];
+const OVERLAPS: [f32; 2] = [0.003, 0.04];
+/// The share of the way that the one behind gives.
 const FOLLOWER_YIELDS: f32 = 0.97;
 
 /// Metres a second that pushes may add. Those who overlap as they come near, or out of one door,
@@ -95,10 +98,10 @@ impl Crowd {
                 [a, b].into_iter().for_each(|at| self.members[at as usize].is_in_a_throng = true);
             }
         }
-        for _ in 0..PARTINGS {
-            let is_touching = self.part_bodies(radius, tide);
+        for pass in 1..=PARTINGS[1] {
+            let deepest = self.part_bodies(radius, tide);
             self.keep_off_walls(seconds, radius);
-            if !is_touching {
+            if deepest <= OVERLAPS[usize::from(pass >= PARTINGS[0])] {
                 break;
             }
         }
@@ -165,9 +168,9 @@ impl Crowd {
         }
     }
 
-    /// Returns whether any two were touching.
-    fn part_bodies(&mut self, radius: f32, tide: Vec2) -> bool {
-        let mut is_touching = false;
+    /// Returns the most metres by which any two overlapped.
+    fn part_bodies(&mut self, radius: f32, tide: Vec2) -> f32 {
+        let mut deepest = 0.0f32;
         for &(a, b) in &self.contacts {
             let (a, b) = (a as usize, b as usize);
             let (own, other, apart) =
@@ -188,12 +191,13 @@ impl Crowd {
                 (_, ..-1e-3) => 1.0 - FOLLOWER_YIELDS,
                 _ => 0.5,
             };
-            let push = way * (least - apart.length());
-            is_touching |= push.length_squared() > 1e-5;
+            let depth = least - apart.length();
+            let push = way * depth;
+            deepest = deepest.max(depth);
             self.next[a] -= push * share;
             self.next[b] += push * (1.0 - share);
         }
-        is_touching
+        deepest
     }
 
     fn keep_off_walls(&mut self, seconds: f32, radius: f32) {
