@@ -316,6 +316,25 @@ fn someone_who_stands_in_the_road_gets_the_horn_and_is_not_run_over() {
 }
 
 #[test]
+fn nobody_dodges_into_the_path_of_a_car() {
+    let square = "area = [{ outline = [[-110, -12], [-30, -12], [-30, 12], [-110, 12]] }]";
+    let mut scene = Scene::streets(square);
+    let car = scene.car_at(-140.);
+    let people = [-62., -59., -56., -53., -50., -47.].map(|x| scene.idler_at(at(x, -LANE - 2.6)));
+    scene.order(car, drive_to(at(-30., -LANE), "stop"));
+    scene.drive_till(20, |scene| scene.vehicle(car).pose.position.x > -72.0);
+    let dodges = people.map(|person| {
+        let from = scene.position(person) - Vec3::X;
+        scene.order(person, TaskSpec::named("evade").with("from", from))
+    });
+    scene.drive_for(6);
+    for (person, dodge) in people.into_iter().zip(dodges) {
+        assert!(scene.position(person).y < -LANE - 4.0, "it is at {}", scene.position(person));
+        assert_eq!(scene.results(dodge).len(), 1);
+    }
+}
+
+#[test]
 fn a_vehicle_and_its_occupants_change_tier_together_with_no_jump_in_speed() {
     let mut scene = Scene::streets("tiers = { near = 30, mid = 60, hysteresis = 2 }");
     scene.observe(at(-130., 0.));

@@ -15,6 +15,10 @@ use townsfolk_messages::{
 use super::{DriveSpec, Others};
 use crate::{npc::Record, turn::Turn};
 
+/// Seconds of a vehicle's way that someone on foot keeps out of, and metres within which it looks for vehicles.
+const FORESIGHT: f32 = 3.0;
+const LOOKOUT: f32 = 100.0;
+
 /// The seat that a person is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -108,6 +112,15 @@ impl Vehicles<'_> {
     /// Whether a vehicle is in a parking space, or anywhere else off the lanes.
     pub fn is_out_of_the_way(&self, vehicle: AgentId) -> bool {
         self.turn.fleet().get(vehicle).is_none_or(|it| !it.is_on_a_lane)
+    }
+
+    /// Whether a vehicle that goes straight on would brush someone at a position, within three seconds.
+    pub fn would_strike(&self, position: Vec3) -> bool {
+        let berth = 2.0 * self.turn.stage.world.settings.walking.radius;
+        self.turn
+            .fleet()
+            .around(position, LOOKOUT)
+            .any(|it| it.path(self.turn.now, FORESIGHT).touches(position, berth))
     }
 
     /// The nearest within `radius` metres that is empty, and is the agent's own unless it `may_be_anyones`.

@@ -32,6 +32,34 @@ pub struct Evade {
     is_clear: bool,
 }
 
+/// Where to leap to: aside if there is room. One who is safe from the traffic stays, rather than leap into it.
+fn landing(threat: Vec3, length: f32, context: &mut TaskContext) -> Option<Vec3> {
+    let here = context.body().position();
+    let away = (here - threat).truncate().normalize_or(Vec2::X);
+    let side = away.perp() * if context.random().chance(0.5) { 1.0 } else { -1.0 };
+    let is_in_danger = context.vehicles().would_strike(here);
+    let is_safe = |spot: Vec3, context: &mut TaskContext| {
+        !context.vehicles().would_strike(spot)
+            && (is_in_danger || !context.vehicles().would_strike(here.midpoint(spot)))
+    };
+    let spots = [side, -side, away].map(|way| context.ways().ahead(way.extend(0.0), length));
+    let open: Vec<_> = spots.into_iter().filter(|&it| it != here && is_safe(it, context)).collect();
+    let farthest = open.iter().max_by(|a, b| a.distance(here).total_cmp(&b.distance(here)));
+    let best = open.iter().find(|spot| spot.distance(here) >= 0.6 * length).or(farthest);
+    // Off the ground, as on a carriageway, the only way is back to it.
+    best.copied().or_else(|| {
+        Some(context.ways().stroll(length)).filter(|&spot| is_in_danger || is_safe(spot, context))
+    })
+}
+
+impl Evade {
+    fn glare(&mut self, threat: Vec3, context: &mut TaskContext) -> Step {
+        self.is_clear = true;
+        let seconds = context.tuning::<EvadeTuning>().glare.draw(context.random());
+        perform(threat, Posture::Upright, "glare", seconds, context)
+    }
+}
+
 impl Task for Evade {
     const NAME: &'static str = "evade";
     const STATE: &'static [&'static str] = &["is_clear"];
@@ -41,37 +69,15 @@ impl Task for Evade {
         let (threat, tuning) = (threat(self.from, context), context.tuning::<EvadeTuning>());
         match (self.is_clear, signal) {
             (_, Signal::Started) | (true, Signal::Provoked) => {
-                let (here, length) =
-                    (context.body().position(), tuning.distance.draw(context.random()));
-                let away = (here - threat).truncate().normalize_or(Vec2::X);
-                let side = away.perp() * if context.random().chance(0.5) { 1.0 } else { -1.0 };
-                let spots =
-                    [side, -side, away].map(|way| context.ways().ahead(way.extend(0.0), length));
-                let is_far_enough = |spot: &&Vec3| spot.distance(here) >= 0.6 * length;
-                let farthest =
-                    spots.iter().max_by(|a, b| a.distance(here).total_cmp(&b.distance(here)));
-                // Off the ground, as on a carriageway, the only way is back to it.
-                let spot = spots
-                    .iter()
-                    .find(is_far_enough)
-                    .or(farthest)
-                    .copied()
-                    .filter(|&spot| spot != here)
-                    .unwrap_or_else(|| context.ways().stroll(length));
+                let length = tuning.distance.draw(context.random());
+                let Some(spot) = landing(threat, length, context) else {
+                    return self.glare(threat, context);
+                };
                 context.body().move_to(spot, Gait::Run);
                 self.is_clear = false;
                 Step::wait(LONGEST_LEAP)
             }
-            (false, Signal::Moved(_) | Signal::Deadline) => {
-                self.is_clear = true;
-                perform(
-                    threat,
-                    Posture::Upright,
-                    "glare",
-                    tuning.glare.draw(context.random()),
-                    context,
-                )
-            }
+            (false, Signal::Moved(_) | Signal::Deadline) => self.glare(threat, context),
             (true, Signal::Deadline) => Step::succeed("evaded"),
             _ => Step::keep_waiting(),
         }

@@ -11,6 +11,7 @@ use townsfolk_messages::{
 };
 
 use super::{
+    avoidance::EDGING,
     car::{Car, Keeper, Kit, Stance, Status},
     fetch::fetch_car,
     outline::Outline,
@@ -163,6 +164,19 @@ impl CarView {
             middle: self.stance.position,
             facing: self.stance.facing,
             half: Vec2::new(self.kit.handling.length, self.kit.handling.width) / 2.0,
+        }
+    }
+
+    /// The ground that it covers from the end of a tick, if it goes straight on for so many seconds.
+    /// One that is only held up is taken to edge on.
+    pub fn path(&self, tick: Tick, seconds: f32) -> Outline {
+        let is_held_up = self.status.blocker.is_some() && self.stance.speed >= 0.0;
+        let speed = if is_held_up { self.stance.speed.max(EDGING) } else { self.stance.speed };
+        let ((position, facing), metres) = (self.stance.at(tick), speed * seconds);
+        Outline {
+            middle: position + (facing * metres / 2.0).extend(0.0),
+            facing,
+            half: self.outline().half + Vec2::X * metres.abs() / 2.0,
         }
     }
 
