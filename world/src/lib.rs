@@ -150,6 +150,11 @@ impl World {
             // Worked out now, since it makes tiles everywhere.
             _ = world.buildings.reachable(&world);
         }
+        if world.settings.traffic.vehicles > 0
+            || earlier.is_some_and(|it| it.roads.chart.get().is_some())
+        {
+            world.roads.prepare_for_driving();
+        }
         // Tiles are made again where a town needs them.
         world.ground.unload([Vec2::MIN, Vec2::MAX]);
         Ok(world)

@@ -53,7 +53,7 @@ pub struct Roads {
     pub faults: Vec<Fault>,
     /// Worked out when lanes are first looked for by position.
     pub(crate) cells: OnceLock<crate::traffic::Cells>,
-    /// Worked out when the first vehicle needs it.
+    /// Worked out with a world that has traffic, or else when the first vehicle needs it.
     pub(crate) chart: OnceLock<crate::traffic::Chart>,
 }
 

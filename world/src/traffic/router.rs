@@ -147,6 +147,15 @@ impl Network {
     }
 }
 
+impl Roads {
+    /// Works out now all that the first vehicles would need, and would hold up a tick for.
+    pub(crate) fn prepare_for_driving(&self) {
+        for is_long in [false, true] {
+            Network::of(self).landmarks(self, is_long);
+        }
+    }
+}
+
 impl Router {
     /// Nearly the quickest way, the next lane last. It takes at least one step. `delay` gives the seconds that each
     /// lane adds, or none if it is closed. It adds to `work` the short searches that it was worth.
