@@ -115,12 +115,13 @@ impl Vehicles<'_> {
     }
 
     /// Whether a vehicle that goes straight on would brush someone at a position, within three seconds.
+    /// One that is only held up is taken to edge on.
     pub fn would_strike(&self, position: Vec3) -> bool {
         let berth = 2.0 * self.turn.stage.world.settings.walking.radius;
         self.turn
             .fleet()
             .around(position, LOOKOUT)
-            .any(|it| it.path(self.turn.now, FORESIGHT).touches(position, berth))
+            .any(|it| it.would_pass(position, berth, self.turn.now, FORESIGHT))
     }
 
     /// The nearest within `radius` metres that is empty, and is the agent's own unless it `may_be_anyones`.

@@ -11,6 +11,8 @@ use crate::checks::position;
 
 /// Seconds that a leap may take.
 const LONGEST_LEAP: f32 = 2.0;
+/// The ways back to the ground that it chooses among.
+const STROLLS: usize = 4;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,7 +50,9 @@ fn landing(threat: Vec3, length: f32, context: &mut TaskContext) -> Option<Vec3>
     let best = open.iter().find(|spot| spot.distance(here) >= 0.6 * length).or(farthest);
     // Off the ground, as on a carriageway, the only way is back to it.
     best.copied().or_else(|| {
-        Some(context.ways().stroll(length)).filter(|&spot| is_in_danger || is_safe(spot, context))
+        let strolls = [(); STROLLS].map(|()| context.ways().stroll(length));
+        let safe = strolls.into_iter().find(|&it| is_safe(here.move_towards(it, length), context));
+        safe.or(is_in_danger.then_some(strolls[0]))
     })
 }
 

@@ -30,7 +30,7 @@ const QUIET: f32 = 0.5;
 /// Seconds after a change of goal before a vehicle may doze.
 const DROWSY: f32 = 1.0;
 /// The steepest slope that counts. The joints between roads may be steeper for a moment.
-const STEEPEST: f32 = 0.12;
+pub(super) const STEEPEST: f32 = 0.12;
 
 /// The figures of a vehicle and its driver that a step uses again and again.
 #[derive(Clone, Copy)]

@@ -13,6 +13,7 @@ use townsfolk_messages::{
 use super::{
     avoidance::EDGING,
     car::{Car, Keeper, Kit, Stance, Status},
+    drive::STEEPEST,
     fetch::fetch_car,
     outline::Outline,
 };
@@ -167,17 +168,20 @@ impl CarView {
         }
     }
 
-    /// The ground that it covers from the end of a tick, if it goes straight on for so many seconds.
-    /// One that is only held up is taken to edge on.
-    pub fn path(&self, tick: Tick, seconds: f32) -> Outline {
+    /// Whether it would come within `berth` metres of a point, if it went straight on from the end of a
+    /// tick for so many seconds, on any slope. One that is only held up is taken to edge on.
+    pub fn would_pass(&self, point: Vec3, berth: f32, tick: Tick, seconds: f32) -> bool {
         let is_held_up = self.status.blocker.is_some() && self.stance.speed >= 0.0;
         let speed = if is_held_up { self.stance.speed.max(EDGING) } else { self.stance.speed };
         let ((position, facing), metres) = (self.stance.at(tick), speed * seconds);
-        Outline {
-            middle: position + (facing * metres / 2.0).extend(0.0),
+        let most = STEEPEST * position.distance(point);
+        let climb = (point.z - position.z).max(-most).min(most);
+        let path = Outline {
+            middle: position + (facing * metres / 2.0).extend(climb),
             facing,
             half: self.outline().half + Vec2::X * metres.abs() / 2.0,
-        }
+        };
+        path.touches(point, berth)
     }
 
     /// Metres ahead of its middle, and 1 on the left or -1 on the right. Seats are in pairs from the front, and the wheel is away from the kerb.
