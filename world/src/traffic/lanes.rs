@@ -12,6 +12,7 @@ use super::{
     occupancy::{Entry, Sort},
     track::{End, GENTLE, Overtaking, STEEP, Track},
 };
+use crate::plain::Plain;
 
 /// Metres that a vehicle keeps behind something that it may have to go round.
 pub(super) const PULL_OUT_ROOM: f32 = 7.0;
@@ -21,6 +22,8 @@ pub(super) const LAST_CHANCE: f32 = 5.0;
 const SETTLED: f32 = 0.4;
 /// Seconds that it waits behind something before it uses the oncoming lane.
 const PATIENCE: f32 = 2.0;
+/// Seconds for which it keeps to a lane that it took to break a ring, so that the other can go.
+const HOLDING: f32 = 4.0;
 /// Metres of the oncoming lane that must be clear, beyond the stretch that it needs.
 const ONCOMING: f32 = 45.0;
 /// Metres from a siren within which it makes room: if that comes from behind, and from ahead.
@@ -85,6 +88,7 @@ impl Drive<'_> {
             return self.car.status.avoidance = AvoidanceState::Swerve;
         }
         self.heed_sirens(track);
+        track.holding = (track.holding - self.seconds).at_least(0.0);
         if !track.passes.is_empty() || track.leaving.is_some() && !self.car.is_standing() {
             return;
         }
@@ -92,16 +96,17 @@ impl Drive<'_> {
             (track.line() - track.outlook.setback - self.gait.half, self.car.stance.speed);
         let next = track.outlook.change;
         // Two that stand abreast may each want the other's lane. One then takes the lane on its other side.
-        if track.must_change && self.car.delays.is_in_a_ring {
+        if track.must_change && self.car.delays.is_in_a_ring && track.holding == 0.0 {
             let beside = self.roads.lanes[track.lane as usize].beside.into_iter().flatten();
             let mut others = beside.map(|lane| lane as u32).filter(|&lane| Some(lane) != next);
             if others.any(|lane| self.go_by(track, lane, left)) {
-                return;
+                return track.holding = HOLDING;
             }
         }
         match next {
             Some(next)
                 if (left >= LAST_CHANCE || track.must_change)
+                    && track.holding == 0.0
                     && self.move_over(track, next, left) =>
             {
                 track.route.pop();

@@ -140,8 +140,9 @@ impl<'a, F: Fn(f32, f32, f32) -> f32> Scan<'a, '_, F> {
     fn weigh(&mut self, entry: &'a Entry, lane: u32, gap: f32, shift: f32) {
         let (drive, track, found) = (self.drive, self.track, &mut self.found);
         let (air, least, [low, high]) = match entry.sort {
-            // One that has drawn abreast in the lane that it is leaving may be waiting for it to go.
-            Sort::Traffic if shift != 0.0 && gap < 0.0 => return,
+            // One that has drawn abreast in the lane that it is leaving may be waiting for it to go:
+            // it needs half the usual gap to change lane ahead of it.
+            Sort::Traffic if shift != 0.0 && gap < drive.rules.gap / 2.0 => return,
             Sort::Traffic => (AIR[0], drive.rules.gap, self.band),
             _ => {
                 let Some((air, least)) = drive.berth(track, lane, entry, gap) else { return };
