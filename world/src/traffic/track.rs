@@ -78,6 +78,7 @@ pub(super) struct Track {
     /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
     pub squeezing: f32,
     /// Seconds for which it keeps to a lane that it took to break a ring.
+    #[serde(default)]
     pub holding: f32,
     /// The lanes that it has yet to drive, the next one last. Two ordinary ones in a row are a change of lane.
     pub route: Vec<u32>,
