@@ -22,7 +22,10 @@ pub(super) const SIGHT: f32 = 2.0;
 /// The most passes that part bodies: while any touch, and while any are deep in each other. And the
 /// metres of overlap from which they are so.
 const PARTINGS: [usize; 2] = [6, 12];
-const OVERLAPS: [f32; 2] = [0.003, 0.04];
+const OVERLAPS: [f32; 2] = [0.003162, 0.04];
+/// Seconds from which a step may have the further passes. In a shorter one bodies sink in less, and
+/// parting them harder would slow the flow through a narrow gap.
+const LONG_STEP: f32 = 0.06;
 /// The share of the way that the one behind gives.
 const FOLLOWER_YIELDS: f32 = 0.97;
 
@@ -98,7 +101,7 @@ impl Crowd {
                 [a, b].into_iter().for_each(|at| self.members[at as usize].is_in_a_throng = true);
             }
         }
-        for pass in 1..=PARTINGS[1] {
+        for pass in 1..=PARTINGS[usize::from(seconds >= LONG_STEP)] {
             let deepest = self.part_bodies(radius, tide);
             self.keep_off_walls(seconds, radius);
             if deepest <= OVERLAPS[usize::from(pass >= PARTINGS[0])] {
