@@ -51,6 +51,7 @@ mod residents;
 mod revisions;
 mod road_properties;
 mod roads;
+mod roundabouts;
 mod routines;
 mod saves;
 mod scene;

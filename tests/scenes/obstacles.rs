@@ -128,34 +128,3 @@ fn the_police_leave_the_road_for_someone_on_foot_and_contain_only_one_who_stands
     assert_eq!(scene.drive_out(order, 120), "succeeded (contained)");
     assert_eq!(scene.results(walk), [ARRIVED]);
 }
-
-#[test]
-fn traffic_flows_round_a_roundabout() {
-    let ring: Vec<_> = (0..=16)
-        .map(|step| {
-            (Vec2::from_angle((step % 16) as f32 * std::f32::consts::FRAC_PI_8) * 16.0).round()
-        })
-        .collect();
-    let arm = |step: usize| {
-        format!(
-            "{{ name = 'arm-{step}', points = {:?} }}",
-            [ring[step], ring[step] * 6.0].map(<[f32; 2]>::from)
-        )
-    };
-    let rim = [0, 4, 8, 12, 0].map(|step| <[f32; 2]>::from(ring[step] * 6.0));
-    let circle: Vec<[f32; 2]> = ring.iter().map(|&it| it.into()).collect();
-    let roads = format!(
-        "road = [{{ name = 'ring', roundabout = true, points = {circle:?} }}, {{ name = 'rim', points = {rim:?} }}, {}]",
-        [0, 4, 8, 12].map(arm).join(", ")
-    );
-    let mut scene = Scene::of(&format!("{roads}\ntraffic.vehicles = 24"), false);
-    let mut visitors = std::collections::BTreeSet::new();
-
-    scene.drive_till(120, |scene| {
-        visitors.extend(
-            scene.frame().vehicles().filter(|it| it.pose.position.length() < 18.0).map(|it| it.id),
-        );
-        visitors.len() >= 12 && scene.totals().trips_driven >= 24
-    });
-    assert_eq!((scene.totals().gridlocks, scene.totals().drives_failed), (0, 0));
-}

@@ -21,8 +21,8 @@ use crate::tier::Tier;
 pub const STANDING: f32 = 0.3;
 /// Metres from which a vehicle sweeps so much of a junction that it takes all of it.
 const LONG: f32 = 7.0;
-/// Seconds before a full lane after which a vehicle comes before others who want it.
-const STARVED: f32 = 60.0;
+/// Seconds before a full lane after each of which a vehicle's hunger for it is one more.
+pub(super) const HUNGER: [f32; 4] = [60.0, 120.0, 240.0, 480.0];
 
 /// What a vehicle is. It never changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,6 +109,9 @@ pub(super) struct Delays {
     pub stunned: f32,
     /// At the root of a jam, with no light to blame.
     pub rooted: f32,
+    /// The last lane of a roundabout that it failed to change out of.
+    #[serde(default)]
+    pub missed: Option<u32>,
     /// Whether it is known to be in a ring of vehicles that wait on each other.
     pub is_in_a_ring: bool,
 }
@@ -237,7 +240,11 @@ impl Car {
     }
 
     pub(super) fn is_starved(&self) -> bool {
-        self.delays.full > STARVED
+        self.delays.full > HUNGER[0]
+    }
+
+    pub(super) fn hunger(&self) -> u16 {
+        HUNGER.iter().map(|&seconds| u16::from(self.delays.full > seconds)).sum()
     }
 
     /// Whether it is meant to stand, and the town may not take it away.

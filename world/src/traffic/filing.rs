@@ -27,7 +27,7 @@ pub(super) struct Part {
     kind: Kind,
     /// Its lane or its junction.
     place: u32,
-    /// Where in its list it was last seen; or the centimetres that are stored.
+    /// Where in its list it was last seen; the centimetres that are stored; or its hunger.
     number: u16,
 }
 
@@ -105,7 +105,7 @@ impl<'a> Filing<'a> {
                 Kind::Entry => lanes[place].entries.retain(|it| (it.0.who, it.1) != own),
                 Kind::Hold => junctions[place].retain(|it| (it.0.who, it.1) != own),
                 Kind::Queue => lanes[place].queue.retain(|it| (it.0.who, it.1) != own),
-                Kind::Beg => lanes[place].beggars -= 1,
+                Kind::Beg => lanes[place].beggars[usize::from(part.number) - 1] -= 1,
                 Kind::Store => lanes[place].stored -= i32::from(part.number),
             }
         }
@@ -168,9 +168,9 @@ impl<'a> Filing<'a> {
         at
     }
 
-    pub fn beg(&mut self, lane: u32) {
-        if self.count(Kind::Beg, lane, 0) {
-            self.occupancy.cell(lane).beggars += 1;
+    pub fn beg(&mut self, lane: u32, hunger: u16) {
+        if self.count(Kind::Beg, lane, hunger) {
+            self.occupancy.cell(lane).beggars[usize::from(hunger) - 1] += 1;
         }
     }
 

@@ -41,6 +41,18 @@ impl Filing<'_> {
         }
     }
 
+    /// Asks for room in each lane up to the first that it can wait in, since it claims them together.
+    #[cold]
+    fn beg_ahead(&mut self, car: &Car, track: &Track, chart: &Chart) {
+        let ways = track.route[..track.outlook.beyond].iter().rev().step_by(2);
+        for way in ways.map(|&id| &chart.lanes[id as usize]).take_while(|it| it.is_connector()) {
+            self.beg(way.to, car.hunger());
+            if car.fits(&chart.lanes[way.to as usize]) {
+                break;
+            }
+        }
+    }
+
     fn add_on_track(&mut self, car: &Car, track: &Track, gap: f32, chart: &Chart) {
         debug_assert_eq!(track.outlook, track.fresh_outlook(chart));
         let (resting, line) = (track.outlook.resting, track.line());
@@ -87,8 +99,8 @@ impl Filing<'_> {
             let along = track.along_on(lane, chart);
             self.enter(lane, Entry { sort: Sort::Merging, along, band: [-REACH, REACH], ..entry });
         }
-        if let Some(way) = track.outlook.connector.filter(|_| car.is_starved()) {
-            self.beg(chart.lanes[way as usize].to);
+        if car.is_starved() {
+            self.beg_ahead(car, track, chart);
         }
         self.add_at_pinches(entry, track, chart);
         for &pass in &track.passes {

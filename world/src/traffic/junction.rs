@@ -13,7 +13,7 @@ use townsfolk_messages::{
 };
 
 use super::{
-    Drive, News,
+    Car, Drive, News,
     chart::Stretch,
     filing::Filing,
     lights::Light,
@@ -34,6 +34,8 @@ const AMBER_RUN: f32 = 0.8;
 const COMING: f32 = 1.0;
 /// Metres of a lane that are left for one who is starved of room.
 const SPARE: f32 = 13.0;
+/// The hunger from which a vehicle comes before all with less, also on a roundabout.
+const OVERDUE: u16 = 2;
 
 type Refusal = (JunctionWait, Option<AgentId>);
 
@@ -50,6 +52,13 @@ fn seconds_for(metres: f32, speed: f32, acceleration: f32, most: f32) -> f32 {
     let run_up = (most * most - speed * speed) / (2.0 * acceleration);
     ((speed * speed + 2.0 * acceleration * metres.at_most(run_up)).sqrt() - speed) / acceleration
         + (metres - run_up).at_least(0.0) / most
+}
+
+impl Car {
+    /// Whether a lane is long enough for it to wait in.
+    pub(super) fn fits(&self, lane: &Stretch) -> bool {
+        lane.storage >= self.kit.handling.length + AT_THE_LINE
+    }
 }
 
 impl Drive<'_> {
@@ -141,7 +150,7 @@ impl Drive<'_> {
     }
 
     pub(super) fn fits(&self, lane: u32) -> bool {
-        self.chart.lanes[lane as usize].storage >= self.car.kit.handling.length + AT_THE_LINE
+        self.car.fits(&self.chart.lanes[lane as usize])
     }
 
     /// Metres of a lane that would be left with this vehicle in it.
@@ -157,17 +166,20 @@ impl Drive<'_> {
     }
 
     /// The last of a lane's room is left to one who is starved of it, and on a roundabout to those who are on that.
-    fn may_take_room(&self, through: &Stretch) -> bool {
+    /// One who is overdue comes before both, or a roundabout that stays full would never let it in.
+    fn may_take_room(&self, resting: u32, through: &Stretch) -> bool {
         let ([from, to], car) = (
             [through.from, through.to].map(|lane| self.roads.lanes[lane as usize].is_roundabout),
             &*self.car,
         );
-        let defers = !from
-            && !car.delays.is_in_a_ring
-            && (to || self.occupancy.is_begged(through.to))
-            && !car.is_starved();
+        let hunger = self.occupancy.hunger_for(through.to);
+        let defers = !from && !car.delays.is_in_a_ring && (to || hunger > 0) && !car.is_starved();
         let is_free = self.occupancy.head(through.to).is_none_or(|head| to && head.speed > COMING);
-        self.left_in(through.to) >= if defers && !is_free { SPARE } else { 0.0 }
+        // Whoever holds room that is wanted as badly helps most by driving on.
+        let makes_way = hunger >= OVERDUE
+            && hunger > car.hunger().max(self.occupancy.hunger_for(resting))
+            && !car.delays.is_in_a_ring;
+        self.left_in(through.to) >= if makes_way || defers && !is_free { SPARE } else { 0.0 }
     }
 
     /// Metres before a connector at which vehicles wait for it.
@@ -244,7 +256,7 @@ impl Drive<'_> {
             }
             match self.fits(through.to) {
                 _ if is_a_loop => break,
-                true if self.may_take_room(through)
+                true if self.may_take_room(track.outlook.resting, through)
                     || squeezes && self.left_in(through.to) > -self.car.kit.handling.length =>
                 {
                     break;

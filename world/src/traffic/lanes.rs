@@ -24,6 +24,8 @@ const SETTLED: f32 = 0.4;
 const PATIENCE: f32 = 2.0;
 /// Seconds for which it keeps to a lane that it took to break a ring, so that the other can go.
 const HOLDING: f32 = 4.0;
+/// Seconds that it waits to be let in on a roundabout, before it goes round again.
+const LET_IN: f32 = 90.0;
 /// Metres of the oncoming lane that must be clear, beyond the stretch that it needs.
 const ONCOMING: f32 = 45.0;
 /// Metres from a siren within which it makes room: if that comes from behind, and from ahead.
@@ -118,8 +120,18 @@ impl Drive<'_> {
                 if !track.must_change
                     && left < LAST_CHANCE + speed * self.seconds + self.gait.stopping + 2.0 =>
             {
+                let is_back = self.roads.lanes[track.lane as usize].is_roundabout
+                    && self.car.delays.missed.replace(track.lane) == Some(track.lane);
+                // After a lap it waits to be let in, or it could circle for good and keep others out.
                 track.must_change =
-                    track.bound.is_some_and(|(to, _)| !self.plan(track, to, false, None))
+                    track.bound.is_some_and(|(to, _)| is_back || !self.plan(track, to, false, None))
+            }
+            Some(_)
+                if track.must_change
+                    && self.car.delays.missed == Some(track.lane)
+                    && (self.car.delays.is_in_a_ring || self.car.delays.standing > LET_IN) =>
+            {
+                (self.car.delays.missed, track.must_change) = (None, false)
             }
             Some(_) => {}
             None if track.leaving.is_none() => self.go_round(track, left),

@@ -75,7 +75,8 @@ pub(super) struct Cell {
     pub queue: Vec<(Head, u16)>,
     /// Centimetres, which add up alike in any order.
     pub stored: i32,
-    pub beggars: u16,
+    /// How many are starved of its room, by their hunger.
+    pub beggars: [u16; super::car::HUNGER.len()],
     is_barred: bool,
     is_used: bool,
 }
@@ -155,9 +156,10 @@ impl Occupancy {
         self.lanes[lane as usize].stored as f32 * 0.01
     }
 
-    /// Whether someone has waited so long for room in a lane that the next is to be left to it.
-    pub fn is_begged(&self, lane: u32) -> bool {
-        self.lanes[lane as usize].beggars > 0
+    /// The greatest hunger for room in a lane; 0 if nobody is starved of it.
+    pub fn hunger_for(&self, lane: u32) -> u16 {
+        let beggars = &self.lanes[lane as usize].beggars;
+        beggars.iter().rposition(|&count| count > 0).map_or(0, |at| at as u16 + 1)
     }
 
     /// Whether something stands across a lane for good.
