@@ -149,6 +149,7 @@ pub fn soak_text(soak: &Soak) -> String {
         "{} vehicles among {} people for {:.0} s.\n\n  \
          trips     {}; by quarter, {}\n  \
          trouble   {} failed drives, {} rescues, {} gridlocks, {} people struck\n  \
+         standing  {:.0} s at the longest\n  \
          offences  {} overlaps, {} off the road, {} the wrong way",
         count(soak.vehicles),
         count(soak.people),
@@ -159,6 +160,7 @@ pub fn soak_text(soak: &Soak) -> String {
         soak.rescues,
         soak.gridlocks,
         soak.people_struck,
+        soak.longest_stand,
         offences(|it| matches!(it, Offence::Overlap(_))),
         offences(|it| it == Offence::OffRoad),
         offences(|it| it == Offence::WrongWay),

@@ -9,6 +9,8 @@ use super::inspection::{Inspector, Offence};
 
 /// Seconds between inspections. At 50 km/h a car goes less than its length in that time.
 const INSPECT_EVERY: f64 = 0.2;
+/// Metres a second below which a vehicle stands.
+const STANDING: f32 = 0.3;
 
 #[derive(Serialize)]
 pub struct Incident {
@@ -30,6 +32,8 @@ pub struct Soak {
     pub gridlocks: u64,
     /// Blows that people took. Nobody is armed, so they come from vehicles.
     pub people_struck: u64,
+    /// The most seconds for which one vehicle stood. Counts of trips hide a lane that is never let in.
+    pub longest_stand: f64,
     /// Each offence of each vehicle, when it was first seen.
     pub incidents: Vec<Incident>,
 }
@@ -42,13 +46,22 @@ impl Soak {
         town.send(Command::observe(position))?;
         let (inspector, mut seen) = (Inspector::new(&world), BTreeMap::new());
         let (mut trips, mut people_struck) = ([0; 4], 0);
+        let (mut last_moved, mut longest_stand) = (BTreeMap::new(), 0.0_f64);
         for quarter in 0..4 {
             while town.frame().seconds() < seconds * (quarter + 1) as f64 / 4.0 {
                 town.step(world.ticks(INSPECT_EVERY).max(1))?;
                 let (events, frame) = (town.drain_events(), town.frame());
                 people_struck +=
                     events.iter().filter(|it| matches!(it.kind, EventKind::Hurt { .. })).count();
-                for (it, offence) in inspector.inspect(frame.vehicles().collect()) {
+                let vehicles: Vec<_> = frame.vehicles().collect();
+                for it in &vehicles {
+                    let since = last_moved.entry(it.id).or_insert(frame.seconds());
+                    if it.pose.velocity.length() >= STANDING {
+                        *since = frame.seconds();
+                    }
+                    longest_stand = longest_stand.max(frame.seconds() - *since);
+                }
+                for (it, offence) in inspector.inspect(vehicles) {
                     let (seconds, vehicle, position) = (frame.seconds(), it.id, it.pose.position);
                     let incident = Incident { seconds, vehicle, position, offence };
                     seen.entry((vehicle, offence)).or_insert(incident);
@@ -67,6 +80,7 @@ impl Soak {
             rescues: frame.totals().rescues,
             gridlocks: frame.totals().gridlocks,
             people_struck: people_struck as u64,
+            longest_stand,
             incidents,
         })
     }
