@@ -44,8 +44,7 @@ impl Filing<'_> {
     /// Asks for room in each lane up to the first that it can wait in, since it claims them together.
     #[cold]
     fn beg_ahead(&mut self, car: &Car, track: &Track, chart: &Chart) {
-        let ways = track.route[..track.outlook.beyond].iter().rev().step_by(2);
-        for way in ways.map(|&id| &chart.lanes[id as usize]).take_while(|it| it.is_connector()) {
+        for (_, way) in track.unclaimed(chart) {
             self.beg(way.to, car.hunger());
             if car.fits(&chart.lanes[way.to as usize]) {
                 break;

@@ -234,11 +234,7 @@ impl Drive<'_> {
     ) -> Result<SmallVec<[(u32, f32); 2]>, Refusal> {
         let (mut way, delays) = (SmallVec::new(), &self.car.delays);
         let squeezes = delays.is_in_a_ring && delays.full >= self.rules.squeeze_after;
-        for &connector in track.route[..track.outlook.beyond].iter().rev().step_by(2) {
-            let through = &self.chart.lanes[connector as usize];
-            if !through.is_connector() {
-                break;
-            }
+        for (connector, through) in track.unclaimed(self.chart) {
             let blocker = self.occupancy.head(through.to).map(|head| head.who);
             // A way that leads round into its own lane has the room that it leaves.
             let is_a_loop = blocker == Some(self.car.id);

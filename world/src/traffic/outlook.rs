@@ -4,7 +4,7 @@
 use glam::Vec4;
 
 use super::{
-    chart::{CHANGE_ROOM, Chart},
+    chart::{CHANGE_ROOM, Chart, Stretch},
     track::Track,
 };
 
@@ -70,6 +70,12 @@ impl Track {
             (own.is_connector() || chart.lanes[next as usize].is_connector())
                 .then_some((next, start + own.length))
         })
+    }
+
+    /// The connectors of its route for which it has no grant, up to a change of lane.
+    pub fn unclaimed<'a>(&'a self, chart: &'a Chart) -> impl Iterator<Item = (u32, &'a Stretch)> {
+        let ways = self.route[..self.outlook.beyond].iter().rev().step_by(2);
+        ways.map(|&id| (id, &chart.lanes[id as usize])).take_while(|it| it.1.is_connector())
     }
 
     #[inline(never)]
