@@ -13,10 +13,12 @@ fn round(radius: f32, degrees: f32) -> Vec2 {
     Vec2::from_angle(degrees.to_radians()) * radius
 }
 
-/// The road of a roundabout at the origin, with a point due east, north, west and south.
-fn ring(radius: f32, lanes: u8) -> String {
+/// The road of a roundabout at the origin, with a point due east, north, west and south. Its points are rounded to `per_metre`.
+fn ring(radius: f32, lanes: u8, per_metre: f32) -> String {
     let points: Vec<[f32; 2]> = (0..=16)
-        .map(|step| ((round(radius, (step % 16) as f32 * 22.5) * 100.0).round() / 100.0).into())
+        .map(|step| {
+            ((round(radius, (step % 16) as f32 * 22.5) * per_metre).round() / per_metre).into()
+        })
         .collect();
     format!("{{ name = 'ring', roundabout = true, lanes = [{lanes}, 0], points = {points:?} }}")
 }
@@ -33,7 +35,7 @@ fn traffic_flows_round_a_roundabout() {
         {{ name = 'east', points = [[16, 0], [96, 0]] }}, {{ name = 'north', points = [[0, 16], [0, 96]] }},
         {{ name = 'west', points = [[-16, 0], [-96, 0]] }}, {{ name = 'south', points = [[0, -16], [0, -96]] }},
         {{ name = 'rim', points = [[96, 0], [0, 96], [-96, 0], [0, -96], [96, 0]] }}]",
-        ring(16.0, 1)
+        ring(16.0, 1, 1.0)
     );
     let mut scene = Scene::of(&format!("{roads}\ntraffic.vehicles = 24"), false);
     let mut visitors = BTreeSet::new();
@@ -49,8 +51,10 @@ fn traffic_flows_round_a_roundabout() {
 
 #[test]
 fn one_that_has_lapped_a_roundabout_in_the_wrong_lane_waits_to_be_let_in() {
-    let roads =
-        format!("road = [{}, {{ name = 'east', points = [[16, 0], [90, 0]] }}]", ring(16.0, 2));
+    let roads = format!(
+        "road = [{}, {{ name = 'east', points = [[16, 0], [90, 0]] }}]",
+        ring(16.0, 2, 100.0)
+    );
     let mut scene = Scene::of(&roads, false);
     let car_at = |radius, degrees| VehicleSpawn::new("car", round(radius, degrees).extend(0.0));
     let outer: Vec<_> =
@@ -86,7 +90,7 @@ fn a_roundabout_that_stays_full_still_lets_in_one_who_is_overdue() {
             {{ name = 'back', lanes = [1, 0], smooth = false, points = [[400, 0], [400, -150], [0, -150], [-200, -150], {fork} [-200, 0]] }}]
             junction = [{{ at = [50, 0], control = 'signals', phases = [
                 {{ seconds = 2, green = [{{ from = 'east' }}] }}, {{ seconds = 30, permitted = [{{ from = 'side' }}] }}] }}]",
-            ring(12.0, 1)
+            ring(12.0, 1, 100.0)
         );
         let (mut scene, goal) = (Scene::of(&roads, false), at(380., 0.));
         for n in 0..20 {

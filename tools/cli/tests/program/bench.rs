@@ -108,6 +108,8 @@ fn the_bundled_towns_traffic_passes_inspection() {
         soak["trips"][3].as_u64() > Some(0) && soak["incidents"] == serde_json::json!([]),
         "{soak}"
     );
+    // Someone waits at a junction, and nobody throughout.
+    assert!((1.0..110.0).contains(&soak["longest_stand"].as_f64().unwrap()), "{soak}");
 }
 
 #[test]
