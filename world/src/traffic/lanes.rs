@@ -122,7 +122,7 @@ impl Drive<'_> {
             {
                 let is_back = self.roads.lanes[track.lane as usize].is_roundabout
                     && self.car.delays.missed.replace(track.lane) == Some(track.lane);
-                // After a lap it waits to be let in, or it could circle for good and keep others out.
+                // The second time it waits to be let in, or it could circle for good and keep others out.
                 track.must_change =
                     track.bound.is_some_and(|(to, _)| is_back || !self.plan(track, to, false, None))
             }
