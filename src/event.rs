@@ -168,6 +168,9 @@ pub enum EventKind {
     /// Each of these vehicles waits for the next, and the last for the first.
     #[non_exhaustive]
     Gridlock { ring: Vec<AgentId> },
+    /// The police want it at another `level`; at 0, no longer.
+    #[non_exhaustive]
+    Wanted { level: u8, reason: &'static str },
     /// A vehicle has sounded its horn.
     Horn,
     /// A vehicle has run into another.
@@ -350,6 +353,7 @@ impl Event {
             What::Seated { vehicle, seat } => Kind::Seated { vehicle, seat },
             What::Remedied(remedy) => Kind::Remedied { remedy },
             What::Gridlock(ring) => Kind::Gridlock { ring },
+            What::Wanted { level, reason } => Kind::Wanted { level, reason },
             What::Horn => Kind::Horn,
             What::Collided(other) => Kind::Collided { other },
             What::Awareness { level, target } => Kind::Awareness { level, target },

@@ -170,13 +170,25 @@ pub struct Seam {
     preview: Sample,
     request: Request,
     pending: Pending,
+    /// The vehicle whose intent the adapter was last given, until it is told that there is none.
+    engaged: Option<AgentId>,
 }
 
 impl Seam {
-    /// Takes a vehicle as a frame has it. A request that is not ready replaces no intent.
+    /// Takes a vehicle as a frame has it: [`observe`](Self::observe) and [`offer`](Self::offer) in one.
     pub fn submit(&mut self, vehicle: Option<&Vehicle>) {
-        (self.preview, self.request) =
-            (vehicle.map(sample).unwrap_or_default(), Request::of(vehicle));
+        self.observe(vehicle);
+        self.offer(Request::of(vehicle));
+    }
+
+    /// Records a vehicle's preview, and hands nothing on.
+    pub fn observe(&mut self, vehicle: Option<&Vehicle>) {
+        self.preview = vehicle.map(sample).unwrap_or_default();
+    }
+
+    /// Takes a request that the game has packed or carried here itself. One that is not ready replaces no intent.
+    pub fn offer(&mut self, request: Request) {
+        self.request = request;
         self.pending.unready = self.request.readiness().err();
         if self.pending.unready.is_none() && self.pending.intent != Some(self.request) {
             (self.pending.intent, self.pending.revision) =
@@ -184,15 +196,19 @@ impl Seam {
         }
     }
 
-    /// Gives the adapter what is new: an intent, or word that there is none any more. `None` means that the request is ready, and nothing is new.
+    /// Gives the adapter what is new: an intent, or word that there is none any more. `None` means that the request is ready, and no intent is new.
     pub fn integrate(&mut self, adapter: &mut impl Adapter) -> Option<Integration> {
-        if let Err(why) = self.request.readiness() {
-            self.pending
-                .intent
-                .and_then(|it| it.vehicle)
-                .into_iter()
-                .for_each(|vehicle| adapter.release(vehicle));
+        let readiness = self.request.readiness();
+        if readiness.is_err() {
             self.pending.clear();
+        }
+        let vehicle = self.pending.intent.and_then(|it| it.vehicle);
+        if let Some(old) =
+            std::mem::replace(&mut self.engaged, vehicle).filter(|&it| Some(it) != vehicle)
+        {
+            adapter.release(old);
+        }
+        if let Err(why) = readiness {
             return Some(Integration::Skipped(why));
         }
         let is_new = std::mem::replace(&mut self.pending.consumed, self.pending.revision)
@@ -205,12 +221,12 @@ impl Seam {
         &self.pending
     }
 
-    /// Empties that buffer. The adapter keeps what it last applied.
+    /// Empties that buffer. The adapter is told at the next [`integrate`](Self::integrate), unless another intent has come by then.
     pub fn clear(&mut self) {
         self.pending.clear();
     }
 
-    /// What the preview, the request and the pending intent each recorded. They agree unless a hand-off was not made.
+    /// What the preview, the request and the pending intent each recorded. The hand-off between two that differ was not made.
     pub fn samples(&self) -> [Option<Sample>; 3] {
         [Some(self.preview), Some(self.request.sample), self.pending.intent.map(|it| it.sample)]
     }

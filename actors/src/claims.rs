@@ -84,6 +84,11 @@ impl Book {
         held.map(|(slot, entry)| (GrantId { slot, sequence: entry.sequence }, entry))
     }
 
+    /// By slot, who has it and whether that one is in it.
+    pub fn takers(&self) -> Vec<Option<(AgentId, bool)>> {
+        self.entries.iter().map(|entry| entry.map(|it| (it.holder, it.is_occupied))).collect()
+    }
+
     pub fn entry(&self, grant: GrantId) -> Option<Entry> {
         self.entries.get(usize::from(grant.slot))?.filter(|entry| entry.sequence == grant.sequence)
     }

@@ -344,6 +344,13 @@ impl Settings {
             police.distance: 1.0, 200.0;
             police.lose_beyond: 0.0, EVERYWHERE;
             police.hold: 0.0, LONGEST;
+            police.petty: 0, 5;
+            police.grave: 0, 5;
+            police.escalate_after: 0.0, LONGEST;
+            police.lapse_after: 0.0, LONGEST;
+            police.patrols: 0, 64;
+            police.respond_within: 0.0, EVERYWHERE;
+            police.stay: 0.0, LONGEST;
             mail.capacity: 32, 65_536;
             mail.notes_per_tick: 0, 65_536;
             claims.per_agent: 1, 64;

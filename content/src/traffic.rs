@@ -128,6 +128,13 @@ pub struct PoliceSettings {
     pub distance: f32,
     pub lose_beyond: f32,
     pub hold: f32,
+    pub petty: u8,
+    pub grave: u8,
+    pub escalate_after: f32,
+    pub lapse_after: f32,
+    pub patrols: u32,
+    pub respond_within: f32,
+    pub stay: f32,
 }
 
 /// An area in which the lanes have a lower limit, or are closed.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Name, Tag,
+    driving::DriveEnd,
     perception::{AlertTarget, Alertness, Clue, Deed},
     vehicle::Helm,
 };
@@ -60,8 +61,18 @@ pub enum Dispatch {
         level: Alertness,
         influence: f32,
     },
+    /// A witness calls the police.
+    Crime {
+        culprit: AgentId,
+        scene: Vec3,
+        is_grave: bool,
+    },
+    /// A patrol's pursuit of this culprit is over.
+    Pursued(AgentId, DriveEnd),
     /// A vehicle's word to the traffic.
     Helm(Arc<Helm>),
+    /// Its region's word instead, while it waits to be restarted, with its seats.
+    PullUp(Vec<Option<(AgentId, bool)>>),
     /// A vehicle's stand-in driver has been pulled out.
     Eject,
     /// Someone wants a vehicle of its own nearby, if it could park near where it is going.

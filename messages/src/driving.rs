@@ -76,6 +76,8 @@ pub enum StopReason {
     Boarding,
     /// Someone wants to get out.
     Alighting,
+    /// It has failed, and waits to be restarted.
+    Recovering,
 }
 
 /// What the owner of a vehicle's route is doing.
@@ -180,7 +182,7 @@ pub enum Remedy {
     LaneChange,
     /// It takes another way.
     Reroute,
-    /// It enters a junction with no room beyond, or edges past someone.
+    /// It enters a junction with no room beyond, edges past someone, or backs up for another to get by.
     Squeeze,
     /// It is removed, out of everyone's sight.
     Removal,

@@ -52,6 +52,7 @@ pub enum What {
     Seated { vehicle: AgentId, seat: Option<u16> },
     Remedied(Remedy),
     Gridlock(Vec<AgentId>),
+    Wanted { level: u8, reason: &'static str },
     Horn,
     Collided(AgentId),
     ClaimGranted { place: PlaceId, slot: u16, token: Option<Token> },

@@ -20,7 +20,7 @@ use crate::{
     note::Note,
     perception::{Expose, Perceived, Testimony},
     token::ClaimToken,
-    vehicle::{Driven, Halted, Intended, LetMeOut, Oust, TakeWheel},
+    vehicle::{Driven, Hailed, Halted, Intended, LetMeOut, OpenDoor, Oust, TakeWheel},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -131,7 +131,7 @@ mail!(
     }
 );
 
-mail!(Vehicle, VehicleMail { Intended, LetMeOut, Oust, TakeWheel });
+mail!(Vehicle, VehicleMail { Intended, LetMeOut, OpenDoor, Oust, TakeWheel, Hailed });
 
 /// What happens to a message when its recipient has too many.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -74,6 +74,9 @@ pub struct Helm {
     pub pursuit: Option<Pursuit>,
     /// Who has been granted each, and whether it is in it.
     pub seats: Vec<Option<(AgentId, bool)>>,
+    /// A bit for each seat whose door is open.
+    #[serde(default)]
+    pub doors: u64,
     /// Whether it has a driver who is no agent.
     pub has_stand_in: bool,
 }
@@ -89,6 +92,7 @@ impl Helm {
             hold: None,
             pursuit: None,
             seats: vec![None; seats.into()],
+            doors: 0,
             has_stand_in: false,
         }
     }
@@ -120,6 +124,10 @@ pub struct Halted {
     pub is_drop_off: bool,
 }
 
+/// Someone who has reserved a seat opens its door.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenDoor;
+
 /// Someone pulls out whoever is in this seat.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Oust(pub u16);
@@ -128,4 +136,13 @@ pub struct Oust(pub u16);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TakeWheel(pub bool);
 
-messages!(DriveIntent, Driven, LetMeOut, Halted, Oust, TakeWheel);
+/// The city's call to a patrol, which it repeats for as long as the culprit is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hail {
+    pub culprit: AgentId,
+    pub wanted: u8,
+}
+
+pub type Hailed = Arc<Hail>;
+
+messages!(DriveIntent, Driven, LetMeOut, Halted, OpenDoor, Oust, TakeWheel, Hail);

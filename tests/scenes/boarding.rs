@@ -1,5 +1,7 @@
 //! Entry, exit and seat moves, and what becomes of those in a vehicle.
 
+use std::collections::BTreeSet;
+
 use townsfolk::*;
 
 use crate::{
@@ -70,48 +72,62 @@ fn a_passenger_who_dies_while_boarding_frees_the_seat_and_the_vehicle_leaves() {
     assert_eq!((scene.claim_ends(person), scene.claims_held()), (vec![ClaimEnd::HolderDied], 0));
 }
 
-/// The breaks that come to the person are in `every_task`.
-#[test]
-fn each_chain_survives_the_loss_of_its_vehicle_at_every_step() {
-    type Chain = (Option<u16>, fn(AgentId) -> TaskSpec);
-    let chains: [Chain; 3] = [
-        (None, |car| enter_vehicle(car, 0)),
-        (Some(1), |car| enter_vehicle(car, 0)),
-        (Some(0), |_| TaskSpec::named("leave_vehicle")),
-    ];
-    for (seat, task) in chains {
-        for (ticks, is_despawned) in
-            [1, 2, 3, 4, 20, 33, 34].into_iter().flat_map(|ticks| [(ticks, true), (ticks, false)])
-        {
-            let mut scene = Scene::streets("");
-            let car = scene.car_at(-100.);
-            let person = match seat {
-                Some(seat) => scene.board(car, seat),
-                None => scene.idler_at(at(-100., 0.5)),
-            };
-            let order = scene.order(person, task(car));
-            scene.run(ticks);
-            if is_despawned {
-                scene.despawn(car);
-            } else {
-                scene.fault(car, FaultSite::Message, 1);
-            }
-            scene.run(seconds(4));
-            let (own, vehicle) = (
-                scene.person(person).aboard.map(|it| usize::from(it.index)),
-                scene.frame().vehicle(car),
-            );
-            let theirs = vehicle
-                .as_ref()
-                .and_then(|it| it.seats.iter().position(|&seat| seat == Some(person)));
-            assert_eq!(
-                (own, scene.claims_held(), scene.results(order).len()),
-                (theirs, own.is_some().into(), 1),
-                "{seat:?} {ticks} {is_despawned}"
-            );
-            assert_eq!(vehicle.is_some_and(|it| it.authority == Authority::Driver), own == Some(0));
+/// A person and a vehicle, just as a chain is to begin.
+fn before_the_chain(name: &str, scene: &mut Scene) -> (AgentId, AgentId, TaskSpec) {
+    let car = scene.car_at(-100.);
+    match name {
+        "enter" => (scene.idler_at(at(-106., -7.)), car, enter_vehicle(car, 0)),
+        "move" => (scene.board(car, 1), car, enter_vehicle(car, 0)),
+        "oust" => {
+            scene.board(car, 0);
+            (scene.idler_at(at(-103., 0.5)), car, enter_vehicle(car, 0).with("force", true))
+        }
+        _ => {
+            let passenger = scene.board(car, 1);
+            scene.order(car, drive());
+            scene.run(seconds(2));
+            (passenger, car, TaskSpec::named("leave_vehicle"))
         }
     }
+}
+
+/// The breaks that come to the person are in `every_task`.
+#[test]
+fn each_chain_survives_the_loss_or_the_failure_of_its_vehicle_at_every_step() {
+    let mut broken_in = BTreeSet::new();
+    let breaks = ["despawn", "restart", "quarantine"];
+    for (chain, how) in
+        ["enter", "move", "oust", "leave"].map(|it| breaks.map(|how| (it, how))).concat()
+    {
+        for ticks in [1, 2, 3, 4, 20, 33, 34].into_iter().chain((45..300).step_by(24)) {
+            let limit = if how == "quarantine" { 0 } else { 5 };
+            let mut scene =
+                Scene::streets(&format!("restart.agent = {{ limit = {limit}, quarantine = 2 }}"));
+            let (person, car, task) = before_the_chain(chain, &mut scene);
+            let order = scene.order(person, task);
+            scene.run(ticks);
+            if !scene.results(order).is_empty() {
+                break;
+            }
+            let phases = ["reserving", "approaching", "ousting", "stopping", "opening"];
+            broken_in.extend(phases.into_iter().filter(|it| scene.is(person, InPhase(it))));
+            match how {
+                "despawn" => _ = scene.despawn(car),
+                _ => scene.fault(car, FaultSite::Message, 1),
+            }
+            scene.run_until_finished(order, seconds(30));
+            scene.run(seconds(3));
+            let (frame, case) = (scene.frame(), format!("{chain} {how} {ticks}"));
+            let seats = frame.vehicle(car).map(|it| it.seats).unwrap_or_default();
+            let own = scene.person(person).aboard.map(|it| usize::from(it.index));
+            assert_eq!(own, seats.iter().position(|&seat| seat == Some(person)), "{case}");
+            assert_eq!(scene.claims_held(), seats.iter().flatten().count() as u64, "{case}");
+            assert_eq!(scene.results(order).len(), 1, "{case}");
+            let is_driven = frame.vehicle(car).is_some_and(|it| it.authority == Authority::Driver);
+            assert_eq!(is_driven, seats.first().is_some_and(Option::is_some), "{case}");
+        }
+    }
+    assert_eq!(broken_in.len(), 5, "{broken_in:?}");
 }
 
 #[test]
@@ -240,5 +256,56 @@ fn someone_whose_vehicle_goes_is_put_outside_even_if_it_fails_as_it_hears_so() {
         scene.run(4);
 
         assert_eq!((scene.person(rider).aboard, scene.claims_held()), (None, 0), "{case}");
+    }
+}
+
+#[test]
+fn a_driver_who_is_shot_keeps_its_seat_unless_that_kills_it() {
+    let mut scene = Scene::streets("");
+    let car = scene.car_at(-120.);
+    let driver = scene.board(car, 0);
+    scene.order(driver, drive());
+    scene.drive_for(4);
+    scene.send(Strike::new(driver, "pistol"));
+    scene.drive_for(1);
+    let person = scene.person(driver);
+    assert!(person.aboard.is_some() && person.vitals.health() < 1.0, "{person:?}");
+    scene.send(Strike::new(driver, "pistol").fatal());
+    scene.drive_till(8, |scene| scene.speed(car) == 0.0);
+    assert_eq!(
+        (scene.person(driver).aboard, scene.vehicle(car).authority),
+        (None, Authority::Nobody)
+    );
+}
+
+#[test]
+fn a_player_stays_in_a_taxi_that_waits_and_anyone_else_gets_out() {
+    let mut scene = Scene::streets("task.ride.linger = 2");
+    let car = scene.car_at(-100.);
+    let player = scene.player_at(at(-100., -3.5));
+    assert_eq!(ended(&mut scene, player, enter_vehicle(car, 1)), "succeeded (entered)");
+    let other = scene.spawn(Spawn::at(at(-100., -3.5)));
+    assert_eq!(ended(&mut scene, other, enter_vehicle(car, 3)), "succeeded (entered)");
+    scene.run(seconds(8));
+    assert_eq!([player, other].map(|it| scene.person(it).aboard.is_some()), [true, false]);
+}
+
+#[test]
+fn traffic_waits_for_a_door_that_opens_into_its_lane_and_not_for_one_at_the_kerb() {
+    for (seat, is_in_the_way) in [(0, true), (1, false)] {
+        let mut scene = Scene::streets("task.enter_vehicle.door = 4");
+        let parked = scene.car_at(-100.);
+        let person = scene.board(parked, seat);
+        scene.order(person, TaskSpec::named("idle"));
+        let order = scene.order(parked, drive_to(at(-60., -4.), "park"));
+        assert_eq!(scene.drive_out(order, 30), ARRIVED);
+        let there = scene.vehicle(parked).pose.position.x;
+        let passer = scene.car_at(there - 14.);
+        scene.order(person, TaskSpec::named("leave_vehicle"));
+        let order = scene.order(passer, drive_to(at(60., -LANE), "stop"));
+        scene.drive_till(10, |scene| scene.person(person).aboard.is_none());
+        assert_eq!(scene.vehicle(passer).pose.position.x < there - 3.0, is_in_the_way);
+        scene.despawn(person);
+        assert_eq!(scene.drive_out(order, 30), ARRIVED);
     }
 }

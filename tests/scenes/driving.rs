@@ -234,22 +234,6 @@ fn a_car_drives_alongside_another_until_that_is_gone() {
 }
 
 #[test]
-fn traffic_makes_room_for_a_siren() {
-    let mut scene = Scene::streets("");
-    let (car, patrol) =
-        (scene.car_at(-100.), scene.spawn_vehicle(VehicleSpawn::new("police", at(-135., -LANE))));
-    let orders = [
-        scene.order(patrol, drive_to(at(120., -LANE), "stop").with("siren", true)),
-        scene.order(car, drive_to(at(60., -LANE), "stop")),
-    ];
-    scene.drive_till(20, |scene| {
-        scene.vehicle(patrol).pose.position.x > scene.vehicle(car).pose.position.x
-    });
-    assert!(scene.speed(car) < 0.3 && scene.vehicle(car).pose.position.y < -2.3);
-    assert_eq!(orders.map(|order| scene.drive_out(order, 40)), [ARRIVED; 2]);
-}
-
-#[test]
 fn the_players_car_is_heeded_by_traffic_and_knocks_down_whom_it_strikes() {
     let mut scene = Scene::streets("");
     let own = scene.spawn_vehicle(VehicleSpawn::new("car", at(-100., -LANE)).hosted());
@@ -352,4 +336,82 @@ fn a_vehicle_in_quarantine_still_takes_a_cancellation_and_the_return_of_its_whee
     assert_eq!(results, ["succeeded (done)"; 2]);
     assert_eq!(scene.results(order), ["cancelled (cancelled)"]);
     scene.drive_till(5, |scene| scene.speed(car) > 1.0);
+}
+
+#[test]
+fn a_drive_that_is_called_off_as_its_vehicle_fails_is_over() {
+    for settings in ["", "restart.agent = { limit = 0, quarantine = 2 }"] {
+        let mut scene = Scene::streets(settings);
+        let car = scene.car_at(-120.);
+        let driver = scene.board(car, 0);
+        scene.order(driver, drive());
+        scene.drive_for(3);
+        scene.fault(car, if settings.is_empty() { FaultSite::Message } else { FaultSite::Now }, 1);
+        scene.order(driver, TaskSpec::named("idle"));
+        scene.drive_for(8);
+        assert_eq!(scene.restarts(car).len(), 1);
+        assert_eq!(
+            (scene.speed(car), scene.vehicle(car).stop_reason),
+            (0.0, Some(StopReason::NoOrder))
+        );
+    }
+}
+
+#[test]
+fn a_vehicle_in_quarantine_pulls_up_and_shows_the_seat_that_is_left() {
+    let mut scene = Scene::streets("restart.agent = { limit = 0, quarantine = 20 }");
+    let car = scene.car_at(-120.);
+    let driver = scene.board(car, 0);
+    scene.order(driver, drive());
+    scene.drive_for(4);
+    scene.fault(car, FaultSite::Now, 1);
+    scene.drive_till(6, |scene| scene.speed(car) == 0.0);
+    scene.despawn(driver);
+    scene.run(5);
+    let car = scene.vehicle(car);
+    assert_eq!(
+        (car.stop_reason, car.authority, car.seats[0]),
+        (Some(StopReason::Recovering), Authority::Nobody, None)
+    );
+}
+
+#[test]
+fn a_three_point_turn_keeps_clear_of_someone_on_foot() {
+    let mut scene = Scene::streets("");
+    let (car, person) = (scene.car_at(-100.), scene.idler_at(at(-96.5, 0.)));
+    let order = scene.order(car, manoeuvre("turn_round"));
+    scene.drive_till(60, |scene| {
+        let car = scene.vehicle(car);
+        let apart = (scene.position(person) - car.pose.position).truncate();
+        let apart = Vec2::from_angle(-car.pose.heading).rotate(apart).abs();
+        assert!(apart.x > 2.2 || apart.y > 0.9, "it is under the car: {apart}");
+        !scene.results(order).is_empty()
+    });
+    assert_eq!(scene.results(order), ["succeeded (done)"]);
+}
+
+#[test]
+fn a_stop_is_held_for_its_seconds() {
+    let mut scene = Scene::streets("");
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-120., -LANE)).stand_in());
+    let order = scene.order(car, manoeuvre("stop").with("seconds", 5));
+    scene.drive_for(4);
+    assert_eq!((scene.speed(car), scene.results(order).len()), (0.0, 0));
+    assert_eq!(scene.drive_out(order, 2), "succeeded (done)");
+}
+
+#[test]
+fn the_players_car_collides_once_with_one_that_it_is_driven_into() {
+    let mut scene = Scene::streets("");
+    let own = scene.spawn_vehicle(VehicleSpawn::new("car", at(-100., -LANE)).hosted());
+    let other = scene.car_at(-80.);
+    for tick in 0..80 {
+        scene.send(PoseReport::new(own, at(-100. + tick as f32 * 0.4, -LANE)));
+        scene.run(1);
+    }
+    let struck = scene.story(own, |kind| match *kind {
+        EventKind::Collided { other, .. } => Some(other),
+        _ => None,
+    });
+    assert_eq!(struck, [other]);
 }

@@ -40,6 +40,7 @@ mod navigation;
 mod obstacles;
 mod patches;
 mod physical;
+mod police;
 mod population;
 mod properties;
 #[path = "../../examples/quest.rs"]
@@ -68,3 +69,4 @@ mod tasks;
 mod traffic;
 mod unreliable_host;
 mod watchdog;
+mod wedges;

@@ -128,3 +128,17 @@ fn the_police_leave_the_road_for_someone_on_foot_and_contain_only_one_who_stands
     assert_eq!(scene.drive_out(order, 120), "succeeded (contained)");
     assert_eq!(scene.results(walk), [ARRIVED]);
 }
+
+#[test]
+fn a_car_goes_round_an_object_in_its_lane_and_through_a_gateway() {
+    let skip = "outline = [[-82, -2.8], [-78, -2.8], [-78, -0.8], [-82, -0.8]]";
+    let wall = "outline = [[-80, -3], [-80, 3]], thickness = 0.3";
+    for (obstacle, is_heeded) in [(skip, true), (wall, false)] {
+        let mut scene = Scene::streets(&format!("obstacle = [{{ {obstacle}, height = 1.5 }}]"));
+        let car = scene.car_at(-120.);
+        let order = scene.order(car, drive_to(at(-30., -LANE), "stop"));
+        scene.drive_till(30, |scene| scene.vehicle(car).pose.position.x > -80.0);
+        assert_eq!(scene.vehicle(car).pose.position.y > 0.2, is_heeded);
+        assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    }
+}

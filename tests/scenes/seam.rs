@@ -99,6 +99,24 @@ fn a_request_is_ready_on_four_conditions_and_the_null_adapter_tells_them_from_it
 }
 
 #[test]
+fn the_three_samples_show_which_hand_off_was_not_made() {
+    let mut scene = Scene::streets("");
+    let (car, mut seam) = (scene.car_at(-90.), Seam::default());
+    let agreement = |seam: &Seam| [0, 1].map(|at| seam.samples()[at] == seam.samples()[at + 1]);
+    scene.order(car, drive());
+    scene.run(30);
+    let stale = physics::Request::of(Some(&scene.vehicle(car)));
+    scene.run(5);
+    seam.observe(Some(&scene.vehicle(car)));
+    seam.offer(stale);
+    assert_eq!(agreement(&seam), [false, true]);
+    seam.submit(Some(&scene.vehicle(car)));
+    assert_eq!(agreement(&seam), [true, true]);
+    seam.clear();
+    assert_eq!(agreement(&seam), [true, false]);
+}
+
+#[test]
 fn a_pending_intent_is_taken_once_and_its_going_is_a_revision() {
     let mut scene = Scene::streets("");
     let (car, mut seam, mut body) = (scene.car_at(-90.), Seam::default(), Sluggish::default());
@@ -120,4 +138,17 @@ fn a_pending_intent_is_taken_once_and_its_going_is_a_revision() {
         (seam.pending().revision(), seam.pending().state(), body.request),
         (2, PendingState::Empty, None)
     );
+}
+
+#[test]
+fn the_physics_is_told_of_an_intent_that_was_cleared() {
+    let mut scene = Scene::streets("");
+    let (car, mut seam, mut body) = (scene.car_at(-90.), Seam::default(), Sluggish::default());
+    scene.order(car, drive());
+    scene.run(20);
+    seam.submit(Some(&scene.vehicle(car)));
+    seam.integrate(&mut body);
+    assert!(body.request.is_some());
+    seam.clear();
+    assert_eq!((seam.integrate(&mut body), body.request), (None, None));
 }

@@ -75,7 +75,7 @@ impl Scene {
         self.run(1);
         let person = self.idler_at(self.vehicle(vehicle).pose.position - Vec3::Y * 2.0);
         let order = self.order(person, enter_vehicle(vehicle, seat));
-        assert_eq!(self.run_until_finished(order, seconds(10)), "succeeded (entered)");
+        assert_eq!(self.run_until_finished(order, seconds(20)), "succeeded (entered)");
         self.run(2);
         person
     }

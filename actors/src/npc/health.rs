@@ -158,10 +158,13 @@ impl Npc {
             (&stage.world.settings, turn.position() - impact.direction * ARMS_LENGTH);
         let weapon = &settings.weapon[&impact.weapon];
         let reaction = weapon.reaction.as_ref().unwrap_or(&settings.health.reaction);
-        let exit = if impact.is_fatal { "died" } else { "impact" };
+        let is_fatal = impact.is_fatal;
+        let exit = if is_fatal { "died" } else { "impact" };
         self.mind.attention().impact = Some(impact);
         let is_ordinary = weapon.reaction.is_none() || self.is_doing(reaction.name());
-        if !(is_ordinary && self.offer(Some(Channel::Primary), || Signal::Hit, turn)) {
+        // A seat holds up someone whom a blow would only knock off balance.
+        let is_held = weapon.reaction.is_none() && !is_fatal && self.record.berth().is_some();
+        if !(is_held || is_ordinary && self.offer(Some(Channel::Primary), || Signal::Hit, turn)) {
             let rank = channel::rank(Origin::Physical, 0);
             self.displace(rank, exit, turn);
             self.begin(Channel::Primary, stage.build(reaction), rank.into(), turn);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use townsfolk_content::{Settings, Wish};
+use townsfolk_content::{Crime, Settings, Wish};
 use townsfolk_messages::{
     Tag, Tick,
     alert::{Dispatch, Membership, Voucher},
@@ -314,8 +314,15 @@ impl Record {
         kept.sort_by(|a, b| b.clue.threat.total_cmp(&a.clue.threat));
         kept.truncate(situation.world.settings.crime.memories);
         self.edit_wits(turn).recollections = kept;
-        if sense != Sense::Hearsay {
-            turn.tell_host(What::Witnessed { culprit, act: clue.act, certainty });
+        if sense == Sense::Hearsay {
+            return;
+        }
+        turn.tell_host(What::Witnessed { culprit, act: clue.act, certainty });
+        let natures = &turn.stage.natures;
+        let row = &natures.of(self.identity.as_deref()).perception;
+        if row.reports || row.keeps_order {
+            let is_grave = natures.crime(clue.act) == Crime::Grave;
+            turn.dispatch(Dispatch::Crime { culprit, scene: clue.position, is_grave });
         }
     }
 

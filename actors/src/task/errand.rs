@@ -102,7 +102,8 @@ impl DriveSpec {
                 Plan::Alongside { target: others.find(name)?, aside: self.aside.unwrap_or(ABREAST) }
             }
             &Self { manoeuvre: Some(manoeuvre), .. } => {
-                Plan::Go(Goal::Manoeuvre(manoeuvre, self.seconds.unwrap_or(1.0)))
+                let usual = if manoeuvre == Manoeuvre::Stop { 0.0 } else { 1.0 };
+                Plan::Go(Goal::Manoeuvre(manoeuvre, self.seconds.unwrap_or(usual)))
             }
             _ => Plan::Go(Goal::Cruise),
         };

@@ -9,7 +9,7 @@ use townsfolk_messages::{
     claim::{ClaimId, Refused},
     driving::{Authority, DriveEnd},
     token::Token,
-    vehicle::{Goal, LetMeOut, Oust, WHEEL},
+    vehicle::{Goal, LetMeOut, OpenDoor, Oust, WHEEL},
 };
 
 use super::{DriveSpec, Others};
@@ -155,6 +155,11 @@ impl Vehicles<'_> {
     pub fn claim(&mut self, vehicle: AgentId, seat: Option<u16>) -> Result<ClaimId, Refused> {
         self.turn.fleet().get(vehicle).ok_or(Refused::Gone)?;
         self.record.claim_token(Token::Seat(vehicle, seat), self.key, self.turn)
+    }
+
+    /// Opens the door of the seat that it has reserved. Traffic keeps clear of that until the seat is taken or given up.
+    pub fn open_door(&mut self, vehicle: AgentId) {
+        Others(self.turn).post(vehicle, OpenDoor);
     }
 
     /// Takes a seat that it has been granted, and gives up any other in the same step. Returns false if it has no such grant.

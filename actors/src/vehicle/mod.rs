@@ -1,5 +1,6 @@
 //! The vehicle actor. It owns its seats, says who has authority, and turns that one's errand into a helm for the traffic.
 
+mod patrol;
 mod seats;
 mod tactics;
 
@@ -12,6 +13,7 @@ use townsfolk_content::HandlingState;
 use townsfolk_messages::{
     AgentId, Tick, Ticket,
     alert::Dispatch,
+    claim::GrantId,
     contact::Located,
     direction::Act,
     driving::{Authority, DriveEnd, Ending, StopReason},
@@ -56,6 +58,9 @@ pub struct Log {
     siren: bool,
     /// Those who are to get out, and once they have been told, until when it waits for them.
     alighting: Vec<(AgentId, Option<Tick>)>,
+    /// The reservations whose holders have opened their doors.
+    #[serde(default)]
+    opened: Vec<GrantId>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -117,7 +122,7 @@ impl Vehicle {
         }
     }
 
-    /// This and the next touch only its log, so they are heeded while it waits to be restarted too.
+    /// This and the next two touch only its log, so they are heeded while it waits to be restarted too.
     pub fn cancel(&mut self, turn: &mut Turn) {
         self.dismiss_script(Exit::new(Outcome::Cancelled, "cancelled"), turn);
         self.edit(turn).siren = false;
@@ -125,6 +130,10 @@ impl Vehicle {
 
     pub fn give_wheel(&mut self, is_taken: bool, turn: &mut Turn) {
         self.edit(turn).host_has_wheel = is_taken;
+    }
+
+    pub fn withdraw(&mut self, driver: AgentId, intent: u32, turn: &mut Turn) {
+        self.edit(turn).driver.take_if(|it| it.issuer == Issuer::Driver(driver, intent));
     }
 
     fn conclude(&mut self, issuer: Issuer, end: DriveEnd, turn: &mut Turn) {
@@ -141,7 +150,9 @@ impl Vehicle {
             Issuer::Driver(driver, number) => turn.send(driver, Driven(number, end)),
             Issuer::StandIn => {}
         }
-        self.edit(turn).driver = None;
+        if let Some(commission) = self.edit(turn).driver.take() {
+            self.stand_down(commission, end, turn);
+        }
     }
 
     /// Who has the say, and by which commission.
@@ -239,12 +250,6 @@ impl Vehicle {
                 None => (idle, None),
             };
         let is_police = turn.fleet().get(turn.agent).is_some_and(|it| it.kit.handling.police);
-        let seats = self
-            .book
-            .entries
-            .iter()
-            .map(|entry| entry.map(|it| (it.holder, it.is_occupied)))
-            .collect();
         self.set_helm(
             Helm {
                 revision: self.log.revision.0,
@@ -254,7 +259,8 @@ impl Vehicle {
                 siren: self.log.siren && is_police,
                 hold: self.hold(),
                 pursuit,
-                seats,
+                seats: self.book.takers(),
+                doors: self.open_doors(),
                 has_stand_in: self.log.has_stand_in,
             },
             turn,
@@ -311,7 +317,7 @@ impl Handler<DriveIntent> for Vehicle {
                 self.commission(errand, issuer, turn)
             }
             Some(_) => turn.send(turn.sender, Driven(number, DriveEnd::NotDriver)),
-            None => _ = self.edit(turn).driver.take_if(|it| it.issuer == issuer),
+            None => self.withdraw(turn.sender, number, turn),
         }
         self.carry_on(turn);
     }

@@ -7,7 +7,7 @@ use townsfolk_messages::{
     claim::{ClaimEnd, Grant, GrantId, Occupy, Refusal, Refused, Release, Revoke},
     driving::StopReason,
     token::{Token, TokenClaim},
-    vehicle::{Halted, LetMeOut, Oust, WHEEL},
+    vehicle::{Halted, LetMeOut, OpenDoor, Oust, WHEEL},
 };
 
 use super::{DOORS_OPEN, Vehicle};
@@ -34,6 +34,17 @@ impl Vehicle {
         is_awaited
             .then_some(StopReason::Boarding)
             .or((!self.log.alighting.is_empty()).then_some(StopReason::Alighting))
+    }
+
+    /// A bit for each seat that someone is getting into, or out of.
+    pub(super) fn open_doors(&self) -> u64 {
+        let is_getting_out =
+            |person| self.log.alighting.iter().any(|it| it.0 == person && it.1.is_some());
+        let open = self.book.grants().filter(|(grant, entry)| match entry.is_occupied {
+            true => is_getting_out(entry.holder),
+            false => self.log.opened.contains(grant),
+        });
+        open.fold(0, |doors, (grant, _)| doors | 1 << grant.slot)
     }
 
     fn write(&mut self, grant: GrantId, holder: AgentId, change: Change, turn: &mut Turn) {
@@ -144,6 +155,18 @@ impl Handler<LetMeOut> for Vehicle {
         let (person, log) = (turn.sender, self.edit(turn));
         log.alighting.retain(|it| it.0 != person);
         log.alighting.push((person, None));
+        self.carry_on(turn);
+    }
+}
+
+impl Handler<OpenDoor> for Vehicle {
+    type Result = ();
+
+    fn handle(&mut self, _: OpenDoor, turn: &mut Turn) {
+        let opened = self.book.grants().filter(|(grant, entry)| {
+            !entry.is_occupied && (entry.holder == turn.sender || self.log.opened.contains(grant))
+        });
+        self.edit(turn).opened = opened.map(|it| it.0).collect();
         self.carry_on(turn);
     }
 }

@@ -1,4 +1,4 @@
-//! Sits in a vehicle for as long as it is going somewhere, and gets out. One at the wheel parks first.
+//! Sits in a vehicle for as long as it is going somewhere, and gets out. One at the wheel parks first. A player waits for a drop-off.
 
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning, VehicleNews};
@@ -36,13 +36,15 @@ impl Task for Ride {
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let (linger, here) = (context.tuning::<RideTuning>().linger, context.body().position());
+        let own = context.agent();
+        let is_a_player = context.others().players().contains(&own);
         let (Some(seat), vehicles) = (context.vehicles().seat(), context.vehicles()) else {
             return Step::succeed("left");
         };
         match signal {
-            Signal::Started | Signal::Deadline if self.idle < linger => {
-                self.idle =
-                    if vehicles.is_under_way(seat.vehicle) { 0.0 } else { self.idle + LOOK_EVERY };
+            Signal::Started | Signal::Deadline if self.idle < linger || is_a_player => {
+                let stays = is_a_player || vehicles.is_under_way(seat.vehicle);
+                self.idle = if stays { 0.0 } else { self.idle + LOOK_EVERY };
                 Step::wait(LOOK_EVERY)
             }
             Signal::Started | Signal::Deadline

@@ -22,7 +22,7 @@ pub struct GoByCar {
     phase: Phase,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Phase {
     #[default]
@@ -31,8 +31,8 @@ enum Phase {
     Fetching(f32),
     Boarding,
     Driving(Ending),
-    /// With whether it has got there.
-    Leaving(bool),
+    /// With the reason for which the drive failed, if it did.
+    Leaving(Option<String>),
 }
 
 impl GoByCar {
@@ -49,7 +49,7 @@ impl Task for GoByCar {
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let Ok(to) = self.to.find(context.places()) else { return Step::fail("gone") };
         let driving = |end| (Phase::Driving(end), Step::run(Drive::to(to, end)));
-        let (phase, step) = match (self.phase, signal) {
+        let (phase, step) = match (self.phase.clone(), signal) {
             (_, Signal::Started)
                 if context.vehicles().seat().is_some_and(|seat| seat.index == 0) =>
             {
@@ -74,10 +74,11 @@ impl Task for GoByCar {
                 driving(Ending::PullOver)
             }
             (Phase::Driving(_), Signal::ChildEnded(exit)) => {
-                (Phase::Leaving(exit.succeeded()), Step::run(LeaveVehicle::default()))
+                let failure = (!exit.succeeded()).then(|| exit.reason.to_string());
+                (Phase::Leaving(failure), Step::run(LeaveVehicle::default()))
             }
-            (Phase::Leaving(has_arrived), Signal::ChildEnded(exit)) if exit.succeeded() => {
-                return if has_arrived { Step::succeed("arrived") } else { Step::fail("no_route") };
+            (Phase::Leaving(failure), Signal::ChildEnded(exit)) if exit.succeeded() => {
+                return failure.map_or_else(|| Step::succeed("arrived"), Step::fail);
             }
             _ => return Step::keep_waiting(),
         };

@@ -36,6 +36,11 @@ impl Town {
                     self.leave_alert(agent, None, "calmed", cause)
                 }
                 Dispatch::Helm(helm) => self.steer(agent, helm, cause),
+                Dispatch::Crime { culprit, scene, is_grave } => {
+                    self.note_crime(culprit, scene, is_grave, cause)
+                }
+                Dispatch::Pursued(culprit, end) => self.end_pursuit(agent, culprit, end, cause),
+                Dispatch::PullUp(seats) => self.pull_up(agent, seats, cause),
                 Dispatch::Eject => self.state.deliveries.push(Delivery::Driver(agent, cause)),
                 Dispatch::Fetch { model, from, to } => {
                     self.state.deliveries.push(Delivery::Vehicle { owner: agent, model, from, to })
@@ -104,6 +109,7 @@ impl Town {
 
     /// The dead and the gone are pardoned too.
     pub(super) fn pardon(&mut self, culprit: AgentId, cause: Cause) {
+        self.lift_warrant(culprit, "pardoned", cause);
         if self.state.directory.home(culprit).is_some() {
             let time = self.situation().time;
             Arc::make_mut(&mut self.state.board)

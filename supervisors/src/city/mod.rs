@@ -13,6 +13,7 @@ mod generation;
 mod housing;
 mod muster;
 mod pace;
+mod police;
 mod register;
 mod revision;
 mod saving;

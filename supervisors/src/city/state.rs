@@ -19,7 +19,7 @@ use crate::{
     Totals,
     city::{
         Allowances, alerts::Alerts, ambient::Ambient, dispatches::Voices, muster::Muster,
-        sight_lines::SightLines, vehicles::Delivery,
+        police::Warrants, sight_lines::SightLines, vehicles::Delivery,
     },
     region::{Directive, Dismissal, Inbound},
 };
@@ -74,6 +74,8 @@ pub struct CityState {
     pub vehicles: u32,
     /// What the last tick's turns have asked to be brought in or let go.
     pub deliveries: Vec<Delivery>,
+    #[serde(default)]
+    pub warrants: Warrants,
 }
 
 impl CityState {
@@ -121,6 +123,7 @@ impl CityState {
             traffic: Traffic::default(),
             vehicles: world.settings.traffic.vehicles,
             deliveries: Vec::new(),
+            warrants: Warrants::new(),
         }
     }
 

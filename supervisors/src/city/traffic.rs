@@ -7,7 +7,7 @@ use townsfolk_content::Restriction;
 use townsfolk_messages::{
     AgentId, Cause,
     direction::Act,
-    driving::Remedy,
+    driving::{Authority, Remedy, StopReason},
     event::What,
     id::HOST,
     impact::Blow,
@@ -104,7 +104,7 @@ impl Town {
         }
     }
 
-    fn write_to_vehicle(&mut self, to: AgentId, mail: impl Into<Mail>, cause: Cause) {
+    pub(super) fn write_to_vehicle(&mut self, to: AgentId, mail: impl Into<Mail>, cause: Cause) {
         if let Some(home) = self.state.directory.home(to) {
             self.state.post(home, Envelope { to, from: HOST, cause, mail: mail.into() });
         }
@@ -228,6 +228,21 @@ impl Town {
             car.keeper = Keeper::Lent(None);
         }
         self.state.traffic.steer(vehicle, helm, cause);
+    }
+
+    pub(super) fn pull_up(
+        &mut self,
+        vehicle: AgentId,
+        seats: Vec<Option<(AgentId, bool)>>,
+        cause: Cause,
+    ) {
+        let Some(car) = self.state.traffic.get(vehicle) else { return };
+        let mut helm = Helm { hold: Some(StopReason::Recovering), seats, ..Helm::clone(&car.helm) };
+        let has_a_driver = helm.has_stand_in || helm.occupants().any(|it| it.0 == WHEEL);
+        if helm.authority == Authority::Driver && !has_a_driver {
+            helm.authority = Authority::Nobody;
+        }
+        self.state.traffic.steer(vehicle, Arc::new(helm), cause);
     }
 
     /// Carries out the host's word about a vehicle's body.

@@ -175,6 +175,9 @@ impl Town {
                 Delivery::Driver(vehicle, cause) => self.embody_driver(vehicle, cause).await?,
             }
         }
+        if occasion.is_new_second {
+            self.hail_patrols();
+        }
         let is_moot = self.state.vehicles == 0 && self.state.traffic.cars().is_empty();
         if is_moot || !(occasion.is_instant || occasion.is_new_second || occasion.has_commands) {
             return Ok(());

@@ -24,6 +24,9 @@ fn name(dispatch: &Dispatch) -> &'static str {
         Dispatch::Deed(_) => "Deed",
         Dispatch::Say { .. } => "Say",
         Dispatch::Helm(_) => "Helm",
+        Dispatch::Crime { .. } => "Crime",
+        Dispatch::Pursued(..) => "Pursued",
+        Dispatch::PullUp(_) => "PullUp",
         Dispatch::Eject => "Eject",
         Dispatch::Fetch { .. } => "Fetch",
     }

@@ -97,6 +97,7 @@ impl Turns<'_> {
         if let Agent::Npc(npc) = &mut resident.agent {
             npc.show_recovering(self.turn);
         }
+        self.pull_up(resident);
         self.turn.more().wake = Some(until);
         self.commit(resident);
     }

@@ -1,17 +1,41 @@
-//! What the traffic does to a region's people.
+//! What the traffic does to a region's people, and what the region does for a vehicle that cannot answer.
 
 use std::sync::Arc;
 
 use townsfolk_actors::task::Seat;
-use townsfolk_messages::{AgentId, Cause, event::What, id::HOST, impact::Blow, mail::Envelope};
+use townsfolk_messages::{
+    AgentId, Cause, alert::Dispatch, event::What, id::HOST, impact::Blow, mail::Envelope,
+};
 use townsfolk_world::traffic::Outline;
 
-use super::turns::Turns;
+use super::{
+    roster::{Agent, Life, Resident},
+    turns::Turns,
+};
 
 impl Turns<'_> {
     pub fn sweep(&mut self, outline: &Outline, blow: &Arc<Blow>, cause: Cause) {
         for to in self.turn.bodies.under(outline, &self.round.surroundings(self.region)) {
             self.send(Envelope { to, from: HOST, cause, mail: blow.clone().into() });
+        }
+    }
+
+    /// A drive outlasts a failure, so its withdrawal must not be lost to one.
+    pub fn withdraw_intent(&mut self, resident: &mut Resident, driver: AgentId, intent: u32) {
+        if let Agent::Vehicle(vehicle) = &mut resident.agent {
+            vehicle.withdraw(driver, intent, self.turn);
+            self.commit(resident);
+        }
+    }
+
+    /// Has a vehicle that waits to be restarted stand, with its seats as the ledger has them.
+    pub fn pull_up(&mut self, resident: &Resident) {
+        if matches!(resident.agent, Agent::Vehicle(_))
+            && matches!(resident.life, Life::BackingOff | Life::Quarantined)
+            && let Some(book) = self.ledger.book(resident.id)
+        {
+            let word = Dispatch::PullUp(book.takers());
+            self.report.dispatches.push((resident.id, word, self.turn.cause));
         }
     }
 

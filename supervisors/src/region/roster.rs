@@ -141,6 +141,8 @@ impl Agent {
             (Self::Vehicle(vehicle), mail) => match mail {
                 Mail::Vehicle(VehicleMail::Intended(message)) => vehicle.handle(**message, turn),
                 Mail::Vehicle(VehicleMail::LetMeOut(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::OpenDoor(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::Hailed(message)) => vehicle.handle(**message, turn),
                 Mail::Vehicle(VehicleMail::Oust(message)) => vehicle.handle(*message, turn),
                 Mail::Vehicle(VehicleMail::TakeWheel(message)) => vehicle.handle(*message, turn),
                 Mail::Cluster(ClusterMail::ClaimToken(message)) => vehicle.handle(**message, turn),

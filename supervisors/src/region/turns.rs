@@ -60,6 +60,9 @@ impl Turns<'_> {
             &Mail::Vehicle(VehicleMail::TakeWheel(word)) if resident.life != Life::Running => {
                 return self.amend_log(resident, envelope, |it, turn| it.give_wheel(word.0, turn));
             }
+            Mail::Vehicle(VehicleMail::Intended(intent)) if intent.1.is_none() => {
+                self.withdraw_intent(resident, envelope.from, intent.0)
+            }
             Mail::Alert(news) => self.file(resident, news),
             Mail::Npc(NpcMail::MoveReport(report)) if resident.life == Life::Dormant => {
                 self.end_journey(resident, report.end)
@@ -68,7 +71,8 @@ impl Turns<'_> {
         }
         if resident.life != Life::Running || !resident.agent.accepts(&envelope.mail) {
             self.heed_revocation(resident, envelope);
-            return self.bury(envelope, Some(resident.life));
+            self.bury(envelope, Some(resident.life));
+            return self.pull_up(resident);
         }
         self.report.totals.delivered += 1;
         (self.turn.sender, self.turn.cause) = (envelope.from, envelope.cause);

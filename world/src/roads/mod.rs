@@ -36,9 +36,22 @@ pub(crate) use {
 };
 
 use self::{faults::Faults, knots::Knots, network::Network, overrides::Overrides, sites::Sites};
-use townsfolk_content::{Layout, Settings, WayDef};
+use glam::Vec3;
+use townsfolk_content::{Layout, ObstacleDef, Settings, WayDef};
 
-use crate::fault::Fault;
+use crate::{fault::Fault, plane};
+
+/// Metres across beyond which an obstacle is no object, and a road that is drawn through it leads through it.
+const LARGEST_OBJECT: f32 = 30.0;
+
+/// Walls and water are none: maps draw those over the roads that run along or across them.
+fn is_an_object(obstacle: &ObstacleDef) -> bool {
+    let [low, high] = plane::bounds(obstacle.outline.iter().map(|corner| corner.truncate()), 0.0);
+    obstacle.solid
+        && obstacle.height > 0.0
+        && obstacle.thickness.is_none()
+        && (high - low).max_element() <= LARGEST_OBJECT
+}
 
 #[derive(Debug, Default)]
 pub struct Roads {
@@ -50,6 +63,8 @@ pub struct Roads {
     pub carriageways: Vec<(Line, f32)>,
     /// What people walk on: pavements, crossings, and the carriageways that they may use.
     pub ways: Vec<WayDef>,
+    /// The outlines of the obstacles that vehicles heed, where they stand in a lane.
+    pub(crate) objects: Vec<Vec<Vec3>>,
     pub faults: Vec<Fault>,
     /// Worked out when lanes are first looked for by position.
     pub(crate) cells: OnceLock<crate::traffic::Cells>,
@@ -91,6 +106,8 @@ impl Roads {
             overrides.set_phases(junction, &mut roads, &mut faults);
             roads.add_signals(junction, settings);
         }
+        let objects = layout.obstacle.iter().filter(|it| is_an_object(it));
+        roads.objects = objects.map(|it| it.outline.clone()).collect();
         roads.mark_connected();
         faults.check_lanes(&roads);
         roads.faults = faults.finish();

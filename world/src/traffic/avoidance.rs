@@ -18,6 +18,8 @@ pub(super) const EDGING: f32 = 2.4;
 const PASSING: f32 = 6.0;
 /// Seconds in which it edges through a pinch or a junction out of turn.
 const SQUEEZING: f32 = 8.0;
+/// Seconds at a pinch after which a queue that creeps through it leaves a gap.
+const ITS_TURN: f32 = 10.0;
 /// The factor on its usual braking with which it still stops for a light, or to let someone in.
 const FIRM: f32 = 1.5;
 
@@ -46,13 +48,14 @@ impl Drive<'_> {
         let mut room = lead.room.at_most(found.gap - BUMPERS);
         track.squeezing = (track.squeezing - self.seconds).at_least(0.0);
         let elder = self.elders(track);
+        track.wants_its_turn = self.car.delays.standing > ITS_TURN
+            && vehicle.is_some_and(|it| matches!(it.entry.sort, Sort::Pinching(_)));
         let awaits_its_turn = elder.is_some_and(|it| it.0 < 1.0)
             || vehicle.is_some_and(|it| {
                 matches!(it.entry.sort, Sort::Pinching(_)) || self.is_parting(track)
             });
-        if self.car.delays.is_in_a_ring && awaits_its_turn && track.squeezing == 0.0 {
-            track.squeezing = SQUEEZING;
-            self.tell(News::Remedied(Remedy::Squeeze));
+        if self.car.delays.is_in_a_ring && awaits_its_turn {
+            self.squeeze(track);
         }
         let free = (self.gait.acceleration * (1.0 - (speed / lead.cruise).powi(4)))
             .at_least(-self.gait.braking);
@@ -99,13 +102,21 @@ impl Drive<'_> {
         (wanted, room)
     }
 
+    /// Has it take no turns for a while.
+    pub(super) fn squeeze(&mut self, track: &mut Track) {
+        if track.squeezing == 0.0 {
+            track.squeezing = SQUEEZING;
+            self.tell(News::Remedied(Remedy::Squeeze));
+        }
+    }
+
     /// Whether it is in a junction, where other ways from the same lane are still close.
     pub(super) fn is_parting(&self, track: &Track) -> bool {
         let own = &self.chart.lanes[track.lane as usize];
         own.is_connector() && track.along - self.gait.half < own.parting
     }
 
-    fn wait_for(&mut self, who: AgentId, state: AvoidanceState) {
+    pub(super) fn wait_for(&mut self, who: AgentId, state: AvoidanceState) {
         (self.car.status.blocker, self.car.status.avoidance) = (Some(who), state);
     }
 

@@ -1,4 +1,4 @@
-//! What stands in a lane for good: the game's blocks, and the turning back from those and from vehicles that nobody will move.
+//! What stands in a lane for good: the world's objects, the game's blocks, and the turning back from those and from vehicles that nobody will move.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -32,8 +32,8 @@ type Footprint = (Arc<Block>, Vec<(u32, Entry)>);
 #[derive(Default)]
 pub(super) struct Barriers(Vec<Footprint>);
 
-fn footprint(block: &Block, roads: &Roads) -> Vec<(u32, Entry)> {
-    let (corners, mut spans) = (&block.outline, BTreeMap::new());
+pub(super) fn footprint(corners: &[Vec3], roads: &Roads) -> Vec<(u32, Entry)> {
+    let mut spans = BTreeMap::new();
     for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
         let steps = (from.distance(to) / FINENESS).ceil().max(1.0);
         for point in (0..steps as u32).map(|step| from.lerp(to, step as f32 / steps)) {
@@ -68,15 +68,16 @@ fn footprint(block: &Block, roads: &Roads) -> Vec<(u32, Entry)> {
 }
 
 impl Barriers {
-    /// Puts the blocks on their lanes. Only one that is new is worked out.
+    /// Puts the objects and the blocks on their lanes. Only one that is new is worked out.
     pub fn enter(&mut self, occupancy: &mut Occupancy, around: &Around) {
         let mut known = std::mem::take(&mut self.0);
         for block in around.closures.blocks().rev() {
             let found = known.iter().position(|it| Arc::ptr_eq(&it.0, block));
-            let new = || (block.clone(), footprint(block, &around.world.roads));
+            let new = || (block.clone(), footprint(&block.outline, &around.world.roads));
             self.0.push(found.map_or_else(new, |at| known.remove(at)));
         }
-        for &(lane, entry) in self.0.iter().flat_map(|it| &it.1) {
+        let objects = &around.world.roads.chart().objects;
+        for &(lane, entry) in self.0.iter().flat_map(|it| &it.1).chain(objects) {
             occupancy.put(lane, entry);
             if entry.band[0] < ROADWAY && entry.band[1] > -ROADWAY {
                 occupancy.bar(lane);

@@ -90,6 +90,7 @@ pub struct Status {
 
 /// Seconds of one trouble or another.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Delays {
     /// At a stand, whatever the cause.
     pub standing: f32,
@@ -109,8 +110,13 @@ pub(super) struct Delays {
     pub stunned: f32,
     /// At the root of a jam, with no light to blame.
     pub rooted: f32,
+    /// Until another collision of a body that the host moves is told.
+    pub bumped: f32,
+    /// For which nobody makes room for its siren.
+    pub unheeded: f32,
+    /// How often it has backed up since its last grant.
+    pub backed: u8,
     /// The last lane of a roundabout that it failed to change out of.
-    #[serde(default)]
     pub missed: Option<u32>,
     /// Whether it is known to be in a ring of vehicles that wait on each other.
     pub is_in_a_ring: bool,

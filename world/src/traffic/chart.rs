@@ -8,8 +8,10 @@ use townsfolk_messages::Random;
 
 use super::{
     asphalt::Asphalt,
+    barriers,
     hazards::{self, Pinch},
     lists::Lists,
+    occupancy::Entry,
     router::Network,
     spots::Spot,
 };
@@ -63,6 +65,8 @@ pub(crate) struct Chart {
     /// Where trips end, each with the metres up to its own end: for any vehicle, and for a long one.
     termini: [Vec<(u32, f32)>; 2],
     pub(super) bays: Vec<(Spot, Vec3)>,
+    /// What the world's objects take up of each lane.
+    pub(super) objects: Vec<(u32, Entry)>,
     pub(super) network: OnceLock<Network>,
     pub(super) asphalt: Asphalt,
 }
@@ -127,6 +131,7 @@ impl Chart {
             network: OnceLock::new(),
             termini: [any, on_main_roads],
             bays: bays(roads),
+            objects: roads.objects.iter().flat_map(|it| barriers::footprint(it, roads)).collect(),
             asphalt: Asphalt::of(roads),
             lanes,
             is_core,

@@ -11,6 +11,7 @@ use townsfolk_messages::{
 
 use super::{
     Around, News, Shared,
+    avoidance::EDGING,
     car::{Car, Status},
     chart::Chart,
     clearance::Clearance,
@@ -27,6 +28,8 @@ use crate::{plain::Plain, roads::Roads, tier::Tier};
 const ASTRAY: f32 = 5.0;
 /// Seconds without a report after which such a body is taken to stand.
 const QUIET: f32 = 0.5;
+/// Seconds within which its contacts are taken for one.
+const ONE_COLLISION: f32 = 1.0;
 /// Seconds after a change of goal before a vehicle may doze.
 const DROWSY: f32 = 1.0;
 /// The steepest slope that counts. The joints between roads may be steeper for a moment.
@@ -139,6 +142,9 @@ impl Drive<'_> {
 
     pub fn step(&mut self) {
         let (car, seconds) = (&mut *self.car, self.seconds);
+        if car.helm.siren {
+            car.listen_for_room(seconds);
+        }
         (car.status.wait, car.status.blocker, car.status.avoidance) =
             (None, None, AvoidanceState::GoToPoint);
         (car.delays.goal, car.delays.stunned) =
@@ -159,6 +165,9 @@ impl Drive<'_> {
         if !car.is_travelling() {
             self.end_manoeuvre();
         }
+        if self.car.is_hosted {
+            self.feel_for_contact();
+        }
         let mut track = self.car.track.take();
         let was_on_lanes = track.is_some() && !self.must_leave_lanes();
         if track.as_mut().is_some_and(|track| was_on_lanes && self.step_on_lanes(track)) {
@@ -170,10 +179,27 @@ impl Drive<'_> {
         }
     }
 
+    /// Tells of a vehicle that the host has just driven it into.
+    #[cold]
+    fn feel_for_contact(&mut self) {
+        self.car.delays.bumped = (self.car.delays.bumped - self.seconds).at_least(0.0);
+        let stance = &self.car.stance;
+        if stance.has_woken(self.around.now)
+            && self.car.delays.bumped == 0.0
+            && stance.speed.abs() > EDGING
+            && let Some((other, _)) = self.clearance.obstruction(self.car, stance)
+        {
+            self.car.delays.bumped = ONE_COLLISION;
+            self.tell(News::Collided(other));
+        }
+    }
+
     /// If it has one that is over.
     fn end_manoeuvre(&mut self) {
         let is_over = match self.car.goal() {
-            Goal::Manoeuvre(Manoeuvre::Stop, _) => self.car.is_standing(),
+            Goal::Manoeuvre(Manoeuvre::Stop, length) => {
+                self.car.is_standing() && self.car.delays.goal >= length
+            }
             Goal::Manoeuvre(Manoeuvre::TurnRound, _) => false,
             Goal::Manoeuvre(_, length) => self.car.delays.goal > length,
             _ => false,
@@ -207,6 +233,15 @@ impl Drive<'_> {
             return false;
         }
         self.release_passed(track);
+        track.is_wedged = false;
+        track.gap.take_if(|gap| {
+            gap.seconds -= self.seconds;
+            gap.seconds <= 0.0
+        });
+        if track.backing.is_some() {
+            self.back_up(track);
+            return true;
+        }
         let lead = self.lead(track);
         let (speed, room) = self.avoid(track, lead);
         self.turn_back(track);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use townsfolk_content::Side;
 use townsfolk_messages::{
     AgentId, Tick,
     driving::{Manoeuvre, StopReason},
@@ -19,8 +18,6 @@ use super::{
 };
 use crate::{packed::fetch, tier::Tier};
 
-/// Metres from a vehicle's side at which someone stands to use a door.
-const DOOR: f32 = 0.55;
 /// Fleets that are kept for reuse: one to fill, and those that a frame and a feed still show.
 const KEPT: usize = 4;
 
@@ -182,45 +179,5 @@ impl CarView {
             half: self.outline().half + Vec2::X * metres.abs() / 2.0,
         };
         path.touches(point, berth)
-    }
-
-    /// Metres ahead of its middle, and 1 on the left or -1 on the right. Seats are in pairs from the front, and the wheel is away from the kerb.
-    fn layout(&self, seat: u16, side: Side) -> (f32, f32) {
-        let (length, rows) =
-            (self.kit.handling.length, f32::from(self.kit.handling.seats.div_ceil(2)));
-        let ahead = (length - 3.0).max(0.0) * (0.5 - (f32::from(seat / 2) + 0.5) / rows);
-        (ahead, if seat.is_multiple_of(2) == (side == Side::Left) { -1.0 } else { 1.0 })
-    }
-
-    /// Where a seat is at the end of a tick.
-    pub fn seat(&self, seat: u16, tick: Tick, side: Side) -> Vec3 {
-        let ((position, facing), (ahead, left)) = (self.stance.at(tick), self.layout(seat, side));
-        position
-            + (facing * ahead + facing.perp() * left * self.kit.handling.width / 4.0).extend(0.0)
-    }
-
-    /// The corners of a walk from `from` to a door, round the vehicle's nearer end if that is on its far side.
-    pub fn way_to_door(&self, from: Vec3, seat: u16, side: Side) -> Vec<Vec3> {
-        let (Outline { middle, facing, half }, (_, left)) =
-            (self.outline(), self.layout(seat, side));
-        let (apart, berth) = ((from - middle).truncate(), half + DOOR);
-        let corner = |left: f32| {
-            middle
-                + (facing * berth.x.copysign(apart.dot(facing)) + facing.perp() * left * berth.y)
-                    .extend(0.0)
-        };
-        let corners = [-left, left]
-            .map(corner)
-            .into_iter()
-            .filter(|_| facing.perp_dot(apart) * left < half.y);
-        corners.chain([self.door(seat, side)]).collect()
-    }
-
-    /// Where someone stands to get into a seat.
-    pub fn door(&self, seat: u16, side: Side) -> Vec3 {
-        let (facing, (ahead, left)) = (self.stance.facing, self.layout(seat, side));
-        self.stance.position
-            + (facing * ahead + facing.perp() * left * (self.kit.handling.width / 2.0 + DOOR))
-                .extend(0.0)
     }
 }

@@ -7,18 +7,22 @@ use townsfolk_messages::driving::RouteState;
 use super::{
     car::Car,
     chart::Chart,
+    doors,
     drive::Drive,
     filing::Filing,
     hazards::Pinch,
     occupancy::{Entry, Head, Sort},
+    outline::Outline,
     spots::REACH,
-    track::{Overtaking, Track},
+    track::{Gap, Overtaking, Track},
 };
-use crate::roads::Roads;
+use crate::{World, roads::Roads};
 
 /// A vehicle shows at a pinch from so many seconds before it would have to brake this hard for it.
 const PINCH_NOTICE: f32 = 0.8;
 const PINCH_BRAKING: f32 = 3.0;
+/// Metres from a pinch within which one that stands is waiting at it.
+const WAITING_AT: f32 = 1.5;
 
 impl Drive<'_> {
     /// Lets those whose turn is yet to come see where it has put itself.
@@ -30,14 +34,17 @@ impl Drive<'_> {
 }
 
 impl Filing<'_> {
-    /// `gap` is the room that it keeps ahead of itself in a queue.
     #[inline]
-    pub fn add(&mut self, car: &Car, gap: f32, roads: &Roads) {
+    pub fn add(&mut self, car: &Car, world: &World) {
+        let (gap, roads) = (world.settings.traffic.gap, &*world.roads);
         match &car.track {
             Some(track) => self.add_on_track(car, track, gap, roads.chart()),
             None if car.status.route == RouteState::Parked
                 || car.bay.is_some() && car.roam.is_none() => {}
             None => self.add_astray(car, roads),
+        }
+        if car.helm.doors != 0 {
+            self.add_doors(car, world);
         }
     }
 
@@ -52,6 +59,7 @@ impl Filing<'_> {
         }
     }
 
+    /// `gap` is the room that it keeps ahead of itself in a queue.
     fn add_on_track(&mut self, car: &Car, track: &Track, gap: f32, chart: &Chart) {
         debug_assert_eq!(track.outlook, track.fresh_outlook(chart));
         let (resting, line) = (track.outlook.resting, track.line());
@@ -90,6 +98,10 @@ impl Filing<'_> {
                     ..entry
                 },
             );
+        }
+        if let Some(Gap { lane, along, half, .. }) = track.gap {
+            let (sort, band) = (Sort::Pinching(-half), [-REACH, REACH]);
+            self.enter(lane, Entry { sort, along, half, band, speed: 0.0, ..entry });
         }
         if track.must_change
             && !is_stopped
@@ -132,6 +144,7 @@ impl Filing<'_> {
     #[inline(always)]
     fn add_at_pinches(&mut self, entry: Entry, track: &Track, chart: &Chart) {
         let reach = entry.half + entry.speed * (PINCH_NOTICE + entry.speed / (2.0 * PINCH_BRAKING));
+        let reach = if track.wants_its_turn { reach + WAITING_AT } else { reach };
         track.within(reach, chart, |run, set| {
             for (lane, start) in run.each(set & run.with_pinches, track.along) {
                 self.show_at(chart.pinches.of(lane), entry, start, reach);
@@ -176,8 +189,19 @@ impl Filing<'_> {
     /// One that keeps to no lane is on every lane that it reaches into.
     #[inline(never)]
     fn add_astray(&mut self, car: &Car, roads: &Roads) {
-        let (outline, sort) =
-            (car.outline(), if car.helm.siren { Sort::Barrier } else { Sort::Stopped });
+        let sort = if car.helm.siren { Sort::Barrier } else { Sort::Stopped };
+        self.add_outline(car, car.outline(), sort, roads);
+    }
+
+    #[cold]
+    fn add_doors(&mut self, car: &Car, world: &World) {
+        let side = world.settings.world.drive_on;
+        for door in doors::open(car.outline(), &car.kit.handling, &car.helm, side) {
+            self.add_outline(car, door, Sort::Door, &world.roads);
+        }
+    }
+
+    fn add_outline(&mut self, car: &Car, outline: Outline, sort: Sort, roads: &Roads) {
         let ends = [0.0, 0.8, -0.8]
             .map(|share| outline.middle + (outline.facing * share * outline.half.x).extend(0.0));
         let lanes: BTreeSet<_> = ends

@@ -63,6 +63,7 @@ impl Traffic {
                 self.shared.news.push((car.id, car.cause, News::Gridlock(ids)));
             }
             members.extend_from_slice(&ring);
+            self.unwedge(&ring);
             roots.extend(
                 ring.into_iter()
                     .filter(|&at| {
@@ -82,6 +83,9 @@ impl Traffic {
             car.delays.is_in_a_ring = false;
         }
         members.into_iter().for_each(|at| self.cars[at].delays.is_in_a_ring = true);
+        for at in 0..self.cars.len() {
+            waits_for(self, at).into_iter().for_each(|other| self.ask_for_a_gap(at, other));
+        }
         roots.iter().for_each(|&at| self.give_up_if_stuck(at, rules.remove_after));
         for car in roots.into_iter().map(|at| &self.cars[at]).filter(|car| car.is_spare()) {
             let news = match (car.is_halted(), car.keeper) {

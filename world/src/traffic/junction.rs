@@ -14,6 +14,7 @@ use townsfolk_messages::{
 
 use super::{
     Car, Drive, News,
+    car::HUNGER,
     chart::Stretch,
     filing::Filing,
     lights::Light,
@@ -26,8 +27,9 @@ use crate::plain::Plain;
 pub(super) const AT_THE_LINE: f32 = 1.0;
 /// Seconds and metres, beyond its braking distance, at which it claims.
 const NOTICE: [f32; 2] = [0.7, 4.0];
-/// Seconds at a stand after which a grant that has not been entered lapses.
+/// Seconds at a stand after which a grant that has not been entered lapses; and one that was overdue.
 const LAPSE: f32 = 6.0;
+const LONG_LAPSE: f32 = 30.0;
 /// The share of the amber in which a vehicle may still cross the line.
 const AMBER_RUN: f32 = 0.8;
 /// Metres a second below which a vehicle with priority is itself only waiting.
@@ -125,7 +127,10 @@ impl Drive<'_> {
             track.refresh_outlook(self.chart);
             self.end_pass(pass, ClaimEnd::Released);
         }
-        if self.car.delays.granted > LAPSE || self.car.is_halted() && self.car.is_standing() {
+        let stood = self.car.delays.granted;
+        let has_lapsed = stood > LAPSE
+            && (stood > LONG_LAPSE || track.passes.last().is_none_or(|it| !it.is_overdue));
+        if has_lapsed || self.car.is_halted() && self.car.is_standing() {
             let entered = track
                 .passes
                 .iter()
@@ -215,6 +220,10 @@ impl Drive<'_> {
         match self.way_ahead(track, line).and_then(|way| self.admit(&way).map(|()| way)) {
             Ok(way) => {
                 self.grant(track, &way);
+                // It is out of the ring as soon as it moves, and would then wait for the same one until its grant lapsed.
+                if self.car.delays.is_in_a_ring && self.elders(track).is_some() {
+                    self.squeeze(track);
+                }
                 (self.car.delays.full, self.car.delays.yielding) = (0.0, 0.0);
             }
             Err((wait, blocker)) => {
@@ -266,6 +275,12 @@ impl Drive<'_> {
         if way.is_empty() { Err((JunctionWait::Closed, None)) } else { Ok(way) }
     }
 
+    /// Whether it takes a grant behind those who stand in a junction, which might never be free of them. Lights do that job where there are any.
+    fn is_overdue(&self, way: &[(u32, f32)]) -> bool {
+        let junction = self.chart.lanes[way[0].0 as usize].junction as usize;
+        self.car.delays.yielding > HUNGER[0] && self.roads.junctions[junction].phases.is_empty()
+    }
+
     /// Lights and signs count at the first junction only: those that are claimed together are one.
     fn admit(&self, way: &[(u32, f32)]) -> Result<(), Refusal> {
         let (car, world) = (&*self.car, self.around.world);
@@ -312,7 +327,7 @@ impl Drive<'_> {
                     self.rules.acceleration,
                     self.chart.lanes[other.pass.connector as usize].speed,
                 );
-                if other.standing > LAPSE / 2.0 && !car.delays.is_in_a_ring
+                if other.standing > LAPSE / 2.0 && !car.delays.is_in_a_ring && !self.is_overdue(way)
                     || clash.yields
                         && !pushes_in
                         && clears > reach(clash.from - car.half()) + self.rules.margin
@@ -348,7 +363,8 @@ impl Drive<'_> {
         if self.fits(resting) && !self.has_room(resting) && self.car.delays.is_in_a_ring {
             self.tell(News::Remedied(Remedy::Squeeze));
         }
-        self.car.delays.granted = 0.0;
+        (self.car.delays.granted, self.car.delays.backed) = (0.0, 0);
+        let is_overdue = self.is_overdue(way);
         for &(connector, ahead) in way {
             let holders = || self.occupancy.holders(self.chart.lanes[connector as usize].junction);
             let slot = (0..u16::MAX)
@@ -358,7 +374,14 @@ impl Drive<'_> {
                 .unwrap_or(0);
             let has_elders = holders().next().is_some();
             self.shared.sequence += 1;
-            let pass = Pass { connector, slot, sequence: self.shared.sequence, ahead, has_elders };
+            let pass = Pass {
+                connector,
+                slot,
+                sequence: self.shared.sequence,
+                ahead,
+                has_elders,
+                is_overdue,
+            };
             track.passes.push(pass);
             Filing::more(self.car.id, self.occupancy, self.trace)
                 .hold(self.car, pass, resting, self.chart);

@@ -1,10 +1,6 @@
-//! Changes of lane, overtaking, and making room for a siren.
+//! Changes of lane, and overtaking.
 
-use glam::{Vec2, Vec3};
-use townsfolk_messages::{
-    driving::{AvoidanceState, Remedy},
-    vehicle::Goal,
-};
+use townsfolk_messages::driving::{AvoidanceState, Remedy};
 
 use super::{
     Drive, News,
@@ -28,11 +24,6 @@ const HOLDING: f32 = 4.0;
 const LET_IN: f32 = 90.0;
 /// Metres of the oncoming lane that must be clear, beyond the stretch that it needs.
 const ONCOMING: f32 = 45.0;
-/// Metres from a siren within which it makes room: if that comes from behind, and from ahead.
-const SIREN: [f32; 2] = [50.0, 30.0];
-/// Metres by which those who make room move aside, and the one with the siren the other way.
-const ROOM_MADE: f32 = 1.0;
-const SIREN_ASIDE: f32 = 1.15;
 
 impl Drive<'_> {
     /// Whether a vehicle could be put at a spot without making anyone brake hard, or getting ahead of a grant.
@@ -269,43 +260,5 @@ impl Drive<'_> {
             .all(|it| self.chart.lanes[it.pass.connector as usize].to != oncoming.lane);
         (is_clear && is_nobody_coming && span[0] > 0.0 && end < lane.line.length())
             .then_some(Overtaking { until, offset, lane: oncoming.lane, span })
-    }
-
-    fn heed_sirens(&self, track: &mut Track) {
-        if self.sirens.is_empty() && !self.car.helm.siren {
-            return (track.gives_room, track.aim) = (false, 0.0);
-        }
-        let (stance, has_lane_left) = (
-            &self.car.stance,
-            self.chart.lanes[track.lane as usize].length - track.along > PULL_OUT_ROOM,
-        );
-        let is_near = |&(position, facing): &(Vec3, Vec2)| {
-            let apart = stance.position - position;
-            let (ahead, aside, is_behind) = (
-                apart.truncate().dot(facing),
-                apart.truncate().perp_dot(facing),
-                facing.dot(stance.facing) > 0.0,
-            );
-            (-2.0 * self.gait.half..SIREN[usize::from(!is_behind)]).contains(&ahead)
-                && aside.abs() < 6.0
-                && apart.z.abs() < 3.0
-        };
-        let is_fleeing = matches!(self.car.helm.goal, Goal::Flee(_)) || self.car.helm.haste > 1.0;
-        track.gives_room = !self.car.helm.siren
-            && !is_fleeing
-            && track.passes.is_empty()
-            && track.leaving.is_none()
-            && self.sirens.iter().any(is_near);
-        if track.gives_room {
-            track.rate = STEEP / 2.0;
-        }
-        track.aim = self.kerb()
-            * match track.gives_room {
-                true => ROOM_MADE,
-                false if self.car.helm.siren && track.passes.is_empty() && has_lane_left => {
-                    -SIREN_ASIDE
-                }
-                false => 0.0,
-            };
     }
 }

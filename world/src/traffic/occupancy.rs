@@ -16,6 +16,8 @@ pub(super) enum Sort {
     Stopped,
     /// The same, but nobody goes round it.
     Barrier,
+    /// The open door of a vehicle, which will soon be shut.
+    Door,
     /// It waits beside the lane to be let in.
     Merging,
     /// It is on another lane, so many metres from where that runs into this.

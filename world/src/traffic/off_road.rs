@@ -11,7 +11,7 @@ use townsfolk_messages::{
 use super::{
     Drive, News,
     car::{Car, Stance, Status},
-    control,
+    control, doors,
     fleet::CarView,
     outline::Outline,
     shunting::{SHUNTING, Shunt},
@@ -349,8 +349,13 @@ impl Drive<'_> {
             (apart.dot(facing) > 0.0 && apart.perp_dot(facing).abs() < breadth + wide + 0.1)
                 .then(|| apart.dot(facing) - half - long)
         };
-        let vehicles = self.others().filter(|it| Some(it.0.id) != self.quarry()).filter_map(
-            |(other, outline)| {
+        let side = self.around.world.settings.world.drive_on;
+        let parts = self.others().flat_map(|(other, outline)| {
+            let doors = doors::open(outline, &other.kit.handling, &other.helm, side);
+            doors.chain([outline]).map(move |part| (other, part))
+        });
+        let vehicles =
+            parts.filter(|it| Some(it.0.id) != self.quarry()).filter_map(|(other, outline)| {
                 let gap =
                     gap_to(outline.middle, [facing, facing.perp()].map(|way| outline.extent(way)))?;
                 Some((
@@ -361,8 +366,7 @@ impl Drive<'_> {
                     other.id,
                     AvoidanceState::WaitForTraffic,
                 ))
-            },
-        );
+            });
         let radius = self.around.world.settings.walking.radius;
         let people = self
             .shared

@@ -36,8 +36,8 @@ impl Car {
     /// is a long one in a tight bend.
     pub(super) fn may_cut_a_kerb(&mut self, seconds: f32, chart: &Chart) -> bool {
         let (metres, wheelbase) = (self.stance.speed * seconds, self.kit.handling.wheelbase);
-        let is_long = self.is_long();
-        let Some(track) = self.track.as_deref_mut().filter(|_| metres > 0.0) else { return false };
+        let (is_long, may_move) = (self.is_long(), metres > 0.0 || !self.is_halted());
+        let Some(track) = self.track.as_deref_mut().filter(|_| may_move) else { return false };
         let aside = track.offset.abs();
         let is_aside = aside > WELL_WITHIN && track.leaving.is_none();
         let is_in_a_bend = |metres| track.chord(metres, wheelbase, chart).cut + aside > HAIRPIN;
@@ -91,7 +91,7 @@ impl Drive<'_> {
         if bearing.0 == track.offset || self.take_up(track, here, bearing, 0.0).is_some() {
             self.car.status.avoidance = AvoidanceState::WaitForTraffic;
         }
-        self.car.status.blocker = Some(other);
+        (self.car.status.blocker, track.is_wedged) = (Some(other), true);
     }
 
     /// How it lies after so many metres. A near one goes where it steers.
@@ -132,7 +132,7 @@ impl Drive<'_> {
 
     /// Takes the step, unless another is in its way, which it then returns.
     #[inline(always)]
-    fn take_up(
+    pub(super) fn take_up(
         &mut self,
         track: &mut Track,
         Chord { middle, cut }: Chord,

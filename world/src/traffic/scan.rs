@@ -107,7 +107,9 @@ impl Drive<'_> {
             Sort::Pinching(theirs) => {
                 gap >= 0.0 && (gap, car.id) >= (theirs, entry.who) && track.squeezing <= 0.0
             }
-            Sort::Approaching => gap >= speed * speed / (2.0 * car.kit.handling.braking),
+            Sort::Approaching | Sort::Door => {
+                gap >= speed * speed / (2.0 * car.kit.handling.braking)
+            }
             // Someone who walks into its side is past helping.
             Sort::Person { .. } => gap >= -1.0,
             _ => true,
@@ -115,6 +117,7 @@ impl Drive<'_> {
         is_heeded.then_some(match entry.sort {
             Sort::Stopped | Sort::Barrier => (AIR[0], PULL_OUT_ROOM),
             Sort::Pinching(_) => (AIR[0], 1.0),
+            Sort::Door => (AIR[0], self.rules.gap),
             Sort::Person { is_crossing: false } => (AIR[1], PULL_OUT_ROOM),
             _ => (AIR[1], self.rules.gap),
         })

@@ -3,11 +3,12 @@
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
+    AgentId,
     driving::{AvoidanceState, DriveEnd},
     vehicle::Goal,
 };
 
-use super::{Drive, car::Stance, control};
+use super::{Drive, LOOK_EVERY, News, Outline, car::Stance, control};
 
 /// Metres a second while turning round.
 pub(super) const SHUNTING: f32 = 1.5;
@@ -15,6 +16,8 @@ pub(super) const SHUNTING: f32 = 1.5;
 const TURNED: f32 = 0.5;
 /// Metres by which a swerve takes it aside.
 const SWERVE: f32 = 2.0;
+/// Metres that it keeps from someone on foot.
+const BERTH: f32 = 0.5;
 /// The legs of a turn: after so many it may use the pavement, and after so many it is stuck.
 const LEGS: [u8; 2] = [7, 16];
 /// Seconds that one leg may take.
@@ -93,10 +96,32 @@ impl Drive<'_> {
         }
     }
 
+    /// Someone whom it would touch before it could stop from this speed, forwards or back; and where that one is.
+    pub(super) fn person_in_the_way(&self, speed: f32) -> Option<(AgentId, Vec3)> {
+        let Outline { middle, facing, half } = self.car.outline();
+        let reach =
+            half.x + BERTH + speed.abs() * LOOK_EVERY + speed * speed / (2.0 * self.gait.braking);
+        let path = Outline {
+            middle: middle + (facing * (reach / 2.0).copysign(speed)).extend(0.0),
+            facing,
+            half: Vec2::new(reach / 2.0, half.y),
+        };
+        let mut people = self.shared.marks.values().flatten();
+        let radius = self.around.world.settings.walking.radius;
+        people.find(|it| path.touches(it.position, radius)).map(|it| (it.who, it.position))
+    }
+
     /// Holds the wheel there, and works the pedals for that speed, forwards or back.
     pub(super) fn shove(&mut self, steering: f32, speed: f32) {
-        let own = self.car.stance.speed;
-        let controls = if own * speed < 0.0 {
+        let (own, person) = (self.car.stance.speed, self.person_in_the_way(speed));
+        if let Some((who, position)) = person {
+            self.wait_for(who, AvoidanceState::WaitForPedestrian);
+            self.car.delays.heeding += self.seconds;
+            if self.is_time(self.car.delays.heeding, self.rules.horn_after) {
+                self.tell(News::Horn(position.midpoint(self.car.stance.position)));
+            }
+        }
+        let controls = if own * speed < 0.0 || person.is_some() {
             control::controls(steering, 0.0, 1.0, false)
         } else {
             control::controls(steering, (speed - own) * 2.0, 0.0, false)

@@ -74,7 +74,7 @@ impl Survey {
             super::fetch::for_filing(&places[turn..], cars, traces, occupancy);
             let car = &cars[at];
             Filing::afresh(car.id, occupancy, &mut traces[at], |filing| {
-                filing.add(car, world.settings.traffic.gap, &world.roads);
+                filing.add(car, world);
             });
             clearance.refile(at);
             dues[at] = if car.tier <= Tier::Mid {
@@ -86,7 +86,7 @@ impl Survey {
             let is_under_way = !car.is_halted();
             let now = [
                 among[at][Few::Occupied as usize],
-                is_under_way && car.helm.siren,
+                is_under_way && car.helm.siren && car.delays.unheeded == 0.0,
                 is_under_way
                     && (car.track.is_none()
                         || !car.is_travelling()

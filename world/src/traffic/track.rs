@@ -25,6 +25,9 @@ pub(super) struct Pass {
     pub ahead: f32,
     /// Whether an earlier grant may still be in its way.
     pub has_elders: bool,
+    /// Whether it was granted for having waited too long, and so is slow to lapse.
+    #[serde(default)]
+    pub is_overdue: bool,
 }
 
 /// Where a drive ends, on the last lane of its route.
@@ -45,13 +48,26 @@ pub(super) struct Overtaking {
     pub span: [f32; 2],
 }
 
+/// A stretch of another lane that a vehicle has kept clear, since a queue on it is in the way of its body.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Gap {
+    pub lane: u32,
+    pub along: f32,
+    pub half: f32,
+    /// Seconds that are left of it.
+    pub seconds: f32,
+}
+
 /// What its footprint needs comes first, so that less of it must be fetched for that.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[repr(C, align(64))]
 pub(super) struct Track {
     pub gives_room: bool,
     /// Whether no route leads on from its lane, so that it must wait for a gap in the next.
     pub must_change: bool,
+    /// Whether it has waited so long at a pinch that the others are to let it through.
+    pub wants_its_turn: bool,
     pub lane: u32,
     pub along: f32,
     /// Metres to the right of the lane's middle, where it means to be, and how steeply it gets there.
@@ -63,6 +79,7 @@ pub(super) struct Track {
     /// The lane that it is changing out of, and how far to the right of the new one that lies.
     pub leaving: Option<(u32, f32)>,
     pub overtaking: Option<Overtaking>,
+    pub gap: Option<Gap>,
     /// In the order of its route.
     pub passes: SmallVec<[Pass; 2]>,
     #[serde(skip)]
@@ -78,8 +95,11 @@ pub(super) struct Track {
     /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
     pub squeezing: f32,
     /// Seconds for which it keeps to a lane that it took to break a ring.
-    #[serde(default)]
     pub holding: f32,
+    /// Whether only another's body stops it.
+    pub is_wedged: bool,
+    /// Seconds for which it backs up, and then leaves the room to the other.
+    pub backing: Option<f32>,
     /// The lanes that it has yet to drive, the next one last. Two ordinary ones in a row are a change of lane.
     pub route: Vec<u32>,
 }

@@ -65,6 +65,9 @@ pub enum Bench {
         /// Simulated time to run
         #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = crate::values::duration)]
         seconds: f64,
+        /// It chooses who goes where
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        seed: u64,
         /// Threads
         #[arg(long, value_name = "N", default_value_t = 1)]
         workers: usize,
@@ -195,11 +198,11 @@ impl Bench {
                 )?,
                 traffic_text,
             ),
-            Self::Roads { world, vehicles, people, near, seconds, workers, json } => {
+            Self::Roads { world, vehicles, people, near, seconds, seed, workers, json } => {
                 let content = crate::load::world(world.as_deref())?;
                 let content = near.into_iter().fold(content, townsfolk::WorldBuilder::near_radius);
                 let content = content.vehicles(vehicles).people(people);
-                print(json, &Soak::measure(content, seconds, workers)?, soak_text)
+                print(json, &Soak::measure(content, seconds, seed, workers)?, soak_text)
             }
             Self::Saves { world, residents, workers, json } => {
                 let content = crate::load::world(world.as_deref())?.people(0);

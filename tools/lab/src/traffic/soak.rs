@@ -39,9 +39,14 @@ pub struct Soak {
 }
 
 impl Soak {
-    pub fn measure(content: WorldBuilder, seconds: f64, workers: usize) -> Result<Self, Error> {
+    pub fn measure(
+        content: WorldBuilder,
+        seconds: f64,
+        seed: u64,
+        workers: usize,
+    ) -> Result<Self, Error> {
         let world = content.build()?;
-        let mut town = Town::builder(&world).workers(workers).lockstep()?;
+        let mut town = Town::builder(&world).seed(seed).workers(workers).lockstep()?;
         let position = world.busiest_place();
         town.send(Command::observe(position))?;
         let (inspector, mut seen) = (Inspector::new(&world), BTreeMap::new());

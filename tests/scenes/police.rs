@@ -1,0 +1,124 @@
+//! Patrols that answer a crime, and the room that is made for a siren.
+
+use townsfolk::*;
+
+use crate::{
+    scene::{ARRIVED, Scene, at, seconds},
+    streets::{LANE, drive_to},
+};
+
+/// A player on the pavement of `main`, with someone who sees all that it does.
+fn watched_player(scene: &mut Scene) -> AgentId {
+    let player = scene.player_at(at(-60., -6.));
+    let witness = Spawn::at(at(-66., -6.)).heading(0.0).archetype("witness");
+    scene.spawn(witness.behaviour(TaskSpec::named("idle")));
+    scene.run(2);
+    player
+}
+
+fn town(more: &str) -> Scene {
+    Scene::streets(&format!(
+        "archetype.witness.perception = 'witness'
+        perception.witness = {{ on_curious = 'nothing', on_suspicious = 'nothing', on_alert = 'nothing', \
+        broadcast = 'watchful', receiving = 'watchful', keeps_order = true }}\n{more}"
+    ))
+}
+
+fn patrol_at(scene: &mut Scene, position: Vec3) -> AgentId {
+    scene.spawn_vehicle(VehicleSpawn::new("police", position).stand_in())
+}
+
+fn levels(scene: &Scene, culprit: AgentId) -> Vec<(u8, &'static str)> {
+    scene.story(culprit, |kind| match *kind {
+        EventKind::Wanted { level, reason, .. } => Some((level, reason)),
+        _ => None,
+    })
+}
+
+#[test]
+fn the_nearest_patrol_answers_a_grave_crime_contains_the_culprit_and_drives_on() {
+    let mut scene = town("police = { patrols = 1, stay = 4 }");
+    let [near, far] = [at(-135., -LANE), at(100., 150. - LANE)].map(|it| patrol_at(&mut scene, it));
+    let player = watched_player(&mut scene);
+    scene.send(Command::act(player, "killed"));
+    scene.drive_till(3, |scene| scene.vehicle(near).pursuit == Some(Pursuit::Contain));
+    assert!(scene.vehicle(near).siren && scene.vehicle(far).pursuit.is_none());
+
+    scene.fault(near, FaultSite::Now, 1);
+    scene.drive_till(40, |scene| levels(scene, player).len() == 2);
+    assert_eq!(levels(&scene, player), [(2, "crime"), (0, "contained")]);
+    scene.drive_for(3);
+    let patrol = scene.vehicle(near);
+    assert!(patrol.siren && patrol.pose.position.distance(scene.position(player)) < 11.0);
+    assert_eq!(scene.speed(near), 0.0);
+    scene.drive_till(30, |scene| scene.speed(near) > 5.0 && !scene.vehicle(near).siren);
+}
+
+#[test]
+fn the_wanted_level_rises_with_a_spree_and_ends_with_a_pardon_or_in_time() {
+    let mut scene = town("police = { escalate_after = 2, lapse_after = 6 }");
+    let patrol = patrol_at(&mut scene, at(100., 150. - LANE));
+    let player = watched_player(&mut scene);
+    let commit = |scene: &mut Scene, action: &str, then: u64| {
+        scene.send(Command::act(player, action));
+        scene.run(seconds(then));
+    };
+    for (action, then) in [("stole", 3), ("stole", 1), ("killed", 1), ("killed", 2), ("killed", 2)]
+    {
+        commit(&mut scene, action, then);
+    }
+    assert_eq!(scene.vehicle(patrol).pursuit, Some(Pursuit::Contain));
+    scene.send(Command::Pardon { agent: player.into() });
+    scene.run(seconds(3));
+    assert_eq!((scene.vehicle(patrol).pursuit, scene.vehicle(patrol).siren), (None, false));
+    commit(&mut scene, "stole", 2);
+    assert_eq!(scene.vehicle(patrol).pursuit, Some(Pursuit::Follow));
+    scene.run(seconds(6));
+    assert_eq!(
+        levels(&scene, player),
+        [(1, "crime"), (2, "crime"), (3, "crime"), (0, "pardoned"), (1, "crime"), (0, "lapsed")]
+    );
+}
+
+#[test]
+fn a_crime_that_nobody_sees_and_a_patrol_that_has_an_order_bring_no_pursuit() {
+    let mut scene = town("");
+    let patrol = patrol_at(&mut scene, at(-135., -LANE));
+    let (seen, unseen) = (watched_player(&mut scene), scene.player_at(at(60., 144.)));
+    scene.order(patrol, drive_to(at(120., -LANE), "stop"));
+    [seen, unseen].into_iter().for_each(|it| _ = scene.send(Command::act(it, "stole")));
+    scene.run(seconds(3));
+    assert_eq!([seen, unseen].map(|it| levels(&scene, it).len()), [1, 0]);
+    assert_eq!(scene.vehicle(patrol).pursuit, None);
+}
+
+#[test]
+fn a_siren_gets_past_or_else_is_not_held_up_by_those_who_make_room() {
+    let cases = [
+        ("car", [-135., -100.], true),
+        ("van", [-135., -100.], true),
+        ("bus", [-135., -100.], true),
+        ("car", [-106.5, -100.], false),
+        ("car", [-60., -30.], false),
+        ("car", [-40., -12.], false),
+    ];
+    for (model, starts, must_pass) in cases {
+        let mut scene = Scene::streets("");
+        let [patrol, other] = [("police", starts[0]), (model, starts[1])]
+            .map(|(model, x)| scene.spawn_vehicle(VehicleSpawn::new(model, at(x, -LANE))));
+        let orders = [
+            scene.order(patrol, drive_to(at(130., -LANE), "stop").with("siren", true)),
+            scene.order(other, drive_to(at(100., -LANE), "stop")),
+        ];
+        if must_pass {
+            let x = |scene: &Scene, id| scene.vehicle(id).pose.position.x;
+            scene.drive_till(15, |scene| x(scene, patrol) > x(scene, other));
+            assert!(scene.speed(other) < 0.3 && scene.vehicle(other).pose.position.y < -2.3);
+        }
+        assert_eq!(
+            orders.map(|order| scene.drive_out(order, 60)),
+            [ARRIVED; 2],
+            "{model} {starts:?}"
+        );
+    }
+}
