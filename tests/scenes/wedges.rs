@@ -3,7 +3,7 @@
 use townsfolk::*;
 
 use crate::{
-    scene::{Scene, at},
+    scene::{ARRIVED, Scene, at},
     streets::{LANE, drive_to},
 };
 
@@ -40,6 +40,28 @@ fn a_queue_on_a_bridge_that_is_too_low_leaves_a_gap_for_the_road_under_it() {
         let is_queueing = |it: &Vehicle| it.pose.position.x < -15.0;
         assert!(scene.frame().vehicles().filter(is_queueing).count() > 10, "{model}");
     }
+}
+
+#[test]
+fn of_two_buses_that_wedge_each_other_in_a_hairpin_one_backs_up() {
+    let mut scene = Scene::streets(
+        "road = [{ name = 'lane', smooth = false, points = [[150, 0], [300, 0], [194, 106]] }]",
+    );
+    let way = Vec2::new(-1.0, 1.0).normalize();
+    let up_the_hill =
+        |metres: f32, left: f32| at(300., 0.) + (way * metres + way.perp() * left).extend(0.);
+    let trips =
+        [(at(265., -LANE), up_the_hill(60., -LANE)), (up_the_hill(22., LANE), at(240., LANE))];
+    let orders = trips.map(|(start, goal)| {
+        let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", start));
+        scene.order(bus, drive_to(goal, "stop"))
+    });
+
+    let is_backing =
+        |it: Vehicle| it.pose.velocity.truncate().dot(Vec2::from_angle(it.pose.heading)) < -0.1;
+    scene.drive_till(60, |scene| scene.frame().vehicles().any(is_backing));
+    assert_eq!(orders.map(|order| scene.drive_out(order, 150)), [ARRIVED; 2]);
+    assert!(scene.remedies().contains(&Remedy::Squeeze));
 }
 
 #[test]
