@@ -100,6 +100,11 @@ impl Frame {
         })
     }
 
+    /// Everyone whom the police want, with the level, in the order of their ids.
+    pub fn wanted(&self) -> impl Iterator<Item = (AgentId, u8)> {
+        self.publication.wanted.iter().map(|(&id, &level)| (id, level))
+    }
+
     /// The crimes that a person remembers, loaded or not, the worst first.
     pub fn memories(&self, agent: AgentId) -> Vec<Memory> {
         let (wits, situation) = (

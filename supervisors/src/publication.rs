@@ -146,6 +146,8 @@ pub struct Publication {
     pub register: Register,
     pub fleet: Arc<Fleet>,
     pub alerts: Arc<BTreeMap<AgentId, OpenAlert>>,
+    /// The levels of those whom the police want.
+    pub wanted: BTreeMap<AgentId, u8>,
     pub observers: Arc<BTreeMap<ObserverId, Observer>>,
     pub directory: Arc<Directory>,
     /// In background mode, when it was made and how long a tick lasts by the wall clock.

@@ -3,7 +3,7 @@
 use townsfolk::*;
 
 use crate::{
-    scene::{ARRIVED, Scene, at},
+    scene::{ARRIVED, Scene, at, rectangle},
     streets::{LANE, blocks, drive_to},
 };
 
@@ -140,5 +140,35 @@ fn a_car_goes_round_an_object_in_its_lane_and_through_a_gateway() {
         scene.drive_till(30, |scene| scene.vehicle(car).pose.position.x > -80.0);
         assert_eq!(scene.vehicle(car).pose.position.y > 0.2, is_heeded);
         assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    }
+}
+
+#[test]
+fn a_car_whose_nearest_lane_is_about_to_end_still_gets_back_on_the_roads() {
+    let ring = "road = [{ name = 'ring', lanes = [1, 0], smooth = false, points = [[-200, 0], [0, 0], [0, -200], [-200, -200], [-200, 0]] },
+        { name = 'spur', lanes = [1, 0], points = [[0, 0], [200, 0]] }]";
+    for (x, heading) in [(-12., 0.), (-9., -1.), (-6., 2.), (-3., 3.)] {
+        let mut scene = Scene::of(ring, true);
+        let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(x, 9.)).heading(heading));
+        let order = scene.order(car, drive_to(at(0., -90.), "stop"));
+        assert_eq!(scene.drive_out(order, 50), ARRIVED, "{x}");
+    }
+}
+
+#[test]
+fn nobody_parks_in_a_space_that_is_blocked_or_has_something_standing_in_it() {
+    let park = |scene: &mut Scene| {
+        let car = scene.car_at(-135.);
+        let order = scene.order(car, drive_to(at(-70., -4.2), "park"));
+        assert_eq!(scene.drive_out(order, 150), ARRIVED);
+        scene.vehicle(car).pose.position
+    };
+    let best = park(&mut Scene::streets(""));
+    let area = [best.x - 1.0, best.y - 0.5, best.x + 1.0, best.y + 0.5];
+    let mut blocked = Scene::streets("");
+    blocked.block("skip", area);
+    let skip = format!("obstacle = [{{ {}, height = 1.5 }}]", rectangle(area, 0.0));
+    for mut scene in [blocked, Scene::streets(&skip)] {
+        assert!(park(&mut scene).distance(best) > 5.0);
     }
 }

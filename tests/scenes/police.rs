@@ -81,6 +81,40 @@ fn the_wanted_level_rises_with_a_spree_and_ends_with_a_pardon_or_in_time() {
 }
 
 #[test]
+fn a_culprit_is_wanted_until_it_dies_or_goes_and_not_for_its_last_deed() {
+    let mut scene = town("");
+    patrol_at(&mut scene, at(100., 150. - LANE));
+    let dying = watched_player(&mut scene);
+    let [going, dead] = [-58., -56.].map(|x| scene.player_at(at(x, -6.)));
+    scene.run(2);
+    [dying, going, dead].into_iter().for_each(|it| _ = scene.send(Command::act(it, "killed")));
+    scene.send(Command::SetHealth { agent: dead.into(), health: 0.0 });
+    scene.run(seconds(1));
+    assert_eq!(Vec::from_iter(scene.frame().wanted()), [(dying, 2), (going, 2)]);
+
+    scene.send(Command::SetHealth { agent: dying.into(), health: 0.0 });
+    scene.despawn(going);
+    scene.run(seconds(1));
+    assert_eq!(levels(&scene, dying), [(2, "crime"), (0, "died")]);
+    assert_eq!(levels(&scene, going), [(2, "crime"), (0, "despawned")]);
+    assert_eq!((levels(&scene, dead).len(), scene.frame().wanted().count()), (0, 0));
+}
+
+#[test]
+fn another_patrol_takes_over_from_one_that_is_quarantined_and_gets_past_it() {
+    let mut scene = town("police.patrols = 1");
+    let [near, far] = [-100., -135.].map(|x| patrol_at(&mut scene, at(x, -LANE)));
+    let player = watched_player(&mut scene);
+    scene.send(Command::act(player, "killed"));
+    scene.drive_till(3, |scene| scene.vehicle(near).siren);
+    scene.fault(near, FaultSite::Restart, 9);
+    scene.fault(near, FaultSite::Now, 1);
+
+    scene.drive_till(55, |scene| levels(scene, player).contains(&(0, "contained")));
+    assert!(scene.vehicle(far).pose.position.distance(scene.position(player)) < 11.0);
+}
+
+#[test]
 fn a_crime_that_nobody_sees_and_a_patrol_that_has_an_order_bring_no_pursuit() {
     let mut scene = town("");
     let patrol = patrol_at(&mut scene, at(-135., -LANE));

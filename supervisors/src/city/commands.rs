@@ -180,7 +180,7 @@ impl Town {
             }
             Instruction::Pardon(target) => {
                 let (agent, _) = self.find_person(&target)?;
-                self.pardon(agent, cause);
+                self.pardon(agent, "pardoned", cause);
                 return Ok(Some(agent));
             }
             Instruction::SetRelation([own, other], relation, is_mutual) => {

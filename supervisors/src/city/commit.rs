@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use townsfolk_messages::{Cause, RegionId, event::What};
 
-use super::Town;
+use super::{Town, dispatches::DIED};
 use crate::{
     ServiceError,
     crew::Harvest,
@@ -44,7 +44,7 @@ impl Town {
 
     /// Keeps what the city knows in step with the regions' events, from this one on.
     fn follow_events(&mut self, first: usize) {
-        let events = std::mem::take(&mut self.events);
+        let mut events = std::mem::take(&mut self.events);
         for event in &events[first..] {
             self.state.register.note(event);
             match (&event.what, event.agent) {
@@ -60,10 +60,11 @@ impl Town {
                 (What::Gathering { place, state }, Some(cluster)) => {
                     self.follow_gathering(cluster, *place, state.stage)
                 }
-                (What::Died { .. }, Some(agent)) => self.pardon(agent, event.cause),
+                (What::Died { .. }, Some(agent)) => self.pardon(agent, DIED, event.cause),
                 _ => {}
             }
         }
+        events.append(&mut self.events);
         self.events = events;
     }
 

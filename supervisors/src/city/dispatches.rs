@@ -17,6 +17,8 @@ use crate::{
     region::Directive,
 };
 
+pub(super) const DIED: &str = "died";
+
 /// The lines that each group has spoken of late, and until when it does not repeat them.
 pub type Voices = BTreeMap<((AlertTarget, Option<Tag>), String), Tick>;
 
@@ -46,7 +48,7 @@ impl Town {
                     self.state.deliveries.push(Delivery::Vehicle { owner: agent, model, from, to })
                 }
                 Dispatch::Retarget(rival) => self.retarget_alert(agent, rival, cause),
-                Dispatch::Pardon(culprit) => self.pardon(culprit, cause),
+                Dispatch::Pardon(culprit) => self.pardon(culprit, "pardoned", cause),
                 Dispatch::Say { line, group, level, influence } => {
                     lines.push(((level, influence.to_bits()), group, agent, line, cause))
                 }
@@ -108,13 +110,12 @@ impl Town {
     }
 
     /// The dead and the gone are pardoned too.
-    pub(super) fn pardon(&mut self, culprit: AgentId, cause: Cause) {
-        self.lift_warrant(culprit, "pardoned", cause);
+    pub(super) fn pardon(&mut self, culprit: AgentId, reason: &'static str, cause: Cause) {
+        self.lift_warrant(culprit, reason, cause);
         if self.state.directory.home(culprit).is_some() {
-            let time = self.situation().time;
-            Arc::make_mut(&mut self.state.board)
-                .pardons
-                .insert_mut(culprit, (self.state.tick, time));
+            // Someone's last deed is seen only in the tick after its death.
+            let until = (self.state.tick + u64::from(reason == DIED), self.situation().time);
+            Arc::make_mut(&mut self.state.board).pardons.insert_mut(culprit, until);
             self.conclude_alert(culprit, cause);
         }
     }

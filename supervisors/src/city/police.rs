@@ -9,7 +9,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Cause, Tick,
-    driving::{Authority, DriveEnd},
+    driving::{Authority, DriveEnd, StopReason},
     event::What,
     vehicle::{Goal, Hail},
 };
@@ -24,7 +24,7 @@ pub type Warrants = BTreeMap<AgentId, Warrant>;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Warrant {
-    level: u8,
+    pub(super) level: u8,
     /// When that last rose; and when and where the last crime was.
     raised: Tick,
     last_crime: Tick,
@@ -36,7 +36,10 @@ pub struct Warrant {
 }
 
 fn is_a_patrol(car: &Car) -> bool {
-    car.kit.handling.police && car.helm.has_stand_in && car.helm.authority == Authority::Driver
+    car.kit.handling.police
+        && car.helm.has_stand_in
+        && car.helm.authority == Authority::Driver
+        && car.helm.hold != Some(StopReason::Recovering)
 }
 
 impl Town {

@@ -330,7 +330,7 @@ impl Town {
             || self.state.players.contains_key(&agent)
             || self.state.alerts.proxy_for(AlertTarget::Agent(agent)).is_some()
         {
-            self.pardon(agent, Cause::default());
+            self.pardon(agent, "despawned", Cause::default());
         }
         Arc::make_mut(&mut self.state.directory).retire(agent);
         if let Some(name) = self.state.register.names.get(&agent).cloned() {

@@ -381,6 +381,7 @@ impl Town {
             register: self.state.register.clone(),
             fleet,
             alerts: self.state.alerts.open.clone(),
+            wanted: self.state.warrants.iter().map(|(&id, it)| (id, it.level)).collect(),
             observers: self.state.streaming.observers.clone(),
             directory: self.state.directory.clone(),
             pace: self.port.is_running().then(|| (Instant::now(), self.period())),

@@ -238,6 +238,7 @@ impl Town {
     ) {
         let Some(car) = self.state.traffic.get(vehicle) else { return };
         let mut helm = Helm { hold: Some(StopReason::Recovering), seats, ..Helm::clone(&car.helm) };
+        (helm.doors, helm.siren) = (0, false);
         let has_a_driver = helm.has_stand_in || helm.occupants().any(|it| it.0 == WHEEL);
         if helm.authority == Authority::Driver && !has_a_driver {
             helm.authority = Authority::Nobody;

@@ -225,7 +225,8 @@ impl Town {
                 && car.stance.position.distance(from) <= world.settings.traffic.parking_radius
         };
         let Some(kit) = self.kit(model).filter(|kit| {
-            !traffic.cars().iter().any(is_at_hand) && traffic.can_park(to, kit, world)
+            !traffic.cars().iter().any(is_at_hand)
+                && traffic.can_park(to, kit, world, &self.state.board.closures)
         }) else {
             return Ok(());
         };

@@ -15,7 +15,10 @@ use super::{
     spots::REACH,
     track::Track,
 };
-use crate::{nav::Block, roads::Roads};
+use crate::{
+    nav::{Block, Closures},
+    roads::Roads,
+};
 
 /// Metres between the points of a block's edge that are looked for on lanes.
 const FINENESS: f32 = 0.25;
@@ -86,16 +89,15 @@ impl Barriers {
     }
 }
 
-impl Drive<'_> {
-    /// Whether a straight way runs into a block. One that starts in a block leads out of it.
-    pub(super) fn meets_a_block(&self, from: Vec3, to: Vec3) -> bool {
-        let (closures, steps) = (self.around.closures, (from.distance(to) / FINENESS).ceil());
-        closures.blocks().len() > 0
-            && !closures.is_blocked(from)
-            && (1..=steps as u32)
-                .any(|step| closures.is_blocked(from.lerp(to, step as f32 / steps)))
-    }
+/// Whether a straight way runs into a block. One that starts in a block leads out of it.
+pub(super) fn meets_a_block(closures: &Closures, from: Vec3, to: Vec3) -> bool {
+    let steps = (from.distance(to) / FINENESS).ceil();
+    closures.blocks().len() > 0
+        && !closures.is_blocked(from)
+        && (1..=steps as u32).any(|step| closures.is_blocked(from.lerp(to, step as f32 / steps)))
+}
 
+impl Drive<'_> {
     /// After long enough behind something that it cannot pass, it turns round if the road has a lane back.
     pub(super) fn turn_back(&mut self, track: &Track) {
         let is_barred = self.car.is_standing()

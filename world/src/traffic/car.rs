@@ -112,6 +112,8 @@ pub(super) struct Delays {
     pub rooted: f32,
     /// Until another collision of a body that the host moves is told.
     pub bumped: f32,
+    /// In which it has sought a lane to join, and made little headway.
+    pub astray: f32,
     /// For which nobody makes room for its siren.
     pub unheeded: f32,
     /// How often it has backed up since its last grant.

@@ -238,6 +238,7 @@ impl Drive<'_> {
             gap.seconds -= self.seconds;
             gap.seconds <= 0.0
         });
+        track.backing.take_if(|_| self.car.is_halted());
         if track.backing.is_some() {
             self.back_up(track);
             return true;

@@ -17,18 +17,19 @@ impl Traffic {
         car.status.blocker.and_then(|id| self.get(id)).is_none_or(Car::is_a_fixture)
     }
 
-    /// Ends a drive that has stood so long behind something that is no traffic.
+    /// Ends a drive that has stood so long behind something that is no traffic, or has found no way back to a lane.
     fn give_up_if_stuck(&mut self, at: usize, patience: f32) {
         let car = &self.cars[at];
-        if matches!(car.goal(), Goal::To(..) | Goal::Chase(_))
-            && car.delays.standing.min(car.delays.goal) >= patience
+        let is_barred = car.delays.standing.min(car.delays.goal) >= patience
             && car.delays.rooted >= SUSPECT
             && car.status.blocker.is_some()
-            && self.waits_for_no_traffic(car)
+            && self.waits_for_no_traffic(car);
+        if (is_barred || car.delays.astray >= patience)
+            && matches!(car.goal(), Goal::To(..) | Goal::Chase(_))
         {
             let news = [News::Ended(car.helm.revision, DriveEnd::Stuck), News::Trip(false)];
             self.shared.news.extend(news.map(|news| (car.id, car.cause, news)));
-            self.cars[at].is_done = true;
+            (self.cars[at].is_done, self.cars[at].delays.astray) = (true, 0.0);
             self.touch_one(at);
         }
     }
@@ -97,6 +98,9 @@ impl Traffic {
                 (true, Keeper::Ambient) if car.is_done => News::Abandoned,
                 (true, _) if car.delays.standing.min(car.delays.goal) >= rules.abandoned_after => {
                     News::Abandoned
+                }
+                (false, _) if car.delays.astray >= rules.remove_after => {
+                    News::Remedied(Remedy::Removal)
                 }
                 (false, _)
                     if car.delays.standing >= rules.remove_after

@@ -10,6 +10,7 @@ use townsfolk_messages::{
 
 use super::{
     Drive, News,
+    barriers::meets_a_block,
     car::{Car, Stance, Status},
     control, doors,
     fleet::CarView,
@@ -34,9 +35,15 @@ const STALLED: f32 = 2.0;
 /// How many times as long it waits for someone on foot.
 const COURTESY: f32 = 10.0;
 /// Metres above the ground at which a wall stops it.
-const BUMPER: f32 = 0.6;
+pub(super) const BUMPER: f32 = 0.6;
 /// Metres within which it heeds others.
 const SIGHT: f32 = 40.0;
+/// Metres of a lane along which it means to drive, to line up with it; and that a lane counts as further off, once it has failed at that.
+const RUN_IN: f32 = 16.0;
+const FAILED: f32 = 40.0;
+/// Legs of shunting after which it tries another lane, and how many such tries it remembers.
+const LEGS_IN_VAIN: u8 = 6;
+const REMEMBERED: usize = 8;
 /// Seconds for which a vehicle that has been rammed stands.
 pub(super) const STUNNED: f32 = 4.0;
 
@@ -46,6 +53,9 @@ pub(super) struct Roam {
     corners: Vec<Vec3>,
     /// Whether that leads to its goal, and not to a road.
     is_to_goal: bool,
+    /// The lanes that it has made for, the latest last; and its `legs` when it chose that one.
+    sought: Vec<u32>,
+    legs_before: u8,
     pub shunt: Option<Shunt>,
     /// Whether it is turning back from something in its lane.
     pub is_turning_back: bool,
@@ -60,7 +70,7 @@ impl Drive<'_> {
 
     fn is_open(&self, from: Vec3, to: Vec3) -> bool {
         self.around.world.ground.is_line_clear(from + Vec3::Z * BUMPER, to + Vec3::Z * BUMPER)
-            && !self.meets_a_block(from, to)
+            && !meets_a_block(self.around.closures, from, to)
     }
 
     /// Straight there if nothing is between, and else by the mesh.
@@ -176,8 +186,14 @@ impl Drive<'_> {
         if !is_to_goal && self.join_lane() {
             return None;
         }
-        if self.car.roam.as_ref().is_none_or(|roam| roam.corners.is_empty()) && !is_to_goal {
-            self.plan_way(goal);
+        if !is_to_goal {
+            let is_slow = self.car.stance.speed < CROSS_COUNTRY * 0.9;
+            self.car.delays.astray += if is_slow { self.seconds } else { 0.0 };
+            let roam = self.roam();
+            let is_in_vain = roam.legs >= roam.legs_before + LEGS_IN_VAIN && roam.shunt.is_none();
+            if roam.corners.is_empty() || is_in_vain {
+                self.plan_way(goal);
+            }
         }
         self.car.roam.iter_mut().for_each(|roam| roam.is_turning_back = false);
         let roam = self.car.roam.as_mut().filter(|_| !self.car.is_done)?;
@@ -206,8 +222,16 @@ impl Drive<'_> {
 
     fn plan_way(&mut self, goal: Goal) {
         let Stance { position, facing, .. } = self.car.stance;
+        let sought = std::mem::take(&mut self.roam().sought);
+        // The last metres of a lane are too few to join it in.
+        let latest = |spot: &Spot| {
+            self.chart.lanes[spot.lane as usize].length - self.gait.half - REACH - RUN_IN
+        };
         let road = self.roads.nearest_spot(position, self.car.kit.handling.length, |spot| {
+            let failures = sought.iter().filter(|&&lane| lane == spot.lane).count();
             REACH * (1.0 - spot.direction.dot(facing))
+                + (spot.along - latest(spot)).max(0.0)
+                + FAILED * failures as f32
         });
         let remoteness = road.map_or(f32::INFINITY, |spot| spot.foot.distance(position));
         match (goal, road) {
@@ -220,11 +244,16 @@ impl Drive<'_> {
             }
             (_, Some(spot)) => {
                 let line = &self.roads.lanes[spot.lane as usize].line;
-                let [onto, on] =
-                    [2.0, 4.0].map(|reaches| line.pose(spot.along + reaches * REACH).position);
+                let along = (spot.along + 2.0 * REACH).min(latest(&spot)).max(0.0);
+                let [end, on, onto] =
+                    [1.0, 0.5, 0.0].map(|share| line.pose(along + share * RUN_IN).position);
                 match self.way_to(onto) {
                     Some(corners) => {
-                        self.roam().corners = [on].into_iter().chain(corners).collect()
+                        let roam = self.roam();
+                        roam.corners = [end, on].into_iter().chain(corners).collect();
+                        let recent = &sought[sought.len().saturating_sub(REMEMBERED)..];
+                        (roam.sought, roam.legs_before) =
+                            ([recent, &[spot.lane]].concat(), roam.legs);
                     }
                     None => self.finish(DriveEnd::NoRoute),
                 }
@@ -263,7 +292,8 @@ impl Drive<'_> {
         let mut track = Track::new(spot.lane, spot.along, spot.offset, self.chart);
         (track.rate, track.slant) = (STEEP * 0.8, slant);
         self.shared.take_bay(self.car, None);
-        (self.car.roam, self.car.status.route) = (None, RouteState::FindRoute);
+        (self.car.roam, self.car.delays.astray) = (None, 0.0);
+        self.car.status.route = RouteState::FindRoute;
         self.show(&track, self.rules.gap);
         self.car.track = Some(track);
         true

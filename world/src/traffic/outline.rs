@@ -23,7 +23,7 @@ impl Outline {
     /// The fewest metres that would part two outlines. It is negative if they are apart.
     pub(super) fn depth(&self, other: &Self) -> f32 {
         let apart = other.middle - self.middle;
-        if apart.z.abs() >= SAME_LEVEL {
+        if apart.z.abs() > SAME_LEVEL {
             return f32::MIN;
         }
         let turn =

@@ -5,15 +5,17 @@ use townsfolk_messages::{Random, driving::RouteState};
 
 use super::{
     Around, Shared, Traffic,
+    barriers::meets_a_block,
     car::{Car, Kit},
     drive::Drive,
     filing::{Filing, Trace},
+    off_road::BUMPER,
     outline::Outline,
     spots::{REACH, Spot},
     survey::Match,
     track::Track,
 };
-use crate::{World, tier::Tier};
+use crate::{World, nav::Closures, tier::Tier};
 
 /// Spots that are drawn for an ambient vehicle.
 const TRIES: usize = 8;
@@ -35,9 +37,21 @@ impl Shared {
         &self,
         near: Vec3,
         kit: &Kit,
-        world: &World,
+        (world, closures): (&World, &Closures),
         is_fit: impl Fn(&Spot, Vec3) -> bool,
     ) -> Option<u32> {
+        let is_clear = |&(spot, middle): &(Spot, Vec3)| {
+            let (ahead, half) =
+                (spot.direction * kit.handling.length / 2.0, kit.handling.width / 2.0);
+            [-half, 0.0, half].into_iter().all(|aside| {
+                let side = middle + (spot.direction.perp() * aside).extend(0.0);
+                // It comes in from behind, which takes its own length again.
+                let [from, to] = [-3.0, 1.0].map(|halves| side + (ahead * halves).extend(0.0));
+                world.ground.is_line_clear(from + Vec3::Z * BUMPER, to + Vec3::Z * BUMPER)
+                    && !closures.is_blocked(from)
+                    && !meets_a_block(closures, from, to)
+            })
+        };
         let bays = world
             .roads
             .chart()
@@ -53,7 +67,7 @@ impl Shared {
             })
             .collect();
         bays.sort_by(|a, b| a.0.total_cmp(&b.0));
-        bays.into_iter().find(|it| is_fit(&it.2.0, it.2.1)).map(|it| it.1)
+        bays.into_iter().find(|it| is_clear(it.2) && is_fit(&it.2.0, it.2.1)).map(|it| it.1)
     }
 
     /// Gives up the space that it had.
@@ -64,8 +78,8 @@ impl Shared {
 }
 
 impl Traffic {
-    pub fn can_park(&self, near: Vec3, kit: &Kit, world: &World) -> bool {
-        self.shared.free_bay(near, kit, world, |_, _| true).is_some()
+    pub fn can_park(&self, near: Vec3, kit: &Kit, world: &World, closures: &Closures) -> bool {
+        self.shared.free_bay(near, kit, (world, closures), |_, _| true).is_some()
     }
 
     /// Returns where it is, unless there is no room for it.
@@ -83,11 +97,16 @@ impl Traffic {
                 self.with(&mut car, around, |drive| drive.place_at(position, heading))
             }
             Placement::Parked { near, may_be_seen } => {
-                let bay = self.shared.free_bay(near, &car.kit, around.world, |spot, middle| {
-                    let outline = Outline { middle, facing: spot.direction, ..car.outline() };
-                    (may_be_seen || !around.is_in_view(middle))
-                        && self.cars.iter().all(|other| !other.outline().overlaps(&outline))
-                })?;
+                let bay = self.shared.free_bay(
+                    near,
+                    &car.kit,
+                    (around.world, around.closures),
+                    |spot, middle| {
+                        let outline = Outline { middle, facing: spot.direction, ..car.outline() };
+                        (may_be_seen || !around.is_in_view(middle))
+                            && self.cars.iter().all(|other| !other.outline().overlaps(&outline))
+                    },
+                )?;
                 let (spot, position) = around.world.roads.chart().bays[bay as usize];
                 self.shared.take_bay(&mut car, Some(bay));
                 car.put(position, spot.direction);

@@ -292,13 +292,18 @@ impl Drive<'_> {
             self.shared.take_bay(self.car, None);
             let bay = self
                 .shared
-                .free_bay(to, &self.car.kit, self.around.world, |spot, position| {
-                    let span = (self.around.now.previous(), 1);
-                    let parked =
-                        Stance { position, facing: spot.direction, span, ..self.car.stance };
-                    !self.is_closed(spot.lane)
-                        && self.clearance.obstruction(self.car, &parked).is_none()
-                })
+                .free_bay(
+                    to,
+                    &self.car.kit,
+                    (self.around.world, self.around.closures),
+                    |spot, position| {
+                        let span = (self.around.now.previous(), 1);
+                        let parked =
+                            Stance { position, facing: spot.direction, span, ..self.car.stance };
+                        !self.is_closed(spot.lane)
+                            && self.clearance.obstruction(self.car, &parked).is_none()
+                    },
+                )
                 .ok_or(DriveEnd::NoParking)?;
             self.shared.take_bay(self.car, Some(bay));
             let spot = self.chart.bays[bay as usize].0;

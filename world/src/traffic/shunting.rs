@@ -80,7 +80,8 @@ impl Drive<'_> {
         self.shove(shunt.left * way, SHUNTING * way);
         shunt.seconds += self.seconds;
         let is_paved = |point: Vec3| self.roads.spots_under(point, 0.3).next().is_some();
-        let is_at_the_kerb = is_paved(position)
+        let is_at_the_kerb = facing.angle_to(shunt.toward).abs() >= TURNED
+            && is_paved(position)
             && !is_paved(position + (facing * way * self.gait.half * 0.8).extend(0.0));
         let is_over = shunt.seconds > LONGEST_LEG
             || shunt.seconds > 0.8
