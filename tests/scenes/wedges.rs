@@ -3,42 +3,48 @@
 use townsfolk::*;
 
 use crate::{
-    scene::{ARRIVED, Scene, at},
+    scene::{ARRIVED, Scene, at, rectangle},
     streets::{LANE, drive_to},
 };
 
-/// A one-way ring along y = 0, with a light at x = 50 that lets one car by at a time; and `more` roads.
-fn slow_queue(more: &str) -> Scene {
-    let roads = format!(
-        "road = [{more},
-        {{ name = 'main', lanes = [1, 0], points = [[-200, 0], [50, 0], [400, 0]] }},
-        {{ name = 'side', points = [[50, 40], [50, 0]] }},
+/// A one-way ring along y = 0 with so many cars queueing on it, the first at x = `head`; and `more`.
+fn queue(roads: &str, more: &str, head: f32, cars: u16) -> Scene {
+    let world = format!(
+        "road = [{roads},
+        {{ name = 'main', priority = 5, lanes = [1, 0], points = [[-200, 0], [0, 0], [50, 0], [400, 0]] }},
         {{ name = 'back', lanes = [1, 0], smooth = false, points = [[400, 0], [400, -150], [0, -150], [-200, -150], [-200, 0]] }}]
-        junction = [{{ at = [50, 0], control = 'signals', phases = [
-            {{ seconds = 1, green = [{{ from = 'main' }}] }}, {{ seconds = 12, permitted = [{{ from = 'side' }}] }}] }}]"
+        {more}"
     );
-    let mut scene = Scene::of(&roads, false);
-    for n in 0..30 {
-        let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(35. - 7. * n as f32, 0.)));
-        scene.order(car, drive_to(at(380. - 8. * n as f32, 0.), "stop"));
+    let mut scene = Scene::of(&world, false);
+    for n in (0..cars).map(f32::from) {
+        let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(head - 7. * n, 0.)));
+        scene.order(car, drive_to(at(380. - 8. * n, 0.), "stop"));
     }
     scene
 }
 
+/// Drives a vehicle north across the queue, and returns how many of that have yet to reach the place.
+fn cross(scene: &mut Scene, spawn: VehicleSpawn, to: Vec3, limit: u64) -> usize {
+    let vehicle = scene.spawn_vehicle(spawn);
+    scene.order(vehicle, drive_to(to, "stop"));
+    scene.drive_till(limit, |scene| scene.vehicle(vehicle).pose.position.y > 15.0);
+    scene.frame().vehicles().filter(|it| it.pose.position.x < -10.0).count()
+}
+
 #[test]
 fn a_queue_on_a_bridge_that_is_too_low_leaves_a_gap_for_the_road_under_it() {
-    // The first is a pinch. The second clears the bridge, but a bus that climbs it does not.
-    for (model, [south, north]) in [("car", [-1.2, -1.2]), ("bus", [-5.9, 1.3])] {
-        let mut scene = slow_queue(&format!(
-            "{{ name = 'under', lanes = [1, 0], smooth = false, points = [[0, -150], [0, -90, {south}], [0, -30, {south}], \
-            [0, 30, {north}], [0, 100], [-200, 100], [-200, 0]] }}"
-        ));
-        let vehicle = scene.spawn_vehicle(VehicleSpawn::new(model, Vec3::new(0., -45., south)));
-        scene.order(vehicle, drive_to(at(0., 80.), "stop"));
-
-        scene.drive_till(90, |scene| scene.vehicle(vehicle).pose.position.y > 15.0);
-        let is_queueing = |it: &Vehicle| it.pose.position.x < -15.0;
-        assert!(scene.frame().vehicles().filter(is_queueing).count() > 10, "{model}");
+    // The road clears the bridge, but a bus that climbs it does not.
+    let roads = "{ name = 'side', points = [[50, -40], [50, 0]] }, { name = 'under', lanes = [1, 0], smooth = false, \
+        points = [[0, -150], [-20, -90, -5.9], [-20, -30, -5.9], [20, 30, 1.3], [20, 100], [-200, 100], [-200, 0]] }";
+    for red in [3, 12] {
+        let light = format!(
+            "junction = [{{ at = [50, 0], control = 'signals', phases = [
+            {{ seconds = 1, green = [{{ from = 'main' }}] }}, {{ seconds = {red}, permitted = [{{ from = 'side' }}] }}] }}]"
+        );
+        let mut scene = queue(roads, &light, 35., 30);
+        scene.drive_for(10);
+        let bus = VehicleSpawn::new("bus", Vec3::new(-20., -45., -5.9));
+        assert!(cross(&mut scene, bus, at(20., 80.), 150) > 10, "{red}");
     }
 }
 
@@ -65,16 +71,13 @@ fn of_two_buses_that_wedge_each_other_in_a_hairpin_one_backs_up() {
 }
 
 #[test]
-fn a_junction_in_which_someone_always_stands_still_lets_the_side_road_across() {
-    let crawl =
-        "restriction.works = { outline = [[60, -4], [70, -4], [70, 0], [60, 0]], speed_kmh = 1 }";
-    let mut scene = Scene::streets(crawl);
-    for n in 0..16 {
-        let car = scene.car_at(-12. - 7. * n as f32);
-        scene.order(car, drive_to(at(150. + LANE, -70. - 4. * n as f32), "stop"));
-    }
+fn a_queue_that_creeps_through_a_junction_lets_the_side_road_across() {
+    let side = "{ name = 'side', lanes = [1, 0], smooth = false, points = [[0, -150], [0, 0], [0, 100], [-200, 100], [-200, 0]] }";
+    let works = format!(
+        "restriction.works = {{ {}, speed_kmh = 3 }}",
+        rectangle([-4., -0.5, -3., 0.5], 0.0)
+    );
+    let mut scene = queue(side, &works, -12., 24);
     scene.drive_for(20);
-    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(LANE, -30.)));
-    scene.order(car, drive_to(at(LANE, 70.), "stop"));
-    scene.drive_till(150, |scene| scene.vehicle(car).pose.position.y > 10.0);
+    assert!(cross(&mut scene, VehicleSpawn::new("car", at(0., -30.)), at(0., 80.), 120) > 5);
 }

@@ -278,7 +278,7 @@ impl Drive<'_> {
     /// Whether it takes a grant behind those who stand in a junction, which might never be free of them. Lights do that job where there are any.
     fn is_overdue(&self, way: &[(u32, f32)]) -> bool {
         let junction = self.chart.lanes[way[0].0 as usize].junction as usize;
-        self.car.delays.yielding > HUNGER[0] && self.roads.junctions[junction].phases.is_empty()
+        self.car.delays.standing > HUNGER[0] && self.roads.junctions[junction].phases.is_empty()
     }
 
     /// Lights and signs count at the first junction only: those that are claimed together are one.

@@ -35,9 +35,15 @@ impl Traffic {
         let (Some(own), Some(theirs)) = (&mut car.track, &other.track) else { return };
         if own.is_wedged && !car.delays.is_in_a_ring {
             let (lane, along, half) = (theirs.lane, theirs.along, other.half() + ELBOW_ROOM);
-            let known = own.gap.filter(|it| it.lane == lane && (it.along - along).abs() < it.half);
-            let gap = known.unwrap_or(Gap { lane, along, half, seconds: 0.0 });
-            own.gap = Some(Gap { seconds: CROSSING, ..gap });
+            let mut ends = [along - half, along + half];
+            // It may reach over several of them, and a gap that moved with each would let the next one in.
+            let is_beside = |it: &Gap| it.lane == lane && (it.along - along).abs() < it.half + half;
+            if let Some(known) = own.gap.filter(is_beside) {
+                ends =
+                    [ends[0].min(known.along - known.half), ends[1].max(known.along + known.half)];
+            }
+            let (along, half) = (ends[0].midpoint(ends[1]), (ends[1] - ends[0]) / 2.0);
+            own.gap = Some(Gap { lane, along, half, seconds: CROSSING });
             self.touch_one(at);
         }
     }
