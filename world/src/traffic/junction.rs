@@ -64,7 +64,8 @@ impl Car {
 }
 
 impl Drive<'_> {
-    fn clash(&self, own: u32, other: &Holder) -> Option<Clash> {
+    /// A long vehicle clashes with every other way, unless `is_pressed`.
+    fn clash(&self, own: u32, other: &Holder, is_pressed: bool) -> Option<Clash> {
         let (roads, theirs) = (self.roads, other.pass.connector);
         let [mine, way] = [own, theirs].map(|id| &self.chart.lanes[id as usize]);
         if mine.from == way.from || other.who == self.car.id {
@@ -74,10 +75,9 @@ impl Drive<'_> {
             roads.connector(one as usize).conflicts.iter().find(|it| it.other == other as usize)
         };
         let conflict = find(own, theirs);
-        // Neither a tail that has yet to clear the junction nor a ring is worth waiting for.
-        let takes_it_all = (other.is_long || self.car.is_long())
-            && -other.pass.ahead < way.length
-            && !self.car.delays.is_in_a_ring;
+        // A tail that has yet to clear the junction is not worth waiting for.
+        let takes_it_all =
+            (other.is_long || self.car.is_long()) && -other.pass.ahead < way.length && !is_pressed;
         let clash = match takes_it_all {
             true => {
                 Clash { from: 0.0, until: way.length, yields: conflict.is_some_and(|it| it.yields) }
@@ -101,7 +101,8 @@ impl Drive<'_> {
                 .holders(self.chart.lanes[pass.connector as usize].junction)
                 .filter(|it| it.pass.sequence < pass.sequence)
             {
-                let Some(clash) = self.clash(pass.connector, other) else { continue };
+                // A ring is left by a squeeze, which outlasts the first centimetres.
+                let Some(clash) = self.clash(pass.connector, other, false) else { continue };
                 let from = if clash.from < self.car.kit.handling.length {
                     -self.setback(pass.connector)
                 } else {
@@ -320,7 +321,7 @@ impl Drive<'_> {
                 || car.delays.yielding >= self.rules.push_in_after
                 || light.is_some_and(|it| it.is_protected || it.left < 0.0);
             for other in self.occupancy.holders(through.junction) {
-                let Some(clash) = self.clash(id, other) else { continue };
+                let Some(clash) = self.clash(id, other, car.delays.is_in_a_ring) else { continue };
                 let clears = seconds_for(
                     other.pass.ahead + clash.until + other.half,
                     other.speed,
