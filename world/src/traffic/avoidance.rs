@@ -52,7 +52,7 @@ impl Drive<'_> {
             && vehicle.is_some_and(|it| matches!(it.entry.sort, Sort::Pinching(_)));
         let awaits_its_turn = elder.is_some_and(|it| it.0 < 1.0)
             || vehicle.is_some_and(|it| {
-                matches!(it.entry.sort, Sort::Pinching(_)) || self.is_parting(track)
+                matches!(it.entry.sort, Sort::Pinching(_) | Sort::Merging) || self.is_parting(track)
             });
         if self.car.delays.is_in_a_ring && awaits_its_turn {
             self.squeeze(track);

@@ -99,6 +99,7 @@ impl Drive<'_> {
             // Nobody may get in ahead of a grant, so its holder would wait for ever.
             Sort::Merging => {
                 track.outlook.resting == lane
+                    && track.squeezing <= 0.0
                     && gap >= 1.0
                     && self.can_stop_in(gap)
                     && entry.speed <= EDGING
