@@ -262,10 +262,7 @@ fn someone_whose_vehicle_goes_is_put_outside_even_if_it_fails_as_it_hears_so() {
 #[test]
 fn a_driver_who_is_shot_keeps_its_seat_unless_that_kills_it() {
     let mut scene = Scene::streets("");
-    let car = scene.car_at(-120.);
-    let driver = scene.board(car, 0);
-    scene.order(driver, drive());
-    scene.drive_for(4);
+    let (car, driver) = scene.cruise_for(4);
     scene.send(Strike::new(driver, "pistol"));
     scene.drive_for(1);
     let person = scene.person(driver);
@@ -293,9 +290,10 @@ fn a_player_stays_in_a_taxi_that_waits_and_anyone_else_gets_out() {
 #[test]
 fn traffic_waits_for_a_door_that_opens_into_its_lane_and_not_for_one_at_the_kerb() {
     for (seat, is_in_the_way) in [(0, true), (1, false)] {
-        let mut scene = Scene::streets("task.enter_vehicle.door = 4");
+        let mut scene = Scene::streets("");
         let parked = scene.car_at(-100.);
         let person = scene.board(parked, seat);
+        scene.configure("task.enter_vehicle.door = 4");
         scene.order(person, TaskSpec::named("idle"));
         let order = scene.order(parked, drive_to(at(-60., -4.), "park"));
         assert_eq!(scene.drive_out(order, 30), ARRIVED);

@@ -342,10 +342,7 @@ fn a_vehicle_in_quarantine_still_takes_a_cancellation_and_the_return_of_its_whee
 fn a_drive_that_is_called_off_as_its_vehicle_fails_is_over() {
     for settings in ["", "restart.agent = { limit = 0, quarantine = 2 }"] {
         let mut scene = Scene::streets(settings);
-        let car = scene.car_at(-120.);
-        let driver = scene.board(car, 0);
-        scene.order(driver, drive());
-        scene.drive_for(3);
+        let (car, driver) = scene.cruise_for(3);
         scene.fault(car, if settings.is_empty() { FaultSite::Message } else { FaultSite::Now }, 1);
         scene.order(driver, TaskSpec::named("idle"));
         scene.drive_for(8);
@@ -360,10 +357,7 @@ fn a_drive_that_is_called_off_as_its_vehicle_fails_is_over() {
 #[test]
 fn a_vehicle_in_quarantine_pulls_up_and_shows_the_seat_that_is_left() {
     let mut scene = Scene::streets("restart.agent = { limit = 0, quarantine = 20 }");
-    let car = scene.car_at(-120.);
-    let driver = scene.board(car, 0);
-    scene.order(driver, drive());
-    scene.drive_for(4);
+    let (car, driver) = scene.cruise_for(4);
     scene.fault(car, FaultSite::Now, 1);
     scene.drive_till(6, |scene| scene.speed(car) == 0.0);
     scene.despawn(driver);

@@ -75,9 +75,18 @@ impl Scene {
         self.run(1);
         let person = self.idler_at(self.vehicle(vehicle).pose.position - Vec3::Y * 2.0);
         let order = self.order(person, enter_vehicle(vehicle, seat));
-        assert_eq!(self.run_until_finished(order, seconds(20)), "succeeded (entered)");
+        assert_eq!(self.run_until_finished(order, seconds(10)), "succeeded (entered)");
         self.run(2);
         person
+    }
+
+    /// A car and its driver, who have set off along `main` so many seconds ago.
+    pub fn cruise_for(&mut self, length: u64) -> (AgentId, AgentId) {
+        let car = self.car_at(-120.);
+        let driver = self.board(car, 0);
+        self.order(driver, drive());
+        self.drive_for(length);
+        (car, driver)
     }
 
     /// Runs until `is_done`, in steps of a tenth of a second, in none of which vehicles may overlap or jump.

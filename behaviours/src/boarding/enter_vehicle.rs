@@ -149,14 +149,14 @@ impl EnterVehicle {
             _ if !context.vehicles().is_at_rest(vehicle) => {
                 return Step::fail(Refused::Moving.name());
             }
-            Some(claim) if is_inside => {
-                self.phase = Phase::Opening(claim, door);
-                "change_seat"
-            }
             Some(claim) => {
                 self.phase = Phase::Opening(claim, door);
-                context.vehicles().open_door(vehicle);
-                "enter_vehicle"
+                if is_inside {
+                    "change_seat"
+                } else {
+                    context.vehicles().open_door(vehicle);
+                    "enter_vehicle"
+                }
             }
             None => {
                 context.vehicles().oust(vehicle, self.seat.unwrap_or(0));

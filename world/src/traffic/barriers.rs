@@ -16,10 +16,13 @@ use super::{
     track::Track,
 };
 use crate::{
+    World,
     nav::{Block, Closures},
     roads::Roads,
 };
 
+/// Metres above the ground at which a wall stops a vehicle.
+pub(super) const BUMPER: f32 = 0.6;
 /// Metres between the points of a block's edge that are looked for on lanes.
 const FINENESS: f32 = 0.25;
 /// Metres from a lane's middle within which a block leaves no way past.
@@ -89,8 +92,14 @@ impl Barriers {
     }
 }
 
-/// Whether a straight way runs into a block. One that starts in a block leads out of it.
-pub(super) fn meets_a_block(closures: &Closures, from: Vec3, to: Vec3) -> bool {
+/// Whether a straight way meets neither a wall nor a block.
+pub(super) fn is_open(from: Vec3, to: Vec3, world: &World, closures: &Closures) -> bool {
+    world.ground.is_line_clear(from + Vec3::Z * BUMPER, to + Vec3::Z * BUMPER)
+        && !meets_a_block(closures, from, to)
+}
+
+/// One that starts in a block leads out of it.
+fn meets_a_block(closures: &Closures, from: Vec3, to: Vec3) -> bool {
     let steps = (from.distance(to) / FINENESS).ceil();
     closures.blocks().len() > 0
         && !closures.is_blocked(from)

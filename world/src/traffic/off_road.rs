@@ -10,7 +10,7 @@ use townsfolk_messages::{
 
 use super::{
     Drive, News,
-    barriers::meets_a_block,
+    barriers::{self, BUMPER},
     car::{Car, Stance, Status},
     control, doors,
     fleet::CarView,
@@ -34,8 +34,6 @@ const TOO_SHARP: f32 = 1.9;
 const STALLED: f32 = 2.0;
 /// How many times as long it waits for someone on foot.
 const COURTESY: f32 = 10.0;
-/// Metres above the ground at which a wall stops it.
-pub(super) const BUMPER: f32 = 0.6;
 /// Metres within which it heeds others.
 const SIGHT: f32 = 40.0;
 /// Metres of a lane along which it means to drive, to line up with it; and that a lane counts as further off, once it has failed at that.
@@ -69,8 +67,7 @@ impl Drive<'_> {
     }
 
     fn is_open(&self, from: Vec3, to: Vec3) -> bool {
-        self.around.world.ground.is_line_clear(from + Vec3::Z * BUMPER, to + Vec3::Z * BUMPER)
-            && !meets_a_block(self.around.closures, from, to)
+        barriers::is_open(from, to, self.around.world, self.around.closures)
     }
 
     /// Straight there if nothing is between, and else by the mesh.

@@ -5,11 +5,10 @@ use townsfolk_messages::{Random, driving::RouteState};
 
 use super::{
     Around, Shared, Traffic,
-    barriers::meets_a_block,
+    barriers::is_open,
     car::{Car, Kit},
     drive::Drive,
     filing::{Filing, Trace},
-    off_road::BUMPER,
     outline::Outline,
     spots::{REACH, Spot},
     survey::Match,
@@ -47,9 +46,7 @@ impl Shared {
                 let side = middle + (spot.direction.perp() * aside).extend(0.0);
                 // It comes in from behind, which takes its own length again.
                 let [from, to] = [-3.0, 1.0].map(|halves| side + (ahead * halves).extend(0.0));
-                world.ground.is_line_clear(from + Vec3::Z * BUMPER, to + Vec3::Z * BUMPER)
-                    && !closures.is_blocked(from)
-                    && !meets_a_block(closures, from, to)
+                !closures.is_blocked(from) && is_open(from, to, world, closures)
             })
         };
         let bays = world
