@@ -10,7 +10,6 @@ use prefetch_index::prefetch_index;
 use super::{
     Car, chart::Chart, clearance::Clearance, filing::Trace, occupancy::Occupancy, track::Track,
 };
-use crate::packed::fetch;
 
 /// Bytes that are fetched together.
 const LINE: usize = 64;
@@ -52,19 +51,15 @@ pub(super) fn for_stepping(
         clearance.fetch_own(places[3], &cars[places[3]]);
     }
     if let Some(track) = track(1).filter(|_| cars.len() >= MANY) {
-        track.outlook.run.lanes[..3].iter().for_each(|&lane| occupancy.fetch_lists(lane));
+        track.outlook.run.lanes[..3].iter().for_each(|&lane| occupancy.fetch_entries(lane));
     }
 }
 
 #[inline]
-pub(super) fn for_filing(places: &[usize], cars: &[Car], traces: &[Trace], occupancy: &Occupancy) {
-    let track = |ahead: usize| track(places.get(ahead), cars);
-    fetch_car(places.get(12), cars);
-    if let Some(track) = track(8) {
+pub(super) fn for_filing(places: &[usize], cars: &[Car], traces: &[Trace]) {
+    fetch_car(places.get(8), cars);
+    if let Some(track) = track(places.get(4), cars) {
         fetch_start(track, &track.gives_room, offset_of!(Track, pieces));
-        fetch(&traces[places[8]]);
+        traces[places[4]].fetch();
     }
-    let parts = |ahead: usize| places.get(ahead).map_or(&[][..], |&at| &traces[at]);
-    parts(5).iter().for_each(|part| part.fetch_list(occupancy));
-    parts(2).iter().for_each(|part| part.fetch(occupancy));
 }

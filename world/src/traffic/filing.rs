@@ -1,10 +1,6 @@
 //! Puts the parts of a vehicle in the occupancy. Mostly it is on the same lanes as before, and each part
 //! is written over its old self.
 
-use prefetch_index::prefetch_index;
-use smallvec::SmallVec;
-use townsfolk_messages::AgentId;
-
 use super::{
     car::Car,
     chart::Chart,
@@ -12,8 +8,15 @@ use super::{
     track::Pass,
 };
 
-#[derive(Clone, Copy, PartialEq)]
+/// The parts that a trace has room for in itself.
+const AT_HAND: usize = 13;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(u32)]
 enum Kind {
+    /// It marks the end of a trace.
+    #[default]
+    Nothing,
     Entry,
     Hold,
     Queue,
@@ -22,40 +25,43 @@ enum Kind {
 }
 
 /// Something that a vehicle has put in.
-#[derive(Clone, Copy)]
-pub(super) struct Part {
+#[derive(Clone, Copy, Default)]
+struct Part {
     kind: Kind,
     /// Its lane or its junction.
     place: u32,
-    /// Where in its list it was last seen; the centimetres that are stored; or its hunger.
-    number: u16,
+    /// Its slot; the centimetres that are stored; or its hunger.
+    number: u32,
 }
 
-impl Part {
-    /// What says where its list is. To tell a lane from a junction would cost more than both do.
-    #[inline]
-    pub fn fetch_list(&self, occupancy: &Occupancy) {
-        prefetch_index(&occupancy.lanes, self.place as usize);
-        prefetch_index(&occupancy.junctions, self.place as usize);
-    }
+/// All that a vehicle has put in, in the order in which it did.
+#[derive(Clone, Default)]
+#[repr(C, align(64))]
+pub(super) struct Trace {
+    first: [Part; AT_HAND],
+    rest: Vec<Part>,
+}
 
-    #[inline]
-    pub fn fetch(&self, occupancy: &Occupancy) {
-        let (place, at) = (self.place as usize, usize::from(self.number));
-        match self.kind {
-            Kind::Entry => prefetch_index(&occupancy.lanes[place].entries, at),
-            Kind::Queue => prefetch_index(&occupancy.lanes[place].queue, at),
-            Kind::Hold => prefetch_index(&occupancy.junctions[place], at),
-            _ => {}
+impl Trace {
+    #[inline(always)]
+    fn get(&self, at: usize) -> Part {
+        match self.first.get(at) {
+            Some(&part) => part,
+            None => self.rest.get(at - AT_HAND).copied().unwrap_or_default(),
         }
     }
+
+    fn len(&self) -> usize {
+        self.first.iter().take_while(|it| it.kind != Kind::Nothing).count() + self.rest.len()
+    }
+
+    #[inline]
+    pub fn fetch(&self) {
+        prefetch_index::prefetch_index(&self.first, 0);
+    }
 }
 
-/// A part's place in this tells it from any other of the vehicle's in the same list.
-pub(super) type Trace = SmallVec<[Part; 7]>;
-
 pub(super) struct Filing<'a> {
-    who: AgentId,
     occupancy: &'a mut Occupancy,
     trace: &'a mut Trace,
     /// So many parts are as the vehicle is now, and the rest are as it was.
@@ -65,135 +71,93 @@ pub(super) struct Filing<'a> {
 impl<'a> Filing<'a> {
     /// Has `add` put in a vehicle afresh.
     #[inline(always)]
-    pub fn afresh(
-        who: AgentId,
-        occupancy: &'a mut Occupancy,
-        trace: &'a mut Trace,
-        add: impl FnOnce(&mut Self),
-    ) {
-        let mut filing = Self { who, occupancy, trace, done: 0 };
+    pub fn afresh(occupancy: &'a mut Occupancy, trace: &'a mut Trace, add: impl FnOnce(&mut Self)) {
+        let mut filing = Self { occupancy, trace, done: 0 };
         add(&mut filing);
-        if filing.done < filing.trace.len() {
+        if filing.trace.get(filing.done).kind != Kind::Nothing {
             filing.withdraw_the_rest();
         }
     }
 
     /// Adds to what it has put in, for those whose turn is yet to come in this tick.
-    pub fn more(who: AgentId, occupancy: &'a mut Occupancy, trace: &'a mut Trace) -> Self {
-        Self { who, occupancy, done: trace.len(), trace }
+    pub fn more(occupancy: &'a mut Occupancy, trace: &'a mut Trace) -> Self {
+        Self { occupancy, done: trace.len(), trace }
     }
 
     /// The number of the part that came next before, if that is of this kind and place.
     #[inline(always)]
-    fn old(&self, kind: Kind, place: u32) -> Option<u16> {
-        let part = self.trace.get(self.done)?;
+    fn old(&self, kind: Kind, place: u32) -> Option<u32> {
+        let part = self.trace.get(self.done);
         (part.kind == kind && part.place == place).then_some(part.number)
     }
 
+    /// From here on its parts are others than before. `put` puts in the first, and returns its number.
     #[cold]
-    fn branch_off(&mut self, part: Part) {
+    #[inline(never)]
+    fn branch_off(&mut self, kind: Kind, place: u32, put: impl FnOnce(&mut Occupancy) -> u32) {
         self.withdraw_the_rest();
-        self.trace.push(part);
+        let part = Part { kind, place, number: put(self.occupancy) };
+        match self.trace.first.get_mut(self.done) {
+            Some(end) => *end = part,
+            None => self.trace.rest.push(part),
+        }
     }
 
     #[cold]
     fn withdraw_the_rest(&mut self) {
-        let Occupancy { lanes, junctions, .. } = self.occupancy;
-        for (index, part) in (self.done..).zip(self.trace.drain(self.done..)) {
-            let (place, own) = (part.place as usize, (self.who, index as u16));
-            match part.kind {
-                Kind::Entry => lanes[place].entries.retain(|it| (it.0.who, it.1) != own),
-                Kind::Hold => junctions[place].retain(|it| (it.0.who, it.1) != own),
-                Kind::Queue => lanes[place].queue.retain(|it| (it.0.who, it.1) != own),
-                Kind::Beg => lanes[place].beggars[usize::from(part.number) - 1] -= 1,
-                Kind::Store => lanes[place].stored -= i32::from(part.number),
+        let (Trace { first, rest }, occupancy) = (&mut *self.trace, &mut *self.occupancy);
+        let first = first.iter_mut().skip(self.done).map(std::mem::take);
+        let rest = rest.drain(self.done.saturating_sub(AT_HAND)..);
+        for Part { kind, place, number } in first.chain(rest) {
+            match kind {
+                Kind::Nothing => break,
+                Kind::Entry => occupancy.remove(place, number),
+                Kind::Hold => occupancy.remove_holder(place, number),
+                Kind::Queue => occupancy.remove_head(place, number),
+                Kind::Beg => occupancy.load(place).beggars[number as usize - 1] -= 1,
+                Kind::Store => occupancy.load(place).stored -= number as i32,
             }
         }
-    }
-
-    /// Notes a part that is only a count. Returns whether it has yet to be counted.
-    #[inline(always)]
-    fn count(&mut self, kind: Kind, place: u32, number: u16) -> bool {
-        let is_new = self.old(kind, place) != Some(number);
-        if is_new {
-            self.branch_off(Part { kind, place, number });
-        }
-        self.done += 1;
-        is_new
-    }
-
-    /// Puts a part over its old self, or else at the end of its list. Returns the list, and where in it.
-    #[inline(always)]
-    fn write<T: Copy>(
-        &mut self,
-        (kind, place): (Kind, u32),
-        new: T,
-        list: impl Fn(&mut Occupancy) -> &mut Vec<(T, u16)> + Copy,
-        who: impl Fn(&T) -> AgentId,
-    ) -> (&mut [(T, u16)], usize) {
-        let own = (self.who, self.done as u16);
-        let is_it = |it: &(T, u16)| (who(&it.0), it.1) == own;
-        let at = match self.old(kind, place).map(usize::from) {
-            Some(at) if list(self.occupancy).get(at).is_some_and(is_it) => at,
-            _ => self.find((kind, place), new, list, is_it),
-        };
-        self.done += 1;
-        let list = list(self.occupancy);
-        list[at].0 = new;
-        (list, at)
-    }
-
-    /// Where in its list a part belongs that is new, or is not where it was last seen.
-    #[cold]
-    #[inline(never)]
-    fn find<T>(
-        &mut self,
-        (kind, place): (Kind, u32),
-        new: T,
-        list: impl Fn(&mut Occupancy) -> &mut Vec<(T, u16)>,
-        is_it: impl Fn(&(T, u16)) -> bool,
-    ) -> usize {
-        if self.old(kind, place).is_none() {
-            self.branch_off(Part { kind, place, number: 0 });
-            if kind != Kind::Hold {
-                self.occupancy.cell(place);
-            }
-        }
-        let list = list(self.occupancy);
-        let at = list.iter().position(is_it).unwrap_or_else(|| {
-            list.push((new, self.done as u16));
-            list.len() - 1
-        });
-        self.trace[self.done].number = at as u16;
-        at
     }
 
     pub fn beg(&mut self, lane: u32, hunger: u16) {
-        if self.count(Kind::Beg, lane, hunger) {
-            self.occupancy.cell(lane).beggars[usize::from(hunger) - 1] += 1;
+        if self.old(Kind::Beg, lane) != Some(hunger.into()) {
+            self.branch_off(Kind::Beg, lane, |it| {
+                it.load(lane).beggars[usize::from(hunger) - 1] += 1;
+                hunger.into()
+            });
         }
+        self.done += 1;
     }
 
     #[inline(always)]
     pub fn store(&mut self, lane: u32, metres: f32) {
         let centimetres = (metres * 100.0) as u16;
-        if self.count(Kind::Store, lane, centimetres) {
-            self.occupancy.cell(lane).stored += i32::from(centimetres);
+        if self.old(Kind::Store, lane) != Some(centimetres.into()) {
+            self.branch_off(Kind::Store, lane, move |it| {
+                it.load(lane).stored += i32::from(centimetres);
+                centimetres.into()
+            });
         }
+        self.done += 1;
     }
 
     #[inline(always)]
     pub fn enter(&mut self, lane: u32, entry: Entry) {
-        let at = lane as usize;
-        self.write((Kind::Entry, lane), entry, move |it| &mut it.lanes[at].entries, |it| it.who);
+        match self.old(Kind::Entry, lane) {
+            Some(slot) => self.occupancy.entries[slot] = entry,
+            None => self.branch_off(Kind::Entry, lane, move |it| it.put(lane, entry)),
+        }
+        self.done += 1;
     }
 
     #[inline(always)]
     pub fn queue(&mut self, lane: u32, head: Head) {
-        let at = lane as usize;
-        let (queue, at) =
-            self.write((Kind::Queue, lane), head, move |it| &mut it.lanes[at].queue, |it| it.who);
-        settle(queue, at, |it| (it.rank, it.who));
+        match self.old(Kind::Queue, lane) {
+            Some(slot) => self.occupancy.heads[slot] = head,
+            None => self.branch_off(Kind::Queue, lane, move |it| it.put_head(lane, head)),
+        }
+        self.done += 1;
     }
 
     #[inline(always)]
@@ -208,28 +172,14 @@ impl<'a> Filing<'a> {
             is_long: car.is_long(),
             standing: car.delays.granted,
         };
-        let at = junction as usize;
-        let (holders, at) = self.write(
-            (Kind::Hold, junction),
-            holder,
-            move |it| &mut it.junctions[at],
-            |it| it.who,
-        );
-        settle(holders, at, |it| it.pass.sequence);
-    }
-}
-
-/// Moves one part to its place in a list whose keys fall.
-#[inline]
-fn settle<T, K: Ord>(list: &mut [(T, u16)], mut at: usize, key: impl Fn(&T) -> K) {
-    // At either end it is compared with itself, which spares a branch that cannot be foreseen.
-    let last = list.len() - 1;
-    while key(&list[at.saturating_sub(1)].0) < key(&list[at].0) {
-        list.swap(at - 1, at);
-        at -= 1;
-    }
-    while key(&list[at].0) < key(&list[last.min(at + 1)].0) {
-        list.swap(at, at + 1);
-        at += 1;
+        // Another grant of the same junction has another place in its list.
+        let is_it = |slot: &u32| self.occupancy.holders[*slot].pass.sequence == pass.sequence;
+        match self.old(Kind::Hold, junction).filter(is_it) {
+            Some(slot) => self.occupancy.holders[slot] = holder,
+            None => {
+                self.branch_off(Kind::Hold, junction, move |it| it.put_holder(junction, holder))
+            }
+        }
+        self.done += 1;
     }
 }

@@ -28,7 +28,7 @@ impl Drive<'_> {
     /// Lets those whose turn is yet to come see where it has put itself.
     #[inline(never)]
     pub(super) fn show(&mut self, track: &Track, gap: f32) {
-        let mut filing = Filing::more(self.car.id, self.occupancy, self.trace);
+        let mut filing = Filing::more(self.occupancy, self.trace);
         filing.add_on_track(self.car, track, gap, self.chart);
     }
 }

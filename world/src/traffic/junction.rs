@@ -384,12 +384,11 @@ impl Drive<'_> {
                 is_overdue,
             };
             track.passes.push(pass);
-            Filing::more(self.car.id, self.occupancy, self.trace)
-                .hold(self.car, pass, resting, self.chart);
+            Filing::more(self.occupancy, self.trace).hold(self.car, pass, resting, self.chart);
             self.tell(News::Granted(connector, slot));
         }
         let room = self.car.kit.handling.length + self.rules.gap;
-        Filing::more(self.car.id, self.occupancy, self.trace).store(resting, room);
+        Filing::more(self.occupancy, self.trace).store(resting, room);
         track.refresh_outlook(self.chart);
     }
 }

@@ -34,6 +34,7 @@ mod rolling;
 mod route;
 mod router;
 mod scan;
+mod shelf;
 mod shunting;
 mod sirens;
 mod spots;
@@ -363,7 +364,7 @@ impl Traffic {
             clearance: &survey.clearance,
             occupancy: &mut Arc::make_mut(&mut survey.danger).occupancy,
             // All are filed afresh once it is among them.
-            trace: &mut Trace::new(),
+            trace: &mut Trace::default(),
             router,
             shared: &mut self.shared,
         })

@@ -4,9 +4,10 @@
 //! order, so nothing may depend on the order of a lane's entries.
 
 use prefetch_index::prefetch_index;
+use smallvec::SmallVec;
 use townsfolk_messages::AgentId;
 
-use super::track::Pass;
+use super::{shelf::Shelf, track::Pass};
 use crate::roads::Roads;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,13 +69,19 @@ pub(super) struct Head {
     pub speed: f32,
 }
 
+/// Slots on a shelf.
+type Slots = SmallVec<[u32; 6]>;
+
 #[derive(Clone, Default)]
 #[repr(align(64))]
-pub(super) struct Cell {
-    /// Each with its number among the parts of its vehicle.
-    pub entries: Vec<(Entry, u16)>,
-    /// Everyone who has room to wait in it, the next one last.
-    pub queue: Vec<(Head, u16)>,
+struct Cell {
+    entries: Slots,
+    /// Everyone who has room to wait in it.
+    queue: Slots,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Load {
     /// Centimetres, which add up alike in any order.
     pub stored: i32,
     /// How many are starved of its room, by their hunger.
@@ -83,29 +90,43 @@ pub(super) struct Cell {
     is_used: bool,
 }
 
+/// Lanes and junctions list only slots. So a vehicle that keeps to the same ones writes to the shelves alone.
 #[derive(Clone, Default)]
 pub(super) struct Occupancy {
-    pub lanes: Vec<Cell>,
+    pub entries: Shelf<Entry>,
+    pub heads: Shelf<Head>,
+    pub holders: Shelf<Holder>,
+    cells: Vec<Cell>,
+    loads: Vec<Load>,
     /// The latest grant first.
-    pub junctions: Vec<Vec<(Holder, u16)>>,
+    junctions: Vec<Slots>,
     used: Vec<u32>,
+}
+
+fn strike(slots: &mut Slots, slot: u32) {
+    slots.retain(|it| *it != slot);
+    // Back into the list's own memory.
+    if slots.spilled() && slots.len() < slots.inline_size() {
+        slots.shrink_to_fit();
+    }
 }
 
 impl Occupancy {
     pub fn clear(&mut self, roads: &Roads) {
-        for lane in self.used.drain(..) {
-            let cell = &mut self.lanes[lane as usize];
-            cell.entries.clear();
-            cell.queue.clear();
-            (cell.stored, cell.beggars, cell.is_barred, cell.is_used) = Default::default();
+        for lane in self.used.drain(..).map(|lane| lane as usize) {
+            (self.cells[lane], self.loads[lane]) = Default::default();
         }
-        self.junctions.iter_mut().for_each(Vec::clear);
-        self.lanes.resize(roads.lanes.len(), Cell::default());
-        self.junctions.resize(roads.junctions.len(), Vec::new());
+        self.entries.clear();
+        self.heads.clear();
+        self.holders.clear();
+        self.junctions.iter_mut().for_each(Slots::clear);
+        self.cells.resize(roads.lanes.len(), Cell::default());
+        self.loads.resize(roads.lanes.len(), Load::default());
+        self.junctions.resize(roads.junctions.len(), Slots::new());
     }
 
     pub fn on(&self, lane: u32) -> impl Iterator<Item = &Entry> {
-        self.lanes[lane as usize].entries.iter().map(|it| &it.0)
+        self.cells[lane as usize].entries.iter().map(|&slot| &self.entries[slot])
     }
 
     /// Calls `visit` with the entries of a lane that are `wanted`. They are sifted without a branch.
@@ -116,17 +137,17 @@ impl Occupancy {
         wanted: impl Fn(&Entry) -> bool,
         mut visit: impl FnMut(&'a Entry),
     ) {
-        let mut rest = self.lanes[lane as usize].entries.as_slice();
+        let mut rest = self.cells[lane as usize].entries.as_slice();
         while !rest.is_empty() {
             let (some, mut bit, mut chosen) = (rest, 1u64, 0);
             while bit != 0
-                && let Some((first, others)) = rest.split_first()
+                && let Some((&first, others)) = rest.split_first()
             {
-                chosen |= if wanted(&first.0) { bit } else { 0 };
+                chosen |= if wanted(&self.entries[first]) { bit } else { 0 };
                 (bit, rest) = (bit << 1, others);
             }
             while chosen != 0 {
-                visit(&some[chosen.trailing_zeros() as usize].0);
+                visit(&self.entries[some[chosen.trailing_zeros() as usize]]);
                 chosen &= chosen - 1;
             }
         }
@@ -134,65 +155,97 @@ impl Occupancy {
 
     #[inline]
     pub fn fetch_lane(&self, lane: u32) {
-        prefetch_index(&self.lanes, lane as usize);
+        prefetch_index(&self.cells, lane as usize);
     }
 
     /// The lane itself should have been fetched.
     #[inline]
-    pub fn fetch_lists(&self, lane: u32) {
-        let Cell { entries, queue, .. } = &self.lanes[lane as usize];
-        [0, 2].into_iter().for_each(|at| prefetch_index(entries, at));
-        prefetch_index(queue, queue.len().saturating_sub(1));
+    pub fn fetch_entries(&self, lane: u32) {
+        self.cells[lane as usize].entries.iter().for_each(|&slot| self.entries.fetch(slot));
     }
 
     pub fn holders(&self, junction: u32) -> impl Iterator<Item = &Holder> {
-        self.junctions[junction as usize].iter().map(|it| &it.0)
+        self.junctions[junction as usize].iter().map(|&slot| &self.holders[slot])
     }
 
     pub fn head(&self, lane: u32) -> Option<&Head> {
-        self.lanes[lane as usize].queue.last().map(|it| &it.0)
+        let queue = self.cells[lane as usize].queue.iter().map(|&slot| &self.heads[slot]);
+        queue.min_by_key(|it| (it.rank, it.who))
     }
 
     /// Metres of a lane that are promised.
     pub fn stored(&self, lane: u32) -> f32 {
-        self.lanes[lane as usize].stored as f32 * 0.01
+        self.loads[lane as usize].stored as f32 * 0.01
     }
 
     /// The greatest hunger for room in a lane; 0 if nobody is starved of it.
     pub fn hunger_for(&self, lane: u32) -> u16 {
-        let beggars = &self.lanes[lane as usize].beggars;
+        let beggars = &self.loads[lane as usize].beggars;
         beggars.iter().rposition(|&count| count > 0).map_or(0, |at| at as u16 + 1)
     }
 
     /// Whether something stands across a lane for good.
     pub fn is_barred(&self, lane: u32) -> bool {
-        self.lanes[lane as usize].is_barred
+        self.loads[lane as usize].is_barred
     }
 
-    #[inline]
-    pub fn cell(&mut self, lane: u32) -> &mut Cell {
-        let cell = &mut self.lanes[lane as usize];
-        if !std::mem::replace(&mut cell.is_used, true) {
+    pub fn load(&mut self, lane: u32) -> &mut Load {
+        let load = &mut self.loads[lane as usize];
+        if !std::mem::replace(&mut load.is_used, true) {
             self.used.push(lane);
         }
-        cell
+        load
+    }
+
+    fn cell(&mut self, lane: u32) -> &mut Cell {
+        self.load(lane);
+        &mut self.cells[lane as usize]
     }
 
     pub fn bar(&mut self, lane: u32) {
-        self.cell(lane).is_barred = true;
+        self.load(lane).is_barred = true;
     }
 
-    /// For what is no vehicle.
-    pub fn put(&mut self, lane: u32, entry: Entry) {
-        self.cell(lane).entries.push((entry, 0));
+    /// Returns its slot, as do the others that put something in.
+    pub fn put(&mut self, lane: u32, entry: Entry) -> u32 {
+        let slot = self.entries.put(entry);
+        self.cell(lane).entries.push(slot);
+        slot
     }
 
+    pub fn put_head(&mut self, lane: u32, head: Head) -> u32 {
+        let slot = self.heads.put(head);
+        self.cell(lane).queue.push(slot);
+        slot
+    }
+
+    pub fn put_holder(&mut self, junction: u32, holder: Holder) -> u32 {
+        let later = self.holders(junction).filter(|it| it.pass.sequence >= holder.pass.sequence);
+        let (at, slot) = (later.count(), self.holders.put(holder));
+        self.junctions[junction as usize].insert(at, slot);
+        slot
+    }
+
+    pub fn remove(&mut self, lane: u32, slot: u32) {
+        strike(&mut self.cells[lane as usize].entries, slot);
+        self.entries.free(slot);
+    }
+
+    pub fn remove_head(&mut self, lane: u32, slot: u32) {
+        strike(&mut self.cells[lane as usize].queue, slot);
+        self.heads.free(slot);
+    }
+
+    pub fn remove_holder(&mut self, junction: u32, slot: u32) {
+        strike(&mut self.junctions[junction as usize], slot);
+        self.holders.free(slot);
+    }
+
+    /// For what is no vehicle, and so has kept no slot.
     pub fn take_out(&mut self, lane: u32, entry: &Entry) {
-        let entries = &mut self.lanes[lane as usize].entries;
-        entries
-            .iter()
-            .position(|it| it.0 == *entry)
-            .into_iter()
-            .for_each(|at| _ = entries.swap_remove(at));
+        let mut slots = self.cells[lane as usize].entries.iter().copied();
+        if let Some(slot) = slots.find(|&slot| self.entries[slot] == *entry) {
+            self.remove(lane, slot);
+        }
     }
 }

@@ -116,7 +116,7 @@ impl Traffic {
         let position = is_placed.then_some(car.stance.position)?;
         car.tier = if car.is_hosted { Tier::Near } else { around.tier_of(&car).max(Tier::Mid) };
         let (occupancy, world) = (self.scratch.survey.occupancy(), around.world);
-        Filing::more(car.id, occupancy, &mut Trace::new()).add(&car, world);
+        Filing::more(occupancy, &mut Trace::default()).add(&car, world);
         self.cars.insert(self.cars.partition_point(|other| other.id < car.id), car);
         self.scratch.survey.state = Match::Grown;
         self.scratch.fleets.note_all();

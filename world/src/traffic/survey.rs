@@ -71,9 +71,9 @@ impl Survey {
         let Self { danger, clearance, traces, dues, among, few, .. } = self;
         let Danger { occupancy, roamers } = Arc::make_mut(danger);
         for (turn, &at) in places.iter().enumerate() {
-            super::fetch::for_filing(&places[turn..], cars, traces, occupancy);
+            super::fetch::for_filing(&places[turn..], cars, traces);
             let car = &cars[at];
-            Filing::afresh(car.id, occupancy, &mut traces[at], |filing| {
+            Filing::afresh(occupancy, &mut traces[at], |filing| {
                 filing.add(car, world);
             });
             clearance.refile(at);
@@ -116,7 +116,7 @@ impl Survey {
         let (radius, occupancy) = (world.settings.walking.radius, self.occupancy());
         let entry = |mark: &Mark| mark.entry(radius);
         old.iter().filter_map(entry).for_each(|old| occupancy.take_out(old.resting, &old));
-        new.iter().filter_map(entry).for_each(|new| occupancy.put(new.resting, new));
+        new.iter().filter_map(entry).for_each(|new| _ = occupancy.put(new.resting, new));
     }
 }
 
@@ -133,7 +133,7 @@ impl Traffic {
                 .filter(|it| !it.outlook.is_known)
                 .for_each(|it| it.refresh_outlook(world.roads.chart()));
             let count = self.cars.len();
-            (survey.traces, survey.dues) = (vec![Trace::new(); count], vec![Tick(0); count]);
+            (survey.traces, survey.dues) = (vec![Trace::default(); count], vec![Tick(0); count]);
             (survey.among, survey.few) = (vec![[false; 4]; count], Default::default());
             survey.clearance.clear(count);
             self.cars.iter().for_each(|car| survey.clearance.add(car));
