@@ -16,6 +16,8 @@ use crate::{
 /// Metres across a cell of the index, and that are kept between two outlines.
 const CELL: f32 = 24.0;
 const MARGIN: f32 = 0.06;
+/// Metres by which a guess at the end of a step may be out.
+const GUESSED: f32 = 0.5;
 const END: u32 = u32::MAX;
 
 /// Every vehicle's outline, in the order of their ids, as it is at this point in a step.
@@ -131,10 +133,37 @@ impl Clearance {
     }
 
     /// Whom a vehicle would run into, if it took the step in `stance`, and where that one is. Of several it is the first by id.
+    #[inline(never)]
     pub fn obstruction(&self, car: &Car, stance: &Stance) -> Option<(AgentId, Vec2)> {
+        self.search(car, stance, stance.position.truncate(), 0.0)
+    }
+
+    /// The same, with a guess at where the step ends. The search need not wait for the long sums that say just where.
+    #[inline(always)]
+    pub fn obstruction_near(
+        &self,
+        car: &Car,
+        stance: &Stance,
+        guess: Vec2,
+    ) -> Option<(AgentId, Vec2)> {
+        match stance.position.truncate().distance_squared(guess) <= GUESSED * GUESSED {
+            true => self.search(car, stance, guess, GUESSED),
+            false => self.obstruction(car, stance),
+        }
+    }
+
+    #[inline(always)]
+    fn search(
+        &self,
+        car: &Car,
+        stance: &Stance,
+        from: Vec2,
+        slack: f32,
+    ) -> Option<(AgentId, Vec2)> {
         let (middle, half) = (stance.position.truncate(), car.outline().half);
         let own = radius(stance, half);
-        let [low, high] = cells(middle - (own + self.widest), middle + (own + self.widest));
+        let reach = own + self.widest + slack;
+        let [low, high] = cells(from - reach, from + reach);
         let (mut first, mut corner) = (usize::MAX, low);
         // Four cells at a time, which is mostly all. Their lists are walked in one loop, whose end is
         // then the only branch that cannot be foreseen.

@@ -28,8 +28,6 @@ const HANDBRAKE: f32 = 0.5;
 pub(super) struct Conditions {
     /// Metres of rise for each metre ahead.
     pub slope: f32,
-    /// Radians between where it points and where it goes.
-    pub slip: f32,
     pub haste: f32,
     pub seconds: f32,
 }
@@ -51,36 +49,59 @@ fn crab(slip: f32, steering_angle: f32) -> f32 {
     (steering_angle.tan() / 2.0).atan().between(-slip, slip)
 }
 
-/// Steers by pure pursuit, if it has a point, and works the pedals to have `speed` after this step.
-#[inline]
+/// Where the wheel should be, before any limit.
+#[derive(Clone, Copy)]
+pub(super) struct Course {
+    /// Full locks to the left.
+    wanted: f32,
+    /// Radians by which the tyres slide.
+    skid: f32,
+}
+
+impl Course {
+    /// By pure pursuit, if it has a point. `slip` is the radians between where it points and where it goes.
+    #[inline]
+    pub fn to(
+        point: Option<Vec3>,
+        stance: &Stance,
+        slip: f32,
+        last: Controls,
+        handling: &Handling,
+    ) -> Self {
+        let (skid, course) = if slip > 0.0 {
+            let crab = crab(slip, last.steering * handling.steering.to_radians());
+            (slip - crab.abs(), Vec2::from_angle(crab).rotate(stance.facing))
+        } else {
+            (0.0, stance.facing)
+        };
+        let wanted = point.map_or(0.0, |point| {
+            let apart = (point - stance.position).truncate();
+            let curvature = 2.0 * course.perp_dot(apart) / apart.length_squared().at_least(0.25);
+            if apart.dot(stance.facing) < 0.0 {
+                curvature.signum()
+            } else {
+                crate::plane::heading(Vec2::new(1.0, curvature * handling.wheelbase))
+                    / handling.steering.to_radians()
+            }
+        });
+        Self { wanted, skid }
+    }
+}
+
+/// Turns the wheel towards a course, and works the pedals to have `speed` after this step.
+#[inline(always)]
 pub(super) fn write(
-    point: Option<Vec3>,
+    Course { wanted, skid }: Course,
     speed: f32,
     stance: &Stance,
     last: Controls,
     handling: &Handling,
-    Conditions { slope, slip, haste, seconds }: Conditions,
+    Conditions { slope, haste, seconds }: Conditions,
 ) -> Controls {
     // The game may move a model that lacks what driving needs.
     if handling.acceleration * handling.braking * handling.steering * handling.wheelbase <= 0.0 {
         return controls(0.0, 0.0, 1.0, false);
     }
-    let (crab, course) = if slip > 0.0 {
-        let crab = crab(slip, last.steering * handling.steering.to_radians());
-        (crab, Vec2::from_angle(crab).rotate(stance.facing))
-    } else {
-        (0.0, stance.facing)
-    };
-    let wanted = point.map_or(0.0, |point| {
-        let apart = (point - stance.position).truncate();
-        let curvature = 2.0 * course.perp_dot(apart) / apart.length_squared().at_least(0.25);
-        if apart.dot(stance.facing) < 0.0 {
-            curvature.signum()
-        } else {
-            crate::plane::heading(Vec2::new(1.0, curvature * handling.wheelbase))
-                / handling.steering.to_radians()
-        }
-    });
     let steering = wanted.between(
         last.steering - STEERING_RATE * haste * seconds,
         last.steering + STEERING_RATE * haste * seconds,
@@ -93,7 +114,7 @@ pub(super) fn write(
     let needed = (speed - stance.speed) / seconds + slope * GRAVITY;
     let throttle = (needed / handling.acceleration)
         .between(0.0, last.throttle.at_least(0.0) + THROTTLE_RATE * haste * seconds)
-        * (1.0 - (slip - crab.abs()) / LOST_GRIP).at_least(0.0);
+        * (1.0 - skid / LOST_GRIP).at_least(0.0);
     let handbrake =
         haste >= HANDBRAKE_TURN[0] && stance.speed > HANDBRAKE_TURN[1] && wanted.abs() >= 1.0;
     controls(steering, throttle, -needed / handling.braking, handbrake)
@@ -146,8 +167,9 @@ mod tests {
         let is_pulled = |haste: f32, speed: f32, point: Vec3| {
             let (position, facing, span) = (Vec3::ZERO, Vec2::X, Default::default());
             let stance = Stance { position, facing, speed, before: (position, facing), span };
-            let conditions = Conditions { slope: 0.0, slip: 0.0, haste, seconds: 0.1 };
-            write(Some(point), speed, &stance, Controls::default(), &handling, conditions).handbrake
+            let conditions = Conditions { slope: 0.0, haste, seconds: 0.1 };
+            let course = Course::to(Some(point), &stance, 0.0, Controls::default(), &handling);
+            write(course, speed, &stance, Controls::default(), &handling, conditions).handbrake
         };
         let (sharp, gentle) = (Vec3::new(1.0, 3.0, 0.0), Vec3::new(20.0, 1.0, 0.0));
         assert!(is_pulled(1.5, 15.0, sharp));

@@ -15,7 +15,7 @@ use super::{
     car::{Car, Status},
     chart::Chart,
     clearance::Clearance,
-    control::{self, Conditions},
+    control::{self, Conditions, Course},
     filing::Trace,
     fleet::Fleet,
     occupancy::Occupancy,
@@ -244,10 +244,12 @@ impl Drive<'_> {
             return true;
         }
         let lead = self.lead(track);
+        let point = (self.car.tier == Tier::Near).then(|| self.target(track));
+        // Its long sums are done while the lanes ahead are still on their way from memory.
+        let course = self.course(point);
         let (speed, room) = self.avoid(track, lead);
         self.turn_back(track);
-        let point = (self.car.tier == Tier::Near).then(|| self.target(track));
-        self.operate(point, speed);
+        self.operate(course, speed);
         if !self.car.is_hosted {
             self.roll(track, room);
         }
@@ -282,24 +284,31 @@ impl Drive<'_> {
         }
     }
 
-    /// Sets the controls and the preview.
     #[inline(always)]
-    pub fn operate(&mut self, point: Option<Vec3>, speed: f32) {
-        let Car { stance, status, kit, helm, .. } = &*self.car;
-        let (gone, before) = (stance.position - stance.before.0, status.controls);
-        let level = gone.truncate().length();
-        let slip = if self.car.is_hosted && stance.speed > 2.0 && level > 0.01 {
-            stance.facing.angle_to(gone.truncate()).abs()
+    pub fn course(&self, point: Option<Vec3>) -> Course {
+        let Car { stance, status, kit, is_hosted, .. } = &*self.car;
+        let gone = (stance.position - stance.before.0).truncate();
+        let slip = if *is_hosted && stance.speed > 2.0 && gone.length() > 0.01 {
+            stance.facing.angle_to(gone).abs()
         } else {
             0.0
         };
+        Course::to(point, stance, slip, status.controls, &kit.handling)
+    }
+
+    /// Sets the controls and the preview.
+    #[inline(always)]
+    pub fn operate(&mut self, course: Course, speed: f32) {
+        let Car { stance, status, kit, helm, .. } = &*self.car;
+        let (gone, before) = (stance.position - stance.before.0, status.controls);
+        let level = gone.truncate().length();
         let slope = if level > 0.01 && stance.speed > 0.0 {
             (gone.z / level).between(-STEEPEST, STEEPEST)
         } else {
             0.0
         };
-        let conditions = Conditions { slope, slip, haste: helm.haste, seconds: self.seconds };
-        let written = control::write(point, speed, stance, before, &kit.handling, conditions);
+        let conditions = Conditions { slope, haste: helm.haste, seconds: self.seconds };
+        let written = control::write(course, speed, stance, before, &kit.handling, conditions);
         let controls =
             if self.car.is_travelling() { written } else { self.act().unwrap_or(written) };
         self.apply(controls, slope);
@@ -308,7 +317,7 @@ impl Drive<'_> {
     #[inline]
     pub fn apply(&mut self, controls: Controls, slope: f32) {
         let Car { stance, status, kit, .. } = &mut *self.car;
-        let conditions = Conditions { slope, slip: 0.0, haste: 1.0, seconds: self.seconds };
+        let conditions = Conditions { slope, haste: 1.0, seconds: self.seconds };
         (status.controls, status.preview) = (
             controls,
             control::preview(status.preview, controls, stance.speed, &kit.handling, conditions),

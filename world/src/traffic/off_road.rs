@@ -146,7 +146,10 @@ impl Drive<'_> {
         match aim {
             Some((point, speed)) => self.go_to_point(point, speed),
             None => {
-                self.operate(None, (stance.speed - self.gait.braking * self.seconds).max(0.0));
+                self.operate(
+                    self.course(None),
+                    (stance.speed - self.gait.braking * self.seconds).max(0.0),
+                );
                 self.roll_freely();
             }
         }
@@ -311,7 +314,7 @@ impl Drive<'_> {
             (point, self.car.status.avoidance) = (aside, AvoidanceState::Swerve);
         }
         let is_clear = self.look_ahead(&mut wanted);
-        self.operate(Some(point), wanted.max(0.0));
+        self.operate(self.course(Some(point)), wanted.max(0.0));
         self.roll_freely();
         let stalled = if speed > SHUNTING / 2.0 && self.car.is_standing() {
             self.roam().stalled + self.seconds / if is_clear { 1.0 } else { COURTESY }

@@ -147,7 +147,8 @@ impl Drive<'_> {
             speed: metres / self.seconds,
             ..self.car.stance
         };
-        self.clearance.obstruction(self.car, &stance).or_else(|| {
+        let guess = self.car.stance.position.truncate() + self.car.stance.facing * metres;
+        self.clearance.obstruction_near(self.car, &stance, guess).or_else(|| {
             (self.car.stance, track.offset, track.slant) = (stance, offset, slant);
             track.go(metres, self.chart);
             None
