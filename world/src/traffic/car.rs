@@ -135,32 +135,33 @@ impl Delays {
     }
 }
 
+/// What its footprint needs comes first, and what a step seldom reads comes last.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Car {
-    pub id: AgentId,
-    pub kit: Arc<Kit>,
-    pub keeper: Keeper,
-    pub helm: Arc<Helm>,
-    pub cause: Cause,
-    pub stance: Stance,
-    pub tier: Tier,
     /// Whether the host moves its body.
     pub is_hosted: bool,
-    pub status: Status,
+    /// Whether the end of its goal has been reported.
+    pub(super) is_done: bool,
+    pub tier: Tier,
     /// Its driver's speed, as a share of the limit.
     pub(super) pace: f32,
+    pub id: AgentId,
+    pub kit: Arc<Kit>,
+    pub helm: Arc<Helm>,
     /// Present while it keeps to the lanes.
     pub(super) track: Option<Box<Track>>,
     pub(super) roam: Option<Box<Roam>>,
-    /// The parking space that it is in, or is bound for.
-    pub(super) bay: Option<u32>,
-    /// Whether the end of its goal has been reported.
-    pub(super) is_done: bool,
+    pub stance: Stance,
     pub(super) delays: Delays,
     /// Where among all the vehicles its blocker was last found.
     #[serde(skip)]
     pub(super) blocker_at: u32,
+    /// The parking space that it is in, or is bound for.
+    pub(super) bay: Option<u32>,
+    pub status: Status,
+    pub cause: Cause,
+    pub keeper: Keeper,
 }
 
 impl Car {

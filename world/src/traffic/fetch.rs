@@ -26,7 +26,12 @@ fn fetch_start<T>(value: &T, field: &bool, bytes: usize) {
 
 #[inline]
 pub(super) fn fetch_car(place: Option<&usize>, cars: &[Car]) {
-    place.into_iter().for_each(|&at| fetch_start(&cars[at], &cars[at].is_hosted, size_of::<Car>()));
+    fetch_car_until(place, cars, size_of::<Car>());
+}
+
+#[inline]
+fn fetch_car_until(place: Option<&usize>, cars: &[Car], bytes: usize) {
+    place.into_iter().for_each(|&at| fetch_start(&cars[at], &cars[at].is_hosted, bytes));
 }
 
 #[inline]
@@ -43,11 +48,12 @@ pub(super) fn for_stepping(
     chart: &Chart,
 ) {
     let track = |ahead: usize| track(places.get(ahead), cars);
-    fetch_car(places.get(7), cars);
+    fetch_car_until(places.get(7), cars, offset_of!(Car, keeper));
     track(5).into_iter().for_each(|it| fetch_start(it, &it.gives_room, offset_of!(Track, route)));
     if let Some(track) = track(3) {
         prefetch_index(&chart.lanes, track.lane as usize);
         track.outlook.run.lanes[..4].iter().for_each(|&lane| occupancy.fetch_lane(lane));
+        track.fetch_piece(chart);
         clearance.fetch_own(places[3], &cars[places[3]]);
     }
     if let Some(track) = track(1).filter(|_| cars.len() >= MANY) {
@@ -57,7 +63,7 @@ pub(super) fn for_stepping(
 
 #[inline]
 pub(super) fn for_filing(places: &[usize], cars: &[Car], traces: &[Trace]) {
-    fetch_car(places.get(8), cars);
+    fetch_car_until(places.get(8), cars, offset_of!(Car, status));
     if let Some(track) = track(places.get(4), cars) {
         fetch_start(track, &track.gives_room, offset_of!(Track, pieces));
         traces[places[4]].fetch();

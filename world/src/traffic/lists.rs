@@ -19,6 +19,20 @@ impl<T, L: IntoIterator<Item = T>> FromIterator<L> for Lists<T> {
 }
 
 impl<T> Lists<T> {
+    /// Where among all the items those of a lane begin.
+    #[inline]
+    pub fn start(&self, lane: u32) -> u32 {
+        self.starts[lane as usize]
+    }
+
+    /// Has the processor draw an item into its cache.
+    #[inline]
+    pub fn fetch(&self, at: u32) {
+        [0, 1]
+            .into_iter()
+            .for_each(|end| prefetch_index::prefetch_index(&self.items, at as usize + end));
+    }
+
     #[inline]
     pub fn of(&self, lane: u32) -> &[T] {
         &self.items[self.starts[lane as usize] as usize..self.starts[lane as usize + 1] as usize]

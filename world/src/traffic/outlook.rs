@@ -23,11 +23,12 @@ pub(super) struct Run {
     pub with_bends: u8,
     pub with_lights: u8,
     pub with_pinches: u8,
+    /// A save leaves it out.
+    pub is_known: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Outlook {
-    pub is_known: bool,
     /// Its own lane comes first.
     pub run: Run,
     /// The lane in which it has room to wait.
@@ -72,6 +73,21 @@ impl Track {
         })
     }
 
+    /// The lane that is so many metres from the start of its own, and the next, each with the metres to its start.
+    #[inline]
+    pub fn lanes_at(&self, along: f32, chart: &Chart) -> [(u32, f32); 2] {
+        let Run { lanes, starts, .. } = &self.outlook.run;
+        let [low, high] = fours(starts).map(|it| it.cmple(Vec4::splat(along)).bitmask());
+        match (low | high << 4).trailing_ones() as usize {
+            next @ 1..RUN => [next - 1, next].map(|at| (lanes[at], starts[at])),
+            _ => {
+                let last = self.onward(chart).take_while(|it| it.1 <= along).last();
+                let next = self.onward(chart).find(|it| it.1 > along);
+                [last.unwrap_or((self.lane, 0.0)), next.unwrap_or((self.lane, f32::INFINITY))]
+            }
+        }
+    }
+
     /// The connectors of its route for which it has no grant, up to a change of lane.
     pub fn unclaimed<'a>(&'a self, chart: &'a Chart) -> impl Iterator<Item = (u32, &'a Stretch)> {
         let ways = self.route[..self.outlook.beyond].iter().rev().step_by(2);
@@ -80,7 +96,7 @@ impl Track {
 
     #[inline(never)]
     fn run(&self, skipped: usize, chart: &Chart) -> Run {
-        let mut run = Run { starts: [f32::INFINITY; RUN], ..Run::default() };
+        let mut run = Run { starts: [f32::INFINITY; RUN], is_known: true, ..Run::default() };
         for (at, (lane, start)) in (0..RUN).zip(self.onward(chart).skip(skipped)) {
             let stretch = &chart.lanes[lane as usize];
             (run.lanes[at], run.starts[at], run.speeds[at]) = (lane, start, stretch.speed);
@@ -138,7 +154,6 @@ impl Track {
         let change = next.filter(|&next| !chart.lanes[next as usize].is_connector());
         let most = change.map_or(f32::MAX, |_| (lane.length - CHANGE_ROOM).max(0.0));
         Outlook {
-            is_known: true,
             run: self.run(0, chart),
             resting,
             span: way.map_or(0.0, |way| way.length) + lane.length,

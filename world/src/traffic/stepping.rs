@@ -120,14 +120,16 @@ impl Traffic {
         let near = due.iter().filter(|&&at| self.cars[at].tier == Tier::Near).count();
         let mut room = budget.saturating_sub(near as u32);
         for (turn, &at) in due.iter().enumerate() {
-            fetch::fetch_car(due.get(turn + 4), &self.cars);
+            fetch::fetch_car(due.get(turn + 8), &self.cars);
             let car = &mut self.cars[at];
             if !is_on_its_beat(car.stance.position) {
                 continue;
             }
             let is_acting = matches!(car.goal(), Goal::Manoeuvre(..));
-            let may_cut_a_kerb = car.may_cut_a_kerb(FAR_STEP, around.world.roads.chart());
-            car.tier = match around.tier_of(car) {
+            let tier = around.tier_of(car);
+            let may_cut_a_kerb =
+                tier > Tier::Mid && car.may_cut_a_kerb(FAR_STEP, around.world.roads.chart());
+            car.tier = match tier {
                 _ if car.is_hosted => Tier::Near,
                 Tier::Near if car.tier != Tier::Near => {
                     room.checked_sub(1).map_or(Tier::Mid, |left| {

@@ -127,10 +127,9 @@ impl Traffic {
         let mut edited = std::mem::take(&mut survey.edited);
         if std::mem::replace(&mut survey.state, Match::Sound) != Match::Sound {
             self.scratch.limits.get_or_insert_with(|| limits(&self.restrictions, world));
-            // A save leaves the outlooks out.
             let tracks = self.cars.iter_mut().filter_map(|car| car.track.as_mut());
             tracks
-                .filter(|it| !it.outlook.is_known)
+                .filter(|it| !it.outlook.run.is_known)
                 .for_each(|it| it.refresh_outlook(world.roads.chart()));
             let count = self.cars.len();
             (survey.traces, survey.dues) = (vec![Trace::default(); count], vec![Tick(0); count]);

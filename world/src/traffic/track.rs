@@ -1,5 +1,7 @@
 //! A vehicle's place on the lanes, and its way ahead.
 
+use std::hint::select_unpredictable;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -13,6 +15,8 @@ use crate::{
 /// Metres sideways for each metre ahead: in an easy change of lane, and at most.
 pub(super) const GENTLE: f32 = 0.12;
 pub(super) const STEEP: f32 = 0.55;
+/// Metres ahead of its middle beyond which its target seldom comes in one step.
+const SOON: f32 = 10.0;
 
 /// The grant of one way through a junction.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -68,6 +72,8 @@ pub(super) struct Track {
     pub must_change: bool,
     /// Whether it has waited so long at a pinch that the others are to let it through.
     pub wants_its_turn: bool,
+    /// Whether only another's body stops it.
+    pub is_wedged: bool,
     pub lane: u32,
     pub along: f32,
     /// Metres to the right of the lane's middle, where it means to be, and how steeply it gets there.
@@ -80,6 +86,8 @@ pub(super) struct Track {
     pub leaving: Option<(u32, f32)>,
     pub overtaking: Option<Overtaking>,
     pub gap: Option<Gap>,
+    /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
+    pub squeezing: f32,
     /// In the order of its route.
     pub passes: SmallVec<[Pass; 2]>,
     #[serde(skip)]
@@ -87,17 +95,16 @@ pub(super) struct Track {
     /// By probe, the piece of its way that was last found, measured along its own lane.
     #[serde(skip)]
     pub pieces: [Piece; 3],
+    /// Where among all the chart's pieces the one is that its target will come to next. It is only a hint.
+    #[serde(skip)]
+    coming: u32,
     /// The last lane of its route, and the position for which that was chosen. Absent while it needs a route.
     pub bound: Option<(u32, Vec3)>,
     pub end: Option<End>,
     /// Metres to whatever stands in its way, and whether that is meant to stand.
     pub obstacle: Option<(f32, bool)>,
-    /// Seconds for which it takes no turns at pinches and with earlier grants, since that led to a ring.
-    pub squeezing: f32,
     /// Seconds for which it keeps to a lane that it took to break a ring.
     pub holding: f32,
-    /// Whether only another's body stops it.
-    pub is_wedged: bool,
     /// Seconds for which it backs up, and then leaves the room to the other.
     pub backing: Option<f32>,
     /// The lanes that it has yet to drive, the next one last. Two ordinary ones in a row are a change of lane.
@@ -105,7 +112,7 @@ pub(super) struct Track {
 }
 
 /// The points of its way that a vehicle needs at every step.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Probe {
     Rear,
     Front,
@@ -148,35 +155,49 @@ impl Track {
     fn probe(&mut self, probe: Probe, metres: f32, chart: &Chart) -> (Vec3, &Piece) {
         let along = self.along + metres;
         if !self.pieces[probe as usize].holds(along) {
-            self.pieces[probe as usize] = self.piece_at(along, chart);
+            self.move_probe(probe, along, chart);
         }
         let piece = &self.pieces[probe as usize];
         (piece.position(along), piece)
     }
 
+    /// Has the processor fetch the piece that its target is about to come to, which nobody may have read for long.
+    #[inline]
+    pub fn fetch_piece(&self, chart: &Chart) {
+        let is_soon = self.pieces[Probe::Target as usize].ends_by(self.along + SOON);
+        chart.pieces.fetch(select_unpredictable(is_soon, self.coming, 0));
+    }
+
     /// Past what is known, ahead or behind, its way runs straight on.
     #[inline(never)]
-    fn piece_at(&self, along: f32, chart: &Chart) -> Piece {
-        let (lane, start, span) = if along < 0.0 {
+    fn move_probe(&mut self, probe: Probe, along: f32, chart: &Chart) {
+        let (lane, start, span, next) = if along < 0.0 {
             let own = &chart.lanes[self.lane as usize];
             let mut ways = self.passes.iter().map(|pass| pass.connector);
             let way = ways.find(|&it| chart.lanes[it as usize].to == self.lane);
             let before = if own.is_connector() { Some(own.from) } else { way };
             let start = before.map_or(0.0, |lane| -chart.lanes[lane as usize].length);
-            (before.unwrap_or(self.lane), start, [f32::MIN, 0.0])
+            (before.unwrap_or(self.lane), start, [f32::MIN, 0.0], self.lane)
         } else {
-            let (mut onward, mut last) = (self.onward(chart).skip(1), (self.lane, 0.0));
-            let end = loop {
-                match onward.next() {
-                    Some(next) if next.1 <= along => last = next,
-                    next => break next.map_or(f32::MAX, |it| it.1),
-                }
-            };
-            (last.0, last.1, [last.1, end])
+            let [(lane, start), (next, end)] = self.lanes_at(along, chart);
+            (lane, start, [start, end.at_most(f32::MAX)], next)
         };
-        let pieces = chart.pieces.of(lane);
-        let at = pieces.partition_point(|it| it.moved(start, span).ends_by(along));
-        pieces[at.min(pieces.len() - 1)].moved(start, span)
+        let (first, pieces) = (chart.pieces.start(lane), chart.pieces.of(lane));
+        let is_it =
+            |at: &usize| pieces.get(*at).is_some_and(|it| it.moved(start, span).holds(along));
+        let hint =
+            Some(self.coming.wrapping_sub(first) as usize).filter(|_| probe == Probe::Target);
+        let at = hint.filter(is_it).unwrap_or_else(|| {
+            pieces.partition_point(|it| it.moved(start, span).ends_by(along)).min(pieces.len() - 1)
+        });
+        self.pieces[probe as usize] = pieces[at].moved(start, span);
+        if probe == Probe::Target {
+            self.coming = if at + 1 < pieces.len() {
+                first + at as u32 + 1
+            } else {
+                chart.pieces.start(next)
+            };
+        }
     }
 
     /// How a vehicle whose axles are both on its way lies, so many metres on.
