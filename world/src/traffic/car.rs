@@ -24,6 +24,11 @@ const LONG: f32 = 7.0;
 /// Seconds before a full lane after each of which a vehicle's hunger for it is one more.
 pub(super) const HUNGER: [f32; 4] = [60.0, 120.0, 240.0, 480.0];
 
+/// Whether a count of seconds has passed a multiple of `every`, in a step of this length.
+pub(super) fn is_time(seconds: f32, every: f32, step: f32) -> bool {
+    seconds >= every && seconds % every < step
+}
+
 /// What a vehicle is. It never changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kit {

@@ -42,6 +42,7 @@ pub(super) struct Stretch {
     pub has_lights: bool,
     pub has_bends: bool,
     pub has_pinches: bool,
+    pub is_roundabout: bool,
     /// Metres short of its end at which vehicles wait, and the metres in which they can.
     pub setback: f32,
     pub storage: f32,
@@ -60,6 +61,8 @@ pub(crate) struct Chart {
     /// How far along, and the metres a second there.
     pub(super) bends: Lists<(f32, f32)>,
     pub(super) pinches: Lists<Pinch>,
+    /// The crossings with lights of their own, each with how far along it is and half its width.
+    pub(super) lights: Lists<(usize, f32, f32)>,
     /// Whether a lane is among those that all lead to each other, with no turning round if there are enough such.
     pub(super) is_core: Vec<bool>,
     /// Where trips end, each with the metres up to its own end: for any vehicle, and for a long one.
@@ -128,6 +131,14 @@ impl Chart {
             pieces: roads.lanes.iter().map(|lane| lane.line.pieces()).collect(),
             bends: hazards.iter().map(|it| it.bends.iter().copied()).collect(),
             pinches: hazards.into_iter().map(|it| it.pinches).collect(),
+            lights: roads
+                .lanes
+                .iter()
+                .map(|lane| {
+                    let lit = lane.crossings.iter().filter(|it| roads.has_own_lights(it.0));
+                    lit.map(|&(id, along)| (id, along, roads.crossings[id].width / 2.0))
+                })
+                .collect(),
             network: OnceLock::new(),
             termini: [any, on_main_roads],
             bays: bays(roads),
@@ -166,6 +177,7 @@ fn stretch(roads: &Roads, id: usize) -> Stretch {
         has_lights,
         has_bends: false,
         has_pinches: false,
+        is_roundabout: lane.is_roundabout,
         setback: 0.0,
         storage: 0.0,
     };

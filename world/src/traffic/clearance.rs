@@ -169,10 +169,13 @@ impl Clearance {
         // then the only branch that cannot be foreseen.
         while corner.y <= high.y {
             let (mut heads, mut count) = ([END; 4], 0);
-            for step in [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE] {
+            let (is_wide, is_tall) = (corner.x < high.x, corner.y < high.y);
+            let steps = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE];
+            for (step, counts) in steps.into_iter().zip([true, is_wide, is_tall, is_wide & is_tall])
+            {
                 let head = self.cells[self.list(corner + step)];
                 heads[count % 4] = head;
-                count += usize::from((head != END) & (corner + step).cmple(high).all());
+                count += usize::from((head != END) & counts);
             }
             while count > 0 {
                 let at = heads[(count - 1) % 4] as usize;

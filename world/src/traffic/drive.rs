@@ -12,7 +12,7 @@ use townsfolk_messages::{
 use super::{
     Around, News, Shared,
     avoidance::EDGING,
-    car::{Car, Status},
+    car::{Car, is_time},
     chart::Chart,
     clearance::Clearance,
     control::{self, Conditions, Course},
@@ -30,8 +30,6 @@ const ASTRAY: f32 = 5.0;
 const QUIET: f32 = 0.5;
 /// Seconds within which its contacts are taken for one.
 const ONE_COLLISION: f32 = 1.0;
-/// Seconds after a change of goal before a vehicle may doze.
-const DROWSY: f32 = 1.0;
 /// The steepest slope that counts. The joints between roads may be steeper for a moment.
 pub(super) const STEEPEST: f32 = 0.12;
 
@@ -96,9 +94,8 @@ impl Drive<'_> {
         if self.around.world.settings.world.drive_on == Side::Left { -1.0 } else { 1.0 }
     }
 
-    /// Whether a count of seconds has just passed a multiple of `every`.
     pub fn is_time(&self, seconds: f32, every: f32) -> bool {
-        seconds >= every && seconds % every < self.seconds
+        is_time(seconds, every, self.seconds)
     }
 
     pub fn finish(&mut self, end: DriveEnd) {
@@ -108,36 +105,6 @@ impl Drive<'_> {
                 self.tell(News::Trip(end.is_success()));
             }
         }
-    }
-
-    /// Returns whether it stands at a line, or behind one who has not moved, and has only counted the time.
-    pub fn doze(&mut self) -> bool {
-        let is_time_to_reroute = self.car.status.wait.is_some()
-            && self.is_time(self.car.delays.full, self.rules.reroute_after);
-        let (car, seconds) = (&mut *self.car, self.seconds);
-        let is_held = car.stance.speed == 0.0
-            && car.delays.goal > DROWSY
-            && car.delays.stunned == 0.0
-            && car.delays.barred == 0.0
-            && car.track.is_some()
-            && !car.is_hosted
-            && self.sirens.is_empty()
-            && !matches!(car.helm.goal, Goal::Manoeuvre(..))
-            && match car.status {
-                Status { wait: Some(_), .. } => !is_time_to_reroute,
-                Status {
-                    avoidance: AvoidanceState::WaitForTraffic, blocker: Some(ahead), ..
-                } => self.clearance.is_still(ahead, &mut car.blocker_at),
-                _ => false,
-            };
-        if is_held {
-            let Car { delays, status, .. } = &mut *self.car;
-            status.wait.into_iter().for_each(|wait| delays.wait(wait, seconds));
-            for count in [&mut delays.goal, &mut delays.standing, &mut delays.granted] {
-                *count += seconds;
-            }
-        }
-        is_held
     }
 
     pub fn step(&mut self) {
@@ -162,15 +129,18 @@ impl Drive<'_> {
             (0.0, 0.0)
         };
         delays.is_in_a_ring &= is_standing;
-        if !car.is_travelling() {
+        let is_travelling = car.is_travelling();
+        if !is_travelling {
             self.end_manoeuvre();
         }
+        let is_halted = !is_travelling && self.car.is_halted();
         if self.car.is_hosted {
             self.feel_for_contact();
         }
         let mut track = self.car.track.take();
-        let was_on_lanes = track.is_some() && !self.must_leave_lanes();
-        if track.as_mut().is_some_and(|track| was_on_lanes && self.step_on_lanes(track)) {
+        let was_on_lanes = track.is_some() && !self.must_leave_lanes(is_travelling);
+        if track.as_mut().is_some_and(|track| was_on_lanes && self.step_on_lanes(track, is_halted))
+        {
             return self.car.track = track;
         }
         track.iter().for_each(|track| self.leave_lanes(track));
@@ -209,10 +179,10 @@ impl Drive<'_> {
         }
     }
 
-    fn must_leave_lanes(&self) -> bool {
+    fn must_leave_lanes(&self, is_travelling: bool) -> bool {
         self.car.roam.is_some()
             || self.car.is_hosted && self.car.helm.authority == Authority::Host
-            || !self.car.is_travelling()
+            || !is_travelling
                 && matches!(
                     self.car.goal(),
                     Goal::Keep { .. }
@@ -228,22 +198,24 @@ impl Drive<'_> {
     }
 
     /// Returns whether it is still on them.
-    fn step_on_lanes(&mut self, track: &mut Track) -> bool {
+    fn step_on_lanes(&mut self, track: &mut Track, is_halted: bool) -> bool {
         if self.car.is_hosted && !self.follow_host(track) {
             return false;
         }
-        self.release_passed(track);
+        if !track.passes.is_empty() {
+            self.release_passed(track);
+        }
         track.is_wedged = false;
         track.gap.take_if(|gap| {
             gap.seconds -= self.seconds;
             gap.seconds <= 0.0
         });
-        track.backing.take_if(|_| self.car.is_halted());
+        track.backing.take_if(|_| is_halted);
         if track.backing.is_some() {
             self.back_up(track);
             return true;
         }
-        let lead = self.lead(track);
+        let lead = self.lead(track, is_halted);
         let point = (self.car.tier == Tier::Near).then(|| self.target(track));
         // Its long sums are done while the lanes ahead are still on their way from memory.
         let course = self.course(point);

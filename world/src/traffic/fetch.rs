@@ -13,7 +13,7 @@ use super::{
 
 /// Bytes that are fetched together.
 const LINE: usize = 64;
-/// Vehicles from which it pays to fetch what is on the lanes ahead.
+/// Vehicles from which it pays to fetch more than a step is sure to wait for.
 const MANY: usize = 4000;
 
 /// The first so many bytes of a value that begins a line. They are counted from a field that is one long.
@@ -47,22 +47,27 @@ pub(super) fn for_stepping(
     clearance: &Clearance,
     chart: &Chart,
 ) {
+    let Some(places) = places.first_chunk::<8>() else { return };
     let track = |ahead: usize| track(places.get(ahead), cars);
-    fetch_car_until(places.get(7), cars, offset_of!(Car, keeper));
+    fetch_car_until(places.last(), cars, offset_of!(Car, keeper));
     track(5).into_iter().for_each(|it| fetch_start(it, &it.gives_room, offset_of!(Track, route)));
     if let Some(track) = track(3) {
         prefetch_index(&chart.lanes, track.lane as usize);
-        track.outlook.run.lanes[..4].iter().for_each(|&lane| occupancy.fetch_lane(lane));
+        track.outlook.run.lanes[..3].iter().for_each(|&lane| occupancy.fetch_lane(lane));
         track.fetch_piece(chart);
-        clearance.fetch_own(places[3], &cars[places[3]]);
     }
-    if let Some(track) = track(1).filter(|_| cars.len() >= MANY) {
-        track.outlook.run.lanes[..3].iter().for_each(|&lane| occupancy.fetch_entries(lane));
+    if cars.len() >= MANY {
+        clearance.fetch_own(places[3], &cars[places[3]]);
+        let lanes = track(1).map_or(&[][..], |it| &it.outlook.run.lanes[..3]);
+        lanes.iter().for_each(|&lane| occupancy.fetch_entries(lane));
     }
 }
 
 #[inline]
 pub(super) fn for_filing(places: &[usize], cars: &[Car], traces: &[Trace]) {
+    if cars.len() < MANY {
+        return;
+    }
     fetch_car_until(places.get(8), cars, offset_of!(Car, status));
     if let Some(track) = track(places.get(4), cars) {
         fetch_start(track, &track.gives_room, offset_of!(Track, pieces));

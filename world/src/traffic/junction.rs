@@ -92,7 +92,13 @@ impl Drive<'_> {
     }
 
     /// Metres that it may go before it would meet an earlier grant, with the holder.
+    #[inline(always)]
     pub(super) fn elders(&self, track: &mut Track) -> Option<(f32, AgentId)> {
+        track.passes.iter().any(|pass| pass.has_elders).then(|| self.nearest_elder(track))?
+    }
+
+    #[inline(never)]
+    fn nearest_elder(&self, track: &mut Track) -> Option<(f32, AgentId)> {
         let mut nearest = None::<(f32, AgentId)>;
         for pass in track.passes.iter_mut().filter(|pass| pass.has_elders) {
             pass.has_elders = false;
@@ -125,7 +131,7 @@ impl Drive<'_> {
             let pass = track.passes.remove(0);
             // Back into the vehicle's own memory, which a step has at hand.
             track.passes.shrink_to_fit();
-            track.refresh_outlook(self.chart);
+            track.refresh_grants(self.chart);
             self.end_pass(pass, ClaimEnd::Released);
         }
         let stood = self.car.delays.granted;
@@ -145,7 +151,7 @@ impl Drive<'_> {
                 && track.passes.len() > entered
                 && let Some(pass) = track.passes.pop()
             {
-                track.refresh_outlook(self.chart);
+                track.refresh_grants(self.chart);
                 self.end_pass(pass, ClaimEnd::Lapsed);
             }
         }
@@ -175,7 +181,7 @@ impl Drive<'_> {
     /// One who is overdue comes before both, or a roundabout that stays full would never let it in.
     fn may_take_room(&self, resting: u32, through: &Stretch) -> bool {
         let ([from, to], car) = (
-            [through.from, through.to].map(|lane| self.roads.lanes[lane as usize].is_roundabout),
+            [through.from, through.to].map(|lane| self.chart.lanes[lane as usize].is_roundabout),
             &*self.car,
         );
         let hunger = self.occupancy.hunger_for(through.to);
@@ -389,6 +395,6 @@ impl Drive<'_> {
         }
         let room = self.car.kit.handling.length + self.rules.gap;
         Filing::more(self.occupancy, self.trace).store(resting, room);
-        track.refresh_outlook(self.chart);
+        track.refresh_grants(self.chart);
     }
 }

@@ -11,6 +11,7 @@ mod chart;
 mod clearance;
 mod control;
 mod doors;
+mod dozing;
 mod drive;
 mod fetch;
 mod filing;

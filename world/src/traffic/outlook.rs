@@ -7,6 +7,7 @@ use super::{
     chart::{CHANGE_ROOM, Chart, Stretch},
     track::Track,
 };
+use crate::roads::Piece;
 
 /// Lanes in a run. A step seldom looks beyond the first.
 const RUN: usize = 8;
@@ -33,12 +34,13 @@ pub(super) struct Outlook {
     pub run: Run,
     /// The lane in which it has room to wait.
     pub resting: u32,
-    /// Metres to that lane's end from the start of its last grant, or else of its own lane.
+    /// Metres to the start of its last grant, or else of its own lane; and from there to that lane's end.
+    pub base: f32,
     span: f32,
     /// Metres short of that end at which it waits. One that has to change out of the lane keeps the room to.
     pub setback: f32,
     /// How many lanes of its route lie beyond that one.
-    pub beyond: usize,
+    pub beyond: u32,
     /// The first of those: either a connector, or a lane beside it.
     pub connector: Option<u32>,
     pub change: Option<u32>,
@@ -90,8 +92,14 @@ impl Track {
 
     /// The connectors of its route for which it has no grant, up to a change of lane.
     pub fn unclaimed<'a>(&'a self, chart: &'a Chart) -> impl Iterator<Item = (u32, &'a Stretch)> {
-        let ways = self.route[..self.outlook.beyond].iter().rev().step_by(2);
-        ways.map(|&id| (id, &chart.lanes[id as usize])).take_while(|it| it.1.is_connector())
+        let ways = self.route[..self.outlook.beyond as usize].iter().rev().step_by(2);
+        // The first is at hand, and is mostly all that is asked for.
+        let ways = self
+            .outlook
+            .connector
+            .into_iter()
+            .chain(ways.skip(1).copied().take_while(|_| self.outlook.connector.is_some()));
+        ways.map(|id| (id, &chart.lanes[id as usize])).take_while(|it| it.1.is_connector())
     }
 
     #[inline(never)]
@@ -129,7 +137,7 @@ impl Track {
     /// Metres from its middle to the end of the lane in which it has room to wait.
     #[inline]
     pub fn line(&self) -> f32 {
-        self.passes.last().map_or(-self.along, |pass| pass.ahead) + self.outlook.span
+        self.outlook.base + self.outlook.span
     }
 
     fn beyond(&self, chart: &Chart) -> usize {
@@ -148,23 +156,34 @@ impl Track {
     }
 
     pub fn fresh_outlook(&self, chart: &Chart) -> Outlook {
+        self.outlook_on(self.run(0, chart), chart)
+    }
+
+    fn outlook_on(&self, run: Run, chart: &Chart) -> Outlook {
         let way = self.passes.last().map(|pass| &chart.lanes[pass.connector as usize]);
         let (resting, beyond) = (way.map_or(self.lane, |way| way.to), self.beyond(chart));
         let (lane, next) = (&chart.lanes[resting as usize], self.route[..beyond].last().copied());
         let change = next.filter(|&next| !chart.lanes[next as usize].is_connector());
         let most = change.map_or(f32::MAX, |_| (lane.length - CHANGE_ROOM).max(0.0));
         Outlook {
-            run: self.run(0, chart),
+            run,
             resting,
             span: way.map_or(0.0, |way| way.length) + lane.length,
             setback: lane.setback.min(most),
-            beyond,
+            base: self.passes.last().map_or(-self.along, |pass| pass.ahead),
+            beyond: beyond as u32,
             connector: next.filter(|_| change.is_none()),
             change,
         }
     }
 
-    /// Must follow any change of its lane, its route or its grants.
+    /// Must follow any change of its grants. Its way stays the same, but for what is known of it behind.
+    pub fn refresh_grants(&mut self, chart: &Chart) {
+        self.outlook = self.outlook_on(self.outlook.run.clone(), chart);
+        self.pieces.iter_mut().filter(|it| it.ends_by(0.0)).for_each(|it| *it = Piece::default());
+    }
+
+    /// Must follow any change of its lane or its route.
     pub fn refresh_outlook(&mut self, chart: &Chart) {
         (self.outlook, self.pieces) = (self.fresh_outlook(chart), Default::default());
     }

@@ -82,8 +82,7 @@ impl Drive<'_> {
         Vec4::min(near, far).min_element()
     }
 
-    pub(super) fn lead(&mut self, track: &mut Track) -> Lead {
-        let is_halted = self.car.is_halted();
+    pub(super) fn lead(&mut self, track: &mut Track, is_halted: bool) -> Lead {
         self.car.status.route = if is_halted { RouteState::Stop } else { RouteState::Cruise };
         if !is_halted {
             self.keep_route(track);
@@ -138,14 +137,10 @@ impl Drive<'_> {
     }
 
     fn heed_crossing_lights(&mut self, lane: u32, start: f32) -> f32 {
-        let red = self.roads.lanes[lane as usize].crossings.iter().filter(|it| {
-            !self.car.helm.siren
-                && self.roads.has_own_lights(it.0)
-                && !self.around.world.crossing_lights(it.0, self.around.now)[0]
+        let red = self.chart.lights.of(lane).iter().filter(|it| {
+            !self.car.helm.siren && !self.around.world.crossing_lights(it.0, self.around.now)[0]
         });
-        let rooms = red.map(|&(crossing, along)| {
-            start + along - self.roads.crossings[crossing].width / 2.0 - self.gait.half
-        });
+        let rooms = red.map(|&(_, along, half)| start + along - half - self.gait.half);
         let cap = rooms
             .filter(|&room| self.can_stop_in(room))
             .map(|room| self.approach(room - AT_THE_LINE, 0.0))
@@ -400,7 +395,7 @@ impl Drive<'_> {
             route => route,
         };
         let Some(route) = route else { return false };
-        track.route.splice(..track.outlook.beyond, route);
+        track.route.splice(..track.outlook.beyond as usize, route);
         track.refresh_outlook(self.chart);
         track.must_change = false;
         true

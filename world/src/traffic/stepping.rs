@@ -65,7 +65,7 @@ impl Traffic {
         let (chart, limits) = (world.roads.chart(), &*limits.get_or_insert_default());
         let (occupancy, step) =
             (&mut Arc::make_mut(&mut survey.danger).occupancy, world.clock.step());
-        let mut moved = Vec::with_capacity(due.len());
+        let (mut moved, rules) = (Vec::with_capacity(due.len()), &world.settings.traffic);
         self.shared.work = 0;
         for (turn, &at) in due.iter().enumerate() {
             fetch::for_stepping(&due[turn..], &self.cars, occupancy, &survey.clearance, chart);
@@ -76,14 +76,24 @@ impl Traffic {
                 (car.stance.before.1, car.stance.span) =
                     (car.stance.facing, (around.now.previous(), ticks as u16));
             }
+            if is_close
+                && since != 0
+                && survey.sirens.is_empty()
+                && car.doze(step, rules, &survey.clearance)
+            {
+                // The time that it counts shows to others only in a grant, or once it is starved.
+                let has_a_grant = car.track.as_ref().is_some_and(|track| !track.passes.is_empty());
+                moved.extend((has_a_grant || car.is_starved()).then_some(at));
+                continue;
+            }
             let mut drive = Drive {
-                gait: Gait::of(car, &world.settings.traffic),
+                gait: Gait::of(car, rules),
                 car,
                 seconds: ticks as f32 * step,
                 around,
                 roads: &world.roads,
                 chart,
-                rules: &world.settings.traffic,
+                rules,
                 limits,
                 fleet: &fleet,
                 sirens: &survey.sirens,
@@ -93,12 +103,6 @@ impl Traffic {
                 router,
                 shared: &mut self.shared,
             };
-            if is_close && since != 0 && drive.doze() {
-                // The time that it counts shows to others only in a grant, or once it is starved.
-                let has_a_grant = car.track.as_ref().is_some_and(|track| !track.passes.is_empty());
-                moved.extend((has_a_grant || car.is_starved()).then_some(at));
-                continue;
-            }
             drive.step();
             survey.clearance.update(at, &car.stance);
             moved.push(at);

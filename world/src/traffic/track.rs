@@ -217,7 +217,7 @@ impl Track {
 
     #[inline]
     pub fn go(&mut self, metres: f32, chart: &Chart) {
-        self.along += metres;
+        (self.along, self.outlook.base) = (self.along + metres, self.outlook.base - metres);
         self.passes.iter_mut().for_each(|pass| pass.ahead -= metres);
         while let ([_, next, ..], [_, start, ..]) =
             (self.outlook.run.lanes, self.outlook.run.starts)
