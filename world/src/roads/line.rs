@@ -37,7 +37,7 @@ pub struct Line {
 }
 
 /// One straight part of a line. The first and the last run on beyond its ends.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Piece {
     /// From where to where along the line it holds.
     span: [f32; 2],
@@ -55,6 +55,10 @@ impl Piece {
     pub fn moved(&self, start: f32, [from, to]: [f32; 2]) -> Self {
         let span = [(self.span[0] + start).max(from), (self.span[1] + start).min(to)];
         Self { span, along: self.along + start, ..*self }
+    }
+
+    pub fn is_the_last(&self) -> bool {
+        self.span[1] == f32::MAX
     }
 
     pub fn ends_by(&self, along: f32) -> bool {

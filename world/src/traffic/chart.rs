@@ -43,6 +43,7 @@ pub(super) struct Stretch {
     pub has_bends: bool,
     pub has_pinches: bool,
     pub is_roundabout: bool,
+    pub has_neighbours: bool,
     /// Metres short of its end at which vehicles wait, and the metres in which they can.
     pub setback: f32,
     pub storage: f32,
@@ -57,7 +58,8 @@ impl Stretch {
 #[derive(Debug)]
 pub(crate) struct Chart {
     pub(super) lanes: Vec<Stretch>,
-    pub(super) pieces: Lists<Piece>,
+    /// Each with its lane.
+    pub(super) pieces: Lists<(Piece, u32)>,
     /// How far along, and the metres a second there.
     pub(super) bends: Lists<(f32, f32)>,
     pub(super) pinches: Lists<Pinch>,
@@ -128,7 +130,9 @@ impl Chart {
                 && any.binary_search_by_key(&(lane as u32), |it| it.0).is_ok()
         });
         Self {
-            pieces: roads.lanes.iter().map(|lane| lane.line.pieces()).collect(),
+            pieces: (roads.lanes.iter().zip(0..))
+                .map(|(lane, id)| lane.line.pieces().map(move |it| (it, id)))
+                .collect(),
             bends: hazards.iter().map(|it| it.bends.iter().copied()).collect(),
             pinches: hazards.into_iter().map(|it| it.pinches).collect(),
             lights: roads
@@ -178,6 +182,7 @@ fn stretch(roads: &Roads, id: usize) -> Stretch {
         has_bends: false,
         has_pinches: false,
         is_roundabout: lane.is_roundabout,
+        has_neighbours: lane.beside != [None; 2],
         setback: 0.0,
         storage: 0.0,
     };

@@ -54,7 +54,7 @@ pub(super) fn for_stepping(
     if let Some(track) = track(3) {
         prefetch_index(&chart.lanes, track.lane as usize);
         track.outlook.run.lanes[..3].iter().for_each(|&lane| occupancy.fetch_lane(lane));
-        track.fetch_piece(chart);
+        track.fetch_pieces(chart);
     }
     if cars.len() >= MANY {
         clearance.fetch_own(places[3], &cars[places[3]]);

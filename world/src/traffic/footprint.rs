@@ -145,11 +145,14 @@ impl Filing<'_> {
     fn add_at_pinches(&mut self, entry: Entry, track: &Track, chart: &Chart) {
         let reach = entry.half + entry.speed * (PINCH_NOTICE + entry.speed / (2.0 * PINCH_BRAKING));
         let reach = if track.wants_its_turn { reach + WAITING_AT } else { reach };
-        track.within(reach, chart, |run, set| {
-            for (lane, start) in run.each(set & run.with_pinches, track.along) {
-                self.show_at(chart.pinches.of(lane), entry, start, reach);
-            }
-        });
+        let run = &track.outlook.run;
+        if run.first(run.with_pinches) - track.along < reach {
+            track.within(reach, chart, |run, set| {
+                for (lane, start) in run.each(set & run.with_pinches, track.along) {
+                    self.show_at(chart.pinches.of(lane), entry, start, reach);
+                }
+            });
+        }
         // Only one with a grant can be in a junction, or have its tail in one.
         if track.passes.is_empty() {
             return;

@@ -302,7 +302,7 @@ impl Drive<'_> {
                     through.speed.at_least(car.stance.speed * 0.8),
                 )
             };
-            let phase = world.phase(connector.junction, self.around.now);
+            let phase = world.phase(through.junction as usize, self.around.now);
             let light = phase.and_then(|phase| world.light(id as usize, phase));
             let is_at_the_line =
                 car.is_standing() && ahead - self.setback(id) - car.half() < 2.0 * AT_THE_LINE;

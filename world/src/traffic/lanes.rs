@@ -191,13 +191,10 @@ impl Drive<'_> {
         let is_emptier = |this: &Self, lane: u32| {
             this.occupancy.stored(lane) + 2.0 * CHANGE_ROOM < this.occupancy.stored(own)
         };
-        for lane in self.roads.lanes[own as usize]
-            .beside
-            .into_iter()
-            .rev()
-            .flatten()
-            .map(|lane| lane as u32)
-        {
+        let beside = self.chart.lanes[own as usize]
+            .has_neighbours
+            .then(|| self.roads.lanes[own as usize].beside);
+        for lane in beside.unwrap_or_default().into_iter().rev().flatten().map(|lane| lane as u32) {
             if (is_meant || is_emptier(self, lane))
                 && left >= CHANGE_ROOM
                 && self.go_by(track, lane, left)

@@ -19,6 +19,11 @@ impl<T, L: IntoIterator<Item = T>> FromIterator<L> for Lists<T> {
 }
 
 impl<T> Lists<T> {
+    #[inline]
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
     /// Where among all the items those of a lane begin.
     #[inline]
     pub fn start(&self, lane: u32) -> u32 {

@@ -53,6 +53,12 @@ pub(super) fn fours(values: &[f32; RUN]) -> [Vec4; 2] {
 }
 
 impl Run {
+    /// Metres from the start of the vehicle's own lane to the first of a set; or to the last, past which any may follow.
+    #[inline]
+    pub fn first(&self, set: u8) -> f32 {
+        self.starts[(set | 1 << (RUN - 1)).trailing_zeros() as usize]
+    }
+
     /// The lanes of a set, each with the metres to its start from a vehicle that is so far along its own.
     #[inline]
     pub fn each(&self, mut set: u8, along: f32) -> impl Iterator<Item = (u32, f32)> {
@@ -185,6 +191,7 @@ impl Track {
 
     /// Must follow any change of its lane or its route.
     pub fn refresh_outlook(&mut self, chart: &Chart) {
-        (self.outlook, self.pieces) = (self.fresh_outlook(chart), Default::default());
+        self.outlook = self.fresh_outlook(chart);
+        self.forget_pieces();
     }
 }

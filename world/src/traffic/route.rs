@@ -98,18 +98,10 @@ impl Drive<'_> {
         let mut lead =
             Lead { cruise, cap: self.approach(room, 0.0), room: room + AT_THE_LINE / 2.0 };
         let horizon = half + stopping + speed + 5.0;
-        track.within(horizon, self.chart, |run, set| {
-            lead.cap = lead.cap.at_most(self.heed_limits(run, track.along, horizon, factor));
-            for (lane, start) in run.each(set & run.with_bends, track.along) {
-                for &(along, most) in self.chart.bends.of(lane) {
-                    let cap = self.approach(start + along - 2.0 * half, most * factor);
-                    lead.cap = lead.cap.at_most(if start + along > -half { cap } else { f32::MAX });
-                }
-            }
-            for (lane, start) in run.each(set & run.with_lights, track.along) {
-                lead.cap = lead.cap.at_most(self.heed_crossing_lights(lane, start));
-            }
-        });
+        let run = &track.outlook.run;
+        if run.first(run.with_bends | run.with_lights | !1) - track.along < horizon {
+            lead.cap = lead.cap.at_most(self.heed_way(track, horizon, factor));
+        }
         if track.must_change {
             lead.cap =
                 lead.cap.at_most(self.approach(line - half - super::lanes::LAST_CHANCE - 1.0, 0.0));
@@ -118,7 +110,7 @@ impl Drive<'_> {
         if is_halted && track.passes.is_empty() {
             lead.cap = lead.cap.at_most((speed - self.gait.braking * self.seconds).at_least(0.0));
         }
-        if !is_halted {
+        if !is_halted && track.outlook.beyond == 0 {
             self.draw_in(track, &mut lead);
         }
         match self.car.status.wait {
@@ -129,6 +121,25 @@ impl Drive<'_> {
             None => {}
         }
         lead
+    }
+
+    /// The most speed that the limits, bends and lights within the horizon allow.
+    #[inline(always)]
+    fn heed_way(&mut self, track: &Track, horizon: f32, factor: f32) -> f32 {
+        let (half, mut cap) = (self.gait.half, f32::MAX);
+        track.within(horizon, self.chart, |run, set| {
+            cap = cap.at_most(self.heed_limits(run, track.along, horizon, factor));
+            for (lane, start) in run.each(set & run.with_bends, track.along) {
+                for &(along, most) in self.chart.bends.of(lane) {
+                    let there = self.approach(start + along - 2.0 * half, most * factor);
+                    cap = cap.at_most(if start + along > -half { there } else { f32::MAX });
+                }
+            }
+            for (lane, start) in run.each(set & run.with_lights, track.along) {
+                cap = cap.at_most(self.heed_crossing_lights(lane, start));
+            }
+        });
+        cap
     }
 
     pub(super) fn target(&self, track: &mut Track) -> Vec3 {
@@ -153,9 +164,7 @@ impl Drive<'_> {
 
     /// Brings it to the end of its drive.
     fn draw_in(&mut self, track: &mut Track, lead: &mut Lead) {
-        let Some(End { along, offset }) =
-            track.end.filter(|_| track.bound.is_some() && track.outlook.beyond == 0)
-        else {
+        let Some(End { along, offset }) = track.end.filter(|_| track.bound.is_some()) else {
             return;
         };
         let (resting, line) = (track.outlook.resting, track.line());

@@ -63,7 +63,13 @@ impl Survey {
     }
 
     pub fn due(&self, now: Tick) -> Vec<usize> {
-        self.dues.iter().enumerate().filter(|it| *it.1 <= now).map(|it| it.0).collect()
+        let (mut due, mut count) = (vec![0; self.dues.len()], 0);
+        for (at, &tick) in self.dues.iter().enumerate() {
+            due[count] = at;
+            count += usize::from(tick <= now);
+        }
+        due.truncate(count);
+        due
     }
 
     /// Takes out what these vehicles had put in, and puts in what they are now.
@@ -83,13 +89,14 @@ impl Survey {
                 car.stance.span.0 + 1 + car.stance.span.1.into()
             };
 
-            let is_under_way = !car.is_halted();
+            let is_travelling = car.is_travelling();
+            let is_under_way = is_travelling || !car.is_halted();
             let now = [
                 among[at][Few::Occupied as usize],
                 is_under_way && car.helm.siren && car.delays.unheeded == 0.0,
                 is_under_way
                     && (car.track.is_none()
-                        || !car.is_travelling()
+                        || !is_travelling
                         || !matches!(car.helm.goal, Goal::Cruise)),
                 is_under_way && car.track.is_none() && !car.is_hosted,
             ];

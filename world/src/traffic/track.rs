@@ -1,7 +1,5 @@
 //! A vehicle's place on the lanes, and its way ahead.
 
-use std::hint::select_unpredictable;
-
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -15,8 +13,6 @@ use crate::{
 /// Metres sideways for each metre ahead: in an easy change of lane, and at most.
 pub(super) const GENTLE: f32 = 0.12;
 pub(super) const STEEP: f32 = 0.55;
-/// Metres ahead of its middle beyond which its target seldom comes in one step.
-const SOON: f32 = 10.0;
 
 /// The grant of one way through a junction.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -95,12 +91,11 @@ pub(super) struct Track {
     /// By probe, the piece of its way that was last found, measured along its own lane.
     #[serde(skip)]
     pub pieces: [Piece; 3],
-    /// Where among all the chart's pieces the one is that its target will come to next. It is only a hint.
+    /// By probe, where among all the chart's pieces the next one is. It is only a hint.
     #[serde(skip)]
-    coming: u32,
+    coming: [u32; 3],
     /// The last lane of its route, and the position for which that was chosen. Absent while it needs a route.
     pub bound: Option<(u32, Vec3)>,
-    pub end: Option<End>,
     /// Metres to whatever stands in its way, and whether that is meant to stand.
     pub obstacle: Option<(f32, bool)>,
     /// Seconds for which it keeps to a lane that it took to break a ring.
@@ -109,10 +104,11 @@ pub(super) struct Track {
     pub backing: Option<f32>,
     /// The lanes that it has yet to drive, the next one last. Two ordinary ones in a row are a change of lane.
     pub route: Vec<u32>,
+    pub end: Option<End>,
 }
 
 /// The points of its way that a vehicle needs at every step.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Probe {
     Rear,
     Front,
@@ -161,11 +157,17 @@ impl Track {
         (piece.position(along), piece)
     }
 
-    /// Has the processor fetch the piece that its target is about to come to, which nobody may have read for long.
+    /// Has the processor fetch the pieces that its probes will come to next.
     #[inline]
-    pub fn fetch_piece(&self, chart: &Chart) {
-        let is_soon = self.pieces[Probe::Target as usize].ends_by(self.along + SOON);
-        chart.pieces.fetch(select_unpredictable(is_soon, self.coming, 0));
+    pub fn fetch_pieces(&self, chart: &Chart) {
+        self.coming.into_iter().for_each(|at| chart.pieces.fetch(at));
+    }
+
+    /// Its probes will look for their pieces afresh, and mostly find the same.
+    pub fn forget_pieces(&mut self) {
+        for (piece, coming) in self.pieces.iter_mut().zip(&mut self.coming) {
+            *coming = coming.saturating_sub(u32::from(std::mem::take(piece) != Piece::default()));
+        }
     }
 
     /// Past what is known, ahead or behind, its way runs straight on.
@@ -182,22 +184,18 @@ impl Track {
             let [(lane, start), (next, end)] = self.lanes_at(along, chart);
             (lane, start, [start, end.at_most(f32::MAX)], next)
         };
-        let (first, pieces) = (chart.pieces.start(lane), chart.pieces.of(lane));
-        let is_it =
-            |at: &usize| pieces.get(*at).is_some_and(|it| it.moved(start, span).holds(along));
-        let hint =
-            Some(self.coming.wrapping_sub(first) as usize).filter(|_| probe == Probe::Target);
-        let at = hint.filter(is_it).unwrap_or_else(|| {
-            pieces.partition_point(|it| it.moved(start, span).ends_by(along)).min(pieces.len() - 1)
-        });
-        self.pieces[probe as usize] = pieces[at].moved(start, span);
-        if probe == Probe::Target {
-            self.coming = if at + 1 < pieces.len() {
-                first + at as u32 + 1
-            } else {
-                chart.pieces.start(next)
-            };
-        }
+        let (all, hint) = (chart.pieces.all(), self.coming[probe as usize] as usize);
+        let at = match all.get(hint) {
+            Some((piece, on)) if *on == lane && piece.moved(start, span).holds(along) => hint,
+            _ => {
+                let pieces = chart.pieces.of(lane);
+                let passed = pieces.partition_point(|it| it.0.moved(start, span).ends_by(along));
+                chart.pieces.start(lane) as usize + passed.min(pieces.len() - 1)
+            }
+        };
+        self.pieces[probe as usize] = all[at].0.moved(start, span);
+        self.coming[probe as usize] =
+            if all[at].0.is_the_last() { chart.pieces.start(next) } else { at as u32 + 1 };
     }
 
     /// How a vehicle whose axles are both on its way lies, so many metres on.
