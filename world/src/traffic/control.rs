@@ -80,8 +80,7 @@ impl Course {
             if apart.dot(stance.facing) < 0.0 {
                 curvature.signum()
             } else {
-                crate::plane::heading(Vec2::new(1.0, curvature * handling.wheelbase))
-                    / handling.steering.to_radians()
+                arctangent(curvature * handling.wheelbase) / handling.steering.to_radians()
             }
         });
         Self { wanted, skid }
@@ -148,16 +147,32 @@ fn tangent(radians: f32) -> f32 {
     radians * (945.0 - square * (105.0 - square)) / (945.0 - square * (420.0 - 15.0 * square))
 }
 
-/// Where a vehicle points after a preview, as a bicycle would.
+/// Likewise, up to 45°. It is 1.4% over at 63°, the sharpest that a lane asks for, and rises from there.
+fn arctangent(ratio: f32) -> f32 {
+    let square = ratio * ratio;
+    ratio * (945.0 + square * (735.0 + 64.0 * square))
+        / (945.0 + square * (1050.0 + 225.0 * square))
+}
+
+/// Where a vehicle points after a preview, as a bicycle would. It is a little longer than a unit.
+#[inline]
 pub(super) fn turned(facing: Vec2, preview: &Preview, handling: &Handling) -> Vec2 {
-    (facing
-        + facing.perp() * preview.distance * tangent(preview.steering_angle) / handling.wheelbase)
-        .normalize_or(facing)
+    facing
+        + facing.perp() * (preview.distance / handling.wheelbase * tangent(preview.steering_angle))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_forms_agree_with_the_usual_ones() {
+        for angle in (-45..=45).map(|degrees| (degrees as f32).to_radians()) {
+            assert!((tangent(angle) - angle.tan()).abs() < 1e-3, "{angle}");
+            assert!((arctangent(angle.tan()) - angle).abs() < 1e-3, "{angle}");
+        }
+        assert!((0..1000).map(|it| arctangent(it as f32 / 10.0)).is_sorted());
+    }
 
     #[test]
     fn only_a_driver_in_haste_takes_a_fast_sharp_turn_on_the_handbrake() {

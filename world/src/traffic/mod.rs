@@ -30,6 +30,7 @@ mod off_road;
 mod outline;
 mod outlook;
 mod placing;
+mod planning;
 mod pool;
 mod rolling;
 mod route;

@@ -430,7 +430,8 @@ impl Drive<'_> {
         let mut new = old;
         let mut is_blocked = preview.distance == 0.0;
         if !is_blocked {
-            new.facing = control::turned(old.facing, &preview, &kit.handling);
+            new.facing =
+                control::turned(old.facing, &preview, &kit.handling).normalize_or(old.facing);
             new.middle += (new.facing * preview.distance).extend(0.0);
             let road = self
                 .roads
