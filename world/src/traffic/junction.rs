@@ -282,10 +282,12 @@ impl Drive<'_> {
         if way.is_empty() { Err((JunctionWait::Closed, None)) } else { Ok(way) }
     }
 
-    /// Whether it takes a grant behind those who stand in a junction, which might never be free of them. Lights do that job where there are any.
+    /// Whether it takes a grant behind those who stand in a junction, which might never be free of them. Lights
+    /// mostly do that job, so at those it waits longer.
     fn is_overdue(&self, way: &[(u32, f32)]) -> bool {
         let junction = self.chart.lanes[way[0].0 as usize].junction as usize;
-        self.car.delays.standing > HUNGER[0] && self.roads.junctions[junction].phases.is_empty()
+        let has_lights = !self.roads.junctions[junction].phases.is_empty();
+        self.car.delays.standing > HUNGER[usize::from(has_lights)]
     }
 
     /// Lights and signs count at the first junction only: those that are claimed together are one.
