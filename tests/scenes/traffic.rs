@@ -440,3 +440,33 @@ fn a_far_car_that_keeps_to_one_side_cuts_no_corner() {
     let metres = widest_stray(&mut scene, patrol, order);
     assert!((1.0..1.35).contains(&metres), "it was {metres} m from the lane");
 }
+
+#[test]
+fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_a_grant() {
+    // The oncoming cars creep away so slowly that one is always in the junction.
+    let world = "
+        road = [
+          { name = 'main', points = [[-300, 0], [0, 0], [300, 0]] },
+          { name = 'side', lanes = [1, 0], points = [[0, 0], [0, 60]] },
+        ]
+        junction = [{ at = [0, 0], control = 'signals', phases = [{ seconds = 40, permitted = [{ from = 'main' }] }] }]
+        restriction.crawl = { outline = [[-60, 1], [-40, 1], [-40, 3], [-60, 3]], speed_kmh = 0.9 }";
+    let mut scene = Scene::of(world, false);
+    for place in 0..16 {
+        let car = scene
+            .spawn_vehicle(VehicleSpawn::new("car", at(20. + 8. * place as f32, LANE)).stand_in());
+        scene.order(car, drive_to(at(-280., LANE), "stop"));
+    }
+    let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(-250., -LANE)).stand_in());
+    scene.order(bus, drive_to(at(250., -LANE), "stop"));
+
+    scene.drive_for(120);
+    assert_eq!(scene.vehicle(bus).junction_wait, Some(JunctionWait::Taken));
+    let grants = |scene: &Scene| {
+        scene.story(bus, |it| matches!(it, EventKind::ClaimGranted { .. }).then_some(())).len()
+    };
+    let before = grants(&scene);
+    scene.drive_till(60, |scene| grants(scene) > before);
+    let is_inside = |it: Vehicle| it.pose.position.x.abs() < 6.0;
+    assert!(scene.frame().vehicles().any(is_inside), "the junction had cleared");
+}

@@ -209,6 +209,7 @@ impl Drive<'_> {
         let way = self.chart.lanes[spot.lane as usize];
         if way.is_connector() {
             track.route.push(way.to);
+            track.refresh_outlook(self.chart);
             self.grant(&mut track, &[(spot.lane, -spot.along)]);
         }
         self.car.track = Some(track);
