@@ -1,5 +1,5 @@
-//! What a step needs to know of a vehicle's way ahead. It changes only with its lane, its route and its
-//! grants, so it is worked out then, and kept at hand.
+//! What a step needs to know of a vehicle's way ahead. But for one distance that runs down, it changes only
+//! with its lane, its route and its grants. So it is worked out then, and kept at hand.
 
 use glam::Vec4;
 
