@@ -57,7 +57,7 @@ impl Trace {
 
     #[inline]
     pub fn fetch(&self) {
-        prefetch_index::prefetch_index(&self.first, 0);
+        prefetch_index::prefetch_index(self.first.as_slice(), 0);
     }
 }
 
