@@ -92,9 +92,14 @@ proptest! {
                 let mut walked = phase.walk.iter().flat_map(|&crossing| crossings[crossing].lanes);
                 prop_assert!(!walked.any(|lane| phase.protected.contains(lane)));
             }
-            let greens = junction.phases.iter().map(|phase| phase.protected.len() + phase.permitted.len());
-            let expected = if junction.control == Control::Signals { junction.connectors.len() } else { 0 };
-            prop_assert_eq!(greens.sum::<usize>(), expected);
+            // Only the way out of a lane within the junction may have more greens than one.
+            for way in junction.connectors {
+                let listed = junction.phases.iter().flat_map(|phase| [phase.protected, phase.permitted]);
+                let greens = listed.flatten().filter(|&it| it == way).count();
+                let is_inner = junction.connectors.iter().any(|&it| lanes[lanes[it].next[0]].next.contains(way));
+                prop_assert_eq!(greens > 0, junction.control == Control::Signals);
+                prop_assert!(greens <= 1 || is_inner);
+            }
         }
     }
 }

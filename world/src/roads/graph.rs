@@ -119,6 +119,12 @@ pub struct Phase {
     pub walk: Vec<CrossingId>,
 }
 
+impl Phase {
+    pub fn lets(&self, connector: LaneId) -> bool {
+        self.protected.contains(&connector) || self.permitted.contains(&connector)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Crossing {
     /// At the two kerbs.

@@ -4,6 +4,9 @@ use townsfolk_content::{Control, Settings, Turn};
 
 use super::{CrossingId, JunctionId, Lane, LaneId, Phase, Roads, conflicts::FACING};
 
+/// Metres of a lane within a junction, below which too few can wait in it for it to have a red of its own.
+const INNER: f32 = 25.0;
+
 impl Roads {
     /// Gives each group of approaches a phase, and people one of their own if they need it.
     pub(super) fn add_signals(&mut self, id: JunctionId, settings: &Settings) {
@@ -18,12 +21,27 @@ impl Roads {
         let stages = self.stages(id);
         let mut phases: Vec<_> =
             stages.iter().map(|stage| self.phase(id, stage, settings)).collect();
+        phases.iter_mut().for_each(|phase| self.let_through(id, phase));
         let is_served = |crossing| phases.iter().any(|phase| phase.walk.contains(crossing));
         if !junction.crossings.iter().all(is_served) {
             let walk = junction.crossings.clone();
             phases.push(Phase { seconds: settings.signals.walk, walk, ..Phase::default() });
         }
         self.junctions[id].phases = phases;
+    }
+
+    /// A large junction may have short lanes within it. Whoever is let into one is let out again, and gives way.
+    fn let_through(&self, junction: JunctionId, phase: &mut Phase) {
+        let mut open = [&phase.protected[..], &phase.permitted].concat();
+        while let Some(way) = open.pop() {
+            let lane = &self.lanes[self.connector(way).to];
+            for &next in lane.next.iter().filter(|_| lane.line.length() < INNER) {
+                if self.connector(next).junction == junction && !phase.lets(next) {
+                    phase.permitted.push(next);
+                    open.push(next);
+                }
+            }
+        }
     }
 
     /// The connectors, grouped by approaches that lie on one axis and can go straight on together.

@@ -66,13 +66,10 @@ impl World {
     /// In a `phase` of its junction, unless that is for others.
     pub(super) fn light(&self, connector: usize, (phase, left): (usize, f32)) -> Option<Light> {
         let phases = &self.roads.junctions[self.roads.connector(connector).junction].phases;
-        let lets = |phase: &Phase| {
-            phase.protected.contains(&connector) || phase.permitted.contains(&connector)
-        };
         let next = &phases[(phase + 1) % phases.len()];
-        lets(&phases[phase]).then(|| Light {
+        phases[phase].lets(connector).then(|| Light {
             is_protected: !phases[phase].permitted.contains(&connector),
-            left: if lets(next) { left.max(0.0) + next.seconds } else { left },
+            left: if next.lets(connector) { left.max(0.0) + next.seconds } else { left },
         })
     }
 
