@@ -81,3 +81,25 @@ fn a_queue_that_creeps_through_a_junction_lets_the_side_road_across() {
     scene.drive_for(20);
     assert!(cross(&mut scene, VehicleSpawn::new("car", at(0., -30.)), at(0., 80.), 120) > 5);
 }
+
+#[test]
+fn where_two_carriageways_are_drawn_too_close_traffic_keeps_to_the_outer_lanes() {
+    // Their inner lanes are a metre apart.
+    let world = "road = [
+        { name = 'east', lanes = [2, 0], points = [[-300, -30], [-200, -30], [-100, -2.1], [100, -2.1], [200, -30], [300, -30]], smooth = false },
+        { name = 'west', lanes = [2, 0], points = [[300, 30], [200, 30], [100, 2.1], [-100, 2.1], [-200, 30], [-300, 30]], smooth = false },
+        { name = 'east end', lanes = [2, 0], points = [[300, -30], [400, -30], [400, 30], [300, 30]], smooth = false },
+        { name = 'west end', lanes = [2, 0], points = [[-300, 30], [-400, 30], [-400, -30], [-300, -30]], smooth = false }]";
+    let mut scene = Scene::of(world, false);
+    let orders = [1.0, -1.0].map(|side| {
+        let inner = |x: f32| at(x, -30.0 + LANE) * side;
+        let car = scene.spawn_vehicle(VehicleSpawn::new("car", inner(-280.)));
+        scene.order(car, drive_to(inner(380.), "stop"))
+    });
+
+    scene.drive_till(90, |scene| {
+        let is_pinched = |it: Vehicle| it.pose.position.y.abs() < 2.0;
+        assert!(!scene.frame().vehicles().any(is_pinched));
+        orders.iter().all(|&order| scene.results(order) == [ARRIVED])
+    });
+}

@@ -14,6 +14,8 @@ const GIVING_WAY: f32 = 3.0;
 const TURNING: f32 = 2.0;
 const MERGING: f32 = 20.0;
 const TURNING_ROUND: f32 = 120.0;
+/// Each metre of a pinch, both on entering its lane and on leaving it. So a route keeps out of that lane, or soon changes out.
+const PINCHED: f32 = 1.0;
 /// A change of lane counts for this many metre-seconds over the lane's length, so it is made where there is room.
 const CHANGING: f32 = 600.0;
 /// For a long vehicle: each turn, and the factor on a lane that is narrower than this many metres or slower than this many a second.
@@ -21,6 +23,8 @@ const LONG_TURNING: f32 = 40.0;
 const CRAMPED: f32 = 6.0;
 const NARROW: f32 = 3.0;
 const SLOW: f32 = 9.0;
+/// It turns round only if it must, and never to get round a jam: two that meet in a dead end may wedge each other for good.
+const LONG_TURNING_ROUND: f32 = 3600.0;
 /// Sixteenths of its bound that the rest of a way is taken to be. A route may be out by as much, and
 /// a search tries far fewer of the ways that are all but equal.
 const HASTE: u32 = 17;
@@ -52,6 +56,12 @@ fn tenths(seconds: f32) -> u32 {
     (seconds.min(1e5) * 10.0) as u32 + 1
 }
 
+/// Metres of a lane's longest pinch.
+fn pinched(roads: &Roads, lane: usize) -> f32 {
+    let pinches = roads.chart().pinches.of(lane as u32).iter();
+    pinches.map(|it| it.span[1] - it.span[0]).fold(0.0, f32::max)
+}
+
 /// The ordinary lanes that follow one through its junction, with the seconds to the end of each.
 fn exits(roads: &Roads, lane: usize, is_long: bool) -> impl Iterator<Item = (usize, f32)> {
     roads.lanes[lane].next.iter().map(move |&id| {
@@ -60,6 +70,7 @@ fn exits(roads: &Roads, lane: usize, is_long: bool) -> impl Iterator<Item = (usi
             (&roads.lanes[connector.to], !roads.junctions[connector.junction].phases.is_empty());
         let turn = match connector.turn {
             Turn::Straight => 0.0,
+            Turn::Round if is_long => LONG_TURNING_ROUND,
             Turn::Round => TURNING_ROUND,
             _ if is_long => LONG_TURNING,
             _ => TURNING,
@@ -71,11 +82,13 @@ fn exits(roads: &Roads, lane: usize, is_long: bool) -> impl Iterator<Item = (usi
         } else {
             GIVING_WAY
         };
+        let pinches: f32 = [lane, id, connector.to].map(|it| pinched(roads, it)).iter().sum();
         let factor =
             if is_long && (exit.width < NARROW || exit.speed < SLOW) { CRAMPED } else { 1.0 };
         (
             connector.to,
             turn + wait
+                + PINCHED * pinches
                 + factor
                     * (through.line.length() / through.speed + exit.line.length() / exit.speed),
         )
