@@ -442,7 +442,7 @@ fn a_far_car_that_keeps_to_one_side_cuts_no_corner() {
 }
 
 #[test]
-fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_a_grant() {
+fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_through() {
     // The oncoming cars creep away so slowly that one is always in the junction.
     let world = "
         road = [
@@ -452,7 +452,7 @@ fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_a_grant
         junction = [{ at = [0, 0], control = 'signals', phases = [{ seconds = 40, permitted = [{ from = 'main' }] }] }]
         restriction.crawl = { outline = [[-60, 1], [-40, 1], [-40, 3], [-60, 3]], speed_kmh = 0.9 }";
     let mut scene = Scene::of(world, false);
-    for place in 0..16 {
+    for place in 0..30 {
         let car = scene
             .spawn_vehicle(VehicleSpawn::new("car", at(20. + 8. * place as f32, LANE)).stand_in());
         scene.order(car, drive_to(at(-280., LANE), "stop"));
@@ -462,11 +462,81 @@ fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_a_grant
 
     scene.drive_for(120);
     assert_eq!(scene.vehicle(bus).junction_wait, Some(JunctionWait::Taken));
-    let grants = |scene: &Scene| {
-        scene.story(bus, |it| matches!(it, EventKind::ClaimGranted { .. }).then_some(())).len()
+    scene.drive_till(400, |scene| scene.vehicle(bus).pose.position.x > 20.0);
+    let is_coming = |it: Vehicle| it.id != bus && it.pose.position.x > 6.0;
+    assert!(scene.frame().vehicles().any(is_coming), "the queue had gone by");
+}
+
+#[test]
+fn a_short_lane_within_a_junction_with_lights_is_left_on_the_green_that_leads_into_it() {
+    // The bay leaves the main road and joins the side road, within one junction.
+    let world = "
+        road = [
+          { name = 'main', priority = 5, lanes = [1, 0], points = [[-200, 0], [-12, 0], [0, 0], [200, 0]] },
+          { name = 'side', lanes = [1, 0], points = [[0, 100], [0, 0], [0, -12], [0, -200]] },
+          { name = 'bay', lanes = [1, 0], smooth = false, points = [[-12, 0], [-13, -22], [0, -12]] },
+          { name = 'back', lanes = [1, 0], smooth = false, points = [[0, -200], [-200, -200], [-200, 0]] },
+        ]
+        junction = [{ at = [0, 0], control = 'signals' }]
+        turn = [{ from = 'main', to = 'side', at = [0, 0] }]";
+    let mut scene = Scene::of(world, false);
+    let orders: Vec<_> = (0..12u8)
+        .map(f32::from)
+        .map(|place| {
+            let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-40. - 7. * place, 0.)));
+            scene.order(car, drive_to(at(0., -180. + 8. * place), "stop"))
+        })
+        .collect();
+    // That is two greens, and the bay holds two cars.
+    assert_eq!(scene.drive_out(orders[11], 160), ARRIVED);
+}
+
+#[test]
+fn one_who_must_change_lane_waits_for_whoever_is_beside_it() {
+    // The turn leaves from the left lane, where a queue stands at a long red.
+    let world = "
+        road = [
+          { name = 'main', lanes = [2, 0], points = [[-200, 0], [0, 0], [100, 0]] },
+          { name = 'side', lanes = [1, 0], points = [[0, -100], [0, 0], [0, 100]] },
+          { name = 'back', lanes = [1, 0], smooth = false, points = [[0, 100], [-200, 100], [-200, 0]] },
+        ]
+        junction = [{ at = [0, 0], control = 'signals', phases = [
+          { seconds = 90, permitted = [{ from = 'side' }] }, { seconds = 60, permitted = [{ from = 'main' }] }] }]";
+    let mut scene = Scene::of(world, false);
+    let mut spawn = |model, x, y, goal| {
+        let id = scene.spawn_vehicle(VehicleSpawn::new(model, at(x, y)));
+        (id, scene.order(id, drive_to(at(0., goal), "stop")))
     };
-    let before = grants(&scene);
-    scene.drive_till(60, |scene| grants(scene) > before);
-    let is_inside = |it: Vehicle| it.pose.position.x.abs() < 6.0;
-    assert!(scene.frame().vehicles().any(is_inside), "the junction had cleared");
+    let queue: Vec<_> = (0..8u8)
+        .map(f32::from)
+        .map(|n| spawn("car", -9. - 6.4 * n, LANE, 90. - 7. * n).0)
+        .collect();
+    let (car, order) = spawn("car", -45., -LANE, 25.);
+
+    scene.drive_for(30);
+    let blocker = scene.vehicle(car).blocker.expect("it waits");
+    let apart = scene.vehicle(blocker).pose.position - scene.vehicle(car).pose.position;
+    assert!(blocker != queue[0] && apart.x.abs() < 5.5, "{apart}");
+    assert_eq!(scene.drive_out(order, 150), ARRIVED);
+    assert_eq!(scene.frame().totals().gridlocks, 0);
+}
+
+#[test]
+fn a_car_turns_round_in_a_dead_end_where_a_bus_goes_the_long_way() {
+    let world = "road = [
+        { name = 'main', points = [[-100, 0], [0, 0], [60, 0], [1200, 0]] },
+        { name = 'close', points = [[60, 0], [60, 60]] },
+        { name = 'loop', lanes = [1, 0], smooth = false, points = [[1200, 0], [1240, -40], [1280, 0], [1240, 40], [1200, 0]] }]";
+    let farthest = ["car", "bus"].map(|model| {
+        let mut scene = Scene::of(world, false);
+        let id = scene.spawn_vehicle(VehicleSpawn::new(model, at(0., -LANE)));
+        let (order, mut farthest) = (scene.order(id, drive_to(at(-50., LANE), "stop")), 0.0_f32);
+        scene.drive_till(400, |scene| {
+            farthest = farthest.max(scene.vehicle(id).pose.position.x);
+            !scene.results(order).is_empty()
+        });
+        assert_eq!(scene.results(order), [ARRIVED]);
+        farthest
+    });
+    assert!(farthest[0] < 70.0 && farthest[1] > 1200.0, "{farthest:?}");
 }

@@ -83,6 +83,8 @@ impl Filing<'_> {
         self.enter(track.lane, Entry { is_on_track: true, ..entry });
         self.store(resting, 2.0 * half + gap);
         if let Some((lane, shift)) = track.leaving {
+            // It may come to a stand halfway, and whoever had been let in behind it would stand in the junction.
+            self.store(lane, 2.0 * half + gap);
             let along = track.along_on(lane, chart);
             self.enter(lane, Entry { along, band: entry.band.map(|side| side - shift), ..entry });
         }

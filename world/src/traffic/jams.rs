@@ -14,7 +14,11 @@ const SUSPECT: f32 = 10.0;
 
 impl Traffic {
     fn waits_for_no_traffic(&self, car: &Car) -> bool {
-        car.status.blocker.and_then(|id| self.get(id)).is_none_or(Car::is_a_fixture)
+        match car.status.blocker.and_then(|id| self.get(id)) {
+            Some(blocker) => blocker.is_a_fixture(),
+            // An empty lane has no room only while it is left to someone else.
+            None => car.status.wait != Some(JunctionWait::NoRoom),
+        }
     }
 
     /// Ends a drive that has stood so long behind something that is no traffic, or has found no way back to a lane.

@@ -27,9 +27,11 @@ use crate::plain::Plain;
 pub(super) const AT_THE_LINE: f32 = 1.0;
 /// Seconds and metres, beyond its braking distance, at which it claims.
 const NOTICE: [f32; 2] = [0.7, 4.0];
-/// Seconds at a stand after which a grant that has not been entered lapses; and one that was overdue.
+/// Seconds at a stand after which a grant that has not been entered lapses.
 const LAPSE: f32 = 6.0;
-const LONG_LAPSE: f32 = 30.0;
+/// One that was overdue lasts so many, or this share of the whole stand. So it outlasts in the end
+/// whoever is in the junction, however slowly they clear it.
+const LONG_LAPSE: [f32; 2] = [30.0, 1.0 / 3.0];
 /// The share of the amber in which a vehicle may still cross the line.
 const AMBER_RUN: f32 = 0.8;
 /// Metres a second below which a vehicle with priority is itself only waiting.
@@ -135,8 +137,9 @@ impl Drive<'_> {
             self.end_pass(pass, ClaimEnd::Released);
         }
         let stood = self.car.delays.granted;
+        let longest = || LONG_LAPSE[0].at_least(LONG_LAPSE[1] * self.car.delays.standing);
         let has_lapsed = stood > LAPSE
-            && (stood > LONG_LAPSE || track.passes.last().is_none_or(|it| !it.is_overdue));
+            && (stood > longest() || track.passes.last().is_none_or(|it| !it.is_overdue));
         if has_lapsed || self.car.is_halted() && self.car.is_standing() {
             let entered = track
                 .passes

@@ -1,11 +1,14 @@
 //! Changes of lane, and overtaking.
 
-use townsfolk_messages::driving::{AvoidanceState, Remedy};
+use townsfolk_messages::{
+    AgentId,
+    driving::{AvoidanceState, Remedy},
+};
 
 use super::{
     Drive, News,
     chart::CHANGE_ROOM,
-    occupancy::{Entry, Sort},
+    occupancy::Sort,
     track::{End, GENTLE, Overtaking, STEEP, Track},
 };
 use crate::plain::Plain;
@@ -28,10 +31,11 @@ const ONCOMING: f32 = 45.0;
 impl Drive<'_> {
     /// Whether a vehicle could be put at a spot without making anyone brake hard, or getting ahead of a grant.
     pub(super) fn has_gap(&self, lane: u32, along: f32) -> bool {
-        self.has_room(lane) && self.is_clear_at(lane, along)
+        self.has_room(lane) && self.in_the_way(lane, along).next().is_none()
     }
 
-    fn is_clear_at(&self, lane: u32, along: f32) -> bool {
+    /// Those who leave it no gap at a spot, each with the metres that it is ahead.
+    fn in_the_way(&self, lane: u32, along: f32) -> impl Iterator<Item = (f32, AgentId)> {
         let (speed, half) = (self.car.stance.speed, self.gait.half);
         let needed = |behind: f32, ahead: f32| {
             self.rules.gap / 2.0
@@ -39,11 +43,11 @@ impl Drive<'_> {
                 + (behind * behind - ahead * ahead).max(0.0) / (2.0 * self.rules.braking)
         };
         let is_clear =
-            |apart: f32, other_half: f32, theirs: f32, is_granted: bool| match apart > 0.0 {
+            move |apart: f32, other_half: f32, theirs: f32, is_granted: bool| match apart > 0.0 {
                 true => apart - half - other_half >= needed(speed, theirs),
                 false => -apart - half - other_half >= needed(theirs, speed) && !is_granted,
             };
-        let mut on_it = self.occupancy.on(lane).filter(|it| {
+        let on_it = self.occupancy.on(lane).filter(|it| {
             it.who != self.car.id
                 && !matches!(it.sort, Sort::Merging | Sort::Approaching)
                 && it.band[0] < self.car.breadth()
@@ -53,21 +57,20 @@ impl Drive<'_> {
             .previous
             .first()
             .map(|&way| self.chart.lanes[way].junction);
-        let mut coming = junction
+        let coming = junction
             .into_iter()
             .flat_map(|junction| self.occupancy.holders(junction))
-            .filter(|it| self.chart.lanes[it.pass.connector as usize].to == lane);
-        // One that is changing out of the lane waits elsewhere too, but has no grant from this one.
-        let is_granted = |it: &Entry| it.is_on_track && it.resting != lane;
-        on_it.all(|it| is_clear(it.along - along, it.half, it.speed.max(0.0), is_granted(it)))
-            && coming.all(|it| {
-                is_clear(
-                    -it.pass.ahead - self.chart.lanes[it.pass.connector as usize].length - along,
-                    it.half,
-                    it.speed,
-                    it.resting != lane,
-                )
-            })
+            .filter(move |it| self.chart.lanes[it.pass.connector as usize].to == lane);
+        let on_it = on_it.filter_map(move |it| {
+            // One that is changing out of the lane waits elsewhere too, but has no grant from this one.
+            let (apart, is_granted) = (it.along - along, it.is_on_track && it.resting != lane);
+            (!is_clear(apart, it.half, it.speed.max(0.0), is_granted)).then_some((apart, it.who))
+        });
+        on_it.chain(coming.filter_map(move |it| {
+            let apart =
+                -it.pass.ahead - self.chart.lanes[it.pass.connector as usize].length - along;
+            (!is_clear(apart, it.half, it.speed, it.resting != lane)).then_some((apart, it.who))
+        }))
     }
 
     pub(super) fn change_lane(&mut self, track: &mut Track) {
@@ -133,12 +136,16 @@ impl Drive<'_> {
     fn move_over(&mut self, track: &mut Track, lane: u32, left: f32) -> bool {
         let spot = self.roads.spot_on(lane, self.car.stance.position);
         if track.obstacle.is_some_and(|it| it.0 < PULL_OUT_ROOM - 1.5)
-            || !self.is_clear_at(lane, spot.along)
+            || self.in_the_way(lane, spot.along).next().is_some()
             || !track.must_change && !self.has_room(lane)
         {
-            track
-                .must_change
-                .then(|| self.car.status.blocker = self.occupancy.head(lane).map(|head| head.who));
+            if track.must_change {
+                // To name one who is only letting it in would make a ring, which that one would leave by pushing past.
+                let foremost = self
+                    .in_the_way(lane, spot.along)
+                    .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+                self.car.status.blocker = foremost.map(|it| it.1);
+            }
             return false;
         }
         let room = track.obstacle.map_or(left, |it| it.0.min(left));
