@@ -9,6 +9,7 @@ use townsfolk_messages::{
     calendar::{Season, Weekday},
     order::TaskSpec,
     perception::Alertness,
+    vehicle::MOST_WANTED,
 };
 
 use crate::{
@@ -344,8 +345,8 @@ impl Settings {
             police.distance: 1.0, 200.0;
             police.lose_beyond: 0.0, EVERYWHERE;
             police.hold: 0.0, LONGEST;
-            police.petty: 0, 5;
-            police.grave: 0, 5;
+            police.petty: 0, MOST_WANTED;
+            police.grave: 0, MOST_WANTED;
             police.escalate_after: 0.0, LONGEST;
             police.lapse_after: 0.0, LONGEST;
             police.patrols: 0, 64;

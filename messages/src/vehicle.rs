@@ -12,6 +12,8 @@ use crate::{
 
 /// The seat at the wheel.
 pub const WHEEL: u16 = 0;
+/// The highest level at which someone is wanted.
+pub const MOST_WANTED: u8 = 5;
 /// What someone responds to who has been pulled out of a seat.
 pub const OUSTED: crate::Tag = crate::Tag::new("Stimulus.Threat.Attack");
 

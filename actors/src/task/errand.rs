@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use townsfolk_content::{LONGEST, check_position, optional_point};
 use townsfolk_messages::{
     driving::{Ending, Manoeuvre},
-    vehicle::{Errand, Goal, Plan},
+    vehicle::{Errand, Goal, MOST_WANTED, Plan},
 };
 
 use super::{Destination, Places};
@@ -63,7 +63,7 @@ impl DriveSpec {
             ),
             (self.end.is_some() && self.to.is_none(), "`end` goes with `to`"),
             (
-                self.wanted.is_some_and(|level| level > 5 || self.pursue.is_none()),
+                self.wanted.is_some_and(|level| level > MOST_WANTED || self.pursue.is_none()),
                 "`wanted` goes with `pursue`, and is from 0 to 5",
             ),
             (

@@ -11,13 +11,11 @@ use townsfolk_messages::{
     AgentId, Cause, Tick,
     driving::{Authority, DriveEnd, StopReason},
     event::What,
-    vehicle::{Goal, Hail},
+    vehicle::{Goal, Hail, MOST_WANTED},
 };
 use townsfolk_world::traffic::Car;
 
 use super::Town;
-
-const MOST_WANTED: u8 = 5;
 
 /// By culprit.
 pub type Warrants = BTreeMap<AgentId, Warrant>;
