@@ -316,6 +316,24 @@ fn someone_who_stands_in_the_road_gets_the_horn_and_is_not_run_over() {
 }
 
 #[test]
+fn a_car_that_edges_past_someone_out_of_view_is_ready_for_them_to_step_back() {
+    let world = "tiers = { near = 2000, mid = 2000 }
+        traffic = { squeeze_after = 5, horn_after = 600 }
+        road = [{ name = 'far', lanes = [1, 0], smooth = false, points = [[-300, 600], [300, 600], [300, 700], [-300, 700], [-300, 600]] }]";
+    let mut scene = Scene::of(world, true);
+    let person = scene.idler_at(at(-220., 600.));
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-250., 600.)));
+    let order = scene.order(car, drive_to(at(-150., 600.), "stop"));
+    scene.drive_till(30, |scene| scene.remedies() == [Remedy::Squeeze] && scene.speed(car) > 2.2);
+
+    scene.teleport(person, at(-220., 597.));
+    scene.run(18);
+    scene.teleport(person, scene.vehicle(car).pose.position + Vec3::X * 3.2);
+    assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    assert_eq!(scene.person(person).vitals.health(), 1.0);
+}
+
+#[test]
 fn nobody_dodges_into_the_path_of_a_car() {
     let square = "area = [{ outline = [[-110, -12], [-30, -12], [-30, 12], [-110, 12]] }]";
     let mut scene = Scene::streets(square);

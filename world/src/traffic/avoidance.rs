@@ -13,9 +13,12 @@ use crate::plain::Plain;
 
 /// Metres that it never comes nearer to a vehicle ahead.
 const BUMPERS: f32 = 0.3;
-/// Metres a second at which it edges past someone, or passes an obstacle.
+/// Metres a second at which it edges along, and above which it hurts; and at which it passes an obstacle.
 pub(super) const EDGING: f32 = 2.4;
 const PASSING: f32 = 6.0;
+/// The speed at which it edges past someone, and the seconds for which it keeps to that once they are out of its way.
+const BRUSHING: f32 = EDGING - 0.1;
+const WARY: f32 = 1.5;
 /// Seconds in which it edges through a pinch or a junction out of turn.
 const SQUEEZING: f32 = 8.0;
 /// Seconds at a pinch after which a queue that creeps through it leaves a gap.
@@ -126,8 +129,10 @@ impl Drive<'_> {
         let Some(Hindrance { acceleration, gap, entry }) = person
             .filter(|it| speed + it.acceleration * self.seconds < wanted || it.gap < PULL_OUT_ROOM)
         else {
-            self.car.delays.heeding = (self.car.delays.heeding - self.seconds).at_least(0.0);
-            return wanted;
+            // Whoever it is edging past may step in front of it again.
+            let (heeding, patience) = (&mut self.car.delays.heeding, self.rules.squeeze_after);
+            *heeding = (heeding.at_most(patience + WARY) - self.seconds).at_least(0.0);
+            return if *heeding > patience { wanted.at_most(BRUSHING) } else { wanted };
         };
         if speed > EDGING && gap < speed * self.seconds + 0.5 {
             self.tell(News::Sweep);
@@ -153,7 +158,7 @@ impl Drive<'_> {
             if heeding - self.seconds < self.rules.squeeze_after {
                 self.tell(News::Remedied(Remedy::Squeeze));
             }
-            return wanted.at_most(EDGING);
+            return wanted.at_most(BRUSHING);
         }
         // One that also queues is not at the root of a jam, whoever walks in front of it.
         let who = self.car.status.blocker.unwrap_or(entry.who);
