@@ -307,3 +307,24 @@ fn traffic_waits_for_a_door_that_opens_into_its_lane_and_not_for_one_at_the_kerb
         assert_eq!(scene.drive_out(order, 30), ARRIVED);
     }
 }
+
+#[test]
+fn the_doors_of_a_vehicle_that_has_failed_hold_up_no_traffic() {
+    let mut scene = Scene::streets("restart.agent = { limit = 0, quarantine = 120 }");
+    let parked = scene.car_at(-100.);
+    let person = scene.board(parked, 0);
+    scene.configure("task.enter_vehicle.door = 20");
+    scene.order(person, TaskSpec::named("idle"));
+    let order = scene.order(parked, drive_to(at(-60., -4.), "park"));
+    assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    let there = scene.vehicle(parked).pose.position.x;
+    let passer = scene.car_at(there - 14.);
+    scene.order(person, TaskSpec::named("leave_vehicle"));
+    let order = scene.order(passer, drive_to(at(60., -LANE), "stop"));
+    scene.drive_for(8);
+    assert_eq!(scene.vehicle(passer).blocker, Some(parked));
+
+    scene.fault(parked, FaultSite::Now, 1);
+    assert_eq!(scene.drive_out(order, 40), ARRIVED);
+    assert_eq!(scene.vehicle(parked).stop_reason, Some(StopReason::Recovering));
+}

@@ -103,3 +103,34 @@ fn where_two_carriageways_are_drawn_too_close_traffic_keeps_to_the_outer_lanes()
         orders.iter().all(|&order| scene.results(order) == [ARRIVED])
     });
 }
+
+#[test]
+fn a_queue_that_creeps_through_a_pinch_lets_through_one_who_has_waited() {
+    // The other road comes within a metre of the queue's, for a few car lengths.
+    let other = "{ name = 'side', points = [[50, -40], [50, 0]] }, { name = 'other', lanes = [1, 0], smooth = false, \
+        points = [[400, 0], [400, 100], [60, 100], [10, 30], [-10, 1], [-20, 1], [-40, 30], [-200, 100], [-300, 100], [-300, -150], [-200, -150]] }";
+    let light = "junction = [{ at = [50, 0], control = 'signals', phases = [
+        { seconds = 2, green = [{ from = 'main' }] }, { seconds = 12, permitted = [{ from = 'side' }] }] }]";
+    let mut scene = queue(other, light, 35., 30);
+    scene.drive_for(10);
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(35., 65.)));
+    scene.order(car, drive_to(at(-120., 65.), "stop"));
+
+    scene.drive_till(150, |scene| scene.vehicle(car).pose.position.x < -40.0);
+    assert!(scene.frame().vehicles().filter(|it| it.pose.position.x < -30.0).count() > 5);
+}
+
+#[test]
+fn a_bus_that_has_waited_longest_gets_the_room_of_two_cars_that_are_overdue_too() {
+    let sides = "{ name = 'side', lanes = [1, 0], points = [[0, -150], [0, 0]] }, { name = 'cross', points = [[50, -40], [50, 0]] }";
+    let light = "junction = [{ at = [50, 0], control = 'signals', phases = [
+        { seconds = 1, green = [{ from = 'main' }] }, { seconds = 130, permitted = [{ from = 'cross' }] }] }]
+        signals.amber = 1";
+    let mut scene = queue(sides, light, -12., 20);
+    scene.drive_for(30);
+    let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(0., -30.)));
+    scene.order(bus, drive_to(at(150., 0.), "stop"));
+
+    scene.drive_till(700, |scene| scene.vehicle(bus).pose.position.y > -3.0);
+    assert!(scene.frame().vehicles().filter(|it| it.pose.position.x < -10.0).count() > 5);
+}
