@@ -90,7 +90,8 @@ proptest! {
             }
             for phase in &junction.phases {
                 let mut walked = phase.walk.iter().flat_map(|&crossing| crossings[crossing].lanes);
-                prop_assert!(!walked.any(|lane| phase.protected.contains(lane)));
+                let goes_straight = |lane: &usize| phase.permitted.contains(lane) && lanes[*lane].turn == Some(layout::Turn::Straight);
+                prop_assert!(!walked.any(|lane| phase.protected.contains(lane) || goes_straight(lane)));
             }
             // Only the way out of a lane within the junction may have more greens than one.
             for way in junction.connectors {

@@ -134,3 +134,37 @@ fn a_bus_that_has_waited_longest_gets_the_room_of_two_cars_that_are_overdue_too(
     scene.drive_till(700, |scene| scene.vehicle(bus).pose.position.y > -3.0);
     assert!(scene.frame().vehicles().filter(|it| it.pose.position.x < -10.0).count() > 5);
 }
+
+#[test]
+fn a_car_whose_drive_is_called_off_no_longer_has_room_left_for_it() {
+    let world = "road = [
+        { name = 'main', priority = 5, lanes = [1, 0], points = [[-150, 0], [0, 0], [30, 0], [150, 0]] },
+        { name = 'side', lanes = [1, 0], points = [[0, -150], [0, 0]] },
+        { name = 'off', lanes = [1, 0], points = [[30, 0], [30, -150]] },
+        { name = 'back', lanes = [1, 0], smooth = false, points = [[150, 0], [150, -150], [30, -150], [0, -150], [-150, -150], [-150, 0]] }]";
+    let mut scene = Scene::of(world, false);
+    let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(15., 0.)));
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(0., -40.)));
+    scene.order(car, drive_to(at(100., 0.), "stop"));
+    scene.drive_for(150);
+    assert_eq!(scene.vehicle(car).junction_wait, Some(JunctionWait::NoRoom));
+    scene.send(Command::Cancel { agent: car.into(), channel: None, mission: None });
+    scene.drive_for(2);
+    scene.despawn(bus);
+
+    let other = scene.spawn_vehicle(VehicleSpawn::new("car", at(-40., 0.)));
+    scene.order(other, drive_to(at(100., 0.), "stop"));
+    scene.drive_till(20, |scene| scene.vehicle(other).pose.position.x > 5.0);
+}
+
+#[test]
+fn someone_who_holds_up_one_car_at_a_line_does_not_close_the_junction() {
+    let mut scene = Scene::streets("");
+    scene.player_at(at(-7., -LANE));
+    scene.spawn_vehicle(VehicleSpawn::new("car", at(-40., -LANE)).stand_in());
+    scene.drive_for(480);
+
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(LANE, -40.)));
+    let order = scene.order(car, drive_to(at(LANE, 100.), "stop"));
+    assert_eq!(scene.drive_out(order, 120), ARRIVED);
+}

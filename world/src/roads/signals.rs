@@ -38,6 +38,7 @@ impl Roads {
             for &next in lane.next.iter().filter(|_| lane.line.length() < INNER) {
                 if self.connector(next).junction == junction && !phase.lets(next) {
                     phase.permitted.push(next);
+                    phase.walk.retain(|&crossing| !self.stops(next, crossing));
                     open.push(next);
                 }
             }
@@ -66,17 +67,19 @@ impl Roads {
         stages
     }
 
+    /// Whether a connector's green keeps people off a crossing: it does unless the connector turns into that.
+    fn stops(&self, lane: LaneId, crossing: CrossingId) -> bool {
+        let is_straight = self.connector(lane).turn == Turn::Straight;
+        let Lane { crossings, line, .. } = &self.lanes[lane];
+        crossings
+            .iter()
+            .any(|&(on, along)| on == crossing && (is_straight || along < line.length() / 2.0))
+    }
+
     /// People cross beside the traffic, and drivers who turn across them give way.
     fn phase(&self, junction: JunctionId, stage: &[LaneId], settings: &Settings) -> Phase {
-        let stops = |lane: LaneId, crossing: CrossingId| {
-            let is_straight = self.connector(lane).turn == Turn::Straight;
-            let Lane { crossings, line, .. } = &self.lanes[lane];
-            crossings
-                .iter()
-                .any(|&(on, along)| on == crossing && (is_straight || along < line.length() / 2.0))
-        };
         let mut walk = self.junctions[junction].crossings.clone();
-        walk.retain(|&crossing| !stage.iter().any(|&lane| stops(lane, crossing)));
+        walk.retain(|&crossing| !stage.iter().any(|&lane| self.stops(lane, crossing)));
         let (permitted, protected) = stage.iter().partition(|&&lane| {
             let mut conflicts = self.connector(lane).conflicts.iter();
             conflicts.any(|conflict| conflict.yields && stage.contains(&conflict.other))

@@ -112,7 +112,7 @@ impl Filing<'_> {
             let along = track.along_on(lane, chart);
             self.enter(lane, Entry { sort: Sort::Merging, along, band: [-REACH, REACH], ..entry });
         }
-        if car.is_starved() {
+        if car.is_starved() && !is_halted {
             self.beg_ahead(car, track, chart);
         }
         self.add_at_pinches(entry, track, chart);

@@ -18,7 +18,7 @@ use super::{
     chart::Stretch,
     filing::Filing,
     lights::Light,
-    occupancy::Holder,
+    occupancy::{Holder, Sort},
     track::{Pass, Track},
 };
 use crate::plain::Plain;
@@ -27,11 +27,11 @@ use crate::plain::Plain;
 pub(super) const AT_THE_LINE: f32 = 1.0;
 /// Seconds and metres, beyond its braking distance, at which it claims.
 const NOTICE: [f32; 2] = [0.7, 4.0];
-/// Seconds at a stand after which a grant that has not been entered lapses.
+/// Seconds at a stand after which a grant that has not been entered lapses; and one that was overdue.
 const LAPSE: f32 = 6.0;
-/// One that was overdue lasts so many, or this share of the whole stand. So it outlasts in the end
-/// whoever is in the junction, however slowly they clear it.
-const LONG_LAPSE: [f32; 2] = [30.0, 1.0 / 3.0];
+const LONG_LAPSE: f32 = 30.0;
+/// Seconds at a stand after which a holder is no longer taken to be on its way out. That is more than a usual red.
+const LODGED: f32 = 120.0;
 /// The share of the amber in which a vehicle may still cross the line.
 const AMBER_RUN: f32 = 0.8;
 /// Metres a second below which a vehicle with priority is itself only waiting.
@@ -124,6 +124,22 @@ impl Drive<'_> {
         nearest
     }
 
+    /// Whether it is overdue before the line, and there are earlier grants in its way, which are all on their way out.
+    #[cold]
+    fn awaits_elders(&self, track: &Track) -> bool {
+        let is_before = |pass: &&Pass| pass.ahead - self.setback(pass.connector) >= self.gait.half;
+        let first = track.passes.first().filter(|pass| pass.is_overdue).filter(is_before);
+        let elders = track.passes.iter().flat_map(|pass| {
+            let holders =
+                self.occupancy.holders(self.chart.lanes[pass.connector as usize].junction);
+            holders.filter(|it| {
+                it.pass.sequence < pass.sequence && self.clash(pass.connector, it, false).is_some()
+            })
+        });
+        first.is_some()
+            && elders.map(|it| it.standing).reduce(f32::max).is_some_and(|it| it < LODGED)
+    }
+
     /// Gives up the grants that it has left behind, and those that it has stood before for too long.
     pub(super) fn release_passed(&mut self, track: &mut Track) {
         let half = self.gait.half;
@@ -136,10 +152,13 @@ impl Drive<'_> {
             track.refresh_grants(self.chart);
             self.end_pass(pass, ClaimEnd::Released);
         }
+        // If it lapsed now, those behind it would be its elders, and so on for good.
+        if self.car.delays.granted > LONG_LAPSE - LAPSE && self.awaits_elders(track) {
+            self.car.delays.granted = LONG_LAPSE - LAPSE;
+        }
         let stood = self.car.delays.granted;
-        let longest = || LONG_LAPSE[0].at_least(LONG_LAPSE[1] * self.car.delays.standing);
         let has_lapsed = stood > LAPSE
-            && (stood > longest() || track.passes.last().is_none_or(|it| !it.is_overdue));
+            && (stood > LONG_LAPSE || track.passes.last().is_none_or(|it| !it.is_overdue));
         if has_lapsed || self.car.is_halted() && self.car.is_standing() {
             let entered = track
                 .passes
@@ -178,6 +197,13 @@ impl Drive<'_> {
 
     pub(super) fn has_room(&self, lane: u32) -> bool {
         self.left_in(lane) >= 0.0
+    }
+
+    /// Who fills a lane that nobody queues in, as one does that stands halfway through a change.
+    fn leaver(&self, lane: u32) -> Option<AgentId> {
+        let is_a_vehicle = |sort| matches!(sort, Sort::Traffic | Sort::Stopped | Sort::Barrier);
+        let on_it = self.occupancy.on(lane).filter(|it| is_a_vehicle(it.sort));
+        on_it.map(|it| it.who).filter(|&who| who != self.car.id && !self.has_room(lane)).min()
     }
 
     /// The last of a lane's room is left to one who is starved of it, and on a roundabout to those who are on that.
@@ -276,10 +302,14 @@ impl Drive<'_> {
                 {
                     break;
                 }
-                false if blocker.is_none() => {
+                // A grant of this same tick shows only in the room that it has taken.
+                false if blocker.is_none() && self.occupancy.stored(through.to) <= 0.0 => {
                     ahead += through.length + self.chart.lanes[through.to as usize].length
                 }
-                _ => return Err((JunctionWait::NoRoom, blocker)),
+                _ => {
+                    let blocker = blocker.or_else(|| self.leaver(through.to));
+                    return Err((JunctionWait::NoRoom, blocker));
+                }
             }
         }
         if way.is_empty() { Err((JunctionWait::Closed, None)) } else { Ok(way) }

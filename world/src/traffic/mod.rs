@@ -273,6 +273,7 @@ impl Traffic {
         // After a restart it is given the same goal again, and keeps its route.
         if is_new && (car.is_done || helm.goal != car.helm.goal) {
             (car.is_done, car.roam, car.cause, car.delays.turns) = (false, None, cause, 0);
+            car.delays.full = 0.0;
             if let Some(track) = &mut car.track {
                 (track.bound, track.end, track.must_change) = (None, None, false);
                 self.shared.take_bay(car, None);
