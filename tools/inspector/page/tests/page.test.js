@@ -45,7 +45,13 @@ async function open(context, command = RUN) {
 }
 
 async function selectSitter(page) {
-  await page.locator("#legend").getByText("at a place").waitFor();
+  // A figure glides to where the town has it, and until then the bench is under the pointer.
+  const tip = page.locator("#tip").getByText("sitter");
+  for (let tries = 0; !(await tip.isVisible()); tries++) {
+    assert.ok(tries < 600, "it never came to the bench");
+    await page.waitForTimeout(50);
+    await page.mouse.move(...screen(0, 0));
+  }
   await page.mouse.click(...screen(0, 0));
   await page.locator("#panel h2", { hasText: "sitter" }).waitFor();
 }
