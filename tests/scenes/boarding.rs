@@ -287,20 +287,27 @@ fn a_player_stays_in_a_taxi_that_waits_and_anyone_else_gets_out() {
     assert_eq!([player, other].map(|it| scene.person(it).aboard.is_some()), [true, false]);
 }
 
+/// Someone leaves a parked car by a door that takes so many seconds, as another car sets off to pass.
+/// Returns the parked car, the person and the passer, with the passer's order.
+fn get_out_before_a_car(scene: &mut Scene, seat: u16, door: u8) -> ([AgentId; 3], Ticket) {
+    let parked = scene.car_at(-100.);
+    let person = scene.board(parked, seat);
+    scene.configure(&format!("task.enter_vehicle.door = {door}"));
+    scene.order(person, TaskSpec::named("idle"));
+    let order = scene.order(parked, drive_to(at(-60., -4.), "park"));
+    assert_eq!(scene.drive_out(order, 30), ARRIVED);
+    let there = scene.vehicle(parked).pose.position.x;
+    let passer = scene.car_at(there - 14.);
+    scene.order(person, TaskSpec::named("leave_vehicle"));
+    ([parked, person, passer], scene.order(passer, drive_to(at(60., -LANE), "stop")))
+}
+
 #[test]
 fn traffic_waits_for_a_door_that_opens_into_its_lane_and_not_for_one_at_the_kerb() {
     for (seat, is_in_the_way) in [(0, true), (1, false)] {
         let mut scene = Scene::streets("");
-        let parked = scene.car_at(-100.);
-        let person = scene.board(parked, seat);
-        scene.configure("task.enter_vehicle.door = 4");
-        scene.order(person, TaskSpec::named("idle"));
-        let order = scene.order(parked, drive_to(at(-60., -4.), "park"));
-        assert_eq!(scene.drive_out(order, 30), ARRIVED);
+        let ([parked, person, passer], order) = get_out_before_a_car(&mut scene, seat, 4);
         let there = scene.vehicle(parked).pose.position.x;
-        let passer = scene.car_at(there - 14.);
-        scene.order(person, TaskSpec::named("leave_vehicle"));
-        let order = scene.order(passer, drive_to(at(60., -LANE), "stop"));
         scene.drive_till(10, |scene| scene.person(person).aboard.is_none());
         assert_eq!(scene.vehicle(passer).pose.position.x < there - 3.0, is_in_the_way);
         scene.despawn(person);
@@ -311,16 +318,7 @@ fn traffic_waits_for_a_door_that_opens_into_its_lane_and_not_for_one_at_the_kerb
 #[test]
 fn the_doors_of_a_vehicle_that_has_failed_hold_up_no_traffic() {
     let mut scene = Scene::streets("restart.agent = { limit = 0, quarantine = 120 }");
-    let parked = scene.car_at(-100.);
-    let person = scene.board(parked, 0);
-    scene.configure("task.enter_vehicle.door = 20");
-    scene.order(person, TaskSpec::named("idle"));
-    let order = scene.order(parked, drive_to(at(-60., -4.), "park"));
-    assert_eq!(scene.drive_out(order, 30), ARRIVED);
-    let there = scene.vehicle(parked).pose.position.x;
-    let passer = scene.car_at(there - 14.);
-    scene.order(person, TaskSpec::named("leave_vehicle"));
-    let order = scene.order(passer, drive_to(at(60., -LANE), "stop"));
+    let ([parked, _, passer], order) = get_out_before_a_car(&mut scene, 0, 20);
     scene.drive_for(8);
     assert_eq!(scene.vehicle(passer).blocker, Some(parked));
 

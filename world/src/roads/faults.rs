@@ -180,12 +180,7 @@ impl<'a> Faults<'a> {
                 );
             }
         }
-        let goes = |lane: &&LaneId| {
-            junction
-                .phases
-                .iter()
-                .any(|phase| phase.protected.contains(lane) || phase.permitted.contains(lane))
-        };
+        let goes = |lane: &&LaneId| junction.phases.iter().any(|phase| phase.lets(**lane));
         if let Some(&lane) = junction.connectors.iter().find(|lane| !goes(lane)) {
             let problem = format!("traffic {} never gets green", self.movement(lane, roads));
             self.add("junction", index, problem, "add it to a phase, or ban the turn");

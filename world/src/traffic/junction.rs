@@ -93,6 +93,14 @@ impl Drive<'_> {
         (-other.pass.ahead - other.half < clash.until).then_some(clash)
     }
 
+    /// The earlier grants that are in the way of one of its own.
+    fn elders_of(&self, pass: Pass) -> impl Iterator<Item = (&Holder, Clash)> {
+        let holders = self.occupancy.holders(self.chart.lanes[pass.connector as usize].junction);
+        let earlier = holders.filter(move |it| it.pass.sequence < pass.sequence);
+        // A ring is left by a squeeze, which outlasts the first centimetres.
+        earlier.filter_map(move |it| Some((it, self.clash(pass.connector, it, false)?)))
+    }
+
     /// Metres that it may go before it would meet an earlier grant, with the holder.
     #[inline(always)]
     pub(super) fn elders(&self, track: &mut Track) -> Option<(f32, AgentId)> {
@@ -104,13 +112,7 @@ impl Drive<'_> {
         let mut nearest = None::<(f32, AgentId)>;
         for pass in track.passes.iter_mut().filter(|pass| pass.has_elders) {
             pass.has_elders = false;
-            for other in self
-                .occupancy
-                .holders(self.chart.lanes[pass.connector as usize].junction)
-                .filter(|it| it.pass.sequence < pass.sequence)
-            {
-                // A ring is left by a squeeze, which outlasts the first centimetres.
-                let Some(clash) = self.clash(pass.connector, other, false) else { continue };
+            for (other, clash) in self.elders_of(*pass) {
                 let from = if clash.from < self.car.kit.handling.length {
                     -self.setback(pass.connector)
                 } else {
@@ -127,17 +129,14 @@ impl Drive<'_> {
     /// Whether it is overdue before the line, and there are earlier grants in its way, which are all on their way out.
     #[cold]
     fn awaits_elders(&self, track: &Track) -> bool {
-        let is_before = |pass: &&Pass| pass.ahead - self.setback(pass.connector) >= self.gait.half;
-        let first = track.passes.first().filter(|pass| pass.is_overdue).filter(is_before);
-        let elders = track.passes.iter().flat_map(|pass| {
-            let holders =
-                self.occupancy.holders(self.chart.lanes[pass.connector as usize].junction);
-            holders.filter(|it| {
-                it.pass.sequence < pass.sequence && self.clash(pass.connector, it, false).is_some()
-            })
-        });
-        first.is_some()
-            && elders.map(|it| it.standing).reduce(f32::max).is_some_and(|it| it < LODGED)
+        let elders = track.passes.iter().flat_map(|&pass| self.elders_of(pass));
+        track.passes.first().is_some_and(|pass| pass.is_overdue && !self.has_entered(pass))
+            && elders.map(|it| it.0.standing).reduce(f32::max).is_some_and(|it| it < LODGED)
+    }
+
+    /// Whether its front is over the line at which it would have waited.
+    fn has_entered(&self, pass: &Pass) -> bool {
+        pass.ahead - self.setback(pass.connector) < self.gait.half
     }
 
     /// Gives up the grants that it has left behind, and those that it has stood before for too long.
@@ -160,11 +159,7 @@ impl Drive<'_> {
         let has_lapsed = stood > LAPSE
             && (stood > LONG_LAPSE || track.passes.last().is_none_or(|it| !it.is_overdue));
         if has_lapsed || self.car.is_halted() && self.car.is_standing() {
-            let entered = track
-                .passes
-                .iter()
-                .take_while(|pass| pass.ahead - self.setback(pass.connector) < half)
-                .count();
+            let entered = track.passes.iter().take_while(|pass| self.has_entered(pass)).count();
             // A vehicle that could not wait between two junctions keeps both.
             let has_room = entered.checked_sub(1).is_none_or(|last| {
                 self.fits(self.chart.lanes[track.passes[last].connector as usize].to)
@@ -201,9 +196,12 @@ impl Drive<'_> {
 
     /// Who fills a lane that nobody queues in, as one does that stands halfway through a change.
     fn leaver(&self, lane: u32) -> Option<AgentId> {
+        if self.has_room(lane) {
+            return None;
+        }
         let is_a_vehicle = |sort| matches!(sort, Sort::Traffic | Sort::Stopped | Sort::Barrier);
         let on_it = self.occupancy.on(lane).filter(|it| is_a_vehicle(it.sort));
-        on_it.map(|it| it.who).filter(|&who| who != self.car.id && !self.has_room(lane)).min()
+        on_it.map(|it| it.who).filter(|&who| who != self.car.id).min()
     }
 
     /// The last of a lane's room is left to one who is starved of it, and on a roundabout to those who are on that.
