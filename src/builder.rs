@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use townsfolk_actors::{static_data::StaticData, task::TaskRegistry};
+use townsfolk_actors::task::TaskRegistry;
 use townsfolk_content::ContentError;
 use townsfolk_messages::event::EventData;
 use townsfolk_supervisors::{Service, ServiceConfig, save::InitialState};
@@ -61,7 +61,7 @@ impl TownBuilder {
     /// Returns the errors in the tasks that a world names, assuming that only the built-in tasks
     /// are registered.
     pub(crate) fn check_tasks(world: townsfolk_world::World) -> Vec<ContentError> {
-        StaticData::new(Arc::new(world), built_in_tasks(), 0).err().unwrap_or_default()
+        built_in_tasks().join(Arc::new(world), 0).err().unwrap_or_default()
     }
 
     /// Sets the seed of every random choice. The default is 0.

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use townsfolk_actors::static_data::StaticData;
+use townsfolk_actors::{static_data::StaticData, task::TaskRegistry};
 use townsfolk_content::geometry::Bounds;
 use townsfolk_supervisors::{Instruction, WorldChange};
 
@@ -54,7 +54,7 @@ impl CurrentWorld {
         }
         let static_data = world.build_static_data(
             Some(&old.numbering()),
-            this.static_data.tasks.without_content(),
+            TaskRegistry::of(&this.static_data).without_content(),
             this.static_data.seed,
         )?;
         let source = world.source.clone();

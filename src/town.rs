@@ -3,6 +3,7 @@
 
 use std::{borrow::Cow, collections::VecDeque, fmt, sync::Arc, time::Duration};
 
+use townsfolk_actors::task::TaskRegistry;
 use townsfolk_messages::{
     event::{self, EventData},
     id::HOST,
@@ -181,7 +182,7 @@ impl Town {
     /// Returns every registered task, sorted by name, with the parameters of its
     /// [example](crate::task::Task::EXAMPLE).
     pub fn tasks(&self) -> Vec<TaskSpec> {
-        self.current_world.static_data.tasks.examples()
+        TaskRegistry::of(&self.current_world.static_data).examples()
     }
 
     /// Returns the newest frame.

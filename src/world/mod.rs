@@ -144,9 +144,8 @@ impl World {
         let world = numbering.map_or(Ok(self.built.clone()), |numbering| {
             self.built.renumbered(numbering).map(Arc::new)
         });
-        let static_data = world
-            .map_err(|error| vec![error])
-            .and_then(|world| StaticData::new(world, tasks, seed));
+        let static_data =
+            world.map_err(|error| vec![error]).and_then(|world| tasks.join(world, seed));
         static_data
             .map(Arc::new)
             .map_err(|errors| Error::Content(self.problems.errors_with(errors)))

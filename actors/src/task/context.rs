@@ -1,6 +1,8 @@
 //! The context that a task is given at each step. It hands out narrow views of the agent and the
 //! world.
 
+use std::any::TypeId;
+
 use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Random, Tick, TimeOfDay,
@@ -72,7 +74,8 @@ impl TaskContext<'_> {
     /// # Panics
     /// If the town was built without that tuning.
     pub fn tuning<T: Tuning>(&self) -> T {
-        let tuning = self.turn.static_data.tasks.tuning::<T>().cloned();
+        let tuning = self.turn.static_data.tasks.tuning(TypeId::of::<T>());
+        let tuning = tuning.and_then(|tuning| tuning.downcast_ref::<T>()).cloned();
         tuning.unwrap_or_else(|| panic!("the tuning `{}` is not registered", T::NAME))
     }
 

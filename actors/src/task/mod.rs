@@ -3,6 +3,7 @@
 //! A [`Task`] is a state machine. The runtime gives it a [`Signal`], it acts through its
 //! [`TaskContext`], and it answers with a [`Step`].
 
+mod catalogue;
 mod context;
 mod destination;
 mod drive_spec;
@@ -17,6 +18,7 @@ mod views;
 
 use std::sync::Arc;
 
+pub(crate) use catalogue::build_task;
 pub use context::TaskContext;
 pub use destination::Destination;
 pub use drive_spec::DriveSpec;

@@ -46,7 +46,7 @@ pub struct TaskRegistry {
     /// The readers of tunings, by the name of each one's table.
     tuning_readers: BTreeMap<&'static str, ReadTuning>,
     /// The tunings that have been read from the content.
-    tunings: FxHashMap<TypeId, AnyTuning>,
+    pub(super) tunings: FxHashMap<TypeId, AnyTuning>,
     /// Two task names that hash to the same tag. This is reported when the tunings are loaded.
     tag_collision: Option<[&'static str; 2]>,
     /// The content's behaviours: its own names for tasks with preset parameters.
@@ -162,10 +162,6 @@ impl TaskRegistry {
         (errors, named)
     }
 
-    pub(crate) fn tuning<T: 'static>(&self) -> Option<&T> {
-        self.tunings.get(&TypeId::of::<T>())?.downcast_ref()
-    }
-
     /// The name of the registered task with this tag.
     pub fn name(&self, task: Tag) -> Option<&'static str> {
         self.types.get(&task).map(|task_type| task_type.name)
@@ -190,7 +186,7 @@ impl TaskRegistry {
     }
 
     /// Whether a task, or the task that a behaviour stands for, is a physical reaction.
-    pub fn is_physical(&self, spec: &TaskSpec) -> bool {
+    pub(super) fn names_physical_task(&self, spec: &TaskSpec) -> bool {
         self.task_type(self.expand_behaviour(spec).name())
             .is_ok_and(|task_type| task_type.is_physical)
     }

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use townsfolk_messages::order::{Exit, Outcome, TaskSpec};
 
 use super::{Task, TaskBox};
-use crate::turn::Turn;
 
 /// What a task does next: wait, run a child task, or end. There is no way to wait without a
 /// deadline.
@@ -31,21 +30,6 @@ pub(crate) enum NextTask {
     Typed(TaskBox),
     /// A task that has yet to be built from its name and parameters.
     Named(Box<TaskSpec>),
-}
-
-impl NextTask {
-    /// Returns the task. If it cannot be built, this reports a fault and returns `None`.
-    pub fn build(self, turn: &mut Turn) -> Option<TaskBox> {
-        match self {
-            Self::Typed(task) => Some(task),
-            Self::Named(spec) => turn
-                .static_data
-                .tasks
-                .build(&spec)
-                .map_err(|problem| turn.report_fault(problem))
-                .ok(),
-        }
-    }
 }
 
 impl Step {

@@ -8,7 +8,6 @@ use townsfolk_actors::{
     claims::GrantTable,
     directory::AgentSource,
     npc::{HostBindings, NpcRecord, OpenRequest},
-    static_data::StaticData,
     task::{Signal, Step, Task, TaskContext, TaskRegistry},
 };
 use townsfolk_content::Draft;
@@ -96,7 +95,7 @@ fn start_corrupted(corrupt: impl FnOnce(&mut TestState)) -> Service {
             .map(|name| (name.into(), Hold::NAME.into())),
     );
     let static_data =
-        Arc::new(StaticData::new(Arc::new(World::build(content, &[]).unwrap()), tasks, 0).unwrap());
+        Arc::new(tasks.join(Arc::new(World::build(content, &[]).unwrap()), 0).unwrap());
     let config = ServiceConfig {
         workers: 1,
         is_audited: true,

@@ -55,7 +55,7 @@ fn static_data(world: World) -> Arc<StaticData> {
     // The default content names these tasks, which this crate does not know.
     let unknown = ["flee", "hunt", "play", "ride", "roam", "sequence", "wander"];
     tasks.retired.extend(unknown.map(|name| (name.into(), Wait::NAME.into())));
-    Arc::new(StaticData::new(Arc::new(world), tasks, 0).unwrap())
+    Arc::new(tasks.join(Arc::new(world), 0).unwrap())
 }
 
 const CONFIG: ServiceConfig = ServiceConfig {

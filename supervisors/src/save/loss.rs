@@ -3,7 +3,11 @@
 use std::fmt;
 
 use serde::Serialize;
-use townsfolk_actors::{npc::NpcRecord, static_data::StaticData, task::LostTask};
+use townsfolk_actors::{
+    npc::NpcRecord,
+    static_data::StaticData,
+    task::{LostTask, TaskRegistry},
+};
 use townsfolk_messages::{AgentId, PlaceId, Tick, routine::Venue};
 
 use crate::{
@@ -117,7 +121,8 @@ impl<'a> LoadValidator<'a> {
     pub fn restore_agent(&self, slot: &mut AgentSlot, losses: &mut Vec<Loss>) {
         let Agent::Npc(npc) = &mut slot.agent else { return };
         let agent = Some(slot.id);
-        for LostTask { name, reason: why } in npc.restore_tasks(&self.static_data.tasks) {
+        for LostTask { name, reason: why } in npc.restore_tasks(TaskRegistry::of(self.static_data))
+        {
             slot.wake_at = self.now + 1;
             losses.push(loss(agent, LossKind::Task, &name, why));
         }

@@ -28,7 +28,7 @@ fn round_trip<T: Serialize + DeserializeOwned>(value: &T) -> T {
 /// Turns an agent's deserialised tasks back into running ones, as loading a save does.
 fn restore_tasks(migrating: &mut MigratingAgent, static_data: &StaticData) {
     if let Agent::Npc(npc) = &mut migrating.slot.agent {
-        assert!(npc.restore_tasks(&static_data.tasks).is_empty());
+        assert!(npc.restore_tasks(TaskRegistry::of(static_data)).is_empty());
     }
 }
 
@@ -75,7 +75,7 @@ fn start_town(is_serialising: bool) -> Service {
     let world = Arc::new(World::build(draft.finish().unwrap(), &[]).unwrap());
     let mut tasks = TaskRegistry::default();
     townsfolk_behaviours::register(&mut tasks);
-    let static_data = Arc::new(StaticData::new(world, tasks, 1).unwrap());
+    let static_data = Arc::new(tasks.join(world, 1).unwrap());
     let config = ServiceConfig {
         workers: 2,
         is_audited: true,

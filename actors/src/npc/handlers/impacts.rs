@@ -12,7 +12,7 @@ use townsfolk_messages::{
 use super::responses;
 use crate::{
     npc::{EndReason, Npc, systems::health},
-    task::Signal,
+    task::{Signal, build_task},
     turn::Turn,
 };
 
@@ -79,7 +79,7 @@ pub(super) fn react_to_impact(npc: &mut Npc, impact: Impact, turn: &mut Turn) {
         let rank = channel::rank(Origin::Physical, 0);
         let reason = if is_fatal { EndReason::Died } else { EndReason::Impact };
         runner.interrupt_primary(rank, reason, record, turn);
-        let task = static_data.build_task(reaction);
+        let task = build_task(&static_data, reaction);
         runner.start_task(Channel::Primary, task, rank.into(), record, turn);
     }
     runner.interrupts_mut().impact = None;

@@ -9,6 +9,7 @@ use townsfolk_messages::{
 
 use crate::{
     npc::{EndReason, Npc, TaskAuthority, follow_up::EndedLease, interrupts::SuspendedTask},
+    task::TaskRegistry,
     turn::Turn,
 };
 
@@ -49,7 +50,7 @@ fn park_task(Npc { runner, record }: &mut Npc, turn: &mut Turn) -> Result<(), St
 /// the kept point if it claims it at once. A response or a physical reaction is left to finish
 /// first.
 pub(super) fn on_lease_ended(Npc { runner, record }: &mut Npc, lease: EndedLease, turn: &mut Turn) {
-    let loaded = lease.parked_task.map(|saved| turn.static_data.tasks.load(&saved));
+    let loaded = lease.parked_task.map(|saved| TaskRegistry::of(&turn.static_data).load(&saved));
     let parked = match loaded.transpose() {
         Ok(parked) => parked,
         Err(problem) => return turn.report_fault(problem),

@@ -9,7 +9,7 @@ use townsfolk_messages::{
 
 use crate::{
     npc::{EndReason, Npc, TaskAuthority, systems::awareness},
-    task::{Signal, Steered, Task, TaskBox},
+    task::{Signal, Steered, Task, TaskBox, build_task},
     turn::Turn,
 };
 
@@ -20,7 +20,7 @@ impl Handler<Order> for Npc {
     /// other order replaces the channel's tasks for good.
     fn handle(&mut self, Order { ticket, task, channel }: Order, turn: &mut Turn) {
         let Self { runner, record } = self;
-        let task = turn.static_data.build_task(&task);
+        let task = build_task(&turn.static_data, &task);
         let is_physical = task.task().is_physical();
         let rank = channel::rank(if is_physical { Origin::Physical } else { Origin::Order }, 0);
         if is_physical {

@@ -13,7 +13,7 @@ use crate::{
         runner::{response_rank, response_row_for},
     },
     static_data::ResponseRow,
-    task::Signal,
+    task::{Signal, build_task},
     turn::Turn,
 };
 
@@ -75,7 +75,7 @@ fn adjudicate(
         None
     };
     runner.interrupts_mut().begin_response(channel, row.tag, interrupt, left_place);
-    runner.start_task(channel, turn.static_data.build_task(task), rank.into(), record, turn);
+    runner.start_task(channel, build_task(&turn.static_data, task), rank.into(), record, turn);
     Ok(())
 }
 

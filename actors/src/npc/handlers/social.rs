@@ -15,7 +15,7 @@ use townsfolk_messages::{
 
 use crate::{
     npc::{EndReason, Npc},
-    task::Signal,
+    task::{Signal, build_task},
     turn::Turn,
 };
 
@@ -86,7 +86,7 @@ impl Handler<Invite> for Npc {
     type Result = ();
 
     fn handle(&mut self, Invite { task, origin }: Invite, turn: &mut Turn) {
-        let task = turn.static_data.build_task(&task);
+        let task = build_task(&turn.static_data, &task);
         let origin = if task.task().is_physical() { Origin::Physical } else { origin };
         if accepts_invitation(self, origin) {
             let rank = channel::rank(origin, 0);

@@ -24,7 +24,7 @@ use crate::{
         systems::{awareness, crimes},
     },
     static_data::{ResponseRow, StaticData},
-    task::{Controlled, Dead, Idle, ROUTINE, TaskBox},
+    task::{Controlled, Dead, Idle, ROUTINE, TaskBox, build_task},
     turn::Turn,
 };
 
@@ -71,7 +71,7 @@ pub(super) fn primary_task(
     if record.assignment.is_some()
         && let Some(task) = record.edit(turn).assignment.take()
     {
-        return (turn.static_data.build_task(&task), channel::rank(Origin::Scenario, 0));
+        return (build_task(&turn.static_data, &task), channel::rank(Origin::Scenario, 0));
     }
     let task = match std::mem::replace(&mut state.has_tried_default, true) {
         true => TaskBox::new(Idle { seconds: RETRY_PAUSE }),
@@ -90,9 +90,9 @@ fn physical_reaction(
     let is_dead = record.vitals.is_dead();
     match record.vitals.footing {
         _ if is_dead && state.is_settled => Some(TaskBox::new(Dead {})),
-        _ if is_dead => Some(static_data.build_task(&health.when_down)),
-        Footing::Down => Some(static_data.build_task(&health.when_down)),
-        Footing::Unsteady => Some(static_data.build_task(&health.when_unsteady)),
+        _ if is_dead => Some(build_task(static_data, &health.when_down)),
+        Footing::Down => Some(build_task(static_data, &health.when_down)),
+        Footing::Unsteady => Some(build_task(static_data, &health.when_unsteady)),
         Footing::Steady => None,
     }
 }
@@ -106,13 +106,13 @@ fn default_behaviour(record: &NpcRecord, static_data: &StaticData) -> TaskBox {
     if record.lease().is_some() || record.is_player() && behaviour.is_none() {
         TaskBox::new(Controlled {})
     } else if record.vehicle_seat().is_some() {
-        static_data.build_task(&settings.traffic.aboard)
+        build_task(static_data, &settings.traffic.aboard)
     } else if record.appointment().is_some() {
-        static_data.build_task(&TaskSpec::named(ROUTINE))
+        build_task(static_data, &TaskSpec::named(ROUTINE))
     } else {
         // A reload may have removed the NPC's own behaviour, or something that the behaviour names.
         let own = behaviour.filter(|task| static_data.check_task(task).is_ok());
-        static_data.build_task(own.unwrap_or(&settings.population.behaviour))
+        build_task(static_data, own.unwrap_or(&settings.population.behaviour))
     }
 }
 
@@ -129,7 +129,7 @@ pub(super) fn queued_response(
     interrupts.begin_response(channel, row, interrupt, None);
     turn.cause = cause;
     let row = turn.static_data.response_row(row);
-    Some((turn.static_data.build_task(row.response.task.as_ref()?), response_rank(row)))
+    Some((build_task(&turn.static_data, row.response.task.as_ref()?), response_rank(row)))
 }
 
 /// The response to a threat that the NPC still wants to deal with, or else to a crime that it has
@@ -188,7 +188,7 @@ fn primary_response(
         return None;
     }
     interrupts.get_or_insert_default().begin_response(Channel::Primary, row.tag, interrupt, None);
-    Some((turn.static_data.build_task(task), response_rank(row)))
+    Some((build_task(&turn.static_data, task), response_rank(row)))
 }
 
 /// The tag of the row of the response table that applies to this NPC for a stimulus. None applies

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     npc::{EndReason, NpcRecord, TaskAuthority, systems::task_cleanup},
-    task::{NextTask, RunState, Signal, StepKind, TaskBox, TaskContext},
+    task::{NextTask, RunState, Signal, StepKind, TaskBox, TaskContext, TaskRegistry},
     turn::Turn,
 };
 
@@ -170,7 +170,7 @@ impl TaskRunner {
             turn.report_fault(format!("tasks are nested over {MAX_DEPTH} deep"));
             return None;
         };
-        let child = child.build(turn)?;
+        let child = build_next_task(child, turn)?;
         let rank = record.task(parent)?.authority.rank;
         self.set_deadline(parent, within, turn);
         Some((self.open_task(key, child, rank.into(), record, turn), Signal::Started))
@@ -186,7 +186,7 @@ impl TaskRunner {
         record: &mut NpcRecord,
         turn: &mut Turn,
     ) -> Option<NextStep> {
-        let successor = successor.build(turn)?;
+        let successor = build_next_task(successor, turn)?;
         let old = &mut record.edit(turn).tasks.find_mut(key)?.authority;
         let authority = TaskAuthority { order: old.order.take_if(|_| exit.succeeded()), ..*old };
         self.close_tasks_from(key, exit, record, turn);
@@ -265,7 +265,7 @@ impl TaskRunner {
             }
             let Some(rank) = record.task(owner).map(|owner| owner.authority.rank) else { continue };
             if record.tasks.rank(channel) <= Some(rank)
-                && let Some(task) = NextTask::Named(spec.into()).build(turn)
+                && let Some(task) = build_next_task(NextTask::Named(spec.into()), turn)
             {
                 self.end_channel(channel, &EndReason::Replaced.cancelled(), record, turn);
                 let authority = TaskAuthority { owner: Some(owner), ..rank.into() };
@@ -301,7 +301,7 @@ impl TaskRunner {
     ) -> usize {
         let name = task.task().name();
         let tag = task.tag();
-        if turn.static_data.tasks.name(tag) != Some(name) {
+        if TaskRegistry::of(&turn.static_data).name(tag) != Some(name) {
             turn.report_fault(format!("task `{name}` is not registered, so it could not be saved"));
         }
         *task.run_state_mut() = RunState { key, deadline: Tick::NEVER, cause: turn.cause };
@@ -335,6 +335,18 @@ impl TaskRunner {
             let Some(index) = self.index(innermost) else { continue };
             task_cleanup::close_task(record, index, exit, ClaimEnd::TaskEnded, turn);
             self.stack.remove(index);
+        }
+    }
+}
+
+/// Returns the child or the successor that a task has asked for. If it cannot be built, this reports
+/// a fault and returns `None`.
+fn build_next_task(next: NextTask, turn: &mut Turn) -> Option<TaskBox> {
+    match next {
+        NextTask::Typed(task) => Some(task),
+        NextTask::Named(spec) => {
+            let built = TaskRegistry::of(&turn.static_data).build(&spec);
+            built.map_err(|problem| turn.report_fault(problem)).ok()
         }
     }
 }
