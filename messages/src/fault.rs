@@ -70,6 +70,16 @@ pub enum Supervisor {
     /// The part of the city that writes recordings. Its failure ends the recording that is under
     /// way.
     Recording,
+    /// The part of the city that sets and skips the game clock, and announces its intervals.
+    Clock,
+    /// The part of the city that keeps locks, blocked areas and open doors.
+    Closures,
+    /// The part of the city that spreads stimuli, actions and calls for backup to the regions.
+    Stimuli,
+    /// The part of the city that decides which vehicles should be spawned.
+    Vehicles,
+    /// The part of the city that deals out the panics that `set_faults` asks for.
+    Faults,
 }
 
 /// The message of an injected panic.

@@ -400,6 +400,7 @@ fn the_count_of_vehicles_is_held_within_the_limit_and_outlasts_a_change_of_roads
     let before = scene.totals().trips_driven;
     scene.drive_until(90, |scene| scene.totals().trips_driven > before + 5);
     scene.send(Command::SetVehicles { count: 3 });
+    scene.send(Command::FaultSupervisor { supervisor: Supervisor::Vehicles });
     scene.send(Command::Fill {});
     scene.run(2);
     assert_eq!(scene.frame().vehicles().len(), 3);

@@ -21,7 +21,7 @@ use townsfolk_messages::{
 
 use super::{
     context::{CityContext, CommandFailure},
-    parts::{Parts, clock, closures},
+    parts::Parts,
 };
 use crate::{CommandTarget, Instruction, PersonSpawn, region::RegionCommand};
 
@@ -143,6 +143,11 @@ async fn inject_fault(
         Supervisor::Alerts => parts.alerts.inject_fault(context),
         Supervisor::Police => parts.police.inject_fault(context),
         Supervisor::SightLines => parts.sight_lines.inject_fault(context),
+        Supervisor::Clock => parts.clock.inject_fault(context),
+        Supervisor::Closures => parts.closures.inject_fault(context),
+        Supervisor::Stimuli => parts.stimuli.inject_fault(context),
+        Supervisor::Vehicles => parts.vehicles.inject_fault(context),
+        Supervisor::Faults => parts.faults.inject_fault(context),
         // The tick owns the recording, and has dealt with that fault itself. This is the city's.
         _ => fault::inject(),
     }
@@ -211,7 +216,9 @@ impl CommandRunner<'_, '_> {
             Instruction::SetPeople(count) => {
                 parts.spawning.run_command(context, |it, _| it.set_ambient_count(count))?
             }
-            Instruction::SetVehicles(count) => parts.vehicles.set_base_count(count),
+            Instruction::SetVehicles(count) => {
+                parts.vehicles.run_command(context, |it, _| it.set_base_count(count))?
+            }
             Instruction::SetLimit(limit) => context.set_population_limit(limit),
             Instruction::SetDensity(district, factor) => {
                 context.blackboard_mut().densities.insert(district, factor);
@@ -236,21 +243,29 @@ impl CommandRunner<'_, '_> {
                 parts.places.run_command(context, |it, _| it.set_influence_radius(radius))?
             }
 
-            Instruction::Lock(link, is_locked) => closures::set_lock(context, link, is_locked),
-            Instruction::OpenDoor(door, is_open) => {
-                closures::hold_door_open(context, door, is_open)
-            }
+            Instruction::Lock(link, is_locked) => parts
+                .closures
+                .run_command(context, |it, context| it.set_lock(context, link, is_locked))?,
+            Instruction::OpenDoor(door, is_open) => parts
+                .closures
+                .run_command(context, |it, context| it.hold_door_open(context, door, is_open))?,
             Instruction::Block(name, block) => {
-                closures::set_block(context, name, block)?;
+                parts
+                    .closures
+                    .try_run(context, |it, context| it.set_block(context, name, block))?;
                 parts.traffic.invalidate_index();
             }
             Instruction::Restrict(name, area) => {
                 parts.traffic.set_restriction(context, name, area)?
             }
 
-            Instruction::SetClock(scale, is_paused) => clock::set_rate(context, scale, is_paused),
+            Instruction::SetClock(scale, is_paused) => parts
+                .clock
+                .run_command(context, |it, context| it.set_rate(context, scale, is_paused))?,
             Instruction::SkipTime(skip) => {
-                let ticks = clock::skip_time(context, skip, cause);
+                let ticks = parts
+                    .clock
+                    .try_run(context, |it, context| Ok(it.skip_time(context, skip, cause)))?;
                 parts.spawning.run(context, |it, _| it.bring_respawns_forward(ticks));
             }
 
@@ -266,7 +281,9 @@ impl CommandRunner<'_, '_> {
             Instruction::FaultRegion(at, phase) => {
                 context.outbox.command(regions.at(at), RegionCommand::InjectRegionFault(phase))
             }
-            Instruction::SetFaults(per_second) => parts.faults.set_rate(per_second),
+            Instruction::SetFaults(per_second) => {
+                parts.faults.run_command(context, |it, _| it.set_rate(per_second))?
+            }
             Instruction::Obsolete(_) => return Err(CommandFailure::Obsolete),
 
             Instruction::Spawn(_)

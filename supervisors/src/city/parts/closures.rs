@@ -3,74 +3,103 @@
 use std::sync::Arc;
 
 use townsfolk_content::{LinkKind, geometry::Bounds};
-use townsfolk_messages::PlaceId;
+use townsfolk_messages::{PlaceId, fault::Supervisor};
 use townsfolk_world::nav::{Block, Closures, MAX_BLOCKS};
 
+use super::supervision::Part;
 use crate::{
     city::context::{CityContext, CommandFailure},
     region::RegionCommand,
 };
 
-fn closures_mut<'a>(context: &'a mut CityContext) -> &'a mut Closures {
-    Arc::make_mut(&mut context.blackboard_mut().closures)
+/// Edits the locks, blocked areas and doors. They are on the blackboard, where the regions read
+/// them, so the part has no state of its own.
+#[derive(Default)]
+pub struct ClosureControl;
+
+impl ClosureControl {
+    pub fn set_lock(&mut self, context: &mut CityContext, link: PlaceId, is_locked: bool) {
+        closures_mut(context).locks.insert(link, is_locked);
+        if is_locked {
+            recheck_routes(context, None);
+        }
+    }
+
+    /// A link that a change of world has altered is a new place with the old name. This gives it the
+    /// lock that the host had set on the `old` place.
+    pub fn pass_lock_to_replacement(&mut self, context: &mut CityContext, old: PlaceId) {
+        let places = &context.world().places;
+        let new = places.named(&places.get(old).name).filter(|&id| places.get(id).link.is_some());
+        if let Some((new, &is_locked)) = new.zip(context.blackboard.closures.locks.get(&old)) {
+            closures_mut(context).locks.insert(new, is_locked);
+        }
+    }
+
+    /// Blocks an area under a name, or with `None` lifts that block.
+    pub fn set_block(
+        &mut self,
+        context: &mut CityContext,
+        name: String,
+        block: Option<Block>,
+    ) -> Result<(), CommandFailure> {
+        let closures = &context.blackboard.closures;
+        let is_known = closures.block_names().any(|known| known == name);
+        if !is_known && block.is_none() {
+            return Err(CommandFailure::UnknownName);
+        }
+        if !is_known && closures.block_names().len() == MAX_BLOCKS {
+            return Err(CommandFailure::TooManyBlocks);
+        }
+        // The block is set in a copy, so that a panic cannot leave the ground half rebuilt.
+        let mut edited = Closures::clone(closures);
+        let blocked = edited.set_block(name, block, context.world());
+        context.blackboard_mut().closures = Arc::new(edited);
+        if let Some(bounds) = blocked {
+            recheck_routes(context, Some(bounds));
+        }
+        Ok(())
+    }
+
+    /// Works out afresh how the blocked areas alter the ground and the routes over it.
+    pub fn rebuild_ground(&mut self, context: &mut CityContext) {
+        let world = context.world();
+        closures_mut(context).restore_after_load(world);
+    }
+
+    /// Counts someone who has begun to pass through `place`, if it is a door. A door in use is open.
+    pub fn add_door_user(&mut self, context: &mut CityContext, place: PlaceId) {
+        edit_door(context, place, |users, _| *users += 1);
+    }
+
+    /// Counts off someone who has finished passing through `place`, if it is a door.
+    pub fn remove_door_user(&mut self, context: &mut CityContext, place: PlaceId) {
+        edit_door(context, place, |users, _| *users = users.saturating_sub(1));
+    }
+
+    /// Sets whether the host holds a door open.
+    pub fn hold_door_open(&mut self, context: &mut CityContext, door: PlaceId, is_open: bool) {
+        edit_door(context, door, |_, is_held_open| *is_held_open = is_open);
+    }
 }
 
-pub fn set_lock(context: &mut CityContext, link: PlaceId, is_locked: bool) {
-    closures_mut(context).locks.insert(link, is_locked);
-    if is_locked {
+impl Part for ClosureControl {
+    const NAME: Supervisor = Supervisor::Closures;
+
+    /// The locks, blocks and doors stand. A link may have been locked before the walkers were told,
+    /// so they check their routes.
+    fn restart(&mut self, context: &mut CityContext) {
+        self.rebuild_ground(context);
         recheck_routes(context, None);
     }
 }
 
-/// A link that a change of world has altered is a new place with the old name. This gives it the
-/// lock that the host had set on the `old` place.
-pub fn pass_lock_to_replacement(context: &mut CityContext, old: PlaceId) {
-    let places = &context.world().places;
-    let new = places.named(&places.get(old).name).filter(|&id| places.get(id).link.is_some());
-    if let Some((new, &is_locked)) = new.zip(context.blackboard.closures.locks.get(&old)) {
-        closures_mut(context).locks.insert(new, is_locked);
-    }
-}
-
-/// Blocks an area under a name, or with `None` lifts that block.
-pub fn set_block(
-    context: &mut CityContext,
-    name: String,
-    block: Option<Block>,
-) -> Result<(), CommandFailure> {
-    let world = context.world();
-    let closures = closures_mut(context);
-    let is_known = closures.block_names().any(|known| known == name);
-    if !is_known && block.is_none() {
-        return Err(CommandFailure::UnknownName);
-    }
-    if !is_known && closures.block_names().len() == MAX_BLOCKS {
-        return Err(CommandFailure::TooManyBlocks);
-    }
-    if let Some(bounds) = closures.set_block(name, block, world) {
-        recheck_routes(context, Some(bounds));
-    }
-    Ok(())
+fn closures_mut<'a>(context: &'a mut CityContext) -> &'a mut Closures {
+    Arc::make_mut(&mut context.blackboard_mut().closures)
 }
 
 /// Has every loaded region check its walkers' routes, since a route can lead anywhere.
 fn recheck_routes(context: &mut CityContext, blocked: Option<Bounds>) {
     context.command_loaded(context.world().regions.ids(), || RegionCommand::RecheckRoutes(blocked));
-}
-
-/// Counts someone who has begun to pass through `place`, if it is a door. A door in use is open.
-pub fn add_door_user(context: &mut CityContext, place: PlaceId) {
-    edit_door(context, place, |users, _| *users += 1);
-}
-
-/// Counts off someone who has finished passing through `place`, if it is a door.
-pub fn remove_door_user(context: &mut CityContext, place: PlaceId) {
-    edit_door(context, place, |users, _| *users = users.saturating_sub(1));
-}
-
-/// Sets whether the host holds a door open.
-pub fn hold_door_open(context: &mut CityContext, door: PlaceId, is_open: bool) {
-    edit_door(context, door, |_, is_held_open| *is_held_open = is_open);
 }
 
 /// Edits a door's count of users, and whether the host holds it open. Only open doors are stored.

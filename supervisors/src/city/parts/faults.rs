@@ -1,8 +1,13 @@
 //! Makes random agents panic at a steady rate, for the `set_faults` command.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{Cause, fault::Fault, mail::Mail};
+use townsfolk_messages::{
+    Cause,
+    fault::{Fault, Supervisor},
+    mail::Mail,
+};
 
+use super::supervision::Part;
 use crate::city::context::{CityContext, RandomStream};
 
 /// How many ids are drawn in search of a victim. A town that has emptied may have none.
@@ -35,4 +40,11 @@ impl FaultScatterer {
             context.send(victim, Mail::Fault(Fault), Cause::default());
         }
     }
+}
+
+impl Part for FaultScatterer {
+    const NAME: Supervisor = Supervisor::Faults;
+
+    /// The rate is the only state. The rest of this tick's faults are not dealt.
+    fn restart(&mut self, _: &mut CityContext) {}
 }

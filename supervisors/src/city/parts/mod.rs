@@ -1,12 +1,12 @@
 //! The parts of the city. Each owns its state privately, and works through a [`CityContext`].
 //!
-//! A part in a [`Supervised`] is restarted when it panics. The traffic, its vehicle spawner, the
-//! clock's announcer and the fault scatterer are not supervised, so a panic in them stops the service.
+//! Every part but the traffic is in a [`Supervised`], and so is restarted when it panics. A panic in
+//! the traffic stops the service.
 
 pub mod alerts;
 pub mod budgets;
-pub mod clock;
-pub mod closures;
+mod clock;
+mod closures;
 mod despawner;
 mod faults;
 pub mod places;
@@ -14,7 +14,7 @@ mod police;
 pub mod recording;
 mod sight_lines;
 mod spawning;
-pub mod stimuli;
+mod stimuli;
 mod streaming;
 mod supervision;
 pub mod traffic;
@@ -23,7 +23,8 @@ mod triggers;
 use actix::MailboxError;
 use alerts::{AlertTable, Voices};
 use budgets::TierBudgets;
-use clock::ClockAnnouncer;
+use clock::ClockControl;
+use closures::ClosureControl;
 use despawner::Despawner;
 use faults::FaultScatterer;
 use places::PlaceControl;
@@ -31,6 +32,7 @@ use police::Police;
 use serde::{Deserialize, Serialize};
 use sight_lines::SightLineRequests;
 use spawning::Spawning;
+use stimuli::StimulusSpreader;
 use streaming::Streaming;
 pub use supervision::Supervised;
 use townsfolk_actors::directory::AgentSource;
@@ -44,7 +46,7 @@ pub use triggers::Triggers;
 
 use super::context::{CityContext, RemovedAgent};
 
-/// Every part that has saved state. The methods here are the operations that span several parts.
+/// The parts of the city. The methods here are the operations that span several parts.
 #[derive(Serialize, Deserialize)]
 pub struct Parts {
     pub spawning: Supervised<Spawning>,
@@ -56,9 +58,13 @@ pub struct Parts {
     pub police: Supervised<Police>,
     pub sight_lines: Supervised<SightLineRequests>,
     pub traffic: CityTraffic,
-    pub vehicles: VehicleSpawner,
-    pub clock: ClockAnnouncer,
-    pub faults: FaultScatterer,
+    pub vehicles: Supervised<VehicleSpawner>,
+    pub clock: Supervised<ClockControl>,
+    pub faults: Supervised<FaultScatterer>,
+    #[serde(skip)]
+    pub closures: Supervised<ClosureControl>,
+    #[serde(skip)]
+    pub stimuli: Supervised<StimulusSpreader>,
 }
 
 impl Parts {
@@ -73,9 +79,11 @@ impl Parts {
             police: Supervised::default(),
             sight_lines: Supervised::default(),
             traffic: CityTraffic::default(),
-            vehicles: VehicleSpawner::new(world),
-            clock: ClockAnnouncer::default(),
-            faults: FaultScatterer::default(),
+            vehicles: Supervised::new(VehicleSpawner::new(world)),
+            clock: Supervised::default(),
+            faults: Supervised::default(),
+            closures: Supervised::default(),
+            stimuli: Supervised::default(),
         }
     }
 

@@ -5,19 +5,81 @@ use std::{collections::BTreeSet, sync::Arc};
 use townsfolk_messages::{
     Cause, RegionId,
     alert::BackupCall,
+    fault::Supervisor,
     interrupt::{Interrupt, Stimulus},
     perception::ActionStimulus,
     tag::Tag,
 };
 use townsfolk_world::traffic::Traffic;
 
-use super::streaming::Streaming;
+use super::{streaming::Streaming, supervision::Part};
 use crate::{city::context::CityContext, region::RegionCommand};
 
 const THREAT: Tag = Tag::new("Stimulus.Threat");
 
+/// Passes on what the host and the agents have asked to be spread. It has no state.
+#[derive(Default)]
+pub struct StimulusSpreader;
+
+impl StimulusSpreader {
+    /// Spreads the stimuli of the host's commands.
+    pub fn spread_stimuli(
+        &mut self,
+        context: &mut CityContext,
+        streaming: &Streaming,
+        traffic: &Traffic,
+        stimuli: &[Stimulus],
+    ) {
+        spread(context, streaming, traffic, stimuli);
+    }
+
+    /// Sends an action to the loaded regions where it may be seen or heard, and to its victim's region.
+    pub fn spread_action(
+        &mut self,
+        context: &mut CityContext,
+        traffic: &Traffic,
+        action: ActionStimulus,
+        regions_with_outliers: &[RegionId],
+    ) {
+        let world = context.world();
+        let profiles = &context.static_data.sense_profiles;
+        if let Some(sound) = profiles.sound_of(&action, world) {
+            alarm_stand_in_drivers(context, traffic, sound);
+        }
+        let victim_region =
+            action.victim.and_then(|victim| context.directory.holding_region(victim.agent));
+        let included: Vec<_> = regions_with_outliers.iter().copied().chain(victim_region).collect();
+        let reach = profiles.reach_of(&action, world);
+        let regions = world.regions.around_including(action.position, reach, &included);
+        let action = Arc::new(action);
+        context.command_loaded(regions, || RegionCommand::ActionStimulus(action.clone()));
+    }
+
+    /// Sends a call for backup to the loaded regions within `alert.call_radius` of any caller.
+    pub fn spread_backup_call(
+        &mut self,
+        context: &mut CityContext,
+        call: BackupCall,
+        cause: Cause,
+    ) {
+        let world = context.world();
+        let radius = world.settings.alert.call_radius;
+        let regions: BTreeSet<_> =
+            call.callers.iter().flat_map(|it| world.regions.around(it.position, radius)).collect();
+        let call = Arc::new(call);
+        context.command_loaded(regions, || RegionCommand::BackupCall(call.clone(), cause));
+    }
+}
+
+impl Part for StimulusSpreader {
+    const NAME: Supervisor = Supervisor::Stimuli;
+
+    /// There is nothing to rebuild. Whatever had not been spread yet is lost.
+    fn restart(&mut self, _: &mut CityContext) {}
+}
+
 /// Sends each stimulus to every region that may hold someone within its radius.
-pub fn spread(
+pub(super) fn spread(
     context: &mut CityContext,
     streaming: &Streaming,
     traffic: &Traffic,
@@ -31,37 +93,6 @@ pub fn spread(
             context.outbox.command(region, RegionCommand::Stimulus(stimulus));
         }
     }
-}
-
-/// Sends an action to the loaded regions where it may be seen or heard, and to its victim's region.
-pub fn spread_action(
-    context: &mut CityContext,
-    traffic: &Traffic,
-    action: ActionStimulus,
-    regions_with_outliers: &[RegionId],
-) {
-    let world = context.world();
-    let profiles = &context.static_data.sense_profiles;
-    if let Some(sound) = profiles.sound_of(&action, world) {
-        alarm_stand_in_drivers(context, traffic, sound);
-    }
-    let victim_region =
-        action.victim.and_then(|victim| context.directory.holding_region(victim.agent));
-    let included: Vec<_> = regions_with_outliers.iter().copied().chain(victim_region).collect();
-    let reach = profiles.reach_of(&action, world);
-    let regions = world.regions.around_including(action.position, reach, &included);
-    let action = Arc::new(action);
-    context.command_loaded(regions, || RegionCommand::ActionStimulus(action.clone()));
-}
-
-/// Sends a call for backup to the loaded regions within `alert.call_radius` of any caller.
-pub fn spread_backup_call(context: &mut CityContext, call: BackupCall, cause: Cause) {
-    let world = context.world();
-    let radius = world.settings.alert.call_radius;
-    let regions: BTreeSet<_> =
-        call.callers.iter().flat_map(|it| world.regions.around(it.position, radius)).collect();
-    let call = Arc::new(call);
-    context.command_loaded(regions, || RegionCommand::BackupCall(call.clone(), cause));
 }
 
 /// Interrupts each vehicle within reach of a threat whose driver is a stand-in. A driver who is an

@@ -9,10 +9,7 @@ use townsfolk_messages::{
 use super::{Simulation, requests};
 use crate::{
     ServiceError,
-    city::{
-        context::CityContext,
-        parts::{Parts, closures},
-    },
+    city::{context::CityContext, parts::Parts},
     region::{RegionCommand, RegionFailure, RegionReport},
     restart,
     workers::TickResults,
@@ -131,10 +128,16 @@ fn follow_event(context: &mut CityContext, parts: &mut Parts, event: &RawEvent) 
                 .places
                 .run(context, |it, _| it.queue_tending_change(place, is_tended, event.cause));
         }
-        (&EventData::ClaimGranted { place, .. }, _) => closures::add_door_user(context, place),
-        (&EventData::ClaimEnded { place, .. }, _) => closures::remove_door_user(context, place),
+        (&EventData::ClaimGranted { place, .. }, _) => {
+            parts.closures.run(context, |it, context| it.add_door_user(context, place));
+        }
+        (&EventData::ClaimEnded { place, .. }, _) => {
+            parts.closures.run(context, |it, context| it.remove_door_user(context, place));
+        }
         (EventData::Gathering { place, state }, Some(cluster)) => {
-            parts.vehicles.follow_gathering(context.world(), cluster, *place, state.stage)
+            parts.vehicles.run(context, |it, context| {
+                it.follow_gathering(context.world(), cluster, *place, state.stage)
+            });
         }
         (EventData::Died { .. }, Some(agent)) => {
             parts.pardon(context, agent, WantedReason::Died, event.cause);

@@ -13,7 +13,7 @@ use crate::{
     city::{
         commands::{CommandBatch, CommandResult, Handled},
         context::CityContext,
-        parts::{Parts, Triggers, places, stimuli, traffic::VehicleRequest},
+        parts::{Parts, Triggers, places, traffic::VehicleRequest},
         regions::RegionSummary,
     },
 };
@@ -56,7 +56,7 @@ impl Simulation {
             places::spawn_commons(context);
         }
         parts.places.run(context, |it, context| it.run_coordinators(context, &parts.streaming));
-        parts.faults.scatter(context);
+        parts.faults.run(context, |it, context| it.scatter(context));
         context.outbox.log.end_phase("prepare");
         Ok(())
     }
@@ -96,7 +96,9 @@ impl Simulation {
         }
         // Stimuli go last, so that they reach people where this tick's teleports have put them.
         let (mut context, parts) = self.split();
-        stimuli::spread(&mut context, &parts.streaming, &parts.traffic, batch.stimuli());
+        parts.stimuli.run(&mut context, |it, context| {
+            it.spread_stimuli(context, &parts.streaming, &parts.traffic, batch.stimuli())
+        });
         Ok(())
     }
 
@@ -148,7 +150,7 @@ async fn recheck_conditions(
         parts.spawn_authored(context, true, triggers.is_instant).await?;
         parts.places.run(context, |it, context| it.recheck_exclusion_conditions(context));
         parts.traffic.recheck_restriction_conditions(context);
-        if parts.clock.announce_new_interval(context) {
+        if parts.clock.run(context, |it, context| it.announce_new_interval(context)) == Some(true) {
             parts.police.run(context, |it, context| it.forget_old_pardons(context));
         }
     }
@@ -173,7 +175,7 @@ async fn serve_vehicle_requests(
     context: &mut CityContext<'_>,
     parts: &mut Parts,
 ) -> Result<(), MailboxError> {
-    for request in parts.vehicles.take_requests() {
+    for request in parts.vehicles.run(context, |it, _| it.take_requests()).unwrap_or_default() {
         match request {
             VehicleRequest::Fetch { owner, model, from, to } => {
                 parts
@@ -208,8 +210,10 @@ async fn keep_ambient_vehicles(
     }
     parts.traffic.end_loans(|owner| !context.is_alive(owner));
     let is_instant = triggers.is_instant;
-    let change =
-        parts.vehicles.compare_with_target(context, &parts.traffic, &parts.streaming, is_instant);
+    let change = parts.vehicles.run(context, |it, context| {
+        it.compare_with_target(context, &parts.traffic, &parts.streaming, is_instant)
+    });
+    let Some(change) = change else { return Ok(()) };
     for vehicle in change.surplus {
         parts.despawn(context, vehicle, DespawnReason::OverBudget, Cause::default());
     }

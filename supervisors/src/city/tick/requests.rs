@@ -8,7 +8,7 @@ use townsfolk_messages::{
 
 use crate::city::{
     context::CityContext,
-    parts::{Parts, alerts::VoiceLine, stimuli, traffic::VehicleRequest},
+    parts::{Parts, alerts::VoiceLine, traffic::VehicleRequest},
 };
 
 /// Serves the requests in order. Each comes with the agent that sent it.
@@ -38,10 +38,16 @@ pub fn serve_requests(
             CityRequest::Say { line, group, level, influence } => {
                 lines.push(VoiceLine { speaker: agent, line, group, level, influence, cause });
             }
-            CityRequest::CallBackup(call) => stimuli::spread_backup_call(context, call, cause),
+            CityRequest::CallBackup(call) => {
+                parts
+                    .stimuli
+                    .run(context, |it, context| it.spread_backup_call(context, call, cause));
+            }
             CityRequest::BroadcastAction(action) => {
                 parts.police.run(context, |it, context| it.note_performer(context, agent));
-                stimuli::spread_action(context, &parts.traffic, action, &regions_with_outliers);
+                parts.stimuli.run(context, |it, context| {
+                    it.spread_action(context, &parts.traffic, action, &regions_with_outliers)
+                });
             }
             // Only patrol cars answer a crime, so nobody is wanted in a town without vehicles.
             CityRequest::ReportCrime { .. } if parts.traffic.cars().is_empty() => {}
@@ -63,11 +69,13 @@ pub fn serve_requests(
                 parts.traffic.stop_failed_vehicle(agent, seats, cause)
             }
             CityRequest::EjectStandInDriver => {
-                parts.vehicles.queue_request(VehicleRequest::SpawnDriver(agent, cause))
+                let request = VehicleRequest::SpawnDriver(agent, cause);
+                parts.vehicles.run(context, |it, _| it.queue_request(request));
             }
-            CityRequest::FetchVehicle { model, from, to } => parts
-                .vehicles
-                .queue_request(VehicleRequest::Fetch { owner: agent, model, from, to }),
+            CityRequest::FetchVehicle { model, from, to } => {
+                let request = VehicleRequest::Fetch { owner: agent, model, from, to };
+                parts.vehicles.run(context, |it, _| it.queue_request(request));
+            }
         }
     }
     parts.alerts.run(context, |it, context| it.close_empty_alerts(context));

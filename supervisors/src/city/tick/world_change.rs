@@ -3,8 +3,6 @@
 //!
 //! The new world is numbered as the old one was, so every id still means what it did.
 
-use std::sync::Arc;
-
 use actix::MailboxError;
 use townsfolk_messages::{Cause, PlaceId, reason::DespawnReason};
 
@@ -13,7 +11,7 @@ use crate::{
     WorldChange,
     city::{
         context::CityContext,
-        parts::{Parts, clock, closures, places},
+        parts::{Parts, places},
         world_summary::WorldSummary,
     },
     region::{RegionCommand, RegionInput},
@@ -58,7 +56,7 @@ impl Simulation {
         parts.traffic.invalidate_index();
         parts.streaming.run(context, |it, context| it.add_new_regions(context));
         if is_ground_new {
-            Arc::make_mut(&mut context.blackboard_mut().closures).restore_after_load(world);
+            parts.closures.run(context, |it, context| it.rebuild_ground(context));
             parts.traffic.change_roads(context, &parts.streaming);
         }
         adapt_places(context, parts, &old, cause);
@@ -75,7 +73,9 @@ fn adapt_places(context: &mut CityContext, parts: &mut Parts, old: &WorldSummary
     for place in (0..new_places.all().len() as u32).map(PlaceId) {
         match (old.has_place(place), new_places.has(place)) {
             (true, false) => {
-                closures::pass_lock_to_replacement(context, place);
+                parts
+                    .closures
+                    .run(context, |it, context| it.pass_lock_to_replacement(context, place));
                 let cluster = context.directory.owner(place);
                 parts.despawn(context, cluster, DespawnReason::Removed, cause);
             }
@@ -90,14 +90,14 @@ fn adapt_places(context: &mut CityContext, parts: &mut Parts, old: &WorldSummary
 fn adapt_settings(context: &mut CityContext, parts: &mut Parts, old: &WorldSummary, cause: Cause) {
     let new = &context.world().settings;
     if old.ambient_vehicles != new.traffic.vehicles {
-        parts.vehicles.set_base_count(new.traffic.vehicles);
+        parts.vehicles.run(context, |it, _| it.set_base_count(new.traffic.vehicles));
     }
     parts.traffic.replace_restrictions(context, &old.restrictions);
     let has_new_limit = old.people_limit != new.population.limit;
     let limit = if has_new_limit { new.population.limit } else { context.population.limit() };
     context.set_population_limit(limit);
     if old.clock_scale != new.time.scale {
-        clock::set_rate(context, Some(new.time.scale), None);
+        parts.clock.run(context, |it, context| it.set_rate(context, Some(new.time.scale), None));
     }
     parts.places.run(context, |it, context| it.change_world(context, old, cause));
     parts.spawning.run(context, |it, context| it.change_world(context, old));

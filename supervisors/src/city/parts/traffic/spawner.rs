@@ -2,13 +2,18 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{AgentId, Cause, Name, PlaceId, ecology::GatheringStage};
+use townsfolk_messages::{
+    AgentId, Cause, Name, PlaceId, ecology::GatheringStage, fault::Supervisor,
+};
 use townsfolk_world::{
     World,
     traffic::{Traffic, VehicleOwner},
 };
 
-use crate::city::{context::CityContext, parts::streaming::Streaming};
+use crate::city::{
+    context::CityContext,
+    parts::{streaming::Streaming, supervision::Part},
+};
 
 /// Something that a turn has asked for, which the city does at the start of the next tick.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,4 +109,11 @@ impl VehicleSpawner {
             lacking: target.saturating_sub(present),
         }
     }
+}
+
+impl Part for VehicleSpawner {
+    const NAME: Supervisor = Supervisor::Vehicles;
+
+    /// The count and the queued requests are durable, and nothing is derived from them.
+    fn restart(&mut self, _: &mut CityContext) {}
 }

@@ -119,7 +119,10 @@ fn change_panic_rate(harness: &mut Harness) -> Result<(), Abort> {
 /// The recording is spared, since a run that fails needs it whole.
 fn panic_part(harness: &mut Harness) -> Result<(), Abort> {
     use Supervisor::*;
-    let parts = [Spawning, Streaming, Budgets, Places, Alerts, Police, SightLines];
+    let parts = [
+        Spawning, Streaming, Budgets, Places, Alerts, Police, SightLines, Clock, Closures, Stimuli,
+        Vehicles, Faults,
+    ];
     let supervisor = harness.picker().one_of(parts);
     harness.send(Command::FaultSupervisor { supervisor })
 }
