@@ -36,10 +36,15 @@ pub fn gltf(nodes: Value) -> Value {
 pub fn glb(nodes: Value) -> Vec<u8> {
     let mut document = gltf(nodes);
     document["buffers"] = json!([{"byteLength": 48}]);
-    let chunk =
-        |kind: &[u8], data: &[u8]| [&(data.len() as u32).to_le_bytes(), kind, data].concat();
-    let body =
-        [chunk(b"JSON", document.to_string().as_bytes()), chunk(b"BIN\0", &square())].concat();
+    glb_of(&[chunk(b"JSON", document.to_string().as_bytes()), chunk(b"BIN\0", &square())])
+}
+
+fn chunk(kind: &[u8], data: &[u8]) -> Vec<u8> {
+    [&(data.len() as u32).to_le_bytes(), kind, data].concat()
+}
+
+fn glb_of(chunks: &[Vec<u8>]) -> Vec<u8> {
+    let body = chunks.concat();
     [&b"glTF\x02\0\0\0"[..], &(body.len() as u32 + 12).to_le_bytes(), &body].concat()
 }
 
@@ -190,6 +195,15 @@ fn an_obj_file_reads_the_same_in_every_exporters_style() {
 }
 
 #[test]
+fn an_obj_vertex_that_no_face_uses_may_lie_anywhere() {
+    let meshes = |text: &str| try_import(text).unwrap().world.contents().mesh.clone();
+    let plain = meshes("v 0 0 0\nv 2 0 0\nv 0 0 -2\nf 1 2 3");
+    for unused in ["v 0 nan 1", "v 0 0 40000"] {
+        assert_eq!(meshes(&format!("v 0 0 0\n{unused}\nv 2 0 0\nv 0 0 -2\nf 1 3 4")), plain);
+    }
+}
+
+#[test]
 fn a_bad_obj_statement_is_refused_with_its_line() {
     let with = |statement: &str| format!("# a floor\nv 0 0 0\nv 1 0 \\\n0\n{statement}\nf 1 2 3");
     assert_refused(with("v 0 zero 1"), "line 5: `zero` is not a number");
@@ -228,7 +242,38 @@ fn a_gltf_file_with_a_bad_index_or_size_is_refused() {
         *document.pointer_mut(pointer).unwrap() = value.into();
         assert_refused(document.to_string(), cause);
     }
-    let mut shorter_than_its_header = glb(json!([{"mesh": 0}]));
-    shorter_than_its_header[8..12].fill(0);
-    assert_refused(shorter_than_its_header, "cut short or damaged");
+}
+
+#[test]
+fn a_glb_chunk_of_an_unknown_type_is_ignored() {
+    let unknown = chunk(b"XTRA", b"data");
+    let embedded = chunk(b"JSON", gltf(json!([{"mesh": 0}])).to_string().as_bytes());
+    let plain = glb(json!([{"mesh": 0}]));
+    let binary = chunk(b"BIN\0", &square());
+    let json = plain[12..plain.len() - binary.len()].to_vec();
+    for file in [
+        glb_of(&[embedded, unknown.clone()]),
+        glb_of(&[json.clone(), binary.clone(), unknown.clone()]),
+        glb_of(&[json, unknown, binary]),
+    ] {
+        assert_eq!(try_import(file).unwrap().summary.made.of("triangles"), 2.0);
+    }
+}
+
+#[test]
+fn a_whole_glb_file_is_read_whatever_version_and_length_its_header_states() {
+    for (version, length) in [(2, 0), (2, 20), (2, u32::MAX), (1, 0), (3_u32, 0)] {
+        let mut file = glb(json!([{"mesh": 0}]));
+        file[4..8].copy_from_slice(&version.to_le_bytes());
+        file[8..12].copy_from_slice(&length.to_le_bytes());
+        assert_eq!(try_import(file).unwrap().summary.made.of("triangles"), 2.0);
+    }
+}
+
+#[test]
+fn a_glb_file_that_is_cut_short_is_refused() {
+    let file = glb(json!([{"mesh": 0}]));
+    for length in [8, 16, 40, file.len() - 1] {
+        assert_refused(file[..length].to_vec(), "cut short");
+    }
 }

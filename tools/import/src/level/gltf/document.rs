@@ -1,16 +1,11 @@
 //! Parses the geometry of a glTF or GLB file into the `gltf` crate's types.
 
-use std::borrow::Cow;
-
-use gltf::{
-    Glb,
-    json::{Accessor, Asset, Buffer, Index, Mesh, Node, buffer::View},
-};
+use gltf::json::{Accessor, Asset, Buffer, Index, Mesh, Node, buffer::View};
 use serde::Deserialize;
 use townsfolk::decode_text;
 
-/// The size of a GLB file's header, in bytes. Its last four bytes are the length of the file.
-const GLB_HEADER_BYTES: u32 = 12;
+/// The size of a GLB file's header, in bytes.
+const GLB_HEADER_BYTES: usize = 12;
 
 /// The parts of a glTF document that describe geometry.
 ///
@@ -38,9 +33,6 @@ pub struct Scene {
     pub nodes: Vec<Index<Node>>,
 }
 
-/// A GLB file's binary chunk.
-type BinaryChunk<'a> = Cow<'a, [u8]>;
-
 /// Follows an index into one of the document's lists. `what` names the list's items in the error.
 pub fn lookup<'a, T>(list: &'a [T], index: Index<T>, what: &str) -> Result<&'a T, String> {
     list.get(index.value()).ok_or_else(|| format!("it has no {what} {}", index.value()))
@@ -51,18 +43,31 @@ pub fn malformed(error: serde_json::Error) -> String {
 }
 
 /// Returns the document, and the binary chunk if the file is a GLB that has one.
-pub fn read(bytes: &[u8]) -> Result<(Document, Option<BinaryChunk<'_>>), String> {
+pub fn read(bytes: &[u8]) -> Result<(Document, Option<&[u8]>), String> {
     if !bytes.starts_with(b"glTF") {
         return Ok((parse_json(bytes)?, None));
     }
-    let glb = split_glb(bytes).ok_or("it is cut short or damaged, or is not glTF 2")?;
-    Ok((parse_json(&glb.json)?, glb.bin))
+    let mut chunks = glb_chunks(bytes);
+    let Some((b"JSON", json)) = chunks.next() else {
+        return Err("it is cut short or damaged, or is not glTF 2".into());
+    };
+    let binary = chunks.find(|&(kind, _)| kind == b"BIN\0").map(|(_, data)| data);
+    Ok((parse_json(json)?, binary))
 }
 
-fn split_glb(bytes: &[u8]) -> Option<Glb<'_>> {
-    // The crate subtracts the header's size from the stated length without checking for overflow.
-    let length = u32::from_le_bytes(*bytes.get(..GLB_HEADER_BYTES as usize)?.last_chunk()?);
-    if length < GLB_HEADER_BYTES { None } else { Glb::from_slice(bytes).ok() }
+/// The type and the data of each whole chunk of a GLB file.
+///
+/// The crate's `Glb` refuses a second chunk of an unknown type, which the format says to ignore. The
+/// header's length and version are not needed: each chunk has a length, and the JSON has a version.
+fn glb_chunks(file: &[u8]) -> impl Iterator<Item = (&[u8; 4], &[u8])> {
+    let mut unread = file.get(GLB_HEADER_BYTES..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (length, rest) = unread.split_first_chunk()?;
+        let (kind, rest) = rest.split_first_chunk()?;
+        let (data, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        unread = rest;
+        Some((kind, data))
+    })
 }
 
 fn parse_json(bytes: &[u8]) -> Result<Document, String> {

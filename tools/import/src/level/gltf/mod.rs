@@ -47,7 +47,7 @@ struct SceneReader<'a> {
 pub fn read(bytes: &[u8], folder: &Path, options: &Options) -> Result<LevelScene, String> {
     let (document, binary) = document::read(bytes)?;
     let nodes = nodes::flatten(&document, to_world(options))?;
-    let buffers = Buffers::new(&document.buffers, folder, binary.as_deref());
+    let buffers = Buffers::new(&document.buffers, folder, binary);
     let accessors = Accessors::new(&document, buffers);
     SceneReader { document: &document, accessors, read: 0 }.scene(&nodes, options)
 }
