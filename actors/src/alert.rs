@@ -18,7 +18,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::World;
 
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// The most members that get an update in one tick. A larger alert takes several ticks to update
 /// them all.
@@ -195,7 +195,7 @@ impl AlertProxy {
 
     /// Sends an update to the members that need one, starting at the id `from`, up to the limit for
     /// one tick.
-    fn send_updates(&mut self, from: AgentId, turn: &mut Turn) {
+    fn send_updates(&mut self, from: AgentId, turn: &mut TurnContext) {
         let state = &mut self.state;
         let threat_info = ThreatInfo {
             threat: state.threat_info.threat * state.propagation,
@@ -220,7 +220,7 @@ impl AlertProxy {
 
     /// Forgets the rival threats that are stale or pardoned, and asks the city to retarget the alert
     /// if a remaining one now outweighs it.
-    fn switch_to_dominant_rival(&mut self, turn: &mut Turn) {
+    fn switch_to_dominant_rival(&mut self, turn: &mut TurnContext) {
         let world = &turn.static_data.world;
         let stale = world.clock.ticks(world.settings.awareness.lose_after);
         self.state.rival_threats.retain(|_, (_, rival)| {
@@ -235,7 +235,7 @@ impl AlertProxy {
     }
 
     /// Sends out the witnesses' call for backup if one is due, unless the alert has ended.
-    fn call_for_backup(&mut self, turn: &mut Turn) {
+    fn call_for_backup(&mut self, turn: &mut TurnContext) {
         if self.schedule.next_call > turn.now || self.state.callers.is_empty() {
             return;
         }
@@ -248,7 +248,7 @@ impl AlertProxy {
     }
 
     /// Sets the timer for the next piece of work that is due, but no earlier than `soonest`.
-    fn set_timer(&self, soonest: Tick, turn: &mut Turn) {
+    fn set_timer(&self, soonest: Tick, turn: &mut TurnContext) {
         let AlertState { next_to_update, callers, is_urgent, .. } = &self.state;
         let update =
             next_to_update.map(|_| if *is_urgent { turn.now } else { self.schedule.next_update });
@@ -263,9 +263,9 @@ impl AlertProxy {
 }
 
 impl Actor for AlertProxy {
-    type Context = Turn;
+    type Context = TurnContext;
 
-    fn started(&mut self, turn: &mut Turn) {
+    fn started(&mut self, turn: &mut TurnContext) {
         self.set_timer(turn.now + 1, turn);
     }
 }
@@ -273,7 +273,7 @@ impl Actor for AlertProxy {
 impl Supervised for AlertProxy {
     /// Updates every member again, because the proxy cannot tell which of its last updates were
     /// sent.
-    fn restarting(&mut self, _: &mut Turn) {
+    fn restarting(&mut self, _: &mut TurnContext) {
         self.schedule = AlertSchedule::default();
         self.state.update_everyone();
     }
@@ -283,7 +283,7 @@ impl Handler<AlertNews> for AlertProxy {
     type Result = ();
 
     /// The region has already applied the news to the state, so only the timer is left to set.
-    fn handle(&mut self, news: AlertNews, turn: &mut Turn) {
+    fn handle(&mut self, news: AlertNews, turn: &mut TurnContext) {
         self.schedule.has_new_rival |= matches!(news, AlertNews::Leave(_, Some(_)));
         // Timers run after mail, so a timer for this tick deals with all the tick's news at once.
         self.set_timer(turn.now, turn);
@@ -293,7 +293,7 @@ impl Handler<AlertNews> for AlertProxy {
 impl Handler<Wake> for AlertProxy {
     type Result = ();
 
-    fn handle(&mut self, _: Wake, turn: &mut Turn) {
+    fn handle(&mut self, _: Wake, turn: &mut TurnContext) {
         self.switch_to_dominant_rival(turn);
         let may_update = self.schedule.next_update <= turn.now || self.state.is_urgent;
         if let Some(from) = self.state.next_to_update.filter(|_| may_update) {
@@ -308,7 +308,7 @@ impl Handler<Wake> for AlertProxy {
 impl Handler<Fault> for AlertProxy {
     type Result = ();
 
-    fn handle(&mut self, _: Fault, _: &mut Turn) {
+    fn handle(&mut self, _: Fault, _: &mut TurnContext) {
         fault::inject();
     }
 }

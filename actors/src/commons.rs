@@ -15,7 +15,7 @@ use townsfolk_messages::{
 
 use crate::{
     claims::{GrantChange, GrantTable, LedgerWrite},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The actor that owns every cover spot and every attack turn, and grants them first come, first
@@ -41,7 +41,11 @@ fn capacity(token: Token, settings: &CombatSettings) -> u16 {
 impl Commons {
     /// Finds a slot for a grant of `token`, or refuses if the token has all the holders that it may
     /// have.
-    fn decide_cover_or_attack_claim(&self, token: Token, turn: &Turn) -> Result<u16, Refused> {
+    fn decide_cover_or_attack_claim(
+        &self,
+        token: Token,
+        turn: &TurnContext,
+    ) -> Result<u16, Refused> {
         turn.directory().holding_region(turn.sender).ok_or(Refused::Gone)?;
         let has_room = self.grant_counts.get(&token).is_none_or(|&holders| {
             holders < capacity(token, &turn.static_data.world.settings.combat)
@@ -58,16 +62,16 @@ impl Commons {
 
     /// Changes one of the sender's grants, here and in the ledger. Returns whether the change took
     /// effect.
-    fn write_grant(&mut self, grant: GrantId, change: GrantChange, turn: &mut Turn) -> bool {
+    fn write_grant(&mut self, grant: GrantId, change: GrantChange, turn: &mut TurnContext) -> bool {
         let write = LedgerWrite { grant, holder: turn.sender, change };
         self.grant_table.write(write).then(|| turn.write_ledger(write)).is_some()
     }
 }
 
 impl Actor for Commons {
-    type Context = Turn;
+    type Context = TurnContext;
 
-    fn started(&mut self, turn: &mut Turn) {
+    fn started(&mut self, turn: &mut TurnContext) {
         self.grant_table = turn.grant_table.take().expect("an owner starts with its ledger");
         for token in self.grant_table.grants().filter_map(|(_, entry)| entry.token) {
             *self.grant_counts.entry(token).or_default() += 1;
@@ -76,7 +80,7 @@ impl Actor for Commons {
 }
 
 impl Supervised for Commons {
-    fn restarting(&mut self, _: &mut Turn) {
+    fn restarting(&mut self, _: &mut TurnContext) {
         *self = Self::default();
     }
 }
@@ -84,7 +88,7 @@ impl Supervised for Commons {
 impl Handler<TokenClaim> for Commons {
     type Result = ();
 
-    fn handle(&mut self, TokenClaim { claim, token }: TokenClaim, turn: &mut Turn) {
+    fn handle(&mut self, TokenClaim { claim, token }: TokenClaim, turn: &mut TurnContext) {
         match self.decide_cover_or_attack_claim(token, turn) {
             Ok(slot) => {
                 let grant =
@@ -101,7 +105,7 @@ impl Handler<TokenClaim> for Commons {
 impl Handler<Release> for Commons {
     type Result = ();
 
-    fn handle(&mut self, Release { grant, reason }: Release, turn: &mut Turn) {
+    fn handle(&mut self, Release { grant, reason }: Release, turn: &mut TurnContext) {
         if let Some(token) = self.grant_table.entry(grant).and_then(|entry| entry.token)
             && self.write_grant(grant, GrantChange::End(reason), turn)
             && let Some(holders @ 2..) = self.grant_counts.remove(&token)
@@ -115,13 +119,13 @@ impl Handler<Release> for Commons {
 impl Handler<Wake> for Commons {
     type Result = ();
 
-    fn handle(&mut self, _: Wake, _: &mut Turn) {}
+    fn handle(&mut self, _: Wake, _: &mut TurnContext) {}
 }
 
 impl Handler<Fault> for Commons {
     type Result = ();
 
-    fn handle(&mut self, _: Fault, _: &mut Turn) {
+    fn handle(&mut self, _: Fault, _: &mut TurnContext) {
         fault::inject();
     }
 }

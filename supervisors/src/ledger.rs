@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::claims::{GrantChange, GrantTable, LedgerWrite};
 use townsfolk_messages::{AgentId, PlaceId, event::EventData};
-use townsfolk_world::places::Places;
+use townsfolk_world::places::PlaceTable;
 
 /// The account of each owner in one region.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ impl Ledger {
 
     /// If the owner's place opens another place, as a shop counter does, returns the owner's place
     /// and whether anyone occupies it.
-    pub fn tended_state(&self, owner: AgentId, places: &Places) -> Option<(PlaceId, bool)> {
+    pub fn tended_state(&self, owner: AgentId, places: &PlaceTable) -> Option<(PlaceId, bool)> {
         let LedgerAccount { place, grants } = self.0.get(&owner)?;
         places
             .get(*place)

@@ -30,7 +30,7 @@ use crate::{
     fault::LayoutFault,
     ground::{Ground, PatchBuilder, Terrain, Tiles},
     nav::{NavigationGraph, NoRoute, PathQuery, Pathfinder},
-    places::{Places, scatter},
+    places::{PlaceTable, scatter},
     roads::Roads,
     time::clock::Clock,
 };
@@ -57,7 +57,7 @@ pub struct World {
     /// The rooms and the perception zones.
     pub enclosures: Arc<Enclosures>,
     /// The benches, doors and other things that people claim and use.
-    pub places: Places,
+    pub places: PlaceTable,
     /// The authored people.
     pub people: Vec<PersonDef>,
     /// The grid of regions, which are the units of streaming and of parallel work.
@@ -152,7 +152,7 @@ impl World {
         let unchanged = Tiles::default();
         let terrain = &mut Terrain::new(&ground, &unchanged);
         let scattered = scatter::scatter(&layout, &settings, &navigation, &roads, terrain);
-        let places = Places::build(&layout, &scattered, &settings, &navigation, terrain);
+        let places = PlaceTable::build(&layout, &scattered, &settings, &navigation, terrain);
         let regions = Regions::build(settings.regions.size, &navigation, &places, &[])?;
         let mut world = Self {
             districts: Districts::new(&settings, &navigation, &regions),

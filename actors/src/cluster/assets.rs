@@ -16,7 +16,7 @@ use townsfolk_messages::{
 use super::Cluster;
 use crate::{
     reasons::{CommandError, RequestEnd},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// How many request numbers each tick has. This is more than the assets and models of any one
@@ -34,14 +34,14 @@ pub(super) struct AssetRequest {
     is_model: bool,
 }
 
-fn report_request_end(request: RequestId, end: RequestEnd, turn: &mut Turn) {
+fn report_request_end(request: RequestId, end: RequestEnd, turn: &mut TurnContext) {
     turn.emit_event(EventData::RequestEnded { request, exit: end.into() });
 }
 
 impl Cluster {
     /// Asks the host whether the gathering's assets and models are loaded. If the host does not
     /// answer such questions, they all count as loaded.
-    pub(super) fn ask_for_assets(&mut self, turn: &mut Turn) {
+    pub(super) fn ask_for_assets(&mut self, turn: &mut TurnContext) {
         let static_data = turn.static_data.clone();
         let own = self
             .kind(&static_data.world)
@@ -70,7 +70,7 @@ impl Cluster {
     }
 
     /// Gives up if a request has timed out, and sends for the members once all are answered.
-    pub(super) fn check_assets(&mut self, turn: &mut Turn) {
+    pub(super) fn check_assets(&mut self, turn: &mut TurnContext) {
         let now = turn.now;
         let gathering = self.edit_gathering(turn);
         if let Some(late) =
@@ -84,7 +84,7 @@ impl Cluster {
         }
     }
 
-    fn fail_for_missing_asset(&mut self, pending: &AssetRequest, turn: &mut Turn) {
+    fn fail_for_missing_asset(&mut self, pending: &AssetRequest, turn: &mut TurnContext) {
         self.report_spawn_result(
             if pending.is_model {
                 Generation::ModelUnavailable
@@ -95,7 +95,7 @@ impl Cluster {
         );
     }
 
-    pub(super) fn withdraw_requests(&mut self, turn: &mut Turn) {
+    pub(super) fn withdraw_requests(&mut self, turn: &mut TurnContext) {
         for pending in std::mem::take(&mut self.edit_gathering(turn).asset_requests) {
             report_request_end(pending.request, RequestEnd::Withdrawn, turn);
         }
@@ -103,7 +103,7 @@ impl Cluster {
 
     /// Handles the host's answer to an asset request, or its extension of the deadline. Returns the
     /// command's result.
-    pub fn handle_host_command(&mut self, command: &AgentCommand, turn: &mut Turn) -> Exit {
+    pub fn handle_host_command(&mut self, command: &AgentCommand, turn: &mut TurnContext) -> Exit {
         let (AgentCommand::Answer { request, revision: 1, .. }
         | AgentCommand::ExtendRequest { request, .. }) = *command
         else {

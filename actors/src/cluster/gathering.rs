@@ -21,7 +21,7 @@ use townsfolk_messages::{
 };
 
 use super::{Cluster, assets::AssetRequest};
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// How many ticks the invited members have to claim their points. It includes a margin.
 const CLAIM_TICKS: u64 = 6;
@@ -96,12 +96,12 @@ impl RestReason {
 
 impl Cluster {
     /// Whether a gathering is under way here, which counts against `ecology.gatherings_per_region`.
-    pub fn is_gathering(&self, turn: &Turn) -> bool {
+    pub fn is_gathering(&self, turn: &TurnContext) -> bool {
         self.gathering.is_some() && self.is_for_several(turn)
     }
 
     /// Whether the place is used by a group: a gathering or a queue.
-    pub fn is_for_several(&self, turn: &Turn) -> bool {
+    pub fn is_for_several(&self, turn: &TurnContext) -> bool {
         self.kind(&turn.static_data.world).is_some_and(|kind| kind.gathering.is_some())
             || self.is_queue(&turn.static_data.world)
     }
@@ -112,18 +112,23 @@ impl Cluster {
 
     /// Gives write access to the gathering, which is created if there is none. The first call in a
     /// turn saves a copy, which is restored if the turn fails.
-    pub(super) fn edit_gathering(&mut self, turn: &mut Turn) -> &mut Gathering {
+    pub(super) fn edit_gathering(&mut self, turn: &mut TurnContext) -> &mut Gathering {
         turn.back_up(&self.gathering);
         self.gathering.get_or_insert_default()
     }
 
     /// Puts the gathering back to how it was before a turn that has failed.
-    pub fn roll_back(&mut self, turn: &mut Turn) {
+    pub fn roll_back(&mut self, turn: &mut TurnContext) {
         turn.restore(&mut self.gathering);
     }
 
     /// Moves to a stage that lasts until the tick `until`, and tells the host.
-    pub(super) fn enter_stage(&mut self, stage: GatheringStage, until: Tick, turn: &mut Turn) {
+    pub(super) fn enter_stage(
+        &mut self,
+        stage: GatheringStage,
+        until: Tick,
+        turn: &mut TurnContext,
+    ) {
         let gathering = self.edit_gathering(turn);
         gathering.stage = stage;
         gathering.since = turn.now;
@@ -132,13 +137,13 @@ impl Cluster {
     }
 
     /// Ends the gathering for this reason, and returns to resting.
-    pub(super) fn end_gathering_and_rest(&mut self, reason: RestReason, turn: &mut Turn) {
+    pub(super) fn end_gathering_and_rest(&mut self, reason: RestReason, turn: &mut TurnContext) {
         self.end_gathering(reason.name(), turn);
     }
 
     /// Withdraws any requests, tells the host that the cluster rests, and drops the gathering. The
     /// reason is text because it may come from the exit with which the cluster was stopped.
-    fn end_gathering(&mut self, reason: &str, turn: &mut Turn) {
+    fn end_gathering(&mut self, reason: &str, turn: &mut TurnContext) {
         self.withdraw_requests(turn);
         self.edit_gathering(turn).reason = reason.into();
         self.enter_stage(GatheringStage::Resting, Tick::NEVER, turn);
@@ -146,7 +151,7 @@ impl Cluster {
     }
 
     /// Raises an event with the gathering's state, if the place is used by a group.
-    pub(super) fn report_state(&self, turn: &mut Turn) {
+    pub(super) fn report_state(&self, turn: &mut TurnContext) {
         let Some(gathering) = self.gathering.as_ref().filter(|_| self.is_for_several(turn)) else {
             return;
         };
@@ -166,13 +171,13 @@ impl Cluster {
     }
 
     /// Whether this slot belongs to a member of the gathering. Everyone in a queue is a member.
-    fn is_member_slot(&self, slot: u16, turn: &Turn) -> bool {
+    fn is_member_slot(&self, slot: u16, turn: &TurnContext) -> bool {
         self.gathering.as_ref().is_some_and(|it| it.points.contains(&slot))
             || self.is_queue(&turn.static_data.world)
     }
 
     /// Refuses a claim on a gathering's place by someone who may not use it now.
-    pub(super) fn admit_member(&self, claim: &Claim, turn: &Turn) -> Result<(), Refused> {
+    pub(super) fn admit_member(&self, claim: &Claim, turn: &TurnContext) -> Result<(), Refused> {
         let Some(rule) = self.kind(&turn.static_data.world).and_then(|kind| kind.gathering) else {
             return Ok(());
         };
@@ -195,7 +200,7 @@ impl Cluster {
     }
 
     /// Moves the state machine on, if its stage is complete or has timed out.
-    pub(super) fn advance_gathering(&mut self, turn: &mut Turn) {
+    pub(super) fn advance_gathering(&mut self, turn: &mut TurnContext) {
         if self.is_queue(&turn.static_data.world)
             && matches!(self.stage(), GatheringStage::Resting | GatheringStage::Active)
         {
@@ -237,7 +242,7 @@ impl Cluster {
     }
 
     /// Starts the gathering once all members are on their points, and tells them so.
-    fn begin_gathering(&mut self, turn: &mut Turn) {
+    fn begin_gathering(&mut self, turn: &mut TurnContext) {
         if self.is_queue(&turn.static_data.world) {
             self.enter_stage(GatheringStage::Active, Tick::NEVER, turn);
             self.edit_gathering(turn).points.clear();
@@ -253,13 +258,13 @@ impl Cluster {
     }
 
     /// Dismisses all the members, or gives up recruiting them.
-    pub(super) fn break_up(&mut self, reason: Refused, turn: &mut Turn) {
+    pub(super) fn break_up(&mut self, reason: Refused, turn: &mut TurnContext) {
         self.wind_down(reason.name(), turn);
         self.release_members(reason, turn);
     }
 
     /// Revokes the members' grants, if the gathering is at the stage of releasing them.
-    pub(super) fn release_members(&mut self, reason: Refused, turn: &mut Turn) {
+    pub(super) fn release_members(&mut self, reason: Refused, turn: &mut TurnContext) {
         if self.stage() != GatheringStage::Releasing {
             return;
         }
@@ -275,7 +280,7 @@ impl Cluster {
     /// Withdraws the asset requests, or moves to the stage of releasing the members. It revokes no
     /// grant, so it is safe to call when a failure has corrupted the grant table: the cluster then
     /// revokes the members' grants when it next starts.
-    pub fn wind_down(&mut self, reason: &str, turn: &mut Turn) {
+    pub fn wind_down(&mut self, reason: &str, turn: &mut TurnContext) {
         match self.stage() {
             GatheringStage::Resting | GatheringStage::Releasing => {}
             GatheringStage::Assembling | GatheringStage::Active => {

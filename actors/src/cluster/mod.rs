@@ -27,7 +27,7 @@ use townsfolk_world::World;
 
 use crate::{
     claims::{GrantChange, GrantTable, LedgerWrite},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The actor that owns one place or link, and decides who gets a seat on a bench, a spot in a queue
@@ -76,7 +76,7 @@ impl Cluster {
         grant: GrantId,
         holder: AgentId,
         change: GrantChange,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         let write = LedgerWrite { grant, holder, change };
         if self.grant_table.write(write) {
@@ -85,7 +85,7 @@ impl Cluster {
     }
 
     /// Whether the place is a queue in which the sender already holds a point.
-    fn is_moving_up(&self, turn: &Turn) -> bool {
+    fn is_moving_up(&self, turn: &TurnContext) -> bool {
         self.is_queue(&turn.static_data.world)
             && self.grant_table.grants().any(|(_, entry)| entry.holder == turn.sender)
     }
@@ -95,7 +95,7 @@ impl Cluster {
     fn decide_who_gets_slot(
         &mut self,
         asked @ Claim { slot: wanted, link_queue, .. }: Claim,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Result<u16, Refused> {
         // People who are already in a queue when the place closes are still served.
         let world = &turn.static_data.world;
@@ -137,7 +137,7 @@ impl Cluster {
     }
 
     /// Revokes the grants of the slots for which `chosen` is true.
-    fn revoke(&mut self, chosen: impl Fn(u16) -> bool, reason: Refused, turn: &mut Turn) {
+    fn revoke(&mut self, chosen: impl Fn(u16) -> bool, reason: Refused, turn: &mut TurnContext) {
         let by = turn.tick_after(turn.static_data.world.settings.claims.revoke_grace);
         let held: Vec<_> = self
             .grant_table
@@ -152,7 +152,7 @@ impl Cluster {
 
     /// Revokes the points that may no longer be used, and breaks up a gathering that needs any of
     /// them.
-    fn revoke_unusable_points(&mut self, turn: &mut Turn) {
+    fn revoke_unusable_points(&mut self, turn: &mut TurnContext) {
         let usable = turn.world_situation().usable_points(self.place);
         let (first_lost, reason) =
             usable.map_or_else(|reason| (0, reason), |points| (points, Refused::Damaged));
@@ -166,7 +166,7 @@ impl Cluster {
 
     /// Advances the gathering, and sets the timer for the next deadline. Every handler that may
     /// have changed either ends with this.
-    fn finish_turn(&mut self, turn: &mut Turn) {
+    fn finish_turn(&mut self, turn: &mut TurnContext) {
         self.advance_gathering(turn);
         let deadlines = self.grant_table.grants().filter_map(|(_, entry)| entry.revoke_by);
         let next =
@@ -176,9 +176,9 @@ impl Cluster {
 }
 
 impl Actor for Cluster {
-    type Context = Turn;
+    type Context = TurnContext;
 
-    fn started(&mut self, turn: &mut Turn) {
+    fn started(&mut self, turn: &mut TurnContext) {
         self.grant_table = turn.grant_table.take().expect("an owner starts with its ledger");
         self.release_members(Refused::Disbanded, turn);
         if self.grant_table.grants().next().is_some() {
@@ -189,7 +189,7 @@ impl Actor for Cluster {
 }
 
 impl Supervised for Cluster {
-    fn restarting(&mut self, _: &mut Turn) {
+    fn restarting(&mut self, _: &mut TurnContext) {
         self.grant_table = GrantTable::default();
         self.link_queue = None;
     }
@@ -198,7 +198,7 @@ impl Supervised for Cluster {
 impl Handler<Claim> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, asked @ Claim { claim, .. }: Claim, turn: &mut Turn) {
+    fn handle(&mut self, asked @ Claim { claim, .. }: Claim, turn: &mut TurnContext) {
         match self.decide_who_gets_slot(asked, turn) {
             Ok(slot) => {
                 let grant =
@@ -214,7 +214,7 @@ impl Handler<Claim> for Cluster {
 impl Handler<Occupy> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, Occupy { grant }: Occupy, turn: &mut Turn) {
+    fn handle(&mut self, Occupy { grant }: Occupy, turn: &mut TurnContext) {
         self.write_grant(grant, turn.sender, GrantChange::Occupy, turn);
         if self.gathering.is_some() || self.is_queue(&turn.static_data.world) {
             self.finish_turn(turn);
@@ -225,7 +225,7 @@ impl Handler<Occupy> for Cluster {
 impl Handler<Release> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, Release { grant, reason }: Release, turn: &mut Turn) {
+    fn handle(&mut self, Release { grant, reason }: Release, turn: &mut TurnContext) {
         self.write_grant(grant, turn.sender, GrantChange::End(reason), turn);
         if self.gathering.is_some() {
             self.finish_turn(turn);
@@ -236,7 +236,7 @@ impl Handler<Release> for Cluster {
 impl Handler<Evict> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, _: Evict, turn: &mut Turn) {
+    fn handle(&mut self, _: Evict, turn: &mut TurnContext) {
         self.break_up(Refused::Revoked, turn);
         self.revoke(|_| true, Refused::Revoked, turn);
         self.finish_turn(turn);
@@ -246,7 +246,11 @@ impl Handler<Evict> for Cluster {
 impl Handler<Review> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, Review { is_near_player: is_under_influence }: Review, turn: &mut Turn) {
+    fn handle(
+        &mut self,
+        Review { is_near_player: is_under_influence }: Review,
+        turn: &mut TurnContext,
+    ) {
         if is_under_influence {
             self.no_gathering_until =
                 turn.tick_after(turn.static_data.world.settings.ecology.interval) + 1;
@@ -260,7 +264,7 @@ impl Handler<Review> for Cluster {
 impl Handler<Wake> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, _: Wake, turn: &mut Turn) {
+    fn handle(&mut self, _: Wake, turn: &mut TurnContext) {
         let is_late = |by: Tick| by <= turn.now;
         let late: Vec<_> =
             self.grant_table.grants().filter(|(_, e)| e.revoke_by.is_some_and(is_late)).collect();
@@ -275,7 +279,7 @@ impl Handler<Wake> for Cluster {
 impl Handler<Fault> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, _: Fault, _: &mut Turn) {
+    fn handle(&mut self, _: Fault, _: &mut TurnContext) {
         fault::inject();
     }
 }

@@ -9,7 +9,7 @@ use townsfolk_messages::{
 };
 
 use super::{Cluster, gathering::RestReason};
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 impl Cluster {
     /// The index of the first point behind everyone in the queue.
@@ -19,7 +19,7 @@ impl Cluster {
 
     /// Times the stay of the person at the head and dismisses it when that is over. Tells everyone
     /// with a free point ahead to move up.
-    pub(super) fn serve_queue(&mut self, turn: &mut Turn) {
+    pub(super) fn serve_queue(&mut self, turn: &mut TurnContext) {
         match (self.stage(), self.queue_tail()) {
             (GatheringStage::Resting, 0) => return,
             (_, 0) => return self.end_gathering_and_rest(RestReason::QueueEmptied, turn),

@@ -19,7 +19,7 @@ use townsfolk_messages::{
 use townsfolk_world::places::Place;
 
 use super::{Cluster, gathering::RestReason};
-use crate::{scenario::models, task::USE_SCENARIO, turn::Turn};
+use crate::{scenario::models, task::USE_SCENARIO, turn::TurnContext};
 
 /// The ticks that a message and its reply take, plus one to spare.
 const ROUND_TRIP_TICKS: u64 = 3;
@@ -40,7 +40,7 @@ pub fn scenario_task(place: &Place, point: u16, is_member: bool) -> TaskSpec {
 
 impl Cluster {
     /// The free points, among the first `open`, that can be reached on foot.
-    fn valid_points(&self, open: usize, turn: &Turn) -> Vec<u16> {
+    fn valid_points(&self, open: usize, turn: &TurnContext) -> Vec<u16> {
         let world = &turn.static_data.world;
         let is_queue = self.is_queue(&turn.static_data.world);
         let is_reachable =
@@ -55,7 +55,7 @@ impl Cluster {
     }
 
     /// Asks the passers-by whether they are free to take these points.
-    fn begin_recruiting(&mut self, points: Vec<u16>, may_spawn: bool, turn: &mut Turn) {
+    fn begin_recruiting(&mut self, points: Vec<u16>, may_spawn: bool, turn: &mut TurnContext) {
         for passer_by in self.passers_by(points.len() + SPARE_CALLS, turn) {
             turn.send(passer_by, Call(self.place));
         }
@@ -67,7 +67,7 @@ impl Cluster {
 
     /// Ends the recruiting stage. It takes the nearest volunteers if there are enough, and
     /// otherwise chooses models to spawn, if the place may spawn people.
-    pub(super) fn recruit_or_spawn(&mut self, turn: &mut Turn) {
+    pub(super) fn recruit_or_spawn(&mut self, turn: &mut TurnContext) {
         let static_data = turn.static_data.clone();
         let is_for_anyone = static_data.world.places.get(self.place).users.is_none();
         let kind = self.kind(&static_data.world);
@@ -94,7 +94,7 @@ impl Cluster {
     }
 
     /// Invites the volunteers or requests the spawns, once the assets are loaded.
-    pub(super) fn send_for_members(&mut self, turn: &mut Turn) {
+    pub(super) fn send_for_members(&mut self, turn: &mut TurnContext) {
         let static_data = turn.static_data.clone();
         let is_member = self.has_members(turn);
         let id = self.place;
@@ -132,13 +132,13 @@ impl Cluster {
     }
 
     /// Whether the place's kind has a gathering rule, so that its users begin and end together.
-    fn has_members(&self, turn: &Turn) -> bool {
+    fn has_members(&self, turn: &TurnContext) -> bool {
         self.kind(&turn.static_data.world).is_some_and(|kind| kind.gathering.is_some())
     }
 
     /// Waits for a gathering's members to arrive. Any other place has nothing more to do, and
     /// rests.
-    fn await_members(&mut self, turn: &mut Turn) {
+    fn await_members(&mut self, turn: &mut TurnContext) {
         match self.has_members(turn) {
             true => self.enter_stage(
                 GatheringStage::Assembling,
@@ -151,7 +151,7 @@ impl Cluster {
 
     /// Tells the host how an attempt to spawn members ended. The cluster then waits for them, or
     /// rests if it failed.
-    pub(super) fn report_spawn_result(&mut self, result: Generation, turn: &mut Turn) {
+    pub(super) fn report_spawn_result(&mut self, result: Generation, turn: &mut TurnContext) {
         turn.emit_event(EventData::Generated { place: self.place, result });
         match result {
             Generation::Admitted => self.await_members(turn),
@@ -161,7 +161,7 @@ impl Cluster {
 
     /// The people to ask: the `count` nearest in the cluster's own region, and everyone from any
     /// region who has asked for a gathering here.
-    fn passers_by(&self, count: usize, turn: &Turn) -> BTreeSet<AgentId> {
+    fn passers_by(&self, count: usize, turn: &TurnContext) -> BTreeSet<AgentId> {
         let world = &turn.static_data.world;
         let place = turn.static_data.world.places.get(self.place);
         let nearest = turn.bodies.nearest(
@@ -175,7 +175,7 @@ impl Cluster {
     }
 
     /// Remembers that the sender wants a gathering here, and forgets the requests that have lapsed.
-    fn note_requester(&mut self, turn: &Turn) {
+    fn note_requester(&mut self, turn: &TurnContext) {
         let newest =
             (turn.sender != HOST).then(|| (turn.sender, turn.tick_after(REQUESTER_WAIT_SECONDS)));
         let others = self
@@ -190,7 +190,7 @@ impl Cluster {
 impl Handler<Activate> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, Activate { may_spawn }: Activate, turn: &mut Turn) {
+    fn handle(&mut self, Activate { may_spawn }: Activate, turn: &mut TurnContext) {
         self.note_requester(turn);
         let rule = self.kind(&turn.static_data.world).and_then(|kind| kind.gathering);
         let [least, most] = rule.map_or([1; 2], |rule| rule.members).map(usize::from);
@@ -229,7 +229,7 @@ impl Handler<Activate> for Cluster {
 impl Handler<Volunteer> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, Volunteer(distance): Volunteer, turn: &mut Turn) {
+    fn handle(&mut self, Volunteer(distance): Volunteer, turn: &mut TurnContext) {
         if self.stage() == GatheringStage::Recruiting {
             let volunteer = (distance, turn.sender);
             self.edit_gathering(turn).volunteers.push(volunteer);
@@ -240,7 +240,7 @@ impl Handler<Volunteer> for Cluster {
 impl Handler<Supplied> for Cluster {
     type Result = ();
 
-    fn handle(&mut self, Supplied(result): Supplied, turn: &mut Turn) {
+    fn handle(&mut self, Supplied(result): Supplied, turn: &mut TurnContext) {
         if self.stage() == GatheringStage::Generating {
             self.report_spawn_result(result, turn);
             self.finish_turn(turn);

@@ -11,7 +11,7 @@ use townsfolk_messages::{
     interrupt::Interrupt,
 };
 
-use crate::{static_data::ResponseRow, task::TaskBox, turn::Turn};
+use crate::{static_data::ResponseRow, task::TaskBox, turn::TurnContext};
 
 /// The most responses that may wait. Beyond this, the one with the lowest priority is dropped.
 const MAX_QUEUED_RESPONSES: usize = 8;
@@ -84,7 +84,7 @@ impl InterruptState {
     pub(super) fn response_with_same_task(
         &mut self,
         row: &ResponseRow,
-        turn: &Turn,
+        turn: &TurnContext,
     ) -> Option<&mut ActiveResponse> {
         let has_same_task =
             |tag| turn.static_data.response_row(tag).response.task == row.response.task;
@@ -117,7 +117,7 @@ impl InterruptState {
     }
 
     /// Notes that a channel's response is over, and starts its row's cooldown.
-    pub(super) fn end_response(&mut self, channel: Channel, turn: &Turn) {
+    pub(super) fn end_response(&mut self, channel: Channel, turn: &TurnContext) {
         self.cooldowns.retain(|&(_, until)| until > turn.now);
         let ended = self.active_responses.extract_if(.., |response| response.channel == channel);
         for row in ended.filter_map(|response| response.row) {
@@ -129,7 +129,7 @@ impl InterruptState {
     }
 
     /// Whether a running response suppresses the stimulus, or the row is still cooling down.
-    pub(super) fn suppresses(&self, row: &ResponseRow, stimulus: Tag, turn: &Turn) -> bool {
+    pub(super) fn suppresses(&self, row: &ResponseRow, stimulus: Tag, turn: &TurnContext) -> bool {
         let running = self.active_responses.iter().filter_map(|response| response.row);
         running
             .flat_map(|tag| &turn.static_data.response_row(tag).suppresses)
@@ -144,7 +144,7 @@ impl InterruptState {
         row: &ResponseRow,
         interrupt: Interrupt,
         cause: Cause,
-        turn: &Turn,
+        turn: &TurnContext,
     ) -> bool {
         self.queued_responses.retain(|other| other.row != row.tag && other.until > turn.now);
         let waits = row.response.waits > 0.0;
@@ -162,7 +162,7 @@ impl InterruptState {
 
     /// Puts the primary channel's response back in the queue, because a physical reaction is taking
     /// over.
-    pub(super) fn requeue_primary_response(&mut self, cause: Cause, turn: &Turn) {
+    pub(super) fn requeue_primary_response(&mut self, cause: Cause, turn: &TurnContext) {
         let is_primary = |response: &mut ActiveResponse| response.channel == Channel::Primary;
         let primary = self.active_responses.extract_if(.., is_primary).next();
         if let Some(ActiveResponse { row: Some(row), interrupt, .. }) = primary {
@@ -176,7 +176,7 @@ impl InterruptState {
         &mut self,
         channel: Channel,
         is_allowed: impl Fn(Tag) -> bool,
-        turn: &Turn,
+        turn: &TurnContext,
     ) -> Option<QueuedResponse> {
         let queue = &mut self.queued_responses;
         queue.retain(|queued| queued.until > turn.now && is_allowed(queued.interrupt.kind));

@@ -38,7 +38,7 @@ use townsfolk_messages::{
 
 use crate::{
     task::{LostTask, RECOVERING, TaskBox, TaskRegistry},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// A person in the town. A player is an NPC whose body the host moves.
@@ -97,12 +97,12 @@ impl Npc {
     }
 
     /// Does the part of a host command or an alarm that runs task code.
-    pub fn run_follow_up(&mut self, follow_up: FollowUp, turn: &mut Turn) {
+    pub fn run_follow_up(&mut self, follow_up: FollowUp, turn: &mut TurnContext) {
         handlers::run_follow_up(self, follow_up, turn);
     }
 
     /// Puts the record back to how it was before a turn that has failed.
-    pub fn roll_back(&mut self, turn: &mut Turn) {
+    pub fn roll_back(&mut self, turn: &mut TurnContext) {
         turn.restore::<NpcRecord>(&mut self.record);
     }
 
@@ -112,29 +112,29 @@ impl Npc {
         &mut self,
         exit: &Exit,
         claim_end: ClaimEnd,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> impl Sized + use<> {
         task_cleanup::close_all(&mut self.record, exit, claim_end, turn);
         std::mem::take(&mut self.runner)
     }
 
     /// Shows an NPC that has been shut down as waiting for its restart.
-    pub fn show_recovering(&mut self, turn: &mut Turn) {
+    pub fn show_recovering(&mut self, turn: &mut TurnContext) {
         let tasks = &mut self.record.edit(turn).tasks;
         tasks.open(Tag::new(RECOVERING), TaskKey::PRIMARY, TaskAuthority::default(), turn);
     }
 }
 
 impl Actor for Npc {
-    type Context = Turn;
+    type Context = TurnContext;
 
-    fn started(&mut self, turn: &mut Turn) {
+    fn started(&mut self, turn: &mut TurnContext) {
         self.runner.restart_primary(&EndReason::Started.cancelled(), &mut self.record, turn);
     }
 }
 
 impl Supervised for Npc {
-    fn restarting(&mut self, turn: &mut Turn) {
+    fn restarting(&mut self, turn: &mut TurnContext) {
         let exit = EndReason::Restarted.exit(Outcome::Succeeded);
         self.shut_down(&exit, ClaimEnd::HolderFailed, turn);
     }

@@ -19,12 +19,12 @@ use super::{
 };
 use crate::{
     npc::{InterruptState, NpcRecord},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Everything that a task can read and do during one step.
 pub struct TaskContext<'a> {
-    pub(crate) turn: &'a mut Turn,
+    pub(crate) turn: &'a mut TurnContext,
     pub(crate) record: &'a mut NpcRecord,
     /// The task that is being stepped.
     pub(crate) key: TaskKey,

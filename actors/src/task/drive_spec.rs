@@ -9,7 +9,7 @@ use townsfolk_messages::{
 };
 
 use super::{Destination, Others, Places};
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// The factors on the speed limits that a drive may ask for.
 const HASTE_RANGE: std::ops::RangeInclusive<f32> = 0.1..=5.0;
@@ -91,7 +91,7 @@ impl DriveSpec {
 
     /// Looks up the names and fills in the defaults. Returns `None` if the destination or the
     /// target is gone.
-    pub(crate) fn to_drive_order(&self, turn: &mut Turn) -> Option<DriveOrder> {
+    pub(crate) fn to_drive_order(&self, turn: &mut TurnContext) -> Option<DriveOrder> {
         let static_data = turn.static_data.clone();
         let others = Others(turn);
         let plan = match self {

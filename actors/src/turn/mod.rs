@@ -4,7 +4,7 @@
 //! agent does to the outside world is collected here. The region then commits all of it, or, if the
 //! turn failed, discards all of it and rolls the agent's durable state back.
 //!
-//! This module knows no kind of agent. Each kind chooses what to [back up](Turn::back_up).
+//! This module knows no kind of agent. Each kind chooses what to [back up](TurnContext::back_up).
 
 mod effects;
 mod outbox;
@@ -41,7 +41,7 @@ use crate::{
 };
 
 /// What an agent can read and do during a turn. Each worker has one, and reuses it for every turn.
-pub struct Turn {
+pub struct TurnContext {
     pub static_data: Arc<StaticData>,
     pub blackboard: Arc<Blackboard>,
     /// The bodies of the region that is being stepped. An actix context cannot borrow, so they are
@@ -94,7 +94,7 @@ pub enum TurnTrigger {
     Alarm,
 }
 
-impl Turn {
+impl TurnContext {
     pub fn new(static_data: Arc<StaticData>) -> Self {
         Self {
             static_data,
@@ -290,7 +290,7 @@ impl Turn {
 }
 
 /// As under `actix::Supervisor`, an agent that stops is restarted.
-impl ActorContext for Turn {
+impl ActorContext for TurnContext {
     fn stop(&mut self) {
         self.report_fault("the actor stopped");
     }

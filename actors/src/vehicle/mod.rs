@@ -26,7 +26,7 @@ use townsfolk_messages::{
 };
 
 use self::tactics::ChaseState;
-use crate::{claims::GrantTable, turn::Turn};
+use crate::{claims::GrantTable, turn::TurnContext};
 
 /// The seconds between the actor's turns while it follows a target or lets someone out.
 const POLL_INTERVAL: f32 = 0.2;
@@ -122,19 +122,19 @@ impl VehicleActor {
 
     /// Gives write access to the record. The first call in a turn saves a copy, which is restored
     /// if the turn fails.
-    fn edit_record(&mut self, turn: &mut Turn) -> &mut VehicleRecord {
+    fn edit_record(&mut self, turn: &mut TurnContext) -> &mut VehicleRecord {
         turn.back_up(&self.record);
         &mut self.record
     }
 
     /// Puts the record back to how it was before a turn that has failed.
-    pub fn roll_back(&mut self, turn: &mut Turn) {
+    pub fn roll_back(&mut self, turn: &mut TurnContext) {
         turn.restore(&mut self.record);
     }
 
     /// Brings the orders up to date, sends the traffic simulation a new drive command if it has
     /// changed, and sets the timer. Every handler that may have changed these ends with this.
-    fn finish_turn(&mut self, turn: &mut Turn) {
+    fn finish_turn(&mut self, turn: &mut TurnContext) {
         self.update_alighting(turn);
         self.end_stale_orders_or_cruise(turn);
         let (authority, active) = self.arbitrate(turn);
@@ -178,7 +178,7 @@ impl VehicleActor {
         &mut self,
         authority: Authority,
         active: Option<ActiveOrder>,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         let (revision, last_authority, last_number) = self.record.revision;
         let number = active.map_or(0, |it| it.number);
@@ -192,7 +192,7 @@ impl VehicleActor {
     }
 
     /// Sets the timer for the next poll, the end of an order's time, or the deadline of a revoked seat.
-    fn set_timer(&self, active: Option<ActiveOrder>, turn: &mut Turn) {
+    fn set_timer(&self, active: Option<ActiveOrder>, turn: &mut TurnContext) {
         let is_following = active.is_some_and(|it| !matches!(it.order.plan, DrivePlan::Go(_)));
         let must_poll = is_following || !self.record.alighting.is_empty();
         let next_poll = if must_poll { turn.tick_after(POLL_INTERVAL) } else { Tick::NEVER };
@@ -204,7 +204,7 @@ impl VehicleActor {
 
     /// Sends a command unless it equals the last one, and tells the host if the authority or the
     /// pursuit tactic has changed.
-    fn send_drive_command(&mut self, command: DriveCommand, turn: &mut Turn) {
+    fn send_drive_command(&mut self, command: DriveCommand, turn: &mut TurnContext) {
         let before = self.working_state.last_command.as_deref();
         if before == Some(&command) {
             return;
@@ -224,9 +224,9 @@ impl VehicleActor {
 }
 
 impl Actor for VehicleActor {
-    type Context = Turn;
+    type Context = TurnContext;
 
-    fn started(&mut self, turn: &mut Turn) {
+    fn started(&mut self, turn: &mut TurnContext) {
         self.grant_table = turn.grant_table.take().expect("an owner starts with its ledger");
         // The report that the goal has ended may have been lost in a failure. A new revision makes
         // the traffic simulation start on the goal again, and report again.
@@ -236,7 +236,7 @@ impl Actor for VehicleActor {
 }
 
 impl Supervised for VehicleActor {
-    fn restarting(&mut self, _: &mut Turn) {
+    fn restarting(&mut self, _: &mut TurnContext) {
         self.grant_table = GrantTable::default();
         self.working_state = VehicleWorkingState::default();
     }
@@ -245,7 +245,7 @@ impl Supervised for VehicleActor {
 impl Handler<DriveIntent> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, DriveIntent(number, order): DriveIntent, turn: &mut Turn) {
+    fn handle(&mut self, DriveIntent(number, order): DriveIntent, turn: &mut TurnContext) {
         let issuer = OrderIssuer::Driver(turn.sender, number);
         match order {
             Some(order) if self.occupant(DRIVER_SEAT) == Some(turn.sender) => {
@@ -261,7 +261,7 @@ impl Handler<DriveIntent> for VehicleActor {
 impl Handler<Driven> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, Driven(revision, end): Driven, turn: &mut Turn) {
+    fn handle(&mut self, Driven(revision, end): Driven, turn: &mut TurnContext) {
         match self.arbitrate(turn).1.filter(|_| revision == self.record.revision.0) {
             Some(ActiveOrder {
                 order: DriveOrder { plan: DrivePlan::Go(DriveGoal::To(_, Ending::DropOff)), .. },
@@ -289,7 +289,7 @@ impl Handler<Driven> for VehicleActor {
 impl Handler<TakeWheel> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, TakeWheel(is_taken): TakeWheel, turn: &mut Turn) {
+    fn handle(&mut self, TakeWheel(is_taken): TakeWheel, turn: &mut TurnContext) {
         self.set_host_driving(is_taken, turn);
         self.finish_turn(turn);
     }
@@ -299,7 +299,7 @@ impl Handler<TakeWheel> for VehicleActor {
 impl Handler<Interrupt> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, Interrupt { position, .. }: Interrupt, turn: &mut Turn) {
+    fn handle(&mut self, Interrupt { position, .. }: Interrupt, turn: &mut TurnContext) {
         let rules = &turn.static_data.world.settings.traffic;
         let flight = DriveOrder {
             plan: DrivePlan::Go(DriveGoal::Flee(position)),
@@ -319,7 +319,7 @@ impl Handler<Interrupt> for VehicleActor {
 impl Handler<Located> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, Located(sighting): Located, turn: &mut Turn) {
+    fn handle(&mut self, Located(sighting): Located, turn: &mut TurnContext) {
         self.working_state.chase.record_sighting(turn.sender, sighting);
     }
 }
@@ -327,7 +327,7 @@ impl Handler<Located> for VehicleActor {
 impl Handler<Wake> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, _: Wake, turn: &mut Turn) {
+    fn handle(&mut self, _: Wake, turn: &mut TurnContext) {
         self.finish_turn(turn);
     }
 }
@@ -335,7 +335,7 @@ impl Handler<Wake> for VehicleActor {
 impl Handler<Fault> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, _: Fault, _: &mut Turn) {
+    fn handle(&mut self, _: Fault, _: &mut TurnContext) {
         fault::inject();
     }
 }

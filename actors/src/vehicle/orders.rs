@@ -15,12 +15,17 @@ use super::{ActiveOrder, CRUISING, OrderIssuer, VehicleActor, VehicleRecord};
 use crate::{
     reasons::{CommandError, EndReason},
     task::{DRIVE, DriveSpec},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 impl VehicleActor {
     /// Stores an order as the script's or the driver's, in place of the previous one.
-    pub(super) fn accept_order(&mut self, order: DriveOrder, issuer: OrderIssuer, turn: &mut Turn) {
+    pub(super) fn accept_order(
+        &mut self,
+        order: DriveOrder,
+        issuer: OrderIssuer,
+        turn: &mut TurnContext,
+    ) {
         let until = order.seconds.map_or(Tick::NEVER, |seconds| turn.tick_after(seconds));
         let record = self.edit_record(turn);
         record.order_count += 1;
@@ -40,7 +45,7 @@ impl VehicleActor {
 
     /// Ends the script's order, and gives the host `exit` as its result. This runs no code that can
     /// fail.
-    pub fn end_script_order(&mut self, exit: Exit, turn: &mut Turn) {
+    pub fn end_script_order(&mut self, exit: Exit, turn: &mut TurnContext) {
         if let Some(ActiveOrder { issuer: OrderIssuer::Script(ticket, applied), .. }) =
             self.edit_record(turn).script_order.take()
         {
@@ -52,25 +57,25 @@ impl VehicleActor {
     ///
     /// This method, `set_host_driving` and `withdraw_driver_order` change only the record, so the
     /// region also calls them while the actor waits to be restarted.
-    pub fn cancel(&mut self, turn: &mut Turn) {
+    pub fn cancel(&mut self, turn: &mut TurnContext) {
         self.end_script_order(EndReason::Cancelled.cancelled(), turn);
         self.edit_record(turn).siren = false;
     }
 
     /// Records whether the game has taken over the driving.
-    pub fn set_host_driving(&mut self, is_taken: bool, turn: &mut Turn) {
+    pub fn set_host_driving(&mut self, is_taken: bool, turn: &mut TurnContext) {
         self.edit_record(turn).host_has_wheel = is_taken;
     }
 
     /// Drops the driver's order, if it is the one that this driver gave with this number.
-    pub fn withdraw_driver_order(&mut self, driver: AgentId, intent: u32, turn: &mut Turn) {
+    pub fn withdraw_driver_order(&mut self, driver: AgentId, intent: u32, turn: &mut TurnContext) {
         self.edit_record(turn)
             .driver_order
             .take_if(|it| it.issuer == OrderIssuer::Driver(driver, intent));
     }
 
     /// Ends an order, and tells its issuer how it ended.
-    pub(super) fn end_order(&mut self, issuer: OrderIssuer, end: DriveEnd, turn: &mut Turn) {
+    pub(super) fn end_order(&mut self, issuer: OrderIssuer, end: DriveEnd, turn: &mut TurnContext) {
         match issuer {
             OrderIssuer::Script(..) => {
                 return self.end_script_order(
@@ -92,7 +97,7 @@ impl VehicleActor {
     /// Decides who controls the vehicle, and which order applies. The host outranks a script, which
     /// outranks the driver. A player in the driver's seat who has given no order counts as the
     /// host.
-    pub(super) fn arbitrate(&self, turn: &Turn) -> (Authority, Option<ActiveOrder>) {
+    pub(super) fn arbitrate(&self, turn: &TurnContext) -> (Authority, Option<ActiveOrder>) {
         let VehicleRecord { host_has_wheel, script_order, driver_order, .. } = &self.record;
         let at_the_wheel = self.occupant(DRIVER_SEAT);
         match (script_order, driver_order, at_the_wheel) {
@@ -112,7 +117,7 @@ impl VehicleActor {
         &mut self,
         command: &AgentCommand,
         ticket: Ticket,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Option<Exit> {
         let exit = match command {
             AgentCommand::Order(task, _) => {
@@ -139,7 +144,7 @@ impl VehicleActor {
 
     /// Ends the orders that are finished or can no longer be carried out, and has an idle stand-in
     /// driver cruise.
-    pub(super) fn end_stale_orders_or_cruise(&mut self, turn: &mut Turn) {
+    pub(super) fn end_stale_orders_or_cruise(&mut self, turn: &mut TurnContext) {
         let is_drivable = turn
             .fleet()
             .get(turn.agent)

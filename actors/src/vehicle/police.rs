@@ -9,7 +9,7 @@ use townsfolk_messages::{
 };
 
 use super::{ActiveOrder, OrderIssuer, VehicleActor};
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// How long a pursuit call lasts, in seconds. The city repeats its call every second, so a pursuit
 /// ends by itself when the calls stop.
@@ -18,7 +18,12 @@ const CALL_LIFETIME: f32 = 2.5;
 impl VehicleActor {
     /// If the order that has ended was a stand-in's pursuit, tells the city the result. A vehicle
     /// that has contained its target then stays beside it.
-    pub(super) fn end_pursuit(&mut self, ended: ActiveOrder, end: DriveEnd, turn: &mut Turn) {
+    pub(super) fn end_pursuit(
+        &mut self,
+        ended: ActiveOrder,
+        end: DriveEnd,
+        turn: &mut TurnContext,
+    ) {
         let (OrderIssuer::StandIn, DrivePlan::Pursue { target, .. }) =
             (ended.issuer, ended.order.plan)
         else {
@@ -42,7 +47,11 @@ impl VehicleActor {
 impl Handler<PursuitCall> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, PursuitCall { culprit, wanted_level }: PursuitCall, turn: &mut Turn) {
+    fn handle(
+        &mut self,
+        PursuitCall { culprit, wanted_level }: PursuitCall,
+        turn: &mut TurnContext,
+    ) {
         let settings = &turn.static_data.world.settings;
         let order = DriveOrder {
             plan: DrivePlan::Pursue { target: culprit, wanted_level },

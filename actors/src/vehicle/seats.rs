@@ -14,7 +14,7 @@ use townsfolk_messages::{
 use super::{ALIGHTING_SECONDS, VehicleActor};
 use crate::{
     claims::{GrantChange, LedgerWrite},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 impl VehicleActor {
@@ -31,7 +31,7 @@ impl VehicleActor {
         self.grant_table.grants().any(|(_, it)| it.holder == person && it.is_occupied)
     }
 
-    fn is_at_rest(turn: &Turn) -> bool {
+    fn is_at_rest(turn: &TurnContext) -> bool {
         turn.fleet().get(turn.agent).is_some_and(|it| it.is_at_rest)
     }
 
@@ -60,7 +60,7 @@ impl VehicleActor {
         grant: GrantId,
         holder: AgentId,
         change: GrantChange,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         let write = LedgerWrite { grant, holder, change };
         if self.grant_table.write(write) {
@@ -70,7 +70,7 @@ impl VehicleActor {
 
     /// Decides which seat a claim gets, or why it is refused. A claim for any seat gets the first
     /// free passenger seat.
-    fn choose_seat(&self, wanted: Option<u16>, turn: &Turn) -> Result<u16, Refused> {
+    fn choose_seat(&self, wanted: Option<u16>, turn: &TurnContext) -> Result<u16, Refused> {
         let seats = self.grant_table.entries.len() as u16;
         let is_free = |&seat: &u16| {
             self.grant_table.entries[usize::from(seat)].is_none()
@@ -89,7 +89,7 @@ impl VehicleActor {
     }
 
     /// Tells the passengers that they have arrived, and waits for them to get out.
-    pub(super) fn drop_off(&mut self, turn: &mut Turn) {
+    pub(super) fn drop_off(&mut self, turn: &mut TurnContext) {
         for passenger in (DRIVER_SEAT + 1..self.grant_table.entries.len() as u16)
             .filter_map(|seat| self.occupant(seat))
             .collect::<Vec<_>>()
@@ -102,7 +102,7 @@ impl VehicleActor {
 
     /// Ends the revoked grants whose deadline has passed. Tells the people who want to get out once
     /// the vehicle has stopped, and stops waiting for those who take too long.
-    pub(super) fn update_alighting(&mut self, turn: &mut Turn) {
+    pub(super) fn update_alighting(&mut self, turn: &mut TurnContext) {
         for (grant, entry) in self
             .grant_table
             .grants()
@@ -132,7 +132,7 @@ impl VehicleActor {
 impl Handler<TokenClaim> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, TokenClaim { claim, token }: TokenClaim, turn: &mut Turn) {
+    fn handle(&mut self, TokenClaim { claim, token }: TokenClaim, turn: &mut TurnContext) {
         match if let Token::Seat(_, wanted) = token {
             self.choose_seat(wanted, turn)
         } else {
@@ -153,7 +153,7 @@ impl Handler<TokenClaim> for VehicleActor {
 impl Handler<Occupy> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, Occupy { grant }: Occupy, turn: &mut Turn) {
+    fn handle(&mut self, Occupy { grant }: Occupy, turn: &mut TurnContext) {
         self.write_grant(grant, turn.sender, GrantChange::Occupy, turn);
         self.finish_turn(turn);
     }
@@ -162,7 +162,7 @@ impl Handler<Occupy> for VehicleActor {
 impl Handler<Release> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, Release { grant, reason }: Release, turn: &mut Turn) {
+    fn handle(&mut self, Release { grant, reason }: Release, turn: &mut TurnContext) {
         self.write_grant(grant, turn.sender, GrantChange::End(reason), turn);
         self.finish_turn(turn);
     }
@@ -171,7 +171,7 @@ impl Handler<Release> for VehicleActor {
 impl Handler<LetMeOut> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, _: LetMeOut, turn: &mut Turn) {
+    fn handle(&mut self, _: LetMeOut, turn: &mut TurnContext) {
         let person = turn.sender;
         let record = self.edit_record(turn);
         record.alighting.retain(|it| it.0 != person);
@@ -183,7 +183,7 @@ impl Handler<LetMeOut> for VehicleActor {
 impl Handler<OpenDoor> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, _: OpenDoor, turn: &mut Turn) {
+    fn handle(&mut self, _: OpenDoor, turn: &mut TurnContext) {
         let opened = self.grant_table.grants().filter(|(grant, entry)| {
             !entry.is_occupied
                 && (entry.holder == turn.sender || self.record.opened_doors.contains(grant))
@@ -196,7 +196,7 @@ impl Handler<OpenDoor> for VehicleActor {
 impl Handler<Oust> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, Oust(seat): Oust, turn: &mut Turn) {
+    fn handle(&mut self, Oust(seat): Oust, turn: &mut TurnContext) {
         let held = self
             .grant_table
             .grants()

@@ -14,7 +14,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::traffic::CarView;
 
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// A target on foot may shift by this many metres and still count as standing still.
 const STANDING_TOLERANCE: f32 = 0.5;
@@ -90,7 +90,7 @@ impl ChaseState {
         &self,
         target: AgentId,
         own: &CarView,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Result<Option<ChaseTarget>, DriveEnd> {
         let fleet = turn.fleet();
         if let Some(car) = fleet.get(target).or_else(|| {
@@ -129,7 +129,7 @@ impl ChaseState {
     pub fn goal_for(
         &mut self,
         plan: DrivePlan,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Result<(DriveGoal, Option<Pursuit>), DriveEnd> {
         let target = match plan {
             DrivePlan::Go(goal) => return Ok((goal, None)),
@@ -179,7 +179,7 @@ impl ChaseState {
         &mut self,
         chased: &ChaseTarget,
         own: &CarView,
-        turn: &Turn,
+        turn: &TurnContext,
     ) -> Result<DriveGoal, DriveEnd> {
         let world = &turn.static_data.world;
         let apart = (own.kinematics.position - chased.position).truncate();

@@ -4,7 +4,7 @@
 //! and each of those is activated with its kind's probability. The coordinator keeps no state. An
 //! activated place's cluster finds its own people, and their tasks decide what they do there.
 
-use townsfolk_actors::{cluster::Cluster, turn::Turn};
+use townsfolk_actors::{cluster::Cluster, turn::TurnContext};
 use townsfolk_messages::{
     Cause, PlaceId, Random,
     ecology::{Activate, Review},
@@ -62,7 +62,7 @@ struct CoordinatorPass<'a> {
     input: &'a CoordinatorInput,
     inputs: &'a TickInputs,
     world: &'a World,
-    turn: &'a Turn,
+    turn: &'a TurnContext,
     random: Random,
     /// The number of gatherings in the region, including those that this pass has activated.
     gatherings: u32,

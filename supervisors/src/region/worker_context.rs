@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use actix::{ActorContext, ActorState};
-use townsfolk_actors::{static_data::StaticData, turn::Turn, watchdog_slot::WatchdogSlot};
+use townsfolk_actors::{static_data::StaticData, turn::TurnContext, watchdog_slot::WatchdogSlot};
 use townsfolk_messages::RegionId;
 use townsfolk_world::nav::Pathfinder;
 
@@ -26,7 +26,7 @@ pub struct WorkerContext {
     /// The current tick, or `None` between ticks.
     pub tick: Option<Arc<SharedTick>>,
     /// The context in which the worker runs agents.
-    pub turn: Turn,
+    pub turn: TurnContext,
     pub outgoing_mail: OutgoingMail,
     /// The worker's own path finder.
     pub router: Pathfinder,
@@ -39,7 +39,7 @@ impl WorkerContext {
     pub fn new(static_data: Arc<StaticData>, watchdog_slot: Arc<WatchdogSlot>) -> Self {
         let outgoing_mail = OutgoingMail::new(static_data.world.regions.count());
         let router = Pathfinder::new(&static_data.world.navigation);
-        let mut turn = Turn::new(static_data);
+        let mut turn = TurnContext::new(static_data);
         turn.watchdog_slot = watchdog_slot;
         Self {
             tick: None,

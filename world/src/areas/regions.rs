@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use townsfolk_content::ContentError;
 use townsfolk_messages::{PlaceId, Random, RegionId};
 
-use crate::{nav::NavigationGraph, places::Places};
+use crate::{nav::NavigationGraph, places::PlaceTable};
 
 /// How many metres past a border a body must be before it changes region. This keeps a body that
 /// walks along the border from being handed back and forth.
@@ -51,7 +51,7 @@ impl Regions {
     pub(crate) fn build(
         size: f32,
         navigation: &NavigationGraph,
-        places: &Places,
+        places: &PlaceTable,
         earlier: &[IVec2],
     ) -> Result<Self, ContentError> {
         let cell_of = |position: Vec3| (position.truncate() / size).floor().as_ivec2();
@@ -229,7 +229,7 @@ impl Regions {
 
     /// Returns a point on a way near the middle of the busiest region. A region scores one for each
     /// metre of street, and ten for each scenario point.
-    pub fn busiest_spot(&self, navigation: &NavigationGraph, places: &Places) -> Vec3 {
+    pub fn busiest_spot(&self, navigation: &NavigationGraph, places: &PlaceTable) -> Vec3 {
         let mut scores: Vec<f32> = self.ids().map(|region| self.way_length(region)).collect();
         for place in places.all() {
             scores[self.at(place.position).index()] += 10.0 * place.points.len() as f32;

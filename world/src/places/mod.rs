@@ -201,7 +201,7 @@ pub(crate) fn formation_points(
 
 /// All the places of a world. This is static data: whether a place is free is known only to its
 /// cluster.
-pub struct Places {
+pub struct PlaceTable {
     /// The places, indexed by place id.
     all: Vec<Place>,
     /// The id of each place that has not been removed, by name.
@@ -218,7 +218,7 @@ pub struct Places {
     by_position: RTree<GeomWithData<[f32; 3], PlaceId>>,
 }
 
-impl Places {
+impl PlaceTable {
     /// Builds the layout's links, then its places, and then the `scattered` places, and gives them
     /// ids in that order.
     pub(crate) fn build(

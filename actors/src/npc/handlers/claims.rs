@@ -10,10 +10,10 @@ use townsfolk_messages::{
 use townsfolk_world::places::scenario_point;
 
 use super::vehicles;
-use crate::{claims::HeldClaim, npc::Npc, task::Signal, turn::Turn};
+use crate::{claims::HeldClaim, npc::Npc, task::Signal, turn::TurnContext};
 
 /// Tells a task that the claim at `index` is granted, and gives it the point to go to.
-fn signal_granted(npc: &mut Npc, index: usize, task: TaskKey, turn: &mut Turn) {
+fn signal_granted(npc: &mut Npc, index: usize, task: TaskKey, turn: &mut TurnContext) {
     let HeldClaim { claim, place, token, grant: Some(grant), .. } = npc.record.claims[index] else {
         return;
     };
@@ -36,7 +36,7 @@ fn signal_granted(npc: &mut Npc, index: usize, task: TaskKey, turn: &mut Turn) {
 }
 
 /// The index of the first chosen claim whose owner is the turn's sender.
-fn find_claim(npc: &Npc, turn: &Turn, chosen: impl Fn(&HeldClaim) -> bool) -> Option<usize> {
+fn find_claim(npc: &Npc, turn: &TurnContext, chosen: impl Fn(&HeldClaim) -> bool) -> Option<usize> {
     npc.record.claims.iter().position(|held| held.owner == turn.sender && chosen(held))
 }
 
@@ -44,7 +44,7 @@ impl Handler<Grant> for Npc {
     type Result = ();
 
     /// A grant that no task is waiting for goes straight back to its owner.
-    fn handle(&mut self, Grant { claim, grant }: Grant, turn: &mut Turn) {
+    fn handle(&mut self, Grant { claim, grant }: Grant, turn: &mut TurnContext) {
         if let Some(index) = find_claim(self, turn, |held| held.claim == claim) {
             let claims = &mut self.record.edit(turn).claims;
             if let Some(task) = claims[index].task {
@@ -61,7 +61,7 @@ impl Handler<Regrant> for Npc {
     type Result = ();
 
     /// The NPC sends this to itself when a task claims a point that was kept for it.
-    fn handle(&mut self, Regrant { claim }: Regrant, turn: &mut Turn) {
+    fn handle(&mut self, Regrant { claim }: Regrant, turn: &mut TurnContext) {
         let claims = &self.record.claims;
         if let Some(index) = claims.iter().position(|held| held.claim == claim && !held.is_revoked)
             && let Some(task) = claims[index].task
@@ -74,7 +74,7 @@ impl Handler<Regrant> for Npc {
 impl Handler<Refusal> for Npc {
     type Result = ();
 
-    fn handle(&mut self, Refusal { claim, reason }: Refusal, turn: &mut Turn) {
+    fn handle(&mut self, Refusal { claim, reason }: Refusal, turn: &mut TurnContext) {
         if let Some(index) = find_claim(self, turn, |held| held.claim == claim)
             && let Some(task) = self.record.edit(turn).claims.remove(index).task
         {
@@ -87,7 +87,7 @@ impl Handler<Revoke> for Npc {
     type Result = ();
 
     /// A task is told of a revocation once. A claim that belongs to no task is released at once.
-    fn handle(&mut self, Revoke { grant, has_ended, reason }: Revoke, turn: &mut Turn) {
+    fn handle(&mut self, Revoke { grant, has_ended, reason }: Revoke, turn: &mut TurnContext) {
         let Some(index) = find_claim(self, turn, |held| held.grant == Some(grant)) else { return };
         let claims = &mut self.record.edit(turn).claims;
         let before = claims[index];

@@ -20,14 +20,18 @@ use crate::{
     npc::{Npc, NpcRecord, systems::crimes},
     perception::{CHEST_HEIGHT, CROUCHED_HEIGHT, EYE_HEIGHT, SenseProfile},
     task::Signal,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The highest chance of blocking an attack, so that no NPC is invulnerable.
 const MAX_DEFENCE: f32 = 0.95;
 
 /// Decides how an attack on this NPC turns out.
-fn resolve_attack(record: &NpcRecord, attack: &AttackAttempt, turn: &mut Turn) -> AttackResult {
+fn resolve_attack(
+    record: &NpcRecord,
+    attack: &AttackAttempt,
+    turn: &mut TurnContext,
+) -> AttackResult {
     let &AttackAttempt { ref weapon, from, hit_chance } = attack;
     let static_data = turn.static_data.clone();
     let settings = &static_data.world.settings;
@@ -72,7 +76,7 @@ impl Handler<AttackAttempt> for Npc {
     type Result = ();
 
     /// A hit is taken as a blow. A block or a dodge reaches the primary tasks as a `DEFENDED` note.
-    fn handle(&mut self, attack: AttackAttempt, turn: &mut Turn) {
+    fn handle(&mut self, attack: AttackAttempt, turn: &mut TurnContext) {
         if self.record.vitals.is_dead() {
             return;
         }
@@ -96,7 +100,7 @@ impl Handler<Wounded> for Npc {
 
     /// The sender is this NPC's victim. Wounding or killing it is an action that others can
     /// witness.
-    fn handle(&mut self, Wounded { faction, is_fatal }: Wounded, turn: &mut Turn) {
+    fn handle(&mut self, Wounded { faction, is_fatal }: Wounded, turn: &mut TurnContext) {
         if !self.record.vitals.is_dead() {
             let victim = FactionMember { agent: turn.sender, faction };
             let act = if is_fatal { KILLED } else { DEALT_DAMAGE };

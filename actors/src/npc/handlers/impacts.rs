@@ -13,7 +13,7 @@ use super::responses;
 use crate::{
     npc::{EndReason, Npc, systems::health},
     task::{Signal, build_task},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Metres back along a blow's direction at which the victim assumes the attacker to be.
@@ -24,7 +24,7 @@ impl Handler<Blow> for Npc {
 
     /// Takes the blow of a vehicle that runs the NPC over. A vehicle overlaps its victim for
     /// several ticks, so an NPC that is already reacting is not struck again.
-    fn handle(&mut self, blow: Blow, turn: &mut Turn) {
+    fn handle(&mut self, blow: Blow, turn: &mut TurnContext) {
         if !self.record.is_incapacitated() && self.record.vehicle_seat().is_none() {
             take_blow(self, &blow, turn);
         }
@@ -32,7 +32,7 @@ impl Handler<Blow> for Npc {
 }
 
 /// Applies a blow's damage, and reacts to it.
-pub(super) fn take_blow(npc: &mut Npc, blow: &Blow, turn: &mut Turn) {
+pub(super) fn take_blow(npc: &mut Npc, blow: &Blow, turn: &mut TurnContext) {
     let impact = health::apply_blow(&mut npc.record, blow, turn);
     react_to_impact(npc, impact, turn);
 }
@@ -40,7 +40,7 @@ pub(super) fn take_blow(npc: &mut Npc, blow: &Blow, turn: &mut Turn) {
 /// Takes a blow if the stimulus has a blast, and the NPC is within it and not behind a wall. The
 /// push falls off linearly with distance, and the damage as the square of that. Players are left to
 /// the host.
-pub(super) fn take_blast(npc: &mut Npc, interrupt: &Interrupt, turn: &mut Turn) {
+pub(super) fn take_blast(npc: &mut Npc, interrupt: &Interrupt, turn: &mut TurnContext) {
     let Some((weapon, radius)) = turn.static_data.blast(interrupt.kind) else { return };
     let offset = turn.position() - interrupt.position;
     let nearness = 1.0 - offset.length() / radius;
@@ -59,7 +59,7 @@ pub(super) fn take_blast(npc: &mut Npc, interrupt: &Interrupt, turn: &mut Turn) 
 
 /// Offers an impact to the running tasks, so that a reaction under way can absorb it. If none takes
 /// it, the weapon's reaction begins. The NPC then responds to the weapon's stimulus, if it has one.
-pub(super) fn react_to_impact(npc: &mut Npc, impact: Impact, turn: &mut Turn) {
+pub(super) fn react_to_impact(npc: &mut Npc, impact: Impact, turn: &mut TurnContext) {
     let Npc { runner, record } = npc;
     let static_data = turn.static_data.clone();
     let settings = &static_data.world.settings;

@@ -10,12 +10,12 @@ use townsfolk_messages::{
 use crate::{
     npc::{EndReason, Npc, TaskAuthority, follow_up::EndedLease, interrupts::SuspendedTask},
     task::TaskRegistry,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Ends the NPC's tasks, except for a physical reaction. If it was under no mission before, the
 /// task to resume afterwards is saved in the lease.
-pub(super) fn on_lease_taken(npc: &mut Npc, is_first: bool, turn: &mut Turn) {
+pub(super) fn on_lease_taken(npc: &mut Npc, is_first: bool, turn: &mut TurnContext) {
     if is_first && let Err(problem) = park_task(npc, turn) {
         return turn.report_fault(problem);
     }
@@ -29,7 +29,7 @@ pub(super) fn on_lease_taken(npc: &mut Npc, is_first: bool, turn: &mut Turn) {
 
 /// Saves the suspended task in the lease. With none, it saves the primary task, if that is the
 /// NPC's own activity or a point is being kept for it.
-fn park_task(Npc { runner, record }: &mut Npc, turn: &mut Turn) -> Result<(), String> {
+fn park_task(Npc { runner, record }: &mut Npc, turn: &mut TurnContext) -> Result<(), String> {
     let keeps_a_point = record.claims.iter().any(|held| held.kept_until.is_some());
     let is_own_activity =
         record.tasks.primary_origin().is_some_and(|origin| origin < Origin::Order);
@@ -49,7 +49,11 @@ fn park_task(Npc { runner, record }: &mut Npc, turn: &mut Turn) -> Result<(), St
 /// Cancels the mission's orders, and resumes the task that the mission interrupted. That task gets
 /// the kept point if it claims it at once. A response or a physical reaction is left to finish
 /// first.
-pub(super) fn on_lease_ended(Npc { runner, record }: &mut Npc, lease: EndedLease, turn: &mut Turn) {
+pub(super) fn on_lease_ended(
+    Npc { runner, record }: &mut Npc,
+    lease: EndedLease,
+    turn: &mut TurnContext,
+) {
     let loaded = lease.parked_task.map(|saved| TaskRegistry::of(&turn.static_data).load(&saved));
     let parked = match loaded.transpose() {
         Ok(parked) => parked,

@@ -19,12 +19,12 @@ use townsfolk_messages::{
 };
 
 use super::{EndReason, FollowUp, Npc};
-use crate::{task::Signal, turn::Turn};
+use crate::{task::Signal, turn::TurnContext};
 
 impl Handler<Wake> for Npc {
     type Result = ();
 
-    fn handle(&mut self, _: Wake, turn: &mut Turn) {
+    fn handle(&mut self, _: Wake, turn: &mut TurnContext) {
         self.runner.signal_deadlines(&mut self.record, turn);
     }
 }
@@ -33,13 +33,13 @@ impl Handler<Fault> for Npc {
     type Result = ();
 
     /// Panics on purpose, to test recovery.
-    fn handle(&mut self, _: Fault, _: &mut Turn) {
+    fn handle(&mut self, _: Fault, _: &mut TurnContext) {
         fault::inject();
     }
 }
 
 /// Takes a follow-up to the code that handles it.
-pub(super) fn run_follow_up(npc: &mut Npc, follow_up: FollowUp, turn: &mut Turn) {
+pub(super) fn run_follow_up(npc: &mut Npc, follow_up: FollowUp, turn: &mut TurnContext) {
     match follow_up {
         FollowUp::Order(order) => npc.handle(order, turn),
         FollowUp::Cancel(cancel) => npc.handle(cancel, turn),
@@ -62,7 +62,7 @@ pub(super) fn run_follow_up(npc: &mut Npc, follow_up: FollowUp, turn: &mut Turn)
 
 /// Tells the primary tasks that the routine has a new appointment. If none takes the signal, the
 /// NPC's own activity is cancelled. An order or a response goes on, and the routine follows it.
-fn on_rescheduled(Npc { runner, record }: &mut Npc, turn: &mut Turn) {
+fn on_rescheduled(Npc { runner, record }: &mut Npc, turn: &mut TurnContext) {
     let is_own_activity =
         record.tasks.primary_origin().is_some_and(|origin| origin <= Origin::Scenario);
     let is_taken =

@@ -9,14 +9,14 @@ use crate::{
         systems::{motion, physics},
     },
     task::Signal,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 impl Handler<MoveReport> for Npc {
     type Result = ();
 
     /// A report about an earlier intent is ignored.
-    fn handle(&mut self, report: MoveReport, turn: &mut Turn) {
+    fn handle(&mut self, report: MoveReport, turn: &mut TurnContext) {
         if report.revision == self.record.motion.revision()
             && let Some(task) = motion::end_move(&mut self.record, report.end, turn)
         {
@@ -28,7 +28,7 @@ impl Handler<MoveReport> for Npc {
 impl Handler<FlightReport> for Npc {
     type Result = ();
 
-    fn handle(&mut self, report: FlightReport, turn: &mut Turn) {
+    fn handle(&mut self, report: FlightReport, turn: &mut TurnContext) {
         if let Some(follow_up) = physics::apply_flight_report(&mut self.record, report, turn) {
             self.run_follow_up(follow_up, turn);
         }

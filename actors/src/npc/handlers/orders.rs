@@ -10,7 +10,7 @@ use townsfolk_messages::{
 use crate::{
     npc::{EndReason, Npc, TaskAuthority, systems::awareness},
     task::{Signal, Steered, Task, TaskBox, build_task},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 impl Handler<Order> for Npc {
@@ -18,7 +18,7 @@ impl Handler<Order> for Npc {
 
     /// An ordered physical reaction interrupts the NPC, which later resumes what it was doing. Any
     /// other order replaces the channel's tasks for good.
-    fn handle(&mut self, Order { ticket, task, channel }: Order, turn: &mut Turn) {
+    fn handle(&mut self, Order { ticket, task, channel }: Order, turn: &mut TurnContext) {
         let Self { runner, record } = self;
         let task = build_task(&turn.static_data, &task);
         let is_physical = task.task().is_physical();
@@ -41,7 +41,7 @@ impl Handler<Cancel> for Npc {
 
     /// Ends the tasks of one channel, or of all. Cancelling the primary channel also drops the
     /// threat.
-    fn handle(&mut self, Cancel(channel): Cancel, turn: &mut Turn) {
+    fn handle(&mut self, Cancel(channel): Cancel, turn: &mut TurnContext) {
         let Self { runner, record } = self;
         let exit = EndReason::Cancelled.cancelled();
         match channel {
@@ -58,7 +58,7 @@ impl Handler<IntentRevision> for Npc {
     type Result = ();
 
     /// Starts the task `steered`, or gives the new intent to the one that is running.
-    fn handle(&mut self, IntentRevision { intent, .. }: IntentRevision, turn: &mut Turn) {
+    fn handle(&mut self, IntentRevision { intent, .. }: IntentRevision, turn: &mut TurnContext) {
         let Self { runner, record } = self;
         let task = TaskBox::new(Steered::new(intent));
         if !record.tasks.is_running(Steered::NAME) {

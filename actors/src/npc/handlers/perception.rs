@@ -22,18 +22,18 @@ use crate::{
     },
     perception::Perceiver,
     task::Signal,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The NPC's senses. A player and a dead NPC have none.
-fn perceiver<'a>(npc: &'a Npc, turn: &'a Turn) -> Option<Perceiver<'a>> {
+fn perceiver<'a>(npc: &'a Npc, turn: &'a TurnContext) -> Option<Perceiver<'a>> {
     let surroundings = (&*turn.static_data, &*turn.blackboard, turn.now);
     Perceiver::new(turn.agent, &npc.record, turn.pose(), surroundings)
 }
 
 /// Takes a stimulus's blast, and responds to the stimulus itself. Returns whether the response
 /// table has a row for it.
-fn react_to_stimulus(npc: &mut Npc, interrupt: Interrupt, turn: &mut Turn) -> bool {
+fn react_to_stimulus(npc: &mut Npc, interrupt: Interrupt, turn: &mut TurnContext) -> bool {
     impacts::take_blast(npc, &interrupt, turn);
     responses::respond_to(npc, interrupt, turn)
 }
@@ -41,7 +41,12 @@ fn react_to_stimulus(npc: &mut Npc, interrupt: Interrupt, turn: &mut Turn) -> bo
 /// Responds to the threat that a percept has just updated. `has_stimulus_row` says that the
 /// response table had a row for the percept's own stimulus, in which case fear needs no second
 /// response.
-fn react_to_threat(npc: &mut Npc, percept: &Percept, has_stimulus_row: bool, turn: &mut Turn) {
+fn react_to_threat(
+    npc: &mut Npc,
+    percept: &Percept,
+    has_stimulus_row: bool,
+    turn: &mut TurnContext,
+) {
     let wanted = match awareness::wanted_response(&npc.record, turn) {
         AwarenessResponse::Nothing if crimes::unreported(&npc.record, turn).is_some() => {
             AwarenessResponse::Report
@@ -71,7 +76,7 @@ fn react_to_threat(npc: &mut Npc, percept: &Percept, has_stimulus_row: bool, tur
 }
 
 /// Takes in an alert's news as hearsay, if the threat is within `alert.reach` of the NPC.
-fn perceive_alert_update(npc: &mut Npc, threat_info: ThreatInfo, turn: &mut Turn) {
+fn perceive_alert_update(npc: &mut Npc, threat_info: ThreatInfo, turn: &mut TurnContext) {
     let reach = turn.static_data.world.settings.alert.reach;
     let is_in_reach = threat_info.position.distance(turn.position()) <= reach;
     let perceiver = perceiver(npc, turn).filter(|_| is_in_reach);
@@ -84,7 +89,7 @@ impl Handler<Interrupt> for Npc {
     type Result = ();
 
     /// Takes a stimulus whose maker is unknown. An alarming one also raises awareness.
-    fn handle(&mut self, interrupt: Interrupt, turn: &mut Turn) {
+    fn handle(&mut self, interrupt: Interrupt, turn: &mut TurnContext) {
         let percept = perceiver(self, turn)
             .filter(|_| turn.static_data.sense_profiles.is_alarming(interrupt.kind))
             .map(|perceiver| perceiver.hear(interrupt, None));
@@ -98,7 +103,7 @@ impl Handler<Interrupt> for Npc {
 impl Handler<Percept> for Npc {
     type Result = ();
 
-    fn handle(&mut self, percept: Percept, turn: &mut Turn) {
+    fn handle(&mut self, percept: Percept, turn: &mut TurnContext) {
         let has_stimulus_row =
             percept.interrupt.is_some_and(|interrupt| react_to_stimulus(self, interrupt, turn));
         if awareness::perceive(&mut self.record, &percept, turn) {
@@ -112,7 +117,11 @@ impl Handler<AlertUpdate> for Npc {
 
     /// Takes news from the NPC's alert. If the news is of another target, and the NPC does not
     /// switch to that, it rejoins the alert about its own.
-    fn handle(&mut self, AlertUpdate { threat_info, is_over }: AlertUpdate, turn: &mut Turn) {
+    fn handle(
+        &mut self,
+        AlertUpdate { threat_info, is_over }: AlertUpdate,
+        turn: &mut TurnContext,
+    ) {
         let joined = |npc: &Self| npc.record.awareness().and_then(|it| it.joined_alert);
         if is_over && joined(self) == Some(threat_info.target) {
             awareness::stand_down(&mut self.record, turn);
@@ -129,7 +138,7 @@ impl Handler<CrimeMemory> for Npc {
     type Result = ();
 
     /// Takes in a witness's report as hearsay, unless the NPC already knows of the crime.
-    fn handle(&mut self, report: CrimeMemory, turn: &mut Turn) {
+    fn handle(&mut self, report: CrimeMemory, turn: &mut TurnContext) {
         let told = report.threat_info;
         let is_known = self.record.remembered_crimes(&turn.world_situation()).any(|memory| {
             let known = &memory.threat_info;
@@ -146,7 +155,7 @@ impl Handler<Expose> for Npc {
     type Result = ();
 
     /// Another NPC has picked this one as its target, and needs to be able to see it.
-    fn handle(&mut self, _: Expose, turn: &mut Turn) {
+    fn handle(&mut self, _: Expose, turn: &mut TurnContext) {
         self.record.edit_perception(turn).is_perception_target = true;
     }
 }

@@ -14,12 +14,12 @@ use crate::{
     },
     static_data::ResponseRow,
     task::{Signal, build_task},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Responds to an interrupt, and tells the host if that starts no task. Returns whether the
 /// response table has a row for the interrupt.
-pub(super) fn respond_to(npc: &mut Npc, interrupt: Interrupt, turn: &mut Turn) -> bool {
+pub(super) fn respond_to(npc: &mut Npc, interrupt: Interrupt, turn: &mut TurnContext) -> bool {
     let outcome = respond_silently(npc, interrupt, turn);
     if let Some(Err(verdict)) = outcome {
         turn.emit_event(EventData::Adjudicated { stimulus: interrupt.kind, verdict });
@@ -32,7 +32,7 @@ pub(super) fn respond_to(npc: &mut Npc, interrupt: Interrupt, turn: &mut Turn) -
 pub(super) fn respond_silently(
     npc: &mut Npc,
     interrupt: Interrupt,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<Result<(), Verdict>> {
     let tag = response_row_for(&npc.record, interrupt.kind, turn)?;
     let static_data = turn.static_data.clone();
@@ -44,7 +44,7 @@ fn adjudicate(
     npc: &mut Npc,
     row: &ResponseRow,
     interrupt: Interrupt,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<(), Verdict> {
     let task = row.response.task.as_ref().ok_or(Verdict::Declined)?;
     if !npc.record.may_respond_to(interrupt.kind, turn) {
@@ -81,7 +81,12 @@ fn adjudicate(
 
 /// If the row's task is already running as a response, gives it the new interrupt instead of
 /// starting it again, and raises its rank to the row's. Returns whether it was running.
-fn retrigger(npc: &mut Npc, row: &ResponseRow, interrupt: Interrupt, turn: &mut Turn) -> bool {
+fn retrigger(
+    npc: &mut Npc,
+    row: &ResponseRow,
+    interrupt: Interrupt,
+    turn: &mut TurnContext,
+) -> bool {
     let Npc { runner, record } = npc;
     let interrupts = runner.existing_interrupts_mut();
     let Some(active) = interrupts.and_then(|state| state.response_with_same_task(row, turn)) else {

@@ -16,7 +16,7 @@ use townsfolk_messages::{
 use crate::{
     npc::{EndReason, Npc},
     task::{Signal, build_task},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Ticks within which a place invites the volunteers that it picks. Until then, they answer no
@@ -54,7 +54,7 @@ impl Handler<Note> for Npc {
     type Result = ();
 
     #[inline]
-    fn handle(&mut self, note: Note, turn: &mut Turn) {
+    fn handle(&mut self, note: Note, turn: &mut TurnContext) {
         let from = (turn.sender != HOST).then_some(turn.sender);
         self.runner.offer_signal(None, || Signal::Note(note, from), &mut self.record, turn);
     }
@@ -64,7 +64,7 @@ impl Handler<Call> for Npc {
     type Result = ();
 
     /// Volunteers for the place if the NPC is free to go, and gives its distance in decimetres.
-    fn handle(&mut self, Call(place): Call, turn: &mut Turn) {
+    fn handle(&mut self, Call(place): Call, turn: &mut TurnContext) {
         let has_volunteered =
             self.runner.interrupts().is_some_and(|state| state.volunteered_until > turn.now);
         let may_come = !self.record.is_uninterruptible()
@@ -85,7 +85,7 @@ impl Handler<Call> for Npc {
 impl Handler<Invite> for Npc {
     type Result = ();
 
-    fn handle(&mut self, Invite { task, origin }: Invite, turn: &mut Turn) {
+    fn handle(&mut self, Invite { task, origin }: Invite, turn: &mut TurnContext) {
         let task = build_task(&turn.static_data, &task);
         let origin = if task.task().is_physical() { Origin::Physical } else { origin };
         if accepts_invitation(self, origin) {
@@ -100,7 +100,7 @@ impl Handler<Located> for Npc {
     type Result = ();
 
     /// The answer does not say which task asked, so it is offered to every channel.
-    fn handle(&mut self, Located(sighting): Located, turn: &mut Turn) {
+    fn handle(&mut self, Located(sighting): Located, turn: &mut TurnContext) {
         let signal = Signal::Located(turn.sender, sighting);
         for channel in Channel::ALL {
             self.runner.offer_signal(Some(channel), || signal.clone(), &mut self.record, turn);

@@ -17,7 +17,7 @@ use townsfolk_messages::{
     perception::{AlertTarget, Alertness, Percept, PerceptSource, ThreatInfo},
 };
 
-use crate::{perception::faction_tag, turn::Turn};
+use crate::{perception::faction_tag, turn::TurnContext};
 
 /// Seconds between the steps in which awareness decays.
 const DECAY_STEP: f32 = 0.5;
@@ -69,7 +69,7 @@ impl ThreatAwareness {
     }
 
     /// Full awareness of a target that a task has picked.
-    pub(crate) fn marked(threat_info: ThreatInfo, task: TaskKey, turn: &Turn) -> Self {
+    pub(crate) fn marked(threat_info: ThreatInfo, task: TaskKey, turn: &TurnContext) -> Self {
         let next_decay = turn.tick_after(turn.static_data.world.settings.awareness.hold);
         Self { value: 1.0, next_decay, marked_by: Some(task), ..Self::new(threat_info) }
     }
@@ -84,7 +84,7 @@ impl ThreatAwareness {
     }
 
     /// Lowers the meter by one step. Returns false, and changes nothing, if that would empty it.
-    pub(crate) fn decay(&mut self, turn: &Turn) -> bool {
+    pub(crate) fn decay(&mut self, turn: &TurnContext) -> bool {
         let step = turn.static_data.world.settings.awareness.decay * DECAY_STEP;
         let remains = self.value > step;
         if remains {
@@ -95,7 +95,7 @@ impl ThreatAwareness {
     }
 
     /// Whether the target has not been perceived for longer than `awareness.lose_after`.
-    pub(crate) fn is_lost(&self, turn: &Turn) -> bool {
+    pub(crate) fn is_lost(&self, turn: &TurnContext) -> bool {
         let world = &turn.static_data.world;
         let limit = world.clock.ticks(world.settings.awareness.lose_after);
         turn.now.since(self.threat_info.perceived_at) > limit
@@ -103,7 +103,7 @@ impl ThreatAwareness {
 
     /// Whether a threat from another target is bad enough to replace this one. It must be worse by
     /// `awareness.margin`, unless the present target is lost or unidentified.
-    pub(crate) fn gives_way_to(&self, new: &ThreatInfo, turn: &Turn) -> bool {
+    pub(crate) fn gives_way_to(&self, new: &ThreatInfo, turn: &TurnContext) -> bool {
         let threat = self.threat_info.threat;
         let least = match self.is_lost(turn) || !self.threat_info.is_identified {
             true => threat.min(self.value),
@@ -136,7 +136,7 @@ impl ThreatAwareness {
 
     /// Takes the percept's subject as the threat, and raises the meter. Returns whether a report to
     /// the alert is due, because the threat has grown or the last report is old.
-    pub(crate) fn absorb(&mut self, percept: &Percept, turn: &Turn) -> bool {
+    pub(crate) fn absorb(&mut self, percept: &Percept, turn: &TurnContext) -> bool {
         let world = &turn.static_data.world;
         let rules = &world.settings.awareness;
         let new = percept.threat_info;
@@ -170,7 +170,7 @@ impl ThreatAwareness {
         identity: Option<&Identity>,
         first_hand: Option<PerceptSource>,
         is_report_due: bool,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         let settings = &turn.static_data.world.settings;
         let level = level_at(self.value, settings);
@@ -199,7 +199,7 @@ impl ThreatAwareness {
         &mut self,
         identity: Option<&Identity>,
         first_hand: Option<PerceptSource>,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         self.last_report = turn.now;
         let profile = turn.static_data.sense_profiles.of(identity);
@@ -221,7 +221,7 @@ impl ThreatAwareness {
     }
 
     /// Offers the city a voice line about the target. The city picks one speaker from each group.
-    pub(crate) fn say(&self, line: &str, identity: Option<&Identity>, turn: &mut Turn) {
+    pub(crate) fn say(&self, line: &str, identity: Option<&Identity>, turn: &mut TurnContext) {
         turn.send_to_city(CityRequest::Say {
             line: line.into(),
             group: (self.threat_info.target, faction_tag(identity)),
@@ -234,7 +234,7 @@ impl ThreatAwareness {
     pub(crate) fn wanted_response(
         &self,
         identity: Option<&Identity>,
-        turn: &Turn,
+        turn: &TurnContext,
     ) -> AwarenessResponse {
         let profiles = &turn.static_data.sense_profiles;
         let rules = &profiles.of(identity).perception;

@@ -21,7 +21,7 @@ use townsfolk_messages::{
     token::{COMMONS, Token, TokenClaim},
 };
 
-use crate::{claims::HeldClaim, turn::Turn};
+use crate::{claims::HeldClaim, turn::TurnContext};
 
 /// An NPC that moves no farther than this from its scenario point, in metres, is still on it.
 const ON_POINT_RADIUS: f32 = 0.1;
@@ -63,7 +63,7 @@ impl Deref for HeldClaims {
 
 /// The agent that grants a claim: the vehicle for one of its seats, and otherwise the place's
 /// owner.
-fn owner_of(place: PlaceId, token: Option<Token>, turn: &Turn) -> AgentId {
+fn owner_of(place: PlaceId, token: Option<Token>, turn: &TurnContext) -> AgentId {
     if let Some(Token::Seat(vehicle, _)) = token { vehicle } else { turn.directory().owner(place) }
 }
 
@@ -76,7 +76,7 @@ impl HeldClaims {
         claim: ClaimId,
         PlaceClaim { place, slot, link_queue, task, origin }: PlaceClaim,
         identity: Option<&Identity>,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Result<ClaimId, Refused> {
         let owner = turn.directory().owner(place);
         let is_kept_there = |held: &HeldClaim| {
@@ -118,7 +118,7 @@ impl HeldClaims {
         claim: ClaimId,
         token: Token,
         task: TaskKey,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Result<ClaimId, Refused> {
         self.add_pending(claim, COMMONS, Some(token), task, turn)?;
         turn.send(owner_of(COMMONS, Some(token), turn), Arc::new(TokenClaim { claim, token }));
@@ -132,7 +132,7 @@ impl HeldClaims {
         place: PlaceId,
         token: Option<Token>,
         task: TaskKey,
-        turn: &Turn,
+        turn: &TurnContext,
     ) -> Result<(), Refused> {
         if self.len() >= turn.static_data.world.settings.claims.per_agent {
             return Err(Refused::TooMany);
@@ -167,7 +167,7 @@ impl HeldClaims {
     }
 
     /// Notes that the NPC is on a granted scenario point. The owner is told the first time.
-    pub(crate) fn occupy(&mut self, claim: ClaimId, turn: &mut Turn) {
+    pub(crate) fn occupy(&mut self, claim: ClaimId, turn: &mut TurnContext) {
         if let Some(held) = self.0.iter_mut().find(|it| it.claim == claim && it.token.is_none())
             && let Some(grant) = held.grant
         {
@@ -190,7 +190,7 @@ impl HeldClaims {
         &mut self,
         chosen: impl Fn(&HeldClaim) -> bool,
         reason: ClaimEnd,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         let is_final =
             matches!(reason, ClaimEnd::HolderDespawned | ClaimEnd::HolderDied | ClaimEnd::Revoked);
@@ -210,7 +210,7 @@ impl HeldClaims {
 
     /// Ends the claims of an NPC whose tasks have all been closed, and frees the list's memory.
     /// Only a vehicle seat may remain, as in [`release`](Self::release).
-    pub(crate) fn shut_down(&mut self, reason: ClaimEnd, turn: &mut Turn) {
+    pub(crate) fn shut_down(&mut self, reason: ClaimEnd, turn: &mut TurnContext) {
         self.release_kept_points(Tick::NEVER, reason, turn);
         self.release(HeldClaim::is_vehicle_seat, reason, turn);
         // An answer that is on its way will find no claim, and if it is a grant it will be
@@ -238,7 +238,7 @@ impl HeldClaims {
 
     /// Keeps the primary channel's points through an interruption, each for the `keep` seconds of
     /// its kind of place.
-    pub(crate) fn keep_points_for_resume(&mut self, turn: &Turn) {
+    pub(crate) fn keep_points_for_resume(&mut self, turn: &TurnContext) {
         let world = &turn.static_data.world;
         for held in &mut self.0 {
             let is_primary = held.task.is_some_and(|task| task.channel() == Channel::Primary);
@@ -253,7 +253,7 @@ impl HeldClaims {
     }
 
     /// Keeps every granted scenario point until the mission ends. Links and tokens are not kept.
-    pub(crate) fn keep_points_for_mission(&mut self, turn: &Turn) {
+    pub(crate) fn keep_points_for_mission(&mut self, turn: &TurnContext) {
         for held in &mut self.0 {
             let is_a_point = held.grant.is_some()
                 && held.token.is_none()
@@ -264,7 +264,12 @@ impl HeldClaims {
 
     /// Stops keeping the points that are kept until `by` or sooner, and releases those that no task
     /// has taken up again. A release names its grant, so a late one cannot harm the next holder.
-    pub(crate) fn release_kept_points(&mut self, by: Tick, reason: ClaimEnd, turn: &mut Turn) {
+    pub(crate) fn release_kept_points(
+        &mut self,
+        by: Tick,
+        reason: ClaimEnd,
+        turn: &mut TurnContext,
+    ) {
         for held in &mut self.0 {
             held.kept_until.take_if(|until| *until <= by);
         }
@@ -272,12 +277,12 @@ impl HeldClaims {
     }
 
     /// Stops keeping any point, and releases those that no task has taken up again.
-    pub(crate) fn stop_keeping_points(&mut self, turn: &mut Turn) {
+    pub(crate) fn stop_keeping_points(&mut self, turn: &mut TurnContext) {
         self.release_kept_points(Tick::NEVER, ClaimEnd::Released, turn);
     }
 
     /// Notes that the NPC is going to `target`, and so is no longer on any kept point elsewhere.
-    pub(crate) fn leave_kept_points(&mut self, target: Vec3, turn: &Turn) {
+    pub(crate) fn leave_kept_points(&mut self, target: Vec3, turn: &TurnContext) {
         for held in self.0.iter_mut().filter(|held| held.kept_until.is_some()) {
             let points = &turn.static_data.world.places.get(held.place).points;
             let point = held.grant.map(|grant| points[usize::from(grant.slot)].position);
@@ -295,7 +300,7 @@ impl HeldClaims {
         claim: ClaimId,
         task: TaskKey,
         identity: Option<&Identity>,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Result<(), Refused> {
         let kept = self.0[index];
         let situation = turn.situation(identity);

@@ -8,7 +8,7 @@ use townsfolk_messages::{
 };
 
 use super::request::OpenRequest;
-use crate::{reasons::RequestEnd, task::SavedTask, turn::Turn};
+use crate::{reasons::RequestEnd, task::SavedTask, turn::TurnContext};
 
 /// An NPC's dealings with the host, and with the vehicle that it drives. Most NPCs have none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ impl HostBindings {
         &mut self,
         id: RequestId,
         end: RequestEnd,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Option<OpenRequest> {
         let request = self.requests.extract_if(.., |request| request.id == id).next()?;
         request.announce_end(end, turn);
@@ -52,7 +52,7 @@ impl HostBindings {
     pub(crate) fn withdraw_requests(
         &mut self,
         chosen: impl Fn(&OpenRequest) -> bool,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         for request in self.requests.extract_if(.., |request| chosen(request)) {
             request.announce_end(RequestEnd::Withdrawn, turn);

@@ -42,7 +42,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::bodies::Presence;
 
-use crate::{blackboard::Situation, routine::RoutineState, turn::Turn};
+use crate::{blackboard::Situation, routine::RoutineState, turn::TurnContext};
 
 /// The fraction of full health that an essential NPC keeps, unless the host kills it.
 pub(super) const MIN_ESSENTIAL_HEALTH: f32 = 0.01;
@@ -87,37 +87,40 @@ impl NpcRecord {
     }
 
     /// Backs the record up, if this turn has not yet done so, and returns it for changing.
-    pub(crate) fn edit(&mut self, turn: &mut Turn) -> &mut Self {
+    pub(crate) fn edit(&mut self, turn: &mut TurnContext) -> &mut Self {
         turn.back_up::<Self>(self);
         self
     }
 
-    pub(super) fn edit_host_bindings(&mut self, turn: &mut Turn) -> &mut HostBindings {
+    pub(super) fn edit_host_bindings(&mut self, turn: &mut TurnContext) -> &mut HostBindings {
         self.edit(turn).host_bindings.get_or_insert_default()
     }
 
     /// An NPC that has no routine state is given one, based where it stands.
-    pub(crate) fn edit_routine(&mut self, turn: &mut Turn) -> &mut RoutineState {
+    pub(crate) fn edit_routine(&mut self, turn: &mut TurnContext) -> &mut RoutineState {
         let routine = &mut self.edit(turn).routine;
         Arc::make_mut(routine.get_or_insert_with(|| Arc::new(RoutineState::at(turn.position()))))
     }
 
-    pub(crate) fn edit_perception(&mut self, turn: &mut Turn) -> &mut PerceptionMemory {
+    pub(crate) fn edit_perception(&mut self, turn: &mut TurnContext) -> &mut PerceptionMemory {
         Arc::make_mut(self.edit(turn).perception.get_or_insert_default())
     }
 
     /// Returns `None`, and makes no backup, if the NPC is aware of no threat.
-    pub(crate) fn edit_awareness(&mut self, turn: &mut Turn) -> Option<&mut ThreatAwareness> {
+    pub(crate) fn edit_awareness(
+        &mut self,
+        turn: &mut TurnContext,
+    ) -> Option<&mut ThreatAwareness> {
         self.awareness()?;
         self.edit_perception(turn).awareness.as_mut()
     }
 
-    pub(crate) fn next_claim_id(&mut self, turn: &mut Turn) -> ClaimId {
+    pub(crate) fn next_claim_id(&mut self, turn: &mut TurnContext) -> ClaimId {
         self.edit(turn).last_claim = self.last_claim.wrapping_add(1);
         ClaimId(self.last_claim)
     }
 
-    pub(super) fn next_request_number(&mut self, turn: &mut Turn) -> u32 {
+    pub(super) fn next_request_number(&mut self, turn: &mut TurnContext) -> u32 {
         self.edit(turn).last_request = self.last_request.wrapping_add(1);
         self.last_request
     }
@@ -206,7 +209,7 @@ impl NpcRecord {
     }
 
     /// The facts and the clock, for testing conditions about this NPC during its turn.
-    pub(crate) fn situation<'a>(&'a self, turn: &'a Turn) -> Situation<'a> {
+    pub(crate) fn situation<'a>(&'a self, turn: &'a TurnContext) -> Situation<'a> {
         turn.situation(self.identity.as_deref())
     }
 
@@ -245,7 +248,7 @@ impl NpcRecord {
     }
 
     /// Whether the NPC's mission, or else its routine, allows it to respond to a stimulus.
-    pub(super) fn may_respond_to(&self, stimulus: Tag, turn: &Turn) -> bool {
+    pub(super) fn may_respond_to(&self, stimulus: Tag, turn: &TurnContext) -> bool {
         let covers = |&allowed: &Tag| turn.static_data.world.tags.is_within(stimulus, allowed);
         match self.lease() {
             Some(lease) => lease.terms.allowed_stimuli.iter().any(covers),

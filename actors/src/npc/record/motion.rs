@@ -15,7 +15,7 @@ use townsfolk_messages::{
     motion::{MotionIntent, Posture},
 };
 
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// The motion intent that an NPC's body follows, and the intents that wait behind it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -122,7 +122,12 @@ impl MotionState {
 
     /// Makes an intent the newest, under the next revision. `owner` is `None` if the intent is
     /// closed.
-    pub fn publish(&mut self, owner: Option<TaskKey>, mut motion: MotionIntent, turn: &mut Turn) {
+    pub fn publish(
+        &mut self,
+        owner: Option<TaskKey>,
+        mut motion: MotionIntent,
+        turn: &mut TurnContext,
+    ) {
         self.revision += 1;
         motion.revision = self.revision;
         self.current = Some(Arc::new(motion));

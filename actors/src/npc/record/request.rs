@@ -11,7 +11,7 @@ use townsfolk_messages::{
     request::{self, Answer, Question, Request, RequestId},
 };
 
-use crate::{blackboard::Situation, reasons::RequestEnd, turn::Turn};
+use crate::{blackboard::Situation, reasons::RequestEnd, turn::TurnContext};
 
 /// The strongest push that an NPC absorbs without a step, as a fraction of the push that topples
 /// it.
@@ -48,7 +48,7 @@ impl OpenRequest {
         question: Question,
         revision: u32,
         task: TaskKey,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Self {
         let mut request = Self {
             id,
@@ -67,7 +67,7 @@ impl OpenRequest {
     }
 
     /// Changes the question, and tells the host.
-    pub(crate) fn revise(&mut self, question: Question, revision: u32, turn: &mut Turn) {
+    pub(crate) fn revise(&mut self, question: Question, revision: u32, turn: &mut TurnContext) {
         // A host that should already be moving the body gets no more time for a change of course.
         let is_under_way = matches!(self.question, Question::Move { speed: 1e-6.., .. });
         self.question = question;
@@ -90,7 +90,7 @@ impl OpenRequest {
 
     /// Sets the deadline to the question's duration from now, plus `host.timeout` if the host
     /// answers.
-    pub(crate) fn renew_deadline(&mut self, turn: &Turn) {
+    pub(crate) fn renew_deadline(&mut self, turn: &TurnContext) {
         let settings = &turn.static_data.world.settings;
         let timeout = if self.is_served_by_host { settings.host.timeout } else { 0.0 };
         // Only a host can carry out an action, so without one the answer is known at once.
@@ -101,7 +101,7 @@ impl OpenRequest {
         self.last_renewal = (turn.now, position.filter(|_| self.is_move()).unwrap_or_default());
     }
 
-    fn announce(&mut self, is_new: bool, turn: &mut Turn) {
+    fn announce(&mut self, is_new: bool, turn: &mut TurnContext) {
         self.cause = turn.cause;
         if self.is_served_by_host {
             turn.emit_event(EventData::Requested { request: Box::new(self.request()), is_new });
@@ -109,7 +109,7 @@ impl OpenRequest {
     }
 
     /// Tells the host how the request has ended, if the host knew of it.
-    pub(super) fn announce_end(&self, end: RequestEnd, turn: &mut Turn) {
+    pub(super) fn announce_end(&self, end: RequestEnd, turn: &mut TurnContext) {
         if self.is_served_by_host {
             turn.emit_event(EventData::RequestEnded { request: self.id, exit: end.into() });
         }

@@ -10,7 +10,7 @@ use townsfolk_messages::{
     event::EventData,
 };
 
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// What the record knows of one running task. The task's own state is in the task runner.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,7 +96,7 @@ impl OpenTasks {
         name: Tag,
         key: TaskKey,
         authority: TaskAuthority,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> usize {
         let index = self.partition_point(|task| task.key < key);
         let task = OpenTask { name, key, started: turn.now, expected_end: Tick::NEVER, authority };

@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     task::{LostTask, RunState, Signal, TaskBox, TaskRegistry},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The state of an NPC's running tasks, and of its interruptions.
@@ -123,7 +123,7 @@ impl TaskRunner {
         task: TaskBox,
         authority: TaskAuthority,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         self.open_and_run(channel, task, authority, SelectionState::default(), record, turn);
         self.finish_steps(record, turn);
@@ -136,7 +136,7 @@ impl TaskRunner {
         key: TaskKey,
         signal: Signal,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> bool {
         self.index(key).is_some_and(|index| self.signal_at(index, signal, record, turn))
     }
@@ -149,7 +149,7 @@ impl TaskRunner {
         channel: Option<Channel>,
         signal: impl Fn() -> Signal,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> bool {
         let mut index = 0;
         while let Some(task) = self.stack.get(index) {
@@ -164,7 +164,7 @@ impl TaskRunner {
     }
 
     /// Signals every task whose deadline has come, and sets the timer for the next deadline.
-    pub fn signal_deadlines(&mut self, record: &mut NpcRecord, turn: &mut Turn) {
+    pub fn signal_deadlines(&mut self, record: &mut NpcRecord, turn: &mut TurnContext) {
         while turn.effects.fault.is_none()
             && let Some(index) =
                 self.stack.iter().position(|task| task.run_state().deadline <= turn.now)
@@ -183,7 +183,7 @@ impl TaskRunner {
         channel: Channel,
         exit: &Exit,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         self.close_tasks_from(TaskKey::root(channel), exit, record, turn);
         if let Some(interrupts) = &mut self.interrupts {
@@ -197,7 +197,7 @@ impl TaskRunner {
         chosen: impl Fn(Rank) -> bool,
         exit: &Exit,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         for &channel in &Channel::ALL[1..] {
             if record.tasks.rank(channel).is_some_and(&chosen) {
@@ -208,7 +208,7 @@ impl TaskRunner {
 
     /// Ends the primary channel's tasks, drops whatever was suspended or queued, and starts what
     /// the NPC does by default.
-    pub fn restart_primary(&mut self, exit: &Exit, record: &mut NpcRecord, turn: &mut Turn) {
+    pub fn restart_primary(&mut self, exit: &Exit, record: &mut NpcRecord, turn: &mut TurnContext) {
         self.replace_primary(exit, record, turn);
         self.finish_steps(record, turn);
     }
@@ -224,7 +224,7 @@ impl TaskRunner {
         rank: Rank,
         reason: EndReason,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Option<PlaceId> {
         let occupied = record.claims.iter().find(|held| held.on_point_since.is_some());
         let left_place = occupied.map(|held| held.place);
@@ -254,7 +254,7 @@ impl TaskRunner {
     }
 
     /// Drops the queued responses, the suspended task, and the points that were kept for that task.
-    pub fn drop_pending_tasks(&mut self, record: &mut NpcRecord, turn: &mut Turn) {
+    pub fn drop_pending_tasks(&mut self, record: &mut NpcRecord, turn: &mut TurnContext) {
         let Some(interrupts) = &mut self.interrupts else { return };
         interrupts.clear_queue();
         if interrupts.suspended.take().is_some() {

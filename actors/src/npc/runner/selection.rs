@@ -25,7 +25,7 @@ use crate::{
     },
     static_data::{ResponseRow, StaticData},
     task::{Controlled, Dead, Idle, ROUTINE, TaskBox, build_task},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Seconds for which an NPC stands before it retries a default behaviour that ended as soon as it
@@ -50,7 +50,7 @@ pub(super) fn primary_task(
     interrupts: &mut Option<Box<InterruptState>>,
     state: &mut SelectionState,
     record: &mut NpcRecord,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> (TaskBox, Rank) {
     if let Some(task) = physical_reaction(state, record, &turn.static_data) {
         return (task, channel::rank(Origin::Physical, 0));
@@ -121,7 +121,7 @@ pub(super) fn queued_response(
     interrupts: &mut Option<Box<InterruptState>>,
     channel: Channel,
     record: &NpcRecord,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<(TaskBox, Rank)> {
     let interrupts = interrupts.as_mut()?;
     let QueuedResponse { row, interrupt, cause, .. } =
@@ -137,7 +137,7 @@ pub(super) fn queued_response(
 fn threat_response(
     interrupts: &mut Option<Box<InterruptState>>,
     record: &mut NpcRecord,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<(TaskBox, Rank)> {
     record.perception.as_ref()?;
     let now = turn.now;
@@ -178,7 +178,7 @@ fn primary_response(
     interrupts: &mut Option<Box<InterruptState>>,
     interrupt: Interrupt,
     record: &NpcRecord,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<(TaskBox, Rank)> {
     let row = turn.static_data.response_row(response_row_for(record, interrupt.kind, turn)?);
     let is_barred = row.response.channel != Channel::Primary
@@ -193,7 +193,7 @@ fn primary_response(
 
 /// The tag of the row of the response table that applies to this NPC for a stimulus. None applies
 /// to a player, to a dead NPC, or to one whose sense profile ignores the stimulus.
-pub fn response_row_for(record: &NpcRecord, stimulus: Tag, turn: &Turn) -> Option<Tag> {
+pub fn response_row_for(record: &NpcRecord, stimulus: Tag, turn: &TurnContext) -> Option<Tag> {
     let static_data = &turn.static_data;
     let ignored = &static_data.sense_profiles.of(record.identity.as_deref()).ignores;
     let is_ignored = record.is_player()

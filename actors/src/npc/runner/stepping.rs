@@ -18,7 +18,7 @@ use super::{
 use crate::{
     npc::{EndReason, NpcRecord, TaskAuthority, systems::task_cleanup},
     task::{NextTask, RunState, Signal, StepKind, TaskBox, TaskContext, TaskRegistry},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The most steps that tasks may take without waiting. More than this counts as an endless loop.
@@ -40,7 +40,7 @@ impl TaskRunner {
         authority: TaskAuthority,
         selection: SelectionState,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         let key = TaskKey::root(channel);
         let index = self.open_task(key, task, authority, record, turn);
@@ -50,7 +50,12 @@ impl TaskRunner {
 
     /// Does the work of [`restart_primary`](Self::restart_primary), but leaves
     /// [`finish_steps`](Self::finish_steps) to the caller.
-    pub(super) fn replace_primary(&mut self, exit: &Exit, record: &mut NpcRecord, turn: &mut Turn) {
+    pub(super) fn replace_primary(
+        &mut self,
+        exit: &Exit,
+        record: &mut NpcRecord,
+        turn: &mut TurnContext,
+    ) {
         self.end_channel(Channel::Primary, exit, record, turn);
         self.drop_pending_tasks(record, turn);
         let mut state = SelectionState::default();
@@ -66,7 +71,7 @@ impl TaskRunner {
         index: usize,
         signal: Signal,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> bool {
         let step = self.step(index, signal, record, turn);
         let is_taken = !matches!(step, StepKind::KeepWaiting);
@@ -91,7 +96,7 @@ impl TaskRunner {
         index: usize,
         signal: Signal,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> StepKind {
         let Self { stack, interrupts } = self;
         let exit_if_ignored = match &signal {
@@ -131,7 +136,7 @@ impl TaskRunner {
         mut step: StepKind,
         mut selection: SelectionState,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         for _ in 0..MAX_STEPS {
             if let Some(child) = key.child() {
@@ -164,7 +169,7 @@ impl TaskRunner {
         child: NextTask,
         within: Option<f32>,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Option<NextStep> {
         let Some(key) = parent.child() else {
             turn.report_fault(format!("tasks are nested over {MAX_DEPTH} deep"));
@@ -184,7 +189,7 @@ impl TaskRunner {
         exit: &Exit,
         successor: NextTask,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Option<NextStep> {
         let successor = build_next_task(successor, turn)?;
         let old = &mut record.edit(turn).tasks.find_mut(key)?.authority;
@@ -201,7 +206,7 @@ impl TaskRunner {
         exit: Exit,
         state: &mut SelectionState,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> Option<NextStep> {
         let ended = *record.task(key)?;
         let origin = ended.authority.rank.origin;
@@ -235,7 +240,7 @@ impl TaskRunner {
     ///
     /// Nothing that this calls comes back here, so no chain of task endings can recurse. Each run
     /// of steps is bounded by `MAX_STEPS`, and the number of runs by `MAX_SIDE_TASKS`.
-    pub(super) fn finish_steps(&mut self, record: &mut NpcRecord, turn: &mut Turn) {
+    pub(super) fn finish_steps(&mut self, record: &mut NpcRecord, turn: &mut TurnContext) {
         self.start_side_tasks(record, turn);
         if record.vitals.is_dead() && turn.effects.fault.is_none() {
             self.stop_for_death(record, turn);
@@ -244,7 +249,7 @@ impl TaskRunner {
     }
 
     /// Ends all of a dead NPC's tasks, except for the physical reaction that brings it to rest.
-    fn stop_for_death(&mut self, record: &mut NpcRecord, turn: &mut Turn) {
+    fn stop_for_death(&mut self, record: &mut NpcRecord, turn: &mut TurnContext) {
         let exit = EndReason::Died.interrupted();
         self.end_side_channels(|_| true, &exit, record, turn);
         if record.tasks.primary_origin().is_some_and(|origin| origin != Origin::Physical) {
@@ -256,7 +261,7 @@ impl TaskRunner {
 
     /// Starts the tasks that primary tasks have asked for on side channels. Each has the rank of
     /// the task that asked, and is dropped if its channel runs something of higher rank.
-    fn start_side_tasks(&mut self, record: &mut NpcRecord, turn: &mut Turn) {
+    fn start_side_tasks(&mut self, record: &mut NpcRecord, turn: &mut TurnContext) {
         while turn.effects.fault.is_none() && !turn.effects.side_tasks.is_empty() {
             let (owner, channel, spec) = turn.effects.side_tasks.remove(0);
             turn.effects.side_tasks_started += 1;
@@ -276,7 +281,7 @@ impl TaskRunner {
 
     /// Sets a task's deadline to `seconds` from now, or to never. An infinite number of seconds is
     /// cut to about thirty years.
-    fn set_deadline(&mut self, key: TaskKey, seconds: Option<f32>, turn: &mut Turn) {
+    fn set_deadline(&mut self, key: TaskKey, seconds: Option<f32>, turn: &mut TurnContext) {
         let deadline =
             seconds.map_or(Tick::NEVER, |seconds| turn.tick_after(seconds.clamp(0.0, 1e9)));
         if let Some(task) = self.task_mut(key) {
@@ -286,7 +291,7 @@ impl TaskRunner {
     }
 
     /// Sets the NPC's one timer to the earliest deadline of its tasks.
-    pub(super) fn set_timer(&self, turn: &mut Turn) {
+    pub(super) fn set_timer(&self, turn: &mut TurnContext) {
         turn.effects_mut().wake_at = self.stack.iter().map(|task| task.run_state().deadline).min();
     }
 
@@ -297,7 +302,7 @@ impl TaskRunner {
         mut task: TaskBox,
         authority: TaskAuthority,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) -> usize {
         let name = task.task().name();
         let tag = task.tag();
@@ -317,7 +322,7 @@ impl TaskRunner {
         key: TaskKey,
         exit: &Exit,
         record: &mut NpcRecord,
-        turn: &mut Turn,
+        turn: &mut TurnContext,
     ) {
         let is_inside = |other: &TaskKey| *other >= key && other.channel() == key.channel();
         while let Some(innermost) =
@@ -341,7 +346,7 @@ impl TaskRunner {
 
 /// Returns the child or the successor that a task has asked for. If it cannot be built, this reports
 /// a fault and returns `None`.
-fn build_next_task(next: NextTask, turn: &mut Turn) -> Option<TaskBox> {
+fn build_next_task(next: NextTask, turn: &mut TurnContext) -> Option<TaskBox> {
     match next {
         NextTask::Typed(task) => Some(task),
         NextTask::Named(spec) => {

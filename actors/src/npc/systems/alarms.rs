@@ -9,12 +9,12 @@ use townsfolk_messages::{claim::ClaimEnd, request::RequestId};
 use super::{answers, awareness, host_body, lease, routine};
 use crate::{
     npc::{FollowUp, NpcRecord, OpenRequest},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Handles one thing that is due, so that it is due no longer. The region calls this for as long as
 /// [`NpcRecord::next_alarm`] is not in the future.
-pub fn handle_one_due_alarm(record: &mut NpcRecord, turn: &mut Turn) -> Option<FollowUp> {
+pub fn handle_one_due_alarm(record: &mut NpcRecord, turn: &mut TurnContext) -> Option<FollowUp> {
     let now = turn.now;
     if record.routine.as_ref().is_some_and(|routine| routine.alarm <= now) {
         return routine::replan_if_due(record, false, turn);
@@ -39,7 +39,11 @@ pub fn handle_one_due_alarm(record: &mut NpcRecord, turn: &mut Turn) -> Option<F
 
 /// Ends a request whose deadline has passed with no answer from the host. If it is a request to
 /// move, the built-in mover may take the body back instead.
-fn time_out_request(record: &mut NpcRecord, id: RequestId, turn: &mut Turn) -> Option<FollowUp> {
+fn time_out_request(
+    record: &mut NpcRecord,
+    id: RequestId,
+    turn: &mut TurnContext,
+) -> Option<FollowUp> {
     if host_body::recover_overdue_move(record, id, turn) {
         return None;
     }

@@ -10,7 +10,7 @@ use crate::{
     npc::{CommandError, FollowUp, NpcRecord, OpenRequest},
     reasons::RequestEnd,
     task::Signal,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The request that a host command is about. It must still be open, and at `revision` if one is
@@ -34,7 +34,7 @@ pub fn accept(
     id: RequestId,
     revision: u32,
     answer: Answer,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<Option<FollowUp>, CommandError> {
     if !find_host_request(record, id, Some(revision))?.question.takes(answer) {
         return Err(CommandError::WrongAnswer);
@@ -47,7 +47,7 @@ pub fn extend_deadline(
     record: &mut NpcRecord,
     id: RequestId,
     seconds: f32,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<(), CommandError> {
     find_host_request(record, id, None)?;
     if let Some(request) = requests::edit(record, id, turn) {
@@ -62,7 +62,7 @@ pub fn finish_request(
     record: &mut NpcRecord,
     id: RequestId,
     answer: Option<Answer>,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<FollowUp> {
     let end = if answer.is_some() { RequestEnd::Answered } else { RequestEnd::TimedOut };
     let request = record.edit_host_bindings(turn).remove_request(id, end, turn)?;

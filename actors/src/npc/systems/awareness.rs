@@ -10,12 +10,12 @@ use townsfolk_messages::{
 use super::crimes;
 use crate::{
     npc::{NpcRecord, ThreatAwareness},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Takes in a percept. A crime is remembered even if a worse threat has the NPC's attention.
 /// Returns whether the percept is about the threat that the NPC is now attending to.
-pub fn perceive(record: &mut NpcRecord, percept: &Percept, turn: &mut Turn) -> bool {
+pub fn perceive(record: &mut NpcRecord, percept: &Percept, turn: &mut TurnContext) -> bool {
     let new = percept.threat_info;
     if new.threat <= 0.0 || record.vitals.is_dead() || turn.blackboard.is_pardoned(&new) {
         return false;
@@ -38,7 +38,12 @@ pub fn perceive(record: &mut NpcRecord, percept: &Percept, turn: &mut Turn) -> b
 }
 
 /// Makes a target the NPC's one threat for as long as a task runs. The NPC joins no alert about it.
-pub fn mark_target(record: &mut NpcRecord, target: ThreatInfo, task: TaskKey, turn: &mut Turn) {
+pub fn mark_target(
+    record: &mut NpcRecord,
+    target: ThreatInfo,
+    task: TaskKey,
+    turn: &mut TurnContext,
+) {
     stand_down(record, turn);
     record.edit_perception(turn).awareness = Some(ThreatAwareness::marked(target, task, turn));
     update_alertness(record, None, false, turn);
@@ -48,7 +53,7 @@ fn update_alertness(
     record: &mut NpcRecord,
     first_hand: Option<PerceptSource>,
     is_report_due: bool,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) {
     let identity = record.identity.clone();
     if let Some(awareness) = record.edit_awareness(turn) {
@@ -58,14 +63,14 @@ fn update_alertness(
 
 /// Joins the alert about the NPC's own target again. This is needed after an alert has told the NPC
 /// of another target, which the NPC will not switch to.
-pub fn rejoin_alert(record: &mut NpcRecord, turn: &mut Turn) {
+pub fn rejoin_alert(record: &mut NpcRecord, turn: &mut TurnContext) {
     if record.edit_awareness(turn).and_then(|awareness| awareness.joined_alert.take()).is_some() {
         update_alertness(record, None, true, turn);
     }
 }
 
 /// Lowers awareness by one step. The NPC stands down when none is left.
-pub fn decay(record: &mut NpcRecord, turn: &mut Turn) {
+pub fn decay(record: &mut NpcRecord, turn: &mut TurnContext) {
     if record.edit_awareness(turn).is_some_and(|awareness| awareness.decay(turn)) {
         update_alertness(record, None, false, turn);
     } else {
@@ -74,7 +79,7 @@ pub fn decay(record: &mut NpcRecord, turn: &mut Turn) {
 }
 
 /// Drops the threat, and leaves its alert.
-pub fn stand_down(record: &mut NpcRecord, turn: &mut Turn) {
+pub fn stand_down(record: &mut NpcRecord, turn: &mut TurnContext) {
     let Some(awareness) = record.edit_awareness(turn) else { return };
     awareness.value = 0.0;
     update_alertness(record, None, false, turn);
@@ -82,7 +87,7 @@ pub fn stand_down(record: &mut NpcRecord, turn: &mut Turn) {
 }
 
 /// Keeps awareness from decaying before the given tick.
-pub fn postpone_decay(record: &mut NpcRecord, until: Tick, turn: &mut Turn) {
+pub fn postpone_decay(record: &mut NpcRecord, until: Tick, turn: &mut TurnContext) {
     if record.awareness().is_some_and(|awareness| awareness.next_decay() < until)
         && let Some(awareness) = record.edit_awareness(turn)
     {
@@ -91,7 +96,7 @@ pub fn postpone_decay(record: &mut NpcRecord, until: Tick, turn: &mut Turn) {
 }
 
 /// Drops the marked target or the combat mode that a task has set, because that task has ended.
-pub fn clear_task(record: &mut NpcRecord, key: TaskKey, turn: &mut Turn) {
+pub fn clear_task(record: &mut NpcRecord, key: TaskKey, turn: &mut TurnContext) {
     let Some(awareness) = record.awareness() else { return };
     if awareness.marked_by == Some(key) {
         stand_down(record, turn);
@@ -103,7 +108,7 @@ pub fn clear_task(record: &mut NpcRecord, key: TaskKey, turn: &mut Turn) {
 }
 
 /// What the NPC wants to do about its threat, if it has one.
-pub fn wanted_response(record: &NpcRecord, turn: &Turn) -> AwarenessResponse {
+pub fn wanted_response(record: &NpcRecord, turn: &TurnContext) -> AwarenessResponse {
     let identity = record.identity.as_deref();
     record
         .awareness()

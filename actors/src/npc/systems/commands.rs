@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     npc::{CommandError, FollowUp, NpcRecord},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Applies a command as far as that can be done without running any task, and returns what is left
@@ -26,7 +26,7 @@ pub fn apply_to_record(
     record: &mut NpcRecord,
     AgentCommandEnvelope { mission, command }: &AgentCommandEnvelope,
     ticket: Ticket,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<Option<FollowUp>, CommandError> {
     if command.needs_task_runner() || mission.is_some() {
         lease::authorise(record, mission.as_deref())?;
@@ -117,7 +117,7 @@ pub fn apply_to_record(
 fn check_can_act(
     record: &NpcRecord,
     command: &AgentCommand,
-    turn: &Turn,
+    turn: &TurnContext,
 ) -> Result<(), CommandError> {
     let runs_tasks = command.needs_task_runner();
     let needs_life = runs_tasks
@@ -138,7 +138,7 @@ fn check_can_act(
 
 /// Ends the lease on an NPC that is being despawned, takes its body back, and tells the host of
 /// both.
-pub fn end_host_bindings(record: &mut NpcRecord, turn: &mut Turn) {
+pub fn end_host_bindings(record: &mut NpcRecord, turn: &mut TurnContext) {
     lease::end(record, LeaseEnd::Despawned, turn);
     // The only error is that the host did not have the body.
     let _ = host_body::take_back(record, BodyReturn::Despawned, turn);

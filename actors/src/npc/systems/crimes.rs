@@ -8,14 +8,14 @@ use townsfolk_messages::{
     perception::{ActionStimulus, CrimeMemory, FactionMember, Percept, PerceptSource},
 };
 
-use crate::{npc::NpcRecord, perception::faction_tag, turn::Turn};
+use crate::{npc::NpcRecord, perception::faction_tag, turn::TurnContext};
 
 /// Announces that the NPC has performed an action, so that those around it can notice.
 pub fn emit_action(
     record: &mut NpcRecord,
     act: Tag,
     victim: Option<FactionMember>,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) {
     record.edit_perception(turn).is_perception_target = true;
     let identity = record.identity.as_deref();
@@ -35,7 +35,7 @@ pub fn emit_action(
 /// Stores a perceived crime. The NPC keeps one memory for each culprit and action, and only the
 /// `crime.memories` worst. If it witnessed the crime itself, the host is told, and so is the city
 /// if the NPC is one who reports crimes or keeps order.
-pub(super) fn remember(record: &mut NpcRecord, percept: &Percept, turn: &mut Turn) {
+pub(super) fn remember(record: &mut NpcRecord, percept: &Percept, turn: &mut TurnContext) {
     let threat_info = percept.threat_info;
     let Some(culprit) = threat_info.target.agent() else { return };
     let situation = turn.world_situation();
@@ -85,7 +85,7 @@ fn certainty(percept: &Percept, doubt: f32) -> f32 {
 }
 
 /// The worst crime that the NPC has yet to report, if it is one who reports crimes.
-pub fn unreported(record: &NpcRecord, turn: &Turn) -> Option<CrimeMemory> {
+pub fn unreported(record: &NpcRecord, turn: &TurnContext) -> Option<CrimeMemory> {
     record.perception.as_ref()?;
     if !turn.static_data.sense_profiles.of(record.identity.as_deref()).perception.reports {
         return None;

@@ -10,10 +10,15 @@ use townsfolk_messages::{
     vehicle::{DriveIntent, DriveOrder},
 };
 
-use crate::{npc::NpcRecord, turn::Turn};
+use crate::{npc::NpcRecord, turn::TurnContext};
 
 /// Sends a task's order to the vehicle that the NPC is in, in place of any earlier order.
-pub fn send_order(record: &mut NpcRecord, order: DriveOrder, task: TaskKey, turn: &mut Turn) {
+pub fn send_order(
+    record: &mut NpcRecord,
+    order: DriveOrder,
+    task: TaskKey,
+    turn: &mut TurnContext,
+) {
     let Some(seat) = record.vehicle_seat() else { return };
     let number = record.next_request_number(turn);
     record.edit_host_bindings(turn).drive_order = Some((task, seat.vehicle, number));
@@ -21,7 +26,7 @@ pub fn send_order(record: &mut NpcRecord, order: DriveOrder, task: TaskKey, turn
 }
 
 /// Withdraws the order of a task that has ended.
-pub fn withdraw_order(record: &mut NpcRecord, task: TaskKey, turn: &mut Turn) {
+pub fn withdraw_order(record: &mut NpcRecord, task: TaskKey, turn: &mut TurnContext) {
     if let Some((owner, vehicle, number)) =
         record.host_bindings.as_ref().and_then(|it| it.drive_order)
         && owner == task
@@ -33,7 +38,11 @@ pub fn withdraw_order(record: &mut NpcRecord, task: TaskKey, turn: &mut Turn) {
 
 /// Closes the order that the turn's sender has reported as ended, and returns the task that gave
 /// it. A report from another vehicle, or with another number, is ignored.
-pub fn finish_order(record: &mut NpcRecord, number: u32, turn: &mut Turn) -> Option<TaskKey> {
+pub fn finish_order(
+    record: &mut NpcRecord,
+    number: u32,
+    turn: &mut TurnContext,
+) -> Option<TaskKey> {
     let (task, vehicle, open_number) = record.host_bindings.as_ref()?.drive_order?;
     if vehicle != turn.sender || open_number != number {
         return None;

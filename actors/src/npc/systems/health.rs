@@ -15,7 +15,7 @@ use super::{awareness, lease, overrides, presence};
 use crate::{
     npc::{EndReason, FollowUp, NpcRecord, record::MIN_ESSENTIAL_HEALTH},
     perception::faction_tag,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Metres above the feet below which a blow hits a leg.
@@ -30,7 +30,7 @@ const STAIRS_SLOPE: f32 = 0.3;
 
 /// Applies a blow's damage, and tells the attacker. Returns the impact for the NPC's tasks to react
 /// to.
-pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut Turn) -> Impact {
+pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -> Impact {
     let mut impact = describe_impact(record, blow, turn);
     let settings = &turn.static_data.world.settings;
     let weapon = &settings.weapon[&blow.weapon];
@@ -55,7 +55,7 @@ pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut Turn) -> Impac
 
 /// Fills in what a blow leaves out, such as the body part and the direction, and adds the state of
 /// the victim before the blow.
-fn describe_impact(record: &NpcRecord, blow: &Blow, turn: &Turn) -> Impact {
+fn describe_impact(record: &NpcRecord, blow: &Blow, turn: &TurnContext) -> Impact {
     let feet = turn.position();
     let pose = turn.pose();
     let mut impact = Impact::from(blow);
@@ -85,7 +85,7 @@ pub fn apply_simulated_damage(
     record: &mut NpcRecord,
     damage: f32,
     attacker: Option<AgentId>,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) {
     if turn.static_data.world.settings.health.owner == HealthOwner::Town {
         apply_damage(record, damage, attacker, turn);
@@ -93,14 +93,19 @@ pub fn apply_simulated_damage(
 }
 
 /// Takes away a fraction of full health, but never so much as to kill an essential NPC.
-fn apply_damage(record: &mut NpcRecord, damage: f32, attacker: Option<AgentId>, turn: &mut Turn) {
+fn apply_damage(
+    record: &mut NpcRecord,
+    damage: f32,
+    attacker: Option<AgentId>,
+    turn: &mut TurnContext,
+) {
     let harm = record.vitals.harm;
     let limit = if record.is_unkillable() { harm.max(1.0 - MIN_ESSENTIAL_HEALTH) } else { 1.0 };
     set_harm(record, (harm + damage).min(limit), attacker, turn);
 }
 
 /// Sets the fraction of full health that the NPC has lost. At 1 it dies.
-fn set_harm(record: &mut NpcRecord, harm: f32, attacker: Option<AgentId>, turn: &mut Turn) {
+fn set_harm(record: &mut NpcRecord, harm: f32, attacker: Option<AgentId>, turn: &mut TurnContext) {
     let before = std::mem::replace(&mut record.edit(turn).vitals.harm, harm);
     if harm > before {
         turn.emit_event(EventData::Hurt { damage: harm - before, health: 1.0 - harm, attacker });
@@ -111,7 +116,7 @@ fn set_harm(record: &mut NpcRecord, harm: f32, attacker: Option<AgentId>, turn: 
 }
 
 /// Ends the lease, awareness, overrides and claims of an NPC that has just died.
-fn die(record: &mut NpcRecord, attacker: Option<AgentId>, turn: &mut Turn) {
+fn die(record: &mut NpcRecord, attacker: Option<AgentId>, turn: &mut TurnContext) {
     turn.emit_event(EventData::Died { attacker });
     lease::end(record, LeaseEnd::Died, turn);
     awareness::stand_down(record, turn);
@@ -126,7 +131,7 @@ fn die(record: &mut NpcRecord, attacker: Option<AgentId>, turn: &mut Turn) {
 
 /// Sets the health, from 0 to 1, as the host commands. This can kill an essential NPC, and can
 /// revive a dead one.
-pub fn set_health(record: &mut NpcRecord, health: f32, turn: &mut Turn) -> Option<FollowUp> {
+pub fn set_health(record: &mut NpcRecord, health: f32, turn: &mut TurnContext) -> Option<FollowUp> {
     let was_dead = record.vitals.is_dead();
     set_harm(record, 1.0 - health, None, turn);
     let reason = if was_dead { EndReason::Revived } else { EndReason::Died };

@@ -14,7 +14,7 @@ use crate::{
     npc::{CommandError, FollowUp, NpcRecord, OpenRequest},
     reasons::RequestEnd,
     task::Signal,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Metres that the host must have moved a body for an overdue move request to get a new deadline.
@@ -26,7 +26,7 @@ const MAX_POINT_DRIFT: f32 = 1.5;
 /// Makes the host the body's mover.
 pub(super) fn give_to_host(
     record: &mut NpcRecord,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<Option<FollowUp>, CommandError> {
     if record.hosted_since().is_some() {
         return Err(CommandError::AlreadyTaken);
@@ -37,7 +37,7 @@ pub(super) fn give_to_host(
 }
 
 /// Tells the host where the body is, and makes every earlier pose report stale.
-fn announce_hand_over(record: &mut NpcRecord, turn: &mut Turn) {
+fn announce_hand_over(record: &mut NpcRecord, turn: &mut TurnContext) {
     let Pose { position, velocity, heading, .. } = *turn.pose();
     let revision = record.motion.revision() + 1;
     record.edit_host_bindings(turn).hosted_since = Some(revision);
@@ -49,7 +49,7 @@ fn announce_hand_over(record: &mut NpcRecord, turn: &mut Turn) {
 pub(super) fn take_back(
     record: &mut NpcRecord,
     reason: BodyReturn,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<(), CommandError> {
     record.hosted_since().ok_or(CommandError::NotTaken)?;
     requests::withdraw(record, OpenRequest::is_move, turn);
@@ -65,7 +65,7 @@ pub(super) fn take_back(
 pub(super) fn report_pose(
     record: &mut NpcRecord,
     report: &ReportedPose,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<Option<FollowUp>, CommandError> {
     if record.vehicle_seat().is_some() {
         return Err(CommandError::Aboard);
@@ -87,7 +87,7 @@ pub(super) fn report_pose(
 
 /// Notes that the body has been moved to `to`. If a task had it on a scenario point, the follow-up
 /// cancels that task.
-fn move_off_point(record: &mut NpcRecord, to: Vec3, turn: &mut Turn) -> Option<FollowUp> {
+fn move_off_point(record: &mut NpcRecord, to: Vec3, turn: &mut TurnContext) -> Option<FollowUp> {
     let was_on_point =
         record.claims.iter().any(|held| held.on_point_since.is_some() && held.task.is_some());
     record.edit(turn).claims.leave_kept_points(to, turn);
@@ -100,7 +100,7 @@ pub fn teleport(
     record: &mut NpcRecord,
     to: Vec3,
     heading: Option<f32>,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<FollowUp> {
     let was_aboard = record.vehicle_seat().is_some();
     presence::leave_vehicle_seat(record, turn);
@@ -129,7 +129,11 @@ pub fn teleport(
 ///
 /// If the host is making progress, the request gets a new deadline. If the host has sent no pose at
 /// all, the built-in mover takes the body back, unless it is a player's.
-pub(super) fn recover_overdue_move(record: &mut NpcRecord, id: RequestId, turn: &mut Turn) -> bool {
+pub(super) fn recover_overdue_move(
+    record: &mut NpcRecord,
+    id: RequestId,
+    turn: &mut TurnContext,
+) -> bool {
     let pose = *turn.pose();
     let is_player = record.is_player();
     let is_moving = record.motion.is_moving();

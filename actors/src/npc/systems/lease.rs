@@ -6,7 +6,7 @@ use townsfolk_messages::{agent_command::LeaseTerms, event::EventData, reason::Le
 
 use crate::{
     npc::{CommandError, FollowUp, MissionLease, NpcRecord, follow_up::EndedLease},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Checks who a command is from. While there is a lease, only its mission may command the NPC.
@@ -25,7 +25,7 @@ pub fn authorise(record: &NpcRecord, mission: Option<&str>) -> Result<(), Comman
 pub fn take(
     record: &mut NpcRecord,
     terms: &LeaseTerms,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<Option<FollowUp>, CommandError> {
     let before = record.lease().cloned();
     let rival = before.as_ref().map(|lease| &lease.terms).filter(|it| it.mission != terms.mission);
@@ -55,19 +55,19 @@ pub fn take(
 }
 
 /// Has the lease last for `seconds` from now, or by default for as long as its terms say.
-pub fn renew(record: &mut NpcRecord, seconds: Option<f32>, turn: &mut Turn) {
+pub fn renew(record: &mut NpcRecord, seconds: Option<f32>, turn: &mut TurnContext) {
     if let Some(lease) = &mut record.edit_host_bindings(turn).lease {
         lease.until = turn.tick_after(seconds.unwrap_or(lease.terms.seconds));
     }
 }
 
 /// Ends the lease because its mission has not renewed it in time. The caller has found it due.
-pub fn expire(record: &mut NpcRecord, turn: &mut Turn) -> Option<FollowUp> {
+pub fn expire(record: &mut NpcRecord, turn: &mut TurnContext) -> Option<FollowUp> {
     end(record, LeaseEnd::Expired, turn)
 }
 
 /// Ends the lease, if there is one, and tells the host.
-pub fn end(record: &mut NpcRecord, reason: LeaseEnd, turn: &mut Turn) -> Option<FollowUp> {
+pub fn end(record: &mut NpcRecord, reason: LeaseEnd, turn: &mut TurnContext) -> Option<FollowUp> {
     record.lease()?;
     let MissionLease { terms, parked_task, .. } = record.edit_host_bindings(turn).lease.take()?;
     turn.emit_event(EventData::ControlEnded { mission: terms.mission, reason });

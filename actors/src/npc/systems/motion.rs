@@ -17,7 +17,7 @@ use super::{presence, requests};
 use crate::{
     npc::{NpcRecord, OpenRequest},
     task::TRAVERSE,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The range of speeds at which a gait still looks right, as fractions of the speed that is asked
@@ -33,7 +33,7 @@ pub fn submit_intent(
     task: TaskKey,
     intent: Result<Intent, NotReady>,
     manner: &Motion,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) {
     if record.vitals.is_dead() && intent.is_ok_and(|intent| intent.gait().is_some()) {
         return;
@@ -54,7 +54,7 @@ fn build_motion_intent(
     task: TaskKey,
     intent: Result<Intent, NotReady>,
     manner: &Motion,
-    turn: &Turn,
+    turn: &TurnContext,
 ) -> Option<MotionIntent> {
     let open = record.task(task)?;
     let mut motion = MotionIntent::default();
@@ -77,7 +77,7 @@ fn build_motion_intent(
 }
 
 /// Closes a task's open intent, if it has one, and stops the move that the intent began.
-pub fn close_intent(record: &mut NpcRecord, task: TaskKey, turn: &mut Turn) {
+pub fn close_intent(record: &mut NpcRecord, task: TaskKey, turn: &mut TurnContext) {
     record.edit(turn).motion.withdraw_waiting(task);
     if record.motion.owner() == Some(task) {
         // A standing body has nothing to stop, and should finish any turn that it was asked to
@@ -92,7 +92,7 @@ pub fn close_intent(record: &mut NpcRecord, task: TaskKey, turn: &mut Turn) {
 }
 
 /// Closes the intent whose move the mover has reported as ended, and returns the task that made it.
-pub fn end_move(record: &mut NpcRecord, end: MoveEnd, turn: &mut Turn) -> Option<TaskKey> {
+pub fn end_move(record: &mut NpcRecord, end: MoveEnd, turn: &mut TurnContext) -> Option<TaskKey> {
     let task = record.motion.owner().filter(|_| record.motion.is_moving())?;
     let motion = record.motion.current();
     // Reaching a link and crossing it are parts of a trip, so neither is counted as one.
@@ -113,7 +113,7 @@ pub fn end_move(record: &mut NpcRecord, end: MoveEnd, turn: &mut Turn) -> Option
 }
 
 /// Issues the present intent again under a new revision, because the body or its mover has changed.
-pub fn reissue(record: &mut NpcRecord, turn: &mut Turn) {
+pub fn reissue(record: &mut NpcRecord, turn: &mut TurnContext) {
     issue_intent(record, record.motion.owner(), record.motion.current(), turn);
 }
 
@@ -123,7 +123,7 @@ pub(super) fn resting_posture(footing: Footing) -> Posture {
 }
 
 /// Replaces the present intent with one that stands still and has no owner.
-fn mark_closed(record: &mut NpcRecord, reason: NotReady, turn: &mut Turn) {
+fn mark_closed(record: &mut NpcRecord, reason: NotReady, turn: &mut TurnContext) {
     let mut motion = record.motion.current();
     motion.intent = STAND;
     motion.speed = 0.0;
@@ -133,7 +133,7 @@ fn mark_closed(record: &mut NpcRecord, reason: NotReady, turn: &mut Turn) {
     record.edit(turn).motion.publish(None, motion, turn);
 }
 
-fn issue_best_waiting(record: &mut NpcRecord, turn: &mut Turn) {
+fn issue_best_waiting(record: &mut NpcRecord, turn: &mut TurnContext) {
     if let Some((task, motion)) = record.edit(turn).motion.take_best_waiting() {
         issue_intent(record, Some(task), motion, turn);
     }
@@ -145,7 +145,7 @@ fn issue_intent(
     record: &mut NpcRecord,
     owner: Option<TaskKey>,
     motion: MotionIntent,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) {
     record.edit(turn).motion.publish(owner, motion, turn);
     if !presence::leave_vehicle_for(record, &motion, turn) {
@@ -168,7 +168,7 @@ fn issue_intent(
     }
 }
 
-fn send_to_mover(record: &mut NpcRecord, task: TaskKey, turn: &mut Turn) {
+fn send_to_mover(record: &mut NpcRecord, task: TaskKey, turn: &mut TurnContext) {
     if record.hosted_since().is_some() {
         request_host_move(record, task, turn);
     } else {
@@ -178,7 +178,7 @@ fn send_to_mover(record: &mut NpcRecord, task: TaskKey, turn: &mut Turn) {
 
 /// Passes the present intent to the host as a request. A body has at most one such request, and the
 /// host keeps a body that has none standing.
-fn request_host_move(record: &mut NpcRecord, task: TaskKey, turn: &mut Turn) {
+fn request_host_move(record: &mut NpcRecord, task: TaskKey, turn: &mut TurnContext) {
     let MotionIntent { intent, speed, revision, .. } = record.motion.current();
     if matches!(intent, Intent::Stand { heading: None } | Intent::Thrown { .. }) {
         return requests::withdraw(record, OpenRequest::is_move, turn);

@@ -6,7 +6,7 @@ use townsfolk_messages::{event::EventData, reason::OverrideEnd, routine::Routine
 
 use crate::{
     npc::{CommandError, NpcRecord},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The most overrides that one NPC may have.
@@ -21,7 +21,7 @@ fn overrides(record: &NpcRecord) -> impl Iterator<Item = &RoutineOverride> {
 pub fn add(
     record: &mut NpcRecord,
     new: &RoutineOverride,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<(), CommandError> {
     if overrides(record).filter(|other| other.quest != new.quest).count() >= MAX_OVERRIDES {
         return Err(CommandError::TooManyOverrides);
@@ -46,7 +46,7 @@ pub fn end(
     record: &mut NpcRecord,
     chosen: impl Fn(&RoutineOverride) -> bool,
     reason: OverrideEnd,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> bool {
     if !overrides(record).any(&chosen) {
         return false;
@@ -60,12 +60,12 @@ pub fn end(
 }
 
 /// Ends the overrides that have run out by the game time `time`.
-pub fn end_expired(record: &mut NpcRecord, time: u64, turn: &mut Turn) {
+pub fn end_expired(record: &mut NpcRecord, time: u64, turn: &mut TurnContext) {
     end(record, |it| it.until.is_some_and(|until| until <= time), OverrideEnd::Expired, turn);
 }
 
 /// Gives the NPC the archetype of the first override that names one, or else its own archetype.
-fn apply_archetype(record: &mut NpcRecord, turn: &Turn) {
+fn apply_archetype(record: &mut NpcRecord, turn: &TurnContext) {
     let Some(extras) = record.routine.as_ref().and_then(|routine| routine.extras.as_ref()) else {
         return;
     };

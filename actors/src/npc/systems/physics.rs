@@ -13,7 +13,7 @@ use townsfolk_messages::{
 use super::{answers, motion, requests};
 use crate::{
     npc::{FollowUp, NpcRecord, OpenRequest, record::physics_answer},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Seconds that are longer than any fall. This deadline only ends the wait for a flight that was
@@ -22,7 +22,7 @@ const MAX_FLIGHT_SECONDS: f32 = 15.0;
 
 /// Sets the footing and the motion that a new or revised physics request calls for. Any other kind
 /// of request is ignored.
-pub fn apply_request(record: &mut NpcRecord, id: RequestId, turn: &mut Turn) {
+pub fn apply_request(record: &mut NpcRecord, id: RequestId, turn: &mut TurnContext) {
     let is_hosted = record.hosted_since().is_some();
     let Some(request) = requests::edit(record, id, turn) else { return };
     let Question::Physics { mode, shove, seconds, .. } = request.question else { return };
@@ -52,7 +52,7 @@ pub fn apply_request(record: &mut NpcRecord, id: RequestId, turn: &mut Turn) {
 pub fn apply_flight_report(
     record: &mut NpcRecord,
     report: FlightReport,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<FollowUp> {
     let threw_the_body = |request: &&OpenRequest| {
         !request.is_served_by_host

@@ -6,7 +6,7 @@ use townsfolk_messages::Name;
 
 use crate::{
     npc::{CommandError, NpcRecord},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The most different items that one NPC may own.
@@ -27,7 +27,7 @@ pub fn add_or_remove(
     record: &mut NpcRecord,
     item: &Name,
     count: i32,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Result<u32, CommandError> {
     let owned = possessions(record);
     let before = owned.and_then(|owned| owned.get(item).copied());

@@ -14,12 +14,12 @@ use townsfolk_messages::{
 use crate::{
     claims::HeldClaim,
     npc::{FollowUp, NpcRecord},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Has an NPC that is inside a building count as outside. If it has an appointment, the follow-up
 /// makes its routine start again from there.
-pub fn go_outside(record: &mut NpcRecord, turn: &mut Turn) -> Option<FollowUp> {
+pub fn go_outside(record: &mut NpcRecord, turn: &mut TurnContext) -> Option<FollowUp> {
     record.routine.as_ref()?.inside.as_ref()?;
     record.edit_routine(turn).inside = None;
     record.appointment().map(|_| FollowUp::Rescheduled)
@@ -27,7 +27,11 @@ pub fn go_outside(record: &mut NpcRecord, turn: &mut Turn) -> Option<FollowUp> {
 
 /// Puts the NPC in a vehicle seat that it has been granted, and out of any other. Returns false if
 /// it has no such grant.
-pub(crate) fn take_vehicle_seat(record: &mut NpcRecord, claim: ClaimId, turn: &mut Turn) -> bool {
+pub(crate) fn take_vehicle_seat(
+    record: &mut NpcRecord,
+    claim: ClaimId,
+    turn: &mut TurnContext,
+) -> bool {
     let Some((vehicle, grant)) = record.claims.seat_grant(claim) else { return false };
     leave_vehicle_seat(record, turn);
     go_outside(record, turn);
@@ -37,7 +41,7 @@ pub(crate) fn take_vehicle_seat(record: &mut NpcRecord, claim: ClaimId, turn: &m
 }
 
 /// Releases the vehicle seat that the NPC is in, if any.
-pub(crate) fn leave_vehicle_seat(record: &mut NpcRecord, turn: &mut Turn) {
+pub(crate) fn leave_vehicle_seat(record: &mut NpcRecord, turn: &mut TurnContext) {
     let Some(index) = record.claims.iter().position(HeldClaim::is_vehicle_seat) else { return };
     let seat = record.edit(turn).claims.remove(index);
     if let Some(grant) = seat.grant {
@@ -47,7 +51,11 @@ pub(crate) fn leave_vehicle_seat(record: &mut NpcRecord, turn: &mut Turn) {
 
 /// Gives up the NPC's vehicle seat, if that is the grant which the turn's sender has revoked. The
 /// region calls this when the NPC cannot handle the revocation itself.
-pub fn give_up_revoked_vehicle_seat(record: &mut NpcRecord, revoke: Revoke, turn: &mut Turn) {
+pub fn give_up_revoked_vehicle_seat(
+    record: &mut NpcRecord,
+    revoke: Revoke,
+    turn: &mut TurnContext,
+) {
     let Revoke { grant, has_ended, .. } = revoke;
     let is_revoked_seat = |held: &HeldClaim| {
         held.is_vehicle_seat() && held.owner == turn.sender && held.grant == Some(grant)
@@ -70,7 +78,7 @@ pub(crate) fn must_be_on_foot(motion: &MotionIntent) -> bool {
 pub(super) fn leave_vehicle_for(
     record: &mut NpcRecord,
     motion: &MotionIntent,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> bool {
     let Some(seat) = record.vehicle_seat() else { return true };
     let can_leave = motion.rank.origin == Origin::Physical

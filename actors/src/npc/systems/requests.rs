@@ -12,7 +12,7 @@ use townsfolk_messages::{
 
 use crate::{
     npc::{NpcRecord, OpenRequest},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Opens a request on behalf of a task.
@@ -21,7 +21,7 @@ pub fn start(
     question: Question,
     revision: u32,
     task: TaskKey,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> RequestId {
     let id = request::id(turn.agent, record.next_request_number(turn));
     let request = OpenRequest::open(id, question, revision, task, turn);
@@ -33,7 +33,7 @@ pub fn start(
 pub(super) fn edit<'a>(
     record: &'a mut NpcRecord,
     id: RequestId,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> Option<&'a mut OpenRequest> {
     record.edit_host_bindings(turn).request_mut(id)
 }
@@ -45,7 +45,7 @@ pub fn revise(
     id: RequestId,
     question: Question,
     revision: u32,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) -> bool {
     let Some(request) = edit(record, id, turn) else { return false };
     if discriminant(&request.question) != discriminant(&question) {
@@ -57,7 +57,11 @@ pub fn revise(
 }
 
 /// Withdraws the chosen requests.
-pub fn withdraw(record: &mut NpcRecord, chosen: impl Fn(&OpenRequest) -> bool, turn: &mut Turn) {
+pub fn withdraw(
+    record: &mut NpcRecord,
+    chosen: impl Fn(&OpenRequest) -> bool,
+    turn: &mut TurnContext,
+) {
     if record.requests().iter().any(&chosen) {
         record.edit_host_bindings(turn).withdraw_requests(chosen, turn);
     }

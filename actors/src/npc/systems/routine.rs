@@ -11,7 +11,7 @@ use crate::{
     blackboard::Situation,
     npc::{FollowUp, NpcRecord},
     routine::{RoutinePlanner, RoutineState, catch_up},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// An unloaded NPC that is this close to its destination, in metres, has arrived.
@@ -19,7 +19,11 @@ const ARRIVAL_RADIUS: f32 = 3.0;
 
 /// Updates the appointment and ends expired overrides, if that is due or `is_urgent` is set. In any
 /// case it sets the routine's alarm. Returns a follow-up if the NPC must set off somewhere else.
-pub fn replan_if_due(record: &mut NpcRecord, is_urgent: bool, turn: &mut Turn) -> Option<FollowUp> {
+pub fn replan_if_due(
+    record: &mut NpcRecord,
+    is_urgent: bool,
+    turn: &mut TurnContext,
+) -> Option<FollowUp> {
     let time = turn.blackboard.clock.time(turn.now);
     let mut has_changed = false;
     if is_urgent || record.routine.as_ref()?.is_replan_due(time) {
@@ -33,12 +37,12 @@ pub fn replan_if_due(record: &mut NpcRecord, is_urgent: bool, turn: &mut Turn) -
 }
 
 /// Gives up the appointment's venue for the next best one, or for a fallback if there is none.
-pub fn try_next_venue(record: &mut NpcRecord, turn: &mut Turn) {
+pub fn try_next_venue(record: &mut NpcRecord, turn: &mut TurnContext) {
     search_venue(record, turn, |old, _| (old.venues_tried.saturating_add(1), old.search_origin));
 }
 
 /// Searches for the best venue again, from where the NPC now stands.
-pub(crate) fn search_from_here(record: &mut NpcRecord, turn: &mut Turn) {
+pub(crate) fn search_from_here(record: &mut NpcRecord, turn: &mut TurnContext) {
     search_venue(record, turn, |_, here| (0, here));
 }
 
@@ -47,7 +51,7 @@ pub(crate) fn search_from_here(record: &mut NpcRecord, turn: &mut Turn) {
 /// appointment's block is over, the next block is taken up instead.
 fn search_venue(
     record: &mut NpcRecord,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
     start: impl FnOnce(&Appointment, Vec3) -> (u8, Vec3),
 ) {
     replan(record, turn, |state, situation, seed, here| {
@@ -69,7 +73,7 @@ fn search_venue(
 /// position. The host is then told of any new block or appointment, unless the NPC is dead.
 fn replan(
     record: &mut NpcRecord,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
     plan: impl FnOnce(&mut RoutineState, Situation, u64, Vec3),
 ) {
     let identity = record.identity.clone();
@@ -106,7 +110,7 @@ fn replan(
 
 /// Plays the NPC's routine forward from the game time `since` to now, after the host has skipped
 /// time. Returns the position that the NPC has reached.
-pub fn skip_time(record: &mut NpcRecord, since: u64, turn: &mut Turn) -> Vec3 {
+pub fn skip_time(record: &mut NpcRecord, since: u64, turn: &mut TurnContext) -> Vec3 {
     if record.routine.is_none() {
         return turn.position();
     }
@@ -123,7 +127,7 @@ pub fn skip_time(record: &mut NpcRecord, since: u64, turn: &mut Turn) -> Vec3 {
 
 /// Returns where an unloaded NPC has yet to walk to. If it is already there, it arrives instead,
 /// which takes it inside if the venue is a building.
-pub fn unloaded_destination(record: &mut NpcRecord, turn: &mut Turn) -> Option<Vec3> {
+pub fn unloaded_destination(record: &mut NpcRecord, turn: &mut TurnContext) -> Option<Vec3> {
     let state = record.routine.as_ref().filter(|_| record.is_autonomous())?;
     let destination = state.destination(&turn.static_data.world, turn.agent)?;
     if destination.distance(turn.position()) > ARRIVAL_RADIUS {

@@ -11,7 +11,7 @@ use super::{awareness, driving, motion, requests};
 use crate::{
     npc::{NpcRecord, OpenTask},
     task::TRAVERSE,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Ends the task at an index of the record's list, and tells the host. Every task ends through this
@@ -21,7 +21,7 @@ pub fn close_task(
     index: usize,
     exit: &Exit,
     claim_end: ClaimEnd,
-    turn: &mut Turn,
+    turn: &mut TurnContext,
 ) {
     let OpenTask { name, key, authority, .. } = record.edit(turn).tasks.remove(index);
     record.claims.release(|held| held.task == Some(key), claim_end, turn);
@@ -44,7 +44,7 @@ pub fn close_task(
 
 /// Ends every task, the NPC's awareness and its claims. A vehicle seat is kept unless the NPC is
 /// being removed.
-pub fn close_all(record: &mut NpcRecord, exit: &Exit, claim_end: ClaimEnd, turn: &mut Turn) {
+pub fn close_all(record: &mut NpcRecord, exit: &Exit, claim_end: ClaimEnd, turn: &mut TurnContext) {
     while let Some(last) = record.tasks.len().checked_sub(1) {
         close_task(record, last, exit, claim_end, turn);
     }

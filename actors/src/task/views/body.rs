@@ -10,7 +10,7 @@ use townsfolk_messages::{
 
 use crate::{
     npc::{NpcRecord, systems::motion},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The greatest distance from a target, in metres, over which people may spread out. It bounds the
@@ -23,7 +23,7 @@ const SPEED_RANGE: std::ops::RangeInclusive<f32> = 0.01..=100.0;
 /// The agent's body. A task only states an intent, such as a walk to a target, and the mover
 /// carries that out.
 pub struct Body<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
     pub(in crate::task) key: TaskKey,
 }

@@ -11,12 +11,12 @@ use townsfolk_messages::{
 use super::Cover;
 use crate::{
     npc::{NpcRecord, PlaceClaim},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// A task's claims. Whatever the task still holds when it ends is released for it.
 pub struct Claims<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
     pub(in crate::task) key: TaskKey,
 }

@@ -20,7 +20,7 @@ use crate::{
         systems::{crimes, possessions, requests},
     },
     perception::SenseProfile,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// How an agent should fight until it next decides.
@@ -64,7 +64,7 @@ pub struct Wielding {
 /// The agent's combat style and weapons. This view never picks a target: see
 /// [`Senses::threat`](crate::task::Senses::threat) for that.
 pub struct Combat<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
     pub(in crate::task) key: TaskKey,
 }

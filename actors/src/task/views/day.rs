@@ -14,7 +14,7 @@ use crate::{
         systems::{possessions, routine},
     },
     task::ROUTINE,
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// What a person's routine asks that person to do now.
@@ -46,7 +46,7 @@ pub enum Site {
 /// The agent's routine and possessions. [`Signal::Rescheduled`](crate::task::Signal::Rescheduled)
 /// says that there is a new duty.
 pub struct Day<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
     pub(in crate::task) key: TaskKey,
 }

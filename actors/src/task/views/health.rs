@@ -4,12 +4,12 @@ use townsfolk_messages::impact::Vitals;
 
 use crate::{
     npc::{NpcRecord, systems::health},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The agent's health.
 pub struct Health<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
 }
 

@@ -11,12 +11,12 @@ use crate::{
         NpcRecord,
         systems::{physics, requests},
     },
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// A task's requests to the host. Any that are still open when the task ends are withdrawn for it.
 pub struct Host<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
     pub(in crate::task) key: TaskKey,
 }

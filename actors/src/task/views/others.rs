@@ -10,10 +10,10 @@ use townsfolk_messages::{
     order::TaskSpec,
 };
 
-use crate::turn::Turn;
+use crate::turn::TurnContext;
 
 /// Other people. Every message that is sent through this view counts against `mail.notes_per_tick`.
-pub struct Others<'a>(pub(in crate::task) &'a mut Turn);
+pub struct Others<'a>(pub(in crate::task) &'a mut TurnContext);
 
 impl Others<'_> {
     /// The agent with this name or id, unless it has been despawned.

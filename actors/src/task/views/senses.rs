@@ -24,7 +24,7 @@ use crate::{
         systems::{awareness, crimes},
     },
     perception::{PerceptionTarget, PerceptionTargets, faction_tag},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// The threat value of a target that a task has picked.
@@ -60,7 +60,7 @@ pub struct Threat {
 /// What the agent has perceived.
 pub struct Senses<'a> {
     pub(in crate::task) interrupts: &'a mut Option<Box<InterruptState>>,
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
     pub(in crate::task) key: TaskKey,
 }

@@ -18,7 +18,7 @@ use crate::{
         systems::{driving, presence},
     },
     task::{DriveSpec, Places},
-    turn::Turn,
+    turn::TurnContext,
 };
 
 /// Seconds of a vehicle's path ahead that a person on foot keeps out of.
@@ -29,7 +29,7 @@ const LOOKOUT_RADIUS: f32 = 100.0;
 /// The vehicles, and the agent's seat in one. Once the agent has taken a seat, it stays there after
 /// the task ends.
 pub struct Vehicles<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a mut NpcRecord,
     pub(in crate::task) key: TaskKey,
 }

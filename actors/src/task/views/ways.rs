@@ -2,11 +2,11 @@
 
 use glam::Vec3;
 
-use crate::{npc::NpcRecord, turn::Turn};
+use crate::{npc::NpcRecord, turn::TurnContext};
 
 /// Searches for somewhere to go from where the agent stands. Each search has a bound on its work.
 pub struct Ways<'a> {
-    pub(in crate::task) turn: &'a mut Turn,
+    pub(in crate::task) turn: &'a mut TurnContext,
     pub(in crate::task) record: &'a NpcRecord,
 }
 

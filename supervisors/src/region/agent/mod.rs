@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use slot::{AgentSlot, LifecycleState, MigratingAgent};
 pub use table::AgentTable;
 use townsfolk_actors::{
-    alert::AlertProxy, cluster::Cluster, commons::Commons, npc::Npc, turn::Turn,
+    alert::AlertProxy, cluster::Cluster, commons::Commons, npc::Npc, turn::TurnContext,
     vehicle::VehicleActor,
 };
 use townsfolk_messages::{
@@ -95,7 +95,7 @@ impl Agent {
 
     /// Calls the agent's handler for mail that it [accepts](Self::accepts).
     #[inline]
-    pub fn handle(&mut self, mail: &Mail, turn: &mut Turn) {
+    pub fn handle(&mut self, mail: &Mail, turn: &mut TurnContext) {
         match (self, mail) {
             (Self::Npc(npc), Mail::Npc(mail)) => match mail {
                 NpcMail::Grant(message) => npc.handle(*message, turn),
@@ -161,15 +161,15 @@ impl Agent {
     }
 
     /// Tells the agent that its timer has run out.
-    pub fn wake(&mut self, turn: &mut Turn) {
+    pub fn wake(&mut self, turn: &mut TurnContext) {
         any_kind!(self, actor => actor.handle(Wake, turn));
     }
 
-    pub fn start(&mut self, turn: &mut Turn) {
+    pub fn start(&mut self, turn: &mut TurnContext) {
         any_kind!(self, actor => actor.started(turn));
     }
 
-    pub fn restart(&mut self, turn: &mut Turn) {
+    pub fn restart(&mut self, turn: &mut TurnContext) {
         any_kind!(self, actor => { actor.restarting(turn); actor.started(turn); });
     }
 }

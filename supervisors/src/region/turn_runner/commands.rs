@@ -6,7 +6,7 @@
 use townsfolk_actors::{
     directory::AgentSource,
     npc::{FollowUp, systems},
-    turn::{Turn, TurnTrigger},
+    turn::{TurnContext, TurnTrigger},
     vehicle::VehicleActor,
 };
 use townsfolk_messages::{
@@ -103,7 +103,7 @@ impl TurnRunner<'_> {
         &mut self,
         slot: &mut AgentSlot,
         envelope: &Envelope,
-        change: impl FnOnce(&mut VehicleActor, &mut Turn),
+        change: impl FnOnce(&mut VehicleActor, &mut TurnContext),
     ) {
         let Agent::Vehicle(vehicle) = &mut slot.agent else {
             return self.dead_letter(envelope, Some(slot.lifecycle));
@@ -149,7 +149,7 @@ impl TurnRunner<'_> {
             self.resume_unloaded_routine(slot, true);
         }
         let follow_up = follow_up.filter(|_| slot.lifecycle == LifecycleState::Running)?;
-        let react = |agent: &mut Agent, turn: &mut Turn| {
+        let react = |agent: &mut Agent, turn: &mut TurnContext| {
             if let Agent::Npc(npc) = agent {
                 npc.run_follow_up(follow_up, turn);
             }

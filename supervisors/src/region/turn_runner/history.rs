@@ -1,6 +1,6 @@
 //! Records each turn in the history, with the mail and the requests that it has sent.
 
-use townsfolk_actors::turn::Turn;
+use townsfolk_actors::turn::TurnContext;
 use townsfolk_messages::{
     AgentId, Cause,
     city_request::CityRequest,
@@ -27,7 +27,7 @@ impl RecordedTurn {
     #[inline]
     pub fn begin(
         report: &mut RegionReport,
-        turn: &Turn,
+        turn: &TurnContext,
         agent: AgentId,
         from: AgentId,
         cause: Cause,
@@ -47,7 +47,7 @@ impl RecordedTurn {
     /// Records what the turn has sent. If it has neither sent nor reported anything, its own record
     /// is usually removed again.
     #[cold]
-    pub fn end(self, report: &mut RegionReport, turn: &Turn) {
+    pub fn end(self, report: &mut RegionReport, turn: &TurnContext) {
         let Some(history) = &mut report.history else { return };
         let mut record_sent = |agent, to, cause, message| {
             let kind = RecordKind::Sent { to, message };

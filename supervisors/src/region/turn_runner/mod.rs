@@ -1,7 +1,7 @@
 //! Runs agents' turns as transactions.
 //!
 //! A turn is one agent's handling of one message or timer. Its effects are gathered in the
-//! [`Turn`]. They are committed together if the agent's code returns, and rolled back if it panics.
+//! [`TurnContext`]. They are committed together if the agent's code returns, and rolled back if it panics.
 
 mod commands;
 mod history;
@@ -16,7 +16,7 @@ use townsfolk_actors::{
     claims::{GrantChange, LedgerWrite},
     npc::{NpcRecord, systems},
     static_data::StaticData,
-    turn::{Turn, TurnTrigger},
+    turn::{TurnContext, TurnTrigger},
 };
 use townsfolk_messages::{
     AgentId, Cause, RegionId,
@@ -48,7 +48,7 @@ pub struct TurnRunner<'a> {
     pub inputs: &'a TickInputs,
     pub static_data: &'a StaticData,
     /// The context that agents run in. It holds the region's bodies during the tick.
-    pub turn: &'a mut Turn,
+    pub turn: &'a mut TurnContext,
     pub timers: &'a mut Timers,
     pub perception_index: &'a mut PerceptionTargetIndex,
     pub ledger: &'a mut Ledger,
@@ -105,7 +105,7 @@ impl<'a> TurnRunner<'a> {
         self.turn.sender = envelope.from;
         self.turn.cause = envelope.cause;
         let _span = self.turn_span(|| envelope.mail.name());
-        let handle = |agent: &mut Agent, turn: &mut Turn| agent.handle(&envelope.mail, turn);
+        let handle = |agent: &mut Agent, turn: &mut TurnContext| agent.handle(&envelope.mail, turn);
         if let Err(reason) = self.try_turn(slot, FaultSite::Message, handle) {
             self.answer_undelivered(envelope, Refused::Unavailable, RegionExit::Panicked);
             self.apply_seat_revocation(slot, envelope);
@@ -182,7 +182,7 @@ impl<'a> TurnRunner<'a> {
     /// Enters a `tracing` span for the current turn, if the debug settings select it.
     #[inline]
     pub fn turn_span(&self, message: impl FnOnce() -> &'static str) -> Option<EnteredSpan> {
-        let Turn { agent, sender, cause, .. } = &*self.turn;
+        let TurnContext { agent, sender, cause, .. } = &*self.turn;
         let filter = self.inputs.debug_settings.traced_turns.as_ref()?;
         let message = message();
         filter.matches(*agent, self.region, message).then(|| {
@@ -199,7 +199,7 @@ impl<'a> TurnRunner<'a> {
         &mut self,
         slot: &mut AgentSlot,
         site: FaultSite,
-        work: impl FnOnce(&mut Agent, &mut Turn),
+        work: impl FnOnce(&mut Agent, &mut TurnContext),
     ) -> Result<(), String> {
         let must_panic = slot.take_injected_fault(site);
         let ran = catch_unwind(AssertUnwindSafe(|| {
@@ -304,7 +304,7 @@ impl<'a> TurnRunner<'a> {
 
     /// Applies the effects on the region itself: its timers, bodies, perception index and ledger.
     fn apply_effects(&mut self, slot: &mut AgentSlot) {
-        let Turn { effects, bodies, now, .. } = &mut *self.turn;
+        let TurnContext { effects, bodies, now, .. } = &mut *self.turn;
         if let Some(wake_at) = effects.wake_at.take() {
             self.timers.set_wake(slot, wake_at);
         }
