@@ -4,21 +4,20 @@
 //! functions that works across those parts. No system runs a task's code. So systems work the same
 //! for an NPC that is running, unloaded or waiting for a restart. When the tasks must hear of a
 //! change, the system returns a [`FollowUp`](super::FollowUp).
+//!
+//! The folders group the systems by subject. `alarms` and `task_cleanup` span all subjects.
 
 pub mod alarms;
-pub(crate) mod answers;
-pub(crate) mod awareness;
-pub mod commands;
-pub(crate) mod crimes;
-pub(crate) mod driving;
-pub(crate) mod health;
-pub mod host_body;
-pub(crate) mod lease;
-pub(crate) mod motion;
-pub(crate) mod overrides;
-pub(crate) mod physics;
-pub(crate) mod possessions;
-pub mod presence;
-pub(crate) mod requests;
-pub mod routine;
+mod body;
+mod daily_life;
+mod host;
 pub(crate) mod task_cleanup;
+mod threats;
+
+pub use body::presence;
+pub(crate) use body::{driving, health, motion, physics};
+pub use daily_life::routine;
+pub(crate) use daily_life::{overrides, possessions};
+pub(crate) use host::{answers, lease, requests};
+pub use host::{commands, host_body};
+pub(crate) use threats::{awareness, crimes};

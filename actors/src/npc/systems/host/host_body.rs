@@ -9,9 +9,12 @@ use townsfolk_messages::{
 };
 use townsfolk_world::bodies::Pose;
 
-use super::{motion, presence, requests};
+use super::requests;
 use crate::{
-    npc::{CommandError, FollowUp, NpcRecord, OpenRequest},
+    npc::{
+        CommandError, FollowUp, NpcRecord, OpenRequest,
+        systems::{motion, presence},
+    },
     reasons::RequestEnd,
     task::Signal,
     turn::TurnContext,
@@ -129,7 +132,7 @@ pub fn teleport(
 ///
 /// If the host is making progress, the request gets a new deadline. If the host has sent no pose at
 /// all, the built-in mover takes the body back, unless it is a player's.
-pub(super) fn recover_overdue_move(
+pub(crate) fn recover_overdue_move(
     record: &mut NpcRecord,
     id: RequestId,
     turn: &mut TurnContext,

@@ -12,11 +12,12 @@ use townsfolk_messages::{
     reason::{BodyReturn, LeaseEnd, OverrideEnd},
 };
 
-use super::{
-    answers, awareness, crimes, health, host_body, lease, overrides, possessions, routine,
-};
+use super::{answers, host_body, lease};
 use crate::{
-    npc::{CommandError, FollowUp, NpcRecord},
+    npc::{
+        CommandError, FollowUp, NpcRecord,
+        systems::{awareness, crimes, health, overrides, possessions, routine},
+    },
     turn::TurnContext,
 };
 

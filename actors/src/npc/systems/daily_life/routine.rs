@@ -6,10 +6,10 @@
 use glam::Vec3;
 use townsfolk_messages::{event::EventData, intent::Gait, routine::Appointment};
 
-use super::{overrides, presence};
+use super::overrides;
 use crate::{
     blackboard::Situation,
-    npc::{FollowUp, NpcRecord},
+    npc::{FollowUp, NpcRecord, systems::presence},
     routine::{RoutinePlanner, RoutineState, catch_up},
     turn::TurnContext,
 };

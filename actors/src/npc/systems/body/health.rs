@@ -11,9 +11,13 @@ use townsfolk_messages::{
     reason::{LeaseEnd, OverrideEnd},
 };
 
-use super::{awareness, lease, overrides, presence};
+use super::presence;
 use crate::{
-    npc::{EndReason, FollowUp, NpcRecord, record::MIN_ESSENTIAL_HEALTH},
+    npc::{
+        EndReason, FollowUp, NpcRecord,
+        record::MIN_ESSENTIAL_HEALTH,
+        systems::{awareness, lease, overrides},
+    },
     perception::faction_tag,
     turn::TurnContext,
 };

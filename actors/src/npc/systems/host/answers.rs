@@ -5,9 +5,9 @@ use townsfolk_messages::{
     request::{Answer, RequestId},
 };
 
-use super::{motion, requests};
+use super::requests;
 use crate::{
-    npc::{CommandError, FollowUp, NpcRecord, OpenRequest},
+    npc::{CommandError, FollowUp, NpcRecord, OpenRequest, systems::motion},
     reasons::RequestEnd,
     task::Signal,
     turn::TurnContext,

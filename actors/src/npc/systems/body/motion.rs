@@ -13,9 +13,9 @@ use townsfolk_messages::{
     request::Question,
 };
 
-use super::{presence, requests};
+use super::presence;
 use crate::{
-    npc::{NpcRecord, OpenRequest},
+    npc::{NpcRecord, OpenRequest, systems::requests},
     task::TRAVERSE,
     turn::TurnContext,
 };

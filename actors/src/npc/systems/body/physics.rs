@@ -10,9 +10,13 @@ use townsfolk_messages::{
     request::{Answer, Question, RequestId},
 };
 
-use super::{answers, motion, requests};
+use super::motion;
 use crate::{
-    npc::{FollowUp, NpcRecord, OpenRequest, record::physics_answer},
+    npc::{
+        FollowUp, NpcRecord, OpenRequest,
+        record::physics_answer,
+        systems::{answers, requests},
+    },
     turn::TurnContext,
 };
 

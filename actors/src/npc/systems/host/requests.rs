@@ -30,7 +30,7 @@ pub fn start(
 }
 
 /// Backs the record up, and returns an open request for changing.
-pub(super) fn edit<'a>(
+pub(crate) fn edit<'a>(
     record: &'a mut NpcRecord,
     id: RequestId,
     turn: &mut TurnContext,
