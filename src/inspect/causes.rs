@@ -13,7 +13,7 @@ use townsfolk_messages::{
     perception::PerceptSource,
     token::Token,
 };
-use townsfolk_supervisors::history::{HistoryRecord, RecordKind};
+use townsfolk_supervisors::history::{HistoryRecord, RecordKind, SentMessage};
 
 use super::{Entry, History, history::event_of};
 use crate::{AgentId, Cause, Tick};
@@ -43,19 +43,19 @@ pub(super) fn claim_change(record: &HistoryRecord) -> Option<(SlotKey, bool)> {
 }
 
 /// For mail that the city sends on behalf of an agent, returns that agent, if it is known, and the
-/// name of the request that it made.
-fn relayed_request(mail: &Mail) -> Option<(Option<AgentId>, &'static str)> {
+/// request that it made.
+fn relayed_request(mail: &Mail) -> Option<(Option<AgentId>, SentMessage)> {
     match mail {
         Mail::Alert(news) => match **news {
-            AlertNews::Join(member, _) | AlertNews::Leave(member, _) => {
-                Some((Some(member), news.name()))
-            }
-            _ => Some((None, news.name())),
+            AlertNews::Join(member, _) => Some((Some(member), SentMessage::JoinAlert)),
+            AlertNews::Leave(member, _) => Some((Some(member), SentMessage::LeaveAlert)),
+            AlertNews::Retarget(_) => Some((None, SentMessage::RetargetAlert)),
+            AlertNews::Conclude => Some((None, SentMessage::Pardon)),
         },
         Mail::Npc(NpcMail::Perceived(percept)) => match percept.source {
             PerceptSource::SeenPerson => None,
-            PerceptSource::Hearsay => Some((None, "Summons")),
-            _ => Some((percept.threat_info.target.agent(), "Deed")),
+            PerceptSource::Hearsay => Some((None, SentMessage::CallBackup)),
+            _ => Some((percept.threat_info.target.agent(), SentMessage::BroadcastAction)),
         },
         _ => None,
     }
@@ -133,8 +133,8 @@ impl History {
                 self.originating_record(number, record)
             }
             RecordKind::Turn { from: HOST, mail: Some(mail) } => {
-                relayed_request(mail).and_then(|(sender, name)| {
-                    self.sending_turn(number, MAX_RELAY_TICKS, sender, HOST, Some(name))
+                relayed_request(mail).and_then(|(sender, request)| {
+                    self.sending_turn(number, MAX_RELAY_TICKS, sender, HOST, Some(request))
                 })
             }
             RecordKind::Turn { from, mail: Some(mail) } if *from != agent => self.sending_turn(
@@ -142,14 +142,14 @@ impl History {
                 MAX_MAIL_DELAY_TICKS,
                 Some(*from),
                 agent,
-                Some(mail.name()),
+                Some(SentMessage::Mail(mail.name())),
             ),
             RecordKind::Turn { .. } => self.originating_record(number, record),
             RecordKind::Event(EventData::AlertOpened(_)) => {
-                self.sending_turn(number, 0, None, HOST, Some("JoinAlert"))
+                self.sending_turn(number, 0, None, HOST, Some(SentMessage::JoinAlert))
             }
             RecordKind::Event(EventData::AlertClosed(..)) => {
-                self.sending_turn(number, 0, None, HOST, Some("LeaveAlert"))
+                self.sending_turn(number, 0, None, HOST, Some(SentMessage::LeaveAlert))
             }
             RecordKind::Event(_) if cause == RUNTIME => None,
             RecordKind::Event(_) => self
@@ -160,20 +160,20 @@ impl History {
     }
 
     /// Finds the turn that sent what the record `number` received, at most `ticks` earlier. `from`
-    /// and `name` narrow the search if they are given.
+    /// and `wanted` narrow the search if they are given.
     fn sending_turn(
         &self,
         number: u64,
         ticks: u64,
         from: Option<AgentId>,
         to: AgentId,
-        name: Option<&str>,
+        wanted: Option<SentMessage>,
     ) -> Option<u64> {
         let received = self.record(number)?;
         let first = self.log.first_number_after(Tick(received.tick.0.saturating_sub(ticks + 1)));
         let mut recent = self.log.records_in(first..number, from).rev();
         let (sent, record) = recent.find(|(_, it)| {
-            let is_it = matches!(it.kind, RecordKind::Sent { to: whom, message } if whom == to && name.is_none_or(|it| it == message));
+            let is_it = matches!(it.kind, RecordKind::Sent { to: whom, message } if whom == to && wanted.is_none_or(|it| it == message));
             is_it && it.cause == received.cause && (ticks == 0 || it.tick < received.tick)
         })?;
         sent.checked_sub(record.turn_offset.into())

@@ -7,7 +7,7 @@ use serde::Serialize;
 use townsfolk_actors::blackboard::Situation;
 use townsfolk_content::MINUTES_PER_DAY;
 use townsfolk_messages::{PlaceId, event::EventData, token::COMMONS};
-use townsfolk_supervisors::history::RecordKind;
+use townsfolk_supervisors::history::{RecordKind, SentMessage};
 use townsfolk_world::time::schedule;
 
 use super::{
@@ -226,7 +226,7 @@ impl History {
             self.records_of(agent, self.numbers.end).find(|(_, record)| match &record.kind {
                 RecordKind::Event(EventData::AlertOpened(_)) => true,
                 RecordKind::Event(EventData::Spawned { .. }) => is_a_vehicle,
-                RecordKind::Sent { message, .. } => is_a_vehicle && *message == "Helm",
+                RecordKind::Sent { message, .. } => is_a_vehicle && *message == SentMessage::Drive,
                 _ => false,
             });
         found.map(|(number, record)| number - u64::from(record.turn_offset))

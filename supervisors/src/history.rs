@@ -14,6 +14,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Cause, Tick,
+    city_request::CityRequest,
     event::{EventData, RawEvent},
     id::HOST,
     mail::Mail,
@@ -70,13 +71,40 @@ pub enum RecordKind {
     /// The agent handled a message, or its timer ran out if there is no `mail`.
     Turn { from: AgentId, mail: Option<Mail> },
     /// The agent sent a message. A request to the city counts as sent to `HOST`.
-    Sent {
-        to: AgentId,
-        #[serde(deserialize_with = "static_name::deserialize")]
-        message: StaticName,
-    },
+    Sent { to: AgentId, message: SentMessage },
     /// An event was reported to the host.
     Event(EventData),
+}
+
+/// What a turn has sent: mail, or one of the requests to the city that a debugger follows.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SentMessage {
+    /// Mail, by its [name](Mail::name).
+    Mail(#[serde(deserialize_with = "static_name::deserialize")] StaticName),
+    JoinAlert,
+    LeaveAlert,
+    RetargetAlert,
+    Pardon,
+    CallBackup,
+    BroadcastAction,
+    Drive,
+    /// A request that a debugger need not tell from others.
+    OtherRequest,
+}
+
+impl From<&CityRequest> for SentMessage {
+    fn from(request: &CityRequest) -> Self {
+        match request {
+            CityRequest::JoinAlert(_) => Self::JoinAlert,
+            CityRequest::LeaveAlert => Self::LeaveAlert,
+            CityRequest::RetargetAlert(_) => Self::RetargetAlert,
+            CityRequest::Pardon(_) => Self::Pardon,
+            CityRequest::CallBackup(_) => Self::CallBackup,
+            CityRequest::BroadcastAction(_) => Self::BroadcastAction,
+            CityRequest::Drive(_) => Self::Drive,
+            _ => Self::OtherRequest,
+        }
+    }
 }
 
 impl From<&RawEvent> for HistoryRecord {

@@ -3,13 +3,12 @@
 use townsfolk_actors::turn::TurnContext;
 use townsfolk_messages::{
     AgentId, Cause,
-    city_request::CityRequest,
     id::HOST,
     mail::{Mail, NpcMail},
 };
 
 use crate::{
-    history::{HistoryRecord, RecordKind},
+    history::{HistoryRecord, RecordKind, SentMessage},
     region::RegionReport,
 };
 
@@ -54,10 +53,15 @@ impl RecordedTurn {
             history.push(HistoryRecord { tick: turn.now, agent, cause, turn_offset: 0, kind });
         };
         for envelope in turn.outbox.mail().iter().skip(self.earlier_mail) {
-            record_sent(envelope.from, envelope.to, envelope.cause, envelope.mail.name());
+            record_sent(
+                envelope.from,
+                envelope.to,
+                envelope.cause,
+                SentMessage::Mail(envelope.mail.name()),
+            );
         }
         for (agent, request, cause) in report.city_requests.iter().skip(self.earlier_requests) {
-            record_sent(*agent, HOST, *cause, request_name(request));
+            record_sent(*agent, HOST, *cause, request.into());
         }
         history.open_turn = None;
         history.records.pop_if(|last| is_dropped_if_idle(&last.kind));
@@ -70,24 +74,4 @@ impl RecordedTurn {
 fn is_dropped_if_idle(kind: &RecordKind) -> bool {
     let RecordKind::Turn { mail, .. } = kind else { return false };
     !matches!(mail, Some(Mail::Npc(NpcMail::Refusal(_) | NpcMail::Revoke(_)) | Mail::Alert(_)))
-}
-
-/// Returns the name under which the history shows a request. If the city turns the request into
-/// mail, this is that mail's name, so that the two can be matched.
-fn request_name(request: &CityRequest) -> &'static str {
-    match request {
-        CityRequest::JoinAlert(_) => "JoinAlert",
-        CityRequest::LeaveAlert => "LeaveAlert",
-        CityRequest::RetargetAlert(_) => "Refocus",
-        CityRequest::Pardon(_) => "Conclude",
-        CityRequest::CallBackup(_) => "Summons",
-        CityRequest::BroadcastAction(_) => "Deed",
-        CityRequest::Say { .. } => "Say",
-        CityRequest::Drive(_) => "Helm",
-        CityRequest::ReportCrime { .. } => "Crime",
-        CityRequest::PursuitEnded(..) => "Pursued",
-        CityRequest::StopFailedVehicle(_) => "PullUp",
-        CityRequest::EjectStandInDriver => "Eject",
-        CityRequest::FetchVehicle { .. } => "Fetch",
-    }
 }
