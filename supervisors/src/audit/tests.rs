@@ -52,7 +52,7 @@ struct TestState {
 
 impl TestState {
     fn slot(&mut self, slot: usize) -> &mut AgentSlot {
-        &mut self.region.0.table.slots[slot]
+        &mut self.region.agents.table.slots[slot]
     }
 
     fn record(&mut self, slot: usize) -> &mut NpcRecord {
@@ -148,9 +148,9 @@ fn a_sound_town_passes() {
 fn a_grant_that_outlives_its_holder_is_caught() {
     assert_caught("outlives its holder", |town| {
         let holder = town.holder();
-        town.region.0.table.slots.remove(1);
-        town.region.2.reindex(Default::default());
-        town.region.2.remove(holder);
+        town.region.agents.table.slots.remove(1);
+        town.region.bodies.reindex(Default::default());
+        town.region.bodies.remove(holder);
         Arc::make_mut(&mut town.city.directory).retire(holder);
     });
 }
@@ -194,10 +194,10 @@ fn an_agent_without_a_task_a_deadline_or_a_body_is_caught() {
     assert_caught("missed its timer", |town| town.slot(2).wake_at = Tick(1));
     assert_caught("no body at a finite position", |town| {
         let holder = town.holder();
-        town.region.2.reindex(Default::default());
-        let mut body = town.region.2.remove(holder).unwrap();
+        town.region.bodies.reindex(Default::default());
+        let mut body = town.region.bodies.remove(holder).unwrap();
         body.pose.position = Vec3::NAN;
-        town.region.2.insert(body);
+        town.region.bodies.insert(body);
     });
 }
 

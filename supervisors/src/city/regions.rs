@@ -62,19 +62,17 @@ impl Regions {
         let mut summaries = Vec::new();
         let mut ghost_bodies = Vec::new();
         let mut perception_targets = Vec::new();
-        for (view, (tier_counts, desired_tier_counts), (ghosts, perception)) in
-            workers.query_regions(|| GetSummary).await?
-        {
+        for summary in workers.query_regions(|| GetSummary).await? {
             summaries.push(RegionSummary {
                 next_work: Tick(0),
-                tier_counts,
-                desired_tier_counts,
-                has_perceivers: perception.has_perceivers,
-                view,
+                tier_counts: summary.tier_counts,
+                desired_tier_counts: summary.desired_tier_counts,
+                has_perceivers: summary.perception.has_perceivers,
+                view: summary.view,
                 is_view_stale: false,
             });
-            ghost_bodies.push(ghosts);
-            perception_targets.push(perception.targets);
+            ghost_bodies.push(summary.ghost_bodies);
+            perception_targets.push(summary.perception.targets);
         }
         Ok(Self {
             workers,

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use actix::{Actor, Handler, Message, MessageResult};
 use senses::PerceptionTargetIndex;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tick::RegionTick;
 use timers::Timers;
 use townsfolk_actors::static_data::StaticData;
@@ -59,13 +59,26 @@ pub struct Region {
 }
 
 /// The saved state of a region. Everything else in a [`Region`] is rebuilt from it.
-#[derive(Default, Serialize, Deserialize)]
-pub struct RegionState(pub RegionAgents, pub Ledger, pub Bodies);
+///
+/// A save has the three fields as a list, without their names. [`SaveRegion`] writes it.
+#[derive(Default, Deserialize)]
+#[serde(from = "(RegionAgents, Ledger, Bodies)")]
+pub struct RegionState {
+    pub agents: RegionAgents,
+    pub ledger: Ledger,
+    pub bodies: Bodies,
+}
+
+impl From<(RegionAgents, Ledger, Bodies)> for RegionState {
+    fn from((agents, ledger, bodies): (RegionAgents, Ledger, Bodies)) -> Self {
+        Self { agents, ledger, bodies }
+    }
+}
 
 impl Region {
     /// Builds a region from its saved state.
     pub fn new(id: RegionId, state: RegionState, static_data: &Arc<StaticData>) -> Self {
-        let RegionState(mut agents, ledger, mut bodies) = state;
+        let RegionState { mut agents, ledger, mut bodies } = state;
         let mut timers = Timers::default();
         bodies.reindex(static_data.world.regions.bounds(id));
         agents.table.reindex();
@@ -158,23 +171,33 @@ impl Handler<StepRegion> for Region {
     }
 }
 
-/// Asks for what the city keeps of a region's reports: the view, the tier counts, the desired tier
-/// counts, the ghost bodies and the perception summary. The city needs them before the first tick.
+/// Asks for what the city keeps of a region's reports. The city needs that before the first tick.
 pub struct GetSummary;
 
+/// The answer to [`GetSummary`]. Each field is as in a [`RegionReport`].
+pub struct InitialSummary {
+    pub view: RegionView,
+    pub tier_counts: [u32; 4],
+    pub desired_tier_counts: [u32; 2],
+    pub ghost_bodies: Option<GhostBodies>,
+    pub perception: PerceptionSummary,
+}
+
 impl Message for GetSummary {
-    type Result = (RegionView, ([u32; 4], [u32; 2]), (Option<GhostBodies>, PerceptionSummary));
+    type Result = InitialSummary;
 }
 
 impl Handler<GetSummary> for Region {
     type Result = MessageResult<GetSummary>;
 
     fn handle(&mut self, _: GetSummary, _: &mut WorkerContext) -> Self::Result {
-        MessageResult((
-            self.refresh_view(),
-            (self.bodies.tier_counts(), self.bodies.desired_tier_counts()),
-            (self.bodies.ghosts(), self.perception_summary()),
-        ))
+        MessageResult(InitialSummary {
+            view: self.refresh_view(),
+            tier_counts: self.bodies.tier_counts(),
+            desired_tier_counts: self.bodies.desired_tier_counts(),
+            ghost_bodies: self.bodies.ghosts(),
+            perception: self.perception_summary(),
+        })
     }
 }
 

@@ -142,7 +142,12 @@ fn open_regions(
         let mut losses = Vec::new();
         for block in blocks.iter().skip(first).step_by(threads) {
             let mut region: RegionState = codec::unpack(block, format)?;
-            region.0.table.slots.iter_mut().for_each(|it| validator.restore_agent(it, &mut losses));
+            region
+                .agents
+                .table
+                .slots
+                .iter_mut()
+                .for_each(|it| validator.restore_agent(it, &mut losses));
             regions.push(region);
         }
         Ok::<_, ReadError>((regions.into_iter(), losses))
