@@ -20,8 +20,7 @@ fn await_save(snapshot: PendingReply<Snapshot>) -> Result<Save, Error> {
 /// of the call. A town that loads the save reports those first.
 impl Town {
     fn snapshot(&self) -> Result<PendingReply<Snapshot>, Error> {
-        let taken =
-            self.buffered_events.iter().filter(|event| event.data.is_lossless()).cloned().collect();
+        let taken = self.buffered_events.iter().cloned().collect();
         self.service.snapshot(self.sender.last_ticket, taken).map_err(Error::service)
     }
 

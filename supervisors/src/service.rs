@@ -114,7 +114,7 @@ impl Service {
     ///
     /// It will have the commands up to the ticket `until`, whether carried out or queued, and no
     /// later ones. It will also have the lossless events that the host has not read by now. Those
-    /// start with `taken`, which have left the queue already.
+    /// start with the lossless ones in `taken`, which have left the queue already.
     pub fn snapshot(
         &self,
         until: Ticket,
