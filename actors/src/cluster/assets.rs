@@ -9,7 +9,7 @@ use townsfolk_messages::{
     agent_command::AgentCommand,
     ecology::{GatheringStage, Generation},
     event::EventData,
-    order::{Exit, Outcome},
+    order::{DONE, Exit},
     request::{self, Answer, Question, QuestionKind, RequestId},
 };
 
@@ -137,6 +137,6 @@ impl Cluster {
             (None, _) => return CommandError::Stale.into(),
         }
         self.finish_turn(turn);
-        Exit::new(Outcome::Succeeded, "done")
+        DONE
     }
 }

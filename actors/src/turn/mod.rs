@@ -4,7 +4,8 @@
 //! agent does to the outside world is collected here. The region then commits all of it, or, if the
 //! turn failed, discards all of it and rolls the agent's durable state back.
 //!
-//! This module knows no kind of agent. Each kind chooses what to [back up](TurnContext::back_up).
+//! This module knows no kind of agent. Each kind chooses what to
+//! [back up](TurnContext::back_up).
 
 mod effects;
 mod outbox;

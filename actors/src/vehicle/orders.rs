@@ -7,7 +7,7 @@ use townsfolk_messages::{
     agent_command::AgentCommand,
     driving::{Authority, DriveEnd},
     event::EventData,
-    order::{Exit, Outcome},
+    order::{DONE, Exit, Outcome},
     vehicle::{DRIVER_SEAT, DriveOrder, Driven},
 };
 
@@ -135,7 +135,7 @@ impl VehicleActor {
             }
             _ => {
                 self.cancel(turn);
-                Some(Exit::new(Outcome::Succeeded, "done"))
+                Some(DONE)
             }
         };
         self.finish_turn(turn);

@@ -2,8 +2,6 @@
 
 use std::{borrow::Cow, ffi::c_char};
 
-use serde::Serialize;
-use serde_json::Value;
 use townsfolk::{AgentId, Event, EventKind, Exit, Question};
 
 use crate::{
@@ -52,7 +50,7 @@ struct Summary<'a> {
     kind: &'static str,
     subject: Cow<'a, str>,
     detail: Cow<'a, str>,
-    outcome: Cow<'a, str>,
+    outcome: &'static str,
 }
 
 impl<'a> Summary<'a> {
@@ -69,15 +67,7 @@ impl<'a> Summary<'a> {
     }
 
     fn exit(self, exit: &'a Exit) -> Self {
-        Self { outcome: variant_name(exit.outcome).into(), ..self.detail(&*exit.reason) }
-    }
-}
-
-/// The name by which JSON shows a variant that has no fields.
-fn variant_name(variant: impl Serialize) -> String {
-    match serde_json::to_value(variant) {
-        Ok(Value::String(name)) => name,
-        _ => String::new(),
+        Self { outcome: exit.outcome.name(), ..self.detail(&*exit.reason) }
     }
 }
 
@@ -88,17 +78,11 @@ fn summarise(event: &EventKind) -> Summary<'_> {
     use EventKind::*;
     let named = Summary::new;
     match event {
-        Spawned { kind, reason, .. } => {
-            named("spawned").subject(variant_name(kind)).detail(*reason)
-        }
-        Despawned { kind, reason, .. } => {
-            named("despawned").subject(variant_name(kind)).detail(*reason)
-        }
-        Restarted { kind, reason, .. } => {
-            named("restarted").subject(variant_name(kind)).detail(reason)
-        }
+        Spawned { kind, reason, .. } => named("spawned").subject(kind.name()).detail(*reason),
+        Despawned { kind, reason, .. } => named("despawned").subject(kind.name()).detail(*reason),
+        Restarted { kind, reason, .. } => named("restarted").subject(kind.name()).detail(reason),
         Quarantined { kind, reason, .. } => {
-            named("quarantined").subject(variant_name(kind)).detail(reason)
+            named("quarantined").subject(kind.name()).detail(reason)
         }
         TaskStarted { task, .. } => named("task_started").subject(*task),
         TaskEnded { task, exit, .. } => named("task_ended").subject(*task).exit(exit),
@@ -107,7 +91,7 @@ fn summarise(event: &EventKind) -> Summary<'_> {
         MotionRevised { task, .. } => named("motion_revised").subject(*task),
         Hurt { .. } => named("hurt"),
         Died { .. } => named("died"),
-        Awareness { level, .. } => named("awareness").subject(variant_name(level)),
+        Awareness { level, .. } => named("awareness").subject(level.name()),
         AlertOpened { .. } => named("alert_opened"),
         AlertClosed { reason, .. } => named("alert_closed").detail(*reason),
         Voice { line, .. } => named("voice").subject(line),
@@ -132,7 +116,7 @@ fn summarise(event: &EventKind) -> Summary<'_> {
         Collided { .. } => named("collided"),
         ClaimGranted { slot, .. } => named("claim_granted").subject(slot.to_string()),
         ClaimEnded { slot, reason, .. } => {
-            named("claim_ended").subject(slot.to_string()).detail(variant_name(reason))
+            named("claim_ended").subject(slot.to_string()).detail(reason.name())
         }
         Finished { exit, .. } => named("finished").exit(exit),
         Requested { request, .. } => {
@@ -196,7 +180,7 @@ impl From<&Event> for TfEvent {
             kind: inline_text(summary.kind),
             subject: inline_text(&summary.subject),
             detail: inline_text(&summary.detail),
-            outcome: inline_text(&summary.outcome),
+            outcome: inline_text(summary.outcome),
         }
     }
 }

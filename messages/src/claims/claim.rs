@@ -197,3 +197,22 @@ pub enum ClaimEnd {
     /// The owner was despawned.
     OwnerDespawned,
 }
+
+impl ClaimEnd {
+    /// The reason as a word, as JSON shows it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Released => "released",
+            Self::TaskEnded => "task_ended",
+            Self::Returned => "returned",
+            Self::HolderFailed => "holder_failed",
+            Self::HolderDespawned => "holder_despawned",
+            Self::HolderDied => "holder_died",
+            Self::Lapsed => "lapsed",
+            Self::HolderUnloaded => "holder_unloaded",
+            Self::Revoked => "revoked",
+            Self::RevokeExpired => "revoke_expired",
+            Self::OwnerDespawned => "owner_despawned",
+        }
+    }
+}

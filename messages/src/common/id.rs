@@ -145,6 +145,19 @@ pub enum AgentKind {
     Vehicle,
 }
 
+impl AgentKind {
+    /// The kind as a word, as JSON shows it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Person => "person",
+            Self::Cluster => "cluster",
+            Self::Alert => "alert",
+            Self::Commons => "commons",
+            Self::Vehicle => "vehicle",
+        }
+    }
+}
+
 /// A place's index in its world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PlaceId(pub u32);

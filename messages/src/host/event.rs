@@ -115,3 +115,51 @@ impl EventData {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde::Serialize;
+
+    use crate::{claim::ClaimEnd, id::AgentKind, order::Outcome, perception::Alertness};
+
+    fn assert_named_as_in_json<T: Copy + Serialize>(values: &[T], name: fn(T) -> &'static str) {
+        for &value in values {
+            assert_eq!(serde_json::to_value(value).unwrap(), name(value));
+        }
+    }
+
+    #[test]
+    fn the_words_in_events_are_those_that_json_shows() {
+        {
+            use AgentKind::*;
+            assert_named_as_in_json(&[Person, Cluster, Alert, Commons, Vehicle], AgentKind::name);
+        }
+        {
+            use Alertness::*;
+            assert_named_as_in_json(&[Neutral, Curious, Suspicious, Alert], Alertness::name);
+        }
+        {
+            use ClaimEnd::*;
+            assert_named_as_in_json(
+                &[
+                    Released,
+                    TaskEnded,
+                    Returned,
+                    HolderFailed,
+                    HolderDespawned,
+                    HolderDied,
+                    Lapsed,
+                    HolderUnloaded,
+                    Revoked,
+                    RevokeExpired,
+                    OwnerDespawned,
+                ],
+                ClaimEnd::name,
+            );
+        }
+        {
+            use Outcome::*;
+            assert_named_as_in_json(&[Succeeded, Failed, Cancelled, Interrupted], Outcome::name);
+        }
+    }
+}

@@ -87,6 +87,18 @@ pub enum Outcome {
     Interrupted,
 }
 
+impl Outcome {
+    /// The outcome as a word, as JSON shows it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
 /// How a task or a command ended, and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -96,6 +108,9 @@ pub struct Exit {
     /// A word that a program can match, such as `arrived` or `no_path`.
     pub reason: Cow<'static, str>,
 }
+
+/// The result of a command that was carried out, and has nothing more to say.
+pub const DONE: Exit = Exit { outcome: Outcome::Succeeded, reason: Cow::Borrowed("done") };
 
 impl Exit {
     /// An exit with this outcome and reason.
@@ -111,12 +126,6 @@ impl Exit {
 
 impl fmt::Display for Exit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let outcome = match self.outcome {
-            Outcome::Succeeded => "succeeded",
-            Outcome::Failed => "failed",
-            Outcome::Cancelled => "cancelled",
-            Outcome::Interrupted => "interrupted",
-        };
-        write!(f, "{outcome} ({})", self.reason)
+        write!(f, "{} ({})", self.outcome.name(), self.reason)
     }
 }

@@ -1,6 +1,6 @@
 //! The results that a region itself gives to commands and tasks.
 
-use townsfolk_messages::order::{Exit, Outcome};
+use townsfolk_messages::order::{DONE, Exit, Outcome};
 
 /// Why the region has ended a command or a task. It converts to the [`Exit`] that the game sees.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub enum RegionExit {
 impl From<RegionExit> for Exit {
     fn from(exit: RegionExit) -> Self {
         let (outcome, reason) = match exit {
-            RegionExit::Done => (Outcome::Succeeded, "done"),
+            RegionExit::Done => return DONE,
             RegionExit::Superseded => (Outcome::Cancelled, "superseded"),
             RegionExit::Panicked => (Outcome::Failed, "panicked"),
             RegionExit::RegionFailed => (Outcome::Failed, "region_failed"),

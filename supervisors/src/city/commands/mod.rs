@@ -14,7 +14,7 @@ use townsfolk_messages::{
     event::EventData,
     fault::{self, Supervisor},
     interrupt::Stimulus,
-    order::{Exit, Outcome},
+    order::{DONE, Exit, Outcome},
     perception::Relation,
     tag::Tag,
 };
@@ -103,7 +103,7 @@ impl CommandBatch {
     ) {
         let (agent, exit) = match result {
             Ok(Handled::Mailed) => return,
-            Ok(Handled::Done(agent)) => (agent, Exit::new(Outcome::Succeeded, "done")),
+            Ok(Handled::Done(agent)) => (agent, DONE),
             Ok(Handled::Stale) => (None, Exit::new(Outcome::Cancelled, "stale")),
             Err(failure) => (spawned, failure.into()),
         };

@@ -1,7 +1,8 @@
 //! Runs agents' turns as transactions.
 //!
 //! A turn is one agent's handling of one message or timer. Its effects are gathered in the
-//! [`TurnContext`]. They are committed together if the agent's code returns, and rolled back if it panics.
+//! [`TurnContext`]. They are committed together if the agent's code returns, and rolled back if it
+//! panics.
 
 mod commands;
 mod history;
