@@ -346,7 +346,7 @@ pub const VARIANTS: Table = &[
             ("Jump", "Full"),
         ],
     ),
-    ("Token", &[("Spot", "CoverSpot"), ("TurnContext", "Engagement"), ("Way", "JunctionPath")]),
+    ("Token", &[("Spot", "CoverSpot"), ("Turn", "Engagement"), ("Way", "JunctionPath")]),
     ("VehicleRequest", &[("Vehicle", "Fetch"), ("Driver", "SpawnDriver")]),
 ];
 
