@@ -344,8 +344,8 @@ impl TaskRunner {
     }
 }
 
-/// Returns the child or the successor that a task has asked for. If it cannot be built, this reports
-/// a fault and returns `None`.
+/// Returns the child or the successor that a task has asked for. If it cannot be built, this
+/// reports a fault and returns `None`.
 fn build_next_task(next: NextTask, turn: &mut TurnContext) -> Option<TaskBox> {
     match next {
         NextTask::Typed(task) => Some(task),

@@ -6,8 +6,7 @@ use townsfolk_messages::{Cause, event::EventData, fault::Supervisor, time::SECON
 use super::supervision::Part;
 use crate::{TimeSkip, city::context::CityContext, region::RegionCommand};
 
-/// Changes the game clock, and emits a `Clock` event every `time.interval` minutes of game
-/// time.
+/// Changes the game clock, and emits a `Clock` event every `time.interval` minutes of game time.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ClockControl {

@@ -25,8 +25,8 @@ impl ClosureControl {
         }
     }
 
-    /// A link that a change of world has altered is a new place with the old name. This gives it the
-    /// lock that the host had set on the `old` place.
+    /// A link that a change of world has altered is a new place with the old name. This gives it
+    /// the lock that the host had set on the `old` place.
     pub fn pass_lock_to_replacement(&mut self, context: &mut CityContext, old: PlaceId) {
         let places = &context.world().places;
         let new = places.named(&places.get(old).name).filter(|&id| places.get(id).link.is_some());
@@ -66,7 +66,8 @@ impl ClosureControl {
         closures_mut(context).restore_after_load(world);
     }
 
-    /// Counts someone who has begun to pass through `place`, if it is a door. A door in use is open.
+    /// Counts someone who has begun to pass through `place`, if it is a door. A door in use is
+    /// open.
     pub fn add_door_user(&mut self, context: &mut CityContext, place: PlaceId) {
         edit_door(context, place, |users, _| *users += 1);
     }

@@ -1,7 +1,7 @@
 //! The parts of the city. Each owns its state privately, and works through a [`CityContext`].
 //!
-//! Every part but the traffic is in a [`Supervised`], and so is restarted when it panics. A panic in
-//! the traffic stops the service.
+//! Every part but the traffic is in a [`Supervised`], and so is restarted when it panics. A panic
+//! in the traffic stops the service.
 
 pub mod alerts;
 pub mod budgets;

@@ -33,7 +33,8 @@ impl StimulusSpreader {
         spread(context, streaming, traffic, stimuli);
     }
 
-    /// Sends an action to the loaded regions where it may be seen or heard, and to its victim's region.
+    /// Sends an action to the loaded regions where it may be seen or heard, and to its victim's
+    /// region.
     pub fn spread_action(
         &mut self,
         context: &mut CityContext,

@@ -57,8 +57,9 @@ pub fn read(bytes: &[u8]) -> Result<(Document, Option<&[u8]>), String> {
 
 /// The type and the data of each whole chunk of a GLB file.
 ///
-/// The crate's `Glb` refuses a second chunk of an unknown type, which the format says to ignore. The
-/// header's length and version are not needed: each chunk has a length, and the JSON has a version.
+/// The crate's `Glb` refuses a second chunk of an unknown type, which the format says to ignore.
+/// The header's length and version are not needed: each chunk has a length, and the JSON has a
+/// version.
 fn glb_chunks(file: &[u8]) -> impl Iterator<Item = (&[u8; 4], &[u8])> {
     let mut unread = file.get(GLB_HEADER_BYTES..).unwrap_or_default();
     std::iter::from_fn(move || {
