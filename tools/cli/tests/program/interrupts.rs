@@ -17,6 +17,8 @@ use crate::{
 };
 
 const LANE: &str = "way = [{ width = 3, points = [[0, 0], [90, 0]] }]\npopulation.people = 9";
+/// The text of an output file from an earlier run.
+const STALE: &str = "stale";
 
 /// The program's process. It is killed if its test fails.
 struct Running(Child);
@@ -41,9 +43,10 @@ impl Running {
         }
     }
 
-    /// Waits until the program has created a file.
-    fn await_file(&mut self, workspace: &Workspace, name: &str) {
-        while !workspace.0.path().join(name).exists() {
+    /// Waits until the program has begun to overwrite a file that held [`STALE`]. That a new file
+    /// exists would prove less, since the program makes and removes one to test the path.
+    fn await_overwrite(&mut self, workspace: &Workspace, name: &str) {
+        while fs::read(workspace.0.path().join(name)).is_ok_and(|it| it == STALE.as_bytes()) {
             assert_eq!(self.0.try_wait().unwrap(), None);
             sleep(Duration::from_millis(5));
         }
@@ -126,12 +129,13 @@ fn a_hang_up_stops_a_run_with_its_save_unless_hang_ups_are_ignored() {
         let workspace = Workspace::default();
         workspace.write("lane/world.toml", LANE);
         make_pipe(&workspace, "pipe");
+        workspace.write("events", STALE);
         let mut command = Command::new("env");
         command.args([handling, env!("CARGO_BIN_EXE_townsfolk")]).current_dir(workspace.0.path());
         command.args("run lane --for 5s --events events --tracks pipe --save save".split(' '));
         let mut run = Running(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
         // The run cannot end until the pipe is opened.
-        run.await_file(&workspace, "events");
+        run.await_overwrite(&workspace, "events");
 
         run.send(SIGHUP);
 
@@ -146,13 +150,15 @@ fn a_signal_gets_the_save_written_while_a_pipe_is_not_read() {
     let workspace = Workspace::default();
     workspace.write("lane/world.toml", LANE);
     make_pipe(&workspace, "pipe");
+    workspace.write("events", STALE);
+    workspace.write("save", STALE);
     let mut run =
         Running::start(&workspace, "run lane --for 99h --events events --tracks pipe --save save");
-    run.await_file(&workspace, "events");
+    run.await_overwrite(&workspace, "events");
 
     run.send(SIGTERM);
 
-    run.await_file(&workspace, "save");
+    run.await_overwrite(&workspace, "save");
     workspace.run("run lane --for 1s --load save");
     assert!(workspace.read("pipe").starts_with("time,id,"));
     run.assert_ends_by(SIGTERM);
