@@ -29,7 +29,7 @@ mod tasks;
 mod threats;
 mod vehicles;
 
-pub use claims::{claim, ecology, token};
+pub use claims::{claim, ecology, grant_table, token};
 pub use common::{calendar, cause, id, name, random, tag, time};
 pub use host::{agent_command, event, identity, reason, request};
 pub use movement::{impact, intent, motion};

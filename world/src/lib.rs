@@ -1,5 +1,5 @@
-//! The static world and everything that moves in it: ground, navigation, roads, places, bodies,
-//! traffic, senses and time.
+//! The static world and the people's bodies that move in it: ground, navigation, roads, places,
+//! bodies, senses and time.
 //!
 //! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`. It
 //! knows nothing of actors and sends no mail. Its functions are given the time, and return what
@@ -7,18 +7,19 @@
 
 pub mod areas;
 pub mod bodies;
+pub mod disjoint_sets;
 pub mod fault;
 pub mod ground;
 pub mod lod;
 pub mod math;
 pub mod nav;
 pub mod numbering;
+pub mod outline;
 pub mod packed;
 pub mod places;
 pub mod roads;
 pub mod sense;
 pub mod time;
-pub mod traffic;
 
 use std::sync::{Arc, Mutex};
 
@@ -187,11 +188,6 @@ impl World {
             // The first query for reachable buildings builds tiles all over the map, so it is made
             // now and not during a tick.
             _ = world.buildings.reachable(&world);
-        }
-        if world.settings.traffic.vehicles > 0
-            || earlier.iter().any(|it| it.roads.chart.get().is_some())
-        {
-            world.roads.prepare_for_driving();
         }
         // Free the tiles that building has used. A town builds them again where it needs them.
         world.ground.unload_tiles([Vec2::MIN, Vec2::MAX]);

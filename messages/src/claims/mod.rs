@@ -2,4 +2,5 @@
 
 pub mod claim;
 pub mod ecology;
+pub mod grant_table;
 pub mod token;

@@ -11,7 +11,7 @@ use super::{
     pose::Pose,
     store::Bodies,
 };
-use crate::{World, lod::tier::Tier, traffic::VehicleOutline};
+use crate::{World, lod::tier::Tier, outline::VehicleOutline};
 
 /// The gap in metres that people leave between their bodies when they stop beside each other.
 pub(super) const ELBOW_ROOM: f32 = 0.15;

@@ -2,7 +2,7 @@
 //! on handling a NaN bound, or bounds that are in the wrong order.
 
 /// Clamping for inner loops. The bounds must not be NaN.
-pub(crate) trait FastClamp: Sized {
+pub trait FastClamp: Sized {
     /// Returns the smaller of `self` and `max`.
     fn at_most(self, max: Self) -> Self;
 

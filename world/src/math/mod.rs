@@ -5,7 +5,7 @@ mod clamp;
 mod rounding;
 
 pub use angle::{fast_angle, wrap_angle};
-pub(crate) use clamp::FastClamp;
+pub use clamp::FastClamp;
 pub use rounding::grid_cell;
 pub(crate) use rounding::{MAX_ROUNDABLE, ROUNDER};
 

@@ -93,10 +93,9 @@ impl Closures {
         self.overlay.patches.iter().any(|patch| patch.blocks(SurfaceKind::Way, point))
     }
 
-    pub(crate) fn blocks(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = &Arc<Block>> + ExactSizeIterator {
-        self.blocks.values()
+    /// Returns the host's blocks, by name.
+    pub fn blocks(&self) -> &BTreeMap<String, Arc<Block>> {
+        &self.blocks
     }
 
     pub fn block_names(&self) -> impl ExactSizeIterator<Item = &str> {

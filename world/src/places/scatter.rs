@@ -61,7 +61,7 @@ pub(crate) fn scatter(
                 let mut too_close =
                     taken.locate_within_distance(at.to_array(), MIN_SPACING * MIN_SPACING);
                 let is_in_the_road = |point: &ScenarioPoint| {
-                    roads.spots_under(point.position, radius).next().is_some()
+                    roads.lanes_under(point.position, radius).next().is_some()
                 };
                 (fits(at, &points, along, radius, terrain)
                     && too_close.next().is_none()

@@ -18,7 +18,7 @@ pub fn mark_connected(roads: &mut Roads) {
 
 /// Returns the nodes of the largest strongly connected component that has at least two nodes and
 /// passes the test `counts`. `onward` lists each node's successors.
-pub(crate) fn largest_strong_component(
+pub fn largest_strong_component(
     onward: &[Vec<usize>],
     counts: impl Fn(&[usize]) -> bool,
 ) -> Vec<usize> {

@@ -126,6 +126,9 @@ pub struct Junction {
     pub crossings: Vec<CrossingId>,
     /// The cycle of the traffic lights. It is empty if the junction has none.
     pub phases: Vec<SignalPhase>,
+    /// Whether the layout lists the phases. Such lights keep the times that it gives, and are not
+    /// actuated.
+    pub has_authored_phases: bool,
     /// Whether the junction is a mini roundabout, or has a section of a roundabout wholly inside
     /// it.
     pub holds_roundabout: bool,
@@ -140,6 +143,7 @@ impl Junction {
             connectors: Vec::new(),
             crossings: Vec::new(),
             phases: Vec::new(),
+            has_authored_phases: false,
             holds_roundabout: false,
         }
     }

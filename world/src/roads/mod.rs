@@ -11,6 +11,7 @@ mod components;
 mod curve;
 mod faults;
 mod graph;
+mod lane_index;
 mod lanes;
 mod limits;
 mod plan;
@@ -20,18 +21,19 @@ mod right_of_way;
 mod tests;
 mod walkways;
 
-use std::sync::OnceLock;
+use std::{
+    any::Any,
+    sync::{Arc, Mutex, OnceLock},
+};
 
 use glam::{Vec2, Vec3};
 use townsfolk_content::{Layout, Settings, WayDef};
 
-pub(crate) use self::{
-    components::largest_strong_component,
-    polyline::{PolylinePiece, project},
-    right_of_way::conflicts::conflict_span,
-};
+pub(crate) use self::polyline::project;
 pub use self::{
+    components::largest_strong_component,
     graph::*,
+    lane_index::{LanePosition, MAX_LANE_REACH, SAME_LEVEL},
     polyline::{LinePose, Polyline},
 };
 use crate::fault::LayoutFault;
@@ -53,14 +55,14 @@ pub struct Roads {
     /// which walking is allowed.
     pub ways: Vec<WayDef>,
     /// The outlines of the obstacles that vehicles must avoid if they stand in a lane.
-    pub(crate) obstacle_outlines: Vec<Vec<Vec3>>,
+    pub obstacle_outlines: Vec<Vec<Vec3>>,
     /// The mistakes that were found in the layout's roads.
     pub faults: Vec<LayoutFault>,
     /// A grid for finding lanes by position. It is built on first use.
-    pub(crate) cells: OnceLock<crate::traffic::Cells>,
-    /// The traffic simulation's cached data about each lane. It is built with the world if the
-    /// world has ambient traffic, and otherwise when the first vehicle needs it.
-    pub(crate) chart: OnceLock<crate::traffic::Chart>,
+    lane_index: OnceLock<lane_index::LaneIndex>,
+    /// The driving network that the traffic has derived from these roads, if it has. It is kept
+    /// here so that the worlds that share the roads share it too.
+    pub driving_network: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Roads {

@@ -42,54 +42,6 @@ pub struct Polyline {
     along: Vec<f32>,
 }
 
-/// One segment of a polyline, in a form that gives a position without a search. The first and last
-/// pieces extend without limit beyond the line's ends.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct PolylinePiece {
-    /// The range of distances along the line, in metres, that this piece covers.
-    span: [f32; 2],
-    /// The distance along the line at `origin`, in metres.
-    along: f32,
-    /// The point at which the segment starts.
-    origin: Vec3,
-    /// The unit vector along the segment.
-    per_metre: Vec3,
-}
-
-impl PolylinePiece {
-    /// Whether a distance along the line falls in this piece.
-    pub fn covers(&self, along: f32) -> bool {
-        self.span[0] <= along && along < self.span[1]
-    }
-
-    /// Returns this piece as part of a longer path, in which its own line begins at `start` metres.
-    /// Its span is clipped to the given range of that path.
-    pub fn moved(&self, start: f32, [from, to]: [f32; 2]) -> Self {
-        let span = [(self.span[0] + start).max(from), (self.span[1] + start).min(to)];
-        Self { span, along: self.along + start, ..*self }
-    }
-
-    /// Whether this is the last piece, which extends beyond the line's end.
-    pub fn is_the_last(&self) -> bool {
-        self.span[1] == f32::MAX
-    }
-
-    /// Whether the piece ends at or before this distance along the line.
-    pub fn ends_by(&self, along: f32) -> bool {
-        self.span[1] <= along
-    }
-
-    /// Returns the point at a distance along the line, extrapolated if the piece does not cover it.
-    pub fn position(&self, along: f32) -> Vec3 {
-        self.origin + self.per_metre * (along - self.along)
-    }
-
-    /// Returns the horizontal unit vector along the piece.
-    pub fn direction(&self) -> Vec2 {
-        self.per_metre.truncate().normalize_or(Vec2::X)
-    }
-}
-
 impl Polyline {
     /// Makes a polyline. Repeated points are dropped, and a list of fewer than two is padded.
     pub fn new(mut points: Vec<Vec3>) -> Self {
@@ -121,22 +73,6 @@ impl Polyline {
         LinePose { position, direction: self.direction(segment) }
     }
 
-    /// Returns one piece for each segment, in order.
-    pub(crate) fn pieces(&self) -> impl Iterator<Item = PolylinePiece> {
-        (0..self.points.len() - 1).map(|segment| self.piece(segment))
-    }
-
-    /// Returns the piece for the segment with this index.
-    fn piece(&self, segment: usize) -> PolylinePiece {
-        let [from, to] = self.segment(segment);
-        let span = [
-            if segment == 0 { f32::MIN } else { self.along[segment] },
-            if segment + 2 == self.points.len() { f32::MAX } else { self.along[segment + 1] },
-        ];
-        let per_metre = (to - from).normalize_or(Vec3::X);
-        PolylinePiece { span, along: self.along[segment], origin: from, per_metre }
-    }
-
     /// Returns the pose at the first point.
     pub fn start(&self) -> LinePose {
         self.pose(0.0)
@@ -153,12 +89,12 @@ impl Polyline {
     }
 
     /// Returns the start and end of the segment with this index.
-    pub(crate) fn segment(&self, segment: usize) -> [Vec3; 2] {
+    pub fn segment(&self, segment: usize) -> [Vec3; 2] {
         [self.points[segment], self.points[segment + 1]]
     }
 
     /// Returns the distance along the line of the point at a fraction of one segment.
-    pub(crate) fn along(&self, segment: usize, fraction: f32) -> f32 {
+    pub fn along(&self, segment: usize, fraction: f32) -> f32 {
         self.along[segment] + (self.along[segment + 1] - self.along[segment]) * fraction
     }
 
@@ -197,7 +133,7 @@ impl Polyline {
 
     /// Finds the point nearest to `position`, among the segments that start within the first
     /// `reach` metres. Returns its distance along the line, and its distance from `position`.
-    pub(crate) fn nearest(&self, position: Vec3, reach: f32) -> (f32, f32) {
+    pub fn nearest(&self, position: Vec3, reach: f32) -> (f32, f32) {
         let mut best = (0.0, f32::INFINITY);
         for segment in (0..self.points.len() - 1).take_while(|&index| self.along[index] <= reach) {
             let (fraction, squared) = project(position, self.segment(segment));

@@ -6,8 +6,11 @@
 
 use townsfolk_messages::{RegionId, Tick};
 
-use crate::{World, traffic::KERB_CHECK_INTERVAL};
+use crate::World;
 
+/// The seconds between a pedestrian's checks for traffic. It is also the period of a region's slow
+/// tick.
+pub const KERB_CHECK_INTERVAL: f32 = 0.3;
 /// A world with at least this many regions counts as large.
 const LARGE_WORLD_REGIONS: usize = 128;
 

@@ -1,11 +1,12 @@
 //! Decides when a walker waits at the kerb for traffic, and tells the traffic where people are.
 
 use glam::Vec3;
+use townsfolk_messages::AgentId;
 
 use crate::{
     bodies::{Bodies, MoveContext, Presence},
     lod::tier::Tier,
-    traffic::{KERB_CHECK_INTERVAL, PedestrianMark, TrafficHazards},
+    time::slow_tick::KERB_CHECK_INTERVAL,
 };
 
 /// How many metres beyond its next few strides a walker checks the road.
@@ -17,20 +18,30 @@ const MAX_SPEED_TO_CHECK_TRAFFIC: f32 = 2.2;
 /// The seconds after its last wait at a kerb from which a walker's count of checks starts again.
 const FORGET_WAIT_AFTER: f64 = 2.0;
 
-/// Checks the road ahead of every loaded walker, and returns the people whom drivers must look out
-/// for.
+/// The traffic, as the people on foot deal with it.
+pub trait RoadWatch {
+    /// Whether a person who has waited so many seconds must not step from `here` to `ahead` yet.
+    fn must_wait(&mut self, who: AgentId, step: [Vec3; 2], seconds_waited: f32) -> bool;
+
+    /// Tells the traffic where a person is, and where it is going.
+    fn note_person(&mut self, who: AgentId, position: Vec3, velocity: Vec3);
+
+    /// Asks the processor to load what a check at this position reads first.
+    fn prefetch(&self, position: Vec3);
+}
+
+/// Checks the road ahead of every loaded walker, and tells the traffic of everyone outdoors.
 pub(super) fn check_traffic(
     bodies: &mut Bodies,
-    hazards: &TrafficHazards,
+    watch: &mut impl RoadWatch,
     context: &MoveContext,
-) -> Vec<PedestrianMark> {
+) {
     let MoveContext { world, now, .. } = *context;
-    let mut marks = Vec::new();
     for index in 0..bodies.count() {
         if let Some(soon) =
             bodies.poses.get(index + 4).filter(|_| index + 4 < bodies.moving_count())
         {
-            world.prefetch_road_at(soon.position);
+            watch.prefetch(soon.position);
             bodies.prefetch_trips(|ahead| Some(index + ahead));
         }
         let pose = &bodies.poses[index];
@@ -41,10 +52,9 @@ pub(super) fn check_traffic(
         }
         let here = pose.position_at(now.previous(), world.clock.step());
         let velocity = pose.velocity_at(now);
-        let velocity = wait_if_unsafe(bodies, index, here, hazards, context).unwrap_or(velocity);
-        hazards.mark_pedestrian(bodies.ids[index], here, velocity, world, &mut marks);
+        let velocity = wait_if_unsafe(bodies, index, here, watch, context).unwrap_or(velocity);
+        watch.note_person(bodies.ids[index], here, velocity);
     }
-    marks
 }
 
 /// Stops a walker until its next check if the road ahead is unsafe.
@@ -56,7 +66,7 @@ fn wait_if_unsafe(
     bodies: &mut Bodies,
     index: usize,
     here: Vec3,
-    hazards: &TrafficHazards,
+    watch: &mut impl RoadWatch,
     context: &MoveContext,
 ) -> Option<Vec3> {
     let MoveContext { world, now, .. } = *context;
@@ -66,7 +76,7 @@ fn wait_if_unsafe(
     let direction = (trip.corners.last()?.position - here).normalize_or_zero();
     let ahead = here + direction * (LOOK_AHEAD + 1.5 * trip.speed * KERB_CHECK_INTERVAL);
     let seconds_waited = f32::from(trip.kerb_checks) * KERB_CHECK_INTERVAL;
-    if hazards.must_wait([here, ahead], seconds_waited, now, world) {
+    if watch.must_wait(bodies.ids[index], [here, ahead], seconds_waited) {
         let next_check = now + world.clock.ticks(KERB_CHECK_INTERVAL).max(1);
         trip.kerb_wait_until = next_check;
         trip.kerb_checks += 1;

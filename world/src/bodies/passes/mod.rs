@@ -12,6 +12,7 @@ mod stopping_spot;
 mod tier_assignment;
 mod unloaded_walking;
 
+pub use kerb_check::RoadWatch;
 use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{AgentId, Tick, intent::Passage};
 
@@ -20,12 +21,7 @@ use super::{
     store::Bodies,
     tier_sweep::TierReview,
 };
-use crate::{
-    ground::Terrain,
-    lod::tier::Tier,
-    nav::Pathfinder,
-    traffic::{PedestrianMark, TrafficHazards},
-};
+use crate::{ground::Terrain, lod::tier::Tier, nav::Pathfinder};
 
 impl Bodies {
     /// Moves every body that is due in this tick, and returns the next tick at which one will be.
@@ -119,13 +115,9 @@ impl Bodies {
         route_planning::requeue_blocked(self, blocked, context, may_pass);
     }
 
-    /// Makes walkers wait at the kerb if it is not safe to cross, and returns the people whom
-    /// drivers must look out for.
-    pub fn check_traffic(
-        &mut self,
-        hazards: &TrafficHazards,
-        context: &MoveContext,
-    ) -> Vec<PedestrianMark> {
-        kerb_check::check_traffic(self, hazards, context)
+    /// Makes walkers wait at the kerb if it is not safe to cross, and tells the traffic where
+    /// people are.
+    pub fn check_traffic(&mut self, watch: &mut impl RoadWatch, context: &MoveContext) {
+        kerb_check::check_traffic(self, watch, context);
     }
 }

@@ -9,10 +9,8 @@ use rstar::{
 use rustc_hash::FxHashMap;
 use townsfolk_content::{Layout, RoadDef, Settings};
 
-use super::{
-    connectors::{connect, turn_between},
-    disjoint_sets::DisjointSets,
-};
+use super::connectors::{connect, turn_between};
+use crate::disjoint_sets::DisjointSets;
 use crate::roads::{
     Junction, Lane, LaneId, LaneSource, Polyline, Roads, curve,
     faults::RoadFaults,

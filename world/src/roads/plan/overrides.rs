@@ -169,6 +169,7 @@ impl<'a> JunctionOverrides<'a> {
         let phases =
             given.phases.iter().map(|phase| self.phase(phase, (junction, index), roads, faults));
         roads.junctions[junction].phases = phases.collect();
+        roads.junctions[junction].has_authored_phases = true;
         faults.check_phases(index, junction, roads);
     }
 

@@ -1,0 +1,18 @@
+//! Junction groups: the actors that grant ways through junctions and narrow places.
+//!
+//! `protocol` has the messages, and `actor` answers them, by the rule in `priority` and the model in
+//! `gap_acceptance`. `actuation` fits the lights to the traffic, and `ledger` records the grants.
+
+mod actor;
+mod actuation;
+mod gap_acceptance;
+mod ledger;
+mod priority;
+mod protocol;
+
+pub use self::{
+    actor::{JunctionActor, JunctionContext},
+    ledger::JunctionLedger,
+    priority::order,
+    protocol::{Answer, Decision, GiveWay, PathClaim, PathRelease, Standing},
+};

@@ -1,0 +1,37 @@
+//! The one rule that decides which of two claims goes first.
+
+use std::cmp::{Ordering, Reverse};
+
+use townsfolk_content::TrafficSettings;
+
+use super::protocol::{PathClaim, Standing};
+use crate::network::RightOfWay;
+
+/// Returns how many steps a claim has been raised above the right of way. It rises by one for every
+/// `traffic.push_in_after` seconds of waiting, and a siren is above them all.
+pub fn urgency(claim: &PathClaim, rules: &TrafficSettings) -> u32 {
+    match claim.standing {
+        Standing::Siren | Standing::Inherited(_) => u32::MAX,
+        _ => (claim.waited / rules.push_in_after) as u32,
+    }
+}
+
+/// Orders two claims so that the one that goes first is less: by urgency, then by the right of way that
+/// `one` has over `other`, then by which has waited longer or is nearer, and last by id.
+pub fn order(
+    one: &PathClaim,
+    other: &PathClaim,
+    right_of_way: RightOfWay,
+    rules: &TrafficSettings,
+) -> Ordering {
+    let inherited = |it: &PathClaim| match it.standing {
+        Standing::Inherited(tick) => tick.0,
+        _ => u64::MAX,
+    };
+    let rank = |it: &PathClaim| (inherited(it), Reverse(urgency(it, rules)));
+    (rank(one).cmp(&rank(other)))
+        .then(RightOfWay::Equal.cmp(&right_of_way))
+        .then(other.waited.total_cmp(&one.waited))
+        .then(one.via[0].1.total_cmp(&other.via[0].1))
+        .then(one.vehicle.cmp(&other.vehicle))
+}

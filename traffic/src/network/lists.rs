@@ -1,0 +1,38 @@
+//! A list of short lists in one block of memory, known as compressed sparse rows.
+
+/// One list for each index.
+#[derive(Debug, Default)]
+pub struct Lists<T> {
+    /// Where each list begins in `items`, followed by where the last one ends.
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T, L: IntoIterator<Item = T>> FromIterator<L> for Lists<T> {
+    fn from_iter<I: IntoIterator<Item = L>>(lists: I) -> Self {
+        let mut starts = vec![0];
+        let mut items = Vec::new();
+        for list in lists {
+            items.extend(list);
+            starts.push(items.len() as u32);
+        }
+        Self { starts, items }
+    }
+}
+
+impl<T> Lists<T> {
+    /// Makes `count` lists from items that each name their list. Each list keeps its items' order.
+    pub fn grouped(count: usize, mut items: Vec<(u32, T)>) -> Self {
+        items.sort_by_key(|it| it.0);
+        let mut starts = vec![0; count + 1];
+        items.iter().for_each(|it| starts[it.0 as usize + 1] += 1);
+        (0..count).for_each(|index| starts[index + 1] += starts[index]);
+        Self { starts, items: items.into_iter().map(|it| it.1).collect() }
+    }
+
+    /// Returns the list with this index.
+    #[inline]
+    pub fn of(&self, index: u32) -> &[T] {
+        &self.items[self.starts[index as usize] as usize..self.starts[index as usize + 1] as usize]
+    }
+}

@@ -1,0 +1,239 @@
+//! The driving network: everything that the traffic derives from a world's roads, and that never
+//! changes while it drives on them.
+//!
+//! `swept_paths` finds where vehicles would touch. `edges` cuts the lanes at those places, so that
+//! every such place needs a grant, and `conflicts` records who is in whose way. Vehicles that keep to
+//! their lanes are therefore apart by construction, and their outlines are never tested.
+
+mod bays;
+mod conflicts;
+mod design_vehicles;
+mod edges;
+mod groups;
+mod landmarks;
+mod lists;
+mod neighbours;
+mod road_mask;
+mod route_graph;
+mod signal_plans;
+mod swept_paths;
+mod trip_ends;
+
+use std::sync::{Arc, PoisonError};
+
+use townsfolk_world::{World, roads::Roads};
+use xxhash_rust::xxh3::Xxh3;
+
+use self::{
+    bays::Bays,
+    conflicts::Conflicts,
+    design_vehicles::DesignVehicle,
+    groups::Sectors,
+    landmarks::Landmarks,
+    lists::Lists,
+    road_mask::RoadMask,
+    route_graph::{GraphSource, RouteGraph},
+    signal_plans::{CrossingLight, SignalPlans},
+};
+pub use self::{
+    bays::{BAY_LENGTH, Bay},
+    conflicts::{Conflict, RightOfWay},
+    design_vehicles::{SizeClass, pose_on_path},
+    edges::{CRAWL, Edge, EdgeId, Edges, NO_EDGE, STOP_LINE_GAP},
+    neighbours::Neighbour,
+    route_graph::RouteArc,
+    signal_plans::SignalPlan,
+    swept_paths::hull,
+    trip_ends::TripEnds,
+};
+
+/// The least side of a sector, in metres. A region of 128 m has only two or three vehicles at a
+/// city's density, and stepping so few at a time costs more than driving them.
+const MIN_SECTOR_SIDE: f32 = 512.0;
+
+/// The roads, as vehicles drive on them.
+#[derive(Debug)]
+pub struct DrivingNetwork {
+    pub(crate) edges: Edges,
+    pub(crate) conflicts: Conflicts,
+    /// The links beside each link.
+    pub(crate) neighbours: Lists<Neighbour>,
+    pub(crate) sectors: Sectors,
+    pub(crate) signal_plans: SignalPlans,
+    /// The pedestrian crossings with lights of their own, by edge.
+    pub(crate) crossing_lights: Lists<CrossingLight>,
+    pub(crate) graph: RouteGraph,
+    /// The landmarks for route searches, by size class.
+    pub(crate) landmarks: [Landmarks; 2],
+    /// Where ambient trips begin and end, by size class.
+    pub(crate) trip_ends: [TripEnds; 2],
+    pub(crate) bays: Bays,
+    pub(crate) road_mask: RoadMask,
+    /// A hash of the edges. Saved edge ids are valid only on a network with the same hash.
+    pub(crate) fingerprint: u64,
+    vehicles: [DesignVehicle; 2],
+}
+
+impl DrivingNetwork {
+    /// Returns the network of a world. It is derived once for all the worlds that share their roads
+    /// and the sizes of their vehicles and regions.
+    pub fn of(world: &World) -> Arc<Self> {
+        let vehicles = DesignVehicle::for_each_class(&world.settings);
+        let region = world.settings.regions.size;
+        let side = region * (MIN_SECTOR_SIDE / region).ceil();
+        let mut cache = world.roads.driving_network.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = cache.clone().and_then(|it| it.downcast::<Self>().ok());
+        let network = cached
+            .filter(|it| it.vehicles == vehicles && it.sectors.side == side)
+            .unwrap_or_else(|| Arc::new(Self::derive(&world.roads, vehicles, side)));
+        *cache = Some(network.clone());
+        network
+    }
+
+    /// Whether anything has needed the network of these roads yet.
+    pub fn is_derived(world: &World) -> bool {
+        world.roads.driving_network.lock().is_ok_and(|cache| cache.is_some())
+    }
+
+    fn derive(roads: &Roads, vehicles: [DesignVehicle; 2], side: f32) -> Self {
+        roads.prepare_lane_index();
+        let overlaps = swept_paths::find_overlaps(roads, vehicles);
+        let mut edges = Edges::cut(roads, &overlaps, vehicles[0]);
+        let conflicts = Conflicts::new(roads, &edges, &overlaps);
+        let neighbours = neighbours::find_neighbours(roads, &edges);
+        let lights = signal_plans::crossing_lights(roads, &edges);
+        lights.iter().for_each(|it| edges.all[it.0 as usize].has_crossing_lights = true);
+        for link in 0..edges.link_count {
+            edges.all[link as usize].has_neighbours = !neighbours.of(link).is_empty();
+        }
+
+        let connectors = roads.junctions.iter().map(|junction| {
+            junction.connectors.iter().map(|&it| edges.of_lane.of(it as u32)[0]).collect()
+        });
+        let mut adjacent =
+            groups::join_adjacent(&edges, &Vec::from_iter(connectors), vehicles[1].length);
+        let signal_plans = SignalPlans::new(roads, &edges, &mut adjacent);
+        let sectors = groups::assign(&mut edges, adjacent, &conflicts, &neighbours, side);
+
+        let source = GraphSource {
+            roads,
+            edges: &edges,
+            conflicts: &conflicts,
+            neighbours: &neighbours,
+            vehicles,
+        };
+        let graph = RouteGraph::new(&source);
+        let circuits = SizeClass::ALL.map(|class| graph.largest_circuit(class, |_, _| true));
+        Self {
+            landmarks: SizeClass::ALL
+                .map(|class| Landmarks::new(&graph, &edges, class, &circuits[0])),
+            trip_ends: [0, 1].map(|it| TripEnds::among(&circuits[it], &edges, vehicles[it].length)),
+            crossing_lights: Lists::grouped(edges.all.len(), lights),
+            bays: Bays::new(roads, &edges),
+            road_mask: RoadMask::of(roads),
+            fingerprint: fingerprint_of(&edges, &signal_plans),
+            edges,
+            conflicts,
+            neighbours,
+            sectors,
+            signal_plans,
+            graph,
+            vehicles,
+        }
+    }
+
+    /// Returns the sector of a vehicle whose rear is on an edge, or with [`NO_EDGE`] of one that is off the lanes.
+    pub(crate) fn sector_of(&self, edge: EdgeId, position: glam::Vec3) -> u16 {
+        if edge == NO_EDGE { self.sectors.at(position) } else { self.edges[edge].sector }
+    }
+
+    /// Returns a function that finds an edge of this network in another, by its shape.
+    pub(crate) fn renumbering(&self, new: &Self) -> impl Fn(EdgeId) -> Option<EdgeId> + use<> {
+        let stable_id = |edges: &Edges, id: EdgeId| {
+            let ends =
+                [0.0, edges[id].length].map(|it| edges.point(id, it).to_array().map(f32::to_bits));
+            (ends, edges[id].length.to_bits(), edges.is_link(id))
+        };
+        let ids = |edges: &Edges| 0..edges.all.len() as EdgeId;
+        let by_shape: rustc_hash::FxHashMap<_, _> =
+            ids(&new.edges).map(|id| (stable_id(&new.edges, id), id)).collect();
+        let table: Vec<_> =
+            ids(&self.edges).map(|id| by_shape.get(&stable_id(&self.edges, id)).copied()).collect();
+        move |id| *table.get(id as usize)?
+    }
+
+    /// Returns how `other` runs beside `link`, if it does.
+    pub(crate) fn neighbour(&self, link: EdgeId, other: EdgeId) -> Option<&Neighbour> {
+        self.neighbours.of(link).iter().find(|it| it.link == other)
+    }
+}
+
+fn fingerprint_of(edges: &Edges, signal_plans: &SignalPlans) -> u64 {
+    let mut hasher = Xxh3::new();
+    for (id, edge) in (0..).zip(&edges.all) {
+        let shape =
+            edges.pieces.of(id).iter().flat_map(|it| it.origin.to_array().map(f32::to_bits));
+        let joints = edges.next.of(id).iter().copied();
+        let own = [edge.lane, edge.length.to_bits(), edge.group, edge.sector.into()];
+        shape.chain(joints).chain(own).for_each(|word| hasher.update(&word.to_le_bytes()));
+    }
+    for plan in &signal_plans.all {
+        let words = plan.junctions.iter().copied().chain([plan.stages.len()]);
+        words.for_each(|word| hasher.update(&(word as u32).to_le_bytes()));
+    }
+    hasher.digest()
+}
+// DEBUG
+impl DrivingNetwork {
+    pub fn describe(&self, world: &World, x: f32, y: f32, r: f32) -> String {
+        let e = &self.edges;
+        let sum = |f: &dyn Fn(u32) -> bool| {
+            (0..e.all.len() as u32).filter(|&i| f(i)).map(|i| e[i].length).sum::<f32>() / 1000.
+        };
+        let c = SizeClass::ALL.map(|class| {
+            self.graph.largest_circuit(class, |_, _| true).iter().map(|&i| e[i].length).sum::<f32>()
+                / 1000.
+        });
+        let mut s = format!(
+            "links {} {:.1}km, edges {}, box on lanes {:.1}km, sectors {}, circuits {c:?}km",
+            e.link_count,
+            sum(&|i| e.is_link(i)),
+            e.all.len(),
+            sum(&|i| !e.is_link(i) && !e[i].is_connector),
+            self.sectors.all.len()
+        );
+        let _ = world;
+        for i in 0..e.all.len() as u32 {
+            let (a, b) = (e.point(i, 0.), e.point(i, e[i].length));
+            if [a, b, a.midpoint(b)]
+                .iter()
+                .any(|p| p.truncate().distance(glam::Vec2::new(x, y)) < r)
+            {
+                s += &format!(
+                    "\n{} {i} lane {} len {:.1} ({:.0},{:.0})->({:.0},{:.0}) next {:?} group {} conf {:?}",
+                    if e.is_link(i) {
+                        "LINK"
+                    } else if e[i].is_connector {
+                        "conn"
+                    } else {
+                        "box "
+                    },
+                    e[i].lane,
+                    e[i].length,
+                    a.x,
+                    a.y,
+                    b.x,
+                    b.y,
+                    e.next.of(i),
+                    e[i].group,
+                    self.conflicts
+                        .of(i, SizeClass::Ordinary)
+                        .iter()
+                        .map(|c| c.other)
+                        .collect::<Vec<_>>()
+                );
+            }
+        }
+        s
+    }
+}

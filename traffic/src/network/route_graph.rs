@@ -1,0 +1,201 @@
+//! The graph on which routes are planned. Its nodes are the links, and each arc is either a way
+//! through crossing edges to the next link, or one or more lane changes.
+
+use townsfolk_content::Turn;
+use townsfolk_world::roads::{Roads, largest_strong_component};
+
+use super::{
+    conflicts::Conflicts,
+    design_vehicles::{DesignVehicle, SizeClass},
+    edges::{EdgeId, Edges},
+    lists::Lists,
+    neighbours::Neighbour,
+};
+
+/// The seconds that a vehicle is expected to wait at lights, and where it gives way.
+const WAIT_AT_LIGHTS: f32 = 10.0;
+const WAIT_TO_GIVE_WAY: f32 = 3.0;
+/// The seconds that a turn counts for, by size class.
+const TURNING: [f32; 2] = [2.0, 20.0];
+/// The seconds that a U-turn counts for, by size class.
+const TURNING_ROUND: [f32; 2] = [120.0, 3600.0];
+/// The seconds that each metre counts for on which two lanes are too close to be used at once.
+const BOTTLENECK: f32 = 1.0;
+/// The seconds that an edge counts for on which a long vehicle needs cars to clear another lane.
+const SWEEPING: f32 = 150.0;
+/// A lane change counts for this many seconds divided by the metres that there are for it, so that it
+/// is made where there is room.
+const LANE_CHANGING: f32 = 400.0;
+/// Trips keep to the roads that need no awkward move if those are at least this share of all.
+const MIN_EASY_SHARE: [f32; 2] = [0.33, 0.05];
+
+/// One step of a route.
+#[derive(Clone, Copy, Debug)]
+pub struct RouteArc {
+    pub to: EdgeId,
+    /// The usual seconds from the end of one link to the end of the next, by size class. It is
+    /// infinite for a class that cannot take this step.
+    pub seconds: [f32; 2],
+    /// The index of the list of edges between the two links.
+    pub via: u32,
+    /// The number of lane changes, which is 0 for a step through crossing edges.
+    pub changes: u8,
+    /// Whether the step has a U-turn, or for a long vehicle a sweep, by size class.
+    is_awkward: [bool; 2],
+}
+
+/// The arcs that leave each link.
+#[derive(Debug)]
+pub struct RouteGraph {
+    pub arcs: Lists<RouteArc>,
+    /// The edges that each arc passes over.
+    pub vias: Lists<EdgeId>,
+    pub link_count: u32,
+}
+
+/// What the arcs are made from.
+pub(super) struct GraphSource<'a> {
+    pub roads: &'a Roads,
+    pub edges: &'a Edges,
+    pub conflicts: &'a Conflicts,
+    pub neighbours: &'a Lists<Neighbour>,
+    pub vehicles: [DesignVehicle; 2],
+}
+
+impl RouteGraph {
+    pub(super) fn new(source: &GraphSource) -> Self {
+        let mut vias = Vec::new();
+        let arcs = (0..source.edges.link_count).map(|link| {
+            let steps = source.ways_through(link).into_iter().chain(source.lane_changes(link));
+            Vec::from_iter(steps.map(|(arc, via)| {
+                vias.push(via);
+                RouteArc { via: vias.len() as u32 - 1, ..arc }
+            }))
+        });
+        let arcs = arcs.collect();
+        Self { arcs, vias: vias.into_iter().collect(), link_count: source.edges.link_count }
+    }
+
+    /// Returns the largest set of links that all lead to each other, by arcs that `is_open` accepts.
+    /// Awkward moves are left out, unless too little would remain without them.
+    pub fn largest_circuit(
+        &self,
+        class: SizeClass,
+        is_open: impl Fn(EdgeId, &RouteArc) -> bool,
+    ) -> Vec<EdgeId> {
+        let [easy, all] = [false, true].map(|may_be_awkward| {
+            let usable = |link: EdgeId| {
+                let is_open = &is_open;
+                self.arcs.of(link).iter().filter(move |arc| {
+                    arc.seconds[class as usize].is_finite()
+                        && (may_be_awkward || !arc.is_awkward[class as usize])
+                        && is_open(link, arc)
+                })
+            };
+            let onward: Vec<Vec<_>> = (0..self.link_count)
+                .map(|it| usable(it).map(|it| it.to as usize).collect())
+                .collect();
+            // Two lanes side by side lead to each other, but are no circuit.
+            largest_strong_component(&onward, |part| {
+                let mut part = part.to_vec();
+                part.sort_unstable();
+                let mut arcs = part.iter().flat_map(|&link| usable(link as EdgeId));
+                arcs.any(|arc| arc.changes == 0 && part.binary_search(&(arc.to as usize)).is_ok())
+            })
+        });
+        let is_enough = easy.len() as f32 >= MIN_EASY_SHARE[class as usize] * all.len() as f32;
+        let mut links = if is_enough { easy } else { all };
+        links.sort_unstable();
+        links.into_iter().map(|it| it as EdgeId).collect()
+    }
+}
+
+impl GraphSource<'_> {
+    /// Returns the quickest way from a link to each link that follows it.
+    fn ways_through(&self, link: EdgeId) -> Vec<(RouteArc, Vec<EdgeId>)> {
+        let start =
+            RouteArc { to: link, seconds: [0.0; 2], via: 0, changes: 0, is_awkward: [false; 2] };
+        let mut best = Vec::<(RouteArc, Vec<EdgeId>)>::new();
+        let mut open = vec![(start, Vec::new())];
+        while let Some((so_far, via)) = open.pop() {
+            for &next in self.edges.next.of(so_far.to) {
+                let arc = self.extend(so_far, next);
+                if best.iter().any(|it| it.0.to == next && it.0.seconds[0] <= arc.seconds[0]) {
+                    continue;
+                }
+                best.retain(|it| it.0.to != next);
+                best.push((arc, via.clone()));
+                if !self.edges.is_link(next) {
+                    open.push((arc, [&via[..], &[next]].concat()));
+                }
+            }
+        }
+        best.retain(|it| self.edges.is_link(it.0.to));
+        best
+    }
+
+    /// Returns an arc with one more edge.
+    fn extend(&self, mut arc: RouteArc, next: EdgeId) -> RouteArc {
+        let edge = &self.edges[next];
+        let connector = self.roads.lanes[edge.lane as usize].connector.as_ref();
+        let wait = match connector {
+            Some(it) if !self.roads.junctions[it.junction].phases.is_empty() => WAIT_AT_LIGHTS,
+            Some(it) if !it.is_major => WAIT_TO_GIVE_WAY,
+            None if !self.edges.is_link(next) => BOTTLENECK * edge.length,
+            _ => 0.0,
+        };
+        let turn = connector.map_or(Turn::Straight, |it| it.turn);
+        for class in 0..2 {
+            let sweeps = class == SizeClass::Long as usize
+                && self.conflicts.sweeps.of(next).iter().any(|it| !it.is_long_only);
+            let turning = match turn {
+                Turn::Straight => 0.0,
+                Turn::Round => TURNING_ROUND[class],
+                _ => TURNING[class],
+            };
+            arc.seconds[class] += edge.length / edge.speed + wait + turning;
+            arc.seconds[class] += if sweeps { SWEEPING } else { 0.0 };
+            arc.is_awkward[class] |= sweeps || turn == Turn::Round;
+        }
+        RouteArc { to: next, ..arc }
+    }
+
+    /// Returns an arc to each link that a vehicle can reach from this one by lane changes alone.
+    fn lane_changes(&self, link: EdgeId) -> Vec<(RouteArc, Vec<EdgeId>)> {
+        let mut arcs = Vec::new();
+        let mut open: Vec<_> =
+            self.neighbours.of(link).iter().map(|&it| (it, Vec::new())).collect();
+        while let Some((beside, via)) = open.pop() {
+            let changes = via.len() + 1;
+            let room = beside.span[1] - beside.span[0];
+            let seconds = SizeClass::ALL.map(|class| {
+                let first_chance = beside.span[0] + self.vehicles[class as usize].length + 1.0;
+                let fits = first_chance <= beside.last_chance(class, changes);
+                // A link is reached at its end, so what the new one adds in length is driven too.
+                let more = self.edges[beside.link].length - beside.other_span[1];
+                let seconds = changes as f32 * (1.0 + LANE_CHANGING / room);
+                if fits { seconds + more / self.edges[beside.link].speed } else { f32::INFINITY }
+            });
+            if seconds[0].is_infinite() {
+                continue;
+            }
+            // Only links that run beside each other for the whole stretch are crossed in one step.
+            let farther = self.neighbours.of(beside.link).iter().filter(|it| {
+                it.is_kerbside == beside.is_kerbside
+                    && it.span[0] <= beside.other_span[0] + 1.0
+                    && it.span[1] >= beside.other_span[1] - 1.0
+            });
+            for next in farther {
+                let other_span = beside.other_span.map(|it| next.across(it));
+                let next = Neighbour { span: beside.span, other_span, ..*next };
+                open.push((next, [&via[..], &[beside.link]].concat()));
+            }
+            let changes = changes as u8;
+            arcs.push((
+                RouteArc { to: beside.link, seconds, via: 0, changes, is_awkward: [false; 2] },
+                via,
+            ));
+        }
+        arcs
+    }
+}

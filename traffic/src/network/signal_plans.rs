@@ -1,0 +1,118 @@
+//! Merges the phases of the signalled junctions that lie too close together to wait between, so that
+//! one controller runs them all.
+
+use std::collections::BTreeMap;
+
+use townsfolk_world::{disjoint_sets::DisjointSets, roads::Roads};
+
+use super::edges::{EdgeId, Edges};
+
+/// One step in a controller's cycle.
+#[derive(Debug)]
+pub struct Stage {
+    /// The longest that the stage stays green while others wait, in seconds.
+    pub seconds: f32,
+    /// The phase that each of the plan's junctions shows.
+    pub phases: Vec<usize>,
+}
+
+/// The cycle of one signal controller.
+#[derive(Debug)]
+pub struct SignalPlan {
+    /// The junctions whose lights the controller runs.
+    pub junctions: Vec<usize>,
+    pub stages: Vec<Stage>,
+    /// Whether the controller fits its stages to the traffic.
+    pub is_actuated: bool,
+    /// The position of the first junction and the number of stages, by which the plan is recognised in another world.
+    pub stable_id: ([u32; 3], usize),
+}
+
+/// Every signal plan.
+#[derive(Debug)]
+pub struct SignalPlans {
+    pub all: Vec<SignalPlan>,
+    /// For each junction with lights, its plan and its index among that plan's junctions.
+    pub of_junction: Vec<Option<(u32, u32)>>,
+}
+
+impl SignalPlans {
+    /// `adjacent` says which edges are too close together to wait between. A junction whose phases a
+    /// designer has listed keeps a plan of its own.
+    pub(super) fn new(roads: &Roads, edges: &Edges, adjacent: &mut DisjointSets) -> Self {
+        let mut members = BTreeMap::<_, Vec<_>>::new();
+        for (id, junction) in
+            roads.junctions.iter().enumerate().filter(|it| !it.1.phases.is_empty())
+        {
+            let first = junction.connectors.first().filter(|_| !junction.has_authored_phases);
+            let group = first.map(|&it| adjacent.find(edges.of_lane.of(it as u32)[0] as usize));
+            members.entry(group.ok_or(id)).or_default().push(id);
+        }
+        let all: Vec<_> = members.into_values().map(|it| merge(it, roads)).collect();
+        let mut of_junction = vec![None; roads.junctions.len()];
+        for (plan, id) in all.iter().zip(0..) {
+            (0..).zip(&plan.junctions).for_each(|(at, &it)| of_junction[it] = Some((id, at)));
+        }
+        Self { all, of_junction }
+    }
+}
+
+/// Makes one plan for some junctions. Each junction's cycle is rotated so that as many movements as
+/// possible have green at the same time as those that lead into them or out of them.
+fn merge(junctions: Vec<usize>, roads: &Roads) -> SignalPlan {
+    let phases_of = |junction: usize| &roads.junctions[junction].phases;
+    let count = junctions.iter().map(|&it| phases_of(it).len()).max().unwrap_or(0);
+    let mut stages: Vec<_> = (0..count).map(|_| Stage { seconds: 0.0, phases: vec![] }).collect();
+    let green = |junction: usize, phase: usize| {
+        let phase = &phases_of(junction)[phase];
+        phase.protected.iter().chain(&phase.permitted).map(|&it| roads.connector(it))
+    };
+    for &junction in &junctions {
+        let own = phases_of(junction).len();
+        // A junction with fewer phases than the plan has stages stays in its last one.
+        let phase_in = |stage: usize, rotation: usize| ((stage + rotation) % count).min(own - 1);
+        let through_greens = |rotation: &usize| -> usize {
+            let in_stage = |(index, stage): (usize, &Stage)| {
+                let others = junctions.iter().zip(&stage.phases).flat_map(|it| green(*it.0, *it.1));
+                let pairs = others.flat_map(|other| {
+                    green(junction, phase_in(index, *rotation)).map(move |own| (own, other))
+                });
+                pairs.filter(|(own, other)| own.to == other.from || own.from == other.to).count()
+            };
+            stages.iter().enumerate().map(in_stage).sum()
+        };
+        let rotation = (0..count).rev().max_by_key(through_greens).unwrap_or(0);
+        for (index, stage) in stages.iter_mut().enumerate() {
+            let phase = phase_in(index, rotation);
+            stage.seconds = stage.seconds.max(phases_of(junction)[phase].seconds);
+            stage.phases.push(phase);
+        }
+    }
+    let first = &roads.junctions[junctions[0]];
+    let stable_id = (first.position.to_array().map(f32::to_bits), count);
+    SignalPlan { is_actuated: !first.has_authored_phases, stable_id, junctions, stages }
+}
+
+/// A pedestrian crossing with lights of its own, where it lies over an edge.
+#[derive(Clone, Copy, Debug)]
+pub struct CrossingLight {
+    pub crossing: usize,
+    /// The metres along the edge to the crossing's near side.
+    pub along: f32,
+}
+
+/// Returns each place where a crossing with lights of its own lies over an edge.
+pub(super) fn crossing_lights(roads: &Roads, edges: &Edges) -> Vec<(EdgeId, CrossingLight)> {
+    let mut lights = Vec::new();
+    for (lane, id) in roads.lanes.iter().zip(0..) {
+        for &(crossing, along) in &lane.crossings {
+            let it = &roads.crossings[crossing];
+            if it.has_signals && it.junction.is_none_or(|at| roads.junctions[at].phases.is_empty())
+            {
+                let (edge, along) = edges.at(id, along - it.width / 2.0);
+                lights.push((edge, CrossingLight { crossing, along }));
+            }
+        }
+    }
+    lights
+}

@@ -1,0 +1,140 @@
+//! *Marks* record everything on an edge that is not in its queue: people, objects, vehicles that lie
+//! across it, and stretches that someone wants kept clear.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
+use townsfolk_content::geometry;
+use townsfolk_messages::{AgentId, RegionId, Tick};
+use townsfolk_world::roads::{MAX_LANE_REACH, Roads};
+
+use crate::network::{EdgeId, Edges, hull};
+
+/// Something within this many metres of a centre line may be in the way of the traffic on it.
+const TRAFFIC_REACH: f32 = 1.6;
+/// The metres between the points of an outline that are looked for on the lanes.
+const OUTLINE_STEP: f32 = 0.75;
+/// The band of a mark that concerns the whole lane.
+pub const WHOLE_LANE: [f32; 2] = [-MAX_LANE_REACH, MAX_LANE_REACH];
+
+/// What a mark stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum MarkKind {
+    /// An object, or a vehicle that is going nowhere. Traffic may pass it.
+    Obstacle,
+    /// A vehicle that is manoeuvring outside the lanes, or stands with its siren on.
+    Vehicle,
+    /// The part of a vehicle that is still in the lane that it is changing out of.
+    ChangingLane,
+    /// An open door. Whoever can still stop waits for it to shut.
+    Door,
+    /// A person on the lane.
+    Pedestrian { is_on_crossing: bool },
+    /// A person who is about to step on to the lane. Whoever can still stop gives way.
+    PedestrianComing,
+    /// A person who waits at a red light.
+    PedestrianAtRed,
+    /// A stretch that a vehicle has asked for since a tick. Until it `is_held`, only those who can
+    /// still stop keep out.
+    KeepClear { since: Tick, is_held: bool, is_long_only: bool },
+}
+
+/// Something that takes up part of an edge.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    /// The agent that the mark is about, or the host for an object.
+    pub who: AgentId,
+    pub kind: MarkKind,
+    /// The stretch, in metres along the edge.
+    pub span: [f32; 2],
+    /// The least and the most metres to the right of the centre line.
+    pub band: [f32; 2],
+    /// The speed along the edge, in metres a second.
+    pub speed: f32,
+}
+
+impl Mark {
+    /// Whether the mark reaches within `reach` metres of a line that runs `offset` metres to the right
+    /// of the centre line.
+    #[inline]
+    pub fn is_across(&self, offset: f32, reach: f32) -> bool {
+        self.band[0] < offset + reach && self.band[1] > offset - reach
+    }
+}
+
+/// Whoever has put a mark on an edge, and will replace it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum MarkSource {
+    /// The world's own objects.
+    World,
+    /// One of the host's blocks, by the hash of its name.
+    Block(u64),
+    Vehicle(AgentId),
+    /// A region, for its people.
+    Region(RegionId),
+}
+
+/// The marks of every edge. Each edge's are sorted by their source, so their order does not depend on
+/// when they were put there.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Marks(Vec<ThinVec<(MarkSource, Mark)>>);
+
+impl Marks {
+    pub fn new(edge_count: usize) -> Self {
+        Self(vec![ThinVec::new(); edge_count])
+    }
+
+    #[inline]
+    pub fn on(&self, edge: EdgeId) -> impl ExactSizeIterator<Item = &Mark> {
+        self.0[edge as usize].iter().map(|it| &it.1)
+    }
+
+    pub fn add(&mut self, source: MarkSource, edge: EdgeId, mark: Mark) {
+        let marks = &mut self.0[edge as usize];
+        marks.insert(marks.partition_point(|it| it.0 <= source), (source, mark));
+    }
+
+    /// Removes all of one source's marks from an edge.
+    pub fn clear(&mut self, source: MarkSource, edge: EdgeId) {
+        let marks = &mut self.0[edge as usize];
+        marks.retain(|it| it.0 != source);
+        if marks.is_empty() {
+            // Every step reads this list, and an empty one that has no buffer is read faster.
+            *marks = ThinVec::new();
+        }
+    }
+}
+
+/// Returns a mark for each edge that a polygon is in the way of. Each is a copy of `template`, with its
+/// own span and band, and with the part of `velocity` that is along the edge.
+pub fn project(
+    corners: &[Vec3],
+    velocity: Vec3,
+    template: Mark,
+    roads: &Roads,
+    edges: &Edges,
+) -> Vec<(EdgeId, Mark)> {
+    let mut by_lane = BTreeMap::<u32, Mark>::new();
+    for [from, to] in geometry::ring_edges(corners.iter().copied()) {
+        let steps = (from.distance(to) / OUTLINE_STEP).ceil().max(1.0);
+        for point in (0..steps as u32).map(|step| from.lerp(to, step as f32 / steps)) {
+            for at in roads.lanes_near(point, MAX_LANE_REACH) {
+                // A point beyond a lane's end is on the next lane.
+                if (point - at.foot).truncate().dot(at.direction).abs() < OUTLINE_STEP {
+                    let speed = velocity.truncate().dot(at.direction);
+                    let new = Mark { span: [at.along; 2], band: [at.offset; 2], speed, ..template };
+                    let mark = by_lane.entry(at.lane).or_insert(new);
+                    mark.span = hull(mark.span, new.span);
+                    mark.band = hull(mark.band, new.band);
+                }
+            }
+        }
+    }
+    let in_the_way = by_lane.into_iter().filter(|it| it.1.is_across(0.0, TRAFFIC_REACH));
+    let parts = in_the_way.flat_map(|(lane, mark)| {
+        edges.over(lane, mark.span).map(move |(edge, span)| (edge, Mark { span, ..mark }))
+    });
+    parts.collect()
+}

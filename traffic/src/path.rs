@@ -1,0 +1,377 @@
+//! A vehicle's place on its route, and the line that it follows from there.
+//!
+//! A place is that of the vehicle's rear bumper. Distances that must outlast an edge are read on the
+//! vehicle's *odometer*, which counts the metres that its rear has gone on the lanes.
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
+
+use crate::{
+    kinematics::DrivingStyle,
+    network::{EdgeId, Edges, NO_EDGE, STOP_LINE_GAP, pose_on_path},
+    occupancy::SHOWN_EDGES,
+};
+
+/// A sideways offset from the centre line that changes along the way: pairs of an odometer reading and
+/// the metres to the right there. It is linear between them, and level before and after.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LateralProfile(pub ThinVec<(f64, f32)>);
+
+impl LateralProfile {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn offset_at(&self, odometer: f64) -> f32 {
+        let next = self.0.partition_point(|it| it.0 <= odometer);
+        match (next.checked_sub(1).map(|it| self.0[it]), self.0.get(next)) {
+            (Some(from), Some(to)) => {
+                from.1 + (to.1 - from.1) * ((odometer - from.0) / (to.0 - from.0)) as f32
+            }
+            (Some(only), None) | (None, Some(&only)) => only.1,
+            (None, None) => 0.0,
+        }
+    }
+
+    /// Returns the offset that the profile ends with.
+    pub fn final_offset(&self) -> f32 {
+        self.0.last().map_or(0.0, |it| it.1)
+    }
+}
+
+/// The straight piece of the route on which a point was last found. Distances are from the start of
+/// the vehicle's edge.
+#[derive(Clone, Copy, Debug, Default)]
+struct Probe {
+    span: [f32; 2],
+    origin: Vec3,
+    direction: Vec3,
+}
+
+/// A route, and how far along it a vehicle is and may go.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Path {
+    /// The metres along its edge to the vehicle's rear. It may run past the edge's end until the
+    /// vehicle's next step.
+    along: f32,
+    /// The length of that edge, in metres.
+    edge_length: f32,
+    /// The metres from the start of that edge to the end of the resting link.
+    resting_end: f32,
+    /// The index in `edges` of the vehicle's edge.
+    at: u32,
+    /// The index in `edges` of the *resting link*, which is the last that the vehicle has the grants to
+    /// reach.
+    cleared: u32,
+    /// The odometer at the start of the vehicle's edge.
+    edge_start: f64,
+    /// The route. Two links in a row stand for a lane change.
+    edges: Vec<EdgeId>,
+    pub lateral: LateralProfile,
+    /// The vehicle's edge and the next ones, up to a lane change.
+    shown: [EdgeId; SHOWN_EDGES],
+    /// The resting link, and the edge after it in the route.
+    resting: [EdgeId; 2],
+    /// A cache for the rear axle, the front axle and the point that is steered for.
+    #[serde(skip)]
+    probes: [Probe; 3],
+}
+
+impl Path {
+    /// Makes a path over some edges, which end with a link and have all been granted.
+    pub fn new(route: Vec<EdgeId>, along: f32, edges: &Edges) -> Self {
+        let mut path = Self {
+            along,
+            edge_length: 0.0,
+            resting_end: 0.0,
+            at: 0,
+            cleared: route.len() as u32 - 1,
+            edge_start: 0.0,
+            edges: route,
+            lateral: LateralProfile::default(),
+            shown: [NO_EDGE; SHOWN_EDGES],
+            resting: [NO_EDGE; 2],
+            probes: Default::default(),
+        };
+        path.refresh(edges);
+        path
+    }
+
+    /// Works out again all that follows from the route.
+    fn refresh(&mut self, edges: &Edges) {
+        let mut shown = [NO_EDGE; SHOWN_EDGES];
+        shown.iter_mut().zip(self.continuous(edges)).for_each(|(slot, edge)| *slot = edge);
+        self.shown = shown;
+        self.edge_length = edges[shown[0]].length;
+        self.resting_end = self.cleared_edges().iter().map(|&it| edges[it].length).sum();
+        let cleared = self.cleared as usize;
+        self.resting =
+            [self.edges[cleared], self.edges.get(cleared + 1).copied().unwrap_or(NO_EDGE)];
+        self.probes = Default::default();
+    }
+
+    #[inline]
+    pub fn edge(&self) -> EdgeId {
+        self.shown[0]
+    }
+
+    #[inline]
+    pub fn along(&self) -> f32 {
+        self.along
+    }
+
+    #[inline]
+    pub fn edge_start(&self) -> f64 {
+        self.edge_start
+    }
+
+    #[inline]
+    pub fn odometer(&self) -> f64 {
+        self.edge_start + f64::from(self.along)
+    }
+
+    #[inline]
+    pub fn shown_edges(&self) -> [EdgeId; SHOWN_EDGES] {
+        self.shown
+    }
+
+    #[inline]
+    pub fn resting_link(&self) -> EdgeId {
+        self.resting[0]
+    }
+
+    /// Returns the edge that follows the resting link in the route, or [`NO_EDGE`] at the route's end.
+    #[inline]
+    pub fn edge_after_resting(&self) -> EdgeId {
+        self.resting[1]
+    }
+
+    /// Whether the vehicle's rear is on its resting link, so that it holds no grant.
+    #[inline]
+    pub fn is_on_resting_link(&self) -> bool {
+        self.at == self.cleared
+    }
+
+    /// Returns the metres from the vehicle's rear to where its front must stop without another grant.
+    #[inline]
+    pub fn to_stop_line(&self) -> f32 {
+        self.resting_end - STOP_LINE_GAP - self.along
+    }
+
+    /// Returns how far along the resting link the vehicle's rear is. It is negative before that link.
+    pub fn along_resting_link(&self, edges: &Edges) -> f32 {
+        self.along - (self.resting_end - edges[self.resting_link()].length)
+    }
+
+    /// Returns the edges from the vehicle's own to the resting link.
+    #[inline]
+    pub fn cleared_edges(&self) -> &[EdgeId] {
+        &self.edges[self.at as usize..=self.cleared as usize]
+    }
+
+    /// Returns the route after the resting link.
+    pub fn uncleared_edges(&self) -> &[EdgeId] {
+        &self.edges[self.cleared as usize + 1..]
+    }
+
+    fn continuous<'a>(&'a self, edges: &'a Edges) -> impl Iterator<Item = EdgeId> {
+        let mut was_link = false;
+        self.edges[self.at as usize..].iter().copied().take_while(move |&edge| {
+            !(std::mem::replace(&mut was_link, edges.is_link(edge)) && edges.is_link(edge))
+        })
+    }
+
+    /// Returns the route from the vehicle's edge up to the next lane change. Each edge comes with the
+    /// metres from the vehicle's rear to its start.
+    pub fn ahead<'a>(&'a self, edges: &'a Edges) -> impl Iterator<Item = (EdgeId, f32)> {
+        self.continuous(edges).scan(-self.along, |start, edge| {
+            Some((edge, std::mem::replace(start, *start + edges[edge].length)))
+        })
+    }
+
+    /// Moves the vehicle along its route.
+    #[inline]
+    pub fn advance(&mut self, metres: f32) {
+        self.along += metres;
+    }
+
+    /// If the vehicle's rear has passed the end of its edge, moves on to the next, and returns the one
+    /// that it has left.
+    #[inline]
+    pub fn pass_edge(&mut self, edges: &Edges) -> Option<EdgeId> {
+        (self.along > self.edge_length && self.at < self.cleared).then(|| {
+            let left = self.edge();
+            self.along -= self.edge_length;
+            self.edge_start += f64::from(self.edge_length);
+            self.at += 1;
+            self.refresh(edges);
+            left
+        })
+    }
+
+    /// Makes a link farther along the route the resting link, or with a negative `count` a nearer one.
+    pub fn move_resting_link(&mut self, count: i32, edges: &Edges) {
+        self.cleared = self.cleared.saturating_add_signed(count);
+        self.refresh(edges);
+    }
+
+    /// Replaces the route after the resting link.
+    pub fn set_route(&mut self, route: &[EdgeId], edges: &Edges) {
+        self.edges = [self.cleared_edges(), route].concat();
+        self.cleared -= std::mem::take(&mut self.at);
+        self.refresh(edges);
+    }
+
+    /// Moves a vehicle that is on its resting link over to the next link of its route, which runs
+    /// beside it. Its rear is then `along` that link.
+    pub fn change_link(&mut self, along: f32, edges: &Edges) {
+        self.edge_start = self.odometer() - f64::from(along);
+        self.along = along;
+        self.at += 1;
+        self.cleared += 1;
+        self.refresh(edges);
+    }
+
+    /// Gives the edges their ids in a new network. The route is cut off at the resting link if an edge
+    /// beyond that is gone. Returns whether all the edges up to the resting link remain.
+    pub fn renumber(&mut self, new_id: impl Fn(EdgeId) -> Option<EdgeId>, edges: &Edges) -> bool {
+        let map = |route: &[EdgeId]| route.iter().map(|&it| new_id(it)).collect::<Option<Vec<_>>>();
+        let Some(cleared) = map(self.cleared_edges()) else { return false };
+        self.edges = [cleared, map(self.uncleared_edges()).unwrap_or_default()].concat();
+        self.cleared -= std::mem::take(&mut self.at);
+        self.refresh(edges);
+        true
+    }
+
+    /// Starts a move to a sideways offset, which the front axle reaches after so many metres.
+    pub fn shift_to(&mut self, offset: f32, metres: f32, style: &DrivingStyle) {
+        self.lateral = self.profile_through(&[(metres.max(0.1), offset)], style);
+    }
+
+    /// Returns a profile that starts from the vehicle's present offsets, and goes through some more.
+    /// Each is given by the metres beyond the front axle.
+    pub fn profile_through(&self, knots: &[(f32, f32)], style: &DrivingStyle) -> LateralProfile {
+        let rear_axle = self.odometer() + f64::from(style.overhang());
+        let front_axle = rear_axle + f64::from(style.handling.wheelbase.max(0.1));
+        let present = [rear_axle, front_axle].map(|it| (it, self.lateral.offset_at(it)));
+        let later = knots.iter().map(|&(metres, offset)| (front_axle + f64::from(metres), offset));
+        LateralProfile(present.into_iter().chain(later).collect())
+    }
+
+    /// Drops a lateral profile that has brought the whole vehicle back to the centre line.
+    #[inline]
+    pub fn drop_finished_shift(&mut self, style: &DrivingStyle) {
+        let rear_axle = self.odometer() + f64::from(style.overhang());
+        if self.lateral.0.last().is_some_and(|it| it.1 == 0.0 && it.0 <= rear_axle) {
+            self.lateral = LateralProfile::default();
+        }
+    }
+
+    /// Finds the piece of the route at a distance from the start of the vehicle's edge. Beyond its ends
+    /// the route runs straight on.
+    fn find_piece(&self, distance: f32, edges: &Edges) -> Probe {
+        let mut start = 0.0;
+        let mut route = self.continuous(edges).peekable();
+        let mut from = f32::MIN;
+        while let Some(edge) = route.next() {
+            let edge_end = start + edges[edge].length;
+            let is_last_edge = route.peek().is_none();
+            if distance < edge_end || is_last_edge {
+                let pieces = edges.pieces.of(edge);
+                let index =
+                    pieces.partition_point(|it| start + it.end <= distance).min(pieces.len() - 1);
+                let piece = &pieces[index];
+                let to = match index + 1 == pieces.len() {
+                    true if is_last_edge => f32::MAX,
+                    true => edge_end,
+                    false => start + piece.end,
+                };
+                let from = index.checked_sub(1).map_or(from, |it| start + pieces[it].end);
+                let origin = piece.origin - piece.direction * start;
+                return Probe { span: [from, to], origin, direction: piece.direction };
+            }
+            start = edge_end;
+            from = edge_end;
+        }
+        unreachable!("a path has at least one edge")
+    }
+
+    /// Returns the point of the centre line that is so many metres ahead of the vehicle's rear.
+    fn point_at(&self, metres: f32, edges: &Edges) -> Vec3 {
+        let piece = self.find_piece(self.along + metres, edges);
+        piece.origin + piece.direction * (self.along + metres)
+    }
+
+    /// Does what [`point_at`](Self::point_at) does, through one of the caches.
+    #[inline]
+    fn probe(&mut self, probe: usize, metres: f32, edges: &Edges) -> Vec3 {
+        let distance = self.along + metres;
+        let [from, to] = self.probes[probe].span;
+        if !(from <= distance && distance < to) {
+            self.probes[probe] = self.find_piece(distance, edges);
+        }
+        self.probes[probe].origin + self.probes[probe].direction * distance
+    }
+
+    /// Returns the vehicle's centre and direction.
+    #[inline]
+    pub fn pose(&mut self, style: &DrivingStyle, edges: &Edges) -> (Vec3, Vec2) {
+        let rear = self.probe(0, style.overhang(), edges);
+        let front = self.probe(1, style.overhang() + style.handling.wheelbase, edges);
+        self.pose_between([rear, front], 0.0, &self.lateral, style, edges)
+    }
+
+    /// Returns the centre and the direction that the vehicle would have after so many metres, with
+    /// this lateral profile.
+    pub fn pose_after(
+        &self,
+        metres: f32,
+        lateral: &LateralProfile,
+        style: &DrivingStyle,
+        edges: &Edges,
+    ) -> (Vec3, Vec2) {
+        let rear = metres + style.overhang();
+        let axles = [rear, rear + style.handling.wheelbase].map(|it| self.point_at(it, edges));
+        self.pose_between(axles, metres, lateral, style, edges)
+    }
+
+    #[inline(always)]
+    fn pose_between(
+        &self,
+        axles: [Vec3; 2],
+        metres: f32,
+        lateral: &LateralProfile,
+        style: &DrivingStyle,
+        edges: &Edges,
+    ) -> (Vec3, Vec2) {
+        let wheelbase = style.handling.wheelbase;
+        let middle = || self.point_at(metres + style.handling.length / 2.0, edges);
+        let (centre, facing) = pose_on_path(axles, wheelbase, middle);
+        if lateral.is_empty() {
+            return (centre, facing);
+        }
+        let rear_axle = self.odometer() + f64::from(metres + style.overhang());
+        let [rear, front] = [0.0, wheelbase].map(|it| lateral.offset_at(rear_axle + f64::from(it)));
+        let turned = facing * wheelbase - facing.perp() * (front - rear);
+        (centre - (facing.perp() * rear.midpoint(front)).extend(0.0), turned.normalize_or(facing))
+    }
+
+    /// Returns the point to steer for, which is so many metres ahead of the vehicle's rear.
+    #[inline]
+    pub fn steering_target(&mut self, metres: f32, edges: &Edges) -> Vec3 {
+        let point = self.probe(2, metres, edges);
+        if self.lateral.is_empty() {
+            return point;
+        }
+        let offset = self.lateral.offset_at(self.odometer() + f64::from(metres));
+        point - (self.probes[2].direction.truncate().perp() * offset).extend(0.0)
+    }
+
+    /// Returns the metres for which the vehicle can drive on with both axles on one straight piece.
+    pub fn straight_run(&self, style: &DrivingStyle, edges: &Edges) -> f32 {
+        let rear_axle = self.along + style.overhang();
+        self.find_piece(rear_axle, edges).span[1] - rear_axle - style.handling.wheelbase
+    }
+}

@@ -1,0 +1,395 @@
+//! The sector supervisor: an actix actor that steps the vehicles and the junctions of one block of regions.
+//!
+//! A step has three phases. Each vehicle **plans** from the last step's occupancy. The junction groups
+//! **arbitrate** the claims, and the sector the lane changes. Each vehicle then **integrates** its controls. A sector
+//! writes only its own state, so all sectors step in parallel, and the city passes on what crosses a border.
+
+mod junction_host;
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use actix::{Actor, ActorContext, ActorState, Handler, Message};
+use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
+use townsfolk_messages::{AgentId, Tick, fault};
+use townsfolk_world::lod::{observer::Observer, tier::Tier};
+
+use self::junction_host::JunctionHost;
+use crate::{
+    events::{TrafficEvent, TrafficFailure},
+    fleet::FleetPage,
+    inputs::TrafficInputs,
+    junctions::{self, Decision, JunctionContext, JunctionLedger, PathClaim},
+    network::{EdgeId, NO_EDGE, RightOfWay},
+    occupancy::{Mark, Queues},
+    outbox::Outbox,
+    recovery::Stalled,
+    routing::Router,
+    shared::{SignalState, Surroundings},
+    tiers::{self, NearDemand},
+    vehicle::{Motion, VehicleBody, VehicleStep},
+};
+
+/// The seconds from one of a sector's *beats* to the next. Drivers decide on the beat, and far vehicles move only then.
+pub const BEAT: f32 = 0.5;
+/// The short route searches that all sectors together may make in a tick. A long one counts for several.
+const ROUTES_PER_TICK: u32 = 256;
+/// A vehicle that has stood for this many seconds may be part of a gridlock.
+const STALLED_AFTER: f32 = 10.0;
+
+/// What a step has changed that the other sectors will see, once the city has passed it on.
+#[derive(Default)]
+pub(crate) struct SectorReport {
+    /// The indices of the vehicles that are now in another sector, in order, each with that sector.
+    pub departures: Vec<(usize, u16)>,
+    /// The index of each vehicle whose marks have changed, with those that it had before.
+    pub old_marks: Vec<(usize, ThinVec<(EdgeId, Mark)>)>,
+    /// The vehicles that others must now take special notice of, or need no longer.
+    pub notices: Vec<(AgentId, bool)>,
+    /// The decisions on the claims of other sectors' vehicles.
+    pub decisions: Vec<Decision>,
+    pub signals: Vec<(u32, SignalState)>,
+    pub failures: Vec<TrafficFailure>,
+    /// The sector's queues after the step.
+    pub queues: Queues,
+}
+
+/// The vehicles and the junction groups of one square of the world.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Sector {
+    pub(crate) id: u16,
+    pub(crate) vehicles: Vec<VehicleBody>,
+    pub(crate) junctions: JunctionHost,
+    /// Before a step, this has the claims and the releases for the sector's junctions. After it, it has those for other
+    /// sectors, and the events.
+    pub(crate) outbox: Outbox,
+    /// The next tick in which a vehicle is due.
+    pub(crate) next_due: Tick,
+    pub(crate) near_demand: NearDemand,
+    /// The vehicles that had stood for long at the last beat.
+    pub(crate) stalled: Vec<Stalled>,
+    /// Whether the host has asked for the next step to panic.
+    pub(crate) must_panic: bool,
+    /// The number of vehicles in the near tier, as of the last beat.
+    pub(crate) near_count: u32,
+    /// The vehicles as they were last published, unless they have moved since.
+    #[serde(skip)]
+    pub(crate) page: Option<Arc<FleetPage>>,
+    #[serde(skip)]
+    pub(crate) report: SectorReport,
+}
+
+/// The actix context of a sector: the buffers and the router that a worker lends to each sector that it steps.
+#[derive(Default)]
+pub struct SectorContext {
+    router: Router,
+    /// The vehicles that are due in this step, by index, with what each has planned.
+    motions: Vec<(usize, Motion)>,
+    observers: Vec<Observer>,
+    marks: Vec<(EdgeId, Mark)>,
+    claims: Vec<PathClaim>,
+}
+
+/// A sector cannot stop itself. It recovers from its own failures, or else the city stops the service.
+impl ActorContext for SectorContext {
+    fn stop(&mut self) {}
+
+    fn terminate(&mut self) {}
+
+    fn state(&self) -> ActorState {
+        ActorState::Running
+    }
+}
+
+impl Actor for Sector {
+    type Context = SectorContext;
+}
+
+/// Runs one step of a sector.
+pub struct StepSector(pub Arc<TrafficInputs>);
+
+impl Message for StepSector {
+    type Result = ();
+}
+
+impl Handler<StepSector> for Sector {
+    type Result = ();
+
+    fn handle(&mut self, StepSector(inputs): StepSector, context: &mut SectorContext) {
+        let around = &inputs.surroundings();
+        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.step(&inputs, around, context)))
+        else {
+            return;
+        };
+        let is_recovered = catch_unwind(AssertUnwindSafe(|| self.recover(around))).is_ok();
+        let centre = inputs.network.sectors.all[self.index()].centre.extend(0.0);
+        self.report.failures.push(TrafficFailure::Sector {
+            centre,
+            reason: fault::describe(&*panic),
+            is_recovered,
+        });
+    }
+}
+
+/// Calls `work` for each number below `count`. If a call panics, `restart` is given its number and the message, and the
+/// rest go on.
+fn supervise<S>(
+    state: &mut S,
+    count: usize,
+    mut work: impl FnMut(&mut S, usize),
+    restart: impl Fn(&mut S, usize, String),
+) {
+    let mut next = 0;
+    while let Err(panic) = catch_unwind(AssertUnwindSafe(|| {
+        while next < count {
+            next += 1;
+            work(state, next - 1);
+        }
+    })) {
+        restart(state, next - 1, fault::describe(&*panic));
+    }
+}
+
+fn restart_vehicle(body: &mut VehicleBody, reason: String, step: &mut VehicleStep) {
+    body.restart(step.around.now, &mut step.outbox.releases);
+    step.outbox.events.push((body.record.id, body.record.cause, TrafficEvent::Failed(reason)));
+}
+
+impl Sector {
+    pub(crate) fn new(id: u16) -> Self {
+        Self { id, ..Self::default() }
+    }
+
+    /// The sector's index. It stays the same for as long as the roads do.
+    pub fn index(&self) -> usize {
+        self.id.into()
+    }
+
+    /// A guess at the cost of stepping the sector, in tenths of a microsecond.
+    pub fn estimated_cost(&self) -> usize {
+        2 + self.near_count as usize + self.vehicles.len() / 4
+    }
+
+    /// Returns the ticks from one beat to the next, and since the sector's last. The sectors' beats are staggered.
+    pub(crate) fn beat(&self, around: &Surroundings) -> [u16; 2] {
+        let period = around.world.clock.ticks(BEAT).max(1);
+        [period as u16, ((around.now.0 + u64::from(self.id)) % period) as u16]
+    }
+
+    fn step(
+        &mut self,
+        inputs: &Arc<TrafficInputs>,
+        around: &Surroundings,
+        context: &mut SectorContext,
+    ) {
+        let [period, since_beat] = self.beat(around);
+        let is_beat = since_beat == 0;
+        let beat_ticks = [period, period - since_beat];
+        let published = &around.occupancy.queues[self.index()];
+        self.page = None;
+        self.report.queues.clone_from(published);
+        if is_beat {
+            self.review_tiers(&mut context.observers, around);
+        }
+        let share = ROUTES_PER_TICK / around.network.sectors.all.len() as u32;
+        context.router.set_budget(share.max(1) * if is_beat { period.into() } else { 1 });
+
+        let mut step = VehicleStep {
+            around,
+            is_beat,
+            beat_ticks,
+            router: &mut context.router,
+            outbox: &mut self.outbox,
+        };
+        plan(&mut self.vehicles, published, &mut context.motions, &mut step);
+        change_lanes(&mut self.vehicles, &context.motions, &mut step);
+        if std::mem::take(&mut self.must_panic) {
+            fault::inject();
+        }
+        self.arbitrate(&mut context.claims, inputs, around);
+        let mut step = VehicleStep {
+            around,
+            is_beat,
+            beat_ticks,
+            router: &mut context.router,
+            outbox: &mut self.outbox,
+        };
+        integrate(&mut self.vehicles, &context.motions, &mut step);
+        self.publish(context.motions.iter().map(|it| it.0), &mut context.marks, around);
+        if inputs.is_watched {
+            self.page = Some(Arc::new(FleetPage::of(&self.vehicles)));
+        }
+    }
+
+    fn review_tiers(&mut self, observers: &mut Vec<Observer>, around: &Surroundings) {
+        let settings = &around.world.settings.tiers;
+        let [low, high] = around.network.sectors.all[self.index()].bounds;
+        // A vehicle's centre may be a little beyond its sector's edges, and one off the lanes may be anywhere.
+        let range = settings.mid.max(settings.near) + settings.hysteresis + 60.0;
+        let has_strays = self.report.queues.presences().iter().any(|it| it.edge() == NO_EDGE);
+        observers.clear();
+        observers.extend(around.town.observers.iter().filter(|it| {
+            has_strays
+                || it.position.truncate().clamp(low, high).distance(it.position.truncate()) <= range
+        }));
+        self.near_demand.waiting = 0;
+        self.near_count = 0;
+        self.stalled.clear();
+        for body in &mut self.vehicles {
+            tiers::review(body, observers, &mut self.near_demand, around);
+            self.near_count += u32::from(body.record.tier == Tier::Near);
+            if let Some(waits_for) = body.record.status.blocker
+                && around.seconds_since(body.stands_since()) >= STALLED_AFTER
+            {
+                self.stalled.push(Stalled { id: body.record.id, waits_for });
+            }
+        }
+    }
+
+    /// Has the sector's junctions answer their claims, the most urgent first, and then take in the releases. A grant that
+    /// ends in this step therefore still counts, as its holder does in the published queues.
+    fn arbitrate(
+        &mut self,
+        own: &mut Vec<PathClaim>,
+        inputs: &Arc<TrafficInputs>,
+        around: &Surroundings,
+    ) {
+        let Self { id, outbox, junctions, report, vehicles, .. } = self;
+        own.clear();
+        own.extend(outbox.claims.extract_if(.., |it| around.edges[it.via[0].0].sector == *id));
+        own.sort_by(|a, b| {
+            let group = |it: &PathClaim| around.edges[it.via[0].0].group;
+            group(a)
+                .cmp(&group(b))
+                .then_with(|| junctions::order(a, b, RightOfWay::Equal, around.rules))
+        });
+        let mut context = None;
+        for claim in own.drain(..) {
+            let context = context.get_or_insert_with(|| JunctionContext {
+                inputs: inputs.clone(),
+                ledger: JunctionLedger::default(),
+            });
+            match junctions.answer(claim, context, &mut outbox.events) {
+                Ok(Some(mut decision)) => {
+                    report.signals.extend(decision.signal.take());
+                    let location = around.occupancy.locations.get(&decision.claim.vehicle);
+                    // A vehicle that is asleep is answered between the steps, as one in another sector is.
+                    match location
+                        .filter(|it| it.sector == *id)
+                        .map(|it| &mut vehicles[it.index as usize])
+                    {
+                        Some(body) if body.due() <= around.now => body.take_answer(
+                            &decision.claim,
+                            decision.answer,
+                            around.edges,
+                            around.now,
+                            &mut outbox.releases,
+                        ),
+                        _ => report.decisions.push(decision),
+                    }
+                }
+                Ok(None) => {}
+                Err(failure) => report.failures.push(failure),
+            }
+        }
+        for release in outbox.releases.extract_if(.., |it| around.edges[it.edge].sector == *id) {
+            junctions.release(release, around.edges, &mut outbox.events);
+        }
+    }
+
+    /// Brings the sector's queues up to date for the vehicles that have moved, and reports what others must be told.
+    fn publish(
+        &mut self,
+        moved: impl Iterator<Item = usize> + Clone,
+        marks: &mut Vec<(EdgeId, Mark)>,
+        around: &Surroundings,
+    ) {
+        let report = &mut self.report;
+        for index in moved.clone() {
+            let body = &mut self.vehicles[index];
+            let presence = body.presence(around);
+            if presence.notice != report.queues.presences()[index].notice {
+                report.notices.push((presence.id, presence.notice != Default::default()));
+            }
+            report.old_marks.extend(body.update_marks(marks, around).map(|old| (index, old)));
+            if presence.edge() != report.queues.presences()[index].edge()
+                || presence.edge() == NO_EDGE && presence.speed != 0.0
+            {
+                let sector = around.network.sector_of(presence.edge(), presence.position);
+                report.departures.extend((sector != self.id).then_some((index, sector)));
+            }
+            report.queues.update(index, presence, around.edges);
+        }
+        moved.for_each(|index| report.queues.restore_order(index, around.edges));
+        self.next_due =
+            report.queues.presences().iter().map(|it| it.due).min().unwrap_or(Tick::NEVER);
+    }
+
+    /// Finishes a step after a panic outside any vehicle's or junction's own code. The vehicles and the ledgers are
+    /// durable, and the queues are built again from them. A vehicle that had not moved yet loses one tick.
+    fn recover(&mut self, around: &Surroundings) {
+        self.report.queues.clone_from(&around.occupancy.queues[self.index()]);
+        self.report.departures.clear();
+        self.vehicles.iter_mut().for_each(|body| body.skip_tick(around.now));
+        self.publish(0..self.vehicles.len(), &mut Vec::new(), around);
+    }
+}
+
+/// Has each vehicle that is due plan its motion.
+fn plan(
+    vehicles: &mut [VehicleBody],
+    published: &Queues,
+    motions: &mut Vec<(usize, Motion)>,
+    step: &mut VehicleStep,
+) {
+    motions.clear();
+    let count = vehicles.len();
+    supervise(
+        &mut (vehicles, motions, step),
+        count,
+        |(vehicles, motions, step), index| {
+            if vehicles[index].due() <= step.around.now {
+                let motion = vehicles[index].plan(
+                    &published.presences()[index],
+                    published.ahead_of(index),
+                    step,
+                );
+                motions.push((index, motion));
+            }
+        },
+        |(vehicles, motions, step), index, reason| {
+            restart_vehicle(&mut vehicles[index], reason, step);
+            motions.push((index, Motion::coasting(&vehicles[index])));
+        },
+    );
+}
+
+/// Lets the vehicles make the lane changes that they have asked for. Each has judged its gap without knowing of the
+/// others, so a link takes part in only one change in a step.
+fn change_lanes(vehicles: &mut [VehicleBody], motions: &[(usize, Motion)], step: &mut VehicleStep) {
+    let mut touched = Vec::new();
+    for &(index, _) in motions.iter().filter(|it| it.1.asks_for_lane_change()) {
+        if let Some((change, from)) = vehicles[index].take_lane_change()
+            && !touched.contains(&from)
+            && !touched.contains(&change.to.link)
+        {
+            touched.extend([from, change.to.link]);
+            vehicles[index].begin_lane_change(&change, step);
+        }
+    }
+}
+
+/// Has each vehicle that has planned write its controls, and move.
+fn integrate(vehicles: &mut [VehicleBody], motions: &[(usize, Motion)], step: &mut VehicleStep) {
+    supervise(
+        &mut (vehicles, step),
+        motions.len(),
+        |(vehicles, step), turn| vehicles[motions[turn].0].integrate(motions[turn].1, step),
+        |(vehicles, step), turn, reason| {
+            restart_vehicle(&mut vehicles[motions[turn].0], reason, step)
+        },
+    );
+}

@@ -1,0 +1,149 @@
+//! The state of the roads that routes and speeds depend on: speed zones, closures, and the delays that
+//! vehicles have measured.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use townsfolk_messages::Tick;
+
+use crate::network::{CRAWL, Edge, EdgeId, Edges};
+
+/// The seconds in which a delay that nobody measures again fades to nothing.
+const DELAY_FADES_IN: f32 = 300.0;
+/// The weight of one vehicle's measurement in a link's moving average.
+const MEASUREMENT_WEIGHT: f32 = 0.3;
+
+/// A vehicle's report of the time that it has lost on an edge, in seconds.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum DelayReport {
+    /// The vehicle has left the link.
+    Measured(EdgeId, f32),
+    /// The vehicle is still held up on the edge, or has turned back from it.
+    AtLeast(EdgeId, f32),
+}
+
+/// A delay in seconds, and the second of simulated time in which it was last reported.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Delay(f32, u32);
+
+impl Delay {
+    #[inline]
+    fn at(self, second: u32) -> f32 {
+        self.0 * (1.0 - second.saturating_sub(self.1) as f32 * (1.0 / DELAY_FADES_IN)).max(0.0)
+    }
+}
+
+/// The restrictions and the delays of every edge.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct RoadConditions {
+    /// The moving average of the time that vehicles lose on each link.
+    link_delays: Vec<Delay>,
+    /// The delays of the few crossing edges that something has blocked.
+    crossing_delays: BTreeMap<EdgeId, Delay>,
+    /// A number that rises whenever a restriction changes.
+    revision: u32,
+    /// The speed limit of each restricted lane in metres a second, which is 0 if it is closed.
+    #[serde(skip)]
+    limits: FxHashMap<u32, f32>,
+    #[serde(skip)]
+    closed_lanes: usize,
+}
+
+/// Returns the second of simulated time that a tick is in.
+pub fn second_of(now: Tick, step: f32) -> u32 {
+    (now.0 as f64 * f64::from(step)) as u32
+}
+
+impl RoadConditions {
+    /// Keeps the delays of the edges that a new network has too. `new_id` maps an edge to that network.
+    pub fn renumber(&mut self, link_count: u32, new_id: impl Fn(EdgeId) -> Option<EdgeId>) {
+        let old =
+            std::mem::replace(&mut self.link_delays, vec![Delay::default(); link_count as usize]);
+        for (link, delay) in (0..).zip(old) {
+            new_id(link).and_then(|it| self.link_delays.get_mut(it as usize)).map(|it| *it = delay);
+        }
+        *self = Self { link_delays: std::mem::take(&mut self.link_delays), ..Self::default() };
+    }
+
+    #[inline]
+    pub fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    pub fn note_change(&mut self) {
+        self.revision = self.revision.wrapping_add(1);
+    }
+
+    /// Sets a lane's speed limit, or with `None` lifts it.
+    pub fn set_limit(&mut self, lane: u32, limit: Option<f32>) {
+        let before = match limit {
+            Some(limit) => self.limits.insert(lane, limit),
+            None => self.limits.remove(&lane),
+        };
+        self.closed_lanes += usize::from(limit == Some(0.0));
+        self.closed_lanes -= usize::from(before == Some(0.0));
+    }
+
+    pub fn has_closures(&self) -> bool {
+        self.closed_lanes > 0
+    }
+
+    pub fn is_closed(&self, edge: &Edge) -> bool {
+        self.has_closures() && self.limits.get(&edge.lane) == Some(&0.0)
+    }
+
+    /// Returns an edge's speed limit. A lane that has been closed under a vehicle is left at a crawl.
+    pub fn speed_on(&self, edge: &Edge) -> f32 {
+        match self.limits.get(&edge.lane) {
+            None => edge.speed,
+            Some(0.0) => CRAWL,
+            Some(&limit) => edge.speed.min(limit),
+        }
+    }
+
+    pub fn report(&mut self, report: DelayReport, second: u32) {
+        let (DelayReport::Measured(edge, seconds) | DelayReport::AtLeast(edge, seconds)) = report;
+        let delay = match self.link_delays.get_mut(edge as usize) {
+            Some(delay) => delay,
+            None => self.crossing_delays.entry(edge).or_default(),
+        };
+        let before = delay.at(second);
+        let after = match report {
+            DelayReport::Measured(..) => before + MEASUREMENT_WEIGHT * (seconds - before),
+            DelayReport::AtLeast(..) => before.max(seconds),
+        };
+        *delay = Delay(after, second);
+    }
+
+    /// Forgets the delays of crossing edges that have faded.
+    pub fn forget_faded(&mut self, second: u32) {
+        self.crossing_delays.retain(|_, delay| delay.at(second) > 0.0);
+    }
+
+    /// Returns the seconds that a link and the edges that lead to it take beyond their usual time. It
+    /// is infinite if any of them is closed.
+    #[inline]
+    pub fn delay<'a>(
+        &self,
+        link: EdgeId,
+        via: impl FnOnce() -> &'a [EdgeId],
+        edges: &Edges,
+        second: u32,
+    ) -> f32 {
+        let measured = self.link_delays[link as usize].at(second);
+        if self.limits.is_empty() && self.crossing_delays.is_empty() {
+            return measured;
+        }
+        let restricted = |id: &EdgeId| {
+            let edge = &edges[*id];
+            let blocked = self.crossing_delays.get(id).map_or(0.0, |it| it.at(second));
+            match self.limits.get(&edge.lane) {
+                Some(0.0) => f32::INFINITY,
+                Some(limit) => blocked + (edge.length / limit - edge.length / edge.speed).max(0.0),
+                None => blocked,
+            }
+        };
+        measured + via().iter().chain([&link]).map(restricted).sum::<f32>()
+    }
+}
