@@ -11,8 +11,13 @@ use townsfolk::*;
 use crate::{saves::FIXTURES, scene::seconds};
 
 /// Each scene's name, with the world that it plays in.
-const SCENES: [(&str, &str); 4] =
-    [("tasks", "stage"), ("village", "starter"), ("city", "grid"), ("streets", "imported")];
+const SCENES: [(&str, &str); 5] = [
+    ("tasks", "stage"),
+    ("village", "starter"),
+    ("city", "grid"),
+    ("streets", "imported"),
+    ("drives", "grid"),
+];
 
 fn path(name: &str) -> PathBuf {
     [FIXTURES, "release-0.1.0", name].iter().collect()
@@ -23,12 +28,14 @@ fn open_world(name: &str) -> World {
 }
 
 /// A scene's world, with the settings that the program's flags overrode when the scene was saved.
-fn open_world_with_flags(name: &str) -> World {
+fn open_world_with_flags(scene: &str) -> World {
+    let (_, name) = SCENES.into_iter().find(|&(name, _)| name == scene).unwrap();
     let builder = WorldBuilder::open(path(&format!("worlds/{name}"))).unwrap();
-    let builder = match name {
-        "stage" => builder.near_radius(f32::INFINITY),
-        "starter" => builder.residents(4),
-        "grid" => {
+    let builder = match scene {
+        "tasks" => builder.near_radius(f32::INFINITY),
+        "village" => builder.residents(4),
+        "drives" => builder.people(0).vehicles(12),
+        "city" => {
             let builder = builder.people(20).residents(40).vehicles(24);
             builder.start_time("07:30".parse().unwrap()).time_scale(30.0)
         }
@@ -39,9 +46,8 @@ fn open_world_with_flags(name: &str) -> World {
 
 /// Loads a scene's save under the audit, and checks that nothing is lost.
 fn load(scene: &str) -> Town {
-    let (_, world) = SCENES.into_iter().find(|&(name, _)| name == scene).unwrap();
     let save = Save::read(path(&format!("scenes/{scene}.save"))).unwrap();
-    let world = open_world_with_flags(world);
+    let world = open_world_with_flags(scene);
     let builder = Town::builder(&world).audited(true).event_capacity(usize::MAX);
     let town = builder.load(&save).lockstep().unwrap();
     assert_eq!((town.losses(), town.frame().tick()), (&[][..], save.tick()), "{scene}");
@@ -253,12 +259,94 @@ fn traffic_drives_on_with_its_passengers() {
 }
 
 #[test]
+fn vehicles_that_were_driving_are_on_their_lanes_and_do_not_jump() {
+    for scene in ["city", "streets", "drives"] {
+        let mut town = load(scene);
+        let at_load = town.frame();
+        let is_cruising = |it: &Vehicle| it.route == RouteState::Cruise && it.name.is_none();
+        let cruising: Vec<_> = at_load.vehicles().filter(is_cruising).map(|it| it.id).collect();
+        assert!(cruising.len() > 5, "{scene}");
+        for _ in 0..seconds(3) {
+            let before = town.frame();
+            step_soundly(&mut town, 1);
+            for vehicle in town.frame().vehicles() {
+                let Some(earlier) = before.vehicle(vehicle.id) else { continue };
+                let metres = vehicle.pose.position.distance(earlier.pose.position);
+                let speed = vehicle.pose.velocity.length().max(earlier.pose.velocity.length());
+                assert!(metres < speed / 30.0 + 0.15, "{scene}: {earlier:?} became {vehicle:?}");
+                let is_astray = vehicle.route == RouteState::GetToRoad;
+                assert!(!(is_astray && cruising.contains(&vehicle.id)), "{scene}: {vehicle:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn drives_that_were_under_way_end_once_as_they_did_with_their_occupants_aboard() {
+    let mut town = load("drives");
+    let [taxi, fare, coupe, driver, bus, turner, revver, parker] =
+        ["taxi", "fare", "coupe", "driver", "bus", "turner", "revver", "parker"]
+            .map(|name| town.frame().find(name).unwrap());
+    let expected = read_lines("scenes/drives.results.ndjson");
+    assert_eq!(expected.len(), 8);
+
+    // Each result, with the frame of the second before it.
+    let mut results = Vec::new();
+    for _ in 0..300 {
+        let frame = town.frame();
+        let events = step_soundly(&mut town, seconds(1)).into_iter().map(json);
+        results.extend(events.filter(|it| it["event"] == "finished").map(|it| (it, frame.clone())));
+    }
+
+    for expected in &expected {
+        let own = results.iter().map(|it| &it.0).filter(|it| it["ticket"] == expected["ticket"]);
+        let own: Vec<_> = own.collect();
+        let [found] = own[..] else { panic!("{expected} has become {own:?}") };
+        let is_alike = ["agent", "outcome", "reason"].iter().all(|key| found[key] == expected[key]);
+        assert!(is_alike, "{expected} has become {found}");
+        if expected["agent"] == json(revver) {
+            let shift =
+                found["tick"].as_u64().unwrap().abs_diff(expected["tick"].as_u64().unwrap());
+            assert!(shift <= 2, "a timed manoeuvre keeps its time: {found}");
+        }
+    }
+    let near_the_end = |order_of: AgentId, vehicle: AgentId| {
+        let (_, frame) = results.iter().find(|it| it.0["agent"] == json(order_of)).unwrap();
+        frame.vehicle(vehicle).unwrap()
+    };
+    let is_at = |it: &Vehicle, x, y| it.pose.position.distance(Vec3::new(x, y, 0.0)) < 20.0;
+    let taxi = near_the_end(taxi, taxi);
+    let coupe = near_the_end(driver, coupe);
+    assert!(is_at(&taxi, -100.0, 150.0) && taxi.seats[2] == Some(fare), "{taxi:?}");
+    assert!(is_at(&coupe, 198.0, -50.0) && coupe.seats[0] == Some(driver), "{coupe:?}");
+    assert!(is_at(&near_the_end(bus, bus), 50.0, 198.0));
+    let frame = town.frame();
+    assert_eq!(frame.person(fare).unwrap().aboard, None);
+    assert_eq!(frame.vehicle(parker).unwrap().route, RouteState::Parked);
+    let heading = frame.vehicle(turner).unwrap().pose.heading;
+    assert!(heading.cos() < -0.8, "it was halfway through turning from east to west: {heading}");
+}
+
+#[test]
+fn a_closure_that_the_game_had_set_still_holds() {
+    let [from, to] = [Vec3::new(50.0, 98.4, 0.0), Vec3::new(201.6, 120.0, 0.0)];
+    let frame = load("drives").frame();
+    let is_in_closure = |it: &Vec3| (120.0..180.0).contains(&it.x) && (it.y - 100.0).abs() < 5.0;
+    let passes = |route: roads::Route| {
+        route.points.windows(2).any(|it| is_in_closure(&it[0].midpoint(it[1])))
+    };
+
+    assert!(passes(open_world("grid").roads().route(from, to).unwrap().unwrap()));
+    assert!(!passes(frame.roads().route(from, to).unwrap().unwrap()));
+}
+
+#[test]
 fn a_town_that_is_saved_again_goes_on_as_the_one_that_was_loaded() {
-    for (scene, world) in SCENES {
+    for (scene, _) in SCENES {
         let mut town = load(scene);
         step_soundly(&mut town, 1);
         let save = Save::from_bytes(&town.save().unwrap().to_bytes()).unwrap();
-        let world = open_world_with_flags(world);
+        let world = open_world_with_flags(scene);
         let mut twin = Town::builder(&world).audited(true).load(&save).lockstep().unwrap();
 
         let events = [&mut town, &mut twin].map(|town| step_soundly(town, seconds(3)));

@@ -9,7 +9,7 @@ mod joining;
 mod three_point_turn;
 mod waypoints;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId,
@@ -108,7 +108,12 @@ pub struct OffRoadStep<'a> {
 impl OffRoadDriver {
     /// Returns a driver that turns the vehicle round, and then looks for a link.
     pub fn turning_back(ego: &Ego, around: &Surroundings) -> Self {
-        let turn = ThreePointTurn::begin(-ego.kinematics.facing, false, ego, around);
+        Self::turning_towards(-ego.kinematics.facing, ego, around)
+    }
+
+    /// Returns a driver that makes a three-point turn, until the vehicle points in a direction.
+    pub fn turning_towards(direction: Vec2, ego: &Ego, around: &Surroundings) -> Self {
+        let turn = ThreePointTurn::begin(direction, false, ego, around);
         Self { activity: Activity::Turning(turn), legs: 1, has_moved: true, ..Self::default() }
     }
 

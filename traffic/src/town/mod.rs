@@ -14,8 +14,7 @@ use rpds::RedBlackTreeSetSync;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{MAX_DISTANCE, Restriction};
 use townsfolk_messages::{
-    AgentId, Cause, RegionId, Tick, claim::ClaimEnd, driving::Remedy, intent::ReportedPose,
-    vehicle::DriveCommand,
+    AgentId, Cause, RegionId, Tick, driving::Remedy, intent::ReportedPose, vehicle::DriveCommand,
 };
 use townsfolk_world::{World, lod::tier::Tier};
 
@@ -34,22 +33,13 @@ use crate::{
     pedestrians::TrafficHazards,
     recovery::Gridlocks,
     sector::Sector,
-    shared::{SignalStates, second_of},
+    shared::{RoadConditions, SignalStates, second_of},
     tiers,
-    vehicle::{VehicleBody, VehicleOwner, VehiclePlacement, VehicleRecord},
+    vehicle::{UnplacedVehicle, VehicleBody, VehicleOwner, VehiclePlacement, VehicleRecord},
 };
 
 /// The seconds between searches for gridlocks.
 const GRIDLOCK_SEARCH_INTERVAL: f32 = 2.0;
-
-/// A vehicle from a save whose place on the driving network is not known.
-#[derive(Serialize, Deserialize)]
-struct UnplacedVehicle {
-    record: VehicleRecord,
-    was_on_lanes: bool,
-    /// The grants that it held, which end as it is placed: the connector, the slot, and a number that orders them.
-    grants: Vec<(u32, u16, u64)>,
-}
 
 /// Sets of vehicles that the city asks for often. They follow from the vehicles, and are not saved.
 #[derive(Default)]
@@ -92,6 +82,7 @@ pub enum VehicleSet {
 
 /// Every vehicle and junction of a town, and the state of its roads.
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Traffic {
     /// The fingerprint of the network that the edge ids belong to. It is absent until the town has had a vehicle.
     network_fingerprint: Option<u64>,
@@ -208,6 +199,11 @@ impl Traffic {
         self.roads.signals.clone()
     }
 
+    /// Returns the closures, speed zones and measured delays, for the host's route queries.
+    pub fn road_conditions(&self) -> Arc<RoadConditions> {
+        self.roads.conditions.clone()
+    }
+
     pub fn restrictions(&self) -> &BTreeMap<String, Restriction> {
         self.restrictions.by_name()
     }
@@ -308,22 +304,8 @@ impl Traffic {
         let around = self.roads.surroundings(context, &network);
         let mut bodies: Vec<_> =
             bodies.into_iter().map(|it| it.change_network(new_id, &around, &mut outbox)).collect();
-        for UnplacedVehicle { record, was_on_lanes, grants } in std::mem::take(&mut self.unplaced) {
-            let ended = grants.iter().map(|&(lane, slot, _)| TrafficEvent::Released {
-                lane,
-                slot,
-                reason: ClaimEnd::Released,
-            });
-            self.events.extend(ended.map(|event| (record.id, record.cause, event)));
-            let order = grants.first().map_or(Tick::NEVER, |it| Tick(it.2));
-            bodies.push(VehicleBody::find_on_lanes(
-                record,
-                was_on_lanes,
-                Some(order),
-                &around,
-                &mut outbox,
-            ));
-        }
+        let unplaced = std::mem::take(&mut self.unplaced);
+        bodies.extend(UnplacedVehicle::place_all(unplaced, &around, &mut outbox, &mut self.events));
         bodies.iter().for_each(|it| self.roster.update(it.record.id, Some(&it.record)));
         self.exchange(context, |sectors, exchange| {
             bodies.into_iter().for_each(|body| sectors.add(body, exchange));

@@ -5,6 +5,7 @@ mod lane_driver;
 mod placement;
 mod record;
 mod step;
+mod unplaced;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub use self::{
     placement::VehiclePlacement,
     record::{VehicleOwner, VehicleRecord, VehicleSpec},
     step::{Motion, VehicleStep},
+    unplaced::UnplacedVehicle,
 };
 use crate::{
     junctions::{Answer, PathClaim, PathRelease},

@@ -72,15 +72,6 @@ pub const FIELDS: Table = &[
     ),
     ("Body", &[("course", "move_state")]),
     (
-        "Car",
-        &[
-            ("kit", "spec"),
-            ("helm", "drive_command"),
-            ("stance", "kinematics"),
-            ("keeper", "owner"),
-        ],
-    ),
-    (
         "CityState",
         &[
             ("board", "blackboard"),

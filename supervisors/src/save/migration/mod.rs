@@ -2,13 +2,15 @@
 //!
 //! A block is decoded into a tree of values, and the live types are then read from that tree. Each
 //! time that serde asks for a struct or an enum by name, that node's keys are changed as the tables
-//! in [`format_1`] say. So the live types carry no old names.
+//! in [`format_1`] say. So the live types carry no old names. The traffic has changed more than
+//! its names, and [`vehicles`] migrates it.
 //!
 //! To rename a saved field or variant, or to move a field into or out of a nested struct, add a row to
 //! those tables, or change the row that it has. To rename a saved type, rename it there too. A key
 //! that no live field takes is an error, so a missing row fails the tests on the released saves.
 
 mod format_1;
+mod vehicles;
 
 use std::{cmp::Reverse, vec};
 
@@ -100,8 +102,10 @@ impl Node {
     /// Gives a struct's keys their present names and places, and checks that each is one of `fields`.
     fn migrated(mut self, name: &str, fields: &[&str]) -> Result<Self, Error> {
         move_fields(&mut self.0, rows(format_1::FIELDS, name));
-        if name == format_1::SAVED_TASK {
-            migrate_task_state(&mut self.0)?;
+        match name {
+            format_1::SAVED_TASK => migrate_task_state(&mut self.0)?,
+            vehicles::TRAFFIC => vehicles::migrate_traffic(&mut self.0),
+            _ => {}
         }
         let mut keys = self.0.as_map().into_iter().flatten().map(|(key, _)| key);
         match keys.find(|key| !key.as_str().is_some_and(|key| fields.contains(&key))) {
