@@ -50,6 +50,17 @@ static class Tests
         }
     }
 
+    static void FramesAnswerQuestionsOnRoads(Frame frame)
+    {
+        LanePoint eastbound = frame.NearestLane(new Vec3(0, 47)).Value, westbound = frame.NearestLane(new Vec3(0, 47), 3).Value;
+        Lane lane = frame.Lane(eastbound.Lane);
+        Expect(Math.Abs(eastbound.Position.Y - 48.4f) < 0.01f && lane.Info.Oncoming == westbound.Lane && lane.Points.Length == 2);
+        Expect(frame.Lane(lane.Successors.Single()).Info.Turn.Is("round") && lane.Predecessors.Length == 1 && frame.Lane(0) == null);
+        Route route = frame.RoadRoute(eastbound.Position, westbound.Position);
+        Expect(route.Lanes.SequenceEqual(new[] { eastbound.Lane, lane.Successors[0], westbound.Lane }));
+        Expect(route.Info.Length > 150 && route.Info.Seconds > 15 && route.Points.Last().Y == westbound.Position.Y);
+    }
+
     static void Main(string[] arguments)
     {
         EveryFunctionIsDeclaredWithItsParameters(File.ReadAllText(arguments[0]));
@@ -75,6 +86,7 @@ static class Tests
             Expect(frame.Find("Åsa") == sitter && frame.Holder("bänk/0") == sitter && frame.Find("nobody") == null && frame.Person(van) == null);
             Expect(frame.Info.Tick == 120 && frame.Info.Vehicles == 1 && frame.Near(new Vec3(5, 5), 1).Single().Traits.HasFlag(Traits.Player));
             Expect(feed.Vehicles.Single().Model.Is("van") && frame.Vehicle(van)?.GameTag == 9 && frame.Json(sitter).Contains("Åsa"));
+            FramesAnswerQuestionsOnRoads(frame);
         }
         town.ReportPose(player, new Vec3(5, 5.1f), new Vec3(0, 1), 0);
         town.Step(1);

@@ -1,30 +1,56 @@
 //! A read-only view of the road network that is derived from a world's roads.
 
+mod queries;
+
+use std::sync::Arc;
+
 use glam::Vec3;
 use townsfolk_content::{Control, Turn, WayDef};
 use townsfolk_world::roads as inner;
 pub use townsfolk_world::traffic::Aspect;
 
-use crate::World;
+pub use self::queries::{LaneId, LaneNeighbours, LanePoint, Route};
+use crate::{Frame, Tick, World};
 
 impl World {
     /// Returns the world's lanes, junctions, crossings and pavements.
     pub fn roads(&self) -> Roads<'_> {
-        Roads(&self.built.roads)
+        Roads { world: &self.built, conditions: None }
     }
 }
 
-/// The road network that is derived from a world's roads. Its parts refer to lanes and crossings by
-/// index.
+impl Frame {
+    /// Returns the roads of the world that the town was in at this tick. Their routes allow for the
+    /// closures, the speed zones and the delays that there were then.
+    pub fn roads(&self) -> Roads<'_> {
+        let conditions = Some((&self.publication.road_conditions, self.tick()));
+        Roads { world: &self.static_data.world, conditions }
+    }
+}
+
+/// The road network that is derived from a world's roads.
+///
+/// Its parts refer to lanes and crossings by index, and an index holds only for one world. To keep
+/// hold of a lane while chunks come and go, keep its [`LaneId`].
 #[derive(Clone, Copy)]
-pub struct Roads<'a>(&'a inner::Roads);
+pub struct Roads<'a> {
+    world: &'a Arc<townsfolk_world::World>,
+    /// The state of the roads, and its tick, if they are those of a running town.
+    conditions: Option<(&'a Arc<townsfolk_traffic::RoadConditions>, Tick)>,
+}
 
 /// A lane, or a connector that leads through a junction from one lane to another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lane<'a> {
+    /// The id, which outlasts changes to other roads.
+    pub id: LaneId,
+    /// The lane's place in [`Roads::lanes`], which holds only for this world.
+    pub index: usize,
     /// The centre line, in the direction of travel.
     pub points: &'a [Vec3],
+    /// The length of the centre line, in metres.
+    pub length: f32,
     /// The width, in metres.
     pub width: f32,
     /// The speed limit, in metres a second.
@@ -90,19 +116,25 @@ pub struct Crossing<'a> {
 impl<'a> Roads<'a> {
     /// Returns every lane and connector.
     pub fn lanes(self) -> impl ExactSizeIterator<Item = Lane<'a>> {
-        self.0.lanes.iter().map(|lane| {
-            let conflicts = lane.connector.iter().flat_map(|connector| &connector.conflicts);
-            Lane {
-                points: lane.line.points(),
-                width: lane.width,
-                speed: lane.speed,
-                turn: lane.connector.as_ref().map(|connector| connector.turn),
-                next: &lane.next,
-                yields_to: conflicts.filter(|it| it.yields).map(|it| it.other).collect(),
-                must_stop: lane.connector.as_ref().is_some_and(|connector| connector.must_stop),
-                is_connected: lane.is_connected,
-            }
-        })
+        (0..self.world.roads.lanes.len()).map(move |index| self.lane_at(index))
+    }
+
+    fn lane_at(self, index: usize) -> Lane<'a> {
+        let lane = &self.world.roads.lanes[index];
+        let conflicts = lane.connector.iter().flat_map(|connector| &connector.conflicts);
+        Lane {
+            id: self.id_of(index),
+            index,
+            points: lane.line.points(),
+            length: lane.line.length(),
+            width: lane.width,
+            speed: lane.speed,
+            turn: lane.connector.as_ref().map(|connector| connector.turn),
+            next: &lane.next,
+            yields_to: conflicts.filter(|it| it.yields).map(|it| it.other).collect(),
+            must_stop: lane.connector.as_ref().is_some_and(|connector| connector.must_stop),
+            is_connected: lane.is_connected,
+        }
     }
 
     /// Returns every junction.
@@ -113,7 +145,7 @@ impl<'a> Roads<'a> {
             permitted: &phase.permitted,
             walk: &phase.walk,
         };
-        self.0.junctions.iter().map(move |junction| Junction {
+        self.world.roads.junctions.iter().map(move |junction| Junction {
             position: junction.position,
             control: junction.control,
             connectors: &junction.connectors,
@@ -123,7 +155,7 @@ impl<'a> Roads<'a> {
 
     /// Returns every crossing.
     pub fn crossings(self) -> impl ExactSizeIterator<Item = Crossing<'a>> {
-        self.0.crossings.iter().map(|crossing| Crossing {
+        self.world.roads.crossings.iter().map(|crossing| Crossing {
             ends: crossing.ends,
             width: crossing.width,
             has_signals: crossing.has_signals,
@@ -134,16 +166,16 @@ impl<'a> Roads<'a> {
 
     /// Returns the centre line of each road, with its width in metres from kerb to kerb.
     pub fn carriageways(self) -> impl Iterator<Item = (&'a [Vec3], f32)> {
-        self.0.carriageways.iter().map(|(line, width)| (line.points(), *width))
+        self.world.roads.carriageways.iter().map(|(line, width)| (line.points(), *width))
     }
 
     /// Returns the centre line of each parking strip, with its width in metres.
     pub fn parking(self) -> impl Iterator<Item = (&'a [Vec3], f32)> {
-        self.0.parking.iter().map(|strip| (strip.line.points(), strip.width))
+        self.world.roads.parking.iter().map(|strip| (strip.line.points(), strip.width))
     }
 
     /// Returns the walkable ways that the roads add: pavements, crossings and shared carriageways.
     pub fn ways(self) -> &'a [WayDef] {
-        &self.0.ways
+        &self.world.roads.ways
     }
 }

@@ -53,6 +53,7 @@ mod requests;
 mod residents;
 mod returning_to_scenarios;
 mod road_properties;
+mod road_queries;
 mod roads;
 mod roundabouts;
 mod routines;

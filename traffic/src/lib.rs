@@ -12,6 +12,7 @@
 //! | `off_road`, `parking`, `recovery` | driving off the lanes, and getting out of trouble |
 //! | `junctions` | the actors that grant ways through junctions |
 //! | `vehicle`, `sector`, `town` | one vehicle's step, one sector's step, and the work between steps |
+//! | `road_routes` | routes between two positions, for the host |
 
 mod avoidance;
 mod control;
@@ -28,6 +29,7 @@ mod parking;
 mod path;
 mod pedestrians;
 mod recovery;
+mod road_routes;
 mod routing;
 mod sector;
 mod shared;
@@ -43,8 +45,9 @@ pub use kinematics::KinematicState;
 pub use network::DrivingNetwork;
 pub use occupancy::RoadUsers;
 pub use pedestrians::{Lookout, TrafficHazards};
+pub use road_routes::{RoadRoute, road_route};
 pub use sector::{Sector, SectorContext, StepSector};
-pub use shared::{Aspect, SignalStates, Signals, TownState};
+pub use shared::{Aspect, RoadConditions, SignalStates, Signals, TownState};
 pub use status::DriveStatus;
 pub use town::{Traffic, VehicleSet};
 pub use vehicle::{

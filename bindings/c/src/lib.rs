@@ -15,6 +15,7 @@ mod frames;
 mod log_buffer;
 mod logs;
 mod pointers;
+mod roads;
 mod saves;
 mod service;
 mod space;

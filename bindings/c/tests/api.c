@@ -193,6 +193,34 @@ static void frames_answer_questions(TfWorld world, TfTown town) {
   EXPECT(!tf_feed_list(tf, feed, TF_CHANGE_VEHICLES, sizeof all[0], &(TfBuffer){all, 1, 0}) && fabsf(all[0].pose.position.z - 8.4f) < 0.5f);
 }
 
+static void frames_answer_questions_on_roads(TfTown town) {
+  const TfFrame frame = frame_of(town);
+  const float west = 3, unsound = NAN;
+  TfLanePoint eastbound = {.size = sizeof eastbound}, westbound = {.size = sizeof westbound};
+  OK(tf_frame_nearest_lane(tf, frame, AT(0, 47), NULL, &eastbound));
+  OK(tf_frame_nearest_lane(tf, frame, AT(0, 47), &west, &westbound));
+  EXPECT(fabsf(eastbound.offset - 1.4f) < 0.01f && fabsf(westbound.position.y - 51.6f) < 0.01f);
+  FAILS(tf_frame_nearest_lane(tf, frame, AT(0, 47), &unsound, &westbound), INVALID, "heading");
+
+  TfLaneInfo lane = {.size = sizeof lane};
+  TfVec3 points[64];
+  TfLane lanes[4], turn;
+  TfBuffer line = {points, 64, 0};
+  OK(tf_frame_lane(tf, frame, eastbound.lane, &lane, &line));
+  EXPECT(lane.oncoming == westbound.lane && !lane.left && !lane.turn[0] && line.length == 2 && points[0].x < points[1].x);
+  OK(tf_frame_lane_connections(tf, frame, eastbound.lane, &(TfBuffer){&turn, 1, 0}, NULL));
+  EXPECT(!tf_frame_lane(tf, frame, turn, &lane, NULL) && !strcmp(lane.turn, "round"));
+  EXPECT(tf_frame_lane(tf, frame, 0, &lane, NULL) == TF_STATUS_NOTHING);
+
+  TfRouteInfo route = {.size = sizeof route};
+  TfBuffer no_room = {NULL, 0, 0}, list = {lanes, 4, 0};
+  FAILS(tf_frame_road_route(tf, frame, eastbound.position, westbound.position, &route, &no_room, &list), TOO_SMALL, "room");
+  EXPECT(no_room.length > 3 && list.length == 3);
+  OK(tf_frame_road_route(tf, frame, eastbound.position, westbound.position, &route, &line, &list));
+  EXPECT(lanes[1] == turn && line.length == no_room.length && route.length > 150 && route.seconds > 15);
+  FAILS(tf_frame_road_route(tf, frame, AT(NAN, 0), AT(0, 0), &route, NULL, NULL), INVALID, "position");
+}
+
 static void a_chunk_comes_and_goes(TfTown town) {
   TfContent chunk;
   TfAgent stool;
@@ -304,6 +332,7 @@ int main(void) {
   structs_are_kept_to_their_sizes(town);
   the_game_runs_a_task_and_moves_a_body(town);
   frames_answer_questions(world, town);
+  frames_answer_questions_on_roads(town);
   a_chunk_comes_and_goes(town);
   chunks_that_are_built_at_once_are_all_kept(town);
   a_panic_is_logged_on_the_callers_thread_and_a_background_town_saves(town);

@@ -6,7 +6,7 @@ using static Townsfolk.Native;
 namespace Townsfolk
 {
     /// <summary>The town at the end of one tick. A query for something that does not exist returns null.</summary>
-    public sealed unsafe class Frame : Handle
+    public sealed unsafe partial class Frame : Handle
     {
         internal Frame(Service service, ulong id) : base(service, id) { }
 

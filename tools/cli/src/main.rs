@@ -41,7 +41,7 @@ enum Cli {
     Check(check::Options),
     /// Prints the JSON Schema of a world's TOML files, for editors
     Schema,
-    /// Prints the walking distance between pairs of positions
+    /// Prints the distance on foot or by road between pairs of positions
     Path(path::Options),
     /// Makes a world folder from a map or a level mesh
     Import(import::Options),

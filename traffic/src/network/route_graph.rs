@@ -2,7 +2,7 @@
 //! through crossing edges to the next link, or one or more lane changes.
 
 use townsfolk_content::Turn;
-use townsfolk_world::roads::{Roads, largest_strong_component};
+use townsfolk_world::roads::{Connector, Roads, largest_strong_component};
 
 use super::{
     conflicts::Conflicts,
@@ -28,6 +28,17 @@ const SWEEPING: f32 = 150.0;
 const LANE_CHANGING: f32 = 400.0;
 /// Trips keep to the roads that need no awkward move if those are at least this share of all.
 const MIN_EASY_SHARE: [f32; 2] = [0.33, 0.05];
+
+/// Returns the seconds that a vehicle is expected to wait before a connector.
+pub fn usual_wait(connector: &Connector, roads: &Roads) -> f32 {
+    if !roads.junctions[connector.junction].phases.is_empty() {
+        WAIT_AT_LIGHTS
+    } else if connector.is_major {
+        0.0
+    } else {
+        WAIT_TO_GIVE_WAY
+    }
+}
 
 /// One step of a route.
 #[derive(Clone, Copy, Debug)]
@@ -139,10 +150,9 @@ impl GraphSource<'_> {
         let edge = &self.edges[next];
         let connector = self.roads.lanes[edge.lane as usize].connector.as_ref();
         let wait = match connector {
-            Some(it) if !self.roads.junctions[it.junction].phases.is_empty() => WAIT_AT_LIGHTS,
-            Some(it) if !it.is_major => WAIT_TO_GIVE_WAY,
+            Some(it) => usual_wait(it, self.roads),
             None if !self.edges.is_link(next) => BOTTLENECK * edge.length,
-            _ => 0.0,
+            None => 0.0,
         };
         let turn = connector.map_or(Turn::Straight, |it| it.turn);
         for class in 0..2 {

@@ -21,7 +21,7 @@ use townsfolk_world::math::FastClamp;
 pub use self::{
     claims::{JunctionClaims, Way},
     destinations::{Origin, TripPlanner},
-    search::Router,
+    search::{RouteQuery, Router},
 };
 use self::{
     destinations::{Destination, StopPoint},

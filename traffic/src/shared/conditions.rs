@@ -121,6 +121,12 @@ impl RoadConditions {
         self.crossing_delays.retain(|_, delay| delay.at(second) > 0.0);
     }
 
+    /// Returns the seconds that vehicles have lately lost on an edge, if it is a link that has had any.
+    #[inline]
+    pub(crate) fn measured_delay(&self, edge: EdgeId, second: u32) -> f32 {
+        self.link_delays.get(edge as usize).map_or(0.0, |it| it.at(second))
+    }
+
     /// Returns the seconds that a link and the edges that lead to it take beyond their usual time. It
     /// is infinite if any of them is closed.
     #[inline]
@@ -131,7 +137,7 @@ impl RoadConditions {
         edges: &Edges,
         second: u32,
     ) -> f32 {
-        let measured = self.link_delays[link as usize].at(second);
+        let measured = self.measured_delay(link, second);
         if self.limits.is_empty() && self.crossing_delays.is_empty() {
             return measured;
         }

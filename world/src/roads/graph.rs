@@ -46,6 +46,8 @@ pub struct Lane {
     /// The adjacent lanes in the same direction: the one nearer to the kerb, and the one farther
     /// from it.
     pub beside: [Option<LaneId>; 2],
+    /// The nearest lane of the same road that runs the other way.
+    pub oncoming: Option<LaneId>,
     /// The crossings over this lane, in order, each with the metres along the lane to its centre.
     pub crossings: Vec<(CrossingId, f32)>,
     /// Whether the lane is in the largest part of the graph in which every lane leads to every
@@ -68,6 +70,7 @@ impl Lane {
             next: Vec::new(),
             previous: Vec::new(),
             beside: [None; 2],
+            oncoming: None,
             crossings: Vec::new(),
             is_connected: false,
             connector: None,

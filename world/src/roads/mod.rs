@@ -11,6 +11,7 @@ mod components;
 mod curve;
 mod faults;
 mod graph;
+mod lane_ids;
 mod lane_index;
 mod lanes;
 mod limits;
@@ -60,6 +61,8 @@ pub struct Roads {
     pub faults: Vec<LayoutFault>,
     /// A grid for finding lanes by position. It is built on first use.
     lane_index: OnceLock<lane_index::LaneIndex>,
+    /// The ids by which the host knows the lanes. They are worked out on first use.
+    stable_ids: OnceLock<lane_ids::StableIds>,
     /// The driving network that the traffic has derived from these roads, if it has. It is kept
     /// here so that the worlds that share the roads share it too.
     pub driving_network: Mutex<Option<Arc<dyn Any + Send + Sync>>>,

@@ -1,4 +1,5 @@
-//! `townsfolk path`: prints the walking distance between each pair of positions in a CSV file.
+//! `townsfolk path`: prints the distance on foot or by road between each pair of positions in a CSV
+//! file.
 
 use std::{
     fmt::Write,
@@ -6,7 +7,7 @@ use std::{
 };
 
 use serde::Deserialize;
-use townsfolk::{Town, Vec3, tooling};
+use townsfolk::{Error, Frame, Town, Vec3, tooling};
 
 use crate::{failure::Failure, load, stdout};
 
@@ -21,9 +22,12 @@ pub struct Options {
     /// CSV with the header x0,y0,x1,y1, and z0 and z1 where floors lie over each other
     #[arg(long, value_name = "FILE")]
     queries: PathBuf,
-    /// After each distance, print the corners of the walk as x,y,z
+    /// After each distance, print the corners of the route as x,y,z
     #[arg(long)]
     corners: bool,
+    /// Go by road, and print the expected seconds after each distance
+    #[arg(long)]
+    drive: bool,
 }
 
 /// One row of the file: a start and an end, in metres.
@@ -49,20 +53,34 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     for (line, Query { x0, y0, z0, x1, y1, z1 }) in queries {
         let from = Vec3::new(x0, y0, z0);
         let to = Vec3::new(x1, y1, z1);
-        let path = frame.path(from, to).map_err(|error| refuse(format!("line {line}: {error}")))?;
-        lines.push(path.map_or("unreachable".into(), |path| describe(&path, options.corners)));
+        let answer = answer(&frame, [from, to], options)
+            .map_err(|error| refuse(format!("line {line}: {error}")))?;
+        lines.push(answer.unwrap_or_else(|| "unreachable".into()));
     }
     if lines.is_empty() { Ok(()) } else { stdout::print(lines.join("\n")) }
 }
 
-/// One line of output: the path's length, and its corners if they are wanted.
-fn describe(path: &[Vec3], with_corners: bool) -> String {
-    let metres = path.windows(2).fold(0.0, |sum, leg| sum + f64::from(leg[0].distance(leg[1])));
+/// One line of output: the route's length, a drive's time, and the corners if they are wanted.
+fn answer(
+    frame: &Frame,
+    [from, to]: [Vec3; 2],
+    options: &Options,
+) -> Result<Option<String>, Error> {
+    let route = if options.drive {
+        frame.roads().route(from, to)?.map(|route| (route.points, Some(route.seconds)))
+    } else {
+        frame.path(from, to)?.map(|corners| (corners, None))
+    };
+    let Some((corners, seconds)) = route else { return Ok(None) };
+    let metres = corners.windows(2).fold(0.0, |sum, leg| sum + f64::from(leg[0].distance(leg[1])));
     let mut text = format!("{metres:.3}");
-    for corner in path.iter().filter(|_| with_corners) {
+    if let Some(seconds) = seconds {
+        let _ = write!(text, " {seconds:.1}");
+    }
+    for corner in corners.iter().filter(|_| options.corners) {
         let _ = write!(text, " {:.3},{:.3},{:.3}", corner.x, corner.y, corner.z);
     }
-    text
+    Ok(Some(text))
 }
 
 /// Reads the queries, each with its line number.

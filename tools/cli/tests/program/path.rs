@@ -33,6 +33,20 @@ fn path_prints_a_distance_or_unreachable_for_each_row_however_the_file_was_saved
 }
 
 #[test]
+fn a_drive_has_a_length_and_a_time_and_keeps_to_one_way_streets_and_open_roads() {
+    let workspace = Workspace::default();
+    let road = "road = [{ profile = 'one_way', lanes = [1, 0], speed_kmh = 36, points = [[0, 0], [300, 0]] }]";
+    workspace.write("w/world.toml", road).write("q.csv", "x0,y0,x1,y1\n50,0,250,0\n250,0,50,0");
+    let drive = || workspace.run("path w --queries q.csv --drive --corners").stdout;
+    // At 10 m/s the drive takes 20 s. Starting loses 2.3 s, and stopping 2 s.
+    assert_eq!(drive(), "200.000 24.3 50.000,0.000,0.000 250.000,0.000,0.000\nunreachable\n");
+
+    let closure = "restriction.works.outline = [[140, -9], [160, -9], [160, 9], [140, 9]]";
+    workspace.write("w/world.toml", format!("{road}\n{closure}"));
+    assert_eq!(drive(), "unreachable\nunreachable\n");
+}
+
+#[test]
 fn queries_have_the_numbers_and_headings_of_a_worlds_tables_and_any_other_columns() {
     let workspace = Workspace::default();
     let ways = "way = [{ width = 2, points = [[-5, 0, 9], [1005, 0, 9]] }, { width = 2, points = [[-5, 0], [9, 0]] }]";

@@ -42,6 +42,10 @@ pub fn add_junctions(roads: &mut Roads, network: &RoadNetwork, groups: &Junction
 pub fn add_lanes(roads: &mut Roads, plan: &RoadPlan) -> LegLanes {
     let legs = 0..plan.network.legs.len();
     let lanes: LegLanes = legs.map(|leg| add_leg(roads, leg, plan)).collect();
+    for (leg, own) in lanes.iter().enumerate() {
+        let oncoming = lanes[reverse_leg(leg)].clone().next_back();
+        roads.lanes[own.clone()].iter_mut().for_each(|lane| lane.oncoming = oncoming);
+    }
     for leg in plan.network.forward_legs() {
         (0..2).for_each(|side| add_parking(roads, leg, side, plan, &lanes));
     }
