@@ -6,6 +6,7 @@
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
+use townsfolk_world::outline::VehicleOutline;
 
 use crate::{
     kinematics::DrivingStyle,
@@ -245,6 +246,36 @@ impl Path {
         true
     }
 
+    /// Returns the metres by which a body's rear axle and front axle are to the right of the path.
+    pub fn axle_offsets(
+        &self,
+        body: &VehicleOutline,
+        style: &DrivingStyle,
+        edges: &Edges,
+    ) -> [f32; 2] {
+        let (centre, facing) = self.pose_after(0.0, &LateralProfile::default(), style, edges);
+        let offset = (body.middle - centre).truncate().perp_dot(facing);
+        let slant = body.facing.perp_dot(facing) / body.facing.dot(facing).max(0.3);
+        [-0.5, 0.5].map(|share| offset + share * slant * style.handling.wheelbase)
+    }
+
+    /// Sets the place and the sideways offsets that give the vehicle the pose of a body that is beside
+    /// the path. Returns the offset of the front axle.
+    pub fn fit_to(&mut self, body: &VehicleOutline, style: &DrivingStyle, edges: &Edges) -> f32 {
+        // In a bend a body's centre is not level with the middle of its path, so the place is refined.
+        for _ in 0..2 {
+            let (centre, facing) = self.pose_after(0.0, &LateralProfile::default(), style, edges);
+            let ahead = (body.middle - centre).truncate().dot(facing);
+            self.along += ahead;
+            self.edge_start -= f64::from(ahead);
+        }
+        let [rear, front] = self.axle_offsets(body, style, edges);
+        let rear_axle = self.odometer() + f64::from(style.overhang());
+        let knots = [(rear_axle, rear), (rear_axle + f64::from(style.handling.wheelbase), front)];
+        self.lateral.0 = knots.into_iter().filter(|_| rear.abs().max(front.abs()) > 0.01).collect();
+        front
+    }
+
     /// Starts a move to a sideways offset, which the front axle reaches after so many metres.
     pub fn shift_to(&mut self, offset: f32, metres: f32, style: &DrivingStyle) {
         self.lateral = self.profile_through(&[(metres.max(0.1), offset)], style);
@@ -258,6 +289,13 @@ impl Path {
         let present = [rear_axle, front_axle].map(|it| (it, self.lateral.offset_at(it)));
         let later = knots.iter().map(|&(metres, offset)| (front_axle + f64::from(metres), offset));
         LateralProfile(present.into_iter().chain(later).collect())
+    }
+
+    /// Returns the metres that the vehicle has yet to go until its sideways move is over.
+    #[inline]
+    pub fn rest_of_shift(&self, style: &DrivingStyle) -> f32 {
+        let end = self.lateral.0.last().map_or(f64::MIN, |it| it.0);
+        ((end - self.odometer()) as f32 - style.overhang()).max(0.0)
     }
 
     /// Drops a lateral profile that has brought the whole vehicle back to the centre line.

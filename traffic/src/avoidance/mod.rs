@@ -44,6 +44,9 @@ const ROOM_FOR_A_SIREN: f32 = 0.3;
 /// The seconds of driving that a long vehicle looks ahead for sweeps, beyond its stopping distance.
 const SWEEP_NOTICE: f32 = 2.5;
 
+/// Two vehicles whose fronts are within this many metres are level, and the lower id goes first.
+const DRAW_LEVEL: f32 = 2.0;
+
 /// The link that a vehicle is changing out of.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct LeavingLane {
@@ -401,7 +404,7 @@ impl LocalAvoidance {
         let leaving =
             LeavingLane { link: path.edge(), start: path.edge_start(), offset: there.offset };
         path.change_link(there.along - edge.start - ego.length / 2.0, around.edges);
-        path.lateral.0.push((0.0, there.offset));
+        path.fit_to(&ego.outline(), ego.style, around.edges);
         let shortest = ego.style.class.shortest_shift(there.offset);
         path.shift_to(
             0.0,
@@ -502,6 +505,9 @@ impl Manoeuvres {
                 .cap
                 .at_most(ego.approach_speed(metres, 0.0).at_least(ego.speed_after_braking()));
         }
+        if self.wanted_gap.is_some() && Self::must_drop_back(path, ego, around) {
+            ahead.cap = ahead.cap.at_most(ego.speed_after_braking());
+        }
         if let Some(leaving) = self.leaving {
             Self::follow_in_old_lane(leaving, ahead, path, ego, around);
         }
@@ -509,6 +515,17 @@ impl Manoeuvres {
             ahead.cap = ahead.cap.at_most(pass.speed.at_least(ego.speed_after_braking()));
             Self::watch_for_people(ahead, path, ego, around);
         }
+    }
+
+    /// Whether a vehicle that is beside this one and a little ahead asks for a gap in its lane. Of two
+    /// that each need the other's lane, the one behind makes the gap.
+    fn must_drop_back(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
+        let front = path.along() + ego.length;
+        around.occupancy.marks.on(path.edge()).any(|it| {
+            matches!(it.kind, MarkKind::KeepClear { since: Tick::NEVER, .. })
+                && it.span[0] < front + around.rules.gap
+                && it.span[1] + if it.who < ego.id { DRAW_LEVEL } else { -DRAW_LEVEL } > front
+        })
     }
 
     /// Stays behind whatever is in the old lane, unless the vehicle will be out of that lane before it is there.

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     inputs::TrafficInputs,
-    network::RightOfWay,
+    network::{EdgeId, RightOfWay},
     shared::{Light, SignalState, Surroundings},
 };
 
@@ -149,13 +149,26 @@ impl JunctionActor {
     /// Refuses a claim unless the link beyond has room for it, and for any waiter who goes before it.
     fn check_room(&self, gaps: &GapAcceptance, holders: &[Holder]) -> Result<(), Refused> {
         let GapAcceptance { claim, around } = *gaps;
-        // A holder that has been granted a way beyond the link no longer needs room on it.
-        let coming = holders.iter().filter(|holder| {
-            let has_moved_on = around.occupancy.find(holder.vehicle).is_some_and(|it| {
-                it.live_claims >> holder.number & 1 == 1 && it.resting != holder.to
-            });
-            holder.to == claim.to && holder.vehicle != claim.vehicle && !has_moved_on
-        });
+        // A holder that has been granted a way beyond a link no longer needs room on it.
+        let bound_for = |link: EdgeId| {
+            holders.iter().filter(move |holder| {
+                holder.to == link
+                    && holder.vehicle != claim.vehicle
+                    && !around.occupancy.find(holder.vehicle).is_some_and(|it| {
+                        it.live_claims >> holder.number & 1 == 1 && it.resting != link
+                    })
+            })
+        };
+        // A long vehicle needs all of a link that is too short for it to wait on.
+        for link in claim.short_links(around.edges) {
+            let waiting = around.occupancy.queue(&around.edges[link]).find(|it| it.resting == link);
+            if let Some(other) =
+                waiting.map(|it| it.id).or(bound_for(link).next().map(|it| it.vehicle))
+            {
+                return Err((JunctionWait::NoRoom, Some(other)));
+            }
+        }
+        let coming = bound_for(claim.to);
         let promised: f32 = coming.clone().map(|it| around.queue_length(it.length)).sum();
         let room = around.room_on(claim.to, claim.vehicle) - promised;
         let needed = around.queue_length(claim.length);
@@ -179,10 +192,14 @@ impl JunctionActor {
             return Err((JunctionWait::NoRoom, filler()));
         }
         let own = urgency(claim, around.rules);
-        let senior = self.waiters.iter().map(|it| &it.claim).find(|it| {
-            it.to == claim.to
-                && urgency(it, around.rules) > own
-                && room < needed + around.queue_length(it.length)
+        let unlit = self
+            .waiters
+            .iter()
+            .filter(|it| it.reason != JunctionWait::Red || it.claim.to == claim.to);
+        let senior = unlit.map(|it| &it.claim).find(|it| {
+            urgency(it, around.rules) > own
+                && (it.to == claim.to && room < needed + around.queue_length(it.length)
+                    || it.short_links(around.edges).any(|link| link == claim.to))
                 && it.standing != Standing::Unready
                 && !(link.is_roundabout && around.edges[claim.from].is_roundabout)
                 // Whoever is on the link and comes back to it frees as much room as it takes.

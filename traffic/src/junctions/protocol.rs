@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use townsfolk_messages::{AgentId, Cause, Tick, claim::ClaimEnd, driving::JunctionWait};
 
-use crate::network::{EdgeId, SizeClass};
+use crate::network::{EdgeId, Edges, SizeClass};
 
 /// Why a claim is treated differently from the usual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +103,11 @@ pub struct PathRelease {
 impl PathClaim {
     pub fn is_inherited(&self) -> bool {
         matches!(self.standing, Standing::Inherited(_))
+    }
+
+    /// Returns the links on the way that are too short to hold the vehicle.
+    pub fn short_links(&self, edges: &Edges) -> impl Iterator<Item = EdgeId> {
+        self.via.iter().map(|it| it.0).filter(|&it| edges.is_link(it))
     }
 
     /// Returns the message that ends this claim's grant.

@@ -12,6 +12,8 @@ const LONG_FROM: f32 = 7.0;
 const MAX_CORNER_CUT: f32 = 1.0;
 /// The steepest sideways move of an ordinary and of a long vehicle, in metres for each metre ahead.
 const STEEPEST_SHIFT: [f32; 2] = [0.5, 0.25];
+/// The wheelbase that lane changes are planned for, of an ordinary and of a long vehicle, in metres.
+const WHEELBASE: [f32; 2] = [3.5, 7.0];
 
 /// The size class of a vehicle. As a number, it indexes the tables that differ by class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -25,6 +27,11 @@ impl SizeClass {
 
     pub fn of(handling: &Handling) -> Self {
         if handling.length >= LONG_FROM { Self::Long } else { Self::Ordinary }
+    }
+
+    /// Returns the metres by which the rear axle of such a vehicle may trail the front one.
+    pub fn wheelbase(self) -> f32 {
+        WHEELBASE[self as usize]
     }
 
     /// Returns the fewest metres of road in which such a vehicle moves `sideways` metres across it.

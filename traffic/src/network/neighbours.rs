@@ -33,7 +33,10 @@ impl Neighbour {
     /// Returns the farthest along the first link that a vehicle's front may be, if it is to make
     /// this many lane changes before the stretch ends.
     pub fn last_chance(&self, class: SizeClass, changes: usize) -> f32 {
-        self.span[1] - STOP_LINE_GAP - changes as f32 * (class.shortest_shift(self.distance) + 1.0)
+        // One change must be over for the whole vehicle before the next begins.
+        let between = (changes.max(1) - 1) as f32 * class.wheelbase();
+        let shifts = changes as f32 * (class.shortest_shift(self.distance) + 1.0);
+        self.span[1] - STOP_LINE_GAP - shifts - between
     }
 }
 

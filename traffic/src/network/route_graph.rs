@@ -1,5 +1,6 @@
-//! The graph on which routes are planned. Its nodes are the links, and each arc is either a way
-//! through crossing edges to the next link, or one or more lane changes.
+//! The graph on which routes are planned. Its nodes are the links, each entered at its start. An arc
+//! is a way through crossing edges to the next link, perhaps after some lane changes. So a route
+//! never has more changes on one road than there is room for.
 
 use townsfolk_content::Turn;
 use townsfolk_world::roads::{Roads, largest_strong_component};
@@ -30,7 +31,7 @@ const LANE_CHANGING: f32 = 400.0;
 const MIN_EASY_SHARE: [f32; 2] = [0.33, 0.05];
 
 /// One step of a route.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct RouteArc {
     pub to: EdgeId,
     /// The usual seconds from the end of one link to the end of the next, by size class. It is
@@ -38,8 +39,12 @@ pub struct RouteArc {
     pub seconds: [f32; 2],
     /// The index of the list of edges between the two links.
     pub via: u32,
-    /// The number of lane changes, which is 0 for a step through crossing edges.
+    /// The link on which the vehicle queues for the crossing edges, after its lane changes.
+    pub exit: EdgeId,
+    /// The number of lane changes that the step begins with.
     pub changes: u8,
+    /// Whether the step has nothing but lane changes. Such a step can only be a route's last.
+    pub is_final: bool,
     /// Whether the step has a U-turn, or for a long vehicle a sweep, by size class.
     is_awkward: [bool; 2],
 }
@@ -65,9 +70,18 @@ pub(super) struct GraphSource<'a> {
 impl RouteGraph {
     pub(super) fn new(source: &GraphSource) -> Self {
         let mut vias = Vec::new();
+        let ways: Vec<_> = (0..source.edges.link_count).map(|it| source.ways_through(it)).collect();
         let arcs = (0..source.edges.link_count).map(|link| {
-            let steps = source.ways_through(link).into_iter().chain(source.lane_changes(link));
-            Vec::from_iter(steps.map(|(arc, via)| {
+            let mut steps = ways[link as usize].clone();
+            for (change, lanes) in source.lane_changes(link) {
+                steps.extend(ways[change.to as usize].iter().map(|(way, via)| {
+                    let seconds = [0, 1].map(|it| change.seconds[it] + way.seconds[it]);
+                    let arc = RouteArc { seconds, changes: change.changes, ..*way };
+                    (arc, [&lanes[..], &[change.to], via].concat())
+                }));
+                steps.push((change, lanes));
+            }
+            Vec::from_iter(steps.into_iter().map(|(arc, via)| {
                 vias.push(via);
                 RouteArc { via: vias.len() as u32 - 1, ..arc }
             }))
@@ -87,7 +101,8 @@ impl RouteGraph {
             let usable = |link: EdgeId| {
                 let is_open = &is_open;
                 self.arcs.of(link).iter().filter(move |arc| {
-                    arc.seconds[class as usize].is_finite()
+                    !arc.is_final
+                        && arc.seconds[class as usize].is_finite()
                         && (may_be_awkward || !arc.is_awkward[class as usize])
                         && is_open(link, arc)
                 })
@@ -95,13 +110,7 @@ impl RouteGraph {
             let onward: Vec<Vec<_>> = (0..self.link_count)
                 .map(|it| usable(it).map(|it| it.to as usize).collect())
                 .collect();
-            // Two lanes side by side lead to each other, but are no circuit.
-            largest_strong_component(&onward, |part| {
-                let mut part = part.to_vec();
-                part.sort_unstable();
-                let mut arcs = part.iter().flat_map(|&link| usable(link as EdgeId));
-                arcs.any(|arc| arc.changes == 0 && part.binary_search(&(arc.to as usize)).is_ok())
-            })
+            largest_strong_component(&onward, |_| true)
         });
         let is_enough = easy.len() as f32 >= MIN_EASY_SHARE[class as usize] * all.len() as f32;
         let mut links = if is_enough { easy } else { all };
@@ -113,8 +122,7 @@ impl RouteGraph {
 impl GraphSource<'_> {
     /// Returns the quickest way from a link to each link that follows it.
     fn ways_through(&self, link: EdgeId) -> Vec<(RouteArc, Vec<EdgeId>)> {
-        let start =
-            RouteArc { to: link, seconds: [0.0; 2], via: 0, changes: 0, is_awkward: [false; 2] };
+        let start = RouteArc { to: link, exit: link, ..RouteArc::default() };
         let mut best = Vec::<(RouteArc, Vec<EdgeId>)>::new();
         let mut open = vec![(start, Vec::new())];
         while let Some((so_far, via)) = open.pop() {
@@ -190,11 +198,15 @@ impl GraphSource<'_> {
                 let next = Neighbour { span: beside.span, other_span, ..*next };
                 open.push((next, [&via[..], &[beside.link]].concat()));
             }
-            let changes = changes as u8;
-            arcs.push((
-                RouteArc { to: beside.link, seconds, via: 0, changes, is_awkward: [false; 2] },
-                via,
-            ));
+            let arc = RouteArc {
+                to: beside.link,
+                exit: beside.link,
+                seconds,
+                changes: changes as u8,
+                is_final: true,
+                ..RouteArc::default()
+            };
+            arcs.push((arc, via));
         }
         arcs
     }

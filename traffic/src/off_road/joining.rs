@@ -1,13 +1,12 @@
 //! Puts a vehicle that is off the lanes back on a link, without moving it.
 
-use glam::Vec2;
 use townsfolk_world::{outline::VehicleOutline, roads::LanePosition};
 
 use crate::{
     avoidance::Stretch,
     kinematics::{DrivingStyle, Ego},
     network::{EdgeId, Edges},
-    path::{LateralProfile, Path},
+    path::Path,
     shared::Surroundings,
 };
 
@@ -63,20 +62,6 @@ impl Alongside {
     }
 }
 
-/// Returns the metres by which a body's rear axle and front axle are to the right of a path.
-pub fn axle_offsets(
-    path: &Path,
-    body: &VehicleOutline,
-    style: &DrivingStyle,
-    edges: &Edges,
-) -> [f32; 2] {
-    let (centre, facing): (_, Vec2) =
-        path.pose_after(0.0, &LateralProfile::default(), style, edges);
-    let offset = (body.middle - centre).truncate().perp_dot(facing);
-    let slant = body.facing.perp_dot(facing) / body.facing.dot(facing).max(0.3);
-    [-0.5, 0.5].map(|share| offset + share * slant * style.handling.wheelbase)
-}
-
 /// Gives a path the lateral profile that leads from where a body is to the centre line.
 pub fn ease_in(
     path: &mut Path,
@@ -85,11 +70,8 @@ pub fn ease_in(
     style: &DrivingStyle,
     edges: &Edges,
 ) {
-    let [rear, front] = axle_offsets(path, body, style, edges);
-    if rear.abs().max(front.abs()) > 0.01 {
-        let rear_axle = path.odometer() + f64::from(style.overhang());
-        path.lateral.0 =
-            [(rear_axle, rear), (rear_axle + f64::from(style.handling.wheelbase), front)].into();
+    let front = path.fit_to(body, style, edges);
+    if !path.lateral.is_empty() {
         let room = path.to_stop_line() - style.handling.length - style.handling.wheelbase;
         let ramp = (2.0 * speed).max(4.0).min(room).max(style.class.shortest_shift(front));
         path.shift_to(0.0, ramp, style);

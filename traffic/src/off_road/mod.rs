@@ -20,7 +20,7 @@ use townsfolk_world::roads::MAX_LANE_REACH;
 
 pub use self::{
     collisions::{Contact, Neighbourhood},
-    joining::{axle_offsets, ease_in},
+    joining::ease_in,
 };
 use self::{
     joining::{IN_LANE, link_alongside},

@@ -92,7 +92,7 @@ impl TripPlanner<'_> {
                 origin.front <= it.last_chance(ego.style.class, arc.changes.into()) + 1.0
             };
             // A change into the last link must be over before the place at which the vehicle stops.
-            let overshoots = arc.to == destination.link
+            let overshoots = arc.is_final
                 && destination.stop.is_some_and(|it| it.along < origin.front + 2.0 * ego.length);
             let may_change =
                 !overshoots && around.network.neighbour(origin.link, beside).is_some_and(has_room);
@@ -102,6 +102,7 @@ impl TripPlanner<'_> {
             from: origin.link,
             to: destination.link,
             class: ego.style.class,
+            stops: destination.stop.is_some(),
             first_step,
         };
         self.router.route(&query, around)
@@ -142,8 +143,13 @@ impl TripPlanner<'_> {
 
     /// Whether a route leads from a link back to itself.
     fn leads_round(&mut self, link: EdgeId) -> bool {
-        let query =
-            RouteQuery { from: link, to: link, class: self.ego.style.class, first_step: &|_| 0.0 };
+        let query = RouteQuery {
+            from: link,
+            to: link,
+            class: self.ego.style.class,
+            stops: false,
+            first_step: &|_| 0.0,
+        };
         self.router.route(&query, self.around).is_some()
     }
 
@@ -153,7 +159,8 @@ impl TripPlanner<'_> {
         let graph = &around.network.graph;
         let is_open = |arc: &RouteArc| {
             let mut edges = graph.vias.of(arc.via).iter().chain([&arc.to]);
-            arc.seconds[ego.style.class as usize].is_finite()
+            !arc.is_final
+                && arc.seconds[ego.style.class as usize].is_finite()
                 && !edges.any(|&it| around.conditions.is_closed(&around.edges[it]))
         };
         let mut is_reached = vec![false; graph.link_count as usize];

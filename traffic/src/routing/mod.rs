@@ -172,7 +172,12 @@ impl RouteOwner {
     /// Returns the speeds for this step.
     #[inline]
     pub fn guide(&mut self, path: &Path, ego: &Ego, around: &Surroundings) -> Guidance {
-        let to_stop = path.to_stop_line() - self.stop_short - ego.length;
+        let mut to_stop = path.to_stop_line() - self.stop_short - ego.length;
+        // A vehicle cannot begin a lane change before the last is over, so it does not wait there.
+        if !path.lateral.is_empty() && !self.is_last_link {
+            let to_line = path.to_stop_line() - ego.length;
+            to_stop = to_stop.at_least(to_line.at_most(path.rest_of_shift(ego.style) + 0.3));
+        }
         let mut cap = self.limits.cap(path, ego, around).at_most(ego.approach_speed(to_stop, 0.0));
         if self.is_last_link && self.stop_point().is_some_and(|it| it.offset != 0.0) {
             cap = cap.at_most(ego.approach_speed(to_stop - PULL_IN, CRAWL));
@@ -375,6 +380,7 @@ impl RouteOwner {
 }
 
 fn origin(path: &Path, ego: &Ego, around: &Surroundings) -> Origin {
-    let front = path.along_resting_link(around.edges) + ego.length + ego.firm_stopping_distance();
+    let committed = ego.firm_stopping_distance().max(path.rest_of_shift(ego.style));
+    let front = path.along_resting_link(around.edges) + ego.length + committed;
     Origin { link: path.resting_link(), front }
 }

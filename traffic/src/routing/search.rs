@@ -25,8 +25,6 @@ struct Label {
     previous: EdgeId,
     /// The index of the arc from there.
     arc: u16,
-    /// Whether that arc is a lane change.
-    has_changed_lane: bool,
 }
 
 /// One request for a route.
@@ -34,6 +32,8 @@ pub struct RouteQuery<'a> {
     pub from: EdgeId,
     pub to: EdgeId,
     pub class: SizeClass,
+    /// Whether the vehicle stops on the last link, and so may come to it from the lane beside.
+    pub stops: bool,
     /// Returns the extra seconds for an arc that leaves `from`, or infinity if it cannot be taken.
     pub first_step: &'a dyn Fn(&RouteArc) -> f32,
 }
@@ -80,36 +80,23 @@ impl Router {
         let mut current = (NO_EDGE, Label::default());
         for settled in 0.. {
             self.spend(u32::from(settled % LINKS_IN_A_UNIT == 0));
-            let (previous, Label { seconds: so_far, has_changed_lane, .. }) = current;
+            let (previous, Label { seconds: so_far, .. }) = current;
             let link = if previous == NO_EDGE { query.from } else { previous };
             for (index, arc) in (0..).zip(graph.arcs.of(link)) {
                 let label = &mut self.labels[arc.to as usize];
                 let best = if label.search == self.search { label.seconds } else { f32::INFINITY };
                 let mut seconds = so_far + arc.seconds[query.class as usize];
-                // An arc has all the lane changes that there is room for.
-                if seconds >= best || has_changed_lane && arc.changes > 0 {
+                if seconds >= best || arc.is_final && !(query.stops && arc.to == query.to) {
                     continue;
                 }
-                seconds += around.conditions.delay(
-                    arc.to,
-                    || graph.vias.of(arc.via),
-                    around.edges,
-                    second,
-                );
+                seconds += around.conditions.delay(arc, around.network, second);
                 if previous == NO_EDGE {
                     seconds += (query.first_step)(arc);
                 }
                 if seconds < best
                     && let Some(rest) = landmarks.bound(arc.to, query.to)
                 {
-                    let has_changed_lane = arc.changes > 0;
-                    *label = Label {
-                        search: self.search,
-                        seconds,
-                        previous,
-                        arc: index,
-                        has_changed_lane,
-                    };
+                    *label = Label { search: self.search, seconds, previous, arc: index };
                     let estimate = (seconds + BOUND_WEIGHT * rest).to_bits();
                     self.open.push(Reverse(u64::from(estimate) << 32 | u64::from(arc.to)));
                 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::Tick;
 
-use crate::network::{CRAWL, Edge, EdgeId, Edges};
+use crate::network::{CRAWL, DrivingNetwork, Edge, EdgeId, RouteArc};
 
 /// The seconds in which a delay that nobody measures again fades to nothing.
 const DELAY_FADES_IN: f32 = 300.0;
@@ -121,22 +121,16 @@ impl RoadConditions {
         self.crossing_delays.retain(|_, delay| delay.at(second) > 0.0);
     }
 
-    /// Returns the seconds that a link and the edges that lead to it take beyond their usual time. It
-    /// is infinite if any of them is closed.
+    /// Returns the seconds that a step of a route takes beyond its usual time. It is infinite if any
+    /// of its edges is closed.
     #[inline]
-    pub fn delay<'a>(
-        &self,
-        link: EdgeId,
-        via: impl FnOnce() -> &'a [EdgeId],
-        edges: &Edges,
-        second: u32,
-    ) -> f32 {
-        let measured = self.link_delays[link as usize].at(second);
+    pub fn delay(&self, arc: &RouteArc, network: &DrivingNetwork, second: u32) -> f32 {
+        let measured = self.link_delays[arc.exit as usize].at(second);
         if self.limits.is_empty() && self.crossing_delays.is_empty() {
             return measured;
         }
         let restricted = |id: &EdgeId| {
-            let edge = &edges[*id];
+            let edge = &network.edges[*id];
             let blocked = self.crossing_delays.get(id).map_or(0.0, |it| it.at(second));
             match self.limits.get(&edge.lane) {
                 Some(0.0) => f32::INFINITY,
@@ -144,6 +138,7 @@ impl RoadConditions {
                 None => blocked,
             }
         };
-        measured + via().iter().chain([&link]).map(restricted).sum::<f32>()
+        measured
+            + network.graph.vias.of(arc.via).iter().chain([&arc.to]).map(restricted).sum::<f32>()
     }
 }

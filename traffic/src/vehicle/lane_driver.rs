@@ -294,10 +294,27 @@ impl LaneDriver {
                 Some(arrive(Arrival::LeavesRoad(target), step))
             }
             (_, DriveEnd::NoRoute) if !ego.is_standing() => None,
+            (_, DriveEnd::NoRoute) if let Some(metres) = self.room_for_a_route(goal, step) => {
+                Some(LanePlan::Leave(Box::new(OffRoadDriver::backing_up(metres, ego))))
+            }
             (_, DriveEnd::NoRoute) if has_route_back(goal, step) => Some(turn_back(step)),
             (DriveGoal::Chase(_), _) => None,
             _ => (!step.record.is_cruising_stand_in()).then_some(LanePlan::Finish(end)),
         }
+    }
+
+    /// Returns the metres by which the vehicle must back up, if it has come too far for the lane
+    /// change that every route to its goal begins with.
+    fn room_for_a_route(&self, goal: &DriveGoal, step: &mut LaneStep) -> Option<f32> {
+        let LaneStep { ego, around, .. } = *step;
+        let link = self.path.edge();
+        let chances = around.network.neighbours.of(link).iter();
+        let front = chances.map(|it| it.last_chance(ego.style.class, 1) - 1.0).reduce(f32::max)?;
+        let metres = self.path.along() + ego.length - front;
+        let mut planner =
+            TripPlanner { origin: Origin { link, front }, ego, around, router: step.router };
+        let is_possible = self.claims.is_empty() && metres > 0.0 && front >= ego.length;
+        (is_possible && planner.plan(*goal).is_ok()).then_some(metres)
     }
 
     /// The second half of a decision: the lane, the junction ahead, and recovery.
@@ -551,9 +568,10 @@ impl LaneDriver {
                 step.outbox.delays.push(DelayReport::AtLeast(link, delay));
                 let is_at_the_end = self.claims.refusal.is_some()
                     || around.edges.is_link(self.path.edge_after_resting());
-                if (is_at_the_end
-                    || self.avoidance.awaited_reservation().is_some()
-                        && !self.avoidance.has_planned_a_pass())
+                if self.lane_change.is_none()
+                    && (is_at_the_end
+                        || self.avoidance.awaited_reservation().is_some()
+                            && !self.avoidance.has_planned_a_pass())
                     && !self.avoidance.is_passing()
                     && self.route.route_round(penalty, &mut self.path, ego, around, step.router)
                 {

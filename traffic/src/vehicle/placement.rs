@@ -9,7 +9,7 @@ use crate::{
     avoidance::Stretch,
     kinematics::KinematicState,
     network::{BAY_LENGTH, EdgeId, STOP_LINE_GAP, SizeClass},
-    off_road::{axle_offsets, ease_in},
+    off_road::ease_in,
     outbox::Outbox,
     parking,
     path::Path,
@@ -127,7 +127,11 @@ impl VehicleBody {
         let is_disturbed = |it: &crate::occupancy::Presence, metres: f32| {
             it.reach + it.speed > metres || it.live_claims != 0
         };
+        let beside = around.network.neighbours.of(link);
+        let may_change_lanes = beside.is_empty()
+            || beside.iter().any(|it| span[1] < it.last_chance(self.style.class, 2));
         let is_free = span[0] > 0.0
+            && may_change_lanes
             && span[1] < around.edges[link].length
             && !around.conditions.is_closed(&around.edges[link])
             && around.room_on(link, id) >= 2.0 * around.queue_length(length)
@@ -237,7 +241,7 @@ impl VehicleBody {
         let mut body = Self::new(record, Driver::OffRoad(Box::default()), around.rules, around.now);
         let outline = body.record.outline();
         let error = |path: &Path| {
-            let offsets = axle_offsets(path, &outline, &body.style, around.edges);
+            let offsets = path.axle_offsets(&outline, &body.style, around.edges);
             offsets[0].abs().max(offsets[1].abs()) + 0.001 * path.cleared_edges().len() as f32
         };
         let paths = if was_on_lanes { body.paths_under(around) } else { Vec::new() };
@@ -246,9 +250,6 @@ impl VehicleBody {
             .min_by(|a, b| error(a).total_cmp(&error(b)))
             .filter(|it| error(it) < ON_A_LANE);
         if let Some(mut path) = best {
-            // In a bend a body's centre is not level with the middle of its path, so the place is refined.
-            let (centre, facing) = path.pose(&body.style, around.edges);
-            path.advance((outline.middle - centre).truncate().dot(facing));
             ease_in(&mut path, &outline, body.record.kinematics.speed, &body.style, around.edges);
             body.driver = Driver::OnLanes(LaneDriver::new(path));
             body.inherit_claims(granted_at, around, outbox);
