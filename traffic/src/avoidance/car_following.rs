@@ -25,6 +25,11 @@ const MERGING_HEADWAY: f32 = 0.8;
 /// The sideways move that passing a stopped vehicle takes, in metres.
 const USUAL_PASSING_OFFSET: f32 = 2.6;
 
+/// The cosine of the angle to its leader from which a vehicle is going round a sharp corner, and the metres
+/// of gap that it adds for each unit by which the cosine is less.
+const SHARP_CORNER: f32 = 0.3;
+const CORNER_GAP: f32 = 2.5;
+
 /// Returns the acceleration of a driver on an empty road.
 #[inline]
 pub fn free_acceleration(style: &DrivingStyle, speed: f32, cruise: f32) -> f32 {
@@ -148,7 +153,12 @@ impl WayAhead {
         ego: &Ego,
         around: &Surroundings,
     ) {
-        let gap = start + leader.rear_at(around.now, around.step);
+        let mut gap = start + leader.rear_at(around.now, around.step);
+        if gap < 2.0 * CORNER_GAP {
+            // Round a sharp corner two bodies are nearer to each other than the way between them is long.
+            let turned = SHARP_CORNER - leader.facing.dot(ego.kinematics.facing);
+            gap -= CORNER_GAP * turned.at_least(0.0);
+        }
         let least =
             if leader.is_stopping { pull_out_gap(ego.style.class) } else { around.rules.gap };
         self.follow(leader.id, Obstruction::Traffic, [gap, leader.speed, least], ego);

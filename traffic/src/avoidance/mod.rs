@@ -28,7 +28,7 @@ use self::{
 };
 use crate::{
     kinematics::Ego,
-    network::{EdgeId, Neighbour, STOP_LINE_GAP},
+    network::{EdgeId, Neighbour, STOP_LINE_GAP, SizeClass},
     occupancy::{Mark, MarkKind, Presence, WHOLE_LANE},
     path::Path,
     routing::{JunctionClaims, Way},
@@ -212,6 +212,7 @@ impl LocalAvoidance {
                 && start + mark.span[1] > -ego.style.overhang()
                 && mark.is_across(path.lateral.offset_at(at), reach)
                 && !(is_passable(mark) && at < passing_until)
+                && !is_asked_to_drive_on(mark, committed, path, ego, around)
             {
                 ahead.heed(mark, gap, committed, ego, around);
             }
@@ -237,13 +238,6 @@ impl LocalAvoidance {
     ) -> Option<WayBlocked> {
         let front = path.odometer() + f64::from(ego.length);
         let passing_until = self.pass().map_or(f64::MIN, |it| it.ends_at);
-        // A vehicle that stands in a stretch that someone has asked for helps most by driving on.
-        let is_in_the_way_of = |who: AgentId| {
-            let mut marks = around.occupancy.marks.on(path.edge());
-            marks.any(|it| {
-                it.who == who && it.span[0] < path.along() + ego.length && it.span[1] > path.along()
-            })
-        };
         let own_reach =
             self.0.as_ref().and_then(|it| it.reservation.held_until()).unwrap_or(f64::MIN);
         for &(edge, start) in way.via.iter().chain([&way.to]) {
@@ -268,9 +262,10 @@ impl LocalAvoidance {
                     }
                     MarkKind::KeepClear { is_held, is_long_only, .. }
                         if beyond < 2.0
-                            && (!is_long_only
-                                || ego.style.class == crate::network::SizeClass::Long)
-                            && (is_held || at > own_reach && !is_in_the_way_of(mark.who)) =>
+                            && (!is_long_only || ego.style.class == SizeClass::Long)
+                            && (is_held
+                                || at > own_reach
+                                    && !is_asked_to_drive_on(mark, 0.0, path, ego, around)) =>
                     {
                         return Some(WayBlocked::Reserved(mark.who));
                     }
@@ -485,6 +480,31 @@ impl LocalAvoidance {
     }
 }
 
+/// Whether a mark asks for a stretch, and the vehicle is in another stretch of the same request, or is
+/// `committed` to going far enough to be. Such a vehicle helps most by driving on.
+fn is_asked_to_drive_on(
+    mark: &Mark,
+    committed: f32,
+    path: &Path,
+    ego: &Ego,
+    around: &Surroundings,
+) -> bool {
+    let is_a_request = |it: &Mark| match it.kind {
+        MarkKind::KeepClear { since, is_held: false, is_long_only } => {
+            since != Tick::NEVER && (!is_long_only || ego.style.class == SizeClass::Long)
+        }
+        _ => false,
+    };
+    let reach = ego.length + committed;
+    is_a_request(mark)
+        && path.ahead(around.edges).take_while(|it| it.1 < reach).any(|(edge, start)| {
+            let mut others = around.occupancy.marks.on(edge).filter(|it| it.who == mark.who);
+            others.any(|it| {
+                is_a_request(it) && start + it.span[0] < reach && start + it.span[1] > 0.0
+            })
+        })
+}
+
 impl Manoeuvres {
     /// Restricts the vehicle for what its manoeuvres must wait for or keep clear of.
     #[inline(never)]
@@ -594,7 +614,7 @@ impl Manoeuvres {
             .flat_map(|(edge, start)| around.occupancy.marks.on(edge).map(move |it| (it, start)));
         let rivals = marks.filter_map(|(mark, start)| match mark.kind {
             MarkKind::KeepClear { is_long_only: true, .. }
-                if ego.style.class != crate::network::SizeClass::Long =>
+                if ego.style.class != SizeClass::Long =>
             {
                 None
             }

@@ -91,6 +91,12 @@ impl GapAcceptance<'_> {
         for holder in holders.iter().filter(|it| it.vehicle != claim.vehicle) {
             let Some(presence) = around.occupancy.find(holder.vehicle) else { continue };
             let rear = presence.edge_start + f64::from(presence.rear_at(around.now, around.step));
+            // Grants follow the order of a queue, so one that is behind the claimant must lapse first.
+            let to_line = (holder.via[0].1 - rear) as f32 - holder.length;
+            if holder.from == claim.from {
+                refusal = refusal
+                    .or((to_line > claim.via[0].1 + 1.0).then_some((JunctionWait::Taken, None)));
+            }
             for (index, conflict) in self.conflicts(holder.class) {
                 let Some(theirs) = holder.via.iter().position(|it| it.0 == conflict.other) else {
                     continue;

@@ -71,7 +71,8 @@ impl Conflicts {
             {
                 if edges.is_link(own) || edges.is_link(other) {
                     let sweep = Sweep { span, other, other_span, is_long_only: classes[1] == Long };
-                    sweeps.extend((classes[0] == Long).then_some((own, sweep)));
+                    let is_another_lane = overlap.lanes[0] != overlap.lanes[1];
+                    sweeps.extend((classes[0] == Long && is_another_lane).then_some((own, sweep)));
                 } else if classes == [Ordinary; 2] || classes == [Long; 2] {
                     let lead = overlap.leads[side] + edges[other].start - edges[own].start;
                     let right_of_way = RightOfWay::Equal;
@@ -83,7 +84,7 @@ impl Conflicts {
                 }
             }
         }
-        sweeps.sort_by(|a, b| a.1.span[0].total_cmp(&b.1.span[0]));
+        let sweeps = merge(sweeps);
         let by_class = conflicts.map(|mut conflicts| {
             add_right_of_way(&mut conflicts, roads, edges);
             let by_edge = conflicts.into_iter().map(|((own, _), it)| (own, it)).collect();
@@ -97,6 +98,22 @@ impl Conflicts {
     pub fn of(&self, edge: EdgeId, larger: SizeClass) -> &[Conflict] {
         self.by_class[larger as usize].of(edge)
     }
+}
+
+/// Joins the sweeps of each edge that run into each other, and sorts them along it.
+fn merge(mut sweeps: Vec<(EdgeId, Sweep)>) -> Vec<(EdgeId, Sweep)> {
+    let key = |it: &(EdgeId, Sweep)| (it.0, it.1.other, it.1.is_long_only);
+    sweeps.sort_by(|a, b| key(a).cmp(&key(b)).then(a.1.span[0].total_cmp(&b.1.span[0])));
+    sweeps.dedup_by(|next, last| {
+        let is_joined = key(next) == key(last) && next.1.span[0] <= last.1.span[1] + 1.0;
+        if is_joined {
+            last.1.span = hull(last.1.span, next.1.span);
+            last.1.other_span = hull(last.1.other_span, next.1.other_span);
+        }
+        is_joined
+    });
+    sweeps.sort_by(|a, b| a.1.span[0].total_cmp(&b.1.span[0]));
+    sweeps
 }
 
 /// Takes the right of way from the roads. A conflict that only the roads have, as when a designer

@@ -202,7 +202,10 @@ impl DrivingNetwork {
             sum(&|i| !e.is_link(i) && !e[i].is_connector),
             self.sectors.all.len()
         );
-        let _ = world;
+        s += &format!(
+            " connected {:.1}km",
+            sum(&|i| e.is_link(i) && world.roads.lanes[e[i].lane as usize].is_connected)
+        );
         for i in 0..e.all.len() as u32 {
             let (a, b) = (e.point(i, 0.), e.point(i, e[i].length));
             if [a, b, a.midpoint(b)]

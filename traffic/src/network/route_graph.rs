@@ -28,7 +28,7 @@ const SWEEPING: f32 = 150.0;
 /// is made where there is room.
 const LANE_CHANGING: f32 = 400.0;
 /// Trips keep to the roads that need no awkward move if those are at least this share of all.
-const MIN_EASY_SHARE: [f32; 2] = [0.33, 0.05];
+const MIN_EASY_SHARE: [f32; 2] = [0.95, 0.2];
 
 /// One step of a route.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,7 +1,7 @@
 //! Swept path analysis: finds every place where vehicles on two lanes would touch.
 //!
 //! Each design vehicle is moved along each lane, and the ground that it sweeps is recorded as a
-//! chain of rectangles, called slabs. The slabs of different lanes are then tested against each
+//! chain of rectangles, called slabs. The slabs are then tested against each
 //! other, with a uniform grid as the broad phase. Junctions, roads that a map has drawn too close
 //! together, and bends in which a bus takes both lanes are all found in this one way.
 
@@ -90,8 +90,7 @@ pub fn find_overlaps(roads: &Roads, vehicles: [DesignVehicle; 2]) -> Vec<Overlap
             for &(_, other) in &in_cell[first + 1..] {
                 let pair = [&runs[one as usize], &runs[other as usize]];
                 // Two runs may share several cells, and are compared in only one of them.
-                if pair[0].lane != pair[1].lane
-                    && geometry::overlap(pair[0].bounds, pair[1].bounds)
+                if geometry::overlap(pair[0].bounds, pair[1].bounds)
                     && grid_cell(pair[0].bounds[0].max(pair[1].bounds[0]), CELL).to_array() == cell
                 {
                     overlaps.extend(compare(pair, roads, &gaps).into_iter().flatten());
@@ -134,6 +133,8 @@ fn compare(
         [[Long, Long], [Long, Ordinary], [Ordinary, Long], [Ordinary, Ordinary]];
     let lanes = runs.map(|it| it.lane);
     let starts = [lanes, [lanes[1], lanes[0]]].map(|it| gaps.get(&it).copied().unwrap_or(f32::MAX));
+    // A lane that doubles back may be in its own way.
+    let is_one_lane = lanes[0] == lanes[1];
     let mut found = [None::<Overlap>; 4];
     for one in runs[0].slabs {
         for other in runs[1].slabs {
@@ -143,6 +144,7 @@ fn compare(
             if apart.truncate().length_squared() > reach * reach
                 || apart.z.abs() > HEADROOM
                 || (starts[0] + ahead).min(starts[1] - ahead) < SAME_STREAM
+                || is_one_lane && ahead.abs() < SAME_STREAM
             {
                 continue;
             }

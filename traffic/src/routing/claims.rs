@@ -274,7 +274,8 @@ impl JunctionClaims {
     }
 
     /// Gives back the claims that the vehicle has yet to enter and will not use soon: if it is halting, has
-    /// stood before the line for too long, or has been held up until its light has changed.
+    /// stood before the line for too long, has been held up until its light has changed, or is behind a vehicle
+    /// that has no grant.
     pub fn lapse_unused(
         &mut self,
         is_halting: bool,
@@ -290,6 +291,7 @@ impl JunctionClaims {
                 around.signals().light(around.edges[last.first_edge].lane as usize) == Light::Red
             };
             if !(is_halting
+                || is_behind_a_waiter(path, ego, around)
                 || stood_for > LAPSE_AFTER
                 || stood_for > 1.0 && !ego.has_siren && is_red())
             {
@@ -304,4 +306,13 @@ impl JunctionClaims {
             path.move_resting_link(-i32::from(last.edge_count), around.edges);
         }
     }
+}
+
+/// Whether a vehicle ahead must wait on a link that this one has been granted the way beyond.
+fn is_behind_a_waiter(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
+    let before_resting = path.ahead(around.edges).take(path.cleared_edges().len() - 1);
+    before_resting.filter(|it| around.edges.is_link(it.0)).any(|(link, start)| {
+        let mut queue = around.occupancy.queue(&around.edges[link]);
+        queue.any(|it| it.resting == link && it.id != ego.id && start + it.rear > 0.0)
+    })
 }

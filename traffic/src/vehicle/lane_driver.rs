@@ -267,7 +267,7 @@ impl LaneDriver {
         self.claims.count_wait(elapsed, ego);
         let before = (self.path.resting_link(), self.path.edge_after_resting());
         if !self.claims.is_empty()
-            && (ego.is_standing() || step.goal.is_none())
+            && (ego.speed < HARMLESS_SPEED || step.goal.is_none())
             && !self.avoidance.is_passing()
         {
             self.claims.lapse_unused(step.goal.is_none(), &mut self.path, ego, around, step.outbox);
