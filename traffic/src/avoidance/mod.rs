@@ -28,7 +28,7 @@ use self::{
 };
 use crate::{
     kinematics::Ego,
-    network::{EdgeId, Neighbour, STOP_LINE_GAP},
+    network::{EdgeId, Neighbour, STOP_LINE_GAP, SizeClass},
     occupancy::{Mark, MarkKind, Presence, WHOLE_LANE},
     path::Path,
     routing::{JunctionClaims, Way},
@@ -43,6 +43,9 @@ const CLEAR_OF_LANE: f32 = 2.4;
 const ROOM_FOR_A_SIREN: f32 = 0.3;
 /// The seconds of driving that a long vehicle looks ahead for sweeps, beyond its stopping distance.
 const SWEEP_NOTICE: f32 = 2.5;
+
+/// Two vehicles whose fronts are within this many metres are level, and the lower id goes first.
+const DRAW_LEVEL: f32 = 2.0;
 
 /// The link that a vehicle is changing out of.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -209,6 +212,7 @@ impl LocalAvoidance {
                 && start + mark.span[1] > -ego.style.overhang()
                 && mark.is_across(path.lateral.offset_at(at), reach)
                 && !(is_passable(mark) && at < passing_until)
+                && !is_asked_to_drive_on(mark, committed, path, ego, around)
             {
                 ahead.heed(mark, gap, committed, ego, around);
             }
@@ -234,13 +238,6 @@ impl LocalAvoidance {
     ) -> Option<WayBlocked> {
         let front = path.odometer() + f64::from(ego.length);
         let passing_until = self.pass().map_or(f64::MIN, |it| it.ends_at);
-        // A vehicle that stands in a stretch that someone has asked for helps most by driving on.
-        let is_in_the_way_of = |who: AgentId| {
-            let mut marks = around.occupancy.marks.on(path.edge());
-            marks.any(|it| {
-                it.who == who && it.span[0] < path.along() + ego.length && it.span[1] > path.along()
-            })
-        };
         let own_reach =
             self.0.as_ref().and_then(|it| it.reservation.held_until()).unwrap_or(f64::MIN);
         for &(edge, start) in way.via.iter().chain([&way.to]) {
@@ -265,9 +262,10 @@ impl LocalAvoidance {
                     }
                     MarkKind::KeepClear { is_held, is_long_only, .. }
                         if beyond < 2.0
-                            && (!is_long_only
-                                || ego.style.class == crate::network::SizeClass::Long)
-                            && (is_held || at > own_reach && !is_in_the_way_of(mark.who)) =>
+                            && (!is_long_only || ego.style.class == SizeClass::Long)
+                            && (is_held
+                                || at > own_reach
+                                    && !is_asked_to_drive_on(mark, 0.0, path, ego, around)) =>
                     {
                         return Some(WayBlocked::Reserved(mark.who));
                     }
@@ -401,7 +399,7 @@ impl LocalAvoidance {
         let leaving =
             LeavingLane { link: path.edge(), start: path.edge_start(), offset: there.offset };
         path.change_link(there.along - edge.start - ego.length / 2.0, around.edges);
-        path.lateral.0.push((0.0, there.offset));
+        path.fit_to(&ego.outline(), ego.style, around.edges);
         let shortest = ego.style.class.shortest_shift(there.offset);
         path.shift_to(
             0.0,
@@ -482,6 +480,31 @@ impl LocalAvoidance {
     }
 }
 
+/// Whether a mark asks for a stretch, and the vehicle is in another stretch of the same request, or is
+/// `committed` to going far enough to be. Such a vehicle helps most by driving on.
+fn is_asked_to_drive_on(
+    mark: &Mark,
+    committed: f32,
+    path: &Path,
+    ego: &Ego,
+    around: &Surroundings,
+) -> bool {
+    let is_a_request = |it: &Mark| match it.kind {
+        MarkKind::KeepClear { since, is_held: false, is_long_only } => {
+            since != Tick::NEVER && (!is_long_only || ego.style.class == SizeClass::Long)
+        }
+        _ => false,
+    };
+    let reach = ego.length + committed;
+    is_a_request(mark)
+        && path.ahead(around.edges).take_while(|it| it.1 < reach).any(|(edge, start)| {
+            let mut others = around.occupancy.marks.on(edge).filter(|it| it.who == mark.who);
+            others.any(|it| {
+                is_a_request(it) && start + it.span[0] < reach && start + it.span[1] > 0.0
+            })
+        })
+}
+
 impl Manoeuvres {
     /// Restricts the vehicle for what its manoeuvres must wait for or keep clear of.
     #[inline(never)]
@@ -502,6 +525,9 @@ impl Manoeuvres {
                 .cap
                 .at_most(ego.approach_speed(metres, 0.0).at_least(ego.speed_after_braking()));
         }
+        if self.wanted_gap.is_some() && Self::must_drop_back(path, ego, around) {
+            ahead.cap = ahead.cap.at_most(ego.speed_after_braking());
+        }
         if let Some(leaving) = self.leaving {
             Self::follow_in_old_lane(leaving, ahead, path, ego, around);
         }
@@ -509,6 +535,17 @@ impl Manoeuvres {
             ahead.cap = ahead.cap.at_most(pass.speed.at_least(ego.speed_after_braking()));
             Self::watch_for_people(ahead, path, ego, around);
         }
+    }
+
+    /// Whether a vehicle that is beside this one and a little ahead asks for a gap in its lane. Of two
+    /// that each need the other's lane, the one behind makes the gap.
+    fn must_drop_back(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
+        let front = path.along() + ego.length;
+        around.occupancy.marks.on(path.edge()).any(|it| {
+            matches!(it.kind, MarkKind::KeepClear { since: Tick::NEVER, .. })
+                && it.span[0] < front + around.rules.gap
+                && it.span[1] + if it.who < ego.id { DRAW_LEVEL } else { -DRAW_LEVEL } > front
+        })
     }
 
     /// Stays behind whatever is in the old lane, unless the vehicle will be out of that lane before it is there.
@@ -577,7 +614,7 @@ impl Manoeuvres {
             .flat_map(|(edge, start)| around.occupancy.marks.on(edge).map(move |it| (it, start)));
         let rivals = marks.filter_map(|(mark, start)| match mark.kind {
             MarkKind::KeepClear { is_long_only: true, .. }
-                if ego.style.class != crate::network::SizeClass::Long =>
+                if ego.style.class != SizeClass::Long =>
             {
                 None
             }

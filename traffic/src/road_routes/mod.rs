@@ -150,9 +150,10 @@ fn route_between_links(
         let first = around.network.graph.vias.of(arc.via).first().copied().unwrap_or(arc.to);
         let may_change = around.network.neighbour(from, first).is_some_and(|beside| {
             from_along <= beside.last_chance(class, arc.changes.into())
-                && (arc.to != to || beside.across(from_along) < to_along)
+                && (!arc.is_final || beside.across(from_along) < to_along)
         });
         if arc.changes == 0 || may_change { 0.0 } else { f32::INFINITY }
     };
-    ROUTER.with_borrow_mut(|it| it.route(&RouteQuery { from, to, class, first_step }, around))
+    let query = RouteQuery { from, to, class, stops: true, first_step };
+    ROUTER.with_borrow_mut(|router| router.route(&query, around))
 }
