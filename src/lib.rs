@@ -121,4 +121,6 @@ mod guides {
     struct WritingATask;
     #[doc = include_str!("../docs/frames.md")]
     struct Frames;
+    #[doc = include_str!("../docs/roads.md")]
+    struct Roads;
 }
