@@ -238,9 +238,13 @@ pub enum EventKind {
     #[non_exhaustive]
     RegionUnloaded { centre: Vec2 },
     /// The region with this centre panicked outside any agent's code, and all its agents were
-    /// restarted.
+    /// restarted. After a panic in the traffic phase, this has the centre of the sector, and the
+    /// sector's vehicles only lose a tick.
     #[non_exhaustive]
     RegionRestarted { centre: Vec2, reason: String },
+    /// The junction at this position panicked, and was restarted. Its grants still hold.
+    #[non_exhaustive]
+    JunctionRestarted { position: Vec3, reason: String },
     /// The population supervisor panicked and was restarted. Nothing was lost.
     PopulationRestarted,
     /// A part of the city panicked, and was restarted from its durable state.
@@ -441,6 +445,9 @@ impl Event {
             EventData::RegionUnloaded { centre } => Kind::RegionUnloaded { centre },
             EventData::RegionRestarted { centre, reason } => {
                 Kind::RegionRestarted { centre, reason }
+            }
+            EventData::JunctionRestarted { position, reason } => {
+                Kind::JunctionRestarted { position, reason }
             }
             EventData::Violation { description } => Kind::Violation { description },
             EventData::PopulationRestarted => Kind::PopulationRestarted,

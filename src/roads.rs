@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 use townsfolk_content::{Control, Turn, WayDef};
+pub use townsfolk_traffic::Aspect;
 use townsfolk_world::roads as inner;
-pub use townsfolk_world::traffic::Aspect;
 
 use crate::World;
 

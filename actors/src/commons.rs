@@ -9,14 +9,12 @@ use townsfolk_content::CombatSettings;
 use townsfolk_messages::{
     claim::{Grant, GrantId, Refusal, Refused, Release},
     fault::{self, Fault},
+    grant_table::{GrantChange, GrantTable, LedgerWrite},
     time::Wake,
     token::{Engagement, Token, TokenClaim},
 };
 
-use crate::{
-    claims::{GrantChange, GrantTable, LedgerWrite},
-    turn::TurnContext,
-};
+use crate::turn::TurnContext;
 
 /// The actor that owns every cover spot and every attack turn, and grants them first come, first
 /// served. An attack turn is an engagement token: the permission to attack or challenge one target.

@@ -25,9 +25,11 @@ pub enum FaultSite {
     Start,
     /// The agent panics during its next restart.
     Restart,
+    /// A vehicle panics in its driving, at its next step. Other agents do not drive.
+    Drive,
 }
 
-/// The steps of a region's tick.
+/// The steps of a tick in which a region can be made to panic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -40,6 +42,10 @@ pub enum Phase {
     Sense,
     /// The tick's results leave the region.
     Publish,
+    /// The vehicles of the region's sector drive. A sector is a block of regions.
+    Traffic,
+    /// The nearest junction answers a vehicle's claim.
+    Junction,
 }
 
 /// The supervisors of which a town has exactly one.
@@ -80,6 +86,8 @@ pub enum Supervisor {
     Vehicles,
     /// The part of the city that deals out the panics that `set_faults` asks for.
     Faults,
+    /// The part of the city that puts vehicles on the roads, and passes commands on to them.
+    Traffic,
 }
 
 /// The message of an injected panic.

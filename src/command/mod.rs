@@ -344,7 +344,8 @@ pub enum Command {
         site: FaultSite,
         times: Option<u32>,
     },
-    /// Makes the region at `position` panic in one phase of its tick, to test recovery.
+    /// Makes the region at `position` panic in one phase of its tick, to test recovery. The phase
+    /// `traffic` fails the sector there, and `junction` the nearest junction.
     FaultRegion {
         #[serde(deserialize_with = "point")]
         position: Vec3,

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{look_up, point};
-use townsfolk_world::traffic::{VehiclePlacement, VehicleSpec};
+use townsfolk_traffic::{VehiclePlacement, VehicleSpec};
 
 use super::{
     checker::CommandChecker,

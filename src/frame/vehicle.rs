@@ -6,7 +6,7 @@ use townsfolk_messages::{
     Name,
     driving::{AvoidanceState, JunctionWait, Preview, Pursuit, RouteState, StopReason},
 };
-use townsfolk_world::traffic::CarView;
+use townsfolk_traffic::{CarView, Signals};
 
 use super::{Frame, Pose};
 use crate::{AgentId, Authority, Controls, Handling, Tick, Tier};
@@ -99,7 +99,7 @@ impl Vehicle {
 impl Frame {
     /// Returns every vehicle, loaded or not, in the order of their ids.
     pub fn vehicles(&self) -> impl ExactSizeIterator<Item = Vehicle> {
-        self.publication.fleet.all().iter().map(|car| Vehicle::new(car, self.tick()))
+        self.publication.fleet.all().map(|car| Vehicle::new(car, self.tick()))
     }
 
     /// Returns one vehicle, or `None` once it has been despawned.
@@ -110,14 +110,14 @@ impl Frame {
     /// Returns what the traffic light of a connector shows, if it has one. `lane` is an index into
     /// [`Roads::lanes`](crate::roads::Roads::lanes).
     pub fn light(&self, lane: usize) -> Option<crate::roads::Aspect> {
-        self.static_data.world.aspect(lane, self.tick())
+        self.signals().aspect(lane)
     }
 
     /// Returns whether people may step on to a crossing, which they may unless a light holds them
     /// back. Returns `None` if no crossing has this index.
     pub fn may_cross(&self, crossing: usize) -> Option<bool> {
         let world = &self.static_data.world;
-        world.roads.crossings.get(crossing).map(|_| world.may_cross(crossing, self.tick()))
+        world.roads.crossings.get(crossing).map(|_| self.signals().may_cross(crossing))
     }
 
     /// Returns the index of the phase that a junction's lights are in, and the seconds of green
@@ -125,6 +125,10 @@ impl Frame {
     /// `junction` is an index into [`Roads::junctions`](crate::roads::Roads::junctions).
     pub fn signal(&self, junction: usize) -> Option<(usize, f32)> {
         let world = &self.static_data.world;
-        world.roads.junctions.get(junction).and_then(|_| world.phase(junction, self.tick()))
+        world.roads.junctions.get(junction).and_then(|_| self.signals().phase(junction))
+    }
+
+    fn signals(&self) -> Signals<'_> {
+        self.publication.signals(&self.static_data.world)
     }
 }

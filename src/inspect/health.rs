@@ -52,14 +52,14 @@ impl Health {
         let metrics = host_channel.history().metrics;
         let tiers = frame.tiers();
         let settings = &frame.static_data.world.settings;
-        let fleet = frame.publication.fleet.all();
-        let near_vehicles = fleet.iter().filter(|it| it.tier == Tier::Near).count() as u32;
+        let fleet = &frame.publication.fleet;
+        let near_vehicles = fleet.unordered().filter(|it| it.tier == Tier::Near).count() as u32;
         let budgets = [
             ("population.limit", tiers.total(), frame.publication.population_limit),
             ("tiers.near_budget", tiers.near, settings.tiers.near_budget),
             ("tiers.mid_budget", tiers.mid, settings.tiers.mid_budget),
             ("tiers.far_budget", tiers.total() - tiers.unloaded, settings.tiers.far_budget),
-            ("traffic.limit", fleet.len() as u32, settings.traffic.limit),
+            ("traffic.limit", fleet.all().len() as u32, settings.traffic.limit),
             ("traffic.near_budget", near_vehicles, settings.traffic.near_budget),
         ];
         Self {

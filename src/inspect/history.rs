@@ -121,6 +121,7 @@ pub(super) fn is_a_failure(record: &HistoryRecord) -> bool {
             Restarted { .. }
                 | Quarantined { .. }
                 | RegionRestarted { .. }
+                | JunctionRestarted { .. }
                 | PopulationRestarted
                 | PartRestarted { .. }
                 | Violation { .. }

@@ -93,7 +93,7 @@ fn of_walker(person: &Person, target: Vec3, frame: &Frame) -> Wait {
     else {
         return wait(format!("a way to ({})", format_position(target)), ahead.map(|it| it.id));
     };
-    if !frame.static_data.world.may_cross(at, frame.tick()) {
+    if frame.may_cross(at) == Some(false) {
         return wait("a green light to cross by", []);
     }
     let is_coming = |it: &Vehicle| {

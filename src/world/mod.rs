@@ -14,6 +14,7 @@ use glam::Vec3;
 pub(crate) use source::{Additions, WorldSource};
 use townsfolk_actors::{static_data::StaticData, task::TaskRegistry};
 use townsfolk_content::{ContentError, Draft, Layout, ProblemLog, Schedule, Side};
+use townsfolk_traffic::DrivingNetwork;
 use townsfolk_world::numbering::IdNumbering;
 
 use crate::{Error, Place, Problems};
@@ -129,6 +130,12 @@ impl World {
                 .map_err(|error| log.errors_with([error]))
         });
         let world = world.map_err(Error::Content)?;
+        if world.settings.traffic.vehicles > 0
+            || earlier.into_iter().any(DrivingNetwork::is_derived)
+        {
+            // The network is slow to derive, so that is done now and not during a tick.
+            DrivingNetwork::of(&world);
+        }
         log_faults(&world, &mut log);
         Ok(Self { built: Arc::new(world), problems: Arc::new(log), source: Arc::new(source) })
     }

@@ -19,11 +19,8 @@ use townsfolk_messages::{
     request::QuestionKind,
     tag::Tag,
 };
-use townsfolk_world::{
-    lod::observer::ViewCone,
-    nav::Block,
-    traffic::{VehiclePlacement, VehicleSpec},
-};
+use townsfolk_traffic::{VehiclePlacement, VehicleSpec};
+use townsfolk_world::{lod::observer::ViewCone, nav::Block};
 
 /// The most observers that a town may have.
 pub const MAX_OBSERVERS: usize = 1024;

@@ -7,8 +7,11 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::claims::{GrantChange, GrantTable, LedgerWrite};
-use townsfolk_messages::{AgentId, PlaceId, event::EventData};
+use townsfolk_messages::{
+    AgentId, PlaceId,
+    event::EventData,
+    grant_table::{GrantChange, GrantTable, LedgerWrite},
+};
 use townsfolk_world::places::PlaceTable;
 
 /// The account of each owner in one region.

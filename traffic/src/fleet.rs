@@ -94,6 +94,11 @@ impl Fleet {
         self.ids.iter().map(|id| self.at(&self.locations[id]))
     }
 
+    /// Returns every vehicle, sector by sector. This is much faster than [`all`](Self::all).
+    pub fn unordered(&self) -> impl Iterator<Item = &CarView> {
+        self.pages.iter().flat_map(|page| &page.views)
+    }
+
     pub fn get(&self, id: AgentId) -> Option<&CarView> {
         self.locations.get(&id).map(|it| self.at(it))
     }

@@ -21,14 +21,12 @@ use townsfolk_messages::{
     claim::{Claim, ClaimEnd, Evict, Grant, GrantId, Occupy, Refusal, Refused, Release, Revoke},
     ecology::Review,
     fault::{self, Fault},
+    grant_table::{GrantChange, GrantTable, LedgerWrite},
     time::Wake,
 };
 use townsfolk_world::World;
 
-use crate::{
-    claims::{GrantChange, GrantTable, LedgerWrite},
-    turn::TurnContext,
-};
+use crate::turn::TurnContext;
 
 /// The actor that owns one place or link, and decides who gets a seat on a bench, a spot in a queue
 /// or a way through a door.

@@ -7,11 +7,10 @@ use townsfolk_messages::{
     city_request::CityRequest,
     ecology::SpawnRequest,
     event::RawEvent,
+    grant_table::LedgerWrite,
     motion::MotionIntent,
     order::TaskSpec,
 };
-
-use crate::claims::LedgerWrite;
 
 /// The effects of one turn other than mail. The region applies them when it commits the turn.
 #[derive(Debug, Default)]

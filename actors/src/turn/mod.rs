@@ -23,18 +23,16 @@ use townsfolk_messages::{
     AgentId, Cause, Random, Tag, Tick,
     city_request::CityRequest,
     event::{EventData, RawEvent},
+    grant_table::{GrantTable, LedgerWrite},
     id::HOST,
     identity::Identity,
     mail::{Envelope, Mail},
 };
-use townsfolk_world::{
-    bodies::{Bodies, GhostBodies, Pose},
-    traffic::Fleet,
-};
+use townsfolk_traffic::Fleet;
+use townsfolk_world::bodies::{Bodies, GhostBodies, Pose};
 
 use crate::{
     blackboard::{Blackboard, Situation},
-    claims::{GrantTable, LedgerWrite},
     directory::Directory,
     perception::PerceptionTargets,
     static_data::StaticData,

@@ -18,6 +18,7 @@ use townsfolk_messages::{
     driving::{Authority, DriveEnd, Ending, StopReason},
     event::EventData,
     fault::{self, Fault},
+    grant_table::GrantTable,
     interrupt::Interrupt,
     time::Wake,
     vehicle::{
@@ -26,7 +27,7 @@ use townsfolk_messages::{
 };
 
 use self::tactics::ChaseState;
-use crate::{claims::GrantTable, turn::TurnContext};
+use crate::turn::TurnContext;
 
 /// The seconds between the actor's turns while it follows a target or lets someone out.
 const POLL_INTERVAL: f32 = 0.2;

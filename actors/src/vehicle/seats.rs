@@ -7,15 +7,13 @@ use townsfolk_messages::{
     city_request::CityRequest,
     claim::{ClaimEnd, Grant, GrantId, Occupy, Refusal, Refused, Release, Revoke},
     driving::StopReason,
+    grant_table::{GrantChange, LedgerWrite},
     token::{Token, TokenClaim},
     vehicle::{DRIVER_SEAT, Halted, LetMeOut, OpenDoor, Oust},
 };
 
 use super::{ALIGHTING_SECONDS, VehicleActor};
-use crate::{
-    claims::{GrantChange, LedgerWrite},
-    turn::TurnContext,
-};
+use crate::turn::TurnContext;
 
 impl VehicleActor {
     /// The person who is sitting in a seat. One who has only reserved it does not count.

@@ -12,7 +12,7 @@ use townsfolk_messages::{
     driving::{DriveEnd, Pursuit, StopReason},
     vehicle::{DriveGoal, DrivePlan},
 };
-use townsfolk_world::traffic::CarView;
+use townsfolk_traffic::CarView;
 
 use crate::turn::TurnContext;
 
@@ -94,7 +94,7 @@ impl ChaseState {
     ) -> Result<Option<ChaseTarget>, DriveEnd> {
         let fleet = turn.fleet();
         if let Some(car) = fleet.get(target).or_else(|| {
-            fleet.all().iter().find(|car| car.drive_command.occupants().any(|it| it.1 == target))
+            fleet.unordered().find(|car| car.drive_command.occupants().any(|it| it.1 == target))
         }) {
             let (position, facing) = car.kinematics.at(turn.now);
             return if car.id == own.id {

@@ -130,6 +130,7 @@ fn summarise(event: &EventKind) -> Summary<'_> {
         RegionLoaded { .. } => named("region_loaded"),
         RegionUnloaded { .. } => named("region_unloaded"),
         RegionRestarted { reason, .. } => named("region_restarted").detail(reason),
+        JunctionRestarted { reason, .. } => named("junction_restarted").detail(reason),
         PopulationRestarted => named("population_restarted"),
         PartRestarted { reason, .. } => named("part_restarted").detail(reason),
         Violation { .. } => named("violation"),

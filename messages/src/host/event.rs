@@ -89,6 +89,7 @@ pub enum EventData {
     PartRestarted { part: Supervisor, reason: String },
     FellBehind,
     Gap { lost: u64 },
+    JunctionRestarted { position: Vec3, reason: String },
 }
 
 impl EventData {

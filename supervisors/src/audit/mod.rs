@@ -272,7 +272,7 @@ fn check_alert_memberships(snapshots: &[AuditSnapshot], city: &CityState) -> Vec
 }
 
 /// Checks that the traffic and the directory have the same vehicles, and that each vehicle's seats
-/// and driver match its ledger.
+/// and driver match its ledger, and its claims those of the junctions.
 fn check_vehicles(snapshots: &[AuditSnapshot], city: &CityState) -> Vec<String> {
     let actors: BTreeMap<_, _> = snapshots
         .iter()
@@ -283,7 +283,7 @@ fn check_vehicles(snapshots: &[AuditSnapshot], city: &CityState) -> Vec<String> 
         .keys()
         .filter(|&&id| city.parts.traffic.get(id).is_none())
         .map(|&id| (id, "is a vehicle with no body"));
-    let wrong = city.parts.traffic.cars().iter().filter_map(|car| {
+    let wrong = city.parts.traffic.bodies().map(|it| &it.record).filter_map(|car| {
         let Some(actor) = actors.get(&car.id) else {
             return Some((car.id, "is in the traffic, and is no vehicle"));
         };
@@ -308,5 +308,7 @@ fn check_vehicles(snapshots: &[AuditSnapshot], city: &CityState) -> Vec<String> 
         ];
         checks.into_iter().find(|it| it.0).map(|it| (car.id, it.1))
     });
-    bodiless.chain(wrong).map(|(id, problem)| format!("{id} {problem}")).collect()
+    let unmatched = city.parts.traffic.unmatched_claims().into_iter();
+    let unmatched = unmatched.map(|id| (id, "disagrees with a junction about its grants"));
+    bodiless.chain(wrong).chain(unmatched).map(|(id, problem)| format!("{id} {problem}")).collect()
 }

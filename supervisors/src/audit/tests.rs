@@ -5,7 +5,6 @@ use std::sync::Arc;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::{
-    claims::GrantTable,
     directory::AgentSource,
     npc::{HostBindings, NpcRecord, OpenRequest},
     task::{Signal, Step, Task, TaskContext, TaskRegistry},
@@ -16,6 +15,7 @@ use townsfolk_messages::{
     channel::TaskKey,
     claim::{ClaimEnd, Release},
     event::EventData,
+    grant_table::GrantTable,
     mail::Envelope,
     request::Question,
 };

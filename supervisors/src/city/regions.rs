@@ -99,6 +99,11 @@ impl Regions {
         self.perception_targets.iter().any(Option::is_some)
     }
 
+    /// Whether a region that has people who are not unloaded will run in this tick.
+    pub fn has_populated_region_due(&self, now: Tick) -> bool {
+        self.summaries.iter().any(|it| it.next_work <= now && it.tier_counts[..3] != [0; 3])
+    }
+
     /// Makes a job for each region that must run in this tick, and moves its input into the job.
     /// `has_targets` says whether the town has any perception target.
     pub fn take_jobs(

@@ -4,7 +4,7 @@ mod pages;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -12,7 +12,8 @@ use glam::Vec3;
 pub use pages::{PeoplePage, PersonEntry, PersonView, RegionView};
 use townsfolk_actors::{blackboard::Blackboard, directory::Directory, static_data::StaticData};
 use townsfolk_messages::{AgentId, ObserverId, RegionId, Tick, request::RequestId};
-use townsfolk_world::{World, lod::observer::Observer, traffic::Fleet};
+use townsfolk_traffic::{DrivingNetwork, Fleet, SignalStates, Signals};
+use townsfolk_world::{World, lod::observer::Observer};
 
 use crate::{
     Totals,
@@ -42,6 +43,11 @@ pub struct Publication {
     pub host_index: HostIndex,
     /// Every vehicle.
     pub fleet: Arc<Fleet>,
+    /// The state in which each signal controller was last left.
+    pub(crate) signal_states: Arc<SignalStates>,
+    /// The network that the lights belong to. A town that has never had a vehicle has none, until
+    /// the host asks about a light.
+    pub(crate) driving_network: OnceLock<Arc<DrivingNetwork>>,
     /// The open alerts, by the id of their proxy.
     pub alerts: Arc<BTreeMap<AgentId, OpenAlert>>,
     /// The wanted level of each person whom the police want.
@@ -59,6 +65,12 @@ pub struct Publication {
 }
 
 impl Publication {
+    /// Returns the traffic lights of this tick.
+    pub fn signals<'a>(&'a self, world: &'a World) -> Signals<'a> {
+        let network = self.driving_network.get_or_init(|| DrivingNetwork::of(world));
+        Signals { world, network, states: &self.signal_states, now: self.tick }
+    }
+
     pub fn people(&self) -> impl Iterator<Item = PersonView<'_>> {
         self.regions.iter().flat_map(RegionView::pages).flat_map(PeoplePage::people)
     }

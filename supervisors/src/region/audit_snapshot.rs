@@ -3,11 +3,10 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::{
-    claims::{GrantTable, HeldClaim},
-    npc::NpcRecord,
+use townsfolk_actors::{claims::HeldClaim, npc::NpcRecord};
+use townsfolk_messages::{
+    AgentId, AgentKind, Tick, channel::TaskKey, grant_table::GrantTable, perception::AlertTarget,
 };
-use townsfolk_messages::{AgentId, AgentKind, Tick, channel::TaskKey, perception::AlertTarget};
 use townsfolk_world::bodies::{Bodies, Pose};
 
 use crate::{

@@ -134,7 +134,7 @@ impl Handler<StepRegion> for Region {
         context: &mut WorkerContext,
     ) -> Self::Result {
         let WorkerContext { tick, turn, outgoing_mail, router, pending, phase_times } = context;
-        let SharedTick { inputs, static_data, span } =
+        let SharedTick { driving_network, inputs, static_data, span } =
             tick.as_deref().expect("a step is part of a tick");
         let _span = tracing::debug_span!(parent: span, "region", region = self.id.0).entered();
         if !Arc::ptr_eq(&self.static_data, static_data) {
@@ -159,7 +159,16 @@ impl Handler<StepRegion> for Region {
             outgoing_mail,
             report: &mut report,
         };
-        RegionTick { pending, agents: &mut self.agents, router, phase_times, runner }.run();
+        let driving_network = driving_network.as_deref();
+        RegionTick {
+            driving_network,
+            pending,
+            agents: &mut self.agents,
+            router,
+            phase_times,
+            runner,
+        }
+        .run();
         std::mem::swap(&mut self.bodies, &mut turn.bodies);
 
         report.tier_counts = self.bodies.tier_counts();

@@ -13,6 +13,7 @@ use townsfolk_messages::{
     intent::Passage,
     mail::{Envelope, Mail},
 };
+use townsfolk_traffic::{DrivingNetwork, Lookout};
 use townsfolk_world::{bodies::TierReview, nav::Pathfinder};
 
 use super::{
@@ -39,6 +40,7 @@ pub struct RegionTick<'a> {
     /// The worker's path finder.
     pub router: &'a mut Pathfinder,
     pub phase_times: &'a mut PhaseTimes,
+    pub driving_network: Option<&'a DrivingNetwork>,
     pub runner: TurnRunner<'a>,
 }
 
@@ -171,6 +173,11 @@ impl RegionTick<'_> {
             RegionCommand::RunOver(outline, blow, cause) => {
                 self.runner.run_over(&outline, &blow, cause)
             }
+            RegionCommand::FailVehicle { vehicle, reason, cause } => {
+                if let Some(slot) = self.agents.table.get_mut(vehicle) {
+                    self.runner.fail_vehicle(slot, reason, cause);
+                }
+            }
             RegionCommand::InjectRegionFault(phase) => self.pending.injected_fault = Some(phase),
         }
     }
@@ -216,13 +223,14 @@ impl RegionTick<'_> {
         self.panic_if_injected(Phase::Move);
         let runner = &mut self.runner;
         let context = runner.move_context();
-        if let Some(hazards) = runner
-            .inputs
-            .traffic_hazards
-            .as_ref()
-            .filter(|_| context.slow_tick.falls_on(context.now))
+        if context.slow_tick.falls_on(context.now)
+            && let Some(hazards) = &runner.inputs.traffic_hazards
+            && let Some(network) = self.driving_network
+            && runner.turn.bodies.tier_counts()[..3] != [0; 3]
         {
-            runner.report.pedestrian_marks = runner.turn.bodies.check_traffic(hazards, &context);
+            let mut lookout = Lookout::new(hazards, context.world, network, context.now);
+            runner.turn.bodies.check_traffic(&mut lookout, &context);
+            runner.report.road_users = lookout.into_road_users();
         }
         let may_pass = passage_test(&self.agents.table, runner);
         runner.report.next_work =

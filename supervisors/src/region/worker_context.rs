@@ -5,6 +5,7 @@ use std::sync::Arc;
 use actix::{ActorContext, ActorState};
 use townsfolk_actors::{static_data::StaticData, turn::TurnContext, watchdog_slot::WatchdogSlot};
 use townsfolk_messages::RegionId;
+use townsfolk_traffic::DrivingNetwork;
 use townsfolk_world::nav::Pathfinder;
 
 use super::{TickInputs, pending_work::PendingWork};
@@ -17,6 +18,8 @@ use crate::{
 pub struct SharedTick {
     pub inputs: TickInputs,
     pub static_data: Arc<StaticData>,
+    /// The network that the vehicles drive on, unless the town has never had a vehicle.
+    pub driving_network: Option<Arc<DrivingNetwork>>,
     /// The tick's span, which is the parent of each region's.
     pub span: tracing::Span,
 }

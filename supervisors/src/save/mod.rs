@@ -122,7 +122,6 @@ impl InitialState {
         losses.extend(validator.world_losses());
         losses.sort_unstable();
         losses.dedup_by(|a, b| (a.agent, a.kind, &a.name) == (b.agent, b.kind, &b.name));
-        city.parts.traffic.restore_after_load();
         Arc::make_mut(&mut Arc::make_mut(&mut city.blackboard).closures)
             .restore_after_load(&static_data.world);
         Ok((Self { city, regions, saved_world }, losses))

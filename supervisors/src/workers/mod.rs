@@ -1,19 +1,22 @@
-//! The pool of workers that step the regions in parallel, with work stealing.
+//! The pool of workers that step the traffic's sectors, and then the regions, in parallel.
 //!
-//! Each worker is an actor on a thread of its own, and is woken at most once in a tick. It first
-//! steps the regions in its own queue, and then takes regions from the back of the other queues.
+//! Each worker is an actor on a thread of its own, and is woken at most once for each of the two.
 
+mod job_queues;
+mod sectors;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::VecDeque, sync::Arc};
+use std::sync::Arc;
 
 use actix::{Actor, Addr, ArbiterHandle, Context, Handler, MailboxError, Message, MessageResult};
 use parking_lot::Mutex;
 use townsfolk_actors::{static_data::StaticData, watchdog_slot::WatchdogSlot};
 use townsfolk_messages::RegionId;
+use townsfolk_traffic::SectorContext;
 use townsfolk_world::World;
 
+use self::job_queues::JobQueues;
 use crate::{
     history::PhaseTimes,
     mail::MailBatch,
@@ -21,10 +24,6 @@ use crate::{
         Region, RegionInput, RegionReport, RegionState, SharedTick, StepRegion, WorkerContext,
     },
 };
-
-/// One more worker is woken for each this much [estimated cost](RegionJob::estimated_cost) in a
-/// tick. For less, waking it would take longer than the work.
-const COST_PER_WORKER: usize = 1000;
 
 /// One region's work for one tick.
 pub struct RegionJob {
@@ -39,14 +38,12 @@ pub struct RegionJob {
 /// takes one.
 type SharedRegions = Arc<Vec<Arc<Mutex<Region>>>>;
 
-/// One worker's jobs. That worker takes them from the front, and others steal from the back.
-type JobQueue = Mutex<VecDeque<RegionJob>>;
-
-/// The actor that runs region jobs on one thread.
+/// The actor that runs jobs on one thread.
 struct Worker {
     /// The worker's index in the pool, which is also that of its job queue.
     index: usize,
     context: WorkerContext,
+    sector_context: SectorContext,
 }
 
 impl Actor for Worker {
@@ -69,7 +66,7 @@ impl Handler<SetStaticData> for Worker {
 }
 
 /// Tells a worker to run its part of a tick.
-struct JobBatch(Arc<SharedTick>, SharedRegions, Arc<Vec<JobQueue>>);
+struct JobBatch(Arc<SharedTick>, SharedRegions, Arc<JobQueues<RegionJob>>);
 
 /// Everything that the regions have produced in one tick.
 #[derive(Default)]
@@ -94,15 +91,11 @@ impl Handler<JobBatch> for Worker {
         JobBatch(tick, regions, queues): JobBatch,
         _: &mut Context<Self>,
     ) -> Self::Result {
-        let next = || {
-            let own = queues[self.index].lock().pop_front();
-            own.or_else(|| queues.iter().find_map(|queue| queue.lock().pop_back()))
-        };
         self.context.begin_tick(tick);
         let step = |RegionJob { region, input, .. }| {
             (region, regions[region.index()].lock().handle(StepRegion(input), &mut self.context).0)
         };
-        let reports = std::iter::from_fn(next).map(step).collect();
+        let reports = queues.jobs_for(self.index).map(step).collect();
         MessageResult(TickResults {
             reports,
             mail: self.context.end_tick(),
@@ -150,6 +143,8 @@ pub struct WorkerPool {
     regions: SharedRegions,
     /// The index of each region's preferred worker, by region id.
     preferred_workers: Vec<usize>,
+    /// The context of the sectors that the city steps on its own thread.
+    sector_context: SectorContext,
 }
 
 impl WorkerPool {
@@ -167,11 +162,16 @@ impl WorkerPool {
             Worker::start_in_arbiter(arbiter, move |_| Worker {
                 index,
                 context: WorkerContext::new(static_data, watchdog_slot),
+                sector_context: SectorContext::default(),
             })
         };
         let workers = arbiters.iter().zip(watchdog_slots).enumerate().map(start_worker).collect();
-        let mut pool =
-            Self { workers, regions: SharedRegions::default(), preferred_workers: Vec::new() };
+        let mut pool = Self {
+            workers,
+            regions: SharedRegions::default(),
+            preferred_workers: Vec::new(),
+            sector_context: SectorContext::default(),
+        };
         pool.add_regions(static_data, states);
         pool
     }
@@ -210,7 +210,7 @@ impl WorkerPool {
         Ok(())
     }
 
-    /// Runs these jobs in parallel, and waits for all of them. This is the tick's only barrier.
+    /// Runs these jobs in parallel, and waits for all of them. This is the tick's second barrier.
     pub async fn step_regions(
         &self,
         tick: SharedTick,
@@ -219,12 +219,17 @@ impl WorkerPool {
         #[cfg(test)]
         let (tick, jobs) = tests::transmit_inputs(tick, jobs);
         let tick = Arc::new(tick);
-        let queues = Arc::new(self.share_out(jobs));
+        let queues = Arc::new(JobQueues::new(
+            jobs,
+            self.workers.len(),
+            |job| job.estimated_cost,
+            |job| self.preferred_workers[job.region.index()],
+        ));
         let begin = |worker: &Addr<Worker>| {
             worker.send(JobBatch(tick.clone(), self.regions.clone(), queues.clone()))
         };
         let mut all = TickResults::default();
-        for pending in self.workers[..queues.len()].iter().map(begin).collect::<Vec<_>>() {
+        for pending in self.workers[..queues.worker_count()].iter().map(begin).collect::<Vec<_>>() {
             let mut results = pending.await?;
             all.reports.append(&mut results.reports);
             all.mail.append(&mut results.mail);
@@ -234,23 +239,6 @@ impl WorkerPool {
         #[cfg(test)]
         let all = tests::transmit_results(all, &tick.static_data);
         Ok(all)
-    }
-
-    /// Returns a queue of jobs for each worker that is worth waking. If there are several, each has its
-    /// costliest jobs first.
-    fn share_out(&self, mut jobs: Vec<RegionJob>) -> Vec<JobQueue> {
-        let total_cost: usize = jobs.iter().map(|job| job.estimated_cost).sum();
-        let worker_count =
-            (1 + total_cost / COST_PER_WORKER).min(jobs.len()).min(self.workers.len());
-        let mut queues: Vec<_> =
-            (0..worker_count).map(|_| VecDeque::with_capacity(jobs.len() / worker_count)).collect();
-        if worker_count > 1 {
-            jobs.sort_by_key(|job| job.estimated_cost.leading_zeros());
-        }
-        for job in jobs {
-            queues[self.preferred_workers[job.region.index()] % worker_count].push_back(job);
-        }
-        queues.into_iter().map(Mutex::new).collect()
     }
 
     /// Sends a query to every region, between ticks. Returns the answers by region id.

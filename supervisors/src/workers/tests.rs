@@ -116,7 +116,7 @@ fn run_scene(is_serialising: bool) -> (Vec<String>, Totals) {
 
     let publication = channel.latest();
     let history = channel.history();
-    assert!(!publication.fleet.all().is_empty() && !history.numbers().is_empty());
+    assert!(!publication.fleet.is_empty() && !history.numbers().is_empty());
     let mut lines: Vec<_> = channel.take_events().map(|event| format!("{event:?}")).collect();
     lines.extend(
         publication

@@ -90,6 +90,11 @@ impl DrivingNetwork {
         network
     }
 
+    /// Whether both networks were derived for the same sizes of vehicles and of sectors.
+    pub(crate) fn has_same_sizes(&self, other: &Self) -> bool {
+        self.vehicles == other.vehicles && self.sectors.side == other.sectors.side
+    }
+
     /// Whether anything has needed the network of these roads yet.
     pub fn is_derived(world: &World) -> bool {
         world.roads.driving_network.lock().is_ok_and(|cache| cache.is_some())

@@ -204,6 +204,11 @@ impl Traffic {
             .then(|| TrafficHazards { occupancy: occupancy.clone(), signals: signals.clone() })
     }
 
+    /// Returns the network that the vehicles drive on, unless the town has never had a vehicle.
+    pub fn network(&self) -> Option<&Arc<DrivingNetwork>> {
+        self.network.as_ref()
+    }
+
     pub fn signal_states(&self) -> Arc<SignalStates> {
         self.roads.signals.clone()
     }
@@ -230,8 +235,9 @@ impl Traffic {
         work(&mut self.sectors, &mut Exchange { context, network, roads: &mut self.roads })
     }
 
-    /// Rebuilds what is not saved, after a load.
+    /// Rebuilds what is not saved, after a load or a panic.
     pub fn restore(&mut self, context: &TrafficContext) {
+        self.roster = Roster::default();
         let is_same_network = self
             .network_fingerprint
             .is_some_and(|it| it == DrivingNetwork::of(&context.world).fingerprint);
@@ -250,10 +256,11 @@ impl Traffic {
         }
     }
 
-    /// Takes up a changed world: its roads if they differ, and its settings.
-    pub fn change_world(&mut self, context: &TrafficContext) {
+    /// Takes up a changed world: its settings, and its roads if `is_ground_new`.
+    pub fn change_world(&mut self, context: &TrafficContext, is_ground_new: bool) {
         match &self.network {
-            Some(old) if Arc::ptr_eq(old, &DrivingNetwork::of(&context.world)) => {}
+            Some(old)
+                if !is_ground_new && old.has_same_sizes(&DrivingNetwork::of(&context.world)) => {}
             Some(_) => self.move_to_network(context),
             None => {
                 return self

@@ -7,7 +7,6 @@ mod rounding;
 pub use angle::{fast_angle, wrap_angle};
 pub use clamp::FastClamp;
 pub use rounding::grid_cell;
-pub(crate) use rounding::{MAX_ROUNDABLE, ROUNDER};
 
 #[cfg(test)]
 mod tests {

@@ -5,10 +5,10 @@ use glam::{IVec2, Vec2};
 
 /// The number 1.5 × 2²³. Adding it to a float leaves no bits for a fraction, so the low bits of the
 /// sum hold that float rounded to an integer.
-pub(crate) const ROUNDER: f32 = 12_582_912.0;
+const ROUNDER: f32 = 12_582_912.0;
 
 /// The greatest magnitude that can be rounded by adding [`ROUNDER`].
-pub(crate) const MAX_ROUNDABLE: f32 = 4e6;
+const MAX_ROUNDABLE: f32 = 4e6;
 
 /// Returns the column and row of the cell that contains `point`, in a grid of `size`-metre squares.
 #[inline]

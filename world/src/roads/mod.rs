@@ -29,7 +29,6 @@ use std::{
 use glam::{Vec2, Vec3};
 use townsfolk_content::{Layout, Settings, WayDef};
 
-pub(crate) use self::polyline::project;
 pub use self::{
     components::largest_strong_component,
     graph::*,

@@ -42,7 +42,7 @@ impl Vehicles<'_> {
 
     /// Whether the town has any vehicles.
     pub fn are_about(&self) -> bool {
-        !self.turn.fleet().all().is_empty()
+        !self.turn.fleet().is_empty()
     }
 
     /// Where a person stands to get into a seat, if there is such a vehicle and such a seat.
@@ -115,7 +115,7 @@ impl Vehicles<'_> {
     /// unless `may_be_anyones` is set.
     pub fn nearest_empty(&self, radius: f32, may_be_anyones: bool) -> Option<AgentId> {
         let here = self.turn.position();
-        let free = self.turn.fleet().all().iter().filter(|it| {
+        let free = self.turn.fleet().around(here, radius).filter(|it| {
             it.drive_command.authority == Authority::Nobody
                 && it.is_at_rest
                 && !it.is_hosted

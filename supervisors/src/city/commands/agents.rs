@@ -15,7 +15,11 @@ use townsfolk_messages::{
 };
 
 use super::{CommandResult, CommandRunner, Handled};
-use crate::{CommandTarget, FactHolder, city::context::CommandFailure, region::RegionCommand};
+use crate::{
+    CommandTarget, FactHolder,
+    city::{context::CommandFailure, parts::Parts},
+    region::RegionCommand,
+};
 
 impl CommandRunner<'_, '_> {
     /// The living agent that a command addresses, and the region that holds it.
@@ -62,7 +66,10 @@ impl CommandRunner<'_, '_> {
         if matches!(envelope.command, AgentCommand::Order(..) | AgentCommand::Cancel(_)) {
             return self.mail(target, Mail::Host(envelope));
         }
-        self.parts.traffic.command_body(self.context, vehicle, &envelope.command, self.cause)?;
+        let Parts { traffic, streaming, .. } = self.parts;
+        traffic.try_run(self.context, |it, context| {
+            it.command_body(context, streaming, vehicle, &envelope.command, self.cause)
+        })?;
         Ok(Handled::Done(Some(vehicle)))
     }
 
@@ -171,6 +178,12 @@ impl CommandRunner<'_, '_> {
         let outbox = &mut self.context.outbox;
         if site == FaultSite::Now {
             (0..times).for_each(|_| outbox.post(region, agent, Mail::Fault(Fault), self.cause));
+        } else if site == FaultSite::Drive {
+            self.find_vehicle(target)?;
+            let Parts { traffic, streaming, .. } = self.parts;
+            traffic.run_command(self.context, |it, context| {
+                it.inject_driving_fault(context, streaming, agent, times)
+            })?;
         } else {
             outbox.command(region, RegionCommand::InjectAgentFault { agent, site, times });
         }

@@ -12,7 +12,7 @@ use townsfolk_messages::{
     AgentId, Cause, Ticket,
     claim::Evict,
     event::EventData,
-    fault::{self, Supervisor},
+    fault::{self, Phase, Supervisor},
     interrupt::Stimulus,
     order::{DONE, Exit, Outcome},
     perception::Relation,
@@ -23,7 +23,7 @@ use super::{
     context::{CityContext, CommandFailure},
     parts::Parts,
 };
-use crate::{CommandTarget, Instruction, PersonSpawn, region::RegionCommand};
+use crate::{CheckedVehicleSpawn, CommandTarget, Instruction, PersonSpawn, region::RegionCommand};
 
 /// How the city has dealt with a command that did not fail.
 pub enum Handled {
@@ -69,10 +69,9 @@ impl CommandBatch {
             Instruction::Spawn(spawn) => {
                 (spawn.id, spawn_person(context, parts, *spawn, cause).await?)
             }
-            Instruction::SpawnVehicle(spawn) => (
-                spawn.id,
-                parts.traffic.spawn_for_host(context, &parts.streaming, *spawn, cause).await?,
-            ),
+            Instruction::SpawnVehicle(spawn) => {
+                (spawn.id, spawn_vehicle(context, parts, *spawn, cause).await?)
+            }
             Instruction::Obsolete(Some(id)) => (id, Err(CommandFailure::Obsolete)),
             Instruction::Stimulus(stimulus) => {
                 self.stimuli.push(Stimulus { cause, ..stimulus });
@@ -123,9 +122,25 @@ async fn spawn_person(
         .spawning
         .run_async(context, async |it, context| it.spawn_for_host(context, spawn, cause).await)
         .await?;
-    // After a panic, the directory says whether the person was spawned before it.
-    Ok(spawned
-        .unwrap_or_else(|| context.is_alive(id).then_some(()).ok_or(CommandFailure::PartFailed)))
+    Ok(spawned.unwrap_or_else(|| result_after_panic(context, id)))
+}
+
+async fn spawn_vehicle(
+    context: &mut CityContext<'_>,
+    parts: &mut Parts,
+    spawn: CheckedVehicleSpawn,
+    cause: Cause,
+) -> Result<Result<(), CommandFailure>, MailboxError> {
+    let id = spawn.id;
+    let spawned = parts.traffic.run_async(context, async |it, context| {
+        it.spawn_for_host(context, &parts.streaming, spawn, cause).await
+    });
+    Ok(spawned.await?.unwrap_or_else(|| result_after_panic(context, id)))
+}
+
+/// The result of a spawn that has panicked. The directory says whether the agent was spawned first.
+fn result_after_panic(context: &CityContext, id: AgentId) -> Result<(), CommandFailure> {
+    context.is_alive(id).then_some(()).ok_or(CommandFailure::PartFailed)
 }
 
 /// Makes a supervisor or a part panic. A panic of the city itself stops the service.
@@ -147,6 +162,7 @@ async fn inject_fault(
         Supervisor::Closures => parts.closures.inject_fault(context),
         Supervisor::Stimuli => parts.stimuli.inject_fault(context),
         Supervisor::Vehicles => parts.vehicles.inject_fault(context),
+        Supervisor::Traffic => parts.traffic.inject_fault(context),
         Supervisor::Faults => parts.faults.inject_fault(context),
         // The tick owns the recording, and has dealt with that fault itself. This is the city's.
         _ => fault::inject(),
@@ -253,11 +269,13 @@ impl CommandRunner<'_, '_> {
                 parts
                     .closures
                     .try_run(context, |it, context| it.set_block(context, name, block))?;
-                parts.traffic.invalidate_index();
+                parts.traffic.run_command(context, |it, context| {
+                    it.update_blocks(context, &parts.streaming)
+                })?
             }
-            Instruction::Restrict(name, area) => {
-                parts.traffic.set_restriction(context, name, area)?
-            }
+            Instruction::Restrict(name, area) => parts
+                .traffic
+                .try_run(context, |it, context| it.set_restriction(context, name, area))?,
 
             Instruction::SetClock(scale, is_paused) => parts
                 .clock
@@ -278,6 +296,16 @@ impl CommandRunner<'_, '_> {
                 set_relation(context, factions, relation, is_mutual)
             }
 
+            Instruction::FaultRegion(at, Phase::Traffic) => {
+                parts.traffic.run_command(context, |it, context| {
+                    it.inject_sector_fault(context, &parts.streaming, at)
+                })?
+            }
+            Instruction::FaultRegion(at, Phase::Junction) => {
+                parts.traffic.run_command(context, |it, context| {
+                    it.inject_junction_fault(context, &parts.streaming, at)
+                })?
+            }
             Instruction::FaultRegion(at, phase) => {
                 context.outbox.command(regions.at(at), RegionCommand::InjectRegionFault(phase))
             }

@@ -1,7 +1,6 @@
 //! The parts of the city. Each owns its state privately, and works through a [`CityContext`].
 //!
-//! Every part but the traffic is in a [`Supervised`], and so is restarted when it panics. A panic
-//! in the traffic stops the service.
+//! Every part is in a [`Supervised`], and so is restarted when it panics.
 
 pub mod alerts;
 pub mod budgets;
@@ -57,7 +56,7 @@ pub struct Parts {
     pub voices: Supervised<Voices>,
     pub police: Supervised<Police>,
     pub sight_lines: Supervised<SightLineRequests>,
-    pub traffic: CityTraffic,
+    pub traffic: Supervised<CityTraffic>,
     pub vehicles: Supervised<VehicleSpawner>,
     pub clock: Supervised<ClockControl>,
     pub faults: Supervised<FaultScatterer>,
@@ -78,7 +77,7 @@ impl Parts {
             voices: Supervised::default(),
             police: Supervised::default(),
             sight_lines: Supervised::default(),
-            traffic: CityTraffic::default(),
+            traffic: Supervised::default(),
             vehicles: Supervised::new(VehicleSpawner::new(world)),
             clock: Supervised::default(),
             faults: Supervised::default(),
@@ -159,7 +158,9 @@ impl Parts {
     fn finish_removal(&mut self, context: &mut CityContext, removed: &RemovedAgent) {
         self.spawning.run(context, |it, context| it.note_removal(context, removed));
         if removed.source == AgentSource::Vehicle {
-            self.traffic.remove_vehicle(context, &self.streaming, removed.id);
+            self.traffic.run(context, |it, context| {
+                it.remove_vehicle(context, &self.streaming, removed.id)
+            });
         }
     }
 }

@@ -10,7 +10,6 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::{
     blackboard::PlaceAvailability,
-    claims::GrantTable,
     cluster::Cluster,
     directory::AgentSource,
     scenario::admission::{MAX_EXCLUSIONS, is_inside},
@@ -20,6 +19,7 @@ use townsfolk_messages::{
     Cause, PlaceId,
     ecology::{Coverage, Review},
     fault::Supervisor,
+    grant_table::GrantTable,
     token::COMMONS,
 };
 use townsfolk_world::{World, places::Place};

@@ -19,7 +19,7 @@ use townsfolk_messages::{
     reason::WantedReason,
     vehicle::{DriveGoal, MAX_WANTED_LEVEL, PursuitCall},
 };
-use townsfolk_world::traffic::{Car, Traffic};
+use townsfolk_traffic::{Traffic, VehicleRecord, VehicleSet};
 
 use super::{alerts::AlertTable, supervision::Part};
 use crate::city::context::CityContext;
@@ -55,7 +55,11 @@ struct WantedRecord {
 
 impl WantedRecord {
     /// The patrol that is nearest to the crime scene, within `radius` metres, and has not given up.
-    fn nearest_patrol(&self, patrols: &BTreeMap<AgentId, &Car>, radius: f32) -> Option<AgentId> {
+    fn nearest_patrol(
+        &self,
+        patrols: &BTreeMap<AgentId, &VehicleRecord>,
+        radius: f32,
+    ) -> Option<AgentId> {
         patrols
             .values()
             .filter(|car| !self.given_up.contains(&car.id))
@@ -67,10 +71,9 @@ impl WantedRecord {
 }
 
 /// Whether a vehicle is a police car with a stand-in driver who is fit to answer a call.
-fn is_a_patrol(car: &Car) -> bool {
+fn is_a_patrol(car: &VehicleRecord) -> bool {
     let command = &car.drive_command;
-    car.spec.handling.police
-        && command.has_stand_in
+    command.has_stand_in
         && command.authority == Authority::Driver
         && command.temporary_stop != Some(StopReason::Recovering)
 }
@@ -145,7 +148,7 @@ impl Police {
         }
         self.lapse_records(context);
         let settings = &context.world().settings.police;
-        let patrols = traffic.cars().iter().filter(|car| is_a_patrol(car));
+        let patrols = traffic.vehicles(VehicleSet::Police).filter(|car| is_a_patrol(car));
         let mut free: BTreeMap<_, _> = patrols.map(|car| (car.id, car)).collect();
         let mut records: Vec<_> = self.wanted.iter_mut().collect();
         records.sort_by_key(|(_, record)| Reverse(record.level));

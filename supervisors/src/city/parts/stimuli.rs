@@ -10,7 +10,7 @@ use townsfolk_messages::{
     perception::ActionStimulus,
     tag::Tag,
 };
-use townsfolk_world::traffic::Traffic;
+use townsfolk_traffic::Traffic;
 
 use super::{streaming::Streaming, supervision::Part};
 use crate::{city::context::CityContext, region::RegionCommand};
@@ -103,8 +103,8 @@ fn alarm_stand_in_drivers(context: &mut CityContext, traffic: &Traffic, stimulus
     if !context.world().tags.is_within(kind, THREAT) {
         return;
     }
-    for car in traffic.cars() {
-        if car.drive_command.has_stand_in && car.kinematics.position.distance(position) <= radius {
+    for car in traffic.around(position, radius) {
+        if car.drive_command.has_stand_in {
             context.send(car.id, Interrupt::new(kind, position, strength), cause);
         }
     }

@@ -108,8 +108,8 @@ impl<P: Part> Supervised<P> {
         context.outbox.announce(EventData::PartRestarted { part: P::NAME, reason });
     }
 
-    /// Lets a test corrupt the part's state.
-    #[cfg(test)]
+    /// Gives access to the part for work from which it could not be restarted. A panic in that
+    /// work stops the service.
     pub fn unsupervised(&mut self) -> &mut P {
         &mut self.0
     }

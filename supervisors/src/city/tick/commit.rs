@@ -1,5 +1,6 @@
-//! The third step of a tick: the city takes in the regions' reports, serially and in region order.
+//! The commit step of a tick: the city takes in the regions' reports, serially and in region order.
 
+use glam::Vec2;
 use townsfolk_messages::{
     Cause, RegionId,
     event::{EventData, RawEvent},
@@ -72,8 +73,9 @@ impl Simulation {
             }
             spawning.queue_requests(spawn_requests);
         });
-        if !report.pedestrian_marks.is_empty() {
-            parts.traffic.set_pedestrians(&context, region, report.pedestrian_marks);
+        let road_users = report.road_users;
+        if !road_users.is_empty() {
+            parts.traffic.run(&mut context, |it, _| it.set_pedestrians(region, road_users));
         }
         for corpse in report.expired_corpses {
             context.outbox.despawn_next_tick(corpse, DespawnReason::Dead, Cause::default());
@@ -85,26 +87,29 @@ impl Simulation {
         for (agent, to) in report.leaving {
             context.directory_mut().set_route(agent, to);
         }
-        report.failure.map_or(Ok(()), |failure| self.handle_region_failure(region, failure))
+        let Some(failure) = report.failure else { return Ok(()) };
+        let centre = self.runtime.static_data.world.regions.centre(region);
+        self.handle_region_failure(region, centre, failure)
     }
 
     /// Tells the host that a region has restarted, or stops the service if the region cannot go on.
-    fn handle_region_failure(
+    /// `centre` is that of the region, or of the sector whose failure counts against it.
+    pub(super) fn handle_region_failure(
         &mut self,
         region: RegionId,
+        centre: Vec2,
         RegionFailure { reason, is_recovered }: RegionFailure,
     ) -> Result<(), ServiceError> {
         let world = &self.runtime.static_data.world;
         let failures = &mut self.state.region_failures[region.index()];
         let policy = &world.settings.restart.region;
-        let centre = world.regions.centre(region);
         let can_go_on = is_recovered
             && restart::tolerates_region_failure(failures, self.state.tick, policy, &world.clock);
         if !can_go_on {
             let message = format!("the region at {centre} keeps failing: {reason}");
             return Err(ServiceError::Stopped(message));
         }
-        tracing::warn!(%centre, reason, "a region failed, and its agents were restarted");
+        tracing::warn!(%centre, reason, "a region failed, and was restarted");
         self.announce(EventData::RegionRestarted { centre, reason });
         Ok(())
     }

@@ -1,18 +1,20 @@
 //! The tick, as the city runs it:
 //!
-//! 1. **Prepare**, serially: the host's commands, streaming, spawns, tier budgets and traffic.
-//! 2. Run the **regions** in parallel, up to the tick's one barrier.
-//! 3. **Commit** their reports, serially and in region order.
-//! 4. **Publish** a frame, and hand the events to the host.
+//! 1. **Prepare**, serially: the host's commands, streaming, spawns and tier budgets.
+//! 2. Step the **traffic**'s sectors in parallel, up to the first barrier.
+//! 3. Run the **regions** in parallel, up to the second barrier.
+//! 4. **Commit** their reports, serially and in region order.
+//! 5. **Publish** a frame, and hand the events to the host.
 
 mod commit;
 mod prepare;
 mod requests;
 mod saving;
+mod traffic;
 mod world_change;
 
 use std::{
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{Arc, OnceLock, atomic::Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
@@ -78,7 +80,9 @@ impl Simulation {
             auditor: is_audited.then(Auditor::default),
             debug_settings: Arc::default(),
         };
-        simulation.split().0.start_population();
+        let (mut context, parts) = simulation.split();
+        context.start_population();
+        parts.traffic.unsupervised().restore_after_load(&mut context, &parts.streaming);
         if is_audited {
             simulation.audit().await?;
         }
@@ -109,7 +113,7 @@ impl Simulation {
         span: &Span,
     ) -> Result<(), ServiceError> {
         let phase = |phase| tracing::debug_span!(parent: span, "phase", phase);
-        self.prepare(commands).instrument(phase("prepare")).await?;
+        self.prepare(commands, is_published).instrument(phase("prepare")).await?;
         let results = self.run_regions(is_published, span).await?;
         phase("commit").in_scope(|| self.commit(results))?;
         self.run_periodic_checks().await?;
@@ -147,7 +151,8 @@ impl Simulation {
         if !jobs.is_empty() {
             let inputs = self.tick_inputs(is_published, has_targets);
             let static_data = self.runtime.static_data.clone();
-            let tick = SharedTick { inputs, static_data, span: span.clone() };
+            let driving_network = self.state.parts.traffic.network().cloned();
+            let tick = SharedTick { inputs, static_data, driving_network, span: span.clone() };
             results = self.regions.workers.step_regions(tick, jobs).await?;
         }
         // The regions time their own phases.
@@ -167,8 +172,8 @@ impl Simulation {
             ghost_bodies: self.regions.ghost_bodies.clone(),
             perception_targets: self.regions.perception_targets.clone(),
             has_perception_targets,
-            fleet: parts.traffic.fleet(),
-            traffic_hazards: (!parts.traffic.cars().is_empty()).then(|| parts.traffic.hazards()),
+            fleet: parts.traffic.unsupervised().fleet(),
+            traffic_hazards: parts.traffic.hazards(),
             debug_settings: self.debug_settings.clone(),
             is_published,
             is_audited: self.auditor.is_some(),
@@ -197,7 +202,7 @@ impl Simulation {
     }
 
     fn publish_frame(&mut self) {
-        let fleet = self.state.parts.traffic.fleet();
+        let fleet = self.state.parts.traffic.unsupervised().fleet();
         let state = &self.state;
         let summaries = &self.regions.summaries;
         let arrivals = state.inbound.iter().flat_map(RegionInput::arriving_agents);
@@ -220,6 +225,14 @@ impl Simulation {
             blackboard: state.blackboard.clone(),
             host_index: state.host_index.clone(),
             fleet,
+            signal_states: state.parts.traffic.signal_states(),
+            driving_network: state
+                .parts
+                .traffic
+                .network()
+                .cloned()
+                .map(OnceLock::from)
+                .unwrap_or_default(),
             alerts: state.parts.alerts.open().clone(),
             wanted: state.parts.police.wanted_levels(),
             observers: state.parts.streaming.observers().clone(),

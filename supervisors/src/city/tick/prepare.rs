@@ -9,7 +9,7 @@ use townsfolk_messages::{
 
 use super::Simulation;
 use crate::{
-    Instruction, QueuedCommand,
+    Instruction, QueuedCommand, ServiceError,
     city::{
         commands::{CommandBatch, CommandResult, Handled},
         context::CityContext,
@@ -24,7 +24,8 @@ impl Simulation {
     pub(super) async fn prepare(
         &mut self,
         commands: Vec<QueuedCommand>,
-    ) -> Result<(), MailboxError> {
+        is_published: bool,
+    ) -> Result<(), ServiceError> {
         let is_first = self.state.tick == FIRST_TICK;
         let (mut context, parts) = self.split();
         let mut triggers = Triggers::new(&context, is_first);
@@ -49,7 +50,10 @@ impl Simulation {
         }
         keep_ambient_vehicles(context, parts, &triggers).await?;
         context.outbox.log.end_phase("prepare");
-        parts.traffic.step(context, &parts.streaming, summaries);
+        self.step_traffic(is_published)?;
+
+        let (mut context, parts) = self.split();
+        let context = &mut context;
         context.outbox.log.end_phase("traffic");
         if is_first {
             // The commons takes the id after those of the first tick's people and vehicles.
@@ -149,7 +153,7 @@ async fn recheck_conditions(
     if is_due {
         parts.spawn_authored(context, true, triggers.is_instant).await?;
         parts.places.run(context, |it, context| it.recheck_exclusion_conditions(context));
-        parts.traffic.recheck_restriction_conditions(context);
+        parts.traffic.run(context, |it, context| it.recheck_restriction_conditions(context));
         if parts.clock.run(context, |it, context| it.announce_new_interval(context)) == Some(true) {
             parts.police.run(context, |it, context| it.forget_old_pardons(context));
         }
@@ -178,12 +182,16 @@ async fn serve_vehicle_requests(
     for request in parts.vehicles.run(context, |it, _| it.take_requests()).unwrap_or_default() {
         match request {
             VehicleRequest::Fetch { owner, model, from, to } => {
-                parts
-                    .traffic
-                    .lend_vehicle(context, &parts.streaming, owner, &model, [from, to])
-                    .await?
+                let lent = parts.traffic.run_async(context, async |it, context| {
+                    it.lend_vehicle(context, &parts.streaming, owner, &model, [from, to]).await
+                });
+                lent.await?;
             }
-            VehicleRequest::Release(owner) => parts.traffic.end_loans(|it| it == owner),
+            VehicleRequest::Release(owner) => {
+                parts.traffic.run(context, |it, context| {
+                    it.end_loans(context, &parts.streaming, |borrower| borrower == owner)
+                });
+            }
             VehicleRequest::SpawnDriver(vehicle, cause) => {
                 let Some([door, position]) = parts.traffic.driver_exit(context, vehicle) else {
                     continue;
@@ -204,11 +212,13 @@ async fn keep_ambient_vehicles(
     parts: &mut Parts,
     triggers: &Triggers,
 ) -> Result<(), MailboxError> {
-    let has_no_traffic = parts.vehicles.base_count() == 0 && parts.traffic.cars().is_empty();
+    let has_no_traffic = parts.vehicles.base_count() == 0 && parts.traffic.is_empty();
     if has_no_traffic || !triggers.is_recount_due() {
         return Ok(());
     }
-    parts.traffic.end_loans(|owner| !context.is_alive(owner));
+    parts.traffic.run(context, |it, context| {
+        it.end_loans(context, &parts.streaming, |owner| !context.is_alive(owner))
+    });
     let is_instant = triggers.is_instant;
     let change = parts.vehicles.run(context, |it, context| {
         it.compare_with_target(context, &parts.traffic, &parts.streaming, is_instant)
@@ -217,5 +227,8 @@ async fn keep_ambient_vehicles(
     for vehicle in change.surplus {
         parts.despawn(context, vehicle, DespawnReason::OverBudget, Cause::default());
     }
-    parts.traffic.spawn_ambient(context, &parts.streaming, change.lacking, is_instant).await
+    let spawned = parts.traffic.run_async(context, async |it, context| {
+        it.spawn_ambient(context, &parts.streaming, change.lacking, is_instant).await
+    });
+    spawned.await.map(drop)
 }

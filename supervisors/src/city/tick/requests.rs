@@ -50,7 +50,7 @@ pub fn serve_requests(
                 });
             }
             // Only patrol cars answer a crime, so nobody is wanted in a town without vehicles.
-            CityRequest::ReportCrime { .. } if parts.traffic.cars().is_empty() => {}
+            CityRequest::ReportCrime { .. } if parts.traffic.is_empty() => {}
             CityRequest::ReportCrime { culprit, scene, is_grave } => {
                 parts.police.run(context, |it, context| {
                     it.report_crime(context, culprit, scene, is_grave, cause)
@@ -64,9 +64,15 @@ pub fn serve_requests(
             CityRequest::Pardon(culprit) => {
                 parts.pardon(context, culprit, WantedReason::Pardoned, cause);
             }
-            CityRequest::Drive(command) => parts.traffic.drive(agent, command, cause),
+            CityRequest::Drive(command) => {
+                parts.traffic.run(context, |it, context| {
+                    it.drive(context, &parts.streaming, agent, command, cause)
+                });
+            }
             CityRequest::StopFailedVehicle(seats) => {
-                parts.traffic.stop_failed_vehicle(agent, seats, cause)
+                parts.traffic.run(context, |it, context| {
+                    it.stop_failed_vehicle(context, &parts.streaming, agent, seats, cause)
+                });
             }
             CityRequest::EjectStandInDriver => {
                 let request = VehicleRequest::SpawnDriver(agent, cause);

@@ -61,8 +61,8 @@ impl Simulation {
         let mut agents: BTreeMap<_, _> = by_region.into_iter().flatten().collect();
         let arrivals = self.state.inbound.iter().flat_map(RegionInput::arriving_agents);
         agents.extend(arrivals.map(|it| (it.slot.id, codec::short_hash(it))));
-        for car in self.state.parts.traffic.cars() {
-            *agents.entry(car.id).or_default() ^= codec::short_hash(car);
+        for body in self.state.parts.traffic.bodies() {
+            *agents.entry(body.record.id).or_default() ^= codec::short_hash(body);
         }
         Ok(StateHashes { hash, agents })
     }

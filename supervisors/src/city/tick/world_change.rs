@@ -53,12 +53,13 @@ impl Simulation {
         let context = &mut context;
         let world = context.world();
         let is_ground_new = !old.has_same_ground(world);
-        parts.traffic.invalidate_index();
         parts.streaming.run(context, |it, context| it.add_new_regions(context));
         if is_ground_new {
             parts.closures.run(context, |it, context| it.rebuild_ground(context));
-            parts.traffic.change_roads(context, &parts.streaming);
         }
+        parts
+            .traffic
+            .run(context, |it, context| it.change_world(context, &parts.streaming, is_ground_new));
         adapt_places(context, parts, &old, cause);
         context.command_all(|| RegionCommand::WorldChanged { is_ground_new });
         adapt_settings(context, parts, &old, cause);
@@ -92,7 +93,7 @@ fn adapt_settings(context: &mut CityContext, parts: &mut Parts, old: &WorldSumma
     if old.ambient_vehicles != new.traffic.vehicles {
         parts.vehicles.run(context, |it, _| it.set_base_count(new.traffic.vehicles));
     }
-    parts.traffic.replace_restrictions(context, &old.restrictions);
+    parts.traffic.run(context, |it, context| it.replace_restrictions(context, &old.restrictions));
     let has_new_limit = old.people_limit != new.population.limit;
     let limit = if has_new_limit { new.population.limit } else { context.population.limit() };
     context.set_population_limit(limit);

@@ -16,7 +16,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::{
     bodies::{PassengerPose, TierReview},
-    traffic::VehicleOutline,
+    outline::VehicleOutline,
 };
 
 use crate::{mail::MailBatch, region::MigratingAgent};
@@ -84,6 +84,8 @@ pub enum RegionCommand {
     SetPassengerPose(AgentId, PassengerPose),
     /// Deals a blow to everyone whom a vehicle's outline touches.
     RunOver(VehicleOutline, Arc<Blow>, Cause),
+    /// Fails the actor of a vehicle whose driving has panicked with this message.
+    FailVehicle { vehicle: AgentId, reason: String, cause: Cause },
 }
 
 /// What a pass of the scenario coordinator needs to know from the city.

@@ -7,11 +7,11 @@ use townsfolk_actors::{
     blackboard::Blackboard, directory::Directory, perception::PerceptionTargets,
 };
 use townsfolk_messages::{RegionId, Tick};
+use townsfolk_traffic::{Fleet, TrafficHazards};
 use townsfolk_world::{
     World,
     bodies::{GhostBodies, MoveContext},
     lod::observer::Observer,
-    traffic::{Fleet, TrafficHazards},
 };
 
 use crate::{DebugSettings, city::TierAllowances};
@@ -37,7 +37,7 @@ pub struct TickInputs {
     /// Every vehicle, after this tick's traffic step.
     pub fleet: Arc<Fleet>,
     /// What pedestrians need to know of the traffic. This is `None` if there are no vehicles.
-    pub traffic_hazards: Option<Arc<TrafficHazards>>,
+    pub traffic_hazards: Option<TrafficHazards>,
     pub debug_settings: Arc<DebugSettings>,
     /// Whether the host will get a frame of this tick, so that reports must have a view.
     pub is_published: bool,

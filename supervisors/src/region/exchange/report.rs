@@ -12,7 +12,8 @@ use townsfolk_messages::{
     perception::SightQuery,
     reason::DespawnReason,
 };
-use townsfolk_world::{bodies::GhostBodies, traffic::PedestrianMark};
+use townsfolk_traffic::RoadUsers;
+use townsfolk_world::bodies::GhostBodies;
 
 use crate::{
     Totals,
@@ -40,7 +41,7 @@ pub struct RegionReport {
     /// The people who have got out of a vehicle.
     pub alighted: Vec<AgentId>,
     /// The people who are on or next to a road, whom the traffic must avoid.
-    pub pedestrian_marks: Vec<PedestrianMark>,
+    pub road_users: RoadUsers,
     /// The clusters' requests for people to be spawned.
     pub requisitions: Vec<SpawnRequest>,
     /// What agents have asked the city to do, each with the agent and the cause.

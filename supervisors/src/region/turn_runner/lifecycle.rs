@@ -3,16 +3,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use townsfolk_actors::{
-    claims::{GrantChange, LedgerWrite},
-    npc::systems,
-    turn::TurnTrigger,
-};
+use townsfolk_actors::{npc::systems, turn::TurnTrigger};
 use townsfolk_messages::{
     Cause, Tick,
     claim::{ClaimEnd, Refused, Revoke},
     event::EventData,
     fault::FaultSite,
+    grant_table::{GrantChange, LedgerWrite},
     id::HOST,
     mail::Envelope,
     order::Exit,

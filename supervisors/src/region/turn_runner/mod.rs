@@ -14,7 +14,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use history::RecordedTurn;
 use townsfolk_actors::{
-    claims::{GrantChange, LedgerWrite},
     npc::{NpcRecord, systems},
     static_data::StaticData,
     turn::{TurnContext, TurnTrigger},
@@ -27,6 +26,7 @@ use townsfolk_messages::{
     driving::DriveEnd,
     event::{EventData, RawEvent},
     fault::{self, FaultSite},
+    grant_table::{GrantChange, LedgerWrite},
     id::HOST,
     impact::Footing,
     mail::{ClusterMail, Envelope, Mail, NpcMail, VehicleMail},

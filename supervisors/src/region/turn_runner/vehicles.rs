@@ -8,7 +8,7 @@ use townsfolk_messages::{
     AgentId, Cause, city_request::CityRequest, event::EventData, id::HOST, impact::Blow,
     mail::Envelope,
 };
-use townsfolk_world::traffic::VehicleOutline;
+use townsfolk_world::outline::VehicleOutline;
 
 use super::TurnRunner;
 use crate::region::{Agent, AgentSlot, LifecycleState};
@@ -27,6 +27,15 @@ impl TurnRunner<'_> {
         if let Agent::Vehicle(vehicle) = &mut slot.agent {
             vehicle.withdraw_driver_order(driver, intent, self.turn);
             self.commit(slot);
+        }
+    }
+
+    /// Treats a panic in a vehicle's driving as a failure of its actor. It does not end a
+    /// quarantine.
+    pub fn fail_vehicle(&mut self, slot: &mut AgentSlot, reason: String, cause: Cause) {
+        if slot.lifecycle != LifecycleState::Quarantined {
+            self.begin_supervision(slot, cause);
+            self.handle_failure(slot, reason);
         }
     }
 

@@ -116,8 +116,14 @@ impl Streaming {
         self.is_loaded[region.index()]
     }
 
-    pub fn is_forced_unloaded(&self, region: RegionId) -> bool {
-        self.forced.get(&region) == Some(&false)
+    /// Whether each region is loaded, by region id.
+    pub fn load_states(&self) -> &[bool] {
+        &self.is_loaded
+    }
+
+    /// The regions that the host has forced to stay unloaded, in order.
+    pub fn forced_unloaded(&self) -> impl Iterator<Item = RegionId> {
+        self.forced.iter().filter(|it| !it.1).map(|it| *it.0)
     }
 
     /// Whether the region is still loaded, but no longer wanted.

@@ -1,8 +1,9 @@
 //! Carries out what the vehicles' actors and the host ask of the traffic: drive commands, the
-//! hand-over of a body to the host's physics, and restrictions on roads.
+//! hand-over of a body to the host's physics, restrictions on roads, and injected faults.
 
 use std::sync::Arc;
 
+use glam::Vec3;
 use townsfolk_content::Restriction;
 use townsfolk_messages::{
     AgentId, Cause,
@@ -12,30 +13,39 @@ use townsfolk_messages::{
     reason::BodyReturn,
     vehicle::{DRIVER_SEAT, DriveCommand},
 };
-use townsfolk_world::{lod::tier::Tier, traffic::VehicleOwner};
 
-use super::CityTraffic;
-use crate::city::context::{CityContext, CommandFailure};
+use super::{CityTraffic, traffic_context};
+use crate::city::{
+    context::{CityContext, CommandFailure},
+    parts::streaming::Streaming,
+};
 
 /// The most speed zones and road closures that the host may have set at once.
 const MAX_RESTRICTIONS: usize = 1024;
 
 impl CityTraffic {
-    /// Takes a vehicle actor's new drive command. An ambient vehicle that has lost its stand-in
-    /// driver no longer counts as ambient traffic.
-    pub fn drive(&mut self, vehicle: AgentId, command: Arc<DriveCommand>, cause: Cause) {
-        if let Some(car) = self.traffic.edit(vehicle)
-            && car.owner == VehicleOwner::Ambient
-            && !command.has_stand_in
-        {
-            car.owner = VehicleOwner::Lent(None);
-        }
-        self.traffic.set_drive_command(vehicle, command, cause);
+    /// Takes a vehicle actor's new drive command, which holds from the next tick.
+    pub fn drive(
+        &mut self,
+        context: &CityContext,
+        streaming: &Streaming,
+        vehicle: AgentId,
+        command: Arc<DriveCommand>,
+        cause: Cause,
+    ) {
+        self.traffic.set_drive_command(
+            vehicle,
+            command,
+            cause,
+            &traffic_context(context, streaming),
+        );
     }
 
     /// Brings a vehicle whose actor has failed to a stop. `seats` is who the ledger says is in it.
     pub fn stop_failed_vehicle(
         &mut self,
+        context: &CityContext,
+        streaming: &Streaming,
         vehicle: AgentId,
         seats: Vec<Option<(AgentId, bool)>>,
         cause: Cause,
@@ -53,7 +63,7 @@ impl CityTraffic {
         if command.authority == Authority::Driver && !has_driver {
             command.authority = Authority::Nobody;
         }
-        self.traffic.set_drive_command(vehicle, Arc::new(command), cause);
+        self.drive(context, streaming, vehicle, Arc::new(command), cause);
     }
 
     /// Carries out the host's command to take a vehicle's body, to report its pose, or to return
@@ -61,12 +71,14 @@ impl CityTraffic {
     pub fn command_body(
         &mut self,
         context: &mut CityContext,
+        streaming: &Streaming,
         vehicle: AgentId,
         command: &AgentCommand,
         cause: Cause,
     ) -> Result<(), CommandFailure> {
-        let car = self.traffic.edit(vehicle).ok_or(CommandFailure::Gone)?;
-        let position = car.kinematics.position;
+        let car = self.traffic.get(vehicle).ok_or(CommandFailure::Gone)?;
+        let town = traffic_context(context, streaming);
+        let (position, facing) = car.kinematics.at(context.now.previous());
         match (command, car.is_hosted) {
             (AgentCommand::TakeBody, true) => return Err(CommandFailure::AlreadyTaken),
             (AgentCommand::ReturnBody | AgentCommand::ReportPose(_), false) => {
@@ -74,23 +86,19 @@ impl CityTraffic {
             }
             (AgentCommand::TakeBody, false) => {
                 let velocity = car.kinematics.velocity();
-                let heading = car.kinematics.facing.to_angle();
-                car.is_hosted = true;
-                car.tier = Tier::Near;
+                let heading = facing.to_angle();
+                self.traffic.set_hosted(vehicle, true, &town);
                 let taken = EventData::BodyTaken { position, velocity, heading, revision: 0 };
                 context.outbox.emit(Some(vehicle), cause, taken);
             }
             (AgentCommand::ReturnBody, true) => {
-                car.is_hosted = false;
+                self.traffic.set_hosted(vehicle, false, &town);
                 let returned = EventData::BodyReturned { position, reason: BodyReturn::Host };
                 context.outbox.emit(Some(vehicle), cause, returned);
             }
-            (AgentCommand::ReportPose(pose), true) => self.traffic.apply_host_report(
-                vehicle,
-                pose,
-                context.now,
-                context.world().clock.step(),
-            ),
+            (AgentCommand::ReportPose(pose), true) => {
+                self.traffic.apply_host_report(vehicle, pose, &town)
+            }
             _ => return Err(CommandFailure::NotAPerson),
         }
         Ok(())
@@ -109,9 +117,11 @@ impl CityTraffic {
             if restriction.is_none() {
                 return Err(CommandFailure::UnknownName);
             }
-            let set_by_host =
-                in_force.keys().filter(|it| !world.settings.restriction.contains_key(*it));
-            if set_by_host.count() >= MAX_RESTRICTIONS {
+            let from_content =
+                world.settings.restriction.keys().filter(|it| in_force.contains_key(*it));
+            if in_force.len() >= MAX_RESTRICTIONS
+                && in_force.len() - from_content.count() >= MAX_RESTRICTIONS
+            {
                 return Err(CommandFailure::TooManyRestrictions);
             }
         }
@@ -136,5 +146,36 @@ impl CityTraffic {
             self.traffic.restrict(name.clone(), None, context.world());
         }
         self.recheck_restriction_conditions(context);
+    }
+
+    /// Makes a vehicle's driving panic in each of its next `times` steps.
+    pub fn inject_driving_fault(
+        &mut self,
+        context: &CityContext,
+        streaming: &Streaming,
+        vehicle: AgentId,
+        times: u32,
+    ) {
+        self.traffic.inject_vehicle_fault(vehicle, times, &traffic_context(context, streaming));
+    }
+
+    /// Makes the sector at a position panic in this tick's step.
+    pub fn inject_sector_fault(
+        &mut self,
+        context: &CityContext,
+        streaming: &Streaming,
+        position: Vec3,
+    ) {
+        self.traffic.inject_sector_fault(position, &traffic_context(context, streaming));
+    }
+
+    /// Makes the junction that is nearest to a position panic at its next claim.
+    pub fn inject_junction_fault(
+        &mut self,
+        context: &CityContext,
+        streaming: &Streaming,
+        position: Vec3,
+    ) {
+        self.traffic.inject_junction_fault(position, &traffic_context(context, streaming));
     }
 }

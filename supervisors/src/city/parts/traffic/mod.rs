@@ -10,11 +10,12 @@ use std::{ops::Deref, sync::Arc};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 pub use spawner::{VehicleRequest, VehicleSpawner};
-use townsfolk_content::geometry;
+use townsfolk_actors::directory::AgentSource;
 use townsfolk_messages::{
     AgentId, Cause, RegionId,
     driving::Remedy,
     event::EventData,
+    fault::Supervisor,
     impact::Blow,
     interrupt::Stimulus,
     reason::DespawnReason,
@@ -22,17 +23,14 @@ use townsfolk_messages::{
     token::{COMMONS, Token},
     vehicle::{DRIVER_SEAT, Driven},
 };
-use townsfolk_world::{
-    bodies::PassengerPose,
-    lod::tier::Tier,
-    traffic::{Fleet, PedestrianMark, Traffic, TrafficContext, TrafficEvent},
+use townsfolk_traffic::{
+    Fleet, RoadUsers, SeatLayout, TownState, Traffic, TrafficContext, TrafficEvent, TrafficFailure,
+    VehicleSet,
 };
+use townsfolk_world::{bodies::PassengerPose, lod::tier::Tier, outline::VehicleOutline};
 
-use super::{stimuli, streaming::Streaming};
-use crate::{
-    city::{context::CityContext, regions::RegionSummary},
-    region::RegionCommand,
-};
+use super::{stimuli, streaming::Streaming, supervision::Part};
+use crate::{ServiceError, city::context::CityContext, region::RegionCommand, workers::WorkerPool};
 
 /// The bodies of all vehicles. Anyone may read the [`Traffic`] inside, but only these methods
 /// change it.
@@ -50,10 +48,55 @@ impl Deref for CityTraffic {
     }
 }
 
+/// Gathers what the traffic needs to know of the town in this tick.
+fn traffic_context(context: &CityContext, streaming: &Streaming) -> TrafficContext {
+    let mut is_loaded = streaming.load_states().to_vec();
+    // After a load into a patched world, the streaming has yet to hear of the new regions.
+    is_loaded.resize(context.world().regions.count(), true);
+    let town = TownState {
+        observers: streaming.observer_list(),
+        closures: context.blackboard.closures.clone(),
+        is_loaded,
+        forced_unloaded: streaming.forced_unloaded().collect(),
+        awaiting_collision: context.blackboard.awaiting_collision.values().copied().collect(),
+    };
+    let static_data = context.static_data;
+    TrafficContext {
+        world: static_data.world.clone(),
+        now: context.now,
+        seed: static_data.seed,
+        town,
+    }
+}
+
+impl Part for CityTraffic {
+    const NAME: Supervisor = Supervisor::Traffic;
+
+    /// The vehicles and the junctions are durable, and the indices are rebuilt from them. A vehicle
+    /// that was left with only a body, or only an actor, is removed.
+    fn restart(&mut self, context: &mut CityContext) {
+        // The indices do not depend on the observers, or on which regions are loaded.
+        let town = traffic_context(context, &Streaming::new(0));
+        self.traffic.restore(&town);
+        let bodies = self.traffic.bodies().map(|body| body.record.id);
+        for vehicle in bodies.filter(|&id| !context.is_alive(id)).collect::<Vec<_>>() {
+            self.traffic.remove(vehicle, &town);
+        }
+        for (id, source) in context.directory.ids() {
+            if source == Some(AgentSource::Vehicle) && self.traffic.get(id).is_none() {
+                context.outbox.despawn_next_tick(id, DespawnReason::Removed, Cause::default());
+            }
+        }
+        // A vehicle may have been admitted and never spawned, so everyone is counted again.
+        context.start_population();
+    }
+}
+
 impl CityTraffic {
-    /// Lets vehicles that are alike share their data again, after a load.
-    pub fn restore_after_load(&mut self) {
-        self.traffic.restore_after_load();
+    /// Rebuilds what a save leaves out, and puts the vehicles on the roads if those have changed.
+    pub fn restore_after_load(&mut self, context: &mut CityContext, streaming: &Streaming) {
+        self.traffic.restore(&traffic_context(context, streaming));
+        self.pass_on_events(context, streaming);
     }
 
     /// The vehicles as the regions and the host's frames see them.
@@ -61,99 +104,77 @@ impl CityTraffic {
         self.traffic.fleet()
     }
 
-    /// Has the traffic rebuild its index of the lanes, because the roads or their closures changed.
-    pub fn invalidate_index(&mut self) {
-        self.traffic.invalidate_index();
+    /// Marks the host's blocks on the roads, after they have changed.
+    pub fn update_blocks(&mut self, context: &CityContext, streaming: &Streaming) {
+        self.traffic.update_blocks(&traffic_context(context, streaming));
     }
 
-    /// Puts the vehicles on the roads of a changed world.
-    pub fn change_roads(&mut self, context: &mut CityContext, streaming: &Streaming) {
-        self.run(context, streaming, Traffic::change_roads);
+    /// Takes up a changed world's settings, and if `is_ground_new` its roads.
+    pub fn change_world(
+        &mut self,
+        context: &mut CityContext,
+        streaming: &Streaming,
+        is_ground_new: bool,
+    ) {
+        self.traffic.change_world(&traffic_context(context, streaming), is_ground_new);
+        self.pass_on_events(context, streaming);
     }
 
     /// Takes a region's report of the people who are on its roads.
-    pub fn set_pedestrians(
-        &mut self,
-        context: &CityContext,
-        region: RegionId,
-        marks: Vec<PedestrianMark>,
-    ) {
-        self.traffic.set_pedestrians(region, marks, context.world());
+    pub fn set_pedestrians(&mut self, region: RegionId, users: RoadUsers) {
+        self.traffic.set_pedestrians(region, users);
     }
 
-    /// Moves all vehicles by one tick. This precedes the regions, so that the people in a vehicle
-    /// move in the same tick as it does.
+    /// Has the workers step the sectors. Returns the panics that those have contained, other than
+    /// the vehicles' own. `is_watched` says that the fleet will be read after this step.
     pub fn step(
         &mut self,
-        context: &mut CityContext,
+        context: &CityContext,
         streaming: &Streaming,
-        summaries: &mut [RegionSummary],
-    ) {
-        if self.traffic.cars().is_empty() {
-            return;
-        }
-        let _span = tracing::debug_span!("phase", phase = "traffic").entered();
-        self.run(context, streaming, Traffic::step);
-        self.move_passengers(context, streaming);
-        // Each of these regions reports afresh in this tick who is on its roads.
-        let world = context.world();
-        for region in world.regions_on_slow_tick(context.now) {
-            self.traffic.set_pedestrians(region, Vec::new(), world);
-            summaries[region.index()].wake_if_populated(context.now);
-        }
+        workers: &mut WorkerPool,
+        is_watched: bool,
+    ) -> Result<Vec<TrafficFailure>, ServiceError> {
+        let town = traffic_context(context, streaming);
+        let Some((inputs, sectors)) = self.traffic.begin_step(town, is_watched) else {
+            return Ok(Vec::new());
+        };
+        let stepped = workers.step_sectors(&inputs, sectors)?;
+        Ok(self.traffic.finish_step(inputs, stepped))
     }
 
-    /// Runs `work` on the traffic, with a view of the town, and passes on the events that result.
-    fn run<T>(
-        &mut self,
-        context: &mut CityContext,
-        streaming: &Streaming,
-        work: impl FnOnce(&mut Traffic, &TrafficContext) -> T,
-    ) -> T {
-        let world = context.world();
-        let blackboard = &**context.blackboard;
-        let lacks_ground = &|at: Vec3| {
-            let mut areas = blackboard.awaiting_collision.values();
-            areas.any(|&area| geometry::overlap(area, [at.truncate(); 2]))
-        };
-        let is_absent = |at| streaming.is_forced_unloaded(world.regions.at(at)) || lacks_ground(at);
-        let traffic_context = TrafficContext {
-            world,
-            now: context.now,
-            seed: context.static_data.seed,
-            observers: &streaming.observer_list(),
-            closures: &blackboard.closures,
-            is_loaded: &|at| streaming.is_loaded(world.regions.at(at)),
-            is_missing: &|from, to| is_absent(from) || is_absent(to),
-            lacks_ground,
-        };
-        let result = work(&mut self.traffic, &traffic_context);
+    /// Passes the results of a step on to the host, the vehicles' actors and the passengers.
+    pub fn follow_step(&mut self, context: &mut CityContext, streaming: &Streaming) {
         self.pass_on_events(context, streaming);
-        result
+        self.move_passengers(context);
+        // These regions are about to report again, unless nobody is on their roads any more.
+        for region in context.world().regions_on_slow_tick(context.now) {
+            self.traffic.set_pedestrians(region, RoadUsers::default());
+        }
     }
 
     /// Tells the region of each person in a vehicle where the person's seat now is.
-    fn move_passengers(&mut self, context: &mut CityContext, streaming: &Streaming) {
+    fn move_passengers(&self, context: &mut CityContext) {
         let world = context.world();
         let now = context.now;
-        let occupied = self.run(context, streaming, Traffic::occupied);
-        for car in occupied.iter().filter(|it| it.tier <= Tier::Mid || it.kinematics.has_woken(now))
-        {
+        let occupied = self.traffic.vehicles(VehicleSet::Occupied);
+        for car in occupied.filter(|it| it.tier <= Tier::Mid || it.kinematics.has_woken(now)) {
+            let seats = SeatLayout {
+                handling: &car.spec.handling,
+                drive_on: world.settings.world.drive_on,
+            };
+            let outlines = [now, now + 1].map(|tick| {
+                let (middle, facing) = car.kinematics.at(tick);
+                VehicleOutline { middle, facing, ..car.outline() }
+            });
+            let heading = outlines[0].facing.to_angle();
             for (seat, person) in car.drive_command.occupants() {
-                let [position, next] =
-                    [now, now + 1].map(|tick| car.seat(seat, tick, world.settings.world.drive_on));
+                let [position, next] = outlines.map(|outline| seats.seat(outline, seat));
                 let velocity = if car.tier <= Tier::Mid {
                     car.kinematics.velocity()
                 } else {
                     (next - position) / world.clock.step()
                 };
-                let (_, facing) = car.kinematics.at(now);
-                let pose = PassengerPose {
-                    position,
-                    velocity,
-                    heading: facing.to_angle(),
-                    tier: car.tier,
-                };
+                let pose = PassengerPose { position, velocity, heading, tier: car.tier };
                 if let Some(region) = context.directory.holding_region(person) {
                     context.outbox.command(region, RegionCommand::SetPassengerPose(person, pose));
                 }
@@ -181,14 +202,14 @@ impl CityTraffic {
     ) -> Option<EventData> {
         let totals = &mut *context.outbox.totals;
         match event {
-            TrafficEvent::Granted(path, slot) => {
+            TrafficEvent::Granted { lane, slot } => {
                 totals.claims_granted += 1;
-                let token = Some(Token::JunctionPath(path));
+                let token = Some(Token::JunctionPath(lane));
                 return Some(EventData::ClaimGranted { place: COMMONS, slot, token });
             }
-            TrafficEvent::Released(path, slot, reason) => {
+            TrafficEvent::Released { lane, slot, reason } => {
                 totals.claims_ended += 1;
-                let token = Some(Token::JunctionPath(path));
+                let token = Some(Token::JunctionPath(lane));
                 return Some(EventData::ClaimEnded { place: COMMONS, slot, token, reason });
             }
             TrafficEvent::Remedied(remedy) => {
@@ -208,23 +229,30 @@ impl CityTraffic {
                 return Some(EventData::Gridlock(ring));
             }
             TrafficEvent::Collided(other) => {
-                self.traffic.stun(other);
+                self.traffic.stun(other, &traffic_context(context, streaming));
                 return Some(EventData::Collided(other));
             }
             TrafficEvent::Horn(position) => {
                 self.sound_horn(context, streaming, position, cause);
                 return Some(EventData::Horn);
             }
-            TrafficEvent::Trip(has_arrived) => {
+            TrafficEvent::TripEnded { has_arrived } => {
                 totals.trips_driven += u64::from(has_arrived);
                 totals.trips_failed += u64::from(!has_arrived);
                 totals.drives_failed += u64::from(!has_arrived);
             }
-            TrafficEvent::Ended(revision, end) => {
+            TrafficEvent::GoalEnded { revision, end } => {
                 context.send(vehicle, Driven(revision, end), cause)
             }
             TrafficEvent::Abandoned => {
                 context.outbox.despawn_next_tick(vehicle, DespawnReason::Abandoned, cause)
+            }
+            TrafficEvent::Failed(reason) => {
+                if let Some(region) = context.directory.holding_region(vehicle) {
+                    context
+                        .outbox
+                        .command(region, RegionCommand::FailVehicle { vehicle, reason, cause });
+                }
             }
             TrafficEvent::MayHaveHitPedestrian => {
                 self.run_over_pedestrians(context, vehicle, cause)

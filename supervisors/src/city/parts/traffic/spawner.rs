@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Cause, Name, PlaceId, ecology::GatheringStage, fault::Supervisor,
 };
-use townsfolk_world::{
-    World,
-    traffic::{Traffic, VehicleOwner},
-};
+use townsfolk_traffic::{Traffic, VehicleSet};
+use townsfolk_world::World;
 
 use crate::city::{
     context::CityContext,
@@ -98,9 +96,9 @@ impl VehicleSpawner {
         is_instant: bool,
     ) -> AmbientImbalance {
         let target = (self.base_count as f32 * context.situation().density(None)).round() as usize;
-        let ambient = || traffic.cars().iter().filter(|car| car.owner == VehicleOwner::Ambient);
-        let present = ambient().count();
-        let expendable = ambient().filter(|car| {
+        let ambient = traffic.vehicles(VehicleSet::Ambient);
+        let present = ambient.len();
+        let expendable = ambient.filter(|car| {
             car.is_spare()
                 && (is_instant || !streaming.is_in_view(car.kinematics.position, context.world()))
         });

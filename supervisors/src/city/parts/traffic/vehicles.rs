@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use actix::MailboxError;
 use glam::Vec3;
-use townsfolk_actors::{claims::GrantTable, directory::AgentSource, vehicle::VehicleActor};
+use townsfolk_actors::{directory::AgentSource, vehicle::VehicleActor};
 use townsfolk_messages::{
     AgentId, Cause, Name,
     event::EventData,
+    grant_table::GrantTable,
     reason::{BodyReturn, SpawnReason},
     token::COMMONS,
     vehicle::DRIVER_SEAT,
 };
-use townsfolk_world::{
-    World,
-    traffic::{Car, VehicleOwner, VehiclePlacement, VehicleSpec},
+use townsfolk_traffic::{
+    SeatLayout, VehicleOwner, VehiclePlacement, VehicleRecord, VehicleSet, VehicleSpec,
 };
+use townsfolk_world::World;
 
-use super::CityTraffic;
+use super::{CityTraffic, traffic_context};
 use crate::{
     CheckedVehicleSpawn,
     city::{
@@ -93,16 +94,19 @@ impl CityTraffic {
         let world = context.world();
         let Some(spec) = spec_of(world, model) else { return Ok(()) };
         let loan = VehicleOwner::Lent(Some(owner));
-        let is_at_hand = |car: &Car| {
+        let is_at_hand = |car: &VehicleRecord| {
             car.owner == loan
                 && car.kinematics.position.distance(from) <= world.settings.traffic.parking_radius
         };
-        if self.traffic.cars().iter().any(is_at_hand)
-            || !self.traffic.can_park(to, &spec, world, &context.blackboard.closures)
-        {
+        if self.traffic.vehicles(VehicleSet::Lent).any(is_at_hand) {
             return Ok(());
         }
-        self.end_loans(|borrower| borrower == owner);
+        // The vehicle has no id yet, so the search for a bay is made in its borrower's name.
+        let trial = VehicleRecord::new(owner, Arc::new(spec.clone()), loan, 1.0, Cause::default());
+        if !self.traffic.can_park(trial, to, &traffic_context(context, streaming)) {
+            return Ok(());
+        }
+        self.end_loans(context, streaming, |borrower| borrower == owner);
         let placement =
             VehiclePlacement::Parked { near: from, may_be_seen: places::is_opening_scene(context) };
         self.spawn_with_new_id(context, streaming, spec, placement, loan).await.map(drop)
@@ -110,22 +114,25 @@ impl CityTraffic {
 
     /// Takes the lent vehicles of the chosen borrowers back. They stay where they are, with no
     /// owner.
-    pub fn end_loans(&mut self, is_chosen: impl Fn(AgentId) -> bool) {
-        let is_ended =
-            |car: &&Car| matches!(car.owner, VehicleOwner::Lent(Some(it)) if is_chosen(it));
-        let ended: Vec<_> = self.traffic.cars().iter().filter(is_ended).map(|car| car.id).collect();
-        for vehicle in ended {
-            if let Some(car) = self.traffic.edit(vehicle) {
-                car.owner = VehicleOwner::Lent(None);
-            }
+    pub fn end_loans(
+        &mut self,
+        context: &CityContext,
+        streaming: &Streaming,
+        is_chosen: impl Fn(AgentId) -> bool,
+    ) {
+        let is_ended = |car: &&VehicleRecord| matches!(car.owner, VehicleOwner::Lent(Some(it)) if is_chosen(it));
+        let lent = self.traffic.vehicles(VehicleSet::Lent);
+        for vehicle in lent.filter(is_ended).map(|car| car.id).collect::<Vec<_>>() {
+            self.traffic.end_loan(vehicle, &traffic_context(context, streaming));
         }
     }
 
     /// The spot outside a vehicle's driver's door, and the vehicle's own position.
-    pub fn driver_exit(&mut self, context: &CityContext, vehicle: AgentId) -> Option<[Vec3; 2]> {
-        let side = context.world().settings.world.drive_on;
-        let fleet = self.traffic.fleet();
-        fleet.get(vehicle).map(|car| [car.door(DRIVER_SEAT, side), car.kinematics.position])
+    pub fn driver_exit(&self, context: &CityContext, vehicle: AgentId) -> Option<[Vec3; 2]> {
+        let car = self.traffic.get(vehicle)?;
+        let drive_on = context.world().settings.world.drive_on;
+        let seats = SeatLayout { handling: &car.spec.handling, drive_on };
+        Some([seats.door(car.outline(), DRIVER_SEAT), car.kinematics.position])
     }
 
     /// Removes the body of a vehicle that has despawned.
@@ -140,7 +147,7 @@ impl CityTraffic {
             let returned = EventData::BodyReturned { position, reason: BodyReturn::Despawned };
             context.outbox.emit(Some(vehicle), Cause::default(), returned);
         }
-        self.traffic.remove(vehicle, Cause::default());
+        self.traffic.remove(vehicle, &traffic_context(context, streaming));
         context.population.remove_vehicle();
         self.pass_on_events(context, streaming);
     }
@@ -185,10 +192,9 @@ impl CityTraffic {
         let spread = context.world().settings.traffic.spread;
         let speed_factor =
             1.0 + context.random_for(RandomStream::Body, id.to_bits()).between(-spread, spread);
-        let mut car = Car::new(id, spec.clone(), owner, speed_factor, cause);
+        let mut car = VehicleRecord::new(id, spec.clone(), owner, speed_factor, cause);
         car.is_hosted = is_hosted;
-        let inserted =
-            self.run(context, streaming, |traffic, town| traffic.insert(car, placement, town));
+        let inserted = self.traffic.insert(car, placement, &traffic_context(context, streaming));
         let Some(position) = inserted else {
             context.population.remove_vehicle();
             return Ok(Err(CommandFailure::NoRoom));

@@ -254,6 +254,9 @@ impl Session {
             EventKind::RegionRestarted { centre, reason, .. } => {
                 Some(format!("the region at {centre} failed, and was restarted: {reason}"))
             }
+            EventKind::JunctionRestarted { position, reason, .. } => {
+                Some(format!("the junction at {position} failed, and was restarted: {reason}"))
+            }
             _ => script::failure_warning(event, &mut self.script_lines),
         }
     }
