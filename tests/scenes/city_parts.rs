@@ -37,7 +37,7 @@ fn no_restart_costs_anyone_its_place_or_a_later_command_its_result() {
 
     let parts = [
         Spawning, Streaming, Budgets, Places, Alerts, Police, SightLines, Recording, Clock,
-        Closures, Stimuli, Vehicles, Faults,
+        Closures, Stimuli, Vehicles, Faults, Traffic,
     ];
     for part in parts {
         restart_part(&mut scene, part);

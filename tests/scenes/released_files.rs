@@ -84,6 +84,7 @@ fn step_soundly(town: &mut Town, ticks: u64) -> Vec<Event> {
             EventKind::Restarted { reason, .. } => assert_eq!(reason, "injected fault"),
             EventKind::Violation { .. }
             | EventKind::RegionRestarted { .. }
+            | EventKind::JunctionRestarted { .. }
             | EventKind::PartRestarted { .. } => panic!("{event:?}"),
             _ => {}
         }

@@ -99,6 +99,7 @@ fn traffic_moves_and_a_queue_leaves_a_green_light_as_measured_queues_do() {
     let traffic: Value = serde_json::from_str(&output.stdout).unwrap();
     let number = |key: &str| traffic[key].as_f64().unwrap();
     assert!(traffic["vehicles"] == 12 && number("mean_speed") > 2.0, "{traffic}");
+    assert!(traffic["near_vehicles"] == 12 && number("updates_per_second") > 0.0, "{traffic}");
     assert!((1650.0..=2050.0).contains(&number("saturation_flow")), "{traffic}");
 }
 
@@ -112,6 +113,8 @@ fn the_bundled_towns_traffic_passes_inspection() {
     );
     // Some vehicle waits at a junction, but none stands for the whole run.
     assert!((1.0..110.0).contains(&soak["longest_stand"].as_f64().unwrap()), "{soak}");
+    assert!(soak["stands"].as_u64() > Some(0) && soak["share_of_short_stands"] == 1.0, "{soak}");
+    assert_eq!(soak["failures_per_1000_trips"], 0.0);
 }
 
 #[test]

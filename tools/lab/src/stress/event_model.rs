@@ -109,6 +109,9 @@ impl EventModel {
                 self.check_failure(Some(kind_name(*kind)), reason)
             }
             EventKind::RegionRestarted { reason, .. } => self.check_failure(Some("region"), reason),
+            EventKind::JunctionRestarted { reason, .. } => {
+                self.check_failure(Some("junction"), reason)
+            }
             EventKind::PartRestarted { reason, .. } => self.check_failure(Some("part"), reason),
             EventKind::PopulationRestarted => self.check_failure(Some("population"), INJECTED),
             EventKind::Finished { ticket, .. } => {

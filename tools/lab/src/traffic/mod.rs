@@ -3,14 +3,17 @@
 
 mod offences;
 mod soak;
+mod stands;
 
 pub use offences::Offence;
 pub use soak::TrafficSoak;
 
+use std::time::Instant;
+
 use cpu_time::ProcessTime;
 use serde::Serialize;
 use townsfolk::drive;
-use townsfolk::{Command, Error, Frame, Town, Vec3, VehicleSpawn, World, WorldBuilder};
+use townsfolk::{Command, Error, Frame, Tier, Town, Vec3, VehicleSpawn, World, WorldBuilder};
 
 /// Simulated seconds in which the vehicles find their routes and get moving.
 const WARM_UP: f64 = 30.0;
@@ -24,10 +27,15 @@ const START_UP_CARS: usize = 4;
 #[derive(Serialize)]
 pub struct TrafficBench {
     pub vehicles: u32,
+    /// How many of them were in the near tier at the end of the near run.
+    pub near_vehicles: u32,
+    pub workers: usize,
     pub sim_seconds: f64,
     /// The speed of the near tier. One update takes one vehicle through a whole tick of 0.1 s.
     pub updates_per_cpu_second: f64,
-    /// The speed of the far tier, in the same unit.
+    /// The near tier's updates per second of real time. Only this shows what more workers gain.
+    pub updates_per_second: f64,
+    /// The speed of the far tier, in updates per CPU second.
     pub far_updates_per_cpu_second: f64,
     /// Simulated seconds, summed over the vehicles, per CPU second. This is in the near tier, at
     /// the world's own tick rate.
@@ -45,14 +53,15 @@ impl TrafficBench {
         seconds: f64,
         workers: usize,
     ) -> Result<Self, Error> {
-        let content =
-            content.people(0).residents(0).vehicles(vehicles).toml("ecology.radius = 0")?;
+        // Every region is loaded, since a vehicle in an unloaded one is never near.
+        let content = content.people(0).residents(0).vehicles(vehicles);
+        let content = content.toml("ecology.radius = 0\nregions.load_radius = 30000")?;
         let usual = content.clone().near_radius(f32::INFINITY).build()?;
         let content = content.toml("time.ticks_per_second = 10")?;
         let near = usual.revised(content.clone().near_radius(f32::INFINITY))?;
         let far = near.revised(content.toml("tiers = { near = 0, mid = 0 }")?)?;
-        let (updates_per_cpu_second, frame) = measure_updates(&near, seconds, workers)?;
-        let (far_updates_per_cpu_second, _) = measure_updates(&far, seconds, workers)?;
+        let (near_rate, frame) = measure_updates(&near, seconds, workers)?;
+        let (far_rate, _) = measure_updates(&far, seconds, workers)?;
         let vehicles = frame.vehicles().len() as u32;
         if vehicles == 0 {
             return Err(Error::Invalid("the world has no roads that lead round".into()));
@@ -61,10 +70,15 @@ impl TrafficBench {
             frame.vehicles().map(|it| it.pose.velocity.length()).sum::<f32>() / vehicles as f32;
         Ok(Self {
             vehicles,
+            near_vehicles: frame.vehicles().filter(|it| it.tier == Tier::Near).count() as u32,
+            workers,
             sim_seconds: seconds,
-            updates_per_cpu_second,
-            far_updates_per_cpu_second,
-            vehicle_seconds_per_cpu_second: measure_updates(&usual, seconds, workers)?.0
+            updates_per_cpu_second: near_rate.per_cpu_second,
+            updates_per_second: near_rate.per_second,
+            far_updates_per_cpu_second: far_rate.per_cpu_second,
+            vehicle_seconds_per_cpu_second: measure_updates(&usual, seconds, workers)?
+                .0
+                .per_cpu_second
                 / f64::from(usual.ticks_per_second()),
             mean_speed,
             saturation_flow: saturation_flow()?,
@@ -72,20 +86,35 @@ impl TrafficBench {
     }
 }
 
-/// Runs a world's traffic. Returns the vehicle updates per CPU second, and the last frame.
-fn measure_updates(world: &World, seconds: f64, workers: usize) -> Result<(f64, Frame), Error> {
+/// How many vehicle updates a run has made, by the time of all threads together and by real time.
+struct UpdateRate {
+    per_cpu_second: f64,
+    per_second: f64,
+}
+
+/// Runs a world's traffic. Returns the rate of updates, and the last frame.
+fn measure_updates(
+    world: &World,
+    seconds: f64,
+    workers: usize,
+) -> Result<(UpdateRate, Frame), Error> {
     let mut town = Town::builder(world).workers(workers).lockstep()?;
     town.send(Command::observe(world.busiest_place()))?;
     town.step(world.ticks(WARM_UP))?;
     town.drain_events();
-    let began = ProcessTime::now();
+    let cpu_began = ProcessTime::now();
+    let began = Instant::now();
     let mut updates = 0;
     for _ in 0..seconds.ceil().max(1.0) as u64 {
         town.step(world.ticks(1.0))?;
         town.drain_events();
         updates += world.ticks(1.0) * town.frame().vehicles().len() as u64;
     }
-    Ok((updates as f64 / began.elapsed().as_secs_f64(), town.frame()))
+    let rate = UpdateRate {
+        per_cpu_second: updates as f64 / cpu_began.elapsed().as_secs_f64(),
+        per_second: updates as f64 / began.elapsed().as_secs_f64(),
+    };
+    Ok((rate, town.frame()))
 }
 
 /// Queues cars at a red light, and returns the rate at which they cross the line on green, in cars

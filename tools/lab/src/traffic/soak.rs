@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use townsfolk::{AgentId, Command, Error, EventKind, Town, Vec3, WorldBuilder};
 
-use super::offences::{Offence, OffenceDetector};
+use super::{
+    offences::{Offence, OffenceDetector},
+    stands::Stands,
+};
 
 /// Seconds between checks for offences. At 50 km/h, a car goes less than its length in that time.
 const INSPECT_EVERY: f64 = 0.2;
-/// A vehicle that is slower than this, in metres per second, is standing.
-const STANDING_SPEED: f32 = 0.3;
 
 /// The first time that one vehicle was seen committing one offence.
 #[derive(Serialize)]
@@ -29,16 +30,26 @@ pub struct TrafficSoak {
     pub vehicles: u32,
     pub people: u32,
     pub sim_seconds: f64,
-    /// Drives that were finished in each quarter of the time.
+    /// Drives that were finished in each quarter of the time. Each goes to the one destination that
+    /// was drawn at its start, whatever the queues on the way.
     pub trips: [u64; 4],
     pub failed_drives: u64,
     pub rescues: u64,
+    /// Rescues and failed drives together, for each 1,000 finished drives. It is absent if no drive
+    /// was finished.
+    pub failures_per_1000_trips: Option<f64>,
     pub gridlocks: u64,
     /// How many times a person was hurt. Nobody is armed, so every blow came from a vehicle.
     pub people_struck: u64,
     /// The longest that one vehicle stood, in seconds. The counts of trips would not reveal a lane
     /// that never gets its turn.
     pub longest_stand: f64,
+    /// How many times a vehicle has stood still for a second or more.
+    pub stands: u64,
+    /// How many of those stands lasted 3 minutes or more.
+    pub long_stands: u64,
+    /// The share of the stands that were shorter than 3 minutes, from 0 to 1.
+    pub share_of_short_stands: f64,
     /// Each offence of each vehicle, in order of time.
     pub incidents: Vec<Incident>,
 }
@@ -58,8 +69,7 @@ impl TrafficSoak {
         let mut seen = BTreeMap::new();
         let mut trips = [0; 4];
         let mut people_struck = 0;
-        let mut last_moved = BTreeMap::new();
-        let mut longest_stand = 0.0_f64;
+        let mut stands = Stands::default();
         for quarter in 0..4 {
             while town.frame().seconds() < seconds * (quarter + 1) as f64 / 4.0 {
                 town.step(world.ticks(INSPECT_EVERY).max(1))?;
@@ -69,11 +79,7 @@ impl TrafficSoak {
                     events.iter().filter(|it| matches!(it.kind, EventKind::Hurt { .. })).count();
                 let vehicles: Vec<_> = frame.vehicles().collect();
                 for it in &vehicles {
-                    let since = last_moved.entry(it.id).or_insert(frame.seconds());
-                    if it.pose.velocity.length() >= STANDING_SPEED {
-                        *since = frame.seconds();
-                    }
-                    longest_stand = longest_stand.max(frame.seconds() - *since);
+                    stands.observe(it.id, it.pose.velocity.length(), frame.seconds());
                 }
                 for (it, offence) in detector.find_offences(vehicles) {
                     let seconds = frame.seconds();
@@ -88,16 +94,23 @@ impl TrafficSoak {
         let frame = town.frame();
         let mut incidents = Vec::from_iter(seen.into_values());
         incidents.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let totals = frame.totals();
+        let failures = totals.drives_failed + totals.rescues;
         Ok(Self {
             vehicles: frame.vehicles().len() as u32,
             people: frame.tiers().total(),
             sim_seconds: frame.seconds(),
             trips,
-            failed_drives: frame.totals().drives_failed,
-            rescues: frame.totals().rescues,
-            gridlocks: frame.totals().gridlocks,
+            failed_drives: totals.drives_failed,
+            rescues: totals.rescues,
+            failures_per_1000_trips: (totals.trips_driven > 0)
+                .then(|| 1000.0 * failures as f64 / totals.trips_driven as f64),
+            gridlocks: totals.gridlocks,
             people_struck: people_struck as u64,
-            longest_stand,
+            longest_stand: stands.longest,
+            stands: stands.count,
+            long_stands: stands.long_count,
+            share_of_short_stands: 1.0 - stands.long_count as f64 / stands.count.max(1) as f64,
             incidents,
         })
     }

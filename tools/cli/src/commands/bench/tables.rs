@@ -134,13 +134,15 @@ pub fn sleep_text(sleep: &SleepBench) -> String {
 pub fn traffic_text(traffic: &townsfolk_lab::TrafficBench) -> String {
     format!(
         "{} vehicles for {} s, at {:.1} m/s on average.\n\n  \
-         near  {} updates of 0.1 s per CPU second\n  \
-         far   {} of the same\n\n\
+         near  {} updates of 0.1 s per CPU second, and {} per second with --workers {}\n  \
+         far   {} per CPU second\n\n\
          A queue at a green light passes {:.0} cars an hour; the Highway Capacity Manual has 1,900.",
         with_commas(traffic.vehicles),
         traffic.sim_seconds,
         traffic.mean_speed,
         with_commas(traffic.updates_per_cpu_second as u64),
+        with_commas(traffic.updates_per_second as u64),
+        traffic.workers,
         with_commas(traffic.far_updates_per_cpu_second as u64),
         traffic.saturation_flow
     )
@@ -154,7 +156,8 @@ pub fn soak_text(soak: &TrafficSoak) -> String {
         "{} vehicles among {} people for {:.0} s.\n\n  \
          trips     {}; by quarter, {}\n  \
          trouble   {} failed drives, {} rescues, {} gridlocks, {} people struck\n  \
-         standing  {:.0} s at the longest\n  \
+         failures  {} rescues or failed drives in 1,000 trips\n  \
+         standing  {:.2}% of {} stands under 3 minutes; {:.0} s at the longest\n  \
          offences  {} overlaps, {} off the road, {} the wrong way",
         with_commas(soak.vehicles),
         with_commas(soak.people),
@@ -165,6 +168,9 @@ pub fn soak_text(soak: &TrafficSoak) -> String {
         soak.rescues,
         soak.gridlocks,
         soak.people_struck,
+        soak.failures_per_1000_trips.map_or("-".into(), |it| format!("{it:.2}")),
+        100.0 * soak.share_of_short_stands,
+        with_commas(soak.stands),
         soak.longest_stand,
         offences(|it| matches!(it, Offence::Overlap(_))),
         offences(|it| it == Offence::OffRoad),

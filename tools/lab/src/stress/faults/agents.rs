@@ -24,6 +24,14 @@ pub fn panic(harness: &mut Harness, kind: AgentKind) -> Result<(), Abort> {
     harness.send(Command::Fault { agent: agent.into(), site, times: Some(times) })
 }
 
+/// Makes a random vehicle's driving panic, once or several times.
+pub fn panic_driving(harness: &mut Harness) -> Result<(), Abort> {
+    let mut picker = harness.picker();
+    let times = Some(picker.one_of([1, 1, 2, 3, 7]));
+    let Some(vehicle) = picker.agent_of_kind(AgentKind::Vehicle) else { return Ok(()) };
+    harness.send(Command::Fault { agent: vehicle.into(), site: FaultSite::Drive, times })
+}
+
 /// Despawns a random person, vehicle or cluster.
 pub fn despawn(harness: &mut Harness) -> Result<(), Abort> {
     use AgentKind::{Cluster, Person, Vehicle};

@@ -265,12 +265,12 @@ const COMMANDS: &[(&str, f32, Fields)] = &[
     (
         "fault",
         1.0,
-        |picker| json!({ "agent": picker.person_or_vehicle(), "site": picker.json_one_of(["now", "message", "timer", "start", "restart"]) }),
+        |picker| json!({ "agent": picker.person_or_vehicle(), "site": picker.json_one_of(["now", "message", "timer", "start", "restart", "drive"]) }),
     ),
     (
         "fault_region",
         0.3,
-        |picker| json!({ "position": picker.position(), "phase": picker.json_one_of(["deliver", "move", "sense", "publish"]) }),
+        |picker| json!({ "position": picker.position(), "phase": picker.json_one_of(["deliver", "move", "sense", "publish", "traffic", "junction"]) }),
     ),
     // A panic of the city stops the town, so it has a kind of fault of its own.
     ("fault_supervisor", 0.3, |_| json!({ "supervisor": "population" })),

@@ -15,6 +15,12 @@ pub enum FaultKind {
     AgentPanic(AgentKind),
     /// The rate at which random agents panic changes.
     PanicRate,
+    /// One vehicle's driving panics.
+    DrivingPanic,
+    /// A junction panics at its next claim.
+    JunctionPanic,
+    /// A sector panics in the traffic phase.
+    SectorPanic,
     RegionPanic,
     PopulationPanic,
     /// One of the city's parts panics.
@@ -48,13 +54,16 @@ pub enum FaultKind {
 
 impl FaultKind {
     /// Each kind, with its name in the results and its highest rate in faults per second.
-    pub const ALL: [(Self, &'static str, f32); 25] = [
+    pub const ALL: [(Self, &'static str, f32); 28] = [
         (Self::AgentPanic(AgentKind::Person), "person_panic", 6.0),
         (Self::AgentPanic(AgentKind::Cluster), "cluster_panic", 3.0),
         (Self::AgentPanic(AgentKind::Vehicle), "vehicle_panic", 2.0),
         (Self::AgentPanic(AgentKind::Alert), "alert_panic", 1.0),
         (Self::AgentPanic(AgentKind::Commons), "commons_panic", 0.3),
         (Self::PanicRate, "scattered_panics", 0.1),
+        (Self::DrivingPanic, "driving_panic", 2.0),
+        (Self::JunctionPanic, "junction_panic", 2.0),
+        (Self::SectorPanic, "sector_panic", 0.5),
         (Self::RegionPanic, "region_panic", 0.5),
         (Self::PopulationPanic, "population_panic", 0.2),
         (Self::PartPanic, "part_panic", 0.5),
@@ -86,6 +95,11 @@ pub fn inject(harness: &mut Harness, kind: FaultKind) -> Result<(), Abort> {
     match (kind, person) {
         (AgentPanic(kind), _) => agents::panic(harness, kind),
         (PanicRate, _) => change_panic_rate(harness),
+        (DrivingPanic, _) => agents::panic_driving(harness),
+        (JunctionPanic, _) => {
+            harness.send(Command::FaultRegion { position, phase: Phase::Junction })
+        }
+        (SectorPanic, _) => harness.send(Command::FaultRegion { position, phase: Phase::Traffic }),
         (RegionPanic, _) => panic_region(harness, position),
         (PopulationPanic, _) => {
             harness.send(Command::FaultSupervisor { supervisor: Supervisor::Population })
@@ -121,7 +135,7 @@ fn panic_part(harness: &mut Harness) -> Result<(), Abort> {
     use Supervisor::*;
     let parts = [
         Spawning, Streaming, Budgets, Places, Alerts, Police, SightLines, Clock, Closures, Stimuli,
-        Vehicles, Faults,
+        Vehicles, Faults, Traffic,
     ];
     let supervisor = harness.picker().one_of(parts);
     harness.send(Command::FaultSupervisor { supervisor })
