@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use townsfolk_content::{Control, Turn, WayDef};
+pub use townsfolk_traffic::Aspect;
 use townsfolk_world::roads as inner;
-pub use townsfolk_world::traffic::Aspect;
 
 pub use self::queries::{LaneId, LaneNeighbours, LanePoint, Route};
 use crate::{Frame, Tick, World};
