@@ -12,7 +12,7 @@ use glam::Vec3;
 pub use pages::{PeoplePage, PersonEntry, PersonView, RegionView};
 use townsfolk_actors::{blackboard::Blackboard, directory::Directory, static_data::StaticData};
 use townsfolk_messages::{AgentId, ObserverId, RegionId, Tick, request::RequestId};
-use townsfolk_traffic::{DrivingNetwork, Fleet, SignalStates, Signals};
+use townsfolk_traffic::{DrivingNetwork, Fleet, RoadConditions, SignalStates, Signals};
 use townsfolk_world::{World, lod::observer::Observer};
 
 use crate::{
@@ -43,6 +43,8 @@ pub struct Publication {
     pub host_index: HostIndex,
     /// Every vehicle.
     pub fleet: Arc<Fleet>,
+    /// The closures, speed zones and measured delays of the roads.
+    pub road_conditions: Arc<RoadConditions>,
     /// The state in which each signal controller was last left.
     pub(crate) signal_states: Arc<SignalStates>,
     /// The network that the lights belong to. A town that has never had a vehicle has none, until

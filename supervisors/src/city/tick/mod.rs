@@ -225,6 +225,7 @@ impl Simulation {
             blackboard: state.blackboard.clone(),
             host_index: state.host_index.clone(),
             fleet,
+            road_conditions: state.parts.traffic.road_conditions(),
             signal_states: state.parts.traffic.signal_states(),
             driving_network: state
                 .parts

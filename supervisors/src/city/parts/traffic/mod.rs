@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use spawner::{VehicleRequest, VehicleSpawner};
 use townsfolk_actors::directory::AgentSource;
 use townsfolk_messages::{
-    AgentId, Cause, RegionId,
+    AgentId, Cause, RegionId, Tick,
     driving::Remedy,
     event::EventData,
     fault::Supervisor,
@@ -96,6 +96,10 @@ impl CityTraffic {
     /// Rebuilds what a save leaves out, and puts the vehicles on the roads if those have changed.
     pub fn restore_after_load(&mut self, context: &mut CityContext, streaming: &Streaming) {
         self.traffic.restore(&traffic_context(context, streaming));
+        // The routes of a new town's first frame must allow for the content's closures too.
+        if context.now == Tick(0) {
+            self.recheck_restriction_conditions(context);
+        }
         self.pass_on_events(context, streaming);
     }
 
