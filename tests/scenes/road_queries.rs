@@ -98,8 +98,10 @@ fn the_nearest_lane_is_found_from_any_distance_and_for_a_heading() {
 
 #[test]
 fn a_position_on_a_bridge_finds_the_bridge_and_not_the_road_below() {
-    let world =
-        built("road = [{ points = [[-90, 0], [90, 0]] }, { points = [[0, -90, 8], [0, 90, 8]] }]");
+    let world = built(
+        "road = [{ name = 'below', points = [[-90, 0], [90, 0]] },
+        { name = 'bridge', points = [[0, -90, 8], [0, 90, 8]] }]",
+    );
     let height =
         |z| world.roads().nearest_lane(Vec3::new(1.0, 1.0, z), None).unwrap().unwrap().position.z;
 
@@ -159,10 +161,11 @@ fn successors_lead_through_the_junction_and_a_one_way_street_has_no_oncoming_lan
 #[test]
 fn a_lane_keeps_its_id_when_other_roads_come_and_go_and_a_changed_one_is_not_found() {
     let layout = |text| content(text).contents().clone();
-    let base = built("road = [{ points = [[-100, -300], [100, -300]] }]");
-    let first = base.with_chunk("a", layout("road = [{ points = [[-100, 500], [100, 500]] }]"));
+    let base = built("road = [{ name = 'far', points = [[-100, -300], [100, -300]] }]");
+    let first = base
+        .with_chunk("a", layout("road = [{ name = 'gone', points = [[-99, 500], [100, 500]] }]"));
     let before = first.unwrap().with_chunk("b", layout(TWO_BLOCKS)).unwrap();
-    let side_street = layout("road = [{ points = [[200, 0], [200, -100]] }]");
+    let side_street = layout("road = [{ name = 'spur', points = [[200, 0], [200, -100]] }]");
     let after = before.without_chunk("a").unwrap().with_chunk("c", side_street).unwrap();
     let [kept, removed, shortened] =
         [at(0., 100.), at(0., 499.), at(201., 100.)].map(|it| lane_at(before.roads(), it));
@@ -179,7 +182,8 @@ fn every_lane_has_an_id_of_its_own_even_where_two_lie_on_each_other() {
     let doubled = "lane = [
         { name = 'a', points = [[-50, 0], [0, 0]], next = ['c'] },
         { name = 'b', points = [[-50, 0], [0, 0]], next = ['c'] },
-        { name = 'c', points = [[5, 0], [50, 0]] }]";
+        { name = 'c', points = [[5, 0], [50, 0]] }]
+        way = [{ width = 2, points = [[0, 9], [9, 9]] }]";
     for world in [World::bundled(), built(doubled)] {
         for lane in world.roads().lanes() {
             assert_eq!(world.roads().lane(lane.id).unwrap().index, lane.index);
@@ -276,7 +280,10 @@ fn every_pair_of_places_in_the_bundled_town_has_a_sound_route() {
 
 #[test]
 fn roads_that_do_not_meet_have_no_route() {
-    let world = built("road = [{ points = [[0, 0], [90, 0]] }, { points = [[0, 90], [90, 90]] }]");
+    let world = built(
+        "road = [{ name = 'south', points = [[0, 0], [90, 0]] },
+        { name = 'north', points = [[0, 90], [90, 90]] }]",
+    );
 
     assert_eq!(world.roads().route(at(40., 0.), at(40., 90.)), Ok(None));
 }

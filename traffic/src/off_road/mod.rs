@@ -162,6 +162,11 @@ impl OffRoadDriver {
         self.reservation.marks(who)
     }
 
+    /// Returns the direction in which a three-point turn is to end, if one is under way.
+    pub fn direction_of_turn(&self) -> Option<Vec2> {
+        if let Activity::Turning(turn) = self.activity { Some(turn.towards) } else { None }
+    }
+
     /// Whether the vehicle is only waiting to join the lane that it stands in or beside.
     pub fn is_waiting_in_place(&self) -> bool {
         !self.has_moved

@@ -18,7 +18,8 @@ const LEG_TIME: [f32; 2] = [0.8, 4.0];
 /// A turn that is under way.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ThreePointTurn {
-    towards: Vec2,
+    /// The direction in which the vehicle is to point.
+    pub towards: Vec2,
     /// 1 for a turn to the left, and -1 for one to the right.
     side: f32,
     is_reverse: bool,

@@ -1,7 +1,11 @@
 //! Puts a vehicle on the network: when it is new, and when the roads have changed under it.
 
 use glam::{Vec2, Vec3};
-use townsfolk_messages::{Random, Tick, driving::RouteState};
+use townsfolk_messages::{
+    Random, Tick,
+    driving::{Manoeuvre, RouteState},
+    vehicle::DriveGoal,
+};
 use townsfolk_world::outline::VehicleOutline;
 
 use super::{Driver, VehicleBody, VehicleRecord, lane_driver::LaneDriver};
@@ -9,7 +13,7 @@ use crate::{
     avoidance::Stretch,
     kinematics::KinematicState,
     network::{BAY_LENGTH, EdgeId, STOP_LINE_GAP, SizeClass},
-    off_road::ease_in,
+    off_road::{OffRoadDriver, ease_in},
     outbox::Outbox,
     parking,
     path::Path,
@@ -195,11 +199,29 @@ impl VehicleBody {
     ) -> Self {
         let (was_on_lanes, granted_at) = self.lane_state();
         if !self.renumber(new_id, around) {
-            return Self::find_on_lanes(self.record, was_on_lanes, granted_at, around, outbox);
+            let turning_towards = match &self.driver {
+                Driver::OffRoad(driver) => driver.direction_of_turn(),
+                Driver::OnLanes(_) => None,
+            };
+            let mut body =
+                Self::find_on_lanes(self.record, was_on_lanes, granted_at, around, outbox);
+            body.resume_turn(turning_towards, around);
+            return body;
         }
         self.marks.clear();
         self.inherit_claims(granted_at, around, outbox);
         self
+    }
+
+    /// Has a vehicle that was placed afresh, in the middle of an ordered turn, end it in the direction that it meant to.
+    pub(super) fn resume_turn(&mut self, towards: Option<Vec2>, around: &Surroundings) {
+        if let Some(direction) = towards
+            && let DriveGoal::Manoeuvre(Manoeuvre::TurnRound, _) = self.record.drive_command.goal
+            && let Driver::OffRoad(_) = self.driver
+        {
+            let driver = OffRoadDriver::turning_towards(direction, &self.ego(0.0, around), around);
+            self.driver = Driver::OffRoad(Box::new(driver));
+        }
     }
 
     fn renumber(

@@ -2,12 +2,11 @@
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{Tick, claim::ClaimEnd, driving::Manoeuvre, vehicle::DriveGoal};
+use townsfolk_messages::{Tick, claim::ClaimEnd};
 
-use super::{Driver, VehicleBody, VehicleRecord};
+use super::{VehicleBody, VehicleRecord};
 use crate::{
     events::{TrafficEvent, VehicleEvent},
-    off_road::OffRoadDriver,
     outbox::Outbox,
     shared::Surroundings,
 };
@@ -64,17 +63,10 @@ impl UnplacedVehicle {
         }
         // A stand-in who has found nowhere to go keeps trying.
         record.is_done &= !record.is_cruising_stand_in();
-        let is_turning_round =
-            matches!(record.drive_command.goal, DriveGoal::Manoeuvre(Manoeuvre::TurnRound, _));
 
         let mut body =
             VehicleBody::find_on_lanes(record, self.was_on_lanes, Some(granted_at), around, outbox);
-        if let Some(direction) = self.turning_towards.filter(|_| is_turning_round)
-            && matches!(body.driver, Driver::OffRoad(_))
-        {
-            let driver = OffRoadDriver::turning_towards(direction, &body.ego(0.0, around), around);
-            body.driver = Driver::OffRoad(Box::new(driver));
-        }
+        body.resume_turn(self.turning_towards, around);
         body
     }
 }

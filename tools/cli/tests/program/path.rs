@@ -35,7 +35,7 @@ fn path_prints_a_distance_or_unreachable_for_each_row_however_the_file_was_saved
 #[test]
 fn a_drive_has_a_length_and_a_time_and_keeps_to_one_way_streets_and_open_roads() {
     let workspace = Workspace::default();
-    let road = "road = [{ profile = 'one_way', lanes = [1, 0], speed_kmh = 36, points = [[0, 0], [300, 0]] }]";
+    let road = "road = [{ name = 'main', profile = 'one_way', lanes = [1, 0], speed_kmh = 36, points = [[0, 0], [300, 0]] }]";
     workspace.write("w/world.toml", road).write("q.csv", "x0,y0,x1,y1\n50,0,250,0\n250,0,50,0");
     let drive = || workspace.run("path w --queries q.csv --drive --corners").stdout;
     // At 10 m/s the drive takes 20 s. Starting loses 2.3 s, and stopping 2 s.
