@@ -440,6 +440,53 @@ typedef uint64_t TfWorld;
 // may call the API, and must not throw.
 typedef void (*TfLogger)(void *user, TfLevel level, const char *text);
 
+// The id of a lane, or of a connector through a junction. It stays the same across chunks, reloads
+// and saves, for as long as the lane's shape does. 0 is no lane.
+typedef uint64_t TfLane;
+
+// The point of a lane's centre line that is nearest to some position.
+typedef struct {
+  uint32_t size;
+  // The direction of travel at the point.
+  float heading;
+  TfLane lane;
+  TfVec3 position;
+  // The metres from the lane's start to the point.
+  float along;
+  // The metres by which the position lies to the right of the lane. It is negative on the left.
+  float offset;
+  // The metres from the position to the point.
+  float distance;
+} TfLanePoint;
+
+// A lane's figures, and the lanes beside it. Left and right are as its drivers see them.
+typedef struct {
+  uint32_t size;
+  // The length, in metres.
+  float length;
+  // The width, in metres.
+  float width;
+  // The speed limit without any speed zone, in metres a second.
+  float speed;
+  // The adjacent lane on the left if it runs the same way, or 0.
+  TfLane left;
+  // The adjacent lane on the right if it runs the same way, or 0.
+  TfLane right;
+  // The nearest lane of the same road that runs the other way, or 0.
+  TfLane oncoming;
+  // For a connector, "straight", "left", "right" or "round". It is empty for an ordinary lane.
+  char turn[TF_WORD];
+} TfLaneInfo;
+
+// The totals of a route by road.
+typedef struct {
+  uint32_t size;
+  // The length, in metres.
+  float length;
+  // An estimate of the time that a car takes, in simulated seconds.
+  float seconds;
+} TfRouteInfo;
+
 // A save that is under way.
 typedef uint64_t TfSaving;
 
@@ -637,6 +684,41 @@ TfStatus tf_frame_lights(const TfService *service,
 // Passes each line that has been logged since the last call to `logger`, on this thread. Only the
 // newest 1,024 lines are kept.
 TfStatus tf_drain_logs(const TfService *service, TfLogger logger, void *user);
+
+// Finds the lane or connector that is nearest to a position, or gives TF_STATUS_NOTHING. `heading`
+// may be null. Otherwise only lanes that run within a right angle of it count.
+TfStatus tf_frame_nearest_lane(const TfService *service,
+                               TfFrame frame,
+                               TfVec3 position,
+                               const float *heading,
+                               TfLanePoint *point);
+
+// Writes a lane's figures and the lanes beside it, and lists its centre line, each point as a
+// TfVec3. `points` may be null. A lane that has changed or gone gives TF_STATUS_NOTHING.
+TfStatus tf_frame_lane(const TfService *service,
+                       TfFrame frame,
+                       TfLane lane,
+                       TfLaneInfo *info,
+                       TfBuffer *points);
+
+// Lists the lanes that start where a lane ends, and those that end where it starts, each as a
+// TfLane. Either buffer may be null. A lane that has changed or gone gives TF_STATUS_NOTHING.
+TfStatus tf_frame_lane_connections(const TfService *service,
+                                   TfFrame frame,
+                                   TfLane lane,
+                                   TfBuffer *successors,
+                                   TfBuffer *predecessors);
+
+// Finds the route that a car would take now between two positions, or gives TF_STATUS_NOTHING. It
+// lists the route's line, each point as a TfVec3, and its lanes, each as a TfLane. Either buffer
+// may be null. If one is too small, both still get their `length`.
+TfStatus tf_frame_road_route(const TfService *service,
+                             TfFrame frame,
+                             TfVec3 from,
+                             TfVec3 to,
+                             TfRouteInfo *info,
+                             TfBuffer *points,
+                             TfBuffer *lanes);
 
 // Gives the save once it is taken, and TF_STATUS_NOTHING until then.
 TfStatus tf_saving_poll(const TfService *service, TfSaving saving, TfSave *save);

@@ -287,6 +287,35 @@ namespace Townsfolk
         internal static extern Status tf_drain_logs(NativeService* service, tf_drain_logs_logger_delegate logger, void* user);
 
         /// <summary>
+        ///  Finds the lane or connector that is nearest to a position, or gives TF_STATUS_NOTHING. `heading`
+        ///  may be null. Otherwise only lanes that run within a right angle of it count.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_frame_nearest_lane", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_frame_nearest_lane(NativeService* service, ulong frame, Vec3 position, float* heading, LanePoint* point);
+
+        /// <summary>
+        ///  Writes a lane's figures and the lanes beside it, and lists its centre line, each point as a
+        ///  TfVec3. `points` may be null. A lane that has changed or gone gives TF_STATUS_NOTHING.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_frame_lane", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_frame_lane(NativeService* service, ulong frame, ulong lane, LaneInfo* info, NativeBuffer* points);
+
+        /// <summary>
+        ///  Lists the lanes that start where a lane ends, and those that end where it starts, each as a
+        ///  TfLane. Either buffer may be null. A lane that has changed or gone gives TF_STATUS_NOTHING.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_frame_lane_connections", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_frame_lane_connections(NativeService* service, ulong frame, ulong lane, NativeBuffer* successors, NativeBuffer* predecessors);
+
+        /// <summary>
+        ///  Finds the route that a car would take now between two positions, or gives TF_STATUS_NOTHING. It
+        ///  lists the route's line, each point as a TfVec3, and its lanes, each as a TfLane. Either buffer
+        ///  may be null. If one is too small, both still get their `length`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_frame_road_route", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_frame_road_route(NativeService* service, ulong frame, Vec3 from, Vec3 to, RouteInfo* info, NativeBuffer* points, NativeBuffer* lanes);
+
+        /// <summary>
         ///  Gives the save once it is taken, and TF_STATUS_NOTHING until then.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tf_saving_poll", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -840,6 +869,87 @@ namespace Townsfolk
         ///  here.
         /// </summary>
         public System.UIntPtr Length;
+    }
+
+    /// <summary>
+    ///  The point of a lane's centre line that is nearest to some position.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct LanePoint
+    {
+        internal uint Size;
+        /// <summary>
+        ///  The direction of travel at the point.
+        /// </summary>
+        public float Heading;
+        public ulong Lane;
+        public Vec3 Position;
+        /// <summary>
+        ///  The metres from the lane's start to the point.
+        /// </summary>
+        public float Along;
+        /// <summary>
+        ///  The metres by which the position lies to the right of the lane. It is negative on the left.
+        /// </summary>
+        public float Offset;
+        /// <summary>
+        ///  The metres from the position to the point.
+        /// </summary>
+        public float Distance;
+    }
+
+    /// <summary>
+    ///  A lane's figures, and the lanes beside it. Left and right are as its drivers see them.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct LaneInfo
+    {
+        internal uint Size;
+        /// <summary>
+        ///  The length, in metres.
+        /// </summary>
+        public float Length;
+        /// <summary>
+        ///  The width, in metres.
+        /// </summary>
+        public float Width;
+        /// <summary>
+        ///  The speed limit without any speed zone, in metres a second.
+        /// </summary>
+        public float Speed;
+        /// <summary>
+        ///  The adjacent lane on the left if it runs the same way, or 0.
+        /// </summary>
+        public ulong Left;
+        /// <summary>
+        ///  The adjacent lane on the right if it runs the same way, or 0.
+        /// </summary>
+        public ulong Right;
+        /// <summary>
+        ///  The nearest lane of the same road that runs the other way, or 0.
+        /// </summary>
+        public ulong Oncoming;
+        /// <summary>
+        ///  For a connector, "straight", "left", "right" or "round". It is empty for an ordinary lane.
+        /// </summary>
+        public Word Turn;
+    }
+
+    /// <summary>
+    ///  The totals of a route by road.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct RouteInfo
+    {
+        internal uint Size;
+        /// <summary>
+        ///  The length, in metres.
+        /// </summary>
+        public float Length;
+        /// <summary>
+        ///  An estimate of the time that a car takes, in simulated seconds.
+        /// </summary>
+        public float Seconds;
     }
 
     /// <summary>
