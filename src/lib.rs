@@ -122,5 +122,6 @@ mod guides {
     #[doc = include_str!("../docs/frames.md")]
     struct Frames;
     #[doc = include_str!("../docs/roads.md")]
+    #[allow(rustdoc::invalid_codeblock_attributes, reason = "a block names its file")]
     struct Roads;
 }
