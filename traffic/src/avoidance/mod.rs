@@ -292,17 +292,26 @@ impl LocalAvoidance {
         Ok(())
     }
 
-    /// Drops all that the vehicle has planned and not begun, because its route has changed.
+    /// Drops all that the vehicle has planned and not begun, because its route after the resting link has changed.
     pub fn drop_plans(&mut self, path: &Path, ego: &Ego) {
-        if let Some(it) =
-            self.0.as_mut().filter(|it| it.pass.as_ref().is_none_or(|pass| pass.profile.is_some()))
+        let keeps = if self.has_planned_a_pass() {
+            ego.length
+        } else {
+            path.to_stop_line() + STOP_LINE_GAP
+        };
+        self.drop_plans_beyond(keeps - 0.01, path);
+    }
+
+    /// Drops the plans that begin more than so many metres ahead of the vehicle's rear.
+    fn drop_plans_beyond(&mut self, metres: f32, path: &Path) {
+        if !self.is_passing()
+            && let Some(it) = &mut self.0
         {
-            let front = path.odometer() + f64::from(ego.length);
+            let limit = path.odometer() + f64::from(metres);
             it.pass = None;
             it.wanted_gap = None;
-            it.reservation.trim([path.odometer(), front], false);
-            it.reservation.withdraw(front);
-            it.swept_until = it.swept_until.min(front);
+            it.reservation.trim([path.odometer(), limit]);
+            it.swept_until = it.swept_until.min(limit);
         }
     }
 
@@ -331,13 +340,14 @@ impl LocalAvoidance {
     pub fn reserve(
         &mut self,
         refusal: Option<JunctionWait>,
+        claims: &JunctionClaims,
         path: &mut Path,
         ego: &Ego,
         around: &Surroundings,
     ) -> bool {
         let Some(it) = &mut self.0 else { return false };
         let front = path.odometer() + f64::from(ego.length);
-        it.reservation.trim([path.odometer(), front], true);
+        it.reservation.trim([path.odometer(), f64::MAX]);
         let is_patient = ego.stood_for < around.rules.push_in_after;
         // A vehicle that must wait anyway keeps no lane from the others. At a light it does so in the end,
         // since the lane that it needs may never be empty during its own green.
@@ -351,7 +361,9 @@ impl LocalAvoidance {
         if is_planned && passing::next_row(path, ego, around).is_none() {
             self.drop_plans(path, ego);
         } else if must_wait && !it.pass.as_ref().is_some_and(|pass| pass.profile.is_none()) {
-            it.reservation.withdraw(front);
+            let out_of_junction =
+                claims.end_of_crossing().map_or(front, |it| it + f64::from(ego.length));
+            it.reservation.withdraw(front.max(out_of_junction));
         } else if is_courteous && let Some(other) = it.reservation.has_right_of_way(ego, around) {
             it.reservation.blocker = Some(other);
         } else if it.reservation.ask(it.rival(path, ego, around), ego, around)
@@ -390,7 +402,7 @@ impl LocalAvoidance {
         ego: &Ego,
         around: &Surroundings,
     ) {
-        self.drop_plans(path, ego);
+        self.drop_plans_beyond(ego.length, path);
         if let Some(route) = &change.new_route {
             path.set_route(route, around.edges);
         }

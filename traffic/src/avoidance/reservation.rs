@@ -142,16 +142,22 @@ impl Reservation {
         self.stretches.iter().filter(|it| it.is_held).map(|it| it.during[1]).reduce(f64::max)
     }
 
-    /// Gives up the stretches that the vehicle's rear has passed, and those that its front has yet to reach
-    /// unless it `keeps_the_rest`.
-    pub fn trim(&mut self, [rear, front]: [f64; 2], keeps_the_rest: bool) {
-        self.stretches.retain(|it| it.during[1] > rear && (keeps_the_rest || it.during[0] < front));
+    /// Keeps only the stretches that the vehicle needs between two odometer readings.
+    pub fn trim(&mut self, [from, to]: [f64; 2]) {
+        self.stretches.retain(|it| it.during[1] > from && it.during[0] < to);
     }
 
-    /// Lets go of the stretches that the vehicle's front has yet to reach, and stops asking for now.
-    pub fn withdraw(&mut self, front: f64) {
-        self.stretches.iter_mut().for_each(|it| it.is_held &= it.during[0] < front);
-        self.asked_at = None;
+    /// Stops asking for now, and lets go of all stretches. A vehicle that is committed to going as far as one of
+    /// them, by the odometer reading `committed`, keeps them all, so that it never waits for one inside another.
+    pub fn withdraw(&mut self, committed: f64) {
+        if !self
+            .stretches
+            .iter()
+            .any(|it| it.is_held && !it.is_long_only && it.during[0] < committed)
+        {
+            self.stretches.iter_mut().for_each(|it| it.is_held &= it.during[0] < committed);
+            self.asked_at = None;
+        }
     }
 
     /// Asks for the stretches that are not held, and takes them if they are free. `rival` says when someone

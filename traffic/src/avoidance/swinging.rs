@@ -3,8 +3,8 @@
 use super::reservation::Stretch;
 use crate::{kinematics::Ego, path::Path, shared::Surroundings};
 
-/// Sweeps with less than this many metres between them are reserved together, since the vehicle would
-/// otherwise wait for one while it blocks the other.
+/// Sweeps are reserved together unless the vehicle fits between them with this many metres to spare,
+/// since it would otherwise wait for one while it blocks the other.
 const CHAINED_WITHIN: f32 = 3.0;
 
 /// Returns the stretches for the sweeps that begin within `horizon` metres of the vehicle's rear, and for
@@ -30,7 +30,7 @@ pub fn stretches_ahead(
             let [from, to] = sweep.span.map(|it| start + it);
             // Whoever is on an edge that the vehicle has just left is behind it.
             if from <= horizon && to > 0.0 && !passed.contains(&sweep.other) {
-                horizon = horizon.max(to + CHAINED_WITHIN);
+                horizon = horizon.max(to + ego.length + CHAINED_WITHIN);
                 stretches.extend((reading(from) > known_until + 0.001).then_some(Stretch {
                     edge: sweep.other,
                     span: sweep.other_span,

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     inputs::TrafficInputs,
-    network::{EdgeId, RightOfWay},
+    network::RightOfWay,
     shared::{Light, SignalState, Surroundings},
 };
 
@@ -149,26 +149,22 @@ impl JunctionActor {
     /// Refuses a claim unless the link beyond has room for it, and for any waiter who goes before it.
     fn check_room(&self, gaps: &GapAcceptance, holders: &[Holder]) -> Result<(), Refused> {
         let GapAcceptance { claim, around } = *gaps;
-        // A holder that has been granted a way beyond a link no longer needs room on it.
-        let bound_for = |link: EdgeId| {
-            holders.iter().filter(move |holder| {
-                holder.to == link
-                    && holder.vehicle != claim.vehicle
-                    && !around.occupancy.find(holder.vehicle).is_some_and(|it| {
-                        it.live_claims >> holder.number & 1 == 1 && it.resting != link
-                    })
-            })
-        };
+        let others = || holders.iter().filter(|it| it.vehicle != claim.vehicle);
         // A long vehicle needs all of a link that is too short for it to wait on.
         for link in claim.short_links(around.edges) {
-            let waiting = around.occupancy.queue(&around.edges[link]).find(|it| it.resting == link);
-            if let Some(other) =
-                waiting.map(|it| it.id).or(bound_for(link).next().map(|it| it.vehicle))
-            {
+            let on_it = around.occupancy.queue(&around.edges[link]).map(|it| it.id);
+            let bound_for_it = others().filter(|it| it.to == link).map(|it| it.vehicle);
+            if let Some(other) = on_it.chain(bound_for_it).find(|&it| it != claim.vehicle) {
                 return Err((JunctionWait::NoRoom, Some(other)));
             }
         }
-        let coming = bound_for(claim.to);
+        // A holder that has been granted a way beyond the link no longer needs room on it.
+        let coming = others().filter(|holder| {
+            holder.to == claim.to
+                && !around.occupancy.find(holder.vehicle).is_some_and(|it| {
+                    it.live_claims >> holder.number & 1 == 1 && it.resting != holder.to
+                })
+        });
         let promised: f32 = coming.clone().map(|it| around.queue_length(it.length)).sum();
         let room = around.room_on(claim.to, claim.vehicle) - promised;
         let needed = around.queue_length(claim.length);

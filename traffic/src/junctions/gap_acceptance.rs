@@ -23,6 +23,8 @@ const COMING: f32 = 1.0;
 const STALLED_AFTER: f32 = 3.0;
 /// The metres that a vehicle keeps from the start of a conflict while it gives way.
 const CONFLICT_MARGIN: f32 = 0.3;
+/// The further metres that a vehicle keeps behind one that it follows through a conflict, which allow for bends.
+const FOLLOWING_MARGIN: f32 = 0.6;
 
 /// The reason for a refusal, and the vehicle that it is because of.
 pub type Refused = (JunctionWait, Option<AgentId>);
@@ -114,7 +116,7 @@ impl GapAcceptance<'_> {
                     to: holder.vehicle,
                     claim: holder.number,
                     hold_at: start + f64::from(conflict.span[0]),
-                    lead: start + f64::from(conflict.lead) - their_start,
+                    lead: start + f64::from(conflict.lead - FOLLOWING_MARGIN) - their_start,
                     // After a merge the holder is followed until it is in the queue of the next link.
                     clear_at: if merges { f64::MAX } else { cleared_at },
                 };

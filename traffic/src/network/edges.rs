@@ -232,7 +232,27 @@ fn link_spans(roads: &Roads, overlaps: &[Overlap], ordinary: DesignVehicle) -> V
         }
         links
     };
-    roads.lanes.iter().zip(swept).map(links).collect()
+    let mut links: Vec<_> = roads.lanes.iter().zip(swept).map(links).collect();
+    // One vehicle that waited between two sets of lights would hold up all that the first lets by.
+    let room_for_two = 2.0 * (ordinary.length + STOP_LINE_GAP + 0.3);
+    for lane in
+        lanes_between_lights(roads).filter(|&it| roads.lanes[it].line.length() < room_for_two)
+    {
+        links[lane].clear();
+    }
+    links
+}
+
+/// Returns the lanes that lead from one junction with lights to another.
+pub(super) fn lanes_between_lights(roads: &Roads) -> impl Iterator<Item = usize> {
+    let mut has_lights = vec![[false; 2]; roads.lanes.len()];
+    for junction in roads.junctions.iter().filter(|it| !it.phases.is_empty()) {
+        for connector in junction.connectors.iter().map(|&it| roads.connector(it)) {
+            has_lights[connector.to][0] = true;
+            has_lights[connector.from][1] = true;
+        }
+    }
+    (0..has_lights.len()).filter(move |&lane| has_lights[lane] == [true; 2])
 }
 
 fn pieces(lane: &Lane, [from, to]: [f32; 2]) -> Vec<Piece> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use townsfolk_world::{disjoint_sets::DisjointSets, roads::Roads};
 
-use super::edges::{EdgeId, Edges};
+use super::edges::{EdgeId, Edges, lanes_between_lights};
 
 /// One step in a controller's cycle.
 #[derive(Debug)]
@@ -34,6 +34,9 @@ pub struct SignalPlans {
     pub all: Vec<SignalPlan>,
     /// For each junction with lights, its plan and its index among that plan's junctions.
     pub of_junction: Vec<Option<(u32, u32)>>,
+    /// The lanes between two sets of lights on which nobody can wait, in order. No light is shown at
+    /// their ends, because the one before lets a vehicle through both junctions.
+    pub inner_lanes: Vec<usize>,
 }
 
 impl SignalPlans {
@@ -53,7 +56,10 @@ impl SignalPlans {
         for (plan, id) in all.iter().zip(0..) {
             (0..).zip(&plan.junctions).for_each(|(at, &it)| of_junction[it] = Some((id, at)));
         }
-        Self { all, of_junction }
+        let has_a_link =
+            |lane: usize| edges.of_lane.of(lane as u32).iter().any(|&it| edges.is_link(it));
+        let inner_lanes = lanes_between_lights(roads).filter(|&it| !has_a_link(it)).collect();
+        Self { all, of_junction, inner_lanes }
     }
 }
 

@@ -26,6 +26,9 @@ const HEADROOM: f32 = SAME_LEVEL + 0.7;
 /// Two points of one stream of traffic that are closer than this many metres along it are kept apart
 /// by car following.
 const SAME_STREAM: f32 = 8.0;
+/// A stream doubles back where the cosine of the angle between two such points is below this. Car
+/// following does not keep those apart.
+const DOUBLING_BACK: f32 = -0.4;
 /// The number of slabs that the broad phase takes together.
 const SLABS_IN_A_RUN: usize = 8;
 /// The side of a cell of the broad phase, in metres.
@@ -141,10 +144,11 @@ fn compare(
             let apart = one.swept[1].middle - other.swept[1].middle;
             let reach = one.radius + other.radius;
             let ahead = other.span[0] - one.span[0];
+            let is_one_stream = (starts[0] + ahead).min(starts[1] - ahead) < SAME_STREAM
+                || is_one_lane && ahead.abs() < SAME_STREAM;
             if apart.truncate().length_squared() > reach * reach
                 || apart.z.abs() > HEADROOM
-                || (starts[0] + ahead).min(starts[1] - ahead) < SAME_STREAM
-                || is_one_lane && ahead.abs() < SAME_STREAM
+                || is_one_stream && one.swept[0].facing.dot(other.swept[0].facing) > DOUBLING_BACK
             {
                 continue;
             }

@@ -20,6 +20,8 @@ use crate::{
 const CLAIM_NOTICE: [f32; 2] = [0.7, 4.0];
 /// A grant lapses if its holder stands before the line for this many seconds.
 const LAPSE_AFTER: f32 = 6.0;
+/// The metres before a link within which others are looked for that have been granted room on it.
+const LONGEST_WAY: f32 = 100.0;
 /// The most claims that a vehicle holds at once. Their numbers run from 0 to 7.
 const MAX_HELD: usize = 4;
 
@@ -290,10 +292,12 @@ impl JunctionClaims {
             let is_red = || {
                 around.signals().light(around.edges[last.first_edge].lane as usize) == Light::Red
             };
+            let is_stale = stood_for > LAPSE_AFTER || stood_for > 1.0 && !ego.has_siren && is_red();
+            let cleared = path.cleared_edges();
+            let link = cleared[(cleared.len() - 1).saturating_sub(last.edge_count.into())];
             if !(is_halting
                 || is_behind_a_waiter(path, ego, around)
-                || stood_for > LAPSE_AFTER
-                || stood_for > 1.0 && !ego.has_siren && is_red())
+                || is_stale && has_room_to_wait(link, ego, around))
             {
                 break;
             }
@@ -315,4 +319,12 @@ fn is_behind_a_waiter(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
         let mut queue = around.occupancy.queue(&around.edges[link]);
         queue.any(|it| it.resting == link && it.id != ego.id && start + it.rear > 0.0)
     })
+}
+
+/// Whether a vehicle can wait on a link again, although its room there may have been granted to others.
+fn has_room_to_wait(link: EdgeId, ego: &Ego, around: &Surroundings) -> bool {
+    let coming = around.occupancy.on_or_before(link, LONGEST_WAY, around.edges);
+    let granted = coming.filter(|(it, start)| *start < 0.0 && it.resting == link);
+    let promised: f32 = granted.map(|it| around.queue_length(it.0.length)).sum();
+    around.room_on(link, ego.id) - promised >= around.queue_length(ego.length)
 }

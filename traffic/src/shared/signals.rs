@@ -153,8 +153,9 @@ impl Signals<'_> {
 
     /// Returns what a lane's light shows, if it is a connector that has one.
     pub fn aspect(&self, lane: usize) -> Option<Aspect> {
-        self.world.roads.lanes.get(lane)?;
+        let from = self.world.roads.lanes.get(lane)?.connector.as_ref()?.from;
         match self.light(lane) {
+            _ if self.network.signal_plans.inner_lanes.binary_search(&from).is_ok() => None,
             Light::Absent => None,
             Light::Go { left: 0.0.., .. } => Some(Aspect::Green),
             Light::Go { left, .. } if left >= -self.world.settings.signals.amber => {

@@ -625,7 +625,8 @@ impl Traffic {
                     && is_hidden(it)
             });
             let removal = removable
-                .min_by_key(|it| it.stands_since())
+                // The longest vehicle is the likeliest cause.
+                .min_by_key(|it| (!it.record.spec.handling.length.to_bits(), it.stands_since()))
                 .map(|it| event(it, TrafficEvent::Remedied(Remedy::Removal)));
             self.events.extend(report.into_iter().chain(removal));
         }

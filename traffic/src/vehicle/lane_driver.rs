@@ -358,7 +358,9 @@ impl LaneDriver {
             self.avoidance.plan_sweeps(way.as_ref(), &self.path, ego, around);
         }
         let refusal = self.claims.refusal.filter(|_| way.is_some()).map(|it| it.0);
-        if self.avoidance.reserve(refusal, &mut self.path, ego, around) && ego.is_standing() {
+        if self.avoidance.reserve(refusal, &self.claims, &mut self.path, ego, around)
+            && ego.is_standing()
+        {
             step.outbox.tell(ego, TrafficEvent::Remedied(driving::Remedy::LaneChange));
         }
         let is_way_obstructed = self.claim(way, guidance, step);
