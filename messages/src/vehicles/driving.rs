@@ -78,6 +78,8 @@ pub enum StopReason {
     Alighting,
     /// The vehicle's actor has failed, and is waiting to be restarted.
     Recovering,
+    /// The stand-in driver can find no way to a road, and looks again every few seconds.
+    NoRoute,
 }
 
 /// The state of the layer that plans and follows a vehicle's route.

@@ -164,6 +164,7 @@ impl VehicleBody {
         // After a restart of its actor, a vehicle is given the same goal again, and keeps its route.
         if is_new_order && (record.is_done || new.goal != old.goal) {
             record.is_done = false;
+            record.stranded_until = Tick(0);
             record.cause = cause;
             self.recovery = Recovery::default();
             match &mut self.driver {

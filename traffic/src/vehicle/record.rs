@@ -54,6 +54,9 @@ pub struct VehicleRecord {
     pub(super) goal_set_at: Tick,
     /// The tick until which the vehicle stands after a collision.
     pub(super) stunned_until: Tick,
+    /// The tick until which a stand-in driver that has found no way to a road waits to look again.
+    #[serde(default)]
+    pub(super) stranded_until: Tick,
     /// The tick of the last collision that was reported for a body that the host moves.
     pub(super) collided_at: Tick,
 }
@@ -81,6 +84,7 @@ impl VehicleRecord {
             spec,
             goal_set_at: Tick(0),
             stunned_until: Tick(0),
+            stranded_until: Tick(0),
             collided_at: Tick(0),
         }
     }
@@ -91,6 +95,7 @@ impl VehicleRecord {
             _ if now < self.stunned_until => DriveGoal::Manoeuvre(Manoeuvre::Brake, f32::INFINITY),
             Some(reason) => DriveGoal::Halt(reason),
             None if self.is_done => DriveGoal::Halt(StopReason::Arrived),
+            None if now < self.stranded_until => DriveGoal::Halt(StopReason::NoRoute),
             None => self.drive_command.goal,
         }
     }

@@ -37,6 +37,8 @@ const QUIET_AFTER: f32 = 0.5;
 const ONE_COLLISION: f32 = 1.0;
 /// A vehicle that has been told to stand leaves its queue after this many seconds, and becomes an obstacle.
 const RESTS_AFTER: f32 = 0.9;
+/// The seconds after which a stand-in driver that has found no way to a road looks again.
+const STRANDED_FOR: f32 = 5.0;
 /// A vehicle that the game drives becomes an obstacle once it has stood for this many seconds.
 const PLAYER_RESTS_AFTER: f32 = 6.0;
 /// Others stop making room for a siren once it has stood for this many seconds, since they may be what holds it up.
@@ -370,6 +372,11 @@ impl VehicleBody {
                 self.driver = Driver::OnLanes(LaneDriver::new(path));
                 self.record.status.route = RouteState::FindRoute;
                 motion = Motion::coasting(self);
+            }
+            OffRoadPlan::Finish(DriveEnd::NoRoute) if self.record.is_cruising_stand_in() => {
+                self.record.stranded_until = around.now + around.world.clock.ticks(STRANDED_FOR);
+                self.is_travelling = false;
+                self.finish(DriveEnd::NoRoute, step.outbox);
             }
             OffRoadPlan::Finish(end) => self.finish(end, step.outbox),
             OffRoadPlan::Halt if self.is_resting(around) && !self.record.is_hosted => {
