@@ -13,7 +13,7 @@ pub const STANDING: f32 = 0.3;
 /// A vehicle that is faster than this, in metres a second, hurts whomever it hits.
 pub const HARMLESS_SPEED: f32 = 2.4;
 /// The factor on its usual braking with which a driver still stops when it is asked to.
-const FIRM_BRAKING: f32 = 1.6;
+pub const FIRM_BRAKING: f32 = 1.6;
 
 /// The position, direction and speed of a vehicle's centre, on the ground. For a far vehicle it lies
 /// some ticks in the future, so read it with [`KinematicState::at`].

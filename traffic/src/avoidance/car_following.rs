@@ -6,7 +6,7 @@ use townsfolk_world::math::FastClamp;
 
 use crate::{
     junctions::GiveWay,
-    kinematics::{DrivingStyle, Ego, STANDING},
+    kinematics::{DrivingStyle, Ego, FIRM_BRAKING, STANDING},
     network::{Edge, SizeClass},
     occupancy::{Mark, MarkKind, Presence},
     shared::Surroundings,
@@ -22,6 +22,8 @@ const BEND_CLEARANCE: [f32; 2] = [0.15, 0.5];
 const GAP_TO_A_LINE: f32 = 0.7;
 /// The share of its usual time gap that a driver keeps while it merges.
 const MERGING_HEADWAY: f32 = 0.8;
+/// The speed from which a vehicle in a junction is expected to keep going, in metres a second.
+const UNDER_WAY: f32 = 4.0;
 /// The sideways move that passing a stopped vehicle takes, in metres.
 const USUAL_PASSING_OFFSET: f32 = 2.6;
 
@@ -108,11 +110,13 @@ pub struct WayAhead {
     pub is_queuing: bool,
     /// Whether the vehicle must stop for the lights of a pedestrian crossing.
     pub is_at_red_crossing: bool,
+    /// The metres to the end of the drive. The vehicle needs no room to pull out round what lies beyond it.
+    to_end: f32,
 }
 
 impl WayAhead {
     #[inline]
-    pub fn clear() -> Self {
+    pub fn clear(to_end: Option<f32>) -> Self {
         Self {
             vehicle: None,
             person: None,
@@ -120,6 +124,7 @@ impl WayAhead {
             cap: f32::MAX,
             is_queuing: false,
             is_at_red_crossing: false,
+            to_end: to_end.unwrap_or(f32::MAX),
         }
     }
 
@@ -132,6 +137,7 @@ impl WayAhead {
         [gap, speed, least]: [f32; 3],
         ego: &Ego,
     ) {
+        let least = if gap - 1.0 > self.to_end { least.at_most(0.5) } else { least };
         let acceleration = following_acceleration(ego.style, ego.speed, gap, speed, least);
         let is_a_person = matches!(kind, Obstruction::Pedestrian { .. });
         let slot = if is_a_person { &mut self.person } else { &mut self.vehicle };
@@ -227,7 +233,9 @@ impl WayAhead {
         let following = ego
             .approach_speed(behind, other.speed)
             .at_most(behind / (MERGING_HEADWAY * ego.style.headway));
-        let cap = ego.approach_speed(room, 0.0).at_least(following);
+        // A holder that is well under way will be gone in time, so the driver counts on firm braking.
+        let trust = if other.speed > UNDER_WAY { FIRM_BRAKING } else { 1.0 };
+        let cap = ego.approach_speed(room * trust, 0.0).at_least(following);
         self.room = self.room.at_most(room);
         self.cap = self.cap.at_most(cap);
         if cap < STANDING && self.vehicle.is_none_or(|it| it.acceleration > 0.0) {

@@ -138,17 +138,19 @@ impl LocalAvoidance {
         metres.at_most(path.to_stop_line() + STOP_LINE_GAP - ego.length)
     }
 
-    /// Looks along the granted route. `leader` is the next vehicle on the same edge.
+    /// Looks along the granted route. `leader` is the next vehicle on the same edge, and `to_end` is the metres
+    /// to the end of the drive.
     #[inline]
     pub fn look_ahead(
         &self,
         leader: Option<&Presence>,
         path: &Path,
         claims: &mut JunctionClaims,
+        to_end: Option<f32>,
         ego: &Ego,
         around: &Surroundings,
     ) -> WayAhead {
-        let mut ahead = WayAhead::clear();
+        let mut ahead = WayAhead::clear(to_end);
         let horizon = desired_gap(ego.style, ego.speed, 0.0, 15.0);
         let mut leader = leader;
         let mut is_following = false;
@@ -174,6 +176,9 @@ impl LocalAvoidance {
                 break;
             }
         }
+        if !is_following && start < ego.stopping_distance() + 3.0 {
+            Self::watch_beyond_line(start, &mut ahead, path, ego, around);
+        }
         if !claims.give_ways.is_empty() {
             let front = path.odometer() + f64::from(ego.length);
             claims
@@ -184,6 +189,24 @@ impl LocalAvoidance {
             manoeuvres.restrict(&mut ahead, path, ego, around);
         }
         ahead
+    }
+
+    /// Follows any vehicle whose rear is just beyond the resting link's end, which is `start` metres from the front.
+    #[inline(never)]
+    fn watch_beyond_line(
+        start: f32,
+        ahead: &mut WayAhead,
+        path: &Path,
+        ego: &Ego,
+        around: &Surroundings,
+    ) {
+        for &next in around.edges.next.of(path.resting_link()) {
+            let rearmost = around.occupancy.queue(&around.edges[next]).next();
+            if let Some(other) = rearmost.filter(|it| it.id != ego.id && it.rear < around.rules.gap)
+            {
+                ahead.follow_vehicle(other, start, ego, around);
+            }
+        }
     }
 
     /// Reacts to the marks and the crossing lights of an edge that starts `start` metres from the front.
@@ -383,6 +406,20 @@ impl LocalAvoidance {
         false
     }
 
+    /// Gives up the stretches that the vehicle holds and has not reached. Returns whether it had any.
+    pub fn give_up_reservation(&mut self, path: &Path, ego: &Ego, around: &Surroundings) -> bool {
+        let front = path.odometer() + f64::from(ego.length);
+        !self.is_passing()
+            && self.0.as_mut().is_some_and(|it| it.reservation.give_up(front, around))
+    }
+
+    /// Whether the vehicle takes room on another lane, or stands where someone else has asked for room.
+    pub fn is_wedged(&self, path: &Path, ego: &Ego, around: &Surroundings) -> bool {
+        let mut marks = around.occupancy.marks.on(path.edge());
+        self.0.as_ref().is_some_and(|it| it.reservation.held_until().is_some())
+            || marks.any(|it| is_asked_to_drive_on(it, 0.0, path, ego, around))
+    }
+
     /// Asks the next lane's traffic to leave a gap, or with `None` stops asking.
     pub fn ask_for_gap(&mut self, to: Option<&Neighbour>, path: &Path, ego: &Ego) {
         let stretch = to.map(|to| {
@@ -579,8 +616,15 @@ impl Manoeuvres {
         for other in
             around.occupancy.queue(&around.edges[leaving.link]).filter(|it| it.id != ego.id)
         {
-            if is_reached_first(start + other.rear_at(around.now, around.step)) {
-                ahead.follow_vehicle(other, start, ego, around);
+            // In a bend the two lanes differ in length, so a vehicle that is close is judged by sight.
+            let gap = start + other.rear_at(around.now, around.step);
+            let apart = (other.outline_at(around.now, around.step).middle
+                - ego.kinematics.position)
+                .length();
+            let nearer =
+                (gap - apart + other.length.midpoint(ego.length)).between(0.0, gap.at_least(0.0));
+            if is_reached_first(gap - nearer) {
+                ahead.follow_vehicle(other, start - nearer, ego, around);
             }
         }
         for mark in around

@@ -160,6 +160,22 @@ impl Reservation {
         }
     }
 
+    /// Lets go of the stretches that the vehicle's front has yet to reach, and lets the others go for a while. Returns
+    /// whether it held any.
+    pub fn give_up(&mut self, front: f64, around: &Surroundings) -> bool {
+        let unreached = self.stretches.iter_mut().filter(|it| it.is_held && it.during[0] > front);
+        let had_any = unreached.map(|it| it.is_held = false).count() > 0;
+        if had_any {
+            self.back_off(around);
+        }
+        had_any
+    }
+
+    fn back_off(&mut self, around: &Surroundings) {
+        self.asked_at = None;
+        self.backs_off_until = around.tick_after(BACK_OFF[1]);
+    }
+
     /// Asks for the stretches that are not held, and takes them if they are free. `rival` says when someone
     /// else asked for this vehicle's own way, if anyone has. Returns whether all are held.
     pub fn ask(
@@ -185,8 +201,7 @@ impl Reservation {
             self.stretches.iter_mut().for_each(|it| it.is_held = true);
             self.asked_at = None;
         } else if waited > BACK_OFF[0] {
-            self.asked_at = None;
-            self.backs_off_until = around.tick_after(BACK_OFF[1]);
+            self.back_off(around);
         }
         is_free
     }

@@ -174,7 +174,10 @@ impl GapAcceptance<'_> {
             let clear_in = self.seconds_to(to_start + conflict.span[1] + claim.length, edge);
             let lane = edges[conflict.other].lane as usize;
             // A vehicle that is coming to a red light or a stop sign will halt, so nobody waits for it.
-            if (distance + conflict.other_span[0]) / head.speed < clear_in + around.rules.margin
+            let limit = around.conditions.speed_on(&edges[feeder.0]).max(head.speed);
+            let to_conflict = distance + conflict.other_span[0];
+            if travel_time(to_conflict, head.speed, around.rules.acceleration, limit)
+                < clear_in + around.rules.margin
                 && matches!(
                     around.signals().light(lane),
                     Light::Absent | Light::Go { left: 0.0.., .. }

@@ -22,13 +22,16 @@ const TURNING: [f32; 2] = [2.0, 20.0];
 const TURNING_ROUND: [f32; 2] = [120.0, 3600.0];
 /// The seconds that each metre counts for on which two lanes are too close to be used at once.
 const BOTTLENECK: f32 = 1.0;
-/// The seconds that an edge counts for on which a long vehicle needs cars to clear another lane.
-const SWEEPING: f32 = 150.0;
+/// The seconds that an edge counts for on which a long vehicle needs cars to clear another lane, and
+/// the seconds for each metre in which it does.
+const SWEEPING: [f32; 2] = [60.0, 20.0];
+/// An edge is too narrow for a long vehicle if it takes another lane for more than this many metres.
+const NARROW: f32 = 12.0;
 /// A lane change counts for this many seconds divided by the metres that there are for it, so that it
 /// is made where there is room.
 const LANE_CHANGING: f32 = 400.0;
 /// Trips keep to the roads that need no awkward move if those are at least this share of all.
-const MIN_EASY_SHARE: [f32; 2] = [0.95, 0.2];
+const MIN_EASY_SHARE: [f32; 2] = [0.95, 0.03];
 
 /// One step of a route.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,7 +48,7 @@ pub struct RouteArc {
     pub changes: u8,
     /// Whether the step has nothing but lane changes. Such a step can only be a route's last.
     pub is_final: bool,
-    /// Whether the step has a U-turn, or for a long vehicle a sweep, by size class.
+    /// Whether the step has a U-turn, or for a long vehicle a narrow edge, by size class.
     is_awkward: [bool; 2],
 }
 
@@ -154,16 +157,17 @@ impl GraphSource<'_> {
         };
         let turn = connector.map_or(Turn::Straight, |it| it.turn);
         for class in 0..2 {
-            let sweeps = class == SizeClass::Long as usize
-                && self.conflicts.sweeps.of(next).iter().any(|it| !it.is_long_only);
+            let sweeps = self.conflicts.sweeps.of(next).iter();
+            let sweeps = sweeps.filter(|it| class == SizeClass::Long as usize && !it.is_long_only);
+            let swept = sweeps.map(|it| it.span[1] - it.span[0]).reduce(|a, b| a + b);
             let turning = match turn {
                 Turn::Straight => 0.0,
                 Turn::Round => TURNING_ROUND[class],
                 _ => TURNING[class],
             };
             arc.seconds[class] += edge.length / edge.speed + wait + turning;
-            arc.seconds[class] += if sweeps { SWEEPING } else { 0.0 };
-            arc.is_awkward[class] |= sweeps || turn == Turn::Round;
+            arc.seconds[class] += swept.map_or(0.0, |metres| SWEEPING[0] + SWEEPING[1] * metres);
+            arc.is_awkward[class] |= swept > Some(NARROW) || turn == Turn::Round;
         }
         RouteArc { to: next, ..arc }
     }

@@ -18,8 +18,9 @@ use super::design_vehicles::{DesignVehicle, SizeClass, pose_on_path};
 
 /// The length of a slab in metres: where the path may bend, and on a straight.
 const SLAB_LENGTHS: [f32; 2] = [1.0, 4.0];
-/// The metres that are added to each side of a swept path.
+/// The metres that are added to each side of a swept path, and of one where a long vehicle swings.
 const SIDE_MARGIN: f32 = 0.06;
+const SWING_MARGIN: f32 = 0.15;
 /// Lanes whose heights differ by less than this many metres are in each other's way. It allows for
 /// the two ends of a vehicle on a slope.
 const HEADROOM: f32 = SAME_LEVEL + 0.7;
@@ -246,6 +247,7 @@ fn sweep(roads: &Roads, lane: usize, vehicles: [DesignVehicle; 2]) -> Vec<Slab> 
         let [ordinary, long] = [widths[0][index], widths[1][index]];
         let long = hull(ordinary, long);
         let swings = long[1] - long[0] > vehicles[1].width + 0.1;
+        let long = if swings { [long[0] - SWING_MARGIN, long[1] + SWING_MARGIN] } else { long };
         let base = bases[index];
         let neighbours = [index.saturating_sub(1), (index + 1).min(bases.len() - 1)];
         let bend = bases[neighbours[0]].facing.perp_dot(bases[neighbours[1]].facing).abs() / 4.0;

@@ -3,7 +3,9 @@
 use glam::{Vec2, Vec3};
 use townsfolk_messages::{AgentId, driving::Preview};
 use townsfolk_world::{
-    outline::VehicleOutline, roads::MAX_LANE_REACH, time::slow_tick::KERB_CHECK_INTERVAL,
+    outline::VehicleOutline,
+    roads::{LanePosition, MAX_LANE_REACH},
+    time::slow_tick::KERB_CHECK_INTERVAL,
 };
 
 use crate::{
@@ -123,11 +125,11 @@ impl<'a> Neighbourhood<'a> {
             preview.steering_angle,
             ego.style.handling.wheelbase,
         );
-        let road = around
-            .world
-            .roads
-            .lanes_near(new.middle, MAX_LANE_REACH)
-            .min_by(|a, b| a.offset.abs().total_cmp(&b.offset.abs()));
+        // Of two roads that cross at nearly one level, the vehicle stays on the one that it is on.
+        let remoteness =
+            |it: &LanePosition| it.offset.abs() + MAX_LANE_REACH * (it.foot.z - new.middle.z).abs();
+        let lanes = around.world.roads.lanes_near(new.middle, MAX_LANE_REACH);
+        let road = lanes.min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
         let ground =
             || around.town.closures.terrain(around.world).snap_to_ground(new.middle, BUMPER_HEIGHT);
         new.middle.z = road.map(|it| it.foot).or_else(ground).map_or(new.middle.z, |it| it.z);

@@ -36,7 +36,7 @@ use crate::{
     parking::{self, Leg, ParkingPlan},
     path::Path,
     recovery::Holdup,
-    routing::Router,
+    routing::{Origin, Router, TripPlanner},
     shared::Surroundings,
     status::DriveStatus,
 };
@@ -384,6 +384,14 @@ impl OffRoadDriver {
             let is_fresh =
                 ego.is_standing() && self.waypoints.tried.is_empty() && self.reservation.is_empty();
             let is_in_lane = link_alongside(IN_LANE, ego, around).is_some();
+            if is_fresh
+                && !is_in_lane
+                && !self.has_moved
+                && self.legs == 0
+                && lacks_a_route(goal, step)
+            {
+                return OffRoadPlan::Finish(DriveEnd::NoRoute);
+            }
             if is_fresh && (is_in_lane || self.legs <= 1 && self.begin_pulling_out(step)) {
                 step.status.route = RouteState::WaitBeforeMovingAgain;
                 step.holdup = Some(Holdup::OffRoad);
@@ -489,6 +497,23 @@ impl OffRoadDriver {
         }
         OffRoadPlan::Drive(Steering::Towards(point), wanted)
     }
+}
+
+/// Whether a vehicle that stands beside a road would find no route to its destination from any of that road's lanes.
+fn lacks_a_route(goal: DriveGoal, step: &mut OffRoadStep) -> bool {
+    let OffRoadStep { ego, around, .. } = *step;
+    if !matches!(goal, DriveGoal::To(_, ending) if ending != Ending::OffRoad) {
+        return false;
+    }
+    let lanes = around.world.roads.lanes_near(ego.kinematics.position, MAX_LANE_REACH);
+    let places = lanes.map(|it| around.edges.at(it.lane, it.along));
+    let mut origins = places.filter(|it| around.edges.is_link(it.0)).peekable();
+    origins.peek().is_some()
+        && origins.all(|(link, front)| {
+            let mut planner =
+                TripPlanner { origin: Origin { link, front }, ego, around, router: step.router };
+            matches!(planner.plan(goal), Err(DriveEnd::NoRoute))
+        })
 }
 
 /// Holds the wheel at a lock, and drives at a speed unless someone on foot is in the way.

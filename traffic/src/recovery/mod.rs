@@ -53,6 +53,8 @@ pub enum Remedy {
     Reroute(f32),
     /// Edge past a person, whom no observer can see.
     EdgePast,
+    /// Give up the room on other lanes that the vehicle has reserved, or back out of the way.
+    MakeWay,
     /// Turn round, and leave the way that it came.
     TurnBack,
     /// Fail the drive, or be removed.
@@ -184,15 +186,17 @@ impl Recovery {
             (seconds >= period && seconds % period < elapsed).then_some(remedy)
         };
         let after = |time: f32, remedy: Option<Remedy>| remedy.filter(|_| seconds >= time);
-        let urgency = if matches!(self.state, State::Gridlocked(..)) { 100.0 } else { 4.0 };
+        let is_gridlocked = matches!(self.state, State::Gridlocked(..));
+        let urgency = if is_gridlocked { 100.0 } else { 4.0 };
+        let make_way = every(rules.reroute_after, Remedy::MakeWay).filter(|_| is_gridlocked);
         let reroute = every(rules.reroute_after, Remedy::Reroute(urgency * seconds));
         let turn_back = every(rules.horn_after + rules.squeeze_after, Remedy::TurnBack);
         let give_up = after(rules.remove_after, every(PASSING_RETRY, Remedy::GiveUp));
         let pass = every(PASSING_RETRY, Remedy::Pass);
         let horn = every(rules.horn_after, Remedy::SoundHorn);
         match holdup {
-            Holdup::Traffic => [None; 4],
-            Holdup::BlockedRoute => [reroute, None, None, None],
+            Holdup::Traffic => [make_way, None, None, None],
+            Holdup::BlockedRoute => [reroute, make_way, None, None],
             Holdup::Obstacle => [pass, reroute, turn_back, give_up],
             Holdup::OffRoad => [give_up, None, None, None],
             Holdup::CrossingPedestrians if seconds < rules.squeeze_after => [None; 4],

@@ -626,11 +626,9 @@ impl Traffic {
                     world,
                 )
             };
-            let removable = members().filter(|it| {
-                context.now.since(it.stands_since()) >= patience
-                    && it.record.is_spare()
-                    && is_hidden(it)
-            });
+            let is_overdue = members().any(|it| context.now.since(it.stands_since()) >= patience);
+            let removable =
+                members().filter(|it| is_overdue && it.record.is_spare() && is_hidden(it));
             let removal = removable
                 // The longest vehicle is the likeliest cause.
                 .min_by_key(|it| (!it.record.spec.handling.length.to_bits(), it.stands_since()))

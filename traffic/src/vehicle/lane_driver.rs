@@ -189,7 +189,9 @@ impl LaneDriver {
                 queue.find(|it| it.id != ego.id && it.rear > self.path.along())
             }
         };
-        let ahead = self.avoidance.look_ahead(leader, &self.path, &mut self.claims, ego, around);
+        let to_end = self.route.to_end_of_drive(&self.path, ego);
+        let ahead =
+            self.avoidance.look_ahead(leader, &self.path, &mut self.claims, to_end, ego, around);
         let speed = self.choose_speed(guidance, &ahead, step);
         if let Some(goal) = step.goal
             && let Some(arrival) =
@@ -553,6 +555,26 @@ impl LaneDriver {
         }
     }
 
+    /// Lets the others in a gridlock by, if the vehicle is wedged with one that needs two lanes.
+    fn make_way(&mut self, step: &mut LaneStep) -> Option<LanePlan> {
+        let LaneStep { ego, around, .. } = *step;
+        let path = &self.path;
+        if self.avoidance.give_up_reservation(path, ego, around)
+            || !self.claims.is_empty()
+            || !self.avoidance.is_wedged(path, ego, around)
+        {
+            return None;
+        }
+        let coming = around.occupancy.on_or_before(path.edge(), 30.0, around.edges);
+        let behind = coming.filter(|(it, start)| it.id != ego.id && start + it.rear < path.along());
+        let limit = behind.map(|(it, start)| start + it.rear + it.reach + 0.5).fold(0.0, f32::max);
+        let metres = (path.along() - limit).min(ego.length + around.rules.gap);
+        (metres > 1.0).then(|| {
+            step.outbox.tell(ego, TrafficEvent::Remedied(driving::Remedy::Squeeze));
+            LanePlan::Leave(Box::new(OffRoadDriver::backing_up(metres, ego)))
+        })
+    }
+
     fn apply(&mut self, remedy: Remedy, ahead: &WayAhead, step: &mut LaneStep) -> Option<LanePlan> {
         let LaneStep { ego, around, .. } = *step;
         match remedy {
@@ -582,6 +604,7 @@ impl LaneDriver {
                     step.outbox.tell(ego, TrafficEvent::Remedied(driving::Remedy::Reroute));
                 }
             }
+            Remedy::MakeWay => return self.make_way(step),
             Remedy::EdgePast if !around.is_in_view(ego.kinematics.position) => {
                 step.recovery.begin_edging_past();
                 step.outbox.tell(ego, TrafficEvent::Remedied(driving::Remedy::Squeeze));
