@@ -169,7 +169,9 @@ pub fn is_possible(plan: &ParkingPlan, ego: &Ego, around: &Surroundings) -> bool
 pub fn plan(bay: Bay, earliest: f32, ego: &Ego, around: &Surroundings) -> Option<ParkingPlan> {
     let length = s_curve_length(bay.offset, &ego.style.handling);
     let latest = around.edges[bay.link].length - ego.length / 2.0 - 1.2;
-    [(bay.along - length - 0.5, false), (bay.along + length - 0.2, true)]
+    // Between two neighbours, the S-curve must end beyond the bay's middle for the front to swing clear.
+    [(-length - 0.5, false), (length - 0.2, true), (length - 0.9, true)]
+        .map(|(ahead, is_reverse)| (bay.along + ahead, is_reverse))
         .into_iter()
         .filter(|it| ego.length < BAY_LENGTH && (ego.length / 2.0..latest).contains(&it.0))
         .filter(|it| it.1 || it.0 >= earliest)
