@@ -8,24 +8,32 @@ use crate::{
 };
 
 #[test]
-fn a_car_turns_back_from_one_that_was_left_at_a_junction_and_those_behind_take_another_way() {
+fn cars_go_round_one_that_was_left_at_a_junction() {
     let mut scene = Scene::streets("traffic.squeeze_after = 4");
     let [_, first, second] = [-10., -50., -60.].map(|x| scene.car_at(x));
     let orders = [(first, 90.), (second, 70.)]
         .map(|(car, y)| scene.order(car, drive_to(at(LANE, y), "stop")));
 
     assert_eq!(orders.map(|order| scene.drive_until_finished(order, 150)), [ARRIVED; 2]);
-    assert_eq!(scene.remedies(), [Remedy::Reroute; 2]);
+    for car in [first, second] {
+        let is_passing = |kind: &EventKind| match kind {
+            EventKind::Remedied { remedy, .. } => Some(*remedy == Remedy::LaneChange),
+            _ => None,
+        };
+        let remedies = scene.events_of(car, is_passing);
+        assert!(!remedies.is_empty() && !remedies.contains(&false), "{:?}", scene.remedies());
+    }
 }
 
 #[test]
-fn a_car_that_is_held_up_with_its_tail_in_a_junction_turns_back_too() {
+fn a_car_keeps_out_of_a_junction_whose_exit_is_blocked_and_still_arrives() {
     let mut scene = Scene::streets("traffic.squeeze_after = 4");
     scene.spawn_vehicle(VehicleSpawn::new("van", at(15., 0.)).heading(1.57));
     let car = scene.car_at(-40.);
     let order = scene.order(car, drive_to(at(150. + LANE, 70.), "stop"));
     scene.drive_until(20, |scene| scene.vehicle(car).blocker.is_some());
-    assert_eq!(scene.claims_held(), 1);
+    assert!(scene.vehicle(car).pose.position.x < -5.0, "{:?}", scene.vehicle(car));
+    assert_eq!(scene.claims_held(), 0);
 
     assert_eq!(scene.drive_until_finished(order, 200), ARRIVED);
 }

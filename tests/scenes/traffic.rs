@@ -478,11 +478,12 @@ fn a_far_car_that_keeps_to_one_side_cuts_no_corner() {
 
 #[test]
 fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_through() {
-    // The oncoming cars creep away so slowly that one is always in the junction.
+    // The oncoming cars creep away so slowly that one is always in the junction, and the bus
+    // must turn across them.
     let world = "
         road = [
           { name = 'main', points = [[-300, 0], [0, 0], [300, 0]] },
-          { name = 'side', lanes = [1, 0], points = [[0, 0], [0, 60]] },
+          { name = 'side', points = [[0, 0], [0, 120]] },
         ]
         junction = [{ at = [0, 0], control = 'signals', phases = [{ seconds = 40, permitted = [{ from = 'main' }] }] }]
         restriction.crawl = { outline = [[-60, 1], [-40, 1], [-40, 3], [-60, 3]], speed_kmh = 0.9 }";
@@ -493,11 +494,15 @@ fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_through
         scene.order(car, drive_to(at(-280., LANE), "stop"));
     }
     let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(-250., -LANE)).stand_in());
-    scene.order(bus, drive_to(at(250., -LANE), "stop"));
+    scene.order(bus, drive_to(at(LANE, 40.), "stop"));
 
-    scene.drive_for(120);
-    assert_eq!(scene.vehicle(bus).junction_wait, Some(JunctionWait::Taken));
-    scene.drive_until(400, |scene| scene.vehicle(bus).pose.position.x > 20.0);
+    scene.drive_until(120, |scene| {
+        matches!(
+            scene.vehicle(bus).junction_wait,
+            Some(JunctionWait::Taken | JunctionWait::GiveWay)
+        )
+    });
+    scene.drive_until(400, |scene| scene.vehicle(bus).pose.position.y > 20.0);
     let is_coming = |it: Vehicle| it.id != bus && it.pose.position.x > 6.0;
     assert!(scene.frame().vehicles().any(is_coming), "the queue had gone by");
 }
