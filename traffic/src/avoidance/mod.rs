@@ -68,6 +68,8 @@ struct Manoeuvres {
     /// The odometer reading up to which a long vehicle's sweeps are in `reservation`.
     swept_until: f64,
     is_making_room: bool,
+    /// Whether the vehicle has joined its link from one side, and may still be in the way of another.
+    is_joining: bool,
 }
 
 /// Avoids what is in one vehicle's way.
@@ -83,6 +85,12 @@ pub enum WayBlocked {
 }
 
 impl LocalAvoidance {
+    /// Returns the state of a vehicle that has just been put on a path.
+    pub fn joining(path: &Path) -> Self {
+        let manoeuvres = || Box::new(Manoeuvres { is_joining: true, ..Manoeuvres::default() });
+        Self((!path.lateral.is_empty()).then(manoeuvres))
+    }
+
     /// Whether the vehicle just follows its lane.
     #[inline]
     pub fn is_idle(&self) -> bool {
@@ -490,6 +498,7 @@ impl LocalAvoidance {
             it.is_making_room &= path.lateral.final_offset() != 0.0;
             if path.lateral.is_empty() {
                 it.leaving = None;
+                it.is_joining = false;
                 it.pass.take_if(|pass| pass.profile.is_none());
             }
             if it.leaving.is_none()
@@ -497,6 +506,7 @@ impl LocalAvoidance {
                 && it.pass.is_none()
                 && it.reservation.is_empty()
                 && !it.is_making_room
+                && !it.is_joining
             {
                 self.0 = None;
             }
@@ -504,7 +514,13 @@ impl LocalAvoidance {
     }
 
     /// Adds the marks that the vehicle makes on other edges.
-    pub fn add_marks(&self, path: &Path, ego: &Ego, marks: &mut Vec<(EdgeId, Mark)>) {
+    pub fn add_marks(
+        &self,
+        path: &Path,
+        ego: &Ego,
+        around: &Surroundings,
+        marks: &mut Vec<(EdgeId, Mark)>,
+    ) {
         let Some(it) = &self.0 else { return };
         marks.extend(it.reservation.marks(ego.id));
         let mark = |kind, span, band, speed| Mark { who: ego.id, kind, span, band, speed };
@@ -512,6 +528,12 @@ impl LocalAvoidance {
             let kind =
                 MarkKind::KeepClear { since: Tick::NEVER, is_held: false, is_long_only: false };
             marks.push((link, mark(kind, span, WHOLE_LANE, 0.0)));
+        }
+        if it.is_joining {
+            let velocity = ego.kinematics.velocity();
+            let under = around.marks_of(&ego.outline(), velocity, ego.id, MarkKind::ChangingLane);
+            let beside = |edge| around.network.neighbour(path.edge(), edge).is_some();
+            marks.extend(under.into_iter().filter(|it| beside(it.0)));
         }
         if let Some(leaving) = it.leaving {
             // A far vehicle is ahead of the present, so the mark is put where its step began.

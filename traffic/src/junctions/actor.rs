@@ -141,7 +141,7 @@ impl JunctionActor {
         refusal.map_or(Ok(()), Err)?;
         gaps.check_approaching()?;
         match gaps.claim.standing {
-            Standing::Unready => Err((JunctionWait::Taken, None)),
+            Standing::Unready(_) => Err((JunctionWait::Taken, None)),
             _ => Ok(Answer::Grant(give_ways)),
         }
     }
@@ -196,7 +196,7 @@ impl JunctionActor {
             urgency(it, around.rules) > own
                 && (it.to == claim.to && room < needed + around.queue_length(it.length)
                     || it.short_links(around.edges).any(|link| link == claim.to))
-                && it.standing != Standing::Unready
+                && it.standing != Standing::Unready(Some(claim.vehicle))
                 && !(link.is_roundabout && around.edges[claim.from].is_roundabout)
                 // Whoever is on the link and comes back to it frees as much room as it takes.
                 && claim.from != claim.to
@@ -209,7 +209,7 @@ impl JunctionActor {
         let GapAcceptance { claim, around } = *gaps;
         let held_by_traffic = self.waiters.iter().filter(|it| {
             matches!(it.reason, JunctionWait::GiveWay | JunctionWait::Taken)
-                && it.claim.standing != Standing::Unready
+                && !matches!(it.claim.standing, Standing::Unready(_))
                 // Below the first step of urgency, nobody waits for one who is itself only waiting.
                 && urgency(&it.claim, around.rules) > 0
         });

@@ -112,10 +112,11 @@ impl GapAcceptance<'_> {
                     continue;
                 }
                 let start = claim.front + f64::from(to_start - CONFLICT_MARGIN);
+                let behind = if holder.from == claim.from { FOLLOWING_MARGIN } else { 0.0 };
                 let give_way = GiveWay {
                     to: holder.vehicle,
                     claim: holder.number,
-                    hold_at: start + f64::from(conflict.span[0]),
+                    hold_at: start + f64::from(conflict.span[0] - behind),
                     lead: start + f64::from(conflict.lead - FOLLOWING_MARGIN) - their_start,
                     // After a merge the holder is followed until it is in the queue of the next link.
                     clear_at: if merges { f64::MAX } else { cleared_at },

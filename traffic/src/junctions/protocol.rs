@@ -19,7 +19,8 @@ pub enum Standing {
     /// The vehicle is in a gridlock, and may enter although the link beyond is full.
     Squeezing,
     /// The vehicle must have its way cleared first. It is told what else it waits for, but gets no grant.
-    Unready,
+    /// The vehicle that is named is in that way.
+    Unready(Option<AgentId>),
     /// The vehicle was granted this way in this tick, before the roads changed. It cannot be refused.
     Inherited(Tick),
 }

@@ -91,10 +91,10 @@ pub struct LaneDriver {
 impl LaneDriver {
     pub fn new(path: Path) -> Self {
         Self {
+            avoidance: LocalAvoidance::joining(&path),
             path,
             route: RouteOwner::default(),
             claims: JunctionClaims::default(),
-            avoidance: LocalAvoidance::default(),
             has_news: true,
             retry_at: None,
             lane_change: None,
@@ -473,7 +473,9 @@ impl LaneDriver {
             }
             None => {
                 let standing = match () {
-                    _ if self.avoidance.awaited_reservation().is_some() => Standing::Unready,
+                    _ if let Some(who) = self.avoidance.awaited_reservation() => {
+                        Standing::Unready(who)
+                    }
                     _ if ego.has_siren => Standing::Siren,
                     _ if step.recovery.may_squeeze(around.rules) => Standing::Squeezing,
                     _ => Standing::Ordinary,

@@ -637,7 +637,9 @@ impl VehicleBody {
         marks.clear();
         let ego = self.ego(f32::from(self.record.kinematics.span.1) * around.step, around);
         match &self.driver {
-            Driver::OnLanes(driver) => driver.avoidance.add_marks(&driver.path, &ego, marks),
+            Driver::OnLanes(driver) => {
+                driver.avoidance.add_marks(&driver.path, &ego, around, marks)
+            }
             Driver::OffRoad(driver) => {
                 let kind = if self.is_resting(around) && !self.has_siren {
                     MarkKind::Obstacle
