@@ -26,15 +26,18 @@ fn cars_go_round_one_that_was_left_at_a_junction() {
 }
 
 #[test]
-fn a_car_keeps_out_of_a_junction_whose_exit_is_blocked_and_still_arrives() {
+fn a_car_takes_another_way_out_of_a_junction_whose_exit_is_blocked() {
     let mut scene = Scene::streets("traffic.squeeze_after = 4");
     scene.spawn_vehicle(VehicleSpawn::new("van", at(15., 0.)).heading(1.57));
     let car = scene.car_at(-40.);
     let order = scene.order(car, drive_to(at(150. + LANE, 70.), "stop"));
-    scene.drive_until(20, |scene| scene.vehicle(car).blocker.is_some());
-    assert!(scene.vehicle(car).pose.position.x < -5.0, "{:?}", scene.vehicle(car));
-    assert_eq!(scene.claims_held(), 0);
 
+    // It leaves by another road, without ever standing in the junction.
+    scene.drive_until(60, |scene| {
+        let position = scene.vehicle(car).pose.position;
+        assert!(position.length() > 8.0 || scene.speed(car) > 0.0, "it stands at {position}");
+        position.y.abs() > 30.0
+    });
     assert_eq!(scene.drive_until_finished(order, 200), ARRIVED);
 }
 

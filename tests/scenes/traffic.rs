@@ -496,12 +496,8 @@ fn a_bus_that_misses_green_after_green_behind_those_in_the_junction_gets_through
     let bus = scene.spawn_vehicle(VehicleSpawn::new("bus", at(-250., -LANE)).stand_in());
     scene.order(bus, drive_to(at(LANE, 40.), "stop"));
 
-    scene.drive_until(120, |scene| {
-        matches!(
-            scene.vehicle(bus).junction_wait,
-            Some(JunctionWait::Taken | JunctionWait::GiveWay)
-        )
-    });
+    scene.drive_for(45);
+    assert!(scene.speed(bus) == 0.0 && scene.vehicle(bus).blocker.is_some());
     scene.drive_until(400, |scene| scene.vehicle(bus).pose.position.y > 20.0);
     let is_coming = |it: Vehicle| it.id != bus && it.pose.position.x > 6.0;
     assert!(scene.frame().vehicles().any(is_coming), "the queue had gone by");
