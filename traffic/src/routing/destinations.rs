@@ -157,23 +157,26 @@ impl TripPlanner<'_> {
     fn reachable_trip_ends(&mut self) -> TripEnds {
         let Self { origin, ego, around, .. } = *self;
         let graph = &around.network.graph;
-        let is_open = |arc: &RouteArc| {
-            let mut edges = graph.vias.of(arc.via).iter().chain([&arc.to]);
+        let is_open = |from: EdgeId, arc: &RouteArc| {
+            let edges = graph.vias.of(arc.via).iter().chain([&arc.to]).map(|&it| &around.edges[it]);
+            // A vehicle may leave the lane that it is on, even if that is closed.
+            let mut entered = edges.filter(|it| it.lane != around.edges[from].lane);
             !arc.is_final
                 && arc.seconds[ego.style.class as usize].is_finite()
-                && !edges.any(|&it| around.conditions.is_closed(&around.edges[it]))
+                && !entered.any(|it| around.conditions.is_closed(it))
         };
         let mut is_reached = vec![false; graph.link_count as usize];
         let mut open = vec![origin.link];
         while let Some(link) = open.pop() {
-            let onward = graph.arcs.of(link).iter().filter(|arc| is_open(arc)).map(|arc| arc.to);
+            let onward =
+                graph.arcs.of(link).iter().filter(|arc| is_open(link, arc)).map(|arc| arc.to);
             open.extend(
                 onward.filter(|&to| !std::mem::replace(&mut is_reached[to as usize], true)),
             );
         }
         self.router.spend(CIRCUIT_WORK);
         let circuit = graph.largest_circuit(ego.style.class, |link, arc| {
-            is_reached[link as usize] && is_open(arc)
+            is_reached[link as usize] && is_open(link, arc)
         });
         TripEnds::among(&circuit, around.edges, ego.length)
     }

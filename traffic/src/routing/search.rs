@@ -89,7 +89,7 @@ impl Router {
                 if seconds >= best || arc.is_final && !(query.stops && arc.to == query.to) {
                     continue;
                 }
-                seconds += around.conditions.delay(arc, around.network, second);
+                seconds += around.conditions.delay(link, arc, around.network, second);
                 if previous == NO_EDGE {
                     seconds += (query.first_step)(arc);
                 }

@@ -127,10 +127,16 @@ impl RoadConditions {
         self.link_delays.get(edge as usize).map_or(0.0, |it| it.at(second))
     }
 
-    /// Returns the seconds that a step of a route takes beyond its usual time. It is infinite if any
-    /// of its edges is closed.
+    /// Returns the seconds that a step from a link takes beyond its usual time. It is infinite if the step
+    /// enters a closed lane.
     #[inline]
-    pub fn delay(&self, arc: &RouteArc, network: &DrivingNetwork, second: u32) -> f32 {
+    pub fn delay(
+        &self,
+        from: EdgeId,
+        arc: &RouteArc,
+        network: &DrivingNetwork,
+        second: u32,
+    ) -> f32 {
         let measured = self.measured_delay(arc.exit, second);
         if self.limits.is_empty() && self.crossing_delays.is_empty() {
             return measured;
@@ -139,6 +145,7 @@ impl RoadConditions {
             let edge = &network.edges[*id];
             let blocked = self.crossing_delays.get(id).map_or(0.0, |it| it.at(second));
             match self.limits.get(&edge.lane) {
+                Some(0.0) if edge.lane == network.edges[from].lane => blocked,
                 Some(0.0) => f32::INFINITY,
                 Some(limit) => blocked + (edge.length / limit - edge.length / edge.speed).max(0.0),
                 None => blocked,
