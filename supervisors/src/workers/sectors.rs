@@ -53,6 +53,7 @@ impl Handler<SectorBatch> for Worker {
 impl WorkerPool {
     /// Steps these sectors in parallel, and returns them in any order. This is the tick's first
     /// barrier. It fails if a worker has died with a sector.
+    #[expect(clippy::vec_box, reason = "a sector is large, and is moved several times in a tick")]
     pub fn step_sectors(
         &mut self,
         inputs: &Arc<TrafficInputs>,
