@@ -106,11 +106,15 @@ impl Path {
         shown.iter_mut().zip(self.continuous(edges)).for_each(|(slot, edge)| *slot = edge);
         self.shown = shown;
         self.edge_length = edges[shown[0]].length;
+        self.probes = Default::default();
+        self.refresh_resting_link(edges);
+    }
+
+    fn refresh_resting_link(&mut self, edges: &Edges) {
         self.resting_end = self.cleared_edges().iter().map(|&it| edges[it].length).sum();
         let cleared = self.cleared as usize;
         self.resting =
             [self.edges[cleared], self.edges.get(cleared + 1).copied().unwrap_or(NO_EDGE)];
-        self.probes = Default::default();
     }
 
     #[inline]
@@ -169,7 +173,17 @@ impl Path {
     /// Returns the edges from the vehicle's own to the resting link.
     #[inline]
     pub fn cleared_edges(&self) -> &[EdgeId] {
-        &self.edges[self.at as usize..=self.cleared as usize]
+        match (self.cleared - self.at) as usize {
+            // The copy in `shown` saves a visit to memory that is seldom in the cache.
+            last @ ..SHOWN_EDGES => &self.shown[..=last],
+            _ => &self.edges[self.at as usize..=self.cleared as usize],
+        }
+    }
+
+    /// Returns the first few of the [`cleared_edges`](Self::cleared_edges), without reading the route.
+    #[inline]
+    pub fn next_cleared_edges(&self) -> &[EdgeId] {
+        &self.shown[..SHOWN_EDGES.min((self.cleared - self.at) as usize + 1)]
     }
 
     /// Returns the route after the resting link.
@@ -215,7 +229,7 @@ impl Path {
     /// Makes a link farther along the route the resting link, or with a negative `count` a nearer one.
     pub fn move_resting_link(&mut self, count: i32, edges: &Edges) {
         self.cleared = self.cleared.saturating_add_signed(count);
-        self.refresh(edges);
+        self.refresh_resting_link(edges);
     }
 
     /// Replaces the route after the resting link.
@@ -310,8 +324,17 @@ impl Path {
     /// Finds the piece of the route at a distance from the start of the vehicle's edge. Beyond its ends
     /// the route runs straight on.
     fn find_piece(&self, distance: f32, edges: &Edges) -> Probe {
+        let shown = self.shown.iter().copied().take_while(|&it| it != NO_EDGE);
+        let rest = self.continuous(edges).skip(SHOWN_EDGES);
+        match self.shown[SHOWN_EDGES - 1] {
+            NO_EDGE => Self::find_piece_on(shown, distance, edges),
+            _ => Self::find_piece_on(shown.chain(rest), distance, edges),
+        }
+    }
+
+    fn find_piece_on(route: impl Iterator<Item = EdgeId>, distance: f32, edges: &Edges) -> Probe {
         let mut start = 0.0;
-        let mut route = self.continuous(edges).peekable();
+        let mut route = route.peekable();
         let mut from = f32::MIN;
         while let Some(edge) = route.next() {
             let edge_end = start + edges[edge].length;
@@ -354,7 +377,7 @@ impl Path {
     }
 
     /// Returns the vehicle's centre and direction.
-    #[inline]
+    #[inline(always)]
     pub fn pose(&mut self, style: &DrivingStyle, edges: &Edges) -> (Vec3, Vec2) {
         let rear = self.probe(0, style.overhang(), edges);
         let front = self.probe(1, style.overhang() + style.handling.wheelbase, edges);

@@ -67,7 +67,7 @@ impl DesignVehicle {
 
 /// Returns the centre and the direction of a body whose axles are at two points of a path.
 /// `path_middle` gives the point of the path that is half-way between them.
-#[inline]
+#[inline(always)]
 pub fn pose_on_path(
     [rear, front]: [Vec3; 2],
     wheelbase: f32,

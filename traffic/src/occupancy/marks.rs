@@ -79,31 +79,39 @@ pub enum MarkSource {
 /// The marks of every edge. Each edge's are sorted by their source, so their order does not depend on
 /// when they were put there.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Marks(Vec<ThinVec<(MarkSource, Mark)>>);
+pub struct Marks {
+    by_edge: Vec<ThinVec<(MarkSource, Mark)>>,
+    /// Whether each edge has a mark. Every step reads this, and it stays in the cache.
+    is_marked: Vec<bool>,
+}
 
 impl Marks {
     pub fn new(edge_count: usize) -> Self {
-        Self(vec![ThinVec::new(); edge_count])
+        Self { by_edge: vec![ThinVec::new(); edge_count], is_marked: vec![false; edge_count] }
+    }
+
+    #[inline]
+    pub fn has_any(&self, edge: EdgeId) -> bool {
+        self.is_marked[edge as usize]
     }
 
     #[inline]
     pub fn on(&self, edge: EdgeId) -> impl ExactSizeIterator<Item = &Mark> {
-        self.0[edge as usize].iter().map(|it| &it.1)
+        let marks: &[_] = if self.has_any(edge) { &self.by_edge[edge as usize] } else { &[] };
+        marks.iter().map(|it| &it.1)
     }
 
     pub fn add(&mut self, source: MarkSource, edge: EdgeId, mark: Mark) {
-        let marks = &mut self.0[edge as usize];
+        let marks = &mut self.by_edge[edge as usize];
         marks.insert(marks.partition_point(|it| it.0 <= source), (source, mark));
+        self.is_marked[edge as usize] = true;
     }
 
     /// Removes all of one source's marks from an edge.
     pub fn clear(&mut self, source: MarkSource, edge: EdgeId) {
-        let marks = &mut self.0[edge as usize];
+        let marks = &mut self.by_edge[edge as usize];
         marks.retain(|it| it.0 != source);
-        if marks.is_empty() {
-            // Every step reads this list, and an empty one that has no buffer is read faster.
-            *marks = ThinVec::new();
-        }
+        self.is_marked[edge as usize] = !marks.is_empty();
     }
 }
 

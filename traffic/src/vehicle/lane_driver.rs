@@ -106,6 +106,14 @@ impl LaneDriver {
         self.has_news
     }
 
+    /// Whether the driver has only its lane and the queue to attend to: it is making no manoeuvre, and nothing
+    /// else is on the edges that it may soon reach.
+    #[inline]
+    pub fn is_undisturbed(&self, around: &Surroundings) -> bool {
+        self.avoidance.is_idle()
+            && self.path.next_cleared_edges().iter().all(|&it| !around.occupancy.marks.has_any(it))
+    }
+
     /// Takes note of a new drive command. A new goal drops the destination.
     pub fn note_command(&mut self, is_new_goal: bool) {
         self.has_news = true;

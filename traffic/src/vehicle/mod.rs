@@ -18,7 +18,6 @@ use townsfolk_messages::{
 };
 use townsfolk_world::lod::tier::Tier;
 
-use self::lane_driver::LaneDriver;
 pub use self::{
     doors::SeatLayout,
     placement::VehiclePlacement,
@@ -26,6 +25,7 @@ pub use self::{
     step::{Motion, VehicleStep},
     unplaced::UnplacedVehicle,
 };
+use self::{lane_driver::LaneDriver, step::Action};
 use crate::{
     junctions::{Answer, PathClaim, PathRelease},
     kinematics::{DrivingStyle, KinematicState},
@@ -66,6 +66,7 @@ pub struct VehicleBody {
     has_changed: bool,
     /// How many more of the vehicle's steps are to panic, on the host's request.
     injected_faults: u32,
+    action: Action,
     style: DrivingStyle,
     recovery: Recovery,
     /// The marks that the vehicle has on the edges.
@@ -84,6 +85,7 @@ impl VehicleBody {
             has_siren: false,
             has_changed: true,
             injected_faults: 0,
+            action: Action::default(),
             style: DrivingStyle::new(record.spec.handling, record.pace, 1.0, rules),
             recovery: Recovery::default(),
             marks: ThinVec::new(),

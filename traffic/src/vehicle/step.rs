@@ -1,6 +1,7 @@
 //! The two halves of a vehicle's step, and what it then shows to the others.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Tick,
     claim::ClaimEnd,
@@ -45,6 +46,8 @@ const PLAYER_RESTS_AFTER: f32 = 6.0;
 const SIREN_IN_VAIN: f32 = 3.0;
 /// The metres ahead of its centre that a vehicle steers for: at a stand, and for each metre a second.
 const LOOK_AHEAD: [f32; 2] = [2.5, 0.3];
+/// How often in a beat a driver chooses its speed, while it only follows its lane and the vehicle ahead.
+const ACTIONS_IN_A_BEAT: u16 = 2;
 /// The most beats that a far vehicle sleeps for, on its way to the end of its lane's queue.
 const LONGEST_SLEEP: f32 = 8.0;
 
@@ -82,6 +85,31 @@ impl Motion {
     #[inline]
     pub(crate) fn asks_for_lane_change(&self) -> bool {
         self.asks_for_lane_change
+    }
+}
+
+/// A change of speed that a driver makes over several ticks, unless something calls for its attention. In traffic
+/// simulation, that time is known as the action step length.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Action {
+    /// The speed to reach, in metres a second.
+    speed: f32,
+    /// The most metres that the vehicle may still go.
+    room: f32,
+    /// The ticks that are left.
+    ticks: u16,
+}
+
+impl Action {
+    /// Returns the motion of the action's next tick, for a vehicle that has this speed.
+    #[inline]
+    fn next_tick(&mut self, speed: f32, step: f32) -> Motion {
+        let left = f32::from(self.ticks);
+        let speed = if self.ticks == 1 { self.speed } else { speed + (self.speed - speed) / left };
+        let motion = Motion { speed, room: self.room, ticks: 1, ..Motion::default() };
+        self.room -= speed * step;
+        self.ticks -= 1;
+        motion
     }
 }
 
@@ -134,10 +162,26 @@ impl VehicleBody {
         if !self.is_travelling || self.record.is_hosted || self.injected_faults > 0 {
             self.review_goal(step);
         }
-        let ticks = if self.record.tier <= Tier::Mid { 1 } else { step.beat_ticks[1] };
-        let seconds = f32::from(ticks) * around.step;
         let Driver::OnLanes(driver) = &mut self.driver else { return self.plan_off_road(step) };
         let is_deciding = step.is_beat || driver.has_news();
+        let is_far = self.record.tier > Tier::Mid;
+        let is_routine = self.is_travelling
+            && !self.record.is_hosted
+            && !is_far
+            && driver.is_undisturbed(around);
+        let speed = self.record.kinematics.speed;
+        if is_routine && !is_deciding && self.action.ticks > 0 {
+            return self.action.next_tick(speed, around.step);
+        }
+        let ticks = match () {
+            _ if is_far => step.beat_ticks[1],
+            _ if is_routine => {
+                step.beat_ticks[1].min(step.beat_ticks[0].div_ceil(ACTIONS_IN_A_BEAT))
+            }
+            _ => 1,
+        };
+        let seconds = f32::from(ticks) * around.step;
+        self.action = Action::default();
         let since_decision = is_deciding
             .then(|| around.seconds_since(std::mem::replace(&mut self.decided_at, around.now)));
         let mut status = self.record.status;
@@ -169,8 +213,13 @@ impl VehicleBody {
             (motion.speed, motion.room) = (speed, room);
             if speed == 0.0 && ego.speed == 0.0 && self.is_travelling && !self.record.is_hosted {
                 motion.ticks = step.beat_ticks[1];
-            } else if self.record.tier > Tier::Mid
-                && step.is_beat
+            } else if !is_far {
+                self.action = Action { speed, room, ticks };
+                motion = Motion {
+                    asks_for_lane_change: motion.asks_for_lane_change,
+                    ..self.action.next_tick(ego.speed, around.step)
+                };
+            } else if step.is_beat
                 && self.is_travelling
                 && speed >= ego.speed
                 && !motion.asks_for_lane_change
