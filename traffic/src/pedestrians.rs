@@ -11,7 +11,7 @@ use townsfolk_messages::{AgentId, Tick};
 use townsfolk_world::{
     World,
     bodies::RoadWatch,
-    roads::{LanePosition, SAME_LEVEL},
+    roads::{LanePosition, MAX_LANE_REACH, SAME_LEVEL},
     time::slow_tick::KERB_CHECK_INTERVAL,
 };
 
@@ -28,6 +28,10 @@ const FORESIGHT: [f32; 2] = [1.0, 2.0];
 const VERGE: f32 = 1.0;
 /// A car passes a person who is this many metres from the lane's centre line.
 const CLEAR_OF_CARS: f32 = 1.4;
+/// The metres to either side that a driver allows for, since a walker may step round someone.
+const SIDESTEP: f32 = 0.3;
+/// The speed from which a person is running, in metres a second.
+const RUNNING: f32 = 2.2;
 /// A vehicle that has left its lane is told of everyone within this many metres.
 const OFF_LANE_LOOKOUT: f32 = 25.0;
 /// The further seconds for which the road must be clear, for someone to cross against the light.
@@ -176,6 +180,7 @@ impl RoadWatch for Lookout<'_> {
 
     fn note_person(&mut self, who: AgentId, position: Vec3, velocity: Vec3) {
         let radius = self.signals.world.settings.walking.radius;
+        let reach = radius + if velocity == Vec3::ZERO { 0.0 } else { SIDESTEP };
         let mut marked = smallvec::SmallVec::<[u32; 8]>::new();
         let later = FORESIGHT
             .into_iter()
@@ -204,10 +209,21 @@ impl RoadWatch for Lookout<'_> {
                         who,
                         MarkKind::Pedestrian { is_on_crossing },
                         &at,
-                        [band[0] - radius, band[1] + radius],
+                        [band[0] - reach, band[1] + reach],
                         speed,
                     ),
                     _ => self.add_mark(who, MarkKind::PedestrianComing, &at, WHOLE_LANE, 0.0),
+                }
+            }
+        }
+        // Someone who runs about in the road may turn at any moment.
+        if !marked.is_empty()
+            && velocity.length() > RUNNING
+            && self.lanes_under(position).next().is_some()
+        {
+            for at in self.signals.world.roads.lanes_near(position, MAX_LANE_REACH) {
+                if !marked.contains(&at.lane) {
+                    self.add_mark(who, MarkKind::PedestrianComing, &at, WHOLE_LANE, 0.0);
                 }
             }
         }

@@ -34,6 +34,8 @@ pub struct SignalPlans {
     pub all: Vec<SignalPlan>,
     /// For each junction with lights, its plan and its index among that plan's junctions.
     pub of_junction: Vec<Option<(u32, u32)>>,
+    /// For each lane that is a connector with a light, its junction.
+    pub junction_of_lane: Vec<Option<u32>>,
     /// The lanes between two sets of lights on which nobody can wait, in order. No light is shown at
     /// their ends, because the one before lets a vehicle through both junctions.
     pub inner_lanes: Vec<usize>,
@@ -59,7 +61,10 @@ impl SignalPlans {
         let has_a_link =
             |lane: usize| edges.of_lane.of(lane as u32).iter().any(|&it| edges.is_link(it));
         let inner_lanes = lanes_between_lights(roads).filter(|&it| !has_a_link(it)).collect();
-        Self { all, of_junction, inner_lanes }
+        let junctions = roads.lanes.iter().map(|it| Some(it.connector.as_ref()?.junction as u32));
+        let junction_of_lane =
+            junctions.map(|it| it.filter(|&it| of_junction[it as usize].is_some())).collect();
+        Self { all, of_junction, junction_of_lane, inner_lanes }
     }
 }
 

@@ -187,9 +187,14 @@ impl Queues {
     /// Sorts a vehicle's queue again, if the vehicle is no longer behind the next one.
     #[inline]
     pub fn restore_order(&mut self, index: usize, edges: &Edges) {
-        if self.ahead_of(index).is_some_and(|it| is_behind(it, &self.presences[index]))
-            && let Some(queue) = self.queue_of(index, edges)
-        {
+        if self.ahead_of(index).is_some_and(|it| is_behind(it, &self.presences[index])) {
+            self.sort_queue_of(index, edges);
+        }
+    }
+
+    #[cold]
+    fn sort_queue_of(&mut self, index: usize, edges: &Edges) {
+        if let Some(queue) = self.queue_of(index, edges) {
             let members: Vec<_> = self.starting_with(self.rearmost[queue]).collect();
             self.rearmost[queue] = NOBODY;
             members.into_iter().for_each(|member| self.link(member, edges));

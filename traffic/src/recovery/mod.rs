@@ -108,6 +108,13 @@ impl Recovery {
         matches!(self.state, State::Gridlocked(Holdup::BlockedRoute, seconds) if seconds >= rules.squeeze_after)
     }
 
+    /// Whether the vehicle may back up to pass something. A person will usually move on before that is worth it.
+    pub fn may_back_up(&self, rules: &TrafficSettings) -> bool {
+        self.holdup().is_none_or(|(holdup, seconds)| {
+            !holdup.is_on_foot() || seconds >= 2.0 * rules.squeeze_after
+        })
+    }
+
     /// Whether pedestrians are to let the vehicle go. That is after half the time that it would give way to
     /// other vehicles, because it must then still wait for those who are already in the road.
     pub fn has_its_turn(&self, rules: &TrafficSettings) -> bool {

@@ -78,6 +78,8 @@ pub struct RouteOwner {
     stop_short: f32,
     /// Whether that stop is the end of the drive.
     is_last_link: bool,
+    /// Whether the destination is a moving target. It spares reading the goal at every decision.
+    is_chasing: bool,
     /// The revision of the road conditions that the route was last checked against.
     checked_revision: u32,
     /// The tick in which the vehicle's rear entered its link, unless it started on it.
@@ -225,13 +227,12 @@ impl RouteOwner {
         {
             outbox.tell(ego, TrafficEvent::TripEnded { has_arrived: true });
         }
-        match (goal, &self.destination) {
-            (DriveGoal::Chase(target), Some(it)) if it.target.distance(*target) > SAME_TARGET => {}
-            (_, Some(_)) if self.is_about_to_stop(path) && self.has_lost_its_bay(ego, around) => {}
-            (_, Some(_)) => return Ok(()),
-            (_, None) => {}
-        }
-        self.plan(*goal, path, ego, around, router)
+        let is_stale = self.destination.as_ref().is_none_or(|it| {
+            self.is_chasing
+                && matches!(goal, DriveGoal::Chase(target) if it.target.distance(*target) > SAME_TARGET)
+                || self.is_about_to_stop(path) && self.has_lost_its_bay(ego, around)
+        });
+        if is_stale { self.plan(*goal, path, ego, around, router) } else { Ok(()) }
     }
 
     fn has_lost_its_bay(&self, ego: &Ego, around: &Surroundings) -> bool {
@@ -254,6 +255,7 @@ impl RouteOwner {
         }
         let planned =
             TripPlanner { origin: origin(path, ego, around), ego, around, router }.plan(goal);
+        self.is_chasing = matches!(goal, DriveGoal::Chase(_));
         self.destination = planned.as_ref().ok().map(|it| Box::new(it.0));
         path.set_route(planned.as_ref().map_or(&[], |it| &it.1), around.edges);
         // A vehicle that has begun to draw in to the kerb goes back to the middle of its lane.

@@ -314,7 +314,9 @@ impl Sector {
             if presence.notice != report.queues.presences()[index].notice {
                 report.notices.push((presence.id, presence.notice != Default::default()));
             }
-            report.old_marks.extend(body.update_marks(marks, around).map(|old| (index, old)));
+            if body.may_have_marks() {
+                report.old_marks.extend(body.update_marks(marks, around).map(|old| (index, old)));
+            }
             if presence.edge() != report.queues.presences()[index].edge()
                 || presence.edge() == NO_EDGE && presence.speed != 0.0
             {

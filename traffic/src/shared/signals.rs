@@ -135,7 +135,7 @@ impl Signals<'_> {
     }
 
     pub(crate) fn light(&self, lane: usize) -> Light {
-        let junction = self.world.roads.lanes[lane].connector.as_ref().map(|it| it.junction);
+        let junction = self.network.signal_plans.junction_of_lane[lane].map(|it| it as usize);
         let Some((junction, (phases, left))) = junction.and_then(|it| Some((it, self.phases(it)?)))
         else {
             return Light::Absent;

@@ -550,7 +550,9 @@ impl LaneDriver {
         let to_end = self.route.to_end_of_drive(&self.path, ego);
         match self.avoidance.plan_pass(&self.path, to_end, ego, around) {
             Err(NoPass::TooClose(decimetres))
-                if self.claims.is_empty() && self.path.along() > f32::from(decimetres) / 10.0 =>
+                if step.recovery.may_back_up(around.rules)
+                    && self.claims.is_empty()
+                    && self.path.along() > f32::from(decimetres) / 10.0 =>
             {
                 Some(LanePlan::Leave(Box::new(OffRoadDriver::backing_up(
                     f32::from(decimetres) / 10.0,

@@ -499,12 +499,10 @@ impl VehicleBody {
             _ => motion.steering.unwrap_or(Steering::Wheel(0.0)),
         };
         let moved = kinematics.position - kinematics.before.0;
-        let level = moved.truncate().length();
-        let is_moving = level > 0.01 && kinematics.speed > 0.0;
-        let slope = if is_moving {
-            (moved.z / level).between(-STEEPEST_SLOPE, STEEPEST_SLOPE)
-        } else {
-            0.0
+        let is_moving = moved.truncate().length_squared() > 1e-4 && kinematics.speed > 0.0;
+        let slope = match is_moving && moved.z != 0.0 {
+            true => (moved.z / moved.truncate().length()).between(-STEEPEST_SLOPE, STEEPEST_SLOPE),
+            false => 0.0,
         };
         let is_sliding = *is_hosted && is_moving && kinematics.speed > 2.0;
         let slip =
@@ -616,7 +614,7 @@ impl VehicleBody {
     }
 
     /// Returns what other drivers are to know of the vehicle. It follows from the vehicle's state alone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn presence(&self, around: &Surroundings) -> Presence {
         let VehicleRecord { id, kinematics, .. } = &self.record;
         // The time is that of the vehicle's own state, so that a presence that is made after a load is the same.
@@ -670,19 +668,21 @@ impl VehicleBody {
         presence
     }
 
+    /// Whether the vehicle has marks, or is doing anything that makes them.
+    #[inline]
+    pub(crate) fn may_have_marks(&self) -> bool {
+        !self.marks.is_empty()
+            || !matches!(&self.driver, Driver::OnLanes(it) if it.avoidance.is_idle())
+    }
+
     /// Works out the vehicle's marks after a step. If they have changed, returns those that it had before. `marks` is
     /// scratch space.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn update_marks(
         &mut self,
         marks: &mut Vec<(EdgeId, Mark)>,
         around: &Surroundings,
     ) -> Option<thin_vec::ThinVec<(EdgeId, Mark)>> {
-        if self.marks.is_empty()
-            && matches!(&self.driver, Driver::OnLanes(it) if it.avoidance.is_idle())
-        {
-            return None;
-        }
         marks.clear();
         let ego = self.ego(f32::from(self.record.kinematics.span.1) * around.step, around);
         match &self.driver {
