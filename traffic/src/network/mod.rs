@@ -169,7 +169,12 @@ impl DrivingNetwork {
 
     /// Returns how `other` runs beside `link`, if it does.
     pub(crate) fn neighbour(&self, link: EdgeId, other: EdgeId) -> Option<&Neighbour> {
-        self.neighbours.of(link).iter().find(|it| it.link == other)
+        // A crossing edge has no neighbours.
+        self.edges
+            .is_link(link)
+            .then(|| self.neighbours.of(link))?
+            .iter()
+            .find(|it| it.link == other)
     }
 }
 
