@@ -38,7 +38,7 @@ use crate::{
 /// The seconds that an unhurried lane change takes.
 const LANE_CHANGE_TIME: f32 = 3.0;
 /// The sideways metres after which a vehicle is clear of the lane that it is leaving.
-const CLEAR_OF_LANE: f32 = 2.4;
+const CLEAR_OF_LANE: f32 = 2.6;
 /// The metres beyond the centre line to which a vehicle moves its outer side, to make room for a siren.
 const ROOM_FOR_A_SIREN: f32 = 0.3;
 /// The seconds of driving that a long vehicle looks ahead for sweeps, beyond its stopping distance.

@@ -101,10 +101,18 @@ impl Stretch {
             .or_else(|| around.occupancy.marks.on(self.edge).find(lies_across).map(|it| it.who))
     }
 
-    /// Returns a vehicle that is on the stretch, or is committed to entering it.
-    pub fn committed_occupant(&self, own: AgentId, around: &Surroundings) -> Option<AgentId> {
-        self.occupant(own, |it, metres| it.reach > metres, around)
+    /// Returns a vehicle that is on the stretch, or is committed to entering it, and does not follow this one.
+    fn committed_occupant(&self, ego: &Ego, around: &Surroundings) -> Option<AgentId> {
+        self.occupant(ego.id, |it, metres| it.reach > metres && !follows(it, ego), around)
     }
+}
+
+/// Whether another vehicle is behind this one and in line with it, so that it cannot get anywhere first.
+fn follows(other: &Presence, ego: &Ego) -> bool {
+    let apart = (ego.kinematics.position - other.position).truncate();
+    other.facing.dot(ego.kinematics.facing) > 0.7
+        && apart.dot(other.facing) > other.length.midpoint(ego.length)
+        && apart.perp_dot(other.facing).abs() < TRAFFIC_HALF_WIDTH
 }
 
 /// The stretches that one vehicle holds or needs next.
@@ -194,7 +202,7 @@ impl Reservation {
         let asked_at = *self.asked_at.get_or_insert(around.now);
         let senior = rival.filter(|&it| it < (asked_at, ego.id)).map(|it| it.1);
         self.blocker =
-            senior.or_else(|| self.wanted().find_map(|it| it.committed_occupant(ego.id, around)));
+            senior.or_else(|| self.wanted().find_map(|it| it.committed_occupant(ego, around)));
         let waited = around.seconds_since(asked_at);
         let is_free = self.blocker.is_none() && waited >= NOTICE_TIME;
         if is_free {
@@ -209,7 +217,9 @@ impl Reservation {
     /// Returns a vehicle that a courteous driver lets by before it asks: one that is within a few seconds of
     /// a wanted stretch, or has been waiting before it.
     pub fn has_right_of_way(&self, ego: &Ego, around: &Surroundings) -> Option<AgentId> {
-        let is_due = |it: &Presence, metres: f32| metres - it.length < 3.0 + 5.0 * it.speed;
+        let is_due = |it: &Presence, metres: f32| {
+            metres - it.length < 3.0 + 5.0 * it.speed && !follows(it, ego)
+        };
         self.wanted()
             .find_map(|it| it.occupant(ego.id, is_due, around))
             .filter(|_| self.asked_at.is_none())

@@ -200,6 +200,8 @@ impl JunctionActor {
                 && !(link.is_roundabout && around.edges[claim.from].is_roundabout)
                 // Whoever is on the link and comes back to it frees as much room as it takes.
                 && claim.from != claim.to
+                // Nor does a long vehicle gain by holding up whoever is on a link that it needs.
+                && !it.short_links(around.edges).chain([it.to]).any(|link| link == claim.from)
         });
         senior.map_or(Ok(()), |it| Err((JunctionWait::NoRoom, Some(it.vehicle))))
     }

@@ -623,9 +623,17 @@ impl LaneDriver {
             }
             Remedy::EdgePast => {}
             Remedy::TurnBack if self.retry_at.is_none() => {
-                step.outbox
-                    .delays
-                    .push(DelayReport::AtLeast(self.path.resting_link(), TURNED_BACK_DELAY));
+                // Routes from every side keep off the edge that is blocked.
+                let way = Way::next(&self.path, ego, around.edges);
+                let blocked =
+                    way.and_then(|it| self.avoidance.check_way(&it, &self.path, ego, around));
+                let edge = match blocked {
+                    Some(WayBlocked::Obstacle(_, edge)) => edge,
+                    _ => self.path.resting_link(),
+                };
+                for edge in [edge, self.path.resting_link()] {
+                    step.outbox.delays.push(DelayReport::AtLeast(edge, TURNED_BACK_DELAY));
+                }
                 if link_back(ego, around).is_some() {
                     let has_given_up = !step.recovery.count_turn_back()
                         && matches!(step.goal, Some(DriveGoal::To(..)));
