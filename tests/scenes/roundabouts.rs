@@ -51,7 +51,7 @@ fn traffic_flows_round_a_roundabout() {
 }
 
 #[test]
-fn one_that_has_lapped_a_roundabout_in_the_wrong_lane_waits_to_be_let_in() {
+fn one_that_finds_no_gap_on_a_roundabout_laps_it_until_there_is_one() {
     let roads = format!(
         "road = [{}, {{ name = 'east', points = [[16, 0], [90, 0]] }}]",
         ring(16.0, 2, 100.0)
@@ -62,14 +62,13 @@ fn one_that_has_lapped_a_roundabout_in_the_wrong_lane_waits_to_be_let_in() {
         (0..13).map(|n| scene.spawn_vehicle(car_at(17.6, 50.0 + 22.0 * n as f32))).collect();
     let (car, order) = stand_in(&mut scene, car_at(14.4, 90.0), at(70., -LANE));
 
-    scene.drive_for(50);
-    let spot = scene.vehicle(car).pose.position;
-    scene.drive_until(31, |scene| {
-        assert!(scene.vehicle(car).pose.position.distance(spot) < 0.5, "it circles");
-        scene.frame().seconds() > 80.0
-    });
-    // The car must not wait for ever either, which would block its own lane.
-    scene.drive_until(70, |scene| scene.vehicle(car).pose.position.distance(spot) > 10.0);
+    // The car must not wait for ever, which would block its own lane.
+    for _ in 0..3 {
+        scene.drive_for(20);
+        let spot = scene.vehicle(car).pose.position;
+        scene.drive_until(40, |scene| scene.vehicle(car).pose.position.distance(spot) > 10.0);
+    }
+    assert_eq!(scene.results(order), []);
 
     for blocker in outer {
         scene.despawn(blocker);

@@ -467,13 +467,13 @@ fn a_bus_keeps_its_middle_on_the_lane_round_a_sharp_corner() {
 }
 
 #[test]
-fn a_far_car_that_keeps_to_one_side_cuts_no_corner() {
+fn a_far_car_in_a_hurry_cuts_no_corner() {
     let bends = "road = [{ name = 'bends', lanes = [1, 0], lane_width = 2.6, smooth = false, points = [[-80, 0], [0, 0], [21, 17], [20, 43], [-2, 60], [-120, 60], [-120, 0], [-80, 0]] }]";
     let mut scene = Scene::from_toml(bends, false);
     let patrol = scene.spawn_vehicle(VehicleSpawn::new("police", at(-50., 0.)));
     let order = scene.order(patrol, drive_to(at(-60., 60.), "stop").with("siren", true));
     let metres = max_distance_from_lanes(&mut scene, patrol, order);
-    assert!((1.0..1.35).contains(&metres), "it was {metres} m from the lane");
+    assert!(metres < 0.6, "it was {metres} m from the lane");
 }
 
 #[test]

@@ -44,6 +44,8 @@ const ROOM_FOR_A_SIREN: f32 = 0.3;
 /// The seconds of driving that a long vehicle looks ahead for sweeps, beyond its stopping distance.
 const SWEEP_NOTICE: f32 = 2.5;
 
+/// The metres beyond a stop line within which a vehicle could not stop for someone without blocking the junction.
+const JUST_BEYOND_THE_LINE: f32 = 8.0;
 /// Two vehicles whose fronts are within this many metres are level, and the lower id goes first.
 const DRAW_LEVEL: f32 = 2.0;
 
@@ -193,6 +195,14 @@ impl LocalAvoidance {
                 .give_ways
                 .retain(|it| ahead.give_way(it, front, path.resting_link(), ego, around));
         }
+        // A vehicle that must stop for someone just beyond its line does so before the line, from where it can give
+        // its grant back.
+        if let Some(person) = ahead.person
+            && let Some(to_line) = claims.to_next_line(path, ego)
+            && (to_line..to_line + JUST_BEYOND_THE_LINE).contains(&person.gap)
+        {
+            ahead.follow(person.who, person.kind, [person.gap, 0.0, person.gap - to_line], ego);
+        }
         if let Some(manoeuvres) = &self.0 {
             manoeuvres.restrict(&mut ahead, path, ego, around);
         }
@@ -325,12 +335,13 @@ impl LocalAvoidance {
 
     /// Drops all that the vehicle has planned and not begun, because its route after the resting link has changed.
     pub fn drop_plans(&mut self, path: &Path, ego: &Ego) {
-        let keeps = if self.has_planned_a_pass() {
-            ego.length
-        } else {
-            path.to_stop_line() + STOP_LINE_GAP
-        };
-        self.drop_plans_beyond(keeps - 0.01, path);
+        let cleared = path.to_stop_line() + STOP_LINE_GAP;
+        match self.has_planned_a_pass() {
+            // The way round is part of what a junction has granted.
+            true if !path.is_on_resting_link() && !self.needs_grant_to_pass(path) => {}
+            true => self.drop_plans_beyond(ego.length - 0.01, path),
+            false => self.drop_plans_beyond(cleared - 0.01, path),
+        }
     }
 
     /// Drops the plans that begin more than so many metres ahead of the vehicle's rear.
@@ -390,7 +401,7 @@ impl LocalAvoidance {
         let is_planned = it.pass.as_ref().is_some_and(|pass| pass.profile.is_some());
         let is_courteous = is_planned && is_patient && !ego.has_siren;
         if is_planned && passing::next_row(path, ego, around).is_none() {
-            self.drop_plans(path, ego);
+            self.drop_plans_beyond(ego.length, path);
         } else if must_wait && !it.pass.as_ref().is_some_and(|pass| pass.profile.is_none()) {
             let out_of_junction =
                 claims.end_of_crossing().map_or(front, |it| it + f64::from(ego.length));
@@ -409,7 +420,7 @@ impl LocalAvoidance {
                 return true;
             }
             pass.profile = Some(profile);
-            self.drop_plans(path, ego);
+            self.drop_plans_beyond(ego.length, path);
         }
         false
     }

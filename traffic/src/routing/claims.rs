@@ -103,6 +103,12 @@ impl JunctionClaims {
         self.held.last().map(|it| it.span[1])
     }
 
+    /// Returns the metres from the vehicle's front to the stop line of the first claim that it has yet to enter.
+    pub fn to_next_line(&self, path: &Path, ego: &Ego) -> Option<f32> {
+        let entries = self.held.iter().map(|it| (it.span[0] - path.odometer()) as f32 - ego.length);
+        entries.filter(|&it| it > 0.5).map(|it| it - STOP_LINE_GAP).next()
+    }
+
     /// Returns the tick of the earliest grant that is held.
     pub fn earliest_grant(&self) -> Option<Tick> {
         self.held.first().map(|it| it.granted_at)

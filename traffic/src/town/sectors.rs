@@ -67,10 +67,6 @@ impl Sectors {
         )
     }
 
-    pub fn count(&self) -> usize {
-        self.0.len()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &Sector> {
         self.0.iter().flatten().map(|it| &**it)
     }
