@@ -68,7 +68,7 @@ fn one_that_finds_no_gap_on_a_roundabout_laps_it_until_there_is_one() {
         let spot = scene.vehicle(car).pose.position;
         scene.drive_until(40, |scene| scene.vehicle(car).pose.position.distance(spot) > 10.0);
     }
-    assert_eq!(scene.results(order), []);
+    assert!(scene.results(order).is_empty());
 
     for blocker in outer {
         scene.despawn(blocker);

@@ -103,7 +103,8 @@ impl Fleet {
         self.locations.get(&id).map(|it| self.at(it))
     }
 
-    /// Returns the vehicles within `radius` metres of a position, at any height, in the order of their ids.
+    /// Returns the vehicles within `radius` metres of a position, at any height, in the order of
+    /// their ids.
     pub fn around(&self, centre: Vec3, radius: f32) -> impl Iterator<Item = &CarView> + use<'_> {
         let centre = centre.truncate();
         let pages = self
@@ -157,8 +158,9 @@ impl CarView {
         self.seats(drive_on).way_to_door(self.outline(), from, seat)
     }
 
-    /// Whether the vehicle would come within `berth` metres of a point, on any slope, if it went straight on from the
-    /// end of a tick for so many seconds. A vehicle that is only held up is taken to creep on.
+    /// Whether the vehicle would come within `berth` metres of a point, on any slope, if it went
+    /// straight on from the end of a tick for so many seconds. A vehicle that is only held up is
+    /// taken to creep on.
     pub fn would_pass(&self, point: Vec3, berth: f32, tick: Tick, seconds: f32) -> bool {
         let speed = self.kinematics.speed;
         let is_held_up = self.status.blocker.is_some() && speed >= 0.0;

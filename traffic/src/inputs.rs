@@ -20,7 +20,8 @@ pub struct TrafficContext {
     pub town: TownState,
 }
 
-/// The state of the roads that all sectors share. Only the serial work between two steps changes it.
+/// The state of the roads that all sectors share. Only the serial work between two steps changes
+/// it.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct RoadState {
     #[serde(skip)]
@@ -58,7 +59,8 @@ pub struct TrafficInputs {
     pub(crate) context: TrafficContext,
     pub(crate) network: Arc<DrivingNetwork>,
     pub(crate) roads: RoadState,
-    /// Whether anyone will look at the vehicles after this step, so that each sector should publish them.
+    /// Whether anyone will look at the vehicles after this step, so that each sector should publish
+    /// them.
     pub(crate) is_watched: bool,
 }
 

@@ -15,8 +15,8 @@ pub const HARMLESS_SPEED: f32 = 2.4;
 /// The factor on its usual braking with which a driver still stops when it is asked to.
 pub const FIRM_BRAKING: f32 = 1.6;
 
-/// The position, direction and speed of a vehicle's centre, on the ground. For a far vehicle it lies
-/// some ticks in the future, so read it with [`KinematicState::at`].
+/// The position, direction and speed of a vehicle's centre, on the ground. For a far vehicle it
+/// lies some ticks in the future, so read it with [`KinematicState::at`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KinematicState {
     pub position: Vec3,

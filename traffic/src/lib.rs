@@ -1,8 +1,10 @@
-//! How vehicles drive: the driving network, the layers of driving, the junction groups, and the sectors that step them in
-//! parallel. `docs/traffic.md` describes the behaviour, and `docs/architecture.md` the step.
+//! How vehicles drive: the driving network, the layers of driving, the junction groups, and the
+//! sectors that step them in parallel. `docs/traffic.md` describes the behaviour, and
+//! `docs/architecture.md` the step.
 //!
-//! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`. It knows nothing of people's
-//! tasks, of seats or of threads. A vehicle's actor gives its body a drive command, and the city is told what happens.
+//! This crate is internal to Townsfolk and promises no stable interface: depend on `townsfolk`. It
+//! knows nothing of people's tasks, of seats or of threads. A vehicle's actor gives its body a
+//! drive command, and the city is told what happens.
 //!
 //! | module | job |
 //! | --- | --- |

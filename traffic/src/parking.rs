@@ -1,8 +1,8 @@
 //! Parallel parking, and pulling out again.
 //!
-//! Every move is a *leg*, forwards or backwards, in which one feedback law steers the rear axle on to a
-//! line along an S-curve. A leg ends with a stop. The same law is simulated beforehand, to choose a bay and
-//! to find the lanes that the vehicle will swing into.
+//! Every move is a *leg*, forwards or backwards, in which one feedback law steers the rear axle on
+//! to a line along an S-curve. A leg ends with a stop. The same law is simulated beforehand, to
+//! choose a bay and to find the lanes that the vehicle will swing into.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -20,8 +20,8 @@ use crate::{
 const PARKING_SPEED: f32 = 1.3;
 /// The metres that a vehicle keeps from its neighbours.
 const BERTH: f32 = 0.2;
-/// The factor on the tightest turning circle with which the S-curve is laid out, which leaves the driver
-/// some lock to correct with.
+/// The factor on the tightest turning circle with which the S-curve is laid out, which leaves the
+/// driver some lock to correct with.
 const SPARE_LOCK: f32 = 1.12;
 /// The full locks by which the driver corrects for each radian that the heading is out.
 const STEERING_GAIN: f32 = 12.0;
@@ -66,8 +66,8 @@ impl Leg {
         if self.is_reverse { -1.0 } else { 1.0 }
     }
 
-    /// Returns the metres by which a body is short of the leg's end, the metres by which its rear axle is to the
-    /// left of the line, and the radians by which it points to the left.
+    /// Returns the metres by which a body is short of the leg's end, the metres by which its rear
+    /// axle is to the left of the line, and the radians by which it points to the left.
     fn errors(&self, body: &VehicleOutline, handling: &Handling) -> [f32; 3] {
         let rear_axle = (body.point(-handling.wheelbase / 2.0, 0.0) - self.end).truncate();
         let left = (self.end - body.middle).truncate().dot(self.direction) * self.way();
@@ -99,7 +99,8 @@ impl Leg {
     }
 }
 
-/// Whether a vehicle could go through some outlines without touching a wall, a block or a vehicle at rest.
+/// Whether a vehicle could go through some outlines without touching a wall, a block or a vehicle
+/// at rest.
 pub fn is_clear(outlines: &[VehicleOutline], ego: &Ego, around: &Surroundings) -> bool {
     let Some(last) = outlines.last() else { return true };
     let mut others = around.vehicles_around(ego.id, last.middle, 4.0 * BAY_LENGTH);
@@ -109,8 +110,8 @@ pub fn is_clear(outlines: &[VehicleOutline], ego: &Ego, around: &Surroundings) -
 }
 
 impl ParkingPlan {
-    /// Returns the leg that takes the vehicle from the lane into the bay. It overshoots the middle, so that the
-    /// vehicle's other end swings clear of its neighbour.
+    /// Returns the leg that takes the vehicle from the lane into the bay. It overshoots the middle,
+    /// so that the vehicle's other end swings clear of its neighbour.
     pub fn first_leg(&self, handling: &Handling) -> Leg {
         let spare =
             ((2.0 * BAY_LENGTH - 2.0 * handling.length) / 2.0 - 2.0 * BERTH).clamp(0.0, 1.0);
@@ -119,8 +120,8 @@ impl ParkingPlan {
         Leg { end, direction: self.bay.direction, is_reverse: self.is_reverse }
     }
 
-    /// Returns the leg that corrects a vehicle's place in its bay, or `None` if it is parked well enough. `legs`
-    /// is how many it has made.
+    /// Returns the leg that corrects a vehicle's place in its bay, or `None` if it is parked well
+    /// enough. `legs` is how many it has made.
     pub fn correction(&self, legs: u8, body: &VehicleOutline, handling: &Handling) -> Option<Leg> {
         let to_middle =
             Leg { end: self.bay.centre, direction: self.bay.direction, is_reverse: false };
@@ -164,12 +165,13 @@ pub fn is_possible(plan: &ParkingPlan, ego: &Ego, around: &Surroundings) -> bool
     is_clear(&plan.first_leg(handling).simulate(start, handling), ego, around)
 }
 
-/// Plans how a vehicle gets into a bay: forwards if there is room to, and otherwise backwards. Its centre
-/// cannot stop less than `earliest` metres along the bay's link.
+/// Plans how a vehicle gets into a bay: forwards if there is room to, and otherwise backwards. Its
+/// centre cannot stop less than `earliest` metres along the bay's link.
 pub fn plan(bay: Bay, earliest: f32, ego: &Ego, around: &Surroundings) -> Option<ParkingPlan> {
     let length = s_curve_length(bay.offset, &ego.style.handling);
     let latest = around.edges[bay.link].length - ego.length / 2.0 - 1.2;
-    // Between two neighbours, the S-curve must end beyond the bay's middle for the front to swing clear.
+    // Between two neighbours, the S-curve must end beyond the bay's middle for the front to swing
+    // clear.
     [(-length - 0.5, false), (length - 0.2, true), (length - 0.9, true)]
         .map(|(ahead, is_reverse)| (bay.along + ahead, is_reverse))
         .into_iter()

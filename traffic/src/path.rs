@@ -1,7 +1,7 @@
 //! A vehicle's place on its route, and the line that it follows from there.
 //!
-//! A place is that of the vehicle's rear bumper. Distances that must outlast an edge are read on the
-//! vehicle's *odometer*, which counts the metres that its rear has gone on the lanes.
+//! A place is that of the vehicle's rear bumper. Distances that must outlast an edge are read on
+//! the vehicle's *odometer*, which counts the metres that its rear has gone on the lanes.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,8 @@ use crate::{
     occupancy::SHOWN_EDGES,
 };
 
-/// A sideways offset from the centre line that changes along the way: pairs of an odometer reading and
-/// the metres to the right there. It is linear between them, and level before and after.
+/// A sideways offset from the centre line that changes along the way: pairs of an odometer reading
+/// and the metres to the right there. It is linear between them, and level before and after.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LateralProfile(pub ThinVec<(f64, f32)>);
 
@@ -63,8 +63,8 @@ pub struct Path {
     resting_end: f32,
     /// The index in `edges` of the vehicle's edge.
     at: u32,
-    /// The index in `edges` of the *resting link*, which is the last that the vehicle has the grants to
-    /// reach.
+    /// The index in `edges` of the *resting link*, which is the last that the vehicle has the
+    /// grants to reach.
     cleared: u32,
     /// The odometer at the start of the vehicle's edge.
     edge_start: f64,
@@ -147,7 +147,8 @@ impl Path {
         self.resting[0]
     }
 
-    /// Returns the edge that follows the resting link in the route, or [`NO_EDGE`] at the route's end.
+    /// Returns the edge that follows the resting link in the route, or [`NO_EDGE`] at the route's
+    /// end.
     #[inline]
     pub fn edge_after_resting(&self) -> EdgeId {
         self.resting[1]
@@ -159,13 +160,15 @@ impl Path {
         self.at == self.cleared
     }
 
-    /// Returns the metres from the vehicle's rear to where its front must stop without another grant.
+    /// Returns the metres from the vehicle's rear to where its front must stop without another
+    /// grant.
     #[inline]
     pub fn to_stop_line(&self) -> f32 {
         self.resting_end - STOP_LINE_GAP - self.along
     }
 
-    /// Returns how far along the resting link the vehicle's rear is. It is negative before that link.
+    /// Returns how far along the resting link the vehicle's rear is. It is negative before that
+    /// link.
     pub fn along_resting_link(&self, edges: &Edges) -> f32 {
         self.along - (self.resting_end - edges[self.resting_link()].length)
     }
@@ -180,7 +183,8 @@ impl Path {
         }
     }
 
-    /// Returns the first few of the [`cleared_edges`](Self::cleared_edges), without reading the route.
+    /// Returns the first few of the [`cleared_edges`](Self::cleared_edges), without reading the
+    /// route.
     #[inline]
     pub fn next_cleared_edges(&self) -> &[EdgeId] {
         &self.shown[..SHOWN_EDGES.min((self.cleared - self.at) as usize + 1)]
@@ -198,8 +202,8 @@ impl Path {
         })
     }
 
-    /// Returns the route from the vehicle's edge up to the next lane change. Each edge comes with the
-    /// metres from the vehicle's rear to its start.
+    /// Returns the route from the vehicle's edge up to the next lane change. Each edge comes with
+    /// the metres from the vehicle's rear to its start.
     pub fn ahead<'a>(&'a self, edges: &'a Edges) -> impl Iterator<Item = (EdgeId, f32)> {
         self.continuous(edges).scan(-self.along, |start, edge| {
             Some((edge, std::mem::replace(start, *start + edges[edge].length)))
@@ -212,8 +216,8 @@ impl Path {
         self.along += metres;
     }
 
-    /// If the vehicle's rear has passed the end of its edge, moves on to the next, and returns the one
-    /// that it has left.
+    /// If the vehicle's rear has passed the end of its edge, moves on to the next, and returns the
+    /// one that it has left.
     #[inline]
     pub fn pass_edge(&mut self, edges: &Edges) -> Option<EdgeId> {
         (self.along > self.edge_length && self.at < self.cleared).then(|| {
@@ -226,7 +230,8 @@ impl Path {
         })
     }
 
-    /// Makes a link farther along the route the resting link, or with a negative `count` a nearer one.
+    /// Makes a link farther along the route the resting link, or with a negative `count` a nearer
+    /// one.
     pub fn move_resting_link(&mut self, count: i32, edges: &Edges) {
         self.cleared = self.cleared.saturating_add_signed(count);
         self.refresh_resting_link(edges);
@@ -249,8 +254,8 @@ impl Path {
         self.refresh(edges);
     }
 
-    /// Gives the edges their ids in a new network. The route is cut off at the resting link if an edge
-    /// beyond that is gone. Returns whether all the edges up to the resting link remain.
+    /// Gives the edges their ids in a new network. The route is cut off at the resting link if an
+    /// edge beyond that is gone. Returns whether all the edges up to the resting link remain.
     pub fn renumber(&mut self, new_id: impl Fn(EdgeId) -> Option<EdgeId>, edges: &Edges) -> bool {
         let map = |route: &[EdgeId]| route.iter().map(|&it| new_id(it)).collect::<Option<Vec<_>>>();
         let Some(cleared) = map(self.cleared_edges()) else { return false };
@@ -273,10 +278,11 @@ impl Path {
         [-0.5, 0.5].map(|share| offset + share * slant * style.handling.wheelbase)
     }
 
-    /// Sets the place and the sideways offsets that give the vehicle the pose of a body that is beside
-    /// the path. Returns the offset of the front axle.
+    /// Sets the place and the sideways offsets that give the vehicle the pose of a body that is
+    /// beside the path. Returns the offset of the front axle.
     pub fn fit_to(&mut self, body: &VehicleOutline, style: &DrivingStyle, edges: &Edges) -> f32 {
-        // In a bend a body's centre is not level with the middle of its path, so the place is refined.
+        // In a bend a body's centre is not level with the middle of its path, so the place is
+        // refined.
         for _ in 0..2 {
             let (centre, facing) = self.pose_after(0.0, &LateralProfile::default(), style, edges);
             let ahead = (body.middle - centre).truncate().dot(facing);
@@ -295,8 +301,8 @@ impl Path {
         self.lateral = self.profile_through(&[(metres.max(0.1), offset)], style);
     }
 
-    /// Returns a profile that starts from the vehicle's present offsets, and goes through some more.
-    /// Each is given by the metres beyond the front axle.
+    /// Returns a profile that starts from the vehicle's present offsets, and goes through some
+    /// more. Each is given by the metres beyond the front axle.
     pub fn profile_through(&self, knots: &[(f32, f32)], style: &DrivingStyle) -> LateralProfile {
         let rear_axle = self.odometer() + f64::from(style.overhang());
         let front_axle = rear_axle + f64::from(style.handling.wheelbase.max(0.1));
@@ -321,8 +327,8 @@ impl Path {
         }
     }
 
-    /// Finds the piece of the route at a distance from the start of the vehicle's edge. Beyond its ends
-    /// the route runs straight on.
+    /// Finds the piece of the route at a distance from the start of the vehicle's edge. Beyond its
+    /// ends the route runs straight on.
     fn find_piece(&self, distance: f32, edges: &Edges) -> Probe {
         let shown = self.shown.iter().copied().take_while(|&it| it != NO_EDGE);
         let rest = self.continuous(edges).skip(SHOWN_EDGES);

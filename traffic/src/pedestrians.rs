@@ -1,7 +1,8 @@
 //! What people on foot and the traffic know of each other. They look a few times a second.
 //!
-//! A walker waits for a vehicle that could not stop, and drivers stop for a walker who is on the lane or about to be. Each
-//! side lets the other go once that has waited long enough, so neither starves.
+//! A walker waits for a vehicle that could not stop, and drivers stop for a walker who is on the
+//! lane or about to be. Each side lets the other go once that has waited long enough, so neither
+//! starves.
 
 use std::sync::Arc;
 
@@ -36,7 +37,8 @@ const RUNNING: f32 = 2.2;
 const OFF_LANE_LOOKOUT: f32 = 25.0;
 /// The further seconds for which the road must be clear, for someone to cross against the light.
 const AGAINST_THE_LIGHT: f32 = 5.0;
-/// The most seconds that a walker waits: for a light or moving traffic, and for a vehicle that stands in its way.
+/// The most seconds that a walker waits: for a light or moving traffic, and for a vehicle that
+/// stands in its way.
 const PATIENCE: [f32; 2] = [120.0, 6.0];
 /// The seconds at a crossing after which drivers stop for a walker who is still on the kerb.
 const WALKERS_TURN: f32 = 3.0;
@@ -111,8 +113,8 @@ impl<'a> Lookout<'a> {
             .push((edge, Mark { who, kind, span: [along - radius, along + radius], band, speed }));
     }
 
-    /// Whether a walker at `here` must not step on to a place on a lane. One who is in the road already stops only for a
-    /// vehicle that could not stop.
+    /// Whether a walker at `here` must not step on to a place on a lane. One who is in the road
+    /// already stops only for a vehicle that could not stop.
     fn is_unsafe(&self, at: &LanePosition, here: Vec3, waited: f32) -> bool {
         let Signals { world, network, now, .. } = self.signals;
         let (edge, along) = network.edges.at(at.lane, at.along);

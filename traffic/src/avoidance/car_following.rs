@@ -1,5 +1,5 @@
-//! Car following by IDM+ (Schakel, van Arem and Netten, 2010), and the look ahead that finds what to
-//! follow.
+//! Car following by IDM+ (Schakel, van Arem and Netten, 2010), and the look ahead that finds what
+//! to follow.
 
 use townsfolk_messages::AgentId;
 use townsfolk_world::math::FastClamp;
@@ -27,8 +27,8 @@ const UNDER_WAY: f32 = 4.0;
 /// The sideways move that passing a stopped vehicle takes, in metres.
 const USUAL_PASSING_OFFSET: f32 = 2.6;
 
-/// The cosine of the angle to its leader from which a vehicle is going round a sharp corner, and the metres
-/// of gap that it adds for each unit by which the cosine is less.
+/// The cosine of the angle to its leader from which a vehicle is going round a sharp corner, and
+/// the metres of gap that it adds for each unit by which the cosine is less.
 const SHARP_CORNER: f32 = 0.3;
 const CORNER_GAP: f32 = 2.5;
 
@@ -45,7 +45,8 @@ pub fn desired_gap(style: &DrivingStyle, speed: f32, leader_speed: f32, least: f
     least + (speed * (style.headway + style.closing_factor * (speed - leader_speed))).at_least(0.0)
 }
 
-/// Returns the acceleration that a leader allows. Unlike in the plain IDM, it is not added to the free one.
+/// Returns the acceleration that a leader allows. Unlike in the plain IDM, it is not added to the
+/// free one.
 #[inline]
 pub fn following_acceleration(
     style: &DrivingStyle,
@@ -106,11 +107,13 @@ pub struct WayAhead {
     pub room: f32,
     /// The most speed that it may have after this step, in metres a second.
     pub cap: f32,
-    /// Whether someone who has yet to claim the next junction is ahead, so that this vehicle may not.
+    /// Whether someone who has yet to claim the next junction is ahead, so that this vehicle may
+    /// not.
     pub is_queuing: bool,
     /// Whether the vehicle must stop for the lights of a pedestrian crossing.
     pub is_at_red_crossing: bool,
-    /// The metres to the end of the drive. The vehicle needs no room to pull out round what lies beyond it.
+    /// The metres to the end of the drive. The vehicle needs no room to pull out round what lies
+    /// beyond it.
     to_end: f32,
 }
 
@@ -128,7 +131,8 @@ impl WayAhead {
         }
     }
 
-    /// Follows something that is `gap` metres ahead, and that the vehicle stays `least` metres behind.
+    /// Follows something that is `gap` metres ahead, and that the vehicle stays `least` metres
+    /// behind.
     #[inline]
     pub fn follow(
         &mut self,
@@ -161,7 +165,8 @@ impl WayAhead {
     ) {
         let mut gap = start + leader.rear_at(around.now, around.step);
         if gap < 2.0 * CORNER_GAP {
-            // Round a sharp corner two bodies are nearer to each other than the way between them is long.
+            // Round a sharp corner two bodies are nearer to each other than the way between them is
+            // long.
             let turned = SHARP_CORNER - leader.facing.dot(ego.kinematics.facing);
             gap -= CORNER_GAP * turned.at_least(0.0);
         }
@@ -170,7 +175,8 @@ impl WayAhead {
         self.follow(leader.id, Obstruction::Traffic, [gap, leader.speed, least], ego);
     }
 
-    /// Reacts to a mark that is `gap` metres ahead. The vehicle is committed to going `committed` metres.
+    /// Reacts to a mark that is `gap` metres ahead. The vehicle is committed to going `committed`
+    /// metres.
     pub fn heed(
         &mut self,
         mark: &Mark,
@@ -233,7 +239,8 @@ impl WayAhead {
         let following = ego
             .approach_speed(behind, other.speed)
             .at_most(behind / (MERGING_HEADWAY * ego.style.headway));
-        // A holder that is well under way will be gone in time, so the driver counts on firm braking.
+        // A holder that is well under way will be gone in time, so the driver counts on firm
+        // braking.
         let trust = if other.speed > UNDER_WAY { FIRM_BRAKING } else { 1.0 };
         let cap = ego.approach_speed(room * trust, 0.0).at_least(following);
         self.room = self.room.at_most(room);

@@ -1,5 +1,6 @@
-//! Lane changes by MOBIL (Kesting, Treiber and Helbing, 2007). A driver changes lanes if that is safe for
-//! the vehicle behind, and gains more than it costs that vehicle. Its route adds a bias to the gain.
+//! Lane changes by MOBIL (Kesting, Treiber and Helbing, 2007). A driver changes lanes if that is
+//! safe for the vehicle behind, and gains more than it costs that vehicle. Its route adds a bias to
+//! the gain.
 
 use townsfolk_messages::AgentId;
 
@@ -18,8 +19,8 @@ const SAFE_BRAKING: f32 = 3.0;
 const POLITENESS: f32 = 0.3;
 /// The least gain in acceleration for which a driver changes lanes, in metres a second squared.
 const THRESHOLD: f32 = 0.8;
-/// A change that the route needs is made at any cost once the last chance is this many seconds or this many
-/// metres away.
+/// A change that the route needs is made at any cost once the last chance is this many seconds or
+/// this many metres away.
 const URGENT_WITHIN: [f32; 2] = [5.0, 30.0];
 /// The metres of link that must be left, for a driver to leave the lane that its route needs.
 const ROOM_TO_RETURN: f32 = 60.0;
@@ -118,7 +119,8 @@ impl Mobil<'_> {
         LaneChoice::Stay
     }
 
-    /// Returns the nearest thing on a link that is ahead of a vehicle whose rear is `rear` metres along it.
+    /// Returns the nearest thing on a link that is ahead of a vehicle whose rear is `rear` metres
+    /// along it.
     fn ahead_on(&self, link: EdgeId, rear: f32) -> Ahead {
         let Self { ego, around, .. } = *self;
         let queue = around.occupancy.queue(&around.edges[link]).filter(|it| it.id != ego.id);
@@ -145,8 +147,9 @@ impl Mobil<'_> {
         })
     }
 
-    /// Returns the acceleration that a leader allows. A queue that stands counts from farther off than it
-    /// would make the driver brake, so that drivers spread over the lanes before a junction.
+    /// Returns the acceleration that a leader allows. A queue that stands counts from farther off
+    /// than it would make the driver brake, so that drivers spread over the lanes before a
+    /// junction.
     fn acceleration_behind(&self, ahead: Ahead) -> f32 {
         let Self { ego, around, .. } = *self;
         let speed = if ahead.speed < STANDING { ego.speed.max(6.0) } else { ego.speed };
@@ -173,7 +176,8 @@ impl Mobil<'_> {
         {
             let gap = rear - start - other.rear - other.length;
             let is_behind = start + other.rear_at(around.now, around.step) < rear;
-            // Only a vehicle with a grant can come on to the link, and nobody gets ahead of a grant.
+            // Only a vehicle with a grant can come on to the link, and nobody gets ahead of a
+            // grant.
             let will_follow = is_behind
                 && (other.resting == to.link
                     || other.live_claims != 0 && other.resting != other.edge());
@@ -200,8 +204,9 @@ impl Mobil<'_> {
         Ok(self.acceleration_behind(ahead) - own_acceleration - POLITENESS * loss)
     }
 
-    /// Returns the rest of the route as it would be after a change to a neighbour. It joins the present route
-    /// after the next junction if it can, and otherwise changes back in the `left` metres that remain.
+    /// Returns the rest of the route as it would be after a change to a neighbour. It joins the
+    /// present route after the next junction if it can, and otherwise changes back in the `left`
+    /// metres that remain.
     fn route_by(&self, to: &Neighbour, left: f32) -> Option<Vec<EdgeId>> {
         let Self { path, ego, around } = *self;
         let graph = &around.network.graph;

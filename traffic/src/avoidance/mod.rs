@@ -1,8 +1,9 @@
-//! The second layer of driving, local avoidance. It lowers the route owner's speed for whatever is in the
-//! way, and moves the vehicle sideways to get round it. It never chooses a route.
+//! The second layer of driving, local avoidance. It lowers the route owner's speed for whatever is
+//! in the way, and moves the vehicle sideways to get round it. It never chooses a route.
 //!
-//! `car_following` gives the speed. `lane_changing` and `passing` plan the sideways moves, `swinging` finds
-//! where a long vehicle takes other lanes, and `reservation` has those lanes cleared.
+//! `car_following` gives the speed. `lane_changing` and `passing` plan the sideways moves,
+//! `swinging` finds where a long vehicle takes other lanes, and `reservation` has those lanes
+//! cleared.
 
 mod car_following;
 mod lane_changing;
@@ -39,12 +40,14 @@ use crate::{
 const LANE_CHANGE_TIME: f32 = 3.0;
 /// The sideways metres after which a vehicle is clear of the lane that it is leaving.
 const CLEAR_OF_LANE: f32 = 2.6;
-/// The metres beyond the centre line to which a vehicle moves its outer side, to make room for a siren.
+/// The metres beyond the centre line to which a vehicle moves its outer side, to make room for a
+/// siren.
 const ROOM_FOR_A_SIREN: f32 = 0.3;
 /// The seconds of driving that a long vehicle looks ahead for sweeps, beyond its stopping distance.
 const SWEEP_NOTICE: f32 = 2.5;
 
-/// The metres beyond a stop line within which a vehicle could not stop for someone without blocking the junction.
+/// The metres beyond a stop line within which a vehicle could not stop for someone without blocking
+/// the junction.
 const JUST_BEYOND_THE_LINE: f32 = 8.0;
 /// Two vehicles whose fronts are within this many metres are level, and the lower id goes first.
 const DRAW_LEVEL: f32 = 2.0;
@@ -59,7 +62,8 @@ struct LeavingLane {
     offset: f32,
 }
 
-/// The sideways moves and the reservations of one vehicle. Most vehicles have none, most of the time.
+/// The sideways moves and the reservations of one vehicle. Most vehicles have none, most of the
+/// time.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Manoeuvres {
     leaving: Option<LeavingLane>,
@@ -70,7 +74,8 @@ struct Manoeuvres {
     /// The odometer reading up to which a long vehicle's sweeps are in `reservation`.
     swept_until: f64,
     is_making_room: bool,
-    /// Whether the vehicle has joined its link from one side, and may still be in the way of another.
+    /// Whether the vehicle has joined its link from one side, and may still be in the way of
+    /// another.
     is_joining: bool,
 }
 
@@ -148,8 +153,8 @@ impl LocalAvoidance {
         metres.at_most(path.to_stop_line() + STOP_LINE_GAP - ego.length)
     }
 
-    /// Looks along the granted route. `leader` is the next vehicle on the same edge, and `to_end` is the metres
-    /// to the end of the drive.
+    /// Looks along the granted route. `leader` is the next vehicle on the same edge, and `to_end`
+    /// is the metres to the end of the drive.
     #[inline]
     pub fn look_ahead(
         &self,
@@ -195,8 +200,8 @@ impl LocalAvoidance {
                 .give_ways
                 .retain(|it| ahead.give_way(it, front, path.resting_link(), ego, around));
         }
-        // A vehicle that must stop for someone just beyond its line does so before the line, from where it can give
-        // its grant back.
+        // A vehicle that must stop for someone just beyond its line does so before the line, from
+        // where it can give its grant back.
         if let Some(person) = ahead.person
             && let Some(to_line) = claims.to_next_line(path, ego)
             && (to_line..to_line + JUST_BEYOND_THE_LINE).contains(&person.gap)
@@ -209,7 +214,8 @@ impl LocalAvoidance {
         ahead
     }
 
-    /// Follows any vehicle whose rear is just beyond the resting link's end, which is `start` metres from the front.
+    /// Follows any vehicle whose rear is just beyond the resting link's end, which is `start`
+    /// metres from the front.
     #[inline(never)]
     fn watch_beyond_line(
         start: f32,
@@ -227,7 +233,8 @@ impl LocalAvoidance {
         }
     }
 
-    /// Reacts to the marks and the crossing lights of an edge that starts `start` metres from the front.
+    /// Reacts to the marks and the crossing lights of an edge that starts `start` metres from the
+    /// front.
     #[inline(never)]
     #[expect(clippy::too_many_arguments, reason = "it is the rare part of `look_ahead`")]
     fn heed_edge(
@@ -269,7 +276,8 @@ impl LocalAvoidance {
         }
     }
 
-    /// Checks the marks on a way that the vehicle is about to claim, and on the room that it needs beyond.
+    /// Checks the marks on a way that the vehicle is about to claim, and on the room that it needs
+    /// beyond.
     pub fn check_way(
         &self,
         way: &Way,
@@ -317,7 +325,8 @@ impl LocalAvoidance {
         None
     }
 
-    /// Plans to pass the next obstacle. A vehicle that is still moving does so only if it needs no other lane.
+    /// Plans to pass the next obstacle. A vehicle that is still moving does so only if it needs no
+    /// other lane.
     pub fn plan_pass(
         &mut self,
         path: &Path,
@@ -333,7 +342,8 @@ impl LocalAvoidance {
         Ok(())
     }
 
-    /// Drops all that the vehicle has planned and not begun, because its route after the resting link has changed.
+    /// Drops all that the vehicle has planned and not begun, because its route after the resting
+    /// link has changed.
     pub fn drop_plans(&mut self, path: &Path, ego: &Ego) {
         let cleared = path.to_stop_line() + STOP_LINE_GAP;
         match self.has_planned_a_pass() {
@@ -377,8 +387,8 @@ impl LocalAvoidance {
         }
     }
 
-    /// Works on the reservation, and begins a pass once nothing is in its way. `refusal` is why the next
-    /// junction refuses the vehicle. Returns whether a pass has begun.
+    /// Works on the reservation, and begins a pass once nothing is in its way. `refusal` is why the
+    /// next junction refuses the vehicle. Returns whether a pass has begun.
     pub fn reserve(
         &mut self,
         refusal: Option<JunctionWait>,
@@ -391,8 +401,8 @@ impl LocalAvoidance {
         let front = path.odometer() + f64::from(ego.length);
         it.reservation.trim([path.odometer(), f64::MAX]);
         let is_patient = ego.stood_for < around.rules.push_in_after;
-        // A vehicle that must wait anyway keeps no lane from the others. At a light it does so in the end,
-        // since the lane that it needs may never be empty during its own green.
+        // A vehicle that must wait anyway keeps no lane from the others. At a light it does so in
+        // the end, since the lane that it needs may never be empty during its own green.
         let must_wait = match refusal {
             Some(JunctionWait::Red) => ego.stood_for < 3.0 * around.rules.push_in_after,
             Some(JunctionWait::NoRoom | JunctionWait::Closed | JunctionWait::Unloaded) => true,
@@ -402,7 +412,7 @@ impl LocalAvoidance {
         let is_courteous = is_planned && is_patient && !ego.has_siren;
         if is_planned && passing::next_row(path, ego, around).is_none() {
             self.drop_plans_beyond(ego.length, path);
-        } else if must_wait && !it.pass.as_ref().is_some_and(|pass| pass.profile.is_none()) {
+        } else if must_wait && it.pass.as_ref().is_none_or(|pass| pass.profile.is_some()) {
             let out_of_junction =
                 claims.end_of_crossing().map_or(front, |it| it + f64::from(ego.length));
             it.reservation.withdraw(front.max(out_of_junction));
@@ -413,7 +423,8 @@ impl LocalAvoidance {
             && pass.ends_at <= path.odometer() + f64::from(path.to_stop_line() + STOP_LINE_GAP)
             && let Some(profile) = pass.profile.take_if(|_| is_planned)
         {
-            // While it waited, the vehicle may have rolled past the place at which it was to pull out.
+            // While it waited, the vehicle may have rolled past the place at which it was to pull
+            // out.
             let front_axle = front - f64::from(ego.style.overhang());
             if (profile.offset_at(front_axle) - path.lateral.offset_at(front_axle)).abs() < 0.1 {
                 path.lateral = profile;
@@ -425,14 +436,16 @@ impl LocalAvoidance {
         false
     }
 
-    /// Gives up the stretches that the vehicle holds and has not reached. Returns whether it had any.
+    /// Gives up the stretches that the vehicle holds and has not reached. Returns whether it had
+    /// any.
     pub fn give_up_reservation(&mut self, path: &Path, ego: &Ego, around: &Surroundings) -> bool {
         let front = path.odometer() + f64::from(ego.length);
         !self.is_passing()
             && self.0.as_mut().is_some_and(|it| it.reservation.give_up(front, around))
     }
 
-    /// Whether the vehicle takes room on another lane, or stands where someone else has asked for room.
+    /// Whether the vehicle takes room on another lane, or stands where someone else has asked for
+    /// room.
     pub fn is_wedged(&self, path: &Path, ego: &Ego, around: &Surroundings) -> bool {
         let mut marks = around.occupancy.marks.on(path.edge());
         self.0.as_ref().is_some_and(|it| it.reservation.held_until().is_some())
@@ -450,7 +463,8 @@ impl LocalAvoidance {
         }
     }
 
-    /// Begins a lane change. From now on the vehicle is in the new link's queue, and marks the old one.
+    /// Begins a lane change. From now on the vehicle is in the new link's queue, and marks the old
+    /// one.
     pub fn change_lane(
         &mut self,
         change: &LaneChange,
@@ -562,8 +576,8 @@ impl LocalAvoidance {
     }
 }
 
-/// Whether a mark asks for a stretch, and the vehicle is in another stretch of the same request, or is
-/// `committed` to going far enough to be. Such a vehicle helps most by driving on.
+/// Whether a mark asks for a stretch, and the vehicle is in another stretch of the same request, or
+/// is `committed` to going far enough to be. Such a vehicle helps most by driving on.
 fn is_asked_to_drive_on(
     mark: &Mark,
     committed: f32,
@@ -619,8 +633,8 @@ impl Manoeuvres {
         }
     }
 
-    /// Whether a vehicle that is beside this one and a little ahead asks for a gap in its lane. Of two
-    /// that each need the other's lane, the one behind makes the gap.
+    /// Whether a vehicle that is beside this one and a little ahead asks for a gap in its lane. Of
+    /// two that each need the other's lane, the one behind makes the gap.
     fn must_drop_back(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
         let front = path.along() + ego.length;
         around.occupancy.marks.on(path.edge()).any(|it| {
@@ -630,7 +644,8 @@ impl Manoeuvres {
         })
     }
 
-    /// Stays behind whatever is in the old lane, unless the vehicle will be out of that lane before it is there.
+    /// Stays behind whatever is in the old lane, unless the vehicle will be out of that lane before
+    /// it is there.
     fn follow_in_old_lane(
         leaving: LeavingLane,
         ahead: &mut WayAhead,
@@ -649,7 +664,8 @@ impl Manoeuvres {
         for other in
             around.occupancy.queue(&around.edges[leaving.link]).filter(|it| it.id != ego.id)
         {
-            // In a bend the two lanes differ in length, so a vehicle that is close is judged by sight.
+            // In a bend the two lanes differ in length, so a vehicle that is close is judged by
+            // sight.
             let gap = start + other.rear_at(around.now, around.step);
             let apart = (other.outline_at(around.now, around.step).middle
                 - ego.kinematics.position)
@@ -695,7 +711,8 @@ impl Manoeuvres {
         }
     }
 
-    /// Returns who first asked for a stretch of the vehicle's own way, where it needs its reservation.
+    /// Returns who first asked for a stretch of the vehicle's own way, where it needs its
+    /// reservation.
     fn rival(&self, path: &Path, ego: &Ego, around: &Surroundings) -> Option<(Tick, AgentId)> {
         let until = (self.reservation.waits_for()?[1] - path.odometer()) as f32;
         let edges = path.ahead(around.edges).take_while(|it| it.1 < until + ego.length);

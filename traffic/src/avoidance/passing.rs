@@ -1,7 +1,8 @@
 //! Plans a way round whatever stands in a vehicle's lane, on a straight road or in a junction.
 //!
-//! The vehicle keeps its route, and moves sideways for a stretch of it. A plan is valid if the outline
-//! stays on the road and touches nothing that stands. The lanes that it swings into are then reserved.
+//! The vehicle keeps its route, and moves sideways for a stretch of it. A plan is valid if the
+//! outline stays on the road and touches nothing that stands. The lanes that it swings into are
+//! then reserved.
 
 use serde::{Deserialize, Serialize};
 use townsfolk_world::outline::VehicleOutline;
@@ -56,8 +57,8 @@ pub fn is_passable(mark: &Mark) -> bool {
         || matches!(mark.kind, MarkKind::Pedestrian { .. }) && mark.speed.abs() < STANDING
 }
 
-/// Plans a pass of the next obstacles on the route. `to_end` is the metres from the vehicle's front to the
-/// end of its drive. Returns the plan with the stretches that it needs.
+/// Plans a pass of the next obstacles on the route. `to_end` is the metres from the vehicle's front
+/// to the end of its drive. Returns the plan with the stretches that it needs.
 pub fn plan(
     path: &Path,
     to_end: Option<f32>,
@@ -110,8 +111,8 @@ pub fn plan(
     Err(failure)
 }
 
-/// Returns the next obstacles that are too close together to pull in between: their span in metres from the
-/// vehicle's front, and their band.
+/// Returns the next obstacles that are too close together to pull in between: their span in metres
+/// from the vehicle's front, and their band.
 pub fn next_row(path: &Path, ego: &Ego, around: &Surroundings) -> Option<([f32; 2], [f32; 2])> {
     let mut marks = Vec::new();
     for (edge, start) in path.ahead(around.edges).take_while(|it| it.1 < 2.0 * LONGEST_ROW) {
@@ -152,8 +153,8 @@ fn has_room_beyond(path: &Path, metres: f32, ego: &Ego, around: &Surroundings) -
     end >= needed - ego.style.handling.wheelbase
 }
 
-/// Checks that a vehicle can follow a lateral profile for so many metres. Returns the stretches of other
-/// lanes that it would need.
+/// Checks that a vehicle can follow a lateral profile for so many metres. Returns the stretches of
+/// other lanes that it would need.
 pub fn check(
     path: &Path,
     profile: &LateralProfile,

@@ -1,8 +1,8 @@
 //! Reserves stretches of other lanes, for a long vehicle's swing, for passing, and for parking.
 //!
-//! A vehicle first *asks* for all its stretches, by marking them. Whoever can still stop then keeps out.
-//! It *holds* them once the marks have been seen and the stretches are empty. Of two vehicles that ask
-//! for each other's lane, the one that asked first goes first.
+//! A vehicle first *asks* for all its stretches, by marking them. Whoever can still stop then keeps
+//! out. It *holds* them once the marks have been seen and the stretches are empty. Of two vehicles
+//! that ask for each other's lane, the one that asked first goes first.
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{AgentId, Tick};
@@ -30,8 +30,8 @@ pub struct Stretch {
     pub edge: EdgeId,
     /// The stretch, in metres along the edge.
     pub span: [f32; 2],
-    /// The vehicle needs the stretch from when its front passes the first of these odometer readings,
-    /// until its rear passes the second.
+    /// The vehicle needs the stretch from when its front passes the first of these odometer
+    /// readings, until its rear passes the second.
     pub during: [f64; 2],
     /// Whether only long vehicles must keep out.
     pub is_long_only: bool,
@@ -39,7 +39,8 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// Returns the stretches that some outlines are in the way of, on the edges that `is_wanted` accepts.
+    /// Returns the stretches that some outlines are in the way of, on the edges that `is_wanted`
+    /// accepts.
     pub fn under(
         outlines: &[VehicleOutline],
         during: [f64; 2],
@@ -73,8 +74,8 @@ impl Stretch {
         stretches
     }
 
-    /// Returns a vehicle that is on the stretch, or that `enters` says will be. `enters` is given the metres
-    /// from the vehicle's rear to the stretch.
+    /// Returns a vehicle that is on the stretch, or that `enters` says will be. `enters` is given
+    /// the metres from the vehicle's rear to the stretch.
     pub fn occupant(
         &self,
         own: AgentId,
@@ -101,13 +102,15 @@ impl Stretch {
             .or_else(|| around.occupancy.marks.on(self.edge).find(lies_across).map(|it| it.who))
     }
 
-    /// Returns a vehicle that is on the stretch, or is committed to entering it, and does not follow this one.
+    /// Returns a vehicle that is on the stretch, or is committed to entering it, and does not
+    /// follow this one.
     fn committed_occupant(&self, ego: &Ego, around: &Surroundings) -> Option<AgentId> {
         self.occupant(ego.id, |it, metres| it.reach > metres && !follows(it, ego), around)
     }
 }
 
-/// Whether another vehicle is behind this one and in line with it, so that it cannot get anywhere first.
+/// Whether another vehicle is behind this one and in line with it, so that it cannot get anywhere
+/// first.
 fn follows(other: &Presence, ego: &Ego) -> bool {
     let apart = (ego.kinematics.position - other.position).truncate();
     other.facing.dot(ego.kinematics.facing) > 0.7
@@ -140,7 +143,8 @@ impl Reservation {
         self.stretches.iter().filter(|it| !it.is_held)
     }
 
-    /// Returns the odometer readings between which the vehicle needs the stretches that it does not hold.
+    /// Returns the odometer readings between which the vehicle needs the stretches that it does not
+    /// hold.
     pub fn waits_for(&self) -> Option<[f64; 2]> {
         self.wanted().map(|it| it.during).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
@@ -155,8 +159,9 @@ impl Reservation {
         self.stretches.retain(|it| it.during[1] > from && it.during[0] < to);
     }
 
-    /// Stops asking for now, and lets go of all stretches. A vehicle that is committed to going as far as one of
-    /// them, by the odometer reading `committed`, keeps them all, so that it never waits for one inside another.
+    /// Stops asking for now, and lets go of all stretches. A vehicle that is committed to going as
+    /// far as one of them, by the odometer reading `committed`, keeps them all, so that it never
+    /// waits for one inside another.
     pub fn withdraw(&mut self, committed: f64) {
         if !self
             .stretches
@@ -168,8 +173,8 @@ impl Reservation {
         }
     }
 
-    /// Lets go of the stretches that the vehicle's front has yet to reach, and lets the others go for a while. Returns
-    /// whether it held any.
+    /// Lets go of the stretches that the vehicle's front has yet to reach, and lets the others go
+    /// for a while. Returns whether it held any.
     pub fn give_up(&mut self, front: f64, around: &Surroundings) -> bool {
         let unreached = self.stretches.iter_mut().filter(|it| it.is_held && it.during[0] > front);
         let had_any = unreached.map(|it| it.is_held = false).count() > 0;
@@ -184,8 +189,8 @@ impl Reservation {
         self.backs_off_until = around.tick_after(BACK_OFF[1]);
     }
 
-    /// Asks for the stretches that are not held, and takes them if they are free. `rival` says when someone
-    /// else asked for this vehicle's own way, if anyone has. Returns whether all are held.
+    /// Asks for the stretches that are not held, and takes them if they are free. `rival` says when
+    /// someone else asked for this vehicle's own way, if anyone has. Returns whether all are held.
     pub fn ask(
         &mut self,
         rival: Option<(Tick, AgentId)>,
@@ -214,8 +219,8 @@ impl Reservation {
         is_free
     }
 
-    /// Returns a vehicle that a courteous driver lets by before it asks: one that is within a few seconds of
-    /// a wanted stretch, or has been waiting before it.
+    /// Returns a vehicle that a courteous driver lets by before it asks: one that is within a few
+    /// seconds of a wanted stretch, or has been waiting before it.
     pub fn has_right_of_way(&self, ego: &Ego, around: &Surroundings) -> Option<AgentId> {
         let is_due = |it: &Presence, metres: f32| {
             metres - it.length < 3.0 + 5.0 * it.speed && !follows(it, ego)

@@ -3,13 +3,13 @@
 use super::reservation::Stretch;
 use crate::{kinematics::Ego, path::Path, shared::Surroundings};
 
-/// Sweeps are reserved together unless the vehicle fits between them with this many metres to spare,
-/// since it would otherwise wait for one while it blocks the other.
+/// Sweeps are reserved together unless the vehicle fits between them with this many metres to
+/// spare, since it would otherwise wait for one while it blocks the other.
 const CHAINED_WITHIN: f32 = 3.0;
 
-/// Returns the stretches for the sweeps that begin within `horizon` metres of the vehicle's rear, and for
-/// all that follow on from those without a break. Sweeps that begin by the odometer reading `known_until`
-/// are left out. Also returns the reading up to which the route has now been covered.
+/// Returns the stretches for the sweeps that begin within `horizon` metres of the vehicle's rear,
+/// and for all that follow on from those without a break. Sweeps that begin by the odometer reading
+/// `known_until` are left out. Also returns the reading up to which the route has now been covered.
 pub fn stretches_ahead(
     known_until: f64,
     mut horizon: f32,

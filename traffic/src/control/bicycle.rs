@@ -32,8 +32,8 @@ pub fn preview(
     next
 }
 
-/// Returns where a body is after its rear axle has rolled so many metres, with its front wheels at this
-/// angle to the left.
+/// Returns where a body is after its rear axle has rolled so many metres, with its front wheels at
+/// this angle to the left.
 pub fn roll(
     body: VehicleOutline,
     metres: f32,
@@ -53,8 +53,8 @@ fn tangent(radians: f32) -> f32 {
     radians * (945.0 - square * (105.0 - square)) / (945.0 - square * (420.0 - 15.0 * square))
 }
 
-/// A Padé approximant of the arctangent, which is within a thousandth up to 45°. It is 1.4% too large at
-/// 63°, the sharpest angle that a lane asks for, and keeps rising from there.
+/// A Padé approximant of the arctangent, which is within a thousandth up to 45°. It is 1.4% too
+/// large at 63°, the sharpest angle that a lane asks for, and keeps rising from there.
 #[inline]
 pub fn arctangent(ratio: f32) -> f32 {
     let square = ratio * ratio;

@@ -1,5 +1,5 @@
-//! The third layer of driving, the control writer. It turns one point and one speed into the positions
-//! of the wheel and the pedals, and knows nothing of roads or traffic.
+//! The third layer of driving, the control writer. It turns one point and one speed into the
+//! positions of the wheel and the pedals, and knows nothing of roads or traffic.
 //!
 //! It steers by pure pursuit (Coulter, 1992). `bicycle` predicts the motion that the controls give.
 
@@ -20,11 +20,11 @@ const STEERING_RATE: f32 = 3.0;
 const THROTTLE_RATE: f32 = 4.0;
 /// The skid at which the driver closes the throttle, in radians.
 const LOST_GRIP: f32 = 0.5;
-/// A driver with at least this haste takes a turn of full lock on the handbrake, above this speed in
-/// metres a second.
+/// A driver with at least this haste takes a turn of full lock on the handbrake, above this speed
+/// in metres a second.
 const HANDBRAKE_TURN: [f32; 2] = [1.4, 12.0];
-/// The steepest slope that counts, in metres of rise for each metre ahead. The joints between roads may
-/// be steeper for a moment.
+/// The steepest slope that counts, in metres of rise for each metre ahead. The joints between roads
+/// may be steeper for a moment.
 pub const STEEPEST_SLOPE: f32 = 0.12;
 
 /// How the layer above wants the vehicle steered.
@@ -48,7 +48,8 @@ pub struct ControlWriter<'a> {
     pub seconds: f32,
     /// The metres of rise for each metre ahead.
     pub slope: f32,
-    /// The radians between where the vehicle points and where it goes. Only a game's physics has any.
+    /// The radians between where the vehicle points and where it goes. Only a game's physics has
+    /// any.
     pub slip: f32,
 }
 
@@ -97,14 +98,15 @@ impl ControlWriter<'_> {
         controls(wheel, way * throttle, -needed / handling.braking, handbrake)
     }
 
-    /// Returns the share of full left lock that leads to a point, and the radians by which the tyres
-    /// skid.
+    /// Returns the share of full left lock that leads to a point, and the radians by which the
+    /// tyres skid.
     #[inline(always)]
     fn pursue(&self, point: Vec3) -> (f32, f32) {
         let KinematicState { position, facing, .. } = *self.kinematics;
         let full_lock = self.handling.steering.to_radians();
-        // Real wheels turn a vehicle about its rear axle, so its centre moves to the inside of where it
-        // points. That part of the slip is no skid, and ignoring it would cut every corner.
+        // Real wheels turn a vehicle about its rear axle, so its centre moves to the inside of
+        // where it points. That part of the slip is no skid, and ignoring it would cut every
+        // corner.
         let (course, skid) = if self.slip > 0.0 {
             let inward = ((self.last.steering * full_lock).tan() / 2.0)
                 .atan()

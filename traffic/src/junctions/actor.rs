@@ -1,7 +1,8 @@
 //! The actor of a junction group. It answers claims, and actuates the group's lights.
 //!
-//! It owns the room at the start of the links that leave the group, so that a grant and its room are one
-//! decision. A turn changes nothing outside the actor: it returns a [`Decision`], which the sector commits.
+//! It owns the room at the start of the links that leave the group, so that a grant and its room
+//! are one decision. A turn changes nothing outside the actor: it returns a [`Decision`], which the
+//! sector commits.
 
 use std::sync::Arc;
 
@@ -103,8 +104,8 @@ impl Handler<PathClaim> for JunctionActor {
     }
 }
 
-/// The first light on a claimed way. The lights after it belong to the same controller, and a vehicle
-/// cannot wait before them.
+/// The first light on a claimed way. The lights after it belong to the same controller, and a
+/// vehicle cannot wait before them.
 #[derive(Clone, Copy)]
 struct FirstLight {
     lane: usize,
@@ -146,7 +147,8 @@ impl JunctionActor {
         }
     }
 
-    /// Refuses a claim unless the link beyond has room for it, and for any waiter who goes before it.
+    /// Refuses a claim unless the link beyond has room for it, and for any waiter who goes before
+    /// it.
     fn check_room(&self, gaps: &GapAcceptance, holders: &[Holder]) -> Result<(), Refused> {
         let GapAcceptance { claim, around } = *gaps;
         let others = || holders.iter().filter(|it| it.vehicle != claim.vehicle);
@@ -181,7 +183,8 @@ impl JunctionActor {
         if claim.standing == Standing::Squeezing && room > -claim.length {
             return Ok(());
         }
-        // A roundabout that fills up locks itself, so its last room is for those who are on it already.
+        // A roundabout that fills up locks itself, so its last room is for those who are on it
+        // already.
         let enters_roundabout = link.is_roundabout && !around.edges[claim.from].is_roundabout;
         let keeps_spare = enters_roundabout && head().is_some_and(|it| it.speed < 1.0);
         if room < needed * if keeps_spare { 2.0 } else { 1.0 } {
@@ -206,7 +209,8 @@ impl JunctionActor {
         senior.map_or(Ok(()), |it| Err((JunctionWait::NoRoom, Some(it.vehicle))))
     }
 
-    /// Refuses a claim that crosses the way of a waiter who goes before it, and whom only traffic holds.
+    /// Refuses a claim that crosses the way of a waiter who goes before it, and whom only traffic
+    /// holds.
     fn check_waiters(&self, gaps: &GapAcceptance) -> Result<(), Refused> {
         let GapAcceptance { claim, around } = *gaps;
         let held_by_traffic = self.waiters.iter().filter(|it| {
@@ -216,7 +220,8 @@ impl JunctionActor {
                 && urgency(&it.claim, around.rules) > 0
         });
         for Waiter { claim: other, .. } in held_by_traffic {
-            // Among urgent claims only the time counts, because the right of way may run in a circle.
+            // Among urgent claims only the time counts, because the right of way may run in a
+            // circle.
             if order(other, claim, RightOfWay::Equal, around.rules).is_lt()
                 && gaps.right_of_way_over(other).is_some()
             {
@@ -226,7 +231,8 @@ impl JunctionActor {
         Ok(())
     }
 
-    /// Tells the controller of a light that a vehicle has asked for it. Returns the controller's new state.
+    /// Tells the controller of a light that a vehicle has asked for it. Returns the controller's
+    /// new state.
     fn actuate(
         &mut self,
         lane: usize,

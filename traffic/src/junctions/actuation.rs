@@ -1,13 +1,14 @@
-//! Vehicle-actuated signal control. A green ends early once nobody uses it and someone else waits, and
-//! runs on for as long as it is used and nobody else does. Stages that nobody waits for are skipped.
+//! Vehicle-actuated signal control. A green ends early once nobody uses it and someone else waits,
+//! and runs on for as long as it is used and nobody else does. Stages that nobody waits for are
+//! skipped.
 
 use crate::{
     occupancy::MarkKind,
     shared::{MIN_GREEN, SignalState, Surroundings},
 };
 
-/// A green is unused once no vehicle has asked for it for this many seconds. A green that is in use and
-/// unopposed is extended by as much.
+/// A green is unused once no vehicle has asked for it for this many seconds. A green that is in use
+/// and unopposed is extended by as much.
 const PASSAGE_TIME: f32 = 3.5;
 
 /// One controller, and what its detectors report.
@@ -57,7 +58,8 @@ impl Actuation<'_> {
             || self.has_walkers(stage, true)
     }
 
-    /// Whether people are waiting at the crossings that a stage serves, or else whether any are on them.
+    /// Whether people are waiting at the crossings that a stage serves, or else whether any are on
+    /// them.
     fn has_walkers(&self, stage: usize, are_waiting: bool) -> bool {
         let Surroundings { world, edges, occupancy, pedestrians, .. } = *self.around;
         let is_sought = |kind: MarkKind| match kind {

@@ -1,7 +1,8 @@
 //! Gap acceptance: whether a claimant can cross without holding up those who go before it.
 //!
-//! A vehicle is granted its way only if it need not wait inside the junction for long. Where two granted
-//! ways meet, the earlier grant goes first, so the vehicles in a junction never wait in a cycle.
+//! A vehicle is granted its way only if it need not wait inside the junction for long. Where two
+//! granted ways meet, the earlier grant goes first, so the vehicles in a junction never wait in a
+//! cycle.
 
 use smallvec::SmallVec;
 use townsfolk_content::RoadSign;
@@ -17,13 +18,15 @@ use crate::{
     shared::{Light, Surroundings},
 };
 
-/// A vehicle with right of way that is slower than this, in metres a second, is itself only waiting.
+/// A vehicle with right of way that is slower than this, in metres a second, is itself only
+/// waiting.
 const COMING: f32 = 1.0;
 /// A holder that has stood for this many seconds is not expected to clear the junction soon.
 const STALLED_AFTER: f32 = 3.0;
 /// The metres that a vehicle keeps from the start of a conflict while it gives way.
 const CONFLICT_MARGIN: f32 = 0.3;
-/// The further metres that a vehicle keeps behind one that it follows through a conflict, which allow for bends.
+/// The further metres that a vehicle keeps behind one that it follows through a conflict, which
+/// allow for bends.
 const FOLLOWING_MARGIN: f32 = 0.6;
 
 /// The reason for a refusal, and the vehicle that it is because of.
@@ -45,15 +48,16 @@ pub struct GapAcceptance<'a> {
 }
 
 impl GapAcceptance<'_> {
-    /// Returns the seconds until the claimant's front has gone so many metres, on its way over an edge.
+    /// Returns the seconds until the claimant's front has gone so many metres, on its way over an
+    /// edge.
     pub fn seconds_to(&self, metres: f32, edge: EdgeId) -> f32 {
         let limit = self.around.conditions.speed_on(&self.around.edges[edge]);
         let claim = self.claim;
         travel_time(metres, claim.speed, claim.acceleration, limit.max(claim.speed * 0.8))
     }
 
-    /// Returns each conflict of the claimed way with a vehicle of this class. It comes with the index of
-    /// its edge in the claim.
+    /// Returns each conflict of the claimed way with a vehicle of this class. It comes with the
+    /// index of its edge in the claim.
     fn conflicts(&self, class: SizeClass) -> impl Iterator<Item = (usize, &Conflict)> {
         let larger = if class == SizeClass::Long { class } else { self.claim.class };
         self.claim.via.iter().enumerate().flat_map(move |(index, &(edge, _))| {
@@ -84,8 +88,8 @@ impl GapAcceptance<'_> {
         rights.min_by_key(|&it| it == RightOfWay::Equal).filter(|_| other.from != self.claim.from)
     }
 
-    /// Returns the earlier grants that the claimant must follow or wait for, and a refusal if any of
-    /// them would keep it waiting too long.
+    /// Returns the earlier grants that the claimant must follow or wait for, and a refusal if any
+    /// of them would keep it waiting too long.
     pub fn behind_holders(&self, holders: &[Holder]) -> (SmallVec<[GiveWay; 2]>, Option<Refused>) {
         let Self { claim, around } = *self;
         let mut give_ways = SmallVec::new();
@@ -93,7 +97,8 @@ impl GapAcceptance<'_> {
         for holder in holders.iter().filter(|it| it.vehicle != claim.vehicle) {
             let Some(presence) = around.occupancy.find(holder.vehicle) else { continue };
             let rear = presence.edge_start + f64::from(presence.rear_at(around.now, around.step));
-            // Grants follow the order of a queue, so one that is behind the claimant must lapse first.
+            // Grants follow the order of a queue, so one that is behind the claimant must lapse
+            // first.
             let to_line = (holder.via[0].1 - rear) as f32 - holder.length;
             if holder.from == claim.from {
                 refusal = refusal
@@ -118,7 +123,8 @@ impl GapAcceptance<'_> {
                     claim: holder.number,
                     hold_at: start + f64::from(conflict.span[0] - behind),
                     lead: start + f64::from(conflict.lead - FOLLOWING_MARGIN) - their_start,
-                    // After a merge the holder is followed until it is in the queue of the next link.
+                    // After a merge the holder is followed until it is in the queue of the next
+                    // link.
                     clear_at: if merges { f64::MAX } else { cleared_at },
                 };
                 give_ways.push(give_way);
@@ -142,8 +148,8 @@ impl GapAcceptance<'_> {
         (give_ways, refusal)
     }
 
-    /// Refuses the claim if a vehicle with right of way, which has yet to claim, would arrive before the
-    /// claimant is clear.
+    /// Refuses the claim if a vehicle with right of way, which has yet to claim, would arrive
+    /// before the claimant is clear.
     pub fn check_approaching(&self) -> Result<(), Refused> {
         let Self { claim, around } = *self;
         if urgency(claim, around.rules) > 0 {
@@ -174,7 +180,8 @@ impl GapAcceptance<'_> {
             let distance = feeder.1 - head.rear_at(around.now, around.step) - head.length;
             let clear_in = self.seconds_to(to_start + conflict.span[1] + claim.length, edge);
             let lane = edges[conflict.other].lane as usize;
-            // A vehicle that is coming to a red light or a stop sign will halt, so nobody waits for it.
+            // A vehicle that is coming to a red light or a stop sign will halt, so nobody waits for
+            // it.
             let limit = around.conditions.speed_on(&edges[feeder.0]).max(head.speed);
             let to_conflict = distance + conflict.other_span[0];
             if travel_time(to_conflict, head.speed, around.rules.acceleration, limit)

@@ -1,7 +1,7 @@
 //! The ledger of one junction group: its grants, and the way that each of them covers.
 //!
-//! The ledger is outside the group's actor, so it survives the actor's failures. Every `claim_granted`
-//! and `claim_ended` event of the traffic comes from here.
+//! The ledger is outside the group's actor, so it survives the actor's failures. Every
+//! `claim_granted` and `claim_ended` event of the traffic comes from here.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -53,8 +53,8 @@ impl JunctionLedger {
         self.table.grants().count()
     }
 
-    /// Records a granted claim. It gets one grant for each connector on its way, or one for its lane if
-    /// the way has no connector.
+    /// Records a granted claim. It gets one grant for each connector on its way, or one for its
+    /// lane if the way has no connector.
     pub fn grant(&mut self, claim: &PathClaim, edges: &Edges, events: &mut Vec<VehicleEvent>) {
         let has_a_connector = claim.via.iter().any(|it| edges[it.0].is_connector);
         let named = claim.via.iter().map(|it| &edges[it.0]).enumerate();

@@ -1,7 +1,8 @@
 //! Junction groups: the actors that grant ways through junctions and narrow places.
 //!
-//! `protocol` has the messages, and `actor` answers them, by the rule in `priority` and the model in
-//! `gap_acceptance`. `actuation` fits the lights to the traffic, and `ledger` records the grants.
+//! `protocol` has the messages, and `actor` answers them, by the rule in `priority` and the model
+//! in `gap_acceptance`. `actuation` fits the lights to the traffic, and `ledger` records the
+//! grants.
 
 mod actor;
 mod actuation;

@@ -16,8 +16,8 @@ pub fn urgency(claim: &PathClaim, rules: &TrafficSettings) -> u32 {
     }
 }
 
-/// Orders two claims so that the one that goes first is less: by urgency, then by the right of way that
-/// `one` has over `other`, then by which has waited longer or is nearer, and last by id.
+/// Orders two claims so that the one that goes first is less: by urgency, then by the right of way
+/// that `one` has over `other`, then by which has waited longer or is nearer, and last by id.
 pub fn order(
     one: &PathClaim,
     other: &PathClaim,

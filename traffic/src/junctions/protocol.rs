@@ -1,7 +1,8 @@
-//! The messages between a vehicle and a junction group: a claim, its grant or refusal, and the release.
+//! The messages between a vehicle and a junction group: a claim, its grant or refusal, and the
+//! release.
 //!
-//! Within a sector, a claim is answered in the step in which it is made. A claim on another sector's
-//! junction is answered one tick later.
+//! Within a sector, a claim is answered in the step in which it is made. A claim on another
+//! sector's junction is answered one tick later.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -18,10 +19,11 @@ pub enum Standing {
     Siren,
     /// The vehicle is in a gridlock, and may enter although the link beyond is full.
     Squeezing,
-    /// The vehicle must have its way cleared first. It is told what else it waits for, but gets no grant.
-    /// The vehicle that is named is in that way.
+    /// The vehicle must have its way cleared first. It is told what else it waits for, but gets no
+    /// grant. The vehicle that is named is in that way.
     Unready(Option<AgentId>),
-    /// The vehicle was granted this way in this tick, before the roads changed. It cannot be refused.
+    /// The vehicle was granted this way in this tick, before the roads changed. It cannot be
+    /// refused.
     Inherited(Tick),
 }
 

@@ -1,5 +1,5 @@
-//! Sorts the overlaps of swept paths into *conflicts*, which junctions settle, and *sweeps*, which a
-//! long vehicle reserves for itself.
+//! Sorts the overlaps of swept paths into *conflicts*, which junctions settle, and *sweeps*, which
+//! a long vehicle reserves for itself.
 
 use std::collections::BTreeMap;
 

@@ -8,11 +8,13 @@ use townsfolk_content::{Handling, Settings};
 
 /// A vehicle of at least this many metres counts as long.
 const LONG_FROM: f32 = 7.0;
-/// The most metres by which a vehicle's centre cuts a bend. A long vehicle swings wide to keep to it.
+/// The most metres by which a vehicle's centre cuts a bend. A long vehicle swings wide to keep to
+/// it.
 const MAX_CORNER_CUT: f32 = 1.0;
 /// The steepest sideways move of an ordinary and of a long vehicle, in metres for each metre ahead.
 const STEEPEST_SHIFT: [f32; 2] = [0.5, 0.25];
-/// The wheelbase that lane changes are planned for, of an ordinary and of a long vehicle, in metres.
+/// The wheelbase that lane changes are planned for, of an ordinary and of a long vehicle, in
+/// metres.
 const WHEELBASE: [f32; 2] = [3.5, 7.0];
 
 /// The size class of a vehicle. As a number, it indexes the tables that differ by class.

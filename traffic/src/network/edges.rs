@@ -1,9 +1,9 @@
 //! Cuts the lanes into edges: *links*, on which vehicles may wait, and *crossing edges*, which they
 //! may enter only with a grant.
 //!
-//! Every connector is a crossing edge, and so is every stretch of a lane on which an ordinary vehicle
-//! would be in the way of one on another lane. So a vehicle that waits on a link holds up nobody but
-//! those behind it.
+//! Every connector is a crossing edge, and so is every stretch of a lane on which an ordinary
+//! vehicle would be in the way of one on another lane. So a vehicle that waits on a link holds up
+//! nobody but those behind it.
 
 use glam::Vec3;
 use townsfolk_content::Turn;

@@ -1,8 +1,8 @@
 //! Gathers the crossing edges into junction groups, and the groups into sectors, by union-find.
 //!
-//! A *junction group* is a junction, with every junction or narrow place that is so close to it that
-//! the longest vehicle cannot wait in between. A *sector* is a square block of regions. Each group,
-//! with the links that lead to it, belongs to one sector, by the map alone.
+//! A *junction group* is a junction, with every junction or narrow place that is so close to it
+//! that the longest vehicle cannot wait in between. A *sector* is a square block of regions. Each
+//! group, with the links that lead to it, belongs to one sector, by the map alone.
 
 use std::collections::BTreeMap;
 
@@ -60,8 +60,9 @@ impl Sectors {
     }
 }
 
-/// Returns sets in which each edge is joined to the crossing edges after it, and to those of the same
-/// junction. A link that is too short for a vehicle of `length` metres joins the edges before it too.
+/// Returns sets in which each edge is joined to the crossing edges after it, and to those of the
+/// same junction. A link that is too short for a vehicle of `length` metres joins the edges before
+/// it too.
 pub(super) fn join_adjacent(edges: &Edges, junctions: &[Vec<EdgeId>], length: f32) -> DisjointSets {
     let mut sets = DisjointSets::new(edges.all.len());
     for edge in 0..edges.all.len() as EdgeId {

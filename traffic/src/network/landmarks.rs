@@ -1,5 +1,6 @@
-//! Lower bounds on the travel time between two links, by the ALT method (Goldberg and Harrelson, 2005):
-//! each link's times to and from a few landmarks at the edges of the map, and the triangle inequality.
+//! Lower bounds on the travel time between two links, by the ALT method (Goldberg and Harrelson,
+//! 2005): each link's times to and from a few landmarks at the edges of the map, and the triangle
+//! inequality.
 
 use std::{cmp::Reverse, collections::BinaryHeap, f32::consts::TAU};
 
@@ -18,8 +19,9 @@ const UNIT: f32 = 0.5;
 /// The most units that a route counts for. A greater difference between two rows means no route.
 const LONGEST: u16 = u16::MAX / 2 - 1;
 
-/// For each link, the time from each landmark, followed by the bitwise complement of the time to each.
-/// Where there is no route, the time is `u16::MAX`. So every difference between two rows is a bound.
+/// For each link, the time from each landmark, followed by the bitwise complement of the time to
+/// each. Where there is no route, the time is `u16::MAX`. So every difference between two rows is a
+/// bound.
 #[derive(Debug)]
 pub struct Landmarks(Vec<[u16; 2 * LANDMARK_COUNT]>);
 
@@ -56,7 +58,8 @@ impl Landmarks {
         Self(table)
     }
 
-    /// Returns the fewest seconds that a route can take, or `None` if the table shows there is none.
+    /// Returns the fewest seconds that a route can take, or `None` if the table shows there is
+    /// none.
     #[inline]
     pub fn bound(&self, from: EdgeId, to: EdgeId) -> Option<f32> {
         let pairs = self.0[to as usize].iter().zip(&self.0[from as usize]);

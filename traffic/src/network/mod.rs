@@ -2,8 +2,8 @@
 //! changes while it drives on them.
 //!
 //! `swept_paths` finds where vehicles would touch. `edges` cuts the lanes at those places, so that
-//! every such place needs a grant, and `conflicts` records who is in whose way. Vehicles that keep to
-//! their lanes are therefore apart by construction, and their outlines are never tested.
+//! every such place needs a grant, and `conflicts` records who is in whose way. Vehicles that keep
+//! to their lanes are therefore apart by construction, and their outlines are never tested.
 
 mod bays;
 mod conflicts;
@@ -147,7 +147,8 @@ impl DrivingNetwork {
         }
     }
 
-    /// Returns the sector of a vehicle whose rear is on an edge, or with [`NO_EDGE`] of one that is off the lanes.
+    /// Returns the sector of a vehicle whose rear is on an edge, or with [`NO_EDGE`] of one that is
+    /// off the lanes.
     pub(crate) fn sector_of(&self, edge: EdgeId, position: glam::Vec3) -> u16 {
         if edge == NO_EDGE { self.sectors.at(position) } else { self.edges[edge].sector }
     }

@@ -1,5 +1,5 @@
-//! A sparse bitmap of where lanes may be, to the half metre. Most people are on no lane, and one bit
-//! says so.
+//! A sparse bitmap of where lanes may be, to the half metre. Most people are on no lane, and one
+//! bit says so.
 
 use glam::{IVec2, Vec2};
 use townsfolk_content::geometry;
@@ -9,11 +9,12 @@ use townsfolk_world::{math, roads::Roads};
 const PIXEL: f32 = 0.5;
 /// The side of a tile, in pixels.
 const TILE_PIXELS: i32 = 128;
-/// The metres of a lane that are drawn at once, so that a diagonal lane is not tested over all of its
-/// bounding box.
+/// The metres of a lane that are drawn at once, so that a diagonal lane is not tested over all of
+/// its bounding box.
 const STROKE: f32 = 4.0;
 
-/// One word for each square of 8 by 8 pixels, so that a walker's next strides are mostly in one word.
+/// One word for each square of 8 by 8 pixels, so that a walker's next strides are mostly in one
+/// word.
 type Tile = [u64; (TILE_PIXELS * TILE_PIXELS / 64) as usize];
 
 /// One bit for each pixel that a lane touches, at any height.

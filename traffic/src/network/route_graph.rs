@@ -1,6 +1,6 @@
-//! The graph on which routes are planned. Its nodes are the links, each entered at its start. An arc
-//! is a way through crossing edges to the next link, perhaps after some lane changes. So a route
-//! never has more changes on one road than there is room for.
+//! The graph on which routes are planned. Its nodes are the links, each entered at its start. An
+//! arc is a way through crossing edges to the next link, perhaps after some lane changes. So a
+//! route never has more changes on one road than there is room for.
 
 use townsfolk_content::Turn;
 use townsfolk_world::roads::{Connector, Roads, largest_strong_component};
@@ -22,13 +22,14 @@ const TURNING: [f32; 2] = [2.0, 20.0];
 const TURNING_ROUND: [f32; 2] = [120.0, 3600.0];
 /// The seconds that each metre counts for on which two lanes are too close to be used at once.
 const BOTTLENECK: f32 = 1.0;
-/// The seconds that an edge counts for on which a long vehicle needs cars to clear another lane, and
-/// the seconds for each metre in which it does.
+/// The seconds that an edge counts for on which a long vehicle needs cars to clear another lane,
+/// and the seconds for each metre in which it does.
 const SWEEPING: [f32; 2] = [60.0, 20.0];
-/// An edge is too narrow for a long vehicle if it takes another lane for more than this many metres.
+/// An edge is too narrow for a long vehicle if it takes another lane for more than this many
+/// metres.
 const NARROW: f32 = 12.0;
-/// A lane change counts for this many seconds divided by the metres that there are for it, so that it
-/// is made where there is room.
+/// A lane change counts for this many seconds divided by the metres that there are for it, so that
+/// it is made where there is room.
 const LANE_CHANGING: f32 = 400.0;
 /// Trips keep to the roads that need no awkward move if those are at least this share of all.
 const MIN_EASY_SHARE: [f32; 2] = [0.95, 0.03];
@@ -104,8 +105,8 @@ impl RouteGraph {
         Self { arcs, vias: vias.into_iter().collect(), link_count: source.edges.link_count }
     }
 
-    /// Returns the largest set of links that all lead to each other, by arcs that `is_open` accepts.
-    /// Awkward moves are left out, unless too little would remain without them.
+    /// Returns the largest set of links that all lead to each other, by arcs that `is_open`
+    /// accepts. Awkward moves are left out, unless too little would remain without them.
     pub fn largest_circuit(
         &self,
         class: SizeClass,

@@ -1,5 +1,5 @@
-//! Merges the phases of the signalled junctions that lie too close together to wait between, so that
-//! one controller runs them all.
+//! Merges the phases of the signalled junctions that lie too close together to wait between, so
+//! that one controller runs them all.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,8 @@ pub struct SignalPlan {
     pub stages: Vec<Stage>,
     /// Whether the controller fits its stages to the traffic.
     pub is_actuated: bool,
-    /// The position of the first junction and the number of stages, by which the plan is recognised in another world.
+    /// The position of the first junction and the number of stages, by which the plan is recognised
+    /// in another world.
     pub stable_id: ([u32; 3], usize),
 }
 
@@ -36,14 +37,14 @@ pub struct SignalPlans {
     pub of_junction: Vec<Option<(u32, u32)>>,
     /// For each lane that is a connector with a light, its junction.
     pub junction_of_lane: Vec<Option<u32>>,
-    /// The lanes between two sets of lights on which nobody can wait, in order. No light is shown at
-    /// their ends, because the one before lets a vehicle through both junctions.
+    /// The lanes between two sets of lights on which nobody can wait, in order. No light is shown
+    /// at their ends, because the one before lets a vehicle through both junctions.
     pub inner_lanes: Vec<usize>,
 }
 
 impl SignalPlans {
-    /// `adjacent` says which edges are too close together to wait between. A junction whose phases a
-    /// designer has listed keeps a plan of its own.
+    /// `adjacent` says which edges are too close together to wait between. A junction whose phases
+    /// a designer has listed keeps a plan of its own.
     pub(super) fn new(roads: &Roads, edges: &Edges, adjacent: &mut DisjointSets) -> Self {
         let mut members = BTreeMap::<_, Vec<_>>::new();
         for (id, junction) in

@@ -24,8 +24,8 @@ const SWING_MARGIN: f32 = 0.15;
 /// Lanes whose heights differ by less than this many metres are in each other's way. It allows for
 /// the two ends of a vehicle on a slope.
 const HEADROOM: f32 = SAME_LEVEL + 0.7;
-/// Two points of one stream of traffic that are closer than this many metres along it are kept apart
-/// by car following.
+/// Two points of one stream of traffic that are closer than this many metres along it are kept
+/// apart by car following.
 const SAME_STREAM: f32 = 8.0;
 /// A stream doubles back where the cosine of the angle between two such points is below this. Car
 /// following does not keep those apart.

@@ -1,5 +1,5 @@
-//! *Marks* record everything on an edge that is not in its queue: people, objects, vehicles that lie
-//! across it, and stretches that someone wants kept clear.
+//! *Marks* record everything on an edge that is not in its queue: people, objects, vehicles that
+//! lie across it, and stretches that someone wants kept clear.
 
 use std::collections::BTreeMap;
 
@@ -56,8 +56,8 @@ pub struct Mark {
 }
 
 impl Mark {
-    /// Whether the mark reaches within `reach` metres of a line that runs `offset` metres to the right
-    /// of the centre line.
+    /// Whether the mark reaches within `reach` metres of a line that runs `offset` metres to the
+    /// right of the centre line.
     #[inline]
     pub fn is_across(&self, offset: f32, reach: f32) -> bool {
         self.band[0] < offset + reach && self.band[1] > offset - reach
@@ -76,8 +76,8 @@ pub enum MarkSource {
     Region(RegionId),
 }
 
-/// The marks of every edge. Each edge's are sorted by their source, so their order does not depend on
-/// when they were put there.
+/// The marks of every edge. Each edge's are sorted by their source, so their order does not depend
+/// on when they were put there.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Marks {
     by_edge: Vec<ThinVec<(MarkSource, Mark)>>,
@@ -115,8 +115,8 @@ impl Marks {
     }
 }
 
-/// Returns a mark for each edge that a polygon is in the way of. Each is a copy of `template`, with its
-/// own span and band, and with the part of `velocity` that is along the edge.
+/// Returns a mark for each edge that a polygon is in the way of. Each is a copy of `template`, with
+/// its own span and band, and with the part of `velocity` that is along the edge.
 pub fn project(
     corners: &[Vec3],
     velocity: Vec3,

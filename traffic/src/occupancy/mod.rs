@@ -86,8 +86,9 @@ impl Occupancy {
         self.noticeable.iter().filter_map(|&id| self.find(id))
     }
 
-    /// Returns the vehicles on an edge, and those whose routes lead on to it from within `range` metres
-    /// before its start. Each comes with the metres from that start to the start of its own edge.
+    /// Returns the vehicles on an edge, and those whose routes lead on to it from within `range`
+    /// metres before its start. Each comes with the metres from that start to the start of its own
+    /// edge.
     pub(crate) fn on_or_before<'a>(
         &'a self,
         target: EdgeId,
@@ -109,14 +110,16 @@ impl Occupancy {
         })
     }
 
-    /// Returns the vehicles whose centres are within `radius` metres of a position, seen from above.
+    /// Returns the vehicles whose centres are within `radius` metres of a position, seen from
+    /// above.
     pub(crate) fn around<'a>(
         &'a self,
         position: Vec3,
         radius: f32,
         network: &'a DrivingNetwork,
     ) -> impl Iterator<Item = &'a Presence> {
-        // A vehicle is in the sector of the edge under its rear, and a far one is ahead of the present.
+        // A vehicle is in the sector of the edge under its rear, and a far one is ahead of the
+        // present.
         let sectors = network.sectors.around(position, radius + 20.0);
         let all = sectors.flat_map(|sector| self.queues[usize::from(sector)].presences());
         all.filter(move |it| {

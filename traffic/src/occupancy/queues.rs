@@ -25,15 +25,16 @@ pub struct Presence {
     pub speed: f32,
     /// The length, in metres.
     pub length: f32,
-    /// The metres beyond its rear that its front is committed to reach. The vehicle will not stop for
-    /// anything nearer that it is merely asked to stop for.
+    /// The metres beyond its rear that its front is committed to reach. The vehicle will not stop
+    /// for anything nearer that it is merely asked to stop for.
     pub reach: f32,
     /// The last link that the vehicle has the grants to reach, on which it has room to wait.
     pub resting: EdgeId,
     pub class: SizeClass,
     /// One bit for each claim that the vehicle holds, by the claim's number.
     pub live_claims: u8,
-    /// Whether the vehicle is about to stop or is stuck, so that others should leave room to pass it.
+    /// Whether the vehicle is about to stop or is stuck, so that others should leave room to pass
+    /// it.
     pub is_stopping: bool,
     /// Whether the vehicle is at rest off the lanes, or in one with nowhere to go.
     pub is_at_rest: bool,
@@ -42,8 +43,8 @@ pub struct Presence {
     pub edge_start: f64,
     /// The tick since which the vehicle has stood still, or [`Tick::NEVER`].
     pub stands_since: Tick,
-    /// The edge that its rear is on, followed by the next ones of its route. All are [`NO_EDGE`] for a
-    /// vehicle that does not follow the lanes.
+    /// The edge that its rear is on, followed by the next ones of its route. All are [`NO_EDGE`]
+    /// for a vehicle that does not follow the lanes.
     pub route: [EdgeId; SHOWN_EDGES],
     /// The centre, on the ground.
     pub position: Vec3,
@@ -201,7 +202,8 @@ impl Queues {
         }
     }
 
-    /// Returns the queue that a vehicle belongs in, unless it is off the lanes or has left the sector.
+    /// Returns the queue that a vehicle belongs in, unless it is off the lanes or has left the
+    /// sector.
     fn queue_of(&self, index: usize, edges: &Edges) -> Option<usize> {
         let edge = Some(self.presences[index].edge()).filter(|&it| it != NO_EDGE)?;
         (edges[edge].sector == self.sector).then_some(edges[edge].index_in_sector as usize)

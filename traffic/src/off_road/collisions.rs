@@ -60,8 +60,8 @@ impl<'a> Neighbourhood<'a> {
         in_the_way.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
     }
 
-    /// Returns the metres to something of this half length and half width, if it is straight ahead. With a
-    /// `way` of -1 it looks behind.
+    /// Returns the metres to something of this half length and half width, if it is straight ahead.
+    /// With a `way` of -1 it looks behind.
     fn gap_to(&self, middle: Vec3, half: [f32; 2], way: f32) -> Option<f32> {
         let facing = self.ego.kinematics.facing * way;
         let apart = (middle - self.ego.kinematics.position).truncate();
@@ -70,7 +70,8 @@ impl<'a> Neighbourhood<'a> {
             .then(|| apart.dot(facing) - self.ego.length / 2.0 - half[0])
     }
 
-    /// Returns the highest speed that the vehicles straight ahead allow, and the vehicle that allows no more.
+    /// Returns the highest speed that the vehicles straight ahead allow, and the vehicle that
+    /// allows no more.
     pub fn speed_behind_vehicles(&self) -> Option<(f32, AgentId)> {
         let facing = self.ego.kinematics.facing;
         let speeds = self.vehicles.iter().filter_map(|(other, outline)| {
@@ -85,8 +86,8 @@ impl<'a> Neighbourhood<'a> {
         speeds.min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
-    /// Returns the highest speed that the people in the vehicle's path allow, and the person who allows no more.
-    /// With a `way` of -1 it looks behind.
+    /// Returns the highest speed that the people in the vehicle's path allow, and the person who
+    /// allows no more. With a `way` of -1 it looks behind.
     pub fn speed_before_people(&self, way: f32) -> Option<(f32, AgentId)> {
         let radius = self.around.world.settings.walking.radius;
         let margin = 0.7 + self.ego.speed.abs() * KERB_CHECK_INTERVAL;
@@ -99,8 +100,9 @@ impl<'a> Neighbourhood<'a> {
         speeds.min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
-    /// Returns a vehicle that this outline would come closer to than `berth` metres, and closer than it is now.
-    /// Each other vehicle counts both where it is and where it is going, so two that would meet both stop.
+    /// Returns a vehicle that this outline would come closer to than `berth` metres, and closer
+    /// than it is now. Each other vehicle counts both where it is and where it is going, so two
+    /// that would meet both stop.
     pub fn touched_by(&self, new: &VehicleOutline, berth: f32) -> Option<AgentId> {
         let old = self.ego.outline();
         let is_touched = |other: &VehicleOutline| {

@@ -23,7 +23,8 @@ pub struct Alongside {
     pub at: LanePosition,
 }
 
-/// Returns the nearest link within `reach` metres that runs the way the vehicle points, and that it fits on.
+/// Returns the nearest link within `reach` metres that runs the way the vehicle points, and that it
+/// fits on.
 pub fn link_alongside(reach: f32, ego: &Ego, around: &Surroundings) -> Option<Alongside> {
     let links = around.world.roads.lanes_near(ego.kinematics.position, reach).filter_map(|at| {
         let (link, along) = around.edges.at(at.lane, at.along);

@@ -1,8 +1,9 @@
-//! Driving off the lanes: to a point, after a target, round in three points, into and out of a bay, and back
-//! to a road.
+//! Driving off the lanes: to a point, after a target, round in three points, into and out of a bay,
+//! and back to a road.
 //!
-//! Such a vehicle is in no queue. It marks the lanes that it lies across, so that their traffic stops for it,
-//! and tests its own outline against everything near. A vehicle at rest is also off the lanes, wherever it is.
+//! Such a vehicle is in no queue. It marks the lanes that it lies across, so that their traffic
+//! stops for it, and tests its own outline against everything near. A vehicle at rest is also off
+//! the lanes, wherever it is.
 
 mod collisions;
 mod joining;
@@ -193,7 +194,8 @@ impl OffRoadDriver {
                 hold_wheel(0.0, -2.0 * SHUNTING_SPEED, step)
             }
             DriveGoal::Manoeuvre(Manoeuvre::Swerve, seconds) => {
-                // The vehicle turns towards the kerb for half the time, and straightens up in the other.
+                // The vehicle turns towards the kerb for half the time, and straightens up in the
+                // other.
                 let curvature = 4.0 * SWERVE / (ego.speed * seconds).powi(2).max(1.0);
                 let lock = (curvature * ego.style.handling.wheelbase).atan()
                     / ego.style.handling.steering.to_radians();
@@ -267,8 +269,8 @@ impl OffRoadDriver {
         wheel.map(|(lock, speed)| hold_wheel(lock, speed, step))
     }
 
-    /// Returns the lock and the speed for a leg, or `None` once the vehicle has stopped at its end or as close to
-    /// a neighbour as it can get.
+    /// Returns the lock and the speed for a leg, or `None` once the vehicle has stopped at its end
+    /// or as close to a neighbour as it can get.
     fn make_leg(&mut self, leg: &Leg, step: &mut OffRoadStep) -> Option<(f32, f32)> {
         let OffRoadStep { ego, around, .. } = *step;
         let is_patient = self.stalled < around.rules.push_in_after;
@@ -297,7 +299,8 @@ impl OffRoadDriver {
         wheel.or((ego.speed.abs() > 0.05).then_some((0.0, 0.0)))
     }
 
-    /// The phases of parking: into the bay, and then back and forth until the vehicle is in its middle.
+    /// The phases of parking: into the bay, and then back and forth until the vehicle is in its
+    /// middle.
     fn park(&mut self, plan: ParkingPlan, leg: &Leg, step: &mut OffRoadStep) -> OffRoadPlan {
         if let Some((lock, speed)) = self.make_leg(leg, step) {
             return hold_wheel(lock, speed, step);
@@ -360,8 +363,8 @@ impl OffRoadDriver {
         beside.is_free(ego, around).then(|| beside.into_path(ego, around.edges))
     }
 
-    /// Begins to pull out of a place beside a link, after backing up if the way ahead is too short. Returns
-    /// whether the vehicle is in such a place.
+    /// Begins to pull out of a place beside a link, after backing up if the way ahead is too short.
+    /// Returns whether the vehicle is in such a place.
     fn begin_pulling_out(&mut self, step: &OffRoadStep) -> bool {
         let OffRoadStep { ego, around, .. } = *step;
         let Some(beside) = link_alongside(MAX_LANE_REACH, ego, around) else { return false };
@@ -463,8 +466,8 @@ impl OffRoadDriver {
         }
     }
 
-    /// Steers for a point, round what stands in the way. It turns in three points if the point is behind, or if the
-    /// vehicle makes no headway.
+    /// Steers for a point, round what stands in the way. It turns in three points if the point is
+    /// behind, or if the vehicle makes no headway.
     fn steer_for(
         &mut self,
         mut point: Vec3,
@@ -509,7 +512,8 @@ impl OffRoadDriver {
     }
 }
 
-/// Whether a vehicle that stands beside a road would find no route to its destination from any of that road's lanes.
+/// Whether a vehicle that stands beside a road would find no route to its destination from any of
+/// that road's lanes.
 fn lacks_a_route(goal: DriveGoal, step: &mut OffRoadStep) -> bool {
     let OffRoadStep { ego, around, .. } = *step;
     if !matches!(goal, DriveGoal::To(_, ending) if ending != Ending::OffRoad) {

@@ -1,5 +1,5 @@
-//! The three-point turn: legs at full lock, forwards and backwards by turns, until the vehicle points the
-//! right way.
+//! The three-point turn: legs at full lock, forwards and backwards by turns, until the vehicle
+//! points the right way.
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -35,8 +35,8 @@ impl ThreePointTurn {
         Self { towards, side, is_reverse, seconds: 0.0 }
     }
 
-    /// Returns the share of full left lock and the speed, or `None` once the vehicle has turned. It adds to
-    /// `legs` whenever it begins another.
+    /// Returns the share of full left lock and the speed, or `None` once the vehicle has turned. It
+    /// adds to `legs` whenever it begins another.
     pub fn steer(&mut self, legs: &mut u8, ego: &Ego, around: &Surroundings) -> Option<(f32, f32)> {
         let body = ego.outline();
         let way = if self.is_reverse { -1.0 } else { 1.0 };
@@ -52,7 +52,8 @@ impl ThreePointTurn {
             || self.seconds > LEG_TIME[0]
                 && (ego.speed.abs() < 0.05 && self.seconds > 1.5 * LEG_TIME[0]
                     || *legs < LEGS_ON_THE_ROAD && is_at_kerb());
-        // A vehicle that is backing away from something goes some way, even if it points the right way.
+        // A vehicle that is backing away from something goes some way, even if it points the right
+        // way.
         if has_turned && (!self.is_reverse || self.seconds > LEG_TIME[1] / 2.0 || is_leg_over) {
             return None;
         }

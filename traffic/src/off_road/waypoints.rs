@@ -10,8 +10,8 @@ use crate::{kinematics::Ego, network::EdgeId, routing::Router, shared::Surroundi
 pub const REACHED_WITHIN: f32 = 2.5;
 /// The metres of a link along which a vehicle means to drive, to line up with it.
 const RUN_IN: f32 = 16.0;
-/// The metres that a link counts as farther off: for each failure to join it, and if it is cut off from the
-/// main network.
+/// The metres that a link counts as farther off: for each failure to join it, and if it is cut off
+/// from the main network.
 const HANDICAP: f32 = 40.0;
 /// How many of the links that it has tried a vehicle remembers.
 const REMEMBERED: usize = 8;
@@ -102,7 +102,8 @@ impl Waypoints {
     }
 }
 
-/// Returns the corners of a way to a point, with the next one last. It is straight if nothing is in between.
+/// Returns the corners of a way to a point, with the next one last. It is straight if nothing is in
+/// between.
 fn corners_to(
     to: Vec3,
     ego: &Ego,

@@ -1,7 +1,7 @@
 //! Finds gridlocks: cycles of standing vehicles that each wait for the next.
 //!
-//! Each vehicle waits for at most one other, so one walk along those links finds every cycle. The search
-//! is central and rare, and it moves nobody: it only tells the members.
+//! Each vehicle waits for at most one other, so one walk along those links finds every cycle. The
+//! search is central and rare, and it moves nobody: it only tells the members.
 
 use std::collections::BTreeSet;
 

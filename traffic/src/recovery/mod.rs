@@ -1,7 +1,8 @@
 //! Recovery: the one state machine that decides what a vehicle does when it is held up.
 //!
-//! It knows only what holds the vehicle up and for how long, and escalates from the gentlest remedy to the
-//! last. `gridlock` finds the vehicles that wait for each other in a cycle, and tells their machines.
+//! It knows only what holds the vehicle up and for how long, and escalates from the gentlest remedy
+//! to the last. `gridlock` finds the vehicles that wait for each other in a cycle, and tells their
+//! machines.
 
 mod gridlock;
 
@@ -108,15 +109,17 @@ impl Recovery {
         matches!(self.state, State::Gridlocked(Holdup::BlockedRoute, seconds) if seconds >= rules.squeeze_after)
     }
 
-    /// Whether the vehicle may back up to pass something. A person will usually move on before that is worth it.
+    /// Whether the vehicle may back up to pass something. A person will usually move on before that
+    /// is worth it.
     pub fn may_back_up(&self, rules: &TrafficSettings) -> bool {
         self.holdup().is_none_or(|(holdup, seconds)| {
             !holdup.is_on_foot() || seconds >= 2.0 * rules.squeeze_after
         })
     }
 
-    /// Whether pedestrians are to let the vehicle go. That is after half the time that it would give way to
-    /// other vehicles, because it must then still wait for those who are already in the road.
+    /// Whether pedestrians are to let the vehicle go. That is after half the time that it would
+    /// give way to other vehicles, because it must then still wait for those who are already in the
+    /// road.
     pub fn has_its_turn(&self, rules: &TrafficSettings) -> bool {
         self.holdup().is_some_and(|(holdup, seconds)| {
             holdup.is_on_foot() && seconds >= rules.push_in_after / 2.0
@@ -138,14 +141,15 @@ impl Recovery {
         self.state = State::EdgingPast(EDGING_TIME);
     }
 
-    /// Notes that the vehicle turns back. Returns false if it has done so too often for a destination.
+    /// Notes that the vehicle turns back. Returns false if it has done so too often for a
+    /// destination.
     pub fn count_turn_back(&mut self) -> bool {
         self.turns_back = self.turns_back.saturating_add(1);
         self.turns_back <= MAX_TURNS_BACK
     }
 
-    /// Moves on by `elapsed` seconds, and returns the remedies that are due, the gentlest first. A vehicle that
-    /// only creeps between two holdups of one kind goes on counting.
+    /// Moves on by `elapsed` seconds, and returns the remedies that are due, the gentlest first. A
+    /// vehicle that only creeps between two holdups of one kind goes on counting.
     pub fn update(
         &mut self,
         holdup: Option<Holdup>,

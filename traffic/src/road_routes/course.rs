@@ -41,7 +41,8 @@ impl RoadRoute {
     }
 }
 
-/// Works out where a route enters and leaves each of its lanes. It changes lanes as early as it can.
+/// Works out where a route enters and leaves each of its lanes. It changes lanes as early as it
+/// can.
 fn legs(lanes: &[u32], [start, end]: [LanePosition; 2], roads: &Roads) -> Vec<Leg> {
     let line = |lane: u32| &roads.lanes[lane as usize].line;
     let is_beside = |a: &u32, b: &u32| roads.lanes[*a as usize].beside.contains(&Some(*b as usize));

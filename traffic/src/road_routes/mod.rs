@@ -19,12 +19,13 @@ use crate::{
     shared::{RoadConditions, Surroundings, TownState},
 };
 
-/// A lane that is at most this many metres farther from a position than the nearest counts as equally
-/// near. So a position on a road's centre line stands for both directions.
+/// A lane that is at most this many metres farther from a position than the nearest counts as
+/// equally near. So a position on a road's centre line stands for both directions.
 const EQUALLY_NEAR: f32 = 0.25;
 
 thread_local! {
-    /// The working memory of this thread's queries, so that a short route on a large map costs little.
+    /// The working memory of this thread's queries, so that a short route on a large map costs
+    /// little.
     static ROUTER: RefCell<Router> = RefCell::default();
 }
 
@@ -34,8 +35,8 @@ struct Terminal {
     edge: EdgeId,
     /// The metres along `edge`.
     along: f32,
-    /// The ways from the place to each link that comes first, ahead of a start or behind an end. Each
-    /// begins with `edge`, and ends with its link.
+    /// The ways from the place to each link that comes first, ahead of a start or behind an end.
+    /// Each begins with `edge`, and ends with its link.
     ways_to_links: Vec<Vec<EdgeId>>,
 }
 
@@ -135,7 +136,8 @@ fn routes_between(start: &Terminal, end: &Terminal, around: &Surroundings) -> Ve
     routes
 }
 
-/// Returns the edges that lead from a place on one link to a place on another, without the first link.
+/// Returns the edges that lead from a place on one link to a place on another, without the first
+/// link.
 fn route_between_links(
     (from, from_along): (EdgeId, f32),
     (to, to_along): (EdgeId, f32),

@@ -1,5 +1,5 @@
-//! A vehicle's side of the junction protocol: the claims that it holds, and the earlier grants that it
-//! must give way to.
+//! A vehicle's side of the junction protocol: the claims that it holds, and the earlier grants that
+//! it must give way to.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -15,8 +15,8 @@ use crate::{
     shared::{Light, Surroundings},
 };
 
-/// A vehicle claims when it is this many seconds and this many metres farther from the line than it needs
-/// to stop.
+/// A vehicle claims when it is this many seconds and this many metres farther from the line than it
+/// needs to stop.
 const CLAIM_NOTICE: [f32; 2] = [0.7, 4.0];
 /// A grant lapses if its holder stands before the line for this many seconds.
 const LAPSE_AFTER: f32 = 6.0;
@@ -42,14 +42,16 @@ struct HeldClaim {
 
 /// The stretch of a route that one claim covers.
 pub struct Way {
-    /// The edges up to the next link that can hold the vehicle, each with the metres from its front.
+    /// The edges up to the next link that can hold the vehicle, each with the metres from its
+    /// front.
     pub via: SmallVec<[(EdgeId, f32); 4]>,
     /// That link, with the metres from the vehicle's front.
     pub to: (EdgeId, f32),
 }
 
 impl Way {
-    /// Returns the way over the first of some edges, which starts `start` metres from the vehicle's front.
+    /// Returns the way over the first of some edges, which starts `start` metres from the vehicle's
+    /// front.
     fn over(route: &[EdgeId], mut start: f32, length: f32, edges: &Edges) -> Option<Self> {
         let mut via = SmallVec::new();
         for (index, &edge) in route.iter().enumerate() {
@@ -63,7 +65,8 @@ impl Way {
         None
     }
 
-    /// Returns the way that follows a path's resting link, unless the route ends or changes lanes there.
+    /// Returns the way that follows a path's resting link, unless the route ends or changes lanes
+    /// there.
     pub fn next(path: &Path, ego: &Ego, edges: &Edges) -> Option<Self> {
         let start = path.to_stop_line() + STOP_LINE_GAP - ego.length;
         Self::over(path.uncleared_edges(), start, ego.length, edges)
@@ -103,7 +106,8 @@ impl JunctionClaims {
         self.held.last().map(|it| it.span[1])
     }
 
-    /// Returns the metres from the vehicle's front to the stop line of the first claim that it has yet to enter.
+    /// Returns the metres from the vehicle's front to the stop line of the first claim that it has
+    /// yet to enter.
     pub fn to_next_line(&self, path: &Path, ego: &Ego) -> Option<f32> {
         let entries = self.held.iter().map(|it| (it.span[0] - path.odometer()) as f32 - ego.length);
         entries.filter(|&it| it > 0.5).map(|it| it - STOP_LINE_GAP).next()
@@ -156,7 +160,8 @@ impl JunctionClaims {
         }
     }
 
-    /// Claims the way after the resting link. `is_at_line` says that the vehicle can go no nearer to it.
+    /// Claims the way after the resting link. `is_at_line` says that the vehicle can go no nearer
+    /// to it.
     pub fn ask(
         &self,
         way: Way,
@@ -172,8 +177,8 @@ impl JunctionClaims {
         }
     }
 
-    /// Takes a junction's answer. A grant that no longer fits the route is returned at once. Returns
-    /// whether the vehicle may now go farther.
+    /// Takes a junction's answer. A grant that no longer fits the route is returned at once.
+    /// Returns whether the vehicle may now go farther.
     pub fn accept(
         &mut self,
         claim: &PathClaim,
@@ -220,8 +225,9 @@ impl JunctionClaims {
         self.waited = 0.0;
     }
 
-    /// Claims afresh all the crossing edges up to the resting link, because the junctions' ledgers have been
-    /// made anew. These claims cannot be refused. `granted_at` is used if no earlier grant is known.
+    /// Claims afresh all the crossing edges up to the resting link, because the junctions' ledgers
+    /// have been made anew. These claims cannot be refused. `granted_at` is used if no earlier
+    /// grant is known.
     pub fn inherit(
         &mut self,
         granted_at: Tick,
@@ -281,9 +287,9 @@ impl JunctionClaims {
         }
     }
 
-    /// Gives back the claims that the vehicle has yet to enter and will not use soon: if it is halting, has
-    /// stood before the line for too long, has been held up until its light has changed, or is behind a vehicle
-    /// that has no grant.
+    /// Gives back the claims that the vehicle has yet to enter and will not use soon: if it is
+    /// halting, has stood before the line for too long, has been held up until its light has
+    /// changed, or is behind a vehicle that has no grant.
     pub fn lapse_unused(
         &mut self,
         is_halting: bool,
@@ -327,7 +333,8 @@ fn is_behind_a_waiter(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
     })
 }
 
-/// Whether a vehicle can wait on a link again, although its room there may have been granted to others.
+/// Whether a vehicle can wait on a link again, although its room there may have been granted to
+/// others.
 fn has_room_to_wait(link: EdgeId, ego: &Ego, around: &Surroundings) -> bool {
     let coming = around.occupancy.on_or_before(link, LONGEST_WAY, around.edges);
     let granted = coming.filter(|(it, start)| *start < 0.0 && it.resting == link);

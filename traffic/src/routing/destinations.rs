@@ -18,8 +18,8 @@ use crate::{
 
 /// How many destinations a fleeing driver compares, and how many links are tried for a destination.
 const ATTEMPTS: usize = 4;
-/// The metres that a lane counts as farther off if it is closed, is not at the kerb when it should be, or
-/// is cut off from the main network.
+/// The metres that a lane counts as farther off if it is closed, is not at the kerb when it should
+/// be, or is cut off from the main network.
 const UNSUITABLE: f32 = 300.0;
 /// The metres that a vehicle leaves before and behind it when it stops, so that others can pass it.
 const PASSING_ROOM: f32 = 10.0;
@@ -75,7 +75,8 @@ impl TripPlanner<'_> {
         }
     }
 
-    /// Returns the route to a destination. `penalty` gives the extra seconds for each possible first step.
+    /// Returns the route to a destination. `penalty` gives the extra seconds for each possible
+    /// first step.
     pub fn route_to(
         &mut self,
         destination: &Destination,
@@ -237,7 +238,8 @@ impl TripPlanner<'_> {
         Err(DriveEnd::NoRoute)
     }
 
-    /// Plans a trip to the nearest free bay. Close to the target, bays that lie ahead are preferred.
+    /// Plans a trip to the nearest free bay. Close to the target, bays that lie ahead are
+    /// preferred.
     fn plan_to_bay(&mut self, target: Vec3) -> Result<(Destination, Vec<EdgeId>), DriveEnd> {
         let Self { origin, ego, around, .. } = *self;
         let is_close = ego.kinematics.position.distance(target) < around.rules.parking_radius / 4.0;

@@ -1,8 +1,8 @@
-//! The first layer of driving, the route owner. It keeps a route to the vehicle's goal, and reduces that
-//! route, its speed limits and its end to one speed and one distance for the layer below.
+//! The first layer of driving, the route owner. It keeps a route to the vehicle's goal, and reduces
+//! that route, its speed limits and its end to one speed and one distance for the layer below.
 //!
-//! `destinations` chooses where a drive ends, `search` finds routes by the delays that vehicles have
-//! measured, and `claims` asks the junctions on the way for their grants.
+//! `destinations` chooses where a drive ends, `search` finds routes by the delays that vehicles
+//! have measured, and `claims` asks the junctions on the way for their grants.
 
 mod claims;
 mod destinations;
@@ -73,8 +73,8 @@ pub enum Arrival {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RouteOwner {
     limits: SpeedLimits,
-    /// The metres before the stop line at which the vehicle must stop, for the end of its drive or for a
-    /// lane change that it has yet to make.
+    /// The metres before the stop line at which the vehicle must stop, for the end of its drive or
+    /// for a lane change that it has yet to make.
     stop_short: f32,
     /// Whether that stop is the end of the drive.
     is_last_link: bool,
@@ -97,8 +97,8 @@ impl RouteOwner {
         self.destination.is_some()
     }
 
-    /// Keeps the destination on a new network, unless the route has been cut off or leads to a bay. The route
-    /// `had_more` if it went on beyond the resting link.
+    /// Keeps the destination on a new network, unless the route has been cut off or leads to a bay.
+    /// The route `had_more` if it went on beyond the resting link.
     pub fn renumber(&mut self, path: &Path, had_more: bool) {
         let last = path.uncleared_edges().last().copied();
         self.destination.take_if(|it| {
@@ -166,7 +166,8 @@ impl RouteOwner {
         self.is_last_link && path.to_stop_line() - self.stop_short < SIGNALS_FROM
     }
 
-    /// Returns the metres from the vehicle's front to the end of its drive, if that is on its resting link.
+    /// Returns the metres from the vehicle's front to the end of its drive, if that is on its
+    /// resting link.
     pub fn to_end_of_drive(&self, path: &Path, ego: &Ego) -> Option<f32> {
         self.is_last_link.then(|| path.to_stop_line() - self.stop_short - ego.length)
     }
@@ -197,7 +198,8 @@ impl RouteOwner {
         self.destination.as_ref()?.stop
     }
 
-    /// Plans a route if the vehicle has none, has finished its trip, or cannot use the one that it has.
+    /// Plans a route if the vehicle has none, has finished its trip, or cannot use the one that it
+    /// has.
     #[inline]
     pub fn keep_route(
         &mut self,
@@ -300,8 +302,9 @@ impl RouteOwner {
         true
     }
 
-    /// Looks for a route that does not begin with the step that is blocked, or with any other link that is
-    /// full. Each of those counts for `penalty` more seconds. Returns whether the first step has changed.
+    /// Looks for a route that does not begin with the step that is blocked, or with any other link
+    /// that is full. Each of those counts for `penalty` more seconds. Returns whether the first
+    /// step has changed.
     pub fn route_round(
         &mut self,
         penalty: f32,

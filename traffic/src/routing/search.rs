@@ -1,5 +1,5 @@
-//! Route searches, by weighted A* with landmarks. A contraction hierarchy takes a minute to build for a
-//! large grid of streets, and could not follow closures and measured delays.
+//! Route searches, by weighted A* with landmarks. A contraction hierarchy takes a minute to build
+//! for a large grid of streets, and could not follow closures and measured delays.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -8,8 +8,9 @@ use crate::{
     shared::{Surroundings, second_of},
 };
 
-/// The factor on the lower bound of the rest of a route. On empty roads a route may be out by as much,
-/// and the search tries far fewer of the routes that are nearly as good. Delays take most of it back.
+/// The factor on the lower bound of the rest of a route. On empty roads a route may be out by as
+/// much, and the search tries far fewer of the routes that are nearly as good. Delays take most of
+/// it back.
 const BOUND_WEIGHT: f32 = 1.25;
 /// A search counts as one unit of work for each this many links that it settles.
 const LINKS_IN_A_UNIT: u32 = 200;

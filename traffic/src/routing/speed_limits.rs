@@ -8,8 +8,8 @@ use crate::{kinematics::Ego, path::Path, shared::Surroundings};
 /// The most metres for which the limits are cached.
 const MAX_CACHED: f32 = 60.0;
 
-/// The limit that applies now, and the lower one ahead that the vehicle must brake for first. Places are
-/// odometer readings.
+/// The limit that applies now, and the lower one ahead that the vehicle must brake for first.
+/// Places are odometer readings.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SpeedLimits {
     /// The speed that the driver wants here, in metres a second.
@@ -48,7 +48,8 @@ impl SpeedLimits {
         let style = ego.style;
         let mut cruise = style.handling.top_speed_kmh / 3.6;
         let mut valid = MAX_CACHED;
-        // The braking curves of all limits are parallel, so the one that is lowest here is so everywhere.
+        // The braking curves of all limits are parallel, so the one that is lowest here is so
+        // everywhere.
         let mut next = (cruise, 1e6);
         let curve = |(speed, metres): (f32, f32)| speed * speed + 2.0 * style.braking * metres;
         let mut add = |[from, to]: [f32; 2], limit: f32| {

@@ -27,7 +27,8 @@ struct HostedJunction {
     must_panic: bool,
 }
 
-/// The junction groups that have a grant or a waiting vehicle, by group. Any other is as it would be if it were new.
+/// The junction groups that have a grant or a waiting vehicle, by group. Any other is as it would
+/// be if it were new.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct JunctionHost(BTreeMap<u32, Box<HostedJunction>>);
 
@@ -44,8 +45,8 @@ impl JunctionHost {
         self.0.entry(group).or_default().must_panic = true;
     }
 
-    /// Runs a junction's turn on a claim, and commits a grant to its ledger. If the turn panics, the actor is
-    /// restarted and nothing is committed. The vehicle then claims again.
+    /// Runs a junction's turn on a claim, and commits a grant to its ledger. If the turn panics,
+    /// the actor is restarted and nothing is committed. The vehicle then claims again.
     pub fn answer(
         &mut self,
         claim: PathClaim,

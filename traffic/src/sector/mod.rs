@@ -1,8 +1,10 @@
-//! The sector supervisor: an actix actor that steps the vehicles and the junctions of one block of regions.
+//! The sector supervisor: an actix actor that steps the vehicles and the junctions of one block of
+//! regions.
 //!
-//! A step has three phases. Each vehicle **plans** from the last step's occupancy. The junction groups
-//! **arbitrate** the claims, and the sector the lane changes. Each vehicle then **integrates** its controls. A sector
-//! writes only its own state, so all sectors step in parallel, and the city passes on what crosses a border.
+//! A step has three phases. Each vehicle **plans** from the last step's occupancy. The junction
+//! groups **arbitrate** the claims, and the sector the lane changes. Each vehicle then
+//! **integrates** its controls. A sector writes only its own state, so all sectors step in
+//! parallel, and the city passes on what crosses a border.
 
 mod junction_host;
 
@@ -33,9 +35,11 @@ use crate::{
     vehicle::{Motion, VehicleBody, VehicleStep},
 };
 
-/// The seconds from one of a sector's *beats* to the next. Drivers decide on the beat, and far vehicles move only then.
+/// The seconds from one of a sector's *beats* to the next. Drivers decide on the beat, and far
+/// vehicles move only then.
 pub const BEAT: f32 = 0.5;
-/// The short route searches that all sectors together may make in a tick. A long one counts for several.
+/// The short route searches that all sectors together may make in a tick. A long one counts for
+/// several.
 const ROUTES_PER_TICK: u32 = 256;
 /// A vehicle that has stood for this many seconds may be part of a gridlock.
 const STALLED_AFTER: f32 = 10.0;
@@ -63,8 +67,8 @@ pub struct Sector {
     pub(crate) id: u16,
     pub(crate) vehicles: Vec<VehicleBody>,
     pub(crate) junctions: JunctionHost,
-    /// Before a step, this has the claims and the releases for the sector's junctions. After it, it has those for other
-    /// sectors, and the events.
+    /// Before a step, this has the claims and the releases for the sector's junctions. After it, it
+    /// has those for other sectors, and the events.
     pub(crate) outbox: Outbox,
     /// The next tick in which a vehicle is due.
     pub(crate) next_due: Tick,
@@ -82,7 +86,8 @@ pub struct Sector {
     pub(crate) report: SectorReport,
 }
 
-/// The actix context of a sector: the buffers and the router that a worker lends to each sector that it steps.
+/// The actix context of a sector: the buffers and the router that a worker lends to each sector
+/// that it steps.
 #[derive(Default)]
 pub struct SectorContext {
     router: Router,
@@ -93,7 +98,8 @@ pub struct SectorContext {
     claims: Vec<PathClaim>,
 }
 
-/// A sector cannot stop itself. It recovers from its own failures, or else the city stops the service.
+/// A sector cannot stop itself. It recovers from its own failures, or else the city stops the
+/// service.
 impl ActorContext for SectorContext {
     fn stop(&mut self) {}
 
@@ -134,8 +140,8 @@ impl Handler<StepSector> for Sector {
     }
 }
 
-/// Calls `work` for each number below `count`. If a call panics, `restart` is given its number and the message, and the
-/// rest go on.
+/// Calls `work` for each number below `count`. If a call panics, `restart` is given its number and
+/// the message, and the rest go on.
 fn supervise<S>(
     state: &mut S,
     count: usize,
@@ -173,7 +179,8 @@ impl Sector {
         2 + self.near_count as usize + self.vehicles.len() / 4
     }
 
-    /// Returns the ticks from one beat to the next, and since the sector's last. The sectors' beats are staggered.
+    /// Returns the ticks from one beat to the next, and since the sector's last. The sectors' beats
+    /// are staggered.
     pub(crate) fn beat(&self, around: &Surroundings) -> [u16; 2] {
         let period = around.world.clock.ticks(BEAT).max(1);
         [period as u16, ((around.now.0 + u64::from(self.id)) % period) as u16]
@@ -227,7 +234,8 @@ impl Sector {
     fn review_tiers(&mut self, observers: &mut Vec<Observer>, around: &Surroundings) {
         let settings = &around.world.settings.tiers;
         let [low, high] = around.network.sectors.all[self.index()].bounds;
-        // A vehicle's centre may be a little beyond its sector's edges, and one off the lanes may be anywhere.
+        // A vehicle's centre may be a little beyond its sector's edges, and one off the lanes may
+        // be anywhere.
         let range = settings.mid.max(settings.near) + settings.hysteresis + 60.0;
         let has_strays = self.report.queues.presences().iter().any(|it| it.edge() == NO_EDGE);
         observers.clear();
@@ -249,8 +257,9 @@ impl Sector {
         }
     }
 
-    /// Has the sector's junctions answer their claims, the most urgent first, and then take in the releases. A grant that
-    /// ends in this step therefore still counts, as its holder does in the published queues.
+    /// Has the sector's junctions answer their claims, the most urgent first, and then take in the
+    /// releases. A grant that ends in this step therefore still counts, as its holder does in the
+    /// published queues.
     fn arbitrate(
         &mut self,
         own: &mut Vec<PathClaim>,
@@ -276,7 +285,8 @@ impl Sector {
                 Ok(Some(mut decision)) => {
                     report.signals.extend(decision.signal.take());
                     let location = around.occupancy.locations.get(&decision.claim.vehicle);
-                    // A vehicle that is asleep is answered between the steps, as one in another sector is.
+                    // A vehicle that is asleep is answered between the steps, as one in another
+                    // sector is.
                     match location
                         .filter(|it| it.sector == *id)
                         .map(|it| &mut vehicles[it.index as usize])
@@ -300,7 +310,8 @@ impl Sector {
         }
     }
 
-    /// Brings the sector's queues up to date for the vehicles that have moved, and reports what others must be told.
+    /// Brings the sector's queues up to date for the vehicles that have moved, and reports what
+    /// others must be told.
     fn publish(
         &mut self,
         moved: impl Iterator<Item = usize> + Clone,
@@ -330,8 +341,9 @@ impl Sector {
             report.queues.presences().iter().map(|it| it.due).min().unwrap_or(Tick::NEVER);
     }
 
-    /// Finishes a step after a panic outside any vehicle's or junction's own code. The vehicles and the ledgers are
-    /// durable, and the queues are built again from them. A vehicle that had not moved yet loses one tick.
+    /// Finishes a step after a panic outside any vehicle's or junction's own code. The vehicles and
+    /// the ledgers are durable, and the queues are built again from them. A vehicle that had not
+    /// moved yet loses one tick.
     fn recover(&mut self, around: &Surroundings) {
         self.report.queues.clone_from(&around.occupancy.queues[self.index()]);
         self.report.departures.clear();
@@ -369,8 +381,8 @@ fn plan(
     );
 }
 
-/// Lets the vehicles make the lane changes that they have asked for. Each has judged its gap without knowing of the
-/// others, so a link takes part in only one change in a step.
+/// Lets the vehicles make the lane changes that they have asked for. Each has judged its gap
+/// without knowing of the others, so a link takes part in only one change in a step.
 fn change_lanes(vehicles: &mut [VehicleBody], motions: &[(usize, Motion)], step: &mut VehicleStep) {
     let mut touched = Vec::new();
     for &(index, _) in motions.iter().filter(|it| it.1.asks_for_lane_change()) {

@@ -1,5 +1,5 @@
-//! The state of the roads that routes and speeds depend on: speed zones, closures, and the delays that
-//! vehicles have measured.
+//! The state of the roads that routes and speeds depend on: speed zones, closures, and the delays
+//! that vehicles have measured.
 
 use std::collections::BTreeMap;
 
@@ -56,12 +56,15 @@ pub fn second_of(now: Tick, step: f32) -> u32 {
 }
 
 impl RoadConditions {
-    /// Keeps the delays of the edges that a new network has too. `new_id` maps an edge to that network.
+    /// Keeps the delays of the edges that a new network has too. `new_id` maps an edge to that
+    /// network.
     pub fn renumber(&mut self, link_count: u32, new_id: impl Fn(EdgeId) -> Option<EdgeId>) {
         let old =
             std::mem::replace(&mut self.link_delays, vec![Delay::default(); link_count as usize]);
         for (link, delay) in (0..).zip(old) {
-            new_id(link).and_then(|it| self.link_delays.get_mut(it as usize)).map(|it| *it = delay);
+            if let Some(kept) = new_id(link).and_then(|it| self.link_delays.get_mut(it as usize)) {
+                *kept = delay;
+            }
         }
         *self = Self { link_delays: std::mem::take(&mut self.link_delays), ..Self::default() };
     }
@@ -93,7 +96,8 @@ impl RoadConditions {
         self.has_closures() && self.limits.get(&edge.lane) == Some(&0.0)
     }
 
-    /// Returns an edge's speed limit. A lane that has been closed under a vehicle is left at a crawl.
+    /// Returns an edge's speed limit. A lane that has been closed under a vehicle is left at a
+    /// crawl.
     pub fn speed_on(&self, edge: &Edge) -> f32 {
         match self.limits.get(&edge.lane) {
             None => edge.speed,
@@ -121,14 +125,15 @@ impl RoadConditions {
         self.crossing_delays.retain(|_, delay| delay.at(second) > 0.0);
     }
 
-    /// Returns the seconds that vehicles have lately lost on an edge, if it is a link that has had any.
+    /// Returns the seconds that vehicles have lately lost on an edge, if it is a link that has had
+    /// any.
     #[inline]
     pub(crate) fn measured_delay(&self, edge: EdgeId, second: u32) -> f32 {
         self.link_delays.get(edge as usize).map_or(0.0, |it| it.at(second))
     }
 
-    /// Returns the seconds that a step from a link takes beyond its usual time. It is infinite if the step
-    /// enters a closed lane.
+    /// Returns the seconds that a step from a link takes beyond its usual time. It is infinite if
+    /// the step enters a closed lane.
     #[inline]
     pub fn delay(
         &self,

@@ -149,7 +149,8 @@ impl<'a> Surroundings<'a> {
         outlines.filter(|it| (it.1.middle.z - position.z).abs() < 2.0 * SAME_LEVEL).collect()
     }
 
-    /// Returns the people within `radius` metres and on the same level whom drivers have been told of.
+    /// Returns the people within `radius` metres and on the same level whom drivers have been told
+    /// of.
     pub fn people_around(&self, position: Vec3, radius: f32) -> Vec<(AgentId, Vec3)> {
         if self.pedestrians.is_empty() {
             return Vec::new();
@@ -181,8 +182,8 @@ impl<'a> Surroundings<'a> {
         length + self.rules.gap + QUEUE_SLACK
     }
 
-    /// Returns the metres of queue that a link has left, not counting the vehicle `except` or those who
-    /// have yet to reach it.
+    /// Returns the metres of queue that a link has left, not counting the vehicle `except` or those
+    /// who have yet to reach it.
     pub fn room_on(&self, link: EdgeId, except: AgentId) -> f32 {
         let edge: &Edge = &self.edges[link];
         let waiting = self.occupancy.queue(edge).filter(|it| it.resting == link && it.id != except);

@@ -1,7 +1,7 @@
 //! What the traffic lights show, to drivers and to pedestrians alike.
 //!
-//! A controller that nobody actuates runs through its stages at their full lengths. That follows from
-//! the time, so a junction with no traffic costs nothing.
+//! A controller that nobody actuates runs through its stages at their full lengths. That follows
+//! from the time, so a junction with no traffic costs nothing.
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::Tick;
@@ -34,8 +34,8 @@ pub enum Light {
     Absent,
     /// The present stage is for other traffic.
     Red,
-    /// The present stage is for this connector. The seconds of green that are `left` go below 0 during
-    /// the amber and the all-red time.
+    /// The present stage is for this connector. The seconds of green that are `left` go below 0
+    /// during the amber and the all-red time.
     Go { is_protected: bool, left: f32 },
 }
 
@@ -61,7 +61,8 @@ impl SignalState {
 pub struct SignalStates(Vec<SignalState>);
 
 impl SignalStates {
-    /// Returns the first states of a network's controllers. One that an `earlier` network has too goes on as it was.
+    /// Returns the first states of a network's controllers. One that an `earlier` network has too
+    /// goes on as it was.
     pub(crate) fn new(network: &DrivingNetwork, earlier: Option<(&DrivingNetwork, &Self)>) -> Self {
         let earlier = earlier
             .iter()
@@ -165,7 +166,8 @@ impl Signals<'_> {
         }
     }
 
-    /// Returns, for a crossing with lights of its own, whether traffic may go and whether people may.
+    /// Returns, for a crossing with lights of its own, whether traffic may go and whether people
+    /// may.
     pub(crate) fn crossing_lights(&self, crossing: usize) -> [bool; 2] {
         let settings = &self.world.settings.signals;
         let walk_begins = settings.green + settings.amber + settings.all_red;

@@ -84,7 +84,8 @@ pub enum VehicleSet {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Traffic {
-    /// The fingerprint of the network that the edge ids belong to. It is absent until the town has had a vehicle.
+    /// The fingerprint of the network that the edge ids belong to. It is absent until the town has
+    /// had a vehicle.
     network_fingerprint: Option<u64>,
     sectors: Sectors,
     roads: RoadState,
@@ -153,7 +154,8 @@ impl Traffic {
         self.sectors.iter().map(|it| it.junctions.grant_count() as u64).sum()
     }
 
-    /// Returns the vehicles that a junction's ledger and the vehicle itself disagree about, for the audit.
+    /// Returns the vehicles that a junction's ledger and the vehicle itself disagree about, for the
+    /// audit.
     pub fn unmatched_claims(&self) -> Vec<AgentId> {
         let mut claims = BTreeMap::<_, [u8; 2]>::new();
         for sector in self.sectors.iter() {
@@ -287,8 +289,8 @@ impl Traffic {
         self.update_blocks(context);
     }
 
-    /// Moves every vehicle to the world's network. All grants end, and those that are in use are made again. A vehicle
-    /// keeps its route if the edges of that are unchanged.
+    /// Moves every vehicle to the world's network. All grants end, and those that are in use are
+    /// made again. A vehicle keeps its route if the edges of that are unchanged.
     fn move_to_network(&mut self, context: &TrafficContext) {
         let network = DrivingNetwork::of(&context.world);
         let old = self.network.take();
@@ -511,8 +513,9 @@ impl Traffic {
         });
     }
 
-    /// Begins a step. Returns the sectors that have work in this tick, and what they read. Step each of them, and give them
-    /// all to [`finish_step`](Self::finish_step). If `is_watched`, the sectors publish their vehicles as they step.
+    /// Begins a step. Returns the sectors that have work in this tick, and what they read. Step
+    /// each of them, and give them all to [`finish_step`](Self::finish_step). If `is_watched`, the
+    /// sectors publish their vehicles as they step.
     pub fn begin_step(
         &mut self,
         context: TrafficContext,
@@ -539,7 +542,8 @@ impl Traffic {
         ))
     }
 
-    /// Ends a step. Returns the panics that the sectors have contained, other than those of vehicles.
+    /// Ends a step. Returns the panics that the sectors have contained, other than those of
+    /// vehicles.
     pub fn finish_step(
         &mut self,
         inputs: Arc<TrafficInputs>,
@@ -558,7 +562,8 @@ impl Traffic {
         failures
     }
 
-    /// Gives the room that is left in the near tier to the sectors that have vehicles waiting for it.
+    /// Gives the room that is left in the near tier to the sectors that have vehicles waiting for
+    /// it.
     fn share_out_near_budget(&mut self, world: &World) {
         let is_unlimited = world.settings.tiers.near >= MAX_DISTANCE;
         let near: u32 = self.sectors.iter().map(|it| it.near_count).sum();

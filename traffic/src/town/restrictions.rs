@@ -1,4 +1,5 @@
-//! The speed zones and closures that are in force. Setting or lifting one costs only the lanes that it covers.
+//! The speed zones and closures that are in force. Setting or lifting one costs only the lanes that
+//! it covers.
 
 use std::collections::BTreeMap;
 

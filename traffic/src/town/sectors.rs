@@ -1,5 +1,5 @@
-//! All the sectors of a town, and the serial work between two steps: passing on the vehicles, the messages and the marks
-//! that cross from one sector to another.
+//! All the sectors of a town, and the serial work between two steps: passing on the vehicles, the
+//! messages and the marks that cross from one sector to another.
 
 use std::sync::Arc;
 
@@ -84,6 +84,7 @@ impl Sectors {
     }
 
     /// Takes out the sectors that `has_work` accepts, for the workers to step.
+    #[expect(clippy::vec_box, reason = "a sector is large, and moves to a worker at every step")]
     pub fn take(&mut self, has_work: impl Fn(&Sector) -> bool) -> Vec<Box<Sector>> {
         self.0.iter_mut().filter_map(|it| it.take_if(|sector| has_work(sector))).collect()
     }
@@ -209,7 +210,9 @@ impl Sectors {
             .for_each(|it| self.get_mut(edges[it.edge].sector).outbox.releases.push(it));
     }
 
-    /// Takes back the sectors that have stepped, and passes on all that they report, in the order of their ids.
+    /// Takes back the sectors that have stepped, and passes on all that they report, in the order
+    /// of their ids.
+    #[expect(clippy::vec_box, reason = "a sector is large, and moves to a worker at every step")]
     pub fn commit(
         &mut self,
         mut stepped: Vec<Box<Sector>>,

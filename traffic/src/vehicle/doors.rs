@@ -17,7 +17,8 @@ pub struct SeatLayout<'a> {
 }
 
 impl SeatLayout<'_> {
-    /// Returns the metres by which a seat is ahead of the centre, and 1 if it is on the left or else -1.
+    /// Returns the metres by which a seat is ahead of the centre, and 1 if it is on the left or
+    /// else -1.
     fn place(&self, seat: u16) -> (f32, f32) {
         let rows = f32::from(self.handling.seats.div_ceil(2));
         let ahead =
@@ -36,7 +37,8 @@ impl SeatLayout<'_> {
         body.point(ahead, side * (body.half.y + DOOR_STANDOFF))
     }
 
-    /// Returns the corners of a walk to a seat's door. It goes round the nearer end if the door is on the far side.
+    /// Returns the corners of a walk to a seat's door. It goes round the nearer end if the door is
+    /// on the far side.
     pub fn way_to_door(&self, body: VehicleOutline, from: Vec3, seat: u16) -> Vec<Vec3> {
         let (_, side) = self.place(seat);
         let apart = (from - body.middle).truncate();

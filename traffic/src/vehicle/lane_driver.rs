@@ -1,8 +1,8 @@
-//! Drives a vehicle along the lanes: the route owner hands its speed to local avoidance, and both act on what
-//! recovery asks for.
+//! Drives a vehicle along the lanes: the route owner hands its speed to local avoidance, and both
+//! act on what recovery asks for.
 //!
-//! The speed is worked out at every step. Everything else is a *decision*, which a driver makes twice a second:
-//! routes, claims, lane changes, passing and recovery.
+//! The speed is worked out at every step. Everything else is a *decision*, which a driver makes
+//! twice a second: routes, claims, lane changes, passing and recovery.
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
@@ -37,7 +37,8 @@ use crate::{
 const ROUTE_RETRY: f32 = 4.0;
 /// The delay that a vehicle reports for a place from which it has turned back, in seconds.
 const TURNED_BACK_DELAY: f32 = 900.0;
-/// A vehicle that is slower than this, in metres a second, stops if it would only creep up on a queue.
+/// A vehicle that is slower than this, in metres a second, stops if it would only creep up on a
+/// queue.
 const CREEPING: f32 = 0.4;
 
 /// What a vehicle on the lanes does in one step.
@@ -62,7 +63,8 @@ pub struct LaneStep<'a> {
     pub goal: Option<&'a DriveGoal>,
     /// The seconds since the last decision, if one is due.
     pub since_decision: Option<f32>,
-    /// The next vehicle on the edge, by the last step's queues. It holds only if that edge is `published_edge`.
+    /// The next vehicle on the edge, by the last step's queues. It holds only if that edge is
+    /// `published_edge`.
     pub leader: Option<&'a Presence>,
     pub published_edge: EdgeId,
     pub record: &'a VehicleRecord,
@@ -106,8 +108,8 @@ impl LaneDriver {
         self.has_news
     }
 
-    /// Whether the driver has only its lane and the queue to attend to: it is making no manoeuvre, and nothing
-    /// else is on the edges that it may soon reach.
+    /// Whether the driver has only its lane and the queue to attend to: it is making no manoeuvre,
+    /// and nothing else is on the edges that it may soon reach.
     #[inline]
     pub fn is_undisturbed(&self, around: &Surroundings) -> bool {
         self.avoidance.is_idle()
@@ -218,8 +220,8 @@ impl LaneDriver {
         }
     }
 
-    /// Returns the metres for which a vehicle could keep its speed with no attention at all, even if whatever is
-    /// ahead of it stopped dead.
+    /// Returns the metres for which a vehicle could keep its speed with no attention at all, even
+    /// if whatever is ahead of it stopped dead.
     pub fn steady_run(&self, room: f32, ego: &Ego, around: &Surroundings) -> f32 {
         let path = &self.path;
         let is_plain = path.is_on_resting_link()
@@ -434,7 +436,8 @@ impl LaneDriver {
         None
     }
 
-    /// Looks for a better lane. If the route needs a change for which there is no gap, returns who is in the way.
+    /// Looks for a better lane. If the route needs a change for which there is no gap, returns who
+    /// is in the way.
     fn choose_lane(&mut self, step: &mut LaneStep) -> Option<Option<AgentId>> {
         let LaneStep { ego, around, .. } = *step;
         let path = &self.path;
@@ -454,7 +457,8 @@ impl LaneDriver {
         blocked.map(|it| it.1)
     }
 
-    /// Claims a way, unless the vehicle can see for itself that it is blocked. Returns whether an obstacle blocks it.
+    /// Claims a way, unless the vehicle can see for itself that it is blocked. Returns whether an
+    /// obstacle blocks it.
     fn claim(&mut self, way: Option<Way>, guidance: Guidance, step: &mut LaneStep) -> bool {
         let LaneStep { ego, around, .. } = *step;
         let Some(way) = way else {
@@ -501,7 +505,8 @@ impl LaneDriver {
         true
     }
 
-    /// Publishes what the layers are doing. `no_gap` is a vehicle that keeps this one from changing lanes.
+    /// Publishes what the layers are doing. `no_gap` is a vehicle that keeps this one from changing
+    /// lanes.
     fn show(&self, speed: f32, ahead: &WayAhead, no_gap: Option<AgentId>, step: &mut LaneStep) {
         let LaneStep { ego, .. } = *step;
         let status = &mut *step.status;
@@ -667,7 +672,8 @@ fn arrive(arrival: Arrival, step: &mut LaneStep) -> LanePlan {
     }
 }
 
-/// Returns the link beside the vehicle that runs the other way, and how far along it the vehicle is.
+/// Returns the link beside the vehicle that runs the other way, and how far along it the vehicle
+/// is.
 fn link_back(ego: &Ego, around: &Surroundings) -> Option<Origin> {
     let lanes = around.world.roads.lanes_near(ego.kinematics.position, MAX_LANE_REACH);
     lanes.filter(|it| it.direction.dot(ego.kinematics.facing) < -0.9).find_map(|it| {

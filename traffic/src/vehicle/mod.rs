@@ -1,4 +1,5 @@
-//! One vehicle's body, and its step: it *plans* through the driving layers, and later *integrates* its controls.
+//! One vehicle's body, and its step: it *plans* through the driving layers, and later *integrates*
+//! its controls.
 
 mod doors;
 mod lane_driver;
@@ -59,7 +60,8 @@ pub struct VehicleBody {
     decided_at: Tick,
     /// The tick since which the vehicle has stood still, or [`Tick::NEVER`].
     stands_since: Tick,
-    /// Whether the goal is to follow a route. That is so of most vehicles, and spares reading their command.
+    /// Whether the goal is to follow a route. That is so of most vehicles, and spares reading their
+    /// command.
     is_travelling: bool,
     has_siren: bool,
     /// Whether `marks` may be out of date although the vehicle is at rest.
@@ -133,7 +135,8 @@ impl VehicleBody {
             || self.marks.iter().any(|it| it.1.is_across(0.0, 1.0))
     }
 
-    /// Has the vehicle stepped in the tick `now`. A far vehicle is brought back from the future to do so.
+    /// Has the vehicle stepped in the tick `now`. A far vehicle is brought back from the future to
+    /// do so.
     pub(crate) fn wake(&mut self, now: Tick, step: f32) {
         let kinematics = &mut self.record.kinematics;
         if self.due > now && kinematics.speed != 0.0 {
@@ -165,7 +168,8 @@ impl VehicleBody {
         if record.owner == VehicleOwner::Ambient && !new.has_stand_in {
             record.owner = VehicleOwner::Lent(None);
         }
-        // After a restart of its actor, a vehicle is given the same goal again, and keeps its route.
+        // After a restart of its actor, a vehicle is given the same goal again, and keeps its
+        // route.
         if is_new_order && (record.is_done || new.goal != old.goal) {
             record.is_done = false;
             record.stranded_until = Tick(0);
@@ -254,7 +258,8 @@ impl VehicleBody {
         self.has_changed = true;
     }
 
-    /// Discards the state of the vehicle's driving after a panic. It finds its lane and its route again.
+    /// Discards the state of the vehicle's driving after a panic. It finds its lane and its route
+    /// again.
     pub(crate) fn restart(&mut self, now: Tick, releases: &mut Vec<PathRelease>) {
         self.leave_lanes(Box::default(), ClaimEnd::HolderFailed, releases);
         self.recovery = Recovery::default();

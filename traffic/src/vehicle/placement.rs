@@ -127,7 +127,8 @@ impl VehicleBody {
         let meets = |other: [f32; 2]| other[0] < span[1] && other[1] > span[0];
         let stretch =
             Stretch { edge: link, span, during: [0.0; 2], is_long_only: false, is_held: false };
-        // Nobody may have to brake hard, and nobody who has been granted the way beyond may be behind.
+        // Nobody may have to brake hard, and nobody who has been granted the way beyond may be
+        // behind.
         let is_disturbed = |it: &crate::occupancy::Presence, metres: f32| {
             it.reach + it.speed > metres || it.live_claims != 0
         };
@@ -180,8 +181,8 @@ impl VehicleBody {
         }
     }
 
-    /// Returns what is left of a vehicle without its network: whether it was on the lanes, and if it held a grant,
-    /// the tick of the earliest.
+    /// Returns what is left of a vehicle without its network: whether it was on the lanes, and if
+    /// it held a grant, the tick of the earliest.
     pub(crate) fn lane_state(&self) -> (bool, Option<Tick>) {
         match &self.driver {
             Driver::OnLanes(driver) => (true, driver.claims.earliest_grant()),
@@ -189,8 +190,8 @@ impl VehicleBody {
         }
     }
 
-    /// Moves a vehicle to a new network. It keeps its route if `new_id` finds those edges there, and is otherwise
-    /// found on the lanes by its position.
+    /// Moves a vehicle to a new network. It keeps its route if `new_id` finds those edges there,
+    /// and is otherwise found on the lanes by its position.
     pub(crate) fn change_network(
         mut self,
         new_id: impl Fn(EdgeId) -> Option<EdgeId>,
@@ -213,7 +214,8 @@ impl VehicleBody {
         self
     }
 
-    /// Has a vehicle that was placed afresh, in the middle of an ordered turn, end it in the direction that it meant to.
+    /// Has a vehicle that was placed afresh, in the middle of an ordered turn, end it in the
+    /// direction that it meant to.
     pub(super) fn resume_turn(&mut self, towards: Option<Vec2>, around: &Surroundings) {
         if let Some(direction) = towards
             && let DriveGoal::Manoeuvre(Manoeuvre::TurnRound, _) = self.record.drive_command.goal
@@ -251,8 +253,8 @@ impl VehicleBody {
         }
     }
 
-    /// Makes a body for a vehicle of which only the record is known. If it `was_on_lanes`, it is put on those that
-    /// fit its pose best, and claims the junction that it is in.
+    /// Makes a body for a vehicle of which only the record is known. If it `was_on_lanes`, it is
+    /// put on those that fit its pose best, and claims the junction that it is in.
     pub(crate) fn find_on_lanes(
         record: VehicleRecord,
         was_on_lanes: bool,
@@ -279,7 +281,8 @@ impl VehicleBody {
         body
     }
 
-    /// Returns each path that starts under the vehicle's rear axle, up to the first link on which it can stop.
+    /// Returns each path that starts under the vehicle's rear axle, up to the first link on which
+    /// it can stop.
     fn paths_under(&self, around: &Surroundings) -> Vec<Path> {
         let edges = around.edges;
         let ego = self.ego(0.0, around);

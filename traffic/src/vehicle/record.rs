@@ -62,7 +62,8 @@ pub struct VehicleRecord {
 }
 
 impl VehicleRecord {
-    /// Makes an empty vehicle that has yet to be placed. `pace` is its driver's share of the speed limit.
+    /// Makes an empty vehicle that has yet to be placed. `pace` is its driver's share of the speed
+    /// limit.
     pub fn new(
         id: AgentId,
         spec: Arc<VehicleSpec>,

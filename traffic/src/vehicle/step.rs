@@ -36,17 +36,21 @@ const ASTRAY: f32 = 5.0;
 const QUIET_AFTER: f32 = 0.5;
 /// Contacts of such a body within this many seconds are reported as one collision.
 const ONE_COLLISION: f32 = 1.0;
-/// A vehicle that has been told to stand leaves its queue after this many seconds, and becomes an obstacle.
+/// A vehicle that has been told to stand leaves its queue after this many seconds, and becomes an
+/// obstacle.
 const RESTS_AFTER: f32 = 0.9;
 /// The seconds after which a stand-in driver that has found no way to a road looks again.
 const STRANDED_FOR: f32 = 5.0;
 /// A vehicle that the game drives becomes an obstacle once it has stood for this many seconds.
 const PLAYER_RESTS_AFTER: f32 = 6.0;
-/// Others stop making room for a siren once it has stood for this many seconds, since they may be what holds it up.
+/// Others stop making room for a siren once it has stood for this many seconds, since they may be
+/// what holds it up.
 const SIREN_IN_VAIN: f32 = 3.0;
-/// The metres ahead of its centre that a vehicle steers for: at a stand, and for each metre a second.
+/// The metres ahead of its centre that a vehicle steers for: at a stand, and for each metre a
+/// second.
 const LOOK_AHEAD: [f32; 2] = [2.5, 0.3];
-/// How often in a beat a driver chooses its speed, while it only follows its lane and the vehicle ahead.
+/// How often in a beat a driver chooses its speed, while it only follows its lane and the vehicle
+/// ahead.
 const ACTIONS_IN_A_BEAT: u16 = 2;
 /// The most beats that a far vehicle sleeps for, on its way to the end of its lane's queue.
 const LONGEST_SLEEP: f32 = 8.0;
@@ -88,8 +92,8 @@ impl Motion {
     }
 }
 
-/// A change of speed that a driver makes over several ticks, unless something calls for its attention. In traffic
-/// simulation, that time is known as the action step length.
+/// A change of speed that a driver makes over several ticks, unless something calls for its
+/// attention. In traffic simulation, that time is known as the action step length.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Action {
     /// The speed to reach, in metres a second.
@@ -149,8 +153,8 @@ impl VehicleBody {
         outbox.events.push((self.record.id, self.record.cause, event));
     }
 
-    /// Plans the vehicle's step, from the last step's occupancy. `published` is its own presence in that, and `leader`
-    /// is the next one in its queue.
+    /// Plans the vehicle's step, from the last step's occupancy. `published` is its own presence in
+    /// that, and `leader` is the next one in its queue.
     #[inline]
     pub(crate) fn plan(
         &mut self,
@@ -224,7 +228,8 @@ impl VehicleBody {
                 && speed >= ego.speed
                 && !motion.asks_for_lane_change
             {
-                // The vehicle rides its lane's queue: it sleeps until it nears the queue's tail or the lane's end.
+                // The vehicle rides its lane's queue: it sleeps until it nears the queue's tail or
+                // the lane's end.
                 let beats = driver.steady_run(room, &ego, around) / (speed * seconds);
                 motion.ticks = step.beat_ticks[0] * beats.between(1.0, LONGEST_SLEEP) as u16;
             }
@@ -242,7 +247,8 @@ impl VehicleBody {
         Motion::coasting(self)
     }
 
-    /// Does what is rare: ends manoeuvres, follows a body that the host moves, and takes the vehicle off the lanes.
+    /// Does what is rare: ends manoeuvres, follows a body that the host moves, and takes the
+    /// vehicle off the lanes.
     #[inline(never)]
     fn review_goal(&mut self, step: &mut VehicleStep) {
         let around = step.around;
@@ -331,7 +337,8 @@ impl VehicleBody {
 
     fn finish(&mut self, end: DriveEnd, outbox: &mut Outbox) {
         if self.record.is_cruising_stand_in() {
-            // Nobody waits for the end of such a drive, so the driver starts afresh and keeps trying.
+            // Nobody waits for the end of such a drive, so the driver starts afresh and keeps
+            // trying.
             return self.leave_lanes(Box::default(), ClaimEnd::Released, &mut outbox.releases);
         }
         if !std::mem::replace(&mut self.record.is_done, true) {
@@ -345,7 +352,8 @@ impl VehicleBody {
         self.has_changed = true;
     }
 
-    /// The last remedy: a drive to a destination fails, and a vehicle that nobody would miss or see go is removed.
+    /// The last remedy: a drive to a destination fails, and a vehicle that nobody would miss or see
+    /// go is removed.
     fn give_up(&mut self, step: &mut VehicleStep) {
         if matches!(self.record.drive_command.goal, DriveGoal::To(..) | DriveGoal::Chase(_)) {
             self.finish(DriveEnd::Stuck, step.outbox);
@@ -467,7 +475,8 @@ impl VehicleBody {
         }
     }
 
-    /// Returns the lane change that the vehicle has just asked for, and the link that it would leave.
+    /// Returns the lane change that the vehicle has just asked for, and the link that it would
+    /// leave.
     #[inline]
     pub(crate) fn take_lane_change(&mut self) -> Option<(Box<LaneChange>, EdgeId)> {
         let Driver::OnLanes(driver) = &mut self.driver else { return None };
@@ -481,7 +490,8 @@ impl VehicleBody {
         }
     }
 
-    /// Writes the controls for a planned motion, and moves the body as they predict, unless the host moves it.
+    /// Writes the controls for a planned motion, and moves the body as they predict, unless the
+    /// host moves it.
     #[inline]
     pub(crate) fn integrate(&mut self, motion: Motion, step: &mut VehicleStep) {
         let around = step.around;
@@ -579,7 +589,8 @@ impl VehicleBody {
         }
     }
 
-    /// Moves a body that is off the lanes as its preview says, unless a vehicle or a wall is in the way.
+    /// Moves a body that is off the lanes as its preview says, unless a vehicle or a wall is in the
+    /// way.
     #[inline(never)]
     fn roll_off_road(&mut self, step: &mut VehicleStep) {
         let preview = self.record.status.preview;
@@ -613,11 +624,13 @@ impl VehicleBody {
                 )
     }
 
-    /// Returns what other drivers are to know of the vehicle. It follows from the vehicle's state alone.
+    /// Returns what other drivers are to know of the vehicle. It follows from the vehicle's state
+    /// alone.
     #[inline(always)]
     pub(crate) fn presence(&self, around: &Surroundings) -> Presence {
         let VehicleRecord { id, kinematics, .. } = &self.record;
-        // The time is that of the vehicle's own state, so that a presence that is made after a load is the same.
+        // The time is that of the vehicle's own state, so that a presence that is made after a load
+        // is the same.
         let then = Surroundings { now: self.due, ..*around };
         let ego = self.ego(0.0, &then);
         let mut presence = Presence {
@@ -675,8 +688,8 @@ impl VehicleBody {
             || !matches!(&self.driver, Driver::OnLanes(it) if it.avoidance.is_idle())
     }
 
-    /// Works out the vehicle's marks after a step. If they have changed, returns those that it had before. `marks` is
-    /// scratch space.
+    /// Works out the vehicle's marks after a step. If they have changed, returns those that it had
+    /// before. `marks` is scratch space.
     #[inline(never)]
     pub(crate) fn update_marks(
         &mut self,
