@@ -165,3 +165,31 @@ fn a_stand_in_with_no_road_to_drive_on_says_why_it_stands() {
     scene.drive_for(2);
     assert_eq!(scene.vehicle(car).stop_reason, Some(StopReason::NoRoute));
 }
+
+#[test]
+fn a_drive_ends_at_its_place_although_the_road_there_was_closed_for_a_moment() {
+    let mut scene = Scene::streets("");
+    let car = scene.car_at(-130.);
+    let goal = at(75., -LANE);
+    let order = scene.order(car, drive_to(goal, "stop"));
+    scene.drive_for(2);
+    let outline = vec![at(70., -9.), at(80., -9.), at(80., 9.), at(70., 9.)];
+    scene.send(Command::Restrict { name: "works".into(), outline, speed_kmh: 0.0 });
+    scene.drive_for(2);
+    scene.send(Command::Unrestrict { name: "works".into() });
+    assert_eq!(scene.drive_until_finished(order, 90), ARRIVED);
+    assert!(scene.vehicle(car).pose.position.distance(goal) < 2.0);
+}
+
+#[test]
+fn far_vehicles_make_as_many_trips_as_near_ones() {
+    let tiers = ["tiers = { near = 2000, mid = 2000 }", "tiers = { near = 0, mid = 0 }"];
+    let [near, far] = tiers.map(|tiers| {
+        let mut scene = Scene::with_observer(blocks(tiers));
+        scene.send(Command::SetVehicles { count: 24 });
+        scene.send(Command::Fill {});
+        scene.drive_for(600);
+        scene.totals().trips_driven as f32
+    });
+    assert!(near > 150.0 && (far / near - 1.0).abs() < 0.15, "{near} near, {far} far");
+}

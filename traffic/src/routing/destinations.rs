@@ -23,6 +23,8 @@ const ATTEMPTS: usize = 4;
 const UNSUITABLE: f32 = 300.0;
 /// The metres that a vehicle leaves before and behind it when it stops, so that others can pass it.
 const PASSING_ROOM: f32 = 10.0;
+/// Two lanes whose distances from a target differ by less than this many metres serve it equally.
+const SAME_ROAD: f32 = 15.0;
 /// The units of routing work that a search for the roads that can still be reached counts for.
 const CIRCUIT_WORK: u32 = 32;
 
@@ -129,57 +131,20 @@ impl TripPlanner<'_> {
                 |it: &Destination| threat.map_or(0.0, |threat| it.target.distance(threat));
             ends.max_by(|a, b| distance(a).total_cmp(&distance(b)))
         };
-        if let Some(destination) = draw(&around.network.trip_ends[ego.style.class as usize])
+        if !around.conditions.has_closures()
+            && let Some(destination) = draw(&around.network.trip_ends[ego.style.class as usize])
             && let Some(route) = self.route_to(&destination, |_| 0.0)
-            && (!around.conditions.has_closures() || self.leads_round(destination.link))
         {
             return Ok((destination, route));
         }
-        let ends = self.reachable_trip_ends();
+        let circuit = self.router.circuits.reached_from(self.origin.link, ego, around);
+        if !circuit.contains(self.origin.link) {
+            self.router.spend(CIRCUIT_WORK);
+        }
         (0..ATTEMPTS)
-            .filter_map(|_| draw(&ends))
+            .filter_map(|_| draw(&circuit.trip_ends))
             .find_map(|destination| Some((destination, self.route_to(&destination, |_| 0.0)?)))
             .ok_or(DriveEnd::NoRoute)
-    }
-
-    /// Whether a route leads from a link back to itself.
-    fn leads_round(&mut self, link: EdgeId) -> bool {
-        let query = RouteQuery {
-            from: link,
-            to: link,
-            class: self.ego.style.class,
-            stops: false,
-            first_step: &|_| 0.0,
-        };
-        self.router.route(&query, self.around).is_some()
-    }
-
-    /// Returns the links of the largest circuit that the vehicle can reach by open roads.
-    fn reachable_trip_ends(&mut self) -> TripEnds {
-        let Self { origin, ego, around, .. } = *self;
-        let graph = &around.network.graph;
-        let is_open = |from: EdgeId, arc: &RouteArc| {
-            let edges = graph.vias.of(arc.via).iter().chain([&arc.to]).map(|&it| &around.edges[it]);
-            // A vehicle may leave the lane that it is on, even if that is closed.
-            let mut entered = edges.filter(|it| it.lane != around.edges[from].lane);
-            !arc.is_final
-                && arc.seconds[ego.style.class as usize].is_finite()
-                && !entered.any(|it| around.conditions.is_closed(it))
-        };
-        let mut is_reached = vec![false; graph.link_count as usize];
-        let mut open = vec![origin.link];
-        while let Some(link) = open.pop() {
-            let onward =
-                graph.arcs.of(link).iter().filter(|arc| is_open(link, arc)).map(|arc| arc.to);
-            open.extend(
-                onward.filter(|&to| !std::mem::replace(&mut is_reached[to as usize], true)),
-            );
-        }
-        self.router.spend(CIRCUIT_WORK);
-        let circuit = graph.largest_circuit(ego.style.class, |link, arc| {
-            is_reached[link as usize] && is_open(link, arc)
-        });
-        TripEnds::among(&circuit, around.edges, ego.length)
     }
 
     /// Plans a trip to the open link that is nearest to a position.
@@ -192,6 +157,7 @@ impl TripPlanner<'_> {
         let edges = around.edges;
         let is_at_kerb = matches!(ending, Ending::PullOver | Ending::DropOff);
         let mut failed = Vec::new();
+        let mut least = None;
         for _ in 0..ATTEMPTS {
             let nearest = around.world.roads.nearest_by(target, |at| {
                 let lane = &around.world.roads.lanes[at.lane as usize];
@@ -226,12 +192,16 @@ impl TripPlanner<'_> {
                 Vec::from_iter(candidates)
             });
             let destination = nearest.ok_or(DriveEnd::NoRoute)?;
+            // A place that closures have cut off is not reached by stopping far from it.
+            let along = destination.stop.map_or(0.0, |it| it.along);
+            let distance = edges.point(destination.link, along).distance(target);
+            if around.conditions.has_closures()
+                && distance > *least.get_or_insert(distance) + SAME_ROAD
+            {
+                break;
+            }
             if let Some(route) = self.route_to(&destination, |_| 0.0) {
                 return Ok((destination, route));
-            }
-            // With roads closed, the nearest link may be out of reach, and so may all the others.
-            if around.conditions.has_closures() {
-                break;
             }
             failed.push(destination.link);
         }

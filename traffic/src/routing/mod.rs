@@ -4,6 +4,7 @@
 //! `destinations` chooses where a drive ends, `search` finds routes by the delays that vehicles
 //! have measured, and `claims` asks the junctions on the way for their grants.
 
+mod circuits;
 mod claims;
 mod destinations;
 mod search;
@@ -82,6 +83,8 @@ pub struct RouteOwner {
     is_chasing: bool,
     /// The revision of the road conditions that the route was last checked against.
     checked_revision: u32,
+    /// The fingerprint of the closures that the destination or the route was chosen with.
+    chosen_with: u64,
     /// The tick in which the vehicle's rear entered its link, unless it started on it.
     entered_link_at: Option<Tick>,
     destination: Option<Box<Destination>>,
@@ -211,8 +214,17 @@ impl RouteOwner {
         outbox: &mut Outbox,
     ) -> Result<(), DriveEnd> {
         if self.checked_revision != around.conditions.revision() {
-            self.checked_revision = around.conditions.revision();
             self.limits.forget();
+            if !router.has_budget() {
+                return Ok(());
+            }
+            self.checked_revision = around.conditions.revision();
+            // A place to stop that was chosen for want of a better one lasts only as long as the closures.
+            if self.stop_point().is_some()
+                && ![0, around.conditions.closures()].contains(&self.chosen_with)
+            {
+                return self.plan(*goal, path, ego, around, router);
+            }
             let is_closed = |&edge: &EdgeId| around.conditions.is_closed(&around.edges[edge]);
             if around.conditions.has_closures() && path.uncleared_edges().iter().any(is_closed) {
                 self.replan_or_forget(path, ego, around, router);
@@ -257,6 +269,7 @@ impl RouteOwner {
         }
         let planned =
             TripPlanner { origin: origin(path, ego, around), ego, around, router }.plan(goal);
+        self.chosen_with = around.conditions.closures();
         self.is_chasing = matches!(goal, DriveGoal::Chase(_));
         self.destination = planned.as_ref().ok().map(|it| Box::new(it.0));
         path.set_route(planned.as_ref().map_or(&[], |it| &it.1), around.edges);
@@ -297,6 +310,7 @@ impl RouteOwner {
         else {
             return false;
         };
+        self.chosen_with = around.conditions.closures();
         path.set_route(&route, around.edges);
         self.note_change(path, ego, around);
         true

@@ -3,6 +3,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+use super::circuits::Circuits;
 use crate::{
     network::{EdgeId, NO_EDGE, RouteArc, SizeClass},
     shared::{Surroundings, second_of},
@@ -48,6 +49,7 @@ pub struct Router {
     open: BinaryHeap<Reverse<u64>>,
     /// The units of work that are left for the sector that is being stepped.
     budget: u32,
+    pub(super) circuits: Circuits,
 }
 
 impl Router {

@@ -159,9 +159,9 @@ fn supervise<S>(
     }
 }
 
-fn restart_vehicle(body: &mut VehicleBody, reason: String, step: &mut VehicleStep) {
-    body.restart(step.around.now, &mut step.outbox.releases);
-    step.outbox.events.push((body.record.id, body.record.cause, TrafficEvent::Failed(reason)));
+fn restart_vehicle(body: &mut VehicleBody, reason: String, now: Tick, outbox: &mut Outbox) {
+    body.restart(now, &mut outbox.releases);
+    outbox.events.push((body.record.id, body.record.cause, TrafficEvent::Failed(reason)));
 }
 
 impl Sector {
@@ -318,27 +318,46 @@ impl Sector {
         marks: &mut Vec<(EdgeId, Mark)>,
         around: &Surroundings,
     ) {
-        let report = &mut self.report;
-        for index in moved.clone() {
-            let body = &mut self.vehicles[index];
-            let presence = body.presence(around);
-            if presence.notice != report.queues.presences()[index].notice {
-                report.notices.push((presence.id, presence.notice != Default::default()));
+        let mut indices = moved.clone();
+        let mut current = 0;
+        while let Err(panic) = catch_unwind(AssertUnwindSafe(|| {
+            for index in &mut indices {
+                current = index;
+                self.publish_vehicle(index, marks, around);
             }
-            if body.may_have_marks() {
-                report.old_marks.extend(body.update_marks(marks, around).map(|old| (index, old)));
-            }
-            if presence.edge() != report.queues.presences()[index].edge()
-                || presence.edge() == NO_EDGE && presence.speed != 0.0
-            {
-                let sector = around.network.sector_of(presence.edge(), presence.position);
-                report.departures.extend((sector != self.id).then_some((index, sector)));
-            }
-            report.queues.update(index, presence, around.edges);
+        })) {
+            let body = &mut self.vehicles[current];
+            restart_vehicle(body, fault::describe(&*panic), around.now, &mut self.outbox);
+            self.publish_vehicle(current, marks, around);
         }
-        moved.for_each(|index| report.queues.restore_order(index, around.edges));
-        self.next_due =
-            report.queues.presences().iter().map(|it| it.due).min().unwrap_or(Tick::NEVER);
+        let queues = &mut self.report.queues;
+        moved.for_each(|index| queues.restore_order(index, around.edges));
+        self.next_due = queues.presences().iter().map(|it| it.due).min().unwrap_or(Tick::NEVER);
+    }
+
+    #[inline(always)]
+    fn publish_vehicle(
+        &mut self,
+        index: usize,
+        marks: &mut Vec<(EdgeId, Mark)>,
+        around: &Surroundings,
+    ) {
+        let report = &mut self.report;
+        let body = &mut self.vehicles[index];
+        let presence = body.presence(around);
+        if body.may_have_marks() {
+            report.old_marks.extend(body.update_marks(marks, around).map(|old| (index, old)));
+        }
+        if presence.notice != report.queues.presences()[index].notice {
+            report.notices.push((presence.id, presence.notice != Default::default()));
+        }
+        if presence.edge() != report.queues.presences()[index].edge()
+            || presence.edge() == NO_EDGE && presence.speed != 0.0
+        {
+            let sector = around.network.sector_of(presence.edge(), presence.position);
+            report.departures.extend((sector != self.id).then_some((index, sector)));
+        }
+        report.queues.update(index, presence, around.edges);
     }
 
     /// Finishes a step after a panic outside any vehicle's or junction's own code. The vehicles and
@@ -375,7 +394,7 @@ fn plan(
             }
         },
         |(vehicles, motions, step), index, reason| {
-            restart_vehicle(&mut vehicles[index], reason, step);
+            restart_vehicle(&mut vehicles[index], reason, step.around.now, step.outbox);
             motions.push((index, Motion::coasting(&vehicles[index])));
         },
     );
@@ -391,7 +410,12 @@ fn change_lanes(vehicles: &mut [VehicleBody], motions: &[(usize, Motion)], step:
             && !touched.contains(&change.to.link)
         {
             touched.extend([from, change.to.link]);
-            vehicles[index].begin_lane_change(&change, step);
+            let body = &mut vehicles[index];
+            if let Err(panic) =
+                catch_unwind(AssertUnwindSafe(|| body.begin_lane_change(&change, step)))
+            {
+                restart_vehicle(body, fault::describe(&*panic), step.around.now, step.outbox);
+            }
         }
     }
 }
@@ -403,7 +427,7 @@ fn integrate(vehicles: &mut [VehicleBody], motions: &[(usize, Motion)], step: &m
         motions.len(),
         |(vehicles, step), turn| vehicles[motions[turn].0].integrate(motions[turn].1, step),
         |(vehicles, step), turn, reason| {
-            restart_vehicle(&mut vehicles[motions[turn].0], reason, step)
+            restart_vehicle(&mut vehicles[motions[turn].0], reason, step.around.now, step.outbox)
         },
     );
 }

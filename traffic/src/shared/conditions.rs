@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::Tick;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::network::{CRAWL, DrivingNetwork, Edge, EdgeId, RouteArc};
 
@@ -46,8 +47,9 @@ pub struct RoadConditions {
     /// The speed limit of each restricted lane in metres a second, which is 0 if it is closed.
     #[serde(skip)]
     limits: FxHashMap<u32, f32>,
+    /// A hash of the set of closed lanes, which is 0 if there are none.
     #[serde(skip)]
-    closed_lanes: usize,
+    closures: u64,
 }
 
 /// Returns the second of simulated time that a tick is in.
@@ -84,12 +86,18 @@ impl RoadConditions {
             Some(limit) => self.limits.insert(lane, limit),
             None => self.limits.remove(&lane),
         };
-        self.closed_lanes += usize::from(limit == Some(0.0));
-        self.closed_lanes -= usize::from(before == Some(0.0));
+        if (limit == Some(0.0)) != (before == Some(0.0)) {
+            self.closures ^= xxh3_64(&lane.to_le_bytes());
+        }
+    }
+
+    /// Returns a fingerprint of the closed lanes, which is 0 if there are none.
+    pub fn closures(&self) -> u64 {
+        self.closures
     }
 
     pub fn has_closures(&self) -> bool {
-        self.closed_lanes > 0
+        self.closures != 0
     }
 
     pub fn is_closed(&self, edge: &Edge) -> bool {
