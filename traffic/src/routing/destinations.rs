@@ -195,9 +195,9 @@ impl TripPlanner<'_> {
             // A place that closures have cut off is not reached by stopping far from it.
             let along = destination.stop.map_or(0.0, |it| it.along);
             let distance = edges.point(destination.link, along).distance(target);
-            if around.conditions.has_closures()
-                && distance > *least.get_or_insert(distance) + SAME_ROAD
-            {
+            let is_worse = distance > *least.get_or_insert(distance) + SAME_ROAD
+                || !failed.is_empty() && around.conditions.is_closed(&edges[destination.link]);
+            if around.conditions.has_closures() && is_worse {
                 break;
             }
             if let Some(route) = self.route_to(&destination, |_| 0.0) {
