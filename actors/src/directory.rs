@@ -9,7 +9,7 @@ use townsfolk_messages::{
     id::{HOST, HOST_ALLOCATED},
     token::COMMONS,
 };
-use townsfolk_world::bodies::AgentLocator;
+use townsfolk_world::{bodies::AgentLocator, paged::PagedTable};
 
 /// Where an agent came from, which decides the budget that it counts against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,38 +72,6 @@ pub struct Directory {
     commons: Option<AgentId>,
     /// Every distinct budget group so far.
     budget_groups: Arc<Vec<BudgetGroup>>,
-}
-
-/// A copy-on-write table with one value for each id index. It has one list of pages for the
-/// runtime's ids and one for the host's. Clones share the pages that neither has changed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct PagedTable<T, const PAGE: usize>([Vec<Arc<[T]>>; 2]);
-
-impl<T: Copy + Default, const PAGE: usize> PagedTable<T, PAGE> {
-    /// The list, the page and the offset in the page at which an id's value is stored.
-    #[inline]
-    fn locate(id: AgentId) -> (usize, usize, usize) {
-        let index = (id.index() & !HOST_ALLOCATED) as usize;
-        (usize::from(id.index() & HOST_ALLOCATED != 0), index / PAGE, index % PAGE)
-    }
-
-    #[inline]
-    fn get(&self, id: AgentId) -> Option<T> {
-        let (space, page, at) = Self::locate(id);
-        self.0[space].get(page)?.get(at).copied()
-    }
-
-    fn set(&mut self, id: AgentId, value: T) {
-        let (space, page, at) = Self::locate(id);
-        let pages = &mut self.0[space];
-        pages.resize_with(pages.len().max(page + 1), || [T::default(); PAGE].into());
-        Arc::make_mut(&mut pages[page])[at] = value;
-    }
-
-    /// How many indices each of the two lists has room for.
-    fn sizes(&self) -> [u32; 2] {
-        self.0.each_ref().map(|pages| (pages.len() * PAGE) as u32)
-    }
 }
 
 impl AgentLocator for Directory {

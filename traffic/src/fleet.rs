@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use rpds::RedBlackTreeSetSync;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{
     Side,
@@ -16,9 +15,9 @@ use townsfolk_world::{lod::tier::Tier, outline::VehicleOutline};
 use crate::{
     control::STEEPEST_SLOPE,
     kinematics::{HARMLESS_SPEED, KinematicState},
-    occupancy::Location,
+    occupancy::Locations,
     status::DriveStatus,
-    vehicle::{SeatLayout, VehicleBody, VehicleOwner, VehicleRecord, VehicleSpec},
+    vehicle::{SeatLayout, VehicleBody, VehicleRecord, VehicleSpec},
 };
 
 /// One vehicle, as it was published.
@@ -41,7 +40,7 @@ pub struct CarView {
 }
 
 /// The vehicles of one sector. A page is shared between ticks for as long as none of them changes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct FleetPage {
     views: Vec<CarView>,
     /// Bounds round the vehicles' positions.
@@ -76,7 +75,7 @@ impl FleetPage {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Fleet {
     pub(crate) pages: Vec<Arc<FleetPage>>,
-    pub(crate) locations: Arc<FxHashMap<AgentId, Location>>,
+    pub(crate) locations: Locations,
     pub(crate) ids: RedBlackTreeSetSync<AgentId>,
 }
 
@@ -85,13 +84,9 @@ impl Fleet {
         self.ids.is_empty()
     }
 
-    fn at(&self, location: &Location) -> &CarView {
-        &self.pages[usize::from(location.sector)].views[location.index as usize]
-    }
-
     /// Returns every vehicle, in the order of their ids.
     pub fn all(&self) -> impl ExactSizeIterator<Item = &CarView> {
-        self.ids.iter().map(|id| self.at(&self.locations[id]))
+        self.ids.iter().map(|&id| self.get(id).expect("every id has a location"))
     }
 
     /// Returns every vehicle, sector by sector. This is much faster than [`all`](Self::all).
@@ -100,7 +95,8 @@ impl Fleet {
     }
 
     pub fn get(&self, id: AgentId) -> Option<&CarView> {
-        self.locations.get(&id).map(|it| self.at(it))
+        let at = self.locations.get(id)?;
+        Some(&self.pages[usize::from(at.sector)].views[at.index as usize])
     }
 
     /// Returns the vehicles within `radius` metres of a position, at any height, in the order of
@@ -136,7 +132,7 @@ impl CarView {
             is_at_rest: body.is_at_rest(),
             is_on_a_lane: body.is_on_a_lane(),
             stop_reason: record.stop_reason(body.due()),
-            owner: if let VehicleOwner::Lent(owner) = record.owner { owner } else { None },
+            owner: record.owner.borrower(),
         }
     }
 

@@ -27,7 +27,7 @@ pub fn tier_by_distance(body: &VehicleBody, observers: &[Observer], around: &Sur
         tiers,
     ) {
         _ if body.record.is_hosted => Tier::Near,
-        _ if !around.town.is_loaded[around.world.regions.at(position).index()] => Tier::Unloaded,
+        _ if !around.town.is_loaded(around.world.regions.at(position)) => Tier::Unloaded,
         Tier::Near if around.town.lacks_ground(position) => Tier::Mid,
         tier => tier,
     }

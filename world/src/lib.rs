@@ -16,6 +16,7 @@ pub mod nav;
 pub mod numbering;
 pub mod outline;
 pub mod packed;
+pub mod paged;
 pub mod places;
 pub mod roads;
 pub mod sense;

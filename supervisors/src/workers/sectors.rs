@@ -77,6 +77,8 @@ impl WorkerPool {
             worker.do_send(batch.clone());
         }
         batch.run(0, &mut self.sector_context);
-        (0..count).map(|_| stepped.recv().map_err(|_| MailboxError::Closed)).collect()
+        let mut sectors = Vec::with_capacity(count);
+        sectors.extend(stepped.iter().take(count));
+        if sectors.len() == count { Ok(sectors) } else { Err(MailboxError::Closed) }
     }
 }

@@ -101,26 +101,28 @@ impl Marks {
         marks.iter().map(|it| &it.1)
     }
 
-    pub fn add(&mut self, source: MarkSource, edge: EdgeId, mark: Mark) {
-        let marks = &mut self.by_edge[edge as usize];
-        marks.insert(marks.partition_point(|it| it.0 <= source), (source, mark));
-        self.is_marked[edge as usize] = true;
-    }
-
-    /// Removes all of one source's marks from an edge.
-    pub fn clear(&mut self, source: MarkSource, edge: EdgeId) {
-        let marks = &mut self.by_edge[edge as usize];
-        marks.retain(|it| it.0 != source);
-        self.is_marked[edge as usize] = !marks.is_empty();
+    /// Replaces the marks that a source had put on the edges.
+    pub fn replace(&mut self, source: MarkSource, old: &[(EdgeId, Mark)], new: &[(EdgeId, Mark)]) {
+        for &(edge, _) in old {
+            let marks = &mut self.by_edge[edge as usize];
+            marks.retain(|it| it.0 != source);
+            self.is_marked[edge as usize] = !marks.is_empty();
+        }
+        for &(edge, mark) in new {
+            let marks = &mut self.by_edge[edge as usize];
+            marks.insert(marks.partition_point(|it| it.0 <= source), (source, mark));
+            self.is_marked[edge as usize] = true;
+        }
     }
 }
 
-/// Returns a mark for each edge that a polygon is in the way of. Each is a copy of `template`, with
-/// its own span and band, and with the part of `velocity` that is along the edge.
+/// Returns a mark for each edge that a polygon is in the way of. Each has the part
+/// of `velocity` that is along the edge.
 pub fn project(
     corners: &[Vec3],
     velocity: Vec3,
-    template: Mark,
+    who: AgentId,
+    kind: MarkKind,
     roads: &Roads,
     edges: &Edges,
 ) -> Vec<(EdgeId, Mark)> {
@@ -132,7 +134,7 @@ pub fn project(
                 // A point beyond a lane's end is on the next lane.
                 if (point - at.foot).truncate().dot(at.direction).abs() < OUTLINE_STEP {
                     let speed = velocity.truncate().dot(at.direction);
-                    let new = Mark { span: [at.along; 2], band: [at.offset; 2], speed, ..template };
+                    let new = Mark { who, kind, span: [at.along; 2], band: [at.offset; 2], speed };
                     let mark = by_lane.entry(at.lane).or_insert(new);
                     mark.span = hull(mark.span, new.span);
                     mark.band = hull(mark.band, new.band);

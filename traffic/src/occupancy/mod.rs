@@ -6,16 +6,13 @@
 mod marks;
 mod queues;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use townsfolk_messages::{AgentId, RegionId};
+use townsfolk_messages::{AgentId, Generational, RegionId};
+use townsfolk_world::paged::PagedTable;
 
 pub use self::{
     marks::{Mark, MarkKind, MarkSource, Marks, WHOLE_LANE, project},
@@ -29,6 +26,21 @@ pub struct Location {
     pub sector: u16,
     /// The vehicle's index among those of the sector.
     pub index: u32,
+}
+
+/// The location of every vehicle, with the generation of its id. Frames share this table.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Locations(PagedTable<Option<(u32, Location)>, 128>);
+
+impl Locations {
+    #[inline]
+    pub fn get(&self, id: AgentId) -> Option<Location> {
+        self.0.get(id)?.filter(|it| it.0 == id.generation()).map(|it| it.1)
+    }
+
+    fn set(&mut self, id: AgentId, location: Option<Location>) {
+        self.0.set(id, location.map(|it| (id.generation(), it)));
+    }
 }
 
 /// The people of one region who matter to drivers.
@@ -51,7 +63,7 @@ impl RoadUsers {
 pub struct Occupancy {
     /// The queues of each sector.
     pub(crate) queues: Vec<Queues>,
-    pub(crate) locations: Arc<FxHashMap<AgentId, Location>>,
+    pub(crate) locations: Locations,
     pub(crate) marks: Marks,
     /// The vehicles that have any [`Notice`].
     pub(crate) noticeable: BTreeSet<AgentId>,
@@ -70,9 +82,42 @@ impl Occupancy {
         }
     }
 
+    /// Adds a vehicle as the last of a sector.
+    pub(crate) fn push(&mut self, sector: u16, presence: Presence, edges: &Edges) {
+        let queues = &mut self.queues[usize::from(sector)];
+        let index = queues.presences().len() as u32;
+        queues.push(presence, edges);
+        self.locations.set(presence.id, Some(Location { sector, index }));
+        self.set_notice(presence.id, presence.notice);
+    }
+
+    /// Removes a vehicle, and gives its location to the last one of its sector.
+    pub(crate) fn swap_remove(&mut self, at: Location, edges: &Edges) -> Presence {
+        let queues = &mut self.queues[usize::from(at.sector)];
+        let removed = queues.swap_remove(at.index as usize, edges);
+        if let Some(moved) = queues.presences().get(at.index as usize) {
+            self.locations.set(moved.id, Some(at));
+        }
+        self.locations.set(removed.id, None);
+        self.set_notice(removed.id, Notice::default());
+        removed
+    }
+
+    pub(crate) fn replace(&mut self, at: Location, presence: Presence, edges: &Edges) {
+        self.queues[usize::from(at.sector)].reinsert(at.index as usize, presence, edges);
+        self.set_notice(presence.id, presence.notice);
+    }
+
+    pub(crate) fn set_notice(&mut self, id: AgentId, notice: Notice) {
+        match notice == Notice::default() {
+            true => self.noticeable.remove(&id),
+            false => self.noticeable.insert(id),
+        };
+    }
+
     #[inline]
     pub(crate) fn find(&self, id: AgentId) -> Option<&Presence> {
-        let at = self.locations.get(&id)?;
+        let at = self.locations.get(id)?;
         Some(&self.queues[usize::from(at.sector)].presences()[at.index as usize])
     }
 

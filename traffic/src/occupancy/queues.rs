@@ -91,7 +91,7 @@ impl Presence {
 }
 
 /// The vehicles of one sector, by their index in it, and the order in which they are on each edge.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Queues {
     sector: u16,
     presences: Vec<Presence>,
@@ -101,24 +101,17 @@ pub struct Queues {
     rearmost: Vec<u32>,
 }
 
-impl Clone for Queues {
-    fn clone(&self) -> Self {
-        let mut copy = Self::default();
-        copy.clone_from(self);
-        copy
+impl Queues {
+    pub fn new(sector: u16, edge_count: u32) -> Self {
+        Self { sector, rearmost: vec![NOBODY; edge_count as usize], ..Self::default() }
     }
 
-    fn clone_from(&mut self, source: &Self) {
+    /// Becomes a copy of other queues, in the memory that these already have.
+    pub fn copy_from(&mut self, source: &Self) {
         self.sector = source.sector;
         self.presences.clone_from(&source.presences);
         self.ahead.clone_from(&source.ahead);
         self.rearmost.clone_from(&source.rearmost);
-    }
-}
-
-impl Queues {
-    pub fn new(sector: u16, edge_count: u32) -> Self {
-        Self { sector, rearmost: vec![NOBODY; edge_count as usize], ..Self::default() }
     }
 
     #[inline]
@@ -154,17 +147,18 @@ impl Queues {
     }
 
     /// Removes a vehicle, and gives its index to the last one.
-    pub fn swap_remove(&mut self, index: usize, edges: &Edges) {
+    pub fn swap_remove(&mut self, index: usize, edges: &Edges) -> Presence {
         let last = self.presences.len() - 1;
         self.unlink(index, edges);
         if index != last {
             self.unlink(last, edges);
         }
-        self.presences.swap_remove(index);
+        let removed = self.presences.swap_remove(index);
         self.ahead.pop();
         if index != last {
             self.link(index, edges);
         }
+        removed
     }
 
     /// Replaces a vehicle's presence. If it may have passed another on its edge, call

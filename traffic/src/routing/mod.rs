@@ -214,7 +214,6 @@ impl RouteOwner {
         outbox: &mut Outbox,
     ) -> Result<(), DriveEnd> {
         if self.checked_revision != around.conditions.revision() {
-            self.limits.forget();
             if !router.has_budget() {
                 return Ok(());
             }

@@ -1,14 +1,12 @@
 //! Hosts and supervises the junction groups of one sector.
 
-use std::{
-    collections::BTreeMap,
-    panic::{AssertUnwindSafe, catch_unwind},
-};
+use std::collections::BTreeMap;
 
 use actix::{Handler, Supervised};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{driving::Remedy, fault};
 
+use super::supervision::contain;
 use crate::{
     events::{TrafficEvent, TrafficFailure, VehicleEvent},
     junctions::{
@@ -33,10 +31,6 @@ struct HostedJunction {
 pub struct JunctionHost(BTreeMap<u32, Box<HostedJunction>>);
 
 impl JunctionHost {
-    pub fn grant_count(&self) -> usize {
-        self.0.values().map(|it| it.ledger.grant_count()).sum()
-    }
-
     pub fn ledgers(&self) -> impl Iterator<Item = &JunctionLedger> {
         self.0.values().map(|it| &it.ledger)
     }
@@ -69,15 +63,15 @@ impl JunctionHost {
         let must_panic = !claim.is_inherited() && std::mem::take(&mut junction.must_panic);
         // An actix context cannot borrow, so it owns the ledger for the length of the turn.
         std::mem::swap(&mut junction.ledger, &mut context.ledger);
-        let turn = catch_unwind(AssertUnwindSafe(|| {
+        let turn = contain(|| {
             let decision = junction.actor.handle(claim, context).0;
             if must_panic { fault::inject() } else { decision }
-        }));
+        });
         std::mem::swap(&mut junction.ledger, &mut context.ledger);
-        let decision = turn.map_err(|panic| {
+        let decision = turn.map_err(|reason| {
             junction.actor.restarting(context);
             let position = context.inputs.network.edges.point(first_edge, 0.0);
-            TrafficFailure::Junction { position, reason: fault::describe(&*panic) }
+            TrafficFailure::Junction { position, reason }
         })?;
         if let Answer::Grant(_) = decision.answer {
             let claim = &decision.claim;

@@ -7,26 +7,28 @@
 //! parallel, and the city passes on what crosses a border.
 
 mod junction_host;
+pub(crate) mod supervision;
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use actix::{Actor, ActorContext, ActorState, Handler, Message};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use thin_vec::ThinVec;
 use townsfolk_messages::{AgentId, Tick, fault};
 use townsfolk_world::lod::{observer::Observer, tier::Tier};
 
-use self::junction_host::JunctionHost;
+use self::{
+    junction_host::JunctionHost,
+    supervision::{contain, supervise, supervise_and_retry},
+};
 use crate::{
-    events::{TrafficEvent, TrafficFailure},
+    events::TrafficFailure,
     fleet::FleetPage,
     inputs::TrafficInputs,
     junctions::{self, Decision, JunctionContext, JunctionLedger, PathClaim},
     network::{EdgeId, NO_EDGE, RightOfWay},
-    occupancy::{Mark, Queues},
+    occupancy::{Mark, Notice, Queues},
     outbox::Outbox,
     recovery::Stalled,
     routing::Router,
@@ -47,12 +49,12 @@ const STALLED_AFTER: f32 = 10.0;
 /// What a step has changed that the other sectors will see, once the city has passed it on.
 #[derive(Default)]
 pub(crate) struct SectorReport {
-    /// The indices of the vehicles that are now in another sector, in order, each with that sector.
-    pub departures: Vec<(usize, u16)>,
+    /// The vehicles that are now in another sector, each with that sector.
+    pub departures: Vec<(AgentId, u16)>,
     /// The index of each vehicle whose marks have changed, with those that it had before.
     pub old_marks: Vec<(usize, ThinVec<(EdgeId, Mark)>)>,
     /// The vehicles that others must now take special notice of, or need no longer.
-    pub notices: Vec<(AgentId, bool)>,
+    pub notices: Vec<(AgentId, Notice)>,
     /// The decisions on the claims of other sectors' vehicles.
     pub decisions: Vec<Decision>,
     pub signals: Vec<(u32, SignalState)>,
@@ -71,17 +73,17 @@ pub struct Sector {
     /// has those for other sectors, and the events.
     pub(crate) outbox: Outbox,
     /// The next tick in which a vehicle is due.
-    pub(crate) next_due: Tick,
-    pub(crate) near_demand: NearDemand,
+    next_due: Tick,
+    near_demand: NearDemand,
     /// The vehicles that had stood for long at the last beat.
     pub(crate) stalled: Vec<Stalled>,
     /// Whether the host has asked for the next step to panic.
     pub(crate) must_panic: bool,
-    /// The number of vehicles in the near tier, as of the last beat.
+    /// The number of vehicles in the near tier.
     pub(crate) near_count: u32,
     /// The vehicles as they were last published, unless they have moved since.
     #[serde(skip)]
-    pub(crate) page: Option<Arc<FleetPage>>,
+    page: Option<Arc<FleetPage>>,
     #[serde(skip)]
     pub(crate) report: SectorReport,
 }
@@ -126,44 +128,15 @@ impl Handler<StepSector> for Sector {
 
     fn handle(&mut self, StepSector(inputs): StepSector, context: &mut SectorContext) {
         let around = &inputs.surroundings();
-        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.step(&inputs, around, context)))
-        else {
-            return;
-        };
-        let is_recovered = catch_unwind(AssertUnwindSafe(|| self.recover(around))).is_ok();
-        let centre = inputs.network.sectors.all[self.index()].centre.extend(0.0);
-        self.report.failures.push(TrafficFailure::Sector {
-            centre,
-            reason: fault::describe(&*panic),
-            is_recovered,
-        });
-    }
-}
-
-/// Calls `work` for each number below `count`. If a call panics, `restart` is given its number and
-/// the message, and the rest go on.
-fn supervise<S>(
-    state: &mut S,
-    count: usize,
-    mut work: impl FnMut(&mut S, usize),
-    restart: impl Fn(&mut S, usize, String),
-) {
-    let mut next = 0;
-    while let Err(panic) = catch_unwind(AssertUnwindSafe(|| {
-        while next < count {
-            next += 1;
-            work(state, next - 1);
+        if let Err(reason) = contain(|| self.step(&inputs, around, context)) {
+            let is_recovered = contain(|| self.recover(around)).is_ok();
+            let centre = inputs.network.sectors.all[self.index()].centre.extend(0.0);
+            self.report.failures.push(TrafficFailure::Sector { centre, reason, is_recovered });
         }
-    })) {
-        restart(state, next - 1, fault::describe(&*panic));
     }
 }
 
-fn restart_vehicle(body: &mut VehicleBody, reason: String, now: Tick, outbox: &mut Outbox) {
-    body.restart(now, &mut outbox.releases);
-    outbox.events.push((body.record.id, body.record.cause, TrafficEvent::Failed(reason)));
-}
-
+/// What the city does with a sector between two steps.
 impl Sector {
     pub(crate) fn new(id: u16) -> Self {
         Self { id, ..Self::default() }
@@ -179,9 +152,81 @@ impl Sector {
         2 + self.near_count as usize + self.vehicles.len() / 4
     }
 
+    pub(crate) fn has_work(&self, around: &Surroundings) -> bool {
+        let has_mail = !self.outbox.claims.is_empty() || !self.outbox.releases.is_empty();
+        let is_due = || self.next_due <= around.now || self.beat(around)[1] == 0;
+        has_mail || self.must_panic || !self.vehicles.is_empty() && is_due()
+    }
+
+    /// Takes, for this tick's review of the tiers, what the sector needs of the `room` that is left
+    /// in the near tier. That is `None` if there is room for every vehicle.
+    pub(crate) fn take_near_allowance(&mut self, room: Option<&mut u32>, around: &Surroundings) {
+        let is_beat = self.beat(around)[1] == 0;
+        self.near_demand.allowance = room.map_or(u32::MAX, |room| {
+            let share = if is_beat { self.near_demand.waiting.min(*room) } else { 0 };
+            *room -= share;
+            share
+        });
+    }
+
+    /// Returns the sector's page of the fleet, and makes it if the step did not.
+    pub(crate) fn page(&mut self) -> Arc<FleetPage> {
+        self.page.get_or_insert_with(|| Arc::new(FleetPage::of(&self.vehicles))).clone()
+    }
+
+    pub(crate) fn push(&mut self, body: VehicleBody) {
+        if self.vehicles.is_empty() {
+            self.next_due = Tick::NEVER;
+        }
+        self.vehicles.push(body);
+        self.take_note_of(self.vehicles.len() - 1);
+    }
+
+    /// Removes a vehicle, and gives its index to the last one.
+    pub(crate) fn swap_remove(&mut self, index: usize) -> VehicleBody {
+        self.near_count = self.near_count.saturating_sub(near_count_of(&self.vehicles[index]));
+        edit_page(&mut self.page, |page| page.swap_remove(index));
+        self.vehicles.swap_remove(index)
+    }
+
+    pub(crate) fn edit<T>(
+        &mut self,
+        index: usize,
+        change: impl FnOnce(&mut VehicleBody) -> T,
+    ) -> T {
+        self.near_count = self.near_count.saturating_sub(near_count_of(&self.vehicles[index]));
+        let result = change(&mut self.vehicles[index]);
+        self.take_note_of(index);
+        result
+    }
+
+    /// Counts and shows a vehicle that is new or has changed.
+    fn take_note_of(&mut self, index: usize) {
+        let body = &self.vehicles[index];
+        self.near_count += near_count_of(body);
+        self.next_due = self.next_due.min(body.due());
+        edit_page(&mut self.page, |page| page.set(index, body));
+    }
+}
+
+fn near_count_of(body: &VehicleBody) -> u32 {
+    u32::from(body.record.tier == Tier::Near)
+}
+
+/// Changes a page in place. One that a frame shares is dropped instead of copied, since the next
+/// step usually replaces it.
+fn edit_page(page: &mut Option<Arc<FleetPage>>, change: impl FnOnce(&mut FleetPage)) {
+    match page.as_mut().and_then(Arc::get_mut) {
+        Some(unshared) => change(unshared),
+        None => *page = None,
+    }
+}
+
+/// The step.
+impl Sector {
     /// Returns the ticks from one beat to the next, and since the sector's last. The sectors' beats
     /// are staggered.
-    pub(crate) fn beat(&self, around: &Surroundings) -> [u16; 2] {
+    fn beat(&self, around: &Surroundings) -> [u16; 2] {
         let period = around.world.clock.ticks(BEAT).max(1);
         [period as u16, ((around.now.0 + u64::from(self.id)) % period) as u16]
     }
@@ -192,42 +237,37 @@ impl Sector {
         around: &Surroundings,
         context: &mut SectorContext,
     ) {
+        let SectorContext { router, motions, observers, marks, claims } = context;
         let [period, since_beat] = self.beat(around);
         let is_beat = since_beat == 0;
         let beat_ticks = [period, period - since_beat];
         let published = &around.occupancy.queues[self.index()];
         self.page = None;
-        self.report.queues.clone_from(published);
+        self.report.queues.copy_from(published);
         if is_beat {
-            self.review_tiers(&mut context.observers, around);
+            self.review_tiers(observers, around);
         }
         let share = ROUTES_PER_TICK / around.network.sectors.all.len() as u32;
-        context.router.set_budget(share.max(1) * if is_beat { period.into() } else { 1 });
+        router.set_budget(share.max(1) * if is_beat { period.into() } else { 1 });
 
-        let mut step = VehicleStep {
-            around,
-            is_beat,
-            beat_ticks,
-            router: &mut context.router,
-            outbox: &mut self.outbox,
-        };
-        plan(&mut self.vehicles, published, &mut context.motions, &mut step);
-        change_lanes(&mut self.vehicles, &context.motions, &mut step);
+        let step =
+            &mut VehicleStep { around, is_beat, beat_ticks, router, outbox: &mut self.outbox };
+        plan(&mut self.vehicles, published, motions, step);
+        change_lanes(&mut self.vehicles, motions, step);
         if std::mem::take(&mut self.must_panic) {
             fault::inject();
         }
-        self.arbitrate(&mut context.claims, inputs, around);
-        let mut step = VehicleStep {
-            around,
-            is_beat,
-            beat_ticks,
-            router: &mut context.router,
-            outbox: &mut self.outbox,
-        };
-        integrate(&mut self.vehicles, &context.motions, &mut step);
-        self.publish(context.motions.iter().map(|it| it.0), &mut context.marks, around);
+        self.arbitrate(claims, inputs, around);
+        let step =
+            &mut VehicleStep { around, is_beat, beat_ticks, router, outbox: &mut self.outbox };
+        for &(index, motion) in &*motions {
+            supervise(&mut self.vehicles[index], around, step, |it, step| {
+                it.integrate(motion, step)
+            });
+        }
+        self.publish(motions.iter().map(|it| it.0), marks, around);
         if inputs.is_watched {
-            self.page = Some(Arc::new(FleetPage::of(&self.vehicles)));
+            self.page();
         }
     }
 
@@ -247,8 +287,14 @@ impl Sector {
         self.near_count = 0;
         self.stalled.clear();
         for body in &mut self.vehicles {
-            tiers::review(body, observers, &mut self.near_demand, around);
-            self.near_count += u32::from(body.record.tier == Tier::Near);
+            let reviewed = supervise(body, around, &mut self.outbox, |body, _| {
+                tiers::review(body, observers, &mut self.near_demand, around)
+            });
+            if reviewed.is_none() {
+                // Only a vehicle that is due is published.
+                body.wake(around.now, around.step);
+            }
+            self.near_count += near_count_of(body);
             if let Some(waits_for) = body.record.status.blocker
                 && around.seconds_since(body.stands_since()) >= STALLED_AFTER
             {
@@ -284,20 +330,14 @@ impl Sector {
             match junctions.answer(claim, context, &mut outbox.events) {
                 Ok(Some(mut decision)) => {
                     report.signals.extend(decision.signal.take());
-                    let location = around.occupancy.locations.get(&decision.claim.vehicle);
+                    let location = around.occupancy.locations.get(decision.claim.vehicle);
+                    let local = location.filter(|it| it.sector == *id);
                     // A vehicle that is asleep is answered between the steps, as one in another
                     // sector is.
-                    match location
-                        .filter(|it| it.sector == *id)
-                        .map(|it| &mut vehicles[it.index as usize])
-                    {
-                        Some(body) if body.due() <= around.now => body.take_answer(
-                            &decision.claim,
-                            decision.answer,
-                            around.edges,
-                            around.now,
-                            &mut outbox.releases,
-                        ),
+                    match local.map(|it| &mut vehicles[it.index as usize]) {
+                        Some(body) if body.due() <= around.now => {
+                            supervision::deliver(decision, body, around, outbox)
+                        }
                         _ => report.decisions.push(decision),
                     }
                 }
@@ -318,55 +358,39 @@ impl Sector {
         marks: &mut Vec<(EdgeId, Mark)>,
         around: &Surroundings,
     ) {
-        let mut indices = moved.clone();
-        let mut current = 0;
-        while let Err(panic) = catch_unwind(AssertUnwindSafe(|| {
-            for index in &mut indices {
-                current = index;
-                self.publish_vehicle(index, marks, around);
+        let Self { id, vehicles, outbox, report, .. } = self;
+        for index in moved.clone() {
+            let presence = supervise_and_retry(&mut vehicles[index], around, outbox, |body| {
+                if body.may_have_marks() {
+                    report.old_marks.extend(body.update_marks(marks, around).map(|it| (index, it)));
+                }
+                body.presence(around)
+            });
+            let before = &report.queues.presences()[index];
+            if presence.notice != before.notice {
+                report.notices.push((presence.id, presence.notice));
             }
-        })) {
-            let body = &mut self.vehicles[current];
-            restart_vehicle(body, fault::describe(&*panic), around.now, &mut self.outbox);
-            self.publish_vehicle(current, marks, around);
+            if presence.edge() != before.edge()
+                || presence.edge() == NO_EDGE && presence.speed != 0.0
+            {
+                let sector = around.network.sector_of(presence.edge(), presence.position);
+                report.departures.extend((sector != *id).then_some((presence.id, sector)));
+            }
+            report.queues.update(index, presence, around.edges);
         }
-        let queues = &mut self.report.queues;
+        let queues = &mut report.queues;
         moved.for_each(|index| queues.restore_order(index, around.edges));
         self.next_due = queues.presences().iter().map(|it| it.due).min().unwrap_or(Tick::NEVER);
-    }
-
-    #[inline(always)]
-    fn publish_vehicle(
-        &mut self,
-        index: usize,
-        marks: &mut Vec<(EdgeId, Mark)>,
-        around: &Surroundings,
-    ) {
-        let report = &mut self.report;
-        let body = &mut self.vehicles[index];
-        let presence = body.presence(around);
-        if body.may_have_marks() {
-            report.old_marks.extend(body.update_marks(marks, around).map(|old| (index, old)));
-        }
-        if presence.notice != report.queues.presences()[index].notice {
-            report.notices.push((presence.id, presence.notice != Default::default()));
-        }
-        if presence.edge() != report.queues.presences()[index].edge()
-            || presence.edge() == NO_EDGE && presence.speed != 0.0
-        {
-            let sector = around.network.sector_of(presence.edge(), presence.position);
-            report.departures.extend((sector != self.id).then_some((index, sector)));
-        }
-        report.queues.update(index, presence, around.edges);
     }
 
     /// Finishes a step after a panic outside any vehicle's or junction's own code. The vehicles and
     /// the ledgers are durable, and the queues are built again from them. A vehicle that had not
     /// moved yet loses one tick.
     fn recover(&mut self, around: &Surroundings) {
-        self.report.queues.clone_from(&around.occupancy.queues[self.index()]);
+        self.report.queues.copy_from(&around.occupancy.queues[self.index()]);
         self.report.departures.clear();
         self.vehicles.iter_mut().for_each(|body| body.skip_tick(around.now));
+        self.near_count = self.vehicles.iter().map(near_count_of).sum();
         self.publish(0..self.vehicles.len(), &mut Vec::new(), around);
     }
 }
@@ -379,55 +403,28 @@ fn plan(
     step: &mut VehicleStep,
 ) {
     motions.clear();
-    let count = vehicles.len();
-    supervise(
-        &mut (vehicles, motions, step),
-        count,
-        |(vehicles, motions, step), index| {
-            if vehicles[index].due() <= step.around.now {
-                let motion = vehicles[index].plan(
-                    &published.presences()[index],
-                    published.ahead_of(index),
-                    step,
-                );
-                motions.push((index, motion));
-            }
-        },
-        |(vehicles, motions, step), index, reason| {
-            restart_vehicle(&mut vehicles[index], reason, step.around.now, step.outbox);
-            motions.push((index, Motion::coasting(&vehicles[index])));
-        },
-    );
+    let around = step.around;
+    for (index, body) in vehicles.iter_mut().enumerate().filter(|it| it.1.due() <= around.now) {
+        let motion = supervise(body, around, step, |body, step| {
+            body.plan(&published.presences()[index], published.ahead_of(index), step)
+        });
+        motions.push((index, motion.unwrap_or_else(|| Motion::coasting(body))));
+    }
 }
 
 /// Lets the vehicles make the lane changes that they have asked for. Each has judged its gap
 /// without knowing of the others, so a link takes part in only one change in a step.
 fn change_lanes(vehicles: &mut [VehicleBody], motions: &[(usize, Motion)], step: &mut VehicleStep) {
-    let mut touched = Vec::new();
+    let mut touched = SmallVec::<[EdgeId; 16]>::new();
     for &(index, _) in motions.iter().filter(|it| it.1.asks_for_lane_change()) {
-        if let Some((change, from)) = vehicles[index].take_lane_change()
-            && !touched.contains(&from)
-            && !touched.contains(&change.to.link)
-        {
-            touched.extend([from, change.to.link]);
-            let body = &mut vehicles[index];
-            if let Err(panic) =
-                catch_unwind(AssertUnwindSafe(|| body.begin_lane_change(&change, step)))
+        supervise(&mut vehicles[index], step.around, step, |body, step| {
+            if let Some((change, from)) = body.take_lane_change()
+                && !touched.contains(&from)
+                && !touched.contains(&change.to.link)
             {
-                restart_vehicle(body, fault::describe(&*panic), step.around.now, step.outbox);
+                touched.extend([from, change.to.link]);
+                body.begin_lane_change(&change, step);
             }
-        }
+        });
     }
-}
-
-/// Has each vehicle that has planned write its controls, and move.
-fn integrate(vehicles: &mut [VehicleBody], motions: &[(usize, Motion)], step: &mut VehicleStep) {
-    supervise(
-        &mut (vehicles, step),
-        motions.len(),
-        |(vehicles, step), turn| vehicles[motions[turn].0].integrate(motions[turn].1, step),
-        |(vehicles, step), turn, reason| {
-            restart_vehicle(&mut vehicles[motions[turn].0], reason, step.around.now, step.outbox)
-        },
-    );
 }

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::Tick;
+use townsfolk_world::paged::PagedList;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::network::{CRAWL, DrivingNetwork, Edge, EdgeId, RouteArc};
@@ -35,20 +35,25 @@ impl Delay {
     }
 }
 
-/// The restrictions and the delays of every edge.
+/// The restrictions and the delays of every edge. Frames share it, so its tables are paged.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RoadConditions {
     /// The moving average of the time that vehicles lose on each link.
-    link_delays: Vec<Delay>,
+    link_delays: PagedList<Delay, 256>,
     /// The delays of the few crossing edges that something has blocked.
     crossing_delays: BTreeMap<EdgeId, Delay>,
-    /// A number that rises whenever a restriction changes.
-    revision: u32,
-    /// The speed limit of each restricted lane in metres a second, which is 0 if it is closed.
     #[serde(skip)]
-    limits: FxHashMap<u32, f32>,
+    limits: Limits,
+}
+
+/// The speed limits that restrictions have set.
+#[derive(Clone, Default)]
+struct Limits {
+    /// The limit of each restricted lane in metres a second, which is 0 if it is closed.
+    by_lane: PagedList<Option<f32>, 256>,
+    /// The number of restricted lanes.
+    count: u32,
     /// A hash of the set of closed lanes, which is 0 if there are none.
-    #[serde(skip)]
     closures: u64,
 }
 
@@ -58,74 +63,80 @@ pub fn second_of(now: Tick, step: f32) -> u32 {
 }
 
 impl RoadConditions {
-    /// Keeps the delays of the edges that a new network has too. `new_id` maps an edge to that
+    /// Returns the delays of the links that a new network has too. `new_id` maps an edge to that
     /// network.
-    pub fn renumber(&mut self, link_count: u32, new_id: impl Fn(EdgeId) -> Option<EdgeId>) {
-        let old =
-            std::mem::replace(&mut self.link_delays, vec![Delay::default(); link_count as usize]);
-        for (link, delay) in (0..).zip(old) {
-            if let Some(kept) = new_id(link).and_then(|it| self.link_delays.get_mut(it as usize)) {
-                *kept = delay;
+    pub fn renumbered(&self, new_id: impl Fn(EdgeId) -> Option<EdgeId>) -> Self {
+        let mut new = Self::default();
+        for link in 0..self.link_delays.size() {
+            if let Some((id, delay)) = new_id(link).zip(self.link_delays.get(link)) {
+                new.link_delays.set(id, delay);
             }
         }
-        *self = Self { link_delays: std::mem::take(&mut self.link_delays), ..Self::default() };
+        new
+    }
+
+    /// Returns a number that changes when a lane is closed or opened, and routes must be checked.
+    #[inline]
+    pub fn revision(&self) -> u32 {
+        self.closures() as u32
     }
 
     #[inline]
-    pub fn revision(&self) -> u32 {
-        self.revision
+    fn limit(&self, lane: u32) -> Option<f32> {
+        self.limits.by_lane.get(lane).flatten()
     }
 
-    pub fn note_change(&mut self) {
-        self.revision = self.revision.wrapping_add(1);
-    }
-
-    /// Sets a lane's speed limit, or with `None` lifts it.
-    pub fn set_limit(&mut self, lane: u32, limit: Option<f32>) {
-        let before = match limit {
-            Some(limit) => self.limits.insert(lane, limit),
-            None => self.limits.remove(&lane),
-        };
+    /// Sets a lane's speed limit, or with `None` lifts it. Returns whether that is a change.
+    pub fn set_limit(&mut self, lane: u32, limit: Option<f32>) -> bool {
+        let before = self.limit(lane);
+        let Limits { by_lane, count, closures } = &mut self.limits;
+        by_lane.set(lane, limit);
+        *count = *count + u32::from(limit.is_some()) - u32::from(before.is_some());
         if (limit == Some(0.0)) != (before == Some(0.0)) {
-            self.closures ^= xxh3_64(&lane.to_le_bytes());
+            *closures ^= xxh3_64(&lane.to_le_bytes());
         }
+        limit != before
+    }
+
+    pub fn lift_all_limits(&mut self) {
+        self.limits = Limits::default();
     }
 
     /// Returns a fingerprint of the closed lanes, which is 0 if there are none.
     pub fn closures(&self) -> u64 {
-        self.closures
+        self.limits.closures
     }
 
     pub fn has_closures(&self) -> bool {
-        self.closures != 0
+        self.closures() != 0
     }
 
     pub fn is_closed(&self, edge: &Edge) -> bool {
-        self.has_closures() && self.limits.get(&edge.lane) == Some(&0.0)
+        self.limit(edge.lane) == Some(0.0)
     }
 
     /// Returns an edge's speed limit. A lane that has been closed under a vehicle is left at a
     /// crawl.
     pub fn speed_on(&self, edge: &Edge) -> f32 {
-        match self.limits.get(&edge.lane) {
+        match self.limit(edge.lane) {
             None => edge.speed,
             Some(0.0) => CRAWL,
-            Some(&limit) => edge.speed.min(limit),
+            Some(limit) => edge.speed.min(limit),
         }
     }
 
-    pub fn report(&mut self, report: DelayReport, second: u32) {
+    pub fn report(&mut self, report: DelayReport, second: u32, network: &DrivingNetwork) {
         let (DelayReport::Measured(edge, seconds) | DelayReport::AtLeast(edge, seconds)) = report;
-        let delay = match self.link_delays.get_mut(edge as usize) {
-            Some(delay) => delay,
-            None => self.crossing_delays.entry(edge).or_default(),
-        };
-        let before = delay.at(second);
-        let after = match report {
+        let after = |before: f32| match report {
             DelayReport::Measured(..) => before + MEASUREMENT_WEIGHT * (seconds - before),
             DelayReport::AtLeast(..) => before.max(seconds),
         };
-        *delay = Delay(after, second);
+        if network.edges.is_link(edge) {
+            self.link_delays.set(edge, Delay(after(self.measured_delay(edge, second)), second));
+        } else {
+            let delay = self.crossing_delays.entry(edge).or_default();
+            *delay = Delay(after(delay.at(second)), second);
+        }
     }
 
     /// Forgets the delays of crossing edges that have faded.
@@ -137,7 +148,7 @@ impl RoadConditions {
     /// any.
     #[inline]
     pub(crate) fn measured_delay(&self, edge: EdgeId, second: u32) -> f32 {
-        self.link_delays.get(edge as usize).map_or(0.0, |it| it.at(second))
+        self.link_delays.get(edge).map_or(0.0, |it| it.at(second))
     }
 
     /// Returns the seconds that a step from a link takes beyond its usual time. It is infinite if
@@ -151,13 +162,13 @@ impl RoadConditions {
         second: u32,
     ) -> f32 {
         let measured = self.measured_delay(arc.exit, second);
-        if self.limits.is_empty() && self.crossing_delays.is_empty() {
+        if self.limits.count == 0 && self.crossing_delays.is_empty() {
             return measured;
         }
         let restricted = |id: &EdgeId| {
             let edge = &network.edges[*id];
             let blocked = self.crossing_delays.get(id).map_or(0.0, |it| it.at(second));
-            match self.limits.get(&edge.lane) {
+            match self.limit(edge.lane) {
                 Some(0.0) if edge.lane == network.edges[from].lane => blocked,
                 Some(0.0) => f32::INFINITY,
                 Some(limit) => blocked + (edge.length / limit - edge.length / edge.speed).max(0.0),

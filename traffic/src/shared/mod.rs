@@ -3,7 +3,7 @@
 mod conditions;
 mod signals;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -36,23 +36,28 @@ const BLOCK_TEST_STEP: f32 = 0.25;
 /// The metres that a queue takes for each vehicle, beyond its length and `traffic.gap`.
 const QUEUE_SLACK: f32 = 0.25;
 
-/// What the traffic needs to know of the rest of the town.
+/// What the traffic needs to know of the rest of the town. The city shares each field with the part
+/// that owns it, so gathering them copies nothing.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct TownState {
-    pub observers: Vec<Observer>,
+    pub observers: Arc<[Observer]>,
     pub closures: Arc<Closures>,
-    /// Whether each region is loaded, by region id.
-    pub is_loaded: Vec<bool>,
-    /// The regions that the host has forced to stay unloaded, in order.
-    pub forced_unloaded: Vec<RegionId>,
-    /// The areas whose collision geometry the host has yet to confirm.
-    pub awaiting_collision: Vec<Bounds>,
+    /// Whether each region is unloaded, by region id. One beyond the end is loaded.
+    pub is_unloaded: Arc<Vec<bool>>,
+    /// The regions that the host has forced to be loaded (`true`) or unloaded (`false`).
+    pub forced: Arc<BTreeMap<RegionId, bool>>,
+    /// The areas whose collision geometry the host has yet to confirm, by name.
+    pub awaiting_collision: Arc<BTreeMap<String, Bounds>>,
 }
 
 impl TownState {
+    pub fn is_loaded(&self, region: RegionId) -> bool {
+        self.is_unloaded.get(region.index()) != Some(&true)
+    }
+
     pub fn lacks_ground(&self, position: Vec3) -> bool {
         self.awaiting_collision
-            .iter()
+            .values()
             .any(|&area| geometry::overlap(area, [position.truncate(); 2]))
     }
 }
@@ -106,10 +111,10 @@ impl<'a> Surroundings<'a> {
     /// Whether either end of an edge is held unloaded, or lacks its collision geometry.
     pub fn is_missing(&self, edge: EdgeId) -> bool {
         let town = self.town;
-        !(town.forced_unloaded.is_empty() && town.awaiting_collision.is_empty())
+        !(town.forced.is_empty() && town.awaiting_collision.is_empty())
             && [0.0, self.edges[edge].length].into_iter().any(|along| {
                 let point = self.edges.point(edge, along);
-                town.forced_unloaded.binary_search(&self.world.regions.at(point)).is_ok()
+                town.forced.get(&self.world.regions.at(point)) == Some(&false)
                     || town.lacks_ground(point)
             })
     }
@@ -172,8 +177,7 @@ impl<'a> Surroundings<'a> {
         who: AgentId,
         kind: MarkKind,
     ) -> Vec<(EdgeId, Mark)> {
-        let template = Mark { who, kind, span: [0.0; 2], band: [0.0; 2], speed: 0.0 };
-        occupancy::project(&outline.corners(), velocity, template, &self.world.roads, self.edges)
+        occupancy::project(&outline.corners(), velocity, who, kind, &self.world.roads, self.edges)
     }
 
     /// Returns the metres of queue that a vehicle of this length takes.

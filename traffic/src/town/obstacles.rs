@@ -15,46 +15,39 @@ use crate::{
     occupancy::{self, Mark, MarkKind, MarkSource, Marks},
 };
 
-/// The blocks that have been marked, by name, each with the edges that it is on.
-#[derive(Default)]
-pub struct MarkedBlocks(BTreeMap<String, (Arc<Block>, Vec<EdgeId>)>);
+/// The marks of one obstacle, each with its edge.
+type Footprint = Vec<(EdgeId, Mark)>;
 
-fn mark(
-    outline: &[Vec3],
-    source: MarkSource,
-    roads: &Roads,
-    edges: &Edges,
-    marks: &mut Marks,
-) -> Vec<EdgeId> {
-    let template =
-        Mark { who: HOST, kind: MarkKind::Obstacle, span: [0.0; 2], band: [0.0; 2], speed: 0.0 };
-    let found = occupancy::project(outline, Vec3::ZERO, template, roads, edges);
-    found.iter().for_each(|&(edge, mark)| marks.add(source, edge, mark));
-    found.into_iter().map(|it| it.0).collect()
+/// The blocks that have been marked, by name.
+#[derive(Default)]
+pub struct MarkedBlocks(BTreeMap<String, (Arc<Block>, Footprint)>);
+
+fn footprint(outline: &[Vec3], roads: &Roads, edges: &Edges) -> Footprint {
+    occupancy::project(outline, Vec3::ZERO, HOST, MarkKind::Obstacle, roads, edges)
 }
 
 pub fn mark_objects(roads: &Roads, edges: &Edges, marks: &mut Marks) {
-    roads
-        .obstacle_outlines
-        .iter()
-        .for_each(|it| _ = mark(it, MarkSource::World, roads, edges, marks));
+    for outline in &roads.obstacle_outlines {
+        marks.replace(MarkSource::World, &[], &footprint(outline, roads, edges));
+    }
 }
 
 impl MarkedBlocks {
     /// Brings the marks in line with the host's blocks. Only a block that is new is worked out.
     pub fn update(&mut self, closures: &Closures, roads: &Roads, edges: &Edges, marks: &mut Marks) {
         let source = |name: &str| MarkSource::Block(xxh3_64(name.as_bytes()));
-        self.0.retain(|name, (block, marked)| {
+        self.0.retain(|name, (block, old)| {
             let is_same = closures.blocks().get(name).is_some_and(|it| Arc::ptr_eq(it, block));
-            marked.iter().filter(|_| !is_same).for_each(|&edge| marks.clear(source(name), edge));
+            if !is_same {
+                marks.replace(source(name), old, &[]);
+            }
             is_same
         });
         for (name, block) in closures.blocks() {
             if !self.0.contains_key(name) {
-                self.0.insert(
-                    name.clone(),
-                    (block.clone(), mark(&block.outline, source(name), roads, edges, marks)),
-                );
+                let new = footprint(&block.outline, roads, edges);
+                marks.replace(source(name), &[], &new);
+                self.0.insert(name.clone(), (block.clone(), new));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The speed zones and closures that are in force. Setting or lifting one costs only the lanes that
 //! it covers.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use crate::shared::RoadConditions;
 #[serde(transparent)]
 pub struct Restrictions {
     by_name: BTreeMap<String, Restriction>,
-    /// For each restricted lane, the limit of every restriction on it, in metres a second.
+    /// For each restricted lane, the limit of every restriction on it, in kilometres an hour.
     #[serde(skip)]
     by_lane: FxHashMap<u32, SmallVec<[f32; 2]>>,
 }
@@ -26,47 +26,41 @@ impl Restrictions {
         &self.by_name
     }
 
-    /// Sets a restriction under a name, or with `None` lifts it.
+    /// Sets a restriction under a name, or with `None` lifts it. Returns the lanes whose limits
+    /// have changed.
     pub fn set(
         &mut self,
         name: String,
         new: Option<Restriction>,
         roads: &Roads,
         conditions: &mut RoadConditions,
-    ) {
+    ) -> Vec<u32> {
+        let mut lanes = Vec::new();
         if let Some(old) = self.by_name.remove(&name) {
-            self.apply(&old, false, roads, conditions);
+            lanes = lanes_through(&old, roads);
+            for lane in &lanes {
+                let limits = self.by_lane.entry(*lane).or_default();
+                limits.iter().position(|&it| it == old.speed_kmh).map(|it| limits.swap_remove(it));
+            }
         }
         if let Some(new) = new {
-            self.apply(&new, true, roads, conditions);
+            for lane in lanes_through(&new, roads) {
+                self.by_lane.entry(lane).or_default().push(new.speed_kmh);
+                lanes.push(lane);
+            }
             self.by_name.insert(name, new);
         }
-        conditions.note_change();
+        let lowest = |lane| self.by_lane[&lane].iter().map(|it| it / 3.6).reduce(f32::min);
+        lanes.retain(|&lane| conditions.set_limit(lane, lowest(lane)));
+        lanes
     }
 
     /// Puts every restriction on the lanes of some roads, after a load or a change of roads.
-    pub fn apply_all(&mut self, roads: &Roads, conditions: &mut RoadConditions) {
-        self.by_lane.drain().for_each(|(lane, _)| conditions.set_limit(lane, None));
-        let all = std::mem::take(&mut self.by_name);
-        all.values().for_each(|it| self.apply(it, true, roads, conditions));
-        self.by_name = all;
-    }
-
-    fn apply(
-        &mut self,
-        restriction: &Restriction,
-        is_added: bool,
-        roads: &Roads,
-        conditions: &mut RoadConditions,
-    ) {
-        let speed = restriction.speed_kmh / 3.6;
-        for lane in lanes_through(restriction, roads) {
-            let limits = self.by_lane.entry(lane).or_default();
-            match limits.iter().position(|&it| it == speed).filter(|_| !is_added) {
-                Some(index) => _ = limits.swap_remove(index),
-                None => limits.extend(is_added.then_some(speed)),
-            }
-            conditions.set_limit(lane, limits.iter().copied().reduce(f32::min));
+    pub fn apply_all(&mut self, roads: &Roads, conditions: &mut Arc<RoadConditions>) {
+        let conditions = Arc::make_mut(conditions);
+        conditions.lift_all_limits();
+        for (name, restriction) in std::mem::take(self).by_name {
+            self.set(name, Some(restriction), roads, conditions);
         }
     }
 }

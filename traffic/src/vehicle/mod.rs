@@ -218,6 +218,13 @@ impl VehicleBody {
         self.injected_faults = times;
     }
 
+    /// Has the driver look at the speed limits ahead at its next decision.
+    pub(crate) fn note_new_limits(&mut self) {
+        if let Driver::OnLanes(driver) = &mut self.driver {
+            driver.note_command(false);
+        }
+    }
+
     pub(crate) fn set_gridlocked(&mut self, is_gridlocked: bool) {
         self.recovery.set_gridlocked(is_gridlocked);
     }

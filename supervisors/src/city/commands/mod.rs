@@ -273,9 +273,11 @@ impl CommandRunner<'_, '_> {
                     it.update_blocks(context, &parts.streaming)
                 })?
             }
-            Instruction::Restrict(name, area) => parts
-                .traffic
-                .try_run(context, |it, context| it.set_restriction(context, name, area))?,
+            Instruction::Restrict(name, area) => {
+                parts.traffic.try_run(context, |it, context| {
+                    it.set_restriction(context, &parts.streaming, name, area)
+                })?
+            }
 
             Instruction::SetClock(scale, is_paused) => parts
                 .clock

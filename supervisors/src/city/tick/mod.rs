@@ -167,7 +167,7 @@ impl Simulation {
             now: self.state.tick,
             directory: self.state.directory.clone(),
             blackboard: self.state.blackboard.clone(),
-            observers: parts.streaming.observer_list(),
+            observers: parts.streaming.observer_list().clone(),
             allowances: parts.budgets.allowances().clone(),
             ghost_bodies: self.regions.ghost_bodies.clone(),
             perception_targets: self.regions.perception_targets.clone(),

@@ -153,7 +153,9 @@ async fn recheck_conditions(
     if is_due {
         parts.spawn_authored(context, true, triggers.is_instant).await?;
         parts.places.run(context, |it, context| it.recheck_exclusion_conditions(context));
-        parts.traffic.run(context, |it, context| it.recheck_restriction_conditions(context));
+        parts.traffic.run(context, |it, context| {
+            it.recheck_restriction_conditions(context, &parts.streaming)
+        });
         if parts.clock.run(context, |it, context| it.announce_new_interval(context)) == Some(true) {
             parts.police.run(context, |it, context| it.forget_old_pardons(context));
         }
@@ -188,9 +190,9 @@ async fn serve_vehicle_requests(
                 lent.await?;
             }
             VehicleRequest::Release(owner) => {
-                parts.traffic.run(context, |it, context| {
-                    it.end_loans(context, &parts.streaming, |borrower| borrower == owner)
-                });
+                parts
+                    .traffic
+                    .run(context, |it, context| it.end_loans(context, &parts.streaming, owner));
             }
             VehicleRequest::SpawnDriver(vehicle, cause) => {
                 let Some([door, position]) = parts.traffic.driver_exit(context, vehicle) else {
@@ -216,9 +218,7 @@ async fn keep_ambient_vehicles(
     if has_no_traffic || !triggers.is_recount_due() {
         return Ok(());
     }
-    parts.traffic.run(context, |it, context| {
-        it.end_loans(context, &parts.streaming, |owner| !context.is_alive(owner))
-    });
+    parts.traffic.run(context, |it, context| it.end_orphaned_loans(context, &parts.streaming));
     let is_instant = triggers.is_instant;
     let change = parts.vehicles.run(context, |it, context| {
         it.compare_with_target(context, &parts.traffic, &parts.streaming, is_instant)

@@ -93,7 +93,9 @@ fn adapt_settings(context: &mut CityContext, parts: &mut Parts, old: &WorldSumma
     if old.ambient_vehicles != new.traffic.vehicles {
         parts.vehicles.run(context, |it, _| it.set_base_count(new.traffic.vehicles));
     }
-    parts.traffic.run(context, |it, context| it.replace_restrictions(context, &old.restrictions));
+    parts.traffic.run(context, |it, context| {
+        it.replace_restrictions(context, &parts.streaming, &old.restrictions)
+    });
     let has_new_limit = old.people_limit != new.population.limit;
     let limit = if has_new_limit { new.population.limit } else { context.population.limit() };
     context.set_population_limit(limit);

@@ -25,7 +25,7 @@ pub struct TickInputs {
     pub directory: Arc<Directory>,
     /// The facts, the game clock and the other town-wide state.
     pub blackboard: Arc<Blackboard>,
-    pub observers: Vec<Observer>,
+    pub observers: Arc<[Observer]>,
     /// Each region's share of the near and the mid tier's budget.
     pub allowances: Arc<TierAllowances>,
     /// The bodies along each region's border as it last reported them, by region id.

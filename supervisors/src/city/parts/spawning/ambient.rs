@@ -247,7 +247,7 @@ impl AmbientSpawner {
         }
         for _ in 0..lacking * SPOT_TRIES_PER_SPAWN {
             if let Some(spot) = streets.spot(world, random)
-                && (is_unwatched || !observer::is_in_view(spot, &observers, world))
+                && (is_unwatched || !observer::is_in_view(spot, observers, world))
             {
                 lacking -=
                     u32::from(self.spawn_if_loaded(context, identities, spot, random).await?);

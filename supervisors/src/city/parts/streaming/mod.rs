@@ -7,7 +7,7 @@ mod selection;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use glam::Vec3;
@@ -50,10 +50,13 @@ const MAX_PINNED: usize = 1024;
 pub struct Streaming {
     /// Frames share this map.
     observers: Arc<BTreeMap<ObserverId, Observer>>,
+    /// The same observers as a list, unless they have changed since it was last asked for.
+    #[serde(skip)]
+    observer_list: OnceLock<Arc<[Observer]>>,
     /// Whether each region is loaded, by region id.
     is_loaded: Vec<bool>,
     /// The regions that the host has forced to be loaded (`true`) or unloaded (`false`).
-    forced: BTreeMap<RegionId, bool>,
+    forced: Arc<BTreeMap<RegionId, bool>>,
     /// The regions that are queued to load, with the nearest last.
     load_queue: Vec<RegionId>,
     /// The loaded regions that are no longer wanted, and the tick from which each may unload.
@@ -78,8 +81,9 @@ impl Streaming {
     pub fn new(region_count: usize) -> Self {
         Self {
             observers: Arc::default(),
+            observer_list: OnceLock::new(),
             is_loaded: vec![true; region_count],
-            forced: BTreeMap::new(),
+            forced: Arc::default(),
             load_queue: Vec::new(),
             unload_at: BTreeMap::new(),
             last_review: Tick(0),
@@ -95,13 +99,18 @@ impl Streaming {
         &self.observers
     }
 
-    pub fn observer_list(&self) -> Vec<Observer> {
-        self.observers.values().copied().collect()
+    pub fn observer_list(&self) -> &Arc<[Observer]> {
+        self.observer_list.get_or_init(|| self.observers.values().copied().collect())
+    }
+
+    fn observers_mut(&mut self) -> &mut BTreeMap<ObserverId, Observer> {
+        self.observer_list.take();
+        Arc::make_mut(&mut self.observers)
     }
 
     /// Whether any observer could see someone at `position`.
     pub fn is_in_view(&self, position: Vec3, world: &World) -> bool {
-        observer::is_in_view(position, &self.observer_list(), world)
+        observer::is_in_view(position, self.observer_list(), world)
     }
 
     /// Where the players are. In a game that spawns no player, the observers stand for them.
@@ -116,14 +125,9 @@ impl Streaming {
         self.is_loaded[region.index()]
     }
 
-    /// Whether each region is loaded, by region id.
-    pub fn load_states(&self) -> &[bool] {
-        &self.is_loaded
-    }
-
-    /// The regions that the host has forced to stay unloaded, in order.
-    pub fn forced_unloaded(&self) -> impl Iterator<Item = RegionId> {
-        self.forced.iter().filter(|it| !it.1).map(|it| *it.0)
+    /// The regions that the host has forced to be loaded (`true`) or unloaded (`false`).
+    pub fn forced(&self) -> &Arc<BTreeMap<RegionId, bool>> {
+        &self.forced
     }
 
     /// Whether the region is still loaded, but no longer wanted.
@@ -173,7 +177,7 @@ impl Streaming {
         if position.is_some() && old.is_none() && self.observers.len() == MAX_OBSERVERS {
             return Err(CommandFailure::TooManyObservers);
         }
-        let observers = Arc::make_mut(&mut self.observers);
+        let observers = self.observers_mut();
         match position {
             Some(position) => {
                 observers.insert(id, Observer { position, cone: old.and_then(|it| it.cone) })
@@ -193,16 +197,17 @@ impl Streaming {
         cone: Option<ViewCone>,
     ) -> Result<(), CommandFailure> {
         self.reselect_within(RESELECT_INTERVAL_TICKS);
-        let observer = Arc::make_mut(&mut self.observers).get_mut(&id);
+        let observer = self.observers_mut().get_mut(&id);
         observer.ok_or(CommandFailure::UnknownObserver)?.cone = cone;
         Ok(())
     }
 
     /// Forces a region to be loaded or unloaded, or with `None` leaves it to the observers again.
     pub fn force_region(&mut self, region: RegionId, is_loaded: Option<bool>) {
+        let forced = Arc::make_mut(&mut self.forced);
         match is_loaded {
-            Some(is_loaded) => self.forced.insert(region, is_loaded),
-            None => self.forced.remove(&region),
+            Some(is_loaded) => forced.insert(region, is_loaded),
+            None => forced.remove(&region),
         };
         self.has_observer_jumped |= is_loaded == Some(true);
         self.reselect_soon();

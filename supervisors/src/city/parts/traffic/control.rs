@@ -108,6 +108,7 @@ impl CityTraffic {
     pub fn set_restriction(
         &mut self,
         context: &CityContext,
+        streaming: &Streaming,
         name: String,
         restriction: Option<Restriction>,
     ) -> Result<(), CommandFailure> {
@@ -125,27 +126,33 @@ impl CityTraffic {
                 return Err(CommandFailure::TooManyRestrictions);
             }
         }
-        self.traffic.restrict(name, restriction, world);
+        self.traffic.restrict(name, restriction, &traffic_context(context, streaming));
         Ok(())
     }
 
     /// Keeps each of the content's restrictions in force while its condition holds.
-    pub fn recheck_restriction_conditions(&mut self, context: &CityContext) {
+    pub fn recheck_restriction_conditions(&mut self, context: &CityContext, streaming: &Streaming) {
         let world = context.world();
         for (name, restriction) in &world.settings.restriction {
             let holds = context.situation().meets(restriction.when.as_ref());
             if holds != self.traffic.restrictions().contains_key(name) {
-                self.traffic.restrict(name.clone(), holds.then(|| restriction.clone()), world);
+                let new = holds.then(|| restriction.clone());
+                self.traffic.restrict(name.clone(), new, &traffic_context(context, streaming));
             }
         }
     }
 
     /// Replaces an old world's restrictions, which have these names, with the current world's.
-    pub fn replace_restrictions(&mut self, context: &CityContext, old_names: &[String]) {
+    pub fn replace_restrictions(
+        &mut self,
+        context: &CityContext,
+        streaming: &Streaming,
+        old_names: &[String],
+    ) {
         for name in old_names {
-            self.traffic.restrict(name.clone(), None, context.world());
+            self.traffic.restrict(name.clone(), None, &traffic_context(context, streaming));
         }
-        self.recheck_restriction_conditions(context);
+        self.recheck_restriction_conditions(context, streaming);
     }
 
     /// Makes a vehicle's driving panic in each of its next `times` steps.

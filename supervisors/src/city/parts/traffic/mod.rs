@@ -50,15 +50,13 @@ impl Deref for CityTraffic {
 
 /// Gathers what the traffic needs to know of the town in this tick.
 fn traffic_context(context: &CityContext, streaming: &Streaming) -> TrafficContext {
-    let mut is_loaded = streaming.load_states().to_vec();
-    // After a load into a patched world, the streaming has yet to hear of the new regions.
-    is_loaded.resize(context.world().regions.count(), true);
+    let blackboard = &context.blackboard;
     let town = TownState {
-        observers: streaming.observer_list(),
-        closures: context.blackboard.closures.clone(),
-        is_loaded,
-        forced_unloaded: streaming.forced_unloaded().collect(),
-        awaiting_collision: context.blackboard.awaiting_collision.values().copied().collect(),
+        observers: streaming.observer_list().clone(),
+        closures: blackboard.closures.clone(),
+        is_unloaded: blackboard.is_unloaded.clone(),
+        forced: streaming.forced().clone(),
+        awaiting_collision: blackboard.awaiting_collision.clone(),
     };
     let static_data = context.static_data;
     TrafficContext {
@@ -98,7 +96,7 @@ impl CityTraffic {
         self.traffic.restore(&traffic_context(context, streaming));
         // The routes of a new town's first frame must allow for the content's closures too.
         if context.now == Tick(0) {
-            self.recheck_restriction_conditions(context);
+            self.recheck_restriction_conditions(context, streaming);
         }
         self.pass_on_events(context, streaming);
     }

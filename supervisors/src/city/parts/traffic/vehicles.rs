@@ -13,9 +13,7 @@ use townsfolk_messages::{
     token::COMMONS,
     vehicle::DRIVER_SEAT,
 };
-use townsfolk_traffic::{
-    SeatLayout, VehicleOwner, VehiclePlacement, VehicleRecord, VehicleSet, VehicleSpec,
-};
+use townsfolk_traffic::{SeatLayout, VehicleOwner, VehiclePlacement, VehicleRecord, VehicleSpec};
 use townsfolk_world::World;
 
 use super::{CityTraffic, traffic_context};
@@ -95,10 +93,9 @@ impl CityTraffic {
         let Some(spec) = spec_of(world, model) else { return Ok(()) };
         let loan = VehicleOwner::Lent(Some(owner));
         let is_at_hand = |car: &VehicleRecord| {
-            car.owner == loan
-                && car.kinematics.position.distance(from) <= world.settings.traffic.parking_radius
+            car.kinematics.position.distance(from) <= world.settings.traffic.parking_radius
         };
-        if self.traffic.vehicles(VehicleSet::Lent).any(is_at_hand) {
+        if self.traffic.lent_to(owner).any(is_at_hand) {
             return Ok(());
         }
         // The vehicle has no id yet, so the search for a bay is made in its borrower's name.
@@ -106,24 +103,22 @@ impl CityTraffic {
         if !self.traffic.can_park(trial, to, &traffic_context(context, streaming)) {
             return Ok(());
         }
-        self.end_loans(context, streaming, |borrower| borrower == owner);
+        self.end_loans(context, streaming, owner);
         let placement =
             VehiclePlacement::Parked { near: from, may_be_seen: places::is_opening_scene(context) };
         self.spawn_with_new_id(context, streaming, spec, placement, loan).await.map(drop)
     }
 
-    /// Takes the lent vehicles of the chosen borrowers back. They stay where they are, with no
-    /// owner.
-    pub fn end_loans(
-        &mut self,
-        context: &CityContext,
-        streaming: &Streaming,
-        is_chosen: impl Fn(AgentId) -> bool,
-    ) {
-        let is_ended = |car: &&VehicleRecord| matches!(car.owner, VehicleOwner::Lent(Some(it)) if is_chosen(it));
-        let lent = self.traffic.vehicles(VehicleSet::Lent);
-        for vehicle in lent.filter(is_ended).map(|car| car.id).collect::<Vec<_>>() {
-            self.traffic.end_loan(vehicle, &traffic_context(context, streaming));
+    /// Takes back the vehicles that are lent to an agent. They stay where they are, with no owner.
+    pub fn end_loans(&mut self, context: &CityContext, streaming: &Streaming, borrower: AgentId) {
+        self.traffic.end_loans(borrower, &traffic_context(context, streaming));
+    }
+
+    /// Takes back the vehicles whose borrowers have despawned.
+    pub fn end_orphaned_loans(&mut self, context: &CityContext, streaming: &Streaming) {
+        let gone = self.traffic.borrowers().filter(|&it| !context.is_alive(it));
+        for borrower in gone.collect::<Vec<_>>() {
+            self.end_loans(context, streaming, borrower);
         }
     }
 
