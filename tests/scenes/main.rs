@@ -19,6 +19,7 @@ mod composition;
 mod content;
 mod corrupt_files;
 mod crime;
+mod crossings;
 mod crowds;
 mod death;
 mod determinism;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     events::{TrafficEvent, VehicleEvent},
-    junctions::{PathClaim, PathRelease},
+    junctions::{CrossingCall, PathClaim, PathRelease},
     kinematics::Ego,
     shared::DelayReport,
 };
@@ -15,6 +15,8 @@ pub struct Outbox {
     pub events: Vec<VehicleEvent>,
     pub claims: Vec<PathClaim>,
     pub releases: Vec<PathRelease>,
+    /// The walkers' calls for the sector's own lights.
+    pub calls: Vec<CrossingCall>,
     pub delays: Vec<DelayReport>,
 }
 

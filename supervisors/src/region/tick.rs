@@ -223,18 +223,25 @@ impl RegionTick<'_> {
         self.panic_if_injected(Phase::Move);
         let runner = &mut self.runner;
         let context = runner.move_context();
+        let inputs = runner.inputs;
+        let traffic = inputs.traffic_hazards.as_ref().zip(self.driving_network);
+        let mut lookout = traffic
+            .map(|(hazards, network)| Lookout::new(hazards, context.world, network, context.now));
         if context.slow_tick.falls_on(context.now)
-            && let Some(hazards) = &runner.inputs.traffic_hazards
-            && let Some(network) = self.driving_network
+            && let Some(lookout) = &mut lookout
             && runner.turn.bodies.tier_counts()[..3] != [0; 3]
         {
-            let mut lookout = Lookout::new(hazards, context.world, network, context.now);
-            runner.turn.bodies.check_traffic(&mut lookout, &context);
-            runner.report.road_users = lookout.into_road_users();
+            runner.turn.bodies.check_traffic(lookout, &context);
+            runner.report.road_users = lookout.take_road_users();
         }
         let may_pass = passage_test(&self.agents.table, runner);
-        runner.report.next_work =
-            runner.turn.bodies.advance(&context, self.router, &may_pass, &mut self.pending.moved);
+        runner.report.next_work = runner.turn.bodies.advance(
+            &context,
+            self.router,
+            &may_pass,
+            lookout.as_ref(),
+            &mut self.pending.moved,
+        );
 
         for (id, report, cause) in self.pending.moved.reports.drain(..) {
             runner.send(Envelope { to: id, from: id, cause, mail: report.into() });

@@ -128,7 +128,7 @@ impl Mobil<'_> {
         let marks = around.occupancy.marks.on(link).filter(|it| {
             let is_ignored = matches!(
                 it.kind,
-                MarkKind::PedestrianAtRed
+                MarkKind::PedestrianWaiting { .. }
                     | MarkKind::KeepClear { is_held: false, .. }
                     | MarkKind::KeepClear { is_long_only: true, .. }
             );

@@ -15,16 +15,17 @@ use super::{
     actuation::Actuation,
     gap_acceptance::{GapAcceptance, Refused},
     ledger::{Holder, JunctionLedger},
-    priority::{order, urgency},
-    protocol::{Answer, Decision, PathClaim, Standing},
+    priority::{order, urgency, walker_goes_first},
+    protocol::{Answer, CrossingCall, Decision, PathClaim, Standing},
 };
 use crate::{
     inputs::TrafficInputs,
     network::RightOfWay,
+    occupancy::MarkKind,
     shared::{Light, SignalState, Surroundings},
 };
 
-/// A refused claim that has not been made again for this many seconds is forgotten.
+/// A refused claim or a call that has not been made again for this many seconds is forgotten.
 const FORGET_AFTER: f32 = 1.2;
 /// The share of the amber in which a vehicle may still cross the line.
 const AMBER_RUN: f32 = 0.8;
@@ -43,6 +44,8 @@ struct Waiter {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct JunctionActor {
     waiters: Vec<Waiter>,
+    /// The crossings at whose red lights people wait, each with the tick of its last call.
+    calls: Vec<(usize, Tick)>,
     /// For each of the group's signal plans, when a vehicle last used its green.
     green_used_at: SmallVec<[(u32, Tick); 1]>,
 }
@@ -99,8 +102,23 @@ impl Handler<PathClaim> for JunctionActor {
                 Answer::Refusal(reason, blocker)
             }
         };
-        let signal = light.and_then(|light| self.actuate(light.lane, &answer, around));
+        let junction = light.map(|it| around.world.roads.connector(it.lane).junction);
+        let plan = junction.and_then(|it| around.network.signal_plans.of_junction[it]);
+        let uses_green =
+            !matches!(answer, Answer::Refusal(JunctionWait::Red | JunctionWait::NoRoom, _));
+        let signal = plan.and_then(|(plan, _)| self.actuate(plan, uses_green, around));
         MessageResult(Decision { claim, answer, signal })
+    }
+}
+
+impl Handler<CrossingCall> for JunctionActor {
+    type Result = Option<(u32, SignalState)>;
+
+    fn handle(&mut self, call: CrossingCall, context: &mut JunctionContext) -> Self::Result {
+        let around = &context.inputs.surroundings();
+        self.calls.retain(|it| it.0 != call.crossing);
+        self.calls.push((call.crossing, around.now));
+        self.actuate(call.plan, false, around)
     }
 }
 
@@ -138,6 +156,7 @@ impl JunctionActor {
         check_control(gaps, light)?;
         self.check_room(gaps, holders)?;
         self.check_waiters(gaps)?;
+        check_walkers(gaps)?;
         let (give_ways, refusal) = gaps.behind_holders(holders);
         refusal.map_or(Ok(()), Err)?;
         gaps.check_approaching()?;
@@ -231,31 +250,47 @@ impl JunctionActor {
         Ok(())
     }
 
-    /// Tells the controller of a light that a vehicle has asked for it. Returns the controller's
-    /// new state.
+    /// Tells a signal plan's controller who waits for it, and whether a vehicle has just used its
+    /// green. Returns the controller's new state, if it changes.
     fn actuate(
         &mut self,
-        lane: usize,
-        answer: &Answer,
+        plan: u32,
+        uses_green: bool,
         around: &Surroundings,
     ) -> Option<(u32, SignalState)> {
-        let plans = &around.network.signal_plans;
-        let plan_of = |lane: usize| {
-            plans.of_junction[around.world.roads.connector(lane).junction].map(|it| it.0)
-        };
-        let plan = plan_of(lane)?;
         let index = self.green_used_at.iter().position(|it| it.0 == plan).unwrap_or_else(|| {
             self.green_used_at.push((plan, Tick(0)));
             self.green_used_at.len() - 1
         });
-        if !matches!(answer, Answer::Refusal(JunctionWait::Red | JunctionWait::NoRoom, _)) {
+        if uses_green {
             self.green_used_at[index].1 = around.now;
         }
-        let at_red = self.waiters.iter().filter(|it| it.reason == JunctionWait::Red);
-        let calls: SmallVec<[_; 8]> = at_red.filter_map(|it| it.light).collect();
-        let unused_for = around.seconds_since(self.green_used_at[index].1);
-        Some((plan, Actuation { plan, calls: &calls, unused_for, around }.decide()?))
+        let is_recent = |tick| around.seconds_since(tick) < FORGET_AFTER;
+        let at_red = self
+            .waiters
+            .iter()
+            .filter(|it| it.reason == JunctionWait::Red && is_recent(it.asked_at));
+        let actuation = Actuation {
+            plan,
+            connectors: at_red.filter_map(|it| it.light).collect(),
+            crossings: self.calls.iter().filter(|it| is_recent(it.1)).map(|it| it.0).collect(),
+            unused_for: around.seconds_since(self.green_used_at[index].1),
+            around,
+        };
+        Some((plan, actuation.decide()?))
     }
+}
+
+/// Refuses a claim whose way someone waits to walk across, if that person goes before it. A walker
+/// asks only if it has the right of way, or has waited for long enough to gain it.
+fn check_walkers(&GapAcceptance { claim, around }: &GapAcceptance) -> Result<(), Refused> {
+    let urgency = urgency(claim, around.rules);
+    let mut marks = claim.via.iter().flat_map(|it| around.occupancy.marks.on(it.0));
+    let walker = marks.find(|it| {
+        matches!(it.kind, MarkKind::PedestrianWaiting { waited, is_giving_way: false }
+            if walker_goes_first(waited, RightOfWay::Has, urgency, around.rules))
+    });
+    walker.map_or(Ok(()), |it| Err((JunctionWait::GiveWay, Some(it.who))))
 }
 
 /// Refuses a claim for a red light, or for a stop sign at which the vehicle has yet to halt.

@@ -13,7 +13,8 @@ mod protocol;
 
 pub use self::{
     actor::{JunctionActor, JunctionContext},
+    gap_acceptance::travel_time,
     ledger::JunctionLedger,
-    priority::order,
-    protocol::{Answer, Decision, GiveWay, PathClaim, PathRelease, Standing},
+    priority::{order, walker_goes_first},
+    protocol::{Answer, CrossingCall, Decision, GiveWay, PathClaim, PathRelease, Standing},
 };

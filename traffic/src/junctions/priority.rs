@@ -1,6 +1,6 @@
-//! The one rule that decides which of two claims goes first.
+//! The one rule that decides which of two claims goes first, or whether a walker or a vehicle does.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 
 use townsfolk_content::TrafficSettings;
 
@@ -12,8 +12,28 @@ use crate::network::RightOfWay;
 pub fn urgency(claim: &PathClaim, rules: &TrafficSettings) -> u32 {
     match claim.standing {
         Standing::Siren | Standing::Inherited(_) => u32::MAX,
-        _ => (claim.waited / rules.push_in_after) as u32,
+        _ => steps(claim.waited, rules),
     }
+}
+
+fn steps(waited: f32, rules: &TrafficSettings) -> u32 {
+    (waited / rules.push_in_after) as u32
+}
+
+/// Orders two road users by their urgencies, and then by the right of way that the first has over
+/// the second. The one that goes first is less.
+fn precedence([one, other]: [u32; 2], right_of_way: RightOfWay) -> Ordering {
+    other.cmp(&one).then(RightOfWay::Equal.cmp(&right_of_way))
+}
+
+/// Whether a walker who has waited so many seconds goes before a vehicle of this urgency.
+pub fn walker_goes_first(
+    waited: f32,
+    right_of_way: RightOfWay,
+    urgency: u32,
+    rules: &TrafficSettings,
+) -> bool {
+    precedence([steps(waited, rules), urgency], right_of_way).is_lt()
 }
 
 /// Orders two claims so that the one that goes first is less: by urgency, then by the right of way
@@ -28,9 +48,8 @@ pub fn order(
         Standing::Inherited(tick) => tick.0,
         _ => u64::MAX,
     };
-    let rank = |it: &PathClaim| (inherited(it), Reverse(urgency(it, rules)));
-    (rank(one).cmp(&rank(other)))
-        .then(RightOfWay::Equal.cmp(&right_of_way))
+    (inherited(one).cmp(&inherited(other)))
+        .then(precedence([one, other].map(|it| urgency(it, rules)), right_of_way))
         .then(other.waited.total_cmp(&one.waited))
         .then(one.via[0].1.total_cmp(&other.via[0].1))
         .then(one.vehicle.cmp(&other.vehicle))

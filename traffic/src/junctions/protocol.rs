@@ -1,5 +1,5 @@
 //! The messages between a vehicle and a junction group: a claim, its grant or refusal, and the
-//! release.
+//! release. A walker at a red light sends a call.
 //!
 //! Within a sector, a claim is answered in the step in which it is made. A claim on another
 //! sector's junction is answered one tick later.
@@ -7,8 +7,12 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use townsfolk_messages::{AgentId, Cause, Tick, claim::ClaimEnd, driving::JunctionWait};
+use townsfolk_world::roads::Roads;
 
-use crate::network::{EdgeId, Edges, SizeClass};
+use crate::{
+    network::{DrivingNetwork, EdgeId, Edges, SizeClass},
+    shared::SignalState,
+};
 
 /// Why a claim is treated differently from the usual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,7 +93,7 @@ pub struct Decision {
     pub claim: PathClaim,
     pub answer: Answer,
     /// The new state of a signal controller, with its plan.
-    pub signal: Option<(u32, crate::shared::SignalState)>,
+    pub signal: Option<(u32, SignalState)>,
 }
 
 /// Ends the grant of a claim.
@@ -101,6 +105,33 @@ pub struct PathRelease {
     /// Any edge of the junction group.
     pub edge: EdgeId,
     pub reason: ClaimEnd,
+}
+
+/// Tells a junction group that someone waits at a crossing's red light, as a push button does.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CrossingCall {
+    pub crossing: usize,
+    /// The signal plan that runs the crossing's lights.
+    pub plan: u32,
+    /// The junction group that runs that plan.
+    pub group: u32,
+    /// The sector that hosts that group.
+    pub sector: u16,
+}
+
+impl actix::Message for CrossingCall {
+    type Result = Option<(u32, SignalState)>;
+}
+
+impl CrossingCall {
+    /// Returns the call for a crossing, if a junction's controller runs its lights.
+    pub fn at(crossing: usize, roads: &Roads, network: &DrivingNetwork) -> Option<Self> {
+        let junction = roads.crossings[crossing].junction?;
+        let (plan, _) = network.signal_plans.of_junction[junction]?;
+        let connector = *roads.junctions[junction].connectors.first()?;
+        let edge = &network.edges[network.edges.at(connector as u32, 0.0).0];
+        Some(Self { crossing, plan, group: edge.group, sector: edge.sector })
+    }
 }
 
 impl PathClaim {

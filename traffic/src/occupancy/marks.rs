@@ -34,8 +34,9 @@ pub enum MarkKind {
     Pedestrian { is_on_crossing: bool },
     /// A person who is about to step on to the lane. Whoever can still stop gives way.
     PedestrianComing,
-    /// A person who waits at a red light.
-    PedestrianAtRed,
+    /// A person who has waited on the kerb for so many seconds. It lets the traffic have its turn,
+    /// or else it asks the junction for its own. Drivers ignore it.
+    PedestrianWaiting { waited: f32, is_giving_way: bool },
     /// A stretch that a vehicle has asked for since a tick. Until it `is_held`, only those who can
     /// still stop keep out.
     KeepClear { since: Tick, is_held: bool, is_long_only: bool },

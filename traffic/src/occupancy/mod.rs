@@ -18,7 +18,10 @@ pub use self::{
     marks::{Mark, MarkKind, MarkSource, Marks, WHOLE_LANE, project},
     queues::{Notice, Presence, Queues, SHOWN_EDGES},
 };
-use crate::network::{DrivingNetwork, Edge, EdgeId, Edges};
+use crate::{
+    junctions::CrossingCall,
+    network::{DrivingNetwork, Edge, EdgeId, Edges},
+};
 
 /// Where a vehicle is kept.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -50,11 +53,13 @@ pub struct RoadUsers {
     pub(crate) marks: Vec<(EdgeId, Mark)>,
     /// The positions of those who are on a lane, or near a vehicle that has left its lane.
     pub(crate) positions: Vec<(AgentId, Vec3)>,
+    /// The calls of those who wait at a junction's red light.
+    pub(crate) calls: Vec<CrossingCall>,
 }
 
 impl RoadUsers {
     pub fn is_empty(&self) -> bool {
-        self.marks.is_empty() && self.positions.is_empty()
+        self.marks.is_empty() && self.positions.is_empty() && self.calls.is_empty()
     }
 }
 

@@ -10,10 +10,11 @@ use super::supervision::contain;
 use crate::{
     events::{TrafficEvent, TrafficFailure, VehicleEvent},
     junctions::{
-        Answer, Decision, JunctionActor, JunctionContext, JunctionLedger, PathClaim, PathRelease,
-        Standing,
+        Answer, CrossingCall, Decision, JunctionActor, JunctionContext, JunctionLedger, PathClaim,
+        PathRelease, Standing,
     },
     network::Edges,
+    shared::SignalState,
 };
 
 /// One junction group: its actor, and the ledger that outlives the actor's failures.
@@ -81,6 +82,21 @@ impl JunctionHost {
             }
         }
         Ok(Some(decision))
+    }
+
+    /// Runs a junction's turn on a walker's call. Returns a signal plan's new state, if it changes.
+    pub fn hear(
+        &mut self,
+        call: CrossingCall,
+        context: &mut JunctionContext,
+    ) -> Result<Option<(u32, SignalState)>, TrafficFailure> {
+        let actor = &mut self.0.entry(call.group).or_default().actor;
+        contain(|| actor.handle(call, context)).map_err(|reason| {
+            actor.restarting(context);
+            let position =
+                context.inputs.surroundings().world.roads.crossings[call.crossing].ends[0];
+            TrafficFailure::Junction { position, reason }
+        })
     }
 
     pub fn release(&mut self, release: PathRelease, edges: &Edges, events: &mut Vec<VehicleEvent>) {

@@ -153,7 +153,8 @@ impl Sector {
     }
 
     pub(crate) fn has_work(&self, around: &Surroundings) -> bool {
-        let has_mail = !self.outbox.claims.is_empty() || !self.outbox.releases.is_empty();
+        let Outbox { claims, releases, calls, .. } = &self.outbox;
+        let has_mail = !(claims.is_empty() && releases.is_empty() && calls.is_empty());
         let is_due = || self.next_due <= around.now || self.beat(around)[1] == 0;
         has_mail || self.must_panic || !self.vehicles.is_empty() && is_due()
     }
@@ -322,11 +323,10 @@ impl Sector {
                 .then_with(|| junctions::order(a, b, RightOfWay::Equal, around.rules))
         });
         let mut context = None;
+        let new_context =
+            || JunctionContext { inputs: inputs.clone(), ledger: JunctionLedger::default() };
         for claim in own.drain(..) {
-            let context = context.get_or_insert_with(|| JunctionContext {
-                inputs: inputs.clone(),
-                ledger: JunctionLedger::default(),
-            });
+            let context = context.get_or_insert_with(new_context);
             match junctions.answer(claim, context, &mut outbox.events) {
                 Ok(Some(mut decision)) => {
                     report.signals.extend(decision.signal.take());
@@ -342,6 +342,12 @@ impl Sector {
                     }
                 }
                 Ok(None) => {}
+                Err(failure) => report.failures.push(failure),
+            }
+        }
+        for call in outbox.calls.drain(..) {
+            match junctions.hear(call, context.get_or_insert_with(new_context)) {
+                Ok(signal) => report.signals.extend(signal),
                 Err(failure) => report.failures.push(failure),
             }
         }

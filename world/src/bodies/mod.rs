@@ -26,7 +26,7 @@ pub use body::{Body, Presence};
 pub use changes::{PAGE_SIZE, PageChanges};
 pub use context::{AgentLocator, GhostBodies, MoveContext, MoveResults};
 pub use near_index::sense_phase;
-pub use passes::RoadWatch;
+pub use passes::{RoadWatch, Walk};
 pub use placement::PassengerPose;
 pub use pose::Pose;
 pub use store::Bodies;

@@ -23,6 +23,8 @@ impl Simulation {
         for (region, batch) in results.mail {
             self.state.inbound[region.index()].mail.push(batch);
         }
+        let (mut context, parts) = self.split();
+        parts.traffic.run(&mut context, |it, context| it.forget_pedestrians(context));
         let first_event = self.runtime.log.event_count();
         let mut city_requests = Vec::new();
         let mut sight_queries = Vec::new();

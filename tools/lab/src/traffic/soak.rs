@@ -24,6 +24,16 @@ pub struct Incident {
     pub offence: Offence,
 }
 
+/// A blow that a vehicle dealt to someone on foot.
+#[derive(Serialize)]
+pub struct Strike {
+    /// Simulated seconds from the start.
+    pub seconds: f64,
+    pub person: AgentId,
+    /// Where the person was just after the blow, unless it has left the town.
+    pub position: Option<Vec3>,
+}
+
 /// The results of `bench roads`.
 #[derive(Serialize)]
 pub struct TrafficSoak {
@@ -52,6 +62,8 @@ pub struct TrafficSoak {
     pub share_of_short_stands: f64,
     /// Each offence of each vehicle, in order of time.
     pub incidents: Vec<Incident>,
+    /// Each time that a person was struck, in order of time.
+    pub strikes: Vec<Strike>,
 }
 
 impl TrafficSoak {
@@ -68,15 +80,19 @@ impl TrafficSoak {
         let detector = OffenceDetector::new(&world);
         let mut seen = BTreeMap::new();
         let mut trips = [0; 4];
-        let mut people_struck = 0;
+        let mut strikes = Vec::new();
         let mut stands = Stands::default();
         for quarter in 0..4 {
             while town.frame().seconds() < seconds * (quarter + 1) as f64 / 4.0 {
                 town.step(world.ticks(INSPECT_EVERY).max(1))?;
                 let events = town.drain_events();
                 let frame = town.frame();
-                people_struck +=
-                    events.iter().filter(|it| matches!(it.kind, EventKind::Hurt { .. })).count();
+                let blows = events.iter().filter(|it| matches!(it.kind, EventKind::Hurt { .. }));
+                strikes.extend(blows.filter_map(|it| it.agent).map(|person| Strike {
+                    seconds: frame.seconds(),
+                    person,
+                    position: frame.person(person).map(|it| it.pose.position),
+                }));
                 let vehicles: Vec<_> = frame.vehicles().collect();
                 for it in &vehicles {
                     stands.observe(it.id, it.pose.velocity.length(), frame.seconds());
@@ -106,12 +122,13 @@ impl TrafficSoak {
             failures_per_1000_trips: (totals.trips_driven > 0)
                 .then(|| 1000.0 * failures as f64 / totals.trips_driven as f64),
             gridlocks: totals.gridlocks,
-            people_struck: people_struck as u64,
+            people_struck: strikes.len() as u64,
             longest_stand: stands.longest,
             stands: stands.count,
             long_stands: stands.long_count,
             share_of_short_stands: 1.0 - stands.long_count as f64 / stands.count.max(1) as f64,
             incidents,
+            strikes,
         })
     }
 }

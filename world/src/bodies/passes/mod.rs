@@ -12,7 +12,7 @@ mod stopping_spot;
 mod tier_assignment;
 mod unloaded_walking;
 
-pub use kerb_check::RoadWatch;
+pub use kerb_check::{RoadWatch, Walk};
 use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{AgentId, Tick, intent::Passage};
 
@@ -26,18 +26,20 @@ use crate::{ground::Terrain, lod::tier::Tier, nav::Pathfinder};
 impl Bodies {
     /// Moves every body that is due in this tick, and returns the next tick at which one will be.
     ///
-    /// `may_pass` says whether an agent may go through a link.
+    /// `may_pass` says whether an agent may go through a link. `traffic` is `None` in a town
+    /// without vehicles.
     pub fn advance(
         &mut self,
         context: &MoveContext,
         pathfinder: &mut Pathfinder,
         may_pass: &dyn Fn(AgentId, Passage) -> bool,
+        traffic: Option<&impl RoadWatch>,
         results: &mut MoveResults,
     ) -> Tick {
         let terrain = &mut context.closures.terrain(context.world);
         route_planning::plan_routes(self, context, pathfinder, may_pass, terrain, results);
         crowd_walking::step_crowd(self, context, &mut results.crowd, terrain);
-        self.step_trips(context, terrain, results);
+        self.step_trips(context, terrain, traffic, results);
         passive_motion::step_passive(self, context, terrain, results);
         let next_planning = route_planning::next_planning_tick(self, context);
         let moving = &self.poses[..self.moving_count()];
@@ -51,6 +53,7 @@ impl Bodies {
         &mut self,
         context: &MoveContext,
         terrain: &mut Terrain,
+        traffic: Option<&impl RoadWatch>,
         results: &mut MoveResults,
     ) {
         let now = context.now;
@@ -63,7 +66,7 @@ impl Bodies {
             if pose.tier == Tier::Unloaded {
                 unloaded_walking::step_unloaded(self, index, context, results);
             } else if pose.due <= now || pose.as_of == now {
-                route_following::step_trip(self, index, context, terrain, results);
+                route_following::step_trip(self, index, context, terrain, traffic, results);
             }
         }
     }

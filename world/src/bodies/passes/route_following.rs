@@ -7,7 +7,7 @@ use townsfolk_messages::{
     intent::{MoveEnd, MoveReport},
 };
 
-use super::{detour, stopping_spot, tier_assignment};
+use super::{RoadWatch, detour, kerb_check, stopping_spot, tier_assignment};
 use crate::{
     bodies::{Bodies, MoveContext, MoveResults, Pose, trip::Trip},
     ground::Terrain,
@@ -46,6 +46,7 @@ pub(super) fn step_trip(
     index: usize,
     context: &MoveContext,
     terrain: &mut Terrain,
+    traffic: Option<&impl RoadWatch>,
     results: &mut MoveResults,
 ) {
     let id = bodies.ids[index];
@@ -60,6 +61,9 @@ pub(super) fn step_trip(
         return;
     }
     move_along_route(pose, trip, context);
+    if let Some(traffic) = traffic {
+        kerb_check::undo_dangerous_step(pose, trip, traffic, context.now);
+    }
     let position = pose.position;
     let is_tier_reassignment_due = pose.tier == Tier::Far
         || trip.corners.is_empty()

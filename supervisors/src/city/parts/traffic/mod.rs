@@ -148,7 +148,11 @@ impl CityTraffic {
     pub fn follow_step(&mut self, context: &mut CityContext, streaming: &Streaming) {
         self.pass_on_events(context, streaming);
         self.move_passengers(context);
-        // These regions are about to report again, unless nobody is on their roads any more.
+    }
+
+    /// Drops the last reports of the regions that have checked their roads in this tick. Each has a
+    /// new report, unless nobody is on its roads any more.
+    pub fn forget_pedestrians(&mut self, context: &CityContext) {
         for region in context.world().regions_on_slow_tick(context.now) {
             self.traffic.set_pedestrians(region, RoadUsers::default());
         }
