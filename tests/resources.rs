@@ -37,20 +37,28 @@ fn has_threads(_: usize) -> bool {
 #[test]
 fn a_hundred_services_leave_no_thread_and_no_memory() {
     let _alone = ONE_AT_A_TIME.lock();
-    let world = World::bundled();
-    let live = |round: u32| {
-        let mut town = Town::builder(&world).workers(3).background().unwrap();
-        town.send(Command::SetFaults { per_second: 100 }).unwrap();
-        town.step(3).unwrap();
-        assert!(has_threads(3));
-        if round.is_multiple_of(2) {
-            town.shut_down().unwrap();
+    // A world caches the ground that its towns have needed. That depends on how many ticks they had
+    // the time to run, so the world is dropped before the memory is counted.
+    let run_services = |count: u32| {
+        let world = World::bundled();
+        for round in 0..count {
+            let mut town = Town::builder(&world).workers(3).background().unwrap();
+            town.send(Command::SetFaults { per_second: 100 }).unwrap();
+            town.step(3).unwrap();
+            assert!(has_threads(3));
+            if round == 50 {
+                // One service runs far longer than the rest, as any may on a busy machine.
+                town.step(300).unwrap();
+            }
+            if round.is_multiple_of(2) {
+                town.shut_down().unwrap();
+            }
         }
     };
-    (0..4).for_each(live);
+    run_services(4);
     let before = bytes_in_use();
 
-    (0..100).for_each(live);
+    run_services(100);
 
     assert!(has_threads(0));
     let left = bytes_in_use() - before;
@@ -149,4 +157,44 @@ fn a_flood_of_reloads_and_of_panics_leaves_memory_as_it_was() {
     );
     let queued = (0..99).take_while(|_| town.set_world(&world).is_ok()).count();
     assert_eq!((queued, town.set_world(&world)), (64, Err(Error::QueueFull)));
+}
+
+/// Returns the bytes that are allocated while a town parks and removes a car, and sets and lifts a
+/// speed zone, in published ticks. The town has so many other cars parked, in other sectors.
+fn bytes_for_small_changes(parked: u32) -> usize {
+    let world = "road = [{ name = 'near', points = [[0, 0], [200, 0]] },
+            { name = 'far', points = [[3000, 0], [3200, 0]] }]
+        area = [{ outline = [[2900, 20], [3400, 20], [3400, 420], [2900, 420]] }]
+        traffic.limit = 5000";
+    let world = WorldBuilder::new().toml(world).unwrap().build().unwrap();
+    let mut town = Town::builder(&world).lockstep().unwrap();
+    for index in 0..parked {
+        let at = Vec3::new(2950.0 + (index % 50 * 8) as f32, 40.0 + (index / 50 * 5) as f32, 0.0);
+        town.send(Command::SpawnVehicle(VehicleSpawn::new("car", at))).unwrap();
+    }
+    town.step(30).unwrap();
+    assert_eq!(town.frame().vehicles().count(), parked as usize);
+    let outline = [[90., -9.], [99., -9.], [99., 9.], [90., 9.]].map(|[x, y]| Vec3::new(x, y, 0.));
+    let mut bytes_of_round = |_| {
+        town.drain_events();
+        let before = ALLOCATOR.stats().bytes_allocated;
+        let car = town.spawn_vehicle(VehicleSpawn::new("car", Vec3::X * 50.0)).unwrap();
+        let zone =
+            Command::Restrict { name: "zone".into(), outline: outline.into(), speed_kmh: 9. };
+        town.send(zone).unwrap();
+        town.step(1).unwrap();
+        town.send(Command::Despawn { agent: car.into() }).unwrap();
+        town.send(Command::Unrestrict { name: "zone".into() }).unwrap();
+        town.step(1).unwrap();
+        ALLOCATOR.stats().bytes_allocated - before
+    };
+    // The parked cars' sector steps in some rounds, and not in the cheapest.
+    (0..20).map(&mut bytes_of_round).min().unwrap()
+}
+
+#[test]
+fn a_spawn_a_despawn_and_a_speed_zone_copy_no_table_of_the_whole_town() {
+    let _alone = ONE_AT_A_TIME.lock();
+    let [few, many] = [10, 3000].map(bytes_for_small_changes);
+    assert!(many < few + 20_000, "{few} bytes beside 10 cars, and {many} beside 3,000");
 }

@@ -1,11 +1,14 @@
 //! The traffic of a whole town, as the city holds it between steps.
 
+mod commands;
 mod exchange;
 mod gridlocks;
 mod obstacles;
 mod restrictions;
 mod roster;
 mod sectors;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -15,9 +18,7 @@ use std::{
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{MAX_DISTANCE, Restriction};
-use townsfolk_messages::{
-    AgentId, Cause, RegionId, id::HOST, intent::ReportedPose, vehicle::DriveCommand,
-};
+use townsfolk_messages::{AgentId, RegionId, id::HOST};
 use townsfolk_world::lod::tier::Tier;
 
 pub use self::roster::VehicleSet;
@@ -29,7 +30,7 @@ use crate::{
     events::{TrafficFailure, VehicleEvent},
     fleet::Fleet,
     inputs::{RoadState, TrafficContext, TrafficInputs},
-    network::{DrivingNetwork, NO_EDGE},
+    network::DrivingNetwork,
     occupancy::{MarkSource, Occupancy, RoadUsers},
     outbox::Outbox,
     pedestrians::TrafficHazards,
@@ -37,7 +38,7 @@ use crate::{
     sector::Sector,
     shared::{RoadConditions, SignalStates, second_of},
     tiers,
-    vehicle::{UnplacedVehicle, VehicleBody, VehicleOwner, VehiclePlacement, VehicleRecord},
+    vehicle::{UnplacedVehicle, VehicleBody, VehiclePlacement, VehicleRecord},
 };
 
 /// Drivers within this many metres before a lane are told at once that its speed limit has changed.
@@ -419,84 +420,5 @@ impl Traffic {
         self.sectors.vehicle(at).inspect(|it| self.roster.declassify(&it.record));
         self.edit(id, context, change);
         self.sectors.vehicle(at).inspect(|it| self.roster.classify(&it.record));
-    }
-
-    /// Takes a vehicle actor's new drive command, which holds from the next tick.
-    pub fn set_drive_command(
-        &mut self,
-        id: AgentId,
-        command: Arc<DriveCommand>,
-        cause: Cause,
-        context: &TrafficContext,
-    ) {
-        let TrafficContext { world, now, .. } = context;
-        self.edit_and_classify(id, context, |body| {
-            body.wake(*now + 1, world.clock.step());
-            body.set_drive_command(command, cause, &world.settings.traffic, *now + 1);
-        });
-    }
-
-    /// Takes back the vehicles that are lent to an agent. They stay where they are, with no owner.
-    pub fn end_loans(&mut self, borrower: AgentId, context: &TrafficContext) {
-        for id in self.lent_to(borrower).map(|it| it.id).collect::<Vec<_>>() {
-            self.edit_and_classify(id, context, |it| it.record.owner = VehicleOwner::Lent(None));
-        }
-    }
-
-    /// Gives a body to the host's physics, or takes it back, before this tick's step.
-    pub fn set_hosted(&mut self, id: AgentId, is_hosted: bool, context: &TrafficContext) {
-        self.edit(id, context, |body| {
-            body.wake(context.now, context.world.clock.step());
-            body.set_hosted(is_hosted);
-        });
-    }
-
-    /// Takes the host's word on where a body that it moves is, before this tick's step.
-    pub fn apply_host_report(
-        &mut self,
-        id: AgentId,
-        pose: &ReportedPose,
-        context: &TrafficContext,
-    ) {
-        let step = context.world.clock.step();
-        self.edit(id, context, |body| body.apply_host_report(pose, context.now, step));
-    }
-
-    /// Stops a vehicle for a few seconds, because another has run into it in this tick's step.
-    pub fn stun(&mut self, id: AgentId, context: &TrafficContext) {
-        let step = context.world.clock.step();
-        self.edit(id, context, |body| {
-            body.wake(context.now + 1, step);
-            body.stun(context.now, step);
-        });
-    }
-
-    /// Makes a vehicle's next steps panic.
-    pub fn inject_vehicle_fault(&mut self, id: AgentId, times: u32, context: &TrafficContext) {
-        self.edit(id, context, |body| {
-            body.wake(context.now, context.world.clock.step());
-            body.inject_faults(times);
-        });
-    }
-
-    /// Makes the next step of the sector at a position panic.
-    pub fn inject_sector_fault(&mut self, position: Vec3, context: &TrafficContext) {
-        self.exchange(context, |it| {
-            it.sectors.get_mut(it.network.sector_of(NO_EDGE, position)).must_panic = true
-        });
-    }
-
-    /// Makes the junction group that is nearest to a position panic at its next claim.
-    pub fn inject_junction_fault(&mut self, position: Vec3, context: &TrafficContext) {
-        self.exchange(context, |exchange| {
-            let edges = &exchange.network.edges;
-            let nearest = context.world.roads.nearest_by(position, |at| {
-                let edge = edges[edges.at(at.lane, at.along).0];
-                edge.is_connector.then(|| (at.foot.distance(position), edge))
-            });
-            if let Some(edge) = nearest {
-                exchange.sectors.get_mut(edge.sector).junctions.inject_fault(edge.group);
-            }
-        });
     }
 }

@@ -33,6 +33,8 @@ pub struct Harness<'a> {
     original: Option<OriginalTown>,
     /// The content of the world in which the run began.
     content: &'a WorldBuilder,
+    /// While a reload waits for its tick, a world with the content that the town is still in.
+    world_before_reload: Option<World>,
     /// The file to record the run to.
     recording: Option<&'a Path>,
     random: Random,
@@ -80,6 +82,7 @@ impl<'a> Harness<'a> {
             frame: town.frame(),
             town,
             original: None,
+            world_before_reload: None,
             content,
             recording,
             model: EventModel::default(),
@@ -173,6 +176,7 @@ impl<'a> Harness<'a> {
     pub fn reload_with_less_content(&mut self) -> Result<(), Abort> {
         let content = self.content;
         let world = self.picker().world_with_less_content(content);
+        self.world_before_reload.get_or_insert_with(|| self.town.world().clone());
         let set_world = |town: &mut Town| town.set_world(world.as_ref().map_err(Clone::clone)?);
         self.submit("a reload".into(), set_world).map(drop)
     }
@@ -205,6 +209,7 @@ impl<'a> Harness<'a> {
             self.send(answer)?;
         }
         let stepped = self.town.step(ticks);
+        self.world_before_reload = None;
         let events = self.town.drain_events();
         self.frame = self.town.frame();
         self.handle_events(&events)?;

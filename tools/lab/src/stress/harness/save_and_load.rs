@@ -23,11 +23,18 @@ impl Harness<'_> {
         self.original = None;
         if self.random.chance(UNREAD_EVENTS_CHANCE) {
             self.town.step(1)?;
+            self.world_before_reload = None;
         }
         let save = Save::from_bytes(&self.save()?.to_bytes())?;
         let patched =
             if self.random.chance(PATCH_CHANCE) { self.load_patched(&save)? } else { None };
-        let is_patched = patched.is_some();
+        // A save has no content, so a reload that is still queued takes effect with the load, as a
+        // patch does. Only the earlier content gives the state that was saved.
+        let earlier = self.world_before_reload.take();
+        if let Some(world) = &earlier {
+            check_hash(&town_builder(world, &mut self.random).load(&save).lockstep()?, &save)?;
+        }
+        let is_patched = patched.is_some() || earlier.is_some();
         let loaded = match patched {
             Some(loaded) => loaded,
             None => town_builder(self.town.world(), &mut self.random).load(&save).lockstep()?,
@@ -39,8 +46,8 @@ impl Harness<'_> {
         if let Some(path) = self.recording {
             self.town.start_recording(path, HASH_EVERY)?;
         }
-        if !is_patched && self.town.state_hash()? != save.state_hash() {
-            return violation(format!("the save of tick {} loads as another state", save.tick().0));
+        if !is_patched {
+            check_hash(&self.town, &save)?;
         }
 
         if crashes_original {
@@ -76,6 +83,14 @@ impl Harness<'_> {
         self.handle_events(&unread)?;
         self.handle_events(new)
     }
+}
+
+/// Checks that a town that has just been loaded is in the state that was saved.
+fn check_hash(loaded: &Town, save: &Save) -> Result<(), Abort> {
+    if loaded.state_hash()? != save.state_hash() {
+        return violation(format!("the save of tick {} loads as another state", save.tick().0));
+    }
+    Ok(())
 }
 
 /// Makes a town's city panic, and checks that the town reports that it has stopped.
