@@ -20,6 +20,7 @@ use super::{
 };
 use crate::{
     inputs::TrafficInputs,
+    kinematics::STANDING,
     network::RightOfWay,
     occupancy::MarkKind,
     shared::{Light, SignalState, Surroundings},
@@ -104,8 +105,15 @@ impl Handler<PathClaim> for JunctionActor {
         };
         let junction = light.map(|it| around.world.roads.connector(it.lane).junction);
         let plan = junction.and_then(|it| around.network.signal_plans.of_junction[it]);
-        let uses_green =
-            !matches!(answer, Answer::Refusal(JunctionWait::Red | JunctionWait::NoRoom, _));
+        let uses_green = match answer {
+            Answer::Refusal(JunctionWait::Red, _) => false,
+            // A queue that discharges through a short link waits for room after each vehicle.
+            Answer::Refusal(JunctionWait::NoRoom, blocker) => {
+                let blocker = blocker.and_then(|it| around.occupancy.find(it));
+                blocker.is_some_and(|it| it.speed > STANDING)
+            }
+            _ => true,
+        };
         let signal = plan.and_then(|(plan, _)| self.actuate(plan, uses_green, around));
         MessageResult(Decision { claim, answer, signal })
     }
