@@ -28,7 +28,7 @@ use crate::{
     inputs::TrafficInputs,
     junctions::{self, Decision, JunctionContext, JunctionLedger, PathClaim},
     network::{EdgeId, NO_EDGE, RightOfWay},
-    occupancy::{Mark, Notice, Queues},
+    occupancy::{Mark, Notice, Presence, Queues},
     outbox::Outbox,
     recovery::Stalled,
     routing::Router,
@@ -61,6 +61,23 @@ pub(crate) struct SectorReport {
     pub failures: Vec<TrafficFailure>,
     /// The sector's queues after the step.
     pub queues: Queues,
+}
+
+impl SectorReport {
+    /// Enters a vehicle's new presence in the queues of the sector `own`, and notes what it changes
+    /// for others.
+    #[inline(always)]
+    fn show(&mut self, own: u16, index: usize, presence: Presence, around: &Surroundings) {
+        let before = &self.queues.presences()[index];
+        if presence.notice != before.notice {
+            self.notices.push((presence.id, presence.notice));
+        }
+        if presence.edge() != before.edge() || presence.edge() == NO_EDGE && presence.speed != 0.0 {
+            let sector = around.network.sector_of(presence.edge(), presence.position);
+            self.departures.extend((sector != own).then_some((presence.id, sector)));
+        }
+        self.queues.update(index, presence, around.edges);
+    }
 }
 
 /// The vehicles and the junction groups of one square of the world.
@@ -261,10 +278,9 @@ impl Sector {
         self.arbitrate(claims, inputs, around);
         let step =
             &mut VehicleStep { around, is_beat, beat_ticks, router, outbox: &mut self.outbox };
-        for &(index, motion) in &*motions {
-            supervise(&mut self.vehicles[index], around, step, |it, step| {
-                it.integrate(motion, step)
-            });
+        for (index, motion) in &*motions {
+            let body = &mut self.vehicles[*index];
+            supervise(body, around, step, |body, step| body.integrate(*motion, step));
         }
         self.publish(motions.iter().map(|it| it.0), marks, around);
         if inputs.is_watched {
@@ -366,23 +382,21 @@ impl Sector {
     ) {
         let Self { id, vehicles, outbox, report, .. } = self;
         for index in moved.clone() {
-            let presence = supervise_and_retry(&mut vehicles[index], around, outbox, |body| {
-                if body.may_have_marks() {
-                    report.old_marks.extend(body.update_marks(marks, around).map(|it| (index, it)));
-                }
-                body.presence(around)
-            });
-            let before = &report.queues.presences()[index];
-            if presence.notice != before.notice {
-                report.notices.push((presence.id, presence.notice));
-            }
-            if presence.edge() != before.edge()
-                || presence.edge() == NO_EDGE && presence.speed != 0.0
-            {
-                let sector = around.network.sector_of(presence.edge(), presence.position);
-                report.departures.extend((sector != *id).then_some((presence.id, sector)));
-            }
-            report.queues.update(index, presence, around.edges);
+            supervise_and_retry(
+                &mut vehicles[index],
+                around,
+                outbox,
+                #[inline(always)]
+                |body| {
+                    let presence = body.presence(around);
+                    if body.may_have_marks() {
+                        report
+                            .old_marks
+                            .extend(body.update_marks(marks, around).map(|it| (index, it)));
+                    }
+                    report.show(*id, index, presence, around);
+                },
+            );
         }
         let queues = &mut report.queues;
         moved.for_each(|index| queues.restore_order(index, around.edges));
@@ -411,10 +425,13 @@ fn plan(
     motions.clear();
     let around = step.around;
     for (index, body) in vehicles.iter_mut().enumerate().filter(|it| it.1.due() <= around.now) {
-        let motion = supervise(body, around, step, |body, step| {
-            body.plan(&published.presences()[index], published.ahead_of(index), step)
+        let planned = supervise(body, around, step, |body, step| {
+            let motion = body.plan(&published.presences()[index], published.ahead_of(index), step);
+            motions.push((index, motion));
         });
-        motions.push((index, motion.unwrap_or_else(|| Motion::coasting(body))));
+        if planned.is_none() {
+            motions.push((index, Motion::coasting(body)));
+        }
     }
 }
 
