@@ -34,6 +34,13 @@ impl KinematicState {
         Self { position, facing, speed: 0.0, before: (position, facing), span: (Tick(0), 1) }
     }
 
+    /// Notes that a step of so many ticks begins from the present pose.
+    #[inline]
+    pub(crate) fn begin_step(&mut self, now: Tick, ticks: u16) {
+        self.before = (self.position, self.facing);
+        self.span = (now.previous(), ticks);
+    }
+
     /// Returns the position and the direction at the end of a tick.
     pub fn at(&self, tick: Tick) -> (Vec3, Vec2) {
         match tick.since(self.span.0) as f32 / f32::from(self.span.1) {

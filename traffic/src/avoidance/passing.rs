@@ -7,7 +7,10 @@
 use serde::{Deserialize, Serialize};
 use townsfolk_world::outline::VehicleOutline;
 
-use super::{car_following::needed_half_width, reservation::Stretch};
+use super::{
+    car_following::{Obstruction, WayAhead, needed_half_width, pull_out_gap},
+    reservation::Stretch,
+};
 use crate::{
     kinematics::{Ego, STANDING},
     network::hull,
@@ -39,6 +42,12 @@ pub struct Pass {
     pub ends_at: f64,
     /// The most speed while passing, in metres a second.
     pub speed: f32,
+}
+
+impl Pass {
+    pub fn has_begun(&self) -> bool {
+        self.profile.is_none()
+    }
 }
 
 /// Why a vehicle cannot pass.
@@ -128,7 +137,7 @@ pub fn next_row(path: &Path, ego: &Ego, around: &Surroundings) -> Option<([f32; 
     }
     marks.retain(|it| it.0[1] > 0.0);
     marks.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
-    let room_to_pull_in = ego.length + 2.0 * super::car_following::pull_out_gap(ego.style.class);
+    let room_to_pull_in = ego.length + 2.0 * pull_out_gap(ego.style.class);
     let row =
         marks.into_iter().reduce(|row, (span, band)| match span[0] < row.0[1] + room_to_pull_in {
             true => (hull(row.0, span), hull(row.1, band)),
@@ -188,4 +197,25 @@ pub fn check(
         .iter()
         .all(is_free)
         .then(|| Stretch::under(&outlines, during, |edge| !own.contains(&edge), around))
+}
+
+/// Stops for anyone whom the vehicle would touch on its way round.
+pub fn watch_for_people(ahead: &mut WayAhead, path: &Path, ego: &Ego, around: &Surroundings) {
+    let range = ego.stopping_distance() + 3.0;
+    let people = around.people_around(ego.kinematics.position, range + ego.length);
+    for metres in (1..=range as u32).map(|it| it as f32).filter(|_| !people.is_empty()) {
+        let (middle, facing) = path.pose_after(metres, &path.lateral, ego.style, around.edges);
+        let outline = VehicleOutline { middle, facing, ..ego.outline() };
+        if let Some(person) = people
+            .iter()
+            .find(|it| outline.touches(it.1, around.world.settings.walking.radius + 0.1))
+        {
+            return ahead.follow(
+                person.0,
+                Obstruction::Pedestrian { is_crossing: false },
+                [metres - 1.0, 0.0, 1.0],
+                ego,
+            );
+        }
+    }
 }

@@ -12,6 +12,7 @@ use crate::{
     kinematics::Ego,
     network::{EdgeId, SizeClass, hull},
     occupancy::{Mark, MarkKind, Presence, WHOLE_LANE},
+    path::Path,
     shared::Surroundings,
 };
 
@@ -116,6 +117,31 @@ fn follows(other: &Presence, ego: &Ego) -> bool {
     other.facing.dot(ego.kinematics.facing) > 0.7
         && apart.dot(other.facing) > other.length.midpoint(ego.length)
         && apart.perp_dot(other.facing).abs() < TRAFFIC_HALF_WIDTH
+}
+
+/// Whether a mark asks for a stretch, and the vehicle is in another stretch of the same request, or
+/// is `committed` to going far enough to be. Such a vehicle helps most by driving on.
+pub fn is_asked_to_drive_on(
+    mark: &Mark,
+    committed: f32,
+    path: &Path,
+    ego: &Ego,
+    around: &Surroundings,
+) -> bool {
+    let is_a_request = |it: &Mark| match it.kind {
+        MarkKind::KeepClear { since, is_held: false, is_long_only } => {
+            since != Tick::NEVER && (!is_long_only || ego.style.class == SizeClass::Long)
+        }
+        _ => false,
+    };
+    let reach = ego.length + committed;
+    is_a_request(mark)
+        && path.ahead(around.edges).take_while(|it| it.1 < reach).any(|(edge, start)| {
+            let mut others = around.occupancy.marks.on(edge).filter(|it| it.who == mark.who);
+            others.any(|it| {
+                is_a_request(it) && start + it.span[0] < reach && start + it.span[1] > 0.0
+            })
+        })
 }
 
 /// The stretches that one vehicle holds or needs next.
@@ -228,6 +254,28 @@ impl Reservation {
         self.wanted()
             .find_map(|it| it.occupant(ego.id, is_due, around))
             .filter(|_| self.asked_at.is_none())
+    }
+
+    /// Returns who first asked for a stretch of the vehicle's own way, where it needs its
+    /// reservation.
+    pub fn rival(&self, path: &Path, ego: &Ego, around: &Surroundings) -> Option<(Tick, AgentId)> {
+        let until = (self.waits_for()?[1] - path.odometer()) as f32;
+        let edges = path.ahead(around.edges).take_while(|it| it.1 < until + ego.length);
+        let marks = edges
+            .flat_map(|(edge, start)| around.occupancy.marks.on(edge).map(move |it| (it, start)));
+        let rivals = marks.filter_map(|(mark, start)| match mark.kind {
+            MarkKind::KeepClear { is_long_only: true, .. }
+                if ego.style.class != SizeClass::Long =>
+            {
+                None
+            }
+            MarkKind::KeepClear { since, .. } => {
+                let is_ahead = (ego.length..until + ego.length).contains(&(start + mark.span[0]));
+                (is_ahead && mark.who != ego.id).then_some((since, mark.who))
+            }
+            _ => None,
+        });
+        rivals.min()
     }
 
     pub fn marks(&self, who: AgentId) -> impl Iterator<Item = (EdgeId, Mark)> {

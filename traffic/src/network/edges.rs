@@ -7,7 +7,10 @@
 
 use glam::Vec3;
 use townsfolk_content::Turn;
-use townsfolk_world::roads::{Lane, Roads};
+use townsfolk_world::{
+    math::grid_cell,
+    roads::{Lane, Roads},
+};
 
 use super::{
     design_vehicles::{DesignVehicle, SizeClass},
@@ -30,6 +33,9 @@ const BEND_REACH: f32 = 4.0;
 /// A bend counts if its speed is below this share of the lane's, or of a connector's. A connector's
 /// speed allows for an even turn already.
 const NOTABLE_BEND: [f32; 2] = [0.85, 0.55];
+/// The edges are numbered by the grid cells of these sizes, in metres, so that those which are near
+/// each other are near in memory too.
+const ORDERING_CELLS: [f32; 2] = [512.0, 64.0];
 
 /// An index into the network's edges. The links come first.
 pub type EdgeId = u32;
@@ -38,6 +44,7 @@ pub const NO_EDGE: EdgeId = u32::MAX;
 
 /// A stretch of one lane.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
 pub struct Edge {
     /// The length, in metres.
     pub length: f32,
@@ -64,6 +71,7 @@ pub struct Edge {
 
 /// One straight piece of an edge's centre line.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub struct Piece {
     /// The metres along the edge at which the piece ends.
     pub end: f32,
@@ -123,7 +131,11 @@ impl Edges {
             )));
         }
         let mut order: Vec<_> = (0..parts.len()).collect();
-        order.sort_by_key(|&index| !parts[index].2);
+        order.sort_by_cached_key(|&index| {
+            let (lane, [_, end], is_link) = parts[index];
+            let place = roads.lanes[lane as usize].line.pose(end).position.truncate();
+            (!is_link, ORDERING_CELLS.map(|side| grid_cell(place, side).to_array()))
+        });
         let mut of_lane = vec![(0, 0); parts.len()];
         (0..).zip(&order).for_each(|(id, &index)| of_lane[index] = (parts[index].0, id));
         let of_lane = Lists::grouped(roads.lanes.len(), of_lane);

@@ -30,6 +30,18 @@ impl<T> Lists<T> {
         Self { starts, items: items.into_iter().map(|it| it.1).collect() }
     }
 
+    /// Returns where a list begins, among the items of all lists.
+    #[inline]
+    pub fn start_of(&self, index: u32) -> u32 {
+        self.starts[index as usize]
+    }
+
+    /// Asks the processor to load one of the items of all lists into its cache, without waiting.
+    #[inline]
+    pub fn prefetch(&self, item: u32) {
+        prefetch_index::prefetch_index(&self.items, item as usize);
+    }
+
     /// Returns the list with this index.
     #[inline]
     pub fn of(&self, index: u32) -> &[T] {

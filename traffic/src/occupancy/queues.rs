@@ -119,6 +119,13 @@ impl Queues {
         &self.presences
     }
 
+    /// Returns a presence to change, which must stay on its edge. Call
+    /// [`restore_order`](Self::restore_order) afterwards.
+    #[inline]
+    pub fn presence_mut(&mut self, index: usize) -> &mut Presence {
+        &mut self.presences[index]
+    }
+
     /// Returns the vehicles on the edge with this index in the sector, from back to front.
     #[inline]
     pub fn on(&self, index_in_sector: u32) -> impl Iterator<Item = &Presence> {

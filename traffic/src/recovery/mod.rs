@@ -5,11 +5,15 @@
 //! machines.
 
 mod gridlock;
+mod turning_back;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_content::TrafficSettings;
 
-pub use self::gridlock::{Gridlocks, Stalled};
+pub use self::{
+    gridlock::{Gridlocks, Stalled},
+    turning_back::{has_route_back, link_back},
+};
 use crate::kinematics::HARMLESS_SPEED;
 
 /// The seconds for which a vehicle edges past a person.
@@ -105,7 +109,7 @@ impl Recovery {
     }
 
     /// Whether the vehicle may enter a junction although the link beyond is full.
-    pub fn may_squeeze(&self, rules: &TrafficSettings) -> bool {
+    pub fn may_block_junction(&self, rules: &TrafficSettings) -> bool {
         matches!(self.state, State::Gridlocked(Holdup::BlockedRoute, seconds) if seconds >= rules.squeeze_after)
     }
 

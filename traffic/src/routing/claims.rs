@@ -1,9 +1,9 @@
 //! A vehicle's side of the junction protocol: the claims that it holds, and the earlier grants that
 //! it must give way to.
 
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use thin_vec::ThinVec;
 use townsfolk_messages::{AgentId, Cause, Tick, claim::ClaimEnd, driving::JunctionWait};
 
 use crate::{
@@ -84,9 +84,11 @@ pub struct JunctionClaims {
     pub refusal: Option<(JunctionWait, Option<AgentId>)>,
     /// The seconds for which the vehicle has stood refused, not counting red lights.
     waited: f32,
-    pub give_ways: ThinVec<GiveWay>,
+    pub give_ways: Vec<GiveWay>,
     /// The claims, in the order of the route.
     held: Vec<HeldClaim>,
+    /// Where the crossing edges of the last of those end. Every step reads this copy.
+    end_of_crossing: f64,
 }
 
 impl JunctionClaims {
@@ -103,7 +105,7 @@ impl JunctionClaims {
     /// Returns the odometer at the end of the last crossing edge that has been granted.
     #[inline]
     pub fn end_of_crossing(&self) -> Option<f64> {
-        self.held.last().map(|it| it.span[1])
+        (!self.is_empty()).then_some(self.end_of_crossing)
     }
 
     /// Returns the metres from the vehicle's front to the stop line of the first claim that it has
@@ -143,7 +145,7 @@ impl JunctionClaims {
             has_halted: false,
             via: way.via,
             to: way.to.0,
-            front: path.odometer() + f64::from(ego.length),
+            front: path.front(ego),
             class: ego.style.class,
             length: ego.length,
             speed: ego.speed,
@@ -219,10 +221,24 @@ impl JunctionClaims {
                 .map(|it| claim.front + f64::from(it)),
             granted_at,
         });
+        self.note_last_claim();
         self.live |= 1 << claim.number;
         self.next_number = (claim.number + 1) % 8;
         self.refusal = None;
         self.waited = 0.0;
+    }
+
+    /// Asks the processor for the claims that a decision reads.
+    #[inline]
+    pub fn prefetch(&self) {
+        if !self.is_empty() {
+            prefetch_index(&self.held, 0);
+            prefetch_index(&self.give_ways, 0);
+        }
+    }
+
+    fn note_last_claim(&mut self) {
+        self.end_of_crossing = self.held.last().map_or(0.0, |it| it.span[1]);
     }
 
     /// Claims afresh all the crossing edges up to the resting link, because the junctions' ledgers
@@ -261,6 +277,7 @@ impl JunctionClaims {
         (vehicle, cause): (AgentId, Cause),
     ) -> PathRelease {
         let HeldClaim { number, first_edge, .. } = self.held.remove(index);
+        self.note_last_claim();
         self.live &= !(1 << number);
         if self.held.is_empty() {
             self.give_ways.clear();

@@ -126,12 +126,12 @@ impl RouteOwner {
         self.limits.forget();
         let link = path.resting_link();
         let to_line = around.edges[link].length - crate::network::STOP_LINE_GAP;
-        let stop = self.destination.as_ref().and_then(|it| it.stop);
-        self.is_last_link = path.edge_after_resting() == NO_EDGE && stop.is_some();
+        let stop = (path.edge_after_resting() == NO_EDGE).then(|| self.stop_point()).flatten();
+        self.is_last_link = stop.is_some();
         let changes =
             path.uncleared_edges().iter().take_while(|&&it| around.edges.is_link(it)).count();
         let front = match (stop, around.network.neighbour(link, path.edge_after_resting())) {
-            (Some(stop), _) if self.is_last_link => stop.along + ego.length / 2.0,
+            (Some(stop), _) => stop.along + ego.length / 2.0,
             (_, Some(beside)) => beside.last_chance(ego.style.class, changes),
             _ => to_line,
         };

@@ -270,7 +270,7 @@ impl Sector {
 
         let step =
             &mut VehicleStep { around, is_beat, beat_ticks, router, outbox: &mut self.outbox };
-        plan(&mut self.vehicles, published, motions, step);
+        plan(&mut self.vehicles, published, &mut self.report.queues, motions, step);
         change_lanes(&mut self.vehicles, motions, step);
         if std::mem::take(&mut self.must_panic) {
             fault::inject();
@@ -303,8 +303,9 @@ impl Sector {
         self.near_demand.waiting = 0;
         self.near_count = 0;
         self.stalled.clear();
-        for body in &mut self.vehicles {
+        for (index, body) in self.vehicles.iter_mut().enumerate() {
             let reviewed = supervise(body, around, &mut self.outbox, |body, _| {
+                body.prepare_for_beat(self.report.queues.ahead_of(index), around);
                 tiers::review(body, observers, &mut self.near_demand, around)
             });
             if reviewed.is_none() {
@@ -376,12 +377,12 @@ impl Sector {
     /// others must be told.
     fn publish(
         &mut self,
-        moved: impl Iterator<Item = usize> + Clone,
+        moved: impl Iterator<Item = usize>,
         marks: &mut Vec<(EdgeId, Mark)>,
         around: &Surroundings,
     ) {
         let Self { id, vehicles, outbox, report, .. } = self;
-        for index in moved.clone() {
+        for index in moved {
             supervise_and_retry(
                 &mut vehicles[index],
                 around,
@@ -399,7 +400,7 @@ impl Sector {
             );
         }
         let queues = &mut report.queues;
-        moved.for_each(|index| queues.restore_order(index, around.edges));
+        (0..vehicles.len()).for_each(|index| queues.restore_order(index, around.edges));
         self.next_due = queues.presences().iter().map(|it| it.due).min().unwrap_or(Tick::NEVER);
     }
 
@@ -415,10 +416,12 @@ impl Sector {
     }
 }
 
-/// Has each vehicle that is due plan its motion.
+/// Has each vehicle that is due plan its motion. One that only continues its action has nothing to
+/// ask of the others, so it is moved at once, and shown in the `next` queues.
 fn plan(
     vehicles: &mut [VehicleBody],
     published: &Queues,
+    next: &mut Queues,
     motions: &mut Vec<(usize, Motion)>,
     step: &mut VehicleStep,
 ) {
@@ -426,11 +429,13 @@ fn plan(
     let around = step.around;
     for (index, body) in vehicles.iter_mut().enumerate().filter(|it| it.1.due() <= around.now) {
         let planned = supervise(body, around, step, |body, step| {
-            let motion = body.plan(&published.presences()[index], published.ahead_of(index), step);
-            motions.push((index, motion));
+            if !body.continue_action(next.presence_mut(index), step) {
+                let own = &published.presences()[index];
+                motions.push((index, body.plan(own, published.ahead_of(index), step)));
+            }
         });
         if planned.is_none() {
-            motions.push((index, Motion::coasting(body)));
+            motions.push((index, Motion::coasting(body.record.kinematics.speed)));
         }
     }
 }

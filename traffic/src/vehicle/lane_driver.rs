@@ -11,13 +11,13 @@ use townsfolk_messages::{
     driving::{self, AvoidanceState, DriveEnd, Ending, JunctionWait, RouteState},
     vehicle::DriveGoal,
 };
-use townsfolk_world::{math::FastClamp, roads::MAX_LANE_REACH};
+use townsfolk_world::math::FastClamp;
 
 use super::record::VehicleRecord;
 use crate::{
     avoidance::{
-        LaneChange, LaneChoice, LocalAvoidance, Mobil, NoPass, Obstruction, WayAhead, WayBlocked,
-        desired_gap, free_acceleration, is_siren_coming,
+        LaneChange, LaneChoice, LocalAvoidance, LookAhead, Mobil, NoPass, Obstruction, WayAhead,
+        WayBlocked, desired_gap, free_acceleration, is_siren_coming,
     },
     events::TrafficEvent,
     junctions::{Answer, PathClaim, PathRelease, Standing},
@@ -27,7 +27,7 @@ use crate::{
     off_road::OffRoadDriver,
     outbox::Outbox,
     path::Path,
-    recovery::{Holdup, Recovery, Remedy},
+    recovery::{Holdup, Recovery, Remedy, has_route_back, link_back},
     routing::{Arrival, Guidance, JunctionClaims, Origin, RouteOwner, Router, TripPlanner, Way},
     shared::{DelayReport, Surroundings},
     status::DriveStatus,
@@ -116,6 +116,14 @@ impl LaneDriver {
             && self.path.next_cleared_edges().iter().all(|&it| !around.occupancy.marks.has_any(it))
     }
 
+    /// Whether a vehicle that stands has nothing to do but wait for the one ahead of it.
+    pub fn is_only_queuing(&self) -> bool {
+        self.avoidance.is_idle()
+            && self.claims.is_empty()
+            && self.claims.refusal.is_none()
+            && self.route.has_destination()
+    }
+
     /// Takes note of a new drive command. A new goal drops the destination.
     pub fn note_command(&mut self, is_new_goal: bool) {
         self.has_news = true;
@@ -200,8 +208,8 @@ impl LaneDriver {
             }
         };
         let to_end = self.route.to_end_of_drive(&self.path, ego);
-        let ahead =
-            self.avoidance.look_ahead(leader, &self.path, &mut self.claims, to_end, ego, around);
+        let look_ahead = LookAhead { avoidance: &self.avoidance, path: &self.path, ego, around };
+        let ahead = look_ahead.scan(leader, &mut self.claims, to_end);
         let speed = self.choose_speed(guidance, &ahead, step);
         if let Some(goal) = step.goal
             && let Some(arrival) =
@@ -220,6 +228,10 @@ impl LaneDriver {
         }
     }
 
+    fn look_ahead<'a>(&'a self, ego: &'a Ego, around: &'a Surroundings) -> LookAhead<'a> {
+        LookAhead { avoidance: &self.avoidance, path: &self.path, ego, around }
+    }
+
     /// Returns the metres for which a vehicle could keep its speed with no attention at all, even
     /// if whatever is ahead of it stopped dead.
     pub fn steady_run(&self, room: f32, ego: &Ego, around: &Surroundings) -> f32 {
@@ -230,7 +242,6 @@ impl LaneDriver {
             && ego.style.class == SizeClass::Ordinary
             && !around.edges.is_link(path.edge_after_resting())
             && !around.edges[path.edge()].has_crossing_lights
-            && around.occupancy.marks.on(path.edge()).len() == 0
             && ego.speed >= 0.97 * self.route.cruise();
         match is_plain {
             true => (room - desired_gap(ego.style, ego.speed, 0.0, around.rules.gap))
@@ -309,7 +320,9 @@ impl LaneDriver {
             (_, DriveEnd::NoRoute) if let Some(metres) = self.room_for_a_route(goal, step) => {
                 Some(LanePlan::Leave(Box::new(OffRoadDriver::backing_up(metres, ego))))
             }
-            (_, DriveEnd::NoRoute) if has_route_back(goal, step) => Some(turn_back(step)),
+            (_, DriveEnd::NoRoute) if has_route_back(goal, ego, around, step.router) => {
+                Some(turn_back(step))
+            }
             (DriveGoal::Chase(_), _) => None,
             _ => (!step.record.is_cruising_stand_in()).then_some(LanePlan::Finish(end)),
         }
@@ -471,7 +484,7 @@ impl LaneDriver {
                 around.conditions.is_closed(edge)
                     && edge.lane != around.edges[self.path.resting_link()].lane
             });
-        let blocked = self.avoidance.check_way(&way, &self.path, ego, around);
+        let blocked = self.look_ahead(ego, around).check_way(&way);
         let refusal = match blocked {
             _ if is_closed => (JunctionWait::Closed, None),
             _ if around.is_missing(way.to.0) && !step.record.is_spare() => {
@@ -489,7 +502,7 @@ impl LaneDriver {
                         Standing::Unready(who)
                     }
                     _ if ego.has_siren => Standing::Siren,
-                    _ if step.recovery.may_squeeze(around.rules) => Standing::Squeezing,
+                    _ if step.recovery.may_block_junction(around.rules) => Standing::Squeezing,
                     _ => Standing::Ordinary,
                 };
                 let is_at_line = guidance.to_stop < 2.0 || !self.avoidance.is_idle();
@@ -630,8 +643,7 @@ impl LaneDriver {
             Remedy::TurnBack if self.retry_at.is_none() => {
                 // Routes from every side keep off the edge that is blocked.
                 let way = Way::next(&self.path, ego, around.edges);
-                let blocked =
-                    way.and_then(|it| self.avoidance.check_way(&it, &self.path, ego, around));
+                let blocked = way.and_then(|it| self.look_ahead(ego, around).check_way(&it));
                 let edge = match blocked {
                     Some(WayBlocked::Obstacle(_, edge)) => edge,
                     _ => self.path.resting_link(),
@@ -670,27 +682,6 @@ fn arrive(arrival: Arrival, step: &mut LaneStep) -> LanePlan {
             }
         }
     }
-}
-
-/// Returns the link beside the vehicle that runs the other way, and how far along it the vehicle
-/// is.
-fn link_back(ego: &Ego, around: &Surroundings) -> Option<Origin> {
-    let lanes = around.world.roads.lanes_near(ego.kinematics.position, MAX_LANE_REACH);
-    lanes.filter(|it| it.direction.dot(ego.kinematics.facing) < -0.9).find_map(|it| {
-        let edges = around.edges.of_lane.of(it.lane).iter().copied();
-        let mut links = edges.filter(|&link| around.edges.can_hold(link, ego.length));
-        let link =
-            links.find(|&link| around.edges[link].start + around.edges[link].length > it.along)?;
-        Some(Origin { link, front: it.along - around.edges[link].start + 2.0 * ego.length })
-    })
-}
-
-/// Whether the vehicle would have a route to its goal if it turned round.
-fn has_route_back(goal: &DriveGoal, step: &mut LaneStep) -> bool {
-    let LaneStep { ego, around, .. } = *step;
-    link_back(ego, around).is_some_and(|origin| {
-        TripPlanner { origin, ego, around, router: step.router }.plan(*goal).is_ok()
-    })
 }
 
 fn turn_back(step: &mut LaneStep) -> LanePlan {

@@ -3,6 +3,7 @@
 
 mod doors;
 mod lane_driver;
+mod motion;
 mod placement;
 mod record;
 mod step;
@@ -15,18 +16,19 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 use townsfolk_content::TrafficSettings;
 use townsfolk_messages::{
-    Cause, Tick, claim::ClaimEnd, intent::ReportedPose, vehicle::DriveCommand,
+    AgentId, Cause, Tick, claim::ClaimEnd, intent::ReportedPose, vehicle::DriveCommand,
 };
 use townsfolk_world::lod::tier::Tier;
 
 pub use self::{
     doors::SeatLayout,
+    motion::Motion,
     placement::VehiclePlacement,
     record::{VehicleOwner, VehicleRecord, VehicleSpec},
-    step::{Motion, VehicleStep},
+    step::VehicleStep,
     unplaced::UnplacedVehicle,
 };
-use self::{lane_driver::LaneDriver, step::Action};
+use self::{lane_driver::LaneDriver, motion::Action};
 use crate::{
     junctions::{Answer, PathClaim, PathRelease},
     kinematics::{DrivingStyle, KinematicState},
@@ -69,6 +71,8 @@ pub struct VehicleBody {
     /// How many more of the vehicle's steps are to panic, on the host's request.
     injected_faults: u32,
     action: Action,
+    /// The vehicle ahead, while this one sleeps behind it in a queue that stands.
+    queued_behind: Option<AgentId>,
     style: DrivingStyle,
     recovery: Recovery,
     /// The marks that the vehicle has on the edges.
@@ -88,6 +92,7 @@ impl VehicleBody {
             has_changed: true,
             injected_faults: 0,
             action: Action::default(),
+            queued_behind: None,
             style: DrivingStyle::new(record.spec.handling, record.pace, 1.0, rules),
             recovery: Recovery::default(),
             marks: ThinVec::new(),
@@ -141,12 +146,13 @@ impl VehicleBody {
         let kinematics = &mut self.record.kinematics;
         if self.due > now && kinematics.speed != 0.0 {
             if let Driver::OnLanes(driver) = &mut self.driver {
-                driver.path.advance(-kinematics.speed * self.due.since(now) as f32 * step);
+                driver.path.retreat(kinematics.speed * self.due.since(now) as f32 * step);
             }
             (kinematics.position, kinematics.facing) = kinematics.at(now.previous());
             kinematics.span.1 = now.previous().since(kinematics.span.0).max(1) as u16;
         }
         self.due = self.due.min(now);
+        self.action = Action::default();
     }
 
     /// Takes a new drive command from the vehicle's actor, which holds from the tick `now`.
@@ -270,6 +276,7 @@ impl VehicleBody {
     pub(crate) fn restart(&mut self, now: Tick, releases: &mut Vec<PathRelease>) {
         self.leave_lanes(Box::default(), ClaimEnd::HolderFailed, releases);
         self.recovery = Recovery::default();
+        self.queued_behind = None;
         self.skip_tick(now);
     }
 

@@ -1,11 +1,10 @@
 //! The two halves of a vehicle's step, and what it then shows to the others.
 
 use glam::{Vec2, Vec3};
-use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     Tick,
     claim::ClaimEnd,
-    driving::{self, Authority, AvoidanceState, Controls, DriveEnd, Manoeuvre, RouteState},
+    driving::{self, Authority, AvoidanceState, DriveEnd, Manoeuvre, RouteState},
     fault,
     vehicle::DriveGoal,
 };
@@ -14,10 +13,11 @@ use townsfolk_world::{lod::tier::Tier, math::FastClamp};
 use super::{
     Driver, SeatLayout, VehicleBody, VehicleOwner, VehicleRecord,
     lane_driver::{LaneDriver, LanePlan, LaneStep},
+    motion::{Action, Motion, controls_of_manoeuvre, steer_along},
 };
 use crate::{
     avoidance::{LaneChange, is_siren_coming},
-    control::{self, ControlWriter, STEEPEST_SLOPE, Steering},
+    control::Steering,
     events::TrafficEvent,
     kinematics::{DrivingStyle, Ego, HARMLESS_SPEED},
     network::{EdgeId, NO_EDGE},
@@ -46,13 +46,10 @@ const PLAYER_RESTS_AFTER: f32 = 6.0;
 /// Others stop making room for a siren once it has stood for this many seconds, since they may be
 /// what holds it up.
 const SIREN_IN_VAIN: f32 = 3.0;
-/// The metres ahead of its centre that a vehicle steers for: at a stand, and for each metre a
-/// second.
-const LOOK_AHEAD: [f32; 2] = [2.5, 0.3];
 /// How often in a beat a driver chooses its speed, while it only follows its lane and the vehicle
 /// ahead.
 const ACTIONS_IN_A_BEAT: u16 = 2;
-/// The most beats that a far vehicle sleeps for, on its way to the end of its lane's queue.
+/// The most beats that a vehicle sleeps for, in its lane's queue or on its way there.
 const LONGEST_SLEEP: f32 = 8.0;
 
 /// What a vehicle works with in its step.
@@ -64,57 +61,6 @@ pub struct VehicleStep<'a> {
     pub beat_ticks: [u16; 2],
     pub router: &'a mut Router,
     pub outbox: &'a mut Outbox,
-}
-
-/// The motion that a vehicle has planned.
-#[derive(Clone, Copy, Default)]
-pub struct Motion {
-    /// The speed to have after the step, in metres a second.
-    speed: f32,
-    /// The most metres that a vehicle on the lanes may go.
-    room: f32,
-    /// How a vehicle off the lanes is steered.
-    steering: Option<Steering>,
-    /// The length of the step.
-    ticks: u16,
-    asks_for_lane_change: bool,
-}
-
-impl Motion {
-    /// Returns the motion of a vehicle that keeps its speed for one tick.
-    pub(crate) fn coasting(body: &VehicleBody) -> Self {
-        Self { speed: body.record.kinematics.speed, room: f32::MAX, ticks: 1, ..Self::default() }
-    }
-
-    #[inline]
-    pub(crate) fn asks_for_lane_change(&self) -> bool {
-        self.asks_for_lane_change
-    }
-}
-
-/// A change of speed that a driver makes over several ticks, unless something calls for its
-/// attention. In traffic simulation, that time is known as the action step length.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Action {
-    /// The speed to reach, in metres a second.
-    speed: f32,
-    /// The most metres that the vehicle may still go.
-    room: f32,
-    /// The ticks that are left.
-    ticks: u16,
-}
-
-impl Action {
-    /// Returns the motion of the action's next tick, for a vehicle that has this speed.
-    #[inline]
-    fn next_tick(&mut self, speed: f32, step: f32) -> Motion {
-        let left = f32::from(self.ticks);
-        let speed = if self.ticks == 1 { self.speed } else { speed + (self.speed - speed) / left };
-        let motion = Motion { speed, room: self.room, ticks: 1, ..Motion::default() };
-        self.room -= speed * step;
-        self.ticks -= 1;
-        motion
-    }
 }
 
 #[inline]
@@ -153,6 +99,27 @@ impl VehicleBody {
         outbox.events.push((self.record.id, self.record.cause, event));
     }
 
+    /// Moves a vehicle on by one tick of its action, unless it has to plan. Returns whether it has,
+    /// and then brings the vehicle's presence up to date.
+    #[inline(always)]
+    pub(crate) fn continue_action(&mut self, presence: &mut Presence, step: &VehicleStep) -> bool {
+        let around = step.around;
+        let Driver::OnLanes(driver) = &mut self.driver else { return false };
+        if self.action.is_over()
+            || step.is_beat
+            || driver.has_news()
+            || !driver.is_undisturbed(around)
+        {
+            return false;
+        }
+        self.record.status.preview.updates += 1;
+        self.action.advance(1, &mut self.record, &mut driver.path, &self.style, around);
+        driver.path.prefetch_pieces(around.edges);
+        self.end_step(1, around.now);
+        self.show_motion(presence);
+        true
+    }
+
     /// Plans the vehicle's step, from the last step's occupancy. `published` is its own presence in
     /// that, and `leader` is the next one in its queue.
     #[inline]
@@ -166,27 +133,20 @@ impl VehicleBody {
         if !self.is_travelling || self.record.is_hosted || self.injected_faults > 0 {
             self.review_goal(step);
         }
+        self.action = Action::default();
+        self.queued_behind = None;
         let Driver::OnLanes(driver) = &mut self.driver else { return self.plan_off_road(step) };
-        let is_deciding = step.is_beat || driver.has_news();
         let is_far = self.record.tier > Tier::Mid;
-        let is_routine = self.is_travelling
-            && !self.record.is_hosted
-            && !is_far
-            && driver.is_undisturbed(around);
-        let speed = self.record.kinematics.speed;
-        if is_routine && !is_deciding && self.action.ticks > 0 {
-            return self.action.next_tick(speed, around.step);
-        }
+        let is_left_to_drive = self.is_travelling && !self.record.is_hosted;
+        let is_routine = is_left_to_drive && !self.has_siren && driver.is_undisturbed(around);
+        let [beat, to_beat] = step.beat_ticks;
         let ticks = match () {
-            _ if is_far => step.beat_ticks[1],
-            _ if is_routine => {
-                step.beat_ticks[1].min(step.beat_ticks[0].div_ceil(ACTIONS_IN_A_BEAT))
-            }
+            _ if is_far => to_beat,
+            _ if is_routine => to_beat.min(beat.div_ceil(ACTIONS_IN_A_BEAT)),
             _ => 1,
         };
         let seconds = f32::from(ticks) * around.step;
-        self.action = Action::default();
-        let since_decision = is_deciding
+        let since_decision = (step.is_beat || driver.has_news())
             .then(|| around.seconds_since(std::mem::replace(&mut self.decided_at, around.now)));
         let mut status = self.record.status;
         let ego = ego(
@@ -210,28 +170,25 @@ impl VehicleBody {
         });
         let mut motion = Motion {
             ticks,
+            is_tick_by_tick: !is_far,
             asks_for_lane_change: driver.lane_change.is_some(),
             ..Motion::default()
         };
         if let LanePlan::Drive { speed, room } = plan {
             (motion.speed, motion.room) = (speed, room);
-            if speed == 0.0 && ego.speed == 0.0 && self.is_travelling && !self.record.is_hosted {
-                motion.ticks = step.beat_ticks[1];
-            } else if !is_far {
-                self.action = Action { speed, room, ticks };
-                motion = Motion {
-                    asks_for_lane_change: motion.asks_for_lane_change,
-                    ..self.action.next_tick(ego.speed, around.step)
-                };
-            } else if step.is_beat
-                && self.is_travelling
-                && speed >= ego.speed
-                && !motion.asks_for_lane_change
-            {
-                // The vehicle rides its lane's queue: it sleeps until it nears the queue's tail or
-                // the lane's end.
+            let may_sleep = step.is_beat && is_routine && !motion.asks_for_lane_change;
+            if speed == 0.0 && ego.speed == 0.0 && is_left_to_drive {
+                // In a queue that stands, a vehicle sleeps until the one ahead of it moves.
+                self.queued_behind = leader
+                    .filter(|it| may_sleep && it.speed == 0.0 && status.blocker == Some(it.id))
+                    .filter(|_| driver.is_only_queuing())
+                    .map(|it| it.id);
+                motion.ticks = self.queued_behind.map_or(to_beat, |_| beat * LONGEST_SLEEP as u16);
+                motion.is_tick_by_tick = false;
+            } else if is_far && may_sleep && speed >= ego.speed {
+                // On a free lane, a far vehicle sleeps until it nears the queue's tail or the end.
                 let beats = driver.steady_run(room, &ego, around) / (speed * seconds);
-                motion.ticks = step.beat_ticks[0] * beats.between(1.0, LONGEST_SLEEP) as u16;
+                motion.ticks = beat * beats.between(1.0, LONGEST_SLEEP) as u16;
             }
         }
         self.record.status = status;
@@ -244,7 +201,25 @@ impl VehicleBody {
             LanePlan::GiveUp => self.give_up(step),
         }
         // The vehicle keeps rolling for one tick, and the next step has its new state.
-        Motion::coasting(self)
+        Motion::coasting(self.record.kinematics.speed)
+    }
+
+    /// Prepares for a beat. A vehicle that sleeps in a queue is woken once the one ahead of it has
+    /// moved off or has gone.
+    #[inline]
+    pub(crate) fn prepare_for_beat(&mut self, leader: Option<&Presence>, around: &Surroundings) {
+        if self
+            .queued_behind
+            .is_some_and(|id| leader.is_none_or(|it| it.id != id || it.speed != 0.0))
+        {
+            self.wake(around.now, around.step);
+        }
+        if let Driver::OnLanes(driver) = &self.driver
+            && self.due <= around.now
+        {
+            driver.path.prefetch_route(around.edges);
+            driver.claims.prefetch();
+        }
     }
 
     /// Does what is rare: ends manoeuvres, follows a body that the host moves, and takes the
@@ -428,7 +403,7 @@ impl VehicleBody {
             OffRoadPlan::Join(path) => {
                 self.driver = Driver::OnLanes(LaneDriver::new(path));
                 self.record.status.route = RouteState::FindRoute;
-                motion = Motion::coasting(self);
+                motion = Motion::coasting(self.record.kinematics.speed);
             }
             OffRoadPlan::Finish(DriveEnd::NoRoute) if self.record.is_cruising_stand_in() => {
                 self.record.stranded_until = around.now + around.world.clock.ticks(STRANDED_FOR);
@@ -495,98 +470,39 @@ impl VehicleBody {
     #[inline]
     pub(crate) fn integrate(&mut self, motion: Motion, step: &mut VehicleStep) {
         let around = step.around;
-        let seconds = f32::from(motion.ticks) * around.step;
-        let VehicleRecord { kinematics, status, tier, is_hosted, .. } = &mut self.record;
-        let handling = &self.style.handling;
+        let Self { record, style, .. } = self;
         let steering = match &mut self.driver {
-            Driver::OnLanes(driver) if *tier == Tier::Near && motion.speed > 0.0 => {
-                let metres =
-                    LOOK_AHEAD[0].at_least(handling.wheelbase) + LOOK_AHEAD[1] * kinematics.speed;
-                Steering::Towards(
-                    driver.path.steering_target(handling.length / 2.0 + metres, around.edges),
-                )
+            Driver::OnLanes(driver) if record.tier == Tier::Near && motion.speed > 0.0 => {
+                steer_along(&mut driver.path, record.kinematics.speed, style, around)
             }
             _ => motion.steering.unwrap_or(Steering::Wheel(0.0)),
         };
-        let moved = kinematics.position - kinematics.before.0;
-        let is_moving = moved.truncate().length_squared() > 1e-4 && kinematics.speed > 0.0;
-        let slope = match is_moving && moved.z != 0.0 {
-            true => (moved.z / moved.truncate().length()).between(-STEEPEST_SLOPE, STEEPEST_SLOPE),
-            false => 0.0,
-        };
-        let is_sliding = *is_hosted && is_moving && kinematics.speed > 2.0;
-        let slip =
-            if is_sliding { kinematics.facing.angle_to(moved.truncate()).abs() } else { 0.0 };
-        let writer = ControlWriter {
-            handling,
-            kinematics,
-            last: status.controls,
-            haste: self.style.haste,
-            seconds,
-            slope,
-            slip,
-        };
-        let mut controls = writer.write(steering, motion.speed);
-        if !self.is_travelling {
-            controls = self.controls_of_manoeuvre(around.now).unwrap_or(controls);
-        }
-        self.due = around.now + u64::from(motion.ticks);
-        let VehicleRecord { kinematics, status, is_hosted, .. } = &mut self.record;
-        status.controls = controls;
-        status.preview = control::preview(
-            status.preview,
-            controls,
-            kinematics.speed,
-            &self.style.handling,
-            slope,
-            seconds,
-        );
-        if !*is_hosted {
-            kinematics.before = (kinematics.position, kinematics.facing);
-            kinematics.span = (around.now.previous(), motion.ticks);
-            match &mut self.driver {
-                Driver::OnLanes(driver) => {
-                    let metres = status.preview.distance.at_most(motion.room).at_least(0.0);
-                    kinematics.speed = if metres == status.preview.distance {
-                        status.preview.speed
-                    } else {
-                        metres / seconds
-                    };
-                    if metres > 0.0 {
-                        driver.path.advance(metres);
-                        (kinematics.position, kinematics.facing) =
-                            driver.path.pose(&self.style, around.edges);
-                    }
-                }
-                Driver::OffRoad(_) => self.roll_off_road(step),
+        let wheel = record.status.controls.steering;
+        let manoeuvre = (!self.is_travelling).then(|| controls_of_manoeuvre(record, around.now));
+        motion.write_controls(steering, manoeuvre.flatten(), record, style, around.step);
+        let ticks = if motion.is_tick_by_tick { 1 } else { motion.ticks };
+        match &mut self.driver {
+            _ if record.is_hosted => {}
+            Driver::OnLanes(driver) => {
+                self.action = Action::begin(&motion, wheel, record);
+                self.action.advance(ticks, record, &mut driver.path, style, around);
+                driver.path.prefetch_pieces(around.edges);
+            }
+            Driver::OffRoad(_) => {
+                record.kinematics.begin_step(around.now, ticks);
+                self.roll_off_road(step);
             }
         }
-        self.stands_since = match self.record.kinematics.is_standing() {
-            true => self.stands_since.min(around.now),
-            false => Tick::NEVER,
-        };
+        self.end_step(ticks, around.now);
     }
 
-    /// Returns the controls of a timed manoeuvre, which bypasses the layers.
-    #[inline(never)]
-    fn controls_of_manoeuvre(&mut self, now: Tick) -> Option<Controls> {
-        let DriveGoal::Manoeuvre(manoeuvre, _) = self.record.goal(now) else { return None };
-        let status = &mut self.record.status;
-        match manoeuvre {
-            Manoeuvre::Brake => {
-                status.avoidance = AvoidanceState::TemporarilyBrake;
-                Some(control::controls(status.controls.steering, 0.0, 1.0, false))
-            }
-            Manoeuvre::Burnout => {
-                status.route = RouteState::Burnout;
-                Some(control::controls(0.0, 1.0, 1.0, true))
-            }
-            Manoeuvre::Rev => {
-                status.route = RouteState::RevEngine;
-                Some(control::controls(0.0, 0.5, 0.0, true))
-            }
-            _ => None,
-        }
+    #[inline]
+    fn end_step(&mut self, ticks: u16, now: Tick) {
+        self.due = now + u64::from(ticks);
+        self.stands_since = match self.record.kinematics.is_standing() {
+            true => self.stands_since.min(now),
+            false => Tick::NEVER,
+        };
     }
 
     /// Moves a body that is off the lanes as its preview says, unless a vehicle or a wall is in the
@@ -658,17 +574,9 @@ impl VehicleBody {
             half_width: ego.half_width(),
         };
         match &self.driver {
-            Driver::OnLanes(driver @ LaneDriver { path, claims, avoidance, .. }) => {
-                presence.rear = path.along();
-                presence.reach += avoidance.committed(path, claims, &ego).at_least(0.0);
+            Driver::OnLanes(LaneDriver { path, claims, avoidance, .. }) => {
                 presence.resting = path.resting_link();
                 presence.live_claims = claims.live();
-                presence.is_stopping = !self.is_travelling
-                    || driver.is_about_to_stop()
-                    || matches!(
-                        self.recovery.holdup(),
-                        Some((Holdup::Obstacle | Holdup::Pedestrian, _))
-                    );
                 presence.notice.is_off_lane = avoidance.is_passing();
                 presence.edge_start = path.edge_start();
                 presence.route = path.shown_edges();
@@ -678,7 +586,30 @@ impl VehicleBody {
                 presence.notice.is_off_lane = !presence.is_at_rest;
             }
         }
+        self.show_motion(&mut presence);
         presence
+    }
+
+    /// Writes the parts of the vehicle's presence that change in the course of an action.
+    #[inline(always)]
+    fn show_motion(&self, presence: &mut Presence) {
+        let kinematics = &self.record.kinematics;
+        presence.due = self.due;
+        presence.stands_since = self.stands_since;
+        presence.speed = kinematics.speed;
+        presence.position = kinematics.position;
+        presence.facing = kinematics.facing;
+        if let Driver::OnLanes(driver @ LaneDriver { path, claims, avoidance, .. }) = &self.driver {
+            let ego = ego(&self.record, &self.style, [0.0; 2], self.has_siren);
+            presence.rear = path.along();
+            presence.reach = ego.length + avoidance.committed(path, claims, &ego).at_least(0.0);
+            presence.is_stopping = !self.is_travelling
+                || driver.is_about_to_stop()
+                || matches!(
+                    self.recovery.holdup(),
+                    Some((Holdup::Obstacle | Holdup::Pedestrian, _))
+                );
+        }
     }
 
     /// Whether the vehicle has marks, or is doing anything that makes them.

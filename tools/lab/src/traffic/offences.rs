@@ -17,6 +17,9 @@ const SAME_LEVEL: f32 = 2.0;
 const LANE_SEARCH_RADIUS: f32 = 6.0;
 /// Below this speed, in metres per second, a vehicle cannot be going the wrong way.
 const MIN_MOVING_SPEED: f32 = 0.5;
+/// Below this speed, in metres per second, a vehicle that reverses is parking or making room. It is
+/// then judged by where it faces.
+const MANOEUVRING_SPEED: f32 = 2.5;
 
 /// Something that a vehicle must never be seen doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -76,6 +79,9 @@ impl OffenceDetector {
         let here = pose.position.truncate();
         let mut is_on_road = false;
         let mut is_lawful = pose.velocity.length() < MIN_MOVING_SPEED;
+        let is_manoeuvring = pose.velocity.length() < MANOEUVRING_SPEED;
+        let facing = Vec2::from_angle(pose.heading).extend(0.0);
+        let course = if is_manoeuvring { facing } else { pose.velocity };
         for piece in
             self.0.locate_within_distance(here.into(), LANE_SEARCH_RADIUS * LANE_SEARCH_RADIUS)
         {
@@ -86,7 +92,7 @@ impl OffenceDetector {
                 // A little more than half the width is allowed, so that no gap is left between
                 // adjacent lanes.
                 is_on_road |= apart < 0.55 * width;
-                is_lawful |= apart < 1.5 * width && (to - from).dot(pose.velocity) > 0.0;
+                is_lawful |= apart < 1.5 * width && (to - from).dot(course) > 0.0;
             }
             if is_on_road && is_lawful {
                 return None;
@@ -126,9 +132,10 @@ mod tests {
         let [_, second] =
             [0.0, 20.0].map(|x| town.spawn_vehicle(VehicleSpawn::new("car", Vec3::X * x)).unwrap());
         town.step(2).unwrap();
-        let offences = |by: Vec3, speed: f32| {
+        let offences_facing = |by: Vec3, speed: f32, heading: f32| {
             let mut all: Vec<_> = town.frame().vehicles().collect();
             all[0].pose.position += by;
+            all[0].pose.heading = heading;
             all[0].pose.velocity = Vec3::X * speed;
             OffenceDetector::new(&world)
                 .find_offences(all)
@@ -136,10 +143,13 @@ mod tests {
                 .map(|it| it.1)
                 .collect::<Vec<_>>()
         };
+        let offences = |by, speed| offences_facing(by, speed, 0.0);
 
         assert_eq!(offences(Vec3::X * 15.5, 5.0), []);
         assert_eq!(offences(Vec3::X * 15.7, 5.0), [Offence::Overlap(second)]);
         assert_eq!(offences(Vec3::Y * 7.0, 0.0), [Offence::OffRoad]);
         assert_eq!(offences(Vec3::ZERO, -5.0), [Offence::WrongWay]);
+        assert_eq!(offences(Vec3::ZERO, -1.5), []);
+        assert_eq!(offences_facing(Vec3::ZERO, -1.5, std::f32::consts::PI), [Offence::WrongWay]);
     }
 }

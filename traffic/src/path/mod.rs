@@ -3,53 +3,21 @@
 //! A place is that of the vehicle's rear bumper. Distances that must outlast an edge are read on
 //! the vehicle's *odometer*, which counts the metres that its rear has gone on the lanes.
 
+mod lateral;
+mod probe;
+
 use glam::{Vec2, Vec3};
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
-use thin_vec::ThinVec;
 use townsfolk_world::outline::VehicleOutline;
 
+pub use self::lateral::LateralProfile;
+use self::probe::Probe;
 use crate::{
-    kinematics::DrivingStyle,
+    kinematics::{DrivingStyle, Ego},
     network::{EdgeId, Edges, NO_EDGE, STOP_LINE_GAP, pose_on_path},
     occupancy::SHOWN_EDGES,
 };
-
-/// A sideways offset from the centre line that changes along the way: pairs of an odometer reading
-/// and the metres to the right there. It is linear between them, and level before and after.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct LateralProfile(pub ThinVec<(f64, f32)>);
-
-impl LateralProfile {
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn offset_at(&self, odometer: f64) -> f32 {
-        let next = self.0.partition_point(|it| it.0 <= odometer);
-        match (next.checked_sub(1).map(|it| self.0[it]), self.0.get(next)) {
-            (Some(from), Some(to)) => {
-                from.1 + (to.1 - from.1) * ((odometer - from.0) / (to.0 - from.0)) as f32
-            }
-            (Some(only), None) | (None, Some(&only)) => only.1,
-            (None, None) => 0.0,
-        }
-    }
-
-    /// Returns the offset that the profile ends with.
-    pub fn final_offset(&self) -> f32 {
-        self.0.last().map_or(0.0, |it| it.1)
-    }
-}
-
-/// The straight piece of the route on which a point was last found. Distances are from the start of
-/// the vehicle's edge.
-#[derive(Clone, Copy, Debug, Default)]
-struct Probe {
-    span: [f32; 2],
-    origin: Vec3,
-    direction: Vec3,
-}
 
 /// A route, and how far along it a vehicle is and may go.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -102,11 +70,15 @@ impl Path {
 
     /// Works out again all that follows from the route.
     fn refresh(&mut self, edges: &Edges) {
+        self.probes = Default::default();
+        self.refresh_edges(edges);
+    }
+
+    fn refresh_edges(&mut self, edges: &Edges) {
         let mut shown = [NO_EDGE; SHOWN_EDGES];
         shown.iter_mut().zip(self.continuous(edges)).for_each(|(slot, edge)| *slot = edge);
         self.shown = shown;
         self.edge_length = edges[shown[0]].length;
-        self.probes = Default::default();
         self.refresh_resting_link(edges);
     }
 
@@ -135,6 +107,12 @@ impl Path {
     #[inline]
     pub fn odometer(&self) -> f64 {
         self.edge_start + f64::from(self.along)
+    }
+
+    /// Returns the odometer reading at the vehicle's front.
+    #[inline]
+    pub fn front(&self, ego: &Ego) -> f64 {
+        self.odometer() + f64::from(ego.length)
     }
 
     #[inline]
@@ -216,6 +194,12 @@ impl Path {
         self.along += metres;
     }
 
+    /// Takes the vehicle back along its route.
+    pub fn retreat(&mut self, metres: f32) {
+        self.along -= metres;
+        self.probes = Default::default();
+    }
+
     /// If the vehicle's rear has passed the end of its edge, moves on to the next, and returns the
     /// one that it has left.
     #[inline]
@@ -225,7 +209,7 @@ impl Path {
             self.along -= self.edge_length;
             self.edge_start += f64::from(self.edge_length);
             self.at += 1;
-            self.refresh(edges);
+            self.refresh_edges(edges);
             left
         })
     }
@@ -289,6 +273,7 @@ impl Path {
             self.along += ahead;
             self.edge_start -= f64::from(ahead);
         }
+        self.probes = Default::default();
         let [rear, front] = self.axle_offsets(body, style, edges);
         let rear_axle = self.odometer() + f64::from(style.overhang());
         let knots = [(rear_axle, rear), (rear_axle + f64::from(style.handling.wheelbase), front)];
@@ -327,59 +312,50 @@ impl Path {
         }
     }
 
-    /// Finds the piece of the route at a distance from the start of the vehicle's edge. Beyond its
-    /// ends the route runs straight on.
-    fn find_piece(&self, distance: f32, edges: &Edges) -> Probe {
-        let shown = self.shown.iter().copied().take_while(|&it| it != NO_EDGE);
-        let rest = self.continuous(edges).skip(SHOWN_EDGES);
-        match self.shown[SHOWN_EDGES - 1] {
-            NO_EDGE => Self::find_piece_on(shown, distance, edges),
-            _ => Self::find_piece_on(shown.chain(rest), distance, edges),
-        }
+    /// Returns the odometer reading that is so many metres ahead of the vehicle's rear.
+    #[inline]
+    fn reading(&self, metres: f32) -> f64 {
+        self.edge_start + f64::from(self.along + metres)
     }
 
-    fn find_piece_on(route: impl Iterator<Item = EdgeId>, distance: f32, edges: &Edges) -> Probe {
-        let mut start = 0.0;
-        let mut route = route.peekable();
-        let mut from = f32::MIN;
-        while let Some(edge) = route.next() {
-            let edge_end = start + edges[edge].length;
-            let is_last_edge = route.peek().is_none();
-            if distance < edge_end || is_last_edge {
-                let pieces = edges.pieces.of(edge);
-                let index =
-                    pieces.partition_point(|it| start + it.end <= distance).min(pieces.len() - 1);
-                let piece = &pieces[index];
-                let to = match index + 1 == pieces.len() {
-                    true if is_last_edge => f32::MAX,
-                    true => edge_end,
-                    false => start + piece.end,
-                };
-                let from = index.checked_sub(1).map_or(from, |it| start + pieces[it].end);
-                let origin = piece.origin - piece.direction * start;
-                return Probe { span: [from, to], origin, direction: piece.direction };
-            }
-            start = edge_end;
-            from = edge_end;
-        }
-        unreachable!("a path has at least one edge")
+    /// Finds the piece of the route at an odometer reading. The search begins at `last`, if that is
+    /// on the way.
+    #[inline(never)]
+    fn find_piece(&self, reading: f64, last: &Probe, edges: &Edges) -> Probe {
+        let edge_at = |index: usize| match self.shown.get(index) {
+            Some(&edge) => edge,
+            None => self.continuous(edges).nth(index).unwrap_or(NO_EDGE),
+        };
+        Probe::find(reading, self.edge_start, edge_at, last, edges)
     }
 
     /// Returns the point of the centre line that is so many metres ahead of the vehicle's rear.
     fn point_at(&self, metres: f32, edges: &Edges) -> Vec3 {
-        let piece = self.find_piece(self.along + metres, edges);
-        piece.origin + piece.direction * (self.along + metres)
+        let reading = self.reading(metres);
+        self.find_piece(reading, &self.probes[0], edges).point(reading)
     }
 
     /// Does what [`point_at`](Self::point_at) does, through one of the caches.
     #[inline]
     fn probe(&mut self, probe: usize, metres: f32, edges: &Edges) -> Vec3 {
-        let distance = self.along + metres;
-        let [from, to] = self.probes[probe].span;
-        if !(from <= distance && distance < to) {
-            self.probes[probe] = self.find_piece(distance, edges);
+        let reading = self.reading(metres);
+        if !self.probes[probe].covers(reading) {
+            self.probes[probe] = self.find_piece(reading, &self.probes[probe], edges);
         }
-        self.probes[probe].origin + self.probes[probe].direction * distance
+        self.probes[probe].point(reading)
+    }
+
+    /// Asks the processor for the parts of the route that a decision reads.
+    #[inline]
+    pub fn prefetch_route(&self, edges: &Edges) {
+        prefetch_index(&self.edges, self.cleared as usize + 1);
+        self.shown[..3].iter().for_each(|&edge| prefetch_index(&edges.all, edge as usize));
+    }
+
+    /// Asks the processor for the pieces that the vehicle's next move may need.
+    #[inline]
+    pub fn prefetch_pieces(&self, edges: &Edges) {
+        self.probes.iter().for_each(|it| it.prefetch_next(edges));
     }
 
     /// Returns the vehicle's centre and direction.
@@ -433,12 +409,13 @@ impl Path {
             return point;
         }
         let offset = self.lateral.offset_at(self.odometer() + f64::from(metres));
-        point - (self.probes[2].direction.truncate().perp() * offset).extend(0.0)
+        point - (self.probes[2].direction().truncate().perp() * offset).extend(0.0)
     }
 
     /// Returns the metres for which the vehicle can drive on with both axles on one straight piece.
     pub fn straight_run(&self, style: &DrivingStyle, edges: &Edges) -> f32 {
-        let rear_axle = self.along + style.overhang();
-        self.find_piece(rear_axle, edges).span[1] - rear_axle - style.handling.wheelbase
+        let rear_axle = self.reading(style.overhang());
+        let probe = self.find_piece(rear_axle, &self.probes[0], edges);
+        probe.metres_left(rear_axle) - style.handling.wheelbase
     }
 }

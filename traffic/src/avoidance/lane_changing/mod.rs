@@ -2,8 +2,11 @@
 //! safe for the vehicle behind, and gains more than it costs that vehicle. Its route adds a bias to
 //! the gain.
 
+mod crossing_over;
+
 use townsfolk_messages::AgentId;
 
+pub use self::crossing_over::{LeavingLane, WantedGap};
 use super::car_following::{desired_gap, following_acceleration, pull_out_gap};
 use crate::{
     kinematics::{Ego, STANDING},
@@ -175,7 +178,9 @@ impl Mobil<'_> {
         for (other, start) in around.occupancy.on_or_before(to.link, LOOK_BACK - rear, around.edges)
         {
             let gap = rear - start - other.rear - other.length;
-            let is_behind = start + other.rear_at(around.now, around.step) < rear;
+            // Until its next step, a vehicle that has just reached the link is in the queue of the
+            // edge before, where `ahead_on` does not look.
+            let is_behind = start < 0.0 || other.rear_at(around.now, around.step) < rear;
             // Only a vehicle with a grant can come on to the link, and nobody gets ahead of a
             // grant.
             let will_follow = is_behind

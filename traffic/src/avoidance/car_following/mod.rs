@@ -1,9 +1,12 @@
 //! Car following by IDM+ (Schakel, van Arem and Netten, 2010), and the look ahead that finds what
 //! to follow.
 
+mod look_ahead;
+
 use townsfolk_messages::AgentId;
 use townsfolk_world::math::FastClamp;
 
+pub use self::look_ahead::{LookAhead, WayBlocked};
 use crate::{
     junctions::GiveWay,
     kinematics::{DrivingStyle, Ego, FIRM_BRAKING, STANDING},
