@@ -75,7 +75,7 @@ impl Actor for JunctionActor {
 
 impl Supervised for JunctionActor {
     fn restarting(&mut self, _: &mut JunctionContext) {
-        *self = Self::default();
+        self.forget();
     }
 }
 
@@ -150,6 +150,14 @@ impl JunctionActor {
     /// Whether the actor remembers nothing that still matters.
     pub fn is_idle(&self) -> bool {
         self.waiters.is_empty()
+    }
+
+    /// Becomes as a new actor is, but keeps its memory.
+    pub fn forget(&mut self) {
+        let Self { waiters, calls, green_used_at } = self;
+        waiters.clear();
+        calls.clear();
+        green_used_at.clear();
     }
 
     fn judge(

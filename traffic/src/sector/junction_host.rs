@@ -1,7 +1,5 @@
 //! Hosts and supervises the junction groups of one sector.
 
-use std::collections::BTreeMap;
-
 use actix::{Handler, Supervised};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{driving::Remedy, fault};
@@ -26,18 +24,38 @@ struct HostedJunction {
     must_panic: bool,
 }
 
-/// The junction groups that have a grant or a waiting vehicle, by group. Any other is as it would
-/// be if it were new.
+/// The junction groups that have a grant or a waiting vehicle. Any other is as it would be if it
+/// were new.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct JunctionHost(BTreeMap<u32, Box<HostedJunction>>);
+pub struct JunctionHost {
+    /// The groups that are in use.
+    groups: Vec<u32>,
+    /// Their junctions, in the same order, followed by spare ones whose memory is used again.
+    junctions: Vec<HostedJunction>,
+}
 
 impl JunctionHost {
     pub fn ledgers(&self) -> impl Iterator<Item = &JunctionLedger> {
-        self.0.values().map(|it| &it.ledger)
+        self.junctions.iter().map(|it| &it.ledger)
+    }
+
+    fn index_of(&self, group: u32) -> Option<usize> {
+        self.groups.iter().position(|&it| it == group)
+    }
+
+    /// Returns a group's junction, which is put in use if it was not.
+    fn open(&mut self, group: u32) -> &mut HostedJunction {
+        let index = self.index_of(group).unwrap_or_else(|| {
+            self.groups.push(group);
+            self.junctions
+                .resize_with(self.groups.len().max(self.junctions.len()), Default::default);
+            self.groups.len() - 1
+        });
+        &mut self.junctions[index]
     }
 
     pub fn inject_fault(&mut self, group: u32) {
-        self.0.entry(group).or_default().must_panic = true;
+        self.open(group).must_panic = true;
     }
 
     /// Runs a junction's turn on a claim, and commits a grant to its ledger. If the turn panics,
@@ -50,7 +68,7 @@ impl JunctionHost {
     ) -> Result<Option<Decision>, TrafficFailure> {
         let edges = &context.inputs.network.edges;
         let first_edge = claim.via[0].0;
-        let junction = self.0.entry(edges[first_edge].group).or_default();
+        let junction = self.open(edges[first_edge].group);
         // A claim that was made again before its grant arrived has been answered already.
         if junction
             .ledger
@@ -90,7 +108,7 @@ impl JunctionHost {
         call: CrossingCall,
         context: &mut JunctionContext,
     ) -> Result<Option<(u32, SignalState)>, TrafficFailure> {
-        let actor = &mut self.0.entry(call.group).or_default().actor;
+        let actor = &mut self.open(call.group).actor;
         contain(|| actor.handle(call, context)).map_err(|reason| {
             actor.restarting(context);
             let position =
@@ -100,20 +118,22 @@ impl JunctionHost {
     }
 
     pub fn release(&mut self, release: PathRelease, edges: &Edges, events: &mut Vec<VehicleEvent>) {
-        let group = edges[release.edge].group;
-        if let Some(junction) = self.0.get_mut(&group) {
+        if let Some(index) = self.index_of(edges[release.edge].group) {
+            let junction = &mut self.junctions[index];
             junction.ledger.release(release, events);
             if junction.ledger.holders().is_empty()
                 && junction.actor.is_idle()
                 && !junction.must_panic
             {
-                self.0.remove(&group);
+                junction.actor.forget();
+                self.groups.swap_remove(index);
+                self.junctions.swap(index, self.groups.len());
             }
         }
     }
 
     /// Ends every grant, because the roads have changed.
     pub fn release_all(&mut self, events: &mut Vec<VehicleEvent>) {
-        std::mem::take(&mut self.0).into_values().for_each(|mut it| it.ledger.release_all(events));
+        std::mem::take(self).junctions.into_iter().for_each(|mut it| it.ledger.release_all(events));
     }
 }
