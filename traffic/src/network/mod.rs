@@ -41,6 +41,7 @@ pub use self::{
     edges::{CRAWL, Edge, EdgeId, Edges, NO_EDGE, STOP_LINE_GAP},
     lists::Lists,
     neighbours::Neighbour,
+    road_mask::ROAD_MARGIN,
     route_graph::{RouteArc, usual_wait},
     signal_plans::SignalPlan,
     swept_paths::hull,

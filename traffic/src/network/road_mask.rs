@@ -5,6 +5,9 @@ use glam::{IVec2, Vec2};
 use townsfolk_content::geometry;
 use townsfolk_world::{math, roads::Roads};
 
+/// Someone within this many metres of a lane may be touched by its traffic, since in a bend the
+/// corners of a vehicle reach to the lane's very edge.
+pub const ROAD_MARGIN: f32 = 0.3;
 /// The side of a pixel, in metres.
 const PIXEL: f32 = 0.5;
 /// The side of a tile, in pixels.
@@ -17,7 +20,7 @@ const STROKE: f32 = 4.0;
 /// word.
 type Tile = [u64; (TILE_PIXELS * TILE_PIXELS / 64) as usize];
 
-/// One bit for each pixel that a lane touches, at any height.
+/// One bit for each pixel that a lane or its margin touches, at any height.
 #[derive(Debug)]
 pub struct RoadMask {
     /// The column and row of the south-west tile.
@@ -45,7 +48,7 @@ impl RoadMask {
                 for stroke in 0..strokes as u32 {
                     let line = [stroke, stroke + 1]
                         .map(|it| ends[0].lerp(ends[1], it as f32 / strokes).truncate());
-                    mask.draw(line, lane.width / 2.0 + PIXEL * 0.72);
+                    mask.draw(line, lane.width / 2.0 + ROAD_MARGIN + PIXEL * 0.72);
                 }
             }
         }

@@ -20,7 +20,7 @@ use townsfolk_world::{
 
 use crate::{
     kinematics::{FIRM_BRAKING, STANDING},
-    network::DrivingNetwork,
+    network::{DrivingNetwork, ROAD_MARGIN},
     occupancy::{Mark, MarkKind, Occupancy, RoadUsers, WHOLE_LANE},
     shared::{SignalStates, Signals},
 };
@@ -93,8 +93,16 @@ impl<'a> Lookout<'a> {
     }
 
     fn lanes_under(&self, position: Vec3) -> impl Iterator<Item = LanePosition> + use<'a> {
+        self.lanes_within(0.0, position)
+    }
+
+    fn lanes_within(
+        &self,
+        margin: f32,
+        position: Vec3,
+    ) -> impl Iterator<Item = LanePosition> + use<'a> {
         let roads = &self.signals.world.roads;
-        let lanes = self.may_be_on_a_lane(position).then(|| roads.lanes_under(position, 0.0));
+        let lanes = self.may_be_on_a_lane(position).then(|| roads.lanes_under(position, margin));
         lanes.into_iter().flatten()
     }
 
@@ -180,7 +188,8 @@ impl<'a> Lookout<'a> {
             self.signals.world.settings.walking.radius + velocity.length() * KERB_CHECK_INTERVAL;
         let mut marked = SmallVec::<[u32; 8]>::new();
         for &seconds in [0.0].iter().chain(foresight) {
-            for at in self.lanes_under(position + velocity * seconds) {
+            let margin = if seconds == 0.0 { ROAD_MARGIN } else { 0.0 };
+            for at in self.lanes_within(margin, position + velocity * seconds) {
                 let is_on_crossing = self.crossing_at(&at).is_some();
                 let soon =
                     at.offset + velocity.truncate().perp_dot(at.direction) * KERB_CHECK_INTERVAL;
@@ -239,7 +248,9 @@ impl RoadWatch for Lookout<'_> {
     fn is_dangerous(&self, [from, to]: [Vec3; 2]) -> bool {
         let braking = FIRM_BRAKING * self.signals.world.settings.traffic.braking;
         self.may_be_on_a_lane(to)
-            && self.lanes_under(to).any(|at| self.leads_into_danger(from, &at, braking))
+            && self
+                .lanes_within(ROAD_MARGIN, to)
+                .any(|at| self.leads_into_danger(from, &at, braking))
     }
 
     fn prefetch(&self, position: Vec3) {
