@@ -14,7 +14,6 @@ use std::sync::Arc;
 use actix::{Actor, ActorContext, ActorState, Handler, Message};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use thin_vec::ThinVec;
 use townsfolk_messages::{AgentId, Tick, fault};
 use townsfolk_world::lod::{observer::Observer, tier::Tier};
 
@@ -52,7 +51,7 @@ pub(crate) struct SectorReport {
     /// The vehicles that are now in another sector, each with that sector.
     pub departures: Vec<(AgentId, u16)>,
     /// The index of each vehicle whose marks have changed, with those that it had before.
-    pub old_marks: Vec<(usize, ThinVec<(EdgeId, Mark)>)>,
+    pub old_marks: Vec<(usize, SmallVec<[(EdgeId, Mark); 2]>)>,
     /// The vehicles that others must now take special notice of, or need no longer.
     pub notices: Vec<(AgentId, Notice)>,
     /// The decisions on the claims of other sectors' vehicles.

@@ -13,7 +13,6 @@ use std::sync::Arc;
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
-use thin_vec::ThinVec;
 use townsfolk_content::TrafficSettings;
 use townsfolk_messages::{
     AgentId, Cause, Tick, claim::ClaimEnd, intent::ReportedPose, vehicle::DriveCommand,
@@ -76,7 +75,7 @@ pub struct VehicleBody {
     style: DrivingStyle,
     recovery: Recovery,
     /// The marks that the vehicle has on the edges.
-    marks: ThinVec<(EdgeId, Mark)>,
+    marks: Vec<(EdgeId, Mark)>,
     driver: Driver,
 }
 
@@ -95,7 +94,7 @@ impl VehicleBody {
             queued_behind: None,
             style: DrivingStyle::new(record.spec.handling, record.pace, 1.0, rules),
             recovery: Recovery::default(),
-            marks: ThinVec::new(),
+            marks: Vec::new(),
             driver,
             record,
         };

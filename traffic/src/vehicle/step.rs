@@ -1,6 +1,7 @@
 //! The two halves of a vehicle's step, and what it then shows to the others.
 
 use glam::{Vec2, Vec3};
+use smallvec::SmallVec;
 use townsfolk_messages::{
     Tick,
     claim::ClaimEnd,
@@ -626,7 +627,7 @@ impl VehicleBody {
         &mut self,
         marks: &mut Vec<(EdgeId, Mark)>,
         around: &Surroundings,
-    ) -> Option<thin_vec::ThinVec<(EdgeId, Mark)>> {
+    ) -> Option<SmallVec<[(EdgeId, Mark); 2]>> {
         marks.clear();
         let ego = self.ego(f32::from(self.record.kinematics.span.1) * around.step, around);
         match &self.driver {
@@ -652,8 +653,11 @@ impl VehicleBody {
             }
         }
         self.has_changed = false;
-        (marks[..] != self.marks[..])
-            .then(|| std::mem::replace(&mut self.marks, marks.iter().copied().collect()))
+        (marks[..] != self.marks[..]).then(|| {
+            let old = self.marks.drain(..).collect();
+            self.marks.extend_from_slice(marks);
+            old
+        })
     }
 
     /// Returns the marks of a body that is off the lanes, and of its open doors.
