@@ -57,6 +57,61 @@ fn each_part_of_a_network_that_a_closure_splits_goes_on_circulating() {
 }
 
 #[test]
+fn traffic_that_is_cut_off_in_a_street_with_no_loop_goes_up_and_down_it() {
+    let mut scene = Scene::with_observer(blocks("").vehicles(30));
+    scene.drive_for(60);
+    let outline = vec![at(60., -200.), at(70., -200.), at(70., 200.), at(60., 200.)];
+    scene.send(Command::Restrict { name: "cut".into(), outline, speed_kmh: 0.0 });
+    scene.drive_for(150);
+
+    let mut metres = BTreeMap::<_, f32>::new();
+    let end = scene.now() + seconds(150);
+    scene.drive_until(151, |scene| {
+        for car in scene.frame().vehicles().filter(|it| it.pose.position.x > 70.0) {
+            *metres.entry(car.id).or_default() += car.pose.velocity.length() / 10.0;
+        }
+        scene.now() >= end
+    });
+    assert!(!metres.is_empty() && metres.values().all(|&it| it > 100.0), "{metres:?}");
+    assert!(scene.frame().vehicles().all(|it| scene.restarts(it.id).is_empty()));
+}
+
+#[test]
+fn a_far_vehicle_that_sleeps_stops_for_whatever_appears_on_its_lane() {
+    for (is_a_block, ticks) in [true, false].into_iter().flat_map(|it| [(it, 600), (it, 650)]) {
+        let street = "road = [{ name = 'street', points = [[-600, 0], [600, 0]] }]";
+        let mut scene = Scene::from_toml(street, false);
+        scene.observe(at(0., 3000.));
+        let car = scene.car_at(-500.);
+        scene.order(car, drive_to(at(550., -LANE), "stop"));
+        scene.run(ticks);
+        assert!(scene.vehicle(car).tier > Tier::Mid && scene.speed(car) > 10.0);
+
+        let x = scene.vehicle(car).pose.position.x + 30.0;
+        match is_a_block {
+            true => scene.block("works", [x, -7., x + 1., 7.]),
+            false => _ = scene.car_at(x + 2.0),
+        }
+        let end = scene.now() + seconds(6);
+        scene.drive_until(7, |scene| {
+            let position = scene.vehicle(car).pose.position;
+            assert!(position.distance(at(x, -LANE)) > 2.0, "it has reached {position}");
+            scene.now() >= end
+        });
+    }
+}
+
+#[test]
+fn a_car_that_is_slanted_against_another_backs_straight_out() {
+    let mut scene = Scene::streets("");
+    scene.spawn_vehicle(VehicleSpawn::new("car", at(-81.54, -LANE)).heading(0.0));
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-79.04, 0.95)).heading(-2.82));
+    let order = scene.order(car, drive_to(at(-150. - LANE, -60.), "stop"));
+
+    assert_eq!(scene.drive_until_finished(order, 90), ARRIVED);
+}
+
+#[test]
 fn walkers_and_vehicles_take_turns_at_a_busy_zebra() {
     let mut scene = Scene::from_toml(
         "road = [{ name = 'street', points = [[-150, 0], [150, 0]] }]

@@ -14,6 +14,9 @@ const TURNED_WITHIN: f32 = 0.5;
 const LEGS_ON_THE_ROAD: u8 = 7;
 /// The shortest and the longest that a leg lasts, in seconds.
 const LEG_TIME: [f32; 2] = [0.8, 4.0];
+/// A vehicle that cannot move at full lock tries with its wheels straight, between these seconds of
+/// a leg.
+const STRAIGHT_TIME: [f32; 2] = [0.6, 2.0];
 
 /// A turn that is under way.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -25,6 +28,8 @@ pub struct ThreePointTurn {
     is_reverse: bool,
     /// How long the present leg has lasted, in seconds.
     seconds: f32,
+    /// Whether the vehicle could not begin this leg at full lock.
+    is_hemmed_in: bool,
 }
 
 impl ThreePointTurn {
@@ -32,7 +37,7 @@ impl ThreePointTurn {
     pub fn begin(towards: Vec2, is_reverse: bool, ego: &Ego, around: &Surroundings) -> Self {
         let angle = ego.kinematics.facing.angle_to(towards);
         let side = if angle.abs() > 2.8 { around.kerb_side() } else { angle.signum() };
-        Self { towards, side, is_reverse, seconds: 0.0 }
+        Self { towards, side, is_reverse, seconds: 0.0, is_hemmed_in: false }
     }
 
     /// Returns the share of full left lock and the speed, or `None` once the vehicle has turned. It
@@ -58,9 +63,14 @@ impl ThreePointTurn {
             return None;
         }
         if is_leg_over {
-            *self = Self { is_reverse: !self.is_reverse, seconds: 0.0, ..*self };
+            *self =
+                Self { is_reverse: !self.is_reverse, seconds: 0.0, is_hemmed_in: false, ..*self };
             *legs = legs.saturating_add(1);
         }
-        Some((self.side * way, SHUNTING_SPEED * way))
+        // At full lock a corner swings out, which a neighbour close alongside leaves no room for.
+        let is_early = (STRAIGHT_TIME[0]..STRAIGHT_TIME[1]).contains(&self.seconds);
+        self.is_hemmed_in = is_early && (self.is_hemmed_in || ego.speed == 0.0);
+        let lock = if self.is_hemmed_in { 0.0 } else { self.side * way };
+        Some((lock, SHUNTING_SPEED * way))
     }
 }

@@ -3,7 +3,7 @@
 //! The search visits every link, so each worker remembers the circuits that it has found. A result
 //! is the same with or without that memory, and so is the work that it counts for.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use crate::{
     kinematics::Ego,
@@ -18,6 +18,8 @@ pub struct Circuit {
     /// The length of the vehicle that it was found for, in metres.
     length: f32,
     pub trip_ends: TripEnds,
+    /// The link that is the most steps away, among all that the vehicle can reach.
+    pub farthest: Option<EdgeId>,
 }
 
 impl Circuit {
@@ -36,8 +38,12 @@ impl Circuit {
                 && !entered.any(|it| around.conditions.is_closed(it))
         };
         let mut is_reached = vec![false; graph.link_count as usize];
-        let mut open = vec![origin];
-        while let Some(link) = open.pop() {
+        let mut open = VecDeque::from([origin]);
+        let mut farthest = None;
+        while let Some(link) = open.pop_front() {
+            farthest = (link != origin && around.edges.can_hold(link, ego.length))
+                .then_some(link)
+                .or(farthest);
             let onward =
                 graph.arcs.of(link).iter().filter(|arc| is_open(link, arc)).map(|arc| arc.to);
             open.extend(
@@ -48,7 +54,7 @@ impl Circuit {
             is_reached[link as usize] && is_open(link, arc)
         });
         let trip_ends = TripEnds::among(&links, around.edges, ego.length);
-        Self { links, length: ego.length, trip_ends }
+        Self { links, length: ego.length, trip_ends, farthest }
     }
 }
 

@@ -141,8 +141,14 @@ impl TripPlanner<'_> {
         if !circuit.contains(self.origin.link) {
             self.router.spend(CIRCUIT_WORK);
         }
+        // Where closures have left no loop, the vehicle goes as far as it can, and turns round there.
+        let dead_end = circuit
+            .farthest
+            .filter(|_| around.conditions.has_closures())
+            .map(|link| Destination { link, target: around.edges.point(link, 0.0), stop: None });
         (0..ATTEMPTS)
             .filter_map(|_| draw(&circuit.trip_ends))
+            .chain(dead_end)
             .find_map(|destination| Some((destination, self.route_to(&destination, |_| 0.0)?)))
             .ok_or(DriveEnd::NoRoute)
     }

@@ -30,7 +30,7 @@ use crate::{
     events::{TrafficFailure, VehicleEvent},
     fleet::Fleet,
     inputs::{RoadState, TrafficContext, TrafficInputs},
-    network::DrivingNetwork,
+    network::{DrivingNetwork, NO_EDGE},
     occupancy::{MarkSource, Occupancy, RoadUsers},
     outbox::Outbox,
     pedestrians::TrafficHazards,
@@ -374,9 +374,24 @@ impl Traffic {
             Some(body)
         })?;
         let position = body.record.kinematics.position;
+        let id = body.record.id;
         self.roster.add(&body.record);
         self.exchange(context, |it| it.add(body));
+        self.wake_queue_of(id, context);
         Some(position)
+    }
+
+    /// Wakes the others on a new vehicle's edge, who may be asleep on their way past its place.
+    fn wake_queue_of(&mut self, id: AgentId, context: &TrafficContext) {
+        let occupancy = &self.roads.occupancy;
+        let edge = occupancy.find(id).map(|it| it.edge()).filter(|&it| it != NO_EDGE);
+        let Some((edge, network)) = edge.zip(self.network.as_deref()) else { return };
+        let moving = occupancy.queue(&network.edges[edge]).filter(|it| it.speed != 0.0);
+        for other in moving.map(|it| it.id).collect::<Vec<_>>() {
+            self.edit(other, context, |body| {
+                body.wake(context.now + 1, context.world.clock.step())
+            });
+        }
     }
 
     /// Whether a bay near a position is free for a vehicle.

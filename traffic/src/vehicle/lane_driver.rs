@@ -35,6 +35,8 @@ use crate::{
 
 /// The seconds between a driver's attempts to find a route, once one has failed.
 const ROUTE_RETRY: f32 = 4.0;
+/// The metres before the end of a link at which a vehicle with no way on stops to turn round.
+const TURNING_ROOM: f32 = 25.0;
 /// The delay that a vehicle reports for a place from which it has turned back, in seconds.
 const TURNED_BACK_DELAY: f32 = 900.0;
 /// A vehicle that is slower than this, in metres a second, stops if it would only creep up on a
@@ -114,6 +116,12 @@ impl LaneDriver {
     pub fn is_undisturbed(&self, around: &Surroundings) -> bool {
         self.avoidance.is_idle()
             && self.path.next_cleared_edges().iter().all(|&it| !around.occupancy.marks.has_any(it))
+    }
+
+    /// Whether a vehicle that sleeps must wake, because something has happened that it has not
+    /// allowed for.
+    pub fn is_disturbed(&self, around: &Surroundings) -> bool {
+        self.has_news || !self.is_undisturbed(around) || !self.route.is_up_to_date(around)
     }
 
     /// Whether a vehicle that stands has nothing to do but wait for the one ahead of it.
@@ -311,6 +319,15 @@ impl LaneDriver {
             self.retry_at = self.retry_at.filter(|_| !self.route.has_destination());
             return None;
         };
+        // A vehicle that only cruises drives on to the end of its link, and turns round there.
+        if matches!(goal, DriveGoal::Cruise | DriveGoal::Flee(_))
+            && around.conditions.has_closures()
+            && !around.conditions.is_closed(&around.edges[self.path.resting_link()])
+            && self.path.to_stop_line() > TURNING_ROOM + ego.length + ego.stopping_distance()
+        {
+            self.retry_at = None;
+            return None;
+        }
         self.retry_at = Some(around.tick_after(if ego.is_standing() { ROUTE_RETRY } else { 1.0 }));
         match (goal, end) {
             (&DriveGoal::To(target, Ending::OffRoad), _) => {
@@ -332,13 +349,13 @@ impl LaneDriver {
     /// change that every route to its goal begins with.
     fn room_for_a_route(&self, goal: &DriveGoal, step: &mut LaneStep) -> Option<f32> {
         let LaneStep { ego, around, .. } = *step;
-        let link = self.path.edge();
+        let link = Some(self.path.edge()).filter(|_| self.path.is_on_resting_link())?;
         let chances = around.network.neighbours.of(link).iter();
         let front = chances.map(|it| it.last_chance(ego.style.class, 1) - 1.0).reduce(f32::max)?;
         let metres = self.path.along() + ego.length - front;
         let mut planner =
             TripPlanner { origin: Origin { link, front }, ego, around, router: step.router };
-        let is_possible = self.claims.is_empty() && metres > 0.0 && front >= ego.length;
+        let is_possible = metres > 0.0 && front >= ego.length;
         (is_possible && planner.plan(*goal).is_ok()).then_some(metres)
     }
 

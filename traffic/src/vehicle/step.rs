@@ -205,21 +205,20 @@ impl VehicleBody {
         Motion::coasting(self.record.kinematics.speed)
     }
 
-    /// Prepares for a beat. A vehicle that sleeps in a queue is woken once the one ahead of it has
-    /// moved off or has gone.
+    /// Prepares for a beat. A vehicle that sleeps on its lane is woken if the one that it queues
+    /// behind has moved off or has gone, or if anything else needs its attention.
     #[inline]
     pub(crate) fn prepare_for_beat(&mut self, leader: Option<&Presence>, around: &Surroundings) {
-        if self
-            .queued_behind
-            .is_some_and(|id| leader.is_none_or(|it| it.id != id || it.speed != 0.0))
-        {
-            self.wake(around.now, around.step);
-        }
-        if let Driver::OnLanes(driver) = &self.driver
-            && self.due <= around.now
-        {
+        let Driver::OnLanes(driver) = &self.driver else { return };
+        let has_moved_off = |id| leader.is_none_or(|it| it.id != id || it.speed != 0.0);
+        if self.due <= around.now {
             driver.path.prefetch_route(around.edges);
             driver.claims.prefetch();
+        } else if self.queued_behind.is_some_and(has_moved_off)
+            || driver.is_disturbed(around)
+            || self.queued_behind.is_none() && is_siren_coming(&self.ego(0.0, around), around)
+        {
+            self.wake(around.now, around.step);
         }
     }
 
