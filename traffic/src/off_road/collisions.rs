@@ -131,6 +131,7 @@ impl<'a> Neighbourhood<'a> {
         let remoteness =
             |it: &LanePosition| it.offset.abs() + MAX_LANE_REACH * (it.foot.z - new.middle.z).abs();
         let lanes = around.world.roads.lanes_near(new.middle, MAX_LANE_REACH);
+        let lanes = lanes.filter(|it| (it.foot.z - new.middle.z).abs() <= BUMPER_HEIGHT);
         let road = lanes.min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
         let ground =
             || around.town.closures.terrain(around.world).snap_to_ground(new.middle, BUMPER_HEIGHT);
