@@ -30,7 +30,7 @@ pub mod layout {
         ApproachDef, AreaDef, BuildingDef, BuildingUse, Condition, ConflictDef, Control,
         CrossingDef, JunctionDef, LaneArrow, LaneDef, Layout, LinkDef, LinkKind, MAX_VIA_METRES,
         MeshDef, Movement, ObstacleDef, PersonDef, PhaseDef, PlaceDef, Respawn, RoadDef,
-        RoadDirection, RoadSign, RoomDef, Side, Turn, TurnDef, WayDef,
+        RoadDirection, RoadSign, RoomDef, Side, SolidDef, Turn, TurnDef, WayDef,
     };
 }
 

@@ -87,6 +87,7 @@ fn ground_fingerprint_of(layout: &Layout, settings: &Settings) -> u64 {
         way,
         area,
         mesh,
+        solid,
         obstacle,
         building,
         room,
@@ -100,7 +101,7 @@ fn ground_fingerprint_of(layout: &Layout, settings: &Settings) -> u64 {
     } = layout;
     let Settings { world, walking, links, profile, signals, .. } = settings;
     fingerprint_of(&(
-        (way, area, mesh, obstacle, building, room, link),
+        (way, area, mesh, solid, obstacle, building, room, link),
         (road, lane, junction, turn, crossing),
         (world, walking, links, profile, signals),
     ))
@@ -129,7 +130,7 @@ impl SharedParts {
     fn build(layout: &Layout, settings: &Settings) -> Result<Self, ContentError> {
         let roads = Roads::build(layout, settings);
         let ways = [&layout.way[..], &roads.ways].concat();
-        let ground = Ground::new(PatchBuilder::of(layout, &ways));
+        let ground = Ground::new(PatchBuilder::of(layout, &ways), &layout.solid);
         let navigation = NavigationGraph::build(&ways, &layout.link, &ground, settings)?;
         Ok(Self {
             roads: Arc::new(roads),

@@ -48,11 +48,12 @@ impl Sound {
     }
 
     /// Returns the interrupt that a person at `listener` gets, or `None` if the sound does not
-    /// reach that far. The strength falls linearly with distance, and walls shorten the range.
+    /// reach that far. The strength falls linearly with distance, and walls and floors shorten the range.
     pub fn hear(&self, listener: Vec3, world: &World) -> Option<Interrupt> {
         let Stimulus { kind, position, radius, strength, .. } = self.stimulus;
         let distance = Some(listener.distance(position)).filter(|&distance| distance <= radius)?;
-        let is_muffled = !self.rooms.contains(&world.enclosures.room_at(listener));
+        let is_muffled = !self.rooms.contains(&world.enclosures.room_at(listener))
+            || world.ground.muffles(position, listener);
         let nearness =
             1.0 - distance / (radius * if is_muffled { world.settings.senses.muffle } else { 1.0 });
         (nearness >= 0.0).then_some(Interrupt::new(kind, position, strength * nearness))

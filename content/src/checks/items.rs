@@ -54,9 +54,13 @@ items! {
     }
     MeshDef: |mesh, check| mesh.name.as_deref() => {
         check.check_positions("vertices", &mesh.vertices);
-        check.require("triangles", check_triangles(mesh));
+        check.require("triangles", check_triangles(&mesh.vertices, &mesh.triangles));
         check.check_range("inset", mesh.inset, 0.0, 10.0);
         check.check_cost(mesh.cost);
+    }
+    SolidDef: |solid, check| solid.name.as_deref() => {
+        check.check_positions("vertices", &solid.vertices);
+        check.require("triangles", check_triangles(&solid.vertices, &solid.triangles));
     }
     ObstacleDef: |obstacle, check| obstacle.name.as_deref() => {
         check.check_range("height", obstacle.height, 0.0, MAX_HEIGHT);
@@ -133,14 +137,14 @@ items! {
     }
 }
 
-fn check_triangles(mesh: &MeshDef) -> Result<(), String> {
-    let count = mesh.vertices.len();
+fn check_triangles(vertices: &[glam::Vec3], triangles: &[[u32; 3]]) -> Result<(), String> {
+    let count = vertices.len();
     let is_beyond = |triangle: &&[u32; 3]| triangle.iter().any(|&corner| corner as usize >= count);
-    if count.max(mesh.triangles.len()) > MAX_MESH_PARTS {
+    if count.max(triangles.len()) > MAX_MESH_PARTS {
         Err(too_many_mesh_parts())
-    } else if mesh.triangles.is_empty() {
+    } else if triangles.is_empty() {
         Err("it has none; add some, or remove the mesh".into())
-    } else if let Some(triangle) = mesh.triangles.iter().find(is_beyond) {
+    } else if let Some(triangle) = triangles.iter().find(is_beyond) {
         Err(format!("{triangle:?} points beyond the {count} vertices; count them from 0"))
     } else {
         Ok(())

@@ -100,8 +100,8 @@ enum BracketContents<'a> {
     /// The positions of a line or an outline. The fields are the index of the item's list, and the
     /// key.
     Points(usize, &'a str),
-    /// The vertices or the triangles of a mesh, under this key.
-    MeshParts(&'a str),
+    /// The vertices or the triangles of a mesh or a solid. The fields are as for `Points`.
+    MeshParts(usize, &'a str),
     Other,
 }
 
@@ -223,8 +223,8 @@ impl<'a> TomlScan<'a> {
             Some((Section::Item(list), key @ ("points" | "outline" | "path"))) => {
                 BracketContents::Points(list, key)
             }
-            Some((Section::Item(_), key @ ("vertices" | "triangles"))) => {
-                BracketContents::MeshParts(key)
+            Some((Section::Item(list), key @ ("vertices" | "triangles"))) => {
+                BracketContents::MeshParts(list, key)
             }
             _ => BracketContents::Other,
         }
@@ -263,8 +263,8 @@ impl<'a> TomlScan<'a> {
             BracketContents::Points(list, key) if parent.children > MAX_POINTS => {
                 ContentError::new(format!("{}, {key}", Layout::KEYS[list]), too_many_points())
             }
-            BracketContents::MeshParts(key) if parent.children > MAX_MESH_PARTS => {
-                ContentError::new(format!("mesh, {key}"), too_many_mesh_parts())
+            BracketContents::MeshParts(list, key) if parent.children > MAX_MESH_PARTS => {
+                ContentError::new(format!("{}, {key}", Layout::KEYS[list]), too_many_mesh_parts())
             }
             _ => return Ok(()),
         };

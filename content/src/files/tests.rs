@@ -156,7 +156,7 @@ proptest! {
         // An import never makes a negative zero, which is written with more characters than the
         // estimate allows. Adding 0 removes them here too.
         let mesh = MeshDef::new(vertices.iter().map(|&at| at + 0.0).collect(), triangles);
-        let least = super::toml::write::min_mesh_bytes(&mesh);
+        let least = super::toml::write::min_mesh_bytes(&mesh.vertices, &mesh.triangles);
         let written = super::toml::write::list("mesh", &[mesh]).collect::<String>().len() as u64;
         prop_assert!(least <= written && written <= least * 11 / 10 + 100, "{} {}", least, written);
     }
@@ -194,6 +194,7 @@ proptest! {
             way: vec![WayDef { passage: is_set, name: Some(title), ..WayDef::new(points.clone(), 2.5) }],
             obstacle: vec![ObstacleDef { solid: is_set, ..ObstacleDef::new(points.clone(), 0.0) }],
             person: vec![PersonDef { game_tag, behaviour: Some(task), ..PersonDef::new("own", points[0]) }],
+            solid: vec![crate::SolidDef::new(points.clone(), vec![[0, 1, 2]])],
             mesh: vec![MeshDef::new(points, vec![[2, 1, 0]])],
             place,
             ..Layout::default()

@@ -96,3 +96,27 @@ impl MeshDef {
         Self { name: None, vertices, triangles, inset: 0.0, cost: 1.0 }
     }
 }
+
+/// A level's solid triangles: its walls, floors, ceilings and props. They block sight and sound
+/// from both sides, limit headroom, and make the ground beneath them indoors. They are not ground:
+/// people walk on the mesh that was baked from them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SolidDef {
+    /// A name to show in messages.
+    pub name: Option<String>,
+    /// The positions of the triangles' corners.
+    #[serde(deserialize_with = "points")]
+    #[schemars(with = "Vec<Point>")]
+    pub vertices: Vec<Vec3>,
+    /// Each triangle as three indices into `vertices`, counted from 0. Either winding is accepted.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl SolidDef {
+    /// Makes an unnamed solid.
+    pub fn new(vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
+        Self { name: None, vertices, triangles }
+    }
+}

@@ -30,7 +30,7 @@ use crate::schedule::BlockDef;
 macro_rules! each_list {
     ($layout:expr, |$key:ident, $items:ident| $body:expr) => {
         each_list!($layout, $key, $items, $body;
-            way area mesh obstacle building room link road lane junction turn crossing place person schedule)
+            way area mesh solid obstacle building room link road lane junction turn crossing place person schedule)
     };
     ($layout:expr, $key:ident, $items:ident, $body:expr; $($list:ident)+) => {{
         let $crate::Layout { $($list),+ } = $layout;
@@ -56,6 +56,8 @@ pub struct Layout {
     pub area: Vec<AreaDef>,
     /// Meshes of walkable triangles.
     pub mesh: Vec<MeshDef>,
+    /// A level's solid triangles, which block sight and sound.
+    pub solid: Vec<SolidDef>,
     /// Obstacles that block walking or sight.
     pub obstacle: Vec<ObstacleDef>,
     /// Solid buildings, with their doors.
@@ -84,12 +86,12 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(crate) const KEYS: [&str; 15] = [
-        "way", "area", "mesh", "obstacle", "building", "room", "link", "road", "lane", "junction",
+    pub(crate) const KEYS: [&str; 16] = [
+        "way", "area", "mesh", "solid", "obstacle", "building", "room", "link", "road", "lane", "junction",
         "turn", "crossing", "place", "person", "schedule",
     ];
 
-    /// Returns the positions of the layout's lines, outlines, meshes, links and places.
+    /// Returns the positions of the layout's lines, outlines, meshes, solids, links and places.
     #[doc(hidden)]
     pub fn positions(&self) -> impl Iterator<Item = Vec3> {
         let lines = self
@@ -117,6 +119,7 @@ impl Layout {
             .chain(outlines)
             .chain(walls)
             .chain(self.mesh.iter().map(|it| &it.vertices))
+            .chain(self.solid.iter().map(|it| &it.vertices))
             .flatten()
             .copied()
             .chain(points)
@@ -126,7 +129,7 @@ impl Layout {
     pub fn append(&mut self, more: Self) {
         macro_rules! extend { ($($list:ident),+) => { $(self.$list.extend(more.$list);)+ }; }
         extend!(
-            way, area, mesh, obstacle, building, room, link, road, lane, junction, turn, crossing,
+            way, area, mesh, solid, obstacle, building, room, link, road, lane, junction, turn, crossing,
             place, person, schedule
         );
     }

@@ -32,6 +32,7 @@ ODD_VALUES: list[Any] = ["text", -1, 2.5, True, [], [1, 2], ["text"], [[1e6, 0]]
 SAMPLE = """
 way = [{ width = 4, points = [[0, 0], [60, 0]] }]
 area = [{ outline = [[0, 0], [20, 0], [20, 20], [0, 20]] }]
+solid = [{ vertices = [[0, 0, 3], [9, 0, 3], [0, -9, 3]], triangles = [[0, 1, 2]] }]
 mesh = [{ vertices = [[0, 0], [9, 0], [0, -9]], triangles = [[0, 1, 2]] }]
 obstacle = [{ height = 1, outline = [[5, 5], [6, 5], [6, 6]] }]
 building = [{ name = "barn", height = 4, outline = [[30, 3], [40, 3], [40, 9]] }]

@@ -23,7 +23,7 @@ const COVER_SPACING: f32 = 1.4;
 const MAX_COVER_WALLS: usize = 256;
 
 impl Ground {
-    /// Whether no obstacle, building, door, wall, floor or ceiling lies between two points.
+    /// Whether no obstacle, building, door, wall, floor, ceiling or solid lies between two points.
     pub fn is_line_clear(&self, from: Vec3, to: Vec3) -> bool {
         self.is_clear_through(from, to, &[])
     }
@@ -73,6 +73,7 @@ impl Ground {
                 .any(|floor| floor.is_pierced(from, to))
         };
         !(self.features(bounds).any(is_in_the_way)
+            || self.solids.block(from, to)
             || (from.z - to.z).abs() > MIN_LEVEL_DIFFERENCE && is_under_a_deck())
     }
 

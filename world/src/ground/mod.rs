@@ -1,12 +1,13 @@
 //! The static geometry of the world: the surfaces that people walk on, and what blocks them.
 //!
-//! All geometry is stored as convex [`Patch`]es in R-trees. A [`Tile`] gathers the patches of one
+//! The ground is stored as convex [`Patch`]es in R-trees. A [`Tile`] gathers the patches of one
 //! square and derives its [`Wall`]s. Tiles are built on demand and cached. A [`Terrain`] answers
-//! questions about walking across tiles.
+//! questions about walking across tiles. A level's solid triangles are kept apart, for ray casts.
 
 mod line_of_sight;
 mod patch;
 mod patch_builder;
+mod solids;
 mod terrain;
 mod tile;
 mod tile_cache;
@@ -19,11 +20,11 @@ use glam::{IVec2, Vec2, Vec3};
 use rstar::RTree;
 use rustc_hash::FxHashMap;
 use townsfolk_content::{
-    ContentError,
+    ContentError, SolidDef,
     geometry::{self, Bounds},
 };
 
-use self::tile_cache::TileCache;
+use self::{solids::Solids, tile_cache::TileCache};
 
 pub use patch::{Patch, Surface, SurfaceKind};
 pub(crate) use patch_builder::DOOR_WIDTH;
@@ -64,18 +65,21 @@ pub struct Ground {
     /// The patches that can block a way or a line of sight, or change a way's cost: obstacles,
     /// buildings, doors, rooms and cost overlays.
     features: RTree<Patch>,
+    /// The solid triangles of a level.
+    solids: Solids,
     /// The tiles that have been built so far.
     tiles: TileCache,
 }
 
 impl Ground {
-    /// Indexes the patches. No tile is built yet.
-    pub(crate) fn new(PatchBuilder(patches): PatchBuilder) -> Self {
+    /// Indexes the patches and the solids. No tile is built yet.
+    pub(crate) fn new(PatchBuilder(patches): PatchBuilder, solids: &[SolidDef]) -> Self {
         let (floors, features) =
             patches.into_iter().partition(|patch| patch.surface.kind < SurfaceKind::Room);
         Self {
             floors: RTree::bulk_load(floors),
             features: RTree::bulk_load(features),
+            solids: Solids::new(solids),
             tiles: TileCache::default(),
         }
     }
@@ -147,8 +151,13 @@ impl Ground {
     }
 
     /// Returns the metres from a line on a `floor` of this kind to the nearest obstacle or room
-    /// wall, up to a limit of `most`. It builds no tile.
+    /// wall, up to a limit of `most`. It is 0 if a solid of more than a step's height lies
+    /// across the line. It builds no tile.
     pub(crate) fn clearance(&self, line: [Vec3; 2], floor: SurfaceKind, most: f32) -> f32 {
+        let [from, to] = line.map(|end| end + Vec3::Z * STEP_HEIGHT);
+        if floor != SurfaceKind::Passage && self.solids.block(from, to) {
+            return 0.0;
+        }
         let features = self.features(geometry::bounds(line.map(Vec3::truncate), most));
         features.map(|patch| clearance_from(patch, line, floor)).fold(most, f32::min)
     }
@@ -187,8 +196,13 @@ impl Ground {
         if is_hollow { BuildingSpace::Interior } else { BuildingSpace::Solid }
     }
 
+    /// Whether a point on the ground is in a room, within a building, or under a solid roof.
+    pub fn is_indoors(&self, point: Vec3) -> bool {
+        self.is_in_room_or_building(point) || self.is_roofed(point)
+    }
+
     /// Whether a point is in a room or within a building.
-    pub(crate) fn is_indoors(&self, point: Vec3) -> bool {
+    pub(crate) fn is_in_room_or_building(&self, point: Vec3) -> bool {
         self.features([point.truncate(); 2]).any(|patch| match patch.surface.kind {
             SurfaceKind::Room => patch
                 .height_at(point.truncate())

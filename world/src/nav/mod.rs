@@ -150,12 +150,7 @@ impl NavigationGraph {
                 "the world has no way, area or mesh, so nobody could walk",
             ));
         }
-        for edge in
-            edges.iter_mut().filter(|edge| matches!(edge.kind, EdgeKind::Way(_) | EdgeKind::Open))
-        {
-            let middle = nodes[edge.ends[0] as usize].midpoint(nodes[edge.ends[1] as usize]);
-            edge.is_street = edge.cost <= PLEASANT * edge.length && !ground.is_indoors(middle);
-        }
+        open::mark_streets(&nodes, &mut edges, ground);
         Ok(Self::index(nodes, edges, open_tiles.into_iter().collect()))
     }
 

@@ -7,7 +7,7 @@ use glam::{IVec2, Vec2, Vec3};
 use rstar::{RTree, primitives::GeomWithData};
 use townsfolk_content::{LinkDef, LinkKind, Settings, geometry};
 
-use super::{Edge, EdgeKind, weave::Network};
+use super::{Edge, EdgeKind, PLEASANT, weave::Network};
 use crate::ground::{
     Ground, STEP_HEIGHT, SurfaceKind, TILE_SIZE, Terrain, Wall, tile_at, tile_bounds,
 };
@@ -230,5 +230,25 @@ pub fn moor_links(network: &mut Network, ground: &Ground, off_way: f32) {
         nodes.push(foot);
         edges.extend(edge.ends.map(|node| Edge::new([mooring, node], nodes, EdgeKind::Open)));
         edges.push(Edge::new([end, mooring], nodes, EdgeKind::Free));
+    }
+}
+
+/// Marks the edges on which passers-by appear and stroll: those that are cheap to walk on, and
+/// outdoors. In a level that is mostly roofed, such as a dungeon, the roofed edges count too.
+pub fn mark_streets(nodes: &[Vec3], edges: &mut [Edge], ground: &Ground) {
+    let mut roofed = Vec::new();
+    let mut outdoor_metres = 0.0;
+    for edge in edges.iter_mut().filter(|it| matches!(it.kind, EdgeKind::Way(_) | EdgeKind::Open)) {
+        let middle = nodes[edge.ends[0] as usize].midpoint(nodes[edge.ends[1] as usize]);
+        edge.is_street =
+            edge.cost <= PLEASANT * edge.length && !ground.is_in_room_or_building(middle);
+        if edge.is_street && ground.is_roofed(middle) {
+            roofed.push(edge);
+        } else if edge.is_street {
+            outdoor_metres += edge.length;
+        }
+    }
+    if roofed.iter().map(|edge| edge.length).sum::<f32>() < outdoor_metres {
+        roofed.into_iter().for_each(|edge| edge.is_street = false);
     }
 }

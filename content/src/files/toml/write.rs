@@ -6,7 +6,6 @@ use serde::{Serialize, de::DeserializeOwned};
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
 use crate::{
-    layout::MeshDef,
     tree::{CsvCell, Entry, Node, Value},
 };
 
@@ -49,18 +48,18 @@ pub(crate) fn list<T: Serialize + DeserializeOwned>(
 /// Returns a lower bound on the bytes that [`list`] writes for a mesh. The bound is close for a
 /// large mesh. One mesh can fill a file, and writing it only to measure it would take gigabytes of
 /// memory.
-pub(crate) fn min_mesh_bytes(mesh: &MeshDef) -> u64 {
+pub(crate) fn min_mesh_bytes(vertices: &[glam::Vec3], triangles: &[[u32; 3]]) -> u64 {
     let punctuation =
         |row: &str, rows: usize| rows * if rows > LONG_LIST { row.len() } else { row.trim().len() };
     let digits = |index: &u32| index.checked_ilog10().unwrap_or(0) as usize + 1;
-    let corners: usize = mesh.triangles.as_flattened().iter().map(digits).sum();
+    let corners: usize = triangles.as_flattened().iter().map(digits).sum();
     let length = |metres: f32| metres.to_string().len();
     let height = |z: f32| if z == 0.0 { 0 } else { ", ".len() + length(z) };
     let coordinates: usize =
-        mesh.vertices.iter().map(|at| length(at.x) + length(at.y) + height(at.z)).sum();
-    let triangles = corners + punctuation("    [, , ],\n", mesh.triangles.len());
-    let vertices = coordinates + punctuation("    [, ],\n", mesh.vertices.len());
-    (triangles + vertices) as u64
+        vertices.iter().map(|at| length(at.x) + length(at.y) + height(at.z)).sum();
+    let triangle_bytes = corners + punctuation("    [, , ],\n", triangles.len());
+    let vertex_bytes = coordinates + punctuation("    [, ],\n", vertices.len());
+    (triangle_bytes + vertex_bytes) as u64
 }
 
 /// Writes the settings that differ from `defaults`, under the table header `path`.
