@@ -18,7 +18,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use glam::{IVec2, Vec2, Vec3};
 use rstar::RTree;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use townsfolk_content::{
     ContentError, SolidDef,
     geometry::{self, Bounds},
@@ -67,6 +67,8 @@ pub struct Ground {
     features: RTree<Patch>,
     /// The solid triangles of a level.
     solids: Solids,
+    /// The tiles in which some open ground slopes.
+    sloping_tiles: FxHashSet<IVec2>,
     /// The tiles that have been built so far.
     tiles: TileCache,
 }
@@ -74,11 +76,20 @@ pub struct Ground {
 impl Ground {
     /// Indexes the patches and the solids. No tile is built yet.
     pub(crate) fn new(PatchBuilder(patches): PatchBuilder, solids: &[SolidDef]) -> Self {
+        let sloping = patches.iter().filter(|it| it.surface.kind.is_open() && it.gradient() > 0.0);
+        let mut sloping_tiles = FxHashSet::default();
+        for key in sloping.flat_map(tiles_under) {
+            // A world with more is refused for the size of its open ground.
+            if sloping_tiles.insert(key) && sloping_tiles.len() > MAX_OPEN_TILES {
+                break;
+            }
+        }
         let (floors, features) =
             patches.into_iter().partition(|patch| patch.surface.kind < SurfaceKind::Room);
         Self {
             floors: RTree::bulk_load(floors),
             features: RTree::bulk_load(features),
+            sloping_tiles,
             solids: Solids::new(solids),
             tiles: TileCache::default(),
         }
@@ -108,9 +119,7 @@ impl Ground {
         for patch in
             self.floors.iter().chain(&self.features).filter(|patch| patch.surface.kind.is_open())
         {
-            for key in
-                tiles_over(patch.bounds()).filter(|&key| patch.touches(tile_bounds(key, 0.0)))
-            {
+            for key in tiles_under(patch) {
                 if open.insert([key.y, key.x]) && open.len() > MAX_OPEN_TILES {
                     let problem = "areas and meshes cover over 16 km²; lay ways across the land that people need not roam";
                     return Err(ContentError::new("area", problem));
@@ -212,6 +221,11 @@ impl Ground {
             }
         })
     }
+}
+
+/// Returns the tiles that a patch overlaps.
+fn tiles_under(patch: &Patch) -> impl Iterator<Item = IVec2> {
+    tiles_over(patch.bounds()).filter(|&key| patch.touches(tile_bounds(key, 0.0)))
 }
 
 /// Returns the metres from a line on a `floor` of this kind to the walls of `patch`. It is infinite

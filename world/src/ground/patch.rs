@@ -77,6 +77,11 @@ impl Surface {
     pub fn new(kind: SurfaceKind, cost_or_height: f32) -> Self {
         Self { kind, cost_or_height, inset: 0.0, rank: 0 }
     }
+
+    /// Whether this is part of a mesh. Meshes have the lowest rank, and areas rank from 1.
+    pub fn is_mesh(&self) -> bool {
+        self.kind == SurfaceKind::Area && self.rank == 0
+    }
 }
 
 /// A planar, convex quadrilateral, which may slope.
@@ -148,6 +153,11 @@ impl Patch {
     /// Returns the patch's height if it is horizontal.
     pub fn level_height(&self) -> Option<f32> {
         self.corners.iter().all(|corner| corner.z == self.corners[0].z).then_some(self.corners[0].z)
+    }
+
+    /// Returns the metres that the patch rises per metre in its steepest direction.
+    pub fn gradient(&self) -> f32 {
+        self.slope.length()
     }
 
     /// Returns the patch's height at a point, or `None` if the point is outside the patch.

@@ -5,12 +5,24 @@ use std::sync::Arc;
 
 use glam::{IVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
+use townsfolk_content::geometry;
 
-use super::{Ground, STEP_HEIGHT, Tile, Tiles, tile::GroundSample, tile_at};
+use super::{Ground, STEP_HEIGHT, Tile, Tiles, Wall, tile::GroundSample, tile_at};
 
 /// The metres between samples of the ground along a walk. A slope of 45° rises less than
 /// [`STEP_HEIGHT`] in this distance.
 const SAMPLE_SPACING: f32 = 0.5;
+
+/// The shortest stride, in metres, into which a stride over steeper ground is divided.
+const MIN_STRIDE: f32 = 0.02;
+
+/// The metres by which a navigation mesh may miss the ground that it was baked from. An engine's
+/// polygons are flat, so they cut through hills and bridge hollows.
+const MESH_HEIGHT_ERROR: f32 = 8.0;
+
+/// A point that is within this many metres of the edge of a floor, across and in height, belongs
+/// to that floor and not to one far below it.
+const EDGE_REACH: f32 = 1.0;
 
 /// A view of the ground that includes the areas which the host has blocked.
 ///
@@ -79,6 +91,34 @@ impl<'a> Terrain<'a> {
             .map(|height| point.with_z(height))
     }
 
+    /// Returns the point on a navigation mesh that stands for `point`, which may be well above or
+    /// below it. Returns `None` if a solid lies between the two.
+    pub fn snap_to_mesh(&mut self, point: Vec3) -> Option<Vec3> {
+        let spot = point.truncate();
+        let tile = self.tile(spot);
+        let is_beside = |wall: &Wall| {
+            let along = geometry::nearest_fraction(wall.line(), spot);
+            (wall.ends[0].lerp(wall.ends[1], along) - point).abs().max_element() < EDGE_REACH
+        };
+        let heights = tile.floors(spot).filter(|(floor, _)| floor.surface.is_mesh()).map(|it| it.1);
+        let height = heights.min_by(|a, b| (a - point.z).abs().total_cmp(&(b - point.z).abs()))?;
+        let error = (height - point.z).abs();
+        let is_meant = error <= MESH_HEIGHT_ERROR && !tile.walls_near(spot).iter().any(is_beside);
+        let above = spot.extend(height + STEP_HEIGHT);
+        (is_meant && !self.ground.solids.block(above, point - Vec3::Z * STEP_HEIGHT))
+            .then_some(spot.extend(height))
+    }
+
+    /// Returns `point`, moved up or down to the open ground that slopes there, if there is any. A
+    /// straight leg of a route passes above hollows and through hills.
+    #[inline]
+    pub fn follow_slope(&mut self, point: Vec3) -> Vec3 {
+        if !self.ground.sloping_tiles.contains(&tile_at(point.truncate())) {
+            return point;
+        }
+        self.snap_to_ground(point, MESH_HEIGHT_ERROR).unwrap_or(point)
+    }
+
     /// Returns `point`, snapped to the ground, if a body of this radius fits there.
     pub fn standing_room(&mut self, point: Vec3, radius: f32) -> Option<Vec3> {
         let point = self.snap_to_ground(point, STEP_HEIGHT)?;
@@ -140,8 +180,7 @@ impl<'a> Terrain<'a> {
             let tile = self.tile(ahead);
             let (height, rate) = match tile.uniform.filter(|(height, _)| *height == here.z) {
                 Some(plain) => plain,
-                None => tile
-                    .sample(ahead.extend(here.z), to.z)
+                None => stride_to(tile, here, ahead, to.z)
                     .map(|surface| (surface.height, surface.cost))?,
             };
             let next = ahead.extend(height);
@@ -155,9 +194,26 @@ impl<'a> Terrain<'a> {
             if is_new && walls.iter().any(|wall| wall.blocks(line, radius)) {
                 return None;
             }
-            cost += rate * here.distance(next);
+            // Hills cost nothing extra, or walkers would weave round every hummock.
+            let is_hilly = tile.steepest > 0.0;
+            cost +=
+                rate * if is_hilly { ahead.distance(here.truncate()) } else { here.distance(next) };
             here = next;
         }
         ((here.z - to.z).abs() <= STEP_HEIGHT).then_some(cost)
     }
+}
+
+/// Returns the ground at `to` that a walker reaches from `from`. A slope that rises more than a
+/// step in that distance is followed in shorter strides, which tells it from a ledge.
+fn stride_to(tile: &Tile, from: Vec3, to: Vec2, heading_for: f32) -> Option<GroundSample> {
+    tile.sample(to.extend(from.z), heading_for).or_else(|| {
+        let length = from.truncate().distance(to);
+        if length < MIN_STRIDE || tile.steepest * length <= STEP_HEIGHT {
+            return None;
+        }
+        let middle = from.truncate().midpoint(to);
+        let height = stride_to(tile, from, middle, heading_for)?.height;
+        stride_to(tile, middle.extend(height), to, heading_for)
+    })
 }

@@ -65,6 +65,8 @@ pub struct Tile {
     pub cost_borders: Vec<Wall>,
     /// The height and the cost of the ground, if both are the same on every floor of the tile.
     pub uniform: Option<(f32, f32)>,
+    /// The gradient of the steepest open ground, in metres of rise per metre.
+    pub steepest: f32,
     /// The cells, row by row.
     cells: [TileCell; CELLS_PER_SIDE * CELLS_PER_SIDE],
 }
@@ -110,7 +112,17 @@ impl Tile {
                 inside.partition(|&index| patches[index as usize].surface.kind.is_floor());
             TileCell { floors, solids, walls: Vec::new() }
         });
-        Self { origin, patches, walls: Vec::new(), cost_borders: Vec::new(), uniform, cells }
+        let open = patches.iter().filter(|patch| patch.surface.kind.is_open());
+        let steepest = open.map(Patch::gradient).fold(0.0, f32::max);
+        Self {
+            origin,
+            steepest,
+            patches,
+            walls: Vec::new(),
+            cost_borders: Vec::new(),
+            uniform,
+            cells,
+        }
     }
 
     /// Stores the tile's walls and cost borders, and sorts the walls into the cells.

@@ -67,7 +67,8 @@ impl Anchor {
         // A position given without a height means the ground, however high that lies.
         let reach =
             if position.z == 0.0 && apart.z.abs() > STOREY { f32::INFINITY } else { STOREY };
-        if let Some(position) = terrain.snap_to_ground(position, reach)
+        if let Some(position) =
+            terrain.snap_to_ground(position, reach).or_else(|| terrain.snap_to_mesh(position))
             && let Some(standing) = off_the_walls(position, terrain, radius)
         {
             let ashore = (standing != position).then_some(standing);

@@ -239,10 +239,11 @@ pub fn mark_streets(nodes: &[Vec3], edges: &mut [Edge], ground: &Ground) {
     let mut roofed = Vec::new();
     let mut outdoor_metres = 0.0;
     for edge in edges.iter_mut().filter(|it| matches!(it.kind, EdgeKind::Way(_) | EdgeKind::Open)) {
-        let middle = nodes[edge.ends[0] as usize].midpoint(nodes[edge.ends[1] as usize]);
+        let ends = edge.ends.map(|end| nodes[end as usize]);
+        let middle = ends[0].midpoint(ends[1]);
         edge.is_street =
             edge.cost <= PLEASANT * edge.length && !ground.is_in_room_or_building(middle);
-        if edge.is_street && ground.is_roofed(middle) {
+        if edge.is_street && ends.iter().any(|&end| ground.is_roofed(end)) {
             roofed.push(edge);
         } else if edge.is_street {
             outdoor_metres += edge.length;

@@ -12,6 +12,7 @@ use crate::{
     bodies::{Bodies, MoveContext, MoveResults, Pose, trip::Trip},
     ground::Terrain,
     lod::tier::Tier,
+    nav::SegmentKind,
 };
 
 /// How many metres before a link the actor is told of it, so that the walker can join the back of
@@ -60,7 +61,11 @@ pub(super) fn step_trip(
         pose.due = trip.kerb_wait_until;
         return;
     }
+    let is_behind = pose.as_of < context.now;
     move_along_route(pose, trip, context);
+    if is_behind && trip.corners.last().is_some_and(|corner| corner.kind == SegmentKind::Open) {
+        pose.position = terrain.follow_slope(pose.position);
+    }
     if let Some(traffic) = traffic {
         kerb_check::undo_dangerous_step(pose, trip, traffic, context.now);
     }
