@@ -23,6 +23,13 @@ mod town;
 mod watchdog;
 mod world;
 
+#[cfg(feature = "bake")]
+pub mod bake {
+    //! Bakes walkable ground from a level's raw triangles. This module needs the feature `bake`.
+
+    pub use townsfolk_bake::{BakeError, BakeOptions, bake};
+}
+
 pub mod layout {
     //! The parts that a world is made of, in the form in which its files describe them.
 

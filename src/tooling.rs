@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+#[cfg(feature = "bake")]
+pub use townsfolk_bake::Columns;
 use townsfolk_content::write_import;
 pub use townsfolk_content::{
     MAX_ITEMS, WrittenImport, built_in_kinds, closest_name, decode_with_note, escape_formulas,

@@ -90,6 +90,11 @@ impl World {
             .map(|edge| edge.ends.map(|node| self.built.navigation.node(node)))
     }
 
+    /// Whether a point on the ground is in a room, within a building, or under a level's roof.
+    pub fn is_indoors(&self, point: Vec3) -> bool {
+        self.built.ground.is_indoors(point)
+    }
+
     /// Returns a point on a way, in the area where ways and places are densest.
     pub fn busiest_place(&self) -> Vec3 {
         self.built.regions.busiest_spot(&self.built.navigation, &self.built.places)

@@ -75,8 +75,10 @@ impl Draft {
     /// Makes the files for the layout's lists. This first half of [`Self::files`] shows whether the
     /// world is small enough to save.
     pub fn list_files(&self) -> Result<ListFiles, SaveError> {
-        let meshes = self.layout.mesh.iter().map(|it| write::min_mesh_bytes(&it.vertices, &it.triangles));
-        let solids = self.layout.solid.iter().map(|it| write::min_mesh_bytes(&it.vertices, &it.triangles));
+        let meshes =
+            self.layout.mesh.iter().map(|it| write::min_mesh_bytes(&it.vertices, &it.triangles));
+        let solids =
+            self.layout.solid.iter().map(|it| write::min_mesh_bytes(&it.vertices, &it.triangles));
         if meshes.sum::<u64>().max(solids.sum()) > MAX_FILE_BYTES {
             return Err(too_large());
         }

@@ -87,8 +87,8 @@ pub struct Layout {
 
 impl Layout {
     pub(crate) const KEYS: [&str; 16] = [
-        "way", "area", "mesh", "solid", "obstacle", "building", "room", "link", "road", "lane", "junction",
-        "turn", "crossing", "place", "person", "schedule",
+        "way", "area", "mesh", "solid", "obstacle", "building", "room", "link", "road", "lane",
+        "junction", "turn", "crossing", "place", "person", "schedule",
     ];
 
     /// Returns the positions of the layout's lines, outlines, meshes, solids, links and places.
@@ -129,8 +129,8 @@ impl Layout {
     pub fn append(&mut self, more: Self) {
         macro_rules! extend { ($($list:ident),+) => { $(self.$list.extend(more.$list);)+ }; }
         extend!(
-            way, area, mesh, solid, obstacle, building, room, link, road, lane, junction, turn, crossing,
-            place, person, schedule
+            way, area, mesh, solid, obstacle, building, room, link, road, lane, junction, turn,
+            crossing, place, person, schedule
         );
     }
 }

@@ -13,6 +13,7 @@ mod summary;
 mod union_find;
 
 pub use grid::{MAX_GRID, grid};
+pub use level::{Axis, Engine, LevelKind};
 pub use osm::LatLon;
 pub use summary::Summary;
 
@@ -38,18 +39,8 @@ pub struct Import {
     pub summary: Summary,
 }
 
-/// The axis that points up in a level file.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Axis {
-    X,
-    /// The default. glTF prescribes it, and most OBJ files use it.
-    #[default]
-    Y,
-    Z,
-}
-
 /// The facts about a file that the file itself does not give.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Options {
     /// The side of the road that traffic keeps to. For a map, it is detected if it is not given.
     pub drive_on: Option<Side>,
@@ -59,6 +50,18 @@ pub struct Options {
     pub unit: Option<f32>,
     /// For a mesh, the distance in metres by which it is already shrunk away from the walls.
     pub inset: Option<f32>,
+    /// For a level, the editor whose export is to be undone.
+    pub from: Option<Engine>,
+    /// For a level, whether it is raw or baked. It is told from the triangles if it is not given.
+    pub kind: Option<LevelKind>,
+    /// For raw geometry, the steepest walkable slope in degrees.
+    pub slope: Option<f32>,
+    /// For raw geometry, the highest step in metres.
+    pub step: Option<f32>,
+    /// For raw geometry, the least headroom in metres.
+    pub height: Option<f32>,
+    /// For raw geometry, the width of a voxel in metres.
+    pub cell: Option<f32>,
 }
 
 /// Imports a map or a level. The file's format is detected from its content.
@@ -72,9 +75,14 @@ pub fn import(path: &Path, options: &Options) -> Result<Import, ImportError> {
 fn convert(bytes: Vec<u8>, folder: &Path, options: &Options) -> Result<Import, String> {
     let InputFile { format: kind, bytes } = InputFile::new(bytes)?;
     let is_mesh = matches!(kind, FileFormat::Gltf | FileFormat::Obj);
-    if !is_mesh && (options.up.is_some() || options.unit.or(options.inset).is_some()) {
-        return Err("it is not a mesh, so --up, --unit and --inset do not apply".into());
+    if !is_mesh && *options != (Options { drive_on: options.drive_on, ..Options::default() }) {
+        return Err(
+            "it is not a mesh, so --up, --unit, --from and the other flags for levels do not apply"
+                .into(),
+        );
     }
+    let is_in_centimetres = matches!(kind, FileFormat::Obj) && options.from == Some(Engine::Unreal);
+    let options = &Options { unit: options.unit.or(is_in_centimetres.then_some(0.01)), ..*options };
     let mut import = match kind {
         FileFormat::OsmXml => {
             osm::import(&osm::formats::xml::read(&decode_text(&bytes))?, options.drive_on)

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, de::DeserializeOwned};
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
-use crate::{
-    tree::{CsvCell, Entry, Node, Value},
-};
+use crate::tree::{CsvCell, Entry, Node, Value};
 
 /// A list with more values than this, such as a mesh's vertices, is written with one value on each
 /// line.

@@ -1,16 +1,16 @@
-//! `townsfolk import`: makes a world folder from a map or a level mesh.
+//! `townsfolk import`: makes a world folder from a map or a level.
 
 use std::path::PathBuf;
 
 use townsfolk::{layout::Side, tooling};
-use townsfolk_import::Axis;
+use townsfolk_import::{Axis, Engine, LevelKind};
 
 use crate::{console, failure::Failure, load, stdout};
 
 /// The flags of `import`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// An OpenStreetMap file, a glTF, GLB or OBJ mesh, or a Moving AI grid
+    /// An OpenStreetMap file, a glTF, GLB or OBJ level, or a Moving AI grid
     file: PathBuf,
     /// The world folder to write
     #[arg(short, long, value_name = "DIR")]
@@ -30,12 +30,41 @@ pub struct Options {
     /// How far the engine has already drawn a mesh back from the walls [default: 0]
     #[arg(long, value_name = "METRES", value_parser = parse_inset)]
     inset: Option<f32>,
+    /// The editor that exported a level, whose change of axes is undone
+    #[arg(long, value_name = "unity|unreal|godot|blender", value_parser = parse_engine, conflicts_with = "up")]
+    from: Option<Engine>,
+    /// Whether a level is raw geometry or a baked navigation mesh [default: told from the file]
+    #[arg(long, value_name = "raw|baked", value_parser = parse_kind)]
+    kind: Option<LevelKind>,
+    /// The steepest slope of raw geometry that can be walked [default: 45]
+    #[arg(long, value_name = "DEGREES")]
+    slope: Option<f32>,
+    /// The highest step of raw geometry that can be climbed [default: 0.6]
+    #[arg(long, value_name = "METRES")]
+    step: Option<f32>,
+    /// The least headroom under which raw geometry can be walked [default: 1.8]
+    #[arg(long, value_name = "METRES")]
+    height: Option<f32>,
+    /// The width of the voxels with which raw geometry is baked [default: 0.1]
+    #[arg(long, value_name = "METRES")]
+    cell: Option<f32>,
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
-    let Options { drive_on, up, unit, inset, .. } = *options;
-    let import =
-        load::import(&options.file, &townsfolk_import::Options { drive_on, up, unit, inset })?;
+    let Options { drive_on, up, unit, inset, from, kind, slope, step, height, cell, .. } = *options;
+    let flags = townsfolk_import::Options {
+        drive_on,
+        up,
+        unit,
+        inset,
+        from,
+        kind,
+        slope,
+        step,
+        height,
+        cell,
+    };
+    let import = load::import(&options.file, &flags)?;
     let (tooling::WrittenImport { kept, replaced }, faults) =
         tooling::save_import(import.world, &options.output, options.replace)?;
     load::print_import_summary(&import.summary);
@@ -71,6 +100,24 @@ fn parse_axis(text: &str) -> Result<Axis, &'static str> {
         "y" => Ok(Axis::Y),
         "z" => Ok(Axis::Z),
         _ => Err("it is x, y or z"),
+    }
+}
+
+fn parse_engine(text: &str) -> Result<Engine, &'static str> {
+    match text.to_ascii_lowercase().as_str() {
+        "unity" => Ok(Engine::Unity),
+        "unreal" => Ok(Engine::Unreal),
+        "godot" => Ok(Engine::Godot),
+        "blender" => Ok(Engine::Blender),
+        _ => Err("it is unity, unreal, godot or blender"),
+    }
+}
+
+fn parse_kind(text: &str) -> Result<LevelKind, &'static str> {
+    match text.to_ascii_lowercase().as_str() {
+        "raw" => Ok(LevelKind::Raw),
+        "baked" => Ok(LevelKind::Baked),
+        _ => Err("it is raw or baked"),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Welds loose triangles into floors, and splits floors that lie over each other into levels.
+//! Welds a navigation mesh into floors, and splits floors that lie over each other into levels.
 //!
 //! Vertices are welded through a spatial hash. Triangles that lie over each other are found with an
 //! R-tree and a separating-axis test, and their levels are flood-filled to the other triangles.
@@ -36,11 +36,11 @@ pub struct Floors {
     cells: FxHashMap<IVec3, usize>,
 }
 
-fn normal([a, b, c]: [Vec3; 3]) -> Vec3 {
+pub fn normal([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a)
 }
 
-fn middle([a, b, c]: [Vec3; 3]) -> Vec3 {
+pub fn middle([a, b, c]: [Vec3; 3]) -> Vec3 {
     (a + b + c) / 3.0
 }
 
@@ -59,7 +59,7 @@ fn overlap(a: [Vec3; 3], b: [Vec3; 3]) -> bool {
 }
 
 impl Floors {
-    /// Welds the triangles, and drops those that are degenerate, repeated or steeper than 45°.
+    /// Welds the triangles, and drops those that are degenerate or repeated.
     pub fn new(triangles: &[[Vec3; 3]], summary: &mut Summary) -> Result<Self, String> {
         let mut floors = Self::default();
         let mut seen = FxHashSet::default();
@@ -70,17 +70,14 @@ impl Floors {
             sorted.sort_unstable();
             if normal.length() < WELD_DISTANCE * WELD_DISTANCE || !seen.insert(sorted) {
                 summary.left_out.one("triangles that are repeated or have no area");
-            } else if normal.truncate().length() > normal.z.abs() {
-                summary.left_out.one("triangles steeper than 45°");
             } else {
                 floors.triangles.push(triangle);
             }
         }
         summary.made.count("triangles", floors.triangles.len());
-        match (triangles.len(), floors.triangles.len()) {
-            (0, _) => Err("it has no triangles to walk on".into()),
-            (_, 0) => Err("none of its triangles is level enough to walk on; check --up".into()),
-            _ => Ok(floors),
+        match floors.triangles.is_empty() {
+            true => Err("none of its triangles has an area to walk on; check --unit".into()),
+            false => Ok(floors),
         }
     }
 
@@ -101,11 +98,6 @@ impl Floors {
 
     fn corners(&self, triangle: usize) -> [Vec3; 3] {
         self.triangles[triangle].map(|vertex| self.vertices[vertex])
-    }
-
-    /// Returns the total floor area, in square metres.
-    pub fn area(&self) -> f32 {
-        (0..self.triangles.len()).map(|it| normal(self.corners(it)).length() / 2.0).sum()
     }
 
     /// Returns one mesh for each level, from the lowest up. No mesh lies over itself.

@@ -1,13 +1,24 @@
 //! Turns a game's level, exported as glTF or OBJ, into a world.
 
+mod axes;
 mod floors;
 pub mod gltf;
+mod ground;
+mod kind;
 pub mod obj;
 
-use glam::{Mat4, Vec3, Vec4};
-use townsfolk::{PlaceSpec, WorldBuilder, layout::Layout, tooling};
+pub use axes::{Axis, Engine};
+pub use ground::LevelKind;
 
-use crate::{Axis, Import, Options, Summary, people_for};
+use glam::{Mat4, Vec3};
+use townsfolk::{
+    PlaceSpec, WorldBuilder,
+    layout::{Layout, MeshDef},
+    tooling,
+};
+
+use self::axes::to_world;
+use crate::{Import, Options, Summary, people_for};
 
 /// The maximum number of triangles in a level. The navigation mesh of a large open world has a few
 /// hundred thousand.
@@ -22,24 +33,12 @@ const LARGE_FLOOR: f32 = 1e6;
 /// The contents of a level file, converted to the world's axes and to metres.
 #[derive(Default)]
 pub struct LevelScene {
-    /// The triangles of the navigation mesh, before welding.
+    /// The raw geometry or the navigation mesh. Each triangle is anticlockwise from its front.
     triangles: Vec<[Vec3; 3]>,
     /// The links and occluders from marker nodes.
     layout: Layout,
     places: Vec<PlaceSpec>,
     summary: Summary,
-}
-
-/// Returns the transform from a file's axes and units to the world's. It rotates and scales, and
-/// never mirrors.
-fn to_world(options: &Options) -> Mat4 {
-    let [x, y, z] = match options.up.unwrap_or_default() {
-        Axis::X => [Vec4::Z, Vec4::X, Vec4::Y],
-        Axis::Y => [Vec4::X, Vec4::Z, Vec4::NEG_Y],
-        Axis::Z => [Vec4::X, Vec4::Y, Vec4::Z],
-    }
-    .map(|axis| axis * options.unit.unwrap_or(1.0));
-    Mat4::from_cols(x, y, z, Vec4::W)
 }
 
 /// Transforms a point and rounds it to the millimetre. A point outside the world's extent is
@@ -55,22 +54,27 @@ fn world_position(transform: Mat4, point: Vec3) -> Result<Vec3, String> {
 }
 
 fn too_many_triangles() -> String {
-    format!("it has over {MAX_TRIANGLES} triangles; export the navigation mesh alone")
+    format!(
+        "it has over {MAX_TRIANGLES} triangles; export the collision geometry or the navigation mesh alone"
+    )
+}
+
+/// Returns a mesh's area, in square metres.
+fn floor_area(mesh: &MeshDef) -> f32 {
+    let corners = |triangle: &[u32; 3]| triangle.map(|index| mesh.vertices[index as usize]);
+    mesh.triangles.iter().map(|it| floors::normal(corners(it)).length() / 2.0).sum()
 }
 
 /// Builds the floors of a level, and makes a world of them and the level's markers.
 pub fn import(scene: LevelScene, options: &Options) -> Result<Import, String> {
     let LevelScene { triangles, mut layout, places, mut summary } = scene;
-    let floors = floors::Floors::new(&triangles, &mut summary)?;
-    layout.mesh = floors.levels()?;
-    layout.mesh.iter_mut().for_each(|mesh| mesh.inset = options.inset.unwrap_or(0.0));
-    summary.made.count("levels", layout.mesh.len());
+    layout.append(ground::build(triangles, options, &mut summary)?);
     summary.made.count("places", places.len());
     summary.made.count("links", layout.link.len());
     summary.made.count("occluders", layout.obstacle.len());
     let up = options.up.unwrap_or_default();
     let unit = options.unit.unwrap_or(1.0);
-    let area = floors.area();
+    let area = layout.mesh.iter().map(floor_area).sum::<f32>();
     summary
         .notes
         .push(format!("With {up:?} up and units of {unit} m, that is {area:.0} m² of floor."));

@@ -7,11 +7,16 @@
 use glam::Vec3;
 use tobj::{LoadError, LoadOptions};
 
-use super::{LevelScene, MAX_TRIANGLES, to_world, too_many_triangles, world_position};
+use super::{
+    LevelScene, MAX_TRIANGLES, floors::normal, to_world, too_many_triangles, world_position,
+};
 use crate::Options;
 
 /// The maximum number of corners of one face. The faces of a navigation mesh have a dozen at most.
 const MAX_CORNERS: usize = 4096;
+
+/// A face is upright if its unit normal rises by less than this.
+const UPRIGHT: f32 = 0.05;
 
 /// The vertices and faces of an OBJ file, rewritten in the form that `tobj` accepts.
 #[derive(Default)]
@@ -144,14 +149,23 @@ fn explain(error: LoadError, read: &str) -> String {
     format!("line {}: {problem}", read.lines().count())
 }
 
-/// Triangulates a face by ear clipping. `tobj` would make a fan, which is wrong for a concave face.
-/// Only an upright face, which has no area seen from above, becomes a fan here.
+/// Triangulates a face by ear clipping, and keeps the side that it faces. `tobj` would make a fan,
+/// which is wrong for a concave face. Only a face with no area becomes a fan here.
 fn triangulate(corners: &[Vec3]) -> Vec<[Vec3; 3]> {
+    let fan = corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]);
+    let front: Vec3 = fan.clone().map(normal).sum();
+    // The polygons of a navigation mesh are not flat, and have their true outline only from above.
+    let axis =
+        if front.z.abs() > UPRIGHT * front.length() { 2 } else { front.abs().max_position() };
+    let flat = corners.iter().map(|corner| [1, 2].map(|it| f64::from(corner[(axis + it) % 3])));
     let mut indices: Vec<u32> = Vec::new();
-    let plan = corners.iter().map(|corner| corner.truncate().as_dvec2().to_array());
-    earcut::Earcut::new().earcut(plan, &[], &mut indices);
+    earcut::Earcut::new().earcut(flat, &[], &mut indices);
+    let wound = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|index| corners[index as usize]);
+        if normal([a, b, c])[axis] * front[axis] < 0.0 { [a, c, b] } else { [a, b, c] }
+    };
     match indices.as_chunks().0 {
-        [] => corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]).collect(),
-        triangles => triangles.iter().map(|it| it.map(|index| corners[index as usize])).collect(),
+        [] => fan.collect(),
+        triangles => triangles.iter().map(wound).collect(),
     }
 }

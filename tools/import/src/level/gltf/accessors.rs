@@ -1,9 +1,9 @@
-//! Reads vertex positions and indices through glTF accessors.
+//! Reads positions, rotations and indices through glTF accessors.
 //!
 //! The `gltf` crate's own readers panic on a bad index, count or stride, so every range is checked
 //! here before the crate decodes it.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use gltf::{
     accessor::{DataType, Dimensions, Item, util::ItemIter},
     json::{Accessor, Index, accessor::GenericComponentType, validation::Checked::Valid},
@@ -49,6 +49,20 @@ impl<'a> Accessors<'a> {
             return Err("its positions are not three floats each; export it unquantised".into());
         }
         self.read(accessor, Vec3::from_array)
+    }
+
+    /// Reads quaternions. Normalising them also scales those that are stored as whole numbers.
+    pub fn rotations(&mut self, index: Index<Accessor>) -> Result<Vec<Quat>, String> {
+        fn rotation<T: Into<f32>>(parts: [T; 4]) -> Quat {
+            Quat::from_array(parts.map(Into::into)).normalize()
+        }
+        let accessor = lookup(&self.document.accessors, index, "accessor")?;
+        match item_type(accessor) {
+            Some((DataType::F32, Dimensions::Vec4)) => self.read(accessor, rotation::<f32>),
+            Some((DataType::I16, Dimensions::Vec4)) => self.read(accessor, rotation::<i16>),
+            Some((DataType::I8, Dimensions::Vec4)) => self.read(accessor, rotation::<i8>),
+            _ => Err("its rotations are not quaternions".into()),
+        }
     }
 
     pub fn indices(&mut self, index: Index<Accessor>) -> Result<Vec<usize>, String> {

@@ -13,7 +13,7 @@ pub struct Buffers<'a> {
     declared: &'a [Buffer],
     /// The folder of the glTF file, in which all buffer files must lie.
     folder: &'a Path,
-    /// The binary chunk of a GLB file, which is the buffer that has no URI.
+    /// The binary chunk of a GLB file, which is the first buffer if that has no URI.
     binary: Option<&'a [u8]>,
     /// The bytes of each buffer that has a URI, once it has been loaded.
     loaded: Vec<Option<Vec<u8>>>,
@@ -29,9 +29,10 @@ impl<'a> Buffers<'a> {
     /// Returns a buffer's bytes, and loads them on first use.
     pub fn get(&mut self, index: Index<Buffer>) -> Result<&[u8], String> {
         let Some(uri) = &lookup(self.declared, index, "buffer")?.uri else {
-            return self
-                .binary
-                .ok_or_else(|| "it is cut short, or its buffer is compressed".into());
+            // Any later buffer without a URI only stands in for compressed data.
+            return self.binary.filter(|_| index.value() == 0).ok_or_else(|| {
+                "it is cut short, or its buffer is compressed; export it plain".into()
+            });
         };
         match &mut self.loaded[index.value()] {
             Some(bytes) => Ok(bytes),

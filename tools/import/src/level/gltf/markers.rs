@@ -11,8 +11,8 @@ use townsfolk::{
 
 use super::{extras::Extras, nodes::SceneNode, roles::Marker};
 use crate::{
-    Axis, Options,
-    level::{LevelScene, world_position},
+    Options,
+    level::{LevelScene, axes::node_front, world_position},
 };
 
 /// How far in front of a door and behind it people stand, in metres.
@@ -41,7 +41,7 @@ impl<'a> Markers<'a> {
             by_name: nodes.iter().rev().map(|node| (node.name, node)).collect(),
             uses: BTreeMap::new(),
             far_ends: BTreeSet::new(),
-            front: if options.up == Some(Axis::Z) { Vec3::NEG_Y } else { Vec3::Z },
+            front: node_front(options),
         }
     }
 

@@ -1,12 +1,13 @@
 //! Reads a level from a glTF or GLB file, with the `gltf` crate.
 //!
 //! The scene's nodes are walked in depth-first order. Each node's name decides whether it is part
-//! of the navigation mesh, a marker for a place, a link or an occluder, or left out.
+//! of the geometry, a marker for a place, a link or an occluder, or left out.
 
 mod accessors;
 mod buffers;
 mod document;
 mod extras;
+mod instances;
 mod markers;
 mod nodes;
 mod roles;
@@ -32,7 +33,7 @@ use super::{LevelScene, MAX_TRIANGLES, to_world, too_many_triangles, world_posit
 use crate::{Options, Summary};
 
 /// The maximum number of vertices and indices that are read in all. A mesh counts once for each
-/// node that uses it.
+/// node or instance that uses it.
 const MAX_READ: usize = 8 * MAX_TRIANGLES;
 
 /// Reads the triangles of a document's meshes, within the limits.
@@ -111,12 +112,29 @@ impl SceneReader<'_> {
 
     fn triangles(&mut self, nodes: &[SceneNode]) -> Result<Vec<[Vec3; 3]>, String> {
         let mut triangles = Vec::new();
-        for (mesh, transform) in nodes.iter().filter_map(|it| Some((it.mesh?, it.transform))) {
-            for primitive in &lookup(&self.document.meshes, mesh, "mesh")?.primitives {
-                self.add_primitive(primitive, transform, &mut triangles)?;
+        for (node, mesh) in nodes.iter().filter_map(|node| Some((node, node.mesh?))) {
+            for transform in self.placements(node)? {
+                for primitive in &lookup(&self.document.meshes, mesh, "mesh")?.primitives {
+                    self.add_primitive(primitive, transform, &mut triangles)?;
+                }
+                if triangles.len() > MAX_TRIANGLES {
+                    return Err(too_many_triangles());
+                }
             }
         }
         Ok(triangles)
+    }
+
+    /// Returns the transform to the world of each copy of a node's mesh.
+    fn placements(&mut self, node: &SceneNode) -> Result<Vec<Mat4>, String> {
+        let Some(instances) = node.instances else { return Ok(vec![node.transform]) };
+        let count = instances.count(&self.accessors)?;
+        self.read = self.read.saturating_add(count);
+        if self.read > MAX_READ || count > MAX_TRIANGLES {
+            return Err(too_many_triangles());
+        }
+        let transforms = instances.transforms(&mut self.accessors)?;
+        Ok(transforms.into_iter().map(|instance| node.transform * instance).collect())
     }
 
     /// Refuses a primitive whose accessors declare more than may be read.
@@ -151,15 +169,22 @@ impl SceneReader<'_> {
             world_position(transform, *positions.get(*index).ok_or("an index names no vertex")?)
         };
         let corners = indices.iter().map(corner).collect::<Result<Vec<_>, _>>()?;
+        let first = triangles.len();
         match primitive.mode {
             Valid(Mode::Triangles) => triangles.extend(corners.as_chunks().0),
             Valid(Mode::TriangleStrip) => {
-                triangles.extend(corners.windows(3).map(|it| [it[0], it[1], it[2]]))
+                // Every other triangle of a strip is listed clockwise.
+                let numbered = corners.windows(3).enumerate();
+                triangles.extend(numbered.map(|(n, it)| [it[0], it[1 + n % 2], it[2 - n % 2]]))
             }
             Valid(Mode::TriangleFan) => {
                 triangles.extend(corners.windows(3).map(|it| [corners[0], it[1], it[2]]))
             }
             _ => {}
+        }
+        // A mirrored mesh still shows the same sides, though its corners now run the other way.
+        if transform.determinant() < 0.0 {
+            triangles[first..].iter_mut().for_each(|triangle| triangle.reverse());
         }
         Ok(())
     }

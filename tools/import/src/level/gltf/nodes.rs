@@ -6,7 +6,10 @@ use glam::{Mat4, Quat, Vec3};
 use gltf::json::{Index, Mesh, Node};
 use serde_json::Value;
 
-use super::document::{Document, lookup, malformed};
+use super::{
+    document::{Document, lookup, malformed},
+    instances::Instances,
+};
 
 /// How deeply nodes may nest. Real scenes nest about a dozen deep.
 const MAX_DEPTH: usize = 256;
@@ -15,6 +18,8 @@ const MAX_DEPTH: usize = 256;
 pub struct SceneNode<'a> {
     pub name: &'a str,
     pub mesh: Option<Index<Mesh>>,
+    /// The copies of the mesh that stand in for it, if the node has any.
+    pub instances: Option<Instances>,
     /// The node's custom properties, or null if it has none.
     pub extras: Value,
     /// The transform from the node's own axes to the world's.
@@ -68,6 +73,7 @@ impl Flattener<'_> {
         self.nodes.push(SceneNode {
             name: node.name.as_deref().unwrap_or(""),
             mesh: node.mesh,
+            instances: Instances::of(node)?,
             extras: extras.transpose().map_err(malformed)?.unwrap_or_default(),
             transform,
             descendants: 0,

@@ -1,0 +1,139 @@
+//! Runs Recast's steps on one tile: voxels, regions, contours, polygons and height detail.
+//!
+//! Recast has y up. Its x and z are the town's x and y here, measured from the tile's corner so
+//! that a distant level loses no precision.
+
+use std::error::Error;
+
+use glam::{Vec3, Vec3A, Vec3Swizzles};
+use rerecast::{
+    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, DetailNavmesh, HeightfieldBuilder,
+    RegionVertexId,
+};
+
+use crate::{
+    BakeOptions, Columns, Triangle, contour_holes,
+    grid::{BORDER_CELLS, TileInput},
+    normal,
+    options::EROSION_CELLS,
+};
+
+/// The height of a voxel, in metres.
+const CELL_HEIGHT: f32 = 0.025;
+/// The most metres between the lowest and the highest floor of a tile. Recast counts heights in 16
+/// bits.
+const MAX_SPAN: f32 = 1500.0;
+/// Isolated ground of fewer square metres than this is dropped, such as the top of a stool.
+const MIN_ISLAND_AREA: f32 = 0.5;
+/// Regions of fewer cells than this are merged with their neighbours.
+const MERGED_REGION_CELLS: u16 = 400;
+/// How many cells a simplified outline may stray from the voxels.
+const MAX_OUTLINE_ERROR: f32 = 1.2;
+/// The most corners of one polygon.
+const MAX_POLYGON_CORNERS: u16 = 6;
+/// The cells between the samples that give a polygon its heights.
+const HEIGHT_SAMPLE_CELLS: f32 = 5.0;
+/// How many metres the ground may stray from the voxels at those samples.
+const MAX_HEIGHT_ERROR: f32 = 0.12;
+/// A triangle that is narrower than this many metres, as seen from above, is a mere crack.
+const MIN_TRIANGLE_WIDTH: f32 = 0.003;
+
+/// Returns the walkable triangles of one tile.
+pub fn bake(
+    tile: &TileInput,
+    level: &Columns,
+    options: &BakeOptions,
+) -> Result<Vec<Triangle>, String> {
+    let triangles: Vec<_> = tile.triangles.iter().map(|&it| level.triangles[it as usize]).collect();
+    let floors = triangles.iter().filter(|&&triangle| options.is_floor(triangle)).flatten();
+    let lowest = floors.clone().map(|corner| corner.z).fold(f32::MAX, f32::min);
+    let highest = floors.map(|corner| corner.z).fold(f32::MIN, f32::max);
+    if highest - lowest > MAX_SPAN {
+        return Err(format!("its floors are over {MAX_SPAN} m apart in height"));
+    }
+    // Floors at round heights then lie in the middle of a voxel, where rounding cannot move them.
+    let bottom = (lowest - options.step).floor() - CELL_HEIGHT / 2.0;
+    let border = i32::from(BORDER_CELLS);
+    let origin = ((tile.cells[0] - border).as_vec2() * options.cell).extend(bottom);
+    let width = (tile.cells[1] - tile.cells[0] + 2 * border).as_vec2() * options.cell;
+    let size = width.extend(highest + options.step + options.height + 1.0 - bottom);
+    let detail = voxelise(&triangles, origin, size, options).and_then(|it| polygonise(it, options));
+    let detail = detail.map_err(|error| error.to_string())?;
+
+    let place = |vertex: &Vec3| settle(origin + vertex.xzy(), level, options);
+    let vertices: Vec<_> = detail.vertices.iter().map(place).collect();
+    let ground = detail.meshes.iter().flat_map(|polygon| {
+        let corners = &vertices[polygon.base_vertex_index as usize..];
+        let triangles = detail.triangles[polygon.base_triangle_index as usize..].iter();
+        let triangles = triangles.take(polygon.triangle_count as usize);
+        triangles.map(move |triangle| triangle.map(|corner| corners[corner as usize]))
+    });
+    Ok(ground.filter(|&triangle| !is_crack(triangle)).collect())
+}
+
+/// Returns the voxels on which a body can stand, within the box of `size` metres at `origin`.
+fn voxelise(
+    triangles: &[Triangle],
+    origin: Vec3,
+    size: Vec3,
+    options: &BakeOptions,
+) -> Result<CompactHeightfield, Box<dyn Error>> {
+    let voxels = |metres: f32| (metres / CELL_HEIGHT).round() as u16;
+    let height = voxels(options.height);
+    // A slope is a staircase of voxels, which must be climbable however low the step is.
+    let rise = voxels(options.cell * options.slope.to_radians().tan()) + 1;
+    let climb = voxels(options.step).max(rise);
+    let aabb = Aabb3d { min: Vec3::ZERO, max: size.xzy() };
+    let mut field =
+        HeightfieldBuilder { aabb, cell_size: options.cell, cell_height: CELL_HEIGHT }.build()?;
+    for &triangle in triangles {
+        let is_floor = options.is_floor(triangle);
+        let area = if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+        let corners = triangle.map(|corner| Vec3A::from((corner - origin).xzy()));
+        field.rasterize_triangle(corners, area, climb)?;
+    }
+    field.filter_low_hanging_walkable_obstacles(climb);
+    field.filter_ledge_spans(height, climb.max(2 * rise));
+    field.filter_walkable_low_height_spans(height);
+    let mut field = field.into_compact(height, climb)?;
+    field.erode_walkable_area(EROSION_CELLS);
+    Ok(field)
+}
+
+/// Covers the walkable voxels with triangles that follow their heights.
+fn polygonise(
+    mut field: CompactHeightfield,
+    options: &BakeOptions,
+) -> Result<DetailNavmesh, Box<dyn Error>> {
+    field.build_distance_field();
+    let min_island_cells = (MIN_ISLAND_AREA / options.cell.powi(2)) as u16;
+    field.build_regions(BORDER_CELLS, min_island_cells, MERGED_REGION_CELLS)?;
+    let mut contours = field.build_contours(MAX_OUTLINE_ERROR, 0, BuildContoursFlags::empty());
+    // Recast would remove these vertices to match the next tile's. The ground has no need of that,
+    // and `rerecast` 0.5 looks for the heights of the resulting polygons in the wrong place.
+    for (_, flags) in contours.contours.iter_mut().flat_map(|contour| &mut contour.vertices) {
+        *flags &= !RegionVertexId::BORDER_VERTEX.bits();
+    }
+    contours.contours = contour_holes::cut_out(contours.contours);
+    let polygons = contours.into_polygon_mesh(MAX_POLYGON_CORNERS)?;
+    Ok(DetailNavmesh::new(&polygons, &field, HEIGHT_SAMPLE_CELLS * options.cell, MAX_HEIGHT_ERROR)?)
+}
+
+/// Moves a vertex from the top of its voxel down onto the level's own floor, and rounds it to the
+/// millimetre.
+fn settle(vertex: Vec3, level: &Columns, options: &BakeOptions) -> Vec3 {
+    // A vertex takes its height from the highest of the voxels round it.
+    let reach = 3.0 * (options.cell * options.slope.to_radians().tan() + CELL_HEIGHT);
+    let floors = level.at(vertex.truncate()).filter(|&(index, height)| {
+        (-reach..reach).contains(&(vertex.z - height)) && options.is_floor(level.triangles[index])
+    });
+    let floor = floors.map(|(_, height)| height).reduce(f32::max);
+    let settled = vertex.with_z(floor.unwrap_or(vertex.z - 1.5 * CELL_HEIGHT));
+    (settled * 1000.0).round() / 1000.0 + 0.0
+}
+
+/// Whether a triangle has next to no width, as seen from above.
+fn is_crack([a, b, c]: Triangle) -> bool {
+    let longest = [b - a, c - b, a - c].map(|side| side.truncate().length());
+    normal([a, b, c]).z.abs() <= MIN_TRIANGLE_WIDTH * Vec3::from(longest).max_element()
+}
