@@ -50,7 +50,10 @@ pub fn tiles(triangles: &[Triangle], options: &BakeOptions) -> Result<Vec<TileIn
             tiles.entry([key.y, key.x]).and_modify(|listed| listed.push(index));
         }
     }
-    let input = |([y, x], triangles): ([i32; 2], _)| TileInput { cells: grid.cells(IVec2::new(x, y)), triangles };
+    let input = |([y, x], triangles): ([i32; 2], _)| TileInput {
+        cells: grid.cells(IVec2::new(x, y)),
+        triangles,
+    };
     Ok(tiles.into_iter().map(input).filter(|it| it.cells[0].cmplt(it.cells[1]).all()).collect())
 }
 

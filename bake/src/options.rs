@@ -20,7 +20,7 @@ pub struct BakeOptions {
     /// The least headroom over walkable ground, from 0.2 to 6 metres. The default is 1.8.
     pub height: f32,
     /// The width of a voxel, from 0.05 to 1 metre. The default is 0.1, which keeps doorways of
-    /// 0.8 m open. Doubling it makes baking four times as fast.
+    /// 0.9 m open. Doubling it makes baking four times as fast.
     pub cell: f32,
     /// The south-west and north-east corners of the part to bake. Triangles beyond them only shape
     /// the ground within, so parts that are baked separately join along their common border.

@@ -5,10 +5,10 @@
 
 use std::error::Error;
 
-use glam::{Vec3, Vec3A, Vec3Swizzles};
+use glam::{IVec2, Vec3, Vec3A, Vec3Swizzles};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, DetailNavmesh, HeightfieldBuilder,
-    RegionVertexId,
+    RegionId, RegionVertexId,
 };
 
 use crate::{
@@ -116,7 +116,33 @@ fn polygonise(
     }
     contours.contours = contour_holes::cut_out(contours.contours);
     let polygons = contours.into_polygon_mesh(MAX_POLYGON_CORNERS)?;
-    Ok(DetailNavmesh::new(&polygons, &field, HEIGHT_SAMPLE_CELLS * options.cell, MAX_HEIGHT_ERROR)?)
+    let spacing = HEIGHT_SAMPLE_CELLS * options.cell;
+    let mut detail = DetailNavmesh::new(&polygons, &field, spacing, MAX_HEIGHT_ERROR)?;
+    for (polygon, &region) in detail.meshes.iter().zip(&polygons.regions) {
+        let vertices = detail.vertices[polygon.base_vertex_index as usize..].iter_mut();
+        for vertex in vertices.take(polygon.vertex_count as usize) {
+            keep_on_region(vertex, region, &field);
+        }
+    }
+    Ok(detail)
+}
+
+/// Moves a vertex back to the height of its polygon's region if it is on another floor. Where an
+/// outline overhangs its voxels, Recast takes the height of whatever lies below, and that would
+/// make ramps up the sides of a staircase.
+fn keep_on_region(vertex: &mut Vec3, region: RegionId, field: &CompactHeightfield) {
+    let spot = vertex.xz() / field.cell_size;
+    let offsets = (-2..=2).flat_map(|y| (-2..=2).map(move |x| IVec2::new(x, y)));
+    let columns = offsets.map(|offset| spot.as_ivec2() + offset);
+    let tops = columns.filter_map(|column| {
+        let cell = field.get_cell_at(column.x.try_into().ok()?, column.y.try_into().ok()?)?;
+        let span = field.spans[cell.index_range()].iter().find(|span| span.region == region)?;
+        Some(((column.as_vec2() + 0.5).distance(spot), f32::from(span.y + 1) * CELL_HEIGHT))
+    });
+    let Some((_, top)) = tops.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
+    if (vertex.y - top).abs() > f32::from(field.walkable_climb) * CELL_HEIGHT + MAX_HEIGHT_ERROR {
+        vertex.y = top;
+    }
 }
 
 /// Moves a vertex from the top of its voxel down onto the level's own floor, and rounds it to the

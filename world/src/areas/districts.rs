@@ -60,7 +60,8 @@ impl DistrictArea {
             let ground = Terrain::new(&world.ground, &unchanged)
                 .standing_room(drawn, world.settings.walking.radius);
             let spot = ground.unwrap_or_else(|| {
-                world.navigation.random_spot_on(world.navigation.nearest(drawn).edge, random)
+                let edge = world.navigation.nearest(drawn).edge;
+                world.ground.follow_slope(world.navigation.random_spot_on(edge, random))
             });
             (self.contains(spot) && world.is_reachable(spot)).then_some(spot)
         })

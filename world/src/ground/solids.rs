@@ -11,7 +11,7 @@ use super::{Ground, STEP_HEIGHT, SurfaceKind};
 
 /// A line ignores triangles within this many metres of its ends, so that a point on a surface can
 /// be seen.
-const END_TOLERANCE: f32 = 0.02;
+const END_TOLERANCE: f32 = 0.002;
 /// The fraction by which a triangle is enlarged, so that no ray slips between two neighbours.
 const SEAM_TOLERANCE: f32 = 1e-4;
 /// The metres by which a triangle's bounding box is grown, to allow for rounding.

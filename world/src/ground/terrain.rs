@@ -92,7 +92,7 @@ impl<'a> Terrain<'a> {
     }
 
     /// Returns the point on a navigation mesh that stands for `point`, which may be well above or
-    /// below it. Returns `None` if a solid lies between the two.
+    /// below it. Returns `None` if a solid other than a hill's surface lies between the two.
     pub fn snap_to_mesh(&mut self, point: Vec3) -> Option<Vec3> {
         let spot = point.truncate();
         let tile = self.tile(spot);
@@ -100,12 +100,15 @@ impl<'a> Terrain<'a> {
             let along = geometry::nearest_fraction(wall.line(), spot);
             (wall.ends[0].lerp(wall.ends[1], along) - point).abs().max_element() < EDGE_REACH
         };
-        let heights = tile.floors(spot).filter(|(floor, _)| floor.surface.is_mesh()).map(|it| it.1);
-        let height = heights.min_by(|a, b| (a - point.z).abs().total_cmp(&(b - point.z).abs()))?;
-        let error = (height - point.z).abs();
-        let is_meant = error <= MESH_HEIGHT_ERROR && !tile.walls_near(spot).iter().any(is_beside);
+        let error = |height: f32| (height - point.z).abs();
+        let meshes = tile.floors(spot).filter(|(floor, _)| floor.surface.is_mesh());
+        let (floor, height) = meshes.min_by(|a, b| error(a.1).total_cmp(&error(b.1)))?;
+        if error(height) > MESH_HEIGHT_ERROR || tile.walls_near(spot).iter().any(is_beside) {
+            return None;
+        }
+        let is_in_a_hill = height > point.z && floor.gradient() > 0.0;
         let above = spot.extend(height + STEP_HEIGHT);
-        (is_meant && !self.ground.solids.block(above, point - Vec3::Z * STEP_HEIGHT))
+        (is_in_a_hill || !self.ground.solids.block(above, point - Vec3::Z * STEP_HEIGHT))
             .then_some(spot.extend(height))
     }
 
@@ -113,10 +116,14 @@ impl<'a> Terrain<'a> {
     /// straight leg of a route passes above hollows and through hills.
     #[inline]
     pub fn follow_slope(&mut self, point: Vec3) -> Vec3 {
-        if !self.ground.sloping_tiles.contains(&tile_at(point.truncate())) {
-            return point;
-        }
-        self.snap_to_ground(point, MESH_HEIGHT_ERROR).unwrap_or(point)
+        self.slope_height(point).map_or(point, |height| point.with_z(height))
+    }
+
+    /// Returns the height of the ground nearest to `point`, if open ground slopes in its tile.
+    #[inline]
+    pub fn slope_height(&mut self, point: Vec3) -> Option<f32> {
+        let is_sloping = self.ground.sloping_tiles.contains(&tile_at(point.truncate()));
+        is_sloping.then(|| Some(self.snap_to_ground(point, MESH_HEIGHT_ERROR)?.z)).flatten()
     }
 
     /// Returns `point`, snapped to the ground, if a body of this radius fits there.
@@ -201,6 +208,13 @@ impl<'a> Terrain<'a> {
             here = next;
         }
         ((here.z - to.z).abs() <= STEP_HEIGHT).then_some(cost)
+    }
+}
+
+impl Ground {
+    /// As [`Terrain::follow_slope`], for one point such as a spot on an edge of the graph.
+    pub fn follow_slope(&self, point: Vec3) -> Vec3 {
+        Terrain::new(self, &Tiles::default()).follow_slope(point)
     }
 }
 

@@ -130,6 +130,10 @@ impl Pathfinder {
                 [&start, &end].map(Anchor::standing),
             ));
         }
+        // A foothold lies on an edge, which runs straight through hills.
+        for corner in corners.iter_mut().filter(|corner| corner.kind == SegmentKind::Open) {
+            corner.position = terrain.follow_slope(corner.position);
+        }
         corners.extend(end.ashore.map(|_| Corner::new(end.position, SegmentKind::Free)));
         corners.reverse();
         Ok(corners)
@@ -146,6 +150,7 @@ impl Pathfinder {
             terrain
                 .snap_to_ground(query.from, f32::INFINITY)
                 .filter(|_| query.from.z == 0.0)
+                .or_else(|| terrain.snap_to_mesh(query.from))
                 .unwrap_or(query.from),
         ];
         while !corners.is_empty() {

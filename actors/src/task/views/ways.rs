@@ -15,12 +15,9 @@ impl Ways<'_> {
     pub fn stroll(self, length: f32) -> Vec3 {
         let position = self.turn.position();
         let heading = self.turn.pose().heading;
-        self.turn.static_data.world.navigation.stroll(
-            position,
-            heading,
-            length,
-            &mut self.turn.random,
-        )
+        let world = &self.turn.static_data.world;
+        let spot = world.navigation.stroll(position, heading, length, &mut self.turn.random);
+        world.ground.follow_slope(spot)
     }
 
     /// The farthest point that the agent could walk to in a straight line along `direction`, within
@@ -39,11 +36,8 @@ impl Ways<'_> {
     /// not pass the threat. `None` means that the agent is cornered.
     pub fn escape(self, threat: Vec3, length: f32) -> Option<Vec3> {
         let position = self.turn.position();
-        self.turn.static_data.world.navigation.escape(
-            position,
-            threat,
-            length,
-            &mut self.turn.random,
-        )
+        let world = &self.turn.static_data.world;
+        let spot = world.navigation.escape(position, threat, length, &mut self.turn.random);
+        spot.map(|spot| world.ground.follow_slope(spot))
     }
 }

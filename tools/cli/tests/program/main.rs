@@ -9,11 +9,13 @@ mod grid;
 mod import;
 #[cfg(unix)]
 mod interrupts;
+mod levels;
 mod manual;
 mod maps;
 mod outputs;
 mod path;
 mod pbf;
+mod real_levels;
 mod reference_map;
 mod routines;
 mod run;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use townsfolk::layout::LinkKind;
 
 use super::{assert_refused, try_import};
-use crate::{Axis, Options, convert};
+use crate::{Axis, Engine as Editor, LevelKind, Options, convert};
 
 /// Two floors of 10 m by 10 m, a ramp from one to the other, and a wall.
 pub const HOUSE: &str = "v 0 0 0\nv 10 0 0\nv 10 0 -10\nv 0 0 -10\nf 1/1/1 2/2/1 3/3/1 4/4/1\n\
@@ -49,15 +49,15 @@ fn glb_of(chunks: &[Vec<u8>]) -> Vec<u8> {
 }
 
 #[test]
-fn floors_over_each_other_become_levels_without_their_walls() {
-    let import = try_import(HOUSE).unwrap();
+fn the_floors_of_a_navigation_mesh_are_welded_and_become_levels() {
+    let options = Options { kind: Some(LevelKind::Baked), ..Options::default() };
+    let import = convert(HOUSE.into(), Path::new("."), &options).unwrap();
     let [lower, upper] = &import.world.contents().mesh[..] else { panic!("{}", import.summary) };
-    assert_eq!(lower.triangles.len() + upper.triangles.len(), 6);
+    assert_eq!(lower.triangles.len() + upper.triangles.len(), 8);
     assert!(
         upper.vertices.contains(&Vec3::new(0.0, 10.0, 3.0)) && lower.vertices.contains(&Vec3::ZERO)
     );
     assert!(!lower.vertices.iter().chain(&upper.vertices).any(|vertex| vertex.x == 10.001));
-    assert_eq!(import.summary.left_out.of("triangles steeper than 45°"), 2.0);
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_concave_face_in_centimetres_with_z_up_keeps_its_shape() {
         "v 400 200 0\nv 200 200 0\nv 200 400 0\nv 0 400 0\nv 0 0 0\nv 400 0 0\nf 1 2 3 4 5 6";
     let options = Options { up: Some(Axis::Z), unit: Some(0.01), ..Options::default() };
     let import = convert(face.into(), Path::new("."), &options).unwrap();
-    assert!(import.summary.notes[0].contains(" 12 m²"), "{}", import.summary);
+    assert!(import.summary.to_string().contains(" 12 m²"), "{}", import.summary);
     assert_refused(face, "check --up");
 }
 
@@ -276,4 +276,80 @@ fn a_glb_file_that_is_cut_short_is_refused() {
     for length in [8, 16, 40, file.len() - 1] {
         assert_refused(file[..length].to_vec(), "cut short");
     }
+}
+
+/// Returns a level whose one node has two instances of the square. The second lies 30 m along x,
+/// is turned by a right angle, and is half the size.
+fn instanced() -> Value {
+    let floats = [[0.0, 0.0, 0.0], [30.0, 0.0, 0.0], [1.0; 3], [0.5_f32; 3]];
+    let rotations = [0, 0, 0, 32767, 0, 23170, 0, 23170_i16];
+    let mut bytes: Vec<_> = floats.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
+    bytes.extend(rotations.iter().flat_map(|it| it.to_le_bytes()));
+    let attributes = json!({"TRANSLATION": 1, "SCALE": 2, "ROTATION": 3});
+    let extensions = json!({"EXT_mesh_gpu_instancing": {"attributes": attributes}});
+    let mut document =
+        gltf(json!([{"mesh": 0, "translation": [100, 0, 0], "extensions": extensions}]));
+    let mut add = |list: &str, item| document[list].as_array_mut().unwrap().push(item);
+    let uri = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes));
+    add("buffers", json!({"byteLength": 64, "uri": uri}));
+    add("bufferViews", json!({"buffer": 1, "byteLength": 64}));
+    for (offset, component, shape) in [(0, 5126, "VEC3"), (24, 5126, "VEC3"), (48, 5122, "VEC4")] {
+        add(
+            "accessors",
+            json!({
+                "bufferView": 1, "byteOffset": offset, "componentType": component, "count": 2, "type": shape,
+            }),
+        );
+    }
+    document
+}
+
+#[test]
+fn each_instance_of_a_mesh_is_moved_turned_and_scaled() {
+    let import = try_import(instanced().to_string()).unwrap();
+    assert!(import.summary.to_string().contains(" 125 m²"), "{}", import.summary);
+    assert!(import.world.contents().mesh[0].vertices.contains(&Vec3::new(125.0, 5.0, 0.0)));
+
+    let mut uneven = instanced();
+    uneven["accessors"][2]["count"] = 1.into();
+    assert_refused(uneven.to_string(), "differ in number");
+}
+
+#[test]
+fn a_mesh_under_a_mirrored_node_is_still_a_floor() {
+    let document = gltf(json!([{"mesh": 0}, {"mesh": 0, "scale": [-1, 1, 1]}])).to_string();
+    let options = Options { kind: Some(LevelKind::Raw), ..Options::default() };
+    let import = convert(document.into(), Path::new("."), &options).unwrap();
+    let vertices = &import.world.contents().mesh[0].vertices;
+    assert!(vertices.iter().any(|it| it.x < -9.0) && vertices.iter().any(|it| it.x > 9.0));
+}
+
+#[test]
+fn a_place_faces_the_way_that_it_did_in_the_editor() {
+    // A node with no rotation faces north in these three engines, and south in Blender.
+    for (editor, at, facing) in [
+        (Editor::Unity, [-1.0, 2.0], 90.0),
+        (Editor::Unreal, [2.0, 1.0], 90.0),
+        (Editor::Godot, [1.0, -2.0], 90.0),
+        (Editor::Blender, [1.0, -2.0], -90.0),
+    ] {
+        let file = level(&[json!({"name": "place_bench", "translation": [1, 0, 2]})]);
+        let options = Options { from: Some(editor), ..Options::default() };
+        let import = convert(file.into(), Path::new("."), &options).unwrap();
+        let bench = &import.world.contents().place[0];
+        assert_eq!(
+            (bench.at.truncate().to_array(), bench.facing),
+            (at, Some(facing)),
+            "{editor:?}"
+        );
+    }
+}
+
+#[test]
+fn the_stand_in_for_a_compressed_buffer_is_not_read_from_the_binary_chunk() {
+    let mut document = gltf(json!([{"mesh": 0}]));
+    document["buffers"] = json!([{"byteLength": 48}, {"byteLength": 48}]);
+    document["bufferViews"][0]["buffer"] = 1.into();
+    let chunks = [chunk(b"JSON", document.to_string().as_bytes()), chunk(b"BIN\0", &square())];
+    assert_refused(glb_of(&chunks), "compressed");
 }

@@ -247,7 +247,7 @@ fn aim_at_next_corner(
         && trip.planned_for.is_some()
         && pose.velocity.truncate().dot(agent.desired_direction) < 0.5 * trip.speed
     {
-        let ahead = here.move_towards(corner.position, WALL_CHECK_DISTANCE);
+        let ahead = terrain.follow_slope(here.move_towards(corner.position, WALL_CHECK_DISTANCE));
         if terrain.walk_cost(here, ahead, radius / 2.0).is_none() {
             trip.planned_for = None;
             bodies.route_queue.push(id);
@@ -351,7 +351,8 @@ fn height_to_follow(
     let tile = terrain.tile(agent.position);
     let level = tile.uniform.map(|(height, _)| height).filter(|&height| height == agent.height);
     let ground = level
-        .or_else(|| Some(tile.sample(agent.position.extend(agent.height), corner_height)?.height));
+        .or_else(|| Some(tile.sample(agent.position.extend(agent.height), corner_height)?.height))
+        .or_else(|| terrain.slope_height(agent.position.extend(agent.height)));
     ground.filter(|_| agent.avoids_walls).unwrap_or_else(|| {
         corner_height
             + (agent.height - corner_height) * to_corner

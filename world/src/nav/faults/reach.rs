@@ -64,7 +64,8 @@ impl Survey<'_> {
         for (index, room) in layout.room.iter().enumerate() {
             self.island("room", index, points_inside(&room.outline, &room.holes));
         }
-        for (index, mesh) in layout.mesh.iter().enumerate() {
+        // Ground that was baked from solids has an island on every roof and crate.
+        for (index, mesh) in layout.mesh.iter().enumerate().filter(|_| layout.solid.is_empty()) {
             let middle = |triangle: &[u32; 3]| {
                 triangle.iter().map(|&at| mesh.vertices[at as usize]).sum::<Vec3>() / 3.0
             };

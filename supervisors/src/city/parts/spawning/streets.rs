@@ -76,6 +76,7 @@ impl StreetSampler {
     pub fn spot_in(&self, region: RegionId, world: &World, random: &mut Random) -> Option<Vec3> {
         (0..MAX_SPOT_TRIES).find_map(|_| {
             let spot = world.regions.random_spot(region, &world.navigation, random)?;
+            let spot = world.ground.follow_slope(spot);
             let district = world.districts.all().iter().position(|it| it.contains(spot));
             let density = district.map_or(1.0, |index| self.densities[index]);
             (density == self.max_density || random.chance(density / self.max_density))

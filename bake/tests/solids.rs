@@ -1,0 +1,130 @@
+//! Bakes small levels, and checks the ground, sight, sound and headroom of the resulting worlds.
+
+use glam::{Vec2, Vec3, vec3};
+use townsfolk_bake::{BakeError, BakeOptions, bake};
+use townsfolk_content::{Draft, Layout, ObstacleDef};
+use townsfolk_messages::{Tag, interrupt::Stimulus};
+use townsfolk_world::{
+    World,
+    ground::{Terrain, Tiles},
+    sense::{OpenDoors, Sound},
+};
+
+/// The faces of a box, which all look outwards.
+fn cuboid(low: [f32; 3], high: [f32; 3]) -> Vec<[Vec3; 3]> {
+    let corner = |n: usize| Vec3::from([0, 1, 2].map(|axis| [low, high][n >> axis & 1][axis]));
+    [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]]
+        .into_iter()
+        .flat_map(|[a, b, c, d]| [[a, b, c].map(corner), [a, c, d].map(corner)])
+        .collect()
+}
+
+/// A yard of 30 m by 20 m, with a wall at x = 10, and a deck 2.5 m above its eastern third.
+fn yard() -> Vec<[Vec3; 3]> {
+    let ground = cuboid([0.0, 0.0, -1.0], [30.0, 20.0, 0.0]);
+    let wall = cuboid([10.0, 0.0, 0.0], [10.2, 15.0, 3.0]);
+    let deck = cuboid([20.0, 0.0, 2.5], [30.0, 20.0, 2.7]);
+    let beam = cuboid([4.9, 0.0, 4.0], [5.1, 20.0, 4.2]);
+    [ground, wall, deck, beam].concat()
+}
+
+fn baked(triangles: &[[Vec3; 3]]) -> Layout {
+    bake(triangles, &BakeOptions::default()).unwrap()
+}
+
+fn world_of(layout: Layout) -> World {
+    let mut draft = Draft::default();
+    draft.layout = layout;
+    World::build(draft.finish().unwrap(), &[]).unwrap()
+}
+
+fn can_walk(world: &World, from: Vec3, to: Vec3) -> bool {
+    Terrain::new(&world.ground, &Tiles::default()).walk_cost(from, to, 0.25).is_some()
+}
+
+#[test]
+fn walls_and_floors_block_sight() {
+    let world = world_of(baked(&yard()));
+    let sees = |from, to| world.ground.is_line_clear(from, to);
+    assert!(!sees(vec3(8.0, 5.0, 1.6), vec3(12.0, 5.0, 1.6)));
+    assert!(sees(vec3(8.0, 17.0, 1.6), vec3(12.0, 17.0, 1.6)));
+    assert!(sees(vec3(8.0, 5.0, 3.5), vec3(12.0, 5.0, 3.5)));
+    assert!(!sees(vec3(25.0, 5.0, 1.6), vec3(25.0, 5.0, 4.3)));
+}
+
+#[test]
+fn walls_and_floors_muffle_sound() {
+    let world = world_of(baked(&yard()));
+    let hears = |position, listener| {
+        let kind = Tag::new("noise");
+        let noise = Stimulus { kind, position, radius: 6.0, strength: 1.0, cause: <_>::default() };
+        Sound::new(noise, &world, &OpenDoors::new()).hear(listener, &world).is_some()
+    };
+    assert!(hears(vec3(8.0, 17.0, 0.0), vec3(12.0, 17.0, 0.0)));
+    assert!(!hears(vec3(8.0, 5.0, 0.0), vec3(12.0, 5.0, 0.0)));
+    assert!(hears(vec3(9.5, 5.0, 0.0), vec3(11.0, 5.0, 0.0)));
+    assert!(!hears(vec3(25.0, 5.0, 0.0), vec3(25.0, 7.0, 2.7)));
+    assert!(hears(vec3(25.0, 5.0, 1.6), vec3(25.0, 9.0, 0.0)));
+}
+
+#[test]
+fn headroom_ends_at_a_solid_or_a_raised_obstacle() {
+    let mut layout = baked(&yard());
+    let sign = vec![vec3(14.0, 4.0, 2.2), vec3(16.0, 4.0, 2.2), vec3(15.0, 6.0, 2.2)];
+    layout.obstacle.push(ObstacleDef::new(sign, 1.0));
+    let world = world_of(layout);
+    let headroom = |x, z| world.ground.headroom(vec3(x, 5.0, z));
+    assert!((headroom(25.0, 0.0) - 2.5).abs() < 1e-3 && (headroom(15.0, 0.0) - 2.2).abs() < 1e-3);
+    assert_eq!([headroom(2.0, 0.0), headroom(25.0, 2.7)], [f32::INFINITY; 2]);
+}
+
+#[test]
+fn ground_under_a_roof_is_indoors_and_ground_under_a_beam_is_not() {
+    let world = world_of(baked(&yard()));
+    let spots = [vec3(25.0, 5.0, 0.0), vec3(25.0, 5.0, 2.7), vec3(5.0, 5.0, 0.0)];
+    assert_eq!(spots.map(|spot| world.ground.is_indoors(spot)), [true, false, false]);
+}
+
+#[test]
+fn the_ground_lies_on_the_floors_and_records_its_inset() {
+    let layout = baked(&yard());
+    let mut vertices = layout.mesh.iter().flat_map(|mesh| &mesh.vertices);
+    assert!(vertices.all(|vertex| [0.0, 2.7].contains(&vertex.z)));
+    assert!(layout.mesh.iter().all(|mesh| mesh.inset == 0.1));
+    assert_eq!(layout.solid[0].triangles.len(), 48);
+}
+
+#[test]
+fn no_post_is_paved_over() {
+    let spot =
+        |n: u8| vec3(1.0 + f32::from(n) * 7.31 % 28.0, 1.0 + f32::from(n) * 3.77 % 18.0, 0.0);
+    let post = |at: Vec3| cuboid(at.into(), (at + vec3(0.04, 0.04, 2.0)).into());
+    let mut level = cuboid([0.0, 0.0, -1.0], [30.0, 20.0, 0.0]);
+    level.extend((0..150).map(spot).flat_map(post));
+    let world = world_of(baked(&level));
+    assert!((0..150).map(spot).all(|at| !can_walk(&world, at, at + Vec3::X * 0.04)));
+}
+
+#[test]
+fn parts_that_are_baked_separately_join() {
+    let part = |west, east| {
+        let bounds = Some([Vec2::new(west, -5.0), Vec2::new(east, 25.0)]);
+        bake(&yard(), &BakeOptions { bounds, ..BakeOptions::default() }).unwrap()
+    };
+    let [from, to] = [vec3(12.0, 5.0, 0.0), vec3(18.0, 5.0, 0.0)];
+    let mut layout = part(-5.0, 14.3);
+    assert!(!can_walk(&world_of(layout.clone()), from, to));
+    layout.append(part(14.3, 35.0));
+    assert!(can_walk(&world_of(layout), from, to));
+}
+
+#[test]
+fn a_level_that_cannot_be_baked_is_refused_by_its_cause() {
+    let refusal = |triangles: &[_], options| bake(triangles, &options).unwrap_err();
+    let usual = BakeOptions::default();
+    assert_eq!(refusal(&[], usual), BakeError::NoFloor);
+    assert!(matches!(refusal(&[[Vec3::NAN; 3]], usual), BakeError::Invalid(_)));
+    assert!(matches!(refusal(&cuboid([0.0; 3], [9e3, 9e3, 1.0]), usual), BakeError::TooLarge(_)));
+    let too_steep = refusal(&yard(), BakeOptions { slope: 90.0, ..usual });
+    assert_eq!(too_steep.to_string(), "the slope is 90; give from 0 to 80 degrees");
+}
