@@ -5,7 +5,7 @@ use glam::Vec3;
 use townsfolk_content::geometry;
 
 use super::patch;
-use crate::ground::{Ground, Patch, ROOM_HEIGHT, STEP_HEIGHT, SurfaceKind};
+use crate::ground::{Ground, Patch, ROOM_HEIGHT, STEP_HEIGHT, SurfaceKind, Wall, tiles_over};
 
 /// A wall within this many metres of where a ray passes an open door counts as the door's frame,
 /// and does not block the ray.
@@ -21,6 +21,11 @@ const COVER_OFFSET: f32 = 0.9;
 const COVER_SPACING: f32 = 1.4;
 /// The most wall segments that one search for cover examines.
 const MAX_COVER_WALLS: usize = 256;
+/// A solid gives cover if it is within this many metres of a spot.
+const COVER_REACH: f32 = 2.5;
+/// The greatest radius, in metres, of a search for cover behind solids. It bounds the tiles that
+/// the search builds.
+const MAX_SOLID_COVER_RADIUS: f32 = 24.0;
 
 impl Ground {
     /// Whether no obstacle, building, door, wall, floor, ceiling or solid lies between two points.
@@ -108,6 +113,7 @@ impl Ground {
                 (start.lerp(end, along) + outward * COVER_OFFSET).round().extend(here.z)
             }));
         }
+        spots.extend(self.cover_behind_solids(here, threat, radius));
         spots.retain(|spot| spot.distance(here) <= radius);
         // Positive floats sort in the same order as their bit patterns.
         spots.sort_unstable_by_key(|spot| {
@@ -116,6 +122,35 @@ impl Ground {
         spots.dedup();
         spots.truncate(most);
         spots
+    }
+
+    /// Returns spots near the edges of the ground that have a solid just beside them, on the side
+    /// of `threat`.
+    fn cover_behind_solids(&self, here: Vec3, threat: Vec3, radius: f32) -> Vec<Vec3> {
+        if self.solids.is_empty() {
+            return Vec::new();
+        }
+        let around = geometry::bounds([here.truncate()], radius.min(MAX_SOLID_COVER_RADIUS));
+        let tiles: Vec<_> = tiles_over(around).map(|key| self.tile(key)).collect();
+        let faces_away = |wall: &&Wall| {
+            let [start, end] = wall.line();
+            (end - start).perp_dot(threat.truncate() - start) < 0.0
+                && geometry::clip([start, end], around).is_some()
+        };
+        let walls = tiles.iter().flat_map(|tile| &tile.walls).filter(faces_away);
+        let spots = walls.take(MAX_COVER_WALLS).flat_map(|&Wall { ends: [start, end], .. }| {
+            let (onward, length) = (end - start).truncate().normalize_and_length();
+            let count = (length / COVER_SPACING).ceil();
+            (0..count as u32).map(move |index| {
+                let foot = start.lerp(end, (index as f32 + 0.5) / count);
+                (foot.truncate() + onward.perp() * COVER_OFFSET).round().extend(foot.z)
+            })
+        });
+        let is_shielded = |spot: &Vec3| {
+            let chest = *spot + Vec3::Z * MIN_COVER_HEIGHT;
+            self.solids.block(chest, chest.move_towards(threat.with_z(chest.z), COVER_REACH))
+        };
+        spots.filter(is_shielded).collect()
     }
 }
 

@@ -85,6 +85,10 @@ impl Solids {
         Self(RTree::bulk_load(triangles.collect()))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.size() == 0
+    }
+
     /// Returns the distance to each triangle that a ray meets, in no particular order.
     fn hits(&self, ray: Ray) -> impl Iterator<Item = f32> {
         self.0.locate_with_selection_function(ray).filter_map(move |triangle| ray.hit(triangle))
@@ -92,7 +96,7 @@ impl Solids {
 
     /// Whether a triangle lies between two points.
     pub fn block(&self, from: Vec3, to: Vec3) -> bool {
-        self.0.size() > 0 && {
+        !self.is_empty() && {
             let (direction, length) = (to - from).normalize_and_length();
             let origin = from + direction * END_TOLERANCE;
             let ray = Ray { origin, direction, length: length - 2.0 * END_TOLERANCE };
@@ -103,7 +107,7 @@ impl Solids {
     /// Returns the metres from `point` up to the nearest triangle, ignoring those within the first
     /// `skipped` metres. It is infinite if there is none.
     fn distance_above(&self, point: Vec3, skipped: f32) -> f32 {
-        if self.0.size() == 0 {
+        if self.is_empty() {
             return f32::INFINITY;
         }
         let origin = point + Vec3::Z * skipped;
