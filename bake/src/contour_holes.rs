@@ -32,7 +32,7 @@ fn signed_area(contour: &Contour) -> i64 {
 }
 
 /// Returns the triangles between an outline and its holes, each wound as an outline is.
-fn triangulate(outline: &Contour, holes: &[Contour]) -> Vec<Contour> {
+pub fn triangulate(outline: &Contour, holes: &[Contour]) -> Vec<Contour> {
     let mut vertices = outline.vertices.clone();
     let mut hole_starts = Vec::new();
     for hole in holes {

@@ -5,10 +5,10 @@
 
 use std::error::Error;
 
-use glam::{IVec2, Vec3, Vec3A, Vec3Swizzles};
+use glam::{IVec2, U16Vec2, Vec3, Vec3A, Vec3Swizzles};
 use rerecast::{
     Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, DetailNavmesh, HeightfieldBuilder,
-    RegionId, RegionVertexId,
+    PolygonNavmesh, RegionId, RegionVertexId,
 };
 
 use crate::{
@@ -115,7 +115,13 @@ fn polygonise(
         *flags &= !RegionVertexId::BORDER_VERTEX.bits();
     }
     contours.contours = contour_holes::cut_out(contours.contours);
-    let polygons = contours.into_polygon_mesh(MAX_POLYGON_CORNERS)?;
+    let mut polygons = contours.clone().into_polygon_mesh(MAX_POLYGON_CORNERS).or_else(|_| {
+        // Simplifying can make an outline cross itself, which `rerecast` refuses.
+        let triangles = contours.contours.iter().flat_map(|it| contour_holes::triangulate(it, &[]));
+        contours.contours = triangles.collect();
+        contours.into_polygon_mesh(MAX_POLYGON_CORNERS)
+    })?;
+    drop_unsupported(&mut polygons, &field);
     let spacing = HEIGHT_SAMPLE_CELLS * options.cell;
     let mut detail = DetailNavmesh::new(&polygons, &field, spacing, MAX_HEIGHT_ERROR)?;
     for (polygon, &region) in detail.meshes.iter().zip(&polygons.regions) {
@@ -125,6 +131,26 @@ fn polygonise(
         }
     }
     Ok(detail)
+}
+
+/// Drops the slivers that simplifying an outline has left with no voxel of their region nearby.
+/// They have no height to take, and `rerecast` 0.5 panics when it looks for one.
+fn drop_unsupported(mesh: &mut PolygonNavmesh, field: &CompactHeightfield) {
+    let is_supported = |&(polygon, &region): &(&[u16], &RegionId)| {
+        let corners = polygon.iter().filter_map(|&it| mesh.vertices.get(usize::from(it)));
+        let corners = corners.map(|corner| corner.xz() + BORDER_CELLS);
+        let low = corners.clone().fold(U16Vec2::MAX, U16Vec2::min);
+        let high = corners.fold(U16Vec2::ZERO, U16Vec2::max);
+        // These are the columns that `rerecast` searches.
+        let low = (low - 1).max(U16Vec2::splat(BORDER_CELLS));
+        let mut cells =
+            (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| field.cell_at(x, y)));
+        cells.any(|cell| field.spans[cell.index_range()].iter().any(|span| span.region == region))
+    };
+    let polygons = mesh.polygons.chunks(MAX_POLYGON_CORNERS.into()).zip(&mesh.regions);
+    let (polygons, regions): (Vec<&[u16]>, Vec<RegionId>) = polygons.filter(is_supported).unzip();
+    mesh.polygons = polygons.concat();
+    mesh.regions = regions;
 }
 
 /// Moves a vertex back to the height of its polygon's region if it is on another floor. Where an

@@ -1,6 +1,6 @@
 //! Bakes small levels, and checks the ground, sight, sound and headroom of the resulting worlds.
 
-use glam::{Vec2, Vec3, vec3};
+use glam::{Quat, Vec2, Vec3, vec3};
 use townsfolk_bake::{BakeError, BakeOptions, bake};
 use townsfolk_content::{Draft, Layout, ObstacleDef};
 use townsfolk_messages::{Tag, interrupt::Stimulus};
@@ -68,6 +68,13 @@ fn walls_and_floors_muffle_sound() {
 }
 
 #[test]
+fn a_wall_gives_cover_and_the_edge_of_the_ground_does_not() {
+    let world = world_of(baked(&yard()));
+    let spots = world.ground.cover_spots(vec3(15.0, 5.0, 0.0), vec3(-9.0, 5.0, 0.0), 20.0, 99);
+    assert!(spots.len() > 5 && spots.iter().all(|spot| spot.x == 11.0), "{spots:?}");
+}
+
+#[test]
 fn headroom_ends_at_a_solid_or_a_raised_obstacle() {
     let mut layout = baked(&yard());
     let sign = vec![vec3(14.0, 4.0, 2.2), vec3(16.0, 4.0, 2.2), vec3(15.0, 6.0, 2.2)];
@@ -103,6 +110,19 @@ fn no_post_is_paved_over() {
     level.extend((0..150).map(spot).flat_map(post));
     let world = world_of(baked(&level));
     assert!((0..150).map(spot).all(|at| !can_walk(&world, at, at + Vec3::X * 0.04)));
+}
+
+#[test]
+fn a_heap_of_tilted_boxes_bakes_with_extreme_limits() {
+    let mut level = cuboid([0.0, 0.0, -1.0], [30.0, 30.0, 0.0]);
+    for n in (0..250_u8).map(f32::from) {
+        let turn = Quat::from_rotation_z(n * 2.4) * Quat::from_rotation_y(n * 0.37 % 1.0);
+        let at = vec3(n * 7.31 % 30.0, n * 3.77 % 30.0, n * 1.13 % 7.0);
+        let faces = cuboid([0.0; 3], [0.4 + n * 1.7 % 7.0, 0.2 + n * 0.9 % 4.0, 0.5]);
+        level.extend(faces.iter().map(|face| face.map(|corner| at + turn * corner)));
+    }
+    let limits = BakeOptions { slope: 80.0, step: 2.0, height: 0.2, ..BakeOptions::default() };
+    assert!(bake(&level, &limits).unwrap().mesh[0].triangles.len() > 1000);
 }
 
 #[test]
