@@ -5,6 +5,7 @@ use std::{borrow::Cow, sync::Arc};
 use townsfolk_actors::{static_data::StaticData, task::TaskRegistry};
 use townsfolk_content::geometry::Bounds;
 use townsfolk_supervisors::{Instruction, WorldChange};
+use townsfolk_world::changes::WorldDiff;
 
 use crate::{AgentId, Command, Error, World};
 
@@ -57,8 +58,9 @@ impl CurrentWorld {
             TaskRegistry::of(&this.static_data).without_content(),
             this.static_data.seed,
         )?;
-        let source = world.source.clone();
+        let world_source = world.source.clone();
+        let diff = WorldDiff::between(old, &static_data.world);
         *this = Cow::Owned(Self { world, static_data: static_data.clone() });
-        Ok(Instruction::ChangeWorld(WorldChange { static_data, world_source: source, collision }))
+        Ok(Instruction::ChangeWorld(WorldChange { static_data, diff, world_source, collision }))
     }
 }

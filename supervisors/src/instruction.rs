@@ -20,7 +20,7 @@ use townsfolk_messages::{
     tag::Tag,
 };
 use townsfolk_traffic::{VehiclePlacement, VehicleSpec};
-use townsfolk_world::{lod::observer::ViewCone, nav::Block};
+use townsfolk_world::{changes::WorldDiff, lod::observer::ViewCone, nav::Block};
 
 /// The most observers that a town may have.
 pub const MAX_OBSERVERS: usize = 1024;
@@ -161,7 +161,10 @@ impl Instruction {
                 | Self::SetLimit(_)
                 | Self::SetDensity(..)
                 | Self::Despawn(_)
-                | Self::ChangeWorld(_)
+                | Self::ChangeWorld(WorldChange {
+                    diff: WorldDiff { has_new_settings: true, .. },
+                    ..
+                })
                 | Self::ForceRegion(..)
                 | Self::ForceArea(..)
         )
@@ -194,6 +197,8 @@ pub enum TimeSkip {
 /// The world that a town is to move to.
 pub struct WorldChange {
     pub static_data: Arc<StaticData>,
+    /// How that world differs from the one that the town is in until then.
+    pub diff: WorldDiff,
     /// What the library built that world from.
     pub world_source: OpaquePayload,
     /// The name of the chunk that was added or removed, with the area in which it awaits the host's

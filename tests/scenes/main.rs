@@ -29,6 +29,7 @@ mod embedding;
 mod every_task;
 mod explaining;
 mod facts;
+mod far_chunks;
 mod fear;
 mod frames;
 mod gatherings;

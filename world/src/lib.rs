@@ -7,6 +7,7 @@
 
 pub mod areas;
 pub mod bodies;
+pub mod changes;
 pub mod disjoint_sets;
 pub mod fault;
 pub mod ground;
@@ -29,6 +30,7 @@ use townsfolk_content::{Content, ContentError, Layout, PersonDef, Settings, TagH
 
 use crate::{
     areas::{buildings::Buildings, districts::Districts, enclosures::Enclosures, regions::Regions},
+    changes::GroundPieces,
     fault::LayoutFault,
     ground::{Ground, PatchBuilder, Terrain, Tiles},
     nav::{NavigationGraph, NoRoute, PathQuery, Pathfinder},
@@ -52,6 +54,8 @@ pub struct World {
     pub navigation: Arc<NavigationGraph>,
     /// The lane graph on which vehicles drive.
     pub roads: Arc<Roads>,
+    /// The outlines of the obstacles that vehicles must avoid if they stand in a lane.
+    pub vehicle_obstacles: Arc<Vec<Vec<Vec3>>>,
     /// The buildings that people can enter.
     pub buildings: Arc<Buildings>,
     /// The named districts.
@@ -72,6 +76,10 @@ pub struct World {
     pub ground_fingerprint: u64,
     /// A hash of the settings for routines, activities and daily life.
     pub routine_fingerprint: u64,
+    /// A hash of all the settings.
+    settings_fingerprint: u64,
+    /// What the ground is made from, by which two worlds are compared.
+    ground_pieces: Arc<GroundPieces>,
     /// A pool of pathfinders, for queries that are made outside a region's movement pass.
     spare_pathfinders: Mutex<Vec<Pathfinder>>,
 }
@@ -113,6 +121,8 @@ struct SharedParts {
     ground: Arc<Ground>,
     navigation: Arc<NavigationGraph>,
     buildings: Arc<Buildings>,
+    vehicle_obstacles: Arc<Vec<Vec<Vec3>>>,
+    ground_pieces: Arc<GroundPieces>,
 }
 
 impl SharedParts {
@@ -123,17 +133,27 @@ impl SharedParts {
             ground: world.ground.clone(),
             navigation: world.navigation.clone(),
             buildings: world.buildings.clone(),
+            vehicle_obstacles: world.vehicle_obstacles.clone(),
+            ground_pieces: world.ground_pieces.clone(),
         }
     }
 
     /// Builds the roads, then the ground with the roads' pavements, and then the navigation graph.
-    fn build(layout: &Layout, settings: &Settings) -> Result<Self, ContentError> {
-        let roads = Roads::build(layout, settings);
+    /// If one of the `earlier` worlds has the same roads, those are shared.
+    fn build(
+        layout: &Layout,
+        settings: &Settings,
+        earlier: &[&World],
+    ) -> Result<Self, ContentError> {
+        let earlier_roads: Vec<_> = earlier.iter().map(|world| &world.roads).collect();
+        let roads = Roads::build(layout, settings, &earlier_roads);
         let ways = [&layout.way[..], &roads.ways].concat();
         let ground = Ground::new(PatchBuilder::of(layout, &ways), &layout.solid);
         let navigation = NavigationGraph::build(&ways, &layout.link, &ground, settings)?;
         Ok(Self {
-            roads: Arc::new(roads),
+            roads,
+            vehicle_obstacles: Arc::new(roads::vehicle_obstacles(layout)),
+            ground_pieces: Arc::new(GroundPieces::new(layout, &ways, settings)),
             ground: Arc::new(ground),
             navigation: Arc::new(navigation),
             buildings: Arc::new(Buildings::new(&layout.building)),
@@ -147,10 +167,10 @@ impl World {
     pub fn build(content: Content, earlier: &[&Self]) -> Result<Self, ContentError> {
         let Content { settings, tags, layout } = content;
         let ground_fingerprint = ground_fingerprint_of(&layout, &settings);
-        let SharedParts { roads, ground, navigation, buildings } =
+        let SharedParts { roads, ground, navigation, buildings, vehicle_obstacles, ground_pieces } =
             match earlier.iter().find(|it| it.ground_fingerprint == ground_fingerprint) {
                 Some(world) => SharedParts::of(world),
-                None => SharedParts::build(&layout, &settings)?,
+                None => SharedParts::build(&layout, &settings, earlier)?,
             };
         let unchanged = Tiles::default();
         let terrain = &mut Terrain::new(&ground, &unchanged);
@@ -173,9 +193,12 @@ impl World {
                 &settings.activity,
                 &settings.daily,
             )),
+            settings_fingerprint: fingerprint_of(&settings),
             people: layout.person.clone(),
             spare_pathfinders: Mutex::default(),
             ground_fingerprint,
+            ground_pieces,
+            vehicle_obstacles,
             regions,
             buildings,
             settings,

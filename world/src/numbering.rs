@@ -66,6 +66,8 @@ impl World {
             navigation: self.navigation.clone(),
             roads: self.roads.clone(),
             buildings: self.buildings.clone(),
+            vehicle_obstacles: self.vehicle_obstacles.clone(),
+            ground_pieces: self.ground_pieces.clone(),
             people: self.people.clone(),
             faults: Vec::new(),
             spare_pathfinders: Mutex::default(),

@@ -145,6 +145,12 @@ impl RegionTick<'_> {
                 }
                 self.reschedule_routines(true);
             }
+            RegionCommand::GroundChanged(areas) => {
+                for slot in &mut self.agents.table.slots {
+                    self.runner.move_to_valid_ground_if_near(slot, &areas);
+                }
+                self.runner.turn.bodies.replan_within(&areas);
+            }
             RegionCommand::ReviewTiers(why) => {
                 self.pending.tier_review = self.pending.tier_review.max(Some(why))
             }

@@ -19,7 +19,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{MAX_DISTANCE, Restriction};
 use townsfolk_messages::{AgentId, RegionId, id::HOST};
-use townsfolk_world::lod::tier::Tier;
+use townsfolk_world::{changes::WorldDiff, lod::tier::Tier};
 
 pub use self::roster::VehicleSet;
 use self::{
@@ -62,6 +62,9 @@ pub struct Traffic {
     network: Option<Arc<DrivingNetwork>>,
     #[serde(skip)]
     roster: Roster,
+    /// The outlines of the world's objects that have been marked.
+    #[serde(skip)]
+    objects: Arc<Vec<Vec<Vec3>>>,
     #[serde(skip)]
     blocks: MarkedBlocks,
     /// The newest fleet, unless a vehicle has changed since.
@@ -261,21 +264,29 @@ impl Traffic {
         }
     }
 
-    /// Takes up a changed world: its settings, and its roads if `is_ground_new`.
-    pub fn change_world(&mut self, context: &TrafficContext, is_ground_new: bool) {
+    /// Takes up a changed world. If its roads and settings are the same, no vehicle notices.
+    pub fn change_world(&mut self, context: &TrafficContext, diff: &WorldDiff) {
         let Some(old) = &self.network else { return self.restore(context) };
-        if is_ground_new || !old.has_same_sizes(&DrivingNetwork::of(&context.world)) {
+        let world = &context.world;
+        let objects = std::mem::replace(&mut self.objects, world.vehicle_obstacles.clone());
+        let is_network_new = diff.has_new_roads
+            || diff.has_new_settings && !old.has_same_sizes(&DrivingNetwork::of(world))
+            || obstacles::have_objects_in_lanes_changed(&objects, world, &old.edges);
+        if is_network_new {
             self.move_to_network(context);
         }
-        for id in self.roster.all.clone().iter() {
-            self.edit(*id, context, |body| body.adopt_settings(&context.world.settings.traffic));
+        if is_network_new || diff.has_new_settings {
+            for id in self.roster.all.clone().iter() {
+                self.edit(*id, context, |body| body.adopt_settings(&world.settings.traffic));
+            }
         }
     }
 
     /// Starts an occupancy for a network, with all that is on the roads except the vehicles.
     fn index_roads(&mut self, network: Arc<DrivingNetwork>, context: &TrafficContext) {
         let mut occupancy = Occupancy::new(&network);
-        obstacles::mark_objects(&context.world.roads, &network.edges, &mut occupancy.marks);
+        obstacles::mark_objects(&context.world, &network.edges, &mut occupancy.marks);
+        self.objects = context.world.vehicle_obstacles.clone();
         for (&region, users) in self.roads.pedestrians.iter() {
             occupancy.marks.replace(MarkSource::Region(region), &[], &users.marks);
         }

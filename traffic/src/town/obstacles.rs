@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use glam::Vec3;
 use townsfolk_messages::id::HOST;
 use townsfolk_world::{
+    World,
     nav::{Block, Closures},
     roads::Roads,
 };
@@ -26,10 +27,27 @@ fn footprint(outline: &[Vec3], roads: &Roads, edges: &Edges) -> Footprint {
     occupancy::project(outline, Vec3::ZERO, HOST, MarkKind::Obstacle, roads, edges)
 }
 
-pub fn mark_objects(roads: &Roads, edges: &Edges, marks: &mut Marks) {
-    for outline in &roads.obstacle_outlines {
-        marks.replace(MarkSource::World, &[], &footprint(outline, roads, edges));
+pub fn mark_objects(world: &World, edges: &Edges, marks: &mut Marks) {
+    for outline in world.vehicle_obstacles.iter() {
+        marks.replace(MarkSource::World, &[], &footprint(outline, &world.roads, edges));
     }
+}
+
+/// Whether an object stands in a lane that is only in `world`, or only among the `old` outlines.
+pub fn have_objects_in_lanes_changed(old: &[Vec<Vec3>], world: &World, edges: &Edges) -> bool {
+    let new = &world.vehicle_obstacles[..];
+    if std::ptr::eq(old, new) {
+        return false;
+    }
+    let same_start = old.iter().zip(new).take_while(|(was, is)| was == is).count();
+    let [old, new] = [old, new].map(|all| &all[same_start..]);
+    let from_end = old.iter().rev().zip(new.iter().rev());
+    let same_end = from_end.take_while(|(was, is)| was == is).count();
+    let [old, new] = [old, new].map(|all| {
+        let between = all[..all.len() - same_end].iter();
+        between.filter(|outline| !footprint(outline, &world.roads, edges).is_empty())
+    });
+    !old.eq(new)
 }
 
 impl MarkedBlocks {

@@ -14,7 +14,7 @@ use crate::{
 pub const LEEWAY: f32 = 0.03;
 
 /// Metres that someone who is off the ground, or caught in a block, will go to get back on it.
-pub(super) const WAY_BACK: f32 = 50.0;
+pub const WAY_BACK: f32 = 50.0;
 
 /// Nodes that a position on open ground tries to see, and how many of them it needs.
 const MAX_TRIED: usize = 64;

@@ -14,6 +14,7 @@ mod search;
 mod sketch;
 mod weave;
 
+pub use anchor::WAY_BACK;
 pub use closures::{Block, Closures, MAX_BLOCKS};
 pub(crate) use faults::faults;
 use glam::Vec3;

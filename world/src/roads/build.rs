@@ -1,5 +1,8 @@
 //! Runs the stages that turn a layout's roads into the lane graph.
 
+use std::sync::Arc;
+
+use glam::Vec3;
 use townsfolk_content::{Layout, ObstacleDef, Settings, geometry};
 
 use super::{
@@ -19,8 +22,9 @@ use super::{
 /// through such an obstacle is open.
 const LARGEST_OBJECT: f32 = 30.0;
 
-/// Builds the lanes, junctions, crossings and pavements of a layout, and collects its faults.
-pub fn build_roads(layout: &Layout, settings: &Settings) -> Roads {
+/// Builds the lanes, junctions, crossings and pavements of a layout, and collects its faults. It
+/// stops early if one of the `earlier` networks was derived from the same things.
+pub fn build_roads(layout: &Layout, settings: &Settings, earlier: &[&Arc<Roads>]) -> Arc<Roads> {
     let mut roads = Roads::default();
     let mut faults = RoadFaults::new(layout);
     faults.check_roads(settings);
@@ -35,6 +39,16 @@ pub fn build_roads(layout: &Layout, settings: &Settings) -> Roads {
     let overrides = JunctionOverrides::find(layout, &roads, &network, &groups, &mut faults);
     let sites = CrossingSites::find(layout, &network, &groups, &overrides, &mut faults);
     let plan = RoadPlan { network: &network, groups: &groups, sites: &sites };
+
+    // The layout's ways matter only where they cross a road.
+    roads.fingerprint = crate::fingerprint_of(&(
+        (&layout.road, &layout.lane, &layout.junction, &layout.turn, &layout.crossing),
+        (settings.world.drive_on, &settings.profile, &settings.signals),
+        sites.way_crossings(),
+    ));
+    if let Some(&same) = earlier.iter().find(|it| it.fingerprint == roads.fingerprint) {
+        return same.clone();
+    }
 
     // Lay out what vehicles drive on.
     let lanes = road_lanes::add_lanes(&mut roads, &plan);
@@ -51,12 +65,15 @@ pub fn build_roads(layout: &Layout, settings: &Settings) -> Roads {
     crossings::add_crossings(&mut roads, &plan, &lanes, &driveways);
 
     add_right_of_way(&mut roads, &overrides, settings, &mut faults);
-    let obstacles = layout.obstacle.iter().filter(|it| blocks_vehicles(it));
-    roads.obstacle_outlines = obstacles.map(|it| it.outline.clone()).collect();
     components::mark_connected(&mut roads);
     faults.check_lanes(&roads);
     roads.faults = faults.into_sorted_faults();
-    roads
+    Arc::new(roads)
+}
+
+/// Returns the outlines of the obstacles that vehicles must avoid if they stand in a lane.
+pub(crate) fn vehicle_obstacles(layout: &Layout) -> Vec<Vec<Vec3>> {
+    layout.obstacle.iter().filter(|it| blocks_vehicles(it)).map(|it| it.outline.clone()).collect()
 }
 
 /// Decides for each junction who gives way, who stops, and what its lights show.

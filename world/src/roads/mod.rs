@@ -27,9 +27,10 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use townsfolk_content::{Layout, Settings, WayDef};
 
+pub(crate) use self::build::vehicle_obstacles;
 pub use self::{
     components::largest_strong_component,
     graph::*,
@@ -54,8 +55,8 @@ pub struct Roads {
     /// The ways that the roads give people to walk on: pavements, crossings, and carriageways on
     /// which walking is allowed.
     pub ways: Vec<WayDef>,
-    /// The outlines of the obstacles that vehicles must avoid if they stand in a lane.
-    pub obstacle_outlines: Vec<Vec<Vec3>>,
+    /// A hash of all that the roads were derived from.
+    pub(crate) fingerprint: u64,
     /// The mistakes that were found in the layout's roads.
     pub faults: Vec<LayoutFault>,
     /// A grid for finding lanes by position. It is built on first use.
@@ -69,8 +70,9 @@ pub struct Roads {
 
 impl Roads {
     /// Derives the road network from a layout. Mistakes in the layout are collected in `faults`.
-    pub fn build(layout: &Layout, settings: &Settings) -> Self {
-        build::build_roads(layout, settings)
+    /// If the result would equal one of the `earlier` networks, that one is returned.
+    pub fn build(layout: &Layout, settings: &Settings, earlier: &[&Arc<Self>]) -> Arc<Self> {
+        build::build_roads(layout, settings, earlier)
     }
 
     /// Returns a lane's connector data. Panics if the lane is not a connector.

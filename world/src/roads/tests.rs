@@ -17,7 +17,7 @@ fn faults(text: &str) -> Vec<String> {
 
 fn faults_of(draft: Draft) -> Vec<String> {
     let content = draft.finish().unwrap();
-    let faults = Roads::build(&content.layout, &content.settings).faults.into_iter();
+    let faults = Roads::build(&content.layout, &content.settings, &[]).faults.clone().into_iter();
     faults.map(|fault| format!("{} {}: {}", fault.list, fault.index, fault.problem)).collect()
 }
 

@@ -195,7 +195,7 @@ pub fn is_opening_scene(context: &CityContext) -> bool {
 }
 
 /// Has a place's cluster check whether its users may stay, if the cluster is loaded.
-fn recheck_users_of_place(context: &mut CityContext, place: PlaceId, cause: Cause) {
+pub fn recheck_users_of_place(context: &mut CityContext, place: PlaceId, cause: Cause) {
     let cluster = context.directory.owner(place);
     if let Some(region) = context.loaded_region_of(cluster) {
         context.outbox.post(region, cluster, Review { is_near_player: false }, cause);

@@ -4,7 +4,9 @@
 //! The new world is numbered as the old one was, so every id still means what it did.
 
 use actix::MailboxError;
+use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{Cause, PlaceId, reason::DespawnReason};
+use townsfolk_world::changes::{GroundChange, WorldDiff};
 
 use super::Simulation;
 use crate::{
@@ -27,43 +29,60 @@ impl Simulation {
         self.world_source = change.world_source;
         let old = WorldSummary::of(&self.runtime.static_data.world);
         self.runtime.static_data = change.static_data;
-        self.adapt_to_world(old, cause).await?;
-        if let Some((name, area)) = change.collision {
-            let (mut context, parts) = self.split();
+        self.adapt_to_world(old, &change.diff, cause).await?;
+        change.collision.into_iter().for_each(|(name, area)| self.set_chunk_collision(name, area));
+        Ok(())
+    }
+
+    /// Has a chunk that was added await the host's collision geometry in `area`. With no area, it
+    /// ends any earlier wait of that chunk.
+    pub(super) fn set_chunk_collision(&mut self, name: String, area: Option<Bounds>) {
+        let (mut context, parts) = self.split();
+        if area.is_some() || context.blackboard.awaiting_collision.contains_key(&name) {
             // The world has changed either way, so a failure here does not fail the command.
             parts
                 .streaming
                 .run(&mut context, |it, context| it.await_collision(context, name, area));
         }
-        Ok(())
     }
 
     /// Fits the state, which was made in the world that `old` summarises, to the current world.
+    /// Whatever `diff` does not touch is left alone.
     pub(super) async fn adapt_to_world(
         &mut self,
         old: WorldSummary,
+        diff: &WorldDiff,
         cause: Cause,
     ) -> Result<(), MailboxError> {
         let region_count = self.runtime.static_data.world.regions.count();
+        let has_new_regions = region_count > self.state.inbound.len();
         self.regions.change_world(&self.runtime.static_data).await?;
         self.state.inbound.resize_with(region_count, RegionInput::default);
         self.state.region_failures.resize(region_count, Vec::new());
 
         let (mut context, parts) = self.split();
         let context = &mut context;
-        let world = context.world();
-        let is_ground_new = !old.has_same_ground(world);
-        parts.streaming.run(context, |it, context| it.add_new_regions(context));
-        if is_ground_new {
+        if has_new_regions || diff.has_new_settings {
+            parts.streaming.run(context, |it, context| it.add_new_regions(context));
+        }
+        if diff.ground != GroundChange::None {
             parts.closures.run(context, |it, context| it.rebuild_ground(context));
         }
-        parts
-            .traffic
-            .run(context, |it, context| it.change_world(context, &parts.streaming, is_ground_new));
+        parts.traffic.run(context, |it, context| it.change_world(context, &parts.streaming, diff));
         adapt_places(context, parts, &old, cause);
+        if let GroundChange::Within(areas) = &diff.ground {
+            context.command_all(|| RegionCommand::GroundChanged(areas.clone()));
+        }
+        let is_ground_new = diff.ground == GroundChange::Everywhere;
         context.command_all(|| RegionCommand::WorldChanged { is_ground_new });
-        adapt_settings(context, parts, &old, cause);
-        places::recheck_users_of_places(context, |_| true, cause);
+        if diff.has_new_settings {
+            adapt_settings(context, parts, &old, cause);
+            places::recheck_users_of_places(context, |_| true, cause);
+        }
+        parts.spawning.run(context, |it, context| it.change_world(context, &old));
+        for &place in &diff.places_with_new_rules {
+            places::recheck_users_of_place(context, place, cause);
+        }
         Ok(())
     }
 }
@@ -103,5 +122,4 @@ fn adapt_settings(context: &mut CityContext, parts: &mut Parts, old: &WorldSumma
         parts.clock.run(context, |it, context| it.set_rate(context, Some(new.time.scale), None));
     }
     parts.places.run(context, |it, context| it.change_world(context, old, cause));
-    parts.spawning.run(context, |it, context| it.change_world(context, old));
 }

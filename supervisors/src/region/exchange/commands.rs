@@ -60,9 +60,11 @@ pub enum RegionCommand {
     ClockRateChanged,
     /// The game clock has jumped ahead from `since`, which is in seconds of that clock.
     SkipTime { since: u64, cause: Cause },
-    /// The town has moved to another world. If `is_ground_new`, people may stand on ground that is
-    /// gone.
+    /// The town has moved to another world. If `is_ground_new`, the ground may have changed
+    /// anywhere.
     WorldChanged { is_ground_new: bool },
+    /// The ground has changed within these areas, and nowhere else.
+    GroundChanged(Arc<[Bounds]>),
     /// Reassigns the tiers of the region's people, for this reason.
     ReviewTiers(TierReview),
     /// Replans the walks that may have become impassable, because a link was locked or the area

@@ -5,11 +5,13 @@
 //! a coarse walk there.
 
 use townsfolk_actors::{blackboard::Situation, npc::systems};
+use townsfolk_content::geometry::{self, Bounds};
 use townsfolk_messages::{
     Cause,
     intent::{MoveEnd, Passage},
 };
 use townsfolk_world::bodies::{Bodies, MoveContext};
+use townsfolk_world::nav::WAY_BACK;
 
 use super::TurnRunner;
 use crate::region::{Agent, AgentSlot, LifecycleState};
@@ -76,6 +78,16 @@ impl TurnRunner<'_> {
             self.commit(slot);
         }
         self.resume_unloaded_routine(slot, has_failed);
+    }
+
+    /// Does what [`move_to_valid_ground`](Self::move_to_valid_ground) does, if the person is so near
+    /// to one of the changed `areas` that its ground may have been there.
+    pub fn move_to_valid_ground_if_near(&mut self, slot: &mut AgentSlot, areas: &[Bounds]) {
+        let Some(pose) = self.turn.bodies.pose(slot.id) else { return };
+        let around = geometry::bounds([pose.position.truncate()], WAY_BACK);
+        if areas.iter().any(|&area| geometry::overlap(area, around)) {
+            self.move_to_valid_ground(slot);
+        }
     }
 
     /// After a change of world, teleports a person whose ground is gone to the nearest that is

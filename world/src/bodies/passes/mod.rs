@@ -12,8 +12,9 @@ mod stopping_spot;
 mod tier_assignment;
 mod unloaded_walking;
 
+use glam::Vec3;
 pub use kerb_check::{RoadWatch, Walk};
-use townsfolk_content::geometry::Bounds;
+use townsfolk_content::geometry::{Bounds, overlap};
 use townsfolk_messages::{AgentId, Tick, intent::Passage};
 
 use super::{
@@ -104,7 +105,20 @@ impl Bodies {
     /// follow their old routes until the new ones are ready.
     pub fn replan_all(&mut self) {
         self.placed.extend(&self.ids);
-        route_planning::requeue_all(self);
+        route_planning::requeue(self, |_, _| true);
+    }
+
+    /// Does what [`replan_all`](Self::replan_all) does, but only for the bodies that are in one of
+    /// the `areas`, and the walkers whose routes lead through one.
+    pub fn replan_within(&mut self, areas: &[Bounds]) {
+        let is_inside = |at: Vec3| areas.iter().any(|&area| overlap(area, [at.truncate(); 2]));
+        let bodies = self.ids.iter().zip(&self.poses);
+        self.placed.extend(bodies.filter(|(_, pose)| is_inside(pose.position)).map(|it| it.0));
+        route_planning::requeue(self, |trip, here| {
+            is_inside(here)
+                || is_inside(trip.target)
+                || areas.iter().any(|&area| trip.leads_through(here, area))
+        });
     }
 
     /// Stops each loaded walker whose route leads through `blocked`, or to a link that the walker

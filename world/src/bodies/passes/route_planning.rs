@@ -9,7 +9,7 @@ use townsfolk_messages::{
 
 use super::unloaded_walking::region_entry_corners;
 use crate::{
-    bodies::{Bodies, MoveContext, MoveResults},
+    bodies::{Bodies, MoveContext, MoveResults, trip::Trip},
     ground::Terrain,
     lod::tier::Tier,
     nav::{NoRoute, PathQuery, Pathfinder},
@@ -96,14 +96,15 @@ pub(super) fn plan_routes(
     }
 }
 
-/// Queues every loaded walker for a new route, except walkers whose actors are already dealing
-/// with a link. The walkers keep their corners.
-pub(super) fn requeue_all(bodies: &mut Bodies) {
+/// Queues for a new route each loaded walker that `is_chosen` by its trip and position, except
+/// walkers whose actors are already dealing with a link. The walkers keep their corners.
+pub(super) fn requeue(bodies: &mut Bodies, is_chosen: impl Fn(&Trip, Vec3) -> bool) {
     for index in 0..bodies.moving_count() {
         if bodies.poses[index].tier != Tier::Unloaded
             && let Some(trip) = &mut bodies.move_states[index].trip
             && trip.is_walk()
             && !trip.has_reported_link()
+            && is_chosen(trip, bodies.poses[index].position)
             && trip.planned_for.take().is_some()
         {
             bodies.route_queue.push(bodies.ids[index]);

@@ -135,6 +135,13 @@ impl CrossingSites {
         }
     }
 
+    /// Returns where the layout's ways cross roads, each as a pair of legs and the metres along it.
+    pub fn way_crossings(&self) -> Vec<(usize, f32)> {
+        let pairs = self.on_pair.iter().enumerate();
+        let all = pairs.flat_map(|(pair, sites)| sites.iter().map(move |site| (pair, site)));
+        all.filter(|(_, site)| site.has_way).map(|(pair, site)| (pair, site.along)).collect()
+    }
+
     /// Places an arm's stop line and the start of its pavements. If the arm has no crossing near
     /// its mouth and `is_wanted` is set, it gets one.
     fn settle_arm(

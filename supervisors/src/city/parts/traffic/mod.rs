@@ -27,7 +27,9 @@ use townsfolk_traffic::{
     Fleet, RoadUsers, SeatLayout, TownState, Traffic, TrafficContext, TrafficEvent, TrafficFailure,
     VehicleSet,
 };
-use townsfolk_world::{bodies::PassengerPose, lod::tier::Tier, outline::VehicleOutline};
+use townsfolk_world::{
+    bodies::PassengerPose, changes::WorldDiff, lod::tier::Tier, outline::VehicleOutline,
+};
 
 use super::{stimuli, streaming::Streaming, supervision::Part};
 use crate::{ServiceError, city::context::CityContext, region::RegionCommand, workers::WorkerPool};
@@ -111,14 +113,14 @@ impl CityTraffic {
         self.traffic.update_blocks(&traffic_context(context, streaming));
     }
 
-    /// Takes up a changed world's settings, and if `is_ground_new` its roads.
+    /// Takes up a changed world's settings and roads, as far as they differ.
     pub fn change_world(
         &mut self,
         context: &mut CityContext,
         streaming: &Streaming,
-        is_ground_new: bool,
+        diff: &WorldDiff,
     ) {
-        self.traffic.change_world(&traffic_context(context, streaming), is_ground_new);
+        self.traffic.change_world(&traffic_context(context, streaming), diff);
         self.pass_on_events(context, streaming);
     }
 
