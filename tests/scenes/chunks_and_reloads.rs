@@ -182,3 +182,27 @@ fn someone_whose_ground_goes_is_put_on_what_is_left() {
     scene.run_until_inside(stranded, "manor", seconds(30));
     assert_eq!(scene.totals().rescues, 1);
 }
+
+#[test]
+fn a_chunk_on_old_ground_has_the_faults_and_places_of_a_fresh_build() {
+    let stray = |name: &str| format!("{{ name = '{name}', kind = 'bench', at = [900, 900] }}");
+    let base = || WorldBuilder::bundled().toml("scenario.bench.scatter = 40").unwrap();
+    let world = base().build().unwrap();
+    let scattered = world.places().last().unwrap();
+    let [x, y, _] = scattered.position.to_array();
+    let parts = [
+        format!("place = [{}, {{ name = 'near', kind = 'bench', at = [{x}, {y}] }}]", stray("a")),
+        format!("place = [{}]\nperson = [{{ name = 'lost', at = [900, 800] }}]", stray("b")),
+    ];
+    let layout = |toml: &str| WorldBuilder::new().toml(toml).unwrap().contents().clone();
+
+    let streamed = world.with_chunk("b", layout(&parts[1])).unwrap();
+    let streamed = streamed.with_chunk("a", layout(&parts[0])).unwrap();
+    let fresh = base().layout(layout(&parts[0])).layout(layout(&parts[1])).build().unwrap();
+
+    let places = |world: &World| format!("{:?}", world.places());
+    assert!(streamed.place(&scattered.name).is_none_or(|it| it.position != scattered.position));
+    assert_eq!(places(&streamed), places(&fresh));
+    assert!(fresh.faults().iter().count() >= 3);
+    assert_eq!(streamed.faults(), fresh.faults());
+}

@@ -38,8 +38,7 @@ fn far_chunks_leave_every_track_as_it_was() {
     let commands = [
         chunk("path", "way = [{ width = 2, points = [[4000, 0], [4030, 0]] }]"),
         chunk("shed", &shed),
-        chunk("seat", "place = [{ name = 'far-bench', kind = 'bench', at = [4010, 0] }]"),
-        Command::RemoveChunk { name: "seat".into() },
+        Command::RemoveChunk { name: "shed".into() },
         Command::RemoveChunk { name: "path".into() },
     ];
 
@@ -52,8 +51,23 @@ fn far_chunks_leave_every_track_as_it_was() {
     }
 }
 
+/// A place takes an agent's id, so those who are spawned after it have other ids and are left out.
 #[test]
-fn roads_are_shared_unless_a_chunk_changes_them() {
+fn a_far_bench_leaves_the_tracks_of_those_who_are_there_as_they_were() {
+    let world = millbrook();
+    let bench = "way = [{ width = 2, points = [[4000, 0], [4030, 0]] }]
+        place = [{ name = 'far-bench', kind = 'bench', at = [4010, 0] }]";
+
+    let [plain, streamed] = [&[][..], &[chunk("seat", bench)]].map(|it| tracks(&world, it));
+
+    for id in plain[3].keys() {
+        let track = |all: &Tracks| Vec::from_iter(all[..15].iter().map(|it| it.get(id).copied()));
+        assert_eq!(track(&plain), track(&streamed), "{id}");
+    }
+}
+
+#[test]
+fn a_way_in_a_chunk_changes_the_roads_only_if_it_crosses_one() {
     let toml = "road = [{ name = 'high', points = [[0, 0], [200, 0]] }]";
     let world = WorldBuilder::new().toml(toml).unwrap().build().unwrap();
     let with_way = |points: &str| {

@@ -51,6 +51,7 @@ impl GroundPieces {
         }
         pieces.extend(layout.area.iter().map(|it| piece(it, &it.outline, 0.0)));
         pieces.extend(layout.mesh.iter().map(|it| piece(it, &it.vertices, it.inset.abs())));
+        pieces.extend(layout.solid.iter().map(|it| piece(it, &it.vertices, 0.0)));
         pieces.extend(layout.room.iter().map(|it| piece(it, &it.outline, 0.0)));
         for obstacle in &layout.obstacle {
             pieces.push(piece(obstacle, &obstacle.outline, obstacle.thickness.unwrap_or(0.0)));

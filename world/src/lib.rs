@@ -26,7 +26,9 @@ pub mod time;
 use std::sync::{Arc, Mutex};
 
 use glam::{Vec2, Vec3};
-use townsfolk_content::{Content, ContentError, Layout, PersonDef, Settings, TagHierarchy};
+use townsfolk_content::{
+    Content, ContentError, Layout, PersonDef, PlaceDef, Settings, TagHierarchy,
+};
 
 use crate::{
     areas::{buildings::Buildings, districts::Districts, enclosures::Enclosures, regions::Regions},
@@ -34,7 +36,7 @@ use crate::{
     fault::LayoutFault,
     ground::{Ground, PatchBuilder, Terrain, Tiles},
     nav::{NavigationGraph, NoRoute, PathQuery, Pathfinder},
-    places::{PlaceTable, scatter},
+    places::{PlaceTable, scatter::Scatter},
     roads::Roads,
     time::clock::Clock,
 };
@@ -80,6 +82,10 @@ pub struct World {
     settings_fingerprint: u64,
     /// What the ground is made from, by which two worlds are compared.
     ground_pieces: Arc<GroundPieces>,
+    /// The spots that have been tried for scattered places on this ground.
+    scatter: Arc<Scatter>,
+    /// The number of places in the layout.
+    authored_places: usize,
     /// A pool of pathfinders, for queries that are made outside a region's movement pass.
     spare_pathfinders: Mutex<Vec<Pathfinder>>,
 }
@@ -123,6 +129,7 @@ struct SharedParts {
     buildings: Arc<Buildings>,
     vehicle_obstacles: Arc<Vec<Vec<Vec3>>>,
     ground_pieces: Arc<GroundPieces>,
+    scatter: Arc<Scatter>,
 }
 
 impl SharedParts {
@@ -135,6 +142,7 @@ impl SharedParts {
             buildings: world.buildings.clone(),
             vehicle_obstacles: world.vehicle_obstacles.clone(),
             ground_pieces: world.ground_pieces.clone(),
+            scatter: world.scatter.clone(),
         }
     }
 
@@ -152,6 +160,7 @@ impl SharedParts {
         let navigation = NavigationGraph::build(&ways, &layout.link, &ground, settings)?;
         Ok(Self {
             roads,
+            scatter: Arc::default(),
             vehicle_obstacles: Arc::new(roads::vehicle_obstacles(layout)),
             ground_pieces: Arc::new(GroundPieces::new(layout, &ways, settings)),
             ground: Arc::new(ground),
@@ -163,60 +172,88 @@ impl SharedParts {
 
 impl World {
     /// Builds a world from checked content. If one of the `earlier` worlds has the same ground
-    /// fingerprint, the new world shares its ground, roads, navigation graph and buildings.
+    /// fingerprint, the new world shares its ground, roads, navigation graph and buildings, and
+    /// only the places and people that are new are looked at.
     pub fn build(content: Content, earlier: &[&Self]) -> Result<Self, ContentError> {
         let Content { settings, tags, layout } = content;
         let ground_fingerprint = ground_fingerprint_of(&layout, &settings);
-        let SharedParts { roads, ground, navigation, buildings, vehicle_obstacles, ground_pieces } =
-            match earlier.iter().find(|it| it.ground_fingerprint == ground_fingerprint) {
-                Some(world) => SharedParts::of(world),
-                None => SharedParts::build(&layout, &settings, earlier)?,
-            };
+        let same_ground = earlier.iter().find(|it| it.ground_fingerprint == ground_fingerprint);
+        let parts = match same_ground {
+            Some(world) => SharedParts::of(world),
+            None => SharedParts::build(&layout, &settings, earlier)?,
+        };
+        let SharedParts { ground, navigation, roads, scatter, .. } = &parts;
+        let scattered = scatter.places(&layout, &settings, navigation, roads, ground);
+        let mut world =
+            Self::assemble(settings, tags, &layout, &scattered, parts, ground_fingerprint)?;
+        world.faults = match same_ground {
+            Some(earlier) => fault::on_same_ground(&world, earlier),
+            None => [world.roads.faults.clone(), nav::faults(&layout, &world)].concat(),
+        };
+        if world.settings.population.residents > 0 {
+            // The first query for reachable buildings builds tiles all over the map, so it is made
+            // now and not during a tick.
+            _ = world.buildings.reachable(&world);
+        }
+        if same_ground.is_none() {
+            // Free the tiles that building has used. A town builds them again where it needs them.
+            world.ground.unload_tiles([Vec2::MIN, Vec2::MAX]);
+        }
+        Ok(world)
+    }
+
+    /// Returns a world with the names and settings of `content`, on this world's ground. It has no
+    /// scattered places and no faults. Commands can be checked against it, but no town can run in it.
+    pub fn preview(&self, content: Content) -> Result<Self, ContentError> {
+        let Content { settings, tags, layout } = content;
+        let buildings = Arc::new(Buildings::new(&layout.building));
+        let parts = SharedParts { buildings, ..SharedParts::of(self) };
+        Self::assemble(settings, tags, &layout, &[], parts, 0)
+    }
+
+    /// Puts the places, the regions and the districts on a ground that has been built.
+    fn assemble(
+        settings: Settings,
+        tags: TagHierarchy,
+        layout: &Layout,
+        scattered: &[PlaceDef],
+        parts: SharedParts,
+        ground_fingerprint: u64,
+    ) -> Result<Self, ContentError> {
         let unchanged = Tiles::default();
-        let terrain = &mut Terrain::new(&ground, &unchanged);
-        let scattered = scatter::scatter(&layout, &settings, &navigation, &roads, terrain);
-        let places = PlaceTable::build(&layout, &scattered, &settings, &navigation, terrain);
-        let regions = Regions::build(settings.regions.size, &navigation, &places, &[])?;
-        let mut world = Self {
-            districts: Districts::new(&settings, &navigation, &regions),
+        let terrain = &mut Terrain::new(&parts.ground, &unchanged);
+        let places = PlaceTable::build(layout, scattered, &settings, &parts.navigation, terrain);
+        let regions = Regions::build(settings.regions.size, &parts.navigation, &places, &[])?;
+        let Settings { routine, activity, daily, .. } = &settings;
+        Ok(Self {
+            districts: Districts::new(&settings, &parts.navigation, &regions),
             clock: Clock::new(&settings.time),
-            enclosures: Arc::new(Enclosures::new(&layout, &settings)),
-            faults: roads.faults.clone(),
+            enclosures: Arc::new(Enclosures::new(layout, &settings)),
+            faults: Vec::new(),
             fingerprint: fingerprint_of(&(
                 ground_fingerprint,
                 &settings,
                 &layout.place,
                 &layout.person,
             )),
-            routine_fingerprint: fingerprint_of(&(
-                &settings.routine,
-                &settings.activity,
-                &settings.daily,
-            )),
+            routine_fingerprint: fingerprint_of(&(routine, activity, daily)),
             settings_fingerprint: fingerprint_of(&settings),
             people: layout.person.clone(),
+            authored_places: layout.place.len(),
             spare_pathfinders: Mutex::default(),
+            ground: parts.ground.clone(),
+            navigation: parts.navigation,
+            roads: parts.roads,
+            buildings: parts.buildings,
+            vehicle_obstacles: parts.vehicle_obstacles,
+            ground_pieces: parts.ground_pieces,
+            scatter: parts.scatter,
             ground_fingerprint,
-            ground_pieces,
-            vehicle_obstacles,
             regions,
-            buildings,
             settings,
             tags,
-            ground,
-            navigation,
-            roads,
             places,
-        };
-        world.faults.extend(nav::faults(&layout, &world));
-        if world.settings.population.residents > 0 {
-            // The first query for reachable buildings builds tiles all over the map, so it is made
-            // now and not during a tick.
-            _ = world.buildings.reachable(&world);
-        }
-        // Free the tiles that building has used. A town builds them again where it needs them.
-        world.ground.unload_tiles([Vec2::MIN, Vec2::MAX]);
-        Ok(world)
+        })
     }
 
     /// Returns the corners of a whole route, smoothed as they would be for a walker in the near

@@ -68,6 +68,7 @@ impl World {
             buildings: self.buildings.clone(),
             vehicle_obstacles: self.vehicle_obstacles.clone(),
             ground_pieces: self.ground_pieces.clone(),
+            scatter: self.scatter.clone(),
             people: self.people.clone(),
             faults: Vec::new(),
             spare_pathfinders: Mutex::default(),

@@ -54,7 +54,7 @@ pub(crate) struct ItemOrigin {
     /// The span of the whole item, unless the item came from an API call.
     pub span: Option<SourceSpan>,
     /// The span of each value, by key.
-    pub value_spans: Vec<(Box<str>, SourceSpan)>,
+    pub value_spans: Arc<[(Box<str>, SourceSpan)]>,
 }
 
 /// A problem whose message is final, but whose span has not been turned into a line and column yet.

@@ -193,6 +193,7 @@ impl RegionTick<'_> {
             .table
             .slots
             .iter_mut()
+            .filter(|slot| slot.agent.npc().is_some_and(|npc| npc.record.routine.is_some()))
             .for_each(|slot| self.runner.reschedule_routine(slot, is_urgent));
     }
 

@@ -57,9 +57,8 @@ impl Regions {
         let cell_of = |position: Vec3| (position.truncate() / size).floor().as_ivec2();
         let middles = navigation.edges().iter().map(|edge| navigation.middle(edge));
         let things = middles.chain(places.all().iter().map(|place| place.position));
-        let mut cells: Vec<IVec2> = things.map(cell_of).collect();
+        let mut cells = Vec::from_iter(things.map(cell_of).collect::<FxHashSet<_>>());
         cells.sort_unstable_by_key(|cell| (cell.y, cell.x));
-        cells.dedup();
         let known: FxHashSet<_> = earlier.iter().collect();
         let cells: Vec<_> = earlier
             .iter()

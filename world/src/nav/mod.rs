@@ -16,7 +16,7 @@ mod weave;
 
 pub use anchor::WAY_BACK;
 pub use closures::{Block, Closures, MAX_BLOCKS};
-pub(crate) use faults::faults;
+pub(crate) use faults::{faults, spot_faults};
 use glam::Vec3;
 pub use route::{Corner, NoRoute, PathQuery, Pathfinder, SegmentKind, try_shortcut};
 use rstar::{

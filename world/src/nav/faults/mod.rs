@@ -21,13 +21,7 @@ struct Survey<'a> {
 
 pub fn faults(layout: &Layout, world: &World) -> Vec<LayoutFault> {
     let closures = Closures::default();
-    let mut survey = Survey {
-        world,
-        graph: Graph::new(world, &closures, &|_| true),
-        terrain: closures.terrain(world),
-        mainland: Mainland::of(&world.navigation),
-        faults: Vec::new(),
-    };
+    let mut survey = Survey::new(world, &closures);
     survey.check_spots(layout);
     survey.check_ways(layout);
     survey.check_open_ground(layout);
@@ -36,7 +30,30 @@ pub fn faults(layout: &Layout, world: &World) -> Vec<LayoutFault> {
     survey.faults
 }
 
-impl Survey<'_> {
+/// Surveys only some places and people, each given as its list, its index and its positions.
+pub fn spot_faults(
+    spots: Vec<(&'static str, usize, Vec<Vec3>)>,
+    world: &World,
+) -> Vec<LayoutFault> {
+    let closures = Closures::default();
+    let mut survey = Survey::new(world, &closures);
+    for (list, index, positions) in spots {
+        survey.spots(list, index, if list == "place" { "a seat" } else { "it" }, positions);
+    }
+    survey.faults
+}
+
+impl<'a> Survey<'a> {
+    fn new(world: &'a World, closures: &'a Closures) -> Self {
+        Self {
+            world,
+            graph: Graph::new(world, closures, &|_| true),
+            terrain: closures.terrain(world),
+            mainland: Mainland::of(&world.navigation),
+            faults: Vec::new(),
+        }
+    }
+
     fn report(&mut self, list: &'static str, index: usize, problem: String, remedy: &str) {
         self.faults.push(LayoutFault { list, index, problem, remedy: remedy.into() });
     }

@@ -85,7 +85,7 @@ impl Survey<'_> {
             .min()
     }
 
-    fn spots(
+    pub(super) fn spots(
         &mut self,
         list: &'static str,
         index: usize,
