@@ -250,6 +250,10 @@ pub enum EventKind {
     /// A part of the city panicked, and was restarted from its durable state.
     #[non_exhaustive]
     PartRestarted { part: Supervisor, reason: String },
+    /// A command waited for a new world to be built, and then proved to be invalid. It changed
+    /// nothing. Its `Finished` event follows, with the reason `refused`.
+    #[non_exhaustive]
+    CommandRefused { ticket: Ticket, problem: String },
     /// The audit has found a broken invariant. This is a bug in Townsfolk.
     #[non_exhaustive]
     Violation { description: String },
@@ -452,6 +456,9 @@ impl Event {
             EventData::Violation { description } => Kind::Violation { description },
             EventData::PopulationRestarted => Kind::PopulationRestarted,
             EventData::PartRestarted { part, reason } => Kind::PartRestarted { part, reason },
+            EventData::CommandRefused { ticket, problem } => {
+                Kind::CommandRefused { ticket, problem }
+            }
             EventData::FellBehind => Kind::FellBehind,
             EventData::Gap { lost } => Kind::Gap { lost },
         };

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use crossbeam_channel::{Receiver, bounded};
 #[cfg(feature = "bake")]
 pub use townsfolk_bake::Columns;
 use townsfolk_content::write_import;
@@ -10,10 +11,49 @@ pub use townsfolk_content::{
     MAX_ITEMS, WrittenImport, built_in_kinds, closest_name, decode_with_note, escape_formulas,
     geometry, read_rows, read_schedules, without_type_names,
 };
+use townsfolk_messages::id::HOST;
 
-pub use crate::prepared::{PreparedBatch, UnpreparedBatch};
 pub use crate::save::replace_file;
-use crate::{Error, Problem, Problems, WorldBuilder};
+use crate::{Command, Error, Problem, Problems, Ticket, Town, WorldBuilder};
+
+/// Checks a script as [`Town::check_all`] does, but builds no ground if the script is valid. It
+/// misses the few errors that only a build finds, which [`Town::send`] returns later.
+pub fn check_script(town: &Town, commands: &[&Command]) -> Result<(), (usize, Error)> {
+    let mut world = town.current_world.clone();
+    // Changes of chunks that follow one another share one preview.
+    let mut runs = commands.chunk_by(|one, next| one.chunk_edit().and(next.chunk_edit()).is_some());
+    let is_valid = runs.all(|run| match run[0].changes_world() {
+        true => world.preview(run).map(|next| world = next).is_ok(),
+        false => run[0].clone().resolve(&world.static_data, HOST).is_ok(),
+    });
+    // A preview has no scattered places, so only the full check can say that a command is invalid.
+    if is_valid { Ok(()) } else { town.check_all(commands.iter().copied()) }
+}
+
+/// Commands that [`send_all`] has accepted, and whose world may still be being built.
+#[must_use]
+pub struct SentBatch {
+    tickets: Vec<Ticket>,
+    error: Receiver<Error>,
+}
+
+impl SentBatch {
+    /// Returns what [`Town::batch`] would have returned.
+    pub fn wait(self) -> Result<Vec<Ticket>, Error> {
+        self.error.recv().map_or(Ok(self.tickets), Err)
+    }
+}
+
+/// Sends commands as one batch, and builds no world on this thread. A binding that keeps its towns
+/// behind a lock can release the lock before it [waits](SentBatch::wait).
+pub fn send_all(town: &mut Town, commands: Vec<Command>) -> Result<SentBatch, Error> {
+    let (reply, error) = bounded(1);
+    let must_wait = !town.is_running() && commands.iter().any(Command::changes_world);
+    let tickets = town.batch_with_reply(must_wait.then_some(reply), |batch| {
+        commands.into_iter().map(|command| batch.send(command)).collect()
+    })?;
+    Ok(SentBatch { tickets, error })
+}
 
 /// Saves an imported world over an earlier import. Returns what became of the designer's own files,
 /// and the faults that the world was made to accept.

@@ -3,6 +3,7 @@
 
 use std::{borrow::Cow, collections::VecDeque, fmt, sync::Arc, time::Duration};
 
+use crossbeam_channel::Sender;
 use townsfolk_actors::task::TaskRegistry;
 use townsfolk_messages::{
     event::{self, EventData},
@@ -13,6 +14,7 @@ use townsfolk_supervisors::Service;
 use crate::{
     AgentId, Batch, Command, Error, Event, Frame, Loss, Spawn, Subject, TaskSpec, Ticket, World,
     batch::CommandSender,
+    builds::WorldBuilds,
     command::{VehicleSpawn, check_range},
     current_world::CurrentWorld,
     frame::ReadAhead,
@@ -26,11 +28,15 @@ use crate::{
 /// Most methods return at once. The only ones that wait for the simulation are
 /// [`step`](Self::step), [`save`](Self::save), [`state_hash`](Self::state_hash),
 /// [`audit`](Self::audit), [`shut_down`](Self::shut_down),
-/// [`start_recording`](Self::start_recording) and [`stop_recording`](Self::stop_recording).
+/// [`start_recording`](Self::start_recording) and [`stop_recording`](Self::stop_recording). For
+/// the calls that build a world, see [`send`](Self::send).
 pub struct Town {
     /// The simulation's threads. This field comes first so that it is dropped first, while the
     /// watchdog still runs.
     pub(crate) service: Service,
+    /// The changes of world that are yet to be built.
+    pub(crate) builds: WorldBuilds,
+    /// The backlog's world, as of the last call that has [refreshed](Self::refresh_world) it.
     pub(crate) current_world: CurrentWorld,
     pub(crate) sender: CommandSender,
     /// The events that `next_event` has taken from the service but has not returned yet.
@@ -76,6 +82,7 @@ impl Town {
         });
         Self {
             service,
+            builds: WorldBuilds::new(current_world.clone()),
             current_world,
             sender,
             buffered_events: VecDeque::new(),
@@ -92,9 +99,10 @@ impl Town {
         let known = self.losses.len();
         self.losses.extend(self.sender.resend(
             commands,
-            &mut self.current_world,
+            &mut self.builds.lock().current_world,
             &self.service.host_channel,
         )?);
+        self.refresh_world();
         Ok(&self.losses[known..])
     }
 
@@ -105,8 +113,28 @@ impl Town {
     }
 
     /// Returns the world that the town will be in once all commands sent so far have taken effect.
+    ///
+    /// It lacks any change that is still [being built](Self::send). It has a change once the game
+    /// has read that command's result, or has called [`wait_for_builds`](Self::wait_for_builds).
     pub fn world(&self) -> &World {
         &self.current_world.world
+    }
+
+    /// Waits until every change of world that was sent has been built or refused. Those changes, and
+    /// the commands that waited for them, then take effect in the next tick.
+    pub fn wait_for_builds(&mut self) {
+        self.builds.wait();
+        self.refresh_world();
+    }
+
+    /// Takes up what the build thread has done.
+    fn refresh_world(&mut self) {
+        let mut backlog = self.builds.lock();
+        let dropped = std::mem::take(&mut backlog.dropped_commands);
+        self.sender.unread_results = self.sender.unread_results.saturating_sub(dropped);
+        if !Arc::ptr_eq(&self.current_world.static_data, &backlog.current_world.static_data) {
+            self.current_world = backlog.current_world.clone();
+        }
     }
 
     /// Queues a change to another world, such as one that was [revised](World::revised) on another
@@ -114,14 +142,20 @@ impl Town {
     /// whatever does not. On an error, the town stays in its current world.
     ///
     /// If the town's world has changed since `world` was derived from it, both sets of changes are
-    /// kept. Merging them takes one more build, on the calling thread. Passing a world that the
-    /// town was in earlier takes the town back to that world.
+    /// kept. Merging them takes one more build, which is made as [`send`](Self::send) describes.
+    /// Passing a world that the town was in earlier takes the town back to that world.
     pub fn set_world(&mut self, world: &World) -> Result<Ticket, Error> {
         self.batch(|batch| batch.set_world(world))
     }
 
     /// Queues a command for the next tick. Its result will be a `Finished` event with the returned
     /// ticket.
+    ///
+    /// `SetChunk`, `RemoveChunk` and `Configure` need a new world. A town that advances by itself
+    /// builds it on a thread of its own, and the command takes effect in the first tick after that.
+    /// So do the later commands that depend on it. A problem that only the build finds is reported
+    /// by [`EventKind::CommandRefused`](crate::EventKind::CommandRefused). Any other town builds the
+    /// world before this returns, unless an earlier build is still under way.
     pub fn send(&mut self, command: impl Into<Command>) -> Result<Ticket, Error> {
         self.batch(|batch| batch.send(command))
     }
@@ -150,12 +184,28 @@ impl Town {
         &mut self,
         fill: impl FnOnce(&mut Batch) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.batch_with_reply(None, fill)
+    }
+
+    /// Does what [`batch`](Self::batch) does. With a `reply`, any new world is left to the build
+    /// thread, which sends its error there, or drops `reply` once the commands are queued.
+    pub(crate) fn batch_with_reply<T>(
+        &mut self,
+        reply: Option<Sender<Error>>,
+        fill: impl FnOnce(&mut Batch) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         self.service.check().map_err(Error::service)?;
-        let mut batch = self.sender.begin_batch(&self.current_world, &self.service.host_channel);
+        let host_channel = &self.service.host_channel;
+        let defers_builds = reply.is_some() || host_channel.is_running();
+        let mut backlog = self.builds.lock();
+        let mut batch = self.sender.begin_batch(&mut backlog, host_channel, defers_builds);
         let filled = fill(&mut batch)?;
-        if let Some(current_world) = batch.submit()? {
-            self.current_world = current_world;
+        let is_deferred = batch.submit(reply)?;
+        drop(backlog);
+        if is_deferred {
+            self.builds.wake(host_channel)?;
         }
+        self.refresh_world();
         Ok(filled)
     }
 
@@ -166,16 +216,29 @@ impl Town {
 
     /// Checks several commands without sending them, each against the world that the earlier ones
     /// lead to. The error has the index of the first invalid command.
+    ///
+    /// Any new world is built on the calling thread. If a command is invalid while a build is under
+    /// way, the call waits for that build and checks again.
     pub fn check_all<'a>(
         &self,
         commands: impl IntoIterator<Item = &'a Command>,
     ) -> Result<(), (usize, Error)> {
-        let mut current_world = Cow::Borrowed(&self.current_world);
-        let mut commands = commands.into_iter().enumerate();
-        commands.try_for_each(|(at, command)| {
-            CurrentWorld::resolve(&mut current_world, command.clone(), HOST)
-                .map(drop)
-                .map_err(|error| (at, error))
+        let commands: Vec<_> = commands.into_iter().collect();
+        let check_from = |start: &CurrentWorld| {
+            let mut world = Cow::Borrowed(start);
+            commands.iter().enumerate().try_for_each(|(at, &command)| {
+                let resolved = CurrentWorld::resolve(&mut world, command.clone(), HOST);
+                resolved.map(drop).map_err(|error| (at, error))
+            })
+        };
+        let start = self.builds.lock().current_world.clone();
+        check_from(&start).or_else(|error| {
+            self.builds.wait();
+            let built = self.builds.lock().current_world.clone();
+            match Arc::ptr_eq(&built.static_data, &start.static_data) {
+                true => Err(error),
+                false => check_from(&built),
+            }
         })
     }
 
@@ -194,6 +257,7 @@ impl Town {
     pub fn drain_events(&mut self) -> Vec<Event> {
         let taken = std::mem::take(&mut self.buffered_events);
         let events = taken.into_iter().chain(self.service.host_channel.take_events());
+        self.refresh_world();
         events.map(|event| self.hand_out_event(event)).collect()
     }
 
@@ -202,6 +266,7 @@ impl Town {
     pub fn next_event(&mut self) -> Option<Event> {
         if self.buffered_events.is_empty() {
             self.buffered_events = self.service.host_channel.take_events().collect();
+            self.refresh_world();
         }
         self.buffered_events.pop_front().map(|event| self.hand_out_event(event))
     }
@@ -216,8 +281,10 @@ impl Town {
         Event::new(event, &self.current_world.static_data)
     }
 
-    /// Runs `ticks` ticks as fast as it can, and returns when they are done.
+    /// Runs `ticks` ticks as fast as it can, and returns when they are done. It first waits for any
+    /// world that is being built, so every command sent so far takes effect in the first tick.
     pub fn step(&mut self, ticks: u64) -> Result<(), Error> {
+        self.wait_for_builds();
         self.service.step(ticks).map_err(Error::service)
     }
 
@@ -289,6 +356,7 @@ impl Town {
     /// and memory remain until that tick or the process ends.
     pub fn abandon(mut self) {
         self.service.abandon();
+        self.builds.abandon();
         self.save_thread.abandon();
     }
 }

@@ -282,8 +282,8 @@ pub enum Command {
     /// body within the chunk's bounds is in the near tier until the game sends `ConfirmCollision`
     /// with that name.
     ///
-    /// `SetChunk`, `RemoveChunk` and `Configure` build a new world on the sending thread. See
-    /// [`Town::set_world`](crate::Town::set_world).
+    /// `SetChunk`, `RemoveChunk` and `Configure` build a new world. In a town that advances by
+    /// itself, they take effect once that is done. See [`Town::send`](crate::Town::send).
     SetChunk {
         name: String,
         chunk: Chunk,
@@ -369,6 +369,24 @@ impl Command {
     /// Whether sending this command builds a new world.
     pub(crate) fn changes_world(&self) -> bool {
         matches!(self, Self::SetChunk { .. } | Self::RemoveChunk { .. } | Self::Configure { .. })
+    }
+
+    pub(crate) fn is_configure(&self) -> bool {
+        matches!(self, Self::Configure { .. })
+    }
+
+    pub(crate) fn is_a_spawn(&self) -> bool {
+        matches!(self, Self::Spawn(_) | Self::SpawnVehicle(_))
+    }
+
+    /// Returns the name of the chunk that this command changes, with the new chunk unless the
+    /// command removes it.
+    pub(crate) fn chunk_edit(&self) -> Option<(&str, Option<&Chunk>)> {
+        match self {
+            Self::SetChunk { name, chunk, .. } => Some((name, Some(chunk))),
+            Self::RemoveChunk { name } => Some((name, None)),
+            _ => None,
+        }
     }
 
     /// Returns an order to run `task` on `channel`, for an agent that is under no lease.

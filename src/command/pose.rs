@@ -14,7 +14,7 @@ use super::{Command, Subject};
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct PoseReport {
-    pub(super) agent: Subject,
+    pub(crate) agent: Subject,
     #[serde(deserialize_with = "point")]
     pub(super) position: Vec3,
     pub(super) heading: Option<f32>,

@@ -102,6 +102,7 @@ pub(super) fn describe(record: &HistoryRecord, frame: &Frame) -> Option<(String,
                     ("order".into(), format!("ordered {}", task.name()))
                 }
                 Some(command) => format_tagged(command, "command"),
+                None if payload.is_some() => ("refused".into(), "sent an invalid command".into()),
                 None => ("set_world".into(), "changed the world".into()),
             };
             ("command".into(), name, text)

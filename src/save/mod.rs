@@ -14,7 +14,7 @@ pub(crate) use background::SaveThread;
 pub use background::Saving;
 pub use container::replace as replace_file;
 use container::{BUILD, FileKind, pack_json, unpack_json};
-pub(crate) use recorded_command::RecordedCommand;
+pub(crate) use recorded_command::{RecordedAction, RecordedCommand};
 pub use replay::{Recording, Replay};
 use serde::{Deserialize, Serialize};
 use townsfolk_content::Settings;

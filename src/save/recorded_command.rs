@@ -26,12 +26,16 @@ pub(crate) struct RecordedCommand {
 /// The call that the game made.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum RecordedAction {
+pub(crate) enum RecordedAction {
     /// The game sent a command.
     Command(Box<Command>),
     /// The game called `set_world`. `content` is the new content as TOML, or `None` if that is
     /// unchanged.
     SetWorld { content: Option<String>, additions: Additions },
+    /// The game set or removed a chunk, which was built together with the chunk before it.
+    MergedChunk(Box<Command>),
+    /// The game sent something that waited for a build, and then proved to have this problem.
+    Refused(String),
 }
 
 /// Returns the world source in a payload that is known to hold no command.
@@ -48,8 +52,10 @@ impl RecordedCommand {
     /// change of world has different content, the result includes all of it, and `content` is
     /// updated.
     pub(super) fn of(queued: &ResendableCommand, content: Option<&mut Arc<Draft>>) -> Self {
-        let what = match queued.payload.downcast_ref::<Command>() {
-            Some(command) => RecordedAction::Command(Box::new(command.clone())),
+        let command = queued.payload.downcast_ref::<Command>();
+        let action = command.map(|it| RecordedAction::Command(Box::new(it.clone())));
+        let what = match action.or_else(|| queued.payload.downcast_ref().cloned()) {
+            Some(action) => action,
             None => {
                 let WorldSource { base, additions, .. } = world_source_in(&queued.payload);
                 let content = content.filter(|known| !Arc::ptr_eq(known, base)).map(|known| {
@@ -62,18 +68,49 @@ impl RecordedCommand {
         Self { ticket: queued.ticket, spawned: queued.spawned, what }
     }
 
-    pub fn is_a_spawn(&self) -> bool {
-        matches!(&self.what, RecordedAction::Command(it) if matches!(**it, Command::Spawn(_) | Command::SpawnVehicle(_)))
+    /// Whether the command has a spawned id if it needs one, and none if it cannot have one.
+    pub fn has_fitting_spawned_id(&self) -> bool {
+        match &self.what {
+            RecordedAction::Command(command) => self.spawned.is_some() == command.is_a_spawn(),
+            RecordedAction::Refused(_) => true,
+            _ => self.spawned.is_none(),
+        }
     }
 
-    /// Checks the command again, against the world that it is now sent in. Returns its instruction,
-    /// and its payload for later saves.
-    pub fn resolve(
-        &self,
-        current_world: &mut Cow<CurrentWorld>,
-    ) -> (Result<Instruction, Error>, OpaquePayload) {
+    /// Checks some commands again, starting from the world that they are now sent in. Returns each
+    /// one's instruction, and its payload for later saves.
+    pub fn resolve_all(all: &[Self], world: &mut Cow<CurrentWorld>) -> Vec<Resolved> {
+        // Whether the last change of world has built the merged chunks that follow it. If they do
+        // not fit a patched world together, each is tried alone.
+        let mut are_merged_built = false;
+        let mut resolved = Vec::new();
+        for (at, recorded) in all.iter().enumerate() {
+            resolved.push(match &recorded.what {
+                RecordedAction::Command(command) if command.chunk_edit().is_some() => {
+                    let merged = merged_chunks(&all[at + 1..]);
+                    let together = (!merged.is_empty())
+                        .then(|| CurrentWorld::resolve_chunks(world, command, merged).ok());
+                    let together = together.flatten();
+                    are_merged_built = together.is_some();
+                    match together {
+                        Some(it) => (Ok(it), Arc::new(Command::clone(command)) as OpaquePayload),
+                        None => recorded.resolve(world),
+                    }
+                }
+                merged @ RecordedAction::MergedChunk(command) if are_merged_built => (
+                    Ok(CurrentWorld::merged_chunk(command)),
+                    Arc::new(merged.clone()) as OpaquePayload,
+                ),
+                _ => recorded.resolve(world),
+            });
+        }
+        resolved
+    }
+
+    /// Checks this command by itself.
+    fn resolve(&self, current_world: &mut Cow<CurrentWorld>) -> Resolved {
         match &self.what {
-            RecordedAction::Command(command) => {
+            RecordedAction::Command(command) | RecordedAction::MergedChunk(command) => {
                 let command = Command::clone(command);
                 let spawned = self.spawned.unwrap_or(HOST);
                 (CurrentWorld::resolve(current_world, command.clone(), spawned), Arc::new(command))
@@ -85,8 +122,30 @@ impl RecordedCommand {
                     world.and_then(|world| CurrentWorld::switch_to(current_world, world, None));
                 (instruction, current_world.world.source.clone())
             }
+            refused @ RecordedAction::Refused(problem) => {
+                let problem = problem.clone();
+                let instruction = Instruction::Refused { spawned: self.spawned, problem };
+                (Ok(instruction), Arc::new(refused.clone()))
+            }
         }
     }
+}
+
+/// A command's instruction or error, and its payload.
+type Resolved = (Result<Instruction, Error>, OpaquePayload);
+
+/// Returns the merged chunks that come before the next change of world in `later`.
+fn merged_chunks(later: &[RecordedCommand]) -> Vec<&Command> {
+    let mut merged = Vec::new();
+    for recorded in later {
+        match &recorded.what {
+            RecordedAction::MergedChunk(command) => merged.push(&**command),
+            RecordedAction::Command(command) if command.changes_world() => break,
+            RecordedAction::SetWorld { .. } => break,
+            RecordedAction::Command(_) | RecordedAction::Refused(_) => {}
+        }
+    }
+    merged
 }
 
 /// Builds the world that a recorded `set_world` led to.

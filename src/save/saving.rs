@@ -5,23 +5,31 @@ use std::path::{Path, PathBuf};
 use townsfolk_supervisors::{PendingReply, save::Snapshot};
 
 use super::{Save, Saving, check_note};
-use crate::{Error, Town};
+use crate::{Error, Town, builds::DeferredCommands};
+
+/// A snapshot that has been asked for, and the commands that were then waiting for a build.
+type PendingSave = (PendingReply<Snapshot>, DeferredCommands);
 
 /// Waits for the town's snapshot, and turns it into a save.
-fn await_save(snapshot: PendingReply<Snapshot>) -> Result<Save, Error> {
-    Save::assemble(snapshot.wait().map_err(Error::service)?).map_err(Error::Save)
+fn await_save((snapshot, deferred): PendingSave) -> Result<Save, Error> {
+    let mut snapshot = snapshot.wait().map_err(Error::service)?;
+    snapshot.queued.extend(deferred.into_queued());
+    Save::assemble(snapshot).map_err(Error::Save)
 }
 
 /// A save is taken between two ticks, as soon as the current tick has ended. It has every command
-/// that was sent before the call, whether carried out or still queued, and none that was sent after
+/// that was sent before the call, whether carried out or still waiting, and none that was sent after
 /// the call.
 ///
 /// It also has the command results and other lossless events that the game had not read by the time
 /// of the call. A town that loads the save reports those first.
 impl Town {
-    fn snapshot(&self) -> Result<PendingReply<Snapshot>, Error> {
+    fn snapshot(&self) -> Result<PendingSave, Error> {
         let taken = self.buffered_events.iter().cloned().collect();
-        self.service.snapshot(self.sender.last_ticket, taken).map_err(Error::service)
+        // The lock keeps a command from moving to the queue between the two steps.
+        let backlog = self.builds.lock();
+        let snapshot = self.service.snapshot(taken).map_err(Error::service)?;
+        Ok((snapshot, DeferredCommands::of(&backlog)))
     }
 
     /// Takes a save, and waits until it is complete.

@@ -33,6 +33,22 @@ impl PartialEq for Chunk {
 }
 
 impl Chunk {
+    /// Whether the chunk changes any routine.
+    pub(crate) fn has_schedules(&self) -> bool {
+        !self.0.schedule.is_empty()
+    }
+
+    /// Returns the names by which a command can refer to what is in the chunk.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        let Layout { building, room, link, place, person, .. } = &*self.0;
+        let places = place.iter().flat_map(|it| [&it.name].into_iter().chain(&it.group));
+        places
+            .chain(building.iter().map(|it| &it.name))
+            .chain(room.iter().map(|it| &it.name))
+            .chain(link.iter().map(|it| &it.name))
+            .chain(person.iter().map(|it| &it.name))
+    }
+
     /// Returns the bounding box of the chunk's ground.
     pub(crate) fn bounds(&self) -> Bounds {
         geometry::bounds(self.0.positions().map(Vec3::truncate), CHUNK_MARGIN)

@@ -2,13 +2,8 @@
 
 use std::sync::Arc;
 
-use townsfolk_content::{check_name, look_up};
-
-use super::{Chunk, World, WorldBuilder, WorldSource, edits::EditedPart};
-use crate::Error;
-
-/// The most TOML that `configure` commands may add in total.
-const MAX_CONFIGURED_BYTES: usize = 16 << 20;
+use super::{Chunk, World, WorldBuilder, WorldSource, edits::EditedPart, validate};
+use crate::{Command, Error};
 
 /// The methods that return a world build it on the calling thread. If the ground and the ways are
 /// unchanged, the new world shares them and the build is quick. Otherwise it takes as long as
@@ -17,19 +12,20 @@ impl World {
     /// Returns this world with a chunk added, replacing any chunk of the same name. A world may
     /// have 4,096 chunks.
     pub fn with_chunk(&self, name: &str, chunk: impl Into<Chunk>) -> Result<Self, Error> {
-        check_name("chunk", name).map_err(Error::Invalid)?;
-        let mut source = self.source.editing(EditedPart::Chunk(name.into()));
-        source.additions.chunks.insert(name.into(), chunk.into());
-        source.check_chunk_count()?;
-        Self::from_source(source, &[self])
+        self.with_chunk_edits([(name, Some(&chunk.into()))])
     }
 
     /// Returns this world without the chunk of this name.
     pub fn without_chunk(&self, name: &str) -> Result<Self, Error> {
-        let mut source = self.source.editing(EditedPart::Chunk(name.into()));
-        look_up("chunk", name, &source.additions.chunks).map_err(Error::Invalid)?;
-        source.additions.chunks.remove(name);
-        Self::from_source(source, &[self])
+        self.with_chunk_edits([(name, None)])
+    }
+
+    /// Returns this world with each named chunk set or removed in turn. It builds once.
+    pub(crate) fn with_chunk_edits<'a>(
+        &self,
+        edits: impl IntoIterator<Item = (&'a str, Option<&'a Chunk>)>,
+    ) -> Result<Self, Error> {
+        Self::from_source(self.source.with_chunk_edits(edits)?, &[self])
     }
 
     /// Returns a world that is built from other content, with this world's chunks.
@@ -42,27 +38,32 @@ impl World {
 
     /// Returns the world that a town in this world moves to when the game gives it `other`.
     pub(crate) fn merged_with(&self, other: &Self) -> Result<Self, Error> {
-        let Some((history, parts)) = self.source.history.merge(&other.source.history) else {
-            return Ok(other.clone());
-        };
-        let mut source = WorldSource { history, ..WorldSource::clone(&self.source) };
-        parts.iter().for_each(|part| source.copy_part(part, &other.source));
+        let Some(source) = self.source.merged_with(&other.source) else { return Ok(other.clone()) };
         source.check_chunk_count()?;
         Self::from_source(source, &[self, other])
     }
 
     /// Returns this world with `toml` applied on top of its content.
     pub(crate) fn configured(&self, toml: &str) -> Result<Self, Error> {
-        let draft = WorldBuilder(self.source.draft()?).toml(toml)?.0;
-        let mut source = self.source.editing(EditedPart::Content);
-        source.additions.configured = draft.toml_added_since(&source.base).into();
-        if source.additions.configured.len() > MAX_CONFIGURED_BYTES {
-            let most = MAX_CONFIGURED_BYTES >> 20;
-            return Err(Error::Invalid(format!(
-                "`configure` may add {most} MiB in all; use chunks"
-            )));
-        }
+        let (draft, source) = self.source.configured(toml)?;
         Self::from_draft(draft, source, &[self])
+    }
+
+    /// Returns a world with the names and settings that some changes lead to, but with this world's
+    /// ground. It is quick to make, and is good only for checking later commands.
+    pub(crate) fn preview(&self, changes: &[&Command]) -> Result<Self, Error> {
+        let mut source = WorldSource::clone(&self.source);
+        for change in changes {
+            // A later change may replace this chunk, which would hide its errors.
+            if let Some((_, Some(chunk))) = change.chunk_edit() {
+                chunk.0.check_items(&self.built.settings).map_err(Error::Content)?;
+            }
+            source = source.after(change)?;
+        }
+        let (content, log) = validate(source.draft()?, &source)?;
+        let built = self.built.preview(content);
+        let built = built.map_err(|error| Error::Content(log.errors_with([error])))?;
+        Ok(Self { built: Arc::new(built), problems: Arc::new(log), source: Arc::new(source) })
     }
 
     /// Returns the names of the world's chunks, sorted.

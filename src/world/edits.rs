@@ -50,8 +50,12 @@ impl EditHistory {
     /// Returns a copy of this history with one more edit.
     pub fn with_edit(&self, part: EditedPart) -> Self {
         let mut history = self.clone();
-        history.push(Edit { number: self.counter.fetch_add(1, Relaxed) + 1, part });
+        history.add_edit(part);
         history
+    }
+
+    pub fn add_edit(&mut self, part: EditedPart) {
+        self.push(Edit { number: self.counter.fetch_add(1, Relaxed) + 1, part });
     }
 
     /// Applies the edits that only `other` has on top of this history. Returns the resulting

@@ -13,7 +13,7 @@ pub use chunk::Chunk;
 use glam::Vec3;
 pub(crate) use source::{Additions, WorldSource};
 use townsfolk_actors::{static_data::StaticData, task::TaskRegistry};
-use townsfolk_content::{ContentError, Draft, Layout, ProblemLog, Schedule, Side};
+use townsfolk_content::{Content, ContentError, Draft, Layout, ProblemLog, Schedule, Side};
 use townsfolk_traffic::DrivingNetwork;
 use townsfolk_world::numbering::IdNumbering;
 
@@ -118,23 +118,14 @@ impl World {
     /// Builds a world from `draft`, which must be the content of `source`. The caller passes it
     /// separately so that errors point into the text that the game gave.
     pub(crate) fn from_draft(
-        mut draft: Draft,
+        draft: Draft,
         source: WorldSource,
         earlier: &[&Self],
     ) -> Result<Self, Error> {
-        source
-            .additions
-            .chunks
-            .values()
-            .for_each(|chunk| draft.layout.append(Layout::clone(&chunk.0)));
-        let (content, mut log) = draft.validate();
-        let content = content.filter(|_| !log.has_errors()).ok_or_else(|| log.errors());
+        let (content, mut log) = validate(draft, &source)?;
         let earlier: Vec<_> = earlier.iter().map(|it| &*it.built).collect();
-        let world = content.and_then(|content| {
-            townsfolk_world::World::build(content, &earlier)
-                .map_err(|error| log.errors_with([error]))
-        });
-        let world = world.map_err(Error::Content)?;
+        let world = townsfolk_world::World::build(content, &earlier);
+        let world = world.map_err(|error| Error::Content(log.errors_with([error])))?;
         if world.settings.traffic.vehicles > 0
             || earlier.into_iter().any(DrivingNetwork::is_derived)
         {
@@ -177,6 +168,17 @@ impl World {
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World").field("places", &self.places().len()).finish_non_exhaustive()
+    }
+}
+
+/// Adds the chunks of `source` to its `draft`, and checks the whole.
+fn validate(mut draft: Draft, source: &WorldSource) -> Result<(Content, ProblemLog), Error> {
+    for chunk in source.additions.chunks.values() {
+        draft.layout.append(Layout::clone(&chunk.0));
+    }
+    match draft.validate() {
+        (Some(content), log) if !log.has_errors() => Ok((content, log)),
+        (_, log) => Err(Error::Content(log.errors())),
     }
 }
 

@@ -4,14 +4,17 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use townsfolk_content::Draft;
+use townsfolk_content::{Draft, check_name, look_up};
 use townsfolk_supervisors::MAX_CHUNKS;
 
 use super::{
-    Chunk,
+    Chunk, WorldBuilder,
     edits::{EditHistory, EditedPart},
 };
-use crate::Error;
+use crate::{Command, Error};
+
+/// The most TOML that `configure` commands may add in total.
+const MAX_CONFIGURED_BYTES: usize = 16 << 20;
 
 /// Everything that a world was built from.
 #[derive(Clone)]
@@ -48,8 +51,60 @@ impl WorldSource {
         Self { base: self.base.clone(), additions: self.additions.clone(), history }
     }
 
+    /// Returns a copy in which each named chunk has been set or removed in turn.
+    pub(super) fn with_chunk_edits<'a>(
+        &self,
+        edits: impl IntoIterator<Item = (&'a str, Option<&'a Chunk>)>,
+    ) -> Result<Self, Error> {
+        let mut source = self.clone();
+        for (name, chunk) in edits {
+            let chunks = &mut source.additions.chunks;
+            if let Some(chunk) = chunk {
+                check_name("chunk", name).map_err(Error::Invalid)?;
+                chunks.insert(name.into(), chunk.clone());
+            } else {
+                look_up("chunk", name, chunks).map_err(Error::Invalid)?;
+                chunks.remove(name);
+            }
+            source.history.add_edit(EditedPart::Chunk(name.into()));
+            source.check_chunk_count()?;
+        }
+        Ok(source)
+    }
+
+    /// Applies `toml` on top of the content. Returns the resulting draft, and its source.
+    pub(super) fn configured(&self, toml: &str) -> Result<(Draft, Self), Error> {
+        let draft = WorldBuilder(self.draft()?).toml(toml)?.0;
+        let mut source = self.editing(EditedPart::Content);
+        source.additions.configured = draft.toml_added_since(&source.base).into();
+        if source.additions.configured.len() > MAX_CONFIGURED_BYTES {
+            let most = MAX_CONFIGURED_BYTES >> 20;
+            return Err(Error::Invalid(format!(
+                "`configure` may add {most} MiB in all; use chunks"
+            )));
+        }
+        Ok((draft, source))
+    }
+
+    /// Returns the source of the world that a command leads to.
+    pub fn after(&self, command: &Command) -> Result<Self, Error> {
+        match command {
+            Command::Configure { toml } => self.configured(toml).map(|(_, source)| source),
+            _ => self.with_chunk_edits(command.chunk_edit()),
+        }
+    }
+
+    /// Returns this source with the edits that only `other` has, or `None` if a town that is given
+    /// `other` should take it as it is.
+    pub fn merged_with(&self, other: &Self) -> Option<Self> {
+        let (history, parts) = self.history.merge(&other.history)?;
+        let mut source = Self { history, ..self.clone() };
+        parts.iter().for_each(|part| source.copy_part(part, other));
+        Some(source)
+    }
+
     /// Replaces one part with its version in `other`.
-    pub(super) fn copy_part(&mut self, part: &EditedPart, other: &Self) {
+    fn copy_part(&mut self, part: &EditedPart, other: &Self) {
         match part {
             EditedPart::Chunk(name) => match other.additions.chunks.get(&**name) {
                 Some(chunk) => _ = self.additions.chunks.insert(name.to_string(), chunk.clone()),

@@ -16,7 +16,7 @@ use hdrhistogram::Histogram;
 use parking_lot::Mutex;
 use townsfolk_actors::watchdog_slot::WatchdogSlot;
 use townsfolk_messages::{
-    AgentId, Cause, Tag, Tick, Ticket,
+    AgentId, Cause, Tag, Tick,
     event::{EventData, RawEvent},
     request::RequestId,
 };
@@ -38,9 +38,22 @@ struct CommandQueue {
     commands: Vec<QueuedCommand>,
     /// How many of the commands change the world.
     world_changes: usize,
-    /// The last command that belongs in a save that is about to be taken. Later commands wait until
-    /// it has been.
-    held_after: Option<Ticket>,
+    /// How many commands ticks have taken from the queue so far.
+    taken: u64,
+    /// The end of the commands that belong in a save that is about to be taken. Later commands wait
+    /// until it has been.
+    held_from: Option<QueuePosition>,
+}
+
+/// A place in the command queue, as the number of commands that were ever queued before it.
+#[derive(Clone, Copy, Default)]
+pub struct QueuePosition(u64);
+
+impl CommandQueue {
+    /// Returns how many of the queued commands come before `position`.
+    fn count_before(&self, position: QueuePosition) -> usize {
+        position.0.saturating_sub(self.taken) as usize
+    }
 }
 
 fn count_world_changes(commands: &[QueuedCommand]) -> usize {
@@ -130,10 +143,17 @@ impl HostChannel {
         has_room
     }
 
-    /// Queues the commands of a save or a recording, whatever the capacity. They did fit a queue
-    /// when they were first sent.
+    /// Queues commands that were accepted earlier, whatever the capacity. They come from a save or a
+    /// recording, or have waited for a build.
     pub fn resubmit(&self, batch: &mut Vec<QueuedCommand>) {
-        self.command_queue.lock().commands.append(batch);
+        let mut queue = self.command_queue.lock();
+        queue.world_changes += count_world_changes(batch);
+        queue.commands.append(batch);
+    }
+
+    /// Whether the queue would take another change of world.
+    pub fn has_room_for_world(&self) -> bool {
+        self.command_queue.lock().world_changes < MAX_QUEUED_WORLD_CHANGES
     }
 
     /// Returns the tick that is running, with the agent and the task that each worker is in.
@@ -231,30 +251,27 @@ impl HostChannel {
     /// next.
     pub(crate) fn take_commands(&self) -> Vec<QueuedCommand> {
         let queue = &mut *self.command_queue.lock();
-        let count = queue.held_after.map_or(queue.commands.len(), |until| {
-            queue.commands.partition_point(|it| it.ticket <= until)
-        });
+        let count = queue.held_from.map_or(queue.commands.len(), |end| queue.count_before(end));
+        queue.taken += count as u64;
         let later = queue.commands.split_off(count);
         queue.world_changes = count_world_changes(&later);
         std::mem::replace(&mut queue.commands, later)
     }
 
-    /// Keeps the commands after this ticket out of any tick, so that a pending save has none of
-    /// them.
-    pub(crate) fn hold_commands(&self, after: Ticket) {
-        self.command_queue.lock().held_after = Some(after);
+    /// Keeps the commands that are queued from now on out of any tick, so that a pending save has
+    /// none of them. Returns where those begin.
+    pub(crate) fn hold_commands(&self) -> QueuePosition {
+        let mut queue = self.command_queue.lock();
+        let end = QueuePosition(queue.taken + queue.commands.len() as u64);
+        queue.held_from = Some(end);
+        end
     }
 
-    /// Ends the hold, and returns the commands up to this ticket that are still queued.
-    pub(crate) fn release_commands(&self, until: Ticket) -> Vec<ResendableCommand> {
+    /// Ends the hold, and returns the commands before `end` that are still queued.
+    pub(crate) fn release_commands(&self, end: QueuePosition) -> Vec<ResendableCommand> {
         let mut queue = self.command_queue.lock();
-        queue.held_after = None;
-        queue
-            .commands
-            .iter()
-            .take_while(|it| it.ticket <= until)
-            .map(QueuedCommand::to_resendable)
-            .collect()
+        queue.held_from = None;
+        queue.commands[..queue.count_before(end)].iter().map(QueuedCommand::to_resendable).collect()
     }
 
     /// Tells the host that one of its ids is no longer in use.

@@ -41,6 +41,7 @@ pub struct QueuedCommand {
 }
 
 /// What a save or a recording needs in order to send a command again.
+#[derive(Clone)]
 pub struct ResendableCommand {
     pub ticket: Ticket,
     /// The id of the new agent, if the command is a spawn.
@@ -97,6 +98,9 @@ pub enum Instruction {
     SkipTime(TimeSkip),
     /// Moves the town to another world.
     ChangeWorld(WorldChange),
+    /// A change of a chunk that an earlier `ChangeWorld` of this tick has included. All that is left
+    /// to do is its [`WorldChange::collision`].
+    MergedChunk(Option<(String, Option<Bounds>)>),
     ForceRegion(Vec3, Option<bool>),
     Fault {
         target: CommandTarget,
@@ -122,6 +126,11 @@ pub enum Instruction {
     Restrict(String, Option<Restriction>),
     /// A saved command that is no longer valid, with the id that it would have spawned.
     Obsolete(Option<AgentId>),
+    /// A command that waited for a world to be built, and then proved to have this problem.
+    Refused {
+        spawned: Option<AgentId>,
+        problem: String,
+    },
 }
 
 impl Instruction {
@@ -130,7 +139,7 @@ impl Instruction {
         match self {
             Self::Spawn(spawn) => Some(spawn.id),
             Self::SpawnVehicle(spawn) => Some(spawn.id),
-            Self::Obsolete(id) => *id,
+            Self::Obsolete(id) | Self::Refused { spawned: id, .. } => *id,
             _ => None,
         }
     }

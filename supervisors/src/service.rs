@@ -112,16 +112,12 @@ impl Service {
 
     /// Requests a snapshot at the next barrier.
     ///
-    /// It will have the commands up to the ticket `until`, whether carried out or queued, and no
+    /// It will have the commands that have been submitted, whether carried out or queued, and no
     /// later ones. It will also have the lossless events that the host has not read by now. Those
     /// start with the lossless ones in `taken`, which have left the queue already.
-    pub fn snapshot(
-        &self,
-        until: Ticket,
-        taken: Vec<RawEvent>,
-    ) -> Result<PendingReply<Snapshot>, ServiceError> {
+    pub fn snapshot(&self, taken: Vec<RawEvent>) -> Result<PendingReply<Snapshot>, ServiceError> {
         self.check()?;
-        self.host_channel.hold_commands(until);
+        let until = self.host_channel.hold_commands();
         let unread = self.host_channel.events.tap(taken);
         Ok(self.send_call(|reply| CityCall::Snapshot(until, unread, reply)))
     }

@@ -1,6 +1,7 @@
 //! Small scenes, played through the public API.
 
 mod alerts;
+mod background_builds;
 mod blocked_roads;
 mod boarding;
 mod budgets;

@@ -319,7 +319,7 @@ typedef struct {
   TfAgent agent;
   // The command that started the chain of causes that led to the event, or 0.
   TfTicket cause;
-  // For "finished", the command that has finished.
+  // For "finished" and "command_refused", the command that the event is about.
   TfTicket ticket;
   // For "requested" and "request_ended", the request.
   TfRequest request;
@@ -582,8 +582,9 @@ TfStatus tf_town_answer(const TfService *service, TfTown town, TfRequest request
 
 // Adds the ground, places and people of `content` to a running town, replacing any chunk of this
 // name. If `content` is 0, the chunk is removed. Content with settings gives TF_STATUS_INVALID:
-// send settings with the command `configure`. The call builds a world on this thread, and does not
-// hold up other calls meanwhile.
+// send settings with the command `configure`. A town that advances by itself builds the new world
+// in the background, and reports a problem that only the build finds with the event
+// "command_refused". In any other town, the call waits for the build, but holds up no other call.
 TfStatus tf_town_set_chunk(const TfService *service,
                            TfTown town,
                            const char *name,

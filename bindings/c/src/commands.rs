@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use townsfolk::{
     AgentId, Answer, Command, ObserverId, PoseReport, Spawn, TaskSpec, VehicleSpawn, WorldBuilder,
-    tooling::UnpreparedBatch,
+    tooling,
 };
 
 use crate::{
@@ -116,18 +116,12 @@ fn send(
 fn send_batch_unlocked(
     objects: &Mutex<HandleTable>,
     town: TfTown,
-    commands: &[Command],
+    commands: Vec<Command>,
     ticket: Option<&mut MaybeUninit<TfTicket>>,
 ) -> CallResult {
-    // The loop repeats only if another thread has changed the town's world during the build.
-    loop {
-        let batch = UnpreparedBatch::new(objects.lock().town(town)?, commands);
-        let batch = batch.prepare()?;
-        if let Some(tickets) = batch.send(objects.lock().town(town)?)? {
-            write_optional(ticket, tickets.last().map_or(0, |last| last.0));
-            return Ok(());
-        }
-    }
+    let sent = tooling::send_all(objects.lock().town(town)?, commands)?;
+    write_optional(ticket, sent.wait()?.last().map_or(0, |last| last.0));
+    Ok(())
 }
 
 /// Parses a task's name, or a JSON object with the task's `name` and its parameters.
@@ -156,7 +150,7 @@ pub unsafe extern "C" fn tf_town_send(
         } else {
             vec![parse_json(json, "json")?]
         };
-        send_batch_unlocked(objects, town, &all, ticket)
+        send_batch_unlocked(objects, town, all, ticket)
     })
 }
 
@@ -359,8 +353,9 @@ pub extern "C" fn tf_town_answer(
 
 /// Adds the ground, places and people of `content` to a running town, replacing any chunk of this
 /// name. If `content` is 0, the chunk is removed. Content with settings gives TF_STATUS_INVALID:
-/// send settings with the command `configure`. The call builds a world on this thread, and does not
-/// hold up other calls meanwhile.
+/// send settings with the command `configure`. A town that advances by itself builds the new world
+/// in the background, and reports a problem that only the build finds with the event
+/// "command_refused". In any other town, the call waits for the build, but holds up no other call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tf_town_set_chunk(
     service: Option<&TfService>,
@@ -383,6 +378,6 @@ pub unsafe extern "C" fn tf_town_set_chunk(
                 }
             }
         };
-        send_batch_unlocked(objects, town, &[command], ticket)
+        send_batch_unlocked(objects, town, vec![command], ticket)
     })
 }

@@ -25,7 +25,7 @@ pub struct TfEvent {
     pub agent: TfAgent,
     /// The command that started the chain of causes that led to the event, or 0.
     pub cause: TfTicket,
-    /// For "finished", the command that has finished.
+    /// For "finished" and "command_refused", the command that the event is about.
     pub ticket: TfTicket,
     /// For "requested" and "request_ended", the request.
     pub request: TfRequest,
@@ -133,6 +133,7 @@ fn summarise(event: &EventKind) -> Summary<'_> {
         JunctionRestarted { reason, .. } => named("junction_restarted").detail(reason),
         PopulationRestarted => named("population_restarted"),
         PartRestarted { reason, .. } => named("part_restarted").detail(reason),
+        CommandRefused { problem, .. } => named("command_refused").detail(problem),
         Violation { .. } => named("violation"),
         FellBehind => named("fell_behind"),
         Gap { .. } => named("gap"),
@@ -161,7 +162,9 @@ fn summarise_question(question: &Question) -> (&'static str, &str) {
 impl From<&Event> for TfEvent {
     fn from(event: &Event) -> Self {
         let ticket = match &event.kind {
-            EventKind::Finished { ticket, .. } => ticket.0,
+            EventKind::Finished { ticket, .. } | EventKind::CommandRefused { ticket, .. } => {
+                ticket.0
+            }
             _ => 0,
         };
         let request = match &event.kind {

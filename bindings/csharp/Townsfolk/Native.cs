@@ -138,8 +138,9 @@ namespace Townsfolk
         /// <summary>
         ///  Adds the ground, places and people of `content` to a running town, replacing any chunk of this
         ///  name. If `content` is 0, the chunk is removed. Content with settings gives TF_STATUS_INVALID:
-        ///  send settings with the command `configure`. The call builds a world on this thread, and does not
-        ///  hold up other calls meanwhile.
+        ///  send settings with the command `configure`. A town that advances by itself builds the new world
+        ///  in the background, and reports a problem that only the build finds with the event
+        ///  "command_refused". In any other town, the call waits for the build, but holds up no other call.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tf_town_set_chunk", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status tf_town_set_chunk(NativeService* service, ulong town, byte* name, ulong content, uint await_collision, ulong* ticket);
@@ -784,7 +785,7 @@ namespace Townsfolk
         /// </summary>
         public ulong Cause;
         /// <summary>
-        ///  For "finished", the command that has finished.
+        ///  For "finished" and "command_refused", the command that the event is about.
         /// </summary>
         public ulong Ticket;
         /// <summary>

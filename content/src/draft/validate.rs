@@ -94,6 +94,15 @@ fn gather_tags(settings: &Settings, errors: &mut Vec<ContentError>) -> TagHierar
 }
 
 impl Layout {
+    /// Checks each item against `settings`. It does not check what the items refer to in the rest
+    /// of a world, so its cost depends only on this layout.
+    #[doc(hidden)]
+    pub fn check_items(&self, settings: &Settings) -> Result<(), Problems> {
+        let mut log = ProblemLog::default();
+        check_layout(&mut self.clone(), settings, &mut log);
+        if log.has_errors() { Err(log.errors()) } else { Ok(()) }
+    }
+
     /// Returns an error for each list that has too many items.
     pub(crate) fn overlong_lists(&self) -> Vec<ContentError> {
         let mut errors = Vec::new();

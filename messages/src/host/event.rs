@@ -89,6 +89,7 @@ pub enum EventData {
     PartRestarted { part: Supervisor, reason: String },
     FellBehind,
     Gap { lost: u64 },
+    CommandRefused { ticket: Ticket, problem: String },
     JunctionRestarted { position: Vec3, reason: String },
 }
 
@@ -99,6 +100,7 @@ impl EventData {
             || matches!(
                 self,
                 Self::Finished { .. }
+                    | Self::CommandRefused { .. }
                     | Self::BodyTaken { .. }
                     | Self::BodyReturned { .. }
                     | Self::ControlEnded { .. }

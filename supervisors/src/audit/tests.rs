@@ -11,7 +11,7 @@ use townsfolk_actors::{
 };
 use townsfolk_content::Draft;
 use townsfolk_messages::{
-    AgentId, RegionId, Tick, Ticket,
+    AgentId, RegionId, Tick,
     channel::TaskKey,
     claim::{ClaimEnd, Release},
     event::EventData,
@@ -110,7 +110,7 @@ fn start_corrupted(corrupt: impl FnOnce(&mut TestState)) -> Service {
     let service = start(InitialState::fresh(&static_data.world));
     service.step(5).unwrap();
 
-    let blocks = service.snapshot(Ticket(0), Vec::new()).unwrap().wait().unwrap().blocks;
+    let blocks = service.snapshot(Vec::new()).unwrap().wait().unwrap().blocks;
     let (mut state, _) = InitialState::open(
         &blocks,
         crate::save::Format::CURRENT,

@@ -14,12 +14,13 @@ use actix::{
 };
 use crossbeam_channel::Sender;
 use pace::{Due, Pace};
-use townsfolk_messages::{Ticket, event::EventData};
+use townsfolk_messages::event::EventData;
 
 use super::{parts::recording::ReplayWriterFactory, tick::Simulation};
 use crate::{
     HostChannel, ServiceError,
     event_queue::EventTap,
+    host_channel::QueuePosition,
     save::{Snapshot, StateHashes},
 };
 
@@ -40,8 +41,8 @@ pub type Reply<T> = Sender<Result<T, ServiceError>>;
 pub enum CityCall {
     /// Runs this many ticks, and publishes a frame after the last.
     Step(u64, Reply<()>),
-    /// Takes a snapshot, with the queued commands up to the ticket and the tap's unread events.
-    Snapshot(Ticket, EventTap, Reply<Snapshot>),
+    /// Takes a snapshot, with the queued commands up to the position and the tap's unread events.
+    Snapshot(QueuePosition, EventTap, Reply<Snapshot>),
     /// Hashes the whole state.
     Hash(Reply<u64>),
     /// Hashes the whole state, and each agent by itself.

@@ -320,6 +320,8 @@ impl CommandRunner<'_, '_> {
             | Instruction::SpawnVehicle(_)
             | Instruction::Stimulus(_)
             | Instruction::ChangeWorld(_)
+            | Instruction::MergedChunk(_)
+            | Instruction::Refused { .. }
             | Instruction::FaultSupervisor(_)
             | Instruction::AgentCommand(..)
             | Instruction::PerformAction(..)

@@ -34,6 +34,8 @@ pub enum CommandFailure {
     /// The command was queued in a save, and no longer fits the world that the save was loaded
     /// into.
     Obsolete,
+    /// The command waited for a world to be built, and then proved to be invalid.
+    Refused,
     /// The part of the city that carried out the command panicked, and was restarted.
     PartFailed,
 }
@@ -60,6 +62,7 @@ impl CommandFailure {
             Self::TooManyExclusions => "too_many_exclusions",
             Self::TooManyRestrictions => "too_many_restrictions",
             Self::Obsolete => "obsolete",
+            Self::Refused => "refused",
             Self::PartFailed => "part_failed",
         }
     }

@@ -35,7 +35,8 @@ impl EventLog {
         let Some(history) = &mut self.history else { return };
         for QueuedCommand { ticket, instruction, payload } in commands {
             // The payload of a change of world is left out, since it would keep that world alive.
-            let is_kept = !matches!(instruction, Instruction::ChangeWorld(_));
+            let is_kept =
+                !matches!(instruction, Instruction::ChangeWorld(_) | Instruction::MergedChunk(_));
             let kind = RecordKind::Command(is_kept.then(|| payload.clone()));
             let cause = (*ticket).into();
             history.push(HistoryRecord { tick, agent: HOST, cause, turn_offset: 0, kind });

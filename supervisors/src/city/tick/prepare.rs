@@ -3,6 +3,7 @@
 use actix::MailboxError;
 use townsfolk_messages::{
     Cause, PlaceId, Tick, Ticket,
+    event::EventData,
     fault::{self, Supervisor},
     reason::DespawnReason,
 };
@@ -12,7 +13,7 @@ use crate::{
     Instruction, QueuedCommand, ServiceError,
     city::{
         commands::{CommandBatch, CommandResult, Handled},
-        context::CityContext,
+        context::{CityContext, CommandFailure},
         parts::{Parts, Triggers, places, traffic::VehicleRequest},
         regions::RegionSummary,
     },
@@ -84,7 +85,7 @@ impl Simulation {
     ) -> Result<(), MailboxError> {
         let mut batch = CommandBatch::default();
         for QueuedCommand { ticket, instruction, .. } in commands {
-            self.state.last_ticket = ticket;
+            self.state.last_ticket = self.state.last_ticket.max(ticket);
             triggers.note_command(&instruction);
             let (mut context, parts) = self.split();
             let is_for_unknown_name =
@@ -115,6 +116,14 @@ impl Simulation {
     ) -> Result<CommandResult, MailboxError> {
         match instruction {
             Instruction::ChangeWorld(change) => self.change_world(change, ticket.into()).await?,
+            Instruction::MergedChunk(collision) => self.set_chunk_collision(collision),
+            Instruction::Refused { spawned, problem } => {
+                let (mut context, _) = self.split();
+                spawned.into_iter().for_each(|id| context.discard_host_id(id));
+                let refused = EventData::CommandRefused { ticket, problem };
+                context.outbox.emit(spawned, ticket.into(), refused);
+                return Ok(Err(CommandFailure::Refused));
+            }
             Instruction::FaultSupervisor(Supervisor::Recording) => {
                 self.with_recording(|_| fault::inject());
             }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use townsfolk_messages::{Ticket, event::RawEvent};
+use townsfolk_messages::event::RawEvent;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Simulation;
 use crate::{
     ServiceError,
     city::parts::recording::{ActiveRecording, RECORDING_PANICKED, ReplayWriterFactory},
+    host_channel::QueuePosition,
     region::{GetAgentHashes, RegionInput, SaveRegion},
     save::{SaveBlock, Snapshot, StateHashes, codec},
 };
@@ -34,11 +35,11 @@ impl Simulation {
         Ok(self.encode(false).await?.0)
     }
 
-    /// Takes a snapshot. It includes the queued commands up to the ticket `until`, and the events
+    /// Takes a snapshot. It includes the queued commands up to `until`, and the events
     /// in `unread`.
     pub async fn snapshot(
         &mut self,
-        until: Ticket,
+        until: QueuePosition,
         unread: Vec<RawEvent>,
     ) -> Result<Snapshot, ServiceError> {
         let queued = self.host_channel().release_commands(until);
@@ -69,7 +70,7 @@ impl Simulation {
 
     pub async fn begin_recording(&mut self, open: ReplayWriterFactory) -> Result<(), ServiceError> {
         // A replay tells only what happens in the recorded ticks, so it needs no earlier events.
-        let snapshot = self.snapshot(Ticket(0), Vec::new()).await?;
+        let snapshot = self.snapshot(QueuePosition::default(), Vec::new()).await?;
         self.try_recording(|recording| recording.begin(open, snapshot))?;
         self.record_hashes().await;
         Ok(())

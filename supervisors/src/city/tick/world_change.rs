@@ -30,13 +30,14 @@ impl Simulation {
         let old = WorldSummary::of(&self.runtime.static_data.world);
         self.runtime.static_data = change.static_data;
         self.adapt_to_world(old, &change.diff, cause).await?;
-        change.collision.into_iter().for_each(|(name, area)| self.set_chunk_collision(name, area));
+        self.set_chunk_collision(change.collision);
         Ok(())
     }
 
-    /// Has a chunk that was added await the host's collision geometry in `area`. With no area, it
+    /// Has the named chunk await the host's collision geometry in an area. With no area, it
     /// ends any earlier wait of that chunk.
-    pub(super) fn set_chunk_collision(&mut self, name: String, area: Option<Bounds>) {
+    pub(super) fn set_chunk_collision(&mut self, collision: Option<(String, Option<Bounds>)>) {
+        let Some((name, area)) = collision else { return };
         let (mut context, parts) = self.split();
         if area.is_some() || context.blackboard.awaiting_collision.contains_key(&name) {
             // The world has changed either way, so a failure here does not fail the command.

@@ -52,7 +52,7 @@ pub fn read(path: &Path, world: &World, town: &Town) -> Result<VecDeque<ScriptCo
             "the save is at {seconds:.2} s, so {past} of the script's lines are past, and are left out"
         ));
     }
-    town.check_all(script.iter().map(|it| &it.command))
+    tooling::check_script(town, &Vec::from_iter(script.iter().map(|it| &it.command)))
         .map_err(|(at, error)| refuse(format!("line {}: {error}", script[at].line)))?;
     Ok(script.into())
 }
@@ -64,10 +64,13 @@ pub fn send_due(
     tick: u64,
     town: &mut Town,
     mut sent: impl FnMut(Ticket, usize),
-) -> Result<(), Error> {
+) -> Result<(), Failure> {
     while let Some(next) = script.front().filter(|it| it.after_tick <= tick) {
         match town.send(next.command.clone()) {
             Err(Error::QueueFull) => break,
+            Err(error @ (Error::Content(_) | Error::Invalid(_))) => {
+                return Err(Failure::Input(format!("line {} of the script: {error}", next.line)));
+            }
             ticket => sent(ticket?, next.line),
         }
         script.pop_front();
