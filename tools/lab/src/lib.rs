@@ -4,6 +4,7 @@
 //! This crate is internal to Townsfolk and promises no stable interface. Use `townsfolk bench` and
 //! `townsfolk stress`.
 
+mod chunks;
 mod city;
 mod crowd;
 mod flood;
@@ -15,6 +16,7 @@ mod sleep;
 mod stress;
 mod traffic;
 
+pub use chunks::ChunkBench;
 pub use city::{CityRun, CityScene, SceneScale, commute};
 pub use crowd::{CrowdBench, WalkingBench};
 pub use flood::{FloodBench, FloodPattern};

@@ -137,3 +137,11 @@ fn the_inspectors_benchmark_serves_views_and_counts_spans() {
     );
     assert!(cost["spans_per_second"].as_f64() > Some(100.0), "{cost}");
 }
+
+#[test]
+fn every_cell_of_the_chunk_benchmark_takes_effect() {
+    let output = Workspace::default().run("bench chunks --for 1s --json");
+    let runs: Vec<Value> = serde_json::from_str(&output.stdout).unwrap();
+    let cells: Vec<_> = runs.iter().map(|it| (&it["has_ground"], &it["cells"])).collect();
+    assert_eq!(cells, [(&false.into(), &10.into()), (&true.into(), &10.into())]);
+}

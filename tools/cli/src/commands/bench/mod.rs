@@ -6,8 +6,8 @@ mod tables;
 
 use tables::*;
 use townsfolk_lab::{
-    CrowdBench, FloodBench, FloodPattern, FrameCost, InspectorCost, SaveBench, SleepBench,
-    TrafficSoak, WalkingBench,
+    ChunkBench, CrowdBench, FloodBench, FloodPattern, FrameCost, InspectorCost, SaveBench,
+    SleepBench, TrafficSoak, WalkingBench,
 };
 
 use crate::{failure::Failure, stdout};
@@ -77,6 +77,20 @@ pub enum Bench {
         #[arg(long, value_name = "N", default_value_t = 1)]
         workers: usize,
         /// Print JSON, with the time and place of each incident
+        #[arg(long)]
+        json: bool,
+    },
+    /// Streams ten 64 m cells a second into a running town, and times what each costs
+    Chunks {
+        /// A world folder or a map [default: the bundled town]
+        world: Option<std::path::PathBuf>,
+        /// Real time to stream each kind of cell for
+        #[arg(long = "for", value_name = "TIME", default_value = "30s", value_parser = crate::values::duration)]
+        seconds: f64,
+        /// Threads, besides the game's and the one that builds
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        workers: usize,
+        /// Print JSON
         #[arg(long)]
         json: bool,
     },
@@ -209,6 +223,10 @@ impl Bench {
                 let content = near.into_iter().fold(content, townsfolk::WorldBuilder::near_radius);
                 let content = content.vehicles(vehicles).people(people);
                 print(json, &TrafficSoak::measure(content, seconds, seed, workers)?, soak_text)
+            }
+            Self::Chunks { world, seconds, workers, json } => {
+                let world = crate::load::world(world.as_deref())?.build()?;
+                print(json, &ChunkBench::measure(&world, seconds, workers)?, |it| chunks_table(it))
             }
             Self::Saves { world, residents, workers, json } => {
                 let content = crate::load::world(world.as_deref())?.people(0);

@@ -3,10 +3,31 @@
 use std::fmt::Write;
 
 use townsfolk_lab::{
-    CrowdBench, FloodBench, FrameCost, Offence, SaveBench, SleepBench, TrafficSoak, WalkingBench,
+    ChunkBench, CrowdBench, FloodBench, FrameCost, Offence, SaveBench, SleepBench, TrafficSoak,
+    WalkingBench,
 };
 
 use crate::values::with_commas;
+
+pub fn chunks_table(runs: &[ChunkBench]) -> String {
+    let mut text = String::new();
+    for run in runs {
+        let kind = if run.has_ground { "ground and places" } else { "places only" };
+        let heading = format!("{} cells of {kind}, ms", run.cells);
+        let _ = writeln!(text, "{heading:<38} {:>9} {:>9}", "median", "worst");
+        for (name, times) in [
+            ("on the game's thread", &run.send),
+            ("a tick with a cell", &run.tick_with_cell),
+            ("a tick without one", &run.tick_without),
+            ("until it takes effect", &run.until_effect),
+        ] {
+            let _ = writeln!(text, "  {name:<36} {:>9.3} {:>9.3}", times.median_ms, times.worst_ms);
+        }
+        let memory: Vec<_> = run.memory_mb.iter().map(|mb| format!("{mb:.0}")).collect();
+        let _ = writeln!(text, "  memory over the run, MB: {}\n", memory.join(" "));
+    }
+    text.trim_end().into()
+}
 
 pub fn crowd_table(crowd: &CrowdBench) -> String {
     let mut text = format!(
