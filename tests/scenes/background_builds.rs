@@ -202,3 +202,18 @@ fn a_step_waits_for_the_builds_that_were_begun_before_a_pause() {
     assert_eq!(game.result(last).as_deref(), Some(DONE));
     assert!(game.town.world().chunks().eq(["a", "b"]));
 }
+
+#[test]
+fn a_binding_waits_for_a_lockstep_build_without_the_town_and_gets_its_error() {
+    let mut town = Town::builder(&plaza("").build().unwrap()).lockstep().unwrap();
+    let clash = chunk("clash", "place = [{ name = 'a', kind = 'bench', at = [1, 1] }]");
+
+    let good = tooling::send_all(&mut town, vec![bench("a", 10.), evict("a")]).unwrap();
+    let bad = tooling::send_all(&mut town, vec![clash]).unwrap();
+
+    let tickets = good.wait().unwrap();
+    assert!(bad.wait().unwrap_err().to_string().contains("has this name"));
+    town.step(2).unwrap();
+    assert_eq!(results(&town.drain_events()), [0, 1].map(|at| (tickets[at], DONE.into())));
+    assert!(town.world().chunks().eq(["a"]));
+}
