@@ -45,5 +45,5 @@ fn height_at([a, b, c]: Triangle, point: Vec2) -> Option<f32> {
     let towards_b = offset.perp_dot((c - a).truncate()) / area;
     let towards_c = (b - a).truncate().perp_dot(offset) / area;
     let is_inside = towards_b.min(towards_c).min(1.0 - towards_b - towards_c) >= -SEAM_TOLERANCE;
-    is_inside.then(|| a.z + towards_b * (b.z - a.z) + towards_c * (c.z - a.z))
+    is_inside.then_some(a.z + towards_b * (b.z - a.z) + towards_c * (c.z - a.z))
 }
