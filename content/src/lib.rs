@@ -7,6 +7,7 @@
 //! `settings` define the types, `files` reads and writes them, `checks` finds what is wrong with
 //! them, and `problems` reports that with a file and a line.
 
+mod body_size;
 mod checks;
 mod condition;
 mod draft;
@@ -26,6 +27,7 @@ mod task_schema;
 mod text;
 mod tree;
 
+pub use body_size::{BodySize, MAX_BODY_RADIUS, USUAL_HEIGHT};
 pub use condition::{Condition, ConditionContext};
 pub use draft::{Content, Draft, ListFiles, built_in_kinds};
 pub use facts::{FactSettings, FactValue, FactValues, Scope};

@@ -30,7 +30,7 @@ use townsfolk_actors::{
     blackboard::{FactOwner, Situation},
     static_data::StaticData,
 };
-use townsfolk_content::{Condition, MAX_DISTANCE, check_position};
+use townsfolk_content::{Condition, MAX_DISTANCE, check_position, look_up};
 use townsfolk_messages::calendar::Date;
 use townsfolk_supervisors::publication::{PersonView, Publication};
 use townsfolk_world::nav::PathQuery;
@@ -233,18 +233,51 @@ impl Frame {
     /// Finds the shortest walk between two positions, as a person with no key or privilege would
     /// take it now. Returns `None` if there is no such walk. The search runs on the calling thread.
     pub fn path(&self, from: Vec3, to: Vec3) -> Result<Option<Vec<Vec3>>, Error> {
+        self.path_for(None, from, to)
+    }
+
+    /// Does what [`path`](Self::path) does, for a body of an archetype's size. `None` stands for an
+    /// ordinary person.
+    pub fn path_for(
+        &self,
+        archetype: Option<&str>,
+        from: Vec3,
+        to: Vec3,
+    ) -> Result<Option<Vec<Vec3>>, Error> {
         check_position(from).and(check_position(to)).map_err(Error::Invalid)?;
         let world = &*self.static_data.world;
+        let archetype = archetype.map(|name| look_up("archetype", name, &world.settings.archetype));
+        let archetype = archetype.transpose().map_err(Error::Invalid)?;
         let blackboard = &*self.publication.blackboard;
         let situation = self.situation();
         let query = PathQuery {
             from,
             to,
             lateral_offset: 0.0,
+            size: archetype.and_then(|it| world.settings.body_size(it)),
             closures: &blackboard.closures,
             may_pass: &|passage| situation.may_pass(passage),
         };
         Ok(world.path(&query).ok())
+    }
+
+    /// Returns the metres that a body of an archetype's size would walk from one position to
+    /// another, or `None` if it cannot get there. It is the length of [`path_for`](Self::path_for).
+    pub fn walking_distance(
+        &self,
+        archetype: Option<&str>,
+        from: Vec3,
+        to: Vec3,
+    ) -> Result<Option<f32>, Error> {
+        let length = |path: Vec<Vec3>| path.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
+        Ok(self.path_for(archetype, from, to)?.map(length))
+    }
+
+    /// Whether nothing that blocks sight lies between two points: no wall, obstacle, floor or shut
+    /// door. This is the test that people's own sight uses. Give the points at eye height.
+    pub fn is_line_clear(&self, from: Vec3, to: Vec3) -> Result<bool, Error> {
+        check_position(from).and(check_position(to)).map_err(Error::Invalid)?;
+        Ok(self.static_data.world.is_line_clear([from, to], &self.publication.blackboard.doors))
     }
 
     /// Returns the position of an observer, if there is one with this id.

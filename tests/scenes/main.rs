@@ -4,6 +4,7 @@ mod alerts;
 mod background_builds;
 mod blocked_roads;
 mod boarding;
+mod body_sizes;
 mod budgets;
 mod channels;
 #[path = "../../examples/chase.rs"]

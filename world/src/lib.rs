@@ -27,7 +27,7 @@ use std::sync::{Arc, Mutex};
 
 use glam::{Vec2, Vec3};
 use townsfolk_content::{
-    Content, ContentError, Layout, PersonDef, PlaceDef, Settings, TagHierarchy,
+    Content, ContentError, Layout, PersonDef, PlaceDef, Settings, TagHierarchy, USUAL_HEIGHT,
 };
 
 use crate::{
@@ -117,7 +117,7 @@ fn ground_fingerprint_of(layout: &Layout, settings: &Settings) -> u64 {
     fingerprint_of(&(
         (way, area, mesh, solid, obstacle, building, room, link),
         (road, lane, junction, turn, crossing),
-        (world, walking, links, profile, signals),
+        (world, walking, links, profile, signals, settings.body_sizes()),
     ))
 }
 
@@ -156,8 +156,8 @@ impl SharedParts {
         let earlier_roads: Vec<_> = earlier.iter().map(|world| &world.roads).collect();
         let roads = Roads::build(layout, settings, &earlier_roads);
         let ways = [&layout.way[..], &roads.ways].concat();
-        let ground = Ground::new(PatchBuilder::of(layout, &ways), &layout.solid);
-        let navigation = NavigationGraph::build(&ways, &layout.link, &ground, settings)?;
+        let ground = Ground::new(PatchBuilder::of(layout, &ways).for_height(USUAL_HEIGHT), &layout.solid);
+        let navigation = NavigationGraph::build(&ways, layout, &ground, settings)?;
         Ok(Self {
             roads,
             scatter: Arc::default(),

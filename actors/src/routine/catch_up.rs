@@ -57,7 +57,11 @@ fn walk(state: &mut RoutineState, situation: Situation, from: Vec3, metres: f32)
     };
     let is_a_building =
         state.appointment.as_ref().is_some_and(|it| matches!(it.venue, Venue::Building(_)));
+    let settings = &situation.world.settings;
+    let archetype =
+        situation.identity.and_then(|it| settings.archetype.get(it.archetype.as_ref()?));
     let query = PathQuery {
+        size: archetype.and_then(|it| settings.body_size(it)),
         from,
         to,
         lateral_offset: 0.0,

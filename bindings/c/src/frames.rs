@@ -7,7 +7,7 @@ use townsfolk::{AgentId, Frame, Person, Vec3, World, roads::Lane};
 
 use crate::{
     agents::{TfAgent, TfPerson, TfVehicle},
-    pointers::{TfBuffer, TfVec3, Versioned, required, text, write_struct},
+    pointers::{TfBuffer, TfVec3, Versioned, optional_text, required, text, write_struct},
     service::{HandleTarget, TfService, call},
     status::{CallResult, TfStatus, nothing},
     towns::TfTown,
@@ -213,6 +213,42 @@ pub unsafe extern "C" fn tf_frame_path(
             required(corners, "corners")?
                 .fill(&path.into_iter().map(TfVec3::from).collect::<Vec<_>>())
         }
+    })
+}
+
+/// Sets `metres` to the length of the shortest walk for a body of an archetype's size, or gives
+/// TF_STATUS_NOTHING if it cannot get there. `archetype` may be null, for an ordinary person.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_walking_distance(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    archetype: *const c_char,
+    from: TfVec3,
+    to: TfVec3,
+    metres: Option<&mut MaybeUninit<f32>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let archetype = unsafe { optional_text(archetype, "archetype") }?;
+        let found =
+            objects.get::<Frame>(frame)?.walking_distance(archetype, from.into(), to.into());
+        required(metres, "metres")?.write(found?.ok_or_else(nothing)?);
+        Ok(())
+    })
+}
+
+/// Sets `is_clear` to 1 if nothing that blocks sight lies between two points, and otherwise to 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_frame_is_line_clear(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    from: TfVec3,
+    to: TfVec3,
+    is_clear: Option<&mut MaybeUninit<u32>>,
+) -> TfStatus {
+    call(service, |objects| {
+        let found = objects.get::<Frame>(frame)?.is_line_clear(from.into(), to.into())?;
+        required(is_clear, "is_clear")?.write(found.into());
+        Ok(())
     })
 }
 

@@ -178,6 +178,9 @@ static void frames_answer_questions(TfWorld world, TfTown town) {
   EXPECT(tf_frame_link(tf, frame, "bench", TEXT) == TF_STATUS_NOTHING);
   EXPECT(!tf_frame_alerts(tf, frame, TEXT) && !strcmp(text, "[]"));
   EXPECT(!tf_frame_path(tf, frame, AT(0, 2), AT(20, 2), &path) && path.length > 2);
+  float metres = 0;
+  EXPECT(!tf_frame_walking_distance(tf, frame, NULL, AT(0, 2), AT(20, 2), &metres) && metres > 20);
+  EXPECT(!tf_frame_is_line_clear(tf, frame, AT(0, 2), AT(1, 2), &holds) && holds == 1);
   EXPECT(!tf_frame_vehicle(tf, frame, car, &van) && !strcmp(van.model, "van"));
   EXPECT(!tf_frame_vehicles(tf, frame, sizeof all[0], &(TfBuffer){all, 1, 0}) && all[0].id == car);
   EXPECT(!tf_frame_json(tf, frame, car, TEXT) && strstr(text, "\"handling\""));

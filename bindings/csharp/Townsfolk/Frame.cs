@@ -59,6 +59,21 @@ namespace Townsfolk
         /// <summary>The corners of the shortest walk between two positions.</summary>
         public Vec3[] Path(Vec3 start, Vec3 end) => Service.List<Vec3>(to => tf_frame_path(Tf, Id, start, end, to));
 
+        /// <summary>The metres of the shortest walk for a body of an archetype's size, or null if it cannot get there.</summary>
+        public float? WalkingDistance(Vec3 start, Vec3 end, string archetype = null)
+        {
+            float metres;
+            using (var text = new NativeText(archetype)) return Service.IsFound(tf_frame_walking_distance(Tf, Id, text, start, end, &metres)) ? metres : (float?)null;
+        }
+
+        /// <summary>Whether nothing that blocks sight lies between two points.</summary>
+        public bool IsLineClear(Vec3 start, Vec3 end)
+        {
+            uint isClear;
+            Service.Check(tf_frame_is_line_clear(Tf, Id, start, end, &isClear));
+            return isClear != 0;
+        }
+
         /// <summary>A fact's value as JSON. The fact is about a person, or about the world if none is given.</summary>
         public string FactJson(string name, ulong about = 0)
         {

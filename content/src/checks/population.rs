@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{CheckResult, at_key, check_range};
 use crate::{
+    body_size::{MAX_BODY_RADIUS, MAX_BODY_SIZES},
     layout::{Respawn, check_position},
     limits::{MAX_DENSITY, MAX_DURATION, MAX_PEOPLE},
     names::look_up,
@@ -28,6 +29,13 @@ pub(super) fn check_population(settings: &Settings) -> Vec<CheckResult> {
         &settings.population.spawn,
     ));
     check_archetypes(settings, &mut checks);
+    let sizes = settings.body_sizes().len();
+    if sizes > MAX_BODY_SIZES {
+        let problem = format!(
+            "they have {sizes} sizes of body besides the usual one, and {MAX_BODY_SIZES} is the most; give some the same `radius` and `height`"
+        );
+        checks.push(at_key("archetype".into(), Err(problem)));
+    }
     if settings.population.residents > 0
         && settings.archetype.values().all(|it| it.residents == 0.0)
     {
@@ -107,6 +115,10 @@ fn check_archetypes(settings: &Settings, checks: &mut Vec<CheckResult>) {
                     .try_for_each(|it| look_up("fighter", it, &settings.fighter).map(drop)),
             ),
             check_range(&key("pace"), archetype.pace, 0.1, 5.0),
+            archetype
+                .radius
+                .map_or(Ok(()), |it| check_range(&key("radius"), it, 0.05, MAX_BODY_RADIUS)),
+            archetype.height.map_or(Ok(()), |it| check_range(&key("height"), it, 0.1, 20.0)),
             check_range(&key("residents"), archetype.residents, 0.0, 1e6),
         ]);
     }

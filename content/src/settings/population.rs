@@ -48,6 +48,12 @@ pub struct Archetype {
     /// A factor on its members' speeds.
     #[serde(default = "one")]
     pub pace: f32,
+    /// The radius of its members' bodies, in metres. The default is `walking.radius`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub radius: Option<f32>,
+    /// The height of its members' bodies, in metres. The default is 1.8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub height: Option<f32>,
     /// The maximum number of its members, however they were spawned.
     pub limit: Option<u32>,
     /// How common the archetype is among `population.residents`, relative to the other archetypes.

@@ -119,6 +119,7 @@ fn corners_to(
         from,
         to,
         lateral_offset: 0.0,
+        size: None,
         closures: &around.town.closures,
         may_pass: &|_| false,
     };

@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_content::WalkingSettings;
+use townsfolk_content::{BodySize, WalkingSettings};
 use townsfolk_messages::{AgentId, Random, Tick, intent::Gait};
 
 use super::{
@@ -37,6 +37,9 @@ pub(super) struct MoveState {
     pub speed_factor: f32,
     /// How far to the right of a way's centre line this person walks, as a fraction of the room.
     pub lateral_offset: f32,
+    /// The size of the body, unless that is the usual one.
+    #[serde(default)]
+    pub size: Option<BodySize>,
     /// The revision of the last motion intent that the body accepted.
     pub revision: u32,
     /// The ticks between the host's last two pose reports.
@@ -108,6 +111,7 @@ impl Body {
         let move_state = MoveState {
             speed_factor,
             lateral_offset: random.between(0.15, 0.9),
+            size: None,
             revision: 0,
             report_gap: 1,
             trip: None,
@@ -134,6 +138,10 @@ impl Body {
     /// Multiplies the body's speed at every gait by `factor`.
     pub fn scale_speed(&mut self, factor: f32) {
         self.move_state.speed_factor *= factor;
+    }
+
+    pub fn set_size(&mut self, size: Option<BodySize>) {
+        self.move_state.size = size;
     }
 
     /// Returns this person's walking speed, in metres a second.

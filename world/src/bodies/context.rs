@@ -3,17 +3,19 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
-use townsfolk_content::geometry::Bounds;
+use townsfolk_content::{BodySize, geometry::Bounds};
 use townsfolk_messages::{
     AgentId, Cause, RegionId, Tick, impact::FlightReport, intent::MoveReport,
 };
 
 use super::{crowd::Crowd, pose::Pose};
-use crate::{World, lod::observer::Observer, nav::Closures, time::slow_tick::SlowTick};
+use crate::{
+    World, ground::Terrain, lod::observer::Observer, nav::Closures, time::slow_tick::SlowTick,
+};
 
 /// Read-only copies of the near bodies along one region's border, as that region last published
 /// them. Walkers in the neighbouring regions avoid these copies.
-pub type GhostBodies = Arc<[(AgentId, Pose)]>;
+pub type GhostBodies = Arc<[(AgentId, Pose, Option<BodySize>)]>;
 
 /// Everything outside a region's bodies that the movement passes read during one tick.
 #[derive(Clone, Copy)]
@@ -40,6 +42,23 @@ pub struct MoveContext<'a> {
     pub ghosts: &'a [Option<GhostBodies>],
     /// Finds the region of an agent that carries a body.
     pub locator: &'a dyn AgentLocator,
+}
+
+impl MoveContext<'_> {
+    /// Runs `work` on the ground as it is for a body of this size. `usual` is the ground for an
+    /// ordinary person, which the passes keep at hand.
+    #[inline]
+    pub(super) fn on_terrain<T>(
+        &self,
+        size: Option<BodySize>,
+        usual: &mut Terrain,
+        work: impl FnOnce(&mut Terrain) -> T,
+    ) -> T {
+        match size {
+            None => work(usual),
+            _ => work(&mut self.closures.terrain_for(size, self.world)),
+        }
+    }
 }
 
 /// Looks up which region an agent is in.

@@ -109,6 +109,7 @@ impl Bodies {
             from: pose.position,
             to: corner.position,
             lateral_offset: 0.0,
+            size: self.move_states[index].size,
             closures: context.closures,
             may_pass,
         };

@@ -1,13 +1,13 @@
 //! Read-only questions about a region's bodies, such as who is near a point or stands on a spot.
 
 use glam::{Vec2, Vec3};
-use townsfolk_content::geometry;
+use townsfolk_content::{BodySize, geometry};
 use townsfolk_messages::{AgentId, Tick, intent::Gait};
 
 use super::{
     body::Presence,
     context::{GhostBodies, MoveContext},
-    crowd::SAME_FLOOR,
+    crowd::{MAX_ORDINARY_RADIUS, SAME_FLOOR},
     pose::Pose,
     store::Bodies,
 };
@@ -21,6 +21,11 @@ impl Bodies {
     pub fn speed(&self, id: AgentId, gait: Gait, world: &World) -> f32 {
         let walking = &world.settings.walking;
         self.find(id).map_or(0.0, |index| self.move_states[index].speed(gait, walking))
+    }
+
+    /// Returns the size of a body, unless that is the usual one or the body is not here.
+    pub fn size(&self, id: AgentId) -> Option<BodySize> {
+        self.move_states[self.find(id)?].size
     }
 
     /// Whether a body is in the unloaded tier and is not walking anywhere.
@@ -78,9 +83,9 @@ impl Bodies {
         context: &MoveContext,
     ) -> Vec<AgentId> {
         let step = context.world.clock.step();
-        let radius = context.world.settings.walking.radius;
+        let radius = |id| context.world.settings.body_radius(self.size(id));
         self.loaded_with(|presence| presence == Presence::Outdoors)
-            .filter(|(_, pose)| outline.touches(pose.position_at(context.now, step), radius))
+            .filter(|(id, pose)| outline.touches(pose.position_at(context.now, step), radius(*id)))
             .map(|(id, _)| id)
             .collect()
     }
@@ -93,7 +98,8 @@ impl Bodies {
             .range(0..if has_near_bodies { self.moving_count() } else { 0 })
             .filter(|(_, pose)| self.standing().is_at_border(pose));
         let standing = self.standing().border_bodies().filter_map(|id| Some((id, self.pose(id)?)));
-        let all: Vec<_> = walking.chain(standing).map(|(id, pose)| (id, *pose)).collect();
+        let all: Vec<_> =
+            walking.chain(standing).map(|(id, pose)| (id, *pose, self.size(id))).collect();
         (!all.is_empty()).then(|| all.into())
     }
 
@@ -113,7 +119,7 @@ impl Bodies {
         let regions = world.regions.around(line[0], 0.0);
         let foreign =
             regions.iter().filter_map(|region| ghosts[region.index()].as_deref()).flatten();
-        local.chain(foreign.map(|(other, pose)| (*other, pose))).any(|(other, pose)| {
+        local.chain(foreign.map(|(other, pose, _)| (*other, pose))).any(|(other, pose)| {
             let fraction = geometry::nearest_fraction(segment, pose.position.truncate());
             let nearest = line[0].lerp(line[1], fraction);
             other != id && pose.is_hosted && nearest.distance(pose.position) < 1.6 * radius
@@ -122,23 +128,37 @@ impl Bodies {
 
     /// Whether somebody stands so close to `spot` that a body of this radius cannot stand there.
     pub fn is_spot_taken(&self, spot: Vec3, radius: f32) -> bool {
-        let room = 2.0 * radius + ELBOW_ROOM / 2.0;
+        // An ordinary person is taken to be no wider than the body that asks.
+        let ordinary = radius.min(MAX_ORDINARY_RADIUS);
+        let room = |size: Option<BodySize>| {
+            radius + size.map_or(ordinary, BodySize::radius) + ELBOW_ROOM / 2.0
+        };
         !self.standing().is_empty()
-            && self.standing_near(spot, room).any(|other| other.distance(spot.truncate()) < room)
+            && self
+                .standing_near(spot, room(None))
+                .any(|(other, size)| other.distance(spot.truncate()) < room(size))
     }
 
     /// Whether somebody stands within `reach` metres of `spot`. A body exactly at `own` is ignored,
     /// so that the caller can leave itself out.
     pub fn is_anyone_standing_near(&self, spot: Vec3, reach: f32, own: Vec3) -> bool {
         self.standing_near(spot, reach)
-            .any(|other| other != own.truncate() && other.distance(spot.truncate()) < reach)
+            .any(|(other, _)| other != own.truncate() && other.distance(spot.truncate()) < reach)
     }
 
-    /// Returns the positions of the bodies that stand on the same floor as `spot` and within
+    /// Returns the positions and sizes of the bodies that stand on the same floor as `spot` and within
     /// `reach` metres of it. Whole grid cells are searched, so some may be a little farther.
-    pub(super) fn standing_near(&self, spot: Vec3, reach: f32) -> impl Iterator<Item = Vec2> {
+    pub(super) fn standing_near(
+        &self,
+        spot: Vec3,
+        reach: f32,
+    ) -> impl Iterator<Item = (Vec2, Option<BodySize>)> {
         let ids = self.standing().in_bounds(geometry::bounds([spot.truncate()], reach));
-        let positions = ids.filter_map(|id| Some(self.pose(id)?.position));
-        positions.filter(move |other| (other.z - spot.z).abs() < SAME_FLOOR).map(Vec3::truncate)
+        ids.filter_map(move |id| {
+            let index = self.find(id)?;
+            let position = self.poses[index].position;
+            let is_level = (position.z - spot.z).abs() < SAME_FLOOR;
+            is_level.then_some((position.truncate(), self.move_states[index].size))
+        })
     }
 }

@@ -3,7 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use townsfolk_content::geometry::{self, Bounds};
+use townsfolk_content::{
+    BodySize, MAX_BODY_RADIUS,
+    geometry::{self, Bounds},
+};
 use townsfolk_messages::{AgentId, id::HOST};
 
 use super::{
@@ -31,6 +34,8 @@ pub(super) struct GridEntry {
     cell: GridCell,
     /// Whether the body is also in the list of near bodies at the region's border.
     is_at_border: bool,
+    /// Whether the body has a size of its own.
+    is_sized: bool,
 }
 
 /// The standing bodies of one region, by grid cell.
@@ -42,6 +47,8 @@ pub(super) struct StandingGrid {
     cells: BTreeMap<GridCell, BTreeSet<AgentId>>,
     /// The standing bodies in the near tier that are outside `interior`.
     at_border: BTreeSet<AgentId>,
+    /// How many of the bodies have a size of their own.
+    sized_count: usize,
 }
 
 impl StandingGrid {
@@ -61,20 +68,26 @@ impl StandingGrid {
     }
 
     /// Returns the entry that a standing body with this pose should have.
-    pub fn entry_for(&self, pose: &Pose) -> GridEntry {
+    pub fn entry_for(&self, pose: &Pose, size: Option<BodySize>) -> GridEntry {
         let cell = cell_of(pose.position.truncate());
-        GridEntry { cell: [cell.y, cell.x], is_at_border: self.is_at_border(pose) }
+        GridEntry {
+            cell: [cell.y, cell.x],
+            is_at_border: self.is_at_border(pose),
+            is_sized: size.is_some(),
+        }
     }
 
     /// Replaces a body's `old` entry with `new`. `None` means that the body is not in the grid.
     pub fn replace(&mut self, id: AgentId, old: Option<GridEntry>, new: Option<GridEntry>) {
-        if let Some(GridEntry { cell, .. }) = old {
+        if let Some(GridEntry { cell, is_sized, .. }) = old {
+            self.sized_count -= usize::from(is_sized);
             self.at_border.remove(&id);
             if self.cells.get_mut(&cell).is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
                 self.cells.remove(&cell);
             }
         }
-        if let Some(GridEntry { cell, is_at_border }) = new {
+        if let Some(GridEntry { cell, is_at_border, is_sized }) = new {
+            self.sized_count += usize::from(is_sized);
             self.cells.entry(cell).or_default().insert(id);
             self.at_border.extend(is_at_border.then_some(id));
         }
@@ -88,9 +101,15 @@ impl StandingGrid {
             .copied()
     }
 
-    /// Returns the bodies in the cells that overlap `bounds`.
-    pub fn in_bounds(&self, bounds: Bounds) -> impl Iterator<Item = AgentId> {
-        let [low, high] = bounds.map(cell_of);
+    /// Returns the metres by which a search must be widened, to find a large body whose centre is
+    /// outside it.
+    pub fn overhang(&self) -> f32 {
+        if self.sized_count > 0 { MAX_BODY_RADIUS } else { 0.0 }
+    }
+
+    /// Returns the bodies in the cells that overlap `bounds`, and the large ones that reach them.
+    pub fn in_bounds(&self, [low, high]: Bounds) -> impl Iterator<Item = AgentId> {
+        let [low, high] = [low - self.overhang(), high + self.overhang()].map(cell_of);
         (low.y..=high.y).flat_map(move |row| self.in_row(row, [low.x, high.x]))
     }
 

@@ -288,7 +288,7 @@ impl Bodies {
         let is_standing = index >= self.moving
             && pose.tier != Tier::Unloaded
             && state.presence == Presence::Outdoors;
-        let entry = is_standing.then(|| self.standing.entry_for(pose));
+        let entry = is_standing.then(|| self.standing.entry_for(pose, state.size));
         if state.grid_entry != entry {
             let old = std::mem::replace(&mut state.grid_entry, entry);
             self.standing.replace(self.ids[index], old, entry);

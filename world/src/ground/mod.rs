@@ -30,6 +30,7 @@ pub use patch::{Patch, Surface, SurfaceKind};
 pub(crate) use patch_builder::DOOR_WIDTH;
 pub use patch_builder::PatchBuilder;
 pub use terrain::Terrain;
+pub(crate) use tile::MARGIN;
 pub use tile::{TILE_SIZE, Tile, tile_at, tile_bounds, tiles_over};
 pub use wall::Wall;
 
@@ -233,7 +234,7 @@ fn tiles_under(patch: &Patch) -> impl Iterator<Item = IVec2> {
 pub(crate) fn clearance_from(patch: &Patch, line: [Vec3; 2], floor: SurfaceKind) -> f32 {
     let [low, high] = match patch.surface.kind {
         SurfaceKind::Room => [-STEP_HEIGHT, STEP_HEIGHT].map(|step| patch.middle().z + step / 2.0),
-        kind if kind.blocks(floor) => patch.blocking_heights(),
+        kind if kind.blocks(floor) => patch.blocking_heights(floor),
         _ => return f32::INFINITY,
     };
     // Only the part of the line that is at the patch's height counts.

@@ -2,7 +2,10 @@
 
 use glam::{Vec2, Vec3};
 use rstar::{AABB, RTreeObject};
-use townsfolk_content::geometry::{self, Bounds};
+use townsfolk_content::{
+    USUAL_HEIGHT,
+    geometry::{self, Bounds},
+};
 
 /// A point counts as on a patch if it is within this many metres, so that no point falls between
 /// two adjacent patches.
@@ -70,12 +73,14 @@ pub struct Surface {
     /// Where two floors of one kind overlap, the cost of the one with the higher rank applies. For
     /// a door's leaf, this is the index of the door among the layout's links.
     pub rank: u32,
+    /// For an obstacle, the metres of room that a walker needs to pass under it.
+    pub headroom: f32,
 }
 
 impl Surface {
     /// Makes a surface with no inset and the lowest rank.
     pub fn new(kind: SurfaceKind, cost_or_height: f32) -> Self {
-        Self { kind, cost_or_height, inset: 0.0, rank: 0 }
+        Self { kind, cost_or_height, inset: 0.0, rank: 0, headroom: 0.0 }
     }
 
     /// Whether this is part of a mesh. Meshes have the lowest rank, and areas rank from 1.
@@ -194,10 +199,13 @@ impl Patch {
         geometry::overlap(self.bounds(), [low, high]) && !self.sides().into_iter().any(is_beyond)
     }
 
-    /// Returns the lowest and highest heights at which the patch blocks walking.
-    pub fn blocking_heights(&self) -> [f32; 2] {
+    /// Returns the lowest and highest heights at which the patch blocks a floor of the kind `floor`.
+    /// A way is laid for people, so it is taken to have room for anyone of their height.
+    pub fn blocking_heights(&self, floor: SurfaceKind) -> [f32; 2] {
+        let is_exempt = floor == SurfaceKind::Way && self.surface.headroom <= USUAL_HEIGHT;
         [
-            self.corners[0].z - FOOTING_DEPTH,
+            self.corners[0].z
+                - FOOTING_DEPTH.max(if is_exempt { 0.0 } else { self.surface.headroom }),
             self.corners[0].z + self.surface.cost_or_height.max(FOOTING_DEPTH),
         ]
     }
@@ -205,7 +213,7 @@ impl Patch {
     /// Whether the patch makes a floor of the kind `floor` unwalkable at `point`.
     #[inline]
     pub fn blocks(&self, floor: SurfaceKind, point: Vec3) -> bool {
-        let [low, high] = self.blocking_heights();
+        let [low, high] = self.blocking_heights(floor);
         self.surface.kind.blocks(floor)
             && (low..high).contains(&point.z)
             && self.height_at(point.truncate()).is_some()

@@ -8,7 +8,10 @@ use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use townsfolk_content::{Layout, LinkDef, LinkKind, MeshDef, WayDef};
 
-use super::patch::{Patch, Surface, SurfaceKind};
+use super::{
+    ROOM_HEIGHT,
+    patch::{Patch, Surface, SurfaceKind},
+};
 
 /// The default width of the gap that a door closes, in metres.
 pub(crate) const DOOR_WIDTH: f32 = 2.0;
@@ -68,6 +71,21 @@ impl PatchBuilder {
         let doors = layout.link.iter().zip(0..).filter(|(link, _)| link.kind == LinkKind::Door);
         doors.for_each(|(door, index)| shapes.add_door_leaf(door, index));
         shapes
+    }
+
+    /// Fits the patches to walkers of this height, in metres. They cannot pass under anything lower,
+    /// and one who is taller than a room fits in no room.
+    pub fn for_height(mut self, height: f32) -> Self {
+        for Patch { surface, .. } in &mut self.0 {
+            match surface.kind {
+                SurfaceKind::Room if height > ROOM_HEIGHT => {
+                    *surface = Surface::new(SurfaceKind::Obstacle, ROOM_HEIGHT)
+                }
+                SurfaceKind::Obstacle | SurfaceKind::Building => surface.headroom = height,
+                _ => {}
+            }
+        }
+        self
     }
 
     /// Adds one patch, unless its corners enclose no area.

@@ -1,13 +1,17 @@
 //! Walkability queries that span tiles, such as whether a body fits at a point or can walk a
 //! straight line.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use glam::{IVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use townsfolk_content::geometry;
 
-use super::{Ground, STEP_HEIGHT, Tile, Tiles, Wall, tile::GroundSample, tile_at};
+use super::{
+    Ground, STEP_HEIGHT, Tile, Tiles, Wall,
+    tile::{GroundSample, MARGIN},
+    tile_at, tiles_over,
+};
 
 /// The metres between samples of the ground along a walk. A slope of 45° rises less than
 /// [`STEP_HEIGHT`] in this distance.
@@ -76,6 +80,25 @@ impl<'a> Terrain<'a> {
         self.shared_tile(tile_at(point))
     }
 
+    pub(crate) fn ground(&self) -> &'a Ground {
+        self.ground
+    }
+
+    /// Returns a list that includes every wall within `reach` metres of a point, at any height.
+    #[inline]
+    pub fn walls_within(&mut self, point: Vec2, reach: f32) -> Cow<'_, [Wall]> {
+        if reach <= MARGIN {
+            return self.tile(point).walls_near(point).into();
+        }
+        let bounds = [point - reach, point + reach];
+        let mut walls = Vec::new();
+        for key in tiles_over(bounds) {
+            let near = self.shared_tile(key).walls.iter();
+            walls.extend(near.filter(|it| geometry::clip(it.line(), bounds).is_some()));
+        }
+        walls.into()
+    }
+
     /// Returns the walkable ground within a step's height of `point`, if there is any.
     pub fn sample(&mut self, point: Vec3) -> Option<GroundSample> {
         self.tile(point.truncate()).sample(point, point.z)
@@ -129,7 +152,7 @@ impl<'a> Terrain<'a> {
     /// Returns `point`, snapped to the ground, if a body of this radius fits there.
     pub fn standing_room(&mut self, point: Vec3, radius: f32) -> Option<Vec3> {
         let point = self.snap_to_ground(point, STEP_HEIGHT)?;
-        let walls = self.tile(point.truncate()).walls_near(point.truncate());
+        let walls = self.walls_within(point.truncate(), radius);
         (!walls.iter().any(|wall| wall.blocks([point; 2], radius))).then_some(point)
     }
 
@@ -198,7 +221,14 @@ impl<'a> Terrain<'a> {
             let line = if is_level { [from, to] } else { [here, next] };
             let is_new =
                 !is_level || std::mem::replace(&mut tested, walls.as_ptr()) != walls.as_ptr();
-            if is_new && walls.iter().any(|wall| wall.blocks(line, radius)) {
+            let is_blocked = match radius + SAMPLE_SPACING <= MARGIN {
+                true => is_new && walls.iter().any(|wall| wall.blocks(line, radius)),
+                false => {
+                    let walls = self.walls_within(ahead, radius + SAMPLE_SPACING);
+                    walls.iter().any(|wall| wall.blocks([here, next], radius))
+                }
+            };
+            if is_blocked {
                 return None;
             }
             // Hills cost nothing extra, or walkers would weave round every hummock.

@@ -6,7 +6,7 @@ use townsfolk_content::geometry;
 use super::{EdgeKind, EdgePoint, open::REACH, search::Graph};
 use crate::{
     World,
-    ground::{STEP_HEIGHT, SurfaceKind, Terrain, clearance_from, tile_at},
+    ground::{Ground, STEP_HEIGHT, SurfaceKind, Terrain, clearance_from, tile_at},
 };
 
 /// Metres by which a planned walk may come nearer to a wall than a body's radius, so that someone
@@ -47,7 +47,7 @@ impl Anchor {
         terrain: &mut Terrain,
         world: &World,
     ) -> Option<Self> {
-        let (ways, radius) = (graph.ways, world.settings.walking.radius);
+        let (ways, radius) = (graph.ways, graph.ways.radius);
         let key = tile_at(position.truncate());
         let is_near_a_block = graph
             .overlay
@@ -87,7 +87,7 @@ impl Anchor {
                 return None;
             }
         }
-        Self::off_the_ground(position, role, graph, world)
+        Self::off_the_ground(position, role, graph, terrain.ground(), world)
     }
 
     pub(super) fn by_edge(
@@ -110,7 +110,13 @@ impl Anchor {
     }
 
     /// Someone who is caught inside an obstacle may walk out through it, but nobody walks in.
-    fn off_the_ground(position: Vec3, role: Role, graph: Graph, world: &World) -> Option<Self> {
+    fn off_the_ground(
+        position: Vec3,
+        role: Role,
+        graph: Graph,
+        ground: &Ground,
+        world: &World,
+    ) -> Option<Self> {
         let (ways, off_way) = (graph.ways, world.settings.walking.off_way);
         let half_width = |foothold: &EdgePoint| {
             if let EdgeKind::Way(half) = ways.edge(foothold.edge).kind { half } else { 0.5 }
@@ -130,7 +136,7 @@ impl Anchor {
                 .all(|patch| clearance_from(patch, line, SurfaceKind::Way) > 0.0);
             (line[0].z - line[1].z).abs() <= STOREY
                 && is_unblocked
-                && world.ground.clearance(line, SurfaceKind::Way, 1.0) > 0.0
+                && ground.clearance(line, SurfaceKind::Way, 1.0) > 0.0
         };
         let foothold = match role {
             Role::Target => within(off_way).find(is_clear),
@@ -153,8 +159,8 @@ impl Anchor {
 /// `position`, or a spot just beside it, where a body fits.
 fn off_the_walls(mut position: Vec3, terrain: &mut Terrain, radius: f32) -> Option<Vec3> {
     for _ in 0..4 {
-        let walls = terrain.tile(position.truncate()).walls_near(position.truncate());
-        let Some(wall) = walls.iter().find(|wall| wall.blocks([position; 2], radius - LEEWAY))
+        let walls = terrain.walls_within(position.truncate(), radius);
+        let Some(&wall) = walls.iter().find(|wall| wall.blocks([position; 2], radius - LEEWAY))
         else {
             return terrain.snap_to_ground(position, STEP_HEIGHT);
         };

@@ -2,17 +2,20 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use glam::{IVec2, Vec3};
 use rstar::AABB;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use townsfolk_content::geometry::{self, Bounds};
+use townsfolk_content::{
+    BodySize,
+    geometry::{self, Bounds},
+};
 use townsfolk_messages::PlaceId;
 
-use super::{Edge, NavigationGraph, open};
+use super::{Edge, NavigationGraph, Walkable, open};
 use crate::{
     World,
     ground::{
@@ -50,13 +53,21 @@ pub struct Closures {
     /// The links that the host has locked or unlocked.
     pub locks: BTreeMap<PlaceId, bool>,
     blocks: BTreeMap<String, Arc<Block>>,
+    /// What the blocks do to each size's ground, by the size's number.
     #[serde(skip)]
-    tiles: Arc<Tiles>,
-    #[serde(skip)]
-    detours: Vec<Arc<Detour>>,
-    #[serde(skip)]
-    pub(super) overlay: Arc<Overlay>,
+    effects: Vec<BlockEffects>,
 }
+
+/// What the blocks do to the ground and the graph of one size of body.
+#[derive(Clone, Default)]
+struct BlockEffects {
+    tiles: Arc<Tiles>,
+    detours: Vec<Arc<Detour>>,
+    overlay: Arc<Overlay>,
+}
+
+/// The effects of no blocks at all.
+static NO_EFFECTS: LazyLock<BlockEffects> = LazyLock::new(BlockEffects::default);
 
 /// How the graph changes round some blocks that lie close together.
 struct Detour {
@@ -79,8 +90,23 @@ pub(super) struct Overlay {
 }
 
 impl Closures {
+    /// Returns the ground as it is for an ordinary person.
     pub fn terrain<'a>(&'a self, world: &'a World) -> Terrain<'a> {
-        Terrain::new(&world.ground, &self.tiles)
+        self.terrain_for(None, world)
+    }
+
+    /// Returns the ground as it is for a body of this size.
+    pub fn terrain_for<'a>(&'a self, size: Option<BodySize>, world: &'a World) -> Terrain<'a> {
+        let Walkable { index, ground, .. } = world.walkable(size);
+        Terrain::new(ground, &self.effects_on(index).tiles)
+    }
+
+    fn effects_on(&self, size_index: usize) -> &BlockEffects {
+        self.effects.get(size_index).unwrap_or_else(|| &NO_EFFECTS)
+    }
+
+    pub(super) fn overlay(&self, size_index: usize) -> &Overlay {
+        &self.effects_on(size_index).overlay
     }
 
     pub fn is_locked(&self, link: PlaceId, world: &World) -> bool {
@@ -90,7 +116,7 @@ impl Closures {
     }
 
     pub fn is_blocked(&self, point: Vec3) -> bool {
-        self.overlay.patches.iter().any(|patch| patch.blocks(SurfaceKind::Way, point))
+        self.overlay(0).patches.iter().any(|patch| patch.blocks(SurfaceKind::Way, point))
     }
 
     /// Returns the host's blocks, by name.
@@ -121,36 +147,42 @@ impl Closures {
 
     /// Rebuilds what is not saved.
     pub fn restore_after_load(&mut self, world: &World) {
-        self.detours.clear();
+        self.effects.clear();
         self.update(self.blocks.values().map(|block| block.bounds(1.0)).collect(), world);
     }
 
     fn update(&mut self, changed: Vec<Bounds>, world: &World) {
         let patches: Vec<Patch> = self.blocks.values().flat_map(|block| block.patches()).collect();
-        let tiles = Arc::make_mut(&mut self.tiles);
-        for key in changed.into_iter().flat_map(tiles_over) {
-            let is_under = |block: &Arc<Block>| {
-                geometry::overlap(block.bounds(2.0), crate::ground::tile_bounds(key, 0.0))
-            };
-            if self.blocks.values().any(is_under) {
-                tiles.insert(key, Arc::new(world.ground.make_tile(key, &patches)));
-            } else {
-                tiles.remove(&key);
+        let groups = self.groups();
+        self.effects.resize_with(world.walkables().count(), BlockEffects::default);
+        for (effects, walkable) in self.effects.iter_mut().zip(world.walkables()) {
+            let tiles = Arc::make_mut(&mut effects.tiles);
+            for key in changed.iter().copied().flat_map(tiles_over) {
+                let is_under = |block: &Arc<Block>| {
+                    geometry::overlap(block.bounds(2.0), crate::ground::tile_bounds(key, 0.0))
+                };
+                if self.blocks.values().any(is_under) {
+                    tiles.insert(key, Arc::new(walkable.ground.make_tile(key, &patches)));
+                } else {
+                    tiles.remove(&key);
+                }
             }
+            let Some(graph) = walkable.graph else { continue };
+            let before = std::mem::take(&mut effects.detours);
+            for blocks in &groups {
+                let is_same = |detour: &&Arc<Detour>| {
+                    detour.blocks.iter().map(Arc::as_ptr).eq(blocks.iter().map(Arc::as_ptr))
+                };
+                let terrain = &mut Terrain::new(walkable.ground, &effects.tiles);
+                let kept = before.iter().find(is_same).cloned();
+                let detour =
+                    kept.unwrap_or_else(|| Arc::new(Detour::new(blocks.clone(), terrain, graph)));
+                effects.detours.push(detour);
+            }
+            let first_new_node = graph.nodes.len() as u32;
+            effects.overlay =
+                Arc::new(Overlay::new(&effects.detours, patches.clone(), first_new_node));
         }
-
-        let before = std::mem::take(&mut self.detours);
-        for blocks in self.groups() {
-            let is_same = |detour: &&Arc<Detour>| {
-                detour.blocks.iter().map(Arc::as_ptr).eq(blocks.iter().map(Arc::as_ptr))
-            };
-            let kept = before.iter().find(is_same).cloned();
-            self.detours.push(kept.unwrap_or_else(|| {
-                Arc::new(Detour::new(blocks, &mut Terrain::new(&world.ground, &self.tiles), world))
-            }));
-        }
-        self.overlay =
-            Arc::new(Overlay::new(&self.detours, patches, world.navigation.nodes.len() as u32));
     }
 
     /// The blocks, in groups so far apart that no edge round one comes near another.
@@ -178,8 +210,8 @@ impl NavigationGraph {
 }
 
 impl Detour {
-    fn new(blocks: Vec<Arc<Block>>, terrain: &mut Terrain, world: &World) -> Self {
-        let (ways, radius) = (&world.navigation, world.settings.walking.radius);
+    fn new(blocks: Vec<Arc<Block>>, terrain: &mut Terrain, ways: &NavigationGraph) -> Self {
+        let radius = ways.radius;
         let near = |margin: f32| {
             blocks
                 .iter()
@@ -205,6 +237,7 @@ impl Detour {
             .chain(stranded.iter().copied())
             .collect();
         let old: Vec<u32> = old.into_iter().collect();
+        let margin = (2.0 * radius).max(1.0);
         let tiles: BTreeSet<_> = blocks
             .iter()
             .flat_map(|block| tiles_over(block.bounds(0.0)))
@@ -215,7 +248,7 @@ impl Detour {
             .flat_map(|key| open::waypoints(IVec2::from(key), terrain, radius))
             .collect();
         nodes.retain(|node| {
-            blocks.iter().any(|block| geometry::overlap(block.bounds(1.0), [node.truncate(); 2]))
+            blocks.iter().any(|block| geometry::overlap(block.bounds(margin), [node.truncate(); 2]))
         });
 
         let local = |node: u32| old.partition_point(|&other| other < node) as u32;

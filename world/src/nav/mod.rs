@@ -11,6 +11,7 @@ mod faults;
 mod open;
 mod route;
 mod search;
+mod sizes;
 mod sketch;
 mod weave;
 
@@ -24,7 +25,8 @@ use rstar::{
     primitives::{GeomWithData, Line},
 };
 use rustc_hash::FxHashSet;
-use townsfolk_content::{ContentError, LinkDef, Settings, WayDef};
+pub use sizes::Walkable;
+use townsfolk_content::{BodySize, ContentError, Layout, LinkDef, Settings, WayDef};
 use townsfolk_messages::Random;
 
 use crate::ground::{Ground, Terrain, Tiles};
@@ -108,6 +110,10 @@ pub struct EdgePoint {
 
 /// The graph on which people's routes are planned, with its spatial indexes and its search tables.
 pub struct NavigationGraph {
+    /// The radius of the bodies that the graph is for, in metres.
+    radius: f32,
+    /// The graph of the usual size holds those of the other sizes, from the narrowest.
+    other_sizes: Vec<sizes::SizedGround>,
     nodes: Vec<Vec3>,
     edges: Vec<Edge>,
     /// The edges at node `n` are `incident[first_incident[n]..first_incident[n + 1]]`.
@@ -129,33 +135,60 @@ pub struct NavigationGraph {
 }
 
 impl NavigationGraph {
+    /// Builds the graph for ordinary people, and those for the other sizes of body.
     pub(crate) fn build(
         ways: &[WayDef],
-        links: &[LinkDef],
-
+        layout: &Layout,
         ground: &Ground,
         settings: &Settings,
     ) -> Result<Self, ContentError> {
-        let (radius, unchanged) = (settings.walking.radius, Tiles::default());
+        let graph =
+            Self::for_size(None, ways, &layout.link, ground, settings)?.ok_or_else(|| {
+                ContentError::new(
+                    "ways",
+                    "the world has no way, area or mesh, so nobody could walk",
+                )
+            })?;
+        Ok(Self {
+            other_sizes: sizes::SizedGround::for_archetypes(layout, ways, settings)?,
+            ..graph
+        })
+    }
+
+    /// Builds the graph for one size of body, unless such a body fits nowhere.
+    fn for_size(
+        size: Option<BodySize>,
+        ways: &[WayDef],
+        links: &[LinkDef],
+        ground: &Ground,
+        settings: &Settings,
+    ) -> Result<Option<Self>, ContentError> {
+        let radius = settings.body_radius(size);
+        let unchanged = Tiles::default();
         let mut terrain = Terrain::new(ground, &unchanged);
         let mut network = weave::weave(ways, ground, &mut terrain, radius)?;
         let mut open_tiles = ground.open_tiles()?;
         open_tiles.extend(&network.cut_tiles);
-        open::add_links(&mut network, links, &mut terrain, settings);
+        open::add_links(&mut network, links, size, &mut terrain, settings);
         open::add_open_ground(&mut network, &open_tiles, &mut terrain, radius);
         open::moor_links(&mut network, ground, settings.walking.off_way);
         let weave::Network { nodes, mut edges, .. } = network;
         if edges.iter().all(Edge::is_link) {
-            return Err(ContentError::new(
-                "ways",
-                "the world has no way, area or mesh, so nobody could walk",
-            ));
+            return Ok(None);
         }
         open::mark_streets(&nodes, &mut edges, ground);
-        Ok(Self::index(nodes, edges, open_tiles.into_iter().collect()))
+        // A worker's search has the working memory for one hierarchy only.
+        let hierarchy = size.is_none().then(|| search::contract(&edges, nodes.len())).flatten();
+        Ok(Some(Self::index(nodes, edges, open_tiles.into_iter().collect(), hierarchy, radius)))
     }
 
-    fn index(nodes: Vec<Vec3>, edges: Vec<Edge>, open_tiles: FxHashSet<[i32; 2]>) -> Self {
+    fn index(
+        nodes: Vec<Vec3>,
+        edges: Vec<Edge>,
+        open_tiles: FxHashSet<[i32; 2]>,
+        hierarchy: Option<fast_paths::FastGraph>,
+        radius: f32,
+    ) -> Self {
         let numbered = || (0..).zip(&edges);
         let mut ends: Vec<_> = numbered().flat_map(|(i, edge)| edge.ends.map(|n| (n, i))).collect();
         ends.sort_unstable();
@@ -177,7 +210,9 @@ impl NavigationGraph {
             largest_part: 0,
             open_tiles,
             beacons: Default::default(),
-            hierarchy: search::contract(&edges, nodes.len()),
+            hierarchy,
+            radius,
+            other_sizes: Vec::new(),
             nodes,
             edges,
         };

@@ -5,11 +5,12 @@ use std::{collections::BTreeSet, f32::consts::TAU};
 
 use glam::{IVec2, Vec2, Vec3};
 use rstar::{RTree, primitives::GeomWithData};
-use townsfolk_content::{LinkDef, LinkKind, Settings, geometry};
+use townsfolk_content::{BodySize, LinkDef, LinkKind, Settings, geometry};
 
 use super::{Edge, EdgeKind, PLEASANT, weave::Network};
 use crate::ground::{
-    Ground, STEP_HEIGHT, SurfaceKind, TILE_SIZE, Terrain, Wall, tile_at, tile_bounds,
+    DOOR_WIDTH, Ground, MARGIN, ROOM_HEIGHT, STEP_HEIGHT, SurfaceKind, TILE_SIZE, Terrain, Wall,
+    tile_at, tile_bounds,
 };
 
 /// Metres between waypoints of the lattice, and along a wall.
@@ -38,10 +39,12 @@ const LINK_PENALTY: f32 = 2.0;
 pub fn waypoints(key: IVec2, terrain: &mut Terrain, radius: f32) -> Vec<Vec3> {
     let tile = terrain.shared_tile(key).clone();
     let mut found: Vec<Vec3> = Vec::new();
-    let mut offer = |choices: &mut dyn Iterator<Item = Vec3>| {
+    let mut offer = |post: Vec3, choices: &mut dyn Iterator<Item = Vec3>| {
         let fitting = choices.filter_map(|point| terrain.standing_room(point, radius)).next();
         let is_new = |point: &Vec3| {
-            tile_at(point.truncate()) == key
+            // A wide body stands so far from a wall that its tile may not know of that wall.
+            let owner = if 2.0 * radius > MARGIN { post } else { *point };
+            tile_at(owner.truncate()) == key
                 && found.iter().all(|other| other.distance(*point) > SAME_WAYPOINT)
         };
         found.extend(fitting.filter(is_new));
@@ -49,6 +52,7 @@ pub fn waypoints(key: IVec2, terrain: &mut Terrain, radius: f32) -> Vec<Vec3> {
     for wall in tile.walls.iter().filter(|wall| !wall.is_way_side).chain(&tile.cost_borders) {
         for (point, outward) in posts(wall) {
             offer(
+                point,
                 &mut BERTHS
                     .iter()
                     .map(|berth| point + (outward * (wall.clearance(radius) + berth)).extend(0.0)),
@@ -58,7 +62,7 @@ pub fn waypoints(key: IVec2, terrain: &mut Terrain, radius: f32) -> Vec<Vec3> {
     for cell in [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE] {
         let point = tile_bounds(key, 0.0)[0] + (cell.as_vec2() + 0.5) * SPACING;
         for (_, height) in tile.floors(point).filter(|(floor, _)| floor.surface.kind.is_open()) {
-            offer(&mut std::iter::once(point.extend(height)));
+            offer(point.extend(height), &mut std::iter::once(point.extend(height)));
         }
     }
     found
@@ -174,11 +178,16 @@ pub fn add_open_ground(
 pub fn add_links(
     network: &mut Network,
     links: &[LinkDef],
-
+    size: Option<BodySize>,
     terrain: &mut Terrain,
     settings: &Settings,
 ) {
-    for (link, id) in links.iter().zip(0..) {
+    let fits = |link: &LinkDef| {
+        size.filter(|_| link.kind == LinkKind::Door).is_none_or(|size| {
+            2.0 * size.radius() <= link.width.unwrap_or(DOOR_WIDTH) && size.height() <= ROOM_HEIGHT
+        })
+    };
+    for (link, id) in links.iter().zip(0..).filter(|it| fits(it.0)) {
         let ends = [link.from, link.to]
             .map(|end| network.node(terrain.snap_to_ground(end, STEP_HEIGHT).unwrap_or(end)));
         ends.into_iter().for_each(|end| network.is_waypoint[end as usize] = true);

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use townsfolk_content::BodySize;
 use townsfolk_messages::intent::Passage;
 
 use super::{
@@ -64,6 +65,8 @@ pub struct PathQuery<'a> {
     pub to: Vec3,
     /// How far right of a way's middle to keep, as a fraction of the room there.
     pub lateral_offset: f32,
+    /// The size of the walker's body, unless that is the usual one.
+    pub size: Option<BodySize>,
     pub closures: &'a Closures,
     pub may_pass: &'a dyn Fn(Passage) -> bool,
 }
@@ -81,7 +84,8 @@ impl Pathfinder {
         std::mem::take(&mut self.0.work)
     }
 
-    /// The corners of the cheapest walk, the next one last.
+    /// The corners of the cheapest walk, the next one last. `terrain` must be that of the query's
+    /// size.
     pub fn route(
         &mut self,
         query: &PathQuery,
@@ -101,22 +105,22 @@ impl Pathfinder {
         world: &World,
     ) -> Result<Vec<Corner>, NoRoute> {
         self.0.work += 1;
-        if let Some(end) = across_open_ground(query, terrain, world) {
+        let graph = Graph { haste, ..Graph::of(query, world)? };
+        if let Some(end) = across_open_ground(query, graph.ways.radius, terrain) {
             return Ok(vec![Corner::new(end, SegmentKind::Open)]);
         }
-        let graph = Graph { haste, ..Graph::new(world, query.closures, query.may_pass) };
         let mut anchor = |position, role| Anchor::new(position, role, graph, terrain, world);
         let start = anchor(query.from, Role::Start).ok_or(NoRoute::Unreachable)?;
         let end = anchor(query.to, Role::Target).ok_or_else(|| {
             if query.closures.is_blocked(query.to) { NoRoute::Barred } else { NoRoute::Unreachable }
         })?;
 
-        if query.from.distance(end.position) < world.settings.walking.radius / 2.0 {
+        if query.from.distance(end.position) < graph.ways.radius / 2.0 {
             return Ok(vec![Corner::new(end.position, SegmentKind::Free)]);
         }
         let mut corners: Vec<_> =
             start.ashore.map(|ashore| Corner::new(ashore, SegmentKind::Free)).into_iter().collect();
-        if is_straight(&start, &end, terrain, world) {
+        if is_straight(&start, &end, graph.ways, terrain) {
             corners.push(Corner::new(end.standing(), SegmentKind::Open));
         } else {
             let path = self.0.path(
@@ -141,8 +145,8 @@ impl Pathfinder {
 
     /// The whole of the cheapest walk, refined as it would be for someone near an observer.
     pub(crate) fn path(&mut self, query: &PathQuery, world: &World) -> Result<Vec<Vec3>, NoRoute> {
-        let mut terrain = query.closures.terrain(world);
-        let graph = Graph::new(world, query.closures, query.may_pass);
+        let mut terrain = query.closures.terrain_for(query.size, world);
+        let graph = Graph::of(query, world)?;
         Anchor::new(query.from, Role::Target, graph, &mut terrain, world)
             .ok_or(NoRoute::Unreachable)?;
         let mut corners = self.search(query, 1.0, &mut terrain, world)?;
@@ -154,12 +158,9 @@ impl Pathfinder {
                 .unwrap_or(query.from),
         ];
         while !corners.is_empty() {
-            while try_shortcut(
-                path[path.len() - 1],
-                &mut corners,
-                &mut terrain,
-                world.settings.walking.radius,
-            ) {}
+            while try_shortcut(path[path.len() - 1], &mut corners, &mut terrain, graph.ways.radius)
+            {
+            }
             path.extend(corners.pop().map(|corner| corner.position));
         }
         Ok(path)
@@ -193,8 +194,8 @@ impl World {
 
 /// The target on the ground, if a short, plain walk over open ground leads there. It spares most
 /// walks in a crowd the search for their anchors.
-fn across_open_ground(query: &PathQuery, terrain: &mut Terrain, world: &World) -> Option<Vec3> {
-    let (&PathQuery { from, to, .. }, radius) = (query, world.settings.walking.radius);
+fn across_open_ground(query: &PathQuery, radius: f32, terrain: &mut Terrain) -> Option<Vec3> {
+    let PathQuery { from, to, .. } = *query;
     let mut is_open = |point| terrain.sample(point).is_some_and(|ground| ground.kind.is_open());
     if !(radius..=LOOKAHEAD).contains(&from.distance(to)) || !is_open(from) || !is_open(to) {
         return None;
@@ -206,15 +207,20 @@ fn across_open_ground(query: &PathQuery, terrain: &mut Terrain, world: &World) -
 }
 
 /// Whether the straight line is a walk that no route could better.
-fn is_straight(start: &Anchor, end: &Anchor, terrain: &mut Terrain, world: &World) -> bool {
+fn is_straight(
+    start: &Anchor,
+    end: &Anchor,
+    graph: &NavigationGraph,
+    terrain: &mut Terrain,
+) -> bool {
     let (from, to) = (start.standing(), end.standing());
     let on_one_edge = start.foothold.zip(end.foothold).map(|(a, b)| {
-        let room = world.navigation.edge(a.edge).room + 0.02;
+        let room = graph.edge(a.edge).room + 0.02;
         a.edge == b.edge && a.position.distance(from) <= room && b.position.distance(to) <= room
     });
     let mut is_plain = || {
         terrain
-            .walk_cost(from, to, world.settings.walking.radius - LEEWAY)
+            .walk_cost(from, to, graph.radius - LEEWAY)
             .is_some_and(|cost| cost <= from.distance(to) * 1.02 + 0.01)
     };
     let is_near =

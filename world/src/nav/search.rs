@@ -11,7 +11,7 @@ use townsfolk_messages::{
     intent::{self, Passage},
 };
 
-use super::{Edge, EdgeKind, NavigationGraph, NoRoute, closures::Overlay};
+use super::{Edge, EdgeKind, NavigationGraph, NoRoute, PathQuery, closures::Overlay};
 use crate::{World, nav::Closures};
 
 /// A lattice contracts slowly and suits A*, so a world with more open edges than this, and than
@@ -73,6 +73,7 @@ pub struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
+    /// Returns the graph for an ordinary person.
     pub(super) fn new(
         world: &'a World,
         closures: &'a Closures,
@@ -81,10 +82,20 @@ impl<'a> Graph<'a> {
         Self {
             ways: &world.navigation,
             links: &world.places.links,
-            overlay: &closures.overlay,
+            overlay: closures.overlay(0),
             may_pass,
             haste: 1.0,
         }
+    }
+
+    /// Returns the graph for a query's walker.
+    pub(super) fn of(query: &'a PathQuery, world: &'a World) -> Result<Self, NoRoute> {
+        let walkable = world.walkable(query.size);
+        Ok(Self {
+            ways: walkable.graph.ok_or(NoRoute::Unreachable)?,
+            overlay: query.closures.overlay(walkable.index),
+            ..Self::new(world, query.closures, query.may_pass)
+        })
     }
 
     pub(super) fn passage(&self, edge: &Edge, from: u32) -> Option<Passage> {

@@ -21,10 +21,8 @@ impl Pathfinder {
         world: &World,
     ) -> Result<Vec<Corner>, NoRoute> {
         self.0.work += 1;
-        let (graph, ways) = (
-            Graph { haste: HASTE, ..Graph::new(world, query.closures, query.may_pass) },
-            &world.navigation,
-        );
+        let graph = Graph { haste: HASTE, ..Graph::of(query, world)? };
+        let ways = graph.ways;
         let anchor = |position: Vec3| {
             let nearest = ways.nearest(position);
             let is_worth_it = |it: &EdgePoint| {

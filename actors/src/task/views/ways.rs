@@ -14,9 +14,10 @@ impl Ways<'_> {
     /// The end of a random walk of `length` metres along the footways.
     pub fn stroll(self, length: f32) -> Vec3 {
         let position = self.turn.position();
+        let size = self.turn.bodies.size(self.turn.agent);
         let heading = self.turn.pose().heading;
         let world = &self.turn.static_data.world;
-        let spot = world.navigation.stroll(position, heading, length, &mut self.turn.random);
+        let spot = world.graph_for(size).stroll(position, heading, length, &mut self.turn.random);
         world.ground.follow_slope(spot)
     }
 
@@ -24,11 +25,12 @@ impl Ways<'_> {
     /// `length` metres and at most 50.
     pub fn ahead(self, direction: Vec3, length: f32) -> Vec3 {
         let world = &self.turn.static_data.world;
-        self.turn.blackboard.closures.terrain(world).farthest_walkable(
+        let size = self.turn.bodies.size(self.turn.agent);
+        self.turn.blackboard.closures.terrain_for(size, world).farthest_walkable(
             self.turn.position(),
             direction.truncate(),
             length.min(50.0),
-            world.settings.walking.radius * 0.8,
+            world.settings.body_radius(size) * 0.8,
         )
     }
 
@@ -37,7 +39,8 @@ impl Ways<'_> {
     pub fn escape(self, threat: Vec3, length: f32) -> Option<Vec3> {
         let position = self.turn.position();
         let world = &self.turn.static_data.world;
-        let spot = world.navigation.escape(position, threat, length, &mut self.turn.random);
+        let size = self.turn.bodies.size(self.turn.agent);
+        let spot = world.graph_for(size).escape(position, threat, length, &mut self.turn.random);
         spot.map(|spot| world.ground.follow_slope(spot))
     }
 }

@@ -28,6 +28,9 @@ pub struct Options {
     /// Go by road, and print the expected seconds after each distance
     #[arg(long)]
     drive: bool,
+    /// Walk with a body of this archetype's size
+    #[arg(long, value_name = "NAME", conflicts_with = "drive")]
+    archetype: Option<String>,
 }
 
 /// One row of the file: a start and an end, in metres.
@@ -69,7 +72,7 @@ fn answer(
     let route = if options.drive {
         frame.roads().route(from, to)?.map(|route| (route.points, Some(route.seconds)))
     } else {
-        frame.path(from, to)?.map(|corners| (corners, None))
+        frame.path_for(options.archetype.as_deref(), from, to)?.map(|corners| (corners, None))
     };
     let Some((corners, seconds)) = route else { return Ok(None) };
     let metres = corners.windows(2).fold(0.0, |sum, leg| sum + f64::from(leg[0].distance(leg[1])));

@@ -1,11 +1,18 @@
 //! The crowd's view of one person, and the grid in which neighbours are found.
 
 use glam::{IVec2, Vec2, Vec3};
+use townsfolk_content::BodySize;
 
-use crate::math;
+use crate::{
+    ground::{Terrain, Wall},
+    math,
+};
 
 /// The metres within which a walker avoids other people. It is also the size of a grid cell.
 pub const AVOIDANCE_RANGE: f32 = 2.0;
+
+/// The largest that `walking.radius` may be, in metres. A wider body is noticed from farther off.
+pub const MAX_ORDINARY_RADIUS: f32 = 0.45;
 
 /// Two people count as being on the same floor if their heights differ by less than this, in
 /// metres.
@@ -39,6 +46,10 @@ pub struct CrowdAgent {
     pub velocity: Vec2,
     /// The height of the feet, in metres.
     pub height: f32,
+    /// The radius of the disc, in metres.
+    pub radius: f32,
+    /// The size of the body, unless that is the usual one.
+    pub size: Option<BodySize>,
     /// The unit vector in which the agent would walk if it were alone.
     pub desired_direction: Vec2,
     /// The speed at which the agent would walk if it were alone, in metres a second.
@@ -57,6 +68,23 @@ impl CrowdAgent {
     /// Whether the crowd moves this agent, as opposed to only avoiding it.
     pub fn is_steered(&self) -> bool {
         matches!(self.role, CrowdRole::Walking | CrowdRole::Homing)
+    }
+
+    /// Returns the metres that the agent's width adds to [`AVOIDANCE_RANGE`].
+    #[inline]
+    pub fn extra_range(&self) -> f32 {
+        if self.radius > MAX_ORDINARY_RADIUS { self.radius } else { 0.0 }
+    }
+
+    /// Adds the walls that are within `reach` metres of the agent to a list.
+    #[inline]
+    pub fn list_walls(&self, reach: f32, terrain: &mut Terrain, walls: &mut Vec<Wall>) {
+        let is_near = |wall: &&Wall| {
+            wall.offset(self.with_height(self.position))
+                .is_some_and(|offset| offset.length_squared() < reach * reach)
+        };
+        let range = if self.size.is_some() { reach } else { 0.0 };
+        walls.extend(terrain.walls_within(self.position, range).iter().filter(is_near));
     }
 
     /// Lifts `position` to the agent's height.

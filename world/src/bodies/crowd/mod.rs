@@ -14,12 +14,14 @@ use std::{ops::Range, sync::LazyLock};
 use glam::Vec2;
 use townsfolk_content::geometry;
 
-pub use self::agent::{AVOIDANCE_RANGE, CrowdAgent, CrowdRole, SAME_FLOOR, cell_of};
+pub use self::agent::{
+    AVOIDANCE_RANGE, CrowdAgent, CrowdRole, MAX_ORDINARY_RADIUS, SAME_FLOOR, cell_of,
+};
 use self::{
     proximity_grid::{MAX_NEIGHBOURS, Neighbourhood, ProximityGrid},
     steering::{COS_UNOPPOSED, choose_velocity, speed_fraction_at_density},
 };
-use crate::ground::{Terrain, Wall};
+use crate::ground::Wall;
 
 /// The most passes that separate agents in one step: in a short step, and in a long step.
 const MAX_SEPARATION_PASSES: [usize; 2] = [6, 12];
@@ -64,8 +66,9 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// Moves every steered agent by `seconds`, which should be at most about 0.1. Every agent has
-    /// the same `radius`, in metres.
+    /// Moves every steered agent by `seconds`, which should be at most about 0.1. An ordinary
+    /// person has this `radius`, in metres. `list_walls` adds the walls within so many metres of an
+    /// agent to a list.
     ///
     /// When two agents meet head on, the one whose direction is closer to `priority_direction`
     /// goes first.
@@ -74,15 +77,15 @@ impl Crowd {
         seconds: f32,
         radius: f32,
         priority_direction: Vec2,
-        terrain: &mut Terrain,
+        list_walls: impl FnMut(&CrowdAgent, f32, &mut Vec<Wall>),
     ) {
-        self.neighbours.sort(&mut self.agents);
-        self.gather_walls(seconds, radius, terrain);
+        self.neighbours.sort(&mut self.agents, seconds);
+        self.gather_walls(seconds, list_walls);
         self.steer(seconds, radius, priority_direction);
         self.mark_crowded();
         for pass in 1..=MAX_SEPARATION_PASSES[usize::from(seconds >= LONG_STEP)] {
-            let deepest = self.separate_agents(radius, priority_direction);
-            self.keep_off_walls(seconds, radius);
+            let deepest = self.separate_agents(priority_direction);
+            self.keep_off_walls(seconds);
             if deepest <= TOLERATED_OVERLAPS[usize::from(pass >= MAX_SEPARATION_PASSES[0])] {
                 break;
             }
@@ -91,19 +94,21 @@ impl Crowd {
     }
 
     /// Lists the walls that each steered agent could reach in this step.
-    fn gather_walls(&mut self, seconds: f32, radius: f32, terrain: &mut Terrain) {
+    fn gather_walls(
+        &mut self,
+        seconds: f32,
+        mut list_walls: impl FnMut(&CrowdAgent, f32, &mut Vec<Wall>),
+    ) {
         self.walls.clear();
         self.wall_ranges.clear();
         for agent in &self.agents {
             let first = self.walls.len();
             if agent.is_steered() && agent.avoids_walls {
-                let reach = 2.0 * radius + 1.2 * agent.desired_speed * seconds;
-                let is_near = |wall: &&Wall| {
-                    wall.offset(agent.with_height(agent.position))
-                        .is_some_and(|offset| offset.length_squared() < reach * reach)
-                };
-                let walls = terrain.tile(agent.position).walls_near(agent.position);
-                self.walls.extend(walls.iter().filter(is_near));
+                list_walls(
+                    agent,
+                    2.0 * agent.radius + 1.2 * agent.desired_speed * seconds,
+                    &mut self.walls,
+                );
             }
             self.wall_ranges.push(first..self.walls.len());
         }
@@ -120,7 +125,7 @@ impl Crowd {
                 self.next_positions.push(agent.position + agent.velocity * seconds);
                 continue;
             }
-            self.neighbours.find(index, agent, 2.0 * radius + 0.1, seconds, &mut nearby);
+            self.neighbours.find(index, agent, &mut nearby);
             let ahead = nearby.ahead.indices().iter().map(|&other| &self.agents[other as usize]);
             let velocity = match agent.role {
                 CrowdRole::Homing => agent.desired_direction * agent.desired_speed,
@@ -155,15 +160,16 @@ impl Crowd {
     }
 
     /// Pushes each overlapping pair apart, and returns the deepest overlap in metres.
-    fn separate_agents(&mut self, radius: f32, priority_direction: Vec2) -> f32 {
+    fn separate_agents(&mut self, priority_direction: Vec2) -> f32 {
         let mut deepest = 0.0f32;
         for &(a, b) in &self.contacts {
             let [a, b] = [a as usize, b as usize];
             let own = &self.agents[a];
             let other = &self.agents[b];
             let offset = self.next_positions[b] - self.next_positions[a];
-            let min_distance =
-                2.0 * radius + if other.role == CrowdRole::Ghost { GHOST_MARGIN } else { 0.0 };
+            let min_distance = own.radius
+                + other.radius
+                + if other.role == CrowdRole::Ghost { GHOST_MARGIN } else { 0.0 };
             if offset.length_squared() >= min_distance * min_distance {
                 continue;
             }
@@ -178,6 +184,11 @@ impl Crowd {
             };
             let own_share = match (other.is_steered(), deference) {
                 (false, _) => 1.0,
+                // Of two bodies of different sizes, the lighter one gives way.
+                _ if own.size != other.size => {
+                    let [own, other] = [own, other].map(|it| it.radius * it.radius);
+                    other / (own + other)
+                }
                 (_, 1e-3..) => FOLLOWER_YIELDS,
                 (_, ..-1e-3) => 1.0 - FOLLOWER_YIELDS,
                 _ => 0.5,
@@ -192,7 +203,7 @@ impl Crowd {
     }
 
     /// Limits how far each steered agent moves, and pushes it out of any wall that it overlaps.
-    fn keep_off_walls(&mut self, seconds: f32, radius: f32) {
+    fn keep_off_walls(&mut self, seconds: f32) {
         let agents = self.agents.iter().zip(&mut self.next_positions).zip(&self.wall_ranges);
         for ((agent, next), walls) in agents {
             if !agent.is_steered() {
@@ -200,6 +211,7 @@ impl Crowd {
             }
             // A push must not carry an agent beyond the range in which its walls were gathered.
             let walls = &self.walls[walls.clone()];
+            let radius = agent.radius;
             let max_move = (radius + agent.desired_speed * 0.1)
                 .min((1.2 * agent.desired_speed + MAX_PUSH_SPEED) * seconds);
             *next = agent.position + (*next - agent.position).clamp_length_max(max_move);

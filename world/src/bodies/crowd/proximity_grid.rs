@@ -14,6 +14,9 @@ pub const MAX_NEIGHBOURS: usize = 64;
 /// The difference between the keys of two cells in the same column and in consecutive rows.
 const ROW_STRIDE: u32 = 1 << 16;
 
+/// The metres beyond its radius within which an agent counts as touching another.
+const CONTACT_MARGIN: f32 = 0.05;
+
 /// The number of agents that are tested in one iteration, as two groups of four.
 const BATCH: usize = 8;
 
@@ -93,8 +96,11 @@ impl Neighbourhood {
 pub struct ProximityGrid {
     /// Each agent's cell key.
     cells: Vec<u32>,
-    /// Each agent's x, y, height and desired speed.
+    /// Each agent's x, y and height, and the metres from its centre that it could touch in this step.
     columns: [Vec<f32>; 4],
+    /// The pairs of agents that are beyond [`AVOIDANCE_RANGE`], but must heed each other because one
+    /// is large. Each pair is listed both ways round, and the list is sorted.
+    distant_pairs: Vec<(u32, u32)>,
     /// Scratch for sorting: a cell key in the high half, and an agent's index in the low half.
     order: Vec<u64>,
     /// Scratch for sorting: the agents in their new order.
@@ -108,8 +114,8 @@ fn cell_key(position: Vec2) -> u32 {
 }
 
 impl ProximityGrid {
-    /// Sorts the agents by cell, and rebuilds the grid from them.
-    pub fn sort(&mut self, agents: &mut Vec<CrowdAgent>) {
+    /// Sorts the agents by cell, and rebuilds the grid from them for a step of `seconds`.
+    pub fn sort(&mut self, agents: &mut Vec<CrowdAgent>, seconds: f32) {
         self.order.clear();
         let numbered = agents.iter().zip(0..);
         self.order
@@ -122,29 +128,68 @@ impl ProximityGrid {
         self.cells.clear();
         self.cells.extend(self.order.iter().map(|it| (it >> 32) as u32).chain([u32::MAX; BATCH]));
         self.columns.iter_mut().for_each(|column| column.resize(agents.len() + BATCH, 0.0));
-        let [east, north, height, speed] = &mut self.columns;
+        let [east, north, height, reach] = &mut self.columns;
         for (index, agent) in agents.iter().enumerate() {
             east[index] = agent.position.x;
             north[index] = agent.position.y;
             height[index] = agent.height;
-            speed[index] = agent.desired_speed;
+            reach[index] = agent.desired_speed * seconds + agent.radius + CONTACT_MARGIN;
+        }
+        self.distant_pairs.clear();
+        for index in (0..agents.len()).filter(|&it| agents[it].extra_range() > 0.0) {
+            self.pair_with_distant(index, agents);
+        }
+        self.distant_pairs.sort_unstable();
+        self.distant_pairs.dedup();
+    }
+
+    /// Lists the distant neighbours of a large agent. One that is larger still finds it in turn.
+    fn pair_with_distant(&mut self, index: usize, agents: &[CrowdAgent]) {
+        let own = &agents[index];
+        let span = 1 + (2.0 * own.extra_range() / AVOIDANCE_RANGE).ceil() as u32;
+        for row in 0..=2 * span {
+            let middle = self.cells[index] - span * ROW_STRIDE + row * ROW_STRIDE;
+            let [first, end] = [middle - span, middle + span + 1]
+                .map(|limit| self.cells.partition_point(|&cell| cell < limit));
+            for (other, it) in (first as u32..).zip(&agents[first..end]).take(2 * MAX_NEIGHBOURS) {
+                let range = AVOIDANCE_RANGE + own.extra_range() + it.extra_range();
+                let squared = own.position.distance_squared(it.position);
+                if (AVOIDANCE_RANGE * AVOIDANCE_RANGE..range * range).contains(&squared)
+                    && (it.height - own.height).abs() < SAME_FLOOR
+                {
+                    self.distant_pairs.extend([(index as u32, other), (other, index as u32)]);
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn add_distant(&self, index: usize, own: &CrowdAgent, nearby: &mut Neighbourhood) {
+        let [east, north, _, reach] = &self.columns;
+        let first = self.distant_pairs.partition_point(|it| (it.0 as usize) < index);
+        for &(_, other) in
+            self.distant_pairs[first..].iter().take_while(|it| it.0 as usize == index)
+        {
+            let other = other as usize;
+            let offset = Vec2::new(east[other], north[other]) - own.position;
+            nearby.ahead.add(other, u32::from(offset.dot(own.desired_direction) > 0.0));
+            nearby
+                .within_reach
+                .add(other, u32::from(offset.length() < reach[index] + reach[other]));
         }
     }
 
     /// Fills `nearby` with the neighbours of `own`, the agent at `index`. Calls must come in
-    /// increasing order of `index`. Two agents count as touching at `contact_distance` metres.
+    /// increasing order of `index`.
     #[inline]
-    pub fn find(
-        &self,
-        index: usize,
-        own: &CrowdAgent,
-        contact_distance: f32,
-        seconds: f32,
-        nearby: &mut Neighbourhood,
-    ) {
+    pub fn find(&self, index: usize, own: &CrowdAgent, nearby: &mut Neighbourhood) {
         nearby.in_range = 0;
         nearby.ahead.len = 0;
         nearby.within_reach.len = 0;
+        if !self.distant_pairs.is_empty() {
+            self.add_distant(index, own, nearby);
+        }
+        let own_reach = self.columns[3][index];
         for row in 0..3 {
             // Move the row's run forward, to the three cells round the agent's column.
             let middle = self.cells[index] - ROW_STRIDE + row as u32 * ROW_STRIDE;
@@ -161,12 +206,12 @@ impl ProximityGrid {
             let end = end.min(first + 2 * MAX_NEIGHBOURS);
             loop {
                 for first in [first, first + 4] {
-                    let [east, north, height, speed] =
+                    let [east, north, height, reach] =
                         self.columns.each_ref().map(|it| Vec4::from_slice(&it[first..first + 4]));
                     let east = east - own.position.x;
                     let north = north - own.position.y;
                     let squared = east * east + north * north;
-                    let reach = (speed + own.desired_speed) * seconds + contact_distance;
+                    let reach = reach + own_reach;
                     let is_in_range = squared.cmplt(Vec4::splat(AVOIDANCE_RANGE * AVOIDANCE_RANGE))
                         & (height - own.height).abs().cmplt(Vec4::splat(SAME_FLOOR));
                     let mask =

@@ -22,7 +22,8 @@ const SOFTENING: f32 = 0.3;
 /// The gap in metres that people try to keep between their bodies as they pass.
 const PASSING_ROOM: f32 = 0.12;
 
-/// The metres between the centres of a follower and its leader when both stand still.
+/// The metres between the centres of a follower and its leader when both stand still, if they are
+/// ordinary people.
 const STANDSTILL_GAP: f32 = 0.37;
 
 /// A follower's speed is at most `(distance - STANDSTILL_GAP) / TIME_HEADWAY`. This is in seconds.
@@ -70,6 +71,8 @@ const RETREAT_SPEED_FRACTION: f32 = 0.5;
 struct Leader {
     /// The squared distance between their centres, in square metres.
     distance_squared: f32,
+    /// The metres between their centres when both stand still.
+    standstill_gap: f32,
     /// How many metres to the right of the walker's line the leader is.
     to_the_right: f32,
     /// Whether the leader is moving, and not towards the walker. If not, the walker steps aside.
@@ -89,7 +92,7 @@ pub fn speed_fraction_at_density(ahead: usize) -> f32 {
 /// Returns the velocity of `own` for the next `seconds`.
 ///
 /// `neighbours` are the agents ahead of it, and `in_range` counts its neighbours in all directions.
-/// `speed_by_density` is a table of [`speed_fraction_at_density`].
+/// `speed_by_density` is a table of [`speed_fraction_at_density`]. `radius` is an ordinary person's.
 #[inline]
 pub fn choose_velocity<'a>(
     own: &CrowdAgent,
@@ -108,7 +111,12 @@ pub fn choose_velocity<'a>(
     let mut force = Vec2::ZERO;
     let mut retreat = Vec2::ZERO;
     let mut count_ahead = 0;
-    let mut leader = Leader { distance_squared: f32::MAX, to_the_right: 0.0, is_converging: true };
+    let mut leader = Leader {
+        distance_squared: f32::MAX,
+        standstill_gap: 0.0,
+        to_the_right: 0.0,
+        is_converging: true,
+    };
     for other in neighbours {
         let offset = other.position - own.position;
         let to_the_right = offset.dot(right);
@@ -129,18 +137,20 @@ pub fn choose_velocity<'a>(
         let is_converging = (alignment > COS_UNOPPOSED) & (other.desired_speed > 0.0);
         let is_avoided = !(is_converging & (offset.dot(forward + other.desired_direction) <= 0.0));
         let distance_squared = offset.length_squared();
+        let contact = own.radius + other.radius;
         // The next two conditions are rarely true. They use `&`, so that each is a single branch,
         // which the processor predicts well.
         if is_avoided
-            & (to_the_right.abs() < FOLLOWING_HALF_WIDTH * radius)
+            & (to_the_right.abs() < FOLLOWING_HALF_WIDTH * contact / 2.0)
             & (other.velocity.dot(forward) > -0.2)
             & (distance_squared < leader.distance_squared)
         {
-            leader = Leader { distance_squared, to_the_right, is_converging };
+            let standstill_gap = STANDSTILL_GAP + (contact - 2.0 * radius);
+            leader = Leader { distance_squared, standstill_gap, to_the_right, is_converging };
         }
         // Solve the quadratic for the time at which the two come within `reach` of each other.
         let closing = expected_velocity - other.velocity;
-        let reach = 2.0 * radius + PASSING_ROOM;
+        let reach = contact + PASSING_ROOM;
         let approach = offset.dot(closing);
         let closing_squared = closing.length_squared();
         let discriminant =
@@ -156,7 +166,8 @@ pub fn choose_velocity<'a>(
         }
     }
 
-    let headway_speed = (leader.distance_squared.sqrt() - STANDSTILL_GAP).max(0.0) / TIME_HEADWAY;
+    let headway_speed =
+        (leader.distance_squared.sqrt() - leader.standstill_gap).max(0.0) / TIME_HEADWAY;
     let speed = headway_speed.min(own.desired_speed * speed_by_density[count_ahead]);
     let mut wanted = forward * speed;
     if !leader.is_converging & (headway_speed < own.desired_speed) {
@@ -165,7 +176,7 @@ pub fn choose_velocity<'a>(
         wanted += right * sidestep.copysign(0.02 - leader.to_the_right);
     }
     // Only the sideways part of the force is used. The headway and the density set the speed.
-    let force = deflect_from_walls(force, own, walls, radius);
+    let force = deflect_from_walls(force, own, walls);
     let sideways = (force.dot(right) * RELAXATION_TIME)
         .clamp(-0.7 * own.desired_speed, 0.7 * own.desired_speed);
     wanted += right * sideways * (speed / own.desired_speed).max(STEERING_HELD_UP);
@@ -178,7 +189,8 @@ pub fn choose_velocity<'a>(
 
 /// Removes from a steering force the part that would push the agent into a wall beside it.
 #[inline]
-fn deflect_from_walls(mut force: Vec2, own: &CrowdAgent, walls: &[Wall], radius: f32) -> Vec2 {
+fn deflect_from_walls(mut force: Vec2, own: &CrowdAgent, walls: &[Wall]) -> Vec2 {
+    let radius = own.radius;
     for wall in walls {
         let (away, distance) =
             wall.offset(own.with_height(own.position)).unwrap_or_default().normalize_and_length();

@@ -6,7 +6,7 @@
 use std::f32::consts::PI;
 
 use glam::{Vec2, Vec3};
-use townsfolk_content::geometry;
+use townsfolk_content::{BodySize, geometry};
 use townsfolk_messages::{Generational, Tick};
 
 use crate::{
@@ -89,11 +89,16 @@ pub(super) fn step_crowd(
     for number in 0..substeps as u32 {
         let substep = Substep { seconds, is_first: number == 0, shortcut_ticks };
         for_each_walker(bodies, crowd, |bodies, agent| {
-            aim_at_next_corner(bodies, agent, substep, context, terrain);
+            context.on_terrain(agent.size, terrain, |terrain| {
+                aim_at_next_corner(bodies, agent, substep, context, terrain)
+            });
         });
-        crowd.step(seconds, radius, priority_direction, terrain);
+        crowd.step(seconds, radius, priority_direction, |agent, reach, walls| {
+            context.on_terrain(agent.size, terrain, |it| agent.list_walls(reach, it, walls))
+        });
         for_each_walker(bodies, crowd, |bodies, agent| {
-            apply_crowd_move(bodies, agent, seconds, terrain);
+            context
+                .on_terrain(agent.size, terrain, |it| apply_crowd_move(bodies, agent, seconds, it));
         });
     }
 }
@@ -107,7 +112,12 @@ fn is_in_the_crowd(pose: &Pose, trip: &Trip, now: Tick) -> bool {
 }
 
 /// Makes a crowd agent that keeps its velocity, and that other agents avoid.
-fn passive_agent(pose: &Pose, role: CrowdRole, context: &MoveContext) -> CrowdAgent {
+fn passive_agent(
+    pose: &Pose,
+    size: Option<BodySize>,
+    role: CrowdRole,
+    context: &MoveContext,
+) -> CrowdAgent {
     let step = context.world.clock.step();
     let position = pose.position_at(context.now.previous(), step);
     let velocity = pose.velocity_at(context.now).truncate();
@@ -118,6 +128,8 @@ fn passive_agent(pose: &Pose, role: CrowdRole, context: &MoveContext) -> CrowdAg
         position: start,
         velocity,
         height: position.z,
+        size,
+        radius: context.world.settings.body_radius(size),
         desired_direction: velocity.normalize_or_zero(),
         desired_speed: velocity.length(),
         role,
@@ -139,9 +151,10 @@ fn add_moving_bodies(bodies: &Bodies, context: &MoveContext, crowd: &mut Crowd) 
         let is_walking =
             state.trip.as_ref().is_some_and(|trip| is_in_the_crowd(pose, trip, context.now));
         let body_index = if is_walking { index as u32 } else { NO_BODY };
-        crowd
-            .agents
-            .push(CrowdAgent { body_index, ..passive_agent(pose, CrowdRole::Fixed, context) });
+        crowd.agents.push(CrowdAgent {
+            body_index,
+            ..passive_agent(pose, state.size, CrowdRole::Fixed, context)
+        });
     }
 }
 
@@ -150,32 +163,43 @@ fn add_standing_bodies(bodies: &Bodies, context: &MoveContext, crowd: &mut Crowd
     if bodies.standing().is_empty() {
         return;
     }
-    let cells = crowd.agents.iter().map(|agent| cell_of(agent.position));
-    let mut cells: Vec<_> = cells.map(|cell| (cell.y, cell.x)).collect();
+    let overhang = bodies.standing().overhang();
+    let cells = crowd.agents.iter().map(|agent| {
+        let cell = cell_of(agent.position);
+        let beyond = (overhang + agent.extra_range()) / AVOIDANCE_RANGE;
+        (cell.y, cell.x, 1 + beyond.ceil() as i32)
+    });
+    let mut cells: Vec<_> = cells.collect();
     cells.sort_unstable();
     cells.dedup();
-    let rows = cells.iter().flat_map(|&(row, column)| {
-        (row - 1..=row + 1).map(move |row| (row, [column - 1, column + 1]))
+    let rows = cells.iter().flat_map(|&(row, column, span)| {
+        (row - span..=row + span).map(move |row| (row, [column - span, column + span]))
     });
     let mut ids: Vec<_> =
         rows.flat_map(|(row, columns)| bodies.standing().in_row(row, columns)).collect();
     ids.sort_unstable();
     ids.dedup();
-    let poses = ids.into_iter().filter_map(|id| bodies.pose(id));
-    crowd.agents.extend(poses.map(|pose| passive_agent(pose, CrowdRole::Fixed, context)));
+    crowd.agents.extend(ids.into_iter().filter_map(|id| bodies.find(id)).map(|index| {
+        let size = bodies.move_states[index].size;
+        passive_agent(&bodies.poses[index], size, CrowdRole::Fixed, context)
+    }));
 }
 
 /// Adds the neighbouring regions' ghost bodies that are within range of the crowd's bounding box.
 fn add_ghosts(bodies: &Bodies, context: &MoveContext, crowd: &mut Crowd) {
-    let bounds = geometry::bounds(crowd.agents.iter().map(|agent| agent.position), AVOIDANCE_RANGE);
+    let range =
+        AVOIDANCE_RANGE + crowd.agents.iter().map(CrowdAgent::extra_range).fold(0.0, f32::max);
+    let bounds = geometry::bounds(crowd.agents.iter().map(|agent| agent.position), range);
     for region in context.world.regions.neighbours(context.region) {
         let ghosts = context.ghosts.get(region.index()).into_iter().flatten();
-        let in_range = ghosts.flat_map(|ghosts| ghosts.iter()).filter(|(id, pose)| {
-            geometry::overlap(bounds, [pose.position.truncate(); 2]) && bodies.find(*id).is_none()
+        let in_range = ghosts.flat_map(|ghosts| ghosts.iter()).filter(|(id, pose, size)| {
+            let body =
+                geometry::bounds([pose.position.truncate()], size.map_or(0.0, BodySize::radius));
+            geometry::overlap(bounds, body) && bodies.find(*id).is_none()
         });
-        crowd
-            .agents
-            .extend(in_range.map(|(_, pose)| passive_agent(pose, CrowdRole::Ghost, context)));
+        crowd.agents.extend(
+            in_range.map(|(_, pose, size)| passive_agent(pose, *size, CrowdRole::Ghost, context)),
+        );
     }
 }
 
@@ -218,7 +242,7 @@ fn aim_at_next_corner(
     let pose = &mut bodies.poses[index];
     let Some(trip) = bodies.move_states[index].trip.as_deref_mut() else { return };
     let here = agent.position.extend(agent.height);
-    let radius = world.settings.walking.radius;
+    let radius = agent.radius;
     if substep.is_first {
         pose.begin_tick(now, world.clock.step());
         pose.due = now + 1;

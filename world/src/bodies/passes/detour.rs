@@ -1,8 +1,8 @@
 //! Gets a walker out of a pocket between standing people, or between a person and a wall, by adding
 //! two corners to its route. Steering cannot do this, since the way out leads away from the goal.
 
-use glam::{Vec2, Vec3};
-use townsfolk_content::geometry;
+use glam::Vec3;
+use townsfolk_content::{Settings, geometry};
 
 use crate::{
     bodies::{Bodies, MoveContext},
@@ -16,10 +16,12 @@ const DETOUR_DELAY: f32 = 0.8;
 /// The most detours on one trip.
 const MAX_DETOURS: u8 = 4;
 
-/// A person who stands ahead of a walker, within this many metres, counts as blocking it.
-const BLOCKER_RANGE: f32 = 0.8;
+/// A person who stands ahead of a walker, with less than this many metres between their bodies,
+/// counts as blocking it.
+const BLOCKER_GAP: f32 = 0.3;
 
 /// The widths of the detours that are tried, in metres. Each is tried to the left and to the right.
+/// Round a large body, they are wider in proportion.
 const SIDESTEPS: [f32; 4] = [0.9, 1.4, 2.0, 2.8];
 
 /// The metres within which standing people are considered, and after which a detour rejoins the
@@ -36,14 +38,21 @@ pub(super) fn try_detour(
 ) {
     let here = bodies.poses[index].position;
     let Some(trip) = &bodies.move_states[index].trip else { return };
-    let radius = context.world.settings.walking.radius;
+    let radius = context.world.settings.body_radius(bodies.move_states[index].size);
     if trip.crossing.is_none()
         && trip.detours < MAX_DETOURS
         && context.now.since(trip.progress.0) > context.world.clock.ticks(DETOUR_DELAY)
         && here.distance(trip.target) > trip.within
         && let Some(corner) = trip.corners.last()
-        && let Some(detour) =
-            find_detour(bodies, here, corner.position, trip.detours, radius, terrain)
+        && let Some(detour) = find_detour(
+            bodies,
+            here,
+            corner.position,
+            trip.detours,
+            radius,
+            &context.world.settings,
+            terrain,
+        )
         && let Some(trip) = &mut bodies.move_states[index].trip
     {
         let corners = detour.into_iter().rev().map(|spot| Corner::new(spot, SegmentKind::Detour));
@@ -61,24 +70,32 @@ fn find_detour(
     corner: Vec3,
     earlier_detours: u8,
     radius: f32,
+    settings: &Settings,
     terrain: &mut Terrain,
 ) -> Option<[Vec3; 2]> {
     let forward = (corner - here).truncate().normalize_or_zero();
-    let others: Vec<Vec2> = bodies.standing_near(here, DETOUR_RANGE).collect();
-    let mut offsets = others.iter().map(|&other| other - here.truncate());
-    if !offsets.any(|offset| offset.dot(forward) > 0.0 && offset.length() < BLOCKER_RANGE) {
-        return None;
-    }
-    let rejoin = here.move_towards(corner, DETOUR_RANGE);
+    let others = bodies.standing_near(here, DETOUR_RANGE);
+    // Each comes with the distance at which the walker touches it.
+    let others: Vec<_> =
+        others.map(|(at, size)| (at, radius + settings.body_radius(size))).collect();
+    let (_, contact) = *others.iter().find(|&&(other, contact)| {
+        let offset = other - here.truncate();
+        offset.dot(forward) > 0.0 && offset.length() < contact + BLOCKER_GAP
+    })?;
+    let scale = (contact / (2.0 * settings.walking.radius)).max(1.0);
+    let rejoin = here.move_towards(corner, DETOUR_RANGE * scale);
     let mut is_clear = |from: Vec3, to: Vec3| {
         let line = [from, to].map(Vec3::truncate);
-        others.iter().all(|&other| geometry::segment_distance(line, [other; 2]) >= 1.8 * radius)
+        others
+            .iter()
+            .all(|&(other, contact)| geometry::segment_distance(line, [other; 2]) >= 0.9 * contact)
             && terrain.walk_cost(from, to, radius * 0.8).is_some()
     };
-    let candidates = SIDESTEPS.into_iter().flat_map(|width| [width, -width]).map(|width| {
-        let first = here + (forward.perp() * width - forward * 0.4 * width.abs()).extend(0.0);
-        [first, first + (forward * 1.4 * width.abs()).extend(0.0)]
-    });
+    let candidates =
+        SIDESTEPS.into_iter().flat_map(|width| [width * scale, -width * scale]).map(|width| {
+            let first = here + (forward.perp() * width - forward * 0.4 * width.abs()).extend(0.0);
+            [first, first + (forward * 1.4 * width.abs()).extend(0.0)]
+        });
     candidates.skip(usize::from(earlier_detours)).find(|&[first, second]| {
         is_clear(here, first) && is_clear(first, second) && is_clear(second, rejoin)
     })

@@ -78,8 +78,10 @@ pub(super) fn step_trip(
     if is_tier_reassignment_due {
         tier_assignment::reassign_one(bodies, index, context);
         results.check_migration(id, position, context);
-        stopping_spot::retarget_if_taken(bodies, index, context, terrain);
-        detour::try_detour(bodies, index, context, terrain);
+        context.on_terrain(bodies.move_states[index].size, terrain, |terrain| {
+            stopping_spot::retarget_if_taken(bodies, index, context, terrain);
+            detour::try_detour(bodies, index, context, terrain);
+        });
     }
     if let Some(end) = check_progress(bodies, index, context, results) {
         bodies.end_trip(index, end, context, results);

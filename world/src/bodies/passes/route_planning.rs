@@ -66,14 +66,16 @@ pub(super) fn plan_routes(
         let Some(trip) = &mut state.trip else { continue };
         pose.begin_tick(now, world.clock.step());
         if let Some(direction) = trip.direction.take() {
-            let radius = world.settings.walking.radius * 0.8;
-            trip.target =
-                terrain.farthest_walkable(pose.position, direction, MAX_HEADING_DISTANCE, radius);
+            let radius = world.settings.body_radius(state.size) * 0.8;
+            trip.target = context.on_terrain(state.size, terrain, |terrain| {
+                terrain.farthest_walkable(pose.position, direction, MAX_HEADING_DISTANCE, radius)
+            });
         }
         let query = PathQuery {
             from: pose.position,
             to: trip.target,
             lateral_offset: state.lateral_offset,
+            size: state.size,
             closures,
             may_pass: &|passage| may_pass(id, passage),
         };
@@ -81,7 +83,7 @@ pub(super) fn plan_routes(
             Tier::Unloaded => pathfinder
                 .coarse_path(&query, world)
                 .map(|route| region_entry_corners(query.from, &route, context.region, world)),
-            _ => pathfinder.route(&query, terrain, world),
+            _ => context.on_terrain(query.size, terrain, |it| pathfinder.route(&query, it, world)),
         };
         match route {
             Ok(corners) => {

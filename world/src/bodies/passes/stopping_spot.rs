@@ -21,7 +21,7 @@ pub(super) fn retarget_if_taken(
     terrain: &mut Terrain,
 ) {
     let here = bodies.poses[index].position;
-    let radius = context.world.settings.walking.radius;
+    let radius = context.world.settings.body_radius(bodies.move_states[index].size);
     let trip = bodies.move_states[index].trip.as_ref();
     let Some(trip) = trip.filter(|trip| trip.link.is_none() && trip.planned_for.is_some()) else {
         return;

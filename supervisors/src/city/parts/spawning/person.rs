@@ -116,6 +116,7 @@ fn build_body(context: &CityContext, spawn: &PersonSpawn) -> Body {
         let archetype = identity.archetype.as_ref().and_then(|name| settings.archetype.get(name));
         body.pose.is_hosted = identity.is_player;
         body.scale_speed(archetype.map_or(1.0, |archetype| archetype.pace));
+        body.set_size(archetype.and_then(|archetype| settings.body_size(archetype)));
     }
     body
 }

@@ -320,7 +320,9 @@ impl Streaming {
             }
         }
         if triggers.is_new_second {
-            world.ground.trim_tiles(|centre| self.is_loaded(world.regions.at(centre.extend(0.0))));
+            let is_wanted =
+                |centre: glam::Vec2| self.is_loaded(world.regions.at(centre.extend(0.0)));
+            world.walkables().for_each(|it| it.ground.trim_tiles(is_wanted));
         }
     }
 
@@ -361,6 +363,6 @@ fn apply_load_state(context: &mut CityContext, region: RegionId, is_loaded: bool
     is_unloaded.resize(world.regions.count(), false);
     is_unloaded[region.index()] = !is_loaded;
     if !is_loaded {
-        world.ground.unload_tiles(world.regions.bounds(region));
+        world.walkables().for_each(|it| it.ground.unload_tiles(world.regions.bounds(region)));
     }
 }
