@@ -94,9 +94,7 @@ impl GapAcceptance<'_> {
         let Self { claim, around } = *self;
         let mut give_ways = SmallVec::new();
         let mut refusal = None;
-        // Whoever is on its way to the claimant's own link is in line with the claimant.
-        let is_in_line = |it: &Holder| it.to == claim.from && it.from != claim.from;
-        for holder in holders.iter().filter(|it| it.vehicle != claim.vehicle && !is_in_line(it)) {
+        for holder in holders.iter().filter(|it| it.vehicle != claim.vehicle) {
             let Some(presence) = around.occupancy.find(holder.vehicle) else { continue };
             let rear = presence.edge_start + f64::from(presence.rear_at(around.now, around.step));
             // Grants follow the order of a queue, so one that is behind the claimant must lapse
