@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec2, Vec3, vec3};
 use townsfolk_bake::{BakeError, BakeOptions, bake};
-use townsfolk_content::{Draft, Layout, ObstacleDef};
+use townsfolk_content::{Draft, Layout};
 use townsfolk_messages::{Tag, interrupt::Stimulus};
 use townsfolk_world::{
     World,
@@ -72,17 +72,6 @@ fn a_wall_gives_cover_and_the_edge_of_the_ground_does_not() {
     let world = world_of(baked(&yard()));
     let spots = world.ground.cover_spots(vec3(15.0, 5.0, 0.0), vec3(-9.0, 5.0, 0.0), 20.0, 99);
     assert!(spots.len() > 5 && spots.iter().all(|spot| spot.x == 11.0), "{spots:?}");
-}
-
-#[test]
-fn headroom_ends_at_a_solid_or_a_raised_obstacle() {
-    let mut layout = baked(&yard());
-    let sign = vec![vec3(14.0, 4.0, 2.2), vec3(16.0, 4.0, 2.2), vec3(15.0, 6.0, 2.2)];
-    layout.obstacle.push(ObstacleDef::new(sign, 1.0));
-    let world = world_of(layout);
-    let headroom = |x, z| world.ground.headroom(vec3(x, 5.0, z));
-    assert!((headroom(25.0, 0.0) - 2.5).abs() < 1e-3 && (headroom(15.0, 0.0) - 2.2).abs() < 1e-3);
-    assert_eq!([headroom(2.0, 0.0), headroom(25.0, 2.7)], [f32::INFINITY; 2]);
 }
 
 #[test]

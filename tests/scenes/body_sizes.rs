@@ -92,6 +92,21 @@ fn a_giant_fits_through_no_door_and_on_no_path() {
 }
 
 #[test]
+fn a_tall_body_goes_round_a_roof_that_is_too_low_for_it() {
+    let world = format!(
+        "{SIZES}
+        area = [{{ {} }}]
+        solid = [{{ vertices = [[-3, -8, 3], [3, -8, 3], [3, 8, 3], [-3, 8, 3]], triangles = [[0, 1, 2], [0, 2, 3]] }}]",
+        rectangle([-20., -20., 20., 20.], 0.)
+    );
+    let frame = Scene::from_toml(&world, false).frame();
+    let distance =
+        |it| frame.walking_distance(Some(it), at(-10., 0.), at(10., 0.)).unwrap().unwrap();
+    assert_eq!(distance("horse"), 20.0);
+    assert!((28.0..34.0).contains(&distance("giant")), "{}", distance("giant"));
+}
+
+#[test]
 fn a_mixed_crowd_keeps_apart_by_size_and_a_save_changes_nothing() {
     let world = format!("{SIZES}\narea = [{{ {} }}]", rectangle([-30., -30., 30., 30.], 0.));
     let mut scene = Scene::from_toml(&world, true);

@@ -63,7 +63,8 @@ impl GroundPieces {
             pieces.push(piece(link, [&link.from, &link.to], link.width.unwrap_or(0.0)));
         }
         pieces.sort_unstable_by_key(|&(hash, _)| hash);
-        Self { settings: fingerprint_of(&(&settings.walking, &settings.links)), pieces }
+        let walkers = (&settings.walking, &settings.links, settings.body_sizes());
+        Self { settings: fingerprint_of(&walkers), pieces }
     }
 
     /// Returns the bounds of the pieces that `other` lacks.

@@ -156,7 +156,8 @@ impl SharedParts {
         let earlier_roads: Vec<_> = earlier.iter().map(|world| &world.roads).collect();
         let roads = Roads::build(layout, settings, &earlier_roads);
         let ways = [&layout.way[..], &roads.ways].concat();
-        let ground = Ground::new(PatchBuilder::of(layout, &ways).for_height(USUAL_HEIGHT), &layout.solid);
+        let ground =
+            Ground::new(PatchBuilder::of(layout, &ways).for_height(USUAL_HEIGHT), &layout.solid);
         let navigation = NavigationGraph::build(&ways, layout, &ground, settings)?;
         Ok(Self {
             roads,

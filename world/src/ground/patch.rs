@@ -13,7 +13,7 @@ const EDGE_TOLERANCE: f32 = 0.004;
 
 /// An obstacle blocks the ground from this many metres below its base, to at least this many metres
 /// above it.
-const FOOTING_DEPTH: f32 = 0.5;
+pub(super) const FOOTING_DEPTH: f32 = 0.5;
 
 /// What a patch represents. The kinds up to `CostOverlay` are floors. Where floors overlap, the
 /// cost of the later kind applies.

@@ -6,11 +6,13 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use earcut::Earcut;
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
-use townsfolk_content::{Layout, LinkDef, LinkKind, MeshDef, WayDef};
+use townsfolk_content::{
+    Layout, LinkDef, LinkKind, MeshDef, SolidDef, USUAL_HEIGHT, WayDef, geometry,
+};
 
 use super::{
-    ROOM_HEIGHT,
-    patch::{Patch, Surface, SurfaceKind},
+    Ground, ROOM_HEIGHT, STEP_HEIGHT,
+    patch::{FOOTING_DEPTH, Patch, Surface, SurfaceKind},
 };
 
 /// The default width of the gap that a door closes, in metres.
@@ -83,6 +85,33 @@ impl PatchBuilder {
                 }
                 SurfaceKind::Obstacle | SurfaceKind::Building => surface.headroom = height,
                 _ => {}
+            }
+        }
+        self
+    }
+
+    /// Closes the floors of `ground` under the solid triangles that are too low for walkers of this
+    /// height. A level is baked for ordinary people, so only taller walkers need this.
+    pub fn under_ceilings(mut self, solids: &[SolidDef], ground: &Ground, height: f32) -> Self {
+        let triangles = solids.iter().flat_map(|solid| {
+            solid.triangles.iter().map(|it| it.map(|index| solid.vertices[index as usize]))
+        });
+        for [a, b, c] in triangles.filter(|_| height > USUAL_HEIGHT) {
+            // A triangle within a step of a floor is that floor itself.
+            let ceiling = a.z.min(b.z).min(c.z);
+            let [lowest, highest] = [ceiling - height, ceiling - STEP_HEIGHT];
+            let is_closed = |floor: &Patch| {
+                let heights = floor.corners().map(|it| it.z);
+                heights.iter().any(|&it| it >= lowest) && heights.iter().any(|&it| it < highest)
+            };
+            if ground.floors(geometry::bounds([a, b, c].map(Vec3::truncate), 0.0)).any(is_closed) {
+                let base = lowest + FOOTING_DEPTH;
+                let surface = Surface::new(SurfaceKind::Obstacle, highest - base);
+                self.add(
+                    [a, b, c, c].map(|it| it.with_z(base)),
+                    [true, true, false, true],
+                    surface,
+                );
             }
         }
         self

@@ -1,4 +1,4 @@
-//! Ray casts against a level's solid triangles, and the room above a point on the ground.
+//! Ray casts against a level's solid triangles.
 //!
 //! The triangles are kept in an R-tree. A ray descends it with the slab test, and meets a triangle
 //! by the Möller–Trumbore test.
@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use rstar::{AABB, RTree, RTreeObject, SelectionFunction};
 use townsfolk_content::SolidDef;
 
-use super::{Ground, STEP_HEIGHT, SurfaceKind};
+use super::{Ground, STEP_HEIGHT};
 
 /// A line ignores triangles within this many metres of its ends, so that a point on a surface can
 /// be seen.
@@ -117,18 +117,6 @@ impl Solids {
 }
 
 impl Ground {
-    /// Returns the metres from a point on the ground up to the nearest solid or raised obstacle,
-    /// or infinity if there is none. A solid within a step of the point is the floor itself, since
-    /// a navigation mesh cuts through the treads of a staircase.
-    pub fn headroom(&self, point: Vec3) -> f32 {
-        let spot = point.truncate();
-        self.features([spot; 2])
-            .filter(|it| matches!(it.surface.kind, SurfaceKind::Obstacle | SurfaceKind::Building))
-            .filter(|patch| patch.blocking_heights()[0] > point.z)
-            .filter_map(|patch| Some(patch.height_at(spot)? - point.z))
-            .fold(self.solids.distance_above(point, STEP_HEIGHT), f32::min)
-    }
-
     /// Whether solid triangles form a roof over a point on the ground.
     pub(crate) fn is_roofed(&self, point: Vec3) -> bool {
         let ceiling = self.solids.distance_above(point, STEP_HEIGHT);

@@ -214,6 +214,7 @@ impl<'a> Terrain<'a> {
                     .map(|surface| (surface.height, surface.cost))?,
             };
             let next = ahead.extend(height);
+            let is_hilly = tile.steepest > 0.0;
             let walls = tile.walls_near(ahead);
             // On level ground, the whole line is tested once against each cell's walls, and not
             // once for each sample.
@@ -232,7 +233,6 @@ impl<'a> Terrain<'a> {
                 return None;
             }
             // Hills cost nothing extra, or walkers would weave round every hummock.
-            let is_hilly = tile.steepest > 0.0;
             cost +=
                 rate * if is_hilly { ahead.distance(here.truncate()) } else { here.distance(next) };
             here = next;

@@ -150,7 +150,7 @@ impl NavigationGraph {
                 )
             })?;
         Ok(Self {
-            other_sizes: sizes::SizedGround::for_archetypes(layout, ways, settings)?,
+            other_sizes: sizes::SizedGround::for_archetypes(layout, ways, ground, settings)?,
             ..graph
         })
     }

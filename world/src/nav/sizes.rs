@@ -20,17 +20,22 @@ pub(super) struct SizedGround {
 }
 
 impl SizedGround {
-    /// Builds one for each size that the archetypes have.
+    /// Builds one for each size that the archetypes have. `usual` is an ordinary person's ground.
     pub fn for_archetypes(
         layout: &Layout,
         ways: &[WayDef],
+        usual: &Ground,
         settings: &Settings,
     ) -> Result<Vec<Self>, ContentError> {
         let build = |size: BodySize| {
             // An archway is taken to be as high as a room.
             let mut ways = ways.to_vec();
             ways.iter_mut().for_each(|way| way.passage &= size.height() <= ROOM_HEIGHT);
-            let ground = Ground::new(PatchBuilder::of(layout, &ways).for_height(size.height()), &layout.solid);
+            let patches = PatchBuilder::of(layout, &ways).for_height(size.height());
+            let ground = Ground::new(
+                patches.under_ceilings(&layout.solid, usual, size.height()),
+                &layout.solid,
+            );
             let graph =
                 NavigationGraph::for_size(Some(size), &ways, &layout.link, &ground, settings)?;
             ground.unload_tiles([glam::Vec2::MIN, glam::Vec2::MAX]);
