@@ -101,8 +101,8 @@ impl GapAcceptance<'_> {
             // first.
             let to_line = (holder.via[0].1 - rear) as f32 - holder.length;
             if holder.from == claim.from {
-                refusal = refusal
-                    .or((to_line > claim.via[0].1 + 1.0).then_some((JunctionWait::Taken, None)));
+                refusal = refusal.or((to_line > claim.via[0].1 + 1.0)
+                    .then_some((JunctionWait::Taken, Some(holder.vehicle))));
             }
             for (index, conflict) in self.conflicts(holder.class) {
                 let Some(theirs) = holder.via.iter().position(|it| it.0 == conflict.other) else {

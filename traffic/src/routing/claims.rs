@@ -342,7 +342,7 @@ impl JunctionClaims {
 }
 
 /// Whether a vehicle ahead must wait on a link that this one has been granted the way beyond.
-fn is_behind_a_waiter(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
+pub fn is_behind_a_waiter(path: &Path, ego: &Ego, around: &Surroundings) -> bool {
     let before_resting = path.ahead(around.edges).take(path.cleared_edges().len() - 1);
     before_resting.filter(|it| around.edges.is_link(it.0)).any(|(link, start)| {
         let mut queue = around.occupancy.queue(&around.edges[link]);

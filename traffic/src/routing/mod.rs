@@ -20,7 +20,7 @@ use townsfolk_messages::{
 use townsfolk_world::math::FastClamp;
 
 pub use self::{
-    claims::{JunctionClaims, Way},
+    claims::{JunctionClaims, Way, is_behind_a_waiter},
     destinations::{Origin, TripPlanner},
     search::{RouteQuery, Router},
 };

@@ -28,7 +28,10 @@ use crate::{
     outbox::Outbox,
     path::Path,
     recovery::{Holdup, Recovery, Remedy, has_route_back, link_back},
-    routing::{Arrival, Guidance, JunctionClaims, Origin, RouteOwner, Router, TripPlanner, Way},
+    routing::{
+        Arrival, Guidance, JunctionClaims, Origin, RouteOwner, Router, TripPlanner, Way,
+        is_behind_a_waiter,
+    },
     shared::{DelayReport, Surroundings},
     status::DriveStatus,
 };
@@ -297,9 +300,10 @@ impl LaneDriver {
         let LaneStep { ego, around, .. } = *step;
         self.claims.count_wait(elapsed, ego);
         let before = (self.path.resting_link(), self.path.edge_after_resting());
+        // A vehicle that is passing keeps its grant, unless that holds up the one ahead of it.
         if !self.claims.is_empty()
             && (ego.speed < HARMLESS_SPEED || step.goal.is_none())
-            && !self.avoidance.is_passing()
+            && (!self.avoidance.is_passing() || is_behind_a_waiter(&self.path, ego, around))
         {
             self.claims.lapse_unused(step.goal.is_none(), &mut self.path, ego, around, step.outbox);
         }
