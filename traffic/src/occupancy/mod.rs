@@ -23,6 +23,9 @@ use crate::{
     network::{DrivingNetwork, Edge, EdgeId, Edges},
 };
 
+/// A few marks, each with its edge.
+pub type MarkList = SmallVec<[(EdgeId, Mark); 2]>;
+
 /// Where a vehicle is kept.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Location {

@@ -76,7 +76,7 @@ pub enum OffRoadPlan {
     /// Brake to a stop.
     Halt,
     /// Go on along the lanes.
-    Join(Path),
+    Join(Box<Path>),
     Finish(DriveEnd),
 }
 
@@ -249,7 +249,7 @@ impl OffRoadDriver {
                     && self.has_moved
                     && let Some(path) = self.try_to_join(step)
                 {
-                    return Some(OffRoadPlan::Join(path));
+                    return Some(OffRoadPlan::Join(Box::new(path)));
                 }
                 step.status.avoidance = if leg.is_reverse {
                     AvoidanceState::ThreePointTurn
@@ -392,7 +392,7 @@ impl OffRoadDriver {
         let OffRoadStep { ego, around, .. } = *step;
         if !self.waypoints.is_to_goal {
             if let Some(path) = self.try_to_join(step) {
-                return OffRoadPlan::Join(path);
+                return OffRoadPlan::Join(Box::new(path));
             }
             let is_fresh =
                 ego.is_standing() && self.waypoints.tried.is_empty() && self.reservation.is_empty();

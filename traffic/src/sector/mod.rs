@@ -27,7 +27,7 @@ use crate::{
     inputs::TrafficInputs,
     junctions::{self, Decision, JunctionContext, JunctionLedger, PathClaim},
     network::{EdgeId, NO_EDGE, RightOfWay},
-    occupancy::{Mark, Notice, Presence, Queues},
+    occupancy::{Mark, MarkList, Notice, Presence, Queues},
     outbox::Outbox,
     recovery::Stalled,
     routing::Router,
@@ -51,7 +51,7 @@ pub(crate) struct SectorReport {
     /// The vehicles that are now in another sector, each with that sector.
     pub departures: Vec<(AgentId, u16)>,
     /// The index of each vehicle whose marks have changed, with those that it had before.
-    pub old_marks: Vec<(usize, SmallVec<[(EdgeId, Mark); 2]>)>,
+    pub old_marks: Vec<(usize, MarkList)>,
     /// The vehicles that others must now take special notice of, or need no longer.
     pub notices: Vec<(AgentId, Notice)>,
     /// The decisions on the claims of other sectors' vehicles.

@@ -1,7 +1,6 @@
 //! The two halves of a vehicle's step, and what it then shows to the others.
 
 use glam::{Vec2, Vec3};
-use smallvec::SmallVec;
 use townsfolk_messages::{
     Tick,
     claim::ClaimEnd,
@@ -22,7 +21,7 @@ use crate::{
     events::TrafficEvent,
     kinematics::{DrivingStyle, Ego, HARMLESS_SPEED},
     network::{EdgeId, NO_EDGE},
-    occupancy::{Mark, MarkKind, Notice, Presence, SHOWN_EDGES},
+    occupancy::{Mark, MarkKind, MarkList, Notice, Presence, SHOWN_EDGES},
     off_road::{Contact, Neighbourhood, OffRoadPlan, OffRoadStep},
     outbox::Outbox,
     recovery::{Holdup, Remedy},
@@ -401,7 +400,7 @@ impl VehicleBody {
                 (motion.steering, motion.speed) = (Some(steering), speed)
             }
             OffRoadPlan::Join(path) => {
-                self.driver = Driver::OnLanes(LaneDriver::new(path));
+                self.driver = Driver::OnLanes(LaneDriver::new(*path));
                 self.record.status.route = RouteState::FindRoute;
                 motion = Motion::coasting(self.record.kinematics.speed);
             }
@@ -626,7 +625,7 @@ impl VehicleBody {
         &mut self,
         marks: &mut Vec<(EdgeId, Mark)>,
         around: &Surroundings,
-    ) -> Option<SmallVec<[(EdgeId, Mark); 2]>> {
+    ) -> Option<MarkList> {
         marks.clear();
         let ego = self.ego(f32::from(self.record.kinematics.span.1) * around.step, around);
         match &self.driver {
