@@ -649,6 +649,22 @@ TfStatus tf_frame_holder(const TfService *service, TfFrame frame, const char *po
 // Lists the corners of the shortest walk, each as a TfVec3, or gives TF_STATUS_NOTHING.
 TfStatus tf_frame_path(const TfService *service, TfFrame frame, TfVec3 from, TfVec3 to, TfBuffer *corners);
 
+// Sets `metres` to the length of the shortest walk for a body of an archetype's size, or gives
+// TF_STATUS_NOTHING if it cannot get there. `archetype` may be null, for an ordinary person.
+TfStatus tf_frame_walking_distance(const TfService *service,
+                                   TfFrame frame,
+                                   const char *archetype,
+                                   TfVec3 from,
+                                   TfVec3 to,
+                                   float *metres);
+
+// Sets `is_clear` to 1 if nothing that blocks sight lies between two points, and otherwise to 0.
+TfStatus tf_frame_is_line_clear(const TfService *service,
+                                TfFrame frame,
+                                TfVec3 from,
+                                TfVec3 to,
+                                uint32_t *is_clear);
+
 // Evaluates a condition as content would, and sets `holds` to 1 or 0. `about` is the person that
 // the condition is about, or 0 for nobody.
 TfStatus tf_frame_holds(const TfService *service,

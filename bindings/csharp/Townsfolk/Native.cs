@@ -246,6 +246,19 @@ namespace Townsfolk
         internal static extern Status tf_frame_path(NativeService* service, ulong frame, Vec3 from, Vec3 to, NativeBuffer* corners);
 
         /// <summary>
+        ///  Sets `metres` to the length of the shortest walk for a body of an archetype's size, or gives
+        ///  TF_STATUS_NOTHING if it cannot get there. `archetype` may be null, for an ordinary person.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_frame_walking_distance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_frame_walking_distance(NativeService* service, ulong frame, byte* archetype, Vec3 from, Vec3 to, float* metres);
+
+        /// <summary>
+        ///  Sets `is_clear` to 1 if nothing that blocks sight lies between two points, and otherwise to 0.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_frame_is_line_clear", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_frame_is_line_clear(NativeService* service, ulong frame, Vec3 from, Vec3 to, uint* is_clear);
+
+        /// <summary>
         ///  Evaluates a condition as content would, and sets `holds` to 1 or 0. `about` is the person that
         ///  the condition is about, or 0 for nobody.
         /// </summary>
