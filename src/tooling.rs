@@ -14,20 +14,45 @@ pub use townsfolk_content::{
 use townsfolk_messages::id::HOST;
 
 pub use crate::save::replace_file;
-use crate::{Command, Error, Problem, Problems, Ticket, Town, WorldBuilder};
+use crate::{
+    Command, Error, Problem, Problems, Ticket, Town, WorldBuilder,
+    builds::{Footprint, Mentions},
+};
 
 /// Checks a script as [`Town::check_all`] does, but builds no ground if the script is valid. It
 /// misses the few errors that only a build finds, which [`Town::send`] returns later.
 pub fn check_script(town: &Town, commands: &[&Command]) -> Result<(), (usize, Error)> {
-    let mut world = town.current_world.clone();
-    // Changes of chunks that follow one another share one preview.
-    let mut runs = commands.chunk_by(|one, next| one.chunk_edit().and(next.chunk_edit()).is_some());
-    let is_valid = runs.all(|run| match run[0].changes_world() {
-        true => world.preview(run).map(|next| world = next).is_ok(),
-        false => run[0].clone().resolve(&world.static_data, HOST).is_ok(),
-    });
     // A preview has no scattered places, so only the full check can say that a command is invalid.
-    if is_valid { Ok(()) } else { town.check_all(commands.iter().copied()) }
+    check_with_previews(town, commands).or_else(|_| town.check_all(commands.iter().copied()))
+}
+
+/// Checks commands against previews of the worlds that they lead to. All changes of chunks share one
+/// preview, up to the first command that names something in one of them.
+fn check_with_previews(town: &Town, commands: &[&Command]) -> Result<(), Error> {
+    let blackboard = &town.service.host_channel.latest().blackboard;
+    let mut world = town.current_world.clone();
+    let mut chunks = Vec::new();
+    let mut footprint = Footprint::default();
+    for &command in commands {
+        if let Some((name, chunk)) = command.chunk_edit() {
+            footprint.add_chunk(name, chunk, &world.world);
+            chunks.push(command);
+            continue;
+        }
+        let needs_chunks = || {
+            command.changes_world() || footprint.affects_check(&Mentions::of(command, blackboard))
+        };
+        if !chunks.is_empty() && needs_chunks() {
+            world = world.preview(&std::mem::take(&mut chunks))?;
+            footprint = Footprint::default();
+        }
+        if command.changes_world() {
+            world = world.preview(&[command])?;
+        } else {
+            command.clone().resolve(&world.static_data, HOST).map_err(Error::Invalid)?;
+        }
+    }
+    if chunks.is_empty() { Ok(()) } else { world.preview(&chunks).map(drop) }
 }
 
 /// Commands that [`send_all`] has accepted, and whose world may still be being built.

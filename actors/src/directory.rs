@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    AgentId, Generational, Name, PlaceId, RegionId,
-    id::{HOST, HOST_ALLOCATED},
-    token::COMMONS,
+    AgentId, Generational, Name, PlaceId, RegionId, id::HOST, token::COMMONS,
 };
-use townsfolk_world::{bodies::AgentLocator, paged::PagedTable};
+use townsfolk_world::{
+    bodies::AgentLocator,
+    paged::{PagedList, PagedTable},
+};
 
 /// Where an agent came from, which decides the budget that it counts against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +60,42 @@ struct DirectoryEntry {
     budget_group: u32,
 }
 
+/// The cluster of each place, by place id. It is paged, so that adding a place copies one page of the
+/// table that frames share. A save has it as a plain list, with [`HOST`] where there is no cluster.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<AgentId>", into = "Vec<AgentId>")]
+struct PlaceOwners(Arc<PagedList<Option<AgentId>, 512>>);
+
+impl PlaceOwners {
+    fn get(&self, place: PlaceId) -> Option<AgentId> {
+        self.0.get(place.0)?
+    }
+
+    fn set(&mut self, place: PlaceId, cluster: AgentId) {
+        Arc::make_mut(&mut self.0).set(place.0, Some(cluster));
+    }
+
+    /// Returns the place ids that the pages have room for.
+    fn places(&self) -> impl Iterator<Item = PlaceId> {
+        (0..self.0.size()).map(PlaceId)
+    }
+}
+
+impl From<Vec<AgentId>> for PlaceOwners {
+    fn from(clusters: Vec<AgentId>) -> Self {
+        let mut owners = Self::default();
+        let owned = (0..).map(PlaceId).zip(clusters).filter(|&(_, cluster)| cluster != HOST);
+        owned.for_each(|(place, cluster)| owners.set(place, cluster));
+        owners
+    }
+}
+
+impl From<PlaceOwners> for Vec<AgentId> {
+    fn from(owners: PlaceOwners) -> Self {
+        owners.places().map(|place| owners.get(place).unwrap_or(HOST)).collect()
+    }
+}
+
 /// Looks up an agent's region, source and budget group by its id, and a place's owner by the place.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Directory {
@@ -67,8 +104,7 @@ pub struct Directory {
     /// the coming tick. Every message reads this table, so it is kept apart from `entries` to stay
     /// small enough for the cache.
     routes: PagedTable<RegionId, 2048>,
-    /// The cluster of each place, indexed by place id.
-    owners: Arc<Vec<AgentId>>,
+    owners: PlaceOwners,
     commons: Option<AgentId>,
     /// Every distinct budget group so far.
     budget_groups: Arc<Vec<BudgetGroup>>,
@@ -104,13 +140,12 @@ impl Directory {
 
     /// The actor that owns a place, or [`HOST`] if none does.
     pub fn owner(&self, place: PlaceId) -> AgentId {
-        if place == COMMONS { self.commons } else { self.owners.get(place.0 as usize).copied() }
-            .unwrap_or(HOST)
+        if place == COMMONS { self.commons } else { self.owners.get(place) }.unwrap_or(HOST)
     }
 
     /// The place that a cluster owns. This is a linear search.
     pub fn place_of(&self, cluster: AgentId) -> Option<PlaceId> {
-        self.owners.iter().position(|&owner| owner == cluster).map(|at| PlaceId(at as u32))
+        self.owners.places().find(|&place| self.owners.get(place) == Some(cluster))
     }
 
     /// The latest id that used this index, with its source if the agent is still alive.
@@ -123,19 +158,14 @@ impl Directory {
     /// The latest id of every index that has been used, each with its source if the agent is still
     /// alive.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = (AgentId, Option<AgentSource>)> {
-        let [runtime, host] = self.entries.sizes();
-        (0..runtime)
-            .chain(HOST_ALLOCATED..HOST_ALLOCATED + host)
-            .filter_map(|index| self.last_at(index))
+        self.entries.indices().filter_map(|index| self.last_at(index))
     }
 
     /// The living agent at the `nth` index, if any. `nth` wraps round, so any random number will
     /// do.
     pub fn agent_at_index(&self, nth: u32) -> Option<AgentId> {
-        let [runtime, host] = self.entries.sizes();
-        let nth = nth.checked_rem(runtime + host)?;
-        let (id, source) =
-            self.last_at(nth.checked_sub(runtime).map_or(nth, |nth| HOST_ALLOCATED | nth))?;
+        let nth = nth.checked_rem(self.entries.size())?;
+        let (id, source) = self.last_at(self.entries.indices().nth(nth as usize)?)?;
         source.map(|_| id)
     }
 
@@ -173,9 +203,7 @@ impl Directory {
         if place == COMMONS {
             return self.commons = Some(id);
         }
-        let owners = Arc::make_mut(&mut self.owners);
-        owners.resize(owners.len().max(place.0 as usize + 1), HOST);
-        owners[place.0 as usize] = id;
+        self.owners.set(place, id);
     }
 
     /// Records that `id` has been used up, whether or not its agent was ever spawned.

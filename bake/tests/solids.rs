@@ -137,3 +137,27 @@ fn a_level_that_cannot_be_baked_is_refused_by_its_cause() {
     let too_steep = refusal(&yard(), BakeOptions { slope: 90.0, ..usual });
     assert_eq!(too_steep.to_string(), "the slope is 90; give from 0 to 80 degrees");
 }
+
+/// Returns how many barriers a sound passes, from the share of its radius that it keeps.
+fn barriers(world: &World, position: Vec3, listener: Vec3) -> f32 {
+    let kind = Tag::new("noise");
+    let noise = Stimulus { kind, position, radius: 99.0, strength: 1.0, cause: <_>::default() };
+    let kept = Sound::new(noise, world, &OpenDoors::new()).transmission(listener, world);
+    kept.log(world.settings.senses.muffle).round()
+}
+
+#[test]
+fn each_solid_wall_and_floor_muffles_once_however_thick_it_is() {
+    let mut level = yard();
+    level.extend(cuboid([13.0, 0.0, 0.0], [16.0, 15.0, 3.0]));
+    level.extend(cuboid([20.0, 0.0, 5.2], [30.0, 20.0, 6.2]));
+    let world = world_of(baked(&level));
+    let both_ways = |a, b| [barriers(&world, a, b), barriers(&world, b, a)];
+
+    assert_eq!(both_ways(vec3(8.0, 17.0, 0.0), vec3(18.0, 17.0, 0.0)), [0.0; 2]);
+    assert_eq!(both_ways(vec3(9.5, 1.0, 0.0), vec3(10.7, 14.0, 0.0)), [1.0; 2]);
+    assert_eq!(both_ways(vec3(12.0, 5.0, 0.0), vec3(18.0, 5.0, 0.0)), [1.0; 2]);
+    assert_eq!(both_ways(vec3(8.0, 5.0, 0.0), vec3(18.0, 5.0, 0.0)), [2.0; 2]);
+    assert_eq!(both_ways(vec3(25.0, 5.0, 0.0), vec3(25.0, 9.0, 2.7)), [1.0; 2]);
+    assert_eq!(both_ways(vec3(25.0, 5.0, 0.0), vec3(25.0, 9.0, 6.2)), [2.0; 2]);
+}

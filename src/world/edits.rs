@@ -4,12 +4,14 @@
 //! histories show which of the other's edits each one lacks, so that a town can merge the two.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::BTreeSet,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
+
+use rpds::QueueSync;
 
 /// The most edits that a history keeps. That is enough to add and remove every chunk while one
 /// world is being built.
@@ -40,7 +42,8 @@ pub(crate) struct EditHistory {
     /// The number of the newest edit in any related world. Two worlds are related if they share
     /// this counter.
     counter: Arc<AtomicU64>,
-    edits: VecDeque<Edit>,
+    /// The queue is persistent, so a copy of the history shares it.
+    edits: QueueSync<Edit>,
     /// The highest number that was dropped to make room. All edits up to that number count as
     /// applied.
     forgotten: u64,
@@ -74,7 +77,7 @@ impl EditHistory {
         let new: Vec<_> = other.edits.iter().filter(|edit| !is_in_self(edit)).collect();
         if new.is_empty() {
             // If `other` was merged in earlier, later edits may have overwritten its own.
-            let own = self.edits.range(first_missed..).filter(|edit| is_in_other(edit));
+            let own = self.edits.iter().skip(first_missed).filter(|edit| is_in_other(edit));
             let parts: Vec<_> = own.map(|edit| edit.part.clone()).collect();
             return (!parts.is_empty()).then(|| (self.clone(), parts));
         }
@@ -90,11 +93,12 @@ impl EditHistory {
     }
 
     fn push(&mut self, edit: Edit) {
-        self.edits.push_back(edit);
+        self.edits.enqueue_mut(edit);
         if self.edits.len() > MAX_EDITS
-            && let Some(oldest) = self.edits.pop_front()
+            && let Some(oldest) = self.edits.peek()
         {
             self.forgotten = self.forgotten.max(oldest.number);
+            self.edits.dequeue_mut();
         }
     }
 }

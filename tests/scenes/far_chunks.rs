@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use townsfolk::*;
 
-use crate::{saves::chunk, scene::*, street_scene::drive_to};
+use crate::{routines::*, saves::chunk, scene::*, street_scene::drive_to};
 
 /// Where each person and vehicle was, once a second.
 type Tracks = Vec<BTreeMap<AgentId, Vec3>>;
 
 /// Runs Millbrook with traffic and residents for 40 s, and sends each command 5 s after the last.
+/// More passers-by come after 22 s.
 fn tracks(world: &World, commands: &[Command]) -> Tracks {
     let mut town = Town::builder(world).audited(true).lockstep().unwrap();
     town.send(Command::observe(Vec3::ZERO)).unwrap();
@@ -18,6 +19,10 @@ fn tracks(world: &World, commands: &[Command]) -> Tracks {
         town.step(7).unwrap();
         if second % 5 == 4 {
             commands.next().into_iter().for_each(|it| _ = town.send(it.clone()).unwrap());
+        }
+        if second == 22 {
+            town.send(Command::SetPeople { count: 170 }).unwrap();
+            town.send(Command::Fill {}).unwrap();
         }
         town.step(seconds(1) - 7).unwrap();
         let frame = town.frame();
@@ -38,6 +43,9 @@ fn far_chunks_leave_every_track_as_it_was() {
     let commands = [
         chunk("path", "way = [{ width = 2, points = [[4000, 0], [4030, 0]] }]"),
         chunk("shed", &shed),
+        chunk("seat", "place = [{ name = 'far-bench', kind = 'bench', at = [4010, 0] }]"),
+        chunk("seat", "place = [{ name = 'far-bench', kind = 'bench', at = [4020, 0] }]"),
+        Command::RemoveChunk { name: "seat".into() },
         Command::RemoveChunk { name: "shed".into() },
         Command::RemoveChunk { name: "path".into() },
     ];
@@ -45,24 +53,10 @@ fn far_chunks_leave_every_track_as_it_was() {
     let [plain, streamed] = [&[][..], &commands].map(|commands| tracks(&world, commands));
 
     assert!(plain[0].len() > 100 && plain[10] != plain[39]);
+    assert!(plain[39].keys().any(|id| !plain[20].contains_key(id)), "nobody was spawned later");
     for (second, (plain, streamed)) in plain.iter().zip(&streamed).enumerate() {
         let moved: Vec<_> = plain.iter().filter(|it| streamed.get(it.0) != Some(it.1)).collect();
         assert!(moved.is_empty() && plain.len() == streamed.len(), "at {second} s: {moved:?}");
-    }
-}
-
-/// A place takes an agent's id, so those who are spawned after it have other ids and are left out.
-#[test]
-fn a_far_bench_leaves_the_tracks_of_those_who_are_there_as_they_were() {
-    let world = millbrook();
-    let bench = "way = [{ width = 2, points = [[4000, 0], [4030, 0]] }]
-        place = [{ name = 'far-bench', kind = 'bench', at = [4010, 0] }]";
-
-    let [plain, streamed] = [&[][..], &[chunk("seat", bench)]].map(|it| tracks(&world, it));
-
-    for id in plain[3].keys() {
-        let track = |all: &Tracks| Vec::from_iter(all[..15].iter().map(|it| it.get(id).copied()));
-        assert_eq!(track(&plain), track(&streamed), "{id}");
     }
 }
 
@@ -97,4 +91,68 @@ fn a_car_stops_for_a_crate_that_a_chunk_puts_in_its_lane_and_goes_on_without_it(
 
     scene.send(Command::RemoveChunk { name: "crate".into() });
     scene.run_until_true(seconds(30), |scene| x(scene) > 100.0);
+}
+
+#[test]
+fn a_crate_in_one_lane_leaves_the_vehicles_on_another_road_as_they_were() {
+    let road = "road = [{ name = 'siding', points = [[4000, 0], [4200, 0]] }]";
+    let world = WorldBuilder::bundled().toml(road).unwrap().people(150).vehicles(12);
+    let world = world.build().unwrap();
+    let barrier =
+        format!("obstacle = [{{ height = 2, {} }}]", rectangle([4080., -9., 4082., 9.], 0.));
+    let commands = [chunk("crate", &barrier), Command::RemoveChunk { name: "crate".into() }];
+
+    assert!(tracks(&world, &[]) == tracks(&world, &commands));
+}
+
+/// A walker at the west end of a street, 500 m from where the street loops round an island.
+fn walker_far_from_a_loop() -> (Scene, AgentId, Ticket) {
+    let ways = "regions.size = 32\nway = [
+        { width = 3, points = [[0, 0], [250, 0], [500, 0], [520, 0], [540, 0], [560, 0]] },
+        { width = 3, points = [[500, 0], [500, 20], [540, 20], [540, 0]] }]";
+    let mut scene = Scene::from_toml(ways, false);
+    let walker = scene.idler_at(at(0., 0.));
+    let order = scene.order(walker, go_to(at(560., 0.)).with("gait", "run"));
+    scene.run(seconds(2));
+    (scene, walker, order)
+}
+
+#[test]
+fn a_walker_goes_round_a_wall_or_a_block_that_comes_far_ahead_on_its_route() {
+    let wall = [519., -4., 521., 4.];
+    for is_a_chunk in [true, false] {
+        let (mut scene, walker, order) = walker_far_from_a_loop();
+        if is_a_chunk {
+            let toml = format!("obstacle = [{{ height = 2, {} }}]", rectangle(wall, 0.));
+            scene.send(chunk("wall", &toml));
+        } else {
+            scene.block("elsewhere", [100., 50., 101., 51.]);
+            scene.block("wall", wall);
+        }
+        scene.run_until_true(seconds(300), |scene| scene.position(walker).x > 519.0);
+        assert!(scene.position(walker).y > 3.0, "{}", scene.position(walker));
+        assert_eq!(scene.run_until_finished(order, seconds(60)), ARRIVED);
+    }
+}
+
+#[test]
+fn someone_whose_far_workplace_goes_finds_out_by_the_time_of_arriving() {
+    for is_loaded in [true, false] {
+        let mut scene = village(&format!("time.scale = 1\n{}", all_day("activity = 'work'")));
+        let walls = rectangle([131., -14., 139., -6.], 0.);
+        let mill = "name = 'mill', use = 'workplace', height = 6, doors = [[135, -5]]";
+        scene.send(chunk("mill", &format!("building = [{{ {mill}, {walls} }}]")));
+        scene.run(1);
+        if !is_loaded {
+            scene.configure("regions.by_observers = false");
+        }
+        let miller = scene.spawn(cottager("day").work("mill"));
+        scene.run(seconds(2));
+        let at_first = format!("{:?}", scene.activity(miller));
+
+        scene.send(Command::RemoveChunk { name: "mill".into() });
+
+        scene.run_until_true(seconds(130), |it| format!("{:?}", it.activity(miller)) != at_first);
+        assert_eq!(scene.totals().restarts, 0);
+    }
 }

@@ -2,11 +2,15 @@
 
     versus.py TOWNSFOLK crowd PEOPLE            JuPedSim and DetourCrowd, beside `bench crowd`
     versus.py TOWNSFOLK traffic MAP VEHICLES    SUMO, beside `bench traffic`
+    versus.py TOWNSFOLK routes OBJ QUERIES      Detour, beside `bench routes` on the same mesh
 
 It needs `pip install jupedsim eclipse-sumo osmium`, a C++ compiler, and Debian's librecast-dev.
+`routes` needs only the last two.
 """
 
+import csv
 import importlib
+import itertools
 import json
 import math
 import random
@@ -39,6 +43,8 @@ RADIUS = 0.25
 SPEED = 1.34
 DENSITY = 0.5
 GOAL = 20.0
+# The CPU seconds for which each side repeats the route queries in one round.
+ROUTE_SECONDS = 1
 
 # A person's starting x and y, and the x and y of the direction in which it walks.
 Start = tuple[float, float, float, float]
@@ -175,6 +181,64 @@ def crowd(program: str, people: int, folder: Path) -> None:
     print(f"Townsfolk had at most {own['overlaps']} overlaps.")
 
 
+def read_obj(level: Path) -> tuple[list[list[str]], list[list[int]]]:
+    """Returns a level's vertices, and its faces as fans of triangles."""
+    vertices: list[list[str]] = []
+    triangles: list[list[int]] = []
+    for line in level.read_text().splitlines():
+        match line.split():
+            case ["v", x, y, z, *_]:
+                vertices.append([x, y, z])
+            case ["f", *words]:
+                numbers = [int(word.split("/")[0]) for word in words]
+                first, *rest = [it - 1 if it > 0 else len(vertices) + it for it in numbers]
+                triangles += [[first, *side] for side in itertools.pairwise(rest)]
+    return vertices, triangles
+
+
+def detour_routes(level: Path, queries: Path, mesh: Path) -> Callable[[], dict[str, float]]:
+    """Returns a function that bakes a level with Recast into `mesh`, and times Detour on that."""
+    source, program = Path(__file__).with_name("detour_routes.cpp"), mesh.with_name("detour_routes")
+    run("c++", "-O2", source, "-o", program, "-lDetour", "-lRecast")
+    # The queries have z up and y north, and the level has y up and z south.
+    ends = [
+        [row[f"x{end}"], row.get(f"z{end}", 0), -float(row[f"y{end}"])]
+        for row in csv.DictReader(queries.read_text().splitlines())
+        for end in (0, 1)
+    ]
+    lines = [str(ROUTE_SECONDS)]
+    for rows in (*read_obj(level), ends):
+        lines += [str(len(rows)), *(" ".join(map(str, row)) for row in rows)]
+
+    def measure() -> dict[str, float]:
+        output = subprocess.check_output([program, mesh], input="\n".join(lines), text=True)
+        keys = ("routes_per_second", "found", "mean_metres")
+        return dict(zip(keys, map(float, output.split()), strict=True))
+
+    return measure
+
+
+def routes(program: str, level: Path, queries: Path, folder: Path) -> None:
+    mesh, same, own = folder / "mesh.obj", folder / "same", folder / "own"
+    theirs = detour_routes(level, queries, mesh)
+    theirs()
+    run(program, "import", mesh, "--kind", "baked", "-o", same)
+    run(program, "import", level, "-o", own)
+    flags = ("--queries", queries, "--for", f"{ROUTE_SECONDS}s")
+    rounds = [
+        (theirs(), bench(program, "routes", same, *flags), bench(program, "routes", own, *flags))
+        for _ in range(ROUNDS)
+    ]
+    print("                          routes per CPU second  found  mean metres  times Detour's")
+    for at, name in enumerate(["Detour", "Townsfolk, the same mesh", "Townsfolk, its own bake"]):
+        rate = statistics.median(it[at]["routes_per_second"] for it in rounds)
+        lead = statistics.median(
+            it[at]["routes_per_second"] / it[0]["routes_per_second"] for it in rounds
+        )
+        found, metres = rounds[0][at]["found"], rounds[0][at]["mean_metres"]
+        print(f"{name:<25} {rate:>21,.0f} {found:>6.0f} {metres:>12.1f} {lead:>15.3f}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         match sys.argv[1:]:
@@ -182,5 +246,7 @@ if __name__ == "__main__":
                 crowd(townsfolk, int(count), Path(scratch))
             case [townsfolk, "traffic", osm, count] if count.isdigit():
                 traffic(townsfolk, Path(osm), int(count), Path(scratch))
+            case [townsfolk, "routes", obj, table]:
+                routes(townsfolk, Path(obj), Path(table), Path(scratch))
             case _:
                 sys.exit(__doc__)

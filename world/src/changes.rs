@@ -1,7 +1,10 @@
 //! Works out what differs between two worlds, so that a running town disturbs only what a change
 //! touches.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use glam::Vec3;
 use serde::Serialize;
@@ -75,7 +78,7 @@ impl GroundPieces {
 }
 
 /// Joins boxes that lie close together, until at most [`MAX_AREAS`] are left.
-fn gather(mut areas: Vec<Bounds>) -> Vec<Bounds> {
+pub fn gather(mut areas: Vec<Bounds>) -> Vec<Bounds> {
     let mut cell_size = SMALLEST_CELL;
     while areas.len() > MAX_AREAS {
         let mut by_cell = BTreeMap::new();
@@ -112,6 +115,32 @@ pub struct WorldDiff {
     pub has_new_settings: bool,
     /// The places that are in both worlds, but that other people may now be allowed to use.
     pub places_with_new_rules: Vec<PlaceId>,
+    /// The places and links that only the old world has, sorted by id.
+    pub removed_places: Vec<PlaceId>,
+    /// The places and links that only the new world has, sorted by id.
+    pub added_places: Vec<PlaceId>,
+    /// Whether the list of authored people may differ.
+    pub has_new_people: bool,
+    /// The outlines of the old world's vehicle obstacles that the new world has no copy of.
+    pub removed_obstacles: Vec<Vec<Vec3>>,
+    /// The outlines of the vehicle obstacles that the new world adds.
+    pub added_obstacles: Vec<Vec<Vec3>>,
+}
+
+/// Returns the places that `world` has and `other` lacks.
+fn places_only_in(world: &World, other: &World) -> Vec<PlaceId> {
+    let ids = (0..world.places.all().len() as u32).map(PlaceId);
+    ids.filter(|&id| world.places.has(id) && !other.places.has(id)).collect()
+}
+
+/// Returns the vehicle obstacles that `world` has and `other` lacks.
+fn obstacles_only_in(world: &World, other: &World) -> Vec<Vec<Vec3>> {
+    if Arc::ptr_eq(&world.vehicle_obstacles, &other.vehicle_obstacles) {
+        return Vec::new();
+    }
+    let known: BTreeSet<_> = other.vehicle_obstacles.iter().map(fingerprint_of).collect();
+    let outlines = world.vehicle_obstacles.iter();
+    outlines.filter(|it| !known.contains(&fingerprint_of(it))).cloned().collect()
 }
 
 impl WorldDiff {
@@ -141,16 +170,27 @@ impl WorldDiff {
                 .filter(|&(id, was)| has_new_rules(id, was))
                 .map(|(id, _)| id)
                 .collect(),
+            removed_places: places_only_in(old, new),
+            added_places: places_only_in(new, old),
+            has_new_people: fingerprint_of(&old.people) != fingerprint_of(&new.people),
+            removed_obstacles: obstacles_only_in(old, new),
+            added_obstacles: obstacles_only_in(new, old),
         }
     }
 
-    /// Describes a change from a world that is no longer at hand, such as that of a save.
+    /// Describes a change from a world that is no longer at hand, such as that of a save. It lists
+    /// no places and no obstacles.
     pub fn unknown(has_same_ground: bool) -> Self {
         Self {
             ground: if has_same_ground { GroundChange::None } else { GroundChange::Everywhere },
             has_new_roads: !has_same_ground,
             has_new_settings: true,
             places_with_new_rules: Vec::new(),
+            removed_places: Vec::new(),
+            added_places: Vec::new(),
+            has_new_people: true,
+            removed_obstacles: Vec::new(),
+            added_obstacles: Vec::new(),
         }
     }
 }

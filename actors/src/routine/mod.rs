@@ -23,6 +23,7 @@ use crate::blackboard::Situation;
 
 pub use catch_up::catch_up;
 pub use planner::RoutinePlanner;
+pub use venues::venue_exists;
 
 /// A time on the game clock that never comes.
 const NEVER: u64 = u64::MAX;

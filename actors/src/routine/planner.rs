@@ -9,7 +9,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::time::schedule;
 
-use super::RoutineState;
+use super::{RoutineState, venue_exists};
 use crate::blackboard::Situation;
 
 /// The most routines that are followed along their `otherwise` links. The limit ends a cycle.
@@ -209,12 +209,7 @@ impl<'a> RoutinePlanner<'a> {
         let is_redrawn = occurrence.block.is_some_and(|block| block.redraw)
             && self.state.is_replan_due(self.situation.time);
         let redraws = old.redraws.wrapping_add(is_redrawn.into());
-        let world = self.situation.world;
-        let stands = match &old.venue {
-            Venue::Place(place) => world.places.has(*place),
-            Venue::Building(name) => world.buildings.named(name).is_some(),
-            _ => true,
-        };
+        let stands = venue_exists(&old.venue, self.situation.world);
         if stands
             && old.fallback_level == 0
             && !is_redrawn

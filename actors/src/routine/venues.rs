@@ -3,7 +3,7 @@
 use glam::Vec3;
 use townsfolk_content::{Activity, BlockDef, HOME, WORK};
 use townsfolk_messages::{PlaceId, Random, routine::Venue};
-use townsfolk_world::places::Place;
+use townsfolk_world::{World, places::Place};
 
 use super::RoutinePlanner;
 
@@ -12,6 +12,15 @@ use super::RoutinePlanner;
 const MAX_PLACES: usize = 3;
 /// A building is drawn at random from this many of the nearest.
 const MAX_BUILDINGS: usize = 4;
+
+/// Whether a venue is still in the world. A change of world can remove a place or a building.
+pub fn venue_exists(venue: &Venue, world: &World) -> bool {
+    match venue {
+        Venue::Place(place) => world.places.has(*place),
+        Venue::Building(name) => world.buildings.named(name).is_some(),
+        _ => true,
+    }
+}
 
 impl RoutinePlanner<'_> {
     /// The venues for an activity, with the best first. `block` is given only if the activity is

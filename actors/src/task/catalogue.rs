@@ -79,7 +79,7 @@ impl TaskRegistry {
             .ecology
             .off
             .iter()
-            .filter(|name| !is_a_group(name))
+            .filter(|&name| !settings.scenario.contains_key(name) && !is_a_group(name))
             .filter_map(|name| look_up("kind or group", name, &settings.scenario).err());
         errors.extend(unknown.map(|problem| ContentError::new("ecology.off", problem)));
         errors

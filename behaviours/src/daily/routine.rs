@@ -70,6 +70,10 @@ impl Routine {
         let named =
             |name: &str, context: &TaskContext| context.places().position(name).unwrap_or(here);
         match site {
+            // A change of world may have removed the building while the person was on the way.
+            Site::Building(name) if context.places().position(&name).is_none() => {
+                self.give_up(context)
+            }
             Site::Building(name) if has_arrived || context.day().inside() == Some(&name) => {
                 context.day().go_inside(&name);
                 self.wait_in(Phase::Inside, f32::INFINITY, context)

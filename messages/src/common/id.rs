@@ -8,6 +8,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 /// that a spawn command can return the new id at once.
 pub const HOST_ALLOCATED: u32 = 1 << 31;
 
+/// The first index of the range for the clusters of places that a change of world adds. They have
+/// their own range so that a chunk does not change the ids, and with them the random numbers, of the
+/// people who are spawned after it.
+pub const PLACE_ALLOCATED: u32 = 1 << 30;
+
 /// The sender of mail that no agent wrote. No living agent ever has this id.
 pub const HOST: AgentId = AgentId(u64::MAX);
 

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use actix::MailboxError;
 use townsfolk_actors::{perception::PerceptionTargets, static_data::StaticData};
+use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{RegionId, Tick};
-use townsfolk_world::bodies::GhostBodies;
+use townsfolk_world::bodies::{AreaSet, GhostBodies};
 
+use super::context::Outbox;
 use crate::{
     publication::RegionView,
-    region::{GetSummary, RegionInput, RegionReport},
+    region::{GetSummary, RegionCommand, RegionInput, RegionReport},
     workers::{RegionJob, WorkerPool},
 };
 
@@ -22,6 +24,8 @@ pub struct RegionSummary {
     pub tier_counts: [u32; 4],
     /// How many people would be in the near and mid tiers if there were no budgets.
     pub desired_tier_counts: [u32; 2],
+    /// A box round the region's loaded walkers and their routes, if it has any.
+    route_bounds: Option<Bounds>,
     /// Whether anyone in the region looks for perception targets.
     has_perceivers: bool,
     /// The region's people, as the host's frames show them.
@@ -67,6 +71,7 @@ impl Regions {
                 next_work: Tick(0),
                 tier_counts: summary.tier_counts,
                 desired_tier_counts: summary.desired_tier_counts,
+                route_bounds: summary.route_bounds,
                 has_perceivers: summary.perception.has_perceivers,
                 view: summary.view,
                 is_view_stale: false,
@@ -83,16 +88,32 @@ impl Regions {
     }
 
     /// Gives the workers a changed world, and starts the regions that it adds.
-    pub async fn change_world(
-        &mut self,
-        static_data: &Arc<StaticData>,
-    ) -> Result<(), MailboxError> {
+    pub fn change_world(&mut self, static_data: &Arc<StaticData>) {
         let count = static_data.world.regions.count();
-        self.workers.set_static_data(static_data).await?;
-        self.summaries.resize_with(count, RegionSummary::default);
-        Arc::make_mut(&mut self.ghost_bodies).resize(count, None);
-        Arc::make_mut(&mut self.perception_targets).resize(count, None);
-        Ok(())
+        self.workers.set_static_data(static_data);
+        if count > self.summaries.len() {
+            self.summaries.resize_with(count, RegionSummary::default);
+            Arc::make_mut(&mut self.ghost_bodies).resize(count, None);
+            Arc::make_mut(&mut self.perception_targets).resize(count, None);
+        }
+    }
+
+    /// Sends a command to each region that may have a loaded walker whose route meets one of the
+    /// `areas`. Which other regions get it differs after a load, so it must affect only such walkers.
+    pub fn command_walkers_through(
+        &self,
+        areas: &AreaSet,
+        outbox: &mut Outbox,
+        command: impl Fn() -> RegionCommand,
+    ) {
+        for (region, summary) in (0..=u16::MAX).map(RegionId).zip(&self.summaries) {
+            // A command that waits may bring a walker whom the region has yet to report.
+            if summary.route_bounds.is_some_and(|it| areas.overlaps(it))
+                || outbox.has_commands_for(region)
+            {
+                outbox.command(region, command());
+            }
+        }
     }
 
     pub fn has_perception_targets(&self) -> bool {
@@ -135,6 +156,7 @@ impl Regions {
         summary.next_work = report.next_work;
         summary.tier_counts = report.tier_counts;
         summary.desired_tier_counts = report.desired_tier_counts;
+        summary.route_bounds = report.route_bounds;
         summary.has_perceivers = report.perception.has_perceivers;
         summary.is_view_stale = report.view.is_none();
         if let Some(view) = report.view.take() {

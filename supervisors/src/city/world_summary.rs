@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{FactValue, Scope, Settings};
 use townsfolk_messages::PlaceId;
-use townsfolk_world::World;
+use townsfolk_world::{World, changes::WorldDiff};
 
 /// What must be known of the old world to move a town to a new one. A save holds one, since the
 /// content may be patched before the save is loaded.
@@ -98,6 +98,14 @@ impl WorldSummary {
 
     pub fn has_same_ground(&self, world: &World) -> bool {
         self.ground_fingerprint == Some(world.ground_fingerprint)
+    }
+
+    /// Describes the change from the summarised world to `new`, which must have its numbering.
+    pub fn diff_to(&self, new: &World) -> WorldDiff {
+        let ids = (0..new.places.all().len() as u32).map(PlaceId);
+        let changed = ids.filter(|&id| self.has_place(id) != new.places.has(id));
+        let (added_places, removed_places) = changed.partition(|&id| new.places.has(id));
+        WorldDiff { added_places, removed_places, ..WorldDiff::unknown(self.has_same_ground(new)) }
     }
 
     pub fn has_place(&self, place: PlaceId) -> bool {

@@ -52,6 +52,11 @@ impl OutgoingMail {
         }
     }
 
+    /// Makes room for mail to this many regions in all.
+    pub fn add_regions(&mut self, count: usize) {
+        self.batches.resize_with(count, MailBatch::new);
+    }
+
     /// Moves an envelope into the batch for `region`, and leaves a placeholder.
     ///
     /// Taking it by reference lets it be copied straight from memory to memory, so the processor

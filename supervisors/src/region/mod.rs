@@ -16,14 +16,13 @@ mod timers;
 mod turn_runner;
 mod worker_context;
 
-use std::sync::Arc;
-
 use actix::{Actor, Handler, Message, MessageResult};
 use senses::PerceptionTargetIndex;
 use serde::Deserialize;
 use tick::RegionTick;
 use timers::Timers;
 use townsfolk_actors::static_data::StaticData;
+use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{AgentId, RegionId};
 use townsfolk_world::bodies::{Bodies, GhostBodies};
 use turn_runner::TurnRunner;
@@ -41,6 +40,7 @@ pub use exchange::{
     TickInputs,
 };
 pub use region_agents::RegionAgents;
+pub use turn_runner::CHANGE_REACH;
 pub use worker_context::{SharedTick, WorkerContext};
 
 /// The agents, bodies and grants of one square of the world.
@@ -51,8 +51,6 @@ pub struct Region {
     /// An index of the agents' timers. It is rebuilt after a load.
     timers: Timers,
     bodies: Bodies,
-    /// The static data for which `perception_index` was built.
-    static_data: Arc<StaticData>,
     perception_index: PerceptionTargetIndex,
     /// The people as they were last published.
     view: RegionView,
@@ -77,32 +75,22 @@ impl From<(RegionAgents, Ledger, Bodies)> for RegionState {
 
 impl Region {
     /// Builds a region from its saved state.
-    pub fn new(id: RegionId, state: RegionState, static_data: &Arc<StaticData>) -> Self {
+    pub fn new(id: RegionId, state: RegionState, static_data: &StaticData) -> Self {
         let RegionState { mut agents, ledger, mut bodies } = state;
         let mut timers = Timers::default();
         bodies.reindex(static_data.world.regions.bounds(id));
         agents.table.reindex();
         agents.table.slots.iter_mut().for_each(|slot| timers.insert(slot));
         let perception_index = PerceptionTargetIndex::of(&agents.table, static_data);
-        let static_data = static_data.clone();
-        Self {
-            id,
-            agents,
-            ledger,
-            timers,
-            bodies,
-            static_data,
-            perception_index,
-            view: RegionView::default(),
-        }
+        Self { id, agents, ledger, timers, bodies, perception_index, view: RegionView::default() }
     }
 
-    fn perception_summary(&self) -> PerceptionSummary {
+    fn perception_summary(&self, static_data: &StaticData) -> PerceptionSummary {
         self.perception_index.summary(
             &self.agents.table,
             self.agents.is_unloaded,
             &self.bodies,
-            &self.static_data,
+            static_data,
         )
     }
 
@@ -137,10 +125,6 @@ impl Handler<StepRegion> for Region {
         let SharedTick { driving_network, inputs, static_data, span } =
             tick.as_deref().expect("a step is part of a tick");
         let _span = tracing::debug_span!(parent: span, "region", region = self.id.0).entered();
-        if !Arc::ptr_eq(&self.static_data, static_data) {
-            self.static_data = static_data.clone();
-            self.perception_index = PerceptionTargetIndex::of(&self.agents.table, static_data);
-        }
         let mut report = Box::<RegionReport>::default();
         report.history = inputs.debug_settings.keeps_history().then(Box::default);
         pending.commands = input.commands.into();
@@ -174,7 +158,9 @@ impl Handler<StepRegion> for Region {
         report.tier_counts = self.bodies.tier_counts();
         report.ghost_bodies = self.bodies.ghosts();
         report.desired_tier_counts = self.bodies.desired_tier_counts();
-        report.perception = self.perception_summary();
+        report.route_bounds = self.bodies.route_bounds();
+        debug_assert!(!inputs.is_audited || self.bodies.are_routes_in_bounds());
+        report.perception = self.perception_summary(static_data);
         report.view = inputs.is_published.then(|| self.refresh_view());
         MessageResult(report)
     }
@@ -188,6 +174,7 @@ pub struct InitialSummary {
     pub view: RegionView,
     pub tier_counts: [u32; 4],
     pub desired_tier_counts: [u32; 2],
+    pub route_bounds: Option<Bounds>,
     pub ghost_bodies: Option<GhostBodies>,
     pub perception: PerceptionSummary,
 }
@@ -199,13 +186,14 @@ impl Message for GetSummary {
 impl Handler<GetSummary> for Region {
     type Result = MessageResult<GetSummary>;
 
-    fn handle(&mut self, _: GetSummary, _: &mut WorkerContext) -> Self::Result {
+    fn handle(&mut self, _: GetSummary, context: &mut WorkerContext) -> Self::Result {
         MessageResult(InitialSummary {
             view: self.refresh_view(),
             tier_counts: self.bodies.tier_counts(),
             desired_tier_counts: self.bodies.desired_tier_counts(),
             ghost_bodies: self.bodies.ghosts(),
-            perception: self.perception_summary(),
+            route_bounds: self.bodies.route_bounds(),
+            perception: self.perception_summary(&context.turn.static_data),
         })
     }
 }

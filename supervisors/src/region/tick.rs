@@ -17,12 +17,13 @@ use townsfolk_traffic::{DrivingNetwork, Lookout};
 use townsfolk_world::{bodies::TierReview, nav::Pathfinder};
 
 use super::{
-    AuditSnapshot, RegionAgents,
+    AgentSlot, AuditSnapshot, RegionAgents,
     agent::AgentTable,
     coordinator::activate_places,
     exchange::{RegionCommand, RegionFailure},
     exit::RegionExit,
     pending_work::PendingWork,
+    senses::PerceptionTargetIndex,
     turn_runner::TurnRunner,
 };
 use crate::history::PhaseTimes;
@@ -135,6 +136,8 @@ impl RegionTick<'_> {
                 self.agents.skip_time(since, cause, &mut self.runner)
             }
             RegionCommand::WorldChanged { is_ground_new } => {
+                *self.runner.perception_index =
+                    PerceptionTargetIndex::of(&self.agents.table, self.runner.static_data);
                 if is_ground_new {
                     self.agents
                         .table
@@ -147,17 +150,30 @@ impl RegionTick<'_> {
             }
             RegionCommand::GroundChanged(areas) => {
                 for slot in &mut self.agents.table.slots {
-                    self.runner.move_to_valid_ground_if_near(slot, &areas);
+                    if self.runner.is_near_change(slot, &areas) {
+                        self.runner.move_to_valid_ground(slot);
+                    }
                 }
-                self.runner.turn.bodies.replan_within(&areas);
+                self.runner.turn.bodies.recheck_placement_within(&areas);
+            }
+            RegionCommand::ReplanRoutes(areas) => self.runner.turn.bodies.replan_within(&areas),
+            RegionCommand::VenuesChanged(areas) => {
+                for slot in self.agents.table.slots.iter_mut().filter(|slot| has_routine(slot)) {
+                    if self.runner.is_near_change(slot, &areas) {
+                        self.runner.reschedule_routine(slot, true);
+                    }
+                }
             }
             RegionCommand::ReviewTiers(why) => {
                 self.pending.tier_review = self.pending.tier_review.max(Some(why))
             }
-            RegionCommand::RecheckRoutes(blocked) => {
+            RegionCommand::RecheckRoutes(Some(blocked)) => {
+                self.runner.turn.bodies.replan_blocked(&blocked, &self.runner.move_context())
+            }
+            RegionCommand::RecheckRoutes(None) => {
                 let context = self.runner.move_context();
                 let may_pass = passage_test(&self.agents.table, &self.runner);
-                self.runner.turn.bodies.replan_blocked(blocked, &context, &may_pass);
+                self.runner.turn.bodies.replan_barred(&context, &may_pass);
             }
             RegionCommand::Stimulus(stimulus) => self.pending.sense_inputs.stimuli.push(stimulus),
             RegionCommand::ActionStimulus(action) => self.pending.sense_inputs.actions.push(action),
@@ -193,7 +209,7 @@ impl RegionTick<'_> {
             .table
             .slots
             .iter_mut()
-            .filter(|slot| slot.agent.npc().is_some_and(|npc| npc.record.routine.is_some()))
+            .filter(|slot| has_routine(slot))
             .for_each(|slot| self.runner.reschedule_routine(slot, is_urgent));
     }
 
@@ -360,6 +376,10 @@ impl RegionTick<'_> {
         self.runner.report.next_work = self.runner.turn.now + 1;
         self.publish();
     }
+}
+
+fn has_routine(slot: &AgentSlot) -> bool {
+    slot.agent.npc().is_some_and(|npc| npc.record.routine.is_some())
 }
 
 /// Returns a test for whether an agent is allowed to use a door or another link.

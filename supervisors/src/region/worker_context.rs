@@ -54,6 +54,16 @@ impl WorkerContext {
         }
     }
 
+    /// Moves the context to another world. It keeps its buffers.
+    pub fn change_world(&mut self, static_data: Arc<StaticData>) {
+        let world = &static_data.world;
+        self.outgoing_mail.add_regions(world.regions.count());
+        if !Arc::ptr_eq(&world.navigation, &self.turn.static_data.world.navigation) {
+            self.router = Pathfinder::new(&world.navigation);
+        }
+        self.turn.static_data = static_data;
+    }
+
     /// Prepares the context for the regions of one tick.
     pub fn begin_tick(&mut self, tick: Arc<SharedTick>) {
         let inputs = &tick.inputs;

@@ -61,7 +61,7 @@ impl Handler<SetStaticData> for Worker {
     type Result = ();
 
     fn handle(&mut self, SetStaticData(static_data): SetStaticData, _: &mut Context<Self>) {
-        self.context = WorkerContext::new(static_data, self.context.turn.watchdog_slot.clone());
+        self.context.change_world(static_data);
     }
 }
 
@@ -198,16 +198,13 @@ impl WorkerPool {
         }
     }
 
-    /// Moves every worker to another world, and starts the regions that it adds.
-    pub async fn set_static_data(
-        &mut self,
-        static_data: &Arc<StaticData>,
-    ) -> Result<(), MailboxError> {
+    /// Moves every worker to another world, and starts the regions that it adds. It need not wait,
+    /// since each worker gets its later jobs through the same mailbox.
+    pub fn set_static_data(&mut self, static_data: &Arc<StaticData>) {
         for worker in &self.workers {
-            worker.send(SetStaticData(static_data.clone())).await?;
+            worker.do_send(SetStaticData(static_data.clone()));
         }
         self.add_regions(static_data, std::iter::repeat_with(RegionState::default));
-        Ok(())
     }
 
     /// Runs these jobs in parallel, and waits for all of them. This is the tick's second barrier.

@@ -22,7 +22,7 @@ const CELLS_PER_SECOND: u32 = 10;
 /// The game's frames for each cell that it sends.
 const FRAMES_PER_CELL: u32 = 6;
 /// The ticks with a change that are timed in lockstep.
-const TIMED_TICKS: u32 = 7;
+const TIMED_TICKS: u32 = 15;
 /// How many times the memory is measured in the course of a run.
 const MEMORY_SAMPLES: u32 = 10;
 /// Simulated seconds in which everyone finds a route and gets going.
@@ -54,8 +54,10 @@ pub struct ChunkBench {
     pub send: Times,
     /// The time of a tick in which a cell takes effect.
     pub tick_with_cell: Times,
-    /// The time of the tick before each of those.
+    /// The time of the same tick in a twin town that gets no cells.
     pub tick_without: Times,
+    /// How much longer each tick with a cell took than its twin.
+    pub added_to_tick: Times,
     /// The time from sending a cell until the game reads its result.
     pub until_effect: Times,
     /// The process's memory in megabytes, at even intervals of the run.
@@ -103,6 +105,23 @@ fn timed<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<(T, Duration), Er
     work().map(|done| (done, began.elapsed()))
 }
 
+/// Times the ticks in which `town` gets a cell, and the same ticks in its `twin`, which gets none.
+/// Only in lockstep can one tick be timed by itself.
+fn time_ticks(town: &mut Town, mut twin: Town, cells: &Cells) -> Result<[Vec<Duration>; 2], Error> {
+    let mut with_cell = Vec::new();
+    let mut without = Vec::new();
+    for number in 0..TIMED_TICKS {
+        twin.step(2)?;
+        town.step(2)?;
+        town.send(cells.command(number)?)?;
+        // The frame keeps the old world from being freed in the tick, as the build thread does.
+        let _frame = town.frame();
+        without.push(timed(|| twin.step(1))?.1);
+        with_cell.push(timed(|| town.step(1))?.1);
+    }
+    Ok([with_cell, without])
+}
+
 impl ChunkBench {
     /// Measures cells with only places and then cells with ground, each for `seconds` of real time.
     pub fn measure(world: &World, seconds: f64, workers: usize) -> Result<Vec<Self>, Error> {
@@ -113,21 +132,14 @@ impl ChunkBench {
     }
 
     fn run(world: &World, cells: &Cells, seconds: f64, workers: usize) -> Result<Self, Error> {
-        let mut town = Town::builder(world).workers(workers).lockstep()?;
-        town.send(Command::observe(world.busiest_place()))?;
-        town.step(world.ticks(WARM_UP_SECONDS))?;
-
-        // Only in lockstep can one tick be timed by itself.
-        let mut ticks_without = Vec::new();
-        let mut ticks_with_cell = Vec::new();
-        for number in 0..TIMED_TICKS {
-            town.step(2)?;
-            ticks_without.push(timed(|| town.step(1))?.1);
-            town.send(cells.command(number)?)?;
-            // The frame keeps the old world from being freed in the tick, as the build thread does.
-            let _frame = town.frame();
-            ticks_with_cell.push(timed(|| town.step(1))?.1);
-        }
+        let start = || -> Result<Town, Error> {
+            let mut town = Town::builder(world).workers(workers).lockstep()?;
+            town.send(Command::observe(world.busiest_place()))?;
+            town.step(world.ticks(WARM_UP_SECONDS))?;
+            Ok(town)
+        };
+        let mut town = start()?;
+        let [ticks_with_cell, ticks_without] = time_ticks(&mut town, start()?, cells)?;
 
         town.resume();
         let count = ((seconds * f64::from(CELLS_PER_SECOND)) as u32).max(1);
@@ -147,7 +159,10 @@ impl ChunkBench {
         while !stream.sent.is_empty() {
             stream.play_frame()?;
         }
+        let added =
+            ticks_with_cell.iter().zip(&ticks_without).map(|(it, twin)| it.saturating_sub(*twin));
         Ok(Self {
+            added_to_tick: Times::of(added.collect()),
             has_ground: cells.has_ground,
             cells: stream.waits.len(),
             send: Times::of(sends),

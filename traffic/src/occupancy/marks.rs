@@ -68,8 +68,8 @@ impl Mark {
 /// Whoever has put a mark on an edge, and will replace it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum MarkSource {
-    /// The world's own objects.
-    World,
+    /// One of the world's own objects, by the hash of its outline.
+    Object(u64),
     /// One of the host's blocks, by the hash of its name.
     Block(u64),
     Vehicle(AgentId),

@@ -41,8 +41,8 @@ use crate::{
     vehicle::{UnplacedVehicle, VehicleBody, VehiclePlacement, VehicleRecord},
 };
 
-/// Drivers within this many metres before a lane are told at once that its speed limit has changed.
-/// Any other looks at the limits ahead when it enters its next edge.
+/// Drivers within this many metres before a lane are told at once that its speed limit, or an
+/// object in it, has changed. Any other looks ahead when it enters its next edge.
 const LIMIT_NOTICE: f32 = 100.0;
 
 /// Every vehicle and junction of a town, and the state of its roads.
@@ -62,9 +62,6 @@ pub struct Traffic {
     network: Option<Arc<DrivingNetwork>>,
     #[serde(skip)]
     roster: Roster,
-    /// The outlines of the world's objects that have been marked.
-    #[serde(skip)]
-    objects: Arc<Vec<Vec<Vec3>>>,
     #[serde(skip)]
     blocks: MarkedBlocks,
     /// The newest fleet, unless a vehicle has changed since.
@@ -264,16 +261,22 @@ impl Traffic {
         }
     }
 
-    /// Takes up a changed world. If its roads and settings are the same, no vehicle notices.
+    /// Takes up a changed world. If its roads and settings are the same, only the vehicles near an
+    /// object that has come or gone notice.
     pub fn change_world(&mut self, context: &TrafficContext, diff: &WorldDiff) {
-        let Some(old) = &self.network else { return self.restore(context) };
+        let Some(old) = &self.network else {
+            if diff.has_new_roads {
+                self.restore(context);
+            }
+            return;
+        };
         let world = &context.world;
-        let objects = std::mem::replace(&mut self.objects, world.vehicle_obstacles.clone());
         let is_network_new = diff.has_new_roads
-            || diff.has_new_settings && !old.has_same_sizes(&DrivingNetwork::of(world))
-            || obstacles::have_objects_in_lanes_changed(&objects, world, &old.edges);
+            || diff.has_new_settings && !old.has_same_sizes(&DrivingNetwork::of(world));
         if is_network_new {
             self.move_to_network(context);
+        } else {
+            self.change_objects(context, diff);
         }
         if is_network_new || diff.has_new_settings {
             for id in self.roster.all.clone().iter() {
@@ -282,11 +285,39 @@ impl Traffic {
         }
     }
 
+    /// Marks the objects that a change of world has brought, and unmarks those that it has taken. The
+    /// drivers on and before their lanes are woken.
+    fn change_objects(&mut self, context: &TrafficContext, diff: &WorldDiff) {
+        let Some(DrivingNetwork { edges, .. }) = self.network.as_deref() else { return };
+        let roads = &context.world.roads;
+        let mut changed = Vec::new();
+        for outline in &diff.removed_obstacles {
+            let marks = &mut Arc::make_mut(&mut self.roads.occupancy).marks;
+            changed.extend(obstacles::unmark_object(outline, roads, edges, marks));
+        }
+        for outline in &diff.added_obstacles {
+            let marks = &mut Arc::make_mut(&mut self.roads.occupancy).marks;
+            changed.extend(obstacles::mark_object(outline, roads, edges, marks));
+        }
+        let near = changed
+            .into_iter()
+            .flat_map(|it| self.roads.occupancy.on_or_before(it, LIMIT_NOTICE, edges));
+        for id in near.map(|it| it.0.id).collect::<BTreeSet<_>>() {
+            self.edit(id, context, |body| body.wake(context.now + 1, context.world.clock.step()));
+        }
+    }
+
     /// Starts an occupancy for a network, with all that is on the roads except the vehicles.
     fn index_roads(&mut self, network: Arc<DrivingNetwork>, context: &TrafficContext) {
         let mut occupancy = Occupancy::new(&network);
-        obstacles::mark_objects(&context.world, &network.edges, &mut occupancy.marks);
-        self.objects = context.world.vehicle_obstacles.clone();
+        for outline in context.world.vehicle_obstacles.iter() {
+            obstacles::mark_object(
+                outline,
+                &context.world.roads,
+                &network.edges,
+                &mut occupancy.marks,
+            );
+        }
         for (&region, users) in self.roads.pedestrians.iter() {
             occupancy.marks.replace(MarkSource::Region(region), &[], &users.marks);
         }
@@ -295,7 +326,7 @@ impl Traffic {
         self.network_fingerprint = Some(network.fingerprint);
         self.network = Some(network);
         self.blocks = MarkedBlocks::default();
-        self.update_blocks(context);
+        context.town.closures.block_names().for_each(|name| self.update_block(name, context));
     }
 
     /// Moves every vehicle to the world's network. All grants end, and those that are in use are
@@ -332,11 +363,17 @@ impl Traffic {
         self.exchange(context, |it| bodies.into_iter().for_each(|body| it.add(body)));
     }
 
-    /// Marks the host's blocks on the roads, after they have changed.
-    pub fn update_blocks(&mut self, context: &TrafficContext) {
+    /// Marks one of the host's blocks on the roads, after it has been set or lifted.
+    pub fn update_block(&mut self, name: &str, context: &TrafficContext) {
         if let Some(network) = &self.network {
             let marks = &mut Arc::make_mut(&mut self.roads.occupancy).marks;
-            self.blocks.update(&context.town.closures, &context.world.roads, &network.edges, marks);
+            self.blocks.update(
+                name,
+                &context.town.closures,
+                &context.world.roads,
+                &network.edges,
+                marks,
+            );
         }
     }
 

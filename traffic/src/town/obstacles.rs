@@ -1,15 +1,11 @@
 //! Marks the world's objects and the host's blocks on the edges that they stand in.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use glam::Vec3;
 use townsfolk_messages::id::HOST;
-use townsfolk_world::{
-    World,
-    nav::{Block, Closures},
-    roads::Roads,
-};
-use xxhash_rust::xxh3::xxh3_64;
+use townsfolk_world::{nav::Closures, roads::Roads};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::{
     network::{EdgeId, Edges},
@@ -19,54 +15,61 @@ use crate::{
 /// The marks of one obstacle, each with its edge.
 type Footprint = Vec<(EdgeId, Mark)>;
 
-/// The blocks that have been marked, by name.
+/// The marks of the blocks that are on a lane, by name.
 #[derive(Default)]
-pub struct MarkedBlocks(BTreeMap<String, (Arc<Block>, Footprint)>);
+pub struct MarkedBlocks(BTreeMap<String, Footprint>);
 
 fn footprint(outline: &[Vec3], roads: &Roads, edges: &Edges) -> Footprint {
     occupancy::project(outline, Vec3::ZERO, HOST, MarkKind::Obstacle, roads, edges)
 }
 
-pub fn mark_objects(world: &World, edges: &Edges, marks: &mut Marks) {
-    for outline in world.vehicle_obstacles.iter() {
-        marks.replace(MarkSource::World, &[], &footprint(outline, &world.roads, edges));
-    }
+fn object_source(outline: &[Vec3]) -> MarkSource {
+    let mut hasher = Xxh3::new();
+    outline.iter().flat_map(Vec3::to_array).for_each(|it| hasher.update(&it.to_le_bytes()));
+    MarkSource::Object(hasher.digest())
 }
 
-/// Whether an object stands in a lane that is only in `world`, or only among the `old` outlines.
-pub fn have_objects_in_lanes_changed(old: &[Vec<Vec3>], world: &World, edges: &Edges) -> bool {
-    let new = &world.vehicle_obstacles[..];
-    if std::ptr::eq(old, new) {
-        return false;
-    }
-    let same_start = old.iter().zip(new).take_while(|(was, is)| was == is).count();
-    let [old, new] = [old, new].map(|all| &all[same_start..]);
-    let from_end = old.iter().rev().zip(new.iter().rev());
-    let same_end = from_end.take_while(|(was, is)| was == is).count();
-    let [old, new] = [old, new].map(|all| {
-        let between = all[..all.len() - same_end].iter();
-        between.filter(|outline| !footprint(outline, &world.roads, edges).is_empty())
-    });
-    !old.eq(new)
+/// Marks one of the world's objects, and returns the edges that it stands in. Objects with the same
+/// outline share their marks.
+pub fn mark_object(
+    outline: &[Vec3],
+    roads: &Roads,
+    edges: &Edges,
+    marks: &mut Marks,
+) -> Vec<EdgeId> {
+    let footprint = footprint(outline, roads, edges);
+    marks.replace(object_source(outline), &footprint, &footprint);
+    footprint.into_iter().map(|(edge, _)| edge).collect()
+}
+
+/// Removes the marks of an object that has left the world, and returns the edges that it stood in.
+pub fn unmark_object(
+    outline: &[Vec3],
+    roads: &Roads,
+    edges: &Edges,
+    marks: &mut Marks,
+) -> Vec<EdgeId> {
+    let footprint = footprint(outline, roads, edges);
+    marks.replace(object_source(outline), &footprint, &[]);
+    footprint.into_iter().map(|(edge, _)| edge).collect()
 }
 
 impl MarkedBlocks {
-    /// Brings the marks in line with the host's blocks. Only a block that is new is worked out.
-    pub fn update(&mut self, closures: &Closures, roads: &Roads, edges: &Edges, marks: &mut Marks) {
-        let source = |name: &str| MarkSource::Block(xxh3_64(name.as_bytes()));
-        self.0.retain(|name, (block, old)| {
-            let is_same = closures.blocks().get(name).is_some_and(|it| Arc::ptr_eq(it, block));
-            if !is_same {
-                marks.replace(source(name), old, &[]);
-            }
-            is_same
-        });
-        for (name, block) in closures.blocks() {
-            if !self.0.contains_key(name) {
-                let new = footprint(&block.outline, roads, edges);
-                marks.replace(source(name), &[], &new);
-                self.0.insert(name.clone(), (block.clone(), new));
-            }
+    /// Brings the marks in line with the host's block of this name, which may have been lifted.
+    pub fn update(
+        &mut self,
+        name: &str,
+        closures: &Closures,
+        roads: &Roads,
+        edges: &Edges,
+        marks: &mut Marks,
+    ) {
+        let old = self.0.remove(name).unwrap_or_default();
+        let block = closures.blocks().get(name);
+        let new = block.map(|it| footprint(&it.outline, roads, edges)).unwrap_or_default();
+        marks.replace(MarkSource::Block(xxh3_64(name.as_bytes())), &old, &new);
+        if !new.is_empty() {
+            self.0.insert(name.into(), new);
         }
     }
 }

@@ -52,6 +52,7 @@ impl Bodies {
             crossing.pending_intent = Some((*motion, cause));
             trip.corners = vec![Corner::new(nearer, SegmentKind::Free)];
             pose.due = now;
+            self.cover_route_of(index);
             return self.mark_pose_changed(index);
         }
         match (state.flight_mut(), motion.intent) {

@@ -5,6 +5,7 @@
 //! Each tick, the `passes` plan routes, move the bodies and give them their tiers. Walkers in the
 //! near tier avoid each other through the `crowd`. Spatial questions are answered in `queries`.
 
+mod area_set;
 mod body;
 mod changes;
 mod context;
@@ -16,12 +17,14 @@ mod passes;
 mod placement;
 mod pose;
 mod queries;
+mod route_bounds;
 mod route_queue;
 mod standing_grid;
 mod store;
 mod tier_sweep;
 mod trip;
 
+pub use area_set::AreaSet;
 pub use body::{Body, Presence};
 pub use changes::{PAGE_SIZE, PageChanges};
 pub use context::{AgentLocator, GhostBodies, MoveContext, MoveResults};

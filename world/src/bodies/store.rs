@@ -15,6 +15,7 @@ use super::{
     changes::{ChangeTracker, PageChanges},
     near_index::NearIndex,
     pose::Pose,
+    route_bounds::RouteBounds,
     route_queue::RouteQueue,
     standing_grid::StandingGrid,
     tier_sweep::TierSweep,
@@ -52,6 +53,9 @@ pub struct Bodies {
     /// The bodies in the near tier.
     #[serde(skip)]
     near: NearIndex,
+    /// A box round the loaded walkers' routes.
+    #[serde(skip)]
+    pub(super) route_bounds: RouteBounds,
     /// The bodies whose tier and region must be checked before this tick ends, for example because
     /// they were teleported.
     #[serde(skip)]
@@ -73,6 +77,7 @@ impl Bodies {
             self.move_states[index].grid_entry = None;
             self.update_standing(index);
         }
+        self.refit_route_bounds();
     }
 
     /// Adds a body that has just spawned or has come from another region.
@@ -246,6 +251,9 @@ impl Bodies {
             self.near.set(self.ids[index], tier == Tier::Near);
             self.changes.mark_all(index);
             self.update_standing(index);
+            if previous == Tier::Unloaded {
+                self.cover_route_of(index);
+            }
         }
     }
 
@@ -256,8 +264,9 @@ impl Bodies {
         self.desired_tier_counts[tier as usize] += 1;
     }
 
-    /// Moves a body into the moving partition. This may change its index.
+    /// Moves a body that has a new trip into the moving partition. This may change its index.
     pub(super) fn set_moving(&mut self, index: usize) {
+        self.cover_route_of(index);
         if index >= self.moving {
             self.swap(index, self.moving);
             self.moving += 1;

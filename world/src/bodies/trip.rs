@@ -2,10 +2,9 @@
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use townsfolk_content::geometry::{self, Bounds};
 use townsfolk_messages::{AgentId, Cause, Tick, intent::Passage, motion::MotionIntent};
 
-use super::{flight::Flight, pose::Pose};
+use super::{area_set::AreaSet, flight::Flight, pose::Pose};
 use crate::{
     nav::{Corner, SegmentKind},
     packed,
@@ -139,10 +138,9 @@ impl Trip {
         })
     }
 
-    /// Whether the remaining route passes through `bounds`.
-    pub fn leads_through(&self, here: Vec3, bounds: Bounds) -> bool {
-        self.segments(here)
-            .any(|segment| geometry::clip(segment.map(Vec3::truncate), bounds).is_some())
+    /// Whether the remaining route passes through any of the `areas`.
+    pub fn leads_through(&self, here: Vec3, areas: &AreaSet) -> bool {
+        self.segments(here).any(|segment| areas.is_crossed_by(segment.map(Vec3::truncate)))
     }
 
     /// Moves `pose` along the route for `seconds`, with no avoidance. Returns the seconds that

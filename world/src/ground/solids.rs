@@ -19,8 +19,6 @@ const BOX_MARGIN: f32 = 0.01;
 /// A roof reaches at least this many metres both east or west and north or south of a point. A
 /// beam or a lamp does not.
 const ROOF_REACH: f32 = 1.0;
-/// The height above the ground at which sound travels, in metres.
-const EAR_HEIGHT: f32 = 1.5;
 
 /// One solid triangle, which blocks from both sides.
 struct Triangle([Vec3; 3]);
@@ -47,6 +45,13 @@ struct Ray {
 }
 
 impl Ray {
+    /// Returns the ray between two points, without its very ends.
+    fn between(from: Vec3, to: Vec3) -> Self {
+        let (direction, length) = (to - from).normalize_and_length();
+        let origin = from + direction * END_TOLERANCE;
+        Self { origin, direction, length: length - 2.0 * END_TOLERANCE }
+    }
+
     /// Returns the metres from the origin to the point at which the ray meets a triangle.
     fn hit(&self, &Triangle([a, b, c]): &Triangle) -> Option<f32> {
         let across = self.direction.cross(c - a);
@@ -96,17 +101,23 @@ impl Solids {
 
     /// Whether a triangle lies between two points.
     pub fn block(&self, from: Vec3, to: Vec3) -> bool {
-        !self.is_empty() && {
-            let (direction, length) = (to - from).normalize_and_length();
-            let origin = from + direction * END_TOLERANCE;
-            let ray = Ray { origin, direction, length: length - 2.0 * END_TOLERANCE };
-            self.hits(ray).next().is_some()
-        }
+        !self.is_empty() && self.hits(Ray::between(from, to)).next().is_some()
+    }
+
+    /// Returns each triangle between two points, in no particular order, as its distance from `from`
+    /// and the unit normal of its front.
+    pub(super) fn crossings(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = (f32, Vec3)> {
+        let ray = Ray::between(from, to);
+        self.0.locate_with_selection_function(ray).filter_map(
+            move |triangle @ &Triangle([a, b, c])| {
+                Some((ray.hit(triangle)? + END_TOLERANCE, (b - a).cross(c - a).normalize_or_zero()))
+            },
+        )
     }
 
     /// Returns the metres from `point` up to the nearest triangle, ignoring those within the first
     /// `skipped` metres. It is infinite if there is none.
-    fn distance_above(&self, point: Vec3, skipped: f32) -> f32 {
+    pub(super) fn distance_above(&self, point: Vec3, skipped: f32) -> f32 {
         if self.is_empty() {
             return f32::INFINITY;
         }
@@ -125,15 +136,5 @@ impl Ground {
         };
         let reaches = |axis: Vec2| is_covered(axis * ROOF_REACH) || is_covered(-axis * ROOF_REACH);
         ceiling.is_finite() && reaches(Vec2::X) && reaches(Vec2::Y)
-    }
-
-    /// Whether a solid wall, prop or floor lies between a sound and its listener. Each position is
-    /// raised to ear height, or half-way to a ceiling that is too low for that.
-    pub(crate) fn muffles(&self, source: Vec3, listener: Vec3) -> bool {
-        let raised = |point: Vec3| {
-            let ceiling = self.solids.distance_above(point, STEP_HEIGHT / 2.0);
-            point + Vec3::Z * if ceiling > EAR_HEIGHT { EAR_HEIGHT } else { ceiling / 2.0 }
-        };
-        self.solids.block(raised(source), raised(listener))
     }
 }

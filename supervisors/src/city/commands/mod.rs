@@ -268,9 +268,9 @@ impl CommandRunner<'_, '_> {
             Instruction::Block(name, block) => {
                 parts
                     .closures
-                    .try_run(context, |it, context| it.set_block(context, name, block))?;
+                    .try_run(context, |it, context| it.set_block(context, name.clone(), block))?;
                 parts.traffic.run_command(context, |it, context| {
-                    it.update_blocks(context, &parts.streaming)
+                    it.update_block(context, &parts.streaming, &name)
                 })?
             }
             Instruction::Restrict(name, area) => {

@@ -131,7 +131,7 @@ impl CityContext<'_> {
         if id.index() >= HOST_ALLOCATED {
             self.host_channel.free_id(id);
         } else {
-            self.ids.recycle(id);
+            self.ids.recycle(id, source);
         }
         Some(RemovedAgent { id, source, budget_group, name, reason })
     }

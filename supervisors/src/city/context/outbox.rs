@@ -41,6 +41,11 @@ impl Outbox<'_> {
         self.inbound[region.index()].commands.push(command);
     }
 
+    /// Whether any command awaits the region.
+    pub fn has_commands_for(&self, region: RegionId) -> bool {
+        !self.inbound[region.index()].commands.is_empty()
+    }
+
     /// Queues mail for an agent in `region`, behind the mail that is already on its way.
     pub fn post(&mut self, region: RegionId, to: AgentId, mail: impl Into<Mail>, cause: Cause) {
         self.totals.sent += 1;

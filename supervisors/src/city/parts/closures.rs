@@ -4,24 +4,45 @@ use std::sync::Arc;
 
 use townsfolk_content::{LinkKind, geometry::Bounds};
 use townsfolk_messages::{PlaceId, fault::Supervisor};
-use townsfolk_world::nav::{Block, Closures, MAX_BLOCKS};
+use townsfolk_world::{
+    bodies::AreaSet,
+    nav::{Block, Closures, MAX_BLOCKS},
+};
 
 use super::supervision::Part;
 use crate::{
-    city::context::{CityContext, CommandFailure},
+    city::{
+        context::{CityContext, CommandFailure},
+        regions::Regions,
+    },
     region::RegionCommand,
 };
 
 /// Edits the locks, blocked areas and doors. They are on the blackboard, where the regions read
-/// them, so the part has no state of its own.
+/// them, so the part has no state that outlasts a tick's commands.
 #[derive(Default)]
-pub struct ClosureControl;
+pub struct ClosureControl {
+    /// The bounds of the blocks that this tick's commands have set.
+    newly_blocked: Vec<Bounds>,
+    /// Whether this tick's commands have locked a link.
+    has_new_lock: bool,
+}
 
 impl ClosureControl {
     pub fn set_lock(&mut self, context: &mut CityContext, link: PlaceId, is_locked: bool) {
         closures_mut(context).locks.insert(link, is_locked);
-        if is_locked {
-            recheck_routes(context, None);
+        self.has_new_lock |= is_locked;
+    }
+
+    /// Has the walkers check their routes against all that this tick's commands have closed.
+    pub fn tell_walkers(&mut self, context: &mut CityContext, regions: &Regions) {
+        if std::mem::take(&mut self.has_new_lock) {
+            recheck_links(context);
+        }
+        if !self.newly_blocked.is_empty() {
+            let blocked = Arc::new(AreaSet::from(std::mem::take(&mut self.newly_blocked)));
+            let command = || RegionCommand::RecheckRoutes(Some(blocked.clone()));
+            regions.command_walkers_through(&blocked, &mut context.outbox, command);
         }
     }
 
@@ -43,7 +64,7 @@ impl ClosureControl {
         block: Option<Block>,
     ) -> Result<(), CommandFailure> {
         let closures = &context.blackboard.closures;
-        let is_known = closures.block_names().any(|known| known == name);
+        let is_known = closures.blocks().contains_key(&name);
         if !is_known && block.is_none() {
             return Err(CommandFailure::UnknownName);
         }
@@ -54,9 +75,7 @@ impl ClosureControl {
         let mut edited = Closures::clone(closures);
         let blocked = edited.set_block(name, block, context.world());
         context.blackboard_mut().closures = Arc::new(edited);
-        if let Some(bounds) = blocked {
-            recheck_routes(context, Some(bounds));
-        }
+        self.newly_blocked.extend(blocked);
         Ok(())
     }
 
@@ -90,7 +109,7 @@ impl Part for ClosureControl {
     /// so they check their routes.
     fn restart(&mut self, context: &mut CityContext) {
         self.rebuild_ground(context);
-        recheck_routes(context, None);
+        recheck_links(context);
     }
 }
 
@@ -98,9 +117,9 @@ fn closures_mut<'a>(context: &'a mut CityContext) -> &'a mut Closures {
     Arc::make_mut(&mut context.blackboard_mut().closures)
 }
 
-/// Has every loaded region check its walkers' routes, since a route can lead anywhere.
-fn recheck_routes(context: &mut CityContext, blocked: Option<Bounds>) {
-    context.command_loaded(context.world().regions.ids(), || RegionCommand::RecheckRoutes(blocked));
+/// Has every loaded region check that its walkers may still pass the links that they are heading for.
+fn recheck_links(context: &mut CityContext) {
+    context.command_loaded(context.world().regions.ids(), || RegionCommand::RecheckRoutes(None));
 }
 
 /// Edits a door's count of users, and whether the host holds it open. Only open doors are stored.

@@ -16,7 +16,7 @@ use townsfolk_actors::{
 };
 use townsfolk_content::Exclusion;
 use townsfolk_messages::{
-    Cause, PlaceId,
+    AgentId, Cause, PlaceId,
     ecology::{Coverage, Review},
     fault::Supervisor,
     grant_table::GrantTable,
@@ -215,10 +215,9 @@ pub fn recheck_users_of_places(
     }
 }
 
-/// Spawns the cluster that owns a place's points.
-pub fn spawn_cluster(context: &mut CityContext, id: PlaceId) {
+/// Spawns the cluster that owns a place's points, under the id `cluster`.
+pub fn spawn_cluster(context: &mut CityContext, id: PlaceId, cluster: AgentId) {
     let place = context.world().places.get(id);
-    let cluster = context.ids.allocate();
     let agent = Agent::Cluster(Cluster::new(id).into());
     let account = LedgerAccount { place: id, grants: GrantTable::with_slots(place.points.len()) };
     let origin = SpawnOrigin::unbudgeted(AgentSource::Place, Cause::default());

@@ -11,6 +11,7 @@ use townsfolk_messages::{
     tag::Tag,
 };
 use townsfolk_traffic::Traffic;
+use townsfolk_world::sense::Sound;
 
 use super::{streaming::Streaming, supervision::Part};
 use crate::{city::context::CityContext, region::RegionCommand};
@@ -96,15 +97,17 @@ pub(super) fn spread(
     }
 }
 
-/// Interrupts each vehicle within reach of a threat whose driver is a stand-in. A driver who is an
+/// Interrupts each vehicle within earshot of a threat whose driver is a stand-in. A driver who is an
 /// agent hears the threat in its own region.
 fn alarm_stand_in_drivers(context: &mut CityContext, traffic: &Traffic, stimulus: Stimulus) {
     let Stimulus { kind, position, radius, strength, cause } = stimulus;
     if !context.world().tags.is_within(kind, THREAT) {
         return;
     }
+    let world = context.world();
+    let sound = Sound::new(stimulus, world, &context.blackboard.doors);
     for car in traffic.around(position, radius) {
-        if car.drive_command.has_stand_in {
+        if car.drive_command.has_stand_in && sound.hear(car.kinematics.position, world).is_some() {
             context.send(car.id, Interrupt::new(kind, position, strength), cause);
         }
     }

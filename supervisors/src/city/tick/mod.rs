@@ -20,8 +20,7 @@ use std::{
 
 use actix::ArbiterHandle;
 use townsfolk_actors::static_data::StaticData;
-use townsfolk_messages::{Cause, Generational, event::EventData, id::HOST_ALLOCATED};
-use townsfolk_world::changes::WorldDiff;
+use townsfolk_messages::{Generational, event::EventData, id::HOST_ALLOCATED};
 use tracing::{Instrument, Span};
 
 use super::{
@@ -88,9 +87,7 @@ impl Simulation {
             simulation.audit().await?;
         }
         if let Some(saved_world) = saved_world {
-            let world = &simulation.runtime.static_data.world;
-            let diff = WorldDiff::unknown(saved_world.has_same_ground(world));
-            simulation.adapt_to_world(saved_world, &diff, Cause::default()).await?;
+            simulation.adapt_to_patch(&saved_world);
         }
         simulation.publish_frame();
         simulation.flush_events();

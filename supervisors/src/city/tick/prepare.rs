@@ -99,8 +99,9 @@ impl Simulation {
             let result = self.run_command(instruction, ticket, &mut batch).await?;
             CommandBatch::report_result(&mut self.split().0, ticket, spawned, result);
         }
+        let (mut context, parts) = self.state.split(&mut self.runtime);
+        parts.closures.run(&mut context, |it, context| it.tell_walkers(context, &self.regions));
         // Stimuli go last, so that they reach people where this tick's teleports have put them.
-        let (mut context, parts) = self.split();
         parts.stimuli.run(&mut context, |it, context| {
             it.spread_stimuli(context, &parts.streaming, &parts.traffic, batch.stimuli())
         });
@@ -115,7 +116,7 @@ impl Simulation {
         batch: &mut CommandBatch,
     ) -> Result<CommandResult, MailboxError> {
         match instruction {
-            Instruction::ChangeWorld(change) => self.change_world(change, ticket.into()).await?,
+            Instruction::ChangeWorld(change) => self.change_world(change, ticket.into()),
             Instruction::MergedChunk(collision) => self.set_chunk_collision(collision),
             Instruction::Refused { spawned, problem } => {
                 let (mut context, _) = self.split();
@@ -143,7 +144,8 @@ async fn open_new_town(
     parts: &mut Parts,
 ) -> Result<(), MailboxError> {
     for place in 0..context.world().places.all().len() as u32 {
-        places::spawn_cluster(context, PlaceId(place));
+        let cluster = context.ids.allocate();
+        places::spawn_cluster(context, PlaceId(place), cluster);
     }
     parts.spawn_authored(context, false, true).await
 }

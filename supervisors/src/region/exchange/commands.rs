@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{
     AgentId, Cause,
     alert::BackupCall,
@@ -15,7 +14,7 @@ use townsfolk_messages::{
     reason::DespawnReason,
 };
 use townsfolk_world::{
-    bodies::{PassengerPose, TierReview},
+    bodies::{AreaSet, PassengerPose, TierReview},
     outline::VehicleOutline,
 };
 
@@ -60,16 +59,21 @@ pub enum RegionCommand {
     ClockRateChanged,
     /// The game clock has jumped ahead from `since`, which is in seconds of that clock.
     SkipTime { since: u64, cause: Cause },
-    /// The town has moved to another world. If `is_ground_new`, the ground may have changed
-    /// anywhere.
+    /// The town has moved to a world with other settings. If `is_ground_new`, the ground may have
+    /// changed anywhere.
     WorldChanged { is_ground_new: bool },
-    /// The ground has changed within these areas, and nowhere else.
-    GroundChanged(Arc<[Bounds]>),
+    /// The ground has changed within these areas, so the people there may have to be moved.
+    GroundChanged(Arc<AreaSet>),
+    /// Replans the walks that lead through these areas, in which the ground has changed.
+    ReplanRoutes(Arc<AreaSet>),
+    /// Places or buildings may have come or gone within these areas, so the people nearby check
+    /// their routines.
+    VenuesChanged(Arc<AreaSet>),
     /// Reassigns the tiers of the region's people, for this reason.
     ReviewTiers(TierReview),
-    /// Replans the walks that may have become impassable, because a link was locked or the area
-    /// within these bounds was blocked.
-    RecheckRoutes(Option<Bounds>),
+    /// Stops and replans the walks that lead through these newly blocked areas. With `None`, it does
+    /// so to the walks that lead to a link which the walker may no longer pass.
+    RecheckRoutes(Option<Arc<AreaSet>>),
     /// Lets the region's people hear a stimulus.
     Stimulus(Stimulus),
     /// Lets the region's people notice something that a person has done.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::perception::PerceptionTargets;
+use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{
     AgentId, Cause, RegionId, Tick,
     city_request::CityRequest,
@@ -60,6 +61,8 @@ pub struct RegionReport {
     pub tier_counts: [u32; 4],
     /// How many people the region would put in the near and the mid tier if it had no limit.
     pub desired_tier_counts: [u32; 2],
+    /// A box round the loaded walkers and their routes, if there are any.
+    pub route_bounds: Option<Bounds>,
     /// The near bodies along the region's border, which people in neighbouring regions avoid.
     pub ghost_bodies: Option<GhostBodies>,
     pub perception: PerceptionSummary,

@@ -36,6 +36,7 @@ use townsfolk_messages::{
 use townsfolk_world::bodies::MoveContext;
 use tracing::span::EnteredSpan;
 
+pub use self::unloaded::CHANGE_REACH;
 use super::{
     Agent, AgentSlot, LifecycleState, RegionReport, TickInputs, exit::RegionExit,
     senses::PerceptionTargetIndex, timers::Timers,

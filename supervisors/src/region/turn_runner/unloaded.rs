@@ -4,13 +4,13 @@
 //! An unloaded person runs no task. Its record says where the routine wants it, and its body makes
 //! a coarse walk there.
 
-use townsfolk_actors::{blackboard::Situation, npc::systems};
-use townsfolk_content::geometry::{self, Bounds};
+use townsfolk_actors::{blackboard::Situation, npc::systems, routine::venue_exists};
+use townsfolk_content::geometry;
 use townsfolk_messages::{
     Cause,
     intent::{MoveEnd, Passage},
 };
-use townsfolk_world::bodies::{Bodies, MoveContext};
+use townsfolk_world::bodies::{AreaSet, Bodies, MoveContext};
 use townsfolk_world::nav::WAY_BACK;
 
 use super::TurnRunner;
@@ -18,6 +18,9 @@ use crate::region::{Agent, AgentSlot, LifecycleState};
 
 /// The body of a person who is inside a building is within this many metres of its door.
 const MAX_DOOR_DISTANCE: f32 = 8.0;
+
+/// A change of world concerns the people within this many metres. Their ground may have been there.
+pub const CHANGE_REACH: f32 = WAY_BACK;
 
 impl TurnRunner<'_> {
     /// Runs `work` on the region's bodies, with a test for which links this person may pass.
@@ -65,10 +68,13 @@ impl TurnRunner<'_> {
         self.commit(slot);
     }
 
-    /// Handles the end of an unloaded person's walk. If there was no route, the person picks
-    /// another venue, as it would if it were loaded.
+    /// Handles the end of an unloaded person's walk. If there was no route, or the venue has left
+    /// the world meanwhile, the person picks another, as it would if it were loaded.
     pub fn end_unloaded_walk(&mut self, slot: &mut AgentSlot, end: MoveEnd) {
-        let has_failed = matches!(end, MoveEnd::NoPath | MoveEnd::Barred)
+        let appointment = slot.agent.npc().and_then(|npc| npc.record.appointment());
+        let is_venue_gone =
+            appointment.is_some_and(|it| !venue_exists(&it.venue, &self.static_data.world));
+        let has_failed = (is_venue_gone || matches!(end, MoveEnd::NoPath | MoveEnd::Barred))
             && self.turn.bodies.is_unloaded_and_idle(slot.id);
         if let Agent::Npc(npc) = &mut slot.agent
             && has_failed
@@ -80,14 +86,10 @@ impl TurnRunner<'_> {
         self.resume_unloaded_routine(slot, has_failed);
     }
 
-    /// Does what [`move_to_valid_ground`](Self::move_to_valid_ground) does, if the person is so near
-    /// to one of the changed `areas` that its ground may have been there.
-    pub fn move_to_valid_ground_if_near(&mut self, slot: &mut AgentSlot, areas: &[Bounds]) {
-        let Some(pose) = self.turn.bodies.pose(slot.id) else { return };
-        let around = geometry::bounds([pose.position.truncate()], WAY_BACK);
-        if areas.iter().any(|&area| geometry::overlap(area, around)) {
-            self.move_to_valid_ground(slot);
-        }
+    /// Whether an agent has a body within [`CHANGE_REACH`] of one of the changed `areas`.
+    pub fn is_near_change(&self, slot: &AgentSlot, areas: &AreaSet) -> bool {
+        let position = self.turn.bodies.pose(slot.id).map(|pose| pose.position.truncate());
+        position.is_some_and(|it| areas.overlaps(geometry::bounds([it], CHANGE_REACH)))
     }
 
     /// After a change of world, teleports a person whose ground is gone to the nearest that is

@@ -53,10 +53,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let frame = Town::builder(&world).lockstep()?.frame();
 
     let mut lines = Vec::new();
-    for (line, Query { x0, y0, z0, x1, y1, z1 }) in queries {
-        let from = Vec3::new(x0, y0, z0);
-        let to = Vec3::new(x1, y1, z1);
-        let answer = answer(&frame, [from, to], options)
+    for (line, ends) in queries {
+        let answer = answer(&frame, ends, options)
             .map_err(|error| refuse(format!("line {line}: {error}")))?;
         lines.push(answer.unwrap_or_else(|| "unreachable".into()));
     }
@@ -86,10 +84,12 @@ fn answer(
     Ok(Some(text))
 }
 
-/// Reads the queries, each with its line number.
-fn read_queries(path: &Path) -> Result<Vec<(usize, Query)>, Failure> {
+/// Reads the two ends of each query, with its line number.
+pub fn read_queries(path: &Path) -> Result<Vec<(usize, [Vec3; 2])>, Failure> {
     let name = path.display().to_string();
     let text = load::text(path, MAX_BYTES)?;
-    tooling::read_rows(&name, &text, &["x0", "y0", "x1", "y1"], &["z0", "z1"])
-        .map_err(|problems| Failure::Input(problems.to_string()))
+    let rows = tooling::read_rows(&name, &text, &["x0", "y0", "x1", "y1"], &["z0", "z1"])
+        .map_err(|problems| Failure::Input(problems.to_string()))?;
+    let ends = |Query { x0, y0, z0, x1, y1, z1 }| [Vec3::new(x0, y0, z0), Vec3::new(x1, y1, z1)];
+    Ok(rows.into_iter().map(|(line, query)| (line, ends(query))).collect())
 }

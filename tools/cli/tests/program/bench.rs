@@ -145,3 +145,20 @@ fn every_cell_of_the_chunk_benchmark_takes_effect() {
     let cells: Vec<_> = runs.iter().map(|it| (&it["has_ground"], &it["cells"])).collect();
     assert_eq!(cells, [(&false.into(), &10.into()), (&true.into(), &10.into())]);
 }
+
+#[test]
+fn the_route_benchmark_answers_random_pairs_or_those_of_a_file() {
+    let workspace = Workspace::default();
+    let bench = |flags: &str| -> Value {
+        let output = workspace.run(&format!("bench routes {flags} --for 0.1s --json"));
+        serde_json::from_str(&output.stdout).unwrap()
+    };
+    let random = bench("--pairs 20");
+    assert!(random["queries"] == 20 && random["found"].as_u64() > Some(10), "{random}");
+
+    workspace.write("street/world.toml", "way = [{ width = 4, points = [[0, 0], [90, 0]] }]");
+    workspace.write("ends.csv", "x0,y0,x1,y1\n5,0,65,0\n5,0,0,900\n");
+    let listed = bench("street --queries ends.csv");
+    assert_eq!([&listed["queries"], &listed["found"]], [2, 1]);
+    assert_eq!(listed["mean_metres"].as_f64().map(f64::round), Some(60.0));
+}

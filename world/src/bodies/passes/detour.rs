@@ -59,6 +59,7 @@ pub(super) fn try_detour(
         trip.corners.extend(corners);
         trip.reset_progress(context.now);
         trip.detours += 1;
+        bodies.cover_route_of(index);
     }
 }
 

@@ -12,12 +12,11 @@ mod stopping_spot;
 mod tier_assignment;
 mod unloaded_walking;
 
-use glam::Vec3;
 pub use kerb_check::{RoadWatch, Walk};
-use townsfolk_content::geometry::{Bounds, overlap};
 use townsfolk_messages::{AgentId, Tick, intent::Passage};
 
 use super::{
+    area_set::AreaSet,
     context::{MoveContext, MoveResults},
     store::Bodies,
     tier_sweep::TierReview,
@@ -108,28 +107,41 @@ impl Bodies {
         route_planning::requeue(self, |_, _| true);
     }
 
-    /// Does what [`replan_all`](Self::replan_all) does, but only for the bodies that are in one of
-    /// the `areas`, and the walkers whose routes lead through one.
-    pub fn replan_within(&mut self, areas: &[Bounds]) {
-        let is_inside = |at: Vec3| areas.iter().any(|&area| overlap(area, [at.truncate(); 2]));
+    /// Has each body that is in one of the `areas` check its tier and its region.
+    pub fn recheck_placement_within(&mut self, areas: &AreaSet) {
         let bodies = self.ids.iter().zip(&self.poses);
-        self.placed.extend(bodies.filter(|(_, pose)| is_inside(pose.position)).map(|it| it.0));
+        let inside = bodies.filter(|(_, pose)| areas.contains(pose.position.truncate()));
+        self.placed.extend(inside.map(|it| it.0));
+    }
+
+    /// Has each loaded walker plan a new route if it is in one of the `areas`, or if its route leads
+    /// into one. The walkers follow their old routes until the new ones are ready.
+    pub fn replan_within(&mut self, areas: &AreaSet) {
         route_planning::requeue(self, |trip, here| {
-            is_inside(here)
-                || is_inside(trip.target)
-                || areas.iter().any(|&area| trip.leads_through(here, area))
+            areas.contains(here.truncate())
+                || areas.contains(trip.target.truncate())
+                || trip.leads_through(here, areas)
         });
     }
 
-    /// Stops each loaded walker whose route leads through `blocked`, or to a link that the walker
-    /// may no longer pass, and has it plan a new route.
-    pub fn replan_blocked(
+    /// Stops each loaded walker whose route leads through one of the `blocked` areas, and has it
+    /// plan a new route.
+    pub fn replan_blocked(&mut self, blocked: &AreaSet, context: &MoveContext) {
+        route_planning::requeue_blocked(self, context, |_, trip, here| {
+            trip.leads_through(here, blocked)
+        });
+    }
+
+    /// Stops each loaded walker whose route leads to a link that it may no longer pass, and has it
+    /// plan a new route.
+    pub fn replan_barred(
         &mut self,
-        blocked: Option<Bounds>,
         context: &MoveContext,
         may_pass: &dyn Fn(AgentId, Passage) -> bool,
     ) {
-        route_planning::requeue_blocked(self, blocked, context, may_pass);
+        route_planning::requeue_blocked(self, context, |id, trip, _| {
+            trip.link.is_some_and(|(passage, is_reported)| !is_reported && !may_pass(id, passage))
+        });
     }
 
     /// Makes walkers wait at the kerb if it is not safe to cross, and tells the traffic where

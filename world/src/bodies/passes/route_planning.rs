@@ -1,7 +1,6 @@
 //! Plans routes for the bodies in the route queue, within a budget of work for each tick.
 
 use glam::Vec3;
-use townsfolk_content::geometry::Bounds;
 use townsfolk_messages::{
     AgentId, Tick,
     intent::{MoveEnd, Passage},
@@ -90,6 +89,7 @@ pub(super) fn plan_routes(
                 trip.set_route(corners);
                 pose.as_of = now.previous();
                 pose.due = now;
+                bodies.cover_route_of(index);
             }
             Err(NoRoute::Barred) => bodies.end_trip(index, MoveEnd::Barred, context, results),
             Err(_) => bodies.end_trip(index, MoveEnd::NoPath, context, results),
@@ -112,15 +112,14 @@ pub(super) fn requeue(bodies: &mut Bodies, is_chosen: impl Fn(&Trip, Vec3) -> bo
             bodies.route_queue.push(bodies.ids[index]);
         }
     }
+    bodies.refit_route_bounds();
 }
 
-/// Stops and queues each loaded walker whose route leads through `blocked` or to a link that the
-/// walker may no longer pass.
+/// Stops and queues each loaded walker that `is_blocked`, by its id, trip and position.
 pub(super) fn requeue_blocked(
     bodies: &mut Bodies,
-    blocked: Option<Bounds>,
     context: &MoveContext,
-    may_pass: &dyn Fn(AgentId, Passage) -> bool,
+    is_blocked: impl Fn(AgentId, &Trip, Vec3) -> bool,
 ) {
     for index in 0..bodies.moving_count() {
         let id = bodies.ids[index];
@@ -129,9 +128,7 @@ pub(super) fn requeue_blocked(
         let Some(trip) = trip.filter(|trip| trip.is_walk() && pose.tier != Tier::Unloaded) else {
             continue;
         };
-        let is_link_closed =
-            trip.link.is_some_and(|(passage, is_reported)| !is_reported && !may_pass(id, passage));
-        if is_link_closed || blocked.is_some_and(|area| trip.leads_through(pose.position, area)) {
+        if is_blocked(id, trip, pose.position) {
             pose.begin_tick(context.now, context.world.clock.step());
             pose.velocity = Vec3::ZERO;
             pose.due = Tick::NEVER;
@@ -142,4 +139,5 @@ pub(super) fn requeue_blocked(
             bodies.mark_pose_changed(index);
         }
     }
+    bodies.refit_route_bounds();
 }

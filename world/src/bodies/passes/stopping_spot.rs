@@ -39,6 +39,7 @@ pub(super) fn retarget_if_taken(
         // A far body must be woken, or it would keep moving in its old direction.
         let pose = &mut bodies.poses[index];
         pose.due = pose.due.min(context.now + 1);
+        bodies.cover_route_of(index);
     }
 }
 

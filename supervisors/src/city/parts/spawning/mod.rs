@@ -183,7 +183,12 @@ impl Spawning {
         if old.ambient_people != ambient_people {
             self.ambient.set_base_count(ambient_people);
         }
-        self.authored.change_world(context, &old.person_names);
+        self.change_people(context, &old.person_names);
+    }
+
+    /// Takes up the current world's authored people. `old_names` is the old world's list.
+    pub fn change_people(&mut self, context: &CityContext, old_names: &[String]) {
+        self.authored.change_world(context, old_names);
     }
 }
 

@@ -20,6 +20,7 @@ use townsfolk_messages::{
 };
 use townsfolk_world::{
     World,
+    changes::WorldDiff,
     lod::observer::{self, Observer, ViewCone},
 };
 
@@ -250,7 +251,10 @@ impl Streaming {
         name: String,
         area: Option<Bounds>,
     ) -> Result<(), CommandFailure> {
-        self.reselect_and_reassign_all_tiers(context.now);
+        let old = context.blackboard.awaiting_collision.get(&name).copied();
+        if old.into_iter().chain(area).any(|it| self.may_have_near_bodies_in(it, context)) {
+            self.reselect_and_reassign_all_tiers(context.now);
+        }
         let areas = Arc::make_mut(&mut context.blackboard_mut().awaiting_collision);
         match area {
             Some(_) if areas.len() >= MAX_CHUNKS && !areas.contains_key(&name) => {
@@ -260,6 +264,16 @@ impl Streaming {
             None => _ = areas.remove(&name).ok_or(CommandFailure::UnknownName)?,
         }
         Ok(())
+    }
+
+    /// Whether anyone in an area may be in the near tier, or may want to be.
+    fn may_have_near_bodies_in(&self, [low, high]: Bounds, context: &CityContext) -> bool {
+        let regions = context.world().regions.around_including(
+            low.midpoint(high).extend(0.0),
+            (high - low).max_element() / 2.0,
+            &self.regions_with_outliers(context.directory),
+        );
+        regions.into_iter().any(|region| self.is_loaded(region))
     }
 
     /// Notes that the host has put a person outside the region that holds it.
@@ -277,14 +291,19 @@ impl Streaming {
         self.pinned.remove(&agent);
     }
 
-    /// Takes in the regions that a change of world has added. They start unloaded.
-    pub fn add_new_regions(&mut self, context: &mut CityContext) {
-        let regions = &context.world().regions;
+    /// Takes in the regions that a change of world has added. They start unloaded. A reselection
+    /// has tiers reassigned all over the town, so there is none unless it may load something.
+    pub fn change_world(&mut self, context: &mut CityContext, diff: &WorldDiff) {
+        let world = context.world();
         let old_count = self.is_loaded.len();
-        self.is_loaded.resize(regions.count(), false);
-        self.reselect_soon();
-        for region in regions.ids().skip(old_count) {
+        self.is_loaded.resize(world.regions.count(), false);
+        let mut may_load = diff.has_new_settings;
+        for region in world.regions.ids().skip(old_count) {
             apply_load_state(context, region, false);
+            may_load |= self.is_wanted(region, world);
+        }
+        if may_load {
+            self.reselect_soon();
         }
     }
 

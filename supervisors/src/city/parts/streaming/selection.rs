@@ -131,6 +131,11 @@ impl Streaming {
         held
     }
 
+    /// Whether the observers or the host call for a region to be loaded.
+    pub(super) fn is_wanted(&self, region: RegionId, world: &World) -> bool {
+        matches!(self.load_need_of(region, world), LoadNeed::AtOnce | LoadNeed::Queued(_))
+    }
+
     fn load_need_of(&self, region: RegionId, world: &World) -> LoadNeed {
         let Settings { regions, tiers, sight, .. } = &world.settings;
         let margin = if self.is_loaded(region) { regions.unload_margin } else { 0.0 };

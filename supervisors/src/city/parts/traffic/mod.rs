@@ -108,9 +108,9 @@ impl CityTraffic {
         self.traffic.fleet()
     }
 
-    /// Marks the host's blocks on the roads, after they have changed.
-    pub fn update_blocks(&mut self, context: &CityContext, streaming: &Streaming) {
-        self.traffic.update_blocks(&traffic_context(context, streaming));
+    /// Marks one of the host's blocks on the roads, after it has been set or lifted.
+    pub fn update_block(&mut self, context: &CityContext, streaming: &Streaming, name: &str) {
+        self.traffic.update_block(name, &traffic_context(context, streaming));
     }
 
     /// Takes up a changed world's settings and roads, as far as they differ.

@@ -162,7 +162,7 @@ impl CityTraffic {
         let is_spawned =
             self.spawn(context, streaming, spawn, owner, Cause::default()).await?.is_ok();
         if !is_spawned {
-            context.ids.recycle(id);
+            context.ids.recycle(id, AgentSource::Vehicle);
         }
         Ok(is_spawned)
     }

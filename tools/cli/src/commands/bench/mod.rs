@@ -6,8 +6,8 @@ mod tables;
 
 use tables::*;
 use townsfolk_lab::{
-    ChunkBench, CrowdBench, FloodBench, FloodPattern, FrameCost, InspectorCost, SaveBench,
-    SleepBench, TrafficSoak, WalkingBench,
+    ChunkBench, CrowdBench, FloodBench, FloodPattern, FrameCost, InspectorCost, RouteBench,
+    SaveBench, SleepBench, TrafficSoak, WalkingBench,
 };
 
 use crate::{failure::Failure, stdout};
@@ -90,6 +90,23 @@ pub enum Bench {
         /// Threads, besides the game's and the one that builds
         #[arg(long, value_name = "N", default_value_t = 1)]
         workers: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Times whole walking routes on one thread
+    Routes {
+        /// A world folder, a map or a level [default: the bundled town]
+        world: Option<std::path::PathBuf>,
+        /// CSV of the routes' ends, as for `path` [default: random pairs of points on the ways]
+        #[arg(long, value_name = "FILE")]
+        queries: Option<std::path::PathBuf>,
+        /// How many random pairs
+        #[arg(long, value_name = "N", default_value_t = 200, conflicts_with = "queries", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+        pairs: u32,
+        /// CPU time to repeat the queries for
+        #[arg(long = "for", value_name = "TIME", default_value = "2s", value_parser = crate::values::duration)]
+        seconds: f64,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -227,6 +244,15 @@ impl Bench {
             Self::Chunks { world, seconds, workers, json } => {
                 let world = crate::load::world(world.as_deref())?.build()?;
                 print(json, &ChunkBench::measure(&world, seconds, workers)?, |it| chunks_table(it))
+            }
+            Self::Routes { world, queries, pairs, seconds, json } => {
+                let rows = queries.as_deref().map(super::path::read_queries).transpose()?;
+                let world = crate::load::world(world.as_deref())?.build()?;
+                let queries = match rows {
+                    Some(rows) => rows.into_iter().map(|(_, ends)| ends).collect(),
+                    None => RouteBench::random_queries(&world, pairs as usize),
+                };
+                print(json, &RouteBench::measure(&world, &queries, seconds)?, routes_text)
             }
             Self::Saves { world, residents, workers, json } => {
                 let content = crate::load::world(world.as_deref())?.people(0);

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use townsfolk_lab::{
-    ChunkBench, CrowdBench, FloodBench, FrameCost, Offence, SaveBench, SleepBench, TrafficSoak,
-    WalkingBench,
+    ChunkBench, CrowdBench, FloodBench, FrameCost, Offence, RouteBench, SaveBench, SleepBench,
+    TrafficSoak, WalkingBench,
 };
 
 use crate::values::with_commas;
@@ -18,7 +18,8 @@ pub fn chunks_table(runs: &[ChunkBench]) -> String {
         for (name, times) in [
             ("on the game's thread", &run.send),
             ("a tick with a cell", &run.tick_with_cell),
-            ("a tick without one", &run.tick_without),
+            ("the same tick without it", &run.tick_without),
+            ("added to the tick", &run.added_to_tick),
             ("until it takes effect", &run.until_effect),
         ] {
             let _ = writeln!(text, "  {name:<36} {:>9.3} {:>9.3}", times.median_ms, times.worst_ms);
@@ -27,6 +28,19 @@ pub fn chunks_table(runs: &[ChunkBench]) -> String {
         let _ = writeln!(text, "  memory over the run, MB: {}\n", memory.join(" "));
     }
     text.trim_end().into()
+}
+
+pub fn routes_text(bench: &RouteBench) -> String {
+    format!(
+        "{} of {} routes were found, with a mean of {:.1} m and {:.1} corners.\n\
+         Routes per CPU second: {:.0}, and {:.0} in the first pass, which makes the tiles.",
+        bench.found,
+        bench.queries,
+        bench.mean_metres,
+        bench.mean_corners,
+        bench.routes_per_second,
+        bench.first_routes_per_second,
+    )
 }
 
 pub fn crowd_table(crowd: &CrowdBench) -> String {
