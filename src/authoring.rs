@@ -68,6 +68,6 @@ impl WorldBuilder {
     /// Returns every error and fault in the content, including those in the tasks that it names. Task
     /// names are checked against the built-in tasks only.
     pub fn check(self) -> Problems {
-        check_draft(self.0)
+        check_draft(self.0.into_draft())
     }
 }

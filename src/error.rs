@@ -27,7 +27,8 @@ pub enum Error {
     /// is unchanged.
     #[error("{0}")]
     Save(String),
-    /// A save or a recording is damaged, has a newer format, or belongs to another world.
+    /// A save or a recording is damaged, has a newer format, or belongs to another world. Or else a
+    /// compiled world is damaged, or comes from another version.
     #[error("{0}")]
     Load(String),
     /// A replay has reached a state that differs from the recorded one.

@@ -13,11 +13,11 @@ pub use townsfolk_content::{
 };
 use townsfolk_messages::id::HOST;
 
-pub use crate::save::replace_file;
 use crate::{
     Command, Error, Problem, Problems, Ticket, Town, WorldBuilder,
     builds::{Footprint, Mentions},
 };
+pub use crate::{save::replace_file, world::is_compiled};
 
 /// Checks a script as [`Town::check_all`] does, but builds no ground if the script is valid. It
 /// misses the few errors that only a build finds, which [`Town::send`] returns later.

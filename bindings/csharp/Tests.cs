@@ -50,6 +50,17 @@ static class Tests
         }
     }
 
+    static void ACompiledWorldOpens(Service service)
+    {
+        string path = Path.GetTempFileName();
+        World source = Content.Bundled(service).AddPlace("stool", "bench", new Vec3(3, 4)).Build();
+        source.Compile(path);
+        Expect(World.Open(service, path).Place("stool")?.Y == 4);
+        File.WriteAllBytes(path, File.ReadAllBytes(path).Take(100).ToArray());
+        Expect(Thrown<TownsfolkException>(() => World.Open(service, path)).Status == Status.Load);
+        File.Delete(path);
+    }
+
     static void FramesAnswerQuestionsOnRoads(Frame frame)
     {
         LanePoint eastbound = frame.NearestLane(new Vec3(0, 47)).Value, westbound = frame.NearestLane(new Vec3(0, 47), 3).Value;
@@ -110,6 +121,7 @@ static class Tests
         Expect(outcome == "succeeded" && logged.Contains("injected fault") && town.Explain(sitter).Contains("was restarted"));
 
         Expect(Thrown<TownsfolkException>(() => town.Stimulus("laser", new Vec3())).Message.Contains("laser"));
+        ACompiledWorldOpens(service);
         town.Dispose();
         Expect(Thrown<TownsfolkException>(() => town.Step(1)).Status == Status.Stale);
         service.Dispose();

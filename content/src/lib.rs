@@ -29,7 +29,7 @@ mod tree;
 
 pub use body_size::{BodySize, MAX_BODY_RADIUS, USUAL_HEIGHT};
 pub use condition::{Condition, ConditionContext};
-pub use draft::{Content, Draft, ListFiles, built_in_kinds};
+pub use draft::{Content, Draft, ListFiles, SettingsTree, built_in_kinds};
 pub use facts::{FactSettings, FactValue, FactValues, Scope};
 pub use files::{
     csv::{formulas::escape_formulas, rows::read_rows},
@@ -49,3 +49,4 @@ pub use settings::*;
 pub use source::Location;
 pub use tags::{TagHierarchy, tag_is_within};
 pub use text::{decode_text, decode_with_note};
+pub use toml::Value as SettingValue;

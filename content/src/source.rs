@@ -2,16 +2,20 @@
 
 use std::{fmt, ops::Range, sync::OnceLock};
 
+use serde::{Deserialize, Serialize};
+
 /// How much of a long line is quoted, in bytes: before the offending text, of that text, and after
 /// it.
 const CONTEXT: [usize; 3] = [50, 60, 20];
 
 /// The name and the text of one of a world's files.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct SourceFile {
     name: String,
     /// The file's text, without a byte-order mark, and with every line ending converted to `\n`.
     pub text: String,
     /// The byte offset of each line. The offsets are computed when they are first needed.
+    #[serde(skip)]
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -70,7 +74,7 @@ impl fmt::Debug for SourceFile {
 }
 
 /// A stretch of text in one of a world's files.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Location {
     /// The file's path.
@@ -93,7 +97,7 @@ impl Location {
 }
 
 /// A byte range in one of a world's source files. Content that came from an API call has no span.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct SourceSpan {
     /// The file's index in the problem log's sources.
     pub source: usize,

@@ -1,5 +1,5 @@
-//! The file layout that saves and recordings share: a prelude with a magic number and a format
-//! version, followed by blocks.
+//! The file layout that saves, recordings and compiled worlds share: a prelude with a magic number
+//! and a format version, followed by blocks.
 
 use std::{
     fs::{self, File},
@@ -15,46 +15,64 @@ use crate::Error;
 /// Identifies this build of Townsfolk. State hashes can be compared only within one build.
 pub(super) const BUILD: &str = env!("TOWNSFOLK_BUILD");
 
-/// The two kinds of file that use this layout.
+/// The kinds of file that use this layout.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum FileKind {
+pub(crate) enum FileKind {
     Save,
     Recording,
+    CompiledWorld,
 }
 
 impl FileKind {
-    fn magic(self) -> &'static [u8; 8] {
-        if self == Self::Save { b"TOWNSAVE" } else { b"TOWNTAPE" }
+    const ALL: [Self; 3] = [Self::Save, Self::Recording, Self::CompiledWorld];
+
+    /// Returns the bytes with which every file of this kind starts.
+    pub fn magic(self) -> &'static [u8; 8] {
+        match self {
+            Self::Save => b"TOWNSAVE",
+            Self::Recording => b"TOWNTAPE",
+            Self::CompiledWorld => b"TOWNWRLD",
+        }
     }
 
     fn name(self) -> &'static str {
-        if self == Self::Save { "save" } else { "recording" }
+        match self {
+            Self::Save => "save",
+            Self::Recording => "recording",
+            Self::CompiledWorld => "compiled world",
+        }
     }
 
-    /// Returns the bytes with which a file of this kind starts.
-    pub fn prelude(self, format: Format) -> Vec<u8> {
-        [&self.magic()[..], &(format as u32).to_le_bytes()].concat()
+    /// Returns the magic number, followed by a format's number.
+    pub fn prelude(self, format: u32) -> Vec<u8> {
+        [&self.magic()[..], &format.to_le_bytes()].concat()
     }
 
-    pub fn check_prelude(self, input: &mut dyn Read) -> Result<Format, String> {
+    /// Reads a prelude, and returns the number of its format.
+    pub fn read_prelude(self, input: &mut dyn Read) -> Result<u32, String> {
         let mut found = Vec::new();
         input.take(12).read_to_end(&mut found).map_err(|error| ReadError::Io(error).to_string())?;
-        let other = if self == Self::Save { Self::Recording } else { Self::Save };
-        match found.strip_prefix(self.magic()).map(<[u8; 4]>::try_from) {
+        let kind = Self::ALL.into_iter().find(|kind| found.starts_with(kind.magic()));
+        match kind {
             _ if found.is_empty() => Err("it is empty".into()),
-            _ if found.starts_with(other.magic()) => Err(format!("it is a {}", other.name())),
+            Some(other) if other != self => Err(format!("it is a {}", other.name())),
             None if !self.magic().starts_with(&found) => {
                 Err(format!("it is no Townsfolk {}", self.name()))
             }
-            None | Some(Err(_)) => Err(ReadError::CutShort.to_string()),
-            Some(Ok(number)) => {
-                let number = u32::from_le_bytes(number);
-                let newest = Format::CURRENT as u32;
-                Format::from_number(number).ok_or_else(|| format!(
-                    "it has format {number}, and this version reads up to {newest}; use the Townsfolk that wrote it"
-                ))
-            }
+            _ => match found.get(8..).map(<[u8; 4]>::try_from) {
+                Some(Ok(number)) => Ok(u32::from_le_bytes(number)),
+                _ => Err(ReadError::CutShort.to_string()),
+            },
         }
+    }
+
+    /// Reads the prelude of a save or a recording, and refuses a format that is too new.
+    pub fn check_prelude(self, input: &mut dyn Read) -> Result<Format, String> {
+        let number = self.read_prelude(input)?;
+        let newest = Format::CURRENT as u32;
+        Format::from_number(number).ok_or_else(|| format!(
+            "it has format {number}, and this version reads up to {newest}; use the Townsfolk that wrote it"
+        ))
     }
 
     /// Returns the error that tells the game why a file of this kind cannot be loaded.

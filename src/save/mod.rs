@@ -12,8 +12,9 @@ use std::{fmt, io::Read, path::Path, sync::Arc};
 
 pub(crate) use background::SaveThread;
 pub use background::Saving;
+pub(crate) use container::FileKind;
 pub use container::replace as replace_file;
-use container::{BUILD, FileKind, pack_json, unpack_json};
+use container::{BUILD, pack_json, unpack_json};
 pub(crate) use recorded_command::{RecordedAction, RecordedCommand};
 pub use replay::{Recording, Replay};
 use serde::{Deserialize, Serialize};
@@ -149,7 +150,7 @@ impl Save {
 
     /// Returns the bytes of the save's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = FileKind::Save.prelude(self.format);
+        let mut bytes = FileKind::Save.prelude(self.format as u32);
         self.write_blocks(&mut bytes);
         bytes
     }

@@ -10,7 +10,7 @@ use townsfolk_supervisors::{Instruction, OpaquePayload, ResendableCommand};
 use crate::{
     AgentId, Command, Error, Ticket, World, WorldBuilder,
     current_world::CurrentWorld,
-    world::{Additions, WorldSource},
+    world::{Additions, BaseContent, WorldSource},
 };
 
 /// A command, with the ticket and the id that it was given.
@@ -51,7 +51,7 @@ impl RecordedCommand {
     /// Converts a queued command. `content` is the content that a recording has written last. If a
     /// change of world has different content, the result includes all of it, and `content` is
     /// updated.
-    pub(super) fn of(queued: &ResendableCommand, content: Option<&mut Arc<Draft>>) -> Self {
+    pub(super) fn of(queued: &ResendableCommand, content: Option<&mut Arc<BaseContent>>) -> Self {
         let command = queued.payload.downcast_ref::<Command>();
         let action = command.map(|it| RecordedAction::Command(Box::new(it.clone())));
         let what = match action.or_else(|| queued.payload.downcast_ref().cloned()) {

@@ -4,7 +4,6 @@
 use std::{collections::BTreeMap, fs::File, io::Write, path::Path, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use townsfolk_content::Draft;
 use townsfolk_supervisors::{
     QueuedCommand,
     save::{Format, ReplayWriter, SaveBlock, Snapshot, StateHashes},
@@ -15,7 +14,7 @@ use super::{
     container::{FileKind, pack_json},
     recorded_command::{RecordedCommand, content_as_toml, world_source_in},
 };
-use crate::{AgentId, Error, Tick, Town};
+use crate::{AgentId, Error, Tick, Town, world::BaseContent};
 
 /// One block of a recording after its save. There is at least one in every simulated second, so
 /// that a recording that was cut off shows how far it went.
@@ -41,7 +40,7 @@ struct Recorder {
     hash_every: u64,
     ticks_per_second: u64,
     /// The content that was last written, so that a change of world repeats it only if it differs.
-    content: Arc<Draft>,
+    content: Arc<BaseContent>,
     /// The tick of the last state hash.
     last_hashed: Option<Tick>,
     /// Each agent's hash at that tick.
@@ -127,7 +126,7 @@ impl Town {
         let open = move |snapshot: Snapshot| {
             let content = world_source_in(&snapshot.world_source).base.clone();
             let ticks_per_second = snapshot.static_data.world.clock.ticks(1.0);
-            let mut start = FileKind::Recording.prelude(Format::CURRENT);
+            let mut start = FileKind::Recording.prelude(Format::CURRENT as u32);
             start.extend(SaveBlock::pack(content_as_toml(&content).as_bytes())?.bytes());
             Save::assemble(snapshot)?.write_blocks(&mut start);
             let file = Ok(file);

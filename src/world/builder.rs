@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::Vec3;
 use townsfolk_content::{Draft, Layout, MAX_DISTANCE, PlaceDef, Side, WayDef, write_folder};
 
-use super::{Chunk, World, WorldSource};
+use super::{BaseContent, Chunk, World, WorldSource, compiled};
 use crate::{Error, TimeOfDay};
 
 /// Assembles a world from files and method calls. Nothing is checked until [`build`](Self::build).
@@ -14,7 +14,7 @@ use crate::{Error, TimeOfDay};
 /// origin.
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct WorldBuilder(pub(crate) Draft);
+pub struct WorldBuilder(pub(crate) BaseContent);
 
 /// A place to add to a world.
 #[derive(Clone, Debug)]
@@ -55,12 +55,21 @@ impl WorldBuilder {
 
     /// Starts with the bundled town, so that it can be changed before it is built.
     pub fn bundled() -> Self {
-        Self(Draft::bundled())
+        Self(Draft::bundled().into())
     }
 
-    /// Starts with the world in a folder.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        Draft::open(folder.as_ref()).map(Self).map_err(Error::Content)
+    /// Starts with the world in a folder, or in a file that [`World::compile`] wrote.
+    ///
+    /// A compiled world stays quick to build after [`people`](Self::people),
+    /// [`residents`](Self::residents), [`vehicles`](Self::vehicles),
+    /// [`near_radius`](Self::near_radius), [`start_time`](Self::start_time) and
+    /// [`time_scale`](Self::time_scale). After any other change, all of it is derived again.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        if compiled::is_compiled(path) {
+            return compiled::read(path).map(Self);
+        }
+        Draft::open(path).map(|draft| Self(draft.into())).map_err(Error::Content)
     }
 
     /// Writes a folder that [`open`](Self::open) reads back as the same world.
@@ -68,7 +77,10 @@ impl WorldBuilder {
     /// The folder may be new, be empty, or hold a world, whose files are then replaced. Other files
     /// stay. Content with errors is refused, and after any error the folder is unchanged.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        self.0.check_size().and_then(|()| self.0.clone().finish()).map_err(Error::Content)?;
+        self.0
+            .check_size()
+            .and_then(|()| Draft::clone(&self.0).finish())
+            .map_err(Error::Content)?;
         self.0.files().and_then(|files| write_folder(folder.as_ref(), &files)).map_err(Error::save)
     }
 
@@ -133,42 +145,49 @@ impl WorldBuilder {
 
     /// Sets `population.people`: how many ambient people to keep on the streets.
     pub fn people(mut self, count: u32) -> Self {
-        self.0.set("population", "people", count);
+        self.0.set_run_setting("population", "people", count);
         self
     }
 
     /// Sets `traffic.vehicles`: how many ambient vehicles to keep on the roads.
     pub fn vehicles(mut self, count: u32) -> Self {
-        self.0.set("traffic", "vehicles", count);
+        self.0.set_run_setting("traffic", "vehicles", count);
         self
     }
 
     /// Sets `population.residents`: how many people have homes and routines.
     pub fn residents(mut self, count: u32) -> Self {
-        self.0.set("population", "residents", count);
+        self.0.set_run_setting("population", "residents", count);
         self
     }
 
     /// Sets `tiers.near`. Infinity puts everyone in the near tier.
     pub fn near_radius(mut self, metres: f32) -> Self {
-        self.0.set("tiers", "near", if metres > MAX_DISTANCE { MAX_DISTANCE } else { metres });
+        self.0.set_run_setting(
+            "tiers",
+            "near",
+            if metres > MAX_DISTANCE { MAX_DISTANCE } else { metres },
+        );
         self
     }
 
     /// Sets `time.start`: the game clock at tick 0.
     pub fn start_time(mut self, time: TimeOfDay) -> Self {
-        self.0.set("time", "start", time.to_string());
+        self.0.set_run_setting("time", "start", time.to_string());
         self
     }
 
     /// Sets `time.scale`: game seconds per simulated second.
     pub fn time_scale(mut self, scale: f64) -> Self {
-        self.0.set("time", "scale", scale);
+        self.0.set_run_setting("time", "scale", scale);
         self
     }
 
     /// Checks the content, and builds the world's routes and regions from it.
-    pub fn build(self) -> Result<World, Error> {
+    pub fn build(mut self) -> Result<World, Error> {
+        if let Some(world) = World::from_compiled(&mut self.0)? {
+            return Ok(world);
+        }
         self.0.check_size().map_err(Error::Content)?;
         World::from_source(WorldSource::new(self.0, Default::default()), &[])
     }
@@ -180,7 +199,7 @@ impl TryFrom<WorldBuilder> for Chunk {
 
     fn try_from(content: WorldBuilder) -> Result<Self, Error> {
         match &content.0.given_settings()[..] {
-            [] => Ok(content.0.layout.into()),
+            [] => Ok(content.0.into_draft().layout.into()),
             keys => Err(Error::Invalid(format!(
                 "a chunk holds only lists, and this content has the settings {}; send those with the command `configure`",
                 keys.join(", ")

@@ -63,7 +63,11 @@ impl World {
         let (content, log) = validate(source.draft()?, &source)?;
         let built = self.built.preview(content);
         let built = built.map_err(|error| Error::Content(log.errors_with([error])))?;
-        Ok(Self { built: Arc::new(built), problems: Arc::new(log), source: Arc::new(source) })
+        Ok(Self {
+            built: Arc::new(built),
+            problems: Arc::new(log.into()),
+            source: Arc::new(source),
+        })
     }
 
     /// Returns the names of the world's chunks, sorted.

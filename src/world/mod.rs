@@ -1,16 +1,22 @@
 //! The public handle to a built world, and the steps that build one from its source.
 
+mod base;
 mod builder;
 mod chunk;
+mod compiled;
 mod derived;
 mod edits;
+mod problems;
 mod source;
 
 use std::{fmt, sync::Arc};
 
+pub(crate) use base::BaseContent;
 pub use builder::{PlaceSpec, WorldBuilder};
 pub use chunk::Chunk;
+pub use compiled::is_compiled;
 use glam::Vec3;
+use problems::WorldProblems;
 pub(crate) use source::{Additions, WorldSource};
 use townsfolk_actors::{static_data::StaticData, task::TaskRegistry};
 use townsfolk_content::{Content, ContentError, Draft, Layout, ProblemLog, Schedule, Side};
@@ -26,7 +32,7 @@ pub struct World {
     /// The ground, routes, places and settings that were built from the content.
     pub(crate) built: Arc<townsfolk_world::World>,
     /// The faults that were found, with the source positions that later errors point to.
-    problems: Arc<ProblemLog>,
+    problems: Arc<WorldProblems>,
     pub(crate) source: Arc<WorldSource>,
 }
 
@@ -133,7 +139,11 @@ impl World {
             DrivingNetwork::of(&world);
         }
         log_faults(&world, &mut log);
-        Ok(Self { built: Arc::new(world), problems: Arc::new(log), source: Arc::new(source) })
+        Ok(Self {
+            built: Arc::new(world),
+            problems: Arc::new(log.into()),
+            source: Arc::new(source),
+        })
     }
 
     /// Combines the world with a town's tasks and seed. With `numbering`, places and regions keep
@@ -151,7 +161,7 @@ impl World {
             world.map_err(|error| vec![error]).and_then(|world| tasks.join(world, seed));
         static_data
             .map(Arc::new)
-            .map_err(|errors| Error::Content(self.problems.errors_with(errors)))
+            .map_err(|errors| Error::Content(self.problems.errors_with(errors, &self.source)))
     }
 
     /// Returns the number of ticks in a simulated second.

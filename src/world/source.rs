@@ -8,7 +8,7 @@ use townsfolk_content::{Draft, check_name, look_up};
 use townsfolk_supervisors::MAX_CHUNKS;
 
 use super::{
-    Chunk, WorldBuilder,
+    BaseContent, Chunk, WorldBuilder,
     edits::{EditHistory, EditedPart},
 };
 use crate::{Command, Error};
@@ -20,7 +20,7 @@ const MAX_CONFIGURED_BYTES: usize = 16 << 20;
 #[derive(Clone)]
 pub(crate) struct WorldSource {
     /// The content from files and builder calls.
-    pub base: Arc<Draft>,
+    pub base: Arc<BaseContent>,
     pub additions: Additions,
     /// The edits that have led to this world.
     pub(super) history: EditHistory,
@@ -36,12 +36,12 @@ pub(crate) struct Additions {
 
 impl WorldSource {
     /// Returns the source of a world that is not derived from another.
-    pub fn new(base: Draft, additions: Additions) -> Self {
+    pub fn new(base: BaseContent, additions: Additions) -> Self {
         Self { base: Arc::new(base), additions, history: EditHistory::default() }
     }
 
     /// Returns the source of a world that follows this one, and may differ from it in anything.
-    pub fn replaced(&self, base: Arc<Draft>, additions: Additions) -> Self {
+    pub fn replaced(&self, base: Arc<BaseContent>, additions: Additions) -> Self {
         Self { base, additions, history: self.history.with_edit(EditedPart::Everything) }
     }
 
@@ -74,7 +74,7 @@ impl WorldSource {
 
     /// Applies `toml` on top of the content. Returns the resulting draft, and its source.
     pub(super) fn configured(&self, toml: &str) -> Result<(Draft, Self), Error> {
-        let draft = WorldBuilder(self.draft()?).toml(toml)?.0;
+        let draft = WorldBuilder(self.draft()?.into()).toml(toml)?.0.into_draft();
         let mut source = self.editing(EditedPart::Content);
         source.additions.configured = draft.toml_added_since(&source.base).into();
         if source.additions.configured.len() > MAX_CONFIGURED_BYTES {

@@ -17,6 +17,7 @@ mod clock;
 mod combat;
 mod commands;
 mod companions;
+mod compiled_worlds;
 mod composition;
 mod content;
 mod corrupt_files;

@@ -3,14 +3,16 @@
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::{World, nav, places::Place};
 
 /// One mistake in a layout. A world with faults still runs, and `townsfolk check` reports them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LayoutFault {
     /// The name of the layout's list that holds the faulty item, such as `way`.
-    pub list: &'static str,
+    #[serde(deserialize_with = "townsfolk_content::list_name")]
+    pub list: townsfolk_content::ListName,
     /// The item's index in that list.
     pub index: usize,
     /// What is wrong, in words for the author.

@@ -8,6 +8,7 @@
 pub mod areas;
 pub mod bodies;
 pub mod changes;
+pub mod compiled;
 pub mod disjoint_sets;
 pub mod fault;
 pub mod ground;
@@ -33,6 +34,7 @@ use townsfolk_content::{
 use crate::{
     areas::{buildings::Buildings, districts::Districts, enclosures::Enclosures, regions::Regions},
     changes::GroundPieces,
+    compiled::CompiledParts,
     fault::LayoutFault,
     ground::{Ground, PatchBuilder, Terrain, Tiles},
     nav::{NavigationGraph, NoRoute, PathQuery, Pathfinder},
@@ -152,9 +154,13 @@ impl SharedParts {
         layout: &Layout,
         settings: &Settings,
         earlier: &[&World],
+        compiled: Option<&CompiledParts>,
     ) -> Result<Self, ContentError> {
         let earlier_roads: Vec<_> = earlier.iter().map(|world| &world.roads).collect();
-        let roads = Roads::build(layout, settings, &earlier_roads);
+        let roads = match compiled {
+            Some(parts) => parts.roads.clone(),
+            None => Roads::build(layout, settings, &earlier_roads),
+        };
         let ways = [&layout.way[..], &roads.ways].concat();
         let ground =
             Ground::new(PatchBuilder::of(layout, &ways).for_height(USUAL_HEIGHT), &layout.solid);
@@ -176,20 +182,30 @@ impl World {
     /// fingerprint, the new world shares its ground, roads, navigation graph and buildings, and
     /// only the places and people that are new are looked at.
     pub fn build(content: Content, earlier: &[&Self]) -> Result<Self, ContentError> {
+        Self::build_with(content, earlier, None)
+    }
+
+    /// Builds a world, and takes from `compiled` whatever that holds.
+    fn build_with(
+        content: Content,
+        earlier: &[&Self],
+        compiled: Option<CompiledParts>,
+    ) -> Result<Self, ContentError> {
         let Content { settings, tags, layout } = content;
         let ground_fingerprint = ground_fingerprint_of(&layout, &settings);
         let same_ground = earlier.iter().find(|it| it.ground_fingerprint == ground_fingerprint);
         let parts = match same_ground {
             Some(world) => SharedParts::of(world),
-            None => SharedParts::build(&layout, &settings, earlier)?,
+            None => SharedParts::build(&layout, &settings, earlier, compiled.as_ref())?,
         };
         let SharedParts { ground, navigation, roads, scatter, .. } = &parts;
         let scattered = scatter.places(&layout, &settings, navigation, roads, ground);
         let mut world =
             Self::assemble(settings, tags, &layout, &scattered, parts, ground_fingerprint)?;
-        world.faults = match same_ground {
-            Some(earlier) => fault::on_same_ground(&world, earlier),
-            None => [world.roads.faults.clone(), nav::faults(&layout, &world)].concat(),
+        world.faults = match (compiled, same_ground) {
+            (Some(parts), _) => parts.faults,
+            (None, Some(earlier)) => fault::on_same_ground(&world, earlier),
+            (None, None) => [world.roads.faults.clone(), nav::faults(&layout, &world)].concat(),
         };
         if world.settings.population.residents > 0 {
             // The first query for reachable buildings builds tiles all over the map, so it is made

@@ -9,7 +9,7 @@ use townsfolk::{
 
 use crate::{
     pointers::{TfBuffer, TfVec3, read_slice, required, text},
-    service::{HandleTable, HandleTarget, TfService, add_unlocked, call},
+    service::{HandleTable, HandleTarget, TfService, add_unlocked, call, call_unlocked},
     status::{CallResult, TfStatus, invalid, nothing},
 };
 
@@ -57,7 +57,8 @@ pub extern "C" fn tf_content_bundled(
     call(service, |objects| objects.add(content, |_| Ok(WorldBuilder::bundled())))
 }
 
-/// Reads the content of a world folder.
+/// Reads the content of a world folder or of a compiled world. Content that is added to a compiled
+/// world makes it as slow to build as a folder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tf_content_open(
     service: Option<&TfService>,
@@ -174,6 +175,31 @@ pub extern "C" fn tf_world_build(
     add_unlocked(service, world, |objects| {
         let content = objects.lock().get::<WorldBuilder>(content)?.clone();
         Ok(content.build()?)
+    })
+}
+
+/// Opens a world folder or a compiled world, ready to run. A compiled world that is damaged or comes
+/// from another version gives TF_STATUS_LOAD.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_world_open(
+    service: Option<&TfService>,
+    path: *const c_char,
+    world: Option<&mut MaybeUninit<TfWorld>>,
+) -> TfStatus {
+    add_unlocked(service, world, |_| Ok(World::open(unsafe { text(path, "path") }?)?))
+}
+
+/// Writes a world to one file, which `tf_world_open` loads quickly. The file is a cache that only
+/// this version reads. It may replace an earlier compiled world, and nothing else.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_world_compile(
+    service: Option<&TfService>,
+    world: TfWorld,
+    path: *const c_char,
+) -> TfStatus {
+    call_unlocked(service, |objects| {
+        let world = objects.lock().get::<World>(world)?.clone();
+        Ok(world.compile(unsafe { text(path, "path") }?)?)
     })
 }
 

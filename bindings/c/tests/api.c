@@ -325,7 +325,20 @@ static void a_loaded_town_has_its_note_and_asks_again(void) {
   EXPECT(!tf_frame_lights(tf, frame_of(town), world, AT(-80, -60), 30, TEXT) && strstr(text, "\"red\""));
 }
 
-int main(void) {
+static void a_compiled_world_opens(TfWorld world, const char *path) {
+  TfWorld opened;
+  TfVec3 bench;
+  OK(tf_world_compile(tf, world, path));
+  OK(tf_world_open(tf, path, &opened));
+  EXPECT(!tf_world_place(tf, opened, "bench", &bench) && bench.x == 0);
+  FILE *file = fopen(path, "wb");
+  EXPECT(file && fputs("TOWNWRLD", file) >= 0 && !fclose(file));
+  FAILS(tf_world_open(tf, path, &opened), LOAD, "it is cut short");
+}
+
+// The argument is the path of a file to write.
+int main(int count, char **arguments) {
+  if (count != 2) return 2;
   TfTown town;
   tf = tf_service_create();
   TfWorld world = build_world();
@@ -340,6 +353,7 @@ int main(void) {
   chunks_that_are_built_at_once_are_all_kept(town);
   a_panic_is_logged_on_the_callers_thread_and_a_background_town_saves(town);
   a_loaded_town_has_its_note_and_asks_again();
+  a_compiled_world_opens(world, arguments[1]);
   tf_service_destroy(tf);
   return 0;
 }

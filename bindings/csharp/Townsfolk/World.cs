@@ -26,7 +26,7 @@ namespace Townsfolk
             return new Content(service, id);
         }
 
-        /// <summary>Reads the content of a world folder.</summary>
+        /// <summary>Reads the content of a world folder or of a compiled world.</summary>
         public static Content Open(Service service, string folder)
         {
             ulong id;
@@ -85,6 +85,20 @@ namespace Townsfolk
     public sealed unsafe class World : Handle
     {
         internal World(Service service, ulong id) : base(service, id) { }
+
+        /// <summary>Opens a world folder or a compiled world, ready to run.</summary>
+        public static World Open(Service service, string path)
+        {
+            ulong id;
+            using (var text = new NativeText(path)) service.Check(tf_world_open(service.Tf, text, &id));
+            return new World(service, id);
+        }
+
+        /// <summary>Writes the world to one file, which Open loads quickly. The file is a cache that only this version reads.</summary>
+        public void Compile(string path)
+        {
+            using (var text = new NativeText(path)) Service.Check(tf_world_compile(Tf, Id, text));
+        }
 
         /// <summary>The world's likely mistakes, such as a bench that nobody can reach. The text is empty if there are none.</summary>
         public string Faults => Service.Text(to => tf_world_faults(Tf, Id, to));

@@ -1,10 +1,12 @@
 //! Gathers a world's content from files and API calls, and lays it over the default settings.
 
 mod declare;
+mod parts;
 mod save;
 mod validate;
 
 pub use declare::built_in_kinds;
+pub use parts::SettingsTree;
 pub use save::ListFiles;
 pub use validate::Content;
 
@@ -93,9 +95,7 @@ impl Draft {
 
     /// Sets `key` in the settings table `table`.
     pub fn set(&mut self, table: &str, key: &str, value: impl Into<toml::Value>) {
-        let value: Value = value.into().try_into().expect("a tree holds any TOML value");
-        let table = Entry::new(table, Value::Table(vec![Entry::new(key, value)]));
-        self.settings.overlay(Value::Table(vec![table]).into(), &mut |_, _| ());
+        set_key(&mut self.settings, table, key, value.into());
     }
 
     /// Lists the settings that a file or a call has set, each as `table.key`.
@@ -249,6 +249,12 @@ impl Draft {
             }
         });
     }
+}
+
+fn set_key(settings: &mut Node, table: &str, key: &str, value: toml::Value) {
+    let value: Value = value.try_into().expect("a tree holds any TOML value");
+    let table = Entry::new(table, Value::Table(vec![Entry::new(key, value)]));
+    settings.overlay(Value::Table(vec![table]).into(), &mut |_, _| ());
 }
 
 fn check_format(tree: &Node) -> Result<(), ContentError> {

@@ -51,7 +51,10 @@ impl Draft {
 
 /// Decodes and checks the settings. Each invalid setting is logged and reset to its default, and
 /// the checks are repeated until they pass.
-fn valid_settings(mut tree: Node, log: &mut ProblemLog) -> Option<(Settings, TagHierarchy)> {
+pub(super) fn valid_settings(
+    mut tree: Node,
+    log: &mut ProblemLog,
+) -> Option<(Settings, TagHierarchy)> {
     loop {
         let mut settings: Settings = decode_with_recovery(&mut tree, &DEFAULTS, "", log)?;
         settings.declare_archetype_tags();
@@ -124,7 +127,7 @@ impl Draft {
 
 /// Copies the rows of the layout's `schedule` list into their routines. A routine that has any rows
 /// loses the blocks that it had.
-fn merge_schedule_rows(layout: &Layout, settings: &mut Settings) {
+pub(super) fn merge_schedule_rows(layout: &Layout, settings: &mut Settings) {
     let rows = || layout.schedule.iter().filter_map(|block| Some((block.routine.clone()?, block)));
     rows().for_each(|(name, _)| settings.routine.entry(name).or_default().blocks.clear());
     rows().for_each(|(name, block)| {

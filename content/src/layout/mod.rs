@@ -44,6 +44,17 @@ macro_rules! each_list {
 
 pub(crate) use each_list;
 
+/// The name of one of a layout's lists, such as `way`. Read it with [`list_name`]. The alias stops
+/// serde from trying to borrow the text from its input.
+pub type ListName = &'static str;
+
+/// Reads the name of one of a layout's lists.
+pub fn list_name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<ListName, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    let known = Layout::KEYS.into_iter().find(|&list| list == name);
+    known.ok_or_else(|| serde::de::Error::unknown_field(&name, &Layout::KEYS))
+}
+
 /// Everything in a world that has a position. Each field is a list of the same name in the world's
 /// files.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

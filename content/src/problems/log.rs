@@ -8,11 +8,14 @@ use std::{
     sync::Arc,
 };
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     ContentError, ErrorSite, Problem, Problems, Severity, SyntaxError, cause_and_remedy, shortened,
     without_type_names,
 };
 use crate::{
+    layout::{ListName, list_name},
     names::suggest,
     source::{SourceFile, SourceSpan},
     tree::Node,
@@ -25,12 +28,13 @@ const MAX_ERRORS: usize = 1000;
 const MAX_UNCERTAIN_FAULTS: usize = 20;
 
 /// A world's source files, where each item was written, and the problems found so far.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProblemLog {
     /// The source files. A span refers to its file by the index in this list.
     pub(crate) sources: Vec<Arc<SourceFile>>,
     /// Where each layout item was written, by list name. Each vector is parallel to its list.
-    pub(crate) origins: BTreeMap<&'static str, Vec<ItemOrigin>>,
+    #[serde(deserialize_with = "origins_by_list")]
+    pub(crate) origins: BTreeMap<ListName, Vec<ItemOrigin>>,
     /// The settings tree, whose spans say where each setting was written.
     pub(crate) settings: Node,
     errors: Vec<LoggedProblem>,
@@ -48,7 +52,7 @@ pub struct ProblemLog {
 }
 
 /// Where an item of the layout was written.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ItemOrigin {
     pub name: Option<Box<str>>,
     /// The span of the whole item, unless the item came from an API call.
@@ -57,8 +61,19 @@ pub(crate) struct ItemOrigin {
     pub value_spans: Arc<[(Box<str>, SourceSpan)]>,
 }
 
+/// Reads the origins of each list's items.
+fn origins_by_list<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<ListName, Vec<ItemOrigin>>, D::Error> {
+    #[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+    struct Key(#[serde(deserialize_with = "list_name")] ListName);
+
+    let lists = BTreeMap::<Key, _>::deserialize(deserializer)?;
+    Ok(lists.into_iter().map(|(Key(list), origins)| (list, origins)).collect())
+}
+
 /// A problem whose message is final, but whose span has not been turned into a line and column yet.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct LoggedProblem {
     span: Option<SourceSpan>,
     message: String,

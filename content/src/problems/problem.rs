@@ -3,6 +3,7 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
 
 use crate::source::Location;
 
@@ -10,7 +11,7 @@ use crate::source::Location;
 const MAX_SHOWN: usize = 20;
 
 /// How much a [`Problem`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Severity {
     /// The world cannot run.
@@ -22,7 +23,7 @@ pub enum Severity {
 }
 
 /// One thing that is wrong with a world. It displays with the line at fault and the remedy.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Problem {
     /// Whether the world can run despite the problem.
@@ -67,7 +68,7 @@ fn without_control_characters(text: &str) -> String {
 
 /// Everything that is wrong with a world. Errors come before faults, and each group is in file
 /// order.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problems {
     pub(crate) problems: Vec<Problem>,
     pub(crate) notes: Vec<Problem>,

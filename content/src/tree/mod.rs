@@ -13,8 +13,9 @@ use serde::{
 use crate::source::SourceSpan;
 
 /// A value and its source span. Comparisons ignore the span.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Node {
+    #[serde(with = "TaggedValue")]
     pub value: Value,
     pub span: Option<SourceSpan>,
 }
@@ -34,8 +35,23 @@ pub(crate) enum Value {
     Table(Vec<Entry>),
 }
 
+/// The form of a [`Value`] in a compiled world. It names each variant, so that a tree is read back
+/// exactly, with its spans.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Value")]
+enum TaggedValue {
+    Null,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Text(String),
+    Cell(CsvCell),
+    List(Vec<Node>),
+    Table(Vec<Entry>),
+}
+
 /// One key of a table, with its value. Comparisons ignore the key's span.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub key: String,
     pub key_span: Option<SourceSpan>,
@@ -162,7 +178,7 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
 }
 
 /// The text of one CSV cell. Its type is unknown until a field is decoded from it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CsvCell {
     pub text: String,
     /// The decimal mark of the cell's file, if that is certain.

@@ -7,8 +7,8 @@ use townsfolk_import::{Import, Options, Summary};
 
 use crate::{console, failure::Failure};
 
-/// Opens a world folder, or imports a file and prints the import's summary. With no path, it
-/// returns the bundled town.
+/// Opens a world folder or a compiled world, or imports a file and prints the import's summary.
+/// With no path, it returns the bundled town.
 pub fn world(path: Option<&Path>) -> Result<WorldBuilder, Failure> {
     match path {
         None => Ok(WorldBuilder::bundled()),
@@ -17,6 +17,7 @@ pub fn world(path: Option<&Path>) -> Result<WorldBuilder, Failure> {
             tell_notes(&tooling::notes(&world));
             Ok(world)
         }
+        Some(file) if tooling::is_compiled(file) => Ok(WorldBuilder::open(file)?),
         Some(file) => {
             let import = import(file, &Options::default())?;
             print_import_summary(&import.summary);

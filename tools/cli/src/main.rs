@@ -19,7 +19,9 @@ mod values;
 use std::process::ExitCode;
 
 use clap::Parser;
-use commands::{bench, check, draw, explain, import, new, path, replay, run, schedule, stress};
+use commands::{
+    bench, check, compile, draw, explain, import, new, path, replay, run, schedule, stress,
+};
 
 /// Runs and measures the living population of an open-world game.
 #[derive(Parser)]
@@ -45,6 +47,8 @@ enum Cli {
     Path(path::Options),
     /// Makes a world folder from a map or a level mesh
     Import(import::Options),
+    /// Writes a world to one file that loads quickly
+    Compile(compile::Options),
     /// Says what a schedule asks for at a time of day
     Schedule(schedule::Options),
     /// Measures the runtime beside a baseline
@@ -64,6 +68,7 @@ fn main() -> ExitCode {
         Cli::Schema => stdout::print(townsfolk::authoring::schema().trim_end()),
         Cli::Path(options) => path::run(&options),
         Cli::Import(options) => import::run(&options),
+        Cli::Compile(options) => compile::run(&options),
         Cli::Schedule(options) => schedule::run(&options),
         Cli::Bench(bench) => bench.run(),
     };

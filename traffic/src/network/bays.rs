@@ -28,7 +28,7 @@ pub struct Bay {
 }
 
 /// Every bay, in a uniform grid.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Bays(FxHashMap<[i32; 2], Vec<Bay>>);
 
 impl Bays {

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use townsfolk_world::roads::Roads;
 
 use super::{
@@ -13,7 +14,7 @@ use super::{
 };
 
 /// Which of two paths goes first, unless a light says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum RightOfWay {
     /// This path gives way to the other.
     Yields,
@@ -24,7 +25,7 @@ pub enum RightOfWay {
 }
 
 /// A place where vehicles on one crossing edge would touch those on another.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Conflict {
     pub other: EdgeId,
     /// The stretch of this edge, in metres along it.
@@ -39,7 +40,7 @@ pub struct Conflict {
 
 /// A place where a long vehicle on one edge takes room on another, and at least one of the two is a
 /// link. Others may wait there, so the long vehicle must have it cleared first.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sweep {
     /// The stretch of the long vehicle's own edge, in metres along it.
     pub span: [f32; 2],
@@ -51,7 +52,7 @@ pub struct Sweep {
 }
 
 /// The conflicts and the sweeps of each edge.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Conflicts {
     /// The conflicts between ordinary vehicles, and those in which either vehicle is long.
     by_class: [Lists<Conflict>; 2],

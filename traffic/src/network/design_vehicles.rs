@@ -4,6 +4,7 @@
 //! use it. Here one stands for cars and vans, and one for buses and lorries.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use townsfolk_content::{Handling, Settings};
 
 /// A vehicle of at least this many metres counts as long.
@@ -18,7 +19,7 @@ const STEEPEST_SHIFT: [f32; 2] = [0.5, 0.25];
 const WHEELBASE: [f32; 2] = [3.5, 7.0];
 
 /// The size class of a vehicle. As a number, it indexes the tables that differ by class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SizeClass {
     Ordinary,
     Long,
@@ -43,7 +44,7 @@ impl SizeClass {
 }
 
 /// The measurements of a design vehicle, in metres.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DesignVehicle {
     pub length: f32,
     pub width: f32,

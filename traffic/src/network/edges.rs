@@ -6,6 +6,7 @@
 //! nobody but those behind it.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use townsfolk_content::Turn;
 use townsfolk_world::{
     math::grid_cell,
@@ -43,7 +44,7 @@ pub type EdgeId = u32;
 pub const NO_EDGE: EdgeId = u32::MAX;
 
 /// A stretch of one lane.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[repr(align(32))]
 pub struct Edge {
     /// The length, in metres.
@@ -70,7 +71,7 @@ pub struct Edge {
 }
 
 /// One straight piece of an edge's centre line.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[repr(align(32))]
 pub struct Piece {
     /// The metres along the edge at which the piece ends.
@@ -82,7 +83,7 @@ pub struct Piece {
 }
 
 /// A place at which vehicles must slow down.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Bend {
     /// The metres along the edge.
     pub along: f32,
@@ -91,7 +92,7 @@ pub struct Bend {
 }
 
 /// The edges of a road network, with their shapes and how they join.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Edges {
     pub all: Vec<Edge>,
     /// The number of links. An edge with a lower id is one.

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use townsfolk_content::geometry::{self, Bounds};
 use townsfolk_world::{disjoint_sets::DisjointSets, math::grid_cell};
 
@@ -19,7 +20,7 @@ use super::{
 };
 
 /// The static data of one sector.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct SectorArea {
     /// The centre of the sector's square.
     pub centre: Vec2,
@@ -29,7 +30,7 @@ pub struct SectorArea {
 }
 
 /// The grid of sectors. Only squares that have a road are sectors.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Sectors {
     pub all: Vec<SectorArea>,
     /// The side of a square, in metres.

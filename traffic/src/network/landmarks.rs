@@ -5,6 +5,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap, f32::consts::TAU};
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::{
     design_vehicles::SizeClass,
@@ -22,7 +23,7 @@ const LONGEST: u16 = u16::MAX / 2 - 1;
 /// For each link, the time from each landmark, followed by the bitwise complement of the time to
 /// each. Where there is no route, the time is `u16::MAX`. So every difference between two rows is a
 /// bound.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Landmarks(Vec<[u16; 2 * LANDMARK_COUNT]>);
 
 impl Landmarks {

@@ -1,7 +1,9 @@
 //! A list of short lists in one block of memory, known as compressed sparse rows.
 
+use serde::{Deserialize, Serialize};
+
 /// One list for each index.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Lists<T> {
     /// Where each list begins in `items`, followed by where the last one ends.
     starts: Vec<u32>,

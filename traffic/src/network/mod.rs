@@ -21,6 +21,7 @@ mod trip_ends;
 
 use std::sync::{Arc, PoisonError};
 
+use serde::{Deserialize, Serialize};
 use townsfolk_world::{World, roads::Roads};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -53,7 +54,7 @@ pub use self::{
 const MIN_SECTOR_SIDE: f32 = 512.0;
 
 /// The roads, as vehicles drive on them.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct DrivingNetwork {
     pub(crate) edges: Edges,
     pub(crate) conflicts: Conflicts,
@@ -89,6 +90,12 @@ impl DrivingNetwork {
             .unwrap_or_else(|| Arc::new(Self::derive(&world.roads, vehicles, side)));
         *cache = Some(network.clone());
         network
+    }
+
+    /// Gives a world the network that was derived from its roads when it was compiled.
+    pub fn install(self, world: &World) {
+        let mut cache = world.roads.driving_network.lock().unwrap_or_else(PoisonError::into_inner);
+        *cache = Some(Arc::new(self));
     }
 
     /// Whether both networks were derived for the same sizes of vehicles and of sectors.

@@ -1,5 +1,6 @@
 //! Finds the links that run side by side, between which vehicles change lanes.
 
+use serde::{Deserialize, Serialize};
 use townsfolk_world::roads::Roads;
 
 use super::{
@@ -9,7 +10,7 @@ use super::{
 };
 
 /// A link that runs beside another, in the same direction.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Neighbour {
     pub link: EdgeId,
     /// The stretch along which the two run side by side, in metres along the first link.

@@ -2,6 +2,7 @@
 //! bit says so.
 
 use glam::{IVec2, Vec2};
+use serde::{Deserialize, Serialize};
 use townsfolk_content::geometry;
 use townsfolk_world::{math, roads::Roads};
 
@@ -16,21 +17,21 @@ const TILE_PIXELS: i32 = 128;
 /// its bounding box.
 const STROKE: f32 = 4.0;
 
-/// One word for each square of 8 by 8 pixels, so that a walker's next strides are mostly in one
-/// word.
-type Tile = [u64; (TILE_PIXELS * TILE_PIXELS / 64) as usize];
+/// A tile has one word for each square of 8 by 8 pixels, so that a walker's next strides are mostly
+/// in one word.
+const TILE_WORDS: usize = (TILE_PIXELS * TILE_PIXELS / 64) as usize;
 
 /// One bit for each pixel that a lane or its margin touches, at any height.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RoadMask {
     /// The column and row of the south-west tile.
     first: IVec2,
     /// The number of columns and rows of tiles.
     size: IVec2,
-    /// For each tile, row by row, its index in `tiles`.
-    tile_indices: Vec<u32>,
+    /// For each tile, row by row, where it starts in `words`.
+    tile_starts: Vec<u32>,
     /// One blank tile, followed by those that have a lane.
-    tiles: Vec<Tile>,
+    words: Vec<u64>,
 }
 
 impl RoadMask {
@@ -40,8 +41,8 @@ impl RoadMask {
         let [first, last] = geometry::bounds(points, widest + PIXEL)
             .map(|it| math::grid_cell(it, PIXEL * TILE_PIXELS as f32));
         let size = (last - first + 1).max(IVec2::ZERO);
-        let tile_indices = vec![0; size.element_product() as usize];
-        let mut mask = Self { first, size, tile_indices, tiles: vec![[0; _]] };
+        let tile_starts = vec![0; size.element_product() as usize];
+        let mut mask = Self { first, size, tile_starts, words: vec![0; TILE_WORDS] };
         for lane in &roads.lanes {
             for ends in lane.line.points().windows(2) {
                 let strokes = (ends[0].distance(ends[1]) / STROKE).ceil().max(1.0);
@@ -78,11 +79,11 @@ impl RoadMask {
             if nearest.distance_squared(centre) <= reach * reach
                 && let Some((tile, word, bit)) = self.locate(pixel)
             {
-                if self.tile_indices[tile] == 0 {
-                    self.tile_indices[tile] = self.tiles.len() as u32;
-                    self.tiles.push([0; _]);
+                if self.tile_starts[tile] == 0 {
+                    self.tile_starts[tile] = self.words.len() as u32;
+                    self.words.extend([0; TILE_WORDS]);
                 }
-                self.tiles[self.tile_indices[tile] as usize][word] |= bit;
+                self.words[self.tile_starts[tile] as usize + word] |= bit;
             }
         }
     }
@@ -91,6 +92,6 @@ impl RoadMask {
     #[inline]
     pub fn pixel(&self, point: Vec2) -> Option<(&u64, u64)> {
         let (tile, word, bit) = self.locate(math::grid_cell(point, PIXEL))?;
-        Some((&self.tiles[self.tile_indices[tile] as usize][word], bit))
+        Some((&self.words[self.tile_starts[tile] as usize + word], bit))
     }
 }

@@ -2,6 +2,7 @@
 //! arc is a way through crossing edges to the next link, perhaps after some lane changes. So a
 //! route never has more changes on one road than there is room for.
 
+use serde::{Deserialize, Serialize};
 use townsfolk_content::Turn;
 use townsfolk_world::roads::{Connector, Roads, largest_strong_component};
 
@@ -46,7 +47,7 @@ pub fn usual_wait(connector: &Connector, roads: &Roads) -> f32 {
 }
 
 /// One step of a route.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct RouteArc {
     pub to: EdgeId,
     /// The usual seconds from the end of one link to the end of the next, by size class. It is
@@ -65,7 +66,7 @@ pub struct RouteArc {
 }
 
 /// The arcs that leave each link.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct RouteGraph {
     pub arcs: Lists<RouteArc>,
     /// The edges that each arc passes over.

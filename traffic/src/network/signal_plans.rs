@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use townsfolk_world::{disjoint_sets::DisjointSets, roads::Roads};
 
 use super::edges::{EdgeId, Edges, lanes_between_lights};
 
 /// One step in a controller's cycle.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Stage {
     /// The longest that the stage stays green while others wait, in seconds.
     pub seconds: f32,
@@ -17,7 +18,7 @@ pub struct Stage {
 }
 
 /// The cycle of one signal controller.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct SignalPlan {
     /// The junctions whose lights the controller runs.
     pub junctions: Vec<usize>,
@@ -30,7 +31,7 @@ pub struct SignalPlan {
 }
 
 /// Every signal plan.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct SignalPlans {
     pub all: Vec<SignalPlan>,
     /// For each junction with lights, its plan and its index among that plan's junctions.
@@ -106,7 +107,7 @@ fn merge(junctions: Vec<usize>, roads: &Roads) -> SignalPlan {
 }
 
 /// A pedestrian crossing with lights of its own, where it lies over an edge.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct CrossingLight {
     pub crossing: usize,
     /// The metres along the edge to the crossing's near side.

@@ -1,5 +1,6 @@
 //! The links on which ambient trips begin and end.
 
+use serde::{Deserialize, Serialize};
 use townsfolk_messages::Random;
 
 use super::edges::{EdgeId, Edges};
@@ -8,7 +9,7 @@ use super::edges::{EdgeId, Edges};
 const SHORTEST_TRIP_END: f32 = 25.0;
 
 /// Some links, each with the running total of metres up to its end.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct TripEnds(Vec<(EdgeId, f32)>);
 
 impl TripEnds {

@@ -2,6 +2,7 @@
 //! [`Roads`](super::Roads).
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use townsfolk_content::{Control, RoadSign, Turn};
 
 use super::polyline::Polyline;
@@ -14,7 +15,7 @@ pub type JunctionId = usize;
 pub type CrossingId = usize;
 
 /// The item of the layout that a lane was made from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LaneSource {
     /// The index of a road.
     Road(usize),
@@ -24,7 +25,7 @@ pub enum LaneSource {
 
 /// A node of the lane graph: either an ordinary lane, or a connector, which leads through a
 /// junction. Along any route the two kinds alternate, and each starts where the last one ends.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lane {
     /// The centre line, in the direction of travel. An ordinary lane ends at its stop line.
     pub line: Polyline,
@@ -79,7 +80,7 @@ impl Lane {
 }
 
 /// The extra data of a lane that leads through a junction.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Connector {
     /// The junction that the connector is in.
     pub junction: JunctionId,
@@ -104,7 +105,7 @@ pub struct Connector {
 
 /// Says that another connector comes too close to this one for both to be used at once. The other
 /// connector has a matching entry.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Conflict {
     /// The other connector.
     pub other: LaneId,
@@ -117,7 +118,7 @@ pub struct Conflict {
 
 /// A place where lanes are joined by connectors. A dead end and a change of profile are junctions
 /// too.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Junction {
     /// The centre of the junction.
     pub position: Vec3,
@@ -154,7 +155,7 @@ impl Junction {
 
 /// One period of a junction's signal cycle, in which some lights are green. The `signals` settings
 /// give the amber and the all-red time that follow it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SignalPhase {
     /// How long the lights stay green.
     pub seconds: f32,
@@ -175,7 +176,7 @@ impl SignalPhase {
 }
 
 /// A pedestrian crossing over a road.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Crossing {
     /// The two ends, which are at the kerbs.
     pub ends: [Vec3; 2],
@@ -196,7 +197,7 @@ pub struct Crossing {
 }
 
 /// A strip along the kerb in which cars park.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ParkingStrip {
     /// The centre line, in the direction of the adjacent lane.
     pub line: Polyline,

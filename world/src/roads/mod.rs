@@ -28,6 +28,7 @@ use std::{
 };
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use townsfolk_content::{Layout, Settings, WayDef};
 
 pub(crate) use self::build::vehicle_obstacles;
@@ -40,7 +41,7 @@ pub use self::{
 use crate::fault::LayoutFault;
 
 /// The road network of a world, as traffic and people use it.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Roads {
     /// The ordinary lanes and the connectors, indexed by [`LaneId`].
     pub lanes: Vec<Lane>,
@@ -60,11 +61,14 @@ pub struct Roads {
     /// The mistakes that were found in the layout's roads.
     pub faults: Vec<LayoutFault>,
     /// A grid for finding lanes by position. It is built on first use.
+    #[serde(skip)]
     lane_index: OnceLock<lane_index::LaneIndex>,
     /// The ids by which the host knows the lanes. They are worked out on first use.
+    #[serde(skip)]
     stable_ids: OnceLock<lane_ids::StableIds>,
     /// The driving network that the traffic has derived from these roads, if it has. It is kept
     /// here so that the worlds that share the roads share it too.
+    #[serde(skip)]
     pub driving_network: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 

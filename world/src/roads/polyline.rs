@@ -1,6 +1,7 @@
 //! Polylines that are parameterised by arc length, with offsetting, projection and simplification.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use townsfolk_content::geometry;
 
 /// Consecutive points that are closer than this many metres are merged.
@@ -35,7 +36,7 @@ impl LinePose {
 }
 
 /// A polyline of at least two points. Its length may be zero.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Polyline {
     points: Vec<Vec3>,
     /// The distance in metres from the start to each point.

@@ -10,7 +10,7 @@ use crate::{console, failure::Failure, load, stdout};
 /// The flags of `check`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder, or a file to import
+    /// A world folder, a compiled world, or a file to import
     world: PathBuf,
     /// Print each problem as a line of JSON
     #[arg(long)]

@@ -18,7 +18,7 @@ const HISTORY_ENTRIES: usize = 1 << 22;
 /// The flags of `explain`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder, a map or a level mesh [default: the bundled town]
+    /// A world folder, a compiled world, a map or a level mesh [default: the bundled town]
     world: Option<PathBuf>,
     /// An agent's id, such as 12v1, or the name of a person, a vehicle or a place
     #[arg(long, value_name = "ID")]

@@ -17,7 +17,7 @@ const MAX_BYTES: u64 = 256 << 20;
 /// The flags of `path`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder, a map or a level
+    /// A world folder, a compiled world, a map or a level
     world: PathBuf,
     /// CSV with the header x0,y0,x1,y1, and z0 and z1 where floors lie over each other
     #[arg(long, value_name = "FILE")]

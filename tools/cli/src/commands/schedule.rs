@@ -13,7 +13,7 @@ use crate::{console, failure::Failure, load, stdout};
 /// The flags of `schedule`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A TOML or CSV file of schedules, or a world folder
+    /// A TOML or CSV file of schedules, a world folder or a compiled world
     file: PathBuf,
     /// The time of day
     #[arg(long, value_name = "HH:MM")]
@@ -82,9 +82,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     if faults.is_empty() { Ok(()) } else { Err(Failure::Input(faults.join("\n"))) }
 }
 
-/// Reads the schedules of a file or of a world folder, by name.
+/// Reads the schedules of a file or of a world, by name.
 fn read(Options { file, .. }: &Options) -> Result<BTreeMap<String, Schedule>, Failure> {
-    if !file.is_dir() {
+    if !file.is_dir() && !tooling::is_compiled(file) {
         let (schedules, notes) = tooling::read_schedules(file).map_err(Error::Content)?;
         load::tell_notes(&notes);
         return Ok(schedules.into_iter().map(|(name, it)| (name.to_string(), it)).collect());

@@ -16,7 +16,7 @@ use crate::{
 /// The flags of `stress`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder, a map or a level mesh [default: the bundled town]
+    /// A world folder, a compiled world, a map or a level mesh [default: the bundled town]
     world: Option<PathBuf>,
     /// It chooses the faults, and all else
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -3,6 +3,7 @@
 mod authoring;
 mod bad_input;
 mod bench;
+mod compile;
 mod draw;
 mod explain;
 mod grid;

@@ -16,7 +16,7 @@ use crate::{
 /// The flags of `bench city`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder or a map, whose residents are run in place of the scenes
+    /// A world folder, a compiled world or a map, whose residents are run in place of the scenes
     #[arg(conflicts_with_all = ["scene", "size"])]
     world: Option<PathBuf>,
     /// Run only this scene; repeatable [possible values: streets, server, game, workers, scale, bursts]

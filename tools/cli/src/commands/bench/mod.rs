@@ -39,7 +39,7 @@ pub enum Bench {
     City(city::Options),
     /// Times vehicles that are all in the near tier, beside the same in the far; and a green light's flow
     Traffic {
-        /// A world folder or a map [default: the bundled town]
+        /// A world folder, a compiled world or a map [default: the bundled town]
         world: Option<std::path::PathBuf>,
         /// How many vehicles
         #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=100_000))]
@@ -56,7 +56,7 @@ pub enum Bench {
     },
     /// Drives vehicles among people, and counts trips, jams, overlaps and those that stray
     Roads {
-        /// A world folder or a map [default: the bundled town]
+        /// A world folder, a compiled world or a map [default: the bundled town]
         world: Option<std::path::PathBuf>,
         /// How many vehicles
         #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=100_000))]
@@ -82,7 +82,7 @@ pub enum Bench {
     },
     /// Streams ten 64 m cells a second into a running town, and times what each costs
     Chunks {
-        /// A world folder or a map [default: the bundled town]
+        /// A world folder, a compiled world or a map [default: the bundled town]
         world: Option<std::path::PathBuf>,
         /// Real time to stream each kind of cell for
         #[arg(long = "for", value_name = "TIME", default_value = "30s", value_parser = crate::values::duration)]
@@ -113,7 +113,7 @@ pub enum Bench {
     },
     /// Times a save and a load of a city of residents, beside a half and a quarter as many
     Saves {
-        /// A world folder or a map [default: the bundled town]
+        /// A world folder, a compiled world or a map [default: the bundled town]
         world: Option<std::path::PathBuf>,
         /// How many residents
         #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..=2_000_000))]
@@ -127,7 +127,7 @@ pub enum Bench {
     },
     /// Times a city with the inspector open, beside the same city with none; and spans with tracing off
     Inspector {
-        /// A world folder or a map [default: the bundled town]
+        /// A world folder, a compiled world or a map [default: the bundled town]
         world: Option<std::path::PathBuf>,
         /// How many residents
         #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u32).range(1..=2_000_000))]

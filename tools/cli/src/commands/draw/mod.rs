@@ -18,7 +18,7 @@ const MAX_RADIUS: f32 = 64_000.0;
 /// The flags of `draw`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder, or a file to import [default: the bundled town]
+    /// A world folder, a compiled world, or a file to import [default: the bundled town]
     world: Option<PathBuf>,
     /// The SVG file to write
     #[arg(short, long, value_name = "FILE")]

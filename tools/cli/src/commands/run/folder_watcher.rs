@@ -43,6 +43,10 @@ impl FolderWatcher {
                 last_poll: Instant::now(),
                 folder,
             })),
+            Some(file) if townsfolk::tooling::is_compiled(&file) => Err(Failure::Input(
+                "--watch needs a world folder; give the one that this file was compiled from"
+                    .into(),
+            )),
             Some(_) => Err(Failure::Input(
                 "--watch needs a world folder; `townsfolk import` makes one".into(),
             )),

@@ -7,7 +7,7 @@ mod report;
 pub mod script;
 mod session;
 pub mod setup;
-mod world_faults;
+pub mod world_faults;
 
 use std::time::{Duration, Instant};
 

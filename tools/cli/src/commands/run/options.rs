@@ -10,7 +10,7 @@ use crate::{failure::Failure, files, serve::ServeOptions, values};
 /// The flags of `run`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// A world folder, a map or a level mesh [default: the bundled town]
+    /// A world folder, a compiled world, a map or a level mesh [default: the bundled town]
     pub world: Option<PathBuf>,
     /// Simulated time to run, such as 90s, 10m or 24h [default: 10m, or with --serve until it is stopped]
     #[arg(long = "for", value_name = "TIME", value_parser = values::duration)]
