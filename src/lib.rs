@@ -13,6 +13,7 @@ mod event;
 mod frame;
 mod ids;
 pub mod inspect;
+mod parallel;
 pub mod physics;
 pub mod roads;
 mod save;

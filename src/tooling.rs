@@ -17,7 +17,10 @@ use crate::{
     Command, Error, Problem, Problems, Ticket, Town, WorldBuilder,
     builds::{Footprint, Mentions},
 };
-pub use crate::{save::replace_file, world::is_compiled};
+pub use crate::{parallel::in_parallel, save::replace_file, world::is_compiled};
+
+/// A layout with more positions than this may be too large to save.
+const MANY_POSITIONS: usize = 1_000_000;
 
 /// Checks a script as [`Town::check_all`] does, but builds no ground if the script is valid. It
 /// misses the few errors that only a build finds, which [`Town::send`] returns later.
@@ -87,12 +90,19 @@ pub fn save_import(
     folder: &Path,
     may_replace: bool,
 ) -> Result<(WrittenImport, Problems), Error> {
-    // A world that is too large to save is refused before the longer work of building it.
     world.0.check_size().map_err(Error::Content)?;
-    let lists = world.0.list_files().map_err(Error::save)?;
+    let lists = || world.0.list_files().map_err(Error::save);
+    let build = || world.clone().build();
+    let (lists, built) = if world.contents().positions().nth(MANY_POSITIONS).is_some() {
+        // A world that is too large to save is refused before the longer work of building it.
+        (Ok(lists()?), build())
+    } else {
+        in_parallel(lists, build)
+    };
+    let lists = lists?;
     // A map's edge cuts lanes off and leaves islands. Those faults are accepted, because they tell
     // the world's editor nothing new.
-    let faults = match world.clone().build()? {
+    let faults = match built? {
         built if built.origin().is_some() => built.faults(),
         _ => Problems::default(),
     };

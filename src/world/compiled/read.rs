@@ -3,6 +3,7 @@
 use std::{io::Read, path::Path, sync::Arc};
 
 use townsfolk_supervisors::save::ReadError;
+use townsfolk_traffic::DrivingNetwork;
 
 use super::{Block, DerivedBlocks, FORMAT, KIND, PackedDraft, VERSION};
 use crate::{
@@ -68,15 +69,18 @@ impl World {
         let Some((draft, derived)) = base.take_compiled() else { return Ok(None) };
         let DerivedBlocks { path, faults, parts, driving_network } = derived;
         let damaged = |error| refuse(&path, error);
-        let network = driving_network.unpack().map_err(damaged)?;
         let unpacked_parts = parts.unpack().map_err(damaged)?;
-        drop((driving_network, parts));
+        drop(parts);
         let layout = draft.layout.unpack().map_err(damaged)?;
         let content = draft.settings.with_checked_layout(layout);
         let built =
             content.and_then(|it| townsfolk_world::World::from_compiled(it, unpacked_parts).ok());
         let Some(built) = built else { return Ok(None) };
-        network.install(&built);
+        DrivingNetwork::provide(&built, move || driving_network.unpack().ok());
+        if built.settings.traffic.vehicles > 0 {
+            // The network is unpacked now, and not during a tick.
+            DrivingNetwork::of(&built);
+        }
         Ok(Some(Self {
             built: Arc::new(built),
             problems: Arc::new(WorldProblems::Compiled(faults.unpack().map_err(damaged)?)),

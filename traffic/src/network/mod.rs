@@ -76,6 +76,9 @@ pub struct DrivingNetwork {
     vehicles: [DesignVehicle; 2],
 }
 
+/// Stands in for the network of a compiled world, until something needs it.
+struct PackedNetwork(Box<dyn Fn() -> Option<DrivingNetwork> + Send + Sync>);
+
 impl DrivingNetwork {
     /// Returns the network of a world. It is derived once for all the worlds that share their roads
     /// and the sizes of their vehicles and regions.
@@ -84,7 +87,13 @@ impl DrivingNetwork {
         let region = world.settings.regions.size;
         let side = region * (MIN_SECTOR_SIDE / region).ceil();
         let mut cache = world.roads.driving_network.lock().unwrap_or_else(PoisonError::into_inner);
-        let cached = cache.clone().and_then(|it| it.downcast::<Self>().ok());
+        let cached = cache.clone().and_then(|it| match it.downcast::<PackedNetwork>() {
+            Ok(packed) => {
+                world.roads.prepare_lane_index();
+                packed.0().map(Arc::new)
+            }
+            Err(other) => other.downcast::<Self>().ok(),
+        });
         let network = cached
             .filter(|it| it.vehicles == vehicles && it.sectors.side == side)
             .unwrap_or_else(|| Arc::new(Self::derive(&world.roads, vehicles, side)));
@@ -92,10 +101,11 @@ impl DrivingNetwork {
         network
     }
 
-    /// Gives a world the network that was derived from its roads when it was compiled.
-    pub fn install(self, world: &World) {
+    /// Gives a compiled world its network. `unpack` is called when the network is first needed. If
+    /// it returns `None`, the network is derived.
+    pub fn provide(world: &World, unpack: impl Fn() -> Option<Self> + Send + Sync + 'static) {
         let mut cache = world.roads.driving_network.lock().unwrap_or_else(PoisonError::into_inner);
-        *cache = Some(Arc::new(self));
+        *cache = Some(Arc::new(PackedNetwork(Box::new(unpack))));
     }
 
     /// Whether both networks were derived for the same sizes of vehicles and of sectors.
@@ -105,7 +115,11 @@ impl DrivingNetwork {
 
     /// Whether anything has needed the network of these roads yet.
     pub fn is_derived(world: &World) -> bool {
-        world.roads.driving_network.lock().is_ok_and(|cache| cache.is_some())
+        world
+            .roads
+            .driving_network
+            .lock()
+            .is_ok_and(|cache| cache.as_ref().is_some_and(|it| it.is::<Self>()))
     }
 
     fn derive(roads: &Roads, vehicles: [DesignVehicle; 2], side: f32) -> Self {

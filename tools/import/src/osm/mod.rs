@@ -22,11 +22,14 @@ mod walking;
 
 pub use projection::LatLon;
 
+use std::ops::Range;
+
 use rstar::Envelope;
 use rustc_hash::FxHashSet;
 use townsfolk::{
     PlaceSpec, WorldBuilder,
     layout::{BuildingUse, Layout, Side},
+    tooling::in_parallel,
 };
 
 use self::{
@@ -252,8 +255,12 @@ impl OsmImporter<'_> {
     fn add_buildings(&mut self, buildings: &[Building], spur_finder: &SpurFinder) -> Vec<Spur> {
         let tenants = buildings::tenants(self.projected, spur_finder.solids, buildings.len());
         let mut spurs = Vec::new();
-        for (building, tenant) in buildings.iter().zip(tenants) {
-            let (building, doors) = building.finish(tenant, spur_finder);
+        let finish = |range: Range<usize>| {
+            Vec::from_iter(range.map(|it| buildings[it].finish(tenants[it], spur_finder)))
+        };
+        let half = buildings.len() / 2;
+        let (first, second) = in_parallel(|| finish(0..half), || finish(half..buildings.len()));
+        for (building, doors) in first.into_iter().chain(second) {
             self.summary.made.one(match building.purpose {
                 BuildingUse::Home => "homes",
                 BuildingUse::Workplace => "workplaces",

@@ -39,6 +39,22 @@ impl Tags {
         self.0.iter().find(|(other, _)| **other == *key).map(|(_, value)| &**value)
     }
 
+    /// Returns the value of the key that is these parts joined by colons, such as `turn:lanes`. It
+    /// allocates nothing, because a street's lanes are read by trying hundreds of such keys.
+    pub fn get_joined(&self, parts: &[&str]) -> Option<&str> {
+        let length = parts.iter().map(|part| part.len() + 1).sum::<usize>();
+        let is_joined = |key: &str| {
+            key.len() + 1 == length
+                && key.split(':').eq(parts.iter().flat_map(|part| part.split(':')))
+        };
+        self.0.iter().find(|(key, _)| is_joined(key)).map(|(_, value)| &**value)
+    }
+
+    /// Whether any key contains `text`.
+    pub fn has_key_with(&self, text: &str) -> bool {
+        self.0.iter().any(|(key, _)| key.contains(text))
+    }
+
     /// Returns the value of the first of `keys` that the element has.
     pub fn first(&self, keys: &[&str]) -> Option<&str> {
         keys.iter().find_map(|key| self.get(key))
@@ -55,7 +71,12 @@ impl Tags {
     }
 
     pub fn number(&self, key: &str) -> Option<f32> {
-        Some(quantity(self.get(key)?)?.0)
+        self.number_joined(&[key])
+    }
+
+    /// Returns the number under a key that is given as for [`Self::get_joined`].
+    pub fn number_joined(&self, parts: &[&str]) -> Option<f32> {
+        Some(quantity(self.get_joined(parts)?)?.0)
     }
 
     /// Reads a positive length in metres, from a value such as `2.5`, `2,5 m`, `80 cm`, `12 ft` or

@@ -20,6 +20,8 @@ pub struct LaneTags<'a> {
     drive_on: Side,
     /// The direction of travel on a one-way street, or `None` on a two-way street.
     one_way_direction: Option<usize>,
+    /// Whether any key may hold a per-lane list. Few streets have one.
+    has_lists: bool,
 }
 
 /// What the per-lane access lists say of one lane.
@@ -39,7 +41,7 @@ impl<'a> LaneTags<'a> {
             [false, true] => Some(1),
             _ => None,
         };
-        Self { tags, drive_on, one_way_direction: only }
+        Self { tags, drive_on, one_way_direction: only, has_lists: tags.has_key_with(":lanes") }
     }
 
     /// Returns how many lanes cars may use in each direction.
@@ -106,8 +108,7 @@ impl<'a> LaneTags<'a> {
     /// Whether the street has as many reserved lanes as it has lanes. That is taken for a miscount if
     /// other tags admit cars, or put a bus lane beside other traffic.
     fn is_wholly_reserved(&self) -> bool {
-        let reserved =
-            RESERVED_FOR.iter().filter_map(|class| self.count(&format!("lanes:{class}")));
+        let reserved = RESERVED_FOR.iter().filter_map(|class| self.count_joined(&["lanes", class]));
         let most = reserved.max().unwrap_or(0);
         self.count("lanes").is_some_and(|all| all > 0 && most >= all)
             && !(self.has_bus_lane(0) || self.has_bus_lane(1))
@@ -165,9 +166,9 @@ impl<'a> LaneTags<'a> {
     /// Returns how many lanes in a direction are reserved for buses and the like.
     fn reserved_count(&self, direction: usize) -> usize {
         let of_class = |class: &str| {
-            let key = format!("lanes:{class}");
-            let directed = [0, 1].map(|direction| self.count_in(&key, direction));
-            let all = self.count(&key).unwrap_or(0);
+            let directed =
+                DIRECTIONS.map(|direction| self.count_joined(&["lanes", class, direction]));
+            let all = self.count_joined(&["lanes", class]).unwrap_or(0);
             directed[direction].unwrap_or_else(|| match directed[1 - direction] {
                 Some(other) => all.saturating_sub(other),
                 None => self.reserved_share(all, direction),
@@ -248,6 +249,9 @@ impl<'a> LaneTags<'a> {
 
     /// Reads the per-lane access lists in a direction, including the entries of cycle lanes.
     fn lane_access(&self, direction: usize) -> Vec<LaneAccess> {
+        if !self.has_lists {
+            return Vec::new();
+        }
         let keys = TransportMode::Car.classes().iter().chain(&["access", "bicycle", "cycleway"]);
         let keys = keys.chain(&RESERVED_FOR);
         let lists: Vec<_> =
@@ -274,21 +278,25 @@ impl<'a> LaneTags<'a> {
 
     /// Returns the values of `KEY:lanes` in a direction, from the driver's left to right.
     fn whole_list(&self, key: &str, direction: usize) -> Option<Vec<&'a str>> {
-        let directed = self.tags.get(&format!("{key}:lanes:{}", DIRECTIONS[direction]));
+        let directed = self.tags.get_joined(&[key, "lanes", DIRECTIONS[direction]]);
         let plain = self
             .tags
-            .get(&format!("{key}:lanes"))
+            .get_joined(&[key, "lanes"])
             .filter(|_| self.one_way_direction == Some(direction));
         Some(directed.or(plain)?.split('|').take(2 * MAX_LANES).map(str::trim).collect())
     }
 
     fn count(&self, key: &str) -> Option<usize> {
-        let count = self.tags.number(key).filter(|count| *count >= 0.0)?;
+        self.count_joined(&[key])
+    }
+
+    fn count_joined(&self, parts: &[&str]) -> Option<usize> {
+        let count = self.tags.number_joined(parts).filter(|count| *count >= 0.0)?;
         Some((count as usize).min(2 * MAX_LANES))
     }
 
     fn count_in(&self, key: &str, direction: usize) -> Option<usize> {
-        self.count(&format!("{key}:{}", DIRECTIONS[direction]))
+        self.count_joined(&[key, DIRECTIONS[direction]])
     }
 }
 

@@ -48,7 +48,7 @@ impl TransportMode {
     /// of `key`.
     pub fn value<'a>(self, tags: &'a Tags, key: &str) -> Option<&'a str> {
         let mut classes = self.classes().iter();
-        classes.find_map(|class| tags.get(&format!("{key}:{class}"))).or_else(|| tags.get(key))
+        classes.find_map(|class| tags.get_joined(&[key, class])).or_else(|| tags.get(key))
     }
 
     /// Returns the permission from the most specific access key that gives one. `value_of` looks up
@@ -106,17 +106,20 @@ pub fn one_way_directions(tags: &Tags) -> [bool; 2] {
 /// Whether cars may go along a way, and against it, by its one-way rules and its access tags.
 pub fn car_directions(tags: &Tags) -> [bool; 2] {
     // Beside a key for single lanes, `hov=designated` only says that the street has such a lane.
-    let has_hov_lanes = ["hov:lanes", "lanes:hov"].iter().any(|key| {
-        ["", ":forward", ":backward"].iter().any(|end| tags.is_set(&format!("{key}{end}")))
-    });
+    let has_hov_lanes = || {
+        ["hov:lanes", "lanes:hov"].iter().any(|key| {
+            ["", ":forward", ":backward"].iter().any(|end| tags.is_set(&format!("{key}{end}")))
+        })
+    };
     let is_reserved = tags.is("service", &["emergency_access"])
-        || tags.is("hov", &["designated"]) && !has_hov_lanes;
+        || tags.is("hov", &["designated"]) && !has_hov_lanes();
     let is_passable = fits_a_car(tags)
         && !tags.is("impassable", &["yes"])
         && !tags.is("smoothness", &["impassable"]);
     let flow = one_way_directions(tags);
     [0, 1].map(|direction| {
-        let value_of = |key: &str| tags.first(&[&format!("{key}:{}", DIRECTIONS[direction]), key]);
+        let value_of =
+            |key: &str| tags.get_joined(&[key, DIRECTIONS[direction]]).or_else(|| tags.get(key));
         let is_open =
             TransportMode::Car.permission(value_of).map_or(!is_reserved, Permission::admits);
         flow[direction] && is_open && is_passable

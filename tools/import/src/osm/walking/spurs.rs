@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use rstar::PointDistance;
-use townsfolk::layout::WayDef;
+use townsfolk::{layout::WayDef, tooling::in_parallel};
 
 use super::network::WalkNetwork;
 use crate::{
@@ -91,14 +91,20 @@ impl<'a> SpurFinder<'a> {
         let closed = lines.iter().filter(|line| line.highway.cost.is_none());
         let closed = closed.flat_map(Centreline::segments).filter(is_level);
         let closed = closed.chain(railways(projected)).map(|it| (it, (0.0, false)));
+        let (segments, barriers_index) = in_parallel(
+            || {
+                geometry::index_segments(
+                    network.segments().filter(|(segment, _)| is_level(segment)),
+                )
+            },
+            || geometry::index_segments(thin.chain(closed)),
+        );
         Self {
             solids,
             network,
-            segments: geometry::index_segments(
-                network.segments().filter(|(segment, _)| is_level(segment)),
-            ),
+            segments,
             squares: shape::index(network.squares.iter().map(|(_, square)| square)),
-            barriers: geometry::index_segments(thin.chain(closed)),
+            barriers: barriers_index,
             max_half_thickness: barriers
                 .iter()
                 .map(|barrier| barrier.thickness / 2.0)
