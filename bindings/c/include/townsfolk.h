@@ -818,7 +818,8 @@ TfStatus tf_content_create(const TfService *service, TfContent *content);
 // Creates the content of Millbrook, the bundled town.
 TfStatus tf_content_bundled(const TfService *service, TfContent *content);
 
-// Reads the content of a world folder.
+// Reads the content of a world folder or of a compiled world. Content that is added to a compiled
+// world makes it as slow to build as a folder.
 TfStatus tf_content_open(const TfService *service, const char *folder, TfContent *content);
 
 // Adds everything that a `world.toml` with this text would hold. After an error, the content is
@@ -861,6 +862,14 @@ TfStatus tf_content_add_place(const TfService *service,
 // Checks content, and builds a world with its routes. The message for TF_STATUS_CONTENT lists
 // every problem.
 TfStatus tf_world_build(const TfService *service, TfContent content, TfWorld *world);
+
+// Opens a world folder or a compiled world, ready to run. A compiled world that is damaged or comes
+// from another version gives TF_STATUS_LOAD.
+TfStatus tf_world_open(const TfService *service, const char *path, TfWorld *world);
+
+// Writes a world to one file, which `tf_world_open` loads quickly. The file is a cache that only
+// this version reads. It may replace an earlier compiled world, and nothing else.
+TfStatus tf_world_compile(const TfService *service, TfWorld world, const char *path);
 
 // Writes the centre of the place or link with this name, or gives TF_STATUS_NOTHING.
 TfStatus tf_world_place(const TfService *service, TfWorld world, const char *name, TfVec3 *position);

@@ -475,7 +475,8 @@ namespace Townsfolk
         internal static extern Status tf_content_bundled(NativeService* service, ulong* content);
 
         /// <summary>
-        ///  Reads the content of a world folder.
+        ///  Reads the content of a world folder or of a compiled world. Content that is added to a compiled
+        ///  world makes it as slow to build as a folder.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tf_content_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status tf_content_open(NativeService* service, byte* folder, ulong* content);
@@ -518,6 +519,20 @@ namespace Townsfolk
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tf_world_build", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status tf_world_build(NativeService* service, ulong content, ulong* world);
+
+        /// <summary>
+        ///  Opens a world folder or a compiled world, ready to run. A compiled world that is damaged or comes
+        ///  from another version gives TF_STATUS_LOAD.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_world_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_world_open(NativeService* service, byte* path, ulong* world);
+
+        /// <summary>
+        ///  Writes a world to one file, which `tf_world_open` loads quickly. The file is a cache that only
+        ///  this version reads. It may replace an earlier compiled world, and nothing else.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_world_compile", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_world_compile(NativeService* service, ulong world, byte* path);
 
         /// <summary>
         ///  Writes the centre of the place or link with this name, or gives TF_STATUS_NOTHING.
