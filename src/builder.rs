@@ -153,7 +153,8 @@ impl TownBuilder {
         let (current_world, state, losses) = match &save {
             Some(save) => save.open(world, tasks, config.workers)?,
             None => {
-                let static_data = world.build_static_data(None, tasks, seed)?;
+                let world = world.numbered(|it| it.numbered_afresh())?;
+                let static_data = world.build_static_data(tasks, seed)?;
                 let state = InitialState::fresh(&static_data.world);
                 (CurrentWorld { world, static_data }, state, Vec::new())
             }

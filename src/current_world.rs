@@ -12,8 +12,9 @@ use crate::{AgentId, Command, Error, World};
 /// The world that a town will be in once all commands in its queue have taken effect.
 #[derive(Clone)]
 pub(crate) struct CurrentWorld {
+    /// The world, with the ids that the town has given to its places and regions.
     pub world: World,
-    /// That world, with the town's tasks, seed and ids.
+    /// That world, with the town's tasks and seed.
     pub static_data: Arc<StaticData>,
 }
 
@@ -71,8 +72,8 @@ impl CurrentWorld {
     ) -> Result<Instruction, Error> {
         this.check_fixed_settings(&world)?;
         let old = &this.static_data.world;
-        let static_data =
-            world.build_static_data(Some(&old.numbering()), this.tasks(), this.static_data.seed)?;
+        let world = world.numbered(|it| it.numbered_after(old))?;
+        let static_data = world.build_static_data(this.tasks(), this.static_data.seed)?;
         let world_source = world.source.clone();
         let diff = WorldDiff::between(old, &static_data.world);
         *this = Cow::Owned(Self { world, static_data: static_data.clone() });
@@ -83,7 +84,7 @@ impl CurrentWorld {
     pub fn preview(&self, changes: &[&Command]) -> Result<Self, Error> {
         let world = self.world.preview(changes)?;
         self.check_fixed_settings(&world)?;
-        let static_data = world.build_static_data(None, self.tasks(), self.static_data.seed)?;
+        let static_data = world.build_static_data(self.tasks(), self.static_data.seed)?;
         Ok(Self { world, static_data })
     }
 

@@ -6,7 +6,7 @@ use townsfolk_content::{Draft, Layout};
 use townsfolk_messages::{Tag, interrupt::Stimulus};
 use townsfolk_world::{
     World,
-    ground::{Terrain, Tiles},
+    ground::Terrain,
     sense::{OpenDoors, Sound},
 };
 
@@ -39,7 +39,7 @@ fn world_of(layout: Layout) -> World {
 }
 
 fn can_walk(world: &World, from: Vec3, to: Vec3) -> bool {
-    Terrain::new(&world.ground, &Tiles::default()).walk_cost(from, to, 0.25).is_some()
+    Terrain::new(&world.ground).walk_cost(from, to, 0.25).is_some()
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub const USUAL_HEIGHT: f32 = 1.8;
 /// The largest radius that a body may have, in metres.
 pub const MAX_BODY_RADIUS: f32 = 2.0;
 /// The most sizes that a world may have besides the usual one. Each has a navigation graph.
-pub(crate) const MAX_BODY_SIZES: usize = 8;
+pub const MAX_BODY_SIZES: usize = 8;
 
 /// The size of a body that is not an ordinary person's, as an upright cylinder. Wherever a size is
 /// optional, `None` stands for `walking.radius` and [`USUAL_HEIGHT`].

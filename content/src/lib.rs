@@ -27,7 +27,7 @@ mod task_schema;
 mod text;
 mod tree;
 
-pub use body_size::{BodySize, MAX_BODY_RADIUS, USUAL_HEIGHT};
+pub use body_size::{BodySize, MAX_BODY_RADIUS, MAX_BODY_SIZES, USUAL_HEIGHT};
 pub use condition::{Condition, ConditionContext};
 pub use draft::{Content, Draft, ListFiles, SettingsTree, built_in_kinds};
 pub use facts::{FactSettings, FactValue, FactValues, Scope};

@@ -289,7 +289,7 @@ impl CommandChecker<'_> {
     /// Checks that `name` is a scenario kind or a group of places.
     pub fn check_kind_or_group(self, name: String) -> Checked<String> {
         let world = &self.static_data.world;
-        if !world.places.all().iter().any(|place| place.group.as_ref() == Some(&name)) {
+        if !world.places.iter().any(|place| place.group.as_ref() == Some(&name)) {
             look_up("kind or group", &name, &world.settings.scenario)?;
         }
         Ok(name)

@@ -223,7 +223,7 @@ impl World {
             )));
         }
         Ok(Navigation {
-            floors: self.built.ground.floors(bounds).map(|it| it.corners()).collect(),
+            floors: self.built.ground.floors(bounds).iter().map(|it| it.corners()).collect(),
             walls: self.built.ground.boundary_walls(bounds).map(|it| it.ends).collect(),
         })
     }

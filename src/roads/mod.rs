@@ -176,6 +176,6 @@ impl<'a> Roads<'a> {
 
     /// Returns the walkable ways that the roads add: pavements, crossings and shared carriageways.
     pub fn ways(self) -> &'a [WayDef] {
-        &self.world.roads.ways
+        &self.world.roads.walkways.way
     }
 }

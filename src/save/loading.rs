@@ -83,11 +83,13 @@ impl Save {
         }
         // Before the first tick nothing has an id, so there is no numbering to keep.
         let has_begun = manifest.tick > Tick(0);
-        let numbering = Some(&numbering).filter(|&it| has_begun && *it != world.built.numbering());
+        let world = world.numbered(|it| {
+            if has_begun { it.numbered_as(&numbering) } else { it.numbered_afresh() }
+        })?;
         // Decoding may panic: it runs the code of the game's tasks, and a file with forged
         // checksums can hold any state.
         let opened = catch_unwind(AssertUnwindSafe(|| {
-            let static_data = world.build_static_data(numbering, tasks, manifest.seed)?;
+            let static_data = world.build_static_data(tasks, manifest.seed)?;
             let opened = match has_begun {
                 true => InitialState::open(
                     &self.blocks[2..],
@@ -124,7 +126,7 @@ fn apply_additions(
             earlier.source.replaced(earlier.source.base.clone(), additions),
             &[earlier],
         )?;
-        world.build_static_data(None, tasks.duplicate(), 0).map(|_| world)
+        world.build_static_data(tasks.duplicate(), 0).map(|_| world)
     };
     if let Ok(world) = attempt(wanted.clone(), &world) {
         return Ok(world);

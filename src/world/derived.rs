@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Chunk, World, WorldBuilder, WorldSource, edits::EditedPart, validate};
+use super::{Chunk, World, WorldBuilder, WorldSource, check, edits::EditedPart};
 use crate::{Command, Error};
 
-/// The methods that return a world build it on the calling thread. If the ground and the ways are
-/// unchanged, the new world shares them and the build is quick. Otherwise it takes as long as
-/// building the whole world.
+/// The methods that return a world build it on the calling thread. The new world shares all that is
+/// unchanged, so the time depends mostly on the size of the change.
 impl World {
     /// Returns this world with a chunk added, replacing any chunk of the same name. A world may
     /// have 4,096 chunks.
@@ -60,14 +59,12 @@ impl World {
             }
             source = source.after(change)?;
         }
-        let (content, log) = validate(source.draft()?, &source)?;
-        let built = self.built.preview(content);
-        let built = built.map_err(|error| Error::Content(log.errors_with([error])))?;
-        Ok(Self {
-            built: Arc::new(built),
-            problems: Arc::new(log.into()),
-            source: Arc::new(source),
-        })
+        let (blueprint, problems) = check(&source, &[self])?;
+        let built = self
+            .built
+            .preview(blueprint)
+            .map_err(|error| problems.errors_with(vec![error], &source))?;
+        Ok(Self::new(built, problems, source))
     }
 
     /// Returns the names of the world's chunks, sorted.

@@ -9,7 +9,10 @@ mod edits;
 mod problems;
 mod source;
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 pub(crate) use base::BaseContent;
 pub use builder::{PlaceSpec, WorldBuilder};
@@ -17,11 +20,12 @@ pub use chunk::Chunk;
 pub use compiled::is_compiled;
 use glam::Vec3;
 use problems::WorldProblems;
+pub(crate) use problems::log_faults;
 pub(crate) use source::{Additions, WorldSource};
 use townsfolk_actors::{static_data::StaticData, task::TaskRegistry};
-use townsfolk_content::{Content, ContentError, Draft, Layout, ProblemLog, Schedule, Side};
+use townsfolk_content::{ContentError, Draft, ProblemLog, Schedule, Side};
 use townsfolk_traffic::DrivingNetwork;
-use townsfolk_world::numbering::IdNumbering;
+use townsfolk_world::{Blueprint, World as BuiltWorld};
 
 use crate::{Error, Place, Problems};
 
@@ -30,10 +34,12 @@ use crate::{Error, Place, Problems};
 #[derive(Clone)]
 pub struct World {
     /// The ground, routes, places and settings that were built from the content.
-    pub(crate) built: Arc<townsfolk_world::World>,
+    pub(crate) built: Arc<BuiltWorld>,
     /// The faults that were found, with the source positions that later errors point to.
     problems: Arc<WorldProblems>,
     pub(crate) source: Arc<WorldSource>,
+    /// The links and then the places, as a game is given them. They are listed on first use.
+    listed_places: Arc<OnceLock<Vec<Place>>>,
 }
 
 impl World {
@@ -65,21 +71,27 @@ impl World {
     }
 
     /// Returns the likely mistakes in the world that do not stop it from running, such as a bench
-    /// that nobody can reach.
+    /// that nobody can reach. The first call surveys the whole world, unless it was compiled.
     pub fn faults(&self) -> Problems {
-        self.problems.faults()
+        self.problems.faults(&self.built, &self.source)
     }
 
     /// Returns every place: first those that were added, in that order, and then those that were
     /// scattered.
     pub fn places(&self) -> &[Place] {
-        &self.built.places.all()[self.links().len()..]
+        &self.listed_places()[self.links().len()..]
     }
 
     /// Returns every door, ladder and jump, in the order in which they were added.
     pub fn links(&self) -> &[Place] {
-        let all = self.built.places.all();
+        let all = self.listed_places();
         &all[..all.partition_point(|place| place.link.is_some())]
+    }
+
+    fn listed_places(&self) -> &[Place] {
+        let list =
+            || self.built.places_in_order().map(|id| self.built.places.get(id).clone()).collect();
+        self.listed_places.get_or_init(list)
     }
 
     /// Returns the place or link with this name.
@@ -89,11 +101,7 @@ impl World {
 
     /// Returns the two ends of every straight segment in the network that people walk on.
     pub fn ways(&self) -> impl Iterator<Item = [Vec3; 2]> {
-        self.built
-            .navigation
-            .edges()
-            .iter()
-            .map(|edge| edge.ends.map(|node| self.built.navigation.node(node)))
+        self.built.navigation.edges().map(|edge| edge.ends)
     }
 
     /// Whether a point on the ground is in a room, within a building, or under a level's roof.
@@ -103,7 +111,8 @@ impl World {
 
     /// Returns a point on a way, in the area where ways and places are densest.
     pub fn busiest_place(&self) -> Vec3 {
-        self.built.regions.busiest_spot(&self.built.navigation, &self.built.places)
+        let places = self.built.places_in_order().map(|id| self.built.places.get(id));
+        self.built.regions.busiest_spot(&self.built.navigation, &places.collect::<Vec<_>>())
     }
 
     /// Returns the routine with this name.
@@ -116,9 +125,19 @@ impl World {
         self.built.settings.routine.keys().map(|name| &**name)
     }
 
-    /// Builds a world. It shares whatever is unchanged with the `earlier` worlds.
+    fn new(built: BuiltWorld, problems: WorldProblems, source: WorldSource) -> Self {
+        Self {
+            built: Arc::new(built),
+            problems: Arc::new(problems),
+            source: Arc::new(source),
+            listed_places: Arc::default(),
+        }
+    }
+
+    /// Builds a world. It shares whatever is unchanged with the `earlier` worlds, above all the first.
     pub(crate) fn from_source(source: WorldSource, earlier: &[&Self]) -> Result<Self, Error> {
-        Self::from_draft(source.draft()?, source, earlier)
+        let (blueprint, problems) = check(&source, earlier)?;
+        Self::from_blueprint(blueprint, problems, source, earlier)
     }
 
     /// Builds a world from `draft`, which must be the content of `source`. The caller passes it
@@ -128,40 +147,46 @@ impl World {
         source: WorldSource,
         earlier: &[&Self],
     ) -> Result<Self, Error> {
-        let (content, mut log) = validate(draft, &source)?;
-        let earlier: Vec<_> = earlier.iter().map(|it| &*it.built).collect();
-        let world = townsfolk_world::World::build(content, &earlier);
-        let world = world.map_err(|error| Error::Content(log.errors_with([error])))?;
+        let (blueprint, log) = check_whole(draft, &source, earlier)?;
+        Self::from_blueprint(blueprint, log.into(), source, earlier)
+    }
+
+    fn from_blueprint(
+        blueprint: Blueprint,
+        problems: WorldProblems,
+        source: WorldSource,
+        earlier: &[&Self],
+    ) -> Result<Self, Error> {
+        let earlier = built_worlds(earlier);
+        let world = BuiltWorld::from_blueprint(blueprint, &earlier);
+        let world = world.map_err(|error| problems.errors_with(vec![error], &source))?;
         if world.settings.traffic.vehicles > 0
             || earlier.into_iter().any(DrivingNetwork::is_derived)
         {
             // The network is slow to derive, so that is done now and not during a tick.
             DrivingNetwork::of(&world);
         }
-        log_faults(&world, &mut log);
-        Ok(Self {
-            built: Arc::new(world),
-            problems: Arc::new(log.into()),
-            source: Arc::new(source),
-        })
+        Ok(Self::new(world, problems, source))
     }
 
-    /// Combines the world with a town's tasks and seed. With `numbering`, places and regions keep
-    /// the ids that the town has given them.
+    /// Returns this world with other ids for its places and regions, as `renumber` gives them.
+    pub(crate) fn numbered(
+        self,
+        renumber: impl FnOnce(&Arc<BuiltWorld>) -> Result<Arc<BuiltWorld>, ContentError>,
+    ) -> Result<Self, Error> {
+        let built = renumber(&self.built)
+            .map_err(|error| self.problems.errors_with(vec![error], &self.source))?;
+        Ok(Self { built, ..self })
+    }
+
+    /// Combines the world with a town's tasks and seed.
     pub(crate) fn build_static_data(
         &self,
-        numbering: Option<&IdNumbering>,
         tasks: TaskRegistry,
         seed: u64,
     ) -> Result<Arc<StaticData>, Error> {
-        let world = numbering.map_or(Ok(self.built.clone()), |numbering| {
-            self.built.renumbered(numbering).map(Arc::new)
-        });
-        let static_data =
-            world.map_err(|error| vec![error]).and_then(|world| tasks.join(world, seed));
-        static_data
-            .map(Arc::new)
-            .map_err(|errors| Error::Content(self.problems.errors_with(errors, &self.source)))
+        let static_data = tasks.join(self.built.clone(), seed);
+        static_data.map(Arc::new).map_err(|errors| self.problems.errors_with(errors, &self.source))
     }
 
     /// Returns the number of ticks in a simulated second.
@@ -181,23 +206,39 @@ impl fmt::Debug for World {
     }
 }
 
-/// Adds the chunks of `source` to its `draft`, and checks the whole.
-fn validate(mut draft: Draft, source: &WorldSource) -> Result<(Content, ProblemLog), Error> {
-    for chunk in source.additions.chunks.values() {
-        draft.layout.append(Layout::clone(&chunk.0));
-    }
-    match draft.validate() {
-        (Some(content), log) if !log.has_errors() => Ok((content, log)),
-        (_, log) => Err(Error::Content(log.errors())),
-    }
+fn built_worlds<'a>(worlds: &[&'a World]) -> Vec<&'a BuiltWorld> {
+    worlds.iter().map(|it| &*it.built).collect()
 }
 
-/// Adds the likely mistakes that were found in building `world` to `log`.
-pub(crate) fn log_faults(world: &townsfolk_world::World, log: &mut ProblemLog) {
-    for fault in &world.faults {
-        log.derived_fault(
-            ContentError::item(fault.list, fault.index, "", &fault.problem),
-            &fault.remedy,
-        );
+/// Checks a source. If it differs from that of the first `earlier` world only in some chunks, those are
+/// mostly all that must be looked at.
+fn check(source: &WorldSource, earlier: &[&World]) -> Result<(Blueprint, WorldProblems), Error> {
+    if let Some(first) = earlier.first().filter(|it| it.source.has_same_content(source)) {
+        let valid = first.built.blueprint();
+        let blueprint = valid.clone().with_chunks(source.chunk_layouts(), &built_worlds(earlier));
+        if blueprint.has_plainly_valid_chunks(valid) {
+            return Ok((blueprint, WorldProblems::default()));
+        }
+    }
+    check_whole(source.draft()?, source, earlier).map(|(blueprint, log)| (blueprint, log.into()))
+}
+
+/// Checks `draft` together with the chunks of `source`.
+fn check_whole(
+    draft: Draft,
+    source: &WorldSource,
+    earlier: &[&World],
+) -> Result<(Blueprint, ProblemLog), Error> {
+    let own_layout = (!source.additions.chunks.is_empty()).then(|| draft.layout.clone());
+    match source.with_chunks_in(draft).validate() {
+        (Some(mut content), log) if !log.has_errors() => {
+            content.layout = own_layout.unwrap_or(content.layout);
+            let earlier = built_worlds(earlier);
+            Ok((
+                Blueprint::new(content, &earlier).with_chunks(source.chunk_layouts(), &earlier),
+                log,
+            ))
+        }
+        (_, log) => Err(Error::Content(log.errors())),
     }
 }

@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use townsfolk_content::{Draft, check_name, look_up};
+use townsfolk_content::{Draft, Layout, check_name, look_up};
 use townsfolk_supervisors::MAX_CHUNKS;
 
 use super::{
@@ -126,6 +126,23 @@ impl WorldSource {
             ..=MAX_CHUNKS => Ok(()),
             _ => Err(Error::Invalid(format!("a world has at most {MAX_CHUNKS} chunks"))),
         }
+    }
+
+    /// Whether this source and `other` differ at most in their chunks.
+    pub(super) fn has_same_content(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.base, &other.base)
+            && self.additions.configured == other.additions.configured
+    }
+
+    /// Returns the name and the layout of each chunk, sorted by name.
+    pub(super) fn chunk_layouts(&self) -> impl Iterator<Item = (&str, &Arc<Layout>)> {
+        self.additions.chunks.iter().map(|(name, chunk)| (&**name, &chunk.0))
+    }
+
+    /// Appends the lists of the chunks to those of `draft`.
+    pub(super) fn with_chunks_in(&self, mut draft: Draft) -> Draft {
+        self.chunk_layouts().for_each(|(_, layout)| draft.layout.append(Layout::clone(layout)));
+        draft
     }
 
     /// Returns the content with the configured settings applied, but without the chunks.

@@ -7,14 +7,17 @@ use std::{
 };
 
 use glam::Vec3;
-use serde::Serialize;
 use townsfolk_content::{
-    Layout, Settings, WayDef,
+    Layout,
     geometry::{self, Bounds},
 };
 use townsfolk_messages::PlaceId;
 
-use crate::{World, fingerprint_of, places::Place};
+use crate::{
+    World, fingerprint_of,
+    layers::{Item, ItemClass, LayerDifference},
+    roads::blocks_vehicles,
+};
 
 /// The metres around a changed piece of ground within which a route may be affected. This covers a
 /// body's radius, and a link's reach to the ground at its ends.
@@ -25,57 +28,6 @@ const MAX_AREAS: usize = 64;
 
 /// The side of the grid cells, in metres, by which changed pieces are first gathered into areas.
 const SMALLEST_CELL: f32 = 64.0;
-
-/// A hash and a bounding box for each piece that a world's ground is made from.
-pub(crate) struct GroundPieces {
-    /// A hash of the settings that shape all of the ground.
-    settings: u64,
-    /// The pieces, sorted by hash.
-    pieces: Vec<(u64, Bounds)>,
-}
-
-fn piece<'a>(
-    definition: &impl Serialize,
-    points: impl IntoIterator<Item = &'a Vec3>,
-    reach: f32,
-) -> (u64, Bounds) {
-    let points = points.into_iter().map(|point| point.truncate());
-    (fingerprint_of(definition), geometry::bounds(points, reach + MARGIN))
-}
-
-impl GroundPieces {
-    /// Lists the pieces of a layout. `ways` has the layout's ways and those of its roads.
-    pub fn new(layout: &Layout, ways: &[WayDef], settings: &Settings) -> Self {
-        let mut pieces = Vec::new();
-        for way in ways {
-            // Each segment is a piece, because the bounding box of a winding way is mostly empty.
-            let segment = |ends| piece(&(ends, way.width, way.cost, way.passage), ends, way.width);
-            pieces.extend(way.points.windows(2).map(segment));
-        }
-        pieces.extend(layout.area.iter().map(|it| piece(it, &it.outline, 0.0)));
-        pieces.extend(layout.mesh.iter().map(|it| piece(it, &it.vertices, it.inset.abs())));
-        pieces.extend(layout.solid.iter().map(|it| piece(it, &it.vertices, 0.0)));
-        pieces.extend(layout.room.iter().map(|it| piece(it, &it.outline, 0.0)));
-        for obstacle in &layout.obstacle {
-            pieces.push(piece(obstacle, &obstacle.outline, obstacle.thickness.unwrap_or(0.0)));
-        }
-        for building in &layout.building {
-            pieces.push(piece(building, building.outline.iter().chain(&building.doors), 0.0));
-        }
-        for link in &layout.link {
-            pieces.push(piece(link, [&link.from, &link.to], link.width.unwrap_or(0.0)));
-        }
-        pieces.sort_unstable_by_key(|&(hash, _)| hash);
-        let walkers = (&settings.walking, &settings.links, settings.body_sizes());
-        Self { settings: fingerprint_of(&walkers), pieces }
-    }
-
-    /// Returns the bounds of the pieces that `other` lacks.
-    fn missing_from(&self, other: &Self) -> impl Iterator<Item = Bounds> {
-        let is_missing = |hash| other.pieces.binary_search_by_key(hash, |it| it.0).is_err();
-        self.pieces.iter().filter(move |it| is_missing(&it.0)).map(|&(_, bounds)| bounds)
-    }
-}
 
 /// Joins boxes that lie close together, until at most [`MAX_AREAS`] are left.
 pub fn gather(mut areas: Vec<Bounds>) -> Vec<Bounds> {
@@ -98,7 +50,7 @@ pub fn gather(mut areas: Vec<Bounds>) -> Vec<Bounds> {
 pub enum GroundChange {
     /// The worlds have the same ground and the same navigation graph.
     None,
-    /// The ground differs only within these areas, but the graph may be numbered differently.
+    /// The ground differs only within these areas.
     Within(Arc<[Bounds]>),
     /// The ground may differ anywhere.
     Everywhere,
@@ -127,54 +79,76 @@ pub struct WorldDiff {
     pub added_obstacles: Vec<Vec<Vec3>>,
 }
 
-/// Returns the places that `world` has and `other` lacks.
-fn places_only_in(world: &World, other: &World) -> Vec<PlaceId> {
-    let ids = (0..world.places.all().len() as u32).map(PlaceId);
-    ids.filter(|&id| world.places.has(id) && !other.places.has(id)).collect()
+/// Returns the outline of an item, if it is an obstacle that vehicles must avoid.
+fn vehicle_obstacle((layout, item): (&Layout, Item)) -> Option<&Vec<Vec3>> {
+    let Item::Obstacle(at) = item else { return None };
+    Some(&layout.obstacle[at as usize]).filter(|it| blocks_vehicles(it)).map(|it| &it.outline)
 }
 
-/// Returns the vehicle obstacles that `world` has and `other` lacks.
-fn obstacles_only_in(world: &World, other: &World) -> Vec<Vec<Vec3>> {
-    if Arc::ptr_eq(&world.vehicle_obstacles, &other.vehicle_obstacles) {
-        return Vec::new();
-    }
-    let known: BTreeSet<_> = other.vehicle_obstacles.iter().map(fingerprint_of).collect();
-    let outlines = world.vehicle_obstacles.iter();
-    outlines.filter(|it| !known.contains(&fingerprint_of(it))).cloned().collect()
+/// Returns the vehicle obstacles among `items` of which `other` has no copy.
+fn obstacles_not_in(other: &World, items: &[(&Layout, Item)]) -> Vec<Vec<Vec3>> {
+    let is_new = |outline: &&Vec<Vec3>| {
+        let mut near = other.layers.items(ItemClass::Feature, [outline[0].truncate(); 2]);
+        !near.any(|(layer, item)| {
+            vehicle_obstacle((other.layers.layout(layer), item)) == Some(outline)
+        })
+    };
+    items.iter().copied().filter_map(vehicle_obstacle).filter(is_new).cloned().collect()
+}
+
+/// Returns the places that both worlds have, and that other people may use in the new one. Only the
+/// `changed` places, and those that they open, are looked at.
+fn places_with_new_rules(old: &World, new: &World, changed: &[PlaceId]) -> Vec<PlaceId> {
+    let opened = [old, new].into_iter().flat_map(|world| {
+        let present = changed.iter().filter(|&&id| world.places.has(id));
+        present.filter_map(|&id| new.places.named(world.places.get(id).opens.as_ref()?))
+    });
+    let ids: BTreeSet<_> = opened.chain(changed.iter().copied()).collect();
+    let has_new_rules = |&id: &PlaceId| {
+        let [was, is] = [old, new].map(|world| {
+            let place = world.places.get(id);
+            (&place.group, &place.users, &place.path, world.places.is_opened_by_another(id))
+        });
+        old.places.get(id).is_usable() && was != is
+    };
+    ids.into_iter()
+        .filter(|&id| old.places.has(id) && new.places.has(id))
+        .filter(has_new_rules)
+        .collect()
 }
 
 impl WorldDiff {
-    /// Compares two worlds. `new` must have been [renumbered](World::renumbered) to match `old`.
+    /// Compares two worlds. The ids of `new` must [carry on](World::numbered_after) from those of `old`.
     pub fn between(old: &World, new: &World) -> Self {
-        let [before, after] = [old, new].map(|world| &*world.ground_pieces);
+        let items = LayerDifference::between(&old.layers, &new.layers);
+        let [before, after] = [old, new].map(|world| world.blueprint.fingerprints);
         let ground = if old.ground_fingerprint == new.ground_fingerprint {
             GroundChange::None
-        } else if before.settings != after.settings {
+        } else if before.walkers != after.walkers {
             GroundChange::Everywhere
         } else {
-            let changed = before.missing_from(after).chain(after.missing_from(before));
-            GroundChange::Within(gather(changed.collect()).into())
+            let areas = items.ground_areas().into_iter().map(|it| geometry::grown(it, MARGIN));
+            GroundChange::Within(gather(areas.collect()).into())
         };
-        let has_new_rules = |id: PlaceId, was: &Place| {
-            let is = new.places.get(id);
-            (&was.group, &was.users, &was.path) != (&is.group, &is.users, &is.path)
-                || old.places.is_opened_by_another(id) != new.places.is_opened_by_another(id)
+        let changed: Vec<_> = new.places.ids_that_differ(&old.places).collect();
+        let only_in = |world: &World, other: &World| {
+            changed
+                .iter()
+                .copied()
+                .filter(|&id| world.places.has(id) && !other.places.has(id))
+                .collect()
         };
-        let places = (0..).map(PlaceId).zip(old.places.all());
-        let kept = places.filter(|&(id, was)| was.is_usable() && new.places.has(id));
         Self {
             ground,
             has_new_roads: old.roads.fingerprint != new.roads.fingerprint,
-            has_new_settings: old.settings_fingerprint != new.settings_fingerprint,
-            places_with_new_rules: kept
-                .filter(|&(id, was)| has_new_rules(id, was))
-                .map(|(id, _)| id)
-                .collect(),
-            removed_places: places_only_in(old, new),
-            added_places: places_only_in(new, old),
-            has_new_people: fingerprint_of(&old.people) != fingerprint_of(&new.people),
-            removed_obstacles: obstacles_only_in(old, new),
-            added_obstacles: obstacles_only_in(new, old),
+            has_new_settings: before.all != after.all,
+            places_with_new_rules: places_with_new_rules(old, new, &changed),
+            removed_places: only_in(old, new),
+            added_places: only_in(new, old),
+            has_new_people: !Arc::ptr_eq(&old.people, &new.people)
+                && fingerprint_of(&old.people) != fingerprint_of(&new.people),
+            removed_obstacles: obstacles_not_in(new, &items.removed),
+            added_obstacles: obstacles_not_in(old, &items.added),
         }
     }
 

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{Content, ContentError};
 
-use crate::{World, fault::LayoutFault, roads::Roads};
+use crate::{
+    Blueprint, World, areas::buildings::DoorPieces, geometry::Geometry, layers::LayerSummary,
+    nav::CompiledGraph, places::scatter::Scatter, roads::Roads,
+};
 
 /// Everything that is slow to derive from a world's content.
 ///
@@ -14,18 +17,42 @@ use crate::{World, fault::LayoutFault, roads::Roads};
 /// written without their field names, so none may use `skip_serializing_if`.
 #[derive(Serialize, Deserialize)]
 pub struct CompiledParts {
-    pub(crate) roads: Arc<Roads>,
-    pub(crate) faults: Vec<LayoutFault>,
+    content: LayerSummary,
+    geometry: CompiledGeometry,
+    places: CompiledPlaces,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CompiledGeometry {
+    pub roads: Arc<Roads>,
+    pub pavements: LayerSummary,
+    /// The graph for each size of body.
+    pub graphs: Vec<CompiledGraph>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CompiledPlaces {
+    pub scatter: Scatter,
+    pub door_pieces: DoorPieces,
 }
 
 impl World {
-    /// Returns the parts to write to a compiled file.
+    /// Returns the parts to write to a compiled file. The world must have no chunks.
     pub fn compiled_parts(&self) -> CompiledParts {
-        CompiledParts { roads: self.roads.clone(), faults: self.faults.clone() }
+        CompiledParts {
+            content: self.blueprint.content.summary().clone(),
+            geometry: self.geometry.compiled(),
+            places: CompiledPlaces {
+                scatter: self.scatter.clone(),
+                door_pieces: self.buildings.door_pieces().clone(),
+            },
+        }
     }
 
     /// Puts a world together from its content, and the parts that were derived from that content.
     pub fn from_compiled(content: Content, parts: CompiledParts) -> Result<Self, ContentError> {
-        Self::build_with(content, &[], Some(parts))
+        let blueprint = Blueprint::with_summary(content, Some(parts.content));
+        let geometry = Geometry::from_compiled(blueprint.clone(), parts.geometry);
+        Self::assemble(blueprint, geometry.layers.clone(), geometry, None, Some(parts.places))
     }
 }

@@ -1,23 +1,39 @@
 //! Keeps the ids of places and regions stable when a running or saved town switches to another
 //! world.
 
-use std::sync::Mutex;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
 
 use glam::IVec2;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::ContentError;
+use townsfolk_messages::PlaceId;
 
 use crate::{
     World,
-    areas::{districts::Districts, regions::Regions},
+    areas::regions::{RegionContents, Regions},
     places::{Place, PlaceKey},
 };
 
-/// The most place ids that a town can use. A place that has been removed still takes up its id.
-const MAX_PLACE_IDS: usize = 4_000_000;
+/// Tells one world in this process from every other, and says which one its ids carry on from.
+#[derive(Clone, Copy)]
+pub(crate) struct Lineage {
+    own: u64,
+    /// It is `None` if the ids were given out afresh, as those of a new town must be.
+    parent: Option<u64>,
+}
+
+impl Lineage {
+    pub fn after(parent: Option<Self>) -> Self {
+        static COUNTER: AtomicU64 = AtomicU64::new(0);
+        Self { own: COUNTER.fetch_add(1, Relaxed), parent: parent.map(|it| it.own) }
+    }
+}
 
 /// A record of which place or region each id stands for in one world.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct IdNumbering {
     /// The identity of each place, indexed by place id.
     places: Vec<PlaceKey>,
@@ -38,43 +54,64 @@ impl World {
     /// Records what this world's place ids and region ids stand for.
     pub fn numbering(&self) -> IdNumbering {
         IdNumbering {
-            places: self.places.all().iter().map(Place::key).collect(),
-            cells: self.regions.ids().map(|id| self.regions.cell(id)).collect(),
+            places: self.places.iter().map(Place::key).collect(),
+            cells: self.regions.cells(),
+        }
+    }
+
+    /// Returns this world with the ids that it would have if it were built from scratch.
+    pub fn numbered_afresh(self: &Arc<Self>) -> Result<Arc<Self>, ContentError> {
+        match self.lineage.parent {
+            None => Ok(self.clone()),
+            Some(_) => self.renumbered(&IdNumbering::default(), None),
+        }
+    }
+
+    /// Returns this world with ids that carry on from those of `earlier`. That costs nothing if it was
+    /// derived straight from that world.
+    pub fn numbered_after(self: &Arc<Self>, earlier: &Self) -> Result<Arc<Self>, ContentError> {
+        let Lineage { own, parent } = self.lineage;
+        match own == earlier.lineage.own || parent == Some(earlier.lineage.own) {
+            true => Ok(self.clone()),
+            false => self.renumbered(&earlier.numbering(), Some(earlier.lineage)),
+        }
+    }
+
+    /// Returns this world with the ids that a save has recorded.
+    pub fn numbered_as(
+        self: &Arc<Self>,
+        numbering: &IdNumbering,
+    ) -> Result<Arc<Self>, ContentError> {
+        match self.numbering() == *numbering {
+            true => Ok(self.clone()),
+            false => self.renumbered(numbering, Some(Lineage::after(None))),
         }
     }
 
     /// Returns a copy of this world in which the ids of `numbering` keep their meaning, and other
     /// places and regions get new ids. An id whose place this world lacks gets a tombstone.
-    pub fn renumbered(&self, numbering: &IdNumbering) -> Result<Self, ContentError> {
-        let places = self.places.renumbered(&numbering.places);
-        if places.all().len() > MAX_PLACE_IDS {
-            let problem = format!("the town has known over {MAX_PLACE_IDS}; use old ones again");
-            return Err(ContentError::new("place", problem));
-        }
-        let regions = Regions::build(
-            self.settings.regions.size,
-            &self.navigation,
-            &places,
-            &numbering.cells,
-        )?;
-        Ok(Self {
-            settings: self.settings.clone(),
-            tags: self.tags.clone(),
-            districts: Districts::new(&self.settings, &self.navigation, &regions),
-            ground: self.ground.clone(),
-            enclosures: self.enclosures.clone(),
-            navigation: self.navigation.clone(),
-            roads: self.roads.clone(),
-            buildings: self.buildings.clone(),
-            vehicle_obstacles: self.vehicle_obstacles.clone(),
-            ground_pieces: self.ground_pieces.clone(),
-            scatter: self.scatter.clone(),
-            people: self.people.clone(),
-            faults: Vec::new(),
-            spare_pathfinders: Mutex::default(),
-            places,
-            regions,
-            ..*self
-        })
+    fn renumbered(
+        &self,
+        numbering: &IdNumbering,
+        parent: Option<Lineage>,
+    ) -> Result<Arc<Self>, ContentError> {
+        let places = self.places.renumbered(&numbering.places, self.places_in_order())?;
+        let contents = RegionContents {
+            navigation: &self.navigation,
+            places: &places,
+            districts: &self.districts,
+        };
+        let regions = Regions::build(self.settings.regions.size, &contents, &numbering.cells)?;
+        Ok(Arc::new(Self { places, regions, lineage: Lineage::after(parent), ..self.clone() }))
+    }
+
+    /// Returns the ids of the links, then those of the authored places, and last those of the scattered
+    /// ones. That order does not depend on how the world was derived.
+    pub fn places_in_order(&self) -> impl Iterator<Item = PlaceId> {
+        let links = self.blueprint.layouts().flat_map(|layout| &layout.link).map(|it| &it.name);
+        let places = self.blueprint.layouts().flat_map(|layout| &layout.place).map(|it| &it.name);
+        let scattered =
+            self.scatter.spots().into_iter().map(|spot| self.places.named(&spot.name()));
+        links.chain(places).map(|name| self.places.named(name)).chain(scattered).flatten()
     }
 }

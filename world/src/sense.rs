@@ -20,7 +20,7 @@ impl World {
         match doors.is_empty() {
             true => self.ground.is_line_clear(from, to),
             false => self.ground.is_line_clear_with_doors(from, to, |link| {
-                doors.contains_key(&self.places.links[link])
+                self.places.with_key(link).is_some_and(|door| doors.contains_key(&door))
             }),
         }
     }

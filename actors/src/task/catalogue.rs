@@ -71,9 +71,8 @@ impl TaskRegistry {
                 problem.err().map(|problem| ContentError::new(format!("retired.{old}"), problem)),
             );
         }
-        let is_a_group = |name: &String| {
-            world.places.all().iter().any(|place| place.group.as_ref() == Some(name))
-        };
+        let is_a_group =
+            |name: &String| world.places.iter().any(|place| place.group.as_ref() == Some(name));
         let settings = &world.settings;
         let unknown = settings
             .ecology

@@ -28,6 +28,18 @@ fn namespace(list: &'static str) -> Option<&'static str> {
     }
 }
 
+impl Layout {
+    /// Returns the names that must be unique in a world, each with its namespace.
+    #[doc(hidden)]
+    pub fn unique_names(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let mut names = Vec::new();
+        each_list!(self, |list, items| if let Some(space) = namespace(list) {
+            names.extend(items.iter().filter_map(|item| Some((space, item.name()?))));
+        });
+        names.into_iter()
+    }
+}
+
 /// An item of one of the layout's lists.
 pub(crate) trait LayoutItem {
     /// The name by which messages refer to the item, if it has one.

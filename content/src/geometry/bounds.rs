@@ -18,3 +18,14 @@ pub fn bounds(points: impl IntoIterator<Item = Vec2>, margin: f32) -> Bounds {
 pub fn overlap(a: Bounds, b: Bounds) -> bool {
     a[0].cmple(b[1]).all() && b[0].cmple(a[1]).all()
 }
+
+/// Returns the smallest box that contains two others.
+pub fn union(a: Bounds, b: Bounds) -> Bounds {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+/// Returns a box that is `margin` metres larger on every side.
+#[inline]
+pub fn grown([low, high]: Bounds, margin: f32) -> Bounds {
+    [low - margin, high + margin]
+}

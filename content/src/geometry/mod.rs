@@ -7,7 +7,7 @@ mod polygon;
 mod segment;
 pub(crate) mod validity;
 
-pub use bounds::{Bounds, bounds, overlap};
+pub use bounds::{Bounds, bounds, grown, overlap, union};
 pub use polygon::{
     clip_ring, contains, convex_hull, is_inside_edges, ring_edges, signed_area, twice_signed_area,
 };

@@ -136,6 +136,22 @@ impl Layout {
             .chain(points)
     }
 
+    /// Returns the number of items in each list.
+    #[doc(hidden)]
+    pub fn list_lengths(&self) -> [usize; Self::KEYS.len()] {
+        let mut lengths = [0; _];
+        let mut slots = lengths.iter_mut();
+        each_list!(self, |_list, items| slots.next().into_iter().for_each(|it| *it = items.len()));
+        lengths
+    }
+
+    /// Whether the layout has anything from which roads are made.
+    #[doc(hidden)]
+    pub fn has_roads(&self) -> bool {
+        let Self { road, lane, junction, turn, crossing, .. } = self;
+        road.len() + lane.len() + junction.len() + turn.len() + crossing.len() > 0
+    }
+
     /// Appends every list of `more` to the same list of this layout.
     pub fn append(&mut self, more: Self) {
         macro_rules! extend { ($($list:ident),+) => { $(self.$list.extend(more.$list);)+ }; }

@@ -1,6 +1,6 @@
 //! Reads a compiled file, and puts its world together.
 
-use std::{io::Read, path::Path, sync::Arc};
+use std::{io::Read, path::Path};
 
 use townsfolk_supervisors::save::ReadError;
 use townsfolk_traffic::DrivingNetwork;
@@ -81,10 +81,7 @@ impl World {
             // The network is unpacked now, and not during a tick.
             DrivingNetwork::of(&built);
         }
-        Ok(Some(Self {
-            built: Arc::new(built),
-            problems: Arc::new(WorldProblems::Compiled(faults.unpack().map_err(damaged)?)),
-            source: Arc::new(WorldSource::new(base.clone(), Default::default())),
-        }))
+        let problems = WorldProblems::with_faults(faults.unpack().map_err(damaged)?);
+        Ok(Some(Self::new(built, problems, WorldSource::new(base.clone(), Default::default()))))
     }
 }

@@ -68,7 +68,7 @@ pub fn definition_keys(settings: &Settings) -> BTreeSet<String> {
 impl WorldSummary {
     pub fn of(world: &World) -> Self {
         let settings = &world.settings;
-        let place_ids = (0..world.places.all().len() as u32).map(PlaceId);
+        let place_ids = (0..world.places.id_count() as u32).map(PlaceId);
         Self {
             fingerprint: Some(world.fingerprint),
             ground_fingerprint: Some(world.ground_fingerprint),
@@ -102,7 +102,7 @@ impl WorldSummary {
 
     /// Describes the change from the summarised world to `new`, which must have its numbering.
     pub fn diff_to(&self, new: &World) -> WorldDiff {
-        let ids = (0..new.places.all().len() as u32).map(PlaceId);
+        let ids = (0..new.places.id_count() as u32).map(PlaceId);
         let changed = ids.filter(|&id| self.has_place(id) != new.places.has(id));
         let (added_places, removed_places) = changed.partition(|&id| new.places.has(id));
         WorldDiff { added_places, removed_places, ..WorldDiff::unknown(self.has_same_ground(new)) }

@@ -41,7 +41,7 @@ pub struct WorkerContext {
 impl WorkerContext {
     pub fn new(static_data: Arc<StaticData>, watchdog_slot: Arc<WatchdogSlot>) -> Self {
         let outgoing_mail = OutgoingMail::new(static_data.world.regions.count());
-        let router = Pathfinder::new(&static_data.world.navigation);
+        let router = Pathfinder::default();
         let mut turn = TurnContext::new(static_data);
         turn.watchdog_slot = watchdog_slot;
         Self {
@@ -58,9 +58,6 @@ impl WorkerContext {
     pub fn change_world(&mut self, static_data: Arc<StaticData>) {
         let world = &static_data.world;
         self.outgoing_mail.add_regions(world.regions.count());
-        if !Arc::ptr_eq(&world.navigation, &self.turn.static_data.world.navigation) {
-            self.router = Pathfinder::new(&world.navigation);
-        }
         self.turn.static_data = static_data;
     }
 

@@ -109,8 +109,8 @@ impl<'a> LoadValidator<'a> {
     pub fn world_losses(&self) -> Vec<Loss> {
         let Some(saved_world) = self.saved_world else { return Vec::new() };
         let world = &self.static_data.world;
-        let places = (0..world.places.all().len() as u32)
-            .filter_map(|id| self.lost_place(None, PlaceId(id)));
+        let places =
+            (0..world.places.id_count() as u32).filter_map(|id| self.lost_place(None, PlaceId(id)));
         let present = definition_keys(&world.settings);
         let gone = saved_world.definitions.difference(&present);
         places.chain(gone.map(|key| loss(None, LossKind::Definition, key, GONE))).collect()

@@ -100,7 +100,8 @@ fn run_scene(is_serialising: bool) -> (Vec<String>, Totals) {
     let service = start_town(is_serialising);
     let channel = &service.host_channel;
     let world = channel.latest().static_data.as_ref().unwrap().world.clone();
-    let position = world.regions.busiest_spot(&world.navigation, &world.places);
+    let position =
+        world.regions.busiest_spot(&world.navigation, &world.places.iter().collect::<Vec<_>>());
     let gunshot = Stimulus {
         kind: Tag::new("Stimulus.Threat.Gunshot"),
         position,

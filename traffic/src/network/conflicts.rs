@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use townsfolk_world::lists::Lists;
 use townsfolk_world::roads::Roads;
 
 use super::{
     design_vehicles::SizeClass,
     edges::{EdgeId, Edges},
-    lists::Lists,
     swept_paths::{Overlap, hull},
 };
 

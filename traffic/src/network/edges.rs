@@ -8,6 +8,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::Turn;
+use townsfolk_world::lists::Lists;
 use townsfolk_world::{
     math::grid_cell,
     roads::{Lane, Roads},
@@ -15,7 +16,6 @@ use townsfolk_world::{
 
 use super::{
     design_vehicles::{DesignVehicle, SizeClass},
-    lists::Lists,
     swept_paths::Overlap,
 };
 

@@ -9,13 +9,13 @@ use std::collections::BTreeMap;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use townsfolk_content::geometry::{self, Bounds};
+use townsfolk_world::lists::Lists;
 use townsfolk_world::{disjoint_sets::DisjointSets, math::grid_cell};
 
 use super::{
     conflicts::Conflicts,
     design_vehicles::SizeClass,
     edges::{EdgeId, Edges},
-    lists::Lists,
     neighbours::Neighbour,
 };
 

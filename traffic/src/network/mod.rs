@@ -10,8 +10,6 @@ mod conflicts;
 mod design_vehicles;
 mod edges;
 mod groups;
-mod landmarks;
-mod lists;
 mod neighbours;
 mod road_mask;
 mod route_graph;
@@ -23,6 +21,7 @@ use std::sync::{Arc, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use townsfolk_world::{World, roads::Roads};
+use townsfolk_world::{lists::Lists, search::Landmarks};
 use xxhash_rust::xxh3::Xxh3;
 
 use self::{
@@ -30,7 +29,6 @@ use self::{
     conflicts::Conflicts,
     design_vehicles::DesignVehicle,
     groups::Sectors,
-    landmarks::Landmarks,
     road_mask::RoadMask,
     route_graph::{GraphSource, RouteGraph},
     signal_plans::{CrossingLight, SignalPlans},
@@ -40,7 +38,6 @@ pub use self::{
     conflicts::{Conflict, RightOfWay},
     design_vehicles::{SizeClass, pose_on_path},
     edges::{CRAWL, Edge, EdgeId, Edges, NO_EDGE, STOP_LINE_GAP},
-    lists::Lists,
     neighbours::Neighbour,
     road_mask::ROAD_MARGIN,
     route_graph::{RouteArc, usual_wait},
@@ -152,8 +149,7 @@ impl DrivingNetwork {
         let graph = RouteGraph::new(&source);
         let circuits = SizeClass::ALL.map(|class| graph.largest_circuit(class, |_, _| true));
         Self {
-            landmarks: SizeClass::ALL
-                .map(|class| Landmarks::new(&graph, &edges, class, &circuits[0])),
+            landmarks: SizeClass::ALL.map(|class| graph.landmarks(&edges, class, &circuits[0])),
             trip_ends: [0, 1].map(|it| TripEnds::among(&circuits[it], &edges, vehicles[it].length)),
             crossing_lights: Lists::grouped(edges.all.len(), lights),
             bays: Bays::new(roads, &edges),

@@ -1,12 +1,12 @@
 //! Finds the links that run side by side, between which vehicles change lanes.
 
 use serde::{Deserialize, Serialize};
+use townsfolk_world::lists::Lists;
 use townsfolk_world::roads::Roads;
 
 use super::{
     design_vehicles::SizeClass,
     edges::{EdgeId, Edges, STOP_LINE_GAP},
-    lists::Lists,
 };
 
 /// A link that runs beside another, in the same direction.

@@ -5,12 +5,12 @@
 use serde::{Deserialize, Serialize};
 use townsfolk_content::Turn;
 use townsfolk_world::roads::{Connector, Roads, largest_strong_component};
+use townsfolk_world::{lists::Lists, search::Landmarks};
 
 use super::{
     conflicts::Conflicts,
     design_vehicles::{DesignVehicle, SizeClass},
     edges::{EdgeId, Edges},
-    lists::Lists,
     neighbours::Neighbour,
 };
 
@@ -84,6 +84,29 @@ pub(super) struct GraphSource<'a> {
 }
 
 impl RouteGraph {
+    /// Works out the landmarks for one size class. They are chosen among the links of `circuit`.
+    pub(super) fn landmarks(
+        &self,
+        edges: &Edges,
+        class: SizeClass,
+        circuit: &[EdgeId],
+    ) -> Landmarks {
+        /// The seconds in each unit of the table.
+        const UNIT: f32 = 0.5;
+        let count = self.link_count as usize;
+        let arcs = || {
+            let all = (0..self.link_count)
+                .flat_map(|it| self.arcs.of(it).iter().map(move |arc| (it, arc)));
+            all.map(|(from, arc)| (from, arc.to, arc.seconds[class as usize]))
+                .filter(|it| it.2.is_finite())
+        };
+        let onward = Lists::grouped(count, arcs().map(|it| (it.0, (it.1, it.2))).collect());
+        let back = Lists::grouped(count, arcs().map(|it| (it.1, (it.0, it.2))).collect());
+        let candidates: Vec<_> =
+            circuit.iter().map(|&link| (link, edges.point(link, 0.0).truncate())).collect();
+        Landmarks::new(&onward, Some(&back), &candidates, UNIT)
+    }
+
     pub(super) fn new(source: &GraphSource) -> Self {
         let mut vias = Vec::new();
         let ways: Vec<_> = (0..source.edges.link_count).map(|it| source.ways_through(it)).collect();

@@ -9,12 +9,12 @@ use std::{cell::RefCell, sync::Arc};
 
 use glam::Vec3;
 use townsfolk_messages::Tick;
-use townsfolk_world::{World, roads::LanePosition};
+use townsfolk_world::{World, lists::Lists, roads::LanePosition};
 
 pub use self::course::RoadRoute;
 use crate::{
     inputs::{RoadState, TrafficContext},
-    network::{DrivingNetwork, EdgeId, Lists, RouteArc, SizeClass},
+    network::{DrivingNetwork, EdgeId, RouteArc, SizeClass},
     routing::{RouteQuery, Router},
     shared::{RoadConditions, Surroundings, TownState},
 };

@@ -1,7 +1,7 @@
 //! Route searches, by weighted A* with landmarks. A contraction hierarchy takes a minute to build
 //! for a large grid of streets, and could not follow closures and measured delays.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use townsfolk_world::search::AStar;
 
 use super::circuits::Circuits;
 use crate::{
@@ -16,13 +16,9 @@ const BOUND_WEIGHT: f32 = 1.25;
 /// A search counts as one unit of work for each this many links that it settles.
 const LINKS_IN_A_UNIT: u32 = 200;
 
-/// What a search has found out about one link.
+/// The last step of a route to one link.
 #[derive(Clone, Copy, Default)]
-struct Label {
-    /// The search that wrote the label. Older labels count as unreached.
-    search: u32,
-    /// The seconds to the link's end, or -1 once the link is settled.
-    seconds: f32,
+struct Step {
     /// The link before, or [`NO_EDGE`] for the start.
     previous: EdgeId,
     /// The index of the arc from there.
@@ -43,10 +39,7 @@ pub struct RouteQuery<'a> {
 /// Plans routes. It holds the working memory of a search, so each worker keeps one.
 #[derive(Default)]
 pub struct Router {
-    labels: Vec<Label>,
-    search: u32,
-    /// The bits of each open link's estimate, followed by the link.
-    open: BinaryHeap<Reverse<u64>>,
+    search: AStar<Step>,
     /// The units of work that are left for the sector that is being stepped.
     budget: u32,
     pub(super) circuits: Circuits,
@@ -74,20 +67,14 @@ impl Router {
         let graph = &around.network.graph;
         let landmarks = &around.network.landmarks[query.class as usize];
         let second = second_of(around.now, around.step);
-        self.search = self.search.wrapping_add(1);
-        if self.search <= 1 || self.labels.len() != graph.link_count as usize {
-            self.labels = vec![Label::default(); graph.link_count as usize];
-            self.search = 1;
-        }
-        self.open.clear();
-        let mut current = (NO_EDGE, Label::default());
+        self.search.begin(graph.link_count as usize);
+        let mut previous = NO_EDGE;
+        let mut so_far = 0.0;
         for settled in 0.. {
             self.spend(u32::from(settled % LINKS_IN_A_UNIT == 0));
-            let (previous, Label { seconds: so_far, .. }) = current;
             let link = if previous == NO_EDGE { query.from } else { previous };
             for (index, arc) in (0..).zip(graph.arcs.of(link)) {
-                let label = &mut self.labels[arc.to as usize];
-                let best = if label.search == self.search { label.seconds } else { f32::INFINITY };
+                let best = self.search.cost_to_beat(arc.to);
                 let mut seconds = so_far + arc.seconds[query.class as usize];
                 if seconds >= best || arc.is_final && !(query.stops && arc.to == query.to) {
                     continue;
@@ -99,28 +86,18 @@ impl Router {
                 if seconds < best
                     && let Some(rest) = landmarks.bound(arc.to, query.to)
                 {
-                    *label = Label { search: self.search, seconds, previous, arc: index };
-                    let estimate = (seconds + BOUND_WEIGHT * rest).to_bits();
-                    self.open.push(Reverse(u64::from(estimate) << 32 | u64::from(arc.to)));
+                    let estimate = seconds + BOUND_WEIGHT * rest;
+                    self.search.reach(arc.to, seconds, estimate, Step { previous, arc: index });
                 }
             }
-            current = self.settle_next()?;
-            if current.0 == query.to {
+            let next = self.search.settle_next()?;
+            previous = next.node;
+            so_far = next.cost;
+            if previous == query.to {
                 break;
             }
         }
         Some(self.edges_of_route(query, around))
-    }
-
-    fn settle_next(&mut self) -> Option<(EdgeId, Label)> {
-        loop {
-            let link = self.open.pop()?.0 as EdgeId;
-            let label = self.labels[link as usize];
-            if label.seconds >= 0.0 {
-                self.labels[link as usize].seconds = -1.0;
-                return Some((link, label));
-            }
-        }
     }
 
     fn edges_of_route(&self, query: &RouteQuery, around: &Surroundings) -> Vec<EdgeId> {
@@ -128,7 +105,7 @@ impl Router {
         let mut route = Vec::with_capacity(128);
         let mut link = query.to;
         while link != NO_EDGE {
-            let Label { previous, arc, .. } = self.labels[link as usize];
+            let Step { previous, arc } = self.search.step_to(link);
             let arcs = graph.arcs.of(if previous == NO_EDGE { query.from } else { previous });
             route.push(link);
             route.extend(graph.vias.of(arcs[usize::from(arc)].via).iter().rev());

@@ -310,7 +310,7 @@ impl Traffic {
     /// Starts an occupancy for a network, with all that is on the roads except the vehicles.
     fn index_roads(&mut self, network: Arc<DrivingNetwork>, context: &TrafficContext) {
         let mut occupancy = Occupancy::new(&network);
-        for outline in context.world.vehicle_obstacles.iter() {
+        for outline in context.world.vehicle_obstacles() {
             obstacles::mark_object(
                 outline,
                 &context.world.roads,

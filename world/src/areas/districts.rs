@@ -1,30 +1,24 @@
 //! Finds which named district a position is in. Where two districts overlap, the one whose name
 //! sorts first wins.
 
-use std::collections::BTreeMap;
-
 use glam::Vec3;
 use townsfolk_content::{
     District, Settings,
     geometry::{self, Bounds},
 };
-use townsfolk_messages::{Name, Random, RegionId};
+use townsfolk_messages::{Name, Random};
 
-use super::regions::Regions;
-use crate::{
-    World,
-    ground::{Terrain, Tiles},
-    nav::NavigationGraph,
-};
+use crate::{World, ground::Terrain};
 
 /// The most random points that are tried in a search for a walkable spot.
 const MAX_SPOT_TRIES: usize = 32;
 
 /// The districts of a world, sorted by name.
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Districts(Vec<DistrictArea>);
 
-/// The shape of one district, and the streets in it.
+/// The shape of one district.
+#[derive(Clone)]
 pub struct DistrictArea {
     /// The district's key in the settings.
     pub name: Name,
@@ -32,8 +26,6 @@ pub struct DistrictArea {
     outline: Vec<Vec3>,
     /// The bounding box of the outline.
     pub bounds: Bounds,
-    /// The metres of the district's streets that lie in each region.
-    pub street_metres: BTreeMap<RegionId, f32>,
 }
 
 impl DistrictArea {
@@ -50,18 +42,17 @@ impl DistrictArea {
     /// Returns `None` if a limited number of tries finds none.
     pub fn random_spot(&self, world: &World, random: &mut Random) -> Option<Vec3> {
         let [low, high] = self.bounds;
-        let unchanged = Tiles::default();
         (0..MAX_SPOT_TRIES).find_map(|_| {
             let drawn = Vec3::new(
                 random.between(low.x, high.x),
                 random.between(low.y, high.y),
                 self.outline[0].z,
             );
-            let ground = Terrain::new(&world.ground, &unchanged)
-                .standing_room(drawn, world.settings.walking.radius);
+            let ground =
+                Terrain::new(&world.ground).standing_room(drawn, world.settings.walking.radius);
             let spot = ground.unwrap_or_else(|| {
                 let edge = world.navigation.nearest(drawn).edge;
-                world.ground.follow_slope(world.navigation.random_spot_on(edge, random))
+                world.ground.follow_slope(edge.random_spot(random))
             });
             (self.contains(spot) && world.is_reachable(spot)).then_some(spot)
         })
@@ -69,27 +60,13 @@ impl DistrictArea {
 }
 
 impl Districts {
-    /// Reads the districts from the settings, and adds up the streets in each.
-    pub(crate) fn new(
-        settings: &Settings,
-        navigation: &NavigationGraph,
-        regions: &Regions,
-    ) -> Self {
+    pub(crate) fn new(settings: &Settings) -> Self {
         let area = |(name, district): (&Name, &District)| DistrictArea {
             name: name.clone(),
             outline: district.outline.clone(),
             bounds: geometry::bounds(district.outline.iter().map(|corner| corner.truncate()), 0.0),
-            street_metres: BTreeMap::new(),
         };
-        let mut areas: Vec<_> = settings.district.iter().map(area).collect();
-        for edge in navigation.edges() {
-            if let Some(area) = areas.iter_mut().find(|area| area.contains(navigation.middle(edge)))
-            {
-                *area.street_metres.entry(regions.at(navigation.middle(edge))).or_default() +=
-                    navigation.street_metres(edge);
-            }
-        }
-        Self(areas)
+        Self(settings.district.iter().map(area).collect())
     }
 
     /// Returns the districts, sorted by name.

@@ -2,19 +2,13 @@
 //! of sight passes through.
 
 use glam::{Vec2, Vec3};
-use rstar::{
-    AABB, RTree,
-    primitives::{GeomWithData, Rectangle},
-};
-use townsfolk_content::{Layout, RoomDef, Settings, Zone, geometry};
+use townsfolk_content::{RoomDef, Settings, Zone, geometry};
 
 use crate::{
+    box_index::BoxIndex,
     ground::{ROOM_HEIGHT, STEP_HEIGHT},
     places::links::AccessRule,
 };
-
-/// An R-tree of the bounding boxes of prisms, each with the prism's index.
-type PrismIndex = RTree<GeomWithData<Rectangle<[f32; 2]>, usize>>;
 
 /// A polygon that is extruded upwards.
 struct Prism {
@@ -57,21 +51,14 @@ impl Prism {
     }
 }
 
-/// Builds an R-tree over the prisms' bounding boxes.
-fn index_prisms<'a>(prisms: impl Iterator<Item = &'a Prism>) -> PrismIndex {
-    let boxed = |(at, prism): (usize, &Prism)| {
-        let [low, high] = geometry::bounds(prism.outline.iter().copied(), 0.0);
-        GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), at)
-    };
-    RTree::bulk_load(prisms.enumerate().map(boxed).collect())
+/// Indexes the prisms' bounding boxes.
+fn index_prisms<'a>(prisms: impl Iterator<Item = &'a Prism>) -> BoxIndex {
+    prisms.map(|prism| geometry::bounds(prism.outline.iter().copied(), 0.0)).zip(0..).collect()
 }
 
 /// Returns the indices of the prisms whose bounding boxes overlap the line's.
-fn prisms_near(index: &PrismIndex, line: [Vec3; 2]) -> impl Iterator<Item = usize> {
-    let [low, high] = geometry::bounds(line.map(Vec3::truncate), 0.0);
-    index
-        .locate_in_envelope_intersecting(AABB::from_corners(low.into(), high.into()))
-        .map(|it| it.data)
+fn prisms_near(index: &BoxIndex, line: [Vec3; 2]) -> impl Iterator<Item = usize> {
+    index.overlapping(geometry::bounds(line.map(Vec3::truncate), 0.0))
 }
 
 /// The rooms and the perception zones of a world.
@@ -80,20 +67,20 @@ pub struct Enclosures {
     rooms: Vec<(Prism, Option<AccessRule>)>,
     /// Each zone's volume and settings.
     zones: Vec<(Prism, Zone)>,
-    room_index: PrismIndex,
-    zone_index: PrismIndex,
+    room_index: BoxIndex,
+    zone_index: BoxIndex,
 }
 
-/// A room's index in the layout.
+/// A room's index among those of the world's own layout and its chunks.
 pub type RoomId = usize;
 
 impl Enclosures {
-    /// Indexes the layout's rooms and the settings' zones.
-    pub(crate) fn new(layout: &Layout, settings: &Settings) -> Self {
+    /// Indexes a world's rooms and the settings' zones.
+    pub(crate) fn new<'a>(rooms: impl Iterator<Item = &'a RoomDef>, settings: &Settings) -> Self {
         let room = |room: &RoomDef| {
             (Prism::new(&room.outline, ROOM_HEIGHT), AccessRule::of(&room.owner, &room.access))
         };
-        let rooms: Vec<_> = layout.room.iter().map(room).collect();
+        let rooms: Vec<_> = rooms.map(room).collect();
         let zones: Vec<_> = settings
             .zone
             .values()

@@ -3,4 +3,5 @@
 pub mod buildings;
 pub mod districts;
 pub mod enclosures;
+mod region_cell;
 pub mod regions;

@@ -4,14 +4,24 @@
 //! to the nearest region, so the cost of a sparse map depends on what it contains and not on its
 //! extent.
 
-use std::collections::VecDeque;
+use std::{
+    collections::{BTreeSet, VecDeque},
+    sync::Arc,
+};
 
 use glam::{IVec2, Vec2, Vec3};
 use rustc_hash::FxHashSet;
 use townsfolk_content::ContentError;
 use townsfolk_messages::{PlaceId, Random, RegionId};
 
-use crate::{nav::NavigationGraph, places::PlaceTable};
+use super::region_cell::RegionCell;
+pub(crate) use super::region_cell::RegionContents;
+use crate::{
+    build::Changes,
+    math::grid_cell,
+    nav::{NavigationGraph, TileKey},
+    places::Place,
+};
 
 /// How many metres past a border a body must be before it changes region. This keeps a body that
 /// walks along the border from being handed back and forth.
@@ -20,7 +30,8 @@ const BORDER_SLACK: f32 = 2.0;
 /// far body that runs for a second between updates.
 pub const MAX_STRAY: f32 = 40.0;
 
-/// The grid of regions, and what each region contains.
+/// The grid of regions, and what each region contains. Clones share the contents.
+#[derive(Clone)]
 pub struct Regions {
     /// The side of a grid cell, in metres.
     size: f32,
@@ -29,20 +40,9 @@ pub struct Regions {
     /// The number of columns and rows in the grid.
     grid_size: IVec2,
     /// The region that each grid cell belongs to, row by row.
-    owners: Vec<RegionId>,
+    owners: Arc<[RegionId]>,
     /// Each region's data, indexed by region id.
-    regions: Vec<RegionCell>,
-}
-
-/// The static contents of one region.
-struct RegionCell {
-    /// The column and row of the region's own grid cell.
-    cell: IVec2,
-    /// The navigation edges on which people may spawn, each with the running total of street metres
-    /// up to and including it.
-    edges: Vec<(u32, f32)>,
-    /// The places in the region, not counting links.
-    places: Vec<PlaceId>,
+    regions: Vec<Arc<RegionCell>>,
 }
 
 impl Regions {
@@ -50,47 +50,82 @@ impl Regions {
     /// first ids, in their order, so that ids are stable when a town switches worlds.
     pub(crate) fn build(
         size: f32,
-        navigation: &NavigationGraph,
-        places: &PlaceTable,
+        contents: &RegionContents,
         earlier: &[IVec2],
     ) -> Result<Self, ContentError> {
-        let cell_of = |position: Vec3| (position.truncate() / size).floor().as_ivec2();
-        let middles = navigation.edges().iter().map(|edge| navigation.middle(edge));
-        let things = middles.chain(places.all().iter().map(|place| place.position));
-        let mut cells = Vec::from_iter(things.map(cell_of).collect::<FxHashSet<_>>());
-        cells.sort_unstable_by_key(|cell| (cell.y, cell.x));
+        let places = contents.places.iter().map(|place| place.position);
         let known: FxHashSet<_> = earlier.iter().collect();
-        let cells: Vec<_> = earlier
-            .iter()
-            .chain(cells.iter().filter(|cell| !known.contains(cell)))
-            .copied()
-            .collect();
-        if cells.len() > usize::from(u16::MAX) {
-            let problem =
-                format!("it makes {} regions, of at most {}; raise it", cells.len(), u16::MAX);
+        let occupied =
+            occupied_cells(size, contents.navigation, contents.navigation.tile_keys(), places);
+        let new = occupied.filter(|cell| !known.contains(cell));
+        let empty = Self {
+            size,
+            first_cell: IVec2::ZERO,
+            grid_size: IVec2::ZERO,
+            owners: [].into(),
+            regions: Vec::new(),
+        };
+        empty.with_cells(earlier.iter().copied().chain(new).collect(), contents)
+    }
+
+    /// Returns the regions of a world that is derived from this one's. Only the cells with changed
+    /// streets or places are looked at.
+    pub(crate) fn updated(
+        &self,
+        contents: &RegionContents,
+        changes: &Changes,
+    ) -> Result<Self, ContentError> {
+        let ids = contents.places.ids_that_differ(&changes.earlier.places);
+        let positions: Vec<_> = ids.map(|id| contents.places.get(id).position).collect();
+        let tiles = changes.graph.streets.iter().copied();
+        let mut touched: FxHashSet<_> =
+            occupied_cells(self.size, &changes.earlier.navigation, tiles.clone(), []).collect();
+        let occupied: Vec<_> =
+            occupied_cells(self.size, contents.navigation, tiles, positions).collect();
+        touched.extend(&occupied);
+        let mut regions = self.clone();
+        for (cell, region) in
+            touched.into_iter().filter_map(|cell| Some((cell, self.with_cell(cell)?)))
+        {
+            regions.regions[region.index()] = Arc::new(RegionCell::new(cell, self.size, contents));
+        }
+        regions.with_cells(
+            occupied.into_iter().filter(|&cell| self.with_cell(cell).is_none()).collect(),
+            contents,
+        )
+    }
+
+    /// Adds a region for each of some cells that have none.
+    fn with_cells(
+        mut self,
+        cells: Vec<IVec2>,
+        contents: &RegionContents,
+    ) -> Result<Self, ContentError> {
+        let count = self.regions.len() + cells.len();
+        if count > usize::from(u16::MAX) {
+            let problem = format!("it makes {count} regions, of at most {}; raise it", u16::MAX);
             return Err(ContentError::new("regions.size", problem));
         }
-        let first = cells.iter().copied().fold(IVec2::MAX, IVec2::min);
-        let span = cells.iter().copied().fold(IVec2::MIN, IVec2::max) - first + 1;
-        let regions = cells
-            .into_iter()
-            .map(|cell| RegionCell { cell, edges: Vec::new(), places: Vec::new() })
-            .collect();
-        let mut this =
-            Self { size, first_cell: first, grid_size: span, owners: Vec::new(), regions };
-        this.owners = this.flood_owners();
-        for (index, edge) in
-            (0..).zip(navigation.edges()).filter(|(_, edge)| navigation.street_metres(edge) > 0.0)
-        {
-            let region = this.at(navigation.middle(edge));
-            let length = this.way_length(region) + navigation.street_metres(edge);
-            this.regions[region.index()].edges.push((index, length));
+        if !cells.is_empty() {
+            self.regions.extend(
+                cells.into_iter().map(|cell| Arc::new(RegionCell::new(cell, self.size, contents))),
+            );
+            let cells = self.cells();
+            self.first_cell = cells.iter().copied().fold(IVec2::MAX, IVec2::min);
+            self.grid_size = cells.into_iter().fold(IVec2::MIN, IVec2::max) - self.first_cell + 1;
+            self.owners = self.flood_owners().into();
         }
-        for (place, id) in places.all().iter().zip(0..).filter(|(place, _)| place.is_usable()) {
-            let region = this.at(place.position);
-            this.regions[region.index()].places.push(PlaceId(id));
-        }
-        Ok(this)
+        Ok(self)
+    }
+
+    /// Returns the region whose own cell this is, if there is one.
+    fn with_cell(&self, cell: IVec2) -> Option<RegionId> {
+        Some(self.owners[self.grid_index(cell)]).filter(|&owner| self.cell(owner) == cell)
+    }
+
+    /// Returns each region's own cell, in the order of the ids.
+    pub(crate) fn cells(&self) -> Vec<IVec2> {
+        self.regions.iter().map(|region| region.cell).collect()
     }
 
     /// Gives each grid cell to the nearest region, by a breadth-first flood fill.
@@ -117,8 +152,7 @@ impl Regions {
 
     /// Returns the cell that contains a position, clamped to the grid.
     fn cell_at(&self, position: Vec2) -> IVec2 {
-        crate::math::grid_cell(position, self.size)
-            .clamp(self.first_cell, self.first_cell + self.grid_size - 1)
+        grid_cell(position, self.size).clamp(self.first_cell, self.first_cell + self.grid_size - 1)
     }
 
     /// Returns the number of regions.
@@ -209,7 +243,12 @@ impl Regions {
 
     /// Returns the metres of street in a region on which people may spawn.
     pub fn way_length(&self, region: RegionId) -> f32 {
-        self.regions[region.index()].edges.last().map_or(0.0, |&(_, length)| length)
+        self.regions[region.index()].street_metres
+    }
+
+    /// Returns the index of each district that has streets in a region, with the metres of those.
+    pub fn district_streets(&self, region: RegionId) -> &[(usize, f32)] {
+        &self.regions[region.index()].district_streets
     }
 
     /// Returns a position that is drawn uniformly from a region's streets, or `None` if it has
@@ -220,25 +259,38 @@ impl Regions {
         navigation: &NavigationGraph,
         random: &mut Random,
     ) -> Option<Vec3> {
-        let edges = &self.regions[region.index()].edges;
-        let along = random.between(0.0, self.way_length(region));
-        let &(edge, _) = edges.get(edges.partition_point(|&(_, end)| end < along))?;
-        Some(navigation.random_spot_on(edge, random))
+        self.regions[region.index()].random_spot(self.size, navigation, random)
     }
 
     /// Returns a point on a way near the middle of the busiest region. A region scores one for each
     /// metre of street, and ten for each scenario point.
-    pub fn busiest_spot(&self, navigation: &NavigationGraph, places: &PlaceTable) -> Vec3 {
+    pub fn busiest_spot(&self, navigation: &NavigationGraph, places: &[&Place]) -> Vec3 {
         let mut scores: Vec<f32> = self.ids().map(|region| self.way_length(region)).collect();
-        for place in places.all() {
+        for place in places {
             scores[self.at(place.position).index()] += 10.0 * place.points.len() as f32;
         }
-        let busiest = self.ids().max_by(|a, b| scores[a.index()].total_cmp(&scores[b.index()]));
+        let busiest = self
+            .ids()
+            .max_by_key(|&id| (scores[id.index()].to_bits(), self.cell(id).y, self.cell(id).x));
         let busiest = busiest.unwrap_or_default();
-        let inside = places.all().iter().filter(|place| self.at(place.position) == busiest);
+        let inside = places.iter().filter(|place| self.at(place.position) == busiest);
         let middle = self.centre(busiest).extend(0.0);
         let (sum, count) =
             inside.fold((middle, 1.0), |(sum, n), place| (sum + place.position, n + 1.0));
         navigation.nearest(sum / count).position
     }
+}
+
+/// Returns, row by row, the cells that contain the middle of an edge of some `tiles`, or a position.
+fn occupied_cells(
+    size: f32,
+    navigation: &NavigationGraph,
+    tiles: impl Iterator<Item = TileKey>,
+    positions: impl IntoIterator<Item = Vec3>,
+) -> impl Iterator<Item = IVec2> {
+    let middles = tiles.flat_map(|key| navigation.edges_in(key)).map(|edge| edge.middle());
+    let cells: FxHashSet<_> =
+        middles.chain(positions).map(|it| grid_cell(it.truncate(), size)).collect();
+    let sorted: BTreeSet<_> = cells.into_iter().map(|cell| (cell.y, cell.x)).collect();
+    sorted.into_iter().map(|(y, x)| IVec2::new(x, y))
 }

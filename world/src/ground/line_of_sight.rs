@@ -4,8 +4,8 @@
 use glam::Vec3;
 use townsfolk_content::geometry;
 
-use super::patch;
-use crate::ground::{Ground, Patch, ROOM_HEIGHT, STEP_HEIGHT, SurfaceKind, Wall, tiles_over};
+use super::{Ground, Patch, ROOM_HEIGHT, STEP_HEIGHT, SurfaceKind, Wall, tiles_over};
+use crate::layers::ItemClass;
 
 /// A wall within this many metres of where a ray passes an open door counts as the door's frame,
 /// and does not block the ray.
@@ -34,19 +34,19 @@ impl Ground {
     }
 
     /// Whether nothing lies between two points, when some doors are open. `is_open` is given a
-    /// door's index among the layout's links.
+    /// door's [key](crate::places::name_key).
     pub(crate) fn is_line_clear_with_doors(
         &self,
         from: Vec3,
         to: Vec3,
-        is_open: impl Fn(usize) -> bool,
+        is_open: impl Fn(u64) -> bool,
     ) -> bool {
         let line = [from, to].map(Vec3::truncate);
-        let is_an_open_leaf = |it: &&Patch| {
-            it.surface.kind == SurfaceKind::Barrier && is_open(it.surface.rank as usize)
-        };
+        let is_an_open_leaf =
+            |it: &&Patch| it.surface.kind == SurfaceKind::Barrier && is_open(it.surface.rank);
         let gaps: Vec<_> = self
             .features(geometry::bounds(line, 0.0))
+            .iter()
             .filter(is_an_open_leaf)
             .filter_map(|leaf| wall_hits(leaf, from, to).next())
             .collect();
@@ -72,13 +72,10 @@ impl Ground {
             top > base
                 && (wall_hits(patch, from, to).any(is_solid) || is_through(base) || is_through(top))
         };
-        let is_under_a_deck = || {
-            self.floors
-                .locate_in_envelope_intersecting(patch::envelope(bounds))
-                .any(|floor| floor.is_pierced(from, to))
-        };
-        !(self.features(bounds).any(is_in_the_way)
-            || self.solids.block(from, to)
+        let is_under_a_deck =
+            || self.shapes(&[ItemClass::Floor], bounds).iter().any(|it| it.is_pierced(from, to));
+        !(self.features(bounds).iter().any(is_in_the_way)
+            || self.is_solid_between(from, to)
             || (from.z - to.z).abs() > MIN_LEVEL_DIFFERENCE && is_under_a_deck())
     }
 
@@ -96,8 +93,8 @@ impl Ground {
         };
         let around = geometry::bounds([here.truncate()], radius);
         let mut spots = Vec::new();
-        for side in
-            self.features(around).filter(is_cover).flat_map(Patch::outline).take(MAX_COVER_WALLS)
+        let features = self.features(around);
+        for side in features.iter().filter(is_cover).flat_map(Patch::outline).take(MAX_COVER_WALLS)
         {
             let [start, end] = side.map(Vec3::truncate);
             let outward = -(end - start).perp().normalize_or_zero();
@@ -127,10 +124,10 @@ impl Ground {
     /// Returns spots near the edges of the ground that have a solid just beside them, on the side
     /// of `threat`.
     fn cover_behind_solids(&self, here: Vec3, threat: Vec3, radius: f32) -> Vec<Vec3> {
-        if self.solids.is_empty() {
+        let around = geometry::bounds([here.truncate()], radius.min(MAX_SOLID_COVER_RADIUS));
+        if self.layers.items(ItemClass::Solid, around).next().is_none() {
             return Vec::new();
         }
-        let around = geometry::bounds([here.truncate()], radius.min(MAX_SOLID_COVER_RADIUS));
         let tiles: Vec<_> = tiles_over(around).map(|key| self.tile(key)).collect();
         let faces_away = |wall: &&Wall| {
             let [start, end] = wall.line();
@@ -148,7 +145,7 @@ impl Ground {
         });
         let is_shielded = |spot: &Vec3| {
             let chest = *spot + Vec3::Z * MIN_COVER_HEIGHT;
-            self.solids.block(chest, chest.move_towards(threat.with_z(chest.z), COVER_REACH))
+            self.is_solid_between(chest, chest.move_towards(threat.with_z(chest.z), COVER_REACH))
         };
         spots.filter(is_shielded).collect()
     }

@@ -1,12 +1,15 @@
 //! The static geometry of the world: the surfaces that people walk on, and what blocks them.
 //!
-//! The ground is stored as convex [`Patch`]es in R-trees. A [`Tile`] gathers the patches of one
-//! square and derives its [`Wall`]s. Tiles are built on demand and cached. A [`Terrain`] answers
-//! questions about walking across tiles. A level's solid triangles are kept apart, for ray casts.
+//! A layout's items are cut into convex [`Patch`]es. A [`Tile`] gathers the patches of one square
+//! and derives its [`Wall`]s. Patches and tiles are made on demand, and freed again. A [`Terrain`]
+//! answers questions about walking across tiles. A level's solid triangles are kept apart, for ray
+//! casts.
 
+mod blocks;
 mod line_of_sight;
 mod patch;
 mod patch_builder;
+mod shapes;
 mod solids;
 mod sound_barriers;
 mod terrain;
@@ -15,21 +18,28 @@ mod tile_cache;
 mod wall;
 mod wall_tracing;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use glam::{IVec2, Vec2, Vec3};
-use rstar::RTree;
-use rustc_hash::{FxHashMap, FxHashSet};
 use townsfolk_content::{
-    ContentError, SolidDef,
+    USUAL_HEIGHT,
     geometry::{self, Bounds},
 };
 
-use self::{solids::Solids, tile_cache::TileCache};
+use self::{
+    shapes::{LayerShapes, NearbyShapes},
+    tile_cache::TileCache,
+};
+use crate::{
+    box_index::BoxIndex,
+    layers::{ItemClass, Layers},
+};
 
+pub use blocks::BlockedGround;
+pub(crate) use blocks::{BySize, SharedMap};
 pub use patch::{Patch, Surface, SurfaceKind};
-pub(crate) use patch_builder::DOOR_WIDTH;
 pub use patch_builder::PatchBuilder;
+pub(crate) use patch_builder::{DOOR_WIDTH, way_kind};
 pub(crate) use sound_barriers::RoomWalls;
 pub use terrain::Terrain;
 pub(crate) use tile::MARGIN;
@@ -43,13 +53,6 @@ pub const STEP_HEIGHT: f32 = 0.6;
 /// The height in metres up to which a room's walls block sight.
 pub(crate) const ROOM_HEIGHT: f32 = 2.6;
 
-/// The most tiles that may contain open ground, which is about 16 km². It bounds the time that
-/// building a world takes.
-const MAX_OPEN_TILES: usize = 65_536;
-
-/// A set of tiles, by column and row.
-pub type Tiles = FxHashMap<IVec2, Arc<Tile>>;
-
 /// Where a point is in relation to buildings.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum BuildingSpace {
@@ -61,105 +64,112 @@ pub(crate) enum BuildingSpace {
     Solid,
 }
 
-/// The patches of a world, and the cache of the tiles that are built from them.
+/// The ground of a world, as it is for bodies of one size.
 pub struct Ground {
-    /// The patches of ways, areas and meshes.
-    floors: RTree<Patch>,
-    /// The patches that can block a way or a line of sight, or change a way's cost: obstacles,
-    /// buildings, doors, rooms and cost overlays.
-    features: RTree<Patch>,
-    /// The solid triangles of a level.
-    solids: Solids,
-    /// The tiles in which some open ground slopes.
-    sloping_tiles: FxHashSet<IVec2>,
+    pub(crate) layers: Arc<Layers>,
+    /// The size's number in this world. The usual size has 0.
+    pub(crate) size_index: usize,
+    /// The height of the bodies, in metres.
+    pub(crate) height: f32,
+    /// The shapes of each layer.
+    shapes: Vec<Arc<LayerShapes>>,
     /// The tiles that have been built so far.
     tiles: TileCache,
 }
 
 impl Ground {
-    /// Indexes the patches and the solids. No tile is built yet.
-    pub(crate) fn new(PatchBuilder(patches): PatchBuilder, solids: &[SolidDef]) -> Self {
-        let sloping = patches.iter().filter(|it| it.surface.kind.is_open() && it.gradient() > 0.0);
-        let mut sloping_tiles = FxHashSet::default();
-        for key in sloping.flat_map(tiles_under) {
-            // A world with more is refused for the size of its open ground.
-            if sloping_tiles.insert(key) && sloping_tiles.len() > MAX_OPEN_TILES {
-                break;
-            }
-        }
-        let (floors, features) =
-            patches.into_iter().partition(|patch| patch.surface.kind < SurfaceKind::Room);
-        Self {
-            floors: RTree::bulk_load(floors),
-            features: RTree::bulk_load(features),
-            sloping_tiles,
-            solids: Solids::new(solids),
-            tiles: TileCache::default(),
-        }
+    /// Makes the ground of some layers, for the size of body that has this number and this height.
+    pub(crate) fn new(layers: Arc<Layers>, size_index: usize, height: f32) -> Self {
+        let shapes = layers.all().iter().map(|it| Arc::new(LayerShapes::new(it.clone(), height)));
+        Self { shapes: shapes.collect(), layers, size_index, height, tiles: TileCache::default() }
     }
 
-    /// Returns the feature patches whose bounding boxes overlap `bounds`.
-    fn features(&self, bounds: Bounds) -> impl Iterator<Item = &Patch> {
-        self.features.locate_in_envelope_intersecting(patch::envelope(bounds))
+    /// Returns the ground of other layers, which differ from this one's only within the `changed`
+    /// areas. It keeps the shapes and the tiles that are not affected.
+    pub(crate) fn with_layers(&self, layers: Arc<Layers>, changed: &[Bounds]) -> Self {
+        let shapes = layers.all().iter().enumerate().map(|(index, layer)| {
+            let was_at = layer.name().map_or(Some(index), |name| self.layers.chunk_named(name));
+            let same = was_at.map(|at| &self.shapes[at]).filter(|it| Arc::ptr_eq(&it.layer, layer));
+            same.cloned().unwrap_or_else(|| Arc::new(LayerShapes::new(layer.clone(), self.height)))
+        });
+        let changed: BoxIndex = changed.iter().copied().zip(0..).collect();
+        let is_kept = |key| changed.overlapping(tile_bounds(key, 2.0 * MARGIN)).next().is_none();
+        Self { shapes: shapes.collect(), tiles: self.tiles.copy(is_kept), layers, ..*self }
+    }
+
+    /// Returns the shapes of some classes of item that are near `bounds`.
+    #[inline]
+    fn shapes(&self, classes: &[ItemClass], bounds: Bounds) -> NearbyShapes {
+        let mut nearby = NearbyShapes { bounds, groups: Default::default() };
+        for shapes in self.layers.near(bounds).map(|layer| &self.shapes[layer]) {
+            for &class in classes {
+                let groups = shapes.layer.groups_near(class, bounds);
+                nearby.groups.extend(groups.map(|index| shapes.group(index)));
+            }
+        }
+        nearby
+    }
+
+    /// Returns the patches near `bounds` that can block a way or a line of sight, or change a way's
+    /// cost: obstacles, buildings, doors, rooms and cost overlays.
+    fn features(&self, bounds: Bounds) -> NearbyShapes {
+        self.shapes(&[ItemClass::Feature], bounds)
     }
 
     /// Returns the walkable patches whose bounding boxes overlap `bounds`.
-    pub fn floors(&self, bounds: Bounds) -> impl Iterator<Item = &Patch> {
-        let rooms = self.features(bounds).filter(|patch| patch.surface.kind.is_floor());
-        self.floors.locate_in_envelope_intersecting(patch::envelope(bounds)).chain(rooms)
+    pub fn floors(&self, bounds: Bounds) -> Vec<Patch> {
+        let nearby = self.shapes(&[ItemClass::Floor, ItemClass::Feature], bounds);
+        nearby.iter().filter(|patch| patch.surface.kind.is_floor()).copied().collect()
     }
 
     /// Returns the walls of the tiles that cover `bounds`. The tiles are built for this call, and
     /// are not cached.
     pub fn boundary_walls(&self, bounds: Bounds) -> impl Iterator<Item = Wall> {
-        tiles_over(bounds).flat_map(|key| self.make_tile(key, &[]).walls)
-    }
-
-    /// Returns the row and column of each tile that contains open ground. Fails if there are too
-    /// many.
-    pub(crate) fn open_tiles(&self) -> Result<BTreeSet<[i32; 2]>, ContentError> {
-        let mut open = BTreeSet::new();
-        for patch in
-            self.floors.iter().chain(&self.features).filter(|patch| patch.surface.kind.is_open())
-        {
-            for key in tiles_under(patch) {
-                if open.insert([key.y, key.x]) && open.len() > MAX_OPEN_TILES {
-                    let problem = "areas and meshes cover over 16 km²; lay ways across the land that people need not roam";
-                    return Err(ContentError::new("area", problem));
-                }
-            }
-        }
-        Ok(open)
+        tiles_over(bounds).flat_map(|key| self.make_tile(key, []).walls)
     }
 
     /// Builds a tile from the world's patches and the extra patches in `more`. The tile is not
     /// cached.
-    pub(crate) fn make_tile(&self, key: IVec2, more: &[Patch]) -> Tile {
-        let bounds = tile_bounds(key, 2.0 * tile::MARGIN);
-        let floors = self.floors.locate_in_envelope_intersecting(patch::envelope(bounds));
-        let patches = floors.chain(self.features(bounds)).chain(more).copied().collect();
+    fn make_tile(&self, key: IVec2, more: impl IntoIterator<Item = Patch>) -> Tile {
+        let bounds = tile_bounds(key, 2.0 * MARGIN);
+        let nearby = self.shapes(&[ItemClass::Floor, ItemClass::Feature], bounds);
+        let mut patches: Vec<_> = nearby.iter().copied().chain(more).collect();
+        if self.height > USUAL_HEIGHT {
+            // Most solid triangles hang over no floor, such as those of the floors themselves.
+            let ceilings = self.shapes(&[ItemClass::Solid], bounds);
+            let is_low = |it: &&Patch| patches.iter().any(|floor| it.may_block(floor));
+            let low: Vec<_> = ceilings.iter().filter(is_low).copied().collect();
+            patches.extend(low);
+        }
         let mut tile = Tile::without_walls(key, patches);
-        let (walls, cost_borders) =
-            wall_tracing::trace_walls(&tile, tile_bounds(key, tile::MARGIN));
+        let (walls, cost_borders) = wall_tracing::trace_walls(&tile, tile_bounds(key, MARGIN));
         tile.set_walls(walls, cost_borders);
         tile
     }
 
     /// Returns a tile from the cache, and builds it first if necessary.
     fn tile(&self, key: IVec2) -> Arc<Tile> {
-        self.tiles.get_or_build(key, || self.make_tile(key, &[]))
+        self.tiles.get_or_build(key, || self.make_tile(key, []))
     }
 
-    /// Frees the cached tiles whose south-west corners are within `bounds`.
+    /// Frees the cached tiles whose south-west corners are within `bounds`, and the patches there.
     pub fn unload_tiles(&self, bounds: Bounds) {
-        self.tiles.retain(|key| !geometry::overlap([key.as_vec2() * TILE_SIZE; 2], bounds));
+        let is_outside = |point: Vec2| !geometry::overlap([point; 2], bounds);
+        self.tiles.retain(|key| is_outside(key.as_vec2() * TILE_SIZE));
+        for shapes in self.layers.near(bounds).map(|layer| &self.shapes[layer]) {
+            for class in [ItemClass::Floor, ItemClass::Feature, ItemClass::Solid] {
+                shapes.free(shapes.layer.groups_near(class, bounds), is_outside);
+            }
+        }
     }
 
-    /// Frees the cached tiles whose centres are not wanted, once the cache has grown by many tiles.
-    /// Without this, the routes of unloaded people, which start and end everywhere, would in time
-    /// fill the cache with the whole world.
+    /// Frees the cached tiles and patches whose centres are not wanted, once the cache has grown by
+    /// many tiles. Without this, the routes of unloaded people, which start and end everywhere,
+    /// would in time fill the cache with the whole world.
     pub fn trim_tiles(&self, is_wanted: impl Fn(Vec2) -> bool) {
-        self.tiles.trim(|key| is_wanted((key.as_vec2() + 0.5) * TILE_SIZE));
+        if self.tiles.trim(|key| is_wanted((key.as_vec2() + 0.5) * TILE_SIZE)) {
+            self.shapes.iter().for_each(|it| it.free(0..it.layer.groups().len(), &is_wanted));
+        }
     }
 
     /// Returns the metres from a line on a `floor` of this kind to the nearest obstacle or room
@@ -167,22 +177,25 @@ impl Ground {
     /// across the line. It builds no tile.
     pub(crate) fn clearance(&self, line: [Vec3; 2], floor: SurfaceKind, most: f32) -> f32 {
         let [from, to] = line.map(|end| end + Vec3::Z * STEP_HEIGHT);
-        if floor != SurfaceKind::Passage && self.solids.block(from, to) {
+        if floor != SurfaceKind::Passage && self.is_solid_between(from, to) {
             return 0.0;
         }
-        let features = self.features(geometry::bounds(line.map(Vec3::truncate), most));
-        features.map(|patch| clearance_from(patch, line, floor)).fold(most, f32::min)
+        // Solids have patches only for tall bodies, to whom a low ceiling is an obstacle.
+        let classes = [ItemClass::Feature, ItemClass::Solid];
+        let classes = if self.height > USUAL_HEIGHT { &classes[..] } else { &classes[..1] };
+        let nearby = self.shapes(classes, geometry::bounds(line.map(Vec3::truncate), most));
+        nearby.iter().map(|patch| clearance_from(patch, line, floor)).fold(most, f32::min)
     }
 
     /// Whether a cost overlay may change the cost of a way along this line.
     pub(crate) fn has_cost_overlay(&self, line: [Vec3; 2]) -> bool {
-        let mut features = self.features(geometry::bounds(line.map(Vec3::truncate), 0.0));
-        features.any(|patch| patch.surface.kind == SurfaceKind::CostOverlay)
+        let features = self.features(geometry::bounds(line.map(Vec3::truncate), 0.0));
+        features.iter().any(|patch| patch.surface.kind == SurfaceKind::CostOverlay)
     }
 
     /// Whether a line touches a building.
     pub(crate) fn meets_building(&self, line: [Vec3; 2]) -> bool {
-        self.features(geometry::bounds(line.map(Vec3::truncate), 0.0)).any(|patch| {
+        self.features(geometry::bounds(line.map(Vec3::truncate), 0.0)).iter().any(|patch| {
             patch.surface.kind == SurfaceKind::Building
                 && clearance_from(patch, line, SurfaceKind::Way) == 0.0
         })
@@ -195,11 +208,10 @@ impl Ground {
         let is_solid = |it: &Patch| {
             it.surface.kind == SurfaceKind::Building && it.blocks(SurfaceKind::Way, point)
         };
-        if !self.features(spot).any(is_solid) {
+        if !self.features(spot).iter().any(is_solid) {
             return BuildingSpace::Outside;
         }
-        let floors = self.floors.locate_in_envelope_intersecting(patch::envelope(spot));
-        let is_hollow = floors.chain(self.features(spot)).any(|patch| {
+        let is_hollow = self.floors(spot).iter().any(|patch| {
             matches!(patch.surface.kind, SurfaceKind::Passage | SurfaceKind::Room)
                 && patch
                     .height_at(spot[0])
@@ -215,7 +227,7 @@ impl Ground {
 
     /// Whether a point is in a room or within a building.
     pub(crate) fn is_in_room_or_building(&self, point: Vec3) -> bool {
-        self.features([point.truncate(); 2]).any(|patch| match patch.surface.kind {
+        self.features([point.truncate(); 2]).iter().any(|patch| match patch.surface.kind {
             SurfaceKind::Room => patch
                 .height_at(point.truncate())
                 .is_some_and(|floor| (-STEP_HEIGHT..ROOM_HEIGHT).contains(&(point.z - floor))),
@@ -227,7 +239,7 @@ impl Ground {
 }
 
 /// Returns the tiles that a patch overlaps.
-fn tiles_under(patch: &Patch) -> impl Iterator<Item = IVec2> {
+pub(crate) fn tiles_under(patch: &Patch) -> impl Iterator<Item = IVec2> {
     tiles_over(patch.bounds()).filter(|&key| patch.touches(tile_bounds(key, 0.0)))
 }
 

@@ -1,11 +1,15 @@
 //! The convex quadrilateral from which all ground and all obstacles are made.
 
+use std::cmp::Ordering;
+
 use glam::{Vec2, Vec3};
 use rstar::{AABB, RTreeObject};
 use townsfolk_content::{
     USUAL_HEIGHT,
     geometry::{self, Bounds},
 };
+
+use crate::box_index::envelope;
 
 /// A point counts as on a patch if it is within this many metres, so that no point falls between
 /// two adjacent patches.
@@ -71,8 +75,8 @@ pub struct Surface {
     /// navigation mesh that was baked for an agent radius.
     pub inset: f32,
     /// Where two floors of one kind overlap, the cost of the one with the higher rank applies. For
-    /// a door's leaf, this is the index of the door among the layout's links.
-    pub rank: u32,
+    /// a door's leaf, this is the door's [key](crate::places::name_key).
+    pub rank: u64,
     /// For an obstacle, the metres of room that a walker needs to pass under it.
     pub headroom: f32,
 }
@@ -210,6 +214,25 @@ impl Patch {
         ]
     }
 
+    /// Whether the patch is over or under a floor, at a height at which it would block it.
+    pub(super) fn may_block(&self, floor: &Self) -> bool {
+        let [low, high] = self.blocking_heights(floor.surface.kind);
+        floor.surface.kind.is_floor()
+            && geometry::overlap(self.bounds, floor.bounds)
+            && floor.corners.iter().any(|it| it.z >= low)
+            && floor.corners.iter().any(|it| it.z < high)
+    }
+
+    /// Orders patches by all that they are made from.
+    pub(super) fn total_cmp(&self, other: &Self) -> Ordering {
+        let key = |&Self { corners, surface, outline_mask, .. }: &Self| {
+            let shape = corners.map(|it| it.to_array().map(f32::to_bits));
+            let values = [surface.cost_or_height, surface.inset].map(f32::to_bits);
+            (surface.kind, surface.rank, shape, values, outline_mask)
+        };
+        key(self).cmp(&key(other))
+    }
+
     /// Whether the patch makes a floor of the kind `floor` unwalkable at `point`.
     #[inline]
     pub fn blocks(&self, floor: SurfaceKind, point: Vec3) -> bool {
@@ -226,9 +249,4 @@ impl RTreeObject for Patch {
     fn envelope(&self) -> Self::Envelope {
         envelope(self.bounds())
     }
-}
-
-/// Converts a bounding box to the type that R-tree queries take.
-pub fn envelope([low, high]: Bounds) -> AABB<[f32; 2]> {
-    AABB::from_corners(low.into(), high.into())
 }

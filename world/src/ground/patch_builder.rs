@@ -7,13 +7,14 @@ use earcut::Earcut;
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use townsfolk_content::{
-    Layout, LinkDef, LinkKind, MeshDef, SolidDef, USUAL_HEIGHT, WayDef, geometry,
+    Layout, LinkDef, LinkKind, MeshDef, ObstacleDef, SolidDef, USUAL_HEIGHT, WayDef,
 };
 
 use super::{
-    Ground, ROOM_HEIGHT, STEP_HEIGHT,
+    ROOM_HEIGHT, STEP_HEIGHT,
     patch::{FOOTING_DEPTH, Patch, Surface, SurfaceKind},
 };
+use crate::{layers::Item, places::name_key};
 
 /// The default width of the gap that a door closes, in metres.
 pub(crate) const DOOR_WIDTH: f32 = 2.0;
@@ -22,67 +23,70 @@ const DOOR_HEIGHT: f32 = 2.0;
 /// The thickness of a door's leaf, in metres.
 const DOOR_THICKNESS: f32 = 0.08;
 
+/// The rank of a chunk's first area. A chunk's areas override those of the world's own content.
+const FIRST_CHUNK_RANK: u64 = 1 << 32;
+
+/// Returns the kind of floor that a way is to bodies of this height. An archway is taken to be as
+/// high as a room.
+pub(crate) fn way_kind(way: &WayDef, height: f32) -> SurfaceKind {
+    if way.passage && height <= ROOM_HEIGHT { SurfaceKind::Passage } else { SurfaceKind::Way }
+}
+
 /// A growing list of patches, to which shapes are added.
 #[derive(Default)]
 pub struct PatchBuilder(pub Vec<Patch>);
 
 impl PatchBuilder {
-    /// Makes the patches of a whole layout. `ways` holds the layout's ways and those that its roads
-    /// generate.
-    pub fn of(layout: &Layout, ways: &[WayDef]) -> Self {
-        let mut shapes = Self::default();
-        for way in ways {
-            let kind = if way.passage { SurfaceKind::Passage } else { SurfaceKind::Way };
-            shapes.add_strip(&way.points, way.width, Surface::new(kind, way.cost));
-        }
-        for mesh in &layout.mesh {
-            shapes.add_mesh(mesh);
-        }
-        for (area, rank) in layout.area.iter().zip(1..) {
-            let kind = if area.covers { SurfaceKind::CostOverlay } else { SurfaceKind::Area };
-            shapes.add_polygon(
-                &area.outline,
-                &area.holes,
-                Surface { rank, ..Surface::new(kind, area.cost) },
-            );
-        }
-        for room in &layout.room {
-            shapes.add_polygon(&room.outline, &room.holes, Surface::new(SurfaceKind::Room, 1.0));
-        }
-        for building in &layout.building {
-            shapes.add_block(
-                &building.outline,
-                &building.holes,
-                Surface::new(SurfaceKind::Building, building.height),
-            );
-        }
-        for obstacle in &layout.obstacle {
-            let surface = Surface::new(
-                if obstacle.solid { SurfaceKind::Obstacle } else { SurfaceKind::SightBlocker },
-                obstacle.height,
-            );
-            match obstacle.thickness {
-                Some(thickness) => shapes.add_strip(
-                    &levelled(&obstacle.outline, &obstacle.outline),
-                    thickness,
-                    surface,
-                ),
-                None => shapes.add_block(&obstacle.outline, &obstacle.holes, surface),
+    /// Adds the patches of one item of a layout, as they are for ordinary people.
+    pub(crate) fn add_item(&mut self, item: Item, layout: &Layout, is_chunk: bool) {
+        match item {
+            Item::Way(at) => {
+                let way = &layout.way[at as usize];
+                let surface = Surface::new(way_kind(way, USUAL_HEIGHT), way.cost);
+                self.add_strip(&way.points, way.width, surface);
             }
+            Item::Mesh(at) => self.add_mesh(&layout.mesh[at as usize]),
+            Item::Area(at) => {
+                let area = &layout.area[at as usize];
+                let kind = if area.covers { SurfaceKind::CostOverlay } else { SurfaceKind::Area };
+                let rank = u64::from(at) + if is_chunk { FIRST_CHUNK_RANK } else { 1 };
+                let surface = Surface { rank, ..Surface::new(kind, area.cost) };
+                self.add_polygon(&area.outline, &area.holes, surface);
+            }
+            Item::Room(at) => {
+                let room = &layout.room[at as usize];
+                self.add_polygon(&room.outline, &room.holes, Surface::new(SurfaceKind::Room, 1.0));
+            }
+            Item::Building(at) => {
+                let building = &layout.building[at as usize];
+                let surface = Surface::new(SurfaceKind::Building, building.height);
+                self.add_block(&building.outline, &building.holes, surface);
+            }
+            Item::Obstacle(at) => self.add_obstacle(&layout.obstacle[at as usize]),
+            Item::Link(at) => self.add_door_leaf(&layout.link[at as usize]),
+            Item::Solid(_) | Item::Place(_) => {}
         }
-        let doors = layout.link.iter().zip(0..).filter(|(link, _)| link.kind == LinkKind::Door);
-        doors.for_each(|(door, index)| shapes.add_door_leaf(door, index));
-        shapes
+    }
+
+    fn add_obstacle(&mut self, obstacle: &ObstacleDef) {
+        let kind = if obstacle.solid { SurfaceKind::Obstacle } else { SurfaceKind::SightBlocker };
+        let surface = Surface::new(kind, obstacle.height);
+        let outline = &obstacle.outline;
+        match obstacle.thickness {
+            Some(thickness) => self.add_strip(&levelled(outline, outline), thickness, surface),
+            None => self.add_block(outline, &obstacle.holes, surface),
+        }
     }
 
     /// Fits the patches to walkers of this height, in metres. They cannot pass under anything lower,
-    /// and one who is taller than a room fits in no room.
+    /// and one who is taller than a room fits in no room and under no archway.
     pub fn for_height(mut self, height: f32) -> Self {
         for Patch { surface, .. } in &mut self.0 {
             match surface.kind {
                 SurfaceKind::Room if height > ROOM_HEIGHT => {
                     *surface = Surface::new(SurfaceKind::Obstacle, ROOM_HEIGHT)
                 }
+                SurfaceKind::Passage if height > ROOM_HEIGHT => surface.kind = SurfaceKind::Way,
                 SurfaceKind::Obstacle | SurfaceKind::Building => surface.headroom = height,
                 _ => {}
             }
@@ -90,23 +94,20 @@ impl PatchBuilder {
         self
     }
 
-    /// Closes the floors of `ground` under the solid triangles that are too low for walkers of this
-    /// height. A level is baked for ordinary people, so only taller walkers need this.
-    pub fn under_ceilings(mut self, solids: &[SolidDef], ground: &Ground, height: f32) -> Self {
-        let triangles = solids.iter().flat_map(|solid| {
-            solid.triangles.iter().map(|it| it.map(|index| solid.vertices[index as usize]))
-        });
-        for [a, b, c] in triangles.filter(|_| height > USUAL_HEIGHT) {
-            // A triangle within a step of a floor is that floor itself.
-            let ceiling = a.z.min(b.z).min(c.z);
-            let [lowest, highest] = [ceiling - height, ceiling - STEP_HEIGHT];
-            let is_closed = |floor: &Patch| {
-                let heights = floor.corners().map(|it| it.z);
-                heights.iter().any(|&it| it >= lowest) && heights.iter().any(|&it| it < highest)
-            };
-            if ground.floors(geometry::bounds([a, b, c].map(Vec3::truncate), 0.0)).any(is_closed) {
-                let base = lowest + FOOTING_DEPTH;
-                let surface = Surface::new(SurfaceKind::Obstacle, highest - base);
+    /// Closes the floors under the solid triangles that are too low for walkers of this height. A
+    /// level is baked for ordinary people, so only taller walkers need this.
+    pub fn under_ceilings<'a>(
+        mut self,
+        solids: impl Iterator<Item = &'a SolidDef>,
+        height: f32,
+    ) -> Self {
+        for solid in solids.filter(|_| height > USUAL_HEIGHT) {
+            for triangle in &solid.triangles {
+                let [a, b, c] = triangle.map(|index| solid.vertices[index as usize]);
+                // A triangle within a step of a floor is that floor itself.
+                let ceiling = a.z.min(b.z).min(c.z);
+                let base = ceiling - height + FOOTING_DEPTH;
+                let surface = Surface::new(SurfaceKind::Obstacle, ceiling - STEP_HEIGHT - base);
                 self.add(
                     [a, b, c, c].map(|it| it.with_z(base)),
                     [true, true, false, true],
@@ -206,9 +207,11 @@ impl PatchBuilder {
     }
 
     /// Adds a thin barrier across the middle of a door, so that people can pass only by the door's
-    /// link.
-    fn add_door_leaf(&mut self, door: &LinkDef, rank: u32) {
-        let Some(onward) = (door.to - door.from).truncate().try_normalize() else { return };
+    /// link. A link of another kind has none.
+    fn add_door_leaf(&mut self, door: &LinkDef) {
+        let onward = (door.to - door.from).truncate().try_normalize();
+        let Some(onward) = onward.filter(|_| door.kind == LinkKind::Door) else { return };
+        let rank = name_key(&door.name);
         let across = (onward.perp() * door.width.unwrap_or(DOOR_WIDTH) / 2.0).extend(0.0);
         let middle = door.from.midpoint(door.to);
         let half = (onward * DOOR_THICKNESS / 2.0).extend(0.0);

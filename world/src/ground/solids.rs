@@ -5,9 +5,10 @@
 
 use glam::{Vec2, Vec3};
 use rstar::{AABB, RTree, RTreeObject, SelectionFunction};
-use townsfolk_content::SolidDef;
+use townsfolk_content::{SolidDef, geometry};
 
 use super::{Ground, STEP_HEIGHT};
+use crate::layers::ItemClass;
 
 /// A line ignores triangles within this many metres of its ends, so that a point on a surface can
 /// be seen.
@@ -78,30 +79,21 @@ impl SelectionFunction<Triangle> for Ray {
     }
 }
 
-/// The solid triangles of a world.
-pub(crate) struct Solids(RTree<Triangle>);
+/// The triangles of some solids.
+pub(super) struct Solids(RTree<Triangle>);
 
 impl Solids {
-    pub fn new(solids: &[SolidDef]) -> Self {
-        let triangles = solids.iter().flat_map(|solid| {
+    pub fn new<'a>(solids: impl Iterator<Item = &'a SolidDef>) -> Self {
+        let triangles = solids.flat_map(|solid| {
             let corner = |index: u32| solid.vertices[index as usize];
             solid.triangles.iter().map(move |triangle| Triangle(triangle.map(corner)))
         });
         Self(RTree::bulk_load(triangles.collect()))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.size() == 0
-    }
-
     /// Returns the distance to each triangle that a ray meets, in no particular order.
     fn hits(&self, ray: Ray) -> impl Iterator<Item = f32> {
         self.0.locate_with_selection_function(ray).filter_map(move |triangle| ray.hit(triangle))
-    }
-
-    /// Whether a triangle lies between two points.
-    pub fn block(&self, from: Vec3, to: Vec3) -> bool {
-        !self.is_empty() && self.hits(Ray::between(from, to)).next().is_some()
     }
 
     /// Returns each triangle between two points, in no particular order, as its distance from `from`
@@ -114,25 +106,34 @@ impl Solids {
             },
         )
     }
-
-    /// Returns the metres from `point` up to the nearest triangle, ignoring those within the first
-    /// `skipped` metres. It is infinite if there is none.
-    pub(super) fn distance_above(&self, point: Vec3, skipped: f32) -> f32 {
-        if self.is_empty() {
-            return f32::INFINITY;
-        }
-        let origin = point + Vec3::Z * skipped;
-        let ray = Ray { origin, direction: Vec3::Z, length: f32::INFINITY };
-        skipped + self.hits(ray).fold(f32::INFINITY, f32::min)
-    }
 }
 
 impl Ground {
+    /// Whether a solid triangle lies between two points.
+    pub(super) fn is_solid_between(&self, from: Vec3, to: Vec3) -> bool {
+        let bounds = geometry::bounds([from, to].map(Vec3::truncate), 0.0);
+        let nearby = self.shapes(&[ItemClass::Solid], bounds);
+        nearby
+            .groups
+            .iter()
+            .any(|shapes| shapes.solids.hits(Ray::between(from, to)).next().is_some())
+    }
+
+    /// Returns the metres from `point` up to the nearest solid triangle, ignoring those within the
+    /// first `skipped` metres. It is infinite if there is none.
+    pub(super) fn distance_above(&self, point: Vec3, skipped: f32) -> f32 {
+        let origin = point + Vec3::Z * skipped;
+        let ray = Ray { origin, direction: Vec3::Z, length: f32::INFINITY };
+        let nearby = self.shapes(&[ItemClass::Solid], [point.truncate(); 2]);
+        let hits = nearby.groups.iter().flat_map(|shapes| shapes.solids.hits(ray));
+        skipped + hits.fold(f32::INFINITY, f32::min)
+    }
+
     /// Whether solid triangles form a roof over a point on the ground.
     pub(crate) fn is_roofed(&self, point: Vec3) -> bool {
-        let ceiling = self.solids.distance_above(point, STEP_HEIGHT);
+        let ceiling = self.distance_above(point, STEP_HEIGHT);
         let is_covered = |offset: Vec2| {
-            self.solids.distance_above(point + offset.extend(0.0), ceiling / 2.0).is_finite()
+            self.distance_above(point + offset.extend(0.0), ceiling / 2.0).is_finite()
         };
         let reaches = |axis: Vec2| is_covered(axis * ROOF_REACH) || is_covered(-axis * ROOF_REACH);
         ceiling.is_finite() && reaches(Vec2::X) && reaches(Vec2::Y)

@@ -7,6 +7,7 @@ use glam::Vec3;
 use townsfolk_content::geometry;
 
 use super::{Ground, Patch, ROOM_HEIGHT, STEP_HEIGHT, SurfaceKind};
+use crate::layers::ItemClass;
 
 /// The height above the ground at which sound travels, in metres.
 const EAR_HEIGHT: f32 = 1.5;
@@ -55,7 +56,9 @@ impl Ground {
     /// Returns the number of walls, floors and solid props between a sound and its listener.
     pub(crate) fn count_sound_barriers(&self, ends: [Vec3; 2], rooms: RoomWalls) -> usize {
         let changes_level = (ends[0].z - ends[1].z).abs() > EAR_HEIGHT;
-        if self.solids.is_empty() && !changes_level && matches!(rooms, RoomWalls::Bypassed) {
+        let bounds = geometry::bounds(ends.map(Vec3::truncate), 0.0);
+        let solids = self.shapes(&[ItemClass::Solid], bounds);
+        if solids.groups.is_empty() && !changes_level && matches!(rooms, RoomWalls::Bypassed) {
             return 0;
         }
         let line @ [from, to] = ends.map(|end| self.ear_position(end));
@@ -65,14 +68,16 @@ impl Ground {
             incidence: normal.dot(direction),
             may_enclose: true,
         };
-        let mut faces: Vec<_> = self.solids.crossings(from, to).map(solid).collect();
-        let bounds = geometry::bounds(line.map(Vec3::truncate), 0.0);
+        let crossings = solids.groups.iter().flat_map(|it| it.solids.crossings(from, to));
+        let mut faces: Vec<_> = crossings.map(solid).collect();
         if changes_level {
-            let decks = self.floors(bounds).filter(|it| it.surface.kind < SurfaceKind::Room);
+            let floors = self.floors(bounds);
+            let decks = floors.iter().filter(|it| it.surface.kind < SurfaceKind::Room);
             faces.extend(decks.filter_map(|deck| floor_face(deck, line)));
         }
         if let RoomWalls::CountedAfter(is_reached_freely) = rooms {
-            let rooms = self.features(bounds).filter(|it| it.surface.kind == SurfaceKind::Room);
+            let features = self.features(bounds);
+            let rooms = features.iter().filter(|it| it.surface.kind == SurfaceKind::Room);
             faces.extend(room_faces(rooms, line, is_reached_freely));
         }
         count_barriers(faces)
@@ -81,10 +86,10 @@ impl Ground {
     /// Raises a position to ear height above its floor, or half-way to a ceiling that is too low for
     /// that.
     fn ear_position(&self, point: Vec3) -> Vec3 {
-        let mut ceiling = self.solids.distance_above(point, STEP_HEIGHT / 2.0);
+        let mut ceiling = self.distance_above(point, STEP_HEIGHT / 2.0);
         let mut rise = EAR_HEIGHT;
         let spot = point.truncate();
-        for floor in self.floors([spot; 2]).filter_map(|floor| floor.height_at(spot)) {
+        for floor in self.floors([spot; 2]).iter().filter_map(|floor| floor.height_at(spot)) {
             match floor - point.z {
                 above if above > STEP_HEIGHT => ceiling = ceiling.min(above),
                 above if above > -ROOM_HEIGHT => rise = rise.min((above + EAR_HEIGHT).max(0.0)),

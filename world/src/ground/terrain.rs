@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use townsfolk_content::geometry;
 
 use super::{
-    Ground, STEP_HEIGHT, Tile, Tiles, Wall,
+    BlockedGround, Ground, STEP_HEIGHT, SurfaceKind, Tile, Wall, clearance_from,
     tile::{GroundSample, MARGIN},
     tile_at, tiles_over,
 };
@@ -33,8 +33,8 @@ const EDGE_REACH: f32 = 1.0;
 /// A `Terrain` keeps every tile that it has used, so make one for a single job and then drop it.
 pub struct Terrain<'a> {
     ground: &'a Ground,
-    /// The tiles that blocked areas have changed. They take the place of the ground's own tiles.
-    changed: &'a Tiles,
+    /// The tiles that have blocks on them. They take the place of the ground's own tiles.
+    blocks: Option<&'a BlockedGround>,
     /// The tiles that have been used so far. Keeping them here avoids lookups in the shared cache.
     cached: Vec<Arc<Tile>>,
     /// The index in `cached` of each tile, by its key.
@@ -44,11 +44,16 @@ pub struct Terrain<'a> {
 }
 
 impl<'a> Terrain<'a> {
-    /// Makes a view of `ground` in which the `changed` tiles replace the ground's own.
-    pub fn new(ground: &'a Ground, changed: &'a Tiles) -> Self {
+    /// Makes a view of `ground` with the host's blocks on it.
+    pub fn with_blocks(ground: &'a Ground, blocks: &'a BlockedGround) -> Self {
+        Self { blocks: Some(blocks), ..Self::new(ground) }
+    }
+
+    /// Makes a view of `ground` as the world has it, with no blocks.
+    pub fn new(ground: &'a Ground) -> Self {
         Self {
             ground,
-            changed,
+            blocks: None,
             cached: Vec::new(),
             cache_index: FxHashMap::default(),
             last: (IVec2::MIN, usize::MAX),
@@ -68,8 +73,8 @@ impl<'a> Terrain<'a> {
     fn select_tile(&mut self, key: IVec2) {
         let place = *self.cache_index.entry(key).or_insert(self.cached.len());
         if place == self.cached.len() {
-            self.cached
-                .push(self.changed.get(&key).cloned().unwrap_or_else(|| self.ground.tile(key)));
+            let blocked = self.blocks.and_then(|blocks| blocks.tile(key, self.ground));
+            self.cached.push(blocked.unwrap_or_else(|| self.ground.tile(key)));
         }
         self.last = (key, place);
     }
@@ -82,6 +87,19 @@ impl<'a> Terrain<'a> {
 
     pub(crate) fn ground(&self) -> &'a Ground {
         self.ground
+    }
+
+    /// Whether a block stands on or beside a ground tile.
+    pub(crate) fn has_blocks(&self, key: IVec2) -> bool {
+        self.blocks.is_some_and(|blocks| blocks.patches_on(key).next().is_some())
+    }
+
+    /// As [`Ground::clearance`], but a block counts as an obstacle too.
+    pub(crate) fn clearance(&self, line: [Vec3; 2], floor: SurfaceKind, most: f32) -> f32 {
+        let bounds = geometry::bounds(line.map(Vec3::truncate), most);
+        let blocks = self.blocks.into_iter().flat_map(|blocks| blocks.patches_near(bounds));
+        let own = self.ground.clearance(line, floor, most);
+        blocks.map(|patch| clearance_from(patch, line, floor)).fold(own, f32::min)
     }
 
     /// Returns a list that includes every wall within `reach` metres of a point, at any height.
@@ -131,7 +149,7 @@ impl<'a> Terrain<'a> {
         }
         let is_in_a_hill = height > point.z && floor.gradient() > 0.0;
         let above = spot.extend(height + STEP_HEIGHT);
-        (is_in_a_hill || !self.ground.solids.block(above, point - Vec3::Z * STEP_HEIGHT))
+        (is_in_a_hill || !self.ground.is_solid_between(above, point - Vec3::Z * STEP_HEIGHT))
             .then_some(spot.extend(height))
     }
 
@@ -145,7 +163,7 @@ impl<'a> Terrain<'a> {
     /// Returns the height of the ground nearest to `point`, if open ground slopes in its tile.
     #[inline]
     pub fn slope_height(&mut self, point: Vec3) -> Option<f32> {
-        let is_sloping = self.ground.sloping_tiles.contains(&tile_at(point.truncate()));
+        let is_sloping = self.ground.layers.is_sloping(tile_at(point.truncate()));
         is_sloping.then(|| Some(self.snap_to_ground(point, MESH_HEIGHT_ERROR)?.z)).flatten()
     }
 
@@ -244,7 +262,7 @@ impl<'a> Terrain<'a> {
 impl Ground {
     /// As [`Terrain::follow_slope`], for one point such as a spot on an edge of the graph.
     pub fn follow_slope(&self, point: Vec3) -> Vec3 {
-        Terrain::new(self, &Tiles::default()).follow_slope(point)
+        Terrain::new(self).follow_slope(point)
     }
 }
 

@@ -98,6 +98,8 @@ impl Tile {
             patch.surface.kind != SurfaceKind::SightBlocker
                 && patch.touches(tile_bounds(key, CELL_REACH))
         });
+        // The tile must not depend on the order in which the patches were found.
+        patches.sort_unstable_by(Patch::total_cmp);
         let mut floors = patches
             .iter()
             .filter(|patch| patch.surface.kind.is_floor())

@@ -36,18 +36,29 @@ impl TileCache {
         })
     }
 
+    /// Returns a cache that shares the wanted tiles with this one.
+    pub fn copy(&self, is_wanted: impl Fn(IVec2) -> bool) -> Self {
+        let kept = self.tiles.iter().filter(|tile| is_wanted(*tile.key()));
+        Self {
+            tiles: kept.map(|tile| (*tile.key(), tile.clone())).collect(),
+            tiles_after_trim: self.tiles_after_trim.load(Relaxed).into(),
+        }
+    }
+
     /// Drops the tiles whose keys are not wanted.
     pub fn retain(&self, is_wanted: impl Fn(IVec2) -> bool) {
         self.tiles.retain(|&key, _| is_wanted(key));
     }
 
     /// Drops the tiles whose keys are not wanted, but only if the cache has grown by more than
-    /// [`SPARE_TILES`] since the last trim.
-    pub fn trim(&self, is_wanted: impl Fn(IVec2) -> bool) {
+    /// [`SPARE_TILES`] since the last trim. Returns whether it has.
+    pub fn trim(&self, is_wanted: impl Fn(IVec2) -> bool) -> bool {
         let count = self.tiles.len();
-        if count > self.tiles_after_trim.fetch_min(count, Relaxed) + SPARE_TILES {
+        let has_grown = count > self.tiles_after_trim.fetch_min(count, Relaxed) + SPARE_TILES;
+        if has_grown {
             self.retain(is_wanted);
             self.tiles_after_trim.store(self.tiles.len(), Relaxed);
         }
+        has_grown
     }
 }

@@ -7,7 +7,7 @@ use rstar::primitives::Line;
 use rustc_hash::FxHashSet;
 use townsfolk_messages::Random;
 
-use super::NavigationGraph;
+use super::{GraphEdge, GraphView, NavigationGraph, tiles::GraphArc, view::GraphNode};
 
 /// Edges that a stroll follows, or nodes that an escape looks at.
 const MAX_STEPS: usize = 400;
@@ -26,52 +26,68 @@ fn is_safe(from: Vec3, threat: Vec3, [start, end]: [Vec3; 2]) -> bool {
 }
 
 impl NavigationGraph {
-    /// Where someone would be after `length` metres of turning at whim, though mostly going on.
+    /// Returns where someone would be after `length` metres of turning at whim, though mostly going on.
     pub fn stroll(&self, from: Vec3, heading: f32, length: f32, random: &mut Random) -> Vec3 {
-        let nearest = self.nearest(from).edge;
-        let is_fit = |edge: &u32| {
-            self.edge(*edge).is_street
-                && self.part(self.edge(*edge)) == self.part(self.edge(nearest))
-        };
-        let mut edge =
-            self.footholds(from).map(|foothold| foothold.edge).find(is_fit).unwrap_or(nearest);
+        let view = GraphView::from(self);
+        let mut edge = self.first_street(from);
         let mut last_street = edge;
-        let [first, second] = self.edge(edge).ends;
-        let is_ahead =
-            (self.node(second) - self.node(first)).truncate().dot(Vec2::from_angle(heading));
-        let mut node = if is_ahead >= 0.0 { second } else { first };
+        let [first, second] = edge.ends;
+        let is_ahead = (second - first).truncate().dot(Vec2::from_angle(heading)) >= 0.0;
+        let mut node = view.node_at(if is_ahead { second } else { first });
         let mut left = length;
         for _ in 0..MAX_STEPS {
-            edge = self.turning(node, edge, random);
-            node = self.edge(edge).other_end(node);
-            left -= self.edge(edge).length;
-            if self.edge(edge).is_street {
+            let Some((here, arc)) = node.and_then(|it| Some((it, self.turning(it, edge, random)?)))
+            else {
+                break;
+            };
+            edge = here.tile.edge(arc);
+            node = view.follow(here, arc);
+            left -= edge.length();
+            if self.is_street(edge) {
                 last_street = edge;
                 if left <= 0.0 {
                     break;
                 }
             }
         }
-        self.random_spot_on(last_street, random)
+        last_street.random_spot(random)
     }
 
-    /// The edge by which to leave `node`, having come by `came`. Only a dead end turns back.
-    fn turning(&self, node: u32, came: u32, random: &mut Random) -> u32 {
-        let direction = |edge| {
-            (self.node(self.edge(edge).other_end(node)) - self.node(node)).normalize_or_zero()
+    /// Returns the nearest street that is joined to the nearest edge, or else that edge.
+    fn first_street(&self, from: Vec3) -> GraphEdge<'_> {
+        let nearest = self.nearest(from).edge;
+        if self.is_street(nearest) {
+            return nearest;
+        }
+        let component = |edge: GraphEdge| self.state_of(edge.piece_id()).map(|it| it.component);
+        let mut edges = GraphView::from(self).nearest_edges(from).map(|it| it.edge);
+        edges
+            .find(|&it| self.is_street(it) && component(it) == component(nearest))
+            .unwrap_or(nearest)
+    }
+
+    /// Returns the arc by which to leave `node`, having come by `came`. Only a dead end turns back.
+    fn turning<'a>(
+        &self,
+        node: GraphNode<'a>,
+        came: GraphEdge,
+        random: &mut Random,
+    ) -> Option<&'a GraphArc> {
+        let direction = |arc: &GraphArc| {
+            let [first, second] = node.tile.edge(arc).ends;
+            (if arc.is_reversed { first - second } else { second - first }).normalize_or_zero()
         };
-        let back = direction(came);
-        let onward =
-            self.incident(node).iter().filter(|&&edge| edge != came && !self.edge(edge).is_link());
-        let dislike = |edge| if self.edge(edge).is_street { 0.0 } else { UNPLEASANT };
-        let appeal = onward.map(|&edge| {
-            (edge, random.between(0.0, 2.0) - direction(edge).dot(back) - dislike(edge))
-        });
-        appeal.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(came, |(edge, _)| edge)
+        let way_back = node.arcs().iter().find(|arc| node.tile.edge(arc) == came)?;
+        let back = direction(way_back);
+        let onward = node.arcs().iter().filter(|arc| !arc.is_link && node.tile.edge(arc) != came);
+        let dislike = |arc| if self.is_street(node.tile.edge(arc)) { 0.0 } else { UNPLEASANT };
+        let appeal = onward
+            .map(|arc| (arc, random.between(0.0, 2.0) - direction(arc).dot(back) - dislike(arc)));
+        Some(appeal.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(way_back, |it| it.0))
     }
 
-    /// Somewhere within about `length` metres of walking that is well away from `threat`, and
-    /// whose shortest route does not lead past it. `None` means cornered.
+    /// Returns a spot within about `length` metres of walking that is well away from `threat`, and
+    /// whose shortest route does not lead past it. `None` means that the walker is cornered.
     pub fn escape(
         &self,
         from: Vec3,
@@ -80,60 +96,102 @@ impl NavigationGraph {
         random: &mut Random,
     ) -> Option<Vec3> {
         let gain = |position: Vec3| position.distance(threat) - from.distance(threat);
-        let reached =
-            self.reachable(from, length, |start, end| is_safe(from, threat, [start, end]));
-        let gains = || reached.iter().map(|&edge| (edge, gain(self.middle(self.edge(edge)))));
-        let best = gains().map(|(_, gain)| gain).fold(0.0, f32::max);
-        let good = gains().filter(|&(_, gain)| gain > best * GOOD_ENOUGH);
-        let good: Vec<u32> = good.map(|(edge, _)| edge).collect();
+        let start = self.nearest(from).edge;
+        let mut reached = self.reachable(from, start, length, |line| is_safe(from, threat, line));
+        let best = reached.iter().map(|edge| gain(edge.middle())).fold(0.0, f32::max);
+        reached.retain(|edge| gain(edge.middle()) > best * GOOD_ENOUGH);
         let along_its_own = || {
-            let ends = self.edge(self.nearest(from).edge).ends;
-            let spots = ends.map(|end| from.move_towards(self.node(end), length));
+            let spots = start.ends.map(|end| from.move_towards(end, length));
             spots
                 .into_iter()
                 .find(|&spot| gain(spot) > length / 2.0 && is_safe(from, threat, [from, spot]))
         };
-        good.get(random.below(good.len()))
-            .map(|&edge| self.random_spot_on(edge, random))
+        reached
+            .get(random.below(reached.len()))
+            .map(|edge| edge.random_spot(random))
             .or_else(along_its_own)
     }
 
-    /// The last edge of each shortest route from `from` that has only `safe` stretches.
-    fn reachable(&self, from: Vec3, length: f32, safe: impl Fn(Vec3, Vec3) -> bool) -> Vec<u32> {
-        let start = self.nearest(from).edge;
-        // The bits of a positive float sort as the float does.
-        let step = |walked: f32, here: Vec3, node: u32, edge: u32, was_safe: bool| {
-            let there = self.node(node);
-            Reverse((
-                (walked + here.distance(there)).to_bits(),
+    /// Returns the last edge of each shortest route from `from`, which is on the edge `start`, if all
+    /// of the route's stretches are safe.
+    fn reachable<'a>(
+        &'a self,
+        from: Vec3,
+        start: GraphEdge<'a>,
+        length: f32,
+        is_safe: impl Fn([Vec3; 2]) -> bool,
+    ) -> Vec<GraphEdge<'a>> {
+        let view = GraphView::from(self);
+        let is_on_a_street = self.is_street(start);
+        let mut frontier = Frontier::default();
+        for node in start.ends.into_iter().filter_map(|end| view.node_at(end)) {
+            let walked = from.distance(node.position());
+            frontier.push(Arrival {
+                walked,
                 node,
-                edge,
-                was_safe && safe(here, there),
-            ))
-        };
-        let first = |node| step(0.0, from, node, start, true);
-        let mut open = BinaryHeap::from(self.edge(start).ends.map(first));
-        let mut seen = FxHashSet::default();
+                came: start,
+                is_safe: is_safe([from, node.position()]),
+            });
+        }
         let mut reached = Vec::new();
-        while let Some(Reverse((walked, node, came, is_safe))) = open.pop() {
-            if seen.len() >= MAX_STEPS || !seen.insert(node) {
-                continue;
-            }
-            let is_fit = self.edge(came).is_street
-                || !self.edge(start).is_street && !self.edge(came).is_link();
-            reached.extend((is_safe && came != start && is_fit).then_some(came));
-            let walked = f32::from_bits(walked);
-            for &link in self.incident(node).iter().filter(|&&link| walked < length && link != came)
-            {
-                open.push(step(
-                    walked,
-                    self.node(node),
-                    self.edge(link).other_end(node),
-                    link,
-                    is_safe,
-                ));
+        while let Some(arrival @ Arrival { walked, node, came, .. }) = frontier.pop() {
+            let is_fit = self.is_street(came) || !is_on_a_street && !came.is_link();
+            reached.extend((arrival.is_safe && came != start && is_fit).then_some(came));
+            for arc in node.arcs().iter().filter(|_| walked < length) {
+                let Some(next) = view.follow(node, arc).filter(|&it| frontier.is_new(it)) else {
+                    continue;
+                };
+                let line = [node.position(), next.position()];
+                frontier.push(Arrival {
+                    walked: walked + line[0].distance(line[1]),
+                    node: next,
+                    came: node.tile.edge(arc),
+                    is_safe: arrival.is_safe && is_safe(line),
+                });
             }
         }
         reached
+    }
+}
+
+/// One way of getting to a node.
+#[derive(Clone, Copy)]
+struct Arrival<'a> {
+    /// The metres that have been walked.
+    walked: f32,
+    node: GraphNode<'a>,
+    came: GraphEdge<'a>,
+    /// Whether the whole walk has been safe.
+    is_safe: bool,
+}
+
+/// The open list of a bounded search by Dijkstra's algorithm.
+#[derive(Default)]
+struct Frontier<'a> {
+    arrivals: Vec<Arrival<'a>>,
+    /// The bits of each open arrival's metres, which sort as the metres do, and its index.
+    open: BinaryHeap<Reverse<(u32, usize)>>,
+    settled: FxHashSet<(super::TileKey, u32)>,
+}
+
+impl<'a> Frontier<'a> {
+    fn is_new(&self, node: GraphNode) -> bool {
+        !self.settled.contains(&(node.key, node.index))
+    }
+
+    fn push(&mut self, arrival: Arrival<'a>) {
+        self.open.push(Reverse((arrival.walked.to_bits(), self.arrivals.len())));
+        self.arrivals.push(arrival);
+    }
+
+    /// Returns the first arrival at a node that has had none, until [`MAX_STEPS`] nodes have had one.
+    fn pop(&mut self) -> Option<Arrival<'a>> {
+        while self.settled.len() < MAX_STEPS {
+            let arrival = self.arrivals[self.open.pop()?.0.1];
+            if self.settled.insert((arrival.node.key, arrival.node.index)) {
+                return Some(arrival);
+            }
+        }
+        None
     }
 }

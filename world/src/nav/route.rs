@@ -6,20 +6,21 @@ use townsfolk_content::BodySize;
 use townsfolk_messages::intent::Passage;
 
 use super::{
-    Closures, Edge, EdgeKind, NavigationGraph,
+    Closures, EdgeKind, GraphEdge, GraphView,
     anchor::{Anchor, LEEWAY, Role},
-    right_of,
-    search::{Graph, Path, Search},
+    edge::right_of,
+    search::{Path, Search, WalkerGraph},
+    view::GraphNode,
 };
 use crate::{
     World,
     ground::{STEP_HEIGHT, Terrain},
 };
 
-/// Metres, as the crow flies, from which a walker takes a route that is about the shortest.
+/// A walker whose target is more than this many metres away takes a route that is about the shortest.
 const LONG_WALK: f32 = 400.0;
-/// The [haste](Graph::haste) with which that is found, and any for someone unloaded.
-pub(super) const HASTE: f32 = 1.15;
+/// The [weight](WalkerGraph::estimate_weight) with which that route is found, and any coarse path.
+pub(super) const HASTY_WEIGHT: f32 = 1.15;
 /// Metres ahead to which a walk over open ground is straightened.
 const LOOKAHEAD: f32 = 40.0;
 
@@ -71,14 +72,24 @@ pub struct PathQuery<'a> {
     pub may_pass: &'a dyn Fn(Passage) -> bool,
 }
 
+impl<'a> PathQuery<'a> {
+    /// Returns the graph as it is for this query's walker.
+    pub(super) fn graph(
+        &self,
+        world: &'a World,
+        estimate_weight: f32,
+    ) -> Result<WalkerGraph<'a>, NoRoute> {
+        let view =
+            GraphView::new(world.walkable(self.size), self.closures).ok_or(NoRoute::Unreachable)?;
+        Ok(WalkerGraph { view, places: &world.places, may_pass: self.may_pass, estimate_weight })
+    }
+}
+
 /// Plans walking routes. It holds the working memory of a search, so each worker keeps one.
+#[derive(Default)]
 pub struct Pathfinder(pub(super) Search);
 
 impl Pathfinder {
-    pub fn new(ways: &NavigationGraph) -> Self {
-        Self(Search::new(ways))
-    }
-
     /// The routes' worth of work that it has done since the last call.
     pub fn take_work(&mut self) -> usize {
         std::mem::take(&mut self.0.work)
@@ -93,52 +104,49 @@ impl Pathfinder {
         world: &World,
     ) -> Result<Vec<Corner>, NoRoute> {
         let is_long = query.from.distance(query.to) > LONG_WALK;
-        self.search(query, if is_long { HASTE } else { 1.0 }, terrain, world)
+        let graph = query.graph(world, if is_long { HASTY_WEIGHT } else { 1.0 })?;
+        self.search(query, graph, Role::Start, terrain)
     }
 
-    /// See [`Graph::haste`].
+    /// Plans a route. The query's first position must be fit for `start_role`.
     fn search(
         &mut self,
         query: &PathQuery,
-        haste: f32,
+        graph: WalkerGraph,
+        start_role: Role,
         terrain: &mut Terrain,
-        world: &World,
     ) -> Result<Vec<Corner>, NoRoute> {
         self.0.work += 1;
-        let graph = Graph { haste, ..Graph::of(query, world)? };
-        if let Some(end) = across_open_ground(query, graph.ways.radius, terrain) {
+        let radius = graph.view.radius();
+        if let Some(end) = across_open_ground(query, radius, terrain) {
             return Ok(vec![Corner::new(end, SegmentKind::Open)]);
         }
-        let mut anchor = |position, role| Anchor::new(position, role, graph, terrain, world);
-        let start = anchor(query.from, Role::Start).ok_or(NoRoute::Unreachable)?;
+        let mut anchor = |position, role| Anchor::new(position, role, graph.view, terrain);
+        let start = anchor(query.from, start_role).ok_or(NoRoute::Unreachable)?;
         let end = anchor(query.to, Role::Target).ok_or_else(|| {
             if query.closures.is_blocked(query.to) { NoRoute::Barred } else { NoRoute::Unreachable }
         })?;
 
-        if query.from.distance(end.position) < graph.ways.radius / 2.0 {
+        if query.from.distance(end.position) < radius / 2.0 {
             return Ok(vec![Corner::new(end.position, SegmentKind::Free)]);
         }
-        let mut corners: Vec<_> =
-            start.ashore.map(|ashore| Corner::new(ashore, SegmentKind::Free)).into_iter().collect();
-        if is_straight(&start, &end, graph.ways, terrain) {
+        let mut corners =
+            Vec::from_iter(start.on_ground.map(|it| Corner::new(it, SegmentKind::Free)));
+        if is_straight(&start, &end, radius, terrain) {
             corners.push(Corner::new(end.standing(), SegmentKind::Open));
         } else {
-            let path = self.0.path(
-                graph,
-                (start.standing(), &start.nodes),
-                (end.standing(), &end.nodes),
-            )?;
+            let path = self.0.path(graph, &start, &end)?;
             corners.extend(keep_to_side(
                 &centre_line(graph, &start, &path, &end),
                 query.lateral_offset,
                 [&start, &end].map(Anchor::standing),
             ));
         }
-        // A foothold lies on an edge, which runs straight through hills.
+        // An edge runs straight through hills, so a point on one may be off the ground.
         for corner in corners.iter_mut().filter(|corner| corner.kind == SegmentKind::Open) {
             corner.position = terrain.follow_slope(corner.position);
         }
-        corners.extend(end.ashore.map(|_| Corner::new(end.position, SegmentKind::Free)));
+        corners.extend(end.on_ground.map(|_| Corner::new(end.position, SegmentKind::Free)));
         corners.reverse();
         Ok(corners)
     }
@@ -146,10 +154,8 @@ impl Pathfinder {
     /// The whole of the cheapest walk, refined as it would be for someone near an observer.
     pub(crate) fn path(&mut self, query: &PathQuery, world: &World) -> Result<Vec<Vec3>, NoRoute> {
         let mut terrain = query.closures.terrain_for(query.size, world);
-        let graph = Graph::of(query, world)?;
-        Anchor::new(query.from, Role::Target, graph, &mut terrain, world)
-            .ok_or(NoRoute::Unreachable)?;
-        let mut corners = self.search(query, 1.0, &mut terrain, world)?;
+        let graph = query.graph(world, 1.0)?;
+        let mut corners = self.search(query, graph, Role::Target, &mut terrain)?;
         let mut path = vec![
             terrain
                 .snap_to_ground(query.from, f32::INFINITY)
@@ -158,9 +164,12 @@ impl Pathfinder {
                 .unwrap_or(query.from),
         ];
         while !corners.is_empty() {
-            while try_shortcut(path[path.len() - 1], &mut corners, &mut terrain, graph.ways.radius)
-            {
-            }
+            while try_shortcut(
+                path[path.len() - 1],
+                &mut corners,
+                &mut terrain,
+                graph.view.radius(),
+            ) {}
             path.extend(corners.pop().map(|corner| corner.position));
         }
         Ok(path)
@@ -179,16 +188,12 @@ impl World {
         self.component_at(position).is_some()
     }
 
-    /// If it can, the connected part of the network that it is on.
+    /// Returns the connected component of the graph that a [reachable](Self::is_reachable) position
+    /// is on.
     pub fn component_at(&self, position: Vec3) -> Option<u32> {
-        let closures = Closures::default();
-        let graph = Graph::new(self, &closures, &|_| true);
-        let anchor = Anchor::new(position, Role::Target, graph, &mut closures.terrain(self), self);
-        anchor?
-            .nodes
-            .iter()
-            .find(|&&(node, _)| self.navigation.is_frequented(node))
-            .map(|&(node, _)| self.navigation.parts[node as usize])
+        let pieces =
+            GraphView::from(&*self.navigation).pieces_at(position, &mut Terrain::new(&self.ground));
+        pieces.into_iter().find_map(|piece| self.navigation.frequented_component(piece))
     }
 }
 
@@ -207,20 +212,15 @@ fn across_open_ground(query: &PathQuery, radius: f32, terrain: &mut Terrain) -> 
 }
 
 /// Whether the straight line is a walk that no route could better.
-fn is_straight(
-    start: &Anchor,
-    end: &Anchor,
-    graph: &NavigationGraph,
-    terrain: &mut Terrain,
-) -> bool {
+fn is_straight(start: &Anchor, end: &Anchor, radius: f32, terrain: &mut Terrain) -> bool {
     let (from, to) = (start.standing(), end.standing());
-    let on_one_edge = start.foothold.zip(end.foothold).map(|(a, b)| {
-        let room = graph.edge(a.edge).room + 0.02;
+    let on_one_edge = start.edge_point.zip(end.edge_point).map(|(a, b)| {
+        let room = a.edge.room + 0.02;
         a.edge == b.edge && a.position.distance(from) <= room && b.position.distance(to) <= room
     });
     let mut is_plain = || {
         terrain
-            .walk_cost(from, to, graph.radius - LEEWAY)
+            .walk_cost(from, to, radius - LEEWAY)
             .is_some_and(|cost| cost <= from.distance(to) * 1.02 + 0.01)
     };
     let is_near =
@@ -228,48 +228,43 @@ fn is_straight(
     on_one_edge == Some(true) || is_near && is_plain()
 }
 
-/// The route's points, each with the room on the walk that leads to it.
+/// Returns the points of a route along its edges, each with the room on the segment that leads to it.
 pub(super) fn centre_line(
-    graph: Graph,
+    graph: WalkerGraph,
     start: &Anchor,
     path: &Path,
     end: &Anchor,
 ) -> Vec<(Corner, f32)> {
-    let along = |edge: &Edge, from: u32, position: Vec3| {
-        let leg = match edge.kind {
+    let along = |edge: GraphEdge, is_reversed: bool, position: Vec3| {
+        let kind = match edge.kind {
             EdgeKind::Way(_) => SegmentKind::Way,
             EdgeKind::Open => SegmentKind::Open,
-            _ => graph.passage(edge, from).map_or(SegmentKind::Free, SegmentKind::Link),
+            _ => graph.passage(edge, is_reversed).map_or(SegmentKind::Free, SegmentKind::Link),
         };
-        (
-            Corner { position, kind: leg, cost_per_metre: edge.cost / edge.length.max(0.01) },
-            edge.room,
-        )
+        (Corner { position, kind, cost_per_metre: edge.cost_per_metre() }, edge.room)
     };
-    let reach = |anchor: &Anchor, node: u32, position: Vec3| match anchor.foothold {
-        Some(foothold) => along(graph.ways.edge(foothold.edge), node, position),
+    let reach = |anchor: &Anchor, node: GraphNode, position: Vec3| match anchor.edge_point {
+        Some(point) => along(point.edge, false, position),
         None => {
-            let cost =
-                anchor.nodes.iter().find(|other| other.0 == node).map_or(0.0, |other| other.1);
-            let rate = (cost / graph.node(node).distance(anchor.standing()).max(0.01)).max(1.0);
+            let cost = anchor.nodes.iter().find(|it| it.0 == node).map_or(0.0, |it| it.1);
+            let rate = (cost / node.position().distance(anchor.standing()).max(0.01)).max(1.0);
             (Corner { position, kind: SegmentKind::Open, cost_per_metre: rate }, 0.0)
         }
     };
-    let mut node = path.first;
-    let mut line: Vec<_> =
-        start.foothold.map(|foothold| reach(start, node, foothold.position)).into_iter().collect();
-    if start.foothold.zip(end.foothold).is_none_or(|(a, b)| a.edge != b.edge) {
-        line.push(reach(start, node, graph.node(node)));
-        for edge in &path.edges {
-            line.push(along(edge, node, graph.node(edge.other_end(node))));
-            node = edge.other_end(node);
-        }
+    let mut line = Vec::with_capacity(path.edges.len() + 4);
+    line.extend(start.edge_point.map(|point| reach(start, path.first, point.position)));
+    if start.edge_point.zip(end.edge_point).is_none_or(|(a, b)| a.edge != b.edge) {
+        line.push(reach(start, path.first, path.first.position()));
+        line.extend(path.edges.iter().map(|&(edge, is_reversed)| {
+            along(edge, is_reversed, edge.ends[usize::from(!is_reversed)])
+        }));
     }
-    line.extend(end.foothold.map(|foothold| reach(end, node, foothold.position)));
-    line.push(reach(end, node, end.standing()));
+    line.extend(end.edge_point.map(|point| reach(end, path.last, point.position)));
+    line.push(reach(end, path.last, end.standing()));
     line
 }
 
+/// Shifts a centre line to the right by the fraction `side` of the room at each point.
 fn keep_to_side(line: &[(Corner, f32)], side: f32, [from, to]: [Vec3; 2]) -> Vec<Corner> {
     let mut corners: Vec<Corner> = Vec::with_capacity(line.len());
     for (index, pair) in line.windows(2).enumerate() {

@@ -1,303 +1,336 @@
-//! Cheapest paths over the graph: by a contraction hierarchy where that will do, and else by A*.
+//! Finds the cheapest path between two anchors, by A* over the tiles of a graph.
+//!
+//! A search numbers the nodes of each tile when it first comes there. So its memory follows the ground
+//! that it explores, and its result does not depend on any tile that it never reaches.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
-use fast_paths::{FastGraph, InputGraph, Params, PathCalculator};
 use glam::Vec3;
-use prefetch_index::prefetch_index;
 use rustc_hash::FxHashMap;
-use townsfolk_messages::{
-    PlaceId,
-    intent::{self, Passage},
+use townsfolk_messages::intent::{self, Passage};
+
+use super::{
+    GraphEdge, GraphView, NoRoute,
+    anchor::Anchor,
+    tiles::{NodeTile, TileKey},
+    view::GraphNode,
+};
+use crate::{
+    places::PlaceTable,
+    search::{AStar, LandmarkRow, SettledNode},
 };
 
-use super::{Edge, EdgeKind, NavigationGraph, NoRoute, PathQuery, closures::Overlay};
-use crate::{World, nav::Closures};
+/// Once a search has settled this many nodes, it checks that the target is not shut in.
+const BEFORE_CHECKING_THE_TARGET: usize = 2000;
 
-/// A lattice contracts slowly and suits A*, so a world with more open edges than this, and than
-/// edges of ways, has no hierarchy.
-const MAX_OPEN_EDGES: usize = 4000;
+/// The most nodes that this check settles. A locked room is found out that way, and not by searching
+/// the whole city outside it.
+const FROM_THE_TARGET: usize = 500;
 
-/// Nodes that are tried from the target's side first. A locked room is found out at once that way,
-/// and not by searching the whole city outside it.
-const FROM_THE_TARGET: usize = 1000;
-
-/// Nodes that one search may settle.
+/// The most nodes that one search may settle.
 const MAX_SETTLED: usize = 500_000;
 
-/// A* does about as much for this many nodes as the hierarchy does for a route.
-const NODES_PER_ROUTE: usize = 200;
+/// Settling this many nodes counts as one more route's worth of work.
+const NODES_PER_ROUTE: usize = 400;
 
-/// Centimetres, and never 0: `fast_paths` drops an edge that weighs nothing.
-fn weight(cost: f32) -> usize {
-    ((cost * 100.0) as usize).max(1)
-}
-
-pub fn contract(edges: &[Edge], nodes: usize) -> Option<FastGraph> {
-    let open = edges.iter().filter(|edge| edge.kind == EdgeKind::Open).count();
-    if open > MAX_OPEN_EDGES.max(edges.len() - open) {
-        return None;
-    }
-    let mut arcs = FxHashMap::<_, usize>::default();
-    for edge in edges {
-        for from in edge.ends.into_iter().filter(|&from| edge.leads_from(from)) {
-            let least =
-                arcs.entry((from as usize, edge.other_end(from) as usize)).or_insert(usize::MAX);
-            *least = weight(edge.cost).min(*least);
-        }
-    }
-    let mut graph = InputGraph::new();
-    arcs.into_iter().for_each(|((from, to), weight)| _ = graph.add_edge(from, to, weight));
-    // The hierarchy knows only the nodes up to the last that has an edge.
-    graph.add_edge(nodes, nodes + 1, 1);
-    graph.freeze();
-    // Shorter witness searches than the default make a few more short cuts, in far less time.
-    Some(fast_paths::prepare_with_params(&graph, &Params::new(0.1, 20, 5, 50)))
-}
-
-impl Edge {
-    fn leads_from(&self, node: u32) -> bool {
-        node == self.ends[0] || !matches!(self.kind, EdgeKind::Link { is_one_way: true, .. })
-    }
-}
-
-/// The graph as it is now, for one walker.
+/// The graph as it is for one walker.
 #[derive(Clone, Copy)]
-pub struct Graph<'a> {
-    pub ways: &'a NavigationGraph,
-    pub(super) links: &'a [PlaceId],
-    pub(super) overlay: &'a Overlay,
+pub(super) struct WalkerGraph<'a> {
+    pub view: GraphView<'a>,
+    pub places: &'a PlaceTable,
     pub may_pass: &'a dyn Fn(Passage) -> bool,
-    /// A factor on what A* takes to be left. Above 1 it is quicker, and may be out by as much.
-    pub haste: f32,
+    /// A factor on the estimate of what is left. Above 1 the search is quicker, and its route may be
+    /// out by as much.
+    pub estimate_weight: f32,
 }
 
-impl<'a> Graph<'a> {
-    /// Returns the graph for an ordinary person.
-    pub(super) fn new(
-        world: &'a World,
-        closures: &'a Closures,
-        may_pass: &'a dyn Fn(Passage) -> bool,
-    ) -> Self {
-        Self {
-            ways: &world.navigation,
-            links: &world.places.links,
-            overlay: closures.overlay(0),
-            may_pass,
-            haste: 1.0,
-        }
+impl WalkerGraph<'_> {
+    /// Returns the passage through a link in one direction, if the edge is a link.
+    pub fn passage(&self, edge: GraphEdge, is_reversed: bool) -> Option<Passage> {
+        Some(intent::passage(self.places.with_key(edge.link_key()?)?, is_reversed))
     }
 
-    /// Returns the graph for a query's walker.
-    pub(super) fn of(query: &'a PathQuery, world: &'a World) -> Result<Self, NoRoute> {
-        let walkable = world.walkable(query.size);
-        Ok(Self {
-            ways: walkable.graph.ok_or(NoRoute::Unreachable)?,
-            overlay: query.closures.overlay(walkable.index),
-            ..Self::new(world, query.closures, query.may_pass)
-        })
-    }
-
-    pub(super) fn passage(&self, edge: &Edge, from: u32) -> Option<Passage> {
-        let EdgeKind::Link { link, .. } = edge.kind else { return None };
-        Some(intent::passage(self.links[link as usize], from != edge.ends[0]))
-    }
-
-    pub fn node(&self, node: u32) -> Vec3 {
-        let own = self.ways.nodes.get(node as usize).copied();
-        own.unwrap_or_else(|| self.overlay.nodes[node as usize - self.ways.nodes.len()])
-    }
-
-    pub fn is_closed(&self, edge: u32) -> bool {
-        !self.overlay.closed.is_empty() && self.overlay.closed.contains(&edge)
-    }
-
-    /// Each edge at a node, and whether it is blocked.
-    fn edges_at(self, node: u32) -> impl Iterator<Item = (&'a Edge, bool)> {
-        let own =
-            if (node as usize) < self.ways.nodes.len() { self.ways.incident(node) } else { &[] };
-        let added = self.overlay.edges.get(&node).into_iter().flatten().map(|edge| (edge, false));
-        own.iter().map(move |&edge| (self.ways.edge(edge), self.is_closed(edge))).chain(added)
-    }
-
-    fn is_barred(&self, (edge, is_blocked): (&Edge, bool), from: u32) -> bool {
-        is_blocked || self.passage(edge, from).is_some_and(|passage| !(self.may_pass)(passage))
-    }
-
-    /// The path through these nodes, if the walker may take every step of it.
-    fn follow(self, nodes: &[u32]) -> Option<Path> {
-        let step = |pair: &[u32]| {
-            let edges = self
-                .edges_at(pair[0])
-                .filter(|(edge, _)| edge.other_end(pair[0]) == pair[1] && edge.leads_from(pair[0]));
-            let open = edges.filter(|&edge| !self.is_barred(edge, pair[0])).map(|(edge, _)| *edge);
-            open.min_by(|a, b| a.cost.total_cmp(&b.cost))
-        };
-        Some(Path {
-            first: *nodes.first()?,
-            edges: nodes.windows(2).map(step).collect::<Option<_>>()?,
-        })
+    fn is_barred(&self, link: GraphEdge, is_reversed: bool) -> bool {
+        !self.passage(link, is_reversed).is_some_and(self.may_pass)
+            || self.view.is_link_blocked(link)
     }
 }
 
-pub struct Path {
-    pub first: u32,
-    pub edges: Vec<Edge>,
+/// A path through a graph.
+pub(super) struct Path<'a> {
+    pub first: GraphNode<'a>,
+    pub last: GraphNode<'a>,
+    /// The edges in order, each with whether it is walked from its second end to its first.
+    pub edges: Vec<(GraphEdge<'a>, bool)>,
 }
 
-/// A position, and the nodes that lead to it with the cost of each.
-pub type Ends<'a> = (Vec3, &'a [(u32, f32)]);
+/// The last step of a path to a node.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    /// The index of the node's tile among those that the search has visited.
+    tile: u32,
+    /// The node before, which is the node itself at the start.
+    previous: u32,
+    /// The index of the arc among those of the node before.
+    arc: u32,
+}
 
-/// The working memory of searches. It is as large as the network, so a worker has one.
-pub struct Search {
-    calculator: Option<PathCalculator>,
-    /// By node: the cost so far, and the node before. Only those in `touched` have a finite cost.
-    reached: Vec<(f32, u32)>,
-    touched: Vec<u32>,
-    /// Routes' worth of work done.
+/// The working memory of searches, of which each worker keeps one.
+#[derive(Default)]
+pub(super) struct Search {
+    from_the_start: AStar<Step>,
+    from_the_target: AStar<Step>,
+    /// The work that has been done, in routes' worth.
     pub work: usize,
 }
 
 impl Search {
-    pub fn new(ways: &NavigationGraph) -> Self {
-        Self {
-            calculator: ways.hierarchy.as_ref().map(fast_paths::create_calculator),
-            reached: Vec::new(),
-            touched: Vec::new(),
-            work: 0,
-        }
-    }
-
-    pub fn path(&mut self, graph: Graph, from: Ends, to: Ends) -> Result<Path, NoRoute> {
-        let parts = |ends: Ends| {
-            ends.1
-                .iter()
-                .map(|&(node, _)| graph.ways.parts.get(node as usize).copied())
-                .collect::<Option<Vec<_>>>()
-        };
-        if let Some((here, there)) = parts(from).zip(parts(to)) {
-            if !here.iter().any(|part| there.contains(part)) {
-                return Err(NoRoute::Unreachable);
-            }
-            if let Some((hierarchy, calculator)) =
-                graph.ways.hierarchy.as_ref().zip(self.calculator.as_mut())
-            {
-                let weighed = |ends: Ends| {
-                    ends.1.iter().map(|&(node, cost)| (node as usize, weight(cost))).collect()
-                };
-                let found = calculator.calc_path_multiple_sources_and_targets(
-                    hierarchy,
-                    weighed(from),
-                    weighed(to),
-                );
-                let nodes: Vec<u32> = found
-                    .ok_or(NoRoute::Unreachable)?
-                    .get_nodes()
-                    .iter()
-                    .map(|&node| node as u32)
-                    .collect();
-                if let Some(path) = graph.follow(&nodes) {
-                    return Ok(path);
-                }
-            }
-        }
-        let is_all_open = graph.links.is_empty() && graph.overlay.closed.is_empty();
-        let nodes = match self.explore(
-            graph,
-            to,
-            from,
-            true,
-            if is_all_open { 0 } else { FROM_THE_TARGET },
-        ) {
-            Err(NoRoute::TooFar) => self.explore(graph, from, to, false, MAX_SETTLED),
-            decided => decided,
-        };
-        graph.follow(&nodes?).ok_or(NoRoute::Unreachable)
-    }
-
-    fn reach(&mut self, node: u32, cost: f32, before: u32) {
-        self.reached[node as usize] = (cost, before);
-        self.touched.push(node);
-    }
-
-    /// A*. The nodes come in the walker's order, also when it searches `backwards`.
-    fn explore(
+    pub fn path<'a>(
         &mut self,
-        graph: Graph,
-        from: Ends,
-        to: Ends,
-        backwards: bool,
-        most: usize,
-    ) -> Result<Vec<u32>, NoRoute> {
-        let goal = graph.ways.beacons.goal(to.1);
-        let is_unchanged = graph.overlay.closed.is_empty() && graph.overlay.edges.is_empty();
-        // The bits of a positive float sort as the float does.
-        let entry = |node: u32, cost: f32| {
-            let rest = goal
-                .as_ref()
-                .map_or(0.0, |goal| graph.ways.beacons.bound(node, goal))
-                .max(graph.node(node).distance(to.0));
-            Reverse(((cost + rest * graph.haste).to_bits(), node, cost.to_bits()))
+        graph: WalkerGraph<'a>,
+        start: &Anchor<'a>,
+        target: &Anchor<'a>,
+    ) -> Result<Path<'a>, NoRoute> {
+        if are_on_different_components(graph.view, [start, target]) {
+            return Err(NoRoute::Unreachable);
+        }
+        let mut search = Exploration::new(&mut self.from_the_start, graph, [start, target], false);
+        let mut outcome = search.run(BEFORE_CHECKING_THE_TARGET);
+        if outcome == Err(NoRoute::TooFar) {
+            let mut check =
+                Exploration::new(&mut self.from_the_target, graph, [target, start], true);
+            outcome = match check.run(FROM_THE_TARGET) {
+                Ok(_) | Err(NoRoute::TooFar) => search.run(MAX_SETTLED),
+                shut_in => shut_in,
+            };
+        }
+        self.work += search.settled / NODES_PER_ROUTE;
+        outcome.map(|last| search.path_to(last))
+    }
+}
+
+/// Whether nothing would join two anchors even if nothing were locked or blocked.
+fn are_on_different_components(view: GraphView, [start, target]: [&Anchor; 2]) -> bool {
+    let component = |it: &(GraphNode, f32)| view.state_without_blocks(it.0).map(|it| it.component);
+    start.nodes.iter().map(component).all(|here| {
+        here.is_some()
+            && target.nodes.iter().map(component).all(|there| there.is_some() && there != here)
+    })
+}
+
+/// A tile that a search has come to.
+#[derive(Clone, Copy)]
+struct VisitedTile<'a> {
+    key: TileKey,
+    tile: &'a NodeTile,
+    /// The number that the search has given to the tile's first node.
+    first_node: u32,
+    /// The landmark rows of the nodes, or none if the tile has changed since they were worked out.
+    rows: &'a [LandmarkRow],
+}
+
+/// Where a search is heading, and how it estimates the rest of the way.
+#[derive(Default)]
+struct Goal {
+    position: Vec3,
+    /// The nodes that lead there, each with the cost from there on.
+    ends: smallvec::SmallVec<[(u32, f32); 12]>,
+    row: Option<LandmarkRow>,
+    /// Where the search starts.
+    origin: Vec3,
+    /// The least that a route which passes through a chunk can cost. The landmarks know nothing of
+    /// such routes.
+    through_a_chunk: f32,
+}
+
+/// One search, which can be continued after it has run out of work.
+struct Exploration<'a, 'm> {
+    labels: &'m mut AStar<Step>,
+    graph: WalkerGraph<'a>,
+    /// Whether the search runs against the direction of the walk.
+    is_backward: bool,
+    tiles: Vec<VisitedTile<'a>>,
+    tile_indices: FxHashMap<TileKey, u32>,
+    goal: Goal,
+    /// The cost of the cheapest whole route so far, and its last node.
+    best: Option<(f32, u32)>,
+    settled: usize,
+    /// Whether a lock, a rule or a block may have been in the way.
+    is_barred: bool,
+}
+
+impl<'a, 'm> Exploration<'a, 'm> {
+    fn new(
+        labels: &'m mut AStar<Step>,
+        graph: WalkerGraph<'a>,
+        [from, to]: [&Anchor<'a>; 2],
+        is_backward: bool,
+    ) -> Self {
+        labels.begin(0);
+        let mut this = Self {
+            labels,
+            graph,
+            is_backward,
+            tiles: Vec::with_capacity(32),
+            tile_indices: FxHashMap::with_capacity_and_hasher(28, Default::default()),
+            goal: Goal::default(),
+            best: None,
+            settled: 0,
+            is_barred: false,
         };
-        self.touched.drain(..).for_each(|node| self.reached[node as usize].0 = f32::INFINITY);
-        self.reached.resize(graph.ways.nodes.len() + graph.overlay.nodes.len(), (f32::INFINITY, 0));
-        from.1.iter().for_each(|&(node, cost)| self.reach(node, cost, node));
-        let mut open: BinaryHeap<_> =
-            from.1.iter().map(|&(node, cost)| entry(node, cost)).collect();
-        let (mut best, mut settled, mut failure) = (None::<(f32, u32)>, 0, NoRoute::Unreachable);
-        while let Some(Reverse((bound, node, cost))) = open.pop() {
-            let cost = f32::from_bits(cost);
-            if best.is_some_and(|(best, _)| f32::from_bits(bound) >= best) {
-                break;
-            } else if cost > self.reached[node as usize].0 {
-                continue;
-            } else if settled == most {
-                (best, failure) = (None, NoRoute::TooFar);
-                break;
-            }
-            // It is settled for good, however hastily.
-            (settled, self.reached[node as usize].0) = (settled + 1, f32::MIN);
-            let whole = to.1.iter().find(|end| end.0 == node).map(|&(_, rest)| (cost + rest, node));
-            best = best.into_iter().chain(whole).min_by(|a, b| a.0.total_cmp(&b.0));
-            let hops = graph.ways.hops(node);
-            for hop in hops {
-                prefetch_index(&graph.ways.nodes, hop.to as usize);
-                prefetch_index(&graph.ways.first_incident, hop.to as usize);
-                graph.ways.beacons.fetch(hop.to);
-            }
-            if is_unchanged && hops.iter().all(|hop| !hop.is_link) {
-                for hop in hops {
-                    if cost + hop.cost < self.reached[hop.to as usize].0 {
-                        self.reach(hop.to, cost + hop.cost, node);
-                        open.push(entry(hop.to, cost + hop.cost));
-                    }
-                }
-                open.peek()
-                    .into_iter()
-                    .for_each(|next| prefetch_index(graph.ways.hops(next.0.1), 0));
-                continue;
-            }
-            for (edge, is_blocked) in graph.edges_at(node) {
-                let next = edge.other_end(node);
-                let (entered_at, cost) = (if backwards { next } else { node }, cost + edge.cost);
-                if !edge.leads_from(entered_at) || self.reached[next as usize].0 <= cost {
-                    continue;
-                } else if graph.is_barred((edge, is_blocked), entered_at) {
-                    failure = NoRoute::Barred;
-                    continue;
-                }
-                self.reach(next, cost, node);
-                open.push(entry(next, cost));
+        this.set_goal(from.standing(), to);
+        for &(node, cost) in &from.nodes {
+            let Some(tile) = this.visit(node.key) else { continue };
+            let number = this.tiles[tile as usize].first_node + node.index;
+            if cost < this.labels.cost_to_beat(number) {
+                this.reach(node.index, cost, 0.0, Step { tile, previous: number, arc: 0 });
             }
         }
-        self.work += settled / NODES_PER_ROUTE;
-        let before =
-            |node: &u32| Some(self.reached[*node as usize].1).filter(|before| before != node);
-        let mut nodes: Vec<u32> =
-            std::iter::successors(Some(best.ok_or(failure)?.1), before).collect();
-        if !backwards {
-            nodes.reverse();
+        this
+    }
+
+    fn set_goal(&mut self, origin: Vec3, anchor: &Anchor) {
+        let mut rows = smallvec::SmallVec::<[_; 12]>::new();
+        for &(node, cost) in &anchor.nodes {
+            let Some(tile) = self.visit(node.key).map(|it| self.tiles[it as usize]) else {
+                continue;
+            };
+            self.goal.ends.push((tile.first_node + node.index, cost));
+            rows.extend(tile.rows.get(node.index as usize).map(|row| (row, cost)));
         }
-        Ok(nodes)
+        let graph = self.graph.view.graph;
+        let position = anchor.standing();
+        let through = |&[low, high]: &[glam::Vec2; 2]| {
+            [origin, position]
+                .map(|it| it.truncate().distance(it.truncate().clamp(low, high)))
+                .iter()
+                .sum()
+        };
+        let has_all_rows = rows.len() == self.goal.ends.len();
+        self.goal.row =
+            has_all_rows.then(|| graph.landmarks.landmarks.goal_beyond(rows.into_iter()));
+        self.goal.through_a_chunk =
+            graph.chunk_areas.iter().map(through).fold(f32::INFINITY, f32::min);
+        self.goal.position = position;
+        self.goal.origin = origin;
+    }
+
+    /// Returns the index of a tile among the visited ones, and numbers its nodes if it is new.
+    #[inline]
+    fn visit(&mut self, key: TileKey) -> Option<u32> {
+        self.tile_indices.get(&key).copied().or_else(|| self.visit_first(key))
+    }
+
+    fn visit_first(&mut self, key: TileKey) -> Option<u32> {
+        let view = self.graph.view;
+        let tile = view.node_tile(key)?;
+        let first_node = self.labels.add_nodes(tile.node_count() as usize);
+        let index = self.tiles.len() as u32;
+        self.is_barred |= view.is_near_a_block(key);
+        self.tiles.push(VisitedTile {
+            key,
+            tile,
+            first_node,
+            rows: view.graph.landmarks.rows_of(key, tile),
+        });
+        self.tile_indices.insert(key, index);
+        Some(index)
+    }
+
+    /// Opens a node of the step's tile. A node without a landmark row gets at least the `inherited`
+    /// estimate, so that it does not seem better than its neighbours that have one.
+    #[inline]
+    fn reach(&mut self, index: u32, cost: f32, inherited: f32, step: Step) {
+        let VisitedTile { tile, first_node, rows, .. } = self.tiles[step.tile as usize];
+        let position = tile.position(index);
+        let mut rest = position.distance(self.goal.position);
+        let mut least = 0.0;
+        match (&self.goal.row, rows.get(index as usize)) {
+            (Some(goal), Some(row)) => {
+                let mut bound = self.graph.view.graph.landmarks.landmarks.bound_between(row, goal);
+                if self.goal.through_a_chunk < bound + cost {
+                    bound =
+                        bound.min(self.goal.through_a_chunk - position.distance(self.goal.origin));
+                }
+                rest = rest.max(bound);
+            }
+            (Some(_), None) => least = inherited,
+            (None, _) => {}
+        }
+        let estimate = (cost + rest * self.graph.estimate_weight).max(least);
+        self.labels.reach(first_node + index, cost, estimate, step);
+    }
+
+    /// Goes on until the goal is reached, or `most` nodes are settled in all. Returns the last node.
+    fn run(&mut self, most: usize) -> Result<u32, NoRoute> {
+        while self.settled < most {
+            let next = self.labels.settle_next();
+            let Some(next) = next.filter(|it| self.best.is_none_or(|best| it.estimate < best.0))
+            else {
+                let failure = if self.is_barred { NoRoute::Barred } else { NoRoute::Unreachable };
+                return self.best.map(|it| it.1).ok_or(failure);
+            };
+            self.settled += 1;
+            if let Some(&(_, rest)) = self.goal.ends.iter().find(|it| it.0 == next.node)
+                && self.best.is_none_or(|best| next.cost + rest < best.0)
+            {
+                self.best = Some((next.cost + rest, next.node));
+            }
+            self.expand(next);
+        }
+        Err(NoRoute::TooFar)
+    }
+
+    #[inline]
+    fn expand(&mut self, settled: SettledNode) {
+        let own = self.labels.step_to(settled.node).tile;
+        let VisitedTile { tile, first_node, .. } = self.tiles[own as usize];
+        for (number, arc) in (0..).zip(tile.arcs(settled.node - first_node)) {
+            let (to_tile, index) = match tile.outside(arc) {
+                None => (own, arc.to),
+                Some(node) => {
+                    let Some(other) = self.visit(node.tile) else { continue };
+                    let Some(index) = node.index_in(self.tiles[other as usize].tile) else {
+                        continue;
+                    };
+                    (other, index)
+                }
+            };
+            let cost = settled.cost + arc.cost;
+            if cost < self.labels.cost_to_beat(self.tiles[to_tile as usize].first_node + index)
+                && (!arc.is_link
+                    || self.may_cross(tile.edge(arc), arc.is_reversed != self.is_backward))
+            {
+                let step = Step { tile: to_tile, previous: settled.node, arc: number };
+                self.reach(index, cost, settled.estimate, step);
+            }
+        }
+    }
+
+    fn may_cross(&mut self, link: GraphEdge, is_reversed: bool) -> bool {
+        if is_reversed && link.is_one_way() {
+            return false;
+        }
+        let is_barred = self.graph.is_barred(link, is_reversed);
+        self.is_barred |= is_barred;
+        !is_barred
+    }
+
+    fn node(&self, number: u32) -> GraphNode<'a> {
+        let VisitedTile { key, tile, first_node, .. } =
+            self.tiles[self.labels.step_to(number).tile as usize];
+        GraphNode { key, tile, index: number - first_node }
+    }
+
+    fn path_to(&self, last: u32) -> Path<'a> {
+        let mut edges = Vec::with_capacity(64);
+        let mut number = last;
+        while self.labels.step_to(number).previous != number {
+            let Step { previous, arc, .. } = self.labels.step_to(number);
+            let from = self.node(previous);
+            let arc = &from.arcs()[arc as usize];
+            edges.push((from.tile.edge(arc), arc.is_reversed));
+            number = previous;
+        }
+        edges.reverse();
+        Path { first: self.node(number), last: self.node(last), edges }
     }
 }

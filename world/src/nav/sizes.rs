@@ -3,53 +3,62 @@
 //! As with Recast's agent types, each size that an archetype has gets a graph of its own. It also
 //! gets a ground of its own, on which whatever hangs too low for it is a wall.
 
-use townsfolk_content::{BodySize, ContentError, Layout, Settings, WayDef};
+use std::sync::Arc;
 
-use super::NavigationGraph;
-use crate::{
-    World,
-    ground::{Ground, PatchBuilder, ROOM_HEIGHT},
-};
+use townsfolk_content::{BodySize, Settings, USUAL_HEIGHT, geometry::Bounds};
 
-/// The ground and the graph for one size other than the usual.
-pub(super) struct SizedGround {
-    size: BodySize,
-    ground: Ground,
-    /// It is absent if a body of this size fits nowhere.
-    graph: Option<NavigationGraph>,
+use super::{CompiledGraph, NavigationGraph, build::Walkers};
+use crate::{World, ground::Ground, layers::Layers};
+
+/// The ground and the graph for one size of body.
+#[derive(Clone)]
+pub(crate) struct SizedGround {
+    /// The size, unless it is the usual one.
+    size: Option<BodySize>,
+    pub ground: Arc<Ground>,
+    pub graph: Arc<NavigationGraph>,
 }
 
 impl SizedGround {
-    /// Builds one for each size that the archetypes have. `usual` is an ordinary person's ground.
-    pub fn for_archetypes(
-        layout: &Layout,
-        ways: &[WayDef],
-        usual: &Ground,
+    /// Builds one for the usual size, and then one for each size that the archetypes have. The layers
+    /// must have no chunks. The graphs are taken from `compiled`, if that has any.
+    pub fn for_each_size(
+        layers: &Arc<Layers>,
         settings: &Settings,
-    ) -> Result<Vec<Self>, ContentError> {
-        let build = |size: BodySize| {
-            // An archway is taken to be as high as a room.
-            let mut ways = ways.to_vec();
-            ways.iter_mut().for_each(|way| way.passage &= size.height() <= ROOM_HEIGHT);
-            let patches = PatchBuilder::of(layout, &ways).for_height(size.height());
-            let ground = Ground::new(
-                patches.under_ceilings(&layout.solid, usual, size.height()),
-                &layout.solid,
-            );
-            let graph =
-                NavigationGraph::for_size(Some(size), &ways, &layout.link, &ground, settings)?;
-            ground.unload_tiles([glam::Vec2::MIN, glam::Vec2::MAX]);
-            Ok(Self { size, ground, graph })
+        compiled: Vec<CompiledGraph>,
+    ) -> Vec<Self> {
+        let mut compiled = compiled.into_iter();
+        let build = |(index, size): (usize, Option<BodySize>)| {
+            let height = size.map_or(USUAL_HEIGHT, BodySize::height);
+            let ground = Ground::new(layers.clone(), index, height);
+            let walkers = Walkers::new(size, settings);
+            let graph = match compiled.next() {
+                Some(compiled) => NavigationGraph::from_compiled(walkers, compiled),
+                None => NavigationGraph::build(walkers, &ground),
+            };
+            Self { size, ground: Arc::new(ground), graph: Arc::new(graph) }
         };
-        settings.body_sizes().into_iter().map(build).collect()
+        let others = settings.body_sizes().into_iter().map(Some);
+        [None].into_iter().chain(others).enumerate().map(build).collect()
+    }
+
+    /// Returns the ground and the graph of other layers, which differ only within the `changed` areas.
+    /// The landmarks are worked out again if the layers have no chunks and `has_new_content`.
+    pub fn updated(&self, layers: &Arc<Layers>, changed: &[Bounds], has_new_content: bool) -> Self {
+        let ground = self.ground.with_layers(layers.clone(), changed);
+        let graph = self.graph.updated(&self.ground.layers, &ground, changed);
+        let graph = if has_new_content { graph.with_new_landmarks() } else { graph };
+        Self { size: self.size, ground: Arc::new(ground), graph: Arc::new(graph) }
+    }
+
+    fn walkable(&self) -> Walkable<'_> {
+        Walkable { ground: &self.ground, graph: Some(&*self.graph).filter(|it| !it.is_empty()) }
     }
 }
 
 /// Where the bodies of one size can walk.
 #[derive(Clone, Copy)]
 pub struct Walkable<'a> {
-    /// The size's number in this world. The usual size has 0.
-    pub(super) index: usize,
     pub ground: &'a Ground,
     /// It is absent if such a body fits nowhere.
     pub graph: Option<&'a NavigationGraph>,
@@ -60,11 +69,13 @@ impl World {
     /// is treated as the narrowest size that is as large, or else as an ordinary person.
     #[inline]
     pub fn walkable(&self, size: Option<BodySize>) -> Walkable<'_> {
-        let others = &self.navigation.other_sizes;
-        let fitting = size.and_then(|size| {
-            others.iter().position(|it| it.size >= size && it.size.height() >= size.height())
-        });
-        self.walkable_at(fitting.map_or(0, |it| it + 1))
+        let sizes = &self.geometry.sizes;
+        let is_as_large = |it: &&SizedGround| {
+            it.size
+                .zip(size)
+                .is_some_and(|(own, size)| own >= size && own.height() >= size.height())
+        };
+        size.and_then(|_| sizes.iter().find(is_as_large)).unwrap_or(&sizes[0]).walkable()
     }
 
     /// Returns the graph on which a body of this size looks for somewhere to go.
@@ -74,14 +85,6 @@ impl World {
 
     /// Returns where each size of body can walk, with the usual size first.
     pub fn walkables(&self) -> impl Iterator<Item = Walkable<'_>> {
-        (0..=self.navigation.other_sizes.len()).map(|index| self.walkable_at(index))
-    }
-
-    #[inline]
-    fn walkable_at(&self, index: usize) -> Walkable<'_> {
-        match index.checked_sub(1).map(|it| &self.navigation.other_sizes[it]) {
-            Some(it) => Walkable { index, ground: &it.ground, graph: it.graph.as_ref() },
-            None => Walkable { index, ground: &self.ground, graph: Some(&self.navigation) },
-        }
+        self.geometry.sizes.iter().map(SizedGround::walkable)
     }
 }

@@ -8,7 +8,7 @@ use townsfolk_content::{Condition, LinkDef, LinkKind, RoomDef, Settings, geometr
 
 use crate::{
     World,
-    ground::{STEP_HEIGHT, Terrain, Tiles},
+    ground::{STEP_HEIGHT, Terrain},
 };
 
 /// The distance between people in a queue, in metres.
@@ -109,12 +109,11 @@ pub fn queue_spots<'a>(link: &'a Link, is_reversed: bool, world: &World) -> &'a 
     link.queues[usize::from(is_reversed)].get_or_init(|| {
         let entrance = link.ends[usize::from(is_reversed)];
         let exit = link.ends[usize::from(!is_reversed)];
-        let unchanged = Tiles::default();
         let builder = QueueBuilder {
             entrance,
             outward: (entrance - exit).truncate().normalize_or(Vec2::NEG_Y),
             radius: world.settings.walking.radius,
-            terrain: Terrain::new(&world.ground, &unchanged),
+            terrain: Terrain::new(&world.ground),
             spots: Vec::new(),
         };
         builder.build()

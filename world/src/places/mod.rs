@@ -1,26 +1,28 @@
 //! Places, such as benches, with their scenario points, and the index by which they are found.
 
+mod build;
 pub mod links;
 mod patrol;
 mod room_floors;
 pub(crate) mod scatter;
+mod table;
 
-use std::{
-    collections::BTreeSet,
-    f32::consts::{FRAC_PI_2, TAU},
-    sync::{Arc, LazyLock},
-};
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Vec2, Vec3};
-use rstar::{RTree, primitives::GeomWithData};
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use townsfolk_content::{Formation, Layout, LinkDef, PlaceDef, Settings, Span};
-use townsfolk_messages::{PlaceId, Tag, TimeOfDay, token::COMMONS};
+use townsfolk_content::{Formation, LinkDef, PlaceDef, Settings, Span};
+use townsfolk_messages::{Tag, TimeOfDay};
 
-pub(crate) use self::room_floors::points_inside;
-use self::{links::Link, room_floors::RoomFloors};
-use crate::{ground::Terrain, nav::NavigationGraph};
+use self::links::Link;
+pub use self::table::PlaceTable;
+pub(crate) use self::{build::build, room_floors::points_inside};
+
+/// Returns the hash by which the ground, the graph and the tables refer to the place, link, room or
+/// building of this name. Unlike an id, it is the same in every world.
+pub(crate) fn name_key(name: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes())
+}
 
 /// Where one person stands or sits to use a place.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,11 +134,14 @@ impl Place {
         self.hours.is_none_or(|[opens, closes]| time.is_between(opens, closes))
     }
 
-    /// Builds a place from its definition. If no facing is given, it faces the nearest way.
-    fn new(place: &PlaceDef, settings: &Settings, navigation: &NavigationGraph) -> Self {
-        let towards_way =
-            || (navigation.nearest(place.at).position - place.at).truncate().to_angle();
-        let heading = place.facing.map_or_else(towards_way, f32::to_radians);
+    /// Whether the place was scattered along the streets, and not put there by an author.
+    #[doc(hidden)]
+    pub fn is_scattered(&self) -> bool {
+        self.name == scatter::name_of(&self.kind, self.position)
+    }
+
+    /// Builds a place that faces `heading` from its definition.
+    fn new(place: &PlaceDef, settings: &Settings, heading: f32) -> Self {
         let kind = &settings.scenario[&place.kind];
         Self {
             name: place.name.clone(),
@@ -197,186 +202,4 @@ pub(crate) fn formation_points(
         _ => ScenarioPoint { position: in_row, heading },
     };
     (0..).zip(place.seat_positions(heading)).map(point).collect()
-}
-
-/// All the places of a world. This is static data: whether a place is free is known only to its
-/// cluster.
-pub struct PlaceTable {
-    /// The places, indexed by place id.
-    all: Vec<Place>,
-    /// The id of each place that has not been removed, by name.
-    by_name: FxHashMap<String, PlaceId>,
-    /// For each room and building, by name, the position that a person goes to when sent there.
-    room_and_building_spots: Arc<FxHashMap<String, Vec3>>,
-    /// The place id of each link, indexed as in the layout.
-    pub(crate) links: Vec<PlaceId>,
-    /// The places that have a patrol path.
-    patrols: Vec<PlaceId>,
-    /// The places that are open only while somebody uses another place.
-    opened_by_another: BTreeSet<PlaceId>,
-    /// The ids of the usable places, by position.
-    by_position: RTree<GeomWithData<[f32; 3], PlaceId>>,
-}
-
-impl PlaceTable {
-    /// Builds the layout's links, then its places, and then the `scattered` places, and gives them
-    /// ids in that order.
-    pub(crate) fn build(
-        layout: &Layout,
-        scattered: &[PlaceDef],
-        settings: &Settings,
-        navigation: &NavigationGraph,
-        terrain: &mut Terrain,
-    ) -> Self {
-        let rooms = RoomFloors::new(&layout.room);
-        let link = |def: &LinkDef| {
-            let end_rooms = [def.from, def.to].map(|end| rooms.room_at(end));
-            Place::of_link(def, links::new(def, end_rooms, terrain, settings))
-        };
-        let mut all: Vec<_> = layout.link.iter().map(link).collect();
-        all.extend(
-            layout
-                .place
-                .iter()
-                .chain(scattered)
-                .map(|place| Place::new(place, settings, navigation)),
-        );
-        // A patrol's spline may leave the walkable ground between its control points.
-        let radius = settings.walking.radius;
-        for goal in all.iter_mut().flat_map(|place| &mut place.path) {
-            if terrain.standing_room(*goal, radius).is_none() {
-                *goal = navigation.nearest(*goal).position;
-            }
-        }
-        let doors = layout
-            .building
-            .iter()
-            .filter_map(|building| Some((building.name.clone(), *building.doors.first()?)));
-        let room_spots = layout.room.iter().filter_map(|room| {
-            Some((room.name.clone(), rooms.standing_spot(room, radius, terrain)?))
-        });
-        let room_and_building_spots = Arc::new(doors.chain(room_spots).collect());
-        Self::index(
-            all,
-            (0..layout.link.len() as u32).map(PlaceId).collect(),
-            room_and_building_spots,
-        )
-    }
-
-    /// Builds the lookup tables over a list of places.
-    fn index(
-        all: Vec<Place>,
-        links: Vec<PlaceId>,
-        room_and_building_spots: Arc<FxHashMap<String, Vec3>>,
-    ) -> Self {
-        let present = || all.iter().zip((0..).map(PlaceId)).filter(|(place, _)| !place.is_gone);
-        let positions = present()
-            .filter(|(place, _)| place.is_usable())
-            .map(|(place, id)| GeomWithData::new(place.position.to_array(), id));
-        let by_name: FxHashMap<_, _> =
-            present().map(|(place, id)| (place.name.clone(), id)).collect();
-        Self {
-            by_position: RTree::bulk_load(positions.collect()),
-            patrols: present()
-                .filter(|(place, _)| !place.path.is_empty())
-                .map(|(_, id)| id)
-                .collect(),
-            opened_by_another: present()
-                .filter_map(|(place, _)| by_name.get(place.opens.as_ref()?).copied())
-                .collect(),
-            all,
-            by_name,
-            room_and_building_spots,
-            links,
-        }
-    }
-
-    /// Returns a copy in which each of the `earlier` places keeps its id, as a tombstone if it no
-    /// longer exists. The other places get the ids after those.
-    pub(crate) fn renumbered(&self, earlier: &[PlaceKey]) -> Self {
-        let mut ids = vec![None; self.all.len()];
-        let mut all: Vec<_> = earlier.iter().cloned().map(Place::tombstone).collect();
-        for (key, id) in earlier.iter().zip(0..) {
-            if let Some(own) = self.named(&key.name).filter(|&own| self.get(own).key() == *key) {
-                all[id as usize] = self.get(own).clone();
-                ids[own.0 as usize] = Some(PlaceId(id));
-            }
-        }
-        for (place, id) in
-            self.all.iter().zip(&mut ids).filter(|(place, id)| id.is_none() && !place.is_gone)
-        {
-            *id = Some(PlaceId(all.len() as u32));
-            all.push(place.clone());
-        }
-        Self::index(
-            all,
-            self.links.iter().filter_map(|link| ids[link.0 as usize]).collect(),
-            self.room_and_building_spots.clone(),
-        )
-    }
-
-    /// Whether an id stands for a place or a link that exists in this world.
-    pub fn has(&self, id: PlaceId) -> bool {
-        self.all.get(id.0 as usize).is_some_and(|place| !place.is_gone)
-    }
-
-    /// Whether a place is open only while somebody uses another place.
-    pub fn is_opened_by_another(&self, id: PlaceId) -> bool {
-        self.opened_by_another.contains(&id)
-    }
-
-    /// Returns the places that have a patrol path.
-    pub fn patrols(&self) -> &[PlaceId] {
-        &self.patrols
-    }
-
-    /// Returns the places, indexed by id. Unless the world has been renumbered, the links come
-    /// first and the scattered places last.
-    pub fn all(&self) -> &[Place] {
-        &self.all
-    }
-
-    /// Returns a place. The id of the commons, which is not a real place, gets a tombstone.
-    pub fn get(&self, id: PlaceId) -> &Place {
-        static NOWHERE: LazyLock<Place> = LazyLock::new(|| {
-            Place::tombstone(PlaceKey {
-                name: "commons".into(),
-                kind: String::new(),
-                position: Vec3::ZERO,
-                points: Vec::new(),
-            })
-        });
-        if id == COMMONS { &NOWHERE } else { &self.all[id.0 as usize] }
-    }
-
-    /// Returns the id of the place or link with this name.
-    pub fn named(&self, name: &str) -> Option<PlaceId> {
-        self.by_name.get(name).copied()
-    }
-
-    /// Looks up a scenario point by a name such as `bench/0`, and returns its place and its index.
-    pub fn point(&self, name: &str) -> Option<(PlaceId, u16)> {
-        let (place, index) = name.rsplit_once('/')?;
-        let place = self.named(place)?;
-        let index = index.parse().ok()?;
-        (usize::from(index) < self.get(place).points.len()).then_some((place, index))
-    }
-
-    /// Returns the position of the place, scenario point, link, room or building with this name.
-    pub fn position(&self, name: &str) -> Option<Vec3> {
-        let point =
-            || self.point(name).map(|(place, at)| self.get(place).points[usize::from(at)].position);
-        self.named(name)
-            .map(|place| self.get(place).position)
-            .or_else(|| self.room_and_building_spots.get(name).copied())
-            .or_else(point)
-    }
-
-    /// Returns the usable places within `radius` metres of `position`, sorted by id.
-    pub fn around(&self, position: Vec3, radius: f32) -> Vec<PlaceId> {
-        let found = self.by_position.locate_within_distance(position.to_array(), radius * radius);
-        let mut ids: Vec<_> = found.map(|place| place.data).collect();
-        ids.sort_unstable();
-        ids
-    }
 }

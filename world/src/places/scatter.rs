@@ -2,20 +2,20 @@
 //! It uses dart throwing: a random spot is kept only if the place fits there and is far from
 //! others.
 
-use std::sync::{Mutex, PoisonError};
+use std::{collections::BTreeSet, sync::Arc};
 
-use glam::{IVec2, Vec2, Vec3};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use townsfolk_content::{Layout, PlaceDef, Settings};
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use townsfolk_content::{PlaceDef, Settings, geometry};
 use townsfolk_messages::Random;
 
+use super::{ScenarioPoint, formation_points, name_key};
 use crate::{
-    ground::{Ground, Terrain, Tiles},
-    math::grid_cell,
-    nav::NavigationGraph,
-    places::{ScenarioPoint, formation_points},
-    roads::Roads,
+    build::Site,
+    ground::{SharedMap, Terrain},
+    layers::{Item, ItemClass, Layers},
+    nav::{Edge, TileKey},
+    parallel,
 };
 
 /// The least distance from a scattered place to any other place or any door, in metres.
@@ -28,128 +28,181 @@ const PASSING_WIDTH: f32 = 1.2;
 /// The number of spots that are tried on an edge before that edge gets no place.
 const MAX_TRIES: usize = 6;
 
-/// An edge that is to get a place of one kind, if a spot for it can be found.
-struct Site {
-    /// The place's kind, as a key of the `scenario` settings.
+/// At least this many tiles are filled on several threads.
+const MANY_TILES: usize = 64;
+
+/// Returns the name of a scattered place. It follows from the place's kind and position, as its random
+/// numbers do, so an edit elsewhere in the map does not change it.
+pub(super) fn name_of(kind: &str, position: Vec3) -> String {
+    let whole = position.round().as_ivec3();
+    format!("{kind}@{},{},{}", whole.x, whole.y, whole.z)
+}
+
+/// Where a scattered place of one kind stands.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Spot {
+    /// A key of the `scenario` settings.
     kind: String,
-    /// The edge's index in the navigation graph.
-    edge: u32,
-    /// The source of the next spot to try.
-    random: Random,
-    /// The outcome of each try so far: the place, if it fits the ground there.
-    tries: Vec<Option<PlaceDef>>,
+    position: Vec3,
+    /// The direction of the street, in radians.
+    heading: f32,
 }
 
-/// The positions from which a scattered place must keep its distance, by grid cell.
-#[derive(Default)]
-struct TakenSpots(FxHashMap<IVec2, SmallVec<[Vec3; 2]>>);
-
-impl TakenSpots {
-    fn insert(&mut self, at: Vec3) {
-        self.0.entry(grid_cell(at.truncate(), MIN_SPACING)).or_default().push(at);
+impl Spot {
+    pub fn name(&self) -> String {
+        name_of(&self.kind, self.position)
     }
 
-    fn has_any_near(&self, at: Vec3) -> bool {
-        let centre = grid_cell(at.truncate(), MIN_SPACING);
-        let cells = (-1..=1).flat_map(|y| (-1..=1).map(move |x| centre + IVec2::new(x, y)));
-        let mut others = cells.filter_map(|cell| self.0.get(&cell)).flatten();
-        others.any(|other| other.distance_squared(at) <= MIN_SPACING * MIN_SPACING)
+    pub fn definition(&self, settings: &Settings) -> PlaceDef {
+        let mut place = PlaceDef::new(self.name(), &self.kind, self.position);
+        place.seats = settings.scenario[&self.kind].gathering.map_or(1, |rule| rule.members[1]);
+        place.facing = Some(self.heading.to_degrees());
+        place
+    }
+
+    fn is_near(&self, position: Vec3) -> bool {
+        self.position.distance_squared(position) <= MIN_SPACING * MIN_SPACING
     }
 }
 
-/// The spots that have been tried on one ground. Trying them builds tiles all over the map, so the
-/// worlds with that ground share them. The outcome of a try does not depend on any other place.
-#[derive(Default)]
+/// The spots that each navigation tile has chosen on its own edges, heedless of the other tiles. Where
+/// those of two tiles are too close, only the earlier tile's becomes a place. Clones are cheap.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Scatter {
-    /// The sites, with a hash of the `scenario` settings for which they were chosen.
-    sites: Mutex<(u64, Vec<Site>)>,
+    tiles: SharedMap<TileKey, Arc<[Spot]>>,
+    /// The tiles whose spots differ from those in the world that this one was derived from.
+    #[serde(skip)]
+    changed: Arc<[TileKey]>,
 }
 
 impl Scatter {
-    /// Returns the definitions of the scattered places. Their names and their random numbers come
-    /// from their kinds and positions, so an edit elsewhere in the map seldom changes them.
-    pub fn places(
-        &self,
-        layout: &Layout,
-        settings: &Settings,
-        navigation: &NavigationGraph,
-        roads: &Roads,
-        ground: &Ground,
-    ) -> Vec<PlaceDef> {
-        let (fingerprint, sites) = &mut *self.sites.lock().unwrap_or_else(PoisonError::into_inner);
-        let wanted = crate::fingerprint_of(&settings.scenario);
-        if *fingerprint != wanted {
-            *sites = choose_sites(settings, navigation);
-            *fingerprint = wanted;
+    /// Chooses the spots of a world. Only the tiles near its changes are looked at.
+    pub fn on(site: &Site) -> Self {
+        let graph = &site.geometry.sizes[0].graph;
+        let before = site.changes.map(|it| it.earlier.scatter.tiles.clone()).unwrap_or_default();
+        let local_changes = site.changes.filter(|it| {
+            it.earlier.blueprint.fingerprints.scenarios == site.blueprint.fingerprints.scenarios
+                && Arc::ptr_eq(&it.earlier.roads, &site.geometry.roads)
+        });
+        let keys: BTreeSet<_> = match local_changes {
+            Some(changes) => {
+                let areas = changes.ground_areas.iter().chain(&changes.place_areas);
+                let near = areas.flat_map(|&area| graph.tiles_near(area, site.layers));
+                near.chain(changes.graph.streets.iter().copied()).collect()
+            }
+            None => graph.tile_keys().chain(before.keys().copied()).collect(),
+        };
+        let keys = Vec::from_iter(keys);
+        let mut chosen =
+            parallel::map(&keys, keys.len() >= MANY_TILES, |&key| (key, choose_spots(key, site)));
+        chosen.retain(|(key, spots)| spots[..] != *before.get(key).map_or(&[][..], |it| it));
+        let mut scatter = Self { tiles: before, changed: chosen.iter().map(|it| it.0).collect() };
+        for (key, spots) in chosen {
+            match spots.is_empty() {
+                true => _ = scatter.tiles.remove_mut(&key),
+                false => scatter.tiles.insert_mut(key, spots.into()),
+            }
         }
-        let doors = layout.building.iter().flat_map(|building| building.doors.iter().copied());
-        let ends = layout.link.iter().flat_map(|link| [link.from, link.to]);
-        let others = layout.place.iter().map(|place| place.at).chain(doors).chain(ends);
-        let mut taken = TakenSpots::default();
-        others.for_each(|at| taken.insert(at));
-        let unchanged = Tiles::default();
-        let terrain = &mut Terrain::new(ground, &unchanged);
-        let mut found = Vec::new();
-        for site in sites {
-            let place = (0..MAX_TRIES).find_map(|attempt| {
-                if attempt == site.tries.len() {
-                    let outcome = site.try_spot(settings, navigation, roads, terrain);
-                    site.tries.push(outcome);
-                }
-                let place = site.tries[attempt].as_ref()?;
-                (!taken.has_any_near(place.at)).then(|| place.clone())
-            });
-            place.iter().for_each(|place| taken.insert(place.at));
-            found.extend(place);
+        scatter
+    }
+
+    /// Returns the spots that become places, tile by tile.
+    pub fn spots(&self) -> Vec<&Spot> {
+        let keys: BTreeSet<_> = self.tiles.keys().copied().collect();
+        keys.into_iter().flat_map(|key| self.spots_in(key)).collect()
+    }
+
+    fn spots_in(&self, key: TileKey) -> Vec<&Spot> {
+        let chosen = |key| self.tiles.get(&key).into_iter().flat_map(|it| it.iter());
+        let earlier: Vec<_> =
+            key.with_neighbours().filter(|&it| it < key).flat_map(chosen).collect();
+        chosen(key).filter(|spot| !earlier.iter().any(|it| it.is_near(spot.position))).collect()
+    }
+
+    /// Returns the places that have gone since the world that this one was derived from, and those
+    /// that have come.
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> [Vec<&'a Spot>; 2] {
+        let keys: BTreeSet<_> = self.changed.iter().flat_map(|key| key.with_neighbours()).collect();
+        let [mut gone, mut new] = [Vec::new(), Vec::new()];
+        for key in keys {
+            let [before, after] = [earlier, self].map(|it| it.spots_in(key));
+            gone.extend(before.iter().filter(|it| !after.contains(it)));
+            new.extend(after.iter().filter(|it| !before.contains(it)));
         }
-        found
+        [gone, new]
     }
 }
 
-/// Draws, for each kind that is scattered, the edges that are to get a place of that kind.
-fn choose_sites(settings: &Settings, navigation: &NavigationGraph) -> Vec<Site> {
-    let mut sites = Vec::new();
-    for (name, kind) in &settings.scenario {
+/// Draws, kind by kind, the edges of a tile that are to get a place, and tries a few spots on each.
+fn choose_spots(key: TileKey, site: &Site) -> Vec<Spot> {
+    let graph = &site.geometry.sizes[0].graph;
+    let streets: Vec<_> =
+        graph.edges_in(key).map(|edge| (edge, graph.street_metres(edge))).collect();
+    let terrain = &mut Terrain::new(&site.geometry.sizes[0].ground);
+    let mut spots: Vec<Spot> = Vec::new();
+    for (name, kind) in &site.blueprint.settings.scenario {
         let Some(metres_per_place) = kind.scatter else { continue };
-        for (index, edge) in (0..).zip(navigation.edges()) {
-            let key = (navigation.middle(edge) * 10.0).as_i64vec3().as_u64vec3();
-            let mut random =
-                Random::keyed([key.x, key.y, key.z, xxhash_rust::xxh3::xxh3_64(name.as_bytes())]);
-            if random.chance(navigation.street_metres(edge) / metres_per_place) {
-                sites.push(Site { kind: name.clone(), edge: index, random, tries: Vec::new() });
+        let kind_key = name_key(name);
+        for (edge, metres) in streets.iter().filter(|it| it.1 > 0.0) {
+            let middle = (edge.middle() * 10.0).as_i64vec3().as_u64vec3();
+            let mut random = Random::keyed([middle.x, middle.y, middle.z, kind_key]);
+            if random.chance(metres / metres_per_place) {
+                let mut tries =
+                    (0..MAX_TRIES).filter_map(|_| try_spot(name, edge, &mut random, site, terrain));
+                let free = tries.find(|new| !spots.iter().any(|it| it.is_near(new.position)));
+                spots.extend(free);
             }
         }
     }
-    sites
+    spots
 }
 
-impl Site {
-    /// Draws a spot on the edge. Returns the place, if it fits there and is not in a road.
-    fn try_spot(
-        &mut self,
-        settings: &Settings,
-        navigation: &NavigationGraph,
-        roads: &Roads,
-        terrain: &mut Terrain,
-    ) -> Option<PlaceDef> {
-        let name = &self.kind;
-        let kind = &settings.scenario[name];
-        let [from, to] = navigation.edges()[self.edge as usize].ends.map(|it| navigation.node(it));
-        let along = (to - from).truncate();
-        let radius = settings.walking.radius;
-        let spot = navigation.random_spot_on(self.edge, &mut self.random);
-        let at = terrain.standing_room(spot, radius)?;
-        let whole = at.round().as_ivec3();
-        let mut place =
-            PlaceDef::new(format!("{name}@{},{},{}", whole.x, whole.y, whole.z), name, at);
-        place.seats = kind.gathering.map_or(1, |rule| rule.members[1]);
-        place.facing = Some(along.to_angle().to_degrees());
-        let points = formation_points(&place, kind.formation, along.to_angle());
-        let is_in_the_road =
-            |point: &ScenarioPoint| roads.lanes_under(point.position, radius).next().is_some();
-        (fits(at, &points, along, radius, terrain) && !points.iter().any(is_in_the_road))
-            .then_some(place)
-    }
+/// Draws a spot on an edge. Returns it if a place of this kind fits there, and is not in a road.
+fn try_spot(
+    kind: &str,
+    edge: &Edge,
+    random: &mut Random,
+    site: &Site,
+    terrain: &mut Terrain,
+) -> Option<Spot> {
+    let settings = &site.blueprint.settings;
+    let radius = settings.walking.radius;
+    let along = (edge.ends[1] - edge.ends[0]).truncate();
+    let position = terrain.standing_room(edge.random_spot(random), radius)?;
+    let spot = Spot { kind: kind.into(), position, heading: along.to_angle() };
+    let points = formation_points(
+        &spot.definition(settings),
+        settings.scenario[kind].formation,
+        spot.heading,
+    );
+    let is_in_the_road = |point: &ScenarioPoint| {
+        site.geometry.roads.lanes_under(point.position, radius).next().is_some()
+    };
+    let is_good = !is_near_an_authored_spot(&spot, site.layers)
+        && !points.iter().any(is_in_the_road)
+        && fits(position, &points, along, radius, terrain);
+    is_good.then_some(spot)
+}
+
+/// Whether a spot is too near an authored place, a door or the end of a link.
+fn is_near_an_authored_spot(spot: &Spot, layers: &Layers) -> bool {
+    let around = geometry::bounds([spot.position.truncate()], MIN_SPACING);
+    let mut items =
+        layers.items(ItemClass::Place, around).chain(layers.items(ItemClass::Feature, around));
+    items.any(|(layer, item)| {
+        let layout = layers.layout(layer);
+        match item {
+            Item::Place(at) => spot.is_near(layout.place[at as usize].at),
+            Item::Building(at) => {
+                layout.building[at as usize].doors.iter().any(|&it| spot.is_near(it))
+            }
+            Item::Link(at) => {
+                spot.is_near(layout.link[at as usize].from)
+                    || spot.is_near(layout.link[at as usize].to)
+            }
+            _ => false,
+        }
+    })
 }
 
 /// Whether a person can walk from a place's centre to each of its points, and can pass the place on

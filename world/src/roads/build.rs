@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
 use townsfolk_content::{Layout, ObstacleDef, Settings, geometry};
 
 use super::{
@@ -61,7 +60,7 @@ pub fn build_roads(layout: &Layout, settings: &Settings, earlier: &[&Arc<Roads>]
     pavements.add_pavements();
     roads.carriageways = pavements.add_carriageways(layout, settings);
     let (ways, driveways) = pavements.into_ways_and_driveways();
-    roads.ways = ways;
+    Arc::make_mut(&mut roads.walkways).way = ways;
     crossings::add_crossings(&mut roads, &plan, &lanes, &driveways);
 
     add_right_of_way(&mut roads, &overrides, settings, &mut faults);
@@ -69,11 +68,6 @@ pub fn build_roads(layout: &Layout, settings: &Settings, earlier: &[&Arc<Roads>]
     faults.check_lanes(&roads);
     roads.faults = faults.into_sorted_faults();
     Arc::new(roads)
-}
-
-/// Returns the outlines of the obstacles that vehicles must avoid if they stand in a lane.
-pub(crate) fn vehicle_obstacles(layout: &Layout) -> Vec<Vec<Vec3>> {
-    layout.obstacle.iter().filter(|it| blocks_vehicles(it)).map(|it| it.outline.clone()).collect()
 }
 
 /// Decides for each junction who gives way, who stops, and what its lights show.
@@ -95,7 +89,7 @@ fn add_right_of_way(
 
 /// Whether vehicles must avoid an obstacle that stands in a lane. Walls and water do not count,
 /// because maps draw them on top of the roads that run along or across them.
-fn blocks_vehicles(obstacle: &ObstacleDef) -> bool {
+pub(crate) fn blocks_vehicles(obstacle: &ObstacleDef) -> bool {
     let [low, high] =
         geometry::bounds(obstacle.outline.iter().map(|corner| corner.truncate()), 0.0);
     obstacle.solid

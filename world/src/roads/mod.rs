@@ -27,18 +27,21 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use townsfolk_content::{Layout, Settings, WayDef};
+use townsfolk_content::{Layout, Settings, geometry};
 
-pub(crate) use self::build::vehicle_obstacles;
+pub(crate) use self::build::blocks_vehicles;
 pub use self::{
     components::largest_strong_component,
     graph::*,
     lane_index::{LanePosition, MAX_LANE_REACH, SAME_LEVEL},
     polyline::{LinePose, Polyline},
 };
-use crate::fault::LayoutFault;
+use crate::{box_index::BoxIndex, fault::LayoutFault};
+
+/// A line that comes within this many metres of a road's centre line may cross it.
+const CROSSING_TOLERANCE: f32 = 0.5;
 
 /// The road network of a world, as traffic and people use it.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -53,9 +56,9 @@ pub struct Roads {
     pub parking: Vec<ParkingStrip>,
     /// Each road's centre line and its width in metres from kerb to kerb, in the layout's order.
     pub carriageways: Vec<(Polyline, f32)>,
-    /// The ways that the roads give people to walk on: pavements, crossings, and carriageways on
-    /// which walking is allowed.
-    pub ways: Vec<WayDef>,
+    /// A layout with only the ways that the roads give people to walk on: pavements, crossings, and
+    /// carriageways on which walking is allowed.
+    pub walkways: Arc<Layout>,
     /// A hash of all that the roads were derived from.
     pub(crate) fingerprint: u64,
     /// The mistakes that were found in the layout's roads.
@@ -63,6 +66,9 @@ pub struct Roads {
     /// A grid for finding lanes by position. It is built on first use.
     #[serde(skip)]
     lane_index: OnceLock<lane_index::LaneIndex>,
+    /// The carriageways, by their bounding boxes. The index is built on first use.
+    #[serde(skip)]
+    carriageway_index: OnceLock<BoxIndex>,
     /// The ids by which the host knows the lanes. They are worked out on first use.
     #[serde(skip)]
     stable_ids: OnceLock<lane_ids::StableIds>,
@@ -77,6 +83,24 @@ impl Roads {
     /// If the result would equal one of the `earlier` networks, that one is returned.
     pub fn build(layout: &Layout, settings: &Settings, earlier: &[&Arc<Self>]) -> Arc<Self> {
         build::build_roads(layout, settings, earlier)
+    }
+
+    /// Whether a way through these points may cross a road, at any height.
+    pub(crate) fn is_touched_by(&self, points: &[Vec3]) -> bool {
+        let bounds = |points: &[Vec3]| {
+            geometry::bounds(points.iter().map(|it| it.truncate()), CROSSING_TOLERANCE)
+        };
+        let segment = |ends: &[Vec3]| [ends[0].truncate(), ends[1].truncate()];
+        let roads = self.carriageways.iter().map(|it| bounds(it.0.points()));
+        let index = self.carriageway_index.get_or_init(|| roads.zip(0..).collect());
+        points.windows(2).any(|way| {
+            let mut near = index
+                .overlapping(bounds(way))
+                .flat_map(|at| self.carriageways[at].0.points().windows(2));
+            near.any(|road| {
+                geometry::segment_distance(segment(way), segment(road)) <= CROSSING_TOLERANCE
+            })
+        })
     }
 
     /// Returns a lane's connector data. Panics if the lane is not a connector.

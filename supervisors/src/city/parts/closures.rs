@@ -6,6 +6,7 @@ use townsfolk_content::{LinkKind, geometry::Bounds};
 use townsfolk_messages::{PlaceId, fault::Supervisor};
 use townsfolk_world::{
     bodies::AreaSet,
+    changes::GroundChange,
     nav::{Block, Closures, MAX_BLOCKS},
 };
 
@@ -79,10 +80,10 @@ impl ClosureControl {
         Ok(())
     }
 
-    /// Works out afresh how the blocked areas alter the ground and the routes over it.
-    pub fn rebuild_ground(&mut self, context: &mut CityContext) {
+    /// Works out afresh how the blocked areas alter the ground and the routes, where that has changed.
+    pub fn change_ground(&mut self, context: &mut CityContext, change: &GroundChange) {
         let world = context.world();
-        closures_mut(context).restore_after_load(world);
+        closures_mut(context).change_world(world, change);
     }
 
     /// Counts someone who has begun to pass through `place`, if it is a door. A door in use is
@@ -108,7 +109,7 @@ impl Part for ClosureControl {
     /// The locks, blocks and doors stand. A link may have been locked before the walkers were told,
     /// so they check their routes.
     fn restart(&mut self, context: &mut CityContext) {
-        self.rebuild_ground(context);
+        self.change_ground(context, &GroundChange::Everywhere);
         recheck_links(context);
     }
 }

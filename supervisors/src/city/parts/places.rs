@@ -208,7 +208,7 @@ pub fn recheck_users_of_places(
     is_chosen: impl Fn(&Place) -> bool,
     cause: Cause,
 ) {
-    for (place, id) in context.world().places.all().iter().zip(0..) {
+    for (place, id) in context.world().places.iter().zip(0..) {
         if place.is_usable() && is_chosen(place) {
             recheck_users_of_place(context, PlaceId(id), cause);
         }

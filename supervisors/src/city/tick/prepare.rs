@@ -143,7 +143,7 @@ async fn open_new_town(
     context: &mut CityContext<'_>,
     parts: &mut Parts,
 ) -> Result<(), MailboxError> {
-    for place in 0..context.world().places.all().len() as u32 {
+    for place in 0..context.world().places.id_count() as u32 {
         let cluster = context.ids.allocate();
         places::spawn_cluster(context, PlaceId(place), cluster);
     }

@@ -73,7 +73,7 @@ impl Simulation {
         context.set_population_limit(context.population.limit());
         parts.streaming.run(context, |it, context| it.change_world(context, diff));
         if diff.ground != GroundChange::None {
-            parts.closures.run(context, |it, context| it.rebuild_ground(context));
+            parts.closures.run(context, |it, context| it.change_ground(context, &diff.ground));
         }
         parts.traffic.run(context, |it, context| it.change_world(context, &parts.streaming, diff));
         adapt_places(context, parts, diff, cause);

@@ -8,20 +8,18 @@ use glam::Vec3;
 use townsfolk_content::Layout;
 
 use self::mainland::Mainland;
-use super::{Closures, search::Graph};
 use crate::{World, fault::LayoutFault, ground::Terrain};
 
 struct Survey<'a> {
     world: &'a World,
-    graph: Graph<'a>,
     terrain: Terrain<'a>,
-    mainland: Mainland,
+    mainland: Mainland<'a>,
     faults: Vec<LayoutFault>,
 }
 
+/// Surveys a world, whose layouts have been merged into `layout`.
 pub fn faults(layout: &Layout, world: &World) -> Vec<LayoutFault> {
-    let closures = Closures::default();
-    let mut survey = Survey::new(world, &closures);
+    let mut survey = Survey::new(world);
     survey.check_spots(layout);
     survey.check_ways(layout);
     survey.check_open_ground(layout);
@@ -30,25 +28,11 @@ pub fn faults(layout: &Layout, world: &World) -> Vec<LayoutFault> {
     survey.faults
 }
 
-/// Surveys only some places and people, each given as its list, its index and its positions.
-pub fn spot_faults(
-    spots: Vec<(&'static str, usize, Vec<Vec3>)>,
-    world: &World,
-) -> Vec<LayoutFault> {
-    let closures = Closures::default();
-    let mut survey = Survey::new(world, &closures);
-    for (list, index, positions) in spots {
-        survey.spots(list, index, if list == "place" { "a seat" } else { "it" }, positions);
-    }
-    survey.faults
-}
-
 impl<'a> Survey<'a> {
-    fn new(world: &'a World, closures: &'a Closures) -> Self {
+    fn new(world: &'a World) -> Self {
         Self {
             world,
-            graph: Graph::new(world, closures, &|_| true),
-            terrain: closures.terrain(world),
+            terrain: Terrain::new(&world.ground),
             mainland: Mainland::of(&world.navigation),
             faults: Vec::new(),
         }

@@ -4,11 +4,7 @@ use glam::Vec3;
 use townsfolk_content::{Layout, WayDef};
 
 use super::{Survey, mainland::Joined, shown};
-use crate::{
-    ground::SurfaceKind,
-    nav::anchor::{Anchor, Role},
-    places::points_inside,
-};
+use crate::{ground::SurfaceKind, nav::GraphView, places::points_inside};
 
 /// Triangles of a mesh that are tried.
 const MESH_SAMPLES: usize = 256;
@@ -25,16 +21,10 @@ fn one_way_problem(spot: Vec3, joined: Joined) -> String {
 
 impl Survey<'_> {
     pub(super) fn check_spots(&mut self, layout: &Layout) {
-        for (index, place) in self
-            .world
-            .places
-            .all()
-            .iter()
-            .skip(layout.link.len())
-            .enumerate()
-            .take(layout.place.len())
-        {
-            self.spots("place", index, "a seat", place.points.iter().map(|point| point.position));
+        let places = &self.world.places;
+        for (index, id) in layout.place.iter().map(|it| places.named(&it.name)).enumerate() {
+            let seats = id.into_iter().flat_map(|id| &places.get(id).points);
+            self.spots("place", index, "a seat", seats.map(|point| point.position));
         }
         for (index, person) in layout.person.iter().enumerate() {
             self.spots("person", index, "it", [person.at]);
@@ -76,16 +66,12 @@ impl Survey<'_> {
 
     /// `None` if the position is joined to no part of the network.
     fn joined(&mut self, position: Vec3) -> Option<Joined> {
-        let anchor =
-            Anchor::new(position, Role::Target, self.graph, &mut self.terrain, self.world)?;
-        anchor
-            .nodes
-            .iter()
-            .map(|&(node, _)| self.mainland.joins(node, &self.world.navigation))
-            .min()
+        let pieces =
+            GraphView::from(&*self.world.navigation).pieces_at(position, &mut self.terrain);
+        pieces.into_iter().map(|piece| self.mainland.joins(piece)).min()
     }
 
-    pub(super) fn spots(
+    fn spots(
         &mut self,
         list: &'static str,
         index: usize,

@@ -27,13 +27,11 @@ impl StreetSampler {
         let districts = world.districts.all();
         let densities: Vec<_> =
             districts.iter().map(|it| situation.density(Some(&it.name))).collect();
-        let mut lengths: Vec<_> =
-            world.regions.ids().map(|id| world.regions.way_length(id)).collect();
-        for (district, density) in districts.iter().zip(&densities) {
-            for (region, metres) in &district.street_metres {
-                lengths[region.index()] += metres * (density - 1.0);
-            }
-        }
+        let lengths = world.regions.ids().map(|id| {
+            let districts = world.regions.district_streets(id).iter();
+            let extra = districts.map(|&(district, metres)| metres * (densities[district] - 1.0));
+            extra.fold(world.regions.way_length(id), |sum, more| sum + more)
+        });
         let mut running_totals = Vec::new();
         let mut total = 0.0;
         for (region, length) in world.regions.ids().zip(lengths) {

@@ -137,7 +137,7 @@ impl Streaming {
     }
 
     fn load_need_of(&self, region: RegionId, world: &World) -> LoadNeed {
-        let Settings { regions, tiers, sight, .. } = &world.settings;
+        let Settings { regions, tiers, sight, .. } = &*world.settings;
         let margin = if self.is_loaded(region) { regions.unload_margin } else { 0.0 };
         let mut nearest = f32::INFINITY;
         // The weighted distance counts a region outside an observer's view cone as further away.

@@ -3,26 +3,39 @@
 use serde::{Deserialize, Serialize};
 
 /// One list for each index.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Lists<T> {
     /// Where each list begins in `items`, followed by where the last one ends.
     starts: Vec<u32>,
     items: Vec<T>,
 }
 
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { starts: vec![0], items: Vec::new() }
+    }
+}
+
 impl<T, L: IntoIterator<Item = T>> FromIterator<L> for Lists<T> {
     fn from_iter<I: IntoIterator<Item = L>>(lists: I) -> Self {
-        let mut starts = vec![0];
-        let mut items = Vec::new();
-        for list in lists {
-            items.extend(list);
-            starts.push(items.len() as u32);
-        }
-        Self { starts, items }
+        let mut all = Self::default();
+        lists.into_iter().for_each(|list| all.push(list));
+        all
     }
 }
 
 impl<T> Lists<T> {
+    /// Adds a list after the others.
+    pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
+        self.items.extend(list);
+        self.starts.push(self.items.len() as u32);
+    }
+
+    /// Returns the number of lists.
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
     /// Makes `count` lists from items that each name their list. Each list keeps its items' order.
     pub fn grouped(count: usize, mut items: Vec<(u32, T)>) -> Self {
         items.sort_by_key(|it| it.0);

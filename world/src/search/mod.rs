@@ -1,0 +1,7 @@
+//! The route search that walkers and vehicles share: A*, with lower bounds from landmarks.
+
+mod a_star;
+mod landmarks;
+
+pub use a_star::{AStar, SettledNode};
+pub use landmarks::{LandmarkRow, Landmarks, WeightedArcs};
