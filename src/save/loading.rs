@@ -83,8 +83,9 @@ impl Save {
         }
         // Before the first tick nothing has an id, so there is no numbering to keep.
         let has_begun = manifest.tick > Tick(0);
-        let world = world.numbered(|it| {
-            if has_begun { it.numbered_as(&numbering) } else { it.numbered_afresh() }
+        let world = world.numbered(|it| match has_begun {
+            true => it.numbered_as(&numbering, |place| world_summary.has_place(place)),
+            false => it.numbered_afresh(),
         })?;
         // Decoding may panic: it runs the code of the game's tasks, and a file with forged
         // checksums can hold any state.

@@ -10,6 +10,7 @@ mod channels;
 #[path = "../../examples/chase.rs"]
 #[expect(dead_code, reason = "its `main` only prints")]
 mod chase;
+mod chunk_properties;
 mod chunks_and_reloads;
 mod city_parts;
 mod claims;

@@ -14,6 +14,7 @@ use townsfolk_messages::PlaceId;
 use crate::{
     World,
     areas::regions::{RegionContents, Regions},
+    build::Site,
     places::{Place, PlaceKey},
 };
 
@@ -77,15 +78,34 @@ impl World {
         }
     }
 
-    /// Returns this world with the ids that a save has recorded.
+    /// Returns this world with the ids that a save has recorded. `existed` tells the ids of the saved
+    /// world's places from those of its tombstones.
     pub fn numbered_as(
         self: &Arc<Self>,
         numbering: &IdNumbering,
+        existed: impl Fn(PlaceId) -> bool,
     ) -> Result<Arc<Self>, ContentError> {
-        match self.numbering() == *numbering {
-            true => Ok(self.clone()),
-            false => self.renumbered(numbering, Some(Lineage::after(None))),
+        if self.numbering() == *numbering {
+            return Ok(self.clone());
         }
+        let saved = (0..).zip(&numbering.places).filter(|it| existed(PlaceId(it.0))).map(|it| it.1);
+        self.with_scattered_places(saved).renumbered(numbering, Some(Lineage::after(None)))
+    }
+
+    /// Returns this world with those scattered places of a save that it lacks, if they still fit. A
+    /// patch or a later version may scatter differently, and the people who use them must not notice.
+    fn with_scattered_places<'a>(&self, saved: impl Iterator<Item = &'a PlaceKey>) -> Self {
+        let is_missing = |key: &&PlaceKey| {
+            self.places.named(&key.name).is_none_or(|id| self.places.get(id).key() != **key)
+        };
+        let Self { blueprint, layers, geometry, .. } = self;
+        let site = Site { blueprint, layers, geometry, changes: None };
+        let scatter = self.scatter.keeping(saved.filter(is_missing), &site);
+        let [gone, new] = scatter.changes_since(&self.scatter);
+        let mut places = self.places.clone();
+        gone.iter().for_each(|spot| places.remove(&spot.name()));
+        new.iter().for_each(|spot| places.insert(spot.place(&self.settings)));
+        Self { places, scatter, ..self.clone() }
     }
 
     /// Returns a copy of this world in which the ids of `numbering` keep their meaning, and other

@@ -49,7 +49,7 @@ pub(crate) fn build(
     };
     items.sort_by_key(|it| matches!(it.1, Item::Place(_)));
     items.into_iter().for_each(|(layer, item)| builder.add(layer, item));
-    scattered.into_iter().for_each(|spot| builder.add_place(&spot.definition(settings)));
+    scattered.into_iter().for_each(|spot| builder.table.insert(spot.place(settings)));
     builder.table.check_size()
 }
 

@@ -134,12 +134,6 @@ impl Place {
         self.hours.is_none_or(|[opens, closes]| time.is_between(opens, closes))
     }
 
-    /// Whether the place was scattered along the streets, and not put there by an author.
-    #[doc(hidden)]
-    pub fn is_scattered(&self) -> bool {
-        self.name == scatter::name_of(&self.kind, self.position)
-    }
-
     /// Builds a place that faces `heading` from its definition.
     fn new(place: &PlaceDef, settings: &Settings, heading: f32) -> Self {
         let kind = &settings.scenario[&place.kind];

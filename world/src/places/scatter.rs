@@ -2,14 +2,14 @@
 //! It uses dart throwing: a random spot is kept only if the place fits there and is far from
 //! others.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, f32::consts::FRAC_PI_2, sync::Arc};
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{PlaceDef, Settings, geometry};
 use townsfolk_messages::Random;
 
-use super::{ScenarioPoint, formation_points, name_key};
+use super::{Place, PlaceKey, ScenarioPoint, formation_points, name_key};
 use crate::{
     build::Site,
     ground::{SharedMap, Terrain},
@@ -33,7 +33,7 @@ const MANY_TILES: usize = 64;
 
 /// Returns the name of a scattered place. It follows from the place's kind and position, as its random
 /// numbers do, so an edit elsewhere in the map does not change it.
-pub(super) fn name_of(kind: &str, position: Vec3) -> String {
+fn name_of(kind: &str, position: Vec3) -> String {
     let whole = position.round().as_ivec3();
     format!("{kind}@{},{},{}", whole.x, whole.y, whole.z)
 }
@@ -44,20 +44,58 @@ pub(crate) struct Spot {
     /// A key of the `scenario` settings.
     kind: String,
     position: Vec3,
-    /// The direction of the street, in radians.
-    heading: f32,
+    points: Vec<ScenarioPoint>,
 }
 
 impl Spot {
+    /// Makes a spot beside a street that runs in the direction `heading`.
+    fn new(kind: &str, position: Vec3, heading: f32, settings: &Settings) -> Self {
+        let spot = Self { kind: kind.into(), position, points: Vec::new() };
+        let formation = settings.scenario[kind].formation;
+        Self { points: formation_points(&spot.definition(settings), formation, heading), ..spot }
+    }
+
+    /// Returns the spot of a place in a save, with the direction of its street. Returns `None` unless
+    /// it is a scattered place of the shape that its kind has now.
+    fn of_saved(place: &PlaceKey, settings: &Settings) -> Option<(Self, f32)> {
+        let PlaceKey { name, kind, position, points } = place.clone();
+        settings.scenario.get(&kind)?.scatter.filter(|_| name == name_of(&kind, position))?;
+        let gives_the_points = |&heading: &f32| {
+            let made = Self::new(&kind, position, heading, settings).points;
+            made.len() == points.len()
+                && made.iter().zip(&points).all(|(a, b)| a.position.abs_diff_eq(b.position, 0.01))
+        };
+        // The first point of a ring faces across the street, and that of any other formation along it.
+        let facing = points.first()?.heading;
+        let heading = [facing, facing + FRAC_PI_2].into_iter().find(gives_the_points)?;
+        Some((Self { kind, position, points }, heading))
+    }
+
     pub fn name(&self) -> String {
         name_of(&self.kind, self.position)
     }
 
-    pub fn definition(&self, settings: &Settings) -> PlaceDef {
+    fn definition(&self, settings: &Settings) -> PlaceDef {
         let mut place = PlaceDef::new(self.name(), &self.kind, self.position);
         place.seats = settings.scenario[&self.kind].gathering.map_or(1, |rule| rule.members[1]);
-        place.facing = Some(self.heading.to_degrees());
         place
+    }
+
+    pub fn place(&self, settings: &Settings) -> Arc<Place> {
+        let place = Place::new(&self.definition(settings), settings, 0.0);
+        Arc::new(Place { points: self.points.clone(), ..place })
+    }
+
+    /// Whether a place fits here, beside a street that runs in the direction `heading`, and is neither
+    /// in a road nor near an authored one.
+    fn is_good(&self, heading: f32, site: &Site, terrain: &mut Terrain) -> bool {
+        let radius = site.blueprint.settings.walking.radius;
+        let is_in_the_road = |point: &ScenarioPoint| {
+            site.geometry.roads.lanes_under(point.position, radius).next().is_some()
+        };
+        !is_near_an_authored_spot(self, site.layers)
+            && !self.points.iter().any(is_in_the_road)
+            && fits(self.position, &self.points, Vec2::from_angle(heading), radius, terrain)
     }
 
     fn is_near(&self, position: Vec3) -> bool {
@@ -97,13 +135,38 @@ impl Scatter {
             parallel::map(&keys, keys.len() >= MANY_TILES, |&key| (key, choose_spots(key, site)));
         chosen.retain(|(key, spots)| spots[..] != *before.get(key).map_or(&[][..], |it| it));
         let mut scatter = Self { tiles: before, changed: chosen.iter().map(|it| it.0).collect() };
-        for (key, spots) in chosen {
-            match spots.is_empty() {
-                true => _ = scatter.tiles.remove_mut(&key),
-                false => scatter.tiles.insert_mut(key, spots.into()),
+        chosen.into_iter().for_each(|(key, spots)| scatter.set_tile(key, spots));
+        scatter
+    }
+
+    /// Returns a copy that also has those of the `saved` places which were scattered and still fit.
+    /// Each displaces the spots near it.
+    pub fn keeping<'a>(&self, saved: impl Iterator<Item = &'a PlaceKey>, site: &Site) -> Self {
+        let terrain = &mut Terrain::new(&site.geometry.sizes[0].ground);
+        let mut scatter = self.clone();
+        let mut changed = BTreeSet::new();
+        let spots = saved.filter_map(|place| Spot::of_saved(place, &site.blueprint.settings));
+        for (kept, _) in spots.filter(|(spot, heading)| spot.is_good(*heading, site, terrain)) {
+            let home = TileKey::at(kept.position.truncate());
+            for key in home.with_neighbours() {
+                let others = scatter.chosen_in(key).filter(|it| !it.is_near(kept.position));
+                let spots = others.chain((key == home).then_some(&kept)).cloned().collect();
+                scatter.set_tile(key, spots);
+                changed.insert(key);
             }
         }
-        scatter
+        Self { changed: changed.into_iter().collect(), ..scatter }
+    }
+
+    fn set_tile(&mut self, key: TileKey, spots: Vec<Spot>) {
+        match spots.is_empty() {
+            true => _ = self.tiles.remove_mut(&key),
+            false => self.tiles.insert_mut(key, spots.into()),
+        }
+    }
+
+    fn chosen_in(&self, key: TileKey) -> impl Iterator<Item = &Spot> {
+        self.tiles.get(&key).into_iter().flat_map(|it| it.iter())
     }
 
     /// Returns the spots that become places, tile by tile.
@@ -113,7 +176,7 @@ impl Scatter {
     }
 
     fn spots_in(&self, key: TileKey) -> Vec<&Spot> {
-        let chosen = |key| self.tiles.get(&key).into_iter().flat_map(|it| it.iter());
+        let chosen = |key| self.chosen_in(key);
         let earlier: Vec<_> =
             key.with_neighbours().filter(|&it| it < key).flat_map(chosen).collect();
         chosen(key).filter(|spot| !earlier.iter().any(|it| it.is_near(spot.position))).collect()
@@ -157,7 +220,7 @@ fn choose_spots(key: TileKey, site: &Site) -> Vec<Spot> {
     spots
 }
 
-/// Draws a spot on an edge. Returns it if a place of this kind fits there, and is not in a road.
+/// Draws a spot on an edge. Returns it if it is good for a place of this kind.
 fn try_spot(
     kind: &str,
     edge: &Edge,
@@ -166,22 +229,10 @@ fn try_spot(
     terrain: &mut Terrain,
 ) -> Option<Spot> {
     let settings = &site.blueprint.settings;
-    let radius = settings.walking.radius;
-    let along = (edge.ends[1] - edge.ends[0]).truncate();
-    let position = terrain.standing_room(edge.random_spot(random), radius)?;
-    let spot = Spot { kind: kind.into(), position, heading: along.to_angle() };
-    let points = formation_points(
-        &spot.definition(settings),
-        settings.scenario[kind].formation,
-        spot.heading,
-    );
-    let is_in_the_road = |point: &ScenarioPoint| {
-        site.geometry.roads.lanes_under(point.position, radius).next().is_some()
-    };
-    let is_good = !is_near_an_authored_spot(&spot, site.layers)
-        && !points.iter().any(is_in_the_road)
-        && fits(position, &points, along, radius, terrain);
-    is_good.then_some(spot)
+    let heading = (edge.ends[1] - edge.ends[0]).truncate().to_angle();
+    let position = terrain.standing_room(edge.random_spot(random), settings.walking.radius)?;
+    Some(Spot::new(kind, position, heading, settings))
+        .filter(|it| it.is_good(heading, site, terrain))
 }
 
 /// Whether a spot is too near an authored place, a door or the end of a link.

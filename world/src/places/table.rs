@@ -66,7 +66,7 @@ impl PlaceTable {
     }
 
     /// Adds a place, and removes any of the same name. It gets a new id unless it has had one before.
-    pub(super) fn insert(&mut self, place: Arc<Place>) {
+    pub(crate) fn insert(&mut self, place: Arc<Place>) {
         self.remove(&place.name);
         let identity = (!self.retired.is_empty()).then(|| fingerprint_of(&place.key()));
         let old_id = identity.and_then(|it| self.retired.get(&it).copied());
@@ -85,7 +85,7 @@ impl PlaceTable {
     }
 
     /// Replaces the place or link of this name, if there is one, with a tombstone.
-    pub(super) fn remove(&mut self, name: &str) {
+    pub(crate) fn remove(&mut self, name: &str) {
         let Some(id) = self.named(name) else { return };
         let place = self.shared(id).clone();
         self.by_name.remove_mut(&name_key(name));
