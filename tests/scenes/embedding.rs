@@ -179,6 +179,7 @@ fn the_quest_is_played_to_its_end() {
         game.journal
     );
     let frame = game.town.frame();
-    assert!(frame.alerts().count() == 0 && frame.people().all(|it| it.mission.is_none()));
+    assert_eq!(Vec::from_iter(frame.alerts()), []);
+    assert!(frame.people().all(|it| it.mission.is_none()));
     assert_eq!((game.journal.len(), game.town.audit().unwrap().violations), (5, Vec::new()));
 }

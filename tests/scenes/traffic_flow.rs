@@ -222,6 +222,21 @@ fn a_stand_in_with_no_road_to_drive_on_says_why_it_stands() {
 }
 
 #[test]
+fn a_stand_in_that_is_hemmed_in_beside_a_road_gives_up_and_says_why_it_stands() {
+    let mut scene = Scene::streets("");
+    // The cars leave open the straight line to the road, but no room to turn towards it.
+    for [x, y] in [[-4.5, 0.], [4.5, 0.], [-1., -1.9], [-1., 1.9]] {
+        scene.spawn_vehicle(VehicleSpawn::new("car", at(x - 100., y + 12.)).hosted());
+    }
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-100., 12.)).stand_in());
+    scene.drive_for(5);
+    assert_eq!(scene.vehicle(car).stop_reason, None);
+    scene.run_until_true(seconds(120), |scene| {
+        scene.vehicle(car).stop_reason == Some(StopReason::NoRoute)
+    });
+}
+
+#[test]
 fn a_drive_ends_at_its_place_although_the_road_there_was_closed_for_a_moment() {
     let mut scene = Scene::streets("");
     let car = scene.car_at(-130.);

@@ -89,20 +89,24 @@ impl World {
             return Ok(self.clone());
         }
         let saved = (0..).zip(&numbering.places).filter(|it| existed(PlaceId(it.0))).map(|it| it.1);
-        self.with_scattered_places(saved).renumbered(numbering, Some(Lineage::after(None)))
+        self.with_saved_places(saved).renumbered(numbering, Some(Lineage::after(None)))
     }
 
-    /// Returns this world with those scattered places of a save that it lacks, if they still fit. A
-    /// patch or a later version may scatter differently, and the people who use them must not notice.
-    fn with_scattered_places<'a>(&self, saved: impl Iterator<Item = &'a PlaceKey>) -> Self {
-        let is_missing = |key: &&PlaceKey| {
-            self.places.named(&key.name).is_none_or(|id| self.places.get(id).key() != **key)
-        };
+    /// Returns this world with what no author chose as a save has it: the scattered places that still
+    /// fit, and the directions of places with no `facing`. A patch or a later version may derive those
+    /// differently, and the people who use the places must not notice.
+    fn with_saved_places<'a>(&self, saved: impl Iterator<Item = &'a PlaceKey>) -> Self {
+        let own = |key: &PlaceKey| self.places.named(&key.name).map(|id| self.places.get(id));
+        let missing: Vec<_> =
+            saved.filter(|key| own(key).is_none_or(|it| it.key() != **key)).collect();
+        let mut places = self.places.clone();
+        let turned = missing.iter().filter_map(|key| own(key)?.turned_as(key));
+        turned.for_each(|place| places.insert(Arc::new(place)));
+
         let Self { blueprint, layers, geometry, .. } = self;
         let site = Site { blueprint, layers, geometry, changes: None };
-        let scatter = self.scatter.keeping(saved.filter(is_missing), &site);
+        let scatter = self.scatter.keeping(missing.into_iter(), &site);
         let [gone, new] = scatter.changes_since(&self.scatter);
-        let mut places = self.places.clone();
         gone.iter().for_each(|spot| places.remove(&spot.name()));
         new.iter().for_each(|spot| places.insert(spot.place(&self.settings)));
         Self { places, scatter, ..self.clone() }

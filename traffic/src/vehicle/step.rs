@@ -404,7 +404,12 @@ impl VehicleBody {
                 self.record.status.route = RouteState::FindRoute;
                 motion = Motion::coasting(self.record.kinematics.speed);
             }
-            OffRoadPlan::Finish(DriveEnd::NoRoute) if self.record.is_cruising_stand_in() => {
+            OffRoadPlan::Finish(end @ (DriveEnd::NoRoute | DriveEnd::Stuck))
+                if self.record.is_cruising_stand_in() =>
+            {
+                if end == DriveEnd::Stuck {
+                    self.give_up(step);
+                }
                 self.record.stranded_until = around.now + around.world.clock.ticks(STRANDED_FOR);
                 self.is_travelling = false;
                 self.finish(DriveEnd::NoRoute, step.outbox);

@@ -9,7 +9,7 @@ mod table;
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{Formation, LinkDef, PlaceDef, Settings, Span};
 use townsfolk_messages::{Tag, TimeOfDay};
@@ -68,6 +68,8 @@ pub struct Place {
     pub path: Vec<Vec3>,
     /// The times of day at which the place opens and closes, or `None` if it is always open.
     hours: Option<[TimeOfDay; 2]>,
+    /// Whether the place has no `facing` of its own, and so faces the nearest way.
+    faces_a_way: bool,
     /// Whether this is a tombstone, which keeps the id of a place that a reload has removed.
     is_gone: bool,
 }
@@ -109,6 +111,22 @@ impl Place {
         }
     }
 
+    /// Returns this place as a save has it, if the two differ only in a direction that no author chose.
+    pub(crate) fn turned_as(&self, saved: &PlaceKey) -> Option<Self> {
+        let turn =
+            Quat::from_rotation_z(saved.points.first()?.heading - self.points.first()?.heading);
+        let is_turned = |(own, saved): (&ScenarioPoint, &ScenarioPoint)| {
+            (self.position + turn * (own.position - self.position))
+                .abs_diff_eq(saved.position, 0.01)
+        };
+        let place = Self { points: saved.points.clone(), ..self.clone() };
+        (self.faces_a_way
+            && place.key() == *saved
+            && self.points.len() == saved.points.len()
+            && self.points.iter().zip(&saved.points).all(is_turned))
+        .then_some(place)
+    }
+
     /// Makes the stand-in that keeps the id of a removed place.
     fn tombstone(PlaceKey { name, kind, position, points }: PlaceKey) -> Self {
         let stay = Span::try_from([0.0; 2]).expect("it is a range");
@@ -125,6 +143,7 @@ impl Place {
             opens: None,
             path: Vec::new(),
             hours: None,
+            faces_a_way: false,
             is_gone: true,
         }
     }
@@ -154,6 +173,7 @@ impl Place {
             } else {
                 patrol::sample(&[&[place.at], &place.path[..]].concat())
             },
+            faces_a_way: place.facing.is_none(),
             is_gone: false,
         }
     }
