@@ -165,7 +165,7 @@ fn the_readme_quotes_the_embedding_example_whole() {
 
 #[test]
 fn the_quest_is_played_to_its_end() {
-    let game = crate::quest::play().unwrap();
+    let mut game = crate::quest::play().unwrap();
     let expected = [
         "succeeded (talked)",
         "saved and loaded",
@@ -178,6 +178,8 @@ fn the_quest_is_played_to_its_end() {
         "{:#?}",
         game.journal
     );
+    // The pardon takes a few ticks to reach the guard, by way of the alert's proxy.
+    game.town.step(5).unwrap();
     let frame = game.town.frame();
     assert_eq!(Vec::from_iter(frame.alerts()), []);
     assert!(frame.people().all(|it| it.mission.is_none()));
