@@ -217,3 +217,16 @@ fn a_walker_who_keeps_sliding_off_a_slope_notices() {
     let order = scene.order(walker, go_to(Vec3::new(5., 0., 9.)));
     assert_eq!(scene.run_until_finished(order, seconds(30)), "failed (stuck)");
 }
+
+#[test]
+fn a_solid_across_a_way_cuts_it() {
+    let street = "way = [{ width = 3, points = [[0, 0], [60, 0]] }]";
+    let wall = "solid = [{ vertices = [[30.2, -5, 0], [30.2, 5, 0], [30.2, 5, 3], [30.2, -5, 3]], triangles = [[0, 1, 2], [0, 2, 3]] }]";
+    let distance = |toml: &str| {
+        let frame = Scene::from_toml(toml, false).frame();
+        frame.walking_distance(None, at(1., 0.), at(59., 0.)).unwrap()
+    };
+
+    assert!(distance(street).is_some());
+    assert_eq!(distance(&format!("{street}\n{wall}")), None);
+}

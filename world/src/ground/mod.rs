@@ -144,6 +144,9 @@ impl Ground {
         let mut tile = Tile::without_walls(key, patches);
         let (walls, cost_borders) = wall_tracing::trace_walls(&tile, tile_bounds(key, MARGIN));
         tile.set_walls(walls, cost_borders);
+        tile.has_ways_among_solids =
+            tile.patches.iter().any(|patch| patch.surface.kind == SurfaceKind::Way)
+                && self.layers.items(ItemClass::Solid, bounds).next().is_some();
         tile
     }
 

@@ -223,6 +223,7 @@ impl<'a> Terrain<'a> {
         let mut here = from.with_z(self.sample(from)?.height);
         let mut cost = 0.0;
         let mut tested = std::ptr::null();
+        let ground = self.ground;
         for stride in 1..=strides as u32 {
             let ahead = from.truncate() + (to - from).truncate() * (stride as f32 / strides);
             let tile = self.tile(ahead);
@@ -233,6 +234,13 @@ impl<'a> Terrain<'a> {
             };
             let next = ahead.extend(height);
             let is_hilly = tile.steepest > 0.0;
+            if tile.has_ways_among_solids
+                && tile.sample(next, to.z).is_some_and(|it| it.kind == SurfaceKind::Way)
+                && ground
+                    .is_solid_between(here + Vec3::Z * STEP_HEIGHT, next + Vec3::Z * STEP_HEIGHT)
+            {
+                return None;
+            }
             let walls = tile.walls_near(ahead);
             // On level ground, the whole line is tested once against each cell's walls, and not
             // once for each sample.

@@ -67,6 +67,8 @@ pub struct Tile {
     pub uniform: Option<(f32, f32)>,
     /// The gradient of the steepest open ground, in metres of rise per metre.
     pub steepest: f32,
+    /// Whether a solid may stand across a way here. Solids make no walls, so walks are tested against them.
+    pub(super) has_ways_among_solids: bool,
     /// The cells, row by row.
     cells: [TileCell; CELLS_PER_SIDE * CELLS_PER_SIDE],
 }
@@ -119,6 +121,7 @@ impl Tile {
         Self {
             origin,
             steepest,
+            has_ways_among_solids: false,
             patches,
             walls: Vec::new(),
             cost_borders: Vec::new(),

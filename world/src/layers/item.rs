@@ -40,8 +40,8 @@ pub(crate) enum ItemClass {
 impl Item {
     /// Returns the items of a layout, list by list.
     pub fn all_in(layout: &Layout) -> impl Iterator<Item = Self> + use<> {
-        let lists: [(fn(u32) -> Self, usize); _] = [
-            (Self::Way, layout.way.len()),
+        let lists = [
+            (Self::Way as fn(u32) -> Self, layout.way.len()),
             (Self::Area, layout.area.len()),
             (Self::Mesh, layout.mesh.len()),
             (Self::Solid, layout.solid.len()),

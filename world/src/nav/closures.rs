@@ -45,9 +45,10 @@ pub struct Closures {
     /// The links that the host has locked or unlocked.
     pub locks: BTreeMap<PlaceId, bool>,
     blocks: RedBlackTreeMapSync<String, Arc<Block>>,
-    /// For each block, by name, a box over the navigation tiles that it can change.
+    /// For each block, by name, a box over the navigation tiles that it can change, and a hash of the
+    /// block and of the ground that it was laid on.
     #[serde(skip)]
-    influences: SharedMap<String, Bounds>,
+    influences: SharedMap<String, (Bounds, u64)>,
     #[serde(skip)]
     pub(super) ground: BlockedGround,
     #[serde(skip)]
@@ -117,7 +118,7 @@ impl Closures {
             GroundChange::Everywhere => return self.restore_after_load(world),
             GroundChange::Within(areas) => areas,
         };
-        for (name, &influence) in &self.influences.clone() {
+        for (name, &(influence, _)) in &self.influences.clone() {
             let reach = geometry::grown(influence, CHANGE_REACH);
             if areas.iter().any(|&area| geometry::overlap(area, reach)) {
                 self.lift(name);
@@ -136,17 +137,20 @@ impl Closures {
         let influences =
             graphs.map(|graph| graph.walkers.influence_of(bounds, &world.ground.layers));
         let influence = influences.fold(bounds, geometry::union);
-        self.graph.recount(influence, 1);
-        self.influences.insert_mut(name.into(), influence);
+        let hash = crate::fingerprint_of(&(block, world.ground_fingerprint));
+        self.graph.recount(influence, hash, 1);
+        self.influences.insert_mut(name.into(), (influence, hash));
     }
 
     /// Takes a block off the ground and the graph, if it is on them.
     fn lift(&mut self, name: &str) {
-        let Some((block, &influence)) = self.blocks.get(name).zip(self.influences.get(name)) else {
+        let Some((block, &(influence, hash))) =
+            self.blocks.get(name).zip(self.influences.get(name))
+        else {
             return;
         };
         self.ground.set(name, None, block.bounds(0.0));
-        self.graph.recount(influence, -1);
+        self.graph.recount(influence, hash, -1);
         self.influences.remove_mut(name);
     }
 }

@@ -61,6 +61,7 @@ pub enum NoRoute {
 }
 
 /// A request for a walking route between two positions.
+#[derive(Clone, Copy)]
 pub struct PathQuery<'a> {
     pub from: Vec3,
     pub to: Vec3,
@@ -73,6 +74,17 @@ pub struct PathQuery<'a> {
 }
 
 impl<'a> PathQuery<'a> {
+    /// Returns the query with a height for each end that has none. That is the ground of an ordinary
+    /// person, or else a body that does not fit there would be sent to the floor above.
+    pub(super) fn on_the_usual_ground(&self, world: &World) -> Self {
+        let resolve = |end: Vec3| {
+            let ground = (self.size.is_some() && end.z == 0.0)
+                .then(|| Terrain::new(&world.ground).snap_to_ground(end, STEP_HEIGHT));
+            ground.flatten().map_or(end, |it| it.with_z(it.z + f32::EPSILON))
+        };
+        Self { from: resolve(self.from), to: resolve(self.to), ..*self }
+    }
+
     /// Returns the graph as it is for this query's walker.
     pub(super) fn graph(
         &self,
@@ -105,7 +117,7 @@ impl Pathfinder {
     ) -> Result<Vec<Corner>, NoRoute> {
         let is_long = query.from.distance(query.to) > LONG_WALK;
         let graph = query.graph(world, if is_long { HASTY_WEIGHT } else { 1.0 })?;
-        self.search(query, graph, Role::Start, terrain)
+        self.search(&query.on_the_usual_ground(world), graph, Role::Start, terrain)
     }
 
     /// Plans a route. The query's first position must be fit for `start_role`.
@@ -153,6 +165,7 @@ impl Pathfinder {
 
     /// The whole of the cheapest walk, refined as it would be for someone near an observer.
     pub(crate) fn path(&mut self, query: &PathQuery, world: &World) -> Result<Vec<Vec3>, NoRoute> {
+        let query = &query.on_the_usual_ground(world);
         let mut terrain = query.closures.terrain_for(query.size, world);
         let graph = query.graph(world, 1.0)?;
         let mut corners = self.search(query, graph, Role::Target, &mut terrain)?;

@@ -155,6 +155,9 @@ fn candidate_pairs(network: &Network) -> Vec<[u32; 2]> {
             let Some(sector) = sector_of(there - here) else { continue };
             // The bits of a positive float sort as the float does.
             let mut entry = (here.distance_squared(there).to_bits(), other);
+            if entry > sectors[sector][PER_SECTOR - 1] {
+                continue;
+            }
             for kept in &mut sectors[sector] {
                 (*kept, entry) = (entry.min(*kept), entry.max(*kept));
             }
