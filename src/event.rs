@@ -127,6 +127,9 @@ pub enum EventKind {
     /// The agent has seen a crime and remembers it. `certainty` is from 0 to 1.
     #[non_exhaustive]
     Witnessed { culprit: AgentId, act: String, certainty: f32 },
+    /// The agent has come across `body`, who lies dead or knocked out.
+    #[non_exhaustive]
+    BodyFound { body: AgentId },
     /// The agent has told `guard` about a crime.
     #[non_exhaustive]
     CrimeReported { culprit: AgentId, act: String, guard: AgentId },
@@ -415,6 +418,7 @@ impl Event {
             EventData::Witnessed { culprit, act, certainty } => {
                 Kind::Witnessed { culprit, act: tag(act), certainty }
             }
+            EventData::BodyFound(body) => Kind::BodyFound { body },
             EventData::CrimeReported { culprit, act, guard } => {
                 Kind::CrimeReported { culprit, act: tag(act), guard }
             }

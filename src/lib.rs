@@ -77,7 +77,8 @@ pub use error::{Divergence, Error};
 pub use event::{Event, EventKind, Slot};
 pub use frame::{
     Activity, Alert, Awareness, Changes, Cue, Feed, Frame, Life, LinkState, Memory, Mission,
-    Parameters, Person, Pose, Space, Suspended, TaskState, TierCounts, Vehicle,
+    Parameters, Person, Pose, Space, Suspended, TaskState, TierCounts, Trouble, TroubleGroup,
+    Troubles, Vehicle,
 };
 pub use glam::{Vec2, Vec3};
 pub use save::{Recording, Replay, Save, Saving};
@@ -108,6 +109,7 @@ pub use townsfolk_messages::{
 pub use townsfolk_supervisors::{
     Totals,
     save::{Loss, LossKind},
+    troubles::TroubleKind,
 };
 pub use townsfolk_world::{
     lod::tier::Tier,

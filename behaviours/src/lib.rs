@@ -63,6 +63,7 @@ pub fn register(registry: &mut TaskRegistry) {
         confront::Confront: confront::ConfrontTuning,
         evade::Evade: evade::EvadeTuning,
         flee::Flee: flee_tuning::FleeTuning,
+        stare::Stare: stare::StareTuning,
         surrender::Surrender: surrender::SurrenderTuning,
         take_cover::TakeCover,
         watch_then_flee::WatchThenFlee: watch_then_flee::WatchThenFleeTuning,
@@ -76,6 +77,7 @@ pub fn register(registry: &mut TaskRegistry) {
         high_fall::HighFall,
         relax::Relax,
         injured_on_ground::InjuredOnGround: injured_on_ground::InjuredTuning,
+        knocked_out::KnockedOut: knocked_out::KnockedOutTuning,
         crawl::Crawl: crawl::CrawlTuning,
         get_up::GetUp,
         return_to_animation::ReturnToAnimation,
@@ -93,6 +95,7 @@ pub fn register(registry: &mut TaskRegistry) {
         use_scenario::UseScenario,
         traverse::Traverse: traverse::TraverseTuning,
         go_to::GoTo,
+        return_to_post::ReturnToPost,
         move_as::Move,
     }
 }

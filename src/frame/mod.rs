@@ -11,6 +11,7 @@ mod pose;
 mod read_ahead;
 mod space;
 mod task;
+mod troubles;
 mod vehicle;
 
 use std::sync::Arc;
@@ -34,6 +35,7 @@ use townsfolk_content::{Condition, MAX_DISTANCE, check_position, look_up};
 use townsfolk_messages::calendar::Date;
 use townsfolk_supervisors::publication::{PersonView, Publication};
 use townsfolk_world::nav::PathQuery;
+pub use troubles::{Trouble, TroubleGroup, Troubles};
 pub use vehicle::Vehicle;
 
 use crate::{
@@ -277,7 +279,8 @@ impl Frame {
     /// door. This is the test that people's own sight uses. Give the points at eye height.
     pub fn is_line_clear(&self, from: Vec3, to: Vec3) -> Result<bool, Error> {
         check_position(from).and(check_position(to)).map_err(Error::Invalid)?;
-        Ok(self.static_data.world.is_line_clear([from, to], &self.publication.blackboard.doors))
+        Ok(self.static_data.world.is_line_clear([from, to], &self.publication.blackboard.doors)
+            && !self.publication.fleet.blocks_sight([from, to], self.tick()))
     }
 
     /// Returns the position of an observer, if there is one with this id.

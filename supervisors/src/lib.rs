@@ -26,6 +26,7 @@ mod restart;
 pub mod save;
 mod service;
 mod totals;
+pub mod troubles;
 mod workers;
 
 pub use config::{ServiceConfig, ThreadHook};

@@ -2,8 +2,10 @@
 
 mod alerts;
 mod background_builds;
+mod blame;
 mod blocked_roads;
 mod boarding;
+mod body_and_place;
 mod body_sizes;
 mod budgets;
 mod channels;
@@ -38,6 +40,7 @@ mod fear;
 mod frames;
 mod gatherings;
 mod hosted_bodies;
+mod interruptions;
 mod links;
 mod mail;
 mod missions;
@@ -54,6 +57,7 @@ mod properties;
 #[path = "../../examples/quest.rs"]
 #[expect(dead_code, reason = "its `main` only prints")]
 mod quest;
+mod reach;
 mod released_files;
 mod replays;
 mod requests;
@@ -68,6 +72,8 @@ mod saves;
 mod scene;
 mod schedules;
 mod senses;
+mod solid_vehicles;
+mod stage;
 #[path = "../../examples/stealth.rs"]
 #[expect(dead_code, reason = "its `main` only prints")]
 mod stealth;
@@ -80,6 +86,7 @@ mod tight_roads;
 mod traffic;
 mod traffic_faults;
 mod traffic_flow;
+mod troubles;
 mod unread_events;
 mod unreliable_host;
 mod watchdog;

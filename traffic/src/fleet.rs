@@ -1,6 +1,12 @@
 //! Every vehicle, as tasks, tactics and frames see it.
 
 use std::sync::Arc;
+use townsfolk_messages::driving::Authority;
+use townsfolk_world::{
+    World,
+    bodies::{SolidVehicle, VehicleLocator},
+    ground::STEP_HEIGHT,
+};
 
 use glam::{Vec2, Vec3};
 use rpds::RedBlackTreeSetSync;
@@ -19,6 +25,12 @@ use crate::{
     status::DriveStatus,
     vehicle::{SeatLayout, VehicleBody, VehicleRecord, VehicleSpec},
 };
+
+/// The town's own drivers stop for people off the lanes, up to this speed in metres a second.
+const RECKLESS_OFF_LANE_SPEED: f32 = 6.5;
+
+/// The most metres from the last position of a vehicle to its outline.
+const MAX_EXTENT: f32 = 12.0;
 
 /// One vehicle, as it was published.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +111,27 @@ impl Fleet {
         Some(&self.pages[usize::from(at.sector)].views[at.index as usize])
     }
 
+    /// Returns the vehicles whose positions are within `bounds`, in no particular order.
+    fn within(&self, bounds: Bounds) -> impl Iterator<Item = &CarView> {
+        let pages = self.pages.iter().filter(move |page| geometry::overlap(page.bounds, bounds));
+        let views = pages.flat_map(|page| &page.views);
+        views.filter(move |it| geometry::overlap([it.kinematics.position.truncate(); 2], bounds))
+    }
+
+    /// Whether a vehicle hides one end of a line from the other at the end of a tick. A vehicle hides
+    /// nothing from those inside it, and does not hide them.
+    pub fn blocks_sight(&self, line: [Vec3; 2], now: Tick) -> bool {
+        self.within(geometry::bounds(line.map(Vec3::truncate), MAX_EXTENT)).any(|vehicle| {
+            let outline = vehicle.outline_at(now);
+            let Some([enters, leaves]) = outline.crossing_of(line) else { return false };
+            let heights = [enters, leaves].map(|at| line[0].lerp(line[1], at).z - outline.middle.z);
+            enters > 0.0
+                && leaves < 1.0
+                && heights[0].min(heights[1]) < vehicle.spec.handling.opaque_height()
+                && heights[0].max(heights[1]) > 0.0
+        })
+    }
+
     /// Returns the vehicles within `radius` metres of a position, at any height, in the order of
     /// their ids.
     pub fn around(&self, centre: Vec3, radius: f32) -> impl Iterator<Item = &CarView> + use<'_> {
@@ -115,6 +148,21 @@ impl Fleet {
             .collect();
         near.sort_unstable_by_key(|it| it.id);
         near.into_iter()
+    }
+}
+
+impl VehicleLocator for Fleet {
+    fn list_within(&self, bounds: Bounds, now: Tick, found: &mut Vec<SolidVehicle>) {
+        let mut views: Vec<_> = self.within(bounds).filter(|it| it.tier <= Tier::Mid).collect();
+        views.sort_unstable_by_key(|it| it.id);
+        found.extend(views.into_iter().map(|it| {
+            let speed = it.kinematics.speed;
+            let is_reckless = match it.drive_command.authority {
+                Authority::Host => speed.abs() > HARMLESS_SPEED,
+                _ => !it.is_on_a_lane && speed.abs() > RECKLESS_OFF_LANE_SPEED,
+            };
+            SolidVehicle { outline: it.outline_at(now), speed, is_reckless }
+        }));
     }
 }
 
@@ -144,14 +192,34 @@ impl CarView {
         SeatLayout { handling: &self.spec.handling, drive_on }
     }
 
+    /// Returns the outline at the end of a tick.
+    pub fn outline_at(&self, tick: Tick) -> VehicleOutline {
+        let (middle, facing) = self.kinematics.at(tick);
+        VehicleOutline { middle, facing, ..self.outline() }
+    }
+
+    /// Returns the seat by whose door a person gets to `seat`. That is the one across from it, if a wall
+    /// is in the way of its own door.
+    fn seat_with_usable_door(&self, seat: u16, world: &World) -> u16 {
+        let seats = self.seats(world.settings.world.drive_on);
+        let is_usable = |&seat: &u16| {
+            let line = [seats.seat(self.outline(), seat), seats.door(self.outline(), seat)];
+            let [from, to] = line.map(|end| end + Vec3::Z * STEP_HEIGHT);
+            world.ground.is_line_clear(from, to)
+        };
+        [seat, seat ^ 1].into_iter().find(is_usable).unwrap_or(seat)
+    }
+
     /// Returns where a person stands to get into a seat.
-    pub fn door(&self, seat: u16, drive_on: Side) -> Vec3 {
-        self.seats(drive_on).door(self.outline(), seat)
+    pub fn door(&self, seat: u16, world: &World) -> Vec3 {
+        let seat = self.seat_with_usable_door(seat, world);
+        self.seats(world.settings.world.drive_on).door(self.outline(), seat)
     }
 
     /// Returns the corners of a walk from a position to a seat's door.
-    pub fn way_to_door(&self, from: Vec3, seat: u16, drive_on: Side) -> Vec<Vec3> {
-        self.seats(drive_on).way_to_door(self.outline(), from, seat)
+    pub fn way_to_door(&self, from: Vec3, seat: u16, world: &World) -> Vec<Vec3> {
+        let seat = self.seat_with_usable_door(seat, world);
+        self.seats(world.settings.world.drive_on).way_to_door(self.outline(), from, seat)
     }
 
     /// Whether the vehicle would come within `berth` metres of a point, on any slope, if it went

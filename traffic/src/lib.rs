@@ -43,6 +43,7 @@ mod vehicle;
 pub use events::{TrafficEvent, TrafficFailure};
 pub use fleet::{CarView, Fleet};
 pub use inputs::{TrafficContext, TrafficInputs};
+pub use kinematics::HARMLESS_SPEED;
 pub use kinematics::KinematicState;
 pub use network::DrivingNetwork;
 pub use occupancy::RoadUsers;

@@ -33,6 +33,8 @@ pub mod sense;
 pub mod time;
 
 use std::sync::{Arc, Mutex};
+use townsfolk_content::LinkKind;
+use townsfolk_messages::intent::{self, Passage};
 
 use glam::Vec3;
 use townsfolk_content::{PersonDef, Settings, TagHierarchy};
@@ -113,6 +115,17 @@ impl World {
     pub fn vehicle_obstacles(&self) -> impl Iterator<Item = &Vec<Vec3>> {
         let obstacles = self.blueprint.layouts().flat_map(|layout| &layout.obstacle);
         obstacles.filter(|it| roads::blocks_vehicles(it)).map(|it| &it.outline)
+    }
+
+    /// Returns the passages that lead away from a position, through the doors within `reach` metres of it.
+    pub fn doors_at(&self, position: Vec3, reach: f32) -> impl Iterator<Item = Passage> {
+        let links =
+            self.layers.links(townsfolk_content::geometry::bounds([position.truncate()], reach));
+        links.filter(|link| link.kind == LinkKind::Door).filter_map(move |link| {
+            let [first, second] = [link.from, link.to].map(|end| end.distance(position));
+            let id = self.places.named(&link.name).filter(|_| first.min(second) <= reach)?;
+            Some(intent::passage(id, second < first))
+        })
     }
 
     /// Returns the corners of a whole route, smoothed as they would be for a walker in the near

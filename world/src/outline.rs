@@ -56,6 +56,30 @@ impl VehicleOutline {
         own.min(theirs)
     }
 
+    /// Returns a position as metres ahead of the centre, and metres to its left.
+    #[inline]
+    pub fn to_local(&self, position: Vec3) -> Vec2 {
+        let apart = (position - self.middle).truncate();
+        Vec2::new(self.facing.dot(apart), self.facing.perp_dot(apart))
+    }
+
+    /// Returns the metres by which a position is inside the outline. It is negative outside.
+    #[inline]
+    pub fn depth_of(&self, position: Vec3) -> f32 {
+        match (position.z - self.middle.z).abs() <= SAME_LEVEL {
+            true => (self.half - self.to_local(position).abs()).min_element(),
+            false => f32::NEG_INFINITY,
+        }
+    }
+
+    /// Returns the fractions of a line at which it enters the outline and leaves it, seen from above.
+    pub fn crossing_of(&self, line: [Vec3; 2]) -> Option<[f32; 2]> {
+        townsfolk_content::geometry::clip(
+            line.map(|end| self.to_local(end)),
+            [-self.half, self.half],
+        )
+    }
+
     /// Whether two outlines are on the same level and overlap.
     pub fn overlaps(&self, other: &Self) -> bool {
         (other.middle.z - self.middle.z).abs() <= SAME_LEVEL && self.depth_from_above(other) > 0.0

@@ -78,6 +78,14 @@ impl<'a> Situation<'a> {
                 || rules.iter().flatten().any(|rule| self.owns(rule)))
     }
 
+    /// Whether the person may go into a building by its door. Only a link there can bar the way.
+    pub fn may_enter(&self, door: glam::Vec3) -> bool {
+        /// The metres from a building's door within which a link is that door.
+        const DOORWAY: f32 = 2.0;
+        let mut passages = self.world.doors_at(door, DOORWAY).peekable();
+        passages.peek().is_none() || passages.any(|passage| self.may_pass(passage))
+    }
+
     /// Whether the rule names the person, or the person's faction, as the owner.
     fn owns(&self, rule: &AccessRule) -> bool {
         let names =

@@ -3,7 +3,10 @@
 //!
 //! A *response* is the task that a row of the content's response table names for an interrupt.
 
+use crate::task::RETURN_TO_POST;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use townsfolk_messages::order::TaskSpec;
 use townsfolk_messages::{
     Cause, PlaceId, Tag, Tick,
     channel::{Channel, Origin, Rank},
@@ -26,6 +29,15 @@ pub(crate) struct InterruptState {
     /// The tags of rows of the response table, each with when that row may begin again.
     cooldowns: Vec<(Tag, Tick)>,
     pub(super) suspended: Option<SuspendedTask>,
+    /// Where the NPC was when the present series of interruptions began.
+    #[serde(default)]
+    pub(crate) departure: Option<Departure>,
+    /// The children of the task that has just been resumed, outermost first. They last for one turn.
+    #[serde(skip)]
+    pub(super) resumed_children: Vec<TaskBox>,
+    /// Until when a vehicle that overlaps the NPC is taken for the one that has already struck it.
+    #[serde(default)]
+    pub(super) run_over_until: Tick,
     /// Until when the NPC waits to be invited by a place that it has volunteered for.
     pub(super) volunteered_until: Tick,
     /// When the NPC last set off to report a crime.
@@ -61,11 +73,50 @@ pub(super) struct QueuedResponse {
 #[derive(Serialize, Deserialize)]
 pub(super) struct SuspendedTask {
     pub task: TaskBox,
+    /// Its children, outermost first, for as far as each can be resumed.
+    #[serde(default)]
+    pub children: Vec<TaskBox>,
     pub rank: Rank,
     pub interrupted_by: Origin,
 }
 
+/// The spot from which an NPC was called away.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Departure {
+    pub position: Vec3,
+    /// The direction that the NPC faced, if the spot is a post to which it must return.
+    pub post_heading: Option<f32>,
+    /// Whether the NPC is on its way back.
+    pub is_returning: bool,
+}
+
+/// An NPC that is within this many metres of its post has not left it.
+const AT_THE_POST: f32 = 0.5;
+
 impl InterruptState {
+    /// Returns the task that takes the NPC back to its post, now that its interruptions are over.
+    /// Otherwise it forgets the departure.
+    pub(super) fn way_back_to_post(&mut self, here: Vec3) -> Option<TaskSpec> {
+        let departure = self.departure.take().filter(|it| !it.is_returning)?;
+        let heading =
+            departure.post_heading.filter(|_| departure.position.distance(here) > AT_THE_POST)?;
+        let task =
+            TaskSpec::named(RETURN_TO_POST).with("to", departure.position).with("heading", heading);
+        self.departure = Some(Departure { is_returning: true, ..departure });
+        Some(task)
+    }
+
+    /// Returns the resumed state of a child that is being started, if it has one, and otherwise the child.
+    pub(super) fn resumed_or(&mut self, child: TaskBox) -> TaskBox {
+        let is_the_same =
+            |it: &TaskBox| it.tag() == child.tag() && it.parameters() == child.parameters();
+        if self.resumed_children.first().is_some_and(is_the_same) {
+            return self.resumed_children.remove(0);
+        }
+        self.resumed_children.clear();
+        child
+    }
+
     /// Whether nothing here matters any longer.
     pub(super) fn is_idle(&self, now: Tick) -> bool {
         self.cooldowns.iter().all(|&(_, until)| until <= now)
@@ -73,6 +124,8 @@ impl InterruptState {
             && self.active_responses.is_empty()
             && self.queued_responses.is_empty()
             && self.suspended.is_none()
+            && self.departure.is_none()
+            && self.run_over_until <= now
             && self.impact.is_none()
     }
 

@@ -25,6 +25,7 @@ pub use record::{
     HeldClaims, HostBindings, MissionLease, NpcRecord, NpcSnapshot, OpenRequest, OpenTask,
     OpenTasks, PerceptionMemory, Seat, TaskAuthority, TaskSnapshot, ThreatAwareness,
 };
+pub(crate) use runner::RETRY_PAUSE;
 use runner::TaskRunner;
 use serde::{Deserialize, Serialize};
 use systems::task_cleanup;

@@ -10,8 +10,8 @@ use super::{PerceptionTarget, SenseProfiles, faction_tag};
 use crate::npc::NpcRecord;
 
 impl PerceptionTarget {
-    /// Describes a person as a target. Returns `None` for one who is indoors, unloaded or defeated,
-    /// because nobody takes notice of such a person.
+    /// Describes a person as a target. Returns `None` for one who is indoors, unloaded, or defeated
+    /// but conscious, because nobody takes notice of such a person.
     pub fn of(
         agent: AgentId,
         record: &NpcRecord,
@@ -20,13 +20,16 @@ impl PerceptionTarget {
     ) -> Option<Self> {
         let identity = record.identity.as_deref();
         (pose.tier != Tier::Unloaded
-            && matches!(record.presence(), Presence::Outdoors | Presence::Aboard)
-            && !record.is_defeated())
+            && record.presence() != Presence::Indoors
+            && (record.is_a_body() || !record.is_defeated()))
         .then(|| Self {
             member: FactionMember { agent, faction: faction_tag(identity) },
             pose: *pose,
             concealment: record.concealment(),
             identity: record.identity.clone(),
+            is_a_body: record.is_a_body(),
+            is_armed: record.vitals.is_armed,
+            has_surrendered: record.has_hands_up(),
             keeps_order: profiles.of(identity).perception.keeps_order,
         })
     }

@@ -4,6 +4,7 @@
 //! Walls are not tested here: a sighting is returned with its line, for the caller to test.
 
 use std::{cmp::Reverse, sync::Arc};
+use townsfolk_messages::perception::{ARMED, BODY, BRAWLED, KILLED};
 
 use glam::{Vec2, Vec3};
 use townsfolk_content::Crime;
@@ -77,7 +78,7 @@ pub struct Perceiver<'a> {
 }
 
 impl<'a> Perceiver<'a> {
-    /// Returns `None` for a player or a dead person, since neither perceives anything.
+    /// Returns `None` for a player, and for someone dead or knocked out, since they perceive nothing.
     pub fn new(
         agent: AgentId,
         record: &'a NpcRecord,
@@ -85,7 +86,7 @@ impl<'a> Perceiver<'a> {
         (static_data, blackboard, now): (&'a StaticData, &'a Blackboard, Tick),
     ) -> Option<Self> {
         let identity = record.identity.as_deref();
-        (!record.is_player() && !record.vitals.is_dead()).then(|| Self {
+        (!record.is_player() && !record.is_a_body()).then(|| Self {
             situation: Situation::new(&static_data.world, blackboard, now),
             sense_profiles: &static_data.sense_profiles,
             profile: static_data.sense_profiles.of(identity),
@@ -138,12 +139,13 @@ impl<'a> Perceiver<'a> {
             position,
             perceived_at: self.now,
             is_identified: true,
+            has_surrendered: false,
         }
     }
 
     /// Whether the person `who`, at `point`, is within the NPC's sight range and view cone. The
     /// cone does not matter for someone who is very close, or for the threat that the NPC is alert
-    /// to.
+    /// to. A sleeper sees nothing.
     fn is_in_view_cone(&self, who: AgentId, point: Vec3) -> bool {
         let apart = (point - self.position).truncate();
         let is_tracked = || {
@@ -157,6 +159,7 @@ impl<'a> Perceiver<'a> {
                 >= self.profile.cos_half_cone * apart.length()
                 || apart.length() <= self.situation.world.settings.senses.close
                 || is_tracked())
+            && !self.record.is_asleep()
     }
 
     /// The candidate for seeing a threat, or `None` if stealth, poor visibility or distance hides
@@ -177,7 +180,10 @@ impl<'a> Perceiver<'a> {
         let mut percept = Percept::plain(threat_info, source);
         if distance > self.situation.world.settings.senses.close {
             let zone_visibility = self.situation.visibility(line);
-            let range = senses.sight * concealment.visibility.min(1.0) * zone_visibility;
+            let range = senses.sight
+                * concealment.visibility.min(1.0)
+                * zone_visibility
+                * self.situation.light_at(threat_info.position);
             if distance > range || concealment.is_stealthy && !senses.perceives_stealth {
                 return None;
             }
@@ -189,7 +195,7 @@ impl<'a> Perceiver<'a> {
     }
 
     /// The worst thing that the NPC holds against a target: a remembered crime, a recent action,
-    /// being an enemy, or trespassing.
+    /// being an enemy, trespassing, or having a weapon in hand.
     fn worst_offence(&self, target: &PerceptionTarget, position: Vec3) -> Option<Offence> {
         let who = target.member.agent;
         let relation = self.relation(target.member);
@@ -228,16 +234,18 @@ impl<'a> Perceiver<'a> {
             })
             .chain(watched.map(|it| &it.threat_info).filter(is_unpardoned).map(Offence::from))
             .chain((relation == Relation::Enemy).then(|| happening_now(ENEMY)))
+            .chain((target.is_armed && !target.keeps_order).then(|| happening_now(ARMED)))
             .chain(is_trespassing.then(|| happening_now(TRESPASS)))
             .filter(|offence| offence.threat > 0.0)
             .max_by(|a, b| a.threat.total_cmp(&b.threat))
     }
 
     /// Whether the NPC is out of doors or in a vehicle, and anyone could be a threat to it on
-    /// sight.
-    pub fn needs_to_look(&self) -> bool {
+    /// sight. `has_bodies` says that someone lies dead or knocked out in or near its region.
+    pub fn needs_to_look(&self, has_bodies: bool) -> bool {
         matches!(self.record.presence(), Presence::Outdoors | Presence::Aboard)
-            && (self.own.faction.is_some()
+            && (has_bodies
+                || self.own.faction.is_some()
                 || self.record.perception.is_some()
                 || !self.situation.blackboard.players.is_empty())
     }
@@ -263,7 +271,46 @@ impl<'a> Perceiver<'a> {
         let seen = ranked
             .into_iter()
             .filter_map(|(_, target, offence)| self.person_sight_candidate(target, offence));
-        seen.take(most).collect()
+        let mut seen: Vec<_> = seen.take(most).collect();
+        if seen.len() < most {
+            seen.extend(self.body_sight_candidate(by_region, &mut random));
+        }
+        seen
+    }
+
+    /// The candidate for seeing one of the bodies in view that the NPC does not know of yet.
+    fn body_sight_candidate(
+        &self,
+        by_region: &[Option<Arc<PerceptionTargets>>],
+        random: &mut Random,
+    ) -> Option<SightCandidate> {
+        let known = self.record.perception.as_ref().map_or(&[][..], |it| &it.known_bodies);
+        let threat_of = |body: &PerceptionTarget| {
+            self.sense_profiles.threat(BODY)
+                * self.sensitivity(BODY, self.relation_to_faction(body.member.faction))
+        };
+        let regions =
+            self.situation.world.regions.around(self.position, self.profile.perception.sight);
+        let bodies = regions
+            .into_iter()
+            .filter_map(|it| by_region[it.index()].as_deref())
+            .flat_map(|it| it.bodies());
+        let in_view = bodies.filter(|it| {
+            !known.contains(&it.member.agent)
+                && self.is_in_view_cone(it.member.agent, it.pose.position)
+                && threat_of(it) > 0.0
+        });
+        let in_view: Vec<_> = in_view.collect();
+        let body = in_view.get(random.below(in_view.len()))?;
+        let offence = Offence { act: BODY, threat: threat_of(body), acted_at: self.now };
+        let threat_info = ThreatInfo {
+            is_identified: false,
+            ..self.threat_info(None, offence, body.pose.position)
+        };
+        let mut seen =
+            self.sight_candidate(threat_info, PerceptSource::SeenAction, body.concealment)?;
+        seen.percept.body = Some(body.member.agent);
+        Some(seen)
     }
 
     /// The agent that the NPC is already aware of as a threat, if any.
@@ -339,6 +386,7 @@ impl<'a> Perceiver<'a> {
         offence: Offence,
     ) -> Option<SightCandidate> {
         let threat_info = self.threat_info(Some(target.member), offence, self.position_of(target));
+        let threat_info = ThreatInfo { has_surrendered: target.has_surrendered, ..threat_info };
         let mut seen =
             self.sight_candidate(threat_info, PerceptSource::SeenPerson, target.concealment)?;
         seen.percept.threat_info.is_lawful = self.record.awareness().is_some_and(|it| {
@@ -350,8 +398,7 @@ impl<'a> Perceiver<'a> {
         Some(seen)
     }
 
-    /// Whether the NPC ignores an action because both it and the performer are keepers of order,
-    /// and not enemies.
+    /// Whether the NPC keeps order, and so ignores a lawful action by someone who is not its enemy.
     fn condones(&self, threat_info: &ThreatInfo, relation: Relation) -> bool {
         threat_info.is_lawful && self.profile.perception.keeps_order && relation != Relation::Enemy
     }
@@ -398,6 +445,7 @@ impl<'a> Perceiver<'a> {
         let mut seen =
             self.sight_candidate(threat_info, PerceptSource::SeenAction, action.concealment)?;
         seen.percept.is_a_crime = is_a_crime;
+        seen.percept.body = action.victim.map(|it| it.agent).filter(|_| action.act == KILLED);
         Some(seen)
     }
 
@@ -405,7 +453,8 @@ impl<'a> Perceiver<'a> {
     /// other action against it, such as a theft, as a bystander would.
     pub fn feel_damage(&self, action: &ActionStimulus) -> Option<Percept> {
         let (threat_info, is_a_crime) = self.assess_action(action).filter(|_| {
-            action.act == DEALT_DAMAGE && action.victim.is_some_and(|it| it.agent == self.own.agent)
+            [DEALT_DAMAGE, BRAWLED].contains(&action.act)
+                && action.victim.is_some_and(|it| it.agent == self.own.agent)
         })?;
         Some(Percept { is_a_crime, ..Percept::plain(threat_info, PerceptSource::Pain) })
     }
@@ -445,12 +494,18 @@ impl<'a> Perceiver<'a> {
     }
 
     /// The percept of hearing a call for backup. The NPC must be near a caller who is not its
-    /// enemy, and must not be a member of that alert already.
+    /// enemy, and must not be a member of that alert already. Anyone may raise the alarm over a crime, but
+    /// only an ally passes on an enemy, and a hostile NPC heeds only its allies.
     pub fn hear_backup_call(&self, call: &BackupCall) -> Option<Percept> {
         let radius = self.situation.world.settings.alert.call_radius;
+        let heeds_strangers = !self.profile.perception.hostile && call.threat_info.act != ENEMY;
         let heard = call.callers.iter().filter(|it| {
             it.position.distance(self.position) <= radius
-                && self.relation_to_faction(it.faction) != Relation::Enemy
+                && match self.relation_to_faction(it.faction) {
+                    Relation::Own | Relation::Friendly => true,
+                    Relation::Neutral => heeds_strangers,
+                    Relation::Enemy => false,
+                }
         });
         let share = heard.map(|it| it.propagation).reduce(f32::max)?;
         let is_a_member = self

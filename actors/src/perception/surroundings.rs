@@ -60,6 +60,26 @@ impl Situation<'_> {
         zones.map(|zone| zone.visibility).fold(1.0, f32::min)
     }
 
+    /// The factor on the range from which someone at `position` is seen, by the time of day and the
+    /// lit zones.
+    pub(super) fn light_at(&self, position: Vec3) -> f32 {
+        const DAY: u32 = 24 * 3600;
+        const TWILIGHT: f32 = 3600.0;
+        let rules = &self.world.settings.senses;
+        let [dawn, dusk] = rules.daylight;
+        let time = self.date().time_of_day;
+        let is_lit = |zone: &Zone| zone.lit && self.meets(zone.when.as_ref());
+        if dawn == dusk
+            || time.is_between(dawn, dusk)
+            || self.world.enclosures.zones_along([position; 2]).any(is_lit)
+        {
+            return 1.0;
+        }
+        let after_dusk = (time.seconds() + DAY - dusk.seconds()) % DAY;
+        let before_dawn = (dawn.seconds() + DAY - time.seconds()) % DAY;
+        1.0 + (rules.darkness - 1.0) * (after_dusk.min(before_dawn) as f32 / TWILIGHT).min(1.0)
+    }
+
     /// Whether the person has no right to be at `position`.
     pub(super) fn is_trespassing(&self, position: Vec3) -> bool {
         let is_closed =

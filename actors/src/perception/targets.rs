@@ -24,6 +24,10 @@ const ENOUGH_CLOSE_ENEMIES: usize = 6;
 /// The most targets that a search takes from one row of cells.
 const MAX_TARGETS_PER_ROW: usize = 24;
 
+/// The most bodies in one region that can be found. It is no more than an NPC remembers, so that nobody
+/// finds the same ones again and again.
+const MAX_BODIES: usize = 12;
+
 /// What a perceiver needs to know about a person whom it may see.
 #[derive(Serialize, Deserialize)]
 pub struct PerceptionTarget {
@@ -33,6 +37,14 @@ pub struct PerceptionTarget {
     pub identity: Option<Arc<Identity>>,
     /// Whether the person is a keeper of order, such as a guard.
     pub keeps_order: bool,
+    /// Whether the person lies dead or knocked out.
+    #[serde(default)]
+    pub is_a_body: bool,
+    /// Whether the person has a weapon in hand.
+    #[serde(default)]
+    pub is_armed: bool,
+    #[serde(default)]
+    pub has_surrendered: bool,
 }
 
 impl PerceptionTarget {
@@ -47,8 +59,11 @@ type FactionIndexEntry = (Tag, [i32; 2], u32);
 /// The perception targets of one region.
 #[derive(Serialize, Deserialize)]
 pub struct PerceptionTargets {
-    /// Every target, sorted by agent id.
+    /// Every target that is conscious, sorted by agent id.
     all: Vec<PerceptionTarget>,
+    /// The dead and the knocked out.
+    #[serde(default)]
+    bodies: Vec<PerceptionTarget>,
     /// The targets that have a faction, sorted by faction, then row, then column.
     by_faction: Vec<FactionIndexEntry>,
     /// The factions that have a target here.
@@ -66,7 +81,9 @@ fn cell(position: Vec2) -> [i32; 2] {
 
 impl PerceptionTargets {
     /// Indexes the targets, which must be sorted by agent id. Returns `None` if there are none.
-    pub fn new(all: Vec<PerceptionTarget>) -> Option<Arc<Self>> {
+    pub fn new(mut all: Vec<PerceptionTarget>) -> Option<Arc<Self>> {
+        let bodies: Vec<_> = all.extract_if(.., |it| it.is_a_body).take(MAX_BODIES).collect();
+        all.retain(|it| !it.is_a_body);
         let numbered = || all.iter().zip(0..);
         let mut by_faction: Vec<FactionIndexEntry> = numbered()
             .filter_map(|(it, at)| {
@@ -77,12 +94,16 @@ impl PerceptionTargets {
         let factions = by_faction.chunk_by(|a, b| a.0 == b.0).map(|run| run[0].0).collect();
         let players = numbered().filter(|(it, _)| it.is_player()).map(|(_, at)| at).collect();
         let order_keepers = numbered().filter(|(it, _)| it.keeps_order).map(|(_, at)| at).collect();
-        (!all.is_empty())
-            .then(|| Arc::new(Self { all, by_faction, factions, players, order_keepers }))
+        (!all.is_empty() || !bodies.is_empty())
+            .then(|| Arc::new(Self { all, bodies, by_faction, factions, players, order_keepers }))
     }
 
     pub(crate) fn get(&self, agent: AgentId) -> Option<&PerceptionTarget> {
         self.all.binary_search_by_key(&agent, |it| it.member.agent).ok().map(|at| &self.all[at])
+    }
+
+    pub fn bodies(&self) -> &[PerceptionTarget] {
+        &self.bodies
     }
 
     pub(crate) fn order_keepers(&self) -> impl Iterator<Item = &PerceptionTarget> {

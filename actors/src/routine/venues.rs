@@ -70,11 +70,11 @@ impl RoutinePlanner<'_> {
                 key,
                 |place| building.contains(place.position),
             );
-            venues.push(if has_behaviour {
-                Venue::Spot(building.door)
-            } else {
-                Venue::Building(building.name.clone())
-            });
+            if has_behaviour {
+                venues.push(Venue::Spot(building.door));
+            } else if self.situation.may_enter(building.door) {
+                venues.push(Venue::Building(building.name.clone()));
+            }
             return venues;
         }
         let named = name.and_then(|name| world.places.position(name));
@@ -97,7 +97,8 @@ impl RoutinePlanner<'_> {
     fn nearby_building(&self, activity: &Activity, centre: Vec3, key: u64) -> Option<Venue> {
         let world = self.situation.world;
         let around = world.buildings.around(centre, activity.radius, activity.buildings?, world);
-        let nearest: Vec<_> = around.take(MAX_BUILDINGS).collect();
+        let nearest: Vec<_> =
+            around.take(MAX_BUILDINGS).filter(|it| self.situation.may_enter(it.door)).collect();
         let building = nearest.get(self.random(key, 0).below(nearest.len()))?;
         Some(Venue::Building(building.name.clone()))
     }

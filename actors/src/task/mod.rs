@@ -50,6 +50,12 @@ pub const ROUTINE: &str = "routine";
 /// The name of the task that drives a vehicle.
 pub const DRIVE: &str = "drive";
 
+/// The name of the task that takes a person back to its post.
+pub const RETURN_TO_POST: &str = "return_to_post";
+
+/// The name of the task of a person who lies unconscious.
+pub const KNOCKED_OUT: &str = "knocked_out";
+
 /// The task that frames show while an NPC waits to be restarted. No code runs behind it.
 pub const RECOVERING: &str = "recovering";
 
@@ -107,7 +113,8 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
 
     /// The task to run once an interruption of this one is over, or `None` if it cannot be resumed.
     /// The returned task starts afresh. If it claims the place that this task held, it may find
-    /// that the point was kept for it.
+    /// that the point was kept for it. If a resumed task at once starts the same child as it had, that
+    /// child is resumed too.
     fn resume(&self) -> Option<Self> {
         None
     }
@@ -116,6 +123,18 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     /// default behaviour.
     fn is_at_leisure(&self) -> bool {
         false
+    }
+
+    /// Whether the person is standing at a post. If a response or a blow interrupts such a task, the
+    /// person walks back and faces the same way before it goes on.
+    fn holds_a_post(&self) -> bool {
+        false
+    }
+
+    /// The name of a place whose call to a gathering the task is waiting for. The task then gets
+    /// [`Signal::Invited`], whatever its rank.
+    fn awaited_place(&self) -> Option<&str> {
+        None
     }
 }
 
@@ -146,6 +165,8 @@ pub(crate) trait AnyTask: Send {
     fn named_tasks(&self) -> Vec<&TaskSpec>;
     fn is_physical(&self) -> bool;
     fn is_at_leisure(&self) -> bool;
+    fn holds_a_post(&self) -> bool;
+    fn awaited_place(&self) -> Option<&str>;
     /// The task's fields, as MessagePack.
     fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error>;
     /// The task's parameters as a JSON object, if it has any.
@@ -179,6 +200,14 @@ impl<T: Task> AnyTask for T {
 
     fn is_at_leisure(&self) -> bool {
         Task::is_at_leisure(self)
+    }
+
+    fn holds_a_post(&self) -> bool {
+        Task::holds_a_post(self)
+    }
+
+    fn awaited_place(&self) -> Option<&str> {
+        Task::awaited_place(self)
     }
 
     fn phase(&self) -> &'static str {

@@ -1,6 +1,7 @@
 //! The tasks that the runtime itself needs. They are always registered.
 
 use serde::{Deserialize, Serialize};
+use townsfolk_messages::Tick;
 use townsfolk_messages::{
     intent::{Gait, Intent, MoveEnd},
     motion::Posture,
@@ -15,23 +16,37 @@ use super::{Places, Signal, Step, Task, TaskContext, views::check_intent};
 pub struct Idle {
     /// How long to stand.
     pub seconds: f32,
+    /// The tick at which the wait began.
+    since: Option<Tick>,
+}
+
+/// Someone who is to stand for at least this many seconds is at a post.
+const POST_SECONDS: f32 = 600.0;
+
+impl Idle {
+    pub fn for_seconds(seconds: f32) -> Self {
+        Self { seconds, since: None }
+    }
 }
 
 impl Default for Idle {
     fn default() -> Self {
-        Self { seconds: 3600.0 }
+        Self::for_seconds(3600.0)
     }
 }
 
 impl Task for Idle {
     const NAME: &'static str = "idle";
+    const STATE: &'static [&'static str] = &["since"];
     const EXAMPLE: &'static str = r#"{"seconds": 2}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match signal {
             Signal::Started => {
-                context.expect(self.seconds);
-                Step::wait(self.seconds)
+                let left =
+                    self.seconds - context.seconds_since(*self.since.get_or_insert(context.tick()));
+                context.expect(left);
+                Step::wait(left)
             }
             Signal::Deadline => Step::succeed("waited"),
             _ => Step::keep_waiting(),
@@ -41,6 +56,14 @@ impl Task for Idle {
     fn check(&self, _: Places) -> Result<(), String> {
         let is_sound = (0.0..=1e9).contains(&self.seconds);
         is_sound.then_some(()).ok_or_else(|| format!("cannot idle for {} seconds", self.seconds))
+    }
+
+    fn resume(&self) -> Option<Self> {
+        (self.seconds > crate::npc::RETRY_PAUSE && !self.holds_a_post()).then(|| self.clone())
+    }
+
+    fn holds_a_post(&self) -> bool {
+        self.seconds >= POST_SECONDS
     }
 }
 

@@ -54,6 +54,9 @@ pub enum Signal {
     /// A note has come from an agent, or from the host if the sender is `None`. This signal is
     /// offered to the tasks of all channels, until one takes it.
     Note(Note, Option<AgentId>),
+    /// The [awaited place](super::Task::awaited_place) has granted the person a part in a gathering. To
+    /// take it, run this task as a child. This signal is offered to the primary channel.
+    Invited(std::sync::Arc<townsfolk_messages::order::TaskSpec>),
     /// There is news of the vehicle that the person is in. The end of a drive goes to the task that
     /// asked for it, and other news is offered to the primary channel.
     Vehicle(VehicleNews),

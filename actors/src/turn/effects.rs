@@ -34,6 +34,8 @@ pub struct TurnEffects {
     pub trips_walked: u8,
     /// How many walks failed.
     pub trips_failed: u8,
+    /// Why the last of those failed.
+    pub walk_failure: &'static str,
     /// Whether the agent has lain dead for long enough to be removed.
     pub wants_despawn: bool,
     /// Whether the agent's body was teleported.

@@ -10,7 +10,9 @@
 mod effects;
 mod outbox;
 mod rollback;
+mod searches;
 
+use self::searches::Searches;
 use std::sync::Arc;
 
 use actix::{ActorContext, ActorState};
@@ -63,6 +65,8 @@ pub struct TurnContext {
     pub(crate) random: Random,
     /// How many more messages the agent's tasks may send, out of `mail.notes_per_tick`.
     pub(crate) notes_left: u32,
+    /// The searches for an escape or for cover that the region has made in this tick.
+    pub(crate) searches: Searches,
     rollback: Rollback,
     /// `None` between ticks.
     shared: Option<SharedState>,
@@ -109,6 +113,7 @@ impl TurnContext {
             watchdog_slot: Arc::default(),
             random: Random::keyed([]),
             notes_left: 0,
+            searches: Searches::default(),
             rollback: Rollback::default(),
             shared: None,
             tick_seed: 0,
@@ -126,6 +131,7 @@ impl TurnContext {
         fleet: Arc<Fleet>,
     ) {
         self.now = now;
+        self.searches = Searches::default();
         self.blackboard = blackboard;
         self.shared = Some(SharedState { directory, fleet, ghost_bodies, perception_targets });
         self.tick_seed = Random::keyed([self.static_data.seed, now.0]).bits();
@@ -158,6 +164,11 @@ impl TurnContext {
     /// Every vehicle, as this tick's traffic pass has left it.
     pub fn fleet(&self) -> &Fleet {
         &self.shared().fleet
+    }
+
+    /// Whether no wall, closed door or vehicle blocks a line of sight.
+    pub(crate) fn is_line_clear(&self, line: [Vec3; 2]) -> bool {
+        self.world_situation().is_line_clear(line) && !self.fleet().blocks_sight(line, self.now)
     }
 
     /// The bodies along each region's border as they were last published, indexed by region id.

@@ -104,18 +104,20 @@ impl EnterVehicle {
         context: &mut TaskContext,
     ) -> Step {
         let here = context.body().position();
-        if context.vehicles().seat().is_some() || here.distance(door) <= REACH {
+        let way = Self::path_to_door(door, vehicle, context);
+        let is_at_the_door =
+            here.distance(door) <= REACH && way.as_ref().is_none_or(|it| it[0] == here);
+        if context.vehicles().seat().is_some() || is_at_the_door {
             return self.arrive_at_door(claim, door, vehicle, context);
         }
-        let Some(way) = Self::path_to_door(door, vehicle, context) else {
-            return Step::fail(Refused::Moving.name());
-        };
+        let Some(way) = way else { return Step::fail(Refused::Moving.name()) };
         if way[0] == here {
             return self.walk_round_vehicle(claim, door, way[1..].into(), vehicle, context);
         }
         let gait = self.gait(context);
-        let patience = context.tuning::<BoardingTuning>().patience
-            + here.distance(door) * 2.0 / context.body().speed(gait);
+        let metres = context.ways().distance_to(way[0]).unwrap_or(0.0).max(here.distance(door));
+        let patience =
+            context.tuning::<BoardingTuning>().patience + metres * 2.0 / context.body().speed(gait);
         let (walk, step) = Walk::near(way[0], REACH, gait, context);
         self.phase = Phase::Approaching(claim, door, walk);
         step.within(patience)

@@ -75,6 +75,7 @@ impl Challenge {
             self.is_asking =
                 self.is_asking || context.claims().turn(Engagement::Challenge, culprit).is_ok();
         } else if threat.is_in_sight
+            && !threat.has_surrendered
             && self.chase.is_some_and(|(_, since)| context.seconds_since(since) > tuning.patience)
         {
             return Ok(self.conclude(false, context));
@@ -126,8 +127,11 @@ impl Task for Challenge {
                 Ok(step)
             }
             (PathProgress::Busy(step), _) => Ok(step),
-            (_, Signal::Answered(_, answer)) => Ok(self.conclude(answer == Answer::Yes, context)),
-            (_, Signal::Unanswered(_)) => Ok(self.conclude(false, context)),
+            (_, Signal::Answered(_, Answer::Yes)) => Ok(self.conclude(true, context)),
+            (_, Signal::Answered(..) | Signal::Unanswered(_)) => {
+                let has_hands_up = context.senses().threat().is_some_and(|it| it.has_surrendered);
+                Ok(self.conclude(has_hands_up, context))
+            }
             _ if self.is_speaking => Ok(Step::keep_waiting()),
             (_, Signal::Granted(..) | Signal::Refused(_, Refused::Unavailable)) => {
                 self.speak(context)

@@ -43,6 +43,10 @@ impl CoverSeeker {
         self.run.is_some()
     }
 
+    pub fn has_searched(&self) -> bool {
+        self.searched.is_some()
+    }
+
     /// Whether enough time has passed since the last search for another to begin.
     pub fn has_cooled_down(&self, context: &mut TaskContext) -> bool {
         let (_, cooldown) = context.ways().cover_rules();

@@ -32,6 +32,9 @@ const TOKEN_REQUEST_MARGIN: f32 = 2.0;
 /// A fighter attacks only from within this share of its weapon's reach.
 const REACH_SHARE: f32 = 0.9;
 
+/// A target to which no route leads counts as at least this many metres away.
+const OUT_OF_REACH: f32 = 20.0;
+
 /// The settings in `[task.fight]`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -115,6 +118,8 @@ enum Phase {
     Overriding,
     /// Running the task by which the fighter withdraws.
     FallingBack,
+    /// Running the reaction to a blow.
+    Reeling,
 }
 
 impl CombatState {
@@ -162,7 +167,17 @@ impl CombatState {
             self.release_token(context);
         }
         let distance = context.body().position().distance(threat.position);
-        let tactic = self.tactic(target, distance, context);
+        // A target that cannot be reached calls for a weapon that suits any distance.
+        let is_cut_off = self.path.is_cut_off();
+        let mut tactic = self.tactic(
+            target,
+            if is_cut_off { distance.max(OUT_OF_REACH) } else { distance },
+            context,
+        );
+        if is_cut_off && threat.has_hurt && tactic.weapon.as_ref().is_some_and(|it| !it.is_ranged) {
+            self.release_token(context);
+            tactic = context.combat().withdrawal();
+        }
         let Some(weapon) = &tactic.weapon else {
             return Ok(self.run_tactic_task(tactic, threat, context));
         };
@@ -170,7 +185,12 @@ impl CombatState {
         if let Some(step) = self.update_cover(&tactic, weapon, threat, distance, context) {
             return Ok(step);
         }
-        if self.turn.is_some() && threat.is_in_sight && distance <= weapon.reach * REACH_SHARE {
+        let reach = weapon.reach * REACH_SHARE;
+        let can_strike = match weapon.is_ranged {
+            true => distance <= reach,
+            false => context.ways().is_within_reach(threat.position, reach),
+        };
+        if self.turn.is_some() && threat.is_in_sight && can_strike {
             return Ok(self.wind_up(weapon, threat, context));
         }
         let (engagement, claim_within) = if weapon.is_ranged {
@@ -211,6 +231,7 @@ impl CombatState {
             && !self.is_in_cover
             && self.turn.is_none()
             && self.shelter.has_cooled_down(context)
+            && context.ways().may_search()
             && let CoverProgress::Going(step) =
                 self.shelter.search(threat.position, Some(tactic.distance), context)
         {
@@ -343,6 +364,18 @@ impl CombatState {
         Ok(self.enter_phase(Phase::Waiting, Step::wait(0.0)))
     }
 
+    /// Runs the reaction to a blow as a child, so that the fight goes on afterwards.
+    fn reel(&mut self, context: &mut TaskContext) -> Step {
+        self.release_token(context);
+        self.leave_cover(context);
+        self.path = PathFollower::default();
+        self.tactic = None;
+        context.host().withdraw_all();
+        let patience = context.tuning::<FightTuning>().stalemate;
+        context.senses().dwell(patience);
+        self.enter_phase(Phase::Reeling, Step::start(context.health().reaction()))
+    }
+
     /// Handles one signal.
     fn handle_signal(&mut self, signal: Signal, context: &mut TaskContext) -> Result<Step, Step> {
         match signal {
@@ -363,10 +396,12 @@ impl CombatState {
                 context.senses().stand_down();
                 return Err(Step::succeed("withdrew"));
             }
-            (Phase::Overriding, Signal::ChildEnded(_)) => {
+            (Phase::Overriding | Phase::Reeling, Signal::ChildEnded(_)) => {
                 return Ok(self.enter_phase(Phase::Waiting, Step::wait(DECISION_INTERVAL)));
             }
-            (Phase::FallingBack | Phase::Overriding, _) => return Ok(Step::keep_waiting()),
+            (Phase::FallingBack | Phase::Overriding | Phase::Reeling, _) => {
+                return Ok(Step::keep_waiting());
+            }
             _ => {}
         }
         match (self.path.handle_signal(&signal, context), self.phase, signal) {
@@ -400,6 +435,14 @@ impl Task for Fight {
     const EXAMPLE: &'static str = r#"{"target": "friend"}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
+        // A fight that is a response begins again after a blow. One with a named target must outlast it.
+        if signal == Signal::Hit
+            && self.is_marked
+            && self.combat.phase != Phase::Reeling
+            && !context.health().vitals().is_dead()
+        {
+            return self.combat.reel(context);
+        }
         let was_marked = self.is_marked;
         let stepped =
             mark_ordered_target(self.target.as_deref(), &mut self.is_marked, &signal, context)
@@ -426,6 +469,7 @@ impl Task for Fight {
             Phase::Dodging => "dodging",
             Phase::Overriding => "overriding",
             Phase::FallingBack => "falling_back",
+            Phase::Reeling => "reeling",
         }
     }
 }

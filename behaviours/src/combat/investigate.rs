@@ -158,7 +158,10 @@ impl Task for Investigate {
             (Phase::Turning, Signal::Deadline) => self.walk(position, context),
             (Phase::Going(walk), signal) => match walk.follow(&signal, context) {
                 Progress::Going(step) => step,
-                Progress::Arrived | Progress::Failed(_) => self.look_around(1, context),
+                Progress::Arrived | Progress::Failed(_) => {
+                    context.senses().rouse_body(2.0 * SAME_SPOT_RADIUS);
+                    self.look_around(1, context)
+                }
             },
             (Phase::Looking(1..), Signal::Deadline) => self.look_around(0, context),
             (Phase::Looking(0), Signal::Deadline) => self.search_on(context),

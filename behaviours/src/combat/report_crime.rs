@@ -56,7 +56,7 @@ impl ReportCrime {
             context.senses().report(None);
             return Step::fail("nobody_to_tell");
         };
-        if context.body().position().distance(position) > EARSHOT {
+        if !context.ways().is_within_reach(position, EARSHOT) {
             self.path.go(position, Gait::Jog, context);
             return Step::wait(POLL_INTERVAL);
         }

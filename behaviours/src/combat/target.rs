@@ -46,6 +46,11 @@ pub fn current_target(context: &mut TaskContext) -> Result<(Threat, AgentId), St
         context.senses().say("lost");
         return Err(Step::fail("lost"));
     };
+    if threat.is_beyond_the_limit {
+        context.senses().say("give_up");
+        context.senses().stand_down();
+        return Err(Step::fail("out_of_bounds"));
+    }
     if threat.calls_for_another {
         return Err(Step::succeed("over"));
     }

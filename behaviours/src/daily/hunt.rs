@@ -73,7 +73,7 @@ impl PreyPursuit {
         };
         let here = context.body().position();
         let tuning = context.tuning::<HuntTuning>();
-        if here.distance(prey) <= REACH {
+        if context.ways().is_within_reach(prey, REACH) {
             return Step::succeed("caught");
         } else if context.seconds_since(self.since) > self.chase.unwrap_or(LONGEST_STALK) {
             return Step::succeed("gave_up");

@@ -1,6 +1,8 @@
 //! The task `join`: the person goes to a place that is only for gatherings, and keeps asking its
-//! cluster to start one. The cluster's invitation then replaces this task.
+//! cluster to start one. The cluster's invitation then replaces this task, or runs as its child if
+//! the task was ordered.
 
+use crate::scenario::use_scenario::UseScenario;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
 use townsfolk_messages::intent::Gait;
@@ -24,11 +26,14 @@ pub struct Join {
     /// How long the person has waited, in seconds.
     #[serde(default)]
     waited: f32,
+    /// Whether the gathering runs as a child of this task.
+    #[serde(default)]
+    is_taking_part: bool,
 }
 
 impl Join {
     pub fn at(place: String) -> Self {
-        Self { place, walk: None, waited: 0.0 }
+        Self { place, walk: None, waited: 0.0, is_taking_part: false }
     }
 
     /// Asks the cluster for a gathering, or fails if the person has waited too long.
@@ -45,12 +50,19 @@ impl Join {
 
 impl Task for Join {
     const NAME: &'static str = "join";
-    const STATE: &'static [&'static str] = &["walk", "waited"];
+    const STATE: &'static [&'static str] = &["walk", "waited", "is_taking_part"];
     const EXAMPLE: &'static str = r#"{"place": "bench"}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let Some(place) = context.places().position(&self.place) else { return Step::fail("gone") };
         match (&mut self.walk, signal) {
+            (_, Signal::Invited(task)) => {
+                self.walk = None;
+                self.is_taking_part = true;
+                let point = task.parameters().get("point").and_then(|it| it.as_u64());
+                Step::run(UseScenario::as_member(self.place.clone(), point.map(|it| it as u16)))
+            }
+            _ if self.is_taking_part => Step::keep_waiting(),
             (_, Signal::Started) => {
                 let (walk, step) = Walk::near(place, WAITING_DISTANCE, Gait::Walk, context);
                 self.walk = Some(walk);
@@ -79,7 +91,11 @@ impl Task for Join {
     }
 
     fn phase(&self) -> &'static str {
-        if self.walk.is_some() { "approaching" } else { "waiting" }
+        match self.walk {
+            _ if self.is_taking_part => "taking_part",
+            Some(_) => "approaching",
+            None => "waiting",
+        }
     }
 
     fn check(&self, places: Places) -> Result<(), String> {
@@ -88,5 +104,9 @@ impl Task for Join {
 
     fn is_at_leisure(&self) -> bool {
         true
+    }
+
+    fn awaited_place(&self) -> Option<&str> {
+        Some(&self.place)
     }
 }

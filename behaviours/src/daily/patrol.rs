@@ -28,10 +28,13 @@ pub struct Patrol {
     seconds: Option<f32>,
     #[serde(default)]
     progress: Option<PatrolProgress>,
+    /// How far the patrol had got when it was interrupted.
+    #[serde(default)]
+    interrupted: Option<PatrolProgress>,
 }
 
 /// How far a patrol has got. It exists once the path has been granted.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct PatrolProgress {
     /// The number of the next waypoint, which keeps counting past the end of the path.
     step: usize,
@@ -59,7 +62,7 @@ fn waypoint(place: &Place, step: usize) -> Vec3 {
 
 impl Patrol {
     pub fn of(place: String) -> Self {
-        Self { place, seconds: None, progress: None }
+        Self { place, seconds: None, progress: None, interrupted: None }
     }
 
     /// Walks to the next waypoint, or ends the task if its time is up.
@@ -82,7 +85,7 @@ impl Patrol {
 
 impl Task for Patrol {
     const NAME: &'static str = "patrol";
-    const STATE: &'static [&'static str] = &["progress"];
+    const STATE: &'static [&'static str] = &["progress", "interrupted"];
     const EXAMPLE: &'static str = r#"{"place": "bench", "seconds": 2}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
@@ -94,6 +97,11 @@ impl Task for Patrol {
             }
             (_, Signal::Refused(_, reason) | Signal::Revoked(_, reason)) => {
                 Step::fail(reason.name())
+            }
+            (None, Signal::Granted(..)) if let Some(progress) = self.interrupted.take() => {
+                context.expect(progress.seconds - context.seconds_since(progress.since));
+                self.progress = Some(progress);
+                self.walk_on(context)
             }
             (None, Signal::Granted(..)) => {
                 let here = context.body().position();
@@ -138,6 +146,17 @@ impl Task for Patrol {
     }
 
     fn resume(&self) -> Option<Self> {
-        Some(Self { place: self.place.clone(), seconds: self.seconds, progress: None })
+        // The waypoint that the person was heading for is still to be reached.
+        let interrupted = self.progress.map(|it| PatrolProgress {
+            step: it.step.saturating_sub(1),
+            walk: None,
+            ..it
+        });
+        Some(Self {
+            place: self.place.clone(),
+            seconds: self.seconds,
+            progress: None,
+            interrupted: interrupted.or(self.interrupted),
+        })
     }
 }

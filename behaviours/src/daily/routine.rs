@@ -74,6 +74,9 @@ impl Routine {
             Site::Building(name) if context.places().position(&name).is_none() => {
                 self.give_up(context)
             }
+            Site::Building(name) if has_arrived && !context.day().may_enter(&name) => {
+                self.give_up(context)
+            }
             Site::Building(name) if has_arrived || context.day().inside() == Some(&name) => {
                 context.day().go_inside(&name);
                 self.wait_in(Phase::Inside, f32::INFINITY, context)

@@ -5,6 +5,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_content::optional_point;
+use townsfolk_messages::Tick;
 use townsfolk_messages::intent::Gait;
 
 use super::{flee_tuning::FleeTuning, threat::threat_position};
@@ -16,6 +17,8 @@ use crate::{
 /// A new threat within this many metres of the last does not change the route.
 const SAME_THREAT_RADIUS: f32 = 10.0;
 
+/// The least seconds between two searches for a refuge, while the person runs.
+const RETHINK_AFTER: f32 = 1.5;
 /// People who flee to the same spot spread out over this many metres.
 const REFUGE_RADIUS: f32 = 5.0;
 /// The person may take an empty vehicle that is within this many metres.
@@ -34,11 +37,20 @@ pub struct Flee {
     running: Option<(Vec3, Walk)>,
     /// Whether the person is getting into a vehicle to escape in.
     is_boarding: bool,
+    /// Whether the person is waiting for its turn to search for a refuge.
+    is_waiting: bool,
+    /// The tick of the last search.
+    searched: Option<Tick>,
 }
 
 impl Flee {
     /// Picks a refuge and starts running to it, or fails if the person is cornered.
     fn run_to_refuge(&mut self, threat: Vec3, context: &mut TaskContext) -> Step {
+        self.is_waiting = !context.ways().may_search();
+        if self.is_waiting {
+            return Step::wait(0.0);
+        }
+        self.searched = Some(context.tick());
         let length = context.tuning::<FleeTuning>().distance.draw(context.random());
         let here = context.body().position();
         let straight = |context: &mut TaskContext| {
@@ -65,7 +77,7 @@ impl Flee {
 
 impl Task for Flee {
     const NAME: &'static str = FleeTuning::NAME;
-    const STATE: &'static [&'static str] = &["running", "is_boarding"];
+    const STATE: &'static [&'static str] = &["running", "is_boarding", "is_waiting", "searched"];
     const EXAMPLE: &'static str = r#"{"from": [-4, 0]}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
@@ -88,8 +100,15 @@ impl Task for Flee {
                 self.run_to_refuge(threat, context)
             }
             _ if self.is_boarding => Step::keep_waiting(),
+            (None, Signal::Deadline) if self.is_waiting => self.run_to_refuge(threat, context),
             (None, Signal::Started | Signal::Provoked) => self.run_to_refuge(threat, context),
-            (Some((known, _)), Signal::Provoked) if known.distance(threat) > SAME_THREAT_RADIUS => {
+            (Some((known, _)), Signal::Provoked)
+                if known.distance(threat) > SAME_THREAT_RADIUS
+                    && self
+                        .searched
+                        .is_none_or(|it| context.seconds_since(it) >= RETHINK_AFTER)
+                    && context.ways().may_search() =>
+            {
                 self.run_to_refuge(threat, context)
             }
             (Some((_, walk)), signal) => match walk.follow(&signal, context) {
@@ -102,7 +121,11 @@ impl Task for Flee {
     }
 
     fn phase(&self) -> &'static str {
-        if self.running.is_some() || self.is_boarding { "running" } else { "recovering" }
+        if self.running.is_some() || self.is_boarding || self.is_waiting {
+            "running"
+        } else {
+            "recovering"
+        }
     }
 
     fn check(&self, _: Places) -> Result<(), String> {

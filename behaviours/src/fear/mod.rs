@@ -6,6 +6,7 @@ pub mod evade;
 pub mod flee;
 pub mod flee_tuning;
 pub mod selector;
+pub mod stare;
 pub mod surrender;
 pub mod take_cover;
 pub mod threat;

@@ -7,6 +7,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
 use townsfolk_content::optional_point;
+use townsfolk_messages::Tick;
 
 use crate::{
     checks::{duration, position},
@@ -14,6 +15,9 @@ use crate::{
     fear::threat::threat_position,
     scenario::visit::{Visit, VisitEnd, VisitProgress},
 };
+
+/// Threats within this many seconds of each other prolong the stay only once.
+const ONE_VOLLEY: f32 = 0.5;
 
 /// Runs to cover and crouches there.
 #[derive(Default, Serialize, Deserialize)]
@@ -28,6 +32,8 @@ pub struct TakeCover {
     shelter: CoverSeeker,
     /// The crouching. It is present once the search for cover has ended.
     visit: Option<Visit>,
+    /// The tick at which a new threat last prolonged the stay.
+    provoked: Option<Tick>,
 }
 
 impl TakeCover {
@@ -56,18 +62,34 @@ impl TakeCover {
 
 impl Task for TakeCover {
     const NAME: &'static str = "take_cover";
-    const STATE: &'static [&'static str] = &["shelter", "visit"];
+    const STATE: &'static [&'static str] = &["shelter", "visit", "provoked"];
     const EXAMPLE: &'static str = r#"{"from": [-4, 0], "seconds": 1}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let threat = threat_position(self.from, context);
         let here = context.body().position();
         let progress = match (&mut self.visit, signal) {
-            (Some(visit), Signal::Provoked)
-                if context.ways().is_sheltered(here, threat)
-                    || !self.shelter.has_cooled_down(context) =>
+            (Some(_), Signal::Provoked)
+                if self.provoked.is_some_and(|it| context.seconds_since(it) < ONE_VOLLEY) =>
             {
+                Ok(Step::keep_waiting())
+            }
+            (Some(visit), Signal::Provoked)
+                if !self.shelter.has_cooled_down(context)
+                    || !context.ways().may_search()
+                    || context.ways().is_sheltered(here, threat) =>
+            {
+                self.provoked = Some(context.tick());
                 visit.prolong(context)
+            }
+            (None, Signal::Started | Signal::Deadline)
+                if !self.shelter.has_searched() && !context.ways().may_search() =>
+            {
+                Ok(Step::wait(0.0))
+            }
+            (None, Signal::Deadline) if !self.shelter.has_searched() => {
+                let cover = self.shelter.search(threat, None, context);
+                self.crouch_when_ready(cover, threat, context)
             }
             (None, Signal::Started) | (Some(_), Signal::Provoked | Signal::Revoked(..)) => {
                 context.host().withdraw_all();

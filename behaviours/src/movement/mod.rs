@@ -3,5 +3,6 @@
 pub mod go_to;
 pub mod move_as;
 pub mod path_follower;
+pub mod return_to_post;
 pub mod traverse;
 pub mod walk;

@@ -2,6 +2,7 @@
 //! has shifted, and crosses the links on the way.
 
 use std::borrow::Cow;
+use townsfolk_messages::motion::{Motion, Posture};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,9 @@ pub struct PathFollower {
     is_crossing: bool,
     /// How many moves in a row have failed.
     setbacks: u8,
+    /// Whether the move under way has a speed of its own.
+    #[serde(default)]
+    is_paced: bool,
 }
 
 /// What a signal meant to a [`PathFollower`].
@@ -67,13 +71,32 @@ impl PathFollower {
 
     /// Moves towards `target`, unless the move under way is already close enough to that.
     pub fn go(&mut self, target: Vec3, gait: Gait, context: &mut TaskContext) {
-        if self
-            .goal
-            .is_none_or(|(goal, before)| before != gait || goal.distance(target) > SAME_GOAL_RADIUS)
+        if std::mem::take(&mut self.is_paced)
+            || self.goal.is_none_or(|(goal, before)| {
+                before != gait || goal.distance(target) > SAME_GOAL_RADIUS
+            })
         {
             self.goal = Some((target, gait));
             context.body().intend(Intent::Move { target, gait, within: 1.0 });
         }
+    }
+
+    /// Moves towards `target` at `speed` metres a second.
+    pub fn go_at(&mut self, target: Vec3, gait: Gait, speed: f32, context: &mut TaskContext) {
+        self.goal = Some((target, gait));
+        self.is_paced = true;
+        let mut motion = Motion::posed(Posture::Upright, None);
+        motion.target = Some(target);
+        motion.gait = Some(gait);
+        motion.within = 1.0;
+        motion.speed = Some(speed);
+        // This cannot fail: the request has a target, and a gait that suits its posture.
+        let _ = context.body().submit(&motion);
+    }
+
+    /// Whether the last two moves have failed, so that the goal is out of reach for now.
+    pub fn is_cut_off(&self) -> bool {
+        self.setbacks >= 2
     }
 
     /// Stops, and faces `point`.

@@ -61,7 +61,7 @@ impl<const DRAGS: bool> Carry<DRAGS> {
         match self.tracker.handle_signal(Some(&self.who), signal, context) {
             Tracking::Going(step) => step,
             Tracking::At(load) if !load.is_down => Step::fail("not_down"),
-            Tracking::At(load) if load.position.distance(context.body().position()) > REACH => {
+            Tracking::At(load) if !context.ways().is_within_reach(load.position, REACH) => {
                 self.tracker.go(load.position, Gait::Walk, context)
             }
             Tracking::At(load) => {

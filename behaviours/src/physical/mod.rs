@@ -24,6 +24,7 @@ pub mod high_fall;
 pub mod hit;
 pub mod hit_tuning;
 pub mod injured_on_ground;
+pub mod knocked_out;
 pub mod reaction_stage;
 pub mod relax;
 pub mod return_to_animation;

@@ -37,6 +37,13 @@ impl UseScenario {
         }
     }
 
+    /// The use of a point by someone whom the place's cluster has recruited, whatever the task's rank.
+    pub fn as_member(place: String, point: Option<u16>) -> Self {
+        let mut task = Self { point, ..Self::at(place) };
+        task.visit.is_member = true;
+        task
+    }
+
     pub fn doing(self, task: Option<TaskSpec>) -> Self {
         Self { task, ..self }
     }
@@ -64,7 +71,7 @@ impl Task for UseScenario {
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let progress = if signal == Signal::Started {
             self.visit.seconds = self.seconds;
-            self.visit.is_member =
+            self.visit.is_member |=
                 self.member == Some(true) && context.rank().origin == Origin::Scenario;
             self.visit.task = self.task.clone();
             self.visit.claim(&self.place, self.point, context)
@@ -93,6 +100,7 @@ impl Task for UseScenario {
     fn resume(&self) -> Option<Self> {
         let mut visit = Visit::default();
         visit.has_begun = self.visit.has_begun;
+        visit.stay = self.visit.stay;
         (!self.visit.is_leaving()).then(|| Self {
             place: self.place.clone(),
             task: self.task.clone(),

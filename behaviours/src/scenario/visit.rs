@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Kind, Signal, Step, TaskContext};
 use townsfolk_content::Style;
+use townsfolk_messages::Tick;
 use townsfolk_messages::{
     claim::{ClaimId, Refused},
     ecology::{GATHERING_BEGINS, QUEUE_ADVANCES},
@@ -25,6 +26,9 @@ const MEMBER_PATIENCE: f32 = 600.0;
 /// A person within this many metres of its point never left it, and so skips the entry animation.
 const ON_THE_POINT: f32 = 0.1;
 
+/// The least seconds that a person stays after coming back from an interruption.
+const SHORTEST_RETURN: f32 = 10.0;
+
 /// One use of a place. A task keeps it among its fields.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Visit {
@@ -42,6 +46,9 @@ pub struct Visit {
     pub is_member: bool,
     /// Whether the cluster has said to begin.
     pub has_begun: bool,
+    /// The tick at which the stay began, and its seconds. A resumed visit keeps them.
+    #[serde(default)]
+    pub stay: Option<(Tick, f32)>,
     claim: Option<ClaimId>,
     phase: Phase,
 }
@@ -163,6 +170,7 @@ impl Visit {
     /// Restarts the timer of the stay, if the stay has begun.
     pub fn prolong(&mut self, context: &mut TaskContext) -> VisitProgress {
         if matches!(self.phase, Phase::Using) {
+            self.stay = None;
             self.stay(context)
         } else {
             Ok(Step::keep_waiting())
@@ -264,8 +272,13 @@ impl Visit {
         let seconds = if self.is_member {
             MEMBER_PATIENCE + usual.ends()[1]
         } else {
-            self.seconds.unwrap_or_else(|| usual.draw(context.random()))
+            let drawn = self.seconds.unwrap_or_else(|| usual.draw(context.random()));
+            let (since, whole) = *self.stay.get_or_insert((context.tick(), drawn));
+            // Someone who has come back stays a moment, even if the time is up.
+            (whole - context.seconds_since(since)).max(whole.min(SHORTEST_RETURN))
         };
+        let until_closing = self.place.as_ref().and_then(|it| context.seconds_until_closing(it));
+        let seconds = until_closing.map_or(seconds, |it| it.min(seconds));
         context.expect(if self.is_member { usual.ends()[1] } else { seconds });
         // Only a visit with no place must ask for its animation. Frames show the cue of a person on
         // a point without a request.

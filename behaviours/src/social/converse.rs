@@ -65,7 +65,7 @@ impl Converse {
         match signal {
             Signal::Started | Signal::Deadline => context.others().locate(host),
             Signal::Located(_, Some(other))
-                if other.position.distance(context.body().position()) <= TALK_DISTANCE =>
+                if context.ways().is_within_reach(other.position, TALK_DISTANCE) =>
             {
                 return self.talk(other.position, context);
             }
@@ -93,7 +93,9 @@ impl Task for Converse {
             Tracking::At(other) => other.position,
         };
         let distance = context.body().position().distance(other);
-        if distance <= INVITE_DISTANCE && !std::mem::replace(&mut self.has_hailed, true) {
+        if context.ways().is_within_reach(other, INVITE_DISTANCE)
+            && !std::mem::replace(&mut self.has_hailed, true)
+        {
             let task = TaskSpec::named(Self::NAME)
                 .with("who", context.agent())
                 .with("guest", true)
@@ -105,8 +107,8 @@ impl Task for Converse {
         }
         match self.talking_since {
             _ if self.leader_heartbeat.has_lost_follower(context) => Step::fail("left"),
-            Some(_) if distance > LEFT_DISTANCE => Step::fail("left"),
-            None if distance > TALK_DISTANCE => self.tracker.go(
+            Some(_) if !context.ways().is_within_reach(other, LEFT_DISTANCE) => Step::fail("left"),
+            None if !context.ways().is_within_reach(other, TALK_DISTANCE) => self.tracker.go(
                 other,
                 if distance > 2.0 * INVITE_DISTANCE { Gait::Jog } else { Gait::Walk },
                 context,

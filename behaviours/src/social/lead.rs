@@ -50,7 +50,8 @@ impl Task for Lead {
         let here = context.body().position();
         let leash = self.within.unwrap_or(DEFAULT_MAX_LAG);
         let is_there = (goal - here).truncate().length() <= ARRIVAL_TOLERANCE[0]
-            && (goal.z == 0.0 || (goal.z - here.z).abs() <= ARRIVAL_TOLERANCE[1]);
+            && (goal.z == 0.0 || (goal.z - here.z).abs() <= ARRIVAL_TOLERANCE[1])
+            && context.ways().is_within_reach(goal.with_z(here.z), f32::INFINITY);
         // Once the leader has stopped, it waits until the other is within half the limit. It does
         // not wait for someone who has run ahead.
         let is_behind = here.distance(other)

@@ -78,6 +78,18 @@ impl PersonTracker {
         Step::keep_waiting()
     }
 
+    /// Moves towards `target` at `speed` metres a second.
+    pub fn go_at(
+        &mut self,
+        target: Vec3,
+        gait: Gait,
+        speed: f32,
+        context: &mut TaskContext,
+    ) -> Step {
+        self.path.go_at(target, gait, speed, context);
+        Step::keep_waiting()
+    }
+
     /// Stops, and faces `point`.
     pub fn halt(&mut self, point: Vec3, context: &mut TaskContext) -> Step {
         self.path.halt(point, context);

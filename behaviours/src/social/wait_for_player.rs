@@ -44,8 +44,10 @@ impl Task for WaitForPlayer {
             }
             Signal::Located(who, Some(seen))
                 if context.others().players().contains(&who)
-                    && context.body().position().distance(seen.position)
-                        <= self.within.unwrap_or(DEFAULT_DISTANCE) =>
+                    && context.ways().is_within_reach(
+                        seen.position,
+                        self.within.unwrap_or(DEFAULT_DISTANCE),
+                    ) =>
             {
                 let heading = context.body().heading_to(seen.position);
                 context.body().stand(Some(heading));
@@ -61,5 +63,9 @@ impl Task for WaitForPlayer {
 
     fn resume(&self) -> Option<Self> {
         Some(Self { ..*self })
+    }
+
+    fn holds_a_post(&self) -> bool {
+        true
     }
 }

@@ -98,6 +98,7 @@ fn summarise(event: &EventKind) -> Summary<'_> {
         Acted { act, .. } => named("acted").subject(act),
         Witnessed { act, .. } => named("witnessed").subject(act),
         CrimeReported { act, .. } => named("crime_reported").subject(act),
+        BodyFound { .. } => named("body_found"),
         Challenged { .. } => named("challenged"),
         Attacked { .. } => named("attacked"),
         Generated { place, .. } => named("generated").subject(place),

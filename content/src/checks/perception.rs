@@ -15,6 +15,10 @@ pub(super) fn check_perception(settings: &Settings) -> Vec<CheckResult> {
             "senses.perception".into(),
             look_up("perception", &settings.senses.perception, &settings.perception).map(drop),
         ),
+        at_key(
+            "senses.indoors".into(),
+            look_up("stimulus", &settings.senses.indoors, &settings.stimulus).map(drop),
+        ),
         check_range("awareness.suspicious", levels.suspicious, levels.curious, 1.0),
         check_range("awareness.alert", levels.alert, levels.suspicious, 1.0),
         check_range("awareness.hearing", levels.hearing, 0.0, levels.alert - 0.01),
@@ -81,6 +85,7 @@ fn check_profiles(settings: &Settings, checks: &mut Vec<CheckResult>) {
         let profile = |name| look_up("sensitivity", name, &settings.sensitivity).map(drop);
         checks.extend([
             check_range(&key("sight"), row.sight, 0.0, MAX_SIGHT),
+            check_range(&key("chase"), row.chase.unwrap_or(0.0), 0.0, MAX_DISTANCE),
             check_range(&key("cone"), row.cone, 0.0, 360.0),
             check_range(&key("hearing"), row.hearing, 0.0, MAX_FACTOR),
             check_range(&key("influence"), row.influence, 0.0, MAX_FACTOR),

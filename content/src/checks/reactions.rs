@@ -33,6 +33,7 @@ fn check_stimuli(settings: &Settings, checks: &mut Vec<CheckResult>) {
             check_range(&key("radius"), kind.radius, 0.01, MAX_DISTANCE),
             check_range(&key("strength"), kind.strength, 0.0, 1000.0),
             check_range(&key("threat"), kind.threat, 0.0, MAX_FACTOR),
+            check_range(&key("hazard"), kind.hazard, 0.0, crate::MAX_DURATION),
             check_range(&key("blast"), kind.blast, 0.0, MAX_DISTANCE),
             at_key(key("weapon"), weapon),
         ]);

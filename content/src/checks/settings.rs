@@ -141,6 +141,12 @@ fn check_ranges(settings: &Settings) -> Vec<ContentError> {
         combat.dodging: 0.0, 1.0;
         crime.doubt: 0.0, 1.0;
         senses.fading: 0.0, 1.0;
+        senses.wake: 0.0, 100.0;
+        senses.darkness: 0.0, 1.0;
+        senses.searches_per_tick: 1, 1_000_000;
+        crime.self_defence: 0.0, MAX_DURATION;
+        combat.restock: 0.0, 1e6;
+        health.healing: 0.0, 1e6;
         combat.melee_tokens: 1, 1000;
         combat.ranged_tokens: 1, 1000;
         cover.radius: 0.0, MAX_SIGHT;

@@ -246,6 +246,17 @@ tables! {
         close: f32,
         muffle: f32,
         fading: f32,
+        /// The least strength of a stimulus that a sleeper, or someone inside a building, notices.
+        wake: f32,
+        /// The kind of stimulus that someone inside a building responds to, in place of a threat outside.
+        indoors: String,
+        /// The times between which it is fully light. Twilight lasts an hour on either side.
+        #[schemars(with = "[String; 2]")]
+        daylight: [townsfolk_messages::TimeOfDay; 2],
+        /// A factor on the range from which someone is seen at night, unless that person is in a `lit` zone.
+        darkness: f32,
+        /// The most searches for an escape or for cover that one region begins in a tick.
+        searches_per_tick: u32,
         lines_per_look: usize,
         lines_per_tick: usize,
         witnesses: usize,
@@ -283,6 +294,8 @@ tables! {
         memories: usize,
         forget_after: f32,
         report_radius: f32,
+        /// Seconds after an attack in which its victim may hit back without committing a crime.
+        self_defence: f32,
         doubt: f32,
         victim: RelationFactors,
     }
@@ -298,6 +311,8 @@ tables! {
         scatter: f32,
         lunge: f32,
         dodging: f32,
+        /// How much of its archetype's ammunition a person regains in a game hour, outside a fight.
+        restock: f32,
         #[schemars(with = "TaskSchema")]
         fallback: TaskSpec,
     }

@@ -15,13 +15,14 @@ use crate::{
 
 /// The tags under which the response table lists each [`AwarenessResponse`], in the order of that
 /// enum's variants.
-pub const AWARENESS_RESPONSE_TAGS: [&str; 6] = [
+pub const AWARENESS_RESPONSE_TAGS: [&str; 7] = [
     "Awareness.Investigate",
     "Awareness.Afraid",
     "Awareness.Angry",
     "Awareness.Flee",
     "Awareness.Challenge",
     "Awareness.Report",
+    "Awareness.Stare",
 ];
 
 /// What a person wants to do about a threat at some level of awareness. Each choice but `nothing`
@@ -35,6 +36,7 @@ pub enum AwarenessResponse {
     Flee,
     Challenge,
     Report,
+    Stare,
     Nothing,
 }
 
@@ -85,6 +87,9 @@ pub struct Perception {
     /// person's own actions are never crimes.
     #[serde(default)]
     pub keeps_order: bool,
+    /// The metres from where it was interrupted at which the person gives up a chase. By default there
+    /// is no limit.
+    pub chase: Option<f32>,
     /// The tags of stimuli whose rows in the response table do not apply to the person.
     #[serde(default)]
     pub ignores: Vec<String>,
@@ -193,6 +198,9 @@ pub struct Zone {
     /// A factor, from 0 to 1, on the range of sight into the zone and through it.
     #[serde(default = "one")]
     pub visibility: f32,
+    /// Whether those in the zone are seen as far by night as by day.
+    #[serde(default)]
+    pub lit: bool,
     /// The condition that a person must meet to be in the zone. Anyone else is trespassing.
     pub access: Option<Condition>,
     /// The zone is active only while this condition holds.

@@ -27,6 +27,9 @@ pub struct StimulusKind {
     /// How far hearing the stimulus from close by raises awareness, which is full at 1.
     #[serde(default)]
     pub threat: f32,
+    /// The seconds for which routes avoid the stimulus's radius after it has occurred.
+    #[serde(default)]
+    pub hazard: f32,
 }
 
 /// A row of the response table, which says how people respond to the stimuli with one tag.
@@ -63,6 +66,9 @@ pub struct Response {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Weapon {
+    /// Whether a blow is only the action `brawled`, and not `dealt_damage`.
+    #[serde(default)]
+    pub unarmed: bool,
     /// The share of full health that a blow takes.
     pub damage: f32,
     /// The extra share of full health that a blow takes for each metre a second of closing speed.
@@ -126,6 +132,8 @@ pub enum HealthOwner {
 pub struct HealthSettings {
     pub owner: HealthOwner,
     pub corpse: f32,
+    /// The share of full health that a person other than a player regains in a game hour, outside a fight.
+    pub healing: f32,
     #[schemars(with = "TaskSchema")]
     pub reaction: TaskSpec,
     #[schemars(with = "TaskSchema")]

@@ -21,6 +21,9 @@ pub struct Handling {
     pub length: f32,
     /// The vehicle's width, in metres.
     pub width: f32,
+    /// The height up to which the vehicle blocks sight, in metres. For a car that is the bottom of its
+    /// windows. With 0, it follows from the length.
+    pub height: f32,
     /// The distance between the front and rear axles, in metres.
     pub wheelbase: f32,
     /// The vehicle's mass, in kilograms.
@@ -55,6 +58,17 @@ pub enum HandlingState {
 }
 
 impl Handling {
+    /// Returns the height up to which the vehicle blocks sight, in metres.
+    #[doc(hidden)]
+    pub fn opaque_height(&self) -> f32 {
+        match (self.height, self.length) {
+            (0.0, ..5.0) => 1.1,
+            (0.0, ..8.0) => 2.2,
+            (0.0, _) => 3.1,
+            (height, _) => height,
+        }
+    }
+
     /// Returns the key, the value and the allowed range of each figure that is out of range.
     pub(crate) fn out_of_range_figures(
         &self,
@@ -62,6 +76,7 @@ impl Handling {
         [
             ("length", self.length, [1.0, 20.0]),
             ("width", self.width, [0.5, 3.0]),
+            ("height", self.height, [0.0, 6.0]),
             ("wheelbase", self.wheelbase, [0.0, self.length]),
             ("mass", self.mass, [0.0, 1e5]),
             ("top_speed_kmh", self.top_speed_kmh, [0.0, 400.0]),
@@ -118,6 +133,8 @@ pub struct TrafficSettings {
     pub haste: f32,
     pub weapon: String,
     pub horn: String,
+    /// The kind of stimulus that makes people dive from a vehicle that comes at them.
+    pub near_miss: String,
     #[schemars(with = "TaskSchema")]
     pub aboard: TaskSpec,
 }

@@ -91,6 +91,7 @@ pub enum EventData {
     Gap { lost: u64 },
     CommandRefused { ticket: Ticket, problem: String },
     JunctionRestarted { position: Vec3, reason: String },
+    BodyFound(AgentId),
 }
 
 impl EventData {

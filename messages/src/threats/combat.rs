@@ -12,6 +12,9 @@ use crate::Tag;
 /// is 0 for a dodge and 1 for a block.
 pub const DEFENDED: Tag = Tag::new("combat.defended");
 
+/// The topic of the note that wakes a person who is knocked out.
+pub const ROUSE: Tag = Tag::new("rouse");
+
 /// The way in which a person is fighting.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -67,6 +70,12 @@ pub struct Wounded {
     pub faction: Option<Tag>,
     /// Whether the victim died.
     pub is_fatal: bool,
+    /// Whether the blow was dealt without a weapon.
+    #[serde(default)]
+    pub is_unarmed: bool,
+    /// Whether the victim had struck first, and is no keeper of order.
+    #[serde(default)]
+    pub is_self_defence: bool,
 }
 
 messages!(AttackAttempt, Wounded);

@@ -99,6 +99,12 @@ impl fmt::Display for AlertTarget {
 pub const ENEMY: Tag = Tag::new("Sight.Enemy");
 /// The action of being recognised as the culprit of a remembered crime.
 pub const RECOGNISED: Tag = Tag::new("Sight.Recognised");
+/// The sight of someone who lies dead or knocked out.
+pub const BODY: Tag = Tag::new("Sight.Body");
+/// The action of drawing a weapon, or of being seen with one in hand.
+pub const ARMED: Tag = Tag::new("Action.Equipment.Equipped");
+/// The action of hurting someone without a weapon.
+pub const BRAWLED: Tag = Tag::new("Action.Violence.DealtDamage.Unarmed");
 /// The action of making an alarming sound.
 pub const SOUND: Tag = Tag::new("Action.Sound");
 /// The action of hurting someone.
@@ -124,7 +130,7 @@ pub struct ThreatInfo {
     pub acted_at: Tick,
     /// The tick at which that action was last held against the target.
     pub confirmed_at: Tick,
-    /// Whether the target performed that action as a keeper of order, such as a guard.
+    /// Whether the target performed that action as a keeper of order, or in self-defence.
     pub is_lawful: bool,
     /// Where the target was last perceived.
     pub position: Vec3,
@@ -132,6 +138,9 @@ pub struct ThreatInfo {
     pub perceived_at: Tick,
     /// Whether the target would be recognised on sight. One that has only been heard would not.
     pub is_identified: bool,
+    /// Whether the target had its hands up when it was last perceived.
+    #[serde(default)]
+    pub has_surrendered: bool,
 }
 
 impl ThreatInfo {
@@ -142,6 +151,7 @@ impl ThreatInfo {
             self.position = new.position;
             self.perceived_at = new.perceived_at;
             self.faction = new.faction;
+            self.has_surrendered = new.has_surrendered;
         }
         if new.threat >= self.threat || new.perceived_at.since(self.confirmed_at) > fresh {
             self.act = new.act;
@@ -182,6 +192,9 @@ pub struct Percept {
     pub is_a_crime: bool,
     /// The stimulus that was sensed along with the observation, if any.
     pub interrupt: Option<Interrupt>,
+    /// The person whom the NPC has seen lying dead or knocked out, or being killed.
+    #[serde(default)]
+    pub body: Option<AgentId>,
 }
 
 impl Percept {
@@ -194,6 +207,7 @@ impl Percept {
             is_obscured: false,
             is_a_crime: false,
             interrupt: None,
+            body: None,
         }
     }
 }
@@ -248,7 +262,7 @@ pub struct ActionStimulus {
     pub position: Vec3,
     /// How hard the performer is to see.
     pub concealment: Concealment,
-    /// Whether the performer is a keeper of order, whose actions are not crimes.
+    /// Whether the performer keeps order or acts in self-defence, so that the action is no crime.
     pub is_lawful: bool,
     pub cause: Cause,
 }

@@ -109,7 +109,12 @@ fn a_command_in_which_a_part_panics_fails_and_the_next_is_carried_out() {
     let static_data = static_data(world(""));
     let mut state = CityState::new(&static_data.world);
     let host_channel = Arc::new(HostChannel::new(&CONFIG, Vec::new()));
-    let mut runtime = CityRuntime { static_data, host_channel, log: EventLog::new() };
+    let mut runtime = CityRuntime {
+        troubles: Default::default(),
+        static_data,
+        host_channel,
+        log: EventLog::new(),
+    };
     let (mut context, parts) = state.split(&mut runtime);
 
     let failed = parts.streaming.run_command(&mut context, |_, _| fault::inject());

@@ -32,6 +32,7 @@ pub struct Publication {
     pub static_data: Option<Arc<StaticData>>,
     pub tick: Tick,
     pub totals: Totals,
+    pub troubles: crate::troubles::TroubleLog,
     /// The number of people in each tier, from near to unloaded.
     pub tier_counts: [u32; 4],
     /// The most people that there may be.

@@ -8,6 +8,7 @@ mod audit_snapshot;
 mod coordinator;
 mod exchange;
 mod exit;
+mod incidents;
 mod pending_work;
 mod region_agents;
 mod senses;

@@ -256,6 +256,7 @@ impl RegionTick<'_> {
         {
             runner.turn.bodies.check_traffic(lookout, &context);
             runner.report.road_users = lookout.take_road_users();
+            runner.mind_vehicles(&mut self.pending.moved);
         }
         let may_pass = passage_test(&self.agents.table, runner);
         runner.report.next_work = runner.turn.bodies.advance(
@@ -306,6 +307,7 @@ impl RegionTick<'_> {
         self.panic_if_injected(Phase::Publish);
         self.runner.flush_mail();
         self.snapshot_changed_agents();
+        super::incidents::collect(&self.agents.table, &mut self.runner);
         self.pending.moved.migrations.append(&mut self.runner.report.relocations);
         self.agents.hand_off(&mut self.pending.moved.migrations, &mut self.runner);
         self.runner.report.next_work = self.runner.report.next_work.min(self.next_agent_work());

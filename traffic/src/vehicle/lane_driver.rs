@@ -279,6 +279,7 @@ impl LaneDriver {
         }
         if is_edging {
             cap = cap.at_most(HARMLESS_SPEED - 0.1);
+            step.outbox.tell(ego, TrafficEvent::MayHaveHitPedestrian);
         } else if let Some(person) = ahead.person
             && ego.speed > HARMLESS_SPEED
             && person.gap < ego.speed * ego.seconds + 0.5
@@ -629,6 +630,12 @@ impl LaneDriver {
     fn apply(&mut self, remedy: Remedy, ahead: &WayAhead, step: &mut LaneStep) -> Option<LanePlan> {
         let LaneStep { ego, around, .. } = *step;
         match remedy {
+            // A driver keeps behind someone who is walking along the road, and does not hoot.
+            Remedy::SoundHorn
+                if ego.stood_for < around.rules.horn_after / 2.0
+                    || ahead
+                        .person
+                        .is_some_and(|it| it.speed.abs() > crate::kinematics::STANDING) => {}
             Remedy::SoundHorn => {
                 let gap = ahead.person.map_or(0.0, |it| it.gap.at_least(1.0) - 0.7);
                 step.outbox.tell(

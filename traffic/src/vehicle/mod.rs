@@ -123,7 +123,7 @@ impl VehicleBody {
         &self.marks
     }
 
-    pub(crate) fn stands_since(&self) -> Tick {
+    pub fn stands_since(&self) -> Tick {
         self.stands_since
     }
 

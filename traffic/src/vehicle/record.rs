@@ -51,7 +51,7 @@ pub struct VehicleRecord {
     pub spec: Arc<VehicleSpec>,
     pub drive_command: Arc<DriveCommand>,
     /// The tick in which the goal was set.
-    pub(super) goal_set_at: Tick,
+    pub goal_set_at: Tick,
     /// The tick until which the vehicle stands after a collision.
     pub(super) stunned_until: Tick,
     /// The tick until which a stand-in driver that has found no way to a road waits to look again.

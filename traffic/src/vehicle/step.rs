@@ -286,8 +286,10 @@ impl VehicleBody {
             kinematics.speed = 0.0;
         }
         let kinematics = *kinematics;
-        if kinematics.has_woken(around.now) && kinematics.speed.abs() > HARMLESS_SPEED {
+        if kinematics.has_woken(around.now) && kinematics.speed != 0.0 {
             self.tell(TrafficEvent::MayHaveHitPedestrian, step.outbox);
+        }
+        if kinematics.has_woken(around.now) && kinematics.speed.abs() > HARMLESS_SPEED {
             let own = self.record.outline();
             let others = around.vehicles_around(self.record.id, own.middle, own.half.x);
             if let Some((other, _)) = others.iter().find(|it| it.1.overlaps(&own)) {

@@ -52,6 +52,9 @@ pub(super) struct MoveState {
     pub is_pinned: bool,
     /// Whether the person is outdoors, indoors, dead or in a vehicle.
     pub presence: Presence,
+    /// Whether the person sits, crouches or lies, and so cannot step aside for others.
+    #[serde(default)]
+    pub is_posed: bool,
     /// Where the region's grid of standing bodies lists this body, if it does.
     #[serde(skip)]
     pub grid_entry: Option<GridEntry>,
@@ -118,6 +121,7 @@ impl Body {
             grid_entry: None,
             desired_tier: Tier::Far,
             is_pinned: false,
+            is_posed: false,
             presence: Presence::Outdoors,
         };
         let heading = heading.unwrap_or_else(|| random.between(-PI, PI));

@@ -1,5 +1,6 @@
 //! The inputs and the outputs of the passes that move a region's bodies.
 
+use crate::outline::VehicleOutline;
 use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
@@ -42,6 +43,8 @@ pub struct MoveContext<'a> {
     pub ghosts: &'a [Option<GhostBodies>],
     /// Finds the region of an agent that carries a body.
     pub locator: &'a dyn AgentLocator,
+    /// Finds the vehicles that people must go round.
+    pub vehicles: &'a dyn VehicleLocator,
 }
 
 impl MoveContext<'_> {
@@ -67,6 +70,22 @@ pub trait AgentLocator {
     fn region_of(&self, agent: AgentId) -> Option<RegionId>;
 }
 
+/// A vehicle, as an obstacle to people on foot.
+#[derive(Clone, Copy)]
+pub struct SolidVehicle {
+    pub outline: VehicleOutline,
+    /// The speed in metres a second, which is negative in reverse.
+    pub speed: f32,
+    /// Whether it is fast enough to hurt, and is not driven by the town's rules of the road.
+    pub is_reckless: bool,
+}
+
+/// Looks up the vehicles in an area.
+pub trait VehicleLocator {
+    /// Lists the vehicles whose centres are within `bounds` at the end of a tick, by their ids.
+    fn list_within(&self, bounds: Bounds, now: Tick, found: &mut Vec<SolidVehicle>);
+}
+
 /// What the movement passes produce in one tick, and the scratch memory that they reuse.
 #[derive(Default)]
 pub struct MoveResults {
@@ -78,6 +97,10 @@ pub struct MoveResults {
     pub flights: Vec<(AgentId, FlightReport, Cause)>,
     /// Scratch: the thrown and carried bodies that are still to be moved in this tick.
     pub(super) passive_bodies: Vec<AgentId>,
+    /// Scratch: the vehicles in and round the region.
+    pub(super) vehicles: super::passes::NearbyVehicles,
+    /// Scratch: the walkers that are held up by somebody who stands, each with that person.
+    pub(super) blocked: Vec<[AgentId; 2]>,
     /// Scratch: the working memory of local avoidance.
     pub(super) crowd: Crowd,
 }

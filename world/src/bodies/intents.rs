@@ -1,6 +1,7 @@
 //! Starts and ends trips: turns an actor's motion intent into a trip, and reports how it ended.
 
 use glam::Vec3;
+use townsfolk_messages::motion::Posture;
 use townsfolk_messages::{
     AgentId, Cause, Tick,
     intent::{Gait, Intent, MoveEnd, MoveReport, Passage},
@@ -41,6 +42,7 @@ impl Bodies {
         pose.position = pose.position_at(now.previous(), world.clock.step());
         pose.as_of = now.previous().max(pose.as_of);
         state.revision = motion.revision;
+        state.is_posed = !matches!(motion.posture, Posture::Upright | Posture::HandsUp);
 
         // A body must not stop half-way up a ladder, so it first leaves the link by the nearer end.
         if let Some(trip) = &mut state.trip
@@ -187,6 +189,9 @@ impl Bodies {
         let id = self.ids[index];
         let revision = self.move_states[index].revision;
         let Some(trip) = self.move_states[index].trip.as_mut() else { return };
+        if let Some(giving_way) = trip.giving_way.take() {
+            return super::passes::end_giving_way(self, index, *giving_way, context);
+        }
         let pending_intent = trip.crossing.take().and_then(|crossing| crossing.pending_intent);
         let cause = trip.cause;
         let is_reported = trip.has_reported_link() && trip.planned_for.is_some();

@@ -27,7 +27,9 @@ mod trip;
 pub use area_set::AreaSet;
 pub use body::{Body, Presence};
 pub use changes::{PAGE_SIZE, PageChanges};
-pub use context::{AgentLocator, GhostBodies, MoveContext, MoveResults};
+pub use context::{
+    AgentLocator, GhostBodies, MoveContext, MoveResults, SolidVehicle, VehicleLocator,
+};
 pub use near_index::sense_phase;
 pub use passes::{RoadWatch, Walk};
 pub use placement::PassengerPose;

@@ -40,6 +40,26 @@ impl Bodies {
         self.loaded_with(|presence| presence != Presence::Indoors)
     }
 
+    /// Returns the loaded bodies that are inside a building.
+    pub fn indoors(&self) -> impl Iterator<Item = (AgentId, &Pose)> {
+        self.loaded_with(|presence| presence == Presence::Indoors)
+    }
+
+    /// Returns the living people on foot in the near and the mid tier, whom the town itself moves.
+    /// Those who are crossing a link, are thrown or are carried are left out.
+    pub fn visible_on_foot(&self) -> impl Iterator<Item = (AgentId, &Pose)> {
+        let count =
+            if self.tier_counts()[..=Tier::Mid as usize] == [0; 2] { 0 } else { self.count() };
+        let bodies = self.range(0..count).zip(&self.move_states);
+        let on_foot = bodies.filter(|((_, pose), state)| {
+            pose.tier <= Tier::Mid
+                && !pose.is_hosted
+                && state.presence == Presence::Outdoors
+                && state.trip.as_ref().is_none_or(|trip| trip.is_walk())
+        });
+        on_foot.map(|(body, _)| body)
+    }
+
     /// Returns the loaded bodies whose presence passes a test.
     fn loaded_with(
         &self,
@@ -153,12 +173,19 @@ impl Bodies {
         spot: Vec3,
         reach: f32,
     ) -> impl Iterator<Item = (Vec2, Option<BodySize>)> {
+        let indices = self.standing_indices_near(spot, reach);
+        indices.map(|index| (self.poses[index].position.truncate(), self.move_states[index].size))
+    }
+
+    /// Returns the indices of the bodies that [`Self::standing_near`] finds.
+    pub(super) fn standing_indices_near(
+        &self,
+        spot: Vec3,
+        reach: f32,
+    ) -> impl Iterator<Item = usize> {
         let ids = self.standing().in_bounds(geometry::bounds([spot.truncate()], reach));
-        ids.filter_map(move |id| {
-            let index = self.find(id)?;
-            let position = self.poses[index].position;
-            let is_level = (position.z - spot.z).abs() < SAME_FLOOR;
-            is_level.then_some((position.truncate(), self.move_states[index].size))
-        })
+        let is_level =
+            move |&index: &usize| (self.poses[index].position.z - spot.z).abs() < SAME_FLOOR;
+        ids.filter_map(|id| self.find(id)).filter(is_level)
     }
 }

@@ -50,6 +50,15 @@ pub(super) struct Trip {
     pub kerb_wait_until: Tick,
     /// How many checks for traffic in a row have made the body wait.
     pub kerb_checks: u16,
+    /// The tick until which the body squeezes past people, and the crowd leaves it alone.
+    #[serde(default)]
+    pub squeeze_until: Tick,
+    /// Set if the body is only making way for someone. Its actor knows nothing of such a trip.
+    #[serde(default)]
+    pub giving_way: Option<Box<GivingWay>>,
+    /// Where somebody stands who will not make way. The next route is planned round that spot.
+    #[serde(default)]
+    pub blocked_at: Option<Box<Vec3>>,
 }
 
 /// A body's passage across a door, a ladder or a jump. The body always finishes at one of the ends.
@@ -59,6 +68,17 @@ pub(super) struct LinkCrossing {
     pub ends: [Vec3; 2],
     /// An intent that arrived during the crossing. It starts once the body is off the link.
     pub pending_intent: Option<(MotionIntent, Cause)>,
+}
+
+/// What a body that steps aside for someone does next.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct GivingWay {
+    /// The corners of the way back, with the next one last. There are none once the body is on it.
+    pub way_back: Vec<Corner>,
+    /// The tick at which the body starts back.
+    pub until: Tick,
+    /// The direction that the body faced, in radians.
+    pub heading: f32,
 }
 
 /// A way in which a body moves without walking.
@@ -90,6 +110,9 @@ impl Trip {
             detours: 0,
             kerb_wait_until: Tick(0),
             kerb_checks: 0,
+            squeeze_until: Tick(0),
+            giving_way: None,
+            blocked_at: None,
         }
     }
 
@@ -125,7 +148,7 @@ impl Trip {
     }
 
     /// Returns the straight segments of the remaining route, starting at `here`.
-    fn segments(&self, here: Vec3) -> impl Iterator<Item = [Vec3; 2]> {
+    pub fn segments(&self, here: Vec3) -> impl Iterator<Item = [Vec3; 2]> {
         self.corners.iter().rev().scan(here, |last, corner| {
             Some([std::mem::replace(last, corner.position), corner.position])
         })

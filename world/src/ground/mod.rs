@@ -223,6 +223,16 @@ impl Ground {
         if is_hollow { BuildingSpace::Interior } else { BuildingSpace::Solid }
     }
 
+    /// Whether a point is inside a wall, an obstacle or the solid part of a building.
+    pub fn is_in_a_wall(&self, point: Vec3) -> bool {
+        let is_solid = |it: &Patch| {
+            matches!(it.surface.kind, SurfaceKind::Building | SurfaceKind::Obstacle)
+                && it.blocks(SurfaceKind::Way, point)
+        };
+        self.features([point.truncate(); 2]).iter().any(is_solid)
+            && Terrain::new(self).sample(point).is_none()
+    }
+
     /// Whether a point on the ground is in a room, within a building, or under a solid roof.
     pub fn is_indoors(&self, point: Vec3) -> bool {
         self.is_in_room_or_building(point) || self.is_roofed(point)

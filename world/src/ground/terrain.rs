@@ -1,6 +1,7 @@
 //! Walkability queries that span tiles, such as whether a body fits at a point or can walk a
 //! straight line.
 
+use crate::nav::Hazard;
 use std::{borrow::Cow, sync::Arc};
 
 use glam::{IVec2, Vec2, Vec3};
@@ -35,6 +36,8 @@ pub struct Terrain<'a> {
     ground: &'a Ground,
     /// The tiles that have blocks on them. They take the place of the ground's own tiles.
     blocks: Option<&'a BlockedGround>,
+    /// The places in which a walk costs more.
+    hazards: &'a [Hazard],
     /// The tiles that have been used so far. Keeping them here avoids lookups in the shared cache.
     cached: Vec<Arc<Tile>>,
     /// The index in `cached` of each tile, by its key.
@@ -49,11 +52,17 @@ impl<'a> Terrain<'a> {
         Self { blocks: Some(blocks), ..Self::new(ground) }
     }
 
+    /// Returns this view with hazards that add to the cost of walks.
+    pub(crate) fn avoiding(self, hazards: &'a [Hazard]) -> Self {
+        Self { hazards, ..self }
+    }
+
     /// Makes a view of `ground` as the world has it, with no blocks.
     pub fn new(ground: &'a Ground) -> Self {
         Self {
             ground,
             blocks: None,
+            hazards: &[],
             cached: Vec::new(),
             cache_index: FxHashMap::default(),
             last: (IVec2::MIN, usize::MAX),
@@ -263,7 +272,8 @@ impl<'a> Terrain<'a> {
                 rate * if is_hilly { ahead.distance(here.truncate()) } else { here.distance(next) };
             here = next;
         }
-        ((here.z - to.z).abs() <= STEP_HEIGHT).then_some(cost)
+        let danger: f32 = self.hazards.iter().map(|it| it.cost_of([from, to])).sum();
+        ((here.z - to.z).abs() <= STEP_HEIGHT).then_some(cost + danger)
     }
 }
 

@@ -1,5 +1,6 @@
-//! What the host has closed while the town runs: locked links, and blocked areas.
+//! What the host has closed while the town runs: locked links, blocked areas and hazards.
 
+use super::Hazard;
 use std::{collections::BTreeMap, sync::Arc};
 
 use glam::Vec3;
@@ -45,6 +46,9 @@ pub struct Closures {
     /// The links that the host has locked or unlocked.
     pub locks: BTreeMap<PlaceId, bool>,
     blocks: RedBlackTreeMapSync<String, Arc<Block>>,
+    /// The places that routes avoid.
+    #[serde(default)]
+    pub hazards: Vec<Hazard>,
     /// For each block, by name, a box over the navigation tiles that it can change, and a hash of the
     /// block and of the ground that it was laid on.
     #[serde(skip)]
@@ -63,7 +67,7 @@ impl Closures {
 
     /// Returns the ground as it is for a body of this size.
     pub fn terrain_for<'a>(&'a self, size: Option<BodySize>, world: &'a World) -> Terrain<'a> {
-        Terrain::with_blocks(world.walkable(size).ground, &self.ground)
+        Terrain::with_blocks(world.walkable(size).ground, &self.ground).avoiding(&self.hazards)
     }
 
     pub fn is_locked(&self, link: PlaceId, world: &World) -> bool {
@@ -106,8 +110,8 @@ impl Closures {
 
     /// Rebuilds what is not saved.
     pub fn restore_after_load(&mut self, world: &World) {
-        let Self { locks, blocks, .. } = std::mem::take(self);
-        *self = Self { locks, blocks: blocks.clone(), ..Self::default() };
+        let Self { locks, blocks, hazards, .. } = std::mem::take(self);
+        *self = Self { locks, hazards, blocks: blocks.clone(), ..Self::default() };
         blocks.iter().for_each(|(name, block)| self.lay(name, block, world));
     }
 

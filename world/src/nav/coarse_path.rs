@@ -46,7 +46,7 @@ impl Pathfinder {
         let start = anchor(query.from)?;
         let end = anchor(query.to)?;
         let path = self.0.path(graph, &start, &end)?;
-        Ok(centre_line(graph, &start, &path, &end).into_iter().map(|(corner, _)| corner).collect())
+        Ok(centre_line(graph, &start, &path, &end).into_iter().map(|(corner, ..)| corner).collect())
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Edge {
     /// How many metres to either side of the edge a walker's middle may be.
     pub room: f32,
     pub kind: EdgeKind,
+    /// Whether vehicles drive along the edge too.
+    pub(super) is_on_a_road: bool,
     /// Whether passers-by would like to walk here, if it is joined to the streets.
     pub(super) setting: Setting,
     /// The index of the edge's [piece](super::tiles::Piece) in its tile.
@@ -53,7 +55,15 @@ impl Edge {
     /// Makes an edge that costs as much as it is long.
     pub(super) fn new(ends: [Vec3; 2], kind: EdgeKind) -> Self {
         let cost = ends[0].distance(ends[1]);
-        Self { ends, cost, room: 0.0, kind, setting: Setting::Private, piece: 0 }
+        Self {
+            ends,
+            cost,
+            room: 0.0,
+            kind,
+            is_on_a_road: false,
+            setting: Setting::Private,
+            piece: 0,
+        }
     }
 
     pub fn length(&self) -> f32 {

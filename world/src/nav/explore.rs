@@ -1,5 +1,6 @@
 //! Finds somewhere to go. Each search has a bound on its work.
 
+use super::{Edge, EdgeKind};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use glam::{Vec2, Vec3};
@@ -16,13 +17,18 @@ const UNPLEASANT: f32 = 10.0;
 
 /// Metres nearer to a threat that an escape may pass, to reach a way out.
 const DARING: f32 = 4.0;
+/// An escape keeps at least this share of its distance from the threat, however near that is.
+const LEAST_SHARE_KEPT: f32 = 0.7;
+
 /// An escape ends anywhere that gains this fraction of the most distance to be gained.
 const GOOD_ENOUGH: f32 = 0.6;
 
 /// Whether a stretch keeps about as far from `threat` as `from` is.
 fn is_safe(from: Vec3, threat: Vec3, [start, end]: [Vec3; 2]) -> bool {
     let nearest = Line::new(start.to_array(), end.to_array()).nearest_point(&threat.to_array());
-    start == end || threat.distance(nearest.into()) >= from.distance(threat) - DARING
+    let distance = from.distance(threat);
+    start == end
+        || threat.distance(nearest.into()) >= (distance - DARING).max(LEAST_SHARE_KEPT * distance)
 }
 
 impl NavigationGraph {
@@ -86,30 +92,22 @@ impl NavigationGraph {
         Some(appeal.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(way_back, |it| it.0))
     }
 
-    /// Returns a spot within about `length` metres of walking that is well away from `threat`, and
-    /// whose shortest route does not lead past it. `None` means that the walker is cornered.
-    pub fn escape(
-        &self,
-        from: Vec3,
-        threat: Vec3,
-        length: f32,
-        random: &mut Random,
-    ) -> Option<Vec3> {
+    /// Returns the edges within about `length` metres of walking that are well away from `threat`, and
+    /// whose shortest routes do not lead past it. If there are none, the walker is cornered.
+    pub fn refuges(&self, from: Vec3, threat: Vec3, length: f32) -> Vec<Edge> {
         let gain = |position: Vec3| position.distance(threat) - from.distance(threat);
         let start = self.nearest(from).edge;
-        let mut reached = self.reachable(from, start, length, |line| is_safe(from, threat, line));
+        let reached = self.reachable(from, start, length, |line| is_safe(from, threat, line));
         let best = reached.iter().map(|edge| gain(edge.middle())).fold(0.0, f32::max);
-        reached.retain(|edge| gain(edge.middle()) > best * GOOD_ENOUGH);
-        let along_its_own = || {
-            let spots = start.ends.map(|end| from.move_towards(end, length));
-            spots
-                .into_iter()
-                .find(|&spot| gain(spot) > length / 2.0 && is_safe(from, threat, [from, spot]))
-        };
-        reached
-            .get(random.below(reached.len()))
-            .map(|edge| edge.random_spot(random))
-            .or_else(along_its_own)
+        let good = reached.iter().filter(|edge| gain(edge.middle()) > best * GOOD_ENOUGH);
+        let mut refuges: Vec<_> = good.map(|edge| **edge).collect();
+        if refuges.is_empty() {
+            let mut spots = start.ends.into_iter().map(|end| from.move_towards(end, length));
+            let along_its_own = spots
+                .find(|&spot| gain(spot) > length / 2.0 && is_safe(from, threat, [from, spot]));
+            refuges.extend(along_its_own.map(|spot| Edge::new([spot; 2], EdgeKind::Open)));
+        }
+        refuges
     }
 
     /// Returns the last edge of each shortest route from `from`, which is on the edge `start`, if all

@@ -17,6 +17,7 @@ mod edge;
 mod explore;
 mod faults;
 mod graph;
+mod hazard;
 mod landmark_table;
 mod nearest;
 mod route;
@@ -25,6 +26,7 @@ mod sizes;
 mod tiles;
 mod view;
 
+pub use self::hazard::{Hazard, MAX_HAZARDS};
 pub use anchor::WAY_BACK;
 pub(crate) use build::{stretch_count, stretches_of};
 pub use closures::{Block, Closures, MAX_BLOCKS};
@@ -39,3 +41,6 @@ pub(crate) use sizes::SizedGround;
 pub use sizes::Walkable;
 pub(crate) use tiles::TileKey;
 pub(crate) use view::GraphView;
+
+/// The name of the ways that lie on a road with no pavement. Walkers keep to their very edges.
+pub(crate) const CARRIAGEWAY: &str = "carriageway";

@@ -47,6 +47,8 @@ pub enum SegmentKind {
     /// Round people who stand in the way. It is never cut short.
     Detour,
     Link(Passage),
+    /// Round a vehicle, which may be over a carriageway. Walls are ignored, and it is never cut short.
+    RoundVehicle,
 }
 
 /// The reason why a route could not be planned.
@@ -93,7 +95,13 @@ impl<'a> PathQuery<'a> {
     ) -> Result<WalkerGraph<'a>, NoRoute> {
         let view =
             GraphView::new(world.walkable(self.size), self.closures).ok_or(NoRoute::Unreachable)?;
-        Ok(WalkerGraph { view, places: &world.places, may_pass: self.may_pass, estimate_weight })
+        Ok(WalkerGraph {
+            view,
+            places: &world.places,
+            may_pass: self.may_pass,
+            hazards: &self.closures.hazards,
+            estimate_weight,
+        })
     }
 }
 
@@ -189,6 +197,13 @@ impl Pathfinder {
     }
 }
 
+impl SegmentKind {
+    /// Whether a walker on such a segment may leave the walkable ground.
+    pub fn ignores_walls(self) -> bool {
+        matches!(self, Self::Free | Self::RoundVehicle)
+    }
+}
+
 impl Corner {
     pub fn new(position: Vec3, leg: SegmentKind) -> Self {
         Self { position, kind: leg, cost_per_metre: 1.0 }
@@ -241,27 +256,32 @@ fn is_straight(start: &Anchor, end: &Anchor, radius: f32, terrain: &mut Terrain)
     on_one_edge == Some(true) || is_near && is_plain()
 }
 
-/// Returns the points of a route along its edges, each with the room on the segment that leads to it.
+/// Returns the points of a route along its edges. Each has the room on the segment that leads to it, and
+/// whether that segment is on a road.
 pub(super) fn centre_line(
     graph: WalkerGraph,
     start: &Anchor,
     path: &Path,
     end: &Anchor,
-) -> Vec<(Corner, f32)> {
+) -> Vec<(Corner, f32, bool)> {
     let along = |edge: GraphEdge, is_reversed: bool, position: Vec3| {
         let kind = match edge.kind {
             EdgeKind::Way(_) => SegmentKind::Way,
             EdgeKind::Open => SegmentKind::Open,
             _ => graph.passage(edge, is_reversed).map_or(SegmentKind::Free, SegmentKind::Link),
         };
-        (Corner { position, kind, cost_per_metre: edge.cost_per_metre() }, edge.room)
+        (
+            Corner { position, kind, cost_per_metre: edge.cost_per_metre() },
+            edge.room,
+            edge.is_on_a_road,
+        )
     };
     let reach = |anchor: &Anchor, node: GraphNode, position: Vec3| match anchor.edge_point {
         Some(point) => along(point.edge, false, position),
         None => {
             let cost = anchor.nodes.iter().find(|it| it.0 == node).map_or(0.0, |it| it.1);
             let rate = (cost / node.position().distance(anchor.standing()).max(0.01)).max(1.0);
-            (Corner { position, kind: SegmentKind::Open, cost_per_metre: rate }, 0.0)
+            (Corner { position, kind: SegmentKind::Open, cost_per_metre: rate }, 0.0, false)
         }
     };
     let mut line = Vec::with_capacity(path.edges.len() + 4);
@@ -277,11 +297,14 @@ pub(super) fn centre_line(
     line
 }
 
-/// Shifts a centre line to the right by the fraction `side` of the room at each point.
-fn keep_to_side(line: &[(Corner, f32)], side: f32, [from, to]: [Vec3; 2]) -> Vec<Corner> {
+/// Shifts a centre line to the right by the fraction `side` of the room at each point, or on a road by
+/// all of it.
+fn keep_to_side(line: &[(Corner, f32, bool)], side: f32, [from, to]: [Vec3; 2]) -> Vec<Corner> {
     let mut corners: Vec<Corner> = Vec::with_capacity(line.len());
     for (index, pair) in line.windows(2).enumerate() {
-        let ((corner, room), (after, room_after)) = (pair[0], pair[1]);
+        let ((corner, room, is_on_a_road), (after, room_after, leads_to_a_road)) =
+            (pair[0], pair[1]);
+        let side = if side > 0.0 && (is_on_a_road || leads_to_a_road) { 1.0 } else { side };
         let (point, before) = (corner.position, line[index.saturating_sub(1)].0.position);
         let (room, is_last) = (room.min(room_after), index + 2 == line.len());
         let after_point =
@@ -300,7 +323,7 @@ fn keep_to_side(line: &[(Corner, f32)], side: f32, [from, to]: [Vec3; 2]) -> Vec
             corners.push(Corner { position, ..corner });
         }
     }
-    corners.extend(line.last().map(|&(corner, _)| corner));
+    corners.extend(line.last().map(|&(corner, ..)| corner));
     corners
 }
 

@@ -3,8 +3,10 @@
 //! A search numbers the nodes of each tile when it first comes there. So its memory follows the ground
 //! that it explores, and its result does not depend on any tile that it never reaches.
 
+use super::{Hazard, NavigationGraph};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
+use townsfolk_content::geometry;
 use townsfolk_messages::intent::{self, Passage};
 
 use super::{
@@ -37,6 +39,7 @@ pub(super) struct WalkerGraph<'a> {
     pub view: GraphView<'a>,
     pub places: &'a PlaceTable,
     pub may_pass: &'a dyn Fn(Passage) -> bool,
+    pub hazards: &'a [Hazard],
     /// A factor on the estimate of what is left. Above 1 the search is quicker, and its route may be
     /// out by as much.
     pub estimate_weight: f32,
@@ -125,6 +128,7 @@ struct VisitedTile<'a> {
     first_node: u32,
     /// The landmark rows of the nodes, or none if the tile has changed since they were worked out.
     rows: &'a [LandmarkRow],
+    is_near_a_hazard: bool,
 }
 
 /// Where a search is heading, and how it estimates the rest of the way.
@@ -230,6 +234,11 @@ impl<'a, 'm> Exploration<'a, 'm> {
             tile,
             first_node,
             rows: view.graph.landmarks.rows_of(key, tile),
+            is_near_a_hazard: self
+                .graph
+                .hazards
+                .iter()
+                .any(|it| geometry::overlap(it.bounds(), NavigationGraph::reach_of(key))),
         });
         self.tile_indices.insert(key, index);
         Some(index)
@@ -282,7 +291,7 @@ impl<'a, 'm> Exploration<'a, 'm> {
     #[inline]
     fn expand(&mut self, settled: SettledNode) {
         let own = self.labels.step_to(settled.node).tile;
-        let VisitedTile { tile, first_node, .. } = self.tiles[own as usize];
+        let VisitedTile { tile, first_node, is_near_a_hazard, .. } = self.tiles[own as usize];
         for (number, arc) in (0..).zip(tile.arcs(settled.node - first_node)) {
             let (to_tile, index) = match tile.outside(arc) {
                 None => (own, arc.to),
@@ -294,7 +303,15 @@ impl<'a, 'm> Exploration<'a, 'm> {
                     (other, index)
                 }
             };
-            let cost = settled.cost + arc.cost;
+            let mut cost = settled.cost + arc.cost;
+            if is_near_a_hazard {
+                cost += self
+                    .graph
+                    .hazards
+                    .iter()
+                    .map(|it| it.cost_of(tile.edge(arc).ends))
+                    .sum::<f32>();
+            }
             if cost < self.labels.cost_to_beat(self.tiles[to_tile as usize].first_node + index)
                 && (!arc.is_link
                     || self.may_cross(tile.edge(arc), arc.is_reversed != self.is_backward))

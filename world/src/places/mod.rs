@@ -153,6 +153,13 @@ impl Place {
         self.hours.is_none_or(|[opens, closes]| time.is_between(opens, closes))
     }
 
+    /// Returns the seconds on the game clock from this time of day until the place closes, if it does.
+    pub fn seconds_until_closing(&self, time: TimeOfDay) -> Option<u32> {
+        const DAY: u32 = 24 * 3600;
+        let [_, closes] = self.hours.filter(|[opens, closes]| opens != closes)?;
+        Some(if self.is_open(time) { (closes.seconds() + DAY - time.seconds()) % DAY } else { 0 })
+    }
+
     /// Builds a place that faces `heading` from its definition.
     fn new(place: &PlaceDef, settings: &Settings, heading: f32) -> Self {
         let kind = &settings.scenario[&place.kind];

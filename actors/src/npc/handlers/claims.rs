@@ -22,7 +22,7 @@ fn signal_granted(npc: &mut Npc, index: usize, task: TaskKey, turn: &mut TurnCon
         Some(Token::CoverSpot(spot)) => scenario_point(IVec3::from(spot).as_vec3(), 0.0),
         Some(Token::Seat(vehicle, _)) => match turn.fleet().get(vehicle) {
             Some(vehicle) => scenario_point(
-                vehicle.door(grant.slot, world.settings.world.drive_on),
+                vehicle.door(grant.slot, world),
                 vehicle.kinematics.facing.to_angle(),
             ),
             None => scenario_point(turn.position(), 0.0),

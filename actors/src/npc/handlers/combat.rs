@@ -6,6 +6,7 @@
 use actix::Handler;
 use glam::{Vec2, Vec3};
 use townsfolk_content::CombatSettings;
+use townsfolk_messages::perception::BRAWLED;
 use townsfolk_messages::{
     channel::Channel,
     combat::{AttackAttempt, AttackResult, DEFENDED, Wounded},
@@ -45,9 +46,7 @@ fn resolve_attack(
     let line_of_fire = [from + Vec3::Z * EYE_HEIGHT, here + Vec3::Z * height];
     let share_of_reach = here.distance(from) / (wield.reach + lunge);
     let hit_chance = hit_chance * if wield.ranged { 1.0 - scatter * share_of_reach } else { 1.0 };
-    if share_of_reach > 1.0
-        || !turn.world_situation().is_line_clear(line_of_fire)
-        || !turn.random.chance(hit_chance)
+    if share_of_reach > 1.0 || !turn.is_line_clear(line_of_fire) || !turn.random.chance(hit_chance)
     {
         return AttackResult::Missed;
     }
@@ -100,11 +99,32 @@ impl Handler<Wounded> for Npc {
 
     /// The sender is this NPC's victim. Wounding or killing it is an action that others can
     /// witness.
-    fn handle(&mut self, Wounded { faction, is_fatal }: Wounded, turn: &mut TurnContext) {
+    fn handle(
+        &mut self,
+        Wounded { faction, is_fatal, is_unarmed, is_self_defence }: Wounded,
+        turn: &mut TurnContext,
+    ) {
         if !self.record.vitals.is_dead() {
             let victim = FactionMember { agent: turn.sender, faction };
-            let act = if is_fatal { KILLED } else { DEALT_DAMAGE };
-            crimes::emit_action(&mut self.record, act, Some(victim), turn);
+            let memory = self.record.edit_perception(turn);
+            if !is_self_defence {
+                memory.note_victim(victim.agent, turn.now);
+            }
+            let act = match (is_fatal, is_unarmed) {
+                (true, _) => KILLED,
+                (_, true) => BRAWLED,
+                _ => DEALT_DAMAGE,
+            };
+            if is_fatal {
+                memory.note_body(victim.agent);
+            }
+            crimes::emit_action_in_context(
+                &mut self.record,
+                act,
+                Some(victim),
+                is_self_defence,
+                turn,
+            );
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use actix::Handler;
 use glam::Vec3;
+use townsfolk_messages::impact::Footing;
 use townsfolk_messages::{
     Tag,
     channel::{self, Channel, Origin},
     impact::{Blow, Impact},
     interrupt::Interrupt,
 };
+use townsfolk_world::bodies::Presence;
 
 use super::responses;
 use crate::{
@@ -19,13 +21,23 @@ use crate::{
 /// Metres back along a blow's direction at which the victim assumes the attacker to be.
 const ASSUMED_ATTACKER_DISTANCE: f32 = 2.0;
 
+/// The seconds that a vehicle takes to pass over someone.
+const ONE_COLLISION: f32 = 4.0;
+
+/// A body that is slower than this, in metres a second, lies still or crawls.
+const LYING_STILL: f32 = 0.5;
+
 impl Handler<Blow> for Npc {
     type Result = ();
 
     /// Takes the blow of a vehicle that runs the NPC over. A vehicle overlaps its victim for
-    /// several ticks, so an NPC that is already reacting is not struck again.
+    /// several ticks, so an NPC that is already reacting is struck again only once it lies still.
     fn handle(&mut self, blow: Blow, turn: &mut TurnContext) {
-        if !self.record.is_incapacitated() && self.record.vehicle_seat().is_none() {
+        let lies_still = self.record.vitals.footing == Footing::Down
+            && turn.pose().velocity.length() < LYING_STILL
+            && self.runner.interrupts().is_none_or(|it| it.run_over_until <= turn.now);
+        if (lies_still || !self.record.is_incapacitated()) && self.record.vehicle_seat().is_none() {
+            self.runner.interrupts_mut().run_over_until = turn.tick_after(ONE_COLLISION);
             take_blow(self, &blow, turn);
         }
     }
@@ -48,6 +60,7 @@ pub(super) fn take_blast(npc: &mut Npc, interrupt: &Interrupt, turn: &mut TurnCo
     let at_chest = |point: Vec3| point + Vec3::Z * health::CHEST_HEIGHT;
     if nearness <= 0.0
         || npc.record.is_player()
+        || npc.record.presence() == Presence::Indoors
         || npc.record.vitals.is_dead()
         || !ground.is_line_clear(at_chest(interrupt.position), at_chest(turn.position()))
     {
@@ -83,7 +96,11 @@ pub(super) fn react_to_impact(npc: &mut Npc, impact: Impact, turn: &mut TurnCont
         runner.start_task(Channel::Primary, task, rank.into(), record, turn);
     }
     runner.interrupts_mut().impact = None;
-    if let Some(kind) = weapon.stimulus.as_ref().map(|name| &settings.stimulus[name]) {
+    // Someone who has picked a fight expects blows.
+    let has_picked_a_fight = record.awareness().is_some_and(|it| it.marked_by.is_some());
+    if let Some(kind) = weapon.stimulus.as_ref().map(|name| &settings.stimulus[name])
+        && !has_picked_a_fight
+    {
         let interrupt = Interrupt::new(Tag::new(&kind.tag), source, kind.strength);
         responses::respond_to(npc, interrupt, turn);
     }

@@ -63,6 +63,7 @@ pub(super) fn on_lease_ended(
     runner.end_side_channels(|rank| rank.origin == Origin::Order, &exit, record, turn);
     if record.tasks.primary_origin().is_some_and(|origin| origin > Origin::Order) {
         runner.interrupts_mut().suspended = parked.map(|task| SuspendedTask {
+            children: Vec::new(),
             task,
             rank: Rank::default(),
             interrupted_by: Origin::Order,

@@ -5,6 +5,7 @@
 
 use actix::Handler;
 use townsfolk_content::AwarenessResponse;
+use townsfolk_messages::Tag;
 use townsfolk_messages::{
     Tick,
     alert::AlertUpdate,
@@ -12,6 +13,7 @@ use townsfolk_messages::{
     interrupt::Interrupt,
     perception::{CrimeMemory, Expose, Percept, PerceptSource, ThreatInfo},
 };
+use townsfolk_world::bodies::Presence;
 
 use super::{impacts, responses};
 use crate::{
@@ -31,10 +33,29 @@ fn perceiver<'a>(npc: &'a Npc, turn: &'a TurnContext) -> Option<Perceiver<'a>> {
     Perceiver::new(turn.agent, &npc.record, turn.pose(), surroundings)
 }
 
+/// Whether the NPC is asleep, and the stimulus is too faint to wake it.
+fn sleeps_through(npc: &Npc, interrupt: &Interrupt, turn: &TurnContext) -> bool {
+    interrupt.strength < turn.static_data.world.settings.senses.wake && npc.record.is_asleep()
+}
+
 /// Takes a stimulus's blast, and responds to the stimulus itself. Returns whether the response
 /// table has a row for it.
 fn react_to_stimulus(npc: &mut Npc, interrupt: Interrupt, turn: &mut TurnContext) -> bool {
+    if npc.record.presence() == Presence::Indoors {
+        let settings = &turn.static_data.world.settings;
+        let muffled = Tag::new(&settings.stimulus[&settings.senses.indoors].tag);
+        let is_heeded = responses::has_row_for(npc, interrupt.kind, turn);
+        return is_heeded
+            && responses::respond_to(
+                npc,
+                Interrupt::new(muffled, interrupt.position, interrupt.strength),
+                turn,
+            );
+    }
     impacts::take_blast(npc, &interrupt, turn);
+    if npc.record.is_a_body() || sleeps_through(npc, &interrupt, turn) {
+        return false;
+    }
     responses::respond_to(npc, interrupt, turn)
 }
 
@@ -47,7 +68,13 @@ fn react_to_threat(
     has_stimulus_row: bool,
     turn: &mut TurnContext,
 ) {
+    let has_stared = npc.record.awareness().is_some_and(|it| it.last_response.is_some());
     let wanted = match awareness::wanted_response(&npc.record, turn) {
+        AwarenessResponse::Stare
+            if has_stared && crimes::unreported(&npc.record, turn).is_some() =>
+        {
+            AwarenessResponse::Report
+        }
         AwarenessResponse::Nothing if crimes::unreported(&npc.record, turn).is_some() => {
             AwarenessResponse::Report
         }
@@ -67,7 +94,9 @@ fn react_to_threat(
         && threat_info.position.distance(turn.position())
             > turn.static_data.world.settings.alert.call_radius;
     let is_redundant = matches!(wanted, AwarenessResponse::Afraid | AwarenessResponse::Flee)
-        && (has_stimulus_row || is_distant_hearsay && !is_new);
+        && (has_stimulus_row
+            || npc.record.presence() == Presence::Indoors
+            || is_distant_hearsay && !is_new);
     match threat_interrupt(wanted, threat_info).filter(|_| !is_redundant) {
         Some(interrupt) if is_new => _ = responses::respond_to(npc, interrupt, turn),
         Some(interrupt) => _ = responses::respond_silently(npc, interrupt, turn),
@@ -106,7 +135,9 @@ impl Handler<Percept> for Npc {
     fn handle(&mut self, percept: Percept, turn: &mut TurnContext) {
         let has_stimulus_row =
             percept.interrupt.is_some_and(|interrupt| react_to_stimulus(self, interrupt, turn));
-        if awareness::perceive(&mut self.record, &percept, turn) {
+        let is_missed = percept.source == PerceptSource::Hearing
+            && percept.interrupt.is_some_and(|it| sleeps_through(self, &it, turn));
+        if !is_missed && awareness::perceive(&mut self.record, &percept, turn) {
             react_to_threat(self, &percept, has_stimulus_row, turn);
         }
     }

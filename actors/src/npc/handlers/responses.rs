@@ -27,6 +27,15 @@ pub(super) fn respond_to(npc: &mut Npc, interrupt: Interrupt, turn: &mut TurnCon
     outcome.is_some()
 }
 
+/// Whether the response table has a row for this NPC and this kind of stimulus.
+pub(super) fn has_row_for(
+    npc: &Npc,
+    stimulus: townsfolk_messages::Tag,
+    turn: &TurnContext,
+) -> bool {
+    response_row_for(&npc.record, stimulus, turn).is_some()
+}
+
 /// Responds to an interrupt without telling the host. Returns `None` if the response table has no
 /// row for the interrupt, and otherwise what [`adjudicate`] returns.
 pub(super) fn respond_silently(

@@ -31,6 +31,11 @@ fn is_at_leisure(Npc { runner, record }: &Npc) -> bool {
         && runner.primary_tasks().all(|task| task.task().is_at_leisure())
 }
 
+/// The place whose call the NPC awaits in a task that no invitation may replace, such as an order.
+fn ordered_to_await(npc: &Npc) -> Option<&str> {
+    npc.runner.primary_tasks().last()?.task().awaited_place().filter(|_| !is_at_leisure(npc))
+}
+
 /// Whether the NPC accepts an invitation to a task that would run with this origin.
 fn accepts_invitation(npc: &Npc, origin: Origin) -> bool {
     let record = &npc.record;
@@ -69,9 +74,9 @@ impl Handler<Call> for Npc {
             self.runner.interrupts().is_some_and(|state| state.volunteered_until > turn.now);
         let may_come = !self.record.is_uninterruptible()
             || self.record.appointment().is_some_and(|it| it.venue == Venue::Place(place));
+        let name = &turn.static_data.world.places.get(place).name;
         if !has_volunteered
-            && may_come
-            && is_at_leisure(self)
+            && (may_come && is_at_leisure(self) || ordered_to_await(self) == Some(name))
             && self.record.situation(turn).may_use(place)
         {
             self.runner.interrupts_mut().volunteered_until = turn.now + VOLUNTEER_WAIT_TICKS;
@@ -86,6 +91,14 @@ impl Handler<Invite> for Npc {
     type Result = ();
 
     fn handle(&mut self, Invite { task, origin }: Invite, turn: &mut TurnContext) {
+        if origin == Origin::Scenario
+            && ordered_to_await(self)
+                .is_some_and(|it| task.parameters().get("place") == Some(&it.into()))
+        {
+            let signal = || Signal::Invited(task.clone());
+            self.runner.offer_signal(Some(Channel::Primary), signal, &mut self.record, turn);
+            return;
+        }
         let task = build_task(&turn.static_data, &task);
         let origin = if task.task().is_physical() { Origin::Physical } else { origin };
         if accepts_invitation(self, origin) {

@@ -146,6 +146,7 @@ impl ThreatAwareness {
         } else {
             self.threat_info = new;
             self.last_seen = None;
+            self.last_hurt = None;
         }
         let (value, cap) = self.value_after(percept, &world.settings);
         // A sighting too weak to raise the meter this far does not keep it from decaying either.
@@ -240,6 +241,10 @@ impl ThreatAwareness {
         let rules = &profiles.of(identity).perception;
         let by_level =
             [AwarenessResponse::Nothing, rules.on_curious, rules.on_suspicious, rules.on_alert];
+        let is_petty =
+            profiles.crime(self.threat_info.act) == Crime::Petty && self.last_hurt.is_none();
+        let has_surrendered = self.threat_info.has_surrendered;
+        let is_a_creature = identity.is_some_and(|it| it.is_creature);
         match by_level[self.level as usize] {
             _ if self.marked_by.is_some() => AwarenessResponse::Nothing,
             AwarenessResponse::Angry | AwarenessResponse::Challenge
@@ -247,10 +252,14 @@ impl ThreatAwareness {
             {
                 AwarenessResponse::Investigate
             }
-            AwarenessResponse::Angry
-                if rules.keeps_order && profiles.crime(self.threat_info.act) == Crime::Petty =>
-            {
+            AwarenessResponse::Angry if rules.keeps_order && (is_petty || has_surrendered) => {
                 AwarenessResponse::Challenge
+            }
+            AwarenessResponse::Angry if has_surrendered && !is_a_creature => {
+                AwarenessResponse::Nothing
+            }
+            AwarenessResponse::Afraid | AwarenessResponse::Flee if is_petty && !is_a_creature => {
+                AwarenessResponse::Stare
             }
             response => response,
         }

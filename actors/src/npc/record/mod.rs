@@ -16,7 +16,9 @@ mod request;
 mod snapshot;
 mod tasks;
 
+use crate::task::KNOCKED_OUT;
 use std::{cell::OnceCell, sync::Arc};
+use townsfolk_messages::request::Question;
 
 pub use awareness::ThreatAwareness;
 pub(crate) use claims::PlaceClaim;
@@ -46,6 +48,9 @@ use crate::{blackboard::Situation, routine::RoutineState, turn::TurnContext};
 
 /// The fraction of full health that an essential NPC keeps, unless the host kills it.
 pub(super) const MIN_ESSENTIAL_HEALTH: f32 = 0.01;
+
+/// The cue of the animation that a sleeper plays.
+const SLEEP_CUE: &str = "sleep";
 
 /// Everything about an NPC that a failure or an unload must not lose.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -235,6 +240,28 @@ impl NpcRecord {
         self.lease().is_none() && self.hosted_since().is_none() && !self.vitals.is_dead()
     }
 
+    /// The tick at which the NPC next heals or restocks, if it needs to.
+    pub(super) fn next_recovery(&self) -> Option<Tick> {
+        Some(self.perception.as_ref()?.recovery?.0)
+    }
+
+    /// Whether the NPC lies in a bed or the like, or plays the animation of sleep.
+    pub fn is_asleep(&self) -> bool {
+        let is_sleep = |it: &OpenRequest| matches!(&it.question, Question::Play { cue, .. } if cue == SLEEP_CUE);
+        self.vitals.footing == Footing::Steady && self.motion.current().posture == Posture::Lying
+            || self.requests().iter().any(is_sleep)
+    }
+
+    /// Whether the NPC lies dead or knocked out.
+    pub fn is_a_body(&self) -> bool {
+        self.vitals.is_dead()
+            || self.vitals.footing == Footing::Down && self.tasks.is_running(KNOCKED_OUT)
+    }
+
+    pub(crate) fn has_hands_up(&self) -> bool {
+        self.motion.current().posture == Posture::HandsUp
+    }
+
     /// Whether the NPC is off balance, down or dead, or is running a physical reaction.
     pub(super) fn is_incapacitated(&self) -> bool {
         self.vitals.footing != Footing::Steady
@@ -270,7 +297,7 @@ impl NpcRecord {
 
     /// The next tick at which something in the record is due: a request's deadline, the end of a
     /// kept point or of the lease, a replanning of the routine, or a step in the decay of
-    /// awareness.
+    /// awareness or in healing.
     pub fn next_alarm(&self) -> Tick {
         let deadlines = self.requests().iter().map(|request| request.deadline);
         deadlines
@@ -278,6 +305,7 @@ impl NpcRecord {
             .chain(self.lease().map(|lease| lease.until))
             .chain(self.routine.as_ref().map(|routine| routine.alarm))
             .chain(self.awareness().map(ThreatAwareness::next_decay))
+            .chain(self.next_recovery())
             .min()
             .unwrap_or(Tick::NEVER)
     }

@@ -7,6 +7,8 @@
 mod selection;
 mod stepping;
 
+use super::interrupts::Departure;
+pub(crate) use selection::RETRY_PAUSE;
 use selection::SelectionState;
 pub(super) use selection::{response_rank, response_row_for, threat_interrupt};
 use serde::{Deserialize, Serialize};
@@ -106,10 +108,21 @@ impl TaskRunner {
         self.primary_tasks().find_map(|task| task.task().resume())
     }
 
+    /// The resumed states of the children of [that task](Self::task_to_resume).
+    fn children_to_resume(&self) -> Vec<TaskBox> {
+        let from_the_first =
+            self.primary_tasks().map(|it| it.task().resume()).skip_while(Option::is_none);
+        from_the_first.skip(1).map_while(|it| it).collect()
+    }
+
     /// Makes the tasks of a deserialised runner runnable, and returns those that no longer can run.
     pub fn restore_tasks(&mut self, registry: &TaskRegistry) -> Vec<LostTask> {
         let suspended = self.interrupts.as_mut().and_then(|state| state.suspended.as_mut());
-        let tasks = self.stack.iter_mut().chain(suspended.map(|suspended| &mut suspended.task));
+        let tasks = self.stack.iter_mut().chain(
+            suspended
+                .into_iter()
+                .flat_map(|it| std::iter::once(&mut it.task).chain(&mut it.children)),
+        );
         tasks.filter_map(|task| registry.restore(task)).collect()
     }
 }
@@ -232,13 +245,16 @@ impl TaskRunner {
         let may_resume = old_rank.origin < Origin::Order
             && rank.origin > Origin::Scenario
             && !record.vitals.is_dead();
+        let was_returning = self.note_departure(rank, old_rank, turn);
         if may_resume
+            && !was_returning
             && self.suspended().is_none()
             && let Some(task) = self.task_to_resume()
         {
             record.edit(turn).claims.keep_points_for_resume(turn);
+            let children = self.children_to_resume();
             self.interrupts_mut().suspended =
-                Some(SuspendedTask { task, rank: old_rank, interrupted_by: rank.origin });
+                Some(SuspendedTask { task, children, rank: old_rank, interrupted_by: rank.origin });
         }
         if rank.origin == Origin::Physical {
             let cause = self.cause();
@@ -253,10 +269,27 @@ impl TaskRunner {
         left_place
     }
 
+    /// Notes where a response or a blow has found the NPC. Any other interruption takes it off its post.
+    /// Returns whether the NPC was on its way back to one.
+    fn note_departure(&mut self, rank: Rank, old_rank: Rank, turn: &TurnContext) -> bool {
+        let earlier = self.existing_interrupts_mut().and_then(|it| it.departure.take());
+        let was_returning = earlier.as_ref().is_some_and(|it| it.is_returning);
+        if matches!(rank.origin, Origin::Response | Origin::Physical) {
+            let has_a_post = old_rank.origin < Origin::Order
+                && self.primary_tasks().last().is_some_and(|it| it.task().holds_a_post());
+            let post_heading = has_a_post.then(|| turn.pose().heading);
+            let here = Departure { position: turn.position(), post_heading, is_returning: false };
+            self.interrupts_mut().departure =
+                Some(earlier.map_or(here, |it| Departure { is_returning: false, ..it }));
+        }
+        was_returning
+    }
+
     /// Drops the queued responses, the suspended task, and the points that were kept for that task.
     pub fn drop_pending_tasks(&mut self, record: &mut NpcRecord, turn: &mut TurnContext) {
         let Some(interrupts) = &mut self.interrupts else { return };
         interrupts.clear_queue();
+        interrupts.departure = None;
         if interrupts.suspended.take().is_some() {
             // A mission's points are kept until `Tick::NEVER`, and must stay.
             let before_never = Tick(u64::MAX - 1);

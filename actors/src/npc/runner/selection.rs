@@ -1,8 +1,8 @@
 //! Decides what an NPC does next when one of its channels has come free.
 //!
 //! The primary channel takes the first of these that applies: a physical reaction, a queued
-//! response, a response to a threat or a crime that the NPC is still aware of, the suspended task,
-//! the population's assignment, and the default behaviour. A side channel only takes a queued
+//! response, a response to a threat or a crime that the NPC is still aware of, the way back to its post, the
+//! suspended task, the population's assignment, and the default behaviour. A side channel only takes a queued
 //! response.
 
 use townsfolk_content::AwarenessResponse;
@@ -30,7 +30,7 @@ use crate::{
 
 /// Seconds for which an NPC stands before it retries a default behaviour that ended as soon as it
 /// began.
-pub(super) const RETRY_PAUSE: f32 = 1.0;
+pub(crate) const RETRY_PAUSE: f32 = 1.0;
 
 /// The least seconds between two starts of the same response to a threat, if no new percept prompts
 /// it.
@@ -60,9 +60,14 @@ pub(super) fn primary_task(
     {
         return response;
     }
-    if let Some(SuspendedTask { task, rank, interrupted_by }) =
-        interrupts.as_mut().and_then(|interrupts| interrupts.suspended.take())
+    if let Some(task) = interrupts.as_mut().and_then(|it| it.way_back_to_post(turn.position())) {
+        return (build_task(&turn.static_data, &task), Rank::default());
+    }
+    if let Some(interrupts) = interrupts
+        && let Some(SuspendedTask { task, children, rank, interrupted_by }) =
+            interrupts.suspended.take()
     {
+        interrupts.resumed_children = children;
         let kept = record.claims.kept_point().map(|(place, point, _)| (place, point));
         turn.emit_event(EventData::Resumed { task: task.tag(), after: interrupted_by, kept });
         return (task, rank);
@@ -74,7 +79,7 @@ pub(super) fn primary_task(
         return (build_task(&turn.static_data, &task), channel::rank(Origin::Scenario, 0));
     }
     let task = match std::mem::replace(&mut state.has_tried_default, true) {
-        true => TaskBox::new(Idle { seconds: RETRY_PAUSE }),
+        true => TaskBox::new(Idle::for_seconds(RETRY_PAUSE)),
         false => default_behaviour(record, &turn.static_data),
     };
     (task, Rank::default())

@@ -175,7 +175,10 @@ impl TaskRunner {
             turn.report_fault(format!("tasks are nested over {MAX_DEPTH} deep"));
             return None;
         };
-        let child = build_next_task(child, turn)?;
+        let mut child = build_next_task(child, turn)?;
+        if let Some(interrupts) = self.existing_interrupts_mut() {
+            child = interrupts.resumed_or(child);
+        }
         let rank = record.task(parent)?.authority.rank;
         self.set_deadline(parent, within, turn);
         Some((self.open_task(key, child, rank.into(), record, turn), Signal::Started))
@@ -245,6 +248,7 @@ impl TaskRunner {
         if record.vitals.is_dead() && turn.effects.fault.is_none() {
             self.stop_for_death(record, turn);
         }
+        self.existing_interrupts_mut().into_iter().for_each(|it| it.resumed_children.clear());
         self.interrupts.take_if(|interrupts| interrupts.is_idle(turn.now));
     }
 

@@ -1,5 +1,5 @@
 //! Handles whatever has come due in an NPC's record: a replanning of the routine, the decay of
-//! awareness, the lapse of a kept point, a request's deadline, or the expiry of a mission's lease.
+//! awareness, a step of healing, the lapse of a kept point, a request's deadline, or the expiry of a mission's lease.
 //!
 //! The record has an alarm of its own, apart from the tasks' timer. So leases and requests run out
 //! on time whatever state the tasks are in.
@@ -21,6 +21,10 @@ pub fn handle_one_due_alarm(record: &mut NpcRecord, turn: &mut TurnContext) -> O
     }
     if record.awareness().is_some_and(|awareness| awareness.next_decay() <= now) {
         awareness::decay(record, turn);
+        return None;
+    }
+    if record.next_recovery().is_some_and(|tick| tick <= now) {
+        super::body::recovery::step(record, turn);
         return None;
     }
     if record.claims.iter().any(|held| held.kept_until.is_some_and(|until| until <= now)) {

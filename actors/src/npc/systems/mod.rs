@@ -8,7 +8,7 @@
 //! The folders group the systems by subject. `alarms` and `task_cleanup` span all subjects.
 
 pub mod alarms;
-mod body;
+pub(crate) mod body;
 mod daily_life;
 mod host;
 pub(crate) mod task_cleanup;

@@ -34,7 +34,10 @@ pub fn close_task(
     // for another route, and that walk is counted when it ends.
     let is_jammed =
         name == Tag::new(TRAVERSE) && exit.outcome == Outcome::Failed && exit.reason == "jammed";
-    turn.effects.trips_failed += u8::from(is_jammed);
+    if is_jammed {
+        turn.effects.trips_failed += 1;
+        turn.effects.walk_failure = "jammed";
+    }
     let channel = key.channel();
     turn.emit_event(EventData::TaskEnded { task: name, channel, exit: exit.clone() });
     if let Some((ticket, applied)) = authority.order {

@@ -1,6 +1,7 @@
 //! The view through which a task fights. It turns a fighter's style and weapons into a tactic, by
 //! rules that are tried in order and a weighted random choice of weapon.
 
+use crate::npc::systems::body::recovery;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -217,6 +218,14 @@ impl Combat<'_> {
         }
     }
 
+    /// The tactic by which the agent leaves a fight.
+    pub fn withdrawal(&self) -> Tactic {
+        let static_data = &self.turn.static_data;
+        let style = &static_data.sense_profiles.of(self.record.identity.as_deref()).style;
+        let task = style.fallback.as_ref().unwrap_or(&static_data.world.settings.combat.fallback);
+        Tactic { mode: CombatMode::Fallback, task: Some(task.clone()), ..Tactic::default() }
+    }
+
     /// Attacks someone with a weapon, which uses its ammunition and starts its cooldown. The host
     /// resolves the attack if it serves attacks, and otherwise the victim does. Returns false, and
     /// does nothing, if the agent does not have the weapon or its ammunition.
@@ -240,6 +249,13 @@ impl Combat<'_> {
         }
         let choice = style.abilities.iter().chain(&style.weapons).find(|it| it.weapon == weapon);
         self.start_cooldown(Tag::new(weapon), choice.map_or(0.0, |it| it.cooldown));
+        if wield.ammunition.is_some() {
+            recovery::begin(self.record, self.turn);
+        }
+        // A swing that misses starts a fight too.
+        if self.record.awareness().is_none_or(|it| it.last_hurt.is_none()) {
+            self.record.edit_perception(self.turn).note_victim(target, self.turn.now);
+        }
         if let Some(action) = &wield.action {
             let victim = FactionMember { agent: target, faction: self.turn.faction_of(target) };
             crimes::emit_action(

@@ -16,6 +16,12 @@ const DETOUR_FACTOR: f32 = 1.6;
 /// How many of the best candidates are tested for whether the agent can walk to them at all.
 const MAX_REACHABILITY_CHECKS: usize = 3;
 
+/// The most vehicles behind which one search looks for cover.
+const MAX_VEHICLES: usize = 3;
+
+/// The metres from a vehicle at which a person crouches. It allows for the rounding of the spot.
+const VEHICLE_BERTH: f32 = 0.9;
+
 /// Somewhere to crouch out of the line of fire. Claim it with
 /// [`Claims::cover`](crate::task::Claims::cover).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,14 +37,11 @@ pub struct Cover {
 impl Ways<'_> {
     /// Whether someone who crouches at `spot` is out of the line of fire from `threat`.
     pub fn is_sheltered(&self, spot: Vec3, threat: Vec3) -> bool {
-        !self
-            .turn
-            .world_situation()
-            .is_line_clear([threat + Vec3::Z * EYE_HEIGHT, spot + Vec3::Z * CROUCHED_HEIGHT])
+        !self.turn.is_line_clear([threat + Vec3::Z * EYE_HEIGHT, spot + Vec3::Z * CROUCHED_HEIGHT])
     }
 
     /// The nearest authored cover that the agent may use, followed by spots behind walls that are
-    /// not next to any of it. There are at most `cover.candidates` in all.
+    /// not next to any of it. Apart from those behind vehicles, there are at most `cover.candidates`.
     fn cover_candidates(&self, threat: Vec3) -> Vec<Cover> {
         let world = &self.turn.static_data.world;
         let here = self.turn.position();
@@ -61,6 +64,7 @@ impl Ways<'_> {
         authored.truncate(rules.candidates);
         let mut spots =
             world.ground.cover_spots(here, threat, rules.radius, rules.candidates - authored.len());
+        spots.extend(self.spots_behind_vehicles(threat));
         spots.retain(|&spot| {
             authored
                 .iter()
@@ -71,6 +75,26 @@ impl Ways<'_> {
             .into_iter()
             .map(|place| Cover { position: place.position, place: Some(place.name.clone()) });
         authored.chain(spots.into_iter().map(|position| Cover { position, place: None })).collect()
+    }
+
+    /// The spots on the far side of the nearest vehicles that stand and are not about to drive on.
+    fn spots_behind_vehicles(&self, threat: Vec3) -> Vec<Vec3> {
+        let here = self.turn.position();
+        let around =
+            self.turn.fleet().around(here, self.turn.static_data.world.settings.cover.radius);
+        let at_rest =
+            around.filter(|it| it.is_at_rest && (it.is_hosted || it.stop_reason.is_some()));
+        let mut outlines: Vec<_> = at_rest.map(|it| it.outline().grown(VEHICLE_BERTH)).collect();
+        outlines.sort_by_key(|it| it.middle.distance(here).to_bits());
+        let spots = outlines.into_iter().take(MAX_VEHICLES).flat_map(|outline| {
+            let far = -outline.to_local(threat).signum() * outline.half;
+            [
+                outline.point(far.x / 3.0, far.y),
+                outline.point(-far.x / 3.0, far.y),
+                outline.point(far.x, 0.0),
+            ]
+        });
+        spots.map(|spot| spot.truncate().round().extend(spot.z)).collect()
     }
 
     /// Whether a member of an enemy faction is within `cover.nearest` metres of a spot.
@@ -119,10 +143,8 @@ impl Ways<'_> {
             })?;
         }
         let spot = cover.position;
-        let can_shoot = || {
-            turn.world_situation()
-                .is_line_clear([spot + Vec3::Z * EYE_HEIGHT, threat + Vec3::Z * CHEST_HEIGHT])
-        };
+        let can_shoot =
+            || turn.is_line_clear([spot + Vec3::Z * EYE_HEIGHT, threat + Vec3::Z * CHEST_HEIGHT]);
         if range < rules.nearest
             || !self.is_sheltered(spot, threat)
             || band.is_some() && !can_shoot()
@@ -158,6 +180,7 @@ impl Ways<'_> {
         let blackboard = self.turn.blackboard.clone();
         let world = &static_data.world;
         let mut terrain = blackboard.closures.terrain(&static_data.world);
+        self.turn.searches.count += 1;
         let scored = self.cover_candidates(threat).into_iter().filter_map(|mut cover| {
             Some((self.cover_cost(&mut cover, threat, band, &mut terrain)?, cover))
         });

@@ -134,6 +134,12 @@ impl Day<'_> {
         self.record.routine.as_ref()?.inside.as_deref()
     }
 
+    /// Whether there is such a building, and no lock or rule keeps the agent out of its door.
+    pub fn may_enter(&self, building: &str) -> bool {
+        let building = self.turn.static_data.world.buildings.named(building);
+        building.is_some_and(|it| self.record.situation(self.turn).may_enter(it.door))
+    }
+
     /// Makes the agent count as inside a building until it next moves. Its body stays where it is,
     /// which should be at the door.
     pub fn go_inside(&mut self, building: &str) {

@@ -14,6 +14,12 @@ pub struct Health<'a> {
 }
 
 impl Health<'_> {
+    /// The content's usual reaction to a blow. A task that takes [`Signal::Hit`](crate::task::Signal::Hit)
+    /// can run it as a child, and so outlast the blow.
+    pub fn reaction(&self) -> townsfolk_messages::order::TaskSpec {
+        self.turn.static_data.world.settings.health.reaction.clone()
+    }
+
     /// The agent's health, armour and footing.
     pub fn vitals(&self) -> Vitals {
         self.record.vitals

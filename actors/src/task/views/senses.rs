@@ -2,6 +2,7 @@
 //! perceived.
 
 use std::sync::Arc;
+use townsfolk_messages::{combat::ROUSE, note::Note};
 
 use glam::Vec3;
 use townsfolk_messages::{
@@ -55,6 +56,13 @@ pub struct Threat {
     /// Whether this task is a response to the person's awareness, and the threat now calls for a
     /// different response.
     pub calls_for_another: bool,
+    /// Whether the target had its hands up when it was last perceived.
+    pub has_surrendered: bool,
+    /// Whether the target has hurt the person within `awareness.fresh` seconds.
+    pub has_hurt: bool,
+    /// Whether the chase has taken the person beyond its perception's `chase` limit, and the target is
+    /// farther out still.
+    pub is_beyond_the_limit: bool,
 }
 
 /// What the agent has perceived.
@@ -117,7 +125,26 @@ impl Senses<'_> {
             .filter(|&kind| world.tags.is_within(kind, Tag::new("Awareness")));
         let calls_for_another = responding_to.is_some()
             && responding_to != awareness::wanted_response(self.record, self.turn).tag();
+        let limit = self
+            .turn
+            .static_data
+            .sense_profiles
+            .of(self.record.identity.as_deref())
+            .perception
+            .chase;
+        let departure = self.interrupts.as_ref().and_then(|it| it.departure.as_ref());
+        let is_beyond_the_limit = limit.zip(departure).is_some_and(|(limit, it)| {
+            let own = it.position.distance(self.turn.position());
+            responding_to.is_some()
+                && own > limit
+                && it.position.distance(position) > own + world.settings.senses.close
+        });
         Some(Threat {
+            has_surrendered: awareness.threat_info.has_surrendered,
+            has_hurt: awareness
+                .last_hurt
+                .is_some_and(|it| since(it) <= world.settings.awareness.fresh),
+            is_beyond_the_limit,
             target,
             level: awareness.level,
             act,
@@ -145,9 +172,41 @@ impl Senses<'_> {
             position,
             perceived_at: now,
             is_identified: true,
+            has_surrendered: false,
         };
         awareness::mark_target(self.record, target, self.key, self.turn);
         self.turn.send(who, Expose);
+    }
+
+    /// Wakes the person whom the agent last found lying, if that person is only knocked out, is within
+    /// `metres`, and is neither an enemy nor a known culprit.
+    pub fn rouse_body(&mut self, metres: f32) {
+        let turn = &*self.turn;
+        let Some(&body) = self.record.perception.as_ref().and_then(|it| it.known_bodies.last())
+        else {
+            return;
+        };
+        let own = faction_tag(self.record.identity.as_deref());
+        let is_fit = |it: &&PerceptionTarget| {
+            it.member.agent == body
+                && it.pose.position.distance(turn.position()) <= metres
+                && turn.static_data.sense_profiles.relation(
+                    own,
+                    it.member.faction,
+                    &turn.blackboard,
+                ) != Relation::Enemy
+        };
+        let situation = turn.world_situation();
+        let mut bodies =
+            turn.perception_targets_around(turn.position(), metres).flat_map(|it| it.bodies());
+        let is_wanted = self
+            .record
+            .remembered_crimes(&situation)
+            .any(|it| it.threat_info.target.agent() == Some(body));
+        if bodies.any(|it| is_fit(&it)) && !is_wanted {
+            drop(bodies);
+            self.turn.send(body, Note { topic: ROUSE, value: 0 });
+        }
     }
 
     /// Keeps the agent's awareness from decaying for `seconds`.

@@ -10,6 +10,7 @@ use townsfolk_messages::{
     token::Token,
     vehicle::{DRIVER_SEAT, DriveGoal, LetMeOut, OpenDoor, Oust},
 };
+use townsfolk_world::ground::STEP_HEIGHT;
 
 use super::{Claims, Others};
 use crate::{
@@ -52,7 +53,7 @@ impl Vehicles<'_> {
                 .fleet()
                 .get(vehicle)
                 .filter(|it| seat < it.spec.handling.seats)?
-                .door(seat, self.turn.static_data.world.settings.world.drive_on),
+                .door(seat, &self.turn.static_data.world),
         )
     }
 
@@ -65,8 +66,15 @@ impl Vehicles<'_> {
         let door = self.door(vehicle, seat)?;
         let car = self.turn.fleet().get(vehicle)?;
         let mut terrain = self.turn.blackboard.closures.terrain(world);
-        let is_at_hand = here.distance(door) < car.spec.handling.length
-            && self.turn.world_situation().is_line_clear([here, door].map(|it| it + Vec3::Z));
+        let situation = self.turn.world_situation();
+        let is_open = |from: Vec3| {
+            let way = [vec![from], car.way_to_door(from, seat, world)].concat();
+            let is_clear = |leg: &[Vec3]| {
+                situation.is_line_clear([leg[0], leg[1]].map(|it| it + Vec3::Z * STEP_HEIGHT))
+            };
+            (from.z - door.z).abs() <= 2.0 * STEP_HEIGHT && way.windows(2).all(is_clear)
+        };
+        let is_at_hand = here.distance(door) < car.spec.handling.length && is_open(here);
         let beside = door + (door - car.kinematics.position).normalize_or_zero();
         let start = if is_at_hand {
             here
@@ -75,12 +83,9 @@ impl Vehicles<'_> {
                 .standing_room(beside, world.settings.walking.radius)
                 .unwrap_or_else(|| world.navigation.nearest(door).position)
         };
-        Some(
-            [start]
-                .into_iter()
-                .chain(car.way_to_door(start, seat, world.settings.world.drive_on))
-                .collect(),
-        )
+        // Where a wall is in the way of that, the walk itself must find the door, or fail.
+        let start = if is_open(start) { start } else { door };
+        Some([start].into_iter().chain(car.way_to_door(start, seat, world)).collect())
     }
 
     /// Whether a vehicle is standing still, outside any junction.

@@ -1,8 +1,15 @@
 //! The view through which a task searches for somewhere to go.
 
+use crate::perception::EYE_HEIGHT;
 use glam::Vec3;
+use std::sync::Arc;
+use townsfolk_world::nav::PathQuery;
 
 use crate::{npc::NpcRecord, turn::TurnContext};
+
+/// Two people whose heights differ by more than this many metres are on different floors, unless a slope
+/// lies between them.
+const SAME_FLOOR: f32 = 1.2;
 
 /// Searches for somewhere to go from where the agent stands. Each search has a bound on its work.
 pub struct Ways<'a> {
@@ -40,7 +47,53 @@ impl Ways<'_> {
         let position = self.turn.position();
         let world = &self.turn.static_data.world;
         let size = self.turn.bodies.size(self.turn.agent);
-        let spot = world.graph_for(size).escape(position, threat, length, &mut self.turn.random);
-        spot.map(|spot| world.ground.follow_slope(spot))
+        let is_beside =
+            |other: Vec3| world.ground.is_line_clear(position + Vec3::Z, other + Vec3::Z);
+        let shared = self.turn.searches.refuges_near([position, threat], is_beside);
+        let refuges = shared.filter(|_| size.is_none()).unwrap_or_else(|| {
+            let found: Arc<[_]> = world.graph_for(size).refuges(position, threat, length).into();
+            match size {
+                None => self.turn.searches.note_refuges([position, threat], found.clone()),
+                Some(_) => self.turn.searches.count += 1,
+            }
+            found
+        });
+        let refuge = refuges.get(self.turn.random.below(refuges.len()))?;
+        Some(world.ground.follow_slope(refuge.random_spot(&mut self.turn.random)))
+    }
+
+    /// Whether the region has made fewer than `senses.searches_per_tick` searches for an escape or for
+    /// cover in this tick. If not, a task should put its own off until the next.
+    pub fn may_search(&self) -> bool {
+        self.turn.searches.count < self.turn.static_data.world.settings.senses.searches_per_tick
+    }
+
+    /// Whether someone who stands at `other` is within `metres`, on the same floor, with no wall or
+    /// closed door between the two. A counter or a low fence does not part them.
+    pub fn is_within_reach(&self, other: Vec3, metres: f32) -> bool {
+        let here = self.turn.position();
+        let rise = (other.z - here.z).abs();
+        here.distance(other) <= metres
+            && rise <= SAME_FLOOR.max(here.truncate().distance(other.truncate()))
+            && self
+                .turn
+                .world_situation()
+                .is_line_clear([here, other].map(|it| it + Vec3::Z * EYE_HEIGHT))
+    }
+
+    /// The metres that the agent would walk to `to`, or `None` if it cannot get there. This plans a whole
+    /// route, so ask it once for a walk, and not at every step.
+    pub fn distance_to(&self, to: Vec3) -> Option<f32> {
+        let situation = self.record.situation(self.turn);
+        let query = PathQuery {
+            from: self.turn.position(),
+            to: townsfolk_content::clamp_position(to),
+            lateral_offset: 0.0,
+            size: self.turn.bodies.size(self.turn.agent),
+            closures: &self.turn.blackboard.closures,
+            may_pass: &|passage| situation.may_pass(passage),
+        };
+        let corners = situation.world.path(&query).ok()?;
+        Some(corners.windows(2).map(|it| it[0].distance(it[1])).sum())
     }
 }

@@ -63,6 +63,11 @@ impl EventLog {
         self.events.len()
     }
 
+    /// Returns the events from the one with this index on.
+    pub fn events_since(&self, first: usize) -> &[RawEvent] {
+        &self.events[first..]
+    }
+
     /// Takes the events out, so that the caller can read them while it emits more. The caller must
     /// [put them back](Self::put_back_events).
     pub fn take_events(&mut self) -> Vec<RawEvent> {

@@ -54,6 +54,7 @@ pub struct CityRuntime {
     pub static_data: Arc<StaticData>,
     pub host_channel: Arc<HostChannel>,
     pub log: EventLog,
+    pub troubles: crate::troubles::TroubleWatch,
 }
 
 /// The shared state of the city, borrowed for one step of a tick.

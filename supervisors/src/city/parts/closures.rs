@@ -1,6 +1,8 @@
 //! Keeps the blackboard's record of what is closed or open: locked links, blocked areas and doors.
 
 use std::sync::Arc;
+use townsfolk_messages::{Tag, interrupt::Stimulus};
+use townsfolk_world::nav::{Hazard, MAX_HAZARDS};
 
 use townsfolk_content::{LinkKind, geometry::Bounds};
 use townsfolk_messages::{PlaceId, fault::Supervisor};
@@ -18,6 +20,12 @@ use crate::{
     },
     region::RegionCommand,
 };
+
+/// The greatest radius of a hazard, in metres.
+const MAX_HAZARD_RADIUS: f32 = 200.0;
+
+/// A stimulus only prolongs a hazard if it lies within this many times that hazard's radius.
+const SAME_HAZARD: f32 = 1.1;
 
 /// Edits the locks, blocked areas and doors. They are on the blackboard, where the regions read
 /// them, so the part has no state that outlasts a tick's commands.
@@ -44,6 +52,51 @@ impl ClosureControl {
             let blocked = Arc::new(AreaSet::from(std::mem::take(&mut self.newly_blocked)));
             let command = || RegionCommand::RecheckRoutes(Some(blocked.clone()));
             regions.command_walkers_through(&blocked, &mut context.outbox, command);
+        }
+    }
+
+    /// Ends the hazards whose time is up, and makes or prolongs one for each lasting stimulus. Walkers whose
+    /// routes lead through a new one plan again.
+    pub fn update_hazards(
+        &mut self,
+        context: &mut CityContext,
+        regions: &Regions,
+        stimuli: &[Stimulus],
+    ) {
+        let now = context.now;
+        let world = context.world();
+        if context.blackboard.closures.hazards.iter().any(|it| it.until <= now) {
+            closures_mut(context).hazards.retain(|it| it.until > now);
+        }
+        let mut new = Vec::new();
+        for &Stimulus { kind, position: centre, radius, .. } in stimuli {
+            let mut kinds = world.settings.stimulus.values();
+            let Some(kind) = kinds.find(|it| it.hazard > 0.0 && Tag::new(&it.tag) == kind) else {
+                continue;
+            };
+            let hazard = Hazard {
+                centre,
+                radius: radius.min(MAX_HAZARD_RADIUS),
+                until: now + world.clock.ticks(kind.hazard),
+            };
+            let hazards = &mut closures_mut(context).hazards;
+            let is_the_same = |it: &&mut Hazard| {
+                it.centre.distance(centre) + hazard.radius <= it.radius * SAME_HAZARD
+            };
+            if let Some(same) = hazards.iter_mut().find(is_the_same) {
+                same.until = same.until.max(hazard.until);
+                continue;
+            }
+            hazards.push(hazard);
+            hazards.sort_by_key(|it| std::cmp::Reverse(it.until));
+            hazards.truncate(MAX_HAZARDS);
+            new.push(hazard.bounds());
+        }
+        if !new.is_empty() {
+            let areas = Arc::new(AreaSet::from(new));
+            regions.command_walkers_through(&areas, &mut context.outbox, || {
+                RegionCommand::ReplanRoutes(areas.clone())
+            });
         }
     }
 

@@ -60,6 +60,13 @@ impl Simulation {
     ) -> Result<(), ServiceError> {
         self.regions.update_summary(region, &mut report);
         self.state.totals += report.totals;
+        for incident in report.incidents {
+            self.runtime.troubles.note(
+                incident,
+                self.state.tick,
+                &self.runtime.static_data.world.clock,
+            );
+        }
         self.runtime.log.append(report.events, report.history);
         if let Some(auditor) = &mut self.auditor {
             let removed: Vec<_> = report.removed.iter().map(|&(agent, _)| agent).collect();

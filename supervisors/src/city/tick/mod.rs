@@ -11,6 +11,7 @@ mod prepare;
 mod requests;
 mod saving;
 mod traffic;
+mod traffic_troubles;
 mod world_change;
 
 use std::{
@@ -73,7 +74,12 @@ impl Simulation {
         }
         let mut simulation = Self {
             state,
-            runtime: CityRuntime { static_data, host_channel, log: EventLog::new() },
+            runtime: CityRuntime {
+                static_data,
+                host_channel,
+                log: EventLog::new(),
+                troubles: Default::default(),
+            },
             regions,
             world_source,
             recording: Supervised::default(),
@@ -219,6 +225,7 @@ impl Simulation {
             static_data: Some(self.runtime.static_data.clone()),
             tick: state.tick,
             totals: state.totals,
+            troubles: self.runtime.troubles.log().clone(),
             tier_counts,
             population_limit: state.population.limit(),
             unread_requests: host_channel.unread_requests.clone(),

@@ -101,6 +101,9 @@ impl Simulation {
         }
         let (mut context, parts) = self.state.split(&mut self.runtime);
         parts.closures.run(&mut context, |it, context| it.tell_walkers(context, &self.regions));
+        parts.closures.run(&mut context, |it, context| {
+            it.update_hazards(context, &self.regions, batch.stimuli())
+        });
         // Stimuli go last, so that they reach people where this tick's teleports have put them.
         parts.stimuli.run(&mut context, |it, context| {
             it.spread_stimuli(context, &parts.streaming, &parts.traffic, batch.stimuli())

@@ -28,7 +28,9 @@ impl Simulation {
         // The sectors contain their own panics. While they are away, the part cannot be restarted.
         let traffic = parts.traffic.unsupervised();
         let failures = traffic.step(&context, &parts.streaming, workers, is_watched)?;
+        let first_event = context.outbox.log.event_count();
         parts.traffic.run(&mut context, |it, context| it.follow_step(context, &parts.streaming));
+        self.note_traffic_troubles(first_event);
         failures.into_iter().try_for_each(|failure| self.handle_traffic_failure(failure))
     }
 

@@ -60,6 +60,7 @@ impl TickInputs {
             closures: &self.blackboard.closures,
             ghosts: &self.ghost_bodies,
             locator: &*self.directory,
+            vehicles: &*self.fleet,
         }
     }
 }

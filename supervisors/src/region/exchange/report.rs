@@ -39,6 +39,10 @@ pub struct RegionReport {
     pub removed: Vec<(AgentId, DespawnReason)>,
     /// The dead who have lain long enough to be removed.
     pub expired_corpses: Vec<AgentId>,
+    /// The people whose walks have failed, each with the reason.
+    pub failed_walks: Vec<(AgentId, std::borrow::Cow<'static, str>)>,
+    /// What may count as troubles.
+    pub incidents: Vec<crate::troubles::Incident>,
     /// The people who have got out of a vehicle.
     pub alighted: Vec<AgentId>,
     /// The people who are on or next to a road, whom the traffic must avoid.

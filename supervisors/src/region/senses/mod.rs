@@ -6,6 +6,7 @@
 mod target_index;
 
 use std::{cmp::Reverse, sync::Arc};
+use townsfolk_messages::interrupt::Interrupt;
 
 use glam::Vec3;
 pub use target_index::PerceptionTargetIndex;
@@ -79,7 +80,7 @@ pub fn sense(
         .take(MAX_ACTIONS_PER_TICK)
         .for_each(|(call, cause)| pass.deliver_backup_call(call, *cause));
     if inputs.has_perception_targets {
-        pass.look_for_targets();
+        pass.look_for_targets(runner.region);
     }
     pass.mail.into_iter().for_each(|envelope| runner.send(envelope));
 }
@@ -134,7 +135,9 @@ impl<'a> SensePass<'a> {
             percept: Arc::new(percept),
             cause,
         }));
-        !is_host_tested && self.world().is_line_clear(line, &self.inputs.blackboard.doors)
+        !is_host_tested
+            && self.world().is_line_clear(line, &self.inputs.blackboard.doors)
+            && !self.inputs.fleet.blocks_sight(line, self.inputs.now)
     }
 
     /// Sends each person outdoors an interrupt for each of the strongest stimuli that it hears.
@@ -156,6 +159,25 @@ impl<'a> SensePass<'a> {
                 cause: sounds[index].stimulus.cause,
                 mail: interrupt.into(),
             }));
+        }
+        self.hear_indoors(&sounds);
+    }
+
+    /// Sends each person inside a building the loudest of the sounds that come through its walls.
+    fn hear_indoors(&mut self, sounds: &[Sound]) {
+        let rules = &self.world().settings.senses;
+        let loud: Vec<_> =
+            sounds.iter().map(|it| it.stimulus).filter(|it| it.strength > rules.wake).collect();
+        for (to, pose) in self.bodies.indoors().take_while(|_| !loud.is_empty()) {
+            let strength = |it: &Stimulus| {
+                it.strength
+                    * (1.0 - it.position.distance(pose.position) / (it.radius * rules.muffle))
+            };
+            let heard = loud.iter().map(|it| (strength(it), it)).filter(|it| it.0 >= rules.wake);
+            if let Some((strength, it)) = heard.max_by(|a, b| a.0.total_cmp(&b.0)) {
+                let mail = Interrupt::new(it.kind, it.position, strength).into();
+                self.mail.push(Envelope { to, from: HOST, cause: it.cause, mail });
+            }
         }
     }
 
@@ -212,7 +234,7 @@ impl<'a> SensePass<'a> {
     ///
     /// Each person has one of 256 fixed phases, and each tick of `senses.interval` covers a range
     /// of them.
-    fn look_for_targets(&mut self) {
+    fn look_for_targets(&mut self, region: townsfolk_messages::RegionId) {
         let world = self.world();
         let now = self.inputs.now;
         let rules = &world.settings.senses;
@@ -229,11 +251,18 @@ impl<'a> SensePass<'a> {
         // Start at a random person, so that the budget does not always leave out the same ones.
         let start = Random::keyed([now.0]).below(perceivers.len());
         perceivers.rotate_left(start);
+        let around = || world.regions.neighbours(region).into_iter().chain([region]);
+        let has_bodies = !perceivers.is_empty()
+            && around().any(|it| {
+                self.inputs.perception_targets[it.index()]
+                    .as_ref()
+                    .is_some_and(|it| !it.bodies().is_empty())
+            });
         let budget = rules.lines_per_tick;
         let mut tested = 0;
         for id in perceivers {
             let Some(perceiver) =
-                self.perceiver(id).filter(|it| tested < budget && it.needs_to_look())
+                self.perceiver(id).filter(|it| tested < budget && it.needs_to_look(has_bodies))
             else {
                 continue;
             };

@@ -21,7 +21,7 @@ use crate::region::{AgentSlot, PerceptionSummary, agent::AgentTable};
 pub struct PerceptionTargetIndex {
     /// The people who have a faction. They are targets while they are in the near or the mid tier.
     with_faction: BTreeSet<AgentId>,
-    /// The people who are targets in every loaded tier: players, keepers of order, culprits, and
+    /// The people who are targets in every loaded tier: players, keepers of order, culprits, bodies, and
     /// faction members who are aware of a threat.
     always_visible: BTreeSet<AgentId>,
     /// The people who are aware of a threat, sorted by their sense phase.
@@ -59,6 +59,7 @@ impl PerceptionTargetIndex {
             &mut self.always_visible,
             id,
             is_noticed
+                || record.is_a_body()
                 || is_aware && has_a_faction
                 || record.is_player()
                 || static_data.sense_profiles.of(identity).perception.keeps_order,

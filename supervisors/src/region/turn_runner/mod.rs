@@ -283,6 +283,9 @@ impl<'a> TurnRunner<'a> {
     fn report_effects(&mut self, agent: AgentId) {
         let effects = &mut self.turn.effects;
         let report = &mut *self.report;
+        if effects.trips_failed > 0 {
+            report.failed_walks.push((agent, effects.walk_failure.into()));
+        }
         report.totals.trips_walked += u64::from(std::mem::take(&mut effects.trips_walked));
         report.totals.trips_failed += u64::from(std::mem::take(&mut effects.trips_failed));
         let dropped = u64::from(std::mem::take(&mut effects.notes_dropped));

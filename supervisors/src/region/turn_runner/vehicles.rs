@@ -2,6 +2,9 @@
 //! failed.
 
 use std::sync::Arc;
+use townsfolk_messages::{Tag, cause::initiative, interrupt::Interrupt};
+use townsfolk_traffic::HARMLESS_SPEED;
+use townsfolk_world::bodies::MoveResults;
 
 use townsfolk_actors::task::Seat;
 use townsfolk_messages::{
@@ -13,9 +16,25 @@ use townsfolk_world::outline::VehicleOutline;
 use super::TurnRunner;
 use crate::region::{Agent, AgentSlot, LifecycleState};
 
+/// The most metres that a slow vehicle pushes a person in one of its steps.
+const MAX_NUDGE: f32 = 0.3;
+
 impl TurnRunner<'_> {
-    /// Sends a blow to everyone whom a vehicle's outline touches.
+    /// Has those dive aside whom a vehicle comes at, and pushes people out of standing vehicles.
+    pub fn mind_vehicles(&mut self, results: &mut MoveResults) {
+        let settings = &self.static_data.world.settings;
+        let near_miss = &settings.stimulus[&settings.traffic.near_miss];
+        for (to, vehicle) in self.turn.bodies.mind_vehicles(&self.move_context(), results) {
+            let mail = Interrupt::new(Tag::new(&near_miss.tag), vehicle, near_miss.strength).into();
+            self.send(Envelope { to, from: HOST, cause: initiative(to, self.inputs.now), mail });
+        }
+    }
+
+    /// Sends a blow to everyone whom a vehicle's outline touches. A slow vehicle only pushes them.
     pub fn run_over(&mut self, outline: &VehicleOutline, blow: &Arc<Blow>, cause: Cause) {
+        if blow.velocity.is_some_and(|it| it.length() <= HARMLESS_SPEED) {
+            return self.turn.bodies.push_out_of(outline, MAX_NUDGE, &self.move_context());
+        }
         for to in self.turn.bodies.touched_by_vehicle(outline, &self.move_context()) {
             self.send(Envelope { to, from: HOST, cause, mail: blow.clone().into() });
         }
@@ -72,7 +91,7 @@ impl TurnRunner<'_> {
                 .inputs
                 .fleet
                 .get(vehicle)
-                .map(|it| it.door(index, world.settings.world.drive_on))
+                .map(|it| it.door(index, world))
                 .filter(|_| !has_teleported);
             let spot = door
                 .or(self.turn.bodies.pose(person).map(|pose| pose.position))

@@ -70,6 +70,11 @@ pub fn scrape(window: &Window) -> Reply {
             count.as_f64().map(|it| ("", it)),
         );
     }
+    counters(
+        to,
+        ("troubles", "kind", "Troubles since the town was started or loaded"),
+        frame.troubles().counts().into_iter().map(|(kind, count)| (kind, count as f64)),
+    );
     let quantiles = ["0.5", "0.99", "1"].into_iter().zip(health.tick_seconds);
     gauges(
         to,

@@ -105,7 +105,7 @@ pub(super) fn step_crowd(
 
 /// Whether the crowd moves this body in tick `now`.
 fn is_in_the_crowd(pose: &Pose, trip: &Trip, now: Tick) -> bool {
-    trip.kerb_wait_until <= now
+    trip.kerb_wait_until.max(trip.squeeze_until) <= now
         && pose.tier == Tier::Near
         && trip.crossing.is_none()
         && !trip.corners.is_empty()
@@ -303,7 +303,7 @@ fn take_shortcuts(corners: &mut Vec<Corner>, here: Vec3, radius: f32, terrain: &
 #[inline]
 fn drop_reached_corners(corners: &mut Vec<Corner>, here: Vec3, stride: f32) {
     let is_reached = |corner: &mut Corner| {
-        let is_detour = corner.kind == SegmentKind::Detour;
+        let is_detour = matches!(corner.kind, SegmentKind::Detour | SegmentKind::RoundVehicle);
         let range = if is_detour { HOMING_RANGE / 2.0 } else { CORNER_REACHED };
         corner.position.distance(here) < range.max(stride)
     };
@@ -319,7 +319,7 @@ fn set_desired_velocity(agent: &mut CrowdAgent, corner: Corner, trip: &Trip, sec
         distance < HOMING_RANGE && (trip.corners.len() == 1 || corner.kind == SegmentKind::Free);
     let slope_factor = (distance / corner.position.distance(here).max(1e-6)).max(0.7);
     agent.desired_direction = direction;
-    agent.avoids_walls = corner.kind != SegmentKind::Free;
+    agent.avoids_walls = !corner.kind.ignores_walls();
     agent.desired_speed =
         (trip.speed * slope_factor).min(if is_homing { distance / seconds } else { f32::MAX });
     agent.role = if is_homing { CrowdRole::Homing } else { CrowdRole::Walking };

@@ -1,6 +1,7 @@
 //! Gets a walker out of a pocket between standing people, or between a person and a wall, by adding
 //! two corners to its route. Steering cannot do this, since the way out leads away from the goal.
 
+use super::route_following::is_among_those_at_its_target;
 use glam::Vec3;
 use townsfolk_content::{Settings, geometry};
 
@@ -18,7 +19,7 @@ const MAX_DETOURS: u8 = 4;
 
 /// A person who stands ahead of a walker, with less than this many metres between their bodies,
 /// counts as blocking it.
-const BLOCKER_GAP: f32 = 0.3;
+pub(super) const BLOCKER_GAP: f32 = 0.3;
 
 /// The widths of the detours that are tried, in metres. Each is tried to the left and to the right.
 /// Round a large body, they are wider in proportion.
@@ -29,20 +30,22 @@ const SIDESTEPS: [f32; 4] = [0.9, 1.4, 2.0, 2.8];
 const DETOUR_RANGE: f32 = 2.0 * SIDESTEPS[3];
 
 /// Adds a detour to the route of a walker that is held up by somebody who stands in front of it.
+/// Returns true if the walker is held up, and has no detour.
 #[inline]
 pub(super) fn try_detour(
     bodies: &mut Bodies,
     index: usize,
     context: &MoveContext,
     terrain: &mut Terrain,
-) {
+) -> bool {
     let here = bodies.poses[index].position;
-    let Some(trip) = &bodies.move_states[index].trip else { return };
+    let Some(trip) = &bodies.move_states[index].trip else { return false };
     let radius = context.world.settings.body_radius(bodies.move_states[index].size);
-    if trip.crossing.is_none()
-        && trip.detours < MAX_DETOURS
+    let is_held_up = trip.crossing.is_none()
         && context.now.since(trip.progress.0) > context.world.clock.ticks(DETOUR_DELAY)
-        && here.distance(trip.target) > trip.within
+        && !is_among_those_at_its_target(bodies, trip, here, context);
+    if is_held_up
+        && trip.detours < MAX_DETOURS
         && let Some(corner) = trip.corners.last()
         && let Some(detour) = find_detour(
             bodies,
@@ -60,7 +63,9 @@ pub(super) fn try_detour(
         trip.reset_progress(context.now);
         trip.detours += 1;
         bodies.cover_route_of(index);
+        return false;
     }
+    is_held_up
 }
 
 /// Returns the two corners of the narrowest clear detour from `here` towards `corner`, or `None` if

@@ -4,6 +4,7 @@
 
 mod crowd_walking;
 mod detour;
+mod giving_way;
 mod kerb_check;
 mod passive_motion;
 mod route_following;
@@ -11,9 +12,14 @@ mod route_planning;
 mod stopping_spot;
 mod tier_assignment;
 mod unloaded_walking;
+mod vehicle_avoidance;
 
+use crate::outline::VehicleOutline;
+pub(super) use giving_way::end_giving_way;
+use glam::Vec3;
 pub use kerb_check::{RoadWatch, Walk};
 use townsfolk_messages::{AgentId, Tick, intent::Passage};
+pub(super) use vehicle_avoidance::NearbyVehicles;
 
 use super::{
     area_set::AreaSet,
@@ -39,7 +45,12 @@ impl Bodies {
         let terrain = &mut context.closures.terrain(context.world);
         route_planning::plan_routes(self, context, pathfinder, may_pass, terrain, results);
         crowd_walking::step_crowd(self, context, &mut results.crowd, terrain);
+        results.vehicles.refill(self, context);
         self.step_trips(context, terrain, traffic, results);
+        for pair in results.blocked.drain(..) {
+            giving_way::clear_the_way(self, pair, context, terrain);
+        }
+        giving_way::make_way_for_hosted(self, context, terrain);
         passive_motion::step_passive(self, context, terrain, results);
         let next_planning = route_planning::next_planning_tick(self, context);
         let moving = &self.poses[..self.moving_count()];
@@ -142,6 +153,24 @@ impl Bodies {
         route_planning::requeue_blocked(self, context, |id, trip, _| {
             trip.link.is_some_and(|(passage, is_reported)| !is_reported && !may_pass(id, passage))
         });
+    }
+
+    /// Pushes everyone whom a slow or standing vehicle overlaps up to `metres` out of it.
+    pub fn push_out_of(&mut self, outline: &VehicleOutline, metres: f32, context: &MoveContext) {
+        for id in self.touched_by_vehicle(outline, context) {
+            vehicle_avoidance::push_out(self, id, outline, metres, context);
+        }
+    }
+
+    /// Pushes people out of the standing vehicles that they are in. Returns those who must dive from a
+    /// vehicle that comes at them, each with the position of that vehicle.
+    pub fn mind_vehicles(
+        &mut self,
+        context: &MoveContext,
+        results: &mut MoveResults,
+    ) -> Vec<(AgentId, Vec3)> {
+        results.vehicles.refill(self, context);
+        vehicle_avoidance::mind_vehicles(self, context, &results.vehicles)
     }
 
     /// Makes walkers wait at the kerb if it is not safe to cross, and tells the traffic where

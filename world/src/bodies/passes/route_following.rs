@@ -1,6 +1,7 @@
 //! Moves mid and far bodies along their routes, and decides for every loaded walker whether it has
 //! arrived or is stuck.
 
+use super::{giving_way, vehicle_avoidance};
 use glam::Vec3;
 use townsfolk_messages::{
     Generational, Tick,
@@ -33,6 +34,9 @@ const CROWDED_PATIENCE_FACTOR: f32 = 6.0;
 /// The seconds without progress after which a walker that is close enough to its target stops.
 const NEAR_ENOUGH_AFTER: f32 = 1.5;
 
+/// A person within this many metres of a target is at that target.
+const ARMS_LENGTH: f32 = 1.0;
+
 /// The ticks between checks of the tier and region of a body that moves in every tick.
 const TIER_REASSIGN_TICKS: u64 = 8;
 
@@ -51,6 +55,7 @@ pub(super) fn step_trip(
     results: &mut MoveResults,
 ) {
     let id = bodies.ids[index];
+    let size = bodies.move_states[index].size;
     let pose = &mut bodies.poses[index];
     let Some(trip) = bodies.move_states[index].trip.as_deref_mut() else { return };
     if trip.passive_motion.is_some() {
@@ -66,6 +71,10 @@ pub(super) fn step_trip(
     if is_behind && trip.corners.last().is_some_and(|corner| corner.kind == SegmentKind::Open) {
         pose.position = terrain.follow_slope(pose.position);
     }
+    if pose.tier <= Tier::Mid && trip.is_walk() {
+        let radius = context.world.settings.body_radius(size);
+        vehicle_avoidance::undo_step_into_vehicle(pose, trip, radius, &results.vehicles);
+    }
     if let Some(traffic) = traffic {
         kerb_check::undo_dangerous_step(pose, trip, traffic, context.now);
     }
@@ -78,9 +87,14 @@ pub(super) fn step_trip(
     if is_tier_reassignment_due {
         tier_assignment::reassign_one(bodies, index, context);
         results.check_migration(id, position, context);
-        context.on_terrain(bodies.move_states[index].size, terrain, |terrain| {
+        context.on_terrain(size, terrain, |terrain| {
             stopping_spot::retarget_if_taken(bodies, index, context, terrain);
-            detour::try_detour(bodies, index, context, terrain);
+            vehicle_avoidance::plan_way_round(bodies, index, context, &results.vehicles, terrain);
+            if detour::try_detour(bodies, index, context, terrain) {
+                results
+                    .blocked
+                    .extend(giving_way::blocker_of(bodies, index, context).map(|it| [id, it]));
+            }
         });
     }
     if let Some(end) = check_progress(bodies, index, context, results) {
@@ -136,7 +150,38 @@ fn check_progress(
     }
     let Some(corner) = trip.corners.last() else { return Some(MoveEnd::Arrived) };
     record_progress(trip, here.distance(corner.position), context.now);
-    check_patience(trip, here, context)
+    let is_held_up =
+        context.now.since(trip.progress.0) as f32 * context.world.clock.step() > NEAR_ENOUGH_AFTER;
+    let outcome = check_patience(trip, here, context);
+    let trip = bodies.move_states[index].trip.as_deref()?;
+    match is_held_up && is_among_those_at_its_target(bodies, trip, here, context) {
+        true => Some(MoveEnd::Arrived),
+        false => outcome,
+    }
+}
+
+/// Whether a walker is as near to its target as it may stop, with no wall in between, and other people
+/// keep it from the target itself.
+pub(super) fn is_among_those_at_its_target(
+    bodies: &Bodies,
+    trip: &Trip,
+    here: Vec3,
+    context: &MoveContext,
+) -> bool {
+    let world = context.world;
+    let seconds_held_up = context.now.since(trip.progress.0) as f32 * world.clock.step();
+    // Earlier arrivals may fill the near side of the target, so the arrival radius grows with the
+    // wait, up to twice its size.
+    let near_enough =
+        trip.within * (1.0 + (seconds_held_up / world.settings.walking.patience).min(1.0));
+    let distance = here.distance(trip.target);
+    trip.link.is_none()
+        && distance <= near_enough
+        && trip.remaining_within(here, 1.5 * near_enough + ARMS_LENGTH).is_some()
+        && (distance <= ARMS_LENGTH
+            || trip.was_crowded
+            || world.regions.at(trip.target) != context.region
+            || bodies.is_anyone_standing_near(trip.target, ARMS_LENGTH, here))
 }
 
 /// Restarts the stuck timer if the body, `distance` metres from its next corner, has got nearer.
@@ -151,23 +196,13 @@ fn record_progress(trip: &mut Trip, distance: f32, now: Tick) {
     }
 }
 
-/// Returns `Arrived` for a body that is held up close to its target, and `Stuck` for one that has
-/// been held up elsewhere for too long or is going round in circles.
+/// Returns `Stuck` for a body that has been held up for too long, or is going round in circles.
 #[inline]
 fn check_patience(trip: &mut Trip, here: Vec3, context: &MoveContext) -> Option<MoveEnd> {
     let now = context.now;
     let step = context.world.clock.step();
     let patience = context.world.settings.walking.patience;
     let seconds_held_up = now.since(trip.progress.0) as f32 * step;
-    // Earlier arrivals may fill the near side of the target, so the arrival radius grows with the
-    // wait, up to twice its size.
-    let near_enough = trip.within * (1.0 + (seconds_held_up / patience).min(1.0));
-    if seconds_held_up > NEAR_ENOUGH_AFTER
-        && trip.link.is_none()
-        && here.distance(trip.target) <= near_enough
-    {
-        return Some(MoveEnd::Arrived);
-    }
     let longest_wait = patience * if trip.was_crowded { CROWDED_PATIENCE_FACTOR } else { 1.0 };
     trip.stuck_anchor.take_if(|(_, anchor)| anchor.distance(here) > MIN_DISPLACEMENT);
     let seconds_at_anchor = now.since(trip.stuck_anchor.get_or_insert((now, here)).0) as f32 * step;

@@ -1,5 +1,6 @@
 //! Plans routes for the bodies in the route queue, within a budget of work for each tick.
 
+use crate::nav::{Corner, Hazard, SegmentKind};
 use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Tick,
@@ -19,6 +20,22 @@ const MAX_HEADING_DISTANCE: f32 = 50.0;
 
 /// The planning budget for one tick, in routes, that all the remote regions of a large world share.
 const REMOTE_ROUTES_PER_TICK: f32 = 256.0;
+
+/// The metres round a person who will not make way that a walker's next route avoids.
+const BLOCKER_BERTH: f32 = 2.0;
+
+/// The number of corners on such a route that the walker does not cut.
+const FIXED_CORNERS: usize = 6;
+
+/// Keeps a walker from cutting the first corners of a route, which would lead back to its blocker.
+fn without_early_shortcuts(mut corners: Vec<Corner>) -> Vec<Corner> {
+    for corner in corners.iter_mut().rev().take(FIXED_CORNERS) {
+        if matches!(corner.kind, SegmentKind::Open | SegmentKind::Way) {
+            corner.kind = SegmentKind::Detour;
+        }
+    }
+    corners
+}
 
 /// Whether a region is remote, which means that it has no body in the near or the mid tier.
 fn is_remote(bodies: &Bodies) -> bool {
@@ -70,18 +87,27 @@ pub(super) fn plan_routes(
                 terrain.farthest_walkable(pose.position, direction, MAX_HEADING_DISTANCE, radius)
             });
         }
+        let with_blocker = trip.blocked_at.take().map(|centre| {
+            let mut closures = closures.clone();
+            closures.hazards.push(Hazard { centre: *centre, radius: BLOCKER_BERTH, until: now });
+            closures
+        });
         let query = PathQuery {
             from: pose.position,
             to: trip.target,
             lateral_offset: state.lateral_offset,
             size: state.size,
-            closures,
+            closures: with_blocker.as_ref().unwrap_or(closures),
             may_pass: &|passage| may_pass(id, passage),
         };
         let route = match pose.tier {
             Tier::Unloaded => pathfinder
                 .coarse_path(&query, world)
                 .map(|route| region_entry_corners(query.from, &route, context.region, world)),
+            _ if with_blocker.is_some() => {
+                let terrain = &mut query.closures.terrain_for(query.size, world);
+                pathfinder.route(&query, terrain, world).map(without_early_shortcuts)
+            }
             _ => context.on_terrain(query.size, terrain, |it| pathfinder.route(&query, it, world)),
         };
         match route {

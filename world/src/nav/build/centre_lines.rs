@@ -173,6 +173,7 @@ impl EdgeBuilder<'_, '_> {
         let has_overlay = self.terrain.ground().has_cost_overlay(line);
         let covered = has_overlay.then(|| self.terrain.walk_cost(line[0], line[1], 0.0)).flatten();
         edge.cost = covered.unwrap_or(edge.cost * stretch.way.cost);
+        edge.is_on_a_road = stretch.way.name.as_deref() == Some(crate::nav::CARRIAGEWAY);
         edge.room = (clearance - self.network.walkers.radius - VERGE).max(0.0);
 
         let edges = &mut self.network.edges;

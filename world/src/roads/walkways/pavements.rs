@@ -3,6 +3,7 @@
 //!
 //! All these ways meet at *pavement ends*, of which each arm of a junction has one on each side.
 
+use crate::nav::CARRIAGEWAY;
 use glam::Vec3;
 use townsfolk_content::{Layout, Settings, WayDef};
 
@@ -220,7 +221,9 @@ impl<'a> PavementBuilder<'a> {
             let section = CrossSection::of(road, settings);
             let width = 2.0 * section.half_width();
             if section.walking_cost > 0.0 {
+                let first = self.ways.len();
                 self.add_way(centre_line.clone(), width, section.walking_cost);
+                self.ways[first..].iter_mut().for_each(|way| way.name = Some(CARRIAGEWAY.into()));
             }
             let points = if centre_line.is_empty() { &road.points } else { centre_line };
             carriageways.push((Polyline::new(points.clone()), width));

@@ -1,5 +1,7 @@
 //! Applies blows and damage to an NPC's record, and ends what its death must end.
 
+use super::recovery;
+use crate::npc::systems::threats::crimes;
 use glam::{Vec2, Vec3};
 use townsfolk_content::HealthOwner;
 use townsfolk_messages::{
@@ -39,6 +41,7 @@ pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -
     let settings = &turn.static_data.world.settings;
     let weapon = &settings.weapon[&blow.weapon];
     let part = settings.health.part.of(impact.part);
+    let is_unarmed = weapon.unarmed;
     let [push_factor, damage_factor] = blow.force;
     impact.push = weapon.push * push_factor * part.push;
     let weapon_damage = (weapon.damage * damage_factor * part.damage
@@ -52,7 +55,11 @@ pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -
     impact.is_fatal = record.vitals.is_dead();
     if let Some(attacker) = blow.attacker.filter(|&attacker| attacker != turn.agent) {
         let faction = faction_tag(record.identity.as_deref());
-        turn.send(attacker, Wounded { faction, is_fatal: impact.is_fatal });
+        let is_self_defence = crimes::has_provoked(record, attacker, turn);
+        turn.send(
+            attacker,
+            Wounded { faction, is_fatal: impact.is_fatal, is_unarmed, is_self_defence },
+        );
     }
     impact
 }
@@ -113,6 +120,7 @@ fn set_harm(record: &mut NpcRecord, harm: f32, attacker: Option<AgentId>, turn: 
     let before = std::mem::replace(&mut record.edit(turn).vitals.harm, harm);
     if harm > before {
         turn.emit_event(EventData::Hurt { damage: harm - before, health: 1.0 - harm, attacker });
+        recovery::begin(record, turn);
     }
     if before < 1.0 && record.vitals.is_dead() {
         die(record, attacker, turn);

@@ -5,3 +5,4 @@ pub(crate) mod health;
 pub(crate) mod motion;
 pub(crate) mod physics;
 pub mod presence;
+pub(crate) mod recovery;

@@ -100,7 +100,10 @@ pub fn end_move(record: &mut NpcRecord, end: MoveEnd, turn: &mut TurnContext) ->
         match end {
             MoveEnd::AtLink(_) => {}
             MoveEnd::Arrived => turn.effects_mut().trips_walked += 1,
-            _ => turn.effects_mut().trips_failed += 1,
+            _ => {
+                turn.effects_mut().trips_failed += 1;
+                turn.effects.walk_failure = end.name();
+            }
         }
     }
     let reason = match end {

@@ -21,6 +21,11 @@ pub fn has(record: &NpcRecord, item: &str) -> bool {
     possessions(record).is_some_and(|owned| owned.contains_key(item))
 }
 
+/// How many of an item the NPC has.
+pub fn count(record: &NpcRecord, item: &str) -> u32 {
+    possessions(record).and_then(|owned| owned.get(item).copied()).unwrap_or(0)
+}
+
 /// Adds `count` of an item, or takes some away if `count` is negative. Returns how many the NPC
 /// then has.
 pub fn add_or_remove(

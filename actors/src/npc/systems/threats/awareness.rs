@@ -6,6 +6,7 @@ use townsfolk_messages::{
     channel::TaskKey,
     perception::{Percept, PerceptSource, ThreatInfo},
 };
+use townsfolk_messages::{event::EventData, perception::BODY};
 
 use super::crimes;
 use crate::{
@@ -17,6 +18,13 @@ use crate::{
 /// Returns whether the percept is about the threat that the NPC is now attending to.
 pub fn perceive(record: &mut NpcRecord, percept: &Percept, turn: &mut TurnContext) -> bool {
     let new = percept.threat_info;
+    if let Some(body) = percept.body
+        && !record.vitals.is_dead()
+        && record.edit_perception(turn).note_body(body)
+        && new.act == BODY
+    {
+        turn.emit_event(EventData::BodyFound(body));
+    }
     if new.threat <= 0.0 || record.vitals.is_dead() || turn.blackboard.is_pardoned(&new) {
         return false;
     }

@@ -1,6 +1,7 @@
 //! Broadcasts an NPC's actions for others to witness, and keeps its memory of the crimes of others.
 
 use townsfolk_content::Crime;
+use townsfolk_messages::{AgentId, Tick};
 use townsfolk_messages::{
     Tag,
     city_request::CityRequest,
@@ -17,6 +18,27 @@ pub fn emit_action(
     victim: Option<FactionMember>,
     turn: &mut TurnContext,
 ) {
+    emit_action_in_context(record, act, victim, false, turn);
+}
+
+/// Whether the NPC has itself to blame for a blow from `attacker`, because it struck first. Nobody may
+/// defend itself against a keeper of order.
+pub(crate) fn has_provoked(record: &NpcRecord, attacker: AgentId, turn: &TurnContext) -> bool {
+    let world = &turn.static_data.world;
+    let since =
+        Tick(turn.now.0.saturating_sub(world.clock.ticks(world.settings.crime.self_defence)));
+    !turn.static_data.sense_profiles.of(record.identity.as_deref()).perception.keeps_order
+        && record.perception.as_ref().is_some_and(|it| it.has_attacked(attacker, since))
+}
+
+/// As [`emit_action`], for an action that is no crime if it `is_self_defence`.
+pub(crate) fn emit_action_in_context(
+    record: &mut NpcRecord,
+    act: Tag,
+    victim: Option<FactionMember>,
+    is_self_defence: bool,
+    turn: &mut TurnContext,
+) {
     record.edit_perception(turn).is_perception_target = true;
     let identity = record.identity.as_deref();
     let stimulus = ActionStimulus {
@@ -25,7 +47,8 @@ pub fn emit_action(
         act,
         position: turn.pose().position_at(turn.now, turn.static_data.world.clock.step()),
         concealment: record.concealment(),
-        is_lawful: turn.static_data.sense_profiles.of(identity).perception.keeps_order,
+        is_lawful: is_self_defence
+            || turn.static_data.sense_profiles.of(identity).perception.keeps_order,
         cause: turn.cause,
     };
     turn.emit_event(EventData::Acted { act, victim: victim.map(|victim| victim.agent) });

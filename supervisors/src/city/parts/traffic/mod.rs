@@ -241,6 +241,10 @@ impl CityTraffic {
                 return Some(EventData::Collided(other));
             }
             TrafficEvent::Horn(position) => {
+                let command = &self.traffic.get(vehicle)?.drive_command;
+                if !command.has_stand_in && command.occupants().next().is_none() {
+                    return None;
+                }
                 self.sound_horn(context, streaming, position, cause);
                 return Some(EventData::Horn);
             }

@@ -7,6 +7,12 @@ use townsfolk::{Frame, Loss, Vec3};
 
 use crate::values::with_commas;
 
+/// The most groups of troubles that the summary lists.
+const SUMMARISED_GROUPS: usize = 5;
+
+/// The most groups of troubles in the JSON report.
+const REPORTED_GROUPS: usize = 100;
+
 /// The figures of a run that has ended.
 pub struct Report {
     /// The town's last frame.
@@ -67,6 +73,8 @@ impl Report {
                 "walked": totals.trips_walked, "driven": totals.trips_driven,
                 "failed": totals.trips_failed, "failed_drives": totals.drives_failed,
             },
+            "troubles": self.frame.troubles().counts(),
+            "worst_troubles": self.frame.troubles().worst(REPORTED_GROUPS),
             "losses": self.losses,
             "rescues": totals.rescues,
             "jams": {
@@ -75,6 +83,28 @@ impl Report {
                 "reroutes": totals.reroutes,
                 "squeezes": totals.squeezes,
             },
+        })
+    }
+
+    /// Writes the count of each kind of trouble, and the worst groups.
+    fn write_troubles(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let troubles = self.frame.troubles();
+        let counts = troubles.counts().into_iter().filter(|it| it.1 > 0);
+        let counts: Vec<_> =
+            counts.map(|(kind, count)| format!("{} {kind}", with_commas(count))).collect();
+        write!(
+            f,
+            "  troubles  {}",
+            if counts.is_empty() { "none".into() } else { counts.join(", ") }
+        )?;
+        troubles.worst(SUMMARISED_GROUPS).into_iter().try_for_each(|group| {
+            let latest = crate::console::printable(&group.latest.to_string());
+            write!(
+                f,
+                "\n  {:>8}  {latest}, last at tick {}",
+                with_commas(group.count),
+                group.latest.tick.0
+            )
         })
     }
 
@@ -156,6 +186,7 @@ impl fmt::Display for Report {
             "at the end only; --check audits every tick"
         };
         writeln!(f, "  audit     {} violations ({scope})", with_commas(self.violations))?;
-        write!(f, "  state     {:016x}", self.state_hash)
+        writeln!(f, "  state     {:016x}", self.state_hash)?;
+        self.write_troubles(f)
     }
 }

@@ -1,0 +1,257 @@
+//! Clears the way for a walker that cannot get round somebody who stands, and for a body that the host
+//! moves.
+//!
+//! Whoever can, steps aside, waits and steps back. That is a trip of the body's own, so no task is
+//! interrupted. A walker squeezes past someone who cannot, and takes another route round a player.
+
+use glam::{Vec2, Vec3};
+use townsfolk_content::geometry;
+use townsfolk_messages::{AgentId, Cause, intent::Gait};
+
+use super::detour::BLOCKER_GAP;
+use crate::{
+    bodies::{
+        Bodies, MoveContext,
+        queries::ELBOW_ROOM,
+        trip::{GivingWay, Trip},
+    },
+    ground::Terrain,
+    lod::tier::Tier,
+    nav::{Corner, SegmentKind},
+};
+
+/// The most metres that a person backs away along a passage, in search of room to step aside.
+const MAX_RETREAT: u8 = 8;
+
+/// The metres of the other's route that a person keeps clear of.
+const ROUTE_AHEAD: f32 = MAX_RETREAT as f32 + 3.0;
+
+/// The seconds for which a person stays aside after the other should have passed.
+const COURTESY: f32 = 2.5;
+
+/// The seconds without progress after which a walker squeezes past, or takes another route.
+const PATIENCE: f32 = 2.5;
+
+/// The metres for which a walker squeezes past others.
+const SQUEEZE_LENGTH: f32 = 1.3;
+
+/// A hosted body must be faster than this, in metres a second, for people to make way.
+const PURPOSEFUL_SPEED: f32 = 0.3;
+
+/// Returns the nearest person who stands right in front of a walker.
+pub(super) fn blocker_of(bodies: &Bodies, index: usize, context: &MoveContext) -> Option<AgentId> {
+    let corner = bodies.move_states[index].trip.as_ref()?.corners.last()?;
+    let forward = (corner.position - bodies.poses[index].position).truncate().try_normalize()?;
+    first_in_front(bodies, index, forward, context).map(|other| bodies.ids[other])
+}
+
+fn radius_of(bodies: &Bodies, index: usize, context: &MoveContext) -> f32 {
+    context.world.settings.body_radius(bodies.move_states[index].size)
+}
+
+fn first_in_front(
+    bodies: &Bodies,
+    index: usize,
+    forward: Vec2,
+    context: &MoveContext,
+) -> Option<usize> {
+    let here = bodies.poses[index].position;
+    let radius = radius_of(bodies, index, context);
+    let offset = |other: usize| (bodies.poses[other].position - here).truncate();
+    let is_in_the_way = |&other: &usize| {
+        let contact = radius + radius_of(bodies, other, context);
+        offset(other).dot(forward) > 0.0
+            && offset(other).perp_dot(forward).abs() < contact
+            && offset(other).length() < contact + BLOCKER_GAP
+    };
+    let near = bodies.standing_indices_near(here, 2.0 * radius + BLOCKER_GAP).filter(is_in_the_way);
+    near.min_by_key(|&other| offset(other).length_squared().to_bits())
+}
+
+/// Has the `blocker` step aside for the `walker`, or else gets the walker past in another way.
+pub(super) fn clear_the_way(
+    bodies: &mut Bodies,
+    [walker, blocker]: [AgentId; 2],
+    context: &MoveContext,
+    terrain: &mut Terrain,
+) {
+    let Some((index, other)) = bodies.find(walker).zip(bodies.find(blocker)) else { return };
+    let Some(trip) = &bodies.move_states[index].trip else { return };
+    let mut left = ROUTE_AHEAD;
+    let segments = trip.segments(bodies.poses[index].position);
+    let route: Vec<_> = segments
+        .take_while(|[from, to]| {
+            let is_near = left > 0.0;
+            left -= from.distance(*to);
+            is_near
+        })
+        .collect();
+    let passer =
+        Passer { route: &route, radius: radius_of(bodies, index, context), speed: trip.speed };
+    if trip.giving_way.is_none() && step_aside(bodies, other, &passer, context, terrain) {
+        return;
+    }
+    let blocker = bodies.poses[other];
+    let clock = &context.world.clock;
+    let Some(trip) = &mut bodies.move_states[index].trip else { return };
+    if context.now.since(trip.progress.0) < clock.ticks(PATIENCE) || trip.planned_for.is_none() {
+        return;
+    }
+    if blocker.is_hosted {
+        // The walker tries once, and again whenever it has made progress in between.
+        if context.now.since(trip.progress.0) < clock.ticks(PATIENCE + 0.3)
+            && !trip.has_reported_link()
+        {
+            trip.blocked_at = Some(Box::new(blocker.position));
+            trip.planned_for = None;
+            bodies.route_queue.push(walker);
+        }
+    } else if trip.target.distance(blocker.position) > passer.radius * 1.5 {
+        trip.squeeze_until = context.now + clock.ticks(SQUEEZE_LENGTH / trip.speed);
+    }
+}
+
+/// Has people step aside for each hosted body that has walked up against them in this tick.
+pub(super) fn make_way_for_hosted(
+    bodies: &mut Bodies,
+    context: &MoveContext,
+    terrain: &mut Terrain,
+) {
+    for at in 0..bodies.placed.len() {
+        let Some(index) = bodies.find(bodies.placed[at]) else { continue };
+        let pose = bodies.poses[index];
+        let (forward, speed) = pose.velocity.truncate().normalize_and_length();
+        if pose.is_hosted
+            && speed > PURPOSEFUL_SPEED
+            && bodies.move_states[index].grid_entry.is_some()
+            && let Some(other) = first_in_front(bodies, index, forward, context)
+        {
+            let route = [[pose.position, pose.position + (forward * ROUTE_AHEAD).extend(0.0)]];
+            let passer = Passer { route: &route, radius: radius_of(bodies, index, context), speed };
+            step_aside(bodies, other, &passer, context, terrain);
+        }
+    }
+}
+
+/// Someone who wants to get past.
+struct Passer<'a> {
+    /// The next segments of its route. There is at least one.
+    route: &'a [[Vec3; 2]],
+    radius: f32,
+    speed: f32,
+}
+
+/// Sends a standing body to the nearest spot that is clear of the passer's route. Returns false if it
+/// cannot move, or there is no such spot.
+fn step_aside(
+    bodies: &mut Bodies,
+    index: usize,
+    passer: &Passer,
+    context: &MoveContext,
+    terrain: &mut Terrain,
+) -> bool {
+    let pose = bodies.poses[index];
+    let state = &bodies.move_states[index];
+    if pose.is_hosted || pose.tier != Tier::Near || state.is_posed || state.trip.is_some() {
+        return false;
+    }
+    let found =
+        context.on_terrain(state.size, terrain, |it| find_room(bodies, index, passer, context, it));
+    let Some([turn, spot]) = found else { return false };
+    let corners = |spots: [Vec3; 2]| spots.map(|it| Corner::new(it, SegmentKind::Detour)).to_vec();
+    let seconds = (pose.position.distance(spot) + 1.0) / passer.speed + COURTESY;
+    let giving_way = GivingWay {
+        way_back: corners([pose.position, turn]),
+        until: context.now + context.world.clock.ticks(seconds),
+        heading: pose.heading,
+    };
+    start(bodies, index, corners([spot, turn]), giving_way, context);
+    true
+}
+
+/// Returns the point to which a body backs away, and the spot beside it at which it is out of the way.
+fn find_room(
+    bodies: &Bodies,
+    index: usize,
+    passer: &Passer,
+    context: &MoveContext,
+    terrain: &mut Terrain,
+) -> Option<[Vec3; 2]> {
+    let here = bodies.poses[index].position;
+    let radius = radius_of(bodies, index, context);
+    let room = radius + passer.radius + ELBOW_ROOM;
+    let &[from, to] = passer.route.first()?;
+    let forward = (to - from).with_z(0.0).try_normalize()?;
+    let side = forward.truncate().perp().extend(0.0);
+    let side = side * 1f32.copysign(side.dot(here - from));
+    let is_clear_of_the_route = |spot: &Vec3| {
+        let distance = |line: &[Vec3; 2]| {
+            geometry::segment_distance(line.map(Vec3::truncate), [spot.truncate(); 2])
+        };
+        passer.route.iter().all(|line| distance(line) >= room)
+            && context.world.roads.lanes_under(*spot, radius).next().is_none()
+    };
+    (0..=MAX_RETREAT).find_map(|metres| {
+        let turn = terrain.standing_room(here + forward * f32::from(metres), 0.8 * radius)?;
+        terrain.walk_cost(here, turn, 0.8 * radius)?;
+        [1.1, -1.1, 1.8, -1.8].into_iter().find_map(|width| {
+            let spot = terrain.standing_room(turn + side * width * room, radius);
+            let spot = spot
+                .filter(is_clear_of_the_route)
+                .filter(|&it| !bodies.is_spot_taken(it, radius))?;
+            terrain.walk_cost(turn, spot, 0.8 * radius).map(|_| [turn, spot])
+        })
+    })
+}
+
+/// Starts one of the two trips of giving way, along `corners`.
+fn start(
+    bodies: &mut Bodies,
+    index: usize,
+    corners: Vec<Corner>,
+    giving_way: GivingWay,
+    context: &MoveContext,
+) {
+    let target = corners[0].position;
+    let state = &mut bodies.move_states[index];
+    let speed = state.speed(Gait::Walk, &context.world.settings.walking);
+    let is_the_way_back = giving_way.way_back.is_empty();
+    let mut trip = Trip::new(target, speed, Cause::default(), context.now);
+    if is_the_way_back {
+        trip.kerb_wait_until = giving_way.until;
+        trip.reset_progress(giving_way.until.max(context.now));
+    }
+    trip.within = 2.0 * ELBOW_ROOM;
+    trip.corners = corners;
+    trip.planned_for = Some(target);
+    trip.giving_way = Some(Box::new(giving_way));
+    state.trip = Some(Box::new(trip));
+    let pose = &mut bodies.poses[index];
+    pose.begin_tick(context.now, context.world.clock.step());
+    pose.velocity = Vec3::ZERO;
+    pose.due = context.now + 1;
+    bodies.mark_pose_changed(index);
+    bodies.set_moving(index);
+}
+
+/// Sends a body that has stepped aside back to its spot, or stops it there.
+pub(in crate::bodies) fn end_giving_way(
+    bodies: &mut Bodies,
+    index: usize,
+    mut giving_way: GivingWay,
+    context: &MoveContext,
+) {
+    let way_back = std::mem::take(&mut giving_way.way_back);
+    let id = bodies.ids[index];
+    let is_planned =
+        bodies.move_states[index].trip.as_ref().is_some_and(|it| it.planned_for.is_some());
+    if !is_planned {
+        bodies.route_queue.cancel(id);
+    }
+    match way_back.is_empty() {
+        true => {
+            bodies.halt(index, context.now, context.world.clock.step()).heading = giving_way.heading
+        }
+        false => start(bodies, index, way_back, giving_way, context),
+    }
+}

@@ -1,0 +1,320 @@
+//! Makes vehicles solid for the people in the near and the mid tier.
+//!
+//! A walker looks a few metres along its route, and adds corners that lead round a vehicle which
+//! stands there. No step leads into a vehicle, and anyone who is in one all the same is pushed out.
+
+use glam::{Vec2, Vec3};
+use smallvec::SmallVec;
+use townsfolk_content::geometry;
+use townsfolk_messages::AgentId;
+
+use crate::{
+    World,
+    bodies::{Bodies, MoveContext, Pose, SolidVehicle, trip::Trip},
+    ground::{STEP_HEIGHT, Terrain},
+    lod::tier::Tier,
+    nav::{Corner, SegmentKind},
+    outline::VehicleOutline,
+};
+
+/// The metres along its route that a walker looks for vehicles.
+const LOOK_AHEAD: f32 = 5.0;
+
+/// The gaps in metres that a walker leaves to a vehicle: by choice, and at least.
+const BERTHS: [f32; 2] = [0.3, 0.06];
+
+/// A vehicle that is slower than this, in metres a second, counts as standing.
+const STANDING: f32 = 0.5;
+
+/// The seconds before a vehicle would strike at which a person dives.
+const DIVE_SECONDS: f32 = 1.8;
+
+/// The metres round a region within which a vehicle can matter to its people.
+const REGION_MARGIN: f32 = 64.0;
+
+/// The most metres from a vehicle's centre to its outline.
+const MAX_EXTENT: f32 = 10.2;
+
+/// The most metres that a person is pushed out of a standing vehicle at one check.
+const MAX_PUSH: f32 = 0.4;
+
+/// The vehicles in and round one region, sorted from west to east.
+#[derive(Default)]
+pub(in crate::bodies) struct NearbyVehicles(Vec<SolidVehicle>);
+
+impl NearbyVehicles {
+    /// Lists the vehicles afresh. It leaves the list empty if none of the bodies can be seen.
+    pub fn refill(&mut self, bodies: &Bodies, context: &MoveContext) {
+        self.0.clear();
+        if bodies.tier_counts()[..=Tier::Mid as usize] != [0; 2] {
+            let bounds =
+                geometry::grown(context.world.regions.bounds(context.region), REGION_MARGIN);
+            context.vehicles.list_within(bounds, context.now, &mut self.0);
+            self.0.sort_by(|a, b| a.outline.middle.x.total_cmp(&b.outline.middle.x));
+        }
+    }
+
+    /// Returns the vehicles whose outlines may be within `reach` metres of a position.
+    #[inline]
+    fn around(&self, position: Vec3, reach: f32) -> impl Iterator<Item = &SolidVehicle> + Clone {
+        let first =
+            self.0.partition_point(|it| it.outline.middle.x < position.x - reach - MAX_EXTENT);
+        let strip = self.0[first..].iter();
+        strip.take_while(move |it| it.outline.middle.x <= position.x + reach + MAX_EXTENT).filter(
+            move |it| {
+                let most = reach + it.outline.half.element_sum();
+                it.outline.middle.distance_squared(position) <= most * most
+            },
+        )
+    }
+}
+
+/// Takes back as much of this tick's step as has led a walker into a vehicle.
+#[inline]
+pub(super) fn undo_step_into_vehicle(
+    pose: &mut Pose,
+    trip: &mut Trip,
+    radius: f32,
+    vehicles: &NearbyVehicles,
+) {
+    for vehicle in vehicles.around(pose.position, radius) {
+        let outline = vehicle.outline.grown(0.8 * radius);
+        let before = pose.previous.0;
+        if outline.depth_of(pose.position) <= outline.depth_of(before).max(0.0) {
+            continue;
+        }
+        // The walker slides along the side that it has met, and keeps the corner that it had reached.
+        let excess = outline.to_local(before).abs() - outline.half;
+        let along = if excess.x < excess.y { outline.facing } else { outline.facing.perp() };
+        let slide = (along * along.dot((pose.position - before).truncate())).extend(0.0);
+        let is_at_the_end = trip.corners.is_empty();
+        pose.position =
+            if is_at_the_end || pose.tier != Tier::Near { before } else { before + slide };
+        pose.velocity = Vec3::ZERO;
+    }
+}
+
+/// Adds corners to a walker's route that lead round the first vehicle which stands on it.
+#[inline]
+pub(super) fn plan_way_round(
+    bodies: &mut Bodies,
+    index: usize,
+    context: &MoveContext,
+    vehicles: &NearbyVehicles,
+    terrain: &mut Terrain,
+) {
+    let Pose { position: here, tier, .. } = bodies.poses[index];
+    let state = &mut bodies.move_states[index];
+    let radius = context.world.settings.body_radius(state.size);
+    let trip = state.trip.as_deref_mut().filter(|it| it.is_walk() && tier <= Tier::Mid);
+    let Some(trip) = trip.filter(|_| !vehicles.0.is_empty()) else { return };
+    let standing = vehicles.around(here, LOOK_AHEAD).filter(|it| it.speed.abs() < STANDING);
+    let met = standing
+        .filter_map(|it| Some((first_meeting(trip, here, &it.outline.grown(0.8 * radius))?, it)));
+    let Some(((_, segment), vehicle)) = met.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) else { return };
+    let mut planner = WayRound { vehicles, terrain, world: context.world, radius };
+    if planner.insert(trip, here, segment, &vehicle.outline) {
+        trip.progress.1 = f32::MAX;
+        bodies.cover_route_of(index);
+    }
+}
+
+/// Returns the metres after which a route enters an outline, and the number of the segment that does.
+fn first_meeting(trip: &Trip, here: Vec3, outline: &VehicleOutline) -> Option<(f32, usize)> {
+    let mut walked = 0.0;
+    for (number, [from, to]) in trip.segments(here).enumerate() {
+        let length = from.distance(to);
+        if let Some([enters, leaves]) = outline.crossing_of([from, to]) {
+            let metres = walked + enters * length;
+            let deepest = outline.depth_of(from.lerp(to, enters.midpoint(leaves)));
+            // Someone who is in the outline already may go on, unless that leads deeper.
+            if deepest > outline.depth_of(here).max(0.0) + 0.01 {
+                return (metres <= LOOK_AHEAD).then_some((metres, number));
+            }
+        }
+        walked += length;
+        if walked > LOOK_AHEAD {
+            break;
+        }
+    }
+    None
+}
+
+/// Finds one walker's way round a vehicle.
+struct WayRound<'a, 't> {
+    vehicles: &'a NearbyVehicles,
+    terrain: &'a mut Terrain<'t>,
+    world: &'a World,
+    radius: f32,
+}
+
+impl WayRound<'_, '_> {
+    /// Replaces the part of a route that leads through `vehicle`, from the segment with this number on.
+    /// A route that ends in the vehicle now ends beside it. Returns false if neither side has room.
+    fn insert(
+        &mut self,
+        trip: &mut Trip,
+        here: Vec3,
+        segment: usize,
+        vehicle: &VehicleOutline,
+    ) -> bool {
+        let segments: SmallVec<[_; 8]> = trip.segments(here).skip(segment).take(16).collect();
+        for berth in BERTHS {
+            let outline = vehicle.grown(self.radius + berth);
+            let leaving = segments.iter().position(|it| outline.depth_of(it[1]) < 0.0);
+            let last = leaving.unwrap_or(segments.len() - 1);
+            let border = |line: [Vec3; 2], end: usize| {
+                outline.crossing_of(line).map_or(line[1], |it| line[0].lerp(line[1], it[end]))
+            };
+            let entry = border(segments[0], 0);
+            let exit = match leaving {
+                Some(_) => border(segments[last], 1),
+                None => nearest_outside(&outline, segments[last][1]),
+            };
+            let mut sides = ways_round(&outline, [entry, exit]);
+            sides.sort_by(|a, b| length_of(a).total_cmp(&length_of(b)));
+            let Some(way) = sides.into_iter().find(|way| self.is_walkable(way)) else { continue };
+            let end = trip.corners.len() - segment;
+            let start = end - last - usize::from(leaving.is_none());
+            let corners = way.iter().rev().map(|&it| Corner::new(it, SegmentKind::RoundVehicle));
+            trip.corners.splice(start..end, corners);
+            return true;
+        }
+        false
+    }
+
+    /// Whether a person can go through these points, on walkable ground or on a carriageway.
+    fn is_walkable(&mut self, points: &[Vec3]) -> bool {
+        let is_blocked = |line: &[Vec3]| {
+            let line = [line[0], line[1]];
+            let is_in_the_way = |it: &SolidVehicle| {
+                let outline = it.outline.grown(0.8 * self.radius);
+                outline.crossing_of(line).is_some_and(|[enters, leaves]| {
+                    outline.depth_of(line[0].lerp(line[1], enters.midpoint(leaves))) > 0.05
+                })
+            };
+            let [from, to] = line.map(|it| it + Vec3::Z * STEP_HEIGHT);
+            self.vehicles.around(line[0], line[0].distance(line[1])).any(is_in_the_way)
+                || !self.world.ground.is_line_clear(from, to)
+        };
+        // The first point is on the route, and may be in the vehicle.
+        !points[1..].windows(2).any(is_blocked)
+            && self
+                .world
+                .ground
+                .is_line_clear(points[0] + Vec3::Z * STEP_HEIGHT, points[1] + Vec3::Z * STEP_HEIGHT)
+            && points[1..].iter().all(|&point| has_footing(point, self.terrain, self.world))
+    }
+}
+
+/// Whether a point is on walkable ground, or on or beside a lane.
+fn has_footing(point: Vec3, terrain: &mut Terrain, world: &World) -> bool {
+    /// The metres beside a lane that count as road, such as a parking strip.
+    const VERGE: f32 = 2.5;
+    terrain.sample(point).is_some()
+        || world.roads.lanes_under(point, VERGE).next().is_some()
+            && !world.ground.is_in_a_wall(point)
+}
+
+fn length_of(points: &[Vec3]) -> f32 {
+    points.windows(2).map(|it| it[0].distance(it[1])).sum()
+}
+
+/// Returns the point on an outline's border that is nearest to a position inside it.
+fn nearest_outside(outline: &VehicleOutline, position: Vec3) -> Vec3 {
+    let local = outline.to_local(position);
+    let depth = outline.half - local.abs();
+    let border = outline.half.copysign(local);
+    let moved = if depth.x < depth.y { local.with_x(border.x) } else { local.with_y(border.y) };
+    outline.point(moved.x, moved.y).with_z(position.z)
+}
+
+/// Returns the two ways along an outline's border from one point to another, with their ends.
+fn ways_round(outline: &VehicleOutline, [entry, exit]: [Vec3; 2]) -> [SmallVec<[Vec3; 6]>; 2] {
+    // Scaled to a square, the corners lie on the diagonals, whatever the vehicle's length.
+    let bearing = |point: Vec3| (outline.to_local(point) / outline.half).to_angle();
+    [1.0, -1.0].map(|sense: f32| {
+        let turn = |point: Vec3| {
+            (sense * (bearing(point) - bearing(entry))).rem_euclid(std::f32::consts::TAU)
+        };
+        let mut corners: SmallVec<[_; 6]> =
+            outline.corners().into_iter().filter(|&it| turn(it) < turn(exit)).collect();
+        corners.sort_by(|a, b| turn(*a).total_cmp(&turn(*b)));
+        let corners = corners.into_iter().map(|it| it.with_z(entry.z.midpoint(exit.z)));
+        [entry].into_iter().chain(corners).chain([exit]).collect()
+    })
+}
+
+/// Moves a body up to `metres` towards the nearest side of a vehicle at which it has footing.
+pub(super) fn push_out(
+    bodies: &mut Bodies,
+    id: AgentId,
+    vehicle: &VehicleOutline,
+    metres: f32,
+    context: &MoveContext,
+) {
+    let Some(index) = bodies.find(id) else { return };
+    let MoveContext { world, now, .. } = *context;
+    let state = &bodies.move_states[index];
+    let pose = &mut bodies.poses[index];
+    let outline = vehicle.grown(0.8 * world.settings.body_radius(state.size));
+    let is_free = !pose.is_hosted && state.trip.as_ref().is_none_or(|trip| trip.is_walk());
+    if !is_free || pose.tier > Tier::Mid || outline.depth_of(pose.position) < 0.02 {
+        return;
+    }
+    let here = pose.position;
+    let local = outline.to_local(here);
+    let half = outline.half;
+    let mut exits =
+        [local.with_x(half.x), local.with_x(-half.x), local.with_y(half.y), local.with_y(-half.y)]
+            .map(|it: Vec2| outline.point(it.x, it.y).with_z(here.z));
+    exits.sort_by(|a, b| a.distance(here).total_cmp(&b.distance(here)));
+    let terrain = &mut context.closures.terrain_for(state.size, world);
+    let is_open = |&exit: &Vec3| {
+        has_footing(exit, terrain, world)
+            && world
+                .ground
+                .is_line_clear(here + Vec3::Z * STEP_HEIGHT, exit + Vec3::Z * STEP_HEIGHT)
+    };
+    let Some(exit) = exits.into_iter().find(is_open) else { return };
+    match state.trip {
+        Some(_) => pose.position = here.move_towards(exit, metres),
+        None => {
+            pose.begin_tick(now, world.clock.step());
+            pose.position = here.move_towards(exit, metres);
+        }
+    }
+    bodies.mark_pose_changed(index);
+    bodies.update_standing(index);
+    bodies.placed.push(id);
+}
+
+/// See [`Bodies::mind_vehicles`].
+pub(super) fn mind_vehicles(
+    bodies: &mut Bodies,
+    context: &MoveContext,
+    vehicles: &NearbyVehicles,
+) -> Vec<(AgentId, Vec3)> {
+    let mut endangered = Vec::new();
+    let mut inside = Vec::new();
+    let reckless: Vec<_> = vehicles.0.iter().filter(|it| it.is_reckless).collect();
+    for (id, pose) in bodies.visible_on_foot().take_while(|_| !vehicles.0.is_empty()) {
+        let radius = context.world.settings.body_radius(bodies.size(id));
+        let comes_at = |vehicle: &&&SolidVehicle| {
+            // The person's own walk counts, so that someone who is about to cross is warned too.
+            let closing = (vehicle.outline.facing * vehicle.speed).extend(0.0) - pose.velocity;
+            let outline = vehicle.outline.grown(radius + BERTHS[0]);
+            let path = [pose.position, pose.position - closing.with_z(0.0) * DIVE_SECONDS];
+            outline.crossing_of(path).is_some_and(|[enters, leaves]| {
+                outline.depth_of(path[0].lerp(path[1], enters.midpoint(leaves))) > 0.0
+            })
+        };
+        endangered.extend(reckless.iter().find(comes_at).map(|it| (id, it.outline.middle)));
+        let over = vehicles.around(pose.position, 0.0).filter(|it| it.speed.abs() < STANDING);
+        inside.extend(
+            over.filter(|it| it.outline.depth_of(pose.position) > 0.0).map(|it| (id, it.outline)),
+        );
+    }
+    inside.into_iter().for_each(|(id, outline)| push_out(bodies, id, &outline, MAX_PUSH, context));
+    endangered
+}
