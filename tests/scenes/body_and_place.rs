@@ -82,7 +82,7 @@ fn a_guard_finds_a_corpse_once_and_goes_to_it() {
         scene.run_until(guard, Doing("idle"), seconds(70));
         scene.run(seconds(2));
 
-        assert_eq!((scene.count(guard, "body_found"), scene.tasks(guard)), (1, vec!["idle"]));
+        assert_eq!((scene.count(guard, "body_found"), scene.stack(guard)), (1, vec!["idle"]));
     });
 }
 
@@ -95,7 +95,7 @@ fn a_guard_who_is_knocked_out_notices_nothing_until_a_comrade_wakes_it() {
         steal(scene, scene.position(guard) + Vec3::X);
         scene.gunshot_at(at(60., 0.));
         scene.run(seconds(10));
-        assert_eq!((scene.count(guard, "witnessed"), scene.tasks(guard)), (0, vec!["knocked_out"]));
+        assert_eq!((scene.count(guard, "witnessed"), scene.stack(guard)), (0, vec!["knocked_out"]));
 
         scene.sentry("comrade", [0., 0.]);
 

@@ -96,9 +96,10 @@ fn a_volley_starts_one_response_which_suppresses_a_nuisance() {
 
 #[test]
 fn outranked_candidates_merge_and_have_their_turn_unless_they_expire() {
-    for (waits, story) in
-        [(20.0, &["idle", "evade", "flee"][..]), (0.2, &["idle", "evade", "idle"])]
-    {
+    for (waits, story) in [
+        (20.0, &["idle", "evade", "flee"][..]),
+        (0.2, &["idle", "evade", "return_to_post", "idle"]),
+    ] {
         let mut scene =
             Scene::with_settings(&format!("response.'Stimulus.Threat'.waits = {waits}"));
         let person = scene.idler_at(at(5., 0.));

@@ -77,7 +77,8 @@ fn a_witness_reports_to_a_guard_who_searches_the_spot_and_later_knows_the_culpri
     );
     scene.run_until(guard, InPhase("searching"), seconds(30));
     assert!(scene.position(guard).length() < 3.0);
-    scene.run_until(guard, Doing("idle"), seconds(40));
+    scene.run_until(guard, Doing("return_to_post"), seconds(40));
+    scene.run(seconds(1));
     scene.teleport(
         thief,
         scene.position(guard) + Vec2::from_angle(scene.person(guard).pose.heading).extend(0.) * 6.0,
@@ -91,7 +92,7 @@ fn trespass_is_noticed_in_an_owned_room_and_in_a_zone_while_it_holds() {
     let room = rectangle([20., 20., 30., 30.], 0.);
     let yard = rectangle([-30., -30., -20., -20.], 0.);
     let mut scene = Scene::open_field(&format!(
-        "room = [{{ name = 'armoury', owner = 'watch', {room} }}]\nfact.agent.has_pass = false\nzone.yard = {{ access = 'self.has_pass', when = 'night', {yard} }}"
+        "room = [{{ name = 'armoury', owner = 'watch', {room} }}]\nfact.agent.has_pass = false\nzone.yard = {{ access = 'self.has_pass', when = 'night', lit = true, {yard} }}"
     ));
     let [burglar, stroller, guest] =
         [at(25., 25.), at(-25., -25.), at(-25., -24.)].map(|spot| scene.player_at(spot));
@@ -134,7 +135,7 @@ fn one_guard_challenges_a_thief_and_the_hosts_answer_ends_it_or_begins_a_fight()
         let has_submitted = answer == Answer::Yes;
         assert_eq!(
             guards.map(|it| scene.person(it).task),
-            [if has_submitted { "idle" } else { "fight" }; 2]
+            [if has_submitted { "return_to_post" } else { "fight" }; 2]
         );
         assert_eq!(
             (scene.frame().alerts().count() == 0, witnessed_acts(&scene, guards[0]).is_empty()),

@@ -95,7 +95,8 @@ fn a_walker_who_cannot_get_past_fails_as_stuck() {
         "way = [{ width = 0.8, points = [[0, 5], [20, 5]] }]\nwalking.patience = 4",
         true,
     );
-    let [walker, _] = [2., 6.].map(|x| scene.idler_at(at(x, 5.)));
+    let walker = scene.idler_at(at(2., 5.));
+    scene.player_at(at(6., 5.));
     let (result, track) = scene.walk(walker, at(18., 5.), seconds(10));
     assert!(
         result == "failed (stuck)"

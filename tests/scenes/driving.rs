@@ -240,7 +240,7 @@ fn a_car_drives_alongside_another_until_that_is_gone() {
 
 #[test]
 fn the_players_car_is_heeded_by_traffic_and_knocks_down_whom_it_strikes() {
-    let mut scene = Scene::streets("");
+    let mut scene = Scene::streets("response.'Stimulus.Hazard'.chance = 0");
     let own = scene.spawn_vehicle(VehicleSpawn::new("car", at(-100., -LANE)).hosted());
     let player = scene.player_at(at(-100., 0.));
     let victim = scene.idler_at(at(-70., -LANE));

@@ -37,6 +37,7 @@ fn world() -> World {
         "regions.size = 32000
         population.behaviour = 'idle'
         ecology.radius = 0
+        task.brace.reaction = [0.3, 0.4]
         sensitivity.civilian.event.Action.multiplier = 0.01
         area = [{{ {yard} }}]
         room = [{{ name = 'hall', {hall} }}]

@@ -32,7 +32,7 @@ fn sentries_go_back_to_their_posts_and_face_as_they_did() {
                 && scene.position(keeper).distance(at(0., 3.)) < 1.0
         );
         assert_eq!(
-            (scene.person(sentry).pose.heading, scene.tasks(keeper)),
+            (scene.person(sentry).pose.heading, scene.stack(keeper)),
             (1.5, vec!["sequence", "idle"])
         );
     });
@@ -85,7 +85,7 @@ fn a_wait_within_a_sequence_keeps_its_clock() {
         scene.run(seconds(11));
 
         assert_eq!(
-            (scene.exits(person, "evade").len(), scene.tasks(person)),
+            (scene.exits(person, "evade").len(), scene.stack(person)),
             (1, vec!["sequence", "go_to"])
         );
     });

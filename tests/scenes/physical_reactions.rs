@@ -25,9 +25,13 @@ fn knock(agent: AgentId, speed: f32) -> Strike {
 fn tasks_after_strike(scene: &mut Scene, agent: AgentId, strike: Strike) -> Vec<&'static str> {
     scene.send(strike);
     scene.run_until_true(seconds(60), |scene| {
-        matches!(scene.person(agent).task, "idle" | "dead" | "surrender")
+        matches!(scene.person(agent).task, "idle" | "return_to_post" | "dead" | "surrender")
     });
-    scene.tasks(agent)[1..].to_vec()
+    // Whoever has been knocked off its spot walks back to it, and is idle again.
+    scene.tasks(agent)[1..]
+        .iter()
+        .map(|&it| if it == "return_to_post" { "idle" } else { it })
+        .collect()
 }
 
 fn shove(scene: &mut Scene, agent: AgentId, strike: Strike) -> Shove {

@@ -53,7 +53,7 @@ fn a_resident_goes_to_work_and_home_again_and_is_inside_meanwhile() {
     let worker = scene.spawn(cottager("shift"));
     scene.observe(at(5., 0.));
     scene.run_until_inside(worker, "cottage", 5);
-    scene.gunshot_at(at(2., 0.));
+    scene.stimulus("insult", at(2., 0.));
     scene.run(9);
     assert_eq!((scene.person(worker).tier, scene.person(worker).task), (Tier::Far, "routine"));
 

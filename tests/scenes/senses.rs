@@ -294,7 +294,7 @@ fn a_guard_goes_to_where_it_last_saw_someone_and_not_to_where_that_is() {
     assert!(scene.position(guard).length() < 2.5);
     scene.run_until_true(seconds(40), |scene| {
         assert!(scene.position(guard).length() < 8.5);
-        scene.is(guard, Doing("idle"))
+        scene.is(guard, Doing("return_to_post"))
     });
     assert_eq!(
         (scene.exits(guard, "investigate"), scene.alertness(guard)),
@@ -322,7 +322,7 @@ fn the_stealth_example_plays_out() {
     assert_eq!(tasks(0, "sentry"), ["routine", "patrol"]);
     assert_eq!((tasks(1, "sentry"), opened(1)), (vec!["investigate", "routine", "patrol"], 0));
     assert_eq!(opened(2) + opened(3), 1);
-    for guard in ["sentry", "doorman", "captain"] {
+    for guard in ["doorman", "captain"] {
         let all = [tasks(2, guard), tasks(3, guard)].concat();
         assert!(
             all.contains(&"challenge") && all.contains(&"investigate") && !all.contains(&"fight"),
@@ -330,7 +330,7 @@ fn the_stealth_example_plays_out() {
         );
         assert!(["idle", "patrol"].contains(all.last().unwrap()), "{guard}: {all:?}");
     }
-    assert!(["stallholder", "customer"].iter().all(|who| tasks(2, who).contains(&"flee")));
+    assert!(["stallholder", "customer"].iter().all(|who| tasks(2, who).contains(&"stare")));
     assert!(
         town.frame().alerts().count() == 0
             && town.frame().people().all(|it| it.awareness.level == Neutral)

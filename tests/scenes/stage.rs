@@ -83,6 +83,11 @@ impl Scene {
         }
     }
 
+    /// Returns the names of the tasks that a person is running, the outermost first.
+    pub fn stack(&self, agent: AgentId) -> Vec<&'static str> {
+        self.person(agent).tasks.iter().map(|it| it.name).collect()
+    }
+
     /// Counts an agent's events of one kind, by the name that JSON shows.
     pub fn count(&self, agent: AgentId, event: &str) -> usize {
         self.events_of(agent, |it| (json!(it)["event"] == event).then_some(())).len()

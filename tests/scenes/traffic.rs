@@ -314,7 +314,7 @@ fn a_walker_lets_a_car_pass_at_a_red_light_and_has_it_stop_at_a_zebra() {
 #[test]
 fn someone_who_stands_in_the_road_gets_the_horn_and_is_not_run_over() {
     let mut scene = Scene::streets("");
-    let car = scene.car_at(-120.);
+    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-120., -LANE)).stand_in());
     let person = scene.idler_at(at(-70., -LANE));
     let order = scene.order(car, drive_to(at(-30., -LANE), "stop"));
     assert_eq!(scene.drive_until_finished(order, 45), ARRIVED);

@@ -67,7 +67,9 @@ fn a_driver_who_is_held_up_makes_a_horn_storm_and_a_long_stand_and_an_empty_car_
     let world = "road = [{ name = 'lane', profile = 'one_way', points = [[-60, 0], [60, 0]] }]";
     for has_a_driver in [true, false] {
         let mut scene = Scene::from_toml(world, true);
-        scene.player_at(Vec3::ZERO);
+        for y in -4..=4 {
+            scene.player_at(at(0., y as f32));
+        }
         let spawn = VehicleSpawn::new("car", at(-20., 0.));
         let car = scene.spawn_vehicle(if has_a_driver { spawn.stand_in() } else { spawn });
         scene.order(car, crate::street_scene::drive_to(at(50., 0.), "stop"));

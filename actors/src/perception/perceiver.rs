@@ -4,6 +4,7 @@
 //! Walls are not tested here: a sighting is returned with its line, for the caller to test.
 
 use std::{cmp::Reverse, sync::Arc};
+use townsfolk_messages::channel::Origin;
 use townsfolk_messages::perception::{ARMED, BODY, BRAWLED, KILLED};
 
 use glam::{Vec2, Vec3};
@@ -272,7 +273,11 @@ impl<'a> Perceiver<'a> {
             .into_iter()
             .filter_map(|(_, target, offence)| self.person_sight_candidate(target, offence));
         let mut seen: Vec<_> = seen.take(most).collect();
-        if seen.len() < most {
+        // Someone who is under orders minds its own business, unless its business is to watch.
+        let is_watchful = self.profile.perception.keeps_order || self.profile.perception.hostile;
+        if seen.len() < most
+            && (is_watchful || self.record.tasks.primary_origin() != Some(Origin::Order))
+        {
             seen.extend(self.body_sight_candidate(by_region, &mut random));
         }
         seen

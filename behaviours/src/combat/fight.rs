@@ -331,8 +331,9 @@ impl CombatState {
         else {
             return Step::wait(0.0);
         };
-        // The target may have died or been pardoned during the wind-up.
-        if context.senses().threat().is_some() {
+        // The target may have died, surrendered or been pardoned during the wind-up.
+        if context.senses().threat().is_some_and(|it| !(it.has_surrendered && it.calls_for_another))
+        {
             context.combat().attack(target, &weapon.name);
         }
         self.attacked = Some(context.tick());

@@ -114,10 +114,13 @@ impl Visit {
             context.places().named(place).map(|place| place.kind.clone()).unwrap_or_default();
         self.place = Some(place.into());
         self.phase = Phase::Claiming;
-        context
-            .claims()
-            .claim(place, point)
-            .map_or_else(|reason| failure(reason.name()), |_| Ok(Step::wait(CLAIM_TIMEOUT)))
+        let mut claims = context.claims();
+        if self.is_member {
+            claims.claim_as_member(place, point)
+        } else {
+            claims.claim(place, point)
+        }
+        .map_or_else(|reason| failure(reason.name()), |_| Ok(Step::wait(CLAIM_TIMEOUT)))
     }
 
     /// Starts a visit on a point that the task has already claimed and reached.

@@ -8,7 +8,9 @@ use townsfolk_rapier::{
     rapier3d::prelude::{ColliderBuilder, PhysicsWorld},
 };
 
-const STREET: &str = "road = [{ name = 'main', points = [[-60, 0], [60, 0]] }]";
+/// A street whose people never dive out of a car's way.
+const STREET: &str = "road = [{ name = 'main', points = [[-60, 0], [60, 0]] }]
+    response.'Stimulus.Hazard'.chance = 0";
 
 /// The game's own physics: flat ground, with z up as in the town.
 fn ground() -> PhysicsWorld {

@@ -195,6 +195,9 @@ impl RegionTick<'_> {
             RegionCommand::RunOver(outline, blow, cause) => {
                 self.runner.run_over(&outline, &blow, cause)
             }
+            RegionCommand::MakeWay(agent, passer) => {
+                self.runner.turn.bodies.make_way(agent, &passer, &self.runner.move_context())
+            }
             RegionCommand::FailVehicle { vehicle, reason, cause } => {
                 if let Some(slot) = self.agents.table.get_mut(vehicle) {
                     self.runner.fail_vehicle(slot, reason, cause);
@@ -267,6 +270,7 @@ impl RegionTick<'_> {
             &mut self.pending.moved,
         );
 
+        runner.report.in_the_way.append(&mut self.pending.moved.in_the_way);
         for (id, report, cause) in self.pending.moved.reports.drain(..) {
             runner.send(Envelope { to: id, from: id, cause, mail: report.into() });
         }

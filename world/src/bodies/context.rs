@@ -95,12 +95,14 @@ pub struct MoveResults {
     pub migrations: Vec<(AgentId, RegionId)>,
     /// Reports for actors whose thrown bodies are falling or have come to rest.
     pub flights: Vec<(AgentId, FlightReport, Cause)>,
+    /// The people of other regions who are in the way of someone in this one.
+    pub in_the_way: Vec<(AgentId, super::Passer)>,
     /// Scratch: the thrown and carried bodies that are still to be moved in this tick.
     pub(super) passive_bodies: Vec<AgentId>,
     /// Scratch: the vehicles in and round the region.
     pub(super) vehicles: super::passes::NearbyVehicles,
     /// Scratch: the walkers that are held up by somebody who stands, each with that person.
-    pub(super) blocked: Vec<[AgentId; 2]>,
+    pub(super) blocked: Vec<(AgentId, super::queries::Stander)>,
     /// Scratch: the working memory of local avoidance.
     pub(super) crowd: Crowd,
 }

@@ -31,7 +31,7 @@ pub use context::{
     AgentLocator, GhostBodies, MoveContext, MoveResults, SolidVehicle, VehicleLocator,
 };
 pub use near_index::sense_phase;
-pub use passes::{RoadWatch, Walk};
+pub use passes::{Passer, RoadWatch, Walk};
 pub use placement::PassengerPose;
 pub use pose::Pose;
 pub use store::Bodies;

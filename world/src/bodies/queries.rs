@@ -1,6 +1,7 @@
 //! Read-only questions about a region's bodies, such as who is near a point or stands on a spot.
 
 use glam::{Vec2, Vec3};
+use townsfolk_content::MAX_BODY_RADIUS;
 use townsfolk_content::{BodySize, geometry};
 use townsfolk_messages::{AgentId, Tick, intent::Gait};
 
@@ -15,6 +16,15 @@ use crate::{World, lod::tier::Tier, outline::VehicleOutline};
 
 /// The gap in metres that people leave between their bodies when they stop beside each other.
 pub(super) const ELBOW_ROOM: f32 = 0.15;
+
+/// Someone who stands still, in this region or just beyond its border.
+#[derive(Clone, Copy)]
+pub(super) struct Stander {
+    pub id: AgentId,
+    pub position: Vec3,
+    pub radius: f32,
+    pub is_hosted: bool,
+}
 
 impl Bodies {
     /// Returns a person's speed at `gait` in metres a second, or 0 if the body is not here.
@@ -166,26 +176,52 @@ impl Bodies {
             .any(|(other, _)| other != own.truncate() && other.distance(spot.truncate()) < reach)
     }
 
+    /// Returns those who stand on the same floor as `spot`, within about `reach` metres of it. Unlike the
+    /// other queries, it includes the ghosts from the neighbouring regions.
+    pub(super) fn standers_near(
+        &self,
+        spot: Vec3,
+        reach: f32,
+        context: &MoveContext,
+    ) -> Vec<Stander> {
+        let ids = self.standing().in_bounds(geometry::bounds([spot.truncate()], reach));
+        let own = ids.filter_map(|id| Some((id, *self.pose(id)?, self.size(id))));
+        let regions = context
+            .world
+            .regions
+            .around(spot, reach)
+            .into_iter()
+            .filter(|&it| it != context.region);
+        let ghosts =
+            regions.filter_map(|it| context.ghosts.get(it.index())?.as_deref()).flatten().copied();
+        let ghosts = ghosts.filter(|(id, pose, _)| {
+            pose.velocity_at(context.now) == Vec3::ZERO
+                && pose.position.distance(spot) <= reach + MAX_BODY_RADIUS
+                && self.find(*id).is_none()
+        });
+        let level = own.chain(ghosts).filter(|it| (it.1.position.z - spot.z).abs() < SAME_FLOOR);
+        let stander = |(id, pose, size): (AgentId, Pose, _)| Stander {
+            id,
+            position: pose.position,
+            radius: context.world.settings.body_radius(size),
+            is_hosted: pose.is_hosted,
+        };
+        level.map(stander).collect()
+    }
+
     /// Returns the positions and sizes of the bodies that stand on the same floor as `spot` and within
     /// `reach` metres of it. Whole grid cells are searched, so some may be a little farther.
-    pub(super) fn standing_near(
+    fn standing_near(
         &self,
         spot: Vec3,
         reach: f32,
     ) -> impl Iterator<Item = (Vec2, Option<BodySize>)> {
-        let indices = self.standing_indices_near(spot, reach);
-        indices.map(|index| (self.poses[index].position.truncate(), self.move_states[index].size))
-    }
-
-    /// Returns the indices of the bodies that [`Self::standing_near`] finds.
-    pub(super) fn standing_indices_near(
-        &self,
-        spot: Vec3,
-        reach: f32,
-    ) -> impl Iterator<Item = usize> {
         let ids = self.standing().in_bounds(geometry::bounds([spot.truncate()], reach));
-        let is_level =
-            move |&index: &usize| (self.poses[index].position.z - spot.z).abs() < SAME_FLOOR;
-        ids.filter_map(|id| self.find(id)).filter(is_level)
+        ids.filter_map(move |id| {
+            let index = self.find(id)?;
+            let position = self.poses[index].position;
+            let is_level = (position.z - spot.z).abs() < SAME_FLOOR;
+            is_level.then_some((position.truncate(), self.move_states[index].size))
+        })
     }
 }

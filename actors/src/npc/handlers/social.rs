@@ -114,6 +114,9 @@ impl Handler<Located> for Npc {
 
     /// The answer does not say which task asked, so it is offered to every channel.
     fn handle(&mut self, Located(sighting): Located, turn: &mut TurnContext) {
+        if sighting.is_some_and(|it| it.is_dead) {
+            self.record.edit_perception(turn).note_body(turn.sender);
+        }
         let signal = Signal::Located(turn.sender, sighting);
         for channel in Channel::ALL {
             self.runner.offer_signal(Some(channel), || signal.clone(), &mut self.record, turn);

@@ -6,6 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{AwarenessResponse, Crime, Settings};
+use townsfolk_messages::perception::BODY;
 use townsfolk_messages::{
     Tick,
     alert::{AlertMembership, Witness},
@@ -258,7 +259,9 @@ impl ThreatAwareness {
             AwarenessResponse::Angry if has_surrendered && !is_a_creature => {
                 AwarenessResponse::Nothing
             }
-            AwarenessResponse::Afraid | AwarenessResponse::Flee if is_petty && !is_a_creature => {
+            AwarenessResponse::Afraid | AwarenessResponse::Flee
+                if (is_petty || self.threat_info.act == BODY) && !is_a_creature =>
+            {
                 AwarenessResponse::Stare
             }
             response => response,

@@ -1,5 +1,6 @@
 //! The view through which a task claims scenario points, links, cover and turns to attack.
 
+use townsfolk_messages::channel::Origin;
 use townsfolk_messages::{
     AgentId, PlaceId,
     channel::TaskKey,
@@ -106,6 +107,23 @@ impl Claims<'_> {
         let claim = self.record.next_claim_id(self.turn);
         let rank = self.record.task(self.key).map(|task| task.authority.rank).unwrap_or_default();
         let request = PlaceClaim { place, slot, link_queue, task: self.key, origin: rank.origin };
+        self.record.claims.claim_place(claim, request, self.record.identity.as_deref(), self.turn)
+    }
+
+    /// As [`claim`](Self::claim), for a point that a gathering keeps for the agent, whatever the task's rank.
+    ///
+    /// # Errors
+    /// As for [`claim`](Self::claim).
+    pub fn claim_as_member(&mut self, place: &str, point: Option<u16>) -> Result<ClaimId, Refused> {
+        let place = self.turn.static_data.world.places.named(place).ok_or(Refused::Gone)?;
+        let claim = self.record.next_claim_id(self.turn);
+        let request = PlaceClaim {
+            place,
+            slot: point,
+            link_queue: None,
+            task: self.key,
+            origin: Origin::Scenario,
+        };
         self.record.claims.claim_place(claim, request, self.record.identity.as_deref(), self.turn)
     }
 

@@ -245,7 +245,7 @@ fn with_no_ground_to_land_on_the_ladder_goes_on_without_a_ragdoll() {
 
 #[test]
 fn a_car_on_rapier_throws_whoever_it_strikes() {
-    let mut scene = Scene::street();
+    let mut scene = Scene::flat(&format!("{STREET}\nresponse.'Stimulus.Hazard'.chance = 0"));
     let person = scene.spawn_bystander(Spawn::at(at(0.0, -LANE)));
     let car = scene.spawn_on_rapier("car", at(-12.0, -LANE));
     scene.take_wheel(car, true);

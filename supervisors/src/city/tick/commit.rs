@@ -86,6 +86,11 @@ impl Simulation {
         if !road_users.is_empty() {
             parts.traffic.run(&mut context, |it, _| it.set_pedestrians(region, road_users));
         }
+        for (agent, passer) in report.in_the_way {
+            if let Some(region) = context.directory.holding_region(agent) {
+                context.outbox.command(region, RegionCommand::MakeWay(agent, Box::new(passer)));
+            }
+        }
         for corpse in report.expired_corpses {
             context.outbox.despawn_next_tick(corpse, DespawnReason::Dead, Cause::default());
         }

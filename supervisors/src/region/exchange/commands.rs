@@ -90,6 +90,8 @@ pub enum RegionCommand {
     SetPassengerPose(AgentId, PassengerPose),
     /// Deals a blow to everyone whom a vehicle's outline touches.
     RunOver(VehicleOutline, Arc<Blow>, Cause),
+    /// Has a person step aside for someone in another region.
+    MakeWay(AgentId, Box<townsfolk_world::bodies::Passer>),
     /// Fails the actor of a vehicle whose driving has panicked with this message.
     FailVehicle { vehicle: AgentId, reason: String, cause: Cause },
 }

@@ -41,6 +41,8 @@ pub struct RegionReport {
     pub expired_corpses: Vec<AgentId>,
     /// The people whose walks have failed, each with the reason.
     pub failed_walks: Vec<(AgentId, std::borrow::Cow<'static, str>)>,
+    /// The people of other regions who are in the way of someone in this one.
+    pub in_the_way: Vec<(AgentId, townsfolk_world::bodies::Passer)>,
     /// What may count as troubles.
     pub incidents: Vec<crate::troubles::Incident>,
     /// The people who have got out of a vehicle.

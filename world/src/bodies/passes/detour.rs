@@ -3,7 +3,7 @@
 
 use super::route_following::is_among_those_at_its_target;
 use glam::Vec3;
-use townsfolk_content::{Settings, geometry};
+use townsfolk_content::geometry;
 
 use crate::{
     bodies::{Bodies, MoveContext},
@@ -47,15 +47,8 @@ pub(super) fn try_detour(
     if is_held_up
         && trip.detours < MAX_DETOURS
         && let Some(corner) = trip.corners.last()
-        && let Some(detour) = find_detour(
-            bodies,
-            here,
-            corner.position,
-            trip.detours,
-            radius,
-            &context.world.settings,
-            terrain,
-        )
+        && let Some(detour) =
+            find_detour(bodies, here, corner.position, trip.detours, radius, context, terrain)
         && let Some(trip) = &mut bodies.move_states[index].trip
     {
         let corners = detour.into_iter().rev().map(|spot| Corner::new(spot, SegmentKind::Detour));
@@ -76,19 +69,18 @@ fn find_detour(
     corner: Vec3,
     earlier_detours: u8,
     radius: f32,
-    settings: &Settings,
+    context: &MoveContext,
     terrain: &mut Terrain,
 ) -> Option<[Vec3; 2]> {
     let forward = (corner - here).truncate().normalize_or_zero();
-    let others = bodies.standing_near(here, DETOUR_RANGE);
+    let others = bodies.standers_near(here, DETOUR_RANGE, context).into_iter();
     // Each comes with the distance at which the walker touches it.
-    let others: Vec<_> =
-        others.map(|(at, size)| (at, radius + settings.body_radius(size))).collect();
+    let others: Vec<_> = others.map(|it| (it.position.truncate(), radius + it.radius)).collect();
     let (_, contact) = *others.iter().find(|&&(other, contact)| {
         let offset = other - here.truncate();
         offset.dot(forward) > 0.0 && offset.length() < contact + BLOCKER_GAP
     })?;
-    let scale = (contact / (2.0 * settings.walking.radius)).max(1.0);
+    let scale = (contact / (2.0 * context.world.settings.walking.radius)).max(1.0);
     let rejoin = here.move_towards(corner, DETOUR_RANGE * scale);
     let mut is_clear = |from: Vec3, to: Vec3| {
         let line = [from, to].map(Vec3::truncate);

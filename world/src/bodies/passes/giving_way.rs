@@ -4,7 +4,10 @@
 //! Whoever can, steps aside, waits and steps back. That is a trip of the body's own, so no task is
 //! interrupted. A walker squeezes past someone who cannot, and takes another route round a player.
 
+use super::route_following::TIER_REASSIGN_TICKS as CHECK_TICKS;
+use crate::bodies::queries::Stander;
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 use townsfolk_content::geometry;
 use townsfolk_messages::{AgentId, Cause, intent::Gait};
 
@@ -38,11 +41,20 @@ const SQUEEZE_LENGTH: f32 = 1.3;
 /// A hosted body must be faster than this, in metres a second, for people to make way.
 const PURPOSEFUL_SPEED: f32 = 0.3;
 
+/// Someone who wants to get past.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Passer {
+    /// The next segments of its route.
+    route: Vec<[Vec3; 2]>,
+    radius: f32,
+    speed: f32,
+}
+
 /// Returns the nearest person who stands right in front of a walker.
-pub(super) fn blocker_of(bodies: &Bodies, index: usize, context: &MoveContext) -> Option<AgentId> {
+pub(super) fn blocker_of(bodies: &Bodies, index: usize, context: &MoveContext) -> Option<Stander> {
     let corner = bodies.move_states[index].trip.as_ref()?.corners.last()?;
     let forward = (corner.position - bodies.poses[index].position).truncate().try_normalize()?;
-    first_in_front(bodies, index, forward, context).map(|other| bodies.ids[other])
+    first_in_front(bodies, index, forward, context)
 }
 
 fn radius_of(bodies: &Bodies, index: usize, context: &MoveContext) -> f32 {
@@ -54,60 +66,57 @@ fn first_in_front(
     index: usize,
     forward: Vec2,
     context: &MoveContext,
-) -> Option<usize> {
+) -> Option<Stander> {
     let here = bodies.poses[index].position;
     let radius = radius_of(bodies, index, context);
-    let offset = |other: usize| (bodies.poses[other].position - here).truncate();
-    let is_in_the_way = |&other: &usize| {
-        let contact = radius + radius_of(bodies, other, context);
+    let offset = |other: &Stander| (other.position - here).truncate();
+    let is_in_the_way = |other: &Stander| {
+        let contact = radius + other.radius;
         offset(other).dot(forward) > 0.0
             && offset(other).perp_dot(forward).abs() < contact
             && offset(other).length() < contact + BLOCKER_GAP
     };
-    let near = bodies.standing_indices_near(here, 2.0 * radius + BLOCKER_GAP).filter(is_in_the_way);
-    near.min_by_key(|&other| offset(other).length_squared().to_bits())
+    let near = bodies.standers_near(here, 2.0 * radius + BLOCKER_GAP, context).into_iter();
+    near.filter(is_in_the_way).min_by_key(|other| offset(other).length_squared().to_bits())
 }
 
-/// Has the `blocker` step aside for the `walker`, or else gets the walker past in another way.
+/// Has the `blocker` step aside for the `walker`, or else gets the walker past in another way. A blocker
+/// from another region is added to `abroad`.
 pub(super) fn clear_the_way(
     bodies: &mut Bodies,
-    [walker, blocker]: [AgentId; 2],
+    walker: AgentId,
+    blocker: Stander,
     context: &MoveContext,
-    terrain: &mut Terrain,
+    abroad: &mut Vec<(AgentId, Passer)>,
 ) {
-    let Some((index, other)) = bodies.find(walker).zip(bodies.find(blocker)) else { return };
+    let Some(index) = bodies.find(walker) else { return };
     let Some(trip) = &bodies.move_states[index].trip else { return };
     let mut left = ROUTE_AHEAD;
-    let segments = trip.segments(bodies.poses[index].position);
-    let route: Vec<_> = segments
-        .take_while(|[from, to]| {
-            let is_near = left > 0.0;
-            left -= from.distance(*to);
-            is_near
-        })
-        .collect();
-    let passer =
-        Passer { route: &route, radius: radius_of(bodies, index, context), speed: trip.speed };
-    if trip.giving_way.is_none() && step_aside(bodies, other, &passer, context, terrain) {
+    let route = trip.segments(bodies.poses[index].position).take_while(|[from, to]| {
+        let is_near = left > 0.0;
+        left -= from.distance(*to);
+        is_near
+    });
+    let radius = radius_of(bodies, index, context);
+    let passer = Passer { route: route.collect(), radius, speed: trip.speed };
+    if trip.giving_way.is_none() && ask_to_step_aside(bodies, blocker, passer, context, abroad) {
         return;
     }
-    let blocker = bodies.poses[other];
     let clock = &context.world.clock;
     let Some(trip) = &mut bodies.move_states[index].trip else { return };
-    if context.now.since(trip.progress.0) < clock.ticks(PATIENCE) || trip.planned_for.is_none() {
+    let held_up_for = context.now.since(trip.progress.0);
+    if held_up_for < clock.ticks(PATIENCE) || trip.planned_for.is_none() {
         return;
     }
-    if blocker.is_hosted {
-        // The walker tries once, and again whenever it has made progress in between.
-        if context.now.since(trip.progress.0) < clock.ticks(PATIENCE + 0.3)
-            && !trip.has_reported_link()
-        {
-            trip.blocked_at = Some(Box::new(blocker.position));
-            trip.planned_for = None;
-            bodies.route_queue.push(walker);
+    if !blocker.is_hosted {
+        if trip.target.distance(blocker.position) > radius + blocker.radius / 2.0 {
+            trip.squeeze_until = context.now + clock.ticks(SQUEEZE_LENGTH / trip.speed);
         }
-    } else if trip.target.distance(blocker.position) > passer.radius * 1.5 {
-        trip.squeeze_until = context.now + clock.ticks(SQUEEZE_LENGTH / trip.speed);
+    } else if held_up_for < clock.ticks(PATIENCE) + CHECK_TICKS && !trip.has_reported_link() {
+        // The walker tries another route once, and again only after it has made progress.
+        trip.blocked_at = Some(Box::new(blocker.position));
+        trip.planned_for = None;
+        bodies.route_queue.push(walker);
     }
 }
 
@@ -115,7 +124,7 @@ pub(super) fn clear_the_way(
 pub(super) fn make_way_for_hosted(
     bodies: &mut Bodies,
     context: &MoveContext,
-    terrain: &mut Terrain,
+    abroad: &mut Vec<(AgentId, Passer)>,
 ) {
     for at in 0..bodies.placed.len() {
         let Some(index) = bodies.find(bodies.placed[at]) else { continue };
@@ -126,38 +135,49 @@ pub(super) fn make_way_for_hosted(
             && bodies.move_states[index].grid_entry.is_some()
             && let Some(other) = first_in_front(bodies, index, forward, context)
         {
-            let route = [[pose.position, pose.position + (forward * ROUTE_AHEAD).extend(0.0)]];
-            let passer = Passer { route: &route, radius: radius_of(bodies, index, context), speed };
-            step_aside(bodies, other, &passer, context, terrain);
+            let route = vec![[pose.position, pose.position + (forward * ROUTE_AHEAD).extend(0.0)]];
+            let passer = Passer { route, radius: radius_of(bodies, index, context), speed };
+            ask_to_step_aside(bodies, other, passer, context, abroad);
         }
     }
 }
 
-/// Someone who wants to get past.
-struct Passer<'a> {
-    /// The next segments of its route. There is at least one.
-    route: &'a [[Vec3; 2]],
-    radius: f32,
-    speed: f32,
+/// Returns whether the blocker is known to be stepping aside.
+fn ask_to_step_aside(
+    bodies: &mut Bodies,
+    blocker: Stander,
+    passer: Passer,
+    context: &MoveContext,
+    abroad: &mut Vec<(AgentId, Passer)>,
+) -> bool {
+    match bodies.find(blocker.id) {
+        _ if blocker.is_hosted => false,
+        Some(index) => step_aside(bodies, index, &passer, context),
+        None => {
+            abroad.push((blocker.id, passer));
+            false
+        }
+    }
 }
 
 /// Sends a standing body to the nearest spot that is clear of the passer's route. Returns false if it
 /// cannot move, or there is no such spot.
-fn step_aside(
+pub(super) fn step_aside(
     bodies: &mut Bodies,
     index: usize,
     passer: &Passer,
     context: &MoveContext,
-    terrain: &mut Terrain,
 ) -> bool {
     let pose = bodies.poses[index];
     let state = &bodies.move_states[index];
-    if pose.is_hosted || pose.tier != Tier::Near || state.is_posed || state.trip.is_some() {
+    let is_standing = state.grid_entry.is_some() && !state.is_posed;
+    if pose.is_hosted || pose.tier != Tier::Near || !is_standing {
         return false;
     }
-    let found =
-        context.on_terrain(state.size, terrain, |it| find_room(bodies, index, passer, context, it));
-    let Some([turn, spot]) = found else { return false };
+    let terrain = &mut context.closures.terrain_for(state.size, context.world);
+    let Some([turn, spot]) = find_room(bodies, index, passer, context, terrain) else {
+        return false;
+    };
     let corners = |spots: [Vec3; 2]| spots.map(|it| Corner::new(it, SegmentKind::Detour)).to_vec();
     let seconds = (pose.position.distance(spot) + 1.0) / passer.speed + COURTESY;
     let giving_way = GivingWay {

@@ -15,6 +15,7 @@ mod unloaded_walking;
 mod vehicle_avoidance;
 
 use crate::outline::VehicleOutline;
+pub use giving_way::Passer;
 pub(super) use giving_way::end_giving_way;
 use glam::Vec3;
 pub use kerb_check::{RoadWatch, Walk};
@@ -47,10 +48,10 @@ impl Bodies {
         crowd_walking::step_crowd(self, context, &mut results.crowd, terrain);
         results.vehicles.refill(self, context);
         self.step_trips(context, terrain, traffic, results);
-        for pair in results.blocked.drain(..) {
-            giving_way::clear_the_way(self, pair, context, terrain);
+        for (walker, blocker) in results.blocked.drain(..) {
+            giving_way::clear_the_way(self, walker, blocker, context, &mut results.in_the_way);
         }
-        giving_way::make_way_for_hosted(self, context, terrain);
+        giving_way::make_way_for_hosted(self, context, &mut results.in_the_way);
         passive_motion::step_passive(self, context, terrain, results);
         let next_planning = route_planning::next_planning_tick(self, context);
         let moving = &self.poses[..self.moving_count()];
@@ -153,6 +154,13 @@ impl Bodies {
         route_planning::requeue_blocked(self, context, |id, trip, _| {
             trip.link.is_some_and(|(passage, is_reported)| !is_reported && !may_pass(id, passage))
         });
+    }
+
+    /// Has a person step aside for someone in another region, if it can.
+    pub fn make_way(&mut self, id: AgentId, passer: &Passer, context: &MoveContext) {
+        if let Some(index) = self.find(id) {
+            giving_way::step_aside(self, index, passer, context);
+        }
     }
 
     /// Pushes everyone whom a slow or standing vehicle overlaps up to `metres` out of it.

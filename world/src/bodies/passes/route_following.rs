@@ -37,8 +37,11 @@ const NEAR_ENOUGH_AFTER: f32 = 1.5;
 /// A person within this many metres of a target is at that target.
 const ARMS_LENGTH: f32 = 1.0;
 
+/// This many people who stand together are a knot.
+const KNOT: usize = 3;
+
 /// The ticks between checks of the tier and region of a body that moves in every tick.
-const TIER_REASSIGN_TICKS: u64 = 8;
+pub(super) const TIER_REASSIGN_TICKS: u64 = 8;
 
 /// The most seconds between two updates of a far body. `regions::MAX_STRAY` allows for this.
 const LONGEST_SLEEP: f32 = 1.0;
@@ -93,7 +96,7 @@ pub(super) fn step_trip(
             if detour::try_detour(bodies, index, context, terrain) {
                 results
                     .blocked
-                    .extend(giving_way::blocker_of(bodies, index, context).map(|it| [id, it]));
+                    .extend(giving_way::blocker_of(bodies, index, context).map(|it| (id, it)));
             }
         });
     }
@@ -175,13 +178,20 @@ pub(super) fn is_among_those_at_its_target(
     let near_enough =
         trip.within * (1.0 + (seconds_held_up / world.settings.walking.patience).min(1.0));
     let distance = here.distance(trip.target);
+    // A region does not know who stands deep in the next one, so there a knot of people counts too.
+    let is_target_taken = || {
+        let count = |spot: Vec3, reach: f32| {
+            let near = bodies.standers_near(spot, reach, context).into_iter();
+            near.filter(|it| it.position.distance(spot) <= reach).count()
+        };
+        count(trip.target, ARMS_LENGTH) > 0
+            || world.regions.at(trip.target) != context.region
+                && count(here, 2.0 * ARMS_LENGTH) >= KNOT
+    };
     trip.link.is_none()
         && distance <= near_enough
         && trip.remaining_within(here, 1.5 * near_enough + ARMS_LENGTH).is_some()
-        && (distance <= ARMS_LENGTH
-            || trip.was_crowded
-            || world.regions.at(trip.target) != context.region
-            || bodies.is_anyone_standing_near(trip.target, ARMS_LENGTH, here))
+        && (distance <= ARMS_LENGTH || trip.was_crowded || is_target_taken())
 }
 
 /// Restarts the stuck timer if the body, `distance` metres from its next corner, has got nearer.

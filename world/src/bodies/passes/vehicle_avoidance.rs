@@ -268,7 +268,11 @@ pub(super) fn push_out(
     let mut exits =
         [local.with_x(half.x), local.with_x(-half.x), local.with_y(half.y), local.with_y(-half.y)]
             .map(|it: Vec2| outline.point(it.x, it.y).with_z(here.z));
-    exits.sort_by(|a, b| a.distance(here).total_cmp(&b.distance(here)));
+    // A vehicle would go on pushing someone whom it has pushed ahead of it.
+    exits.sort_by_key(|it| {
+        let is_at_an_end = (outline.to_local(*it).y - local.y).abs() < 0.01;
+        (is_at_an_end, it.distance(here).to_bits())
+    });
     let terrain = &mut context.closures.terrain_for(state.size, world);
     let is_open = |&exit: &Vec3| {
         has_footing(exit, terrain, world)
