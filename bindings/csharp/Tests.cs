@@ -95,6 +95,7 @@ static class Tests
             Person seen = feed.Appeared.Single(it => it.Id == sitter);
             Expect(seen.GameTag == 42 && seen.Traits == Traits.Seated && seen.Cue.Is("sit") && !seen.Cue.Is("si") && seen.Health == 1);
             Expect(frame.Find("Åsa") == sitter && frame.Holder("bänk/0") == sitter && frame.Find("nobody") == null && frame.Person(van) == null);
+            Expect(frame.TroublesJson().Contains("\"failed_walk\":0"));
             Expect(frame.Info.Tick == 120 && frame.Info.Vehicles == 1 && frame.Near(new Vec3(5, 5), 1).Single().Traits.HasFlag(Traits.Player));
             Expect(feed.Vehicles.Single().Model.Is("van") && frame.Vehicle(van)?.GameTag == 9 && frame.Json(sitter).Contains("Åsa"));
             FramesAnswerQuestionsOnRoads(frame);

@@ -38,6 +38,29 @@ fn a_guard_goes_for_the_one_who_struck_first() {
 }
 
 #[test]
+fn shooting_back_is_no_crime_and_shooting_at_someone_else_is() {
+    for (is_at_the_mugger, crimes) in [(true, 0), (false, 1)] {
+        on_five_seeds(FIELD, |scene| {
+            let guard = scene.sentry("guard", [-12., 0.]);
+            let hero = scene.player_at(Vec3::ZERO);
+            let [mugger, other] = [at(1.2, 0.), at(0., 9.)].map(|it| scene.idler_at(it));
+            scene.run(5);
+
+            scene.hit(mugger, hero, "club");
+            scene.run(5);
+            let victim = if is_at_the_mugger { mugger } else { other };
+            scene.command(
+                json!({"command": "act", "agent": hero, "action": "fired", "victim": victim}),
+            );
+            scene.run(seconds(1));
+
+            let memories = scene.frame().memories(guard);
+            assert_eq!(memories.iter().filter(|it| it.culprit == hero).count(), crimes);
+        });
+    }
+}
+
+#[test]
 fn one_punch_gets_a_challenge_and_not_a_sword() {
     on_five_seeds(FIELD, |scene| {
         let guard = scene.sentry("guard", [0., 0.]);

@@ -97,7 +97,8 @@ fn a_walker_who_cannot_get_past_fails_as_stuck() {
     );
     let walker = scene.idler_at(at(2., 5.));
     scene.player_at(at(6., 5.));
-    let (result, track) = scene.walk(walker, at(18., 5.), seconds(10));
+    // The walker looks for another route once, and then waits out its patience.
+    let (result, track) = scene.walk(walker, at(18., 5.), seconds(14));
     assert!(
         result == "failed (stuck)"
             && track.iter().all(|at| at.x < 5.6 && (at.y - 5.0).abs() < 0.16)

@@ -119,7 +119,8 @@ fn disrupt_at_each_step(
             enter_vehicle("car", if task.name() == "stay_in_vehicle" { 1 } else { 0 }),
         )
         .unwrap();
-        tally.step(&mut town, seconds(8));
+        // The passenger's door is on the far side of the car.
+        tally.step(&mut town, seconds(12));
     }
     if task.name() == "report_crime" {
         town.spawn(
@@ -169,6 +170,11 @@ fn disrupt_at_each_step(
             // Someone in a vehicle is not unloaded.
             if name == "unload" && town.frame().person(agent).is_some_and(|it| it.aboard.is_some())
             {
+                town.send(Command::cancel(agent)).unwrap();
+                tally.step(&mut town, TICKS_AFTER_DISRUPTION);
+            }
+            // An ordered fight outlasts a blow.
+            if (name, task.name()) == ("strike", "fight") && !tally.results.contains(&order) {
                 town.send(Command::cancel(agent)).unwrap();
                 tally.step(&mut town, TICKS_AFTER_DISRUPTION);
             }

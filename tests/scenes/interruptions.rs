@@ -9,6 +9,21 @@ use crate::{
 };
 
 #[test]
+fn someone_who_has_only_turned_to_stare_faces_as_before() {
+    on_five_seeds(FIELD, |scene| {
+        let keeper = scene.cast("keeper", [0, 0], json!({"behaviour": "idle", "heading": 0.75}));
+        let thief = scene.player_at(at(6., 0.));
+        scene.run(5);
+
+        scene.command(json!({"command": "act", "agent": thief, "action": "stole"}));
+        scene.run_until(keeper, Doing("stare"), seconds(2));
+        scene.run(seconds(40));
+
+        assert_eq!(scene.person(keeper).pose.heading, 0.75);
+    });
+}
+
+#[test]
 fn sentries_go_back_to_their_posts_and_face_as_they_did() {
     on_five_seeds(FIELD, |scene| {
         let sentry = scene.cast(
@@ -156,7 +171,8 @@ fn people_who_are_ordered_to_join_a_gathering_hold_it() {
         let people = [at(-5., 0.), at(5., 0.)].map(|it| scene.idler_at(it));
         let orders = people.map(|it| scene.tell(it, json!({"name": "join", "place": "gossips"})));
 
-        scene.run_until(people[0], InPhase("using"), seconds(30));
+        scene.run(seconds(7));
+        assert!(people.iter().all(|&it| scene.is(it, Occupying("gossips"))));
 
         for order in orders {
             assert!(scene.run_until_finished(order, seconds(20)).starts_with("succeeded"));

@@ -71,6 +71,24 @@ fn a_bus_hides_a_theft_and_a_car_does_not() {
 }
 
 #[test]
+fn a_bus_hides_a_theft_when_the_game_is_late_with_its_sight_lines() {
+    for (model, witnesses) in [("bus", 0), ("car", 1)] {
+        on_five_seeds(&square(), |scene| {
+            scene.send(Command::Serve { kinds: vec![QuestionKind::SightLines] });
+            scene.game_vehicle(model, [0., 0.], FRAC_PI_2);
+            let guard = scene.sentry("guard", [-6., 0.]);
+            let thief = scene.player_at(at(6., 0.));
+            scene.run(5);
+
+            scene.command(json!({"command": "act", "agent": thief, "action": "stole"}));
+            scene.run(seconds(2));
+
+            assert_eq!(scene.count(guard, "witnessed"), witnesses, "{model}");
+        });
+    }
+}
+
+#[test]
 fn a_parked_car_is_cover() {
     on_five_seeds(&square(), |scene| {
         scene.game_vehicle("car", [0., 0.], FRAC_PI_2);

@@ -64,7 +64,8 @@ fn a_body_in_a_wall_is_a_trouble() {
 
 #[test]
 fn a_driver_who_is_held_up_makes_a_horn_storm_and_a_long_stand_and_an_empty_car_is_silent() {
-    let world = "road = [{ name = 'lane', profile = 'one_way', points = [[-60, 0], [60, 0]] }]";
+    let world = "road = [{ name = 'lane', profile = 'one_way', points = [[-60, 0], [60, 0]] }]
+        traffic.remove_after = 1000";
     for has_a_driver in [true, false] {
         let mut scene = Scene::from_toml(world, true);
         for y in -4..=4 {
@@ -74,7 +75,7 @@ fn a_driver_who_is_held_up_makes_a_horn_storm_and_a_long_stand_and_an_empty_car_
         let car = scene.spawn_vehicle(if has_a_driver { spawn.stand_in() } else { spawn });
         scene.order(car, crate::street_scene::drive_to(at(50., 0.), "stop"));
 
-        scene.run(seconds(if has_a_driver { 200 } else { 30 }));
+        scene.run(seconds(if has_a_driver { 270 } else { 30 }));
 
         let expected: &[_] = if has_a_driver { &["horn_storm", "long_stand"] } else { &[] };
         assert_eq!(Vec::from_iter(kinds(&scene).iter().map(|it| it.0)), expected);

@@ -93,13 +93,18 @@ pub(crate) struct Departure {
 /// An NPC that is within this many metres of its post has not left it.
 const AT_THE_POST: f32 = 0.5;
 
+/// Someone who has turned by less than this, in radians, still faces the way of its post.
+const FACING_THE_SAME_WAY: f32 = 0.2;
+
 impl InterruptState {
     /// Returns the task that takes the NPC back to its post, now that its interruptions are over.
     /// Otherwise it forgets the departure.
-    pub(super) fn way_back_to_post(&mut self, here: Vec3) -> Option<TaskSpec> {
+    pub(super) fn way_back_to_post(&mut self, here: Vec3, facing: f32) -> Option<TaskSpec> {
         let departure = self.departure.take().filter(|it| !it.is_returning)?;
-        let heading =
-            departure.post_heading.filter(|_| departure.position.distance(here) > AT_THE_POST)?;
+        let heading = departure.post_heading.filter(|heading| {
+            departure.position.distance(here) > AT_THE_POST
+                || (heading - facing).cos() < FACING_THE_SAME_WAY.cos()
+        })?;
         let task =
             TaskSpec::named(RETURN_TO_POST).with("to", departure.position).with("heading", heading);
         self.departure = Some(Departure { is_returning: true, ..departure });

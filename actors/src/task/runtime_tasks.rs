@@ -23,6 +23,9 @@ pub struct Idle {
 /// Someone who is to stand for at least this many seconds is at a post.
 const POST_SECONDS: f32 = 600.0;
 
+/// The seconds of an `idle` that is given none.
+const DEFAULT_SECONDS: f32 = 3600.0;
+
 impl Idle {
     pub fn for_seconds(seconds: f32) -> Self {
         Self { seconds, since: None }
@@ -31,7 +34,7 @@ impl Idle {
 
 impl Default for Idle {
     fn default() -> Self {
-        Self::for_seconds(3600.0)
+        Self::for_seconds(DEFAULT_SECONDS)
     }
 }
 
@@ -59,7 +62,9 @@ impl Task for Idle {
     }
 
     fn resume(&self) -> Option<Self> {
-        (self.seconds > crate::npc::RETRY_PAUSE && !self.holds_a_post()).then(|| self.clone())
+        // The default hour stands for "until further notice", so it has no clock worth keeping.
+        let is_timed = self.seconds > crate::npc::RETRY_PAUSE && self.seconds != DEFAULT_SECONDS;
+        is_timed.then(|| self.clone())
     }
 
     fn holds_a_post(&self) -> bool {

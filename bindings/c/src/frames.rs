@@ -321,6 +321,25 @@ pub unsafe extern "C" fn tf_frame_alerts(
     })
 }
 
+/// Writes the troubles so far as JSON: `counts` for each kind, the `worst` groups, and the `recent`
+/// troubles, the newest first. Each list has at most `most` entries.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tf_frame_troubles(
+    service: Option<&TfService>,
+    frame: TfFrame,
+    most: usize,
+    json: Option<&mut TfBuffer>,
+) -> TfStatus {
+    call(service, |objects| {
+        let troubles = objects.get::<Frame>(frame)?.troubles();
+        let mut recent = troubles.recent();
+        recent.truncate(most);
+        let all =
+            json!({ "counts": troubles.counts(), "worst": troubles.worst(most), "recent": recent });
+        unsafe { required(json, "json")?.fill_json(&all) }
+    })
+}
+
 /// Writes the traffic lights within `radius` metres, as a JSON list. Each has its `position` on the
 /// stop line, the `heading` of its traffic, and its `aspect`. The call looks through every lane, so
 /// make it only a few times a second.

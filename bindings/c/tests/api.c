@@ -177,6 +177,7 @@ static void frames_answer_questions(TfWorld world, TfTown town) {
   EXPECT(!tf_frame_fact(tf, frame, "is_feast", 0, TEXT) && !strcmp(text, "true"));
   EXPECT(tf_frame_link(tf, frame, "bench", TEXT) == TF_STATUS_NOTHING);
   EXPECT(!tf_frame_alerts(tf, frame, TEXT) && !strcmp(text, "[]"));
+  EXPECT(!tf_frame_troubles(tf, frame, 1, TEXT) && strstr(text, "\"inside_wall\":0"));
   EXPECT(!tf_frame_path(tf, frame, AT(0, 2), AT(20, 2), &path) && path.length > 2);
   float metres = 0;
   EXPECT(!tf_frame_walking_distance(tf, frame, NULL, AT(0, 2), AT(20, 2), &metres) && metres > 20);

@@ -89,6 +89,9 @@ namespace Townsfolk
         /// <summary>The open alerts, as a JSON list.</summary>
         public string AlertsJson => Service.Text(to => tf_frame_alerts(Tf, Id, to));
 
+        /// <summary>The troubles so far, as JSON: the counts, and at most this many of the worst groups and of the latest troubles.</summary>
+        public string TroublesJson(uint most = 20) => Service.Text(to => tf_frame_troubles(Tf, Id, (UIntPtr)most, to));
+
         /// <summary>The traffic lights within a radius in metres, as a JSON list.</summary>
         public string LightsJson(World world, Vec3 position, float radius) =>
             Service.Text(to => tf_frame_lights(Tf, Id, world.Id, position, radius, to));

@@ -221,6 +221,10 @@ pub struct SightQuery {
     pub perceiver: AgentId,
     /// The line from the perceiver's eyes to the target.
     pub line: [Vec3; 2],
+    /// Whether a vehicle blocked the line when it was asked about. The town needs that if it has to
+    /// answer in the host's place. Format 1 lacks it.
+    #[serde(default)]
+    pub is_behind_vehicle: bool,
     pub percept: Perceived,
     pub cause: Cause,
 }

@@ -23,7 +23,9 @@ use self::{
     reservation::is_asked_to_drive_on,
 };
 pub use self::{
-    car_following::{LookAhead, Obstruction, WayAhead, WayBlocked, desired_gap, free_acceleration},
+    car_following::{
+        Leader, LookAhead, Obstruction, WayAhead, WayBlocked, desired_gap, free_acceleration,
+    },
     lane_changing::{LaneChange, LaneChoice, Mobil},
     passing::NoPass,
     reservation::{Reservation, Stretch},

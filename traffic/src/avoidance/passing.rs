@@ -212,7 +212,7 @@ pub fn watch_for_people(ahead: &mut WayAhead, path: &Path, ego: &Ego, around: &S
         {
             return ahead.follow(
                 person.0,
-                Obstruction::Pedestrian { is_crossing: false },
+                Obstruction::Pedestrian { is_crossing: false, is_passing: false },
                 [metres - 1.0, 0.0, 1.0],
                 ego,
             );

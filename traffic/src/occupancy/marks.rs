@@ -30,8 +30,8 @@ pub enum MarkKind {
     ChangingLane,
     /// An open door. Whoever can still stop waits for it to shut.
     Door,
-    /// A person on the lane.
-    Pedestrian { is_on_crossing: bool },
+    /// A person on the lane. One who `is_passing` is on the way somewhere, though it may be waiting.
+    Pedestrian { is_on_crossing: bool, is_passing: bool },
     /// A person who is about to step on to the lane. Whoever can still stop gives way.
     PedestrianComing,
     /// A person who has waited on the kerb for so many seconds. It lets the traffic have its turn,

@@ -182,7 +182,14 @@ impl<'a> Lookout<'a> {
 
     /// Marks the lanes that a person is on, and those that it will be on after each of some times
     /// in seconds.
-    fn note_person(&mut self, who: AgentId, position: Vec3, velocity: Vec3, foresight: &[f32]) {
+    fn note_person(
+        &mut self,
+        who: AgentId,
+        position: Vec3,
+        velocity: Vec3,
+        is_passing: bool,
+        foresight: &[f32],
+    ) {
         // Drivers allow for as far as the person could go to either side before the next check.
         let reach =
             self.signals.world.settings.walking.radius + velocity.length() * KERB_CHECK_INTERVAL;
@@ -204,7 +211,7 @@ impl<'a> Lookout<'a> {
                 }
                 // A person who is on the way across is taken to be in the middle of the lane too.
                 let inner = if is_inbound { 0.0 } else { at.offset };
-                let mark = self.mark(who, MarkKind::Pedestrian { is_on_crossing }, &at);
+                let mark = self.mark(who, MarkKind::Pedestrian { is_on_crossing, is_passing }, &at);
                 mark.band = [at.offset.min(inner) - reach, at.offset.max(inner) + reach];
                 if !is_on_crossing {
                     mark.speed = velocity.truncate().dot(at.direction);
@@ -234,13 +241,20 @@ impl RoadWatch for Lookout<'_> {
         if let Some(walk) = walk {
             let ahead: SmallVec<[_; 4]> = self.lanes_under(walk.ahead(look_ahead(walk))).collect();
             if !ahead.is_empty() && self.must_wait(who, position, &ahead, walk) {
-                self.note_person(who, position, Vec3::ZERO, &[]);
+                self.note_person(who, position, Vec3::ZERO, true, &[]);
                 return true;
             }
             // Drivers do not brake for someone who is only walking up to the kerb.
             is_foreseen &= !ahead.is_empty() || walk.speed >= RUNNING;
         }
-        self.note_person(who, position, velocity, if is_foreseen { &FORESIGHT } else { &[] });
+        let is_passing = walk.is_some() || velocity != Vec3::ZERO;
+        self.note_person(
+            who,
+            position,
+            velocity,
+            is_passing,
+            if is_foreseen { &FORESIGHT } else { &[] },
+        );
         false
     }
 

@@ -218,8 +218,7 @@ impl Recovery {
             Holdup::CrossingPedestrians | Holdup::Pedestrian => [
                 horn.filter(|_| {
                     seconds % (rules.remove_after / 2.0) < rules.horn_after * (MAX_HORNS + 0.5)
-                        || holdup == Holdup::CrossingPedestrians
-                            && seconds < rules.squeeze_after + rules.horn_after
+                        || (0.0..rules.horn_after).contains(&(seconds - rules.squeeze_after))
                 }),
                 after(rules.horn_after + 1.0, pass),
                 after(rules.squeeze_after, every(PASSING_RETRY, Remedy::EdgePast)),

@@ -5,6 +5,7 @@
 //! twice a second: routes, claims, lane changes, passing and recovery.
 
 use serde::{Deserialize, Serialize};
+use townsfolk_content::TrafficSettings;
 use townsfolk_messages::{
     AgentId, Cause, Tick,
     claim::ClaimEnd,
@@ -16,8 +17,8 @@ use townsfolk_world::math::FastClamp;
 use super::record::VehicleRecord;
 use crate::{
     avoidance::{
-        LaneChange, LaneChoice, LocalAvoidance, LookAhead, Mobil, NoPass, Obstruction, WayAhead,
-        WayBlocked, desired_gap, free_acceleration, is_siren_coming,
+        LaneChange, LaneChoice, Leader, LocalAvoidance, LookAhead, Mobil, NoPass, Obstruction,
+        WayAhead, WayBlocked, desired_gap, free_acceleration, is_siren_coming,
     },
     events::TrafficEvent,
     junctions::{Answer, PathClaim, PathRelease, Standing},
@@ -431,7 +432,9 @@ impl LaneDriver {
                     && !ahead.vehicle.is_some_and(|it| it.acceleration < person.acceleration) =>
             {
                 match person.kind {
-                    Obstruction::Pedestrian { is_crossing: true } => Holdup::CrossingPedestrians,
+                    Obstruction::Pedestrian { is_crossing: true, .. } => {
+                        Holdup::CrossingPedestrians
+                    }
                     _ => Holdup::Pedestrian,
                 }
             }
@@ -630,12 +633,7 @@ impl LaneDriver {
     fn apply(&mut self, remedy: Remedy, ahead: &WayAhead, step: &mut LaneStep) -> Option<LanePlan> {
         let LaneStep { ego, around, .. } = *step;
         match remedy {
-            // A driver keeps behind someone who is walking along the road, and does not hoot.
-            Remedy::SoundHorn
-                if ego.stood_for < around.rules.horn_after / 2.0
-                    || ahead
-                        .person
-                        .is_some_and(|it| it.speed.abs() > crate::kinematics::STANDING) => {}
+            Remedy::SoundHorn if ego.stood_for < patience(ahead.person, around.rules) => {}
             Remedy::SoundHorn => {
                 let gap = ahead.person.map_or(0.0, |it| it.gap.at_least(1.0) - 0.7);
                 step.outbox.tell(
@@ -715,4 +713,13 @@ fn arrive(arrival: Arrival, step: &mut LaneStep) -> LanePlan {
 fn turn_back(step: &mut LaneStep) -> LanePlan {
     step.outbox.tell(step.ego, TrafficEvent::Remedied(driving::Remedy::Reroute));
     LanePlan::Leave(Box::new(OffRoadDriver::turning_back(step.ego, step.around)))
+}
+
+/// Returns the seconds for which a driver must have stood before it sounds the horn at a person. It is
+/// patient with someone who is crossing the road or walking along it.
+fn patience(person: Option<Leader>, rules: &TrafficSettings) -> f32 {
+    match person.map(|it| it.kind) {
+        Some(Obstruction::Pedestrian { is_passing: true, .. }) => rules.squeeze_after,
+        _ => rules.horn_after / 2.0,
+    }
 }

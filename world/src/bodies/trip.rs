@@ -56,7 +56,7 @@ pub(super) struct Trip {
     /// Set if the body is only making way for someone. Its actor knows nothing of such a trip.
     #[serde(default)]
     pub giving_way: Option<Box<GivingWay>>,
-    /// Where somebody stands who will not make way. The next route is planned round that spot.
+    /// Where somebody stands who will not make way. Later routes are planned round that spot.
     #[serde(default)]
     pub blocked_at: Option<Box<Vec3>>,
 }

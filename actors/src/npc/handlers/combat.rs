@@ -80,6 +80,7 @@ impl Handler<AttackAttempt> for Npc {
             return;
         }
         let attacker = turn.sender;
+        crimes::note_attack(&mut self.record, attacker, turn);
         let result = resolve_attack(&self.record, &attack, turn);
         turn.emit_event(EventData::Attacked { attacker, weapon: attack.weapon.clone(), result });
         if result == AttackResult::Hit {

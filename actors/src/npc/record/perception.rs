@@ -24,6 +24,9 @@ pub struct PerceptionMemory {
     /// The people whom the NPC has attacked before they attacked it, each with when it last did.
     #[serde(default)]
     victims: Vec<(AgentId, Tick)>,
+    /// The last person who attacked the NPC first, with when it last did.
+    #[serde(default)]
+    pub(crate) aggressor: Option<(AgentId, Tick)>,
     /// The last few bodies that the NPC knows of, the latest last.
     #[serde(default)]
     pub(crate) known_bodies: Vec<AgentId>,

@@ -11,7 +11,7 @@ use townsfolk_messages::{
     request::{self, Answer, Question, Request, RequestId},
 };
 
-use crate::{blackboard::Situation, reasons::RequestEnd, turn::TurnContext};
+use crate::{reasons::RequestEnd, turn::TurnContext};
 
 /// The strongest push that an NPC absorbs without a step, as a fraction of the push that topples
 /// it.
@@ -117,15 +117,15 @@ impl OpenRequest {
 
     /// The answer when the host does not serve the question. Every animation plays to its end,
     /// every asset is loaded, no action is carried out, and only a player resists arrest.
-    pub(crate) fn built_in_answer(&self, situation: Situation) -> Answer {
+    pub(crate) fn built_in_answer(&self, turn: &TurnContext) -> Answer {
         match self.question {
             Question::Physics { mode, shove, .. } => {
                 self.physics_answer.unwrap_or(physics_answer(mode, &shove, 0.0))
             }
             Question::Action { .. } => Answer::No,
-            Question::LineClear { from, to } if !situation.is_line_clear([from, to]) => Answer::No,
+            Question::LineClear { from, to } if !turn.is_line_clear([from, to]) => Answer::No,
             Question::Challenge { culprit, .. }
-                if situation.blackboard.players.contains(&culprit) =>
+                if turn.world_situation().blackboard.players.contains(&culprit) =>
             {
                 Answer::No
             }

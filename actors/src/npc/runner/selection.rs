@@ -60,7 +60,9 @@ pub(super) fn primary_task(
     {
         return response;
     }
-    if let Some(task) = interrupts.as_mut().and_then(|it| it.way_back_to_post(turn.position())) {
+    if let Some(task) =
+        interrupts.as_mut().and_then(|it| it.way_back_to_post(turn.position(), turn.pose().heading))
+    {
         return (build_task(&turn.static_data, &task), Rank::default());
     }
     if let Some(interrupts) = interrupts

@@ -253,7 +253,7 @@ impl Combat<'_> {
             recovery::begin(self.record, self.turn);
         }
         // A swing that misses starts a fight too.
-        if self.record.awareness().is_none_or(|it| it.last_hurt.is_none()) {
+        if crimes::aggressor(self.record, self.turn) != Some(target) {
             self.record.edit_perception(self.turn).note_victim(target, self.turn.now);
         }
         if let Some(action) = &wield.action {

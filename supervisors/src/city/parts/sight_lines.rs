@@ -104,7 +104,7 @@ fn send_percepts(context: &mut CityContext, batch: &[SightQuery], clear_lines: O
     for (index, query) in batch.iter().enumerate() {
         let is_clear = match clear_lines {
             Some(bits) => bits >> index & 1 == 1,
-            None => context.situation().is_line_clear(query.line),
+            None => !query.is_behind_vehicle && context.situation().is_line_clear(query.line),
         };
         if is_clear {
             context.send(query.perceiver, query.percept.clone(), query.cause);

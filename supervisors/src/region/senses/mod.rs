@@ -129,15 +129,17 @@ impl<'a> SensePass<'a> {
         self.report.totals.sight_lines += 1;
         let is_host_tested =
             self.inputs.blackboard.host_answers.contains(&QuestionKind::SightLines);
+        let is_behind_vehicle = || self.inputs.fleet.blocks_sight(line, self.inputs.now);
         self.report.sight_queries.extend(is_host_tested.then(|| SightQuery {
             perceiver,
             line,
+            is_behind_vehicle: is_behind_vehicle(),
             percept: Arc::new(percept),
             cause,
         }));
         !is_host_tested
             && self.world().is_line_clear(line, &self.inputs.blackboard.doors)
-            && !self.inputs.fleet.blocks_sight(line, self.inputs.now)
+            && !is_behind_vehicle()
     }
 
     /// Sends each person outdoors an interrupt for each of the strongest stimuli that it hears.

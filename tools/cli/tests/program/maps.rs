@@ -156,3 +156,23 @@ fn assert_is_walked_soundly(map: &Path) {
     println!("{figures}");
     assert!(inside * 200 < samples.len() && wet.is_empty() && failed * 100 < walked, "{figures}");
 }
+
+#[test]
+#[ignore = "needs real maps"]
+fn no_place_on_any_map_puts_its_users_in_a_lane() {
+    let workspace = Workspace::default();
+    let maps = fs::read_dir(folder()).unwrap().map(|it| it.unwrap().path());
+    for (index, map) in maps.filter(|it| it.to_string_lossy().contains(".osm")).enumerate() {
+        workspace.write("map", fs::read(&map).unwrap());
+        workspace.run(&format!("import map -o world{index}"));
+        let world =
+            townsfolk::World::open(workspace.0.path().join(format!("world{index}"))).unwrap();
+        let is_in_a_lane = |position| {
+            let nearest = world.roads().nearest_lane(position, None).unwrap().unwrap();
+            nearest.distance < world.roads().lane(nearest.lane).unwrap().width / 2.0
+        };
+        let places = world.places().iter();
+        let in_lanes = places.filter(|it| it.points.iter().any(|it| is_in_a_lane(it.position)));
+        assert_eq!(Vec::from_iter(in_lanes.map(|it| &it.name)), [""; 0], "{map:?}");
+    }
+}

@@ -44,6 +44,7 @@ use self::{
     },
     projected_map::{NO_WAY, ProjectedMap},
     streets::{
+        carriageways::Carriageways,
         driving_side, inherited_lanes, roadblocks,
         roads::{self, Footways},
         signs, turns,
@@ -128,7 +129,7 @@ pub fn import(map: &Map, drive_on: Option<Side>) -> Result<Import, String> {
     importer.add_isolated_squares(&network, &spur_finder);
     importer.note_open_land();
     let doors = importer.add_buildings(&buildings, &spur_finder);
-    let places = importer.add_places(&spur_finder, &doors);
+    let places = importer.add_places(&spur_finder, &Carriageways::new(&streets), &doors);
     importer.add_obstacles(&water, barriers, &doors);
 
     Ok(importer.finish(places, side, people_for(network.sizes().sum::<f32>() * USUAL_WIDTH)))
@@ -275,8 +276,14 @@ impl OsmImporter<'_> {
         spurs
     }
 
-    fn add_places(&mut self, spur_finder: &SpurFinder, doors: &[Spur]) -> Vec<PlaceSpec> {
-        let places = places::read(self.projected, spur_finder, doors, &mut self.summary);
+    fn add_places(
+        &mut self,
+        spur_finder: &SpurFinder,
+        carriageways: &Carriageways,
+        doors: &[Spur],
+    ) -> Vec<PlaceSpec> {
+        let places =
+            places::read(self.projected, spur_finder, carriageways, doors, &mut self.summary);
         self.layout.way.extend(places.iter().filter_map(|(_, spur)| spur.way()));
         places.into_iter().map(|(place, _)| place).collect()
     }

@@ -6,6 +6,7 @@ use townsfolk::PlaceSpec;
 
 use super::{
     projected_map::ProjectedMap,
+    streets::carriageways::Carriageways,
     tagging::{highway::is_indoors, permissions::bars_walkers},
     tags::Tags,
     walking::spurs::{Spur, SpurFinder, point_outside_wall},
@@ -17,7 +18,7 @@ use crate::{
 
 /// The longest spur to a place, in metres. A place that is farther from every way is left out.
 const REACH: f32 = 30.0;
-/// The distance between seats, and from the kerb to someone who waits beside it, in metres.
+/// The distance between seats, in metres.
 const SEAT_SPACING: f32 = 0.6;
 /// The minimum distance from a place to any other place, any door and their spurs, in metres.
 const MIN_SEPARATION: f32 = 1.2;
@@ -90,6 +91,7 @@ fn mapped<'a>(
 pub fn read(
     projected: &ProjectedMap,
     spur_finder: &SpurFinder,
+    carriageways: &Carriageways,
     doors: &[Spur],
     summary: &mut Summary,
 ) -> Vec<(PlaceSpec, Spur)> {
@@ -103,7 +105,7 @@ pub fn read(
         };
         let spurs = candidate_positions(at, kind, spur_finder)
             .into_iter()
-            .filter_map(|position| spur_to(position, spur_finder));
+            .filter_map(|position| spur_finder.to_place(carriageways.beside(position)?, REACH));
         let Some(spur) = spurs.into_iter().find(is_free) else {
             summary.left_out.one("places out of reach, or in another's way");
             continue;
@@ -114,7 +116,9 @@ pub fn read(
         let place = PlaceSpec::new(format!("{}-{id}", kind.key), kind.key, spur.position);
         taken.insert(path(&spur));
         places.push((
-            place.seats(seats(kind, spur.position, heading, spur_finder)).heading(heading),
+            place
+                .seats(seats(kind, spur.position, heading, spur_finder, carriageways))
+                .heading(heading),
             spur,
         ));
         summary.made.one(kind.plural);
@@ -145,25 +149,21 @@ fn candidate_positions(at: Vec3, kind: PlaceKind, spur_finder: &SpurFinder) -> V
     [at].into_iter().chain(positions).take(1 + SPOTS_TRIED).collect()
 }
 
-/// Finds the spur to a position. A position on a carriageway is first moved to the kerb.
-fn spur_to(position: Vec3, spur_finder: &SpurFinder) -> Option<Spur> {
-    let spur = spur_finder.to_place(position, REACH)?;
-    match spur.meets_traffic && spur.gap() < 0.0 {
-        true => spur_finder.to_place(
-            round_to_centimetre(position - spur.towards * (SEAT_SPACING - spur.gap())),
-            REACH,
-        ),
-        false => Some(spur),
-    }
-}
-
-/// Returns how many of the place's seats fit between the obstacles on either side.
-fn seats(kind: PlaceKind, at: Vec3, heading: f32, spur_finder: &SpurFinder) -> u16 {
+/// Returns how many of the place's seats fit between the obstacles and the streets on either side.
+fn seats(
+    kind: PlaceKind,
+    at: Vec3,
+    heading: f32,
+    spur_finder: &SpurFinder,
+    carriageways: &Carriageways,
+) -> u16 {
     let fits = |seats: &u16| {
         let half =
             Vec3::new(-heading.sin(), heading.cos(), 0.0) * SEAT_SPACING * f32::from(seats - 1)
                 / 2.0;
         spur_finder.is_clear(Segment(at - half, at + half))
+            && carriageways.is_clear(at - half)
+            && carriageways.is_clear(at + half)
     };
     (2..=kind.seats).rev().find(fits).unwrap_or(1)
 }

@@ -80,11 +80,11 @@ pub enum Obstruction {
     /// Other traffic, which will move on.
     Traffic,
     /// Something that stays where it is.
-    Obstacle {
-        may_pass: bool,
-    },
+    Obstacle { may_pass: bool },
     Pedestrian {
         is_crossing: bool,
+        /// Whether the person is on the way somewhere, and so will leave unasked.
+        is_passing: bool,
     },
 }
 
@@ -195,8 +195,8 @@ impl WayAhead {
             MarkKind::Vehicle if is_still => (Obstruction::Obstacle { may_pass: false }, pull_out),
             MarkKind::Vehicle => (Obstruction::Traffic, pull_out),
             MarkKind::ChangingLane => (Obstruction::Traffic, around.rules.gap),
-            MarkKind::Pedestrian { is_on_crossing: is_crossing } => (
-                Obstruction::Pedestrian { is_crossing },
+            MarkKind::Pedestrian { is_on_crossing: is_crossing, is_passing } => (
+                Obstruction::Pedestrian { is_crossing, is_passing },
                 if is_crossing { around.rules.gap } else { pull_out },
             ),
             MarkKind::KeepClear { is_long_only: true, .. }
@@ -211,7 +211,7 @@ impl WayAhead {
                 (Obstruction::Traffic, GAP_TO_A_LINE)
             }
             MarkKind::PedestrianComing if gap > ego.firm_stopping_distance() => {
-                (Obstruction::Pedestrian { is_crossing: true }, around.rules.gap)
+                (Obstruction::Pedestrian { is_crossing: true, is_passing: true }, around.rules.gap)
             }
             _ => return,
         };

@@ -4,8 +4,6 @@
 //! Whoever can, steps aside, waits and steps back. That is a trip of the body's own, so no task is
 //! interrupted. A walker squeezes past someone who cannot, and takes another route round a player.
 
-use super::route_following::TIER_REASSIGN_TICKS as CHECK_TICKS;
-use crate::bodies::queries::Stander;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use townsfolk_content::geometry;
@@ -15,7 +13,7 @@ use super::detour::BLOCKER_GAP;
 use crate::{
     bodies::{
         Bodies, MoveContext,
-        queries::ELBOW_ROOM,
+        queries::{ELBOW_ROOM, Stander},
         trip::{GivingWay, Trip},
     },
     ground::Terrain,
@@ -112,8 +110,13 @@ pub(super) fn clear_the_way(
         if trip.target.distance(blocker.position) > radius + blocker.radius / 2.0 {
             trip.squeeze_until = context.now + clock.ticks(SQUEEZE_LENGTH / trip.speed);
         }
-    } else if held_up_for < clock.ticks(PATIENCE) + CHECK_TICKS && !trip.has_reported_link() {
-        // The walker tries another route once, and again only after it has made progress.
+    } else if !trip.has_reported_link()
+        && trip
+            .blocked_at
+            .as_ref()
+            .is_none_or(|it| it.distance(blocker.position) > 2.0 * blocker.radius)
+    {
+        // The walker tries another route once for each spot at which it is blocked.
         trip.blocked_at = Some(Box::new(blocker.position));
         trip.planned_for = None;
         bodies.route_queue.push(walker);

@@ -87,7 +87,7 @@ pub(super) fn plan_routes(
                 terrain.farthest_walkable(pose.position, direction, MAX_HEADING_DISTANCE, radius)
             });
         }
-        let with_blocker = trip.blocked_at.take().map(|centre| {
+        let with_blocker = trip.blocked_at.as_deref().map(|centre| {
             let mut closures = closures.clone();
             closures.hazards.push(Hazard { centre: *centre, radius: BLOCKER_BERTH, until: now });
             closures

@@ -77,8 +77,11 @@ pub(super) fn undo_step_into_vehicle(
     radius: f32,
     vehicles: &NearbyVehicles,
 ) {
-    for vehicle in vehicles.around(pose.position, radius) {
-        let outline = vehicle.outline.grown(0.8 * radius);
+    for vehicle in vehicles.around(pose.position, radius + BERTHS[0]) {
+        // To touch a vehicle that is moving is to be hit by it.
+        let is_moving = vehicle.speed.abs() >= STANDING;
+        let outline =
+            vehicle.outline.grown(if is_moving { radius + BERTHS[0] } else { 0.8 * radius });
         let before = pose.previous.0;
         if outline.depth_of(pose.position) <= outline.depth_of(before).max(0.0) {
             continue;

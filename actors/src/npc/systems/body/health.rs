@@ -55,6 +55,7 @@ pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -
     impact.is_fatal = record.vitals.is_dead();
     if let Some(attacker) = blow.attacker.filter(|&attacker| attacker != turn.agent) {
         let faction = faction_tag(record.identity.as_deref());
+        crimes::note_attack(record, attacker, turn);
         let is_self_defence = crimes::has_provoked(record, attacker, turn);
         turn.send(
             attacker,

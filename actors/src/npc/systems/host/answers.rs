@@ -78,7 +78,7 @@ pub fn finish_request(
     }
     let answer = match request.is_served_by_host {
         true => answer,
-        false => Some(request.built_in_answer(turn.world_situation())),
+        false => Some(request.built_in_answer(turn)),
     };
     let signal = answer.map_or(Signal::Unanswered(id), |answer| Signal::Answered(id, answer));
     Some(FollowUp::Signal(request.task, signal))

@@ -18,15 +18,40 @@ pub fn emit_action(
     victim: Option<FactionMember>,
     turn: &mut TurnContext,
 ) {
-    emit_action_in_context(record, act, victim, false, turn);
+    let settings = &turn.static_data.world.settings;
+    let mut uses_of_weapons =
+        settings.weapon.values().filter_map(|it| it.wield.as_ref()?.action.as_ref());
+    let is_self_defence = aggressor(record, turn)
+        .is_some_and(|who| victim.is_none_or(|it| it.agent == who))
+        && uses_of_weapons.any(|action| Tag::new(&settings.action[action].tag) == act);
+    emit_action_in_context(record, act, victim, is_self_defence, turn);
+}
+
+/// The person whom the NPC has a right to hit back at, if any.
+pub(crate) fn aggressor(record: &NpcRecord, turn: &TurnContext) -> Option<AgentId> {
+    let (who, tick) = record.perception.as_ref()?.aggressor?;
+    (tick >= start_of_self_defence(turn)).then_some(who)
+}
+
+/// The earliest tick of an attack that still gives a right to hit back.
+fn start_of_self_defence(turn: &TurnContext) -> Tick {
+    let world = &turn.static_data.world;
+    Tick(turn.now.0.saturating_sub(world.clock.ticks(world.settings.crime.self_defence)))
+}
+
+/// Notes that the NPC has been attacked, so that it may use a weapon in return unless it struck first.
+pub(crate) fn note_attack(record: &mut NpcRecord, attacker: AgentId, turn: &mut TurnContext) {
+    let since = start_of_self_defence(turn);
+    let memory = record.edit_perception(turn);
+    if !memory.has_attacked(attacker, since) {
+        memory.aggressor = Some((attacker, turn.now));
+    }
 }
 
 /// Whether the NPC has itself to blame for a blow from `attacker`, because it struck first. Nobody may
 /// defend itself against a keeper of order.
 pub(crate) fn has_provoked(record: &NpcRecord, attacker: AgentId, turn: &TurnContext) -> bool {
-    let world = &turn.static_data.world;
-    let since =
-        Tick(turn.now.0.saturating_sub(world.clock.ticks(world.settings.crime.self_defence)));
+    let since = start_of_self_defence(turn);
     !turn.static_data.sense_profiles.of(record.identity.as_deref()).perception.keeps_order
         && record.perception.as_ref().is_some_and(|it| it.has_attacked(attacker, since))
 }

@@ -1,5 +1,6 @@
 //! Turns streets into roads, with their signs, signals and turn restrictions.
 
+pub mod carriageways;
 pub mod driving_side;
 pub mod graph;
 pub mod inherited_lanes;
