@@ -148,3 +148,56 @@ fn the_wounded_heal_and_an_archer_restocks_over_a_night() {
         assert_eq!((scene.person(guard).vitals.harm, arrows(scene)), (0.0, Some(12)));
     });
 }
+
+#[test]
+fn a_guard_lets_a_player_stop_an_armed_mugger_but_not_stab_a_brawler() {
+    for (weapon, is_a_crime) in [("club", false), ("fist", true)] {
+        on_five_seeds(FIELD, |scene| {
+            let guard = scene.sentry("guard", [-15., 0.]);
+            let hero = scene.player_at(at(1.2, 1.3));
+            let [mugger, victim] = [at(1.2, 0.), Vec3::ZERO].map(|it| scene.idler_at(it));
+            scene.run(5);
+
+            scene.hit(mugger, victim, weapon);
+            scene.run(seconds(1));
+            scene.hit(hero, mugger, "sword");
+            scene.run(seconds(20));
+
+            assert_eq!(scene.attacks(guard, hero) > 0, is_a_crime, "{weapon}");
+        });
+    }
+}
+
+#[test]
+fn a_guard_does_not_mind_hearing_that_its_enemy_was_shot() {
+    on_five_seeds(FIELD, |scene| {
+        let guard = scene.sentry("guard", [-5., 0.]);
+        let hero = scene.player_at(at(6., 6.));
+        let rebel = scene.cast("rebel", [8, 0], json!({"archetype": "rebel", "behaviour": "idle"}));
+        scene.cast("witness", [0, 14], json!({"behaviour": "idle", "heading": -1.2}));
+        scene.run(seconds(1));
+
+        scene.command(json!({"command": "act", "agent": hero, "action": "fired", "victim": rebel}));
+        scene.send(Strike::new(rebel, "pistol").attacker(hero).fatal());
+        scene.run(seconds(100));
+
+        assert_eq!(scene.attacks(guard, hero), 0);
+    });
+}
+
+#[test]
+fn a_witness_does_not_go_back_to_stand_beside_a_killer() {
+    on_five_seeds(FIELD, |scene| {
+        let keeper = scene.cast("keeper", [0, 0], json!({"behaviour": "idle", "heading": 0}));
+        let killer = scene.player_at(at(3., 0.));
+        let victim = scene.idler_at(at(2.5, 1.));
+        scene.run(5);
+        scene.send(Strike::new(victim, "sword").attacker(killer).fatal());
+        scene.run(seconds(10));
+
+        for _ in 0..150 {
+            scene.run(seconds(1));
+            assert!(scene.position(keeper).distance(at(3., 0.)) > 6.0);
+        }
+    });
+}

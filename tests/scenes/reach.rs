@@ -108,6 +108,20 @@ fn an_idler_makes_way_for_the_player() {
 }
 
 #[test]
+fn someone_backs_out_of_a_deep_passage_for_the_player() {
+    let walls = "obstacle = [{ outline = [[-14, 0.45], [9, 0.45], [9, 3], [-14, 3]], height = 3 },
+        { outline = [[-14, -3], [9, -3], [9, -0.45], [-14, -0.45]], height = 3 }]";
+    on_five_seeds(&format!("{FIELD}{walls}"), |scene| {
+        let idler = scene.idler_at(at(4., 0.));
+        let player = scene.player_at(at(6., 0.));
+
+        scene.slide(player, at(6., 0.), at(-1.2, 0.), seconds(20), |scene| {
+            assert!(scene.position(idler).distance(scene.position(player)) > 0.4);
+        });
+    });
+}
+
+#[test]
 fn a_walker_takes_another_route_round_a_player_who_blocks_a_passage() {
     on_five_seeds(&passage(10.), |scene| {
         let walker = scene.idler_at(at(-8., 0.));

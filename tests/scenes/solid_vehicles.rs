@@ -171,3 +171,38 @@ fn a_car_follows_a_walker_down_an_alley_without_its_horn_and_the_walker_keeps_to
         },
     );
 }
+
+#[test]
+fn a_walker_goes_round_the_block_when_a_car_plugs_the_alley() {
+    let blocks =
+        "obstacle = [{ outline = [[-10, 1.1], [10, 1.1], [10, 15], [-10, 15]], height = 3 },
+        { outline = [[-10, -15], [10, -15], [10, -1.1], [-10, -1.1]], height = 3 }]";
+    for observer in [0., 100.] {
+        on_five_seeds(&format!("{}{blocks}", square()), |scene| {
+            scene.observe(at(observer, 0.));
+            scene.game_vehicle("car", [0., 0.], 0.);
+            let walker = scene.idler_at(at(-16., 0.));
+
+            let (result, track) = scene.walk(walker, at(16., 0.), seconds(90));
+
+            assert_eq!(result, "succeeded (arrived)");
+            assert!(track.iter().any(|it| it.y.abs() > 15.0));
+        });
+    }
+}
+
+#[test]
+fn someone_leaves_by_the_back_when_a_van_stands_across_the_front_door() {
+    let shop = "room = [{ name = 'shop', outline = [[0, -5], [12, -5], [12, 5], [0, 5]] }]
+        link = [{ name = 'front', from = [-0.7, 0], to = [0.7, 0] }, { name = 'back', from = [12.7, 0], to = [11.3, 0] }]";
+    on_five_seeds(&format!("{}{shop}", square()), |scene| {
+        scene.game_vehicle("van", [-1.15, 0.], FRAC_PI_2);
+        let keeper = scene.idler_at(at(4., 0.));
+        scene.run(5);
+
+        let (result, track) = scene.walk(keeper, at(-12., 0.), seconds(60));
+
+        assert_eq!(result, "succeeded (arrived)");
+        assert!(track.iter().any(|it| it.x > 12.0));
+    });
+}

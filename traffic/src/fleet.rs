@@ -20,7 +20,7 @@ use townsfolk_world::{lod::tier::Tier, outline::VehicleOutline};
 
 use crate::{
     control::STEEPEST_SLOPE,
-    kinematics::{HARMLESS_SPEED, KinematicState},
+    kinematics::{HARMLESS_SPEED, KinematicState, STANDING},
     occupancy::Locations,
     status::DriveStatus,
     vehicle::{SeatLayout, VehicleBody, VehicleRecord, VehicleSpec},
@@ -116,6 +116,23 @@ impl Fleet {
         let pages = self.pages.iter().filter(move |page| geometry::overlap(page.bounds, bounds));
         let views = pages.flat_map(|page| &page.views);
         views.filter(move |it| geometry::overlap([it.kinematics.position.truncate(); 2], bounds))
+    }
+
+    /// Returns the vehicles that stand across a short walk of a body with this radius.
+    pub fn standing_across(
+        &self,
+        walk: [Vec3; 2],
+        radius: f32,
+        now: Tick,
+    ) -> impl Iterator<Item = &CarView> {
+        let near = self.within(geometry::bounds(walk.map(Vec3::truncate), MAX_EXTENT));
+        near.filter(move |vehicle| {
+            let outline = vehicle.outline_at(now).grown(0.8 * radius);
+            vehicle.kinematics.speed.abs() < STANDING
+                && outline.crossing_of(walk).is_some_and(|[enters, leaves]| {
+                    outline.depth_of(walk[0].lerp(walk[1], enters.midpoint(leaves))) > 0.0
+                })
+        })
     }
 
     /// Whether a vehicle hides one end of a line from the other at the end of a tick. A vehicle hides

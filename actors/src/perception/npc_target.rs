@@ -30,6 +30,7 @@ impl PerceptionTarget {
             is_a_body: record.is_a_body(),
             is_armed: record.vitals.is_armed,
             has_surrendered: record.has_hands_up(),
+            last_assault: record.perception.as_ref().and_then(|it| it.last_assault),
             keeps_order: profiles.of(identity).perception.keeps_order,
         })
     }

@@ -4,18 +4,18 @@
 //! Walls are not tested here: a sighting is returned with its line, for the caller to test.
 
 use std::{cmp::Reverse, sync::Arc};
-use townsfolk_messages::channel::Origin;
-use townsfolk_messages::perception::{ARMED, BODY, BRAWLED, KILLED};
 
 use glam::{Vec2, Vec3};
 use townsfolk_content::Crime;
 use townsfolk_messages::{
     AgentId, Random, Tag, Tick,
     alert::BackupCall,
+    channel::Origin,
     interrupt::Interrupt,
     perception::{
-        ActionStimulus, AlertTarget, Alertness, Concealment, DEALT_DAMAGE, ENEMY, FactionMember,
-        Percept, PerceptSource, RECOGNISED, Relation, SOUND, TRESPASS, ThreatInfo, spot_of,
+        ARMED, ActionStimulus, AlertTarget, Alertness, BODY, BRAWLED, Concealment, DEALT_DAMAGE,
+        ENEMY, FactionMember, KILLED, Percept, PerceptSource, RECOGNISED, RECOGNISED_FELON,
+        Relation, SOUND, TRESPASS, ThreatInfo, spot_of,
     },
 };
 use townsfolk_world::bodies::{Pose, Presence};
@@ -55,11 +55,13 @@ struct Offence {
     /// The threat level of the action to this NPC.
     threat: f32,
     acted_at: Tick,
+    victim_faction: Option<Tag>,
 }
 
 impl From<&ThreatInfo> for Offence {
     fn from(known: &ThreatInfo) -> Self {
-        Self { act: known.act, threat: known.threat, acted_at: known.acted_at }
+        let &ThreatInfo { act, threat, acted_at, victim_faction, .. } = known;
+        Self { act, threat, acted_at, victim_faction }
     }
 }
 
@@ -125,7 +127,7 @@ impl<'a> Perceiver<'a> {
     fn threat_info(
         &self,
         who: Option<FactionMember>,
-        Offence { act, threat, acted_at }: Offence,
+        Offence { act, threat, acted_at, victim_faction }: Offence,
         position: Vec3,
     ) -> ThreatInfo {
         let target = who.map_or(spot_of(position), |who| AlertTarget::Agent(who.agent));
@@ -133,6 +135,7 @@ impl<'a> Perceiver<'a> {
             target,
             faction: who.and_then(|who| who.faction),
             act,
+            victim_faction,
             threat,
             acted_at,
             confirmed_at: self.now,
@@ -209,6 +212,11 @@ impl<'a> Perceiver<'a> {
             act,
             threat: self.sense_profiles.threat(act) * self.sensitivity(act, relation),
             acted_at: self.now,
+            victim_faction: None,
+        };
+        let recognised = |act| match self.sense_profiles.crime(act) {
+            Crime::Grave => RECOGNISED_FELON,
+            _ => RECOGNISED,
         };
         let watched = self.record.awareness().filter(|it| {
             let is_fresh = self.now.since(it.threat_info.acted_at)
@@ -230,7 +238,7 @@ impl<'a> Perceiver<'a> {
             && self.situation.about(who, target.identity.as_deref()).is_trespassing(position);
         remembered
             .map(|it| Offence {
-                threat: it.threat.min(happening_now(RECOGNISED).threat),
+                threat: it.threat.min(happening_now(recognised(it.act)).threat),
                 ..it.into()
             })
             .chain(watched.map(|it| &it.threat_info).filter(is_unpardoned).map(Offence::from))
@@ -307,7 +315,12 @@ impl<'a> Perceiver<'a> {
         });
         let in_view: Vec<_> = in_view.collect();
         let body = in_view.get(random.below(in_view.len()))?;
-        let offence = Offence { act: BODY, threat: threat_of(body), acted_at: self.now };
+        let offence = Offence {
+            act: BODY,
+            threat: threat_of(body),
+            acted_at: self.now,
+            victim_faction: None,
+        };
         let threat_info = ThreatInfo {
             is_identified: false,
             ..self.threat_info(None, offence, body.pose.position)
@@ -423,7 +436,8 @@ impl<'a> Perceiver<'a> {
         let threat = self.sense_profiles.threat(action.act)
             * self.sensitivity(action.act, self.relation(action.performer))
             * for_the_victim;
-        let offence = Offence { act: action.act, threat, acted_at: self.now };
+        let victim_faction = action.victim.and_then(|it| it.faction);
+        let offence = Offence { act: action.act, threat, acted_at: self.now, victim_faction };
         let threat_info = ThreatInfo {
             is_lawful: action.is_lawful,
             ..self.threat_info(Some(action.performer), offence, action.position)
@@ -471,7 +485,7 @@ impl<'a> Perceiver<'a> {
             * self.profile.perception.hearing
             * self.sensitivity(SOUND, relation);
 
-        let offence = Offence { act: SOUND, threat, acted_at: self.now };
+        let offence = Offence { act: SOUND, threat, acted_at: self.now, victim_faction: None };
         let threat_info =
             ThreatInfo { is_identified: false, ..self.threat_info(maker, offence, heard.position) };
         Percept { interrupt: Some(heard), ..Percept::plain(threat_info, PerceptSource::Hearing) }
@@ -489,7 +503,10 @@ impl<'a> Perceiver<'a> {
         let is_a_crime = self.profile.perception.keeps_order
             && !threat_info.is_lawful
             && self.sense_profiles.crime(threat_info.act) != Crime::None;
+        // What a witness would not mind, because the victim is its enemy, it does not mind hearing of.
+        let victim_factors = self.situation.world.settings.crime.victim.factors();
         (threat > 0.0
+            && victim_factors[self.relation_to_faction(threat_info.victim_faction) as usize] > 0.0
             && !self.condones(&threat_info, relation)
             && threat_info.target.agent() != Some(self.own.agent))
         .then(|| Percept {

@@ -45,6 +45,9 @@ pub struct PerceptionTarget {
     pub is_armed: bool,
     #[serde(default)]
     pub has_surrendered: bool,
+    /// When the person last wounded another with a weapon, other than in defence.
+    #[serde(default)]
+    pub last_assault: Option<townsfolk_messages::Tick>,
 }
 
 impl PerceptionTarget {

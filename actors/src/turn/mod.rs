@@ -36,7 +36,7 @@ use townsfolk_world::bodies::{Bodies, GhostBodies, Pose};
 use crate::{
     blackboard::{Blackboard, Situation},
     directory::Directory,
-    perception::PerceptionTargets,
+    perception::{PerceptionTarget, PerceptionTargets},
     static_data::StaticData,
     watchdog_slot::WatchdogSlot,
 };
@@ -189,8 +189,13 @@ impl TurnContext {
 
     /// The faction of another agent, if that agent is a perception target in a nearby region.
     pub(crate) fn faction_of(&self, agent: AgentId) -> Option<Tag> {
+        self.perception_target(agent)?.member.faction
+    }
+
+    /// What can be seen of another agent, if it is a perception target in a nearby region.
+    pub(crate) fn perception_target(&self, agent: AgentId) -> Option<&PerceptionTarget> {
         let mut nearby = self.perception_targets_around(self.position(), MAX_SIGHT);
-        nearby.find_map(|targets| targets.get(agent))?.member.faction
+        nearby.find_map(|targets| targets.get(agent))
     }
 
     /// The facts and the clock, for testing conditions that are about no particular agent.

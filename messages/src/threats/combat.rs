@@ -73,6 +73,9 @@ pub struct Wounded {
     /// Whether the blow was dealt without a weapon.
     #[serde(default)]
     pub is_unarmed: bool,
+    /// Whether the victim is a creature.
+    #[serde(default)]
+    pub is_a_creature: bool,
     /// Whether the victim had struck first, and is no keeper of order.
     #[serde(default)]
     pub is_self_defence: bool,

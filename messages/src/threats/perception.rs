@@ -99,6 +99,8 @@ impl fmt::Display for AlertTarget {
 pub const ENEMY: Tag = Tag::new("Sight.Enemy");
 /// The action of being recognised as the culprit of a remembered crime.
 pub const RECOGNISED: Tag = Tag::new("Sight.Recognised");
+/// The same, for a grave crime.
+pub const RECOGNISED_FELON: Tag = Tag::new("Sight.Recognised.Felon");
 /// The sight of someone who lies dead or knocked out.
 pub const BODY: Tag = Tag::new("Sight.Body");
 /// The action of drawing a weapon, or of being seen with one in hand.
@@ -124,6 +126,9 @@ pub struct ThreatInfo {
     pub faction: Option<Tag>,
     /// The worst action that the target has performed recently.
     pub act: Tag,
+    /// The faction of that action's victim, so that someone who is only told of it can judge it.
+    #[serde(default)]
+    pub victim_faction: Option<Tag>,
     /// The threat level of that action.
     pub threat: f32,
     /// The tick at which the target performed that action.
@@ -155,6 +160,7 @@ impl ThreatInfo {
         }
         if new.threat >= self.threat || new.perceived_at.since(self.confirmed_at) > fresh {
             self.act = new.act;
+            self.victim_faction = new.victim_faction;
             self.threat = new.threat;
             self.acted_at = new.acted_at;
             self.confirmed_at = new.confirmed_at;

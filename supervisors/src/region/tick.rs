@@ -10,11 +10,11 @@ use townsfolk_actors::{blackboard::Situation, npc::Npc, turn::TurnTrigger};
 use townsfolk_messages::{
     AgentId, Tick,
     fault::{self, Phase},
-    intent::Passage,
+    intent::{self, Passage},
     mail::{Envelope, Mail},
 };
 use townsfolk_traffic::{DrivingNetwork, Lookout};
-use townsfolk_world::{bodies::TierReview, nav::Pathfinder};
+use townsfolk_world::{bodies::TierReview, nav::Pathfinder, places::links::Link};
 
 use super::{
     AgentSlot, AuditSnapshot, RegionAgents,
@@ -398,8 +398,20 @@ fn passage_test<'t, 'a>(
     move |agent, passage| {
         let identity =
             table.get(agent).and_then(|slot| slot.agent.npc()?.record.identity.as_deref());
+        // A vehicle that only waits in traffic will soon clear the link.
+        let is_parked_across = |link: &Link| {
+            let mut across =
+                inputs.fleet.standing_across(link.ends, world.settings.walking.radius, inputs.now);
+            across.any(|it| it.is_hosted || it.stop_reason.is_some())
+        };
         Situation::new(world, &inputs.blackboard, inputs.now)
             .about(agent, identity)
             .may_pass(passage)
+            && !world
+                .places
+                .get(intent::link_of(passage))
+                .link
+                .as_ref()
+                .is_some_and(is_parked_across)
     }
 }

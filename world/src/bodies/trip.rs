@@ -10,6 +10,9 @@ use crate::{
     packed,
 };
 
+/// Two spots within this many metres of each other are one blockage.
+const SAME_BLOCKAGE: f32 = 1.5;
+
 /// One movement of a body, from the intent that started it until the body stops.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Trip {
@@ -56,7 +59,7 @@ pub(super) struct Trip {
     /// Set if the body is only making way for someone. Its actor knows nothing of such a trip.
     #[serde(default)]
     pub giving_way: Option<Box<GivingWay>>,
-    /// Where somebody stands who will not make way. Later routes are planned round that spot.
+    /// Where a person or a vehicle stands that will not make way. Later routes are planned round that spot.
     #[serde(default)]
     pub blocked_at: Option<Box<Vec3>>,
 }
@@ -114,6 +117,19 @@ impl Trip {
             giving_way: None,
             blocked_at: None,
         }
+    }
+
+    /// Asks for a new route round a spot at which the way is blocked, and returns whether the caller must
+    /// queue it. A walker tries that once for each spot.
+    pub fn avoid(&mut self, spot: Vec3) -> bool {
+        let is_new = self.planned_for.is_some()
+            && !self.has_reported_link()
+            && self.blocked_at.as_ref().is_none_or(|it| it.distance(spot) > SAME_BLOCKAGE);
+        if is_new {
+            self.blocked_at = Some(Box::new(spot));
+            self.planned_for = None;
+        }
+        is_new
     }
 
     /// Stores a planned route, cut off at its first link. The actor must claim a link before the

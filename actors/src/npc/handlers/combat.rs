@@ -102,7 +102,7 @@ impl Handler<Wounded> for Npc {
     /// witness.
     fn handle(
         &mut self,
-        Wounded { faction, is_fatal, is_unarmed, is_self_defence }: Wounded,
+        Wounded { faction, is_fatal, is_unarmed, is_a_creature, is_self_defence }: Wounded,
         turn: &mut TurnContext,
     ) {
         if !self.record.vitals.is_dead() {
@@ -110,6 +110,9 @@ impl Handler<Wounded> for Npc {
             let memory = self.record.edit_perception(turn);
             if !is_self_defence {
                 memory.note_victim(victim.agent, turn.now);
+                if !is_unarmed && !is_a_creature {
+                    memory.last_assault = Some(turn.now);
+                }
             }
             let act = match (is_fatal, is_unarmed) {
                 (true, _) => KILLED,

@@ -27,6 +27,9 @@ pub struct PerceptionMemory {
     /// The last person who attacked the NPC first, with when it last did.
     #[serde(default)]
     pub(crate) aggressor: Option<(AgentId, Tick)>,
+    /// When the NPC last wounded a person with a weapon, other than in defence.
+    #[serde(default)]
+    pub(crate) last_assault: Option<Tick>,
     /// The last few bodies that the NPC knows of, the latest last.
     #[serde(default)]
     pub(crate) known_bodies: Vec<AgentId>,

@@ -52,16 +52,18 @@ impl Body<'_> {
         self.turn.bodies.speed(self.turn.agent, gait, &self.turn.static_data.world)
     }
 
-    /// Whether a body that the host moves, such as the player's, stands on the straight line
-    /// between two points. Only the first 10 metres are tested.
+    /// Whether a body that the host moves, such as the player's, or a vehicle stands on the
+    /// straight line between two points. Only the first 10 metres are tested.
     pub fn is_obstructed(&self, from: Vec3, to: Vec3) -> bool {
         let line = [from, from.move_towards(to, MAX_SPREAD)];
-        self.turn.bodies.is_obstructed(
-            self.turn.agent,
-            line,
-            self.turn.ghost_bodies(),
-            &self.turn.static_data.world,
-        )
+        let radius = self.turn.static_data.world.settings.walking.radius;
+        self.turn.fleet().standing_across(line, radius, self.turn.now).next().is_some()
+            || self.turn.bodies.is_obstructed(
+                self.turn.agent,
+                line,
+                self.turn.ghost_bodies(),
+                &self.turn.static_data.world,
+            )
     }
 
     /// Sets off for `target`. [`Signal::Moved`](crate::task::Signal::Moved) says how the move

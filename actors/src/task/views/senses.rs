@@ -173,6 +173,7 @@ impl Senses<'_> {
             perceived_at: now,
             is_identified: true,
             has_surrendered: false,
+            victim_faction: None,
         };
         awareness::mark_target(self.record, target, self.key, self.turn);
         self.turn.send(who, Expose);

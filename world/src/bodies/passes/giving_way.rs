@@ -24,8 +24,11 @@ use crate::{
 /// The most metres that a person backs away along a passage, in search of room to step aside.
 const MAX_RETREAT: u8 = 8;
 
-/// The metres of the other's route that a person keeps clear of.
-const ROUTE_AHEAD: f32 = MAX_RETREAT as f32 + 3.0;
+/// The same for a body that the host moves, which cannot squeeze past and may have no other route.
+const MAX_RETREAT_FOR_HOSTED: u8 = 50;
+
+/// A person keeps clear of the other's route for this many metres beyond its longest retreat.
+const ROUTE_MARGIN: f32 = 3.0;
 
 /// The seconds for which a person stays aside after the other should have passed.
 const COURTESY: f32 = 2.5;
@@ -46,6 +49,8 @@ pub struct Passer {
     route: Vec<[Vec3; 2]>,
     radius: f32,
     speed: f32,
+    /// The most metres that others back away for it.
+    max_retreat: u8,
 }
 
 /// Returns the nearest person who stands right in front of a walker.
@@ -89,14 +94,15 @@ pub(super) fn clear_the_way(
 ) {
     let Some(index) = bodies.find(walker) else { return };
     let Some(trip) = &bodies.move_states[index].trip else { return };
-    let mut left = ROUTE_AHEAD;
+    let mut left = f32::from(MAX_RETREAT) + ROUTE_MARGIN;
     let route = trip.segments(bodies.poses[index].position).take_while(|[from, to]| {
         let is_near = left > 0.0;
         left -= from.distance(*to);
         is_near
     });
     let radius = radius_of(bodies, index, context);
-    let passer = Passer { route: route.collect(), radius, speed: trip.speed };
+    let passer =
+        Passer { route: route.collect(), radius, speed: trip.speed, max_retreat: MAX_RETREAT };
     if trip.giving_way.is_none() && ask_to_step_aside(bodies, blocker, passer, context, abroad) {
         return;
     }
@@ -110,15 +116,7 @@ pub(super) fn clear_the_way(
         if trip.target.distance(blocker.position) > radius + blocker.radius / 2.0 {
             trip.squeeze_until = context.now + clock.ticks(SQUEEZE_LENGTH / trip.speed);
         }
-    } else if !trip.has_reported_link()
-        && trip
-            .blocked_at
-            .as_ref()
-            .is_none_or(|it| it.distance(blocker.position) > 2.0 * blocker.radius)
-    {
-        // The walker tries another route once for each spot at which it is blocked.
-        trip.blocked_at = Some(Box::new(blocker.position));
-        trip.planned_for = None;
+    } else if trip.avoid(blocker.position) {
         bodies.route_queue.push(walker);
     }
 }
@@ -138,8 +136,11 @@ pub(super) fn make_way_for_hosted(
             && bodies.move_states[index].grid_entry.is_some()
             && let Some(other) = first_in_front(bodies, index, forward, context)
         {
-            let route = vec![[pose.position, pose.position + (forward * ROUTE_AHEAD).extend(0.0)]];
-            let passer = Passer { route, radius: radius_of(bodies, index, context), speed };
+            let max_retreat = MAX_RETREAT_FOR_HOSTED;
+            let ahead = forward * (f32::from(max_retreat) + ROUTE_MARGIN);
+            let route = vec![[pose.position, pose.position + ahead.extend(0.0)]];
+            let passer =
+                Passer { route, radius: radius_of(bodies, index, context), speed, max_retreat };
             ask_to_step_aside(bodies, other, passer, context, abroad);
         }
     }
@@ -188,7 +189,7 @@ pub(super) fn step_aside(
         until: context.now + context.world.clock.ticks(seconds),
         heading: pose.heading,
     };
-    start(bodies, index, corners([spot, turn]), giving_way, context);
+    start(bodies, index, corners([spot, turn]), giving_way, passer.speed, context);
     true
 }
 
@@ -214,30 +215,37 @@ fn find_room(
         passer.route.iter().all(|line| distance(line) >= room)
             && context.world.roads.lanes_under(*spot, radius).next().is_none()
     };
-    (0..=MAX_RETREAT).find_map(|metres| {
+    for metres in 0..=passer.max_retreat {
         let turn = terrain.standing_room(here + forward * f32::from(metres), 0.8 * radius)?;
         terrain.walk_cost(here, turn, 0.8 * radius)?;
-        [1.1, -1.1, 1.8, -1.8].into_iter().find_map(|width| {
+        let room = [1.1, -1.1, 1.8, -1.8].into_iter().find_map(|width| {
             let spot = terrain.standing_room(turn + side * width * room, radius);
             let spot = spot
                 .filter(is_clear_of_the_route)
                 .filter(|&it| !bodies.is_spot_taken(it, radius))?;
             terrain.walk_cost(turn, spot, 0.8 * radius).map(|_| [turn, spot])
-        })
-    })
+        });
+        if room.is_some() {
+            return room;
+        }
+    }
+    None
 }
 
-/// Starts one of the two trips of giving way, along `corners`.
+/// Starts one of the two trips of giving way, along `corners`, at a walk or at `least_speed`.
 fn start(
     bodies: &mut Bodies,
     index: usize,
     corners: Vec<Corner>,
     giving_way: GivingWay,
+    least_speed: f32,
     context: &MoveContext,
 ) {
     let target = corners[0].position;
     let state = &mut bodies.move_states[index];
-    let speed = state.speed(Gait::Walk, &context.world.settings.walking);
+    let [walk, run] =
+        [Gait::Walk, Gait::Run].map(|it| state.speed(it, &context.world.settings.walking));
+    let speed = least_speed.min(run).max(walk);
     let is_the_way_back = giving_way.way_back.is_empty();
     let mut trip = Trip::new(target, speed, Cause::default(), context.now);
     if is_the_way_back {
@@ -275,6 +283,6 @@ pub(in crate::bodies) fn end_giving_way(
         true => {
             bodies.halt(index, context.now, context.world.clock.step()).heading = giving_way.heading
         }
-        false => start(bodies, index, way_back, giving_way, context),
+        false => start(bodies, index, way_back, giving_way, 0.0, context),
     }
 }

@@ -26,6 +26,9 @@ const BERTHS: [f32; 2] = [0.3, 0.06];
 /// A vehicle that is slower than this, in metres a second, counts as standing.
 const STANDING: f32 = 0.5;
 
+/// The seconds for which a walker waits at a vehicle that it cannot get round.
+const PATIENCE: f32 = 4.0;
+
 /// The seconds before a vehicle would strike at which a person dives.
 const DIVE_SECONDS: f32 = 1.8;
 
@@ -97,7 +100,8 @@ pub(super) fn undo_step_into_vehicle(
     }
 }
 
-/// Adds corners to a walker's route that lead round the first vehicle which stands on it.
+/// Adds corners to a walker's route that lead round the first vehicle which stands on it. If
+/// neither side has room, the walker waits a while and then plans another route.
 #[inline]
 pub(super) fn plan_way_round(
     bodies: &mut Bodies,
@@ -114,11 +118,20 @@ pub(super) fn plan_way_round(
     let standing = vehicles.around(here, LOOK_AHEAD).filter(|it| it.speed.abs() < STANDING);
     let met = standing
         .filter_map(|it| Some((first_meeting(trip, here, &it.outline.grown(0.8 * radius))?, it)));
-    let Some(((_, segment), vehicle)) = met.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) else { return };
+    let Some(((metres, segment), vehicle)) = met.min_by(|a, b| a.0.0.total_cmp(&b.0.0)) else {
+        return;
+    };
+    let ahead = trip.segments(here).nth(segment).map_or(here, |it| it[1]);
     let mut planner = WayRound { vehicles, terrain, world: context.world, radius };
     if planner.insert(trip, here, segment, &vehicle.outline) {
         trip.progress.1 = f32::MAX;
         bodies.cover_route_of(index);
+    } else if trip
+        .stuck_anchor
+        .is_some_and(|it| context.now.since(it.0) > context.world.clock.ticks(PATIENCE))
+        && trip.avoid(here.move_towards(ahead, metres + 1.0))
+    {
+        bodies.route_queue.push(bodies.ids[index]);
     }
 }
 

@@ -55,11 +55,18 @@ pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -
     impact.is_fatal = record.vitals.is_dead();
     if let Some(attacker) = blow.attacker.filter(|&attacker| attacker != turn.agent) {
         let faction = faction_tag(record.identity.as_deref());
+        let is_a_creature = record.identity.as_ref().is_some_and(|it| it.is_creature);
         crimes::note_attack(record, attacker, turn);
         let is_self_defence = crimes::has_provoked(record, attacker, turn);
         turn.send(
             attacker,
-            Wounded { faction, is_fatal: impact.is_fatal, is_unarmed, is_self_defence },
+            Wounded {
+                faction,
+                is_fatal: impact.is_fatal,
+                is_unarmed,
+                is_a_creature,
+                is_self_defence,
+            },
         );
     }
     impact

@@ -21,8 +21,12 @@ pub fn emit_action(
     let settings = &turn.static_data.world.settings;
     let mut uses_of_weapons =
         settings.weapon.values().filter_map(|it| it.wield.as_ref()?.action.as_ref());
-    let is_self_defence = aggressor(record, turn)
-        .is_some_and(|who| victim.is_none_or(|it| it.agent == who))
+    let is_at_the_aggressor =
+        aggressor(record, turn).is_some_and(|who| victim.is_none_or(|it| it.agent == who));
+    let is_at_an_assailant = victim
+        .and_then(|it| turn.perception_target(it.agent))
+        .is_some_and(|it| !it.keeps_order && it.last_assault >= Some(start_of_self_defence(turn)));
+    let is_self_defence = (is_at_the_aggressor || is_at_an_assailant)
         && uses_of_weapons.any(|action| Tag::new(&settings.action[action].tag) == act);
     emit_action_in_context(record, act, victim, is_self_defence, turn);
 }
@@ -48,12 +52,15 @@ pub(crate) fn note_attack(record: &mut NpcRecord, attacker: AgentId, turn: &mut 
     }
 }
 
-/// Whether the NPC has itself to blame for a blow from `attacker`, because it struck first. Nobody may
-/// defend itself against a keeper of order.
+/// Whether the NPC has itself to blame for a blow from `attacker`, because it struck first or has
+/// assaulted someone else. Nobody may defend itself against a keeper of order.
 pub(crate) fn has_provoked(record: &NpcRecord, attacker: AgentId, turn: &TurnContext) -> bool {
     let since = start_of_self_defence(turn);
     !turn.static_data.sense_profiles.of(record.identity.as_deref()).perception.keeps_order
-        && record.perception.as_ref().is_some_and(|it| it.has_attacked(attacker, since))
+        && record
+            .perception
+            .as_ref()
+            .is_some_and(|it| it.has_attacked(attacker, since) || it.last_assault >= Some(since))
 }
 
 /// As [`emit_action`], for an action that is no crime if it `is_self_defence`.
