@@ -161,7 +161,8 @@ fn a_guard_lets_a_player_stop_an_armed_mugger_but_not_stab_a_brawler() {
             scene.hit(mugger, victim, weapon);
             scene.run(seconds(1));
             scene.hit(hero, mugger, "sword");
-            scene.run(seconds(20));
+            // The guard may finish with the brawler first.
+            scene.run(seconds(45));
 
             assert_eq!(scene.attacks(guard, hero) > 0, is_a_crime, "{weapon}");
         });

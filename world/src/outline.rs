@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::roads::SAME_LEVEL;
 
+/// A vehicle touches only those whose feet are within this many metres of its own height. That is well
+/// short of `SAME_LEVEL`, so that on a ramp it hits nobody whom its driver takes to be on another level.
+const TOUCHING_HEIGHT: f32 = 1.2;
+
 /// The oriented rectangle that a vehicle covers on the ground.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VehicleOutline {
@@ -66,7 +70,7 @@ impl VehicleOutline {
     /// Returns the metres by which a position is inside the outline. It is negative outside.
     #[inline]
     pub fn depth_of(&self, position: Vec3) -> f32 {
-        match (position.z - self.middle.z).abs() <= SAME_LEVEL {
+        match (position.z - self.middle.z).abs() <= TOUCHING_HEIGHT {
             true => (self.half - self.to_local(position).abs()).min_element(),
             false => f32::NEG_INFINITY,
         }

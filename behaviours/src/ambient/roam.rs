@@ -9,6 +9,9 @@ use townsfolk_messages::{intent::Gait, request::Question};
 
 use crate::{Progress, Walk, checks::up_to};
 
+/// The longest pause of someone who has strayed into a lane, in seconds.
+const PAUSE_IN_A_LANE: f32 = 0.5;
+
 /// How far the person goes from the centre by default, in metres.
 const DEFAULT_RADIUS: f32 = 20.0;
 /// A walk may end this many metres from its target.
@@ -68,6 +71,9 @@ impl Roam {
     fn pause(&mut self, context: &mut TaskContext) -> Step {
         let seconds = context.tuning::<RoamTuning>().pause.draw(context.random());
         self.walk = None;
+        if context.ways().is_in_a_lane() {
+            return Step::wait(seconds.min(PAUSE_IN_A_LANE));
+        }
         if let Some(cue) = self.cue.clone() {
             context.host().ask(Question::Play { cue, seconds });
         }

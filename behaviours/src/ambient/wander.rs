@@ -113,7 +113,10 @@ impl Wander {
             self.phase = Phase::Visiting;
             return Step::run(UseScenario::at(place));
         }
-        if may_pause && context.random().chance(tuning.pause_chance) {
+        if may_pause
+            && context.random().chance(tuning.pause_chance)
+            && !context.ways().is_in_a_lane()
+        {
             return self.pause(context);
         }
         self.stroll(context)

@@ -184,7 +184,9 @@ pub fn check(
         let wider = outline.grown(BERTH / 2.0);
         around.world.roads.lanes_under(outline.middle, 0.0).next().is_some()
             && !standing.iter().any(|it| it.1.overlaps(&wider))
-            && !people.iter().any(|it| wider.touches(it.1, around.world.settings.walking.radius))
+            && !people
+                .iter()
+                .any(|it| wider.touches(it.position, around.world.settings.walking.radius))
             && around.has_room_for(outline)
     };
     let own: Vec<_> = path
@@ -208,11 +210,11 @@ pub fn watch_for_people(ahead: &mut WayAhead, path: &Path, ego: &Ego, around: &S
         let outline = VehicleOutline { middle, facing, ..ego.outline() };
         if let Some(person) = people
             .iter()
-            .find(|it| outline.touches(it.1, around.world.settings.walking.radius + 0.1))
+            .find(|it| outline.touches(it.position, around.world.settings.walking.radius + 0.1))
         {
             return ahead.follow(
-                person.0,
-                Obstruction::Pedestrian { is_crossing: false, is_passing: false },
+                person.who,
+                Obstruction::Pedestrian { is_crossing: false, is_passing: person.is_passing },
                 [metres - 1.0, 0.0, 1.0],
                 ego,
             );

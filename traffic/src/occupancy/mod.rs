@@ -55,9 +55,18 @@ pub struct RoadUsers {
     /// Their marks on the edges.
     pub(crate) marks: Vec<(EdgeId, Mark)>,
     /// The positions of those who are on a lane, or near a vehicle that has left its lane.
-    pub(crate) positions: Vec<(AgentId, Vec3)>,
+    pub(crate) positions: Vec<PersonNearby>,
     /// The calls of those who wait at a junction's red light.
     pub(crate) calls: Vec<CrossingCall>,
+}
+
+/// A person whom drivers have been told of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PersonNearby {
+    pub who: AgentId,
+    pub position: Vec3,
+    /// Whether the person is on the way somewhere.
+    pub is_passing: bool,
 }
 
 impl RoadUsers {

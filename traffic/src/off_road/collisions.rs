@@ -11,7 +11,7 @@ use townsfolk_world::{
 use crate::{
     control,
     kinematics::Ego,
-    occupancy::Presence,
+    occupancy::{PersonNearby, Presence},
     shared::{BUMPER_HEIGHT, Surroundings},
 };
 
@@ -29,7 +29,7 @@ pub enum Contact {
 /// The vehicles and the people round one that is off the lanes.
 pub struct Neighbourhood<'a> {
     vehicles: Vec<(&'a Presence, VehicleOutline)>,
-    people: Vec<(AgentId, Vec3)>,
+    people: Vec<PersonNearby>,
     ego: &'a Ego<'a>,
     around: &'a Surroundings<'a>,
 }
@@ -91,7 +91,7 @@ impl<'a> Neighbourhood<'a> {
     pub fn speed_before_people(&self, way: f32) -> Option<(f32, AgentId)> {
         let radius = self.around.world.settings.walking.radius;
         let margin = 0.7 + self.ego.speed.abs() * KERB_CHECK_INTERVAL;
-        let speeds = self.people.iter().filter_map(|&(who, position)| {
+        let speeds = self.people.iter().filter_map(|&PersonNearby { who, position, .. }| {
             Some((
                 self.ego.approach_speed(self.gap_to(position, [radius; 2], way)? - margin, 0.0),
                 who,

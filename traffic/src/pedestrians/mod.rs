@@ -21,7 +21,7 @@ use townsfolk_world::{
 use crate::{
     kinematics::{FIRM_BRAKING, STANDING},
     network::{DrivingNetwork, ROAD_MARGIN},
-    occupancy::{Mark, MarkKind, Occupancy, RoadUsers, WHOLE_LANE},
+    occupancy::{Mark, MarkKind, Occupancy, PersonNearby, RoadUsers, WHOLE_LANE},
     shared::{SignalStates, Signals},
 };
 
@@ -224,7 +224,7 @@ impl<'a> Lookout<'a> {
         });
         if !marked.is_empty() || off_lane.iter().any(|it| it.distance(position) < OFF_LANE_LOOKOUT)
         {
-            self.users.positions.push((who, position));
+            self.users.positions.push(PersonNearby { who, position, is_passing });
         }
     }
 }

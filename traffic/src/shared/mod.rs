@@ -26,7 +26,7 @@ pub use self::{
 };
 use crate::{
     network::{DrivingNetwork, Edge, EdgeId, Edges, STOP_LINE_GAP},
-    occupancy::{self, Mark, MarkKind, Occupancy, Pedestrians, Presence},
+    occupancy::{self, Mark, MarkKind, Occupancy, Pedestrians, PersonNearby, Presence},
 };
 
 /// The height above the ground at which a wall stops a vehicle, in metres.
@@ -156,7 +156,7 @@ impl<'a> Surroundings<'a> {
 
     /// Returns the people within `radius` metres and on the same level whom drivers have been told
     /// of.
-    pub fn people_around(&self, position: Vec3, radius: f32) -> Vec<(AgentId, Vec3)> {
+    pub fn people_around(&self, position: Vec3, radius: f32) -> Vec<PersonNearby> {
         if self.pedestrians.is_empty() {
             return Vec::new();
         }
@@ -166,7 +166,7 @@ impl<'a> Surroundings<'a> {
         let is_near = |there: Vec3| {
             there.distance(position) < radius && (there - position).z.abs() < SAME_LEVEL
         };
-        all.filter(|it| is_near(it.1)).copied().collect()
+        all.filter(|it| is_near(it.position)).copied().collect()
     }
 
     /// Returns the marks that an outline makes on the edges that it is in the way of.

@@ -633,7 +633,11 @@ impl LaneDriver {
     fn apply(&mut self, remedy: Remedy, ahead: &WayAhead, step: &mut LaneStep) -> Option<LanePlan> {
         let LaneStep { ego, around, .. } = *step;
         match remedy {
-            Remedy::SoundHorn if ego.stood_for < patience(ahead.person, around.rules) => {}
+            Remedy::SoundHorn
+                if step.recovery.holdup().is_none_or(|(_, seconds)| {
+                    seconds.min(ego.stood_for + around.rules.horn_after / 2.0)
+                        < patience(ahead.person, around.rules)
+                }) => {}
             Remedy::SoundHorn => {
                 let gap = ahead.person.map_or(0.0, |it| it.gap.at_least(1.0) - 0.7);
                 step.outbox.tell(
@@ -715,11 +719,11 @@ fn turn_back(step: &mut LaneStep) -> LanePlan {
     LanePlan::Leave(Box::new(OffRoadDriver::turning_back(step.ego, step.around)))
 }
 
-/// Returns the seconds for which a driver must have stood before it sounds the horn at a person. It is
+/// Returns the seconds for which a driver must have been held up before it sounds the horn at a person. It is
 /// patient with someone who is crossing the road or walking along it.
 fn patience(person: Option<Leader>, rules: &TrafficSettings) -> f32 {
     match person.map(|it| it.kind) {
         Some(Obstruction::Pedestrian { is_passing: true, .. }) => rules.squeeze_after,
-        _ => rules.horn_after / 2.0,
+        _ => rules.horn_after,
     }
 }

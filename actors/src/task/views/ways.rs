@@ -62,6 +62,13 @@ impl Ways<'_> {
         Some(world.ground.follow_slope(refuge.random_spot(&mut self.turn.random)))
     }
 
+    /// Whether the agent is in the way of the traffic, and so should not linger where it is.
+    pub fn is_in_a_lane(&self) -> bool {
+        let world = &self.turn.static_data.world;
+        let radius = world.settings.walking.radius;
+        world.roads.lanes_under(self.turn.position(), radius).next().is_some()
+    }
+
     /// Whether the region has made fewer than `senses.searches_per_tick` searches for an escape or for
     /// cover in this tick. If not, a task should put its own off until the next.
     pub fn may_search(&self) -> bool {

@@ -97,11 +97,19 @@ pub fn read(
 ) -> Vec<(PlaceSpec, Spur)> {
     let mut places = Vec::new();
     let mut taken = RTree::bulk_load(doors.iter().map(path).collect());
+    let mut rows = RTree::<Segment>::new();
     for (id, tags, kind, at) in mapped(projected) {
+        let is_room = |position: Vec3| {
+            let mut near = rows
+                .locate_in_envelope_intersecting(Segment(position, position).bounds(SEAT_SPACING));
+            carriageways.is_clear(position)
+                && near.all(|row| row.nearest(position).distance(position) >= SEAT_SPACING)
+        };
         let is_free = |spur: &Spur| {
-            !taken
-                .locate_in_envelope_intersecting(path(spur).bounds(MIN_SEPARATION))
-                .any(|other| spurs_conflict(path(spur), *other))
+            is_room(spur.position)
+                && !taken
+                    .locate_in_envelope_intersecting(path(spur).bounds(MIN_SEPARATION))
+                    .any(|other| spurs_conflict(path(spur), *other))
         };
         let spurs = candidate_positions(at, kind, spur_finder)
             .into_iter()
@@ -114,13 +122,14 @@ pub fn read(
             bearing(tags).unwrap_or(spur.towards.truncate().to_angle().to_degrees().round());
         let heading = heading.to_radians();
         let place = PlaceSpec::new(format!("{}-{id}", kind.key), kind.key, spur.position);
+        let fits = |&seats: &u16| {
+            let row = row_of_seats(spur.position, heading, seats);
+            spur_finder.is_clear(row) && is_room(row.0) && is_room(row.1)
+        };
+        let seats = (2..=kind.seats).rev().find(fits).unwrap_or(1);
         taken.insert(path(&spur));
-        places.push((
-            place
-                .seats(seats(kind, spur.position, heading, spur_finder, carriageways))
-                .heading(heading),
-            spur,
-        ));
+        rows.insert(row_of_seats(spur.position, heading, seats));
+        places.push((place.seats(seats).heading(heading), spur));
         summary.made.one(kind.plural);
     }
     places
@@ -149,23 +158,11 @@ fn candidate_positions(at: Vec3, kind: PlaceKind, spur_finder: &SpurFinder) -> V
     [at].into_iter().chain(positions).take(1 + SPOTS_TRIED).collect()
 }
 
-/// Returns how many of the place's seats fit between the obstacles and the streets on either side.
-fn seats(
-    kind: PlaceKind,
-    at: Vec3,
-    heading: f32,
-    spur_finder: &SpurFinder,
-    carriageways: &Carriageways,
-) -> u16 {
-    let fits = |seats: &u16| {
-        let half =
-            Vec3::new(-heading.sin(), heading.cos(), 0.0) * SEAT_SPACING * f32::from(seats - 1)
-                / 2.0;
-        spur_finder.is_clear(Segment(at - half, at + half))
-            && carriageways.is_clear(at - half)
-            && carriageways.is_clear(at + half)
-    };
-    (2..=kind.seats).rev().find(fits).unwrap_or(1)
+/// Returns the line from a place's first seat to its last.
+fn row_of_seats(at: Vec3, heading: f32, seats: u16) -> Segment {
+    let half =
+        Vec3::new(-heading.sin(), heading.cos(), 0.0) * SEAT_SPACING * f32::from(seats - 1) / 2.0;
+    Segment(at - half, at + half)
 }
 
 /// Returns a place's mapped direction, in degrees anticlockwise from east. The map gives it as a

@@ -29,6 +29,10 @@ const STANDING: f32 = 0.5;
 /// The seconds for which a walker waits at a vehicle that it cannot get round.
 const PATIENCE: f32 = 4.0;
 
+/// A walker does not step on to ground that a vehicle will reach within this many seconds, or metres.
+const SWEEP_SECONDS: f32 = 1.0;
+const MAX_SWEEP: f32 = 6.0;
+
 /// The seconds before a vehicle would strike at which a person dives.
 const DIVE_SECONDS: f32 = 1.8;
 
@@ -80,12 +84,16 @@ pub(super) fn undo_step_into_vehicle(
     radius: f32,
     vehicles: &NearbyVehicles,
 ) {
-    for vehicle in vehicles.around(pose.position, radius + BERTHS[0]) {
+    for vehicle in vehicles.around(pose.position, radius + BERTHS[0] + MAX_SWEEP) {
         // To touch a vehicle that is moving is to be hit by it.
         let is_moving = vehicle.speed.abs() >= STANDING;
         let outline =
             vehicle.outline.grown(if is_moving { radius + BERTHS[0] } else { 0.8 * radius });
         let before = pose.previous.0;
+        if is_moving && steps_in_front(vehicle, outline, [before, pose.position]) {
+            pose.position = before;
+            pose.velocity = Vec3::ZERO;
+        }
         if outline.depth_of(pose.position) <= outline.depth_of(before).max(0.0) {
             continue;
         }
@@ -98,6 +106,19 @@ pub(super) fn undo_step_into_vehicle(
             if is_at_the_end || pose.tier != Tier::Near { before } else { before + slide };
         pose.velocity = Vec3::ZERO;
     }
+}
+
+/// Whether a step enters the ground that a moving vehicle's `outline` is about to sweep. The lanes'
+/// own rules miss a vehicle that is between lanes. Someone who is on that ground already may go on.
+fn steps_in_front(
+    vehicle: &SolidVehicle,
+    mut outline: VehicleOutline,
+    [from, to]: [Vec3; 2],
+) -> bool {
+    let sweep = (vehicle.speed * SWEEP_SECONDS).clamp(-MAX_SWEEP, MAX_SWEEP);
+    outline.middle = outline.point(sweep / 2.0, 0.0);
+    outline.half.x += sweep.abs() / 2.0;
+    outline.depth_of(to) > 0.0 && outline.depth_of(from) <= 0.0
 }
 
 /// Adds corners to a walker's route that lead round the first vehicle which stands on it. If
