@@ -170,9 +170,7 @@ impl Fleet {
 
 impl VehicleLocator for Fleet {
     fn list_within(&self, bounds: Bounds, now: Tick, found: &mut Vec<SolidVehicle>) {
-        let mut views: Vec<_> = self.within(bounds).filter(|it| it.tier <= Tier::Mid).collect();
-        views.sort_unstable_by_key(|it| it.id);
-        found.extend(views.into_iter().map(|it| {
+        found.extend(self.within(bounds).filter(|it| it.tier <= Tier::Mid).map(|it| {
             let speed = it.kinematics.speed;
             let is_reckless = match it.drive_command.authority {
                 Authority::Host => speed.abs() > HARMLESS_SPEED,

@@ -82,7 +82,7 @@ pub struct SolidVehicle {
 
 /// Looks up the vehicles in an area.
 pub trait VehicleLocator {
-    /// Lists the vehicles whose centres are within `bounds` at the end of a tick, by their ids.
+    /// Lists the vehicles whose centres are within `bounds` at the end of a tick, in no particular order.
     fn list_within(&self, bounds: Bounds, now: Tick, found: &mut Vec<SolidVehicle>);
 }
 

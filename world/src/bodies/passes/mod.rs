@@ -6,6 +6,7 @@ mod crowd_walking;
 mod detour;
 mod giving_way;
 mod kerb_check;
+mod nearby_vehicles;
 mod passive_motion;
 mod route_following;
 mod route_planning;
@@ -19,8 +20,8 @@ pub use giving_way::Passer;
 pub(super) use giving_way::end_giving_way;
 use glam::Vec3;
 pub use kerb_check::{RoadWatch, Walk};
+pub(super) use nearby_vehicles::NearbyVehicles;
 use townsfolk_messages::{AgentId, Tick, intent::Passage};
-pub(super) use vehicle_avoidance::NearbyVehicles;
 
 use super::{
     area_set::AreaSet,
@@ -46,7 +47,7 @@ impl Bodies {
         let terrain = &mut context.closures.terrain(context.world);
         route_planning::plan_routes(self, context, pathfinder, may_pass, terrain, results);
         crowd_walking::step_crowd(self, context, &mut results.crowd, terrain);
-        results.vehicles.refill(self, context);
+        results.vehicles.refill(self, vehicle_avoidance::WALKING_MARGIN, context);
         self.step_trips(context, terrain, traffic, results);
         for (walker, blocker) in results.blocked.drain(..) {
             giving_way::clear_the_way(self, walker, blocker, context, &mut results.in_the_way);
@@ -177,7 +178,7 @@ impl Bodies {
         context: &MoveContext,
         results: &mut MoveResults,
     ) -> Vec<(AgentId, Vec3)> {
-        results.vehicles.refill(self, context);
+        results.vehicles.refill(self, vehicle_avoidance::DIVING_MARGIN, context);
         vehicle_avoidance::mind_vehicles(self, context, &results.vehicles)
     }
 

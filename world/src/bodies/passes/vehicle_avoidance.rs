@@ -5,9 +5,9 @@
 
 use glam::{Vec2, Vec3};
 use smallvec::SmallVec;
-use townsfolk_content::geometry;
 use townsfolk_messages::AgentId;
 
+use super::nearby_vehicles::{NearbyVehicles, swept_outline};
 use crate::{
     World,
     bodies::{Bodies, MoveContext, Pose, SolidVehicle, trip::Trip},
@@ -29,52 +29,17 @@ const STANDING: f32 = 0.5;
 /// The seconds for which a walker waits at a vehicle that it cannot get round.
 const PATIENCE: f32 = 4.0;
 
-/// A walker does not step on to ground that a vehicle will reach within this many seconds, or metres.
-const SWEEP_SECONDS: f32 = 1.0;
-const MAX_SWEEP: f32 = 6.0;
-
 /// The seconds before a vehicle would strike at which a person dives.
 const DIVE_SECONDS: f32 = 1.8;
 
-/// The metres round a region within which a vehicle can matter to its people.
-const REGION_MARGIN: f32 = 64.0;
+/// The metres round a region within which a vehicle can be in the way of its people.
+pub(super) const WALKING_MARGIN: f32 = 20.0;
 
-/// The most metres from a vehicle's centre to its outline.
-const MAX_EXTENT: f32 = 10.2;
+/// The metres round a region from which a vehicle can make its people dive.
+pub(super) const DIVING_MARGIN: f32 = 64.0;
 
 /// The most metres that a person is pushed out of a standing vehicle at one check.
 const MAX_PUSH: f32 = 0.4;
-
-/// The vehicles in and round one region, sorted from west to east.
-#[derive(Default)]
-pub(in crate::bodies) struct NearbyVehicles(Vec<SolidVehicle>);
-
-impl NearbyVehicles {
-    /// Lists the vehicles afresh. It leaves the list empty if none of the bodies can be seen.
-    pub fn refill(&mut self, bodies: &Bodies, context: &MoveContext) {
-        self.0.clear();
-        if bodies.tier_counts()[..=Tier::Mid as usize] != [0; 2] {
-            let bounds =
-                geometry::grown(context.world.regions.bounds(context.region), REGION_MARGIN);
-            context.vehicles.list_within(bounds, context.now, &mut self.0);
-            self.0.sort_by(|a, b| a.outline.middle.x.total_cmp(&b.outline.middle.x));
-        }
-    }
-
-    /// Returns the vehicles whose outlines may be within `reach` metres of a position.
-    #[inline]
-    fn around(&self, position: Vec3, reach: f32) -> impl Iterator<Item = &SolidVehicle> + Clone {
-        let first =
-            self.0.partition_point(|it| it.outline.middle.x < position.x - reach - MAX_EXTENT);
-        let strip = self.0[first..].iter();
-        strip.take_while(move |it| it.outline.middle.x <= position.x + reach + MAX_EXTENT).filter(
-            move |it| {
-                let most = reach + it.outline.half.element_sum();
-                it.outline.middle.distance_squared(position) <= most * most
-            },
-        )
-    }
-}
 
 /// Takes back as much of this tick's step as has led a walker into a vehicle.
 #[inline]
@@ -84,13 +49,14 @@ pub(super) fn undo_step_into_vehicle(
     radius: f32,
     vehicles: &NearbyVehicles,
 ) {
-    for vehicle in vehicles.around(pose.position, radius + BERTHS[0] + MAX_SWEEP) {
+    let Some(near) = vehicles.sweeping(pose.position, radius + BERTHS[0]) else { return };
+    for vehicle in near {
         // To touch a vehicle that is moving is to be hit by it.
         let is_moving = vehicle.speed.abs() >= STANDING;
         let outline =
             vehicle.outline.grown(if is_moving { radius + BERTHS[0] } else { 0.8 * radius });
         let before = pose.previous.0;
-        if is_moving && steps_in_front(vehicle, outline, [before, pose.position]) {
+        if is_moving && steps_in_front(vehicle, radius + BERTHS[0], [before, pose.position]) {
             pose.position = before;
             pose.velocity = Vec3::ZERO;
         }
@@ -108,16 +74,10 @@ pub(super) fn undo_step_into_vehicle(
     }
 }
 
-/// Whether a step enters the ground that a moving vehicle's `outline` is about to sweep. The lanes'
-/// own rules miss a vehicle that is between lanes. Someone who is on that ground already may go on.
-fn steps_in_front(
-    vehicle: &SolidVehicle,
-    mut outline: VehicleOutline,
-    [from, to]: [Vec3; 2],
-) -> bool {
-    let sweep = (vehicle.speed * SWEEP_SECONDS).clamp(-MAX_SWEEP, MAX_SWEEP);
-    outline.middle = outline.point(sweep / 2.0, 0.0);
-    outline.half.x += sweep.abs() / 2.0;
+/// Whether a step enters the ground that a vehicle is about to sweep. The lanes' own rules miss a
+/// vehicle that is between lanes. Someone who is on that ground already may go on.
+fn steps_in_front(vehicle: &SolidVehicle, berth: f32, [from, to]: [Vec3; 2]) -> bool {
+    let outline = swept_outline(vehicle).grown(berth);
     outline.depth_of(to) > 0.0 && outline.depth_of(from) <= 0.0
 }
 
@@ -135,7 +95,7 @@ pub(super) fn plan_way_round(
     let state = &mut bodies.move_states[index];
     let radius = context.world.settings.body_radius(state.size);
     let trip = state.trip.as_deref_mut().filter(|it| it.is_walk() && tier <= Tier::Mid);
-    let Some(trip) = trip.filter(|_| !vehicles.0.is_empty()) else { return };
+    let Some(trip) = trip.filter(|_| !vehicles.all().is_empty()) else { return };
     let standing = vehicles.around(here, LOOK_AHEAD).filter(|it| it.speed.abs() < STANDING);
     let met = standing
         .filter_map(|it| Some((first_meeting(trip, here, &it.outline.grown(0.8 * radius))?, it)));
@@ -338,8 +298,8 @@ pub(super) fn mind_vehicles(
 ) -> Vec<(AgentId, Vec3)> {
     let mut endangered = Vec::new();
     let mut inside = Vec::new();
-    let reckless: Vec<_> = vehicles.0.iter().filter(|it| it.is_reckless).collect();
-    for (id, pose) in bodies.visible_on_foot().take_while(|_| !vehicles.0.is_empty()) {
+    let reckless: Vec<_> = vehicles.all().iter().filter(|it| it.is_reckless).collect();
+    for (id, pose) in bodies.visible_on_foot().take_while(|_| !vehicles.all().is_empty()) {
         let radius = context.world.settings.body_radius(bodies.size(id));
         let comes_at = |vehicle: &&&SolidVehicle| {
             // The person's own walk counts, so that someone who is about to cross is warned too.
@@ -351,7 +311,11 @@ pub(super) fn mind_vehicles(
             })
         };
         endangered.extend(reckless.iter().find(comes_at).map(|it| (id, it.outline.middle)));
-        let over = vehicles.around(pose.position, 0.0).filter(|it| it.speed.abs() < STANDING);
+        let over = vehicles
+            .sweeping(pose.position, 0.0)
+            .into_iter()
+            .flatten()
+            .filter(|it| it.speed.abs() < STANDING);
         inside.extend(
             over.filter(|it| it.outline.depth_of(pose.position) > 0.0).map(|it| (id, it.outline)),
         );
