@@ -202,3 +202,47 @@ fn a_witness_does_not_go_back_to_stand_beside_a_killer() {
         }
     });
 }
+
+#[test]
+fn a_sword_is_no_fit_answer_to_a_punch() {
+    on_five_seeds(FIELD, |scene| {
+        let guard = scene.sentry("guard", [-12., 0.]);
+        let hero = scene.player_at(Vec3::ZERO);
+        let brawler = scene.idler_at(at(1.2, 0.));
+        scene.run(5);
+
+        scene.hit(brawler, hero, "fist");
+        scene.run(seconds(1));
+        scene.send(Strike::new(brawler, "sword").attacker(hero).fatal());
+        scene.run(seconds(20));
+
+        assert!(scene.attacks(guard, hero) > 0);
+    });
+}
+
+#[test]
+fn a_guard_challenges_someone_who_punches_it() {
+    on_five_seeds(FIELD, |scene| {
+        let guard = scene.sentry("guard", [0., 0.]);
+        let brawler = scene.idler_at(at(1., 0.));
+        scene.run(5);
+
+        scene.hit(brawler, guard, "fist");
+        scene.run_until_true(seconds(20), |scene| scene.count(guard, "challenged") == 1);
+
+        assert_eq!(scene.attacks(guard, brawler), 0);
+    });
+}
+
+#[test]
+fn a_guard_looks_into_a_drawn_weapon_once() {
+    on_five_seeds(FIELD, |scene| {
+        let guard = scene.sentry("guard", [0., 0.]);
+        let hero = scene.player_at(at(8., 0.));
+        scene.command(json!({"command": "amend", "agent": hero, "armed": true}));
+
+        scene.run(seconds(200));
+
+        assert_eq!(scene.exits(guard, "investigate").len(), 1);
+    });
+}

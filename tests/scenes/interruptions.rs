@@ -157,7 +157,7 @@ fn closing_time_ends_a_use() {
         scene.run(seconds(13));
         assert!(scene.is(shopper, Occupying("stall")));
 
-        assert_eq!(scene.run_until_finished(order, seconds(6)), "succeeded (stayed)");
+        assert_eq!(scene.run_until_finished(order, seconds(6)), "succeeded (dispersed)");
     });
 }
 
@@ -177,5 +177,63 @@ fn people_who_are_ordered_to_join_a_gathering_hold_it() {
         for order in orders {
             assert!(scene.run_until_finished(order, seconds(20)).starts_with("succeeded"));
         }
+    });
+}
+
+#[test]
+fn a_sentry_goes_back_to_its_post_after_an_unload_or_a_skip() {
+    for is_a_skip in [false, true] {
+        on_five_seeds(FIELD, |scene| {
+            let sentry = scene.sentry("sentry", [0., 0.]);
+            scene.run(5);
+            scene.stimulus("noise", at(20., 0.));
+            scene.run_until_true(seconds(20), |scene| scene.position(sentry).x > 10.0);
+
+            if is_a_skip {
+                scene.command(json!({"command": "skip_time", "minutes": 60}));
+            } else {
+                scene.observe(at(3000., 0.));
+                scene.run(seconds(20));
+                scene.observe(Vec3::ZERO);
+            }
+            scene.run(seconds(60));
+
+            assert!(scene.position(sentry).length() < 1.0);
+        });
+    }
+}
+
+#[test]
+fn someone_who_is_knocked_out_stays_down_across_an_unload() {
+    on_five_seeds(FIELD, |scene| {
+        let victim = scene.idler_at(at(10., 0.));
+        scene.send(Strike::new(victim, "sap"));
+        scene.run(seconds(4));
+
+        scene.observe(at(3000., 0.));
+        scene.run(seconds(20));
+        scene.observe(Vec3::ZERO);
+        scene.run(seconds(30));
+
+        assert_eq!(scene.stack(victim), ["knocked_out"]);
+    });
+}
+
+#[test]
+fn closing_time_follows_a_change_of_the_clock() {
+    let world = format!(
+        "{FIELD}time.start = '17:59'\ntime.scale = 1\nplace = [{{ name = 'stall', kind = 'stall', at = [2, 0] }}]"
+    );
+    on_five_seeds(&world, |scene| {
+        let shopper = scene.idler_at(Vec3::ZERO);
+        let order = scene.order(shopper, use_scenario("stall").with("seconds", 600));
+        scene.run(seconds(5));
+        scene.command(json!({"command": "set_clock", "paused": true}));
+        scene.run(seconds(70));
+        assert!(scene.is(shopper, Occupying("stall")));
+
+        scene.command(json!({"command": "set_clock", "paused": false, "scale": 60}));
+
+        assert_eq!(scene.run_until_finished(order, seconds(4)), "succeeded (dispersed)");
     });
 }

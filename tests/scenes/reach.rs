@@ -90,6 +90,9 @@ fn an_idler_in_a_passage_makes_way_and_then_goes_back() {
         let (result, track) = scene.walk(walker, at(8., 0.), seconds(40));
 
         assert_eq!((&*result, track.last()), ("succeeded (arrived)", Some(&at(8., 0.))));
+        assert!(
+            scene.position(idler).length() > 1.0 || scene.person(idler).pose.velocity != Vec3::ZERO
+        );
         scene.run(seconds(12));
         assert!(scene.position(idler).length() < 0.5 && scene.exits(idler, "idle").is_empty());
     });
@@ -208,5 +211,84 @@ fn flight_from_a_room_is_by_the_door_that_the_threat_is_not_at() {
             assert!(scene.position(person).distance(at(1.5, 0.)) > 2.0);
             scene.position(person).x > 17.0
         });
+    });
+}
+
+/// A shop with a door at either end.
+const SHOP: &str = "room = [{ name = 'shop', outline = [[0, -5], [12, -5], [12, 5], [0, 5]] }]
+    link = [{ name = 'front', from = [-0.7, 0], to = [0.7, 0] }, { name = 'back', from = [12.7, 0], to = [11.3, 0] }]";
+
+#[test]
+fn a_walker_takes_the_other_door_when_a_player_stands_in_one() {
+    on_five_seeds(&format!("{FIELD}{SHOP}"), |scene| {
+        let walker = scene.idler_at(at(3., 1.));
+        scene.player_at(at(0.7, 0.));
+        scene.run(5);
+
+        let (result, track) = scene.walk(walker, at(-10., 0.), seconds(60));
+
+        assert_eq!(result, "succeeded (arrived)");
+        assert!(track.iter().any(|it| it.x > 12.0));
+    });
+}
+
+#[test]
+fn an_idler_gets_out_of_a_doorway() {
+    for x in [0., -0.7] {
+        on_five_seeds(&format!("{FIELD}{SHOP}"), |scene| {
+            let [walker, idler] = [at(4., 0.), at(x, 0.)].map(|it| scene.idler_at(it));
+            scene.order(walker, go_to(at(-10., 0.)));
+
+            for _ in 0..seconds(20) {
+                scene.run(1);
+                assert!(scene.position(walker).distance(scene.position(idler)) > 0.3, "{x}");
+            }
+            assert!(scene.position(walker).x < -9.0);
+        });
+    }
+}
+
+#[test]
+fn a_walker_on_open_ground_skirts_a_fire_without_taking_fright() {
+    on_five_seeds(FIELD, |scene| {
+        let walker = scene.idler_at(at(-50., 2.));
+        scene.stimulus("fire", Vec3::ZERO);
+        let order = scene.order(walker, go_to(at(50., 0.)));
+
+        for _ in 0..120 {
+            scene.stimulus("fire", Vec3::ZERO);
+            scene.run(seconds(1));
+        }
+
+        assert_eq!(scene.results(order), ["succeeded (arrived)"]);
+    });
+}
+
+#[test]
+fn nobody_cowers_beside_a_fire_that_goes_on_burning() {
+    on_five_seeds(FIELD, |scene| {
+        let people = [-9., -3., 3., 9.].map(|y| scene.idler_at(at(10., y)));
+
+        for _ in 0..40 {
+            scene.stimulus("fire", Vec3::ZERO);
+            scene.run(seconds(1));
+        }
+
+        assert!(people.iter().all(|&it| !scene.stack(it).contains(&"take_cover")));
+    });
+}
+
+#[test]
+fn someone_who_is_cornered_by_a_gunman_cowers() {
+    let dead_end = "way = [{ width = 3, points = [[-60, 0], [8, 0]] }]";
+    on_five_seeds(dead_end, |scene| {
+        let victim = scene.idler_at(at(5., 0.));
+        let gunman = scene.player_at(Vec3::ZERO);
+        scene.run(5);
+
+        scene.command(json!({"command": "act", "agent": gunman, "action": "fired"}));
+        scene.run(seconds(120));
+
+        assert!(scene.exits(victim, "flee").len() < 15, "{:?}", scene.tasks(victim));
     });
 }

@@ -206,3 +206,35 @@ fn someone_leaves_by_the_back_when_a_van_stands_across_the_front_door() {
         assert!(track.iter().any(|it| it.x > 12.0));
     });
 }
+
+#[test]
+fn a_walker_goes_round_the_end_of_a_row_of_cars() {
+    for cars in [4, 7] {
+        on_five_seeds(&square(), |scene| {
+            for index in 0..cars {
+                scene.game_vehicle("car", [0., 4.7 * (index - cars / 2) as f32], FRAC_PI_2);
+            }
+            let walker = scene.idler_at(at(-9., 0.));
+
+            let (result, _) = scene.walk(walker, at(9., 0.), seconds(60));
+
+            assert_eq!(
+                (&*result, scene.frame().troubles().recent()),
+                ("succeeded (arrived)", vec![])
+            );
+        });
+    }
+}
+
+#[test]
+fn a_walk_to_a_door_that_a_bus_covers_comes_to_an_end() {
+    let house = "obstacle = [{ outline = [[0, 0], [12, 0], [12, 12], [0, 12]], height = 5 }]";
+    on_five_seeds(&format!("{}{house}", square()), |scene| {
+        scene.game_vehicle("bus", [6., -1.3], 0.);
+        let walker = scene.idler_at(at(6., -12.));
+
+        let (result, _) = scene.walk(walker, at(6., -1.), seconds(120));
+
+        assert!(["succeeded (arrived)", "failed (stuck)"].contains(&&*result));
+    });
+}

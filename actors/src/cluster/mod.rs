@@ -16,6 +16,7 @@ use link_queue::LinkQueue;
 pub use recruitment::scenario_task;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{Formation, ScenarioKind};
+use townsfolk_messages::TimeOfDay;
 use townsfolk_messages::{
     AgentId, PlaceId, Tick,
     claim::{Claim, ClaimEnd, Evict, Grant, GrantId, Occupy, Refusal, Refused, Release, Revoke},
@@ -162,13 +163,30 @@ impl Cluster {
         self.revoke(|slot| usize::from(slot) >= first_lost, reason, turn);
     }
 
+    /// Sends everyone away if the place has closed for the day. Otherwise returns the tick at which it
+    /// will, if anyone is using it.
+    fn disperse_if_closed(&mut self, turn: &mut TurnContext) -> Option<Tick> {
+        self.grant_table.grants().next()?;
+        let time = turn.world_situation().time;
+        let place = turn.static_data.world.places.get(self.place);
+        let left = place.seconds_until_closing(TimeOfDay::from_seconds(time))?;
+        if left == 0 {
+            self.break_up(Refused::Dispersed, turn);
+            self.revoke(|_| true, Refused::Dispersed, turn);
+        }
+        (left > 0).then(|| turn.blackboard.clock.tick_at(time + u64::from(left)))
+    }
+
     /// Advances the gathering, and sets the timer for the next deadline. Every handler that may
     /// have changed either ends with this.
     fn finish_turn(&mut self, turn: &mut TurnContext) {
+        let closes = self.disperse_if_closed(turn);
         self.advance_gathering(turn);
         let deadlines = self.grant_table.grants().filter_map(|(_, entry)| entry.revoke_by);
-        let next =
-            deadlines.chain(self.gathering.as_ref().map(|it| it.next_deadline(turn.now))).min();
+        let next = deadlines
+            .chain(self.gathering.as_ref().map(|it| it.next_deadline(turn.now)))
+            .chain(closes)
+            .min();
         turn.effects_mut().wake_at = Some(next.map_or(Tick::NEVER, |by| by.max(turn.now + 1)));
     }
 }

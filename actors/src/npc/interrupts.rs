@@ -81,7 +81,7 @@ pub(super) struct SuspendedTask {
 }
 
 /// The spot from which an NPC was called away.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Departure {
     pub position: Vec3,
     /// The direction that the NPC faced, if the spot is a post to which it must return.

@@ -20,6 +20,7 @@ pub use crate::reasons::{CommandError, EndReason};
 use actix::{Actor, Supervised};
 pub use follow_up::FollowUp;
 pub(crate) use interrupts::{ActiveResponse, InterruptState};
+pub(crate) use record::Attack;
 pub(crate) use record::PlaceClaim;
 pub use record::{
     HeldClaims, HostBindings, MissionLease, NpcRecord, NpcSnapshot, OpenRequest, OpenTask,
@@ -116,6 +117,11 @@ impl Npc {
         turn: &mut TurnContext,
     ) -> impl Sized + use<> {
         task_cleanup::close_all(&mut self.record, exit, claim_end, turn);
+        if let Some(post) = self.runner.post_to_return_to()
+            && let Some(position) = turn.bodies.pose(turn.agent).map(|it| it.position)
+        {
+            self.record.edit_perception(turn).left_post = Some((post, position));
+        }
         std::mem::take(&mut self.runner)
     }
 

@@ -31,6 +31,9 @@ use crate::{
     static_data::StaticData,
 };
 
+/// The seconds for which an NPC ignores a drawn weapon that it has looked into.
+const TOLERANCE: f32 = 600.0;
+
 /// The probability that a look considers enemies in the whole sight range, however many are close
 /// by.
 const THOROUGH_LOOK_CHANCE: f32 = 0.1;
@@ -234,6 +237,12 @@ impl<'a> Perceiver<'a> {
             .remembered_crimes(&self.situation)
             .map(|it| &it.threat_info)
             .filter(is_unpardoned);
+        let is_tolerated = || {
+            let tolerated = self.record.perception.as_ref().and_then(|it| it.tolerated);
+            tolerated.is_some_and(|(it, since)| {
+                it == who && self.now.since(since) < world.clock.ticks(TOLERANCE)
+            })
+        };
         let is_trespassing = target.is_player()
             && self.situation.about(who, target.identity.as_deref()).is_trespassing(position);
         remembered
@@ -243,7 +252,10 @@ impl<'a> Perceiver<'a> {
             })
             .chain(watched.map(|it| &it.threat_info).filter(is_unpardoned).map(Offence::from))
             .chain((relation == Relation::Enemy).then(|| happening_now(ENEMY)))
-            .chain((target.is_armed && !target.keeps_order).then(|| happening_now(ARMED)))
+            .chain(
+                (target.is_armed && !target.keeps_order && !is_tolerated())
+                    .then(|| happening_now(ARMED)),
+            )
             .chain(is_trespassing.then(|| happening_now(TRESPASS)))
             .filter(|offence| offence.threat > 0.0)
             .max_by(|a, b| a.threat.total_cmp(&b.threat))

@@ -58,15 +58,6 @@ impl TaskContext<'_> {
         self.turn.world_situation().date()
     }
 
-    /// Simulated seconds until a place closes for the day, if it has opening hours and the clock runs.
-    pub fn seconds_until_closing(&self, place: &str) -> Option<f32> {
-        let left = self.places().named(place)?.seconds_until_closing(self.time_of_day())?;
-        let clock = &self.turn.blackboard.clock;
-        let closes = clock.tick_at(clock.time(self.turn.now) + u64::from(left));
-        (closes != Tick::NEVER)
-            .then(|| closes.since(self.turn.now) as f32 * self.turn.static_data.world.clock.step())
-    }
-
     /// The view of the agent's routine and possessions.
     pub fn day(&mut self) -> Day<'_> {
         Day { turn: self.turn, record: self.record, key: self.key }

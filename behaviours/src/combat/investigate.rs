@@ -87,6 +87,7 @@ impl Investigate {
             Some(Alertness::Alert) => Gait::Jog,
             _ => Gait::Walk,
         };
+        let to = context.senses().within_chase_limit(to);
         let (walk, step) = Walk::near(to, SAME_SPOT_RADIUS, gait, context);
         self.phase = Phase::Going(walk);
         step.within(self.time_left(context))
@@ -147,6 +148,11 @@ impl Task for Investigate {
             }
         } else if self.has_a_threat && context.senses().threat().is_none() {
             return Step::succeed("over");
+        }
+        if self.at.is_none() && context.senses().threat().is_some_and(|it| it.is_beyond_the_limit) {
+            context.senses().say("give_up");
+            context.senses().stand_down();
+            return Step::succeed("found_nothing");
         }
         self.has_a_threat = self.at.is_none() && context.senses().threat().is_some();
         match (&mut self.phase, signal) {

@@ -1,6 +1,7 @@
 //! The task `flee`: the person runs from a threat, by a route that does not pass it, and then looks
 //! back for a while. It may take an empty vehicle that is close by.
 
+use super::take_cover::TakeCover;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
@@ -32,6 +33,8 @@ pub struct Flee {
     /// responds to.
     #[serde(deserialize_with = "optional_point")]
     from: Option<Vec3>,
+    /// Whether a cornered person takes cover where it can, instead of failing.
+    cowers: bool,
     /// The position that the person is running from, and the run. It is absent once the person has
     /// stopped to look back.
     running: Option<(Vec3, Walk)>,
@@ -59,7 +62,10 @@ impl Flee {
         };
         let Some(refuge) = context.ways().escape(threat, length).or_else(|| straight(context))
         else {
-            return Step::fail("cornered");
+            return match self.cowers {
+                true => Step::succeed("cornered").then(TakeCover::default()),
+                false => Step::fail("cornered"),
+            };
         };
         let (walk, step) = Walk::near(refuge, REFUGE_RADIUS, Gait::Run, context);
         self.running = Some((threat, walk));

@@ -69,6 +69,9 @@ impl Task for TakeCover {
         let threat = threat_position(self.from, context);
         let here = context.body().position();
         let progress = match (&mut self.visit, signal) {
+            (_, Signal::Started | Signal::Provoked) if context.ways().is_in_a_hazard() => {
+                return Step::fail("hazard");
+            }
             (Some(_), Signal::Provoked)
                 if self.provoked.is_some_and(|it| context.seconds_since(it) < ONE_VOLLEY) =>
             {

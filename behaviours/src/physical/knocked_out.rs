@@ -62,6 +62,7 @@ impl Task for KnockedOut {
                 return step;
             }
         } else if matches!(signal, Signal::Deadline | Signal::Note(Note { topic: ROUSE, .. }, _)) {
+            context.health().set_unconscious(0.0);
             return Step::succeed("came_round").then(GetUp {});
         } else if signal != Signal::Hit {
             return Step::keep_waiting();
@@ -73,8 +74,10 @@ impl Task for KnockedOut {
         self.is_lying = true;
         let usual = context.tuning::<KnockedOutTuning>().lie.draw(context.random());
         context.body().pose(Posture::Lying, None);
-        context.expect(self.seconds.unwrap_or(usual));
-        Step::wait(self.seconds.unwrap_or(usual))
+        let seconds = self.seconds.unwrap_or(usual);
+        context.health().set_unconscious(seconds);
+        context.expect(seconds);
+        Step::wait(seconds)
     }
 
     fn phase(&self) -> &'static str {

@@ -280,8 +280,6 @@ impl Visit {
             // Someone who has come back stays a moment, even if the time is up.
             (whole - context.seconds_since(since)).max(whole.min(SHORTEST_RETURN))
         };
-        let until_closing = self.place.as_ref().and_then(|it| context.seconds_until_closing(it));
-        let seconds = until_closing.map_or(seconds, |it| it.min(seconds));
         context.expect(if self.is_member { usual.ends()[1] } else { seconds });
         // Only a visit with no place must ask for its animation. Frames show the cue of a person on
         // a point without a request.

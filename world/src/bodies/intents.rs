@@ -245,6 +245,7 @@ impl Bodies {
         now: Tick,
     ) {
         self.route_queue.cancel(self.ids[index]);
+        self.new_crossings.push(self.ids[index]);
         let is_before_link = self.poses[index].position.distance(to) >= from.distance(to);
         let corners = [to].into_iter().chain(is_before_link.then_some(from));
         trip.corners = corners.map(|corner| Corner::new(corner, SegmentKind::Free)).collect();

@@ -60,6 +60,9 @@ pub struct Bodies {
     /// they were teleported.
     #[serde(skip)]
     pub(super) placed: Vec<AgentId>,
+    /// The bodies that have been told to cross a link since the last step.
+    #[serde(default)]
+    pub(super) new_crossings: Vec<AgentId>,
 }
 
 impl Bodies {

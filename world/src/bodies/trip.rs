@@ -10,6 +10,10 @@ use crate::{
     packed,
 };
 
+/// A walker tries at most this many ways round vehicles within this many metres.
+const MAX_DODGES: u8 = 10;
+const ONE_PLACE: f32 = 20.0;
+
 /// Two spots within this many metres of each other are one blockage.
 const SAME_BLOCKAGE: f32 = 1.5;
 
@@ -62,6 +66,9 @@ pub(super) struct Trip {
     /// Where a person or a vehicle stands that will not make way. Later routes are planned round that spot.
     #[serde(default)]
     pub blocked_at: Option<Box<Vec3>>,
+    /// How often the walker has tried to get round a vehicle, and where it was when the count began.
+    #[serde(default)]
+    pub vehicle_dodges: (u8, Vec2),
 }
 
 /// A body's passage across a door, a ladder or a jump. The body always finishes at one of the ends.
@@ -116,7 +123,18 @@ impl Trip {
             squeeze_until: Tick(0),
             giving_way: None,
             blocked_at: None,
+            vehicle_dodges: (0, Vec2::ZERO),
         }
+    }
+
+    /// Whether the walker may try to get round one more vehicle. One that has tried many times in one
+    /// place would only go to and fro, so it stays where it is and gets stuck.
+    pub fn may_dodge_a_vehicle(&mut self, here: Vec3) -> bool {
+        if self.vehicle_dodges.0 == 0 || self.vehicle_dodges.1.distance(here.truncate()) > ONE_PLACE
+        {
+            self.vehicle_dodges = (0, here.truncate());
+        }
+        self.vehicle_dodges.0 < MAX_DODGES
     }
 
     /// Asks for a new route round a spot at which the way is blocked, and returns whether the caller must

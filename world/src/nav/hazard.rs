@@ -29,6 +29,11 @@ impl Hazard {
         geometry::bounds([self.centre.truncate()], self.radius)
     }
 
+    pub fn covers(&self, position: Vec3) -> bool {
+        let offset = position - self.centre;
+        offset.z.abs() <= HEIGHT_RANGE && offset.truncate().length() <= self.radius
+    }
+
     /// Returns what the hazard adds to the cost of a straight walk.
     pub(crate) fn cost_of(&self, [from, to]: [Vec3; 2]) -> f32 {
         let (direction, length) = (to - from).truncate().normalize_and_length();

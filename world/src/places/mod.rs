@@ -153,6 +153,11 @@ impl Place {
         self.hours.is_none_or(|[opens, closes]| time.is_between(opens, closes))
     }
 
+    /// Whether the place opens and closes by the clock.
+    pub fn has_hours(&self) -> bool {
+        self.hours.is_some()
+    }
+
     /// Returns the seconds on the game clock from this time of day until the place closes, if it does.
     pub fn seconds_until_closing(&self, time: TimeOfDay) -> Option<u32> {
         const DAY: u32 = 24 * 3600;

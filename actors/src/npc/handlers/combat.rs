@@ -18,7 +18,7 @@ use townsfolk_messages::{
 
 use super::impacts;
 use crate::{
-    npc::{Npc, NpcRecord, systems::crimes},
+    npc::{Attack, Npc, NpcRecord, systems::crimes},
     perception::{CHEST_HEIGHT, CROUCHED_HEIGHT, EYE_HEIGHT, SenseProfile},
     task::Signal,
     turn::TurnContext,
@@ -80,7 +80,8 @@ impl Handler<AttackAttempt> for Npc {
             return;
         }
         let attacker = turn.sender;
-        crimes::note_attack(&mut self.record, attacker, turn);
+        let weapon = turn.static_data.world.settings.weapon.get(&attack.weapon);
+        crimes::note_attack(&mut self.record, attacker, weapon.is_some_and(|it| it.unarmed), turn);
         let result = resolve_attack(&self.record, &attack, turn);
         turn.emit_event(EventData::Attacked { attacker, weapon: attack.weapon.clone(), result });
         if result == AttackResult::Hit {
@@ -109,7 +110,7 @@ impl Handler<Wounded> for Npc {
             let victim = FactionMember { agent: turn.sender, faction };
             let memory = self.record.edit_perception(turn);
             if !is_self_defence {
-                memory.note_victim(victim.agent, turn.now);
+                memory.note_victim(Attack { other: victim.agent, tick: turn.now, is_unarmed });
                 if !is_unarmed && !is_a_creature {
                     memory.last_assault = Some(turn.now);
                 }

@@ -242,8 +242,8 @@ impl ThreatAwareness {
         let rules = &profiles.of(identity).perception;
         let by_level =
             [AwarenessResponse::Nothing, rules.on_curious, rules.on_suspicious, rules.on_alert];
-        let is_petty =
-            profiles.crime(self.threat_info.act) == Crime::Petty && self.last_hurt.is_none();
+        let is_petty = profiles.crime(self.threat_info.act) == Crime::Petty
+            && (rules.keeps_order || self.last_hurt.is_none());
         let has_surrendered = self.threat_info.has_surrendered;
         let is_a_creature = identity.is_some_and(|it| it.is_creature);
         match by_level[self.level as usize] {

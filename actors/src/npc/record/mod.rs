@@ -16,6 +16,7 @@ mod request;
 mod snapshot;
 mod tasks;
 
+pub(crate) use self::perception::Attack;
 use crate::task::KNOCKED_OUT;
 use std::{cell::OnceCell, sync::Arc};
 use townsfolk_messages::request::Question;

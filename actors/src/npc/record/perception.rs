@@ -1,5 +1,7 @@
 //! What an NPC remembers of what it has perceived, and how easily others perceive it.
 
+use crate::npc::interrupts::Departure;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::AgentId;
 use townsfolk_messages::{
@@ -21,15 +23,24 @@ pub struct PerceptionMemory {
     pub concealment: Concealment,
     /// Whether others may have a reason to look for this NPC, such as an action that it performed.
     pub is_perception_target: bool,
-    /// The people whom the NPC has attacked before they attacked it, each with when it last did.
+    /// The people whom the NPC has attacked before they attacked it.
     #[serde(default)]
-    victims: Vec<(AgentId, Tick)>,
-    /// The last person who attacked the NPC first, with when it last did.
+    victims: Vec<Attack>,
+    /// The last person who attacked the NPC first.
     #[serde(default)]
-    pub(crate) aggressor: Option<(AgentId, Tick)>,
+    pub(crate) aggressor: Option<Attack>,
     /// When the NPC last wounded a person with a weapon, other than in defence.
     #[serde(default)]
     pub(crate) last_assault: Option<Tick>,
+    /// The last person whose drawn weapon the NPC has looked into and let be, with when it did.
+    #[serde(default)]
+    pub(crate) tolerated: Option<(AgentId, Tick)>,
+    /// The tick at which the NPC comes round, while it is knocked out.
+    #[serde(default)]
+    pub(crate) senseless_until: Option<Tick>,
+    /// The post that the NPC was away from when its tasks were last shut down, and where it then stood.
+    #[serde(default)]
+    pub(crate) left_post: Option<(Departure, Vec3)>,
     /// The last few bodies that the NPC knows of, the latest last.
     #[serde(default)]
     pub(crate) known_bodies: Vec<AgentId>,
@@ -40,19 +51,27 @@ pub struct PerceptionMemory {
     combat_cooldowns: Vec<(Tag, Tick)>,
 }
 
+/// An attack between the NPC and another person.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Attack {
+    pub other: AgentId,
+    pub tick: Tick,
+    pub is_unarmed: bool,
+}
+
 /// The most victims, and the most bodies, that an NPC remembers.
 const REMEMBERED: usize = 16;
 
 impl PerceptionMemory {
-    /// Whether the NPC has started a fight with someone, and attacked that person at `since` or later.
-    pub(crate) fn has_attacked(&self, other: AgentId, since: Tick) -> bool {
-        self.victims.iter().any(|&(victim, tick)| victim == other && tick >= since)
+    /// The NPC's last attack on someone with whom it has started a fight, if that was at `since` or later.
+    pub(crate) fn attack_on(&self, other: AgentId, since: Tick) -> Option<Attack> {
+        self.victims.iter().copied().find(|it| it.other == other && it.tick >= since)
     }
 
-    pub(crate) fn note_victim(&mut self, victim: AgentId, now: Tick) {
-        self.victims.retain(|it| it.0 != victim);
+    pub(crate) fn note_victim(&mut self, attack: Attack) {
+        self.victims.retain(|it| it.other != attack.other);
         self.victims.drain(..self.victims.len().saturating_sub(REMEMBERED - 1));
-        self.victims.push((victim, now));
+        self.victims.push(attack);
     }
 
     /// Remembers a body, and returns whether it is news.

@@ -285,6 +285,12 @@ impl TaskRunner {
         was_returning
     }
 
+    /// The post that the NPC has been called away from, if any.
+    pub(crate) fn post_to_return_to(&self) -> Option<Departure> {
+        let departure = self.interrupts.as_ref()?.departure.filter(|it| it.post_heading.is_some());
+        departure.map(|it| Departure { is_returning: false, ..it })
+    }
+
     /// Drops the queued responses, the suspended task, and the points that were kept for that task.
     pub fn drop_pending_tasks(&mut self, record: &mut NpcRecord, turn: &mut TurnContext) {
         let Some(interrupts) = &mut self.interrupts else { return };

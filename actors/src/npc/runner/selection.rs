@@ -24,7 +24,7 @@ use crate::{
         systems::{awareness, crimes},
     },
     static_data::{ResponseRow, StaticData},
-    task::{Controlled, Dead, Idle, ROUTINE, TaskBox, build_task},
+    task::{Controlled, Dead, Idle, KNOCKED_OUT, ROUTINE, TaskBox, build_task},
     turn::TurnContext,
 };
 
@@ -35,6 +35,9 @@ pub(crate) const RETRY_PAUSE: f32 = 1.0;
 /// The least seconds between two starts of the same response to a threat, if no new percept prompts
 /// it.
 const RESPONSE_RETRY_PAUSE: f32 = 1.0;
+
+/// An NPC that is within this many metres of where it was shut down has not been moved.
+const NOT_MOVED: f32 = 3.0;
 
 /// What has happened in the present run of steps that bears on the choice of the next primary task.
 #[derive(Default)]
@@ -52,7 +55,8 @@ pub(super) fn primary_task(
     record: &mut NpcRecord,
     turn: &mut TurnContext,
 ) -> (TaskBox, Rank) {
-    if let Some(task) = physical_reaction(state, record, &turn.static_data) {
+    recall_post(interrupts, record, turn);
+    if let Some(task) = physical_reaction(state, record, turn) {
         return (task, channel::rank(Origin::Physical, 0));
     }
     if let Some(response) = queued_response(interrupts, Channel::Primary, record, turn)
@@ -87,17 +91,38 @@ pub(super) fn primary_task(
     (task, Rank::default())
 }
 
+/// Takes up again the post that an unload, a skip of time or a failure found the NPC away from, unless
+/// the host has moved the NPC since.
+fn recall_post(
+    interrupts: &mut Option<Box<InterruptState>>,
+    record: &mut NpcRecord,
+    turn: &mut TurnContext,
+) {
+    if record.perception.as_ref().is_some_and(|it| it.left_post.is_some())
+        && let Some((post, position)) = record.edit_perception(turn).left_post.take()
+        && position.distance(turn.position()) <= NOT_MOVED
+    {
+        interrupts.get_or_insert_default().departure = Some(post);
+    }
+}
+
 /// The task for an NPC that is dead, down or off balance.
 fn physical_reaction(
     state: &SelectionState,
     record: &NpcRecord,
-    static_data: &StaticData,
+    turn: &TurnContext,
 ) -> Option<TaskBox> {
+    let static_data = &turn.static_data;
+    let senseless_until = record.perception.as_ref().and_then(|it| it.senseless_until);
     let health = &static_data.world.settings.health;
     let is_dead = record.vitals.is_dead();
     match record.vitals.footing {
         _ if is_dead && state.is_settled => Some(TaskBox::new(Dead {})),
         _ if is_dead => Some(build_task(static_data, &health.when_down)),
+        Footing::Down if let Some(until) = senseless_until.filter(|&it| it > turn.now) => {
+            let seconds = until.since(turn.now) as f32 * static_data.world.clock.step();
+            Some(build_task(static_data, &TaskSpec::named(KNOCKED_OUT).with("seconds", seconds)))
+        }
         Footing::Down => Some(build_task(static_data, &health.when_down)),
         Footing::Unsteady => Some(build_task(static_data, &health.when_unsteady)),
         Footing::Steady => None,

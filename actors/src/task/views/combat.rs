@@ -1,6 +1,7 @@
 //! The view through which a task fights. It turns a fighter's style and weapons into a tactic, by
 //! rules that are tried in order and a weighted random choice of weapon.
 
+use crate::npc::Attack;
 use crate::npc::systems::body::recovery;
 use std::sync::Arc;
 
@@ -253,8 +254,13 @@ impl Combat<'_> {
             recovery::begin(self.record, self.turn);
         }
         // A swing that misses starts a fight too.
-        if crimes::aggressor(self.record, self.turn) != Some(target) {
-            self.record.edit_perception(self.turn).note_victim(target, self.turn.now);
+        if crimes::aggression(self.record, self.turn).is_none_or(|it| it.other != target) {
+            let attack = Attack {
+                other: target,
+                tick: self.turn.now,
+                is_unarmed: settings.weapon[weapon].unarmed,
+            };
+            self.record.edit_perception(self.turn).note_victim(attack);
         }
         if let Some(action) = &wield.action {
             let victim = FactionMember { agent: target, faction: self.turn.faction_of(target) };

@@ -25,6 +25,13 @@ impl Health<'_> {
         self.record.vitals
     }
 
+    /// Notes for how many more seconds the agent is unconscious, so that it stays down across an unload or
+    /// a failure. 0 says that it has come round.
+    pub fn set_unconscious(&mut self, seconds: f32) {
+        let until = (seconds > 0.0).then(|| self.turn.tick_after(seconds));
+        self.record.edit_perception(self.turn).senseless_until = until;
+    }
+
     /// Takes away this fraction of full health, which may kill the agent. It does nothing if the
     /// host owns health.
     pub fn hurt(&mut self, damage: f32) {

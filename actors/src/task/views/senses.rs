@@ -156,6 +156,20 @@ impl Senses<'_> {
         })
     }
 
+    /// Returns the spot nearest to `position` to which the agent may go after a threat, by the `chase`
+    /// of its perception row. A task that is no response has no such limit.
+    pub fn within_chase_limit(&self, position: Vec3) -> Vec3 {
+        let profile = self.turn.static_data.sense_profiles.of(self.record.identity.as_deref());
+        let departure = self.interrupts.as_ref().and_then(|it| it.departure.as_ref());
+        let here = self.turn.position();
+        match profile.perception.chase.zip(departure) {
+            Some((limit, it)) if it.position.distance(position) > limit => {
+                here.move_towards(position, (limit - it.position.distance(here)).max(0.0))
+            }
+            _ => position,
+        }
+    }
+
     /// Makes someone at `position` the agent's one threat, until this task ends. The agent joins no
     /// alert about that target.
     pub fn mark(&mut self, who: AgentId, position: Vec3) {

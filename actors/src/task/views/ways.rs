@@ -62,6 +62,13 @@ impl Ways<'_> {
         Some(world.ground.follow_slope(refuge.random_spot(&mut self.turn.random)))
     }
 
+    /// Whether the agent is within a lasting hazard, such as a fire, which cannot be waited out.
+    pub fn is_in_a_hazard(&self) -> bool {
+        let here = self.turn.position();
+        let mut hazards = self.turn.blackboard.closures.hazards.iter();
+        hazards.any(|it| it.until > self.turn.now && it.covers(here))
+    }
+
     /// Whether the agent is in the way of the traffic, and so should not linger where it is.
     pub fn is_in_a_lane(&self) -> bool {
         let world = &self.turn.static_data.world;

@@ -21,7 +21,7 @@ use townsfolk_messages::{
 
 use super::{
     context::{CityContext, CommandFailure},
-    parts::Parts,
+    parts::{Parts, places},
 };
 use crate::{CheckedVehicleSpawn, CommandTarget, Instruction, PersonSpawn, region::RegionCommand};
 
@@ -279,9 +279,12 @@ impl CommandRunner<'_, '_> {
                 })?
             }
 
-            Instruction::SetClock(scale, is_paused) => parts
-                .clock
-                .run_command(context, |it, context| it.set_rate(context, scale, is_paused))?,
+            Instruction::SetClock(scale, is_paused) => {
+                parts
+                    .clock
+                    .run_command(context, |it, context| it.set_rate(context, scale, is_paused))?;
+                places::recheck_users_of_places(context, |it| it.has_hours(), cause);
+            }
             Instruction::SkipTime(skip) => {
                 let ticks = parts
                     .clock

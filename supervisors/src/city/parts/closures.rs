@@ -24,6 +24,10 @@ use crate::{
 /// The greatest radius of a hazard, in metres.
 const MAX_HAZARD_RADIUS: f32 = 200.0;
 
+/// The metres by which a hazard is wider than its stimulus. A route may graze a hazard, and its walker
+/// must not take fright there.
+const HAZARD_MARGIN: f32 = 2.0;
+
 /// A stimulus only prolongs a hazard if it lies within this many times that hazard's radius.
 const SAME_HAZARD: f32 = 1.1;
 
@@ -76,7 +80,7 @@ impl ClosureControl {
             };
             let hazard = Hazard {
                 centre,
-                radius: radius.min(MAX_HAZARD_RADIUS),
+                radius: radius.min(MAX_HAZARD_RADIUS) + HAZARD_MARGIN,
                 until: now + world.clock.ticks(kind.hazard),
             };
             let hazards = &mut closures_mut(context).hazards;

@@ -36,6 +36,9 @@ const COURTESY: f32 = 2.5;
 /// The seconds without progress after which a walker squeezes past, or takes another route.
 const PATIENCE: f32 = 2.5;
 
+/// The seconds for which a walker waits at a link while someone gets out of it.
+const WAIT_AT_A_DOOR: f32 = 1.2;
+
 /// The metres for which a walker squeezes past others.
 const SQUEEZE_LENGTH: f32 = 1.3;
 
@@ -118,6 +121,44 @@ pub(super) fn clear_the_way(
         }
     } else if trip.avoid(blocker.position) {
         bodies.route_queue.push(walker);
+    }
+}
+
+/// Has anyone who stands in a link step aside for a near walker who is about to cross it. The walker waits
+/// a moment for that.
+pub(super) fn clear_doorways(
+    bodies: &mut Bodies,
+    context: &MoveContext,
+    abroad: &mut Vec<(AgentId, Passer)>,
+) {
+    for walker in std::mem::take(&mut bodies.new_crossings) {
+        let Some(index) = bodies.find(walker).filter(|&it| bodies.poses[it].tier == Tier::Near)
+        else {
+            continue;
+        };
+        let Some(trip) = &bodies.move_states[index].trip else { continue };
+        let Some([from, to]) = trip.crossing.as_ref().map(|it| it.ends) else { continue };
+        let radius = radius_of(bodies, index, context);
+        let beyond = to + (to - from).with_z(0.0).normalize_or_zero() * ROUTE_MARGIN;
+        let passer = Passer {
+            route: vec![[from, beyond]],
+            radius,
+            speed: trip.speed,
+            max_retreat: MAX_RETREAT,
+        };
+        let mut near =
+            bodies.standers_near(to, from.distance(to).min(ROUTE_MARGIN), context).into_iter();
+        let blocker = near.find(|it| {
+            geometry::segment_distance([from, to].map(Vec3::truncate), [it.position.truncate(); 2])
+                < radius + it.radius
+        });
+        if blocker.is_some_and(|it| ask_to_step_aside(bodies, it, passer, context, abroad))
+            && let Some(index) = bodies.find(walker)
+            && let Some(trip) = &mut bodies.move_states[index].trip
+        {
+            trip.kerb_wait_until = context.now + context.world.clock.ticks(WAIT_AT_A_DOOR);
+            trip.reset_progress(trip.kerb_wait_until);
+        }
     }
 }
 
@@ -215,9 +256,12 @@ fn find_room(
         passer.route.iter().all(|line| distance(line) >= room)
             && context.world.roads.lanes_under(*spot, radius).next().is_none()
     };
-    for metres in 0..=passer.max_retreat {
+    // Someone who stands in a doorway is in the line of the wall, and first steps through.
+    let first = u8::from(terrain.standing_room(here, 0.8 * radius).is_none());
+    let start = terrain.standing_room(here + forward * f32::from(first), 0.8 * radius)?;
+    for metres in first..=passer.max_retreat {
         let turn = terrain.standing_room(here + forward * f32::from(metres), 0.8 * radius)?;
-        terrain.walk_cost(here, turn, 0.8 * radius)?;
+        terrain.walk_cost(start, turn, 0.8 * radius)?;
         let room = [1.1, -1.1, 1.8, -1.8].into_iter().find_map(|width| {
             let spot = terrain.standing_room(turn + side * width * room, radius);
             let spot = spot

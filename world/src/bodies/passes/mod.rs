@@ -46,6 +46,7 @@ impl Bodies {
     ) -> Tick {
         let terrain = &mut context.closures.terrain(context.world);
         route_planning::plan_routes(self, context, pathfinder, may_pass, terrain, results);
+        giving_way::clear_doorways(self, context, &mut results.in_the_way);
         crowd_walking::step_crowd(self, context, &mut results.crowd, terrain);
         results.vehicles.refill(self, vehicle_avoidance::WALKING_MARGIN, context);
         self.step_trips(context, terrain, traffic, results);

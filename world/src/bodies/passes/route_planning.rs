@@ -2,6 +2,7 @@
 
 use crate::nav::{Corner, Hazard, SegmentKind};
 use glam::Vec3;
+use townsfolk_content::geometry;
 use townsfolk_messages::{
     AgentId, Tick,
     intent::{MoveEnd, Passage},
@@ -23,6 +24,9 @@ const REMOTE_ROUTES_PER_TICK: f32 = 256.0;
 
 /// The metres round a person who will not make way that a walker's next route avoids.
 const BLOCKER_BERTH: f32 = 2.0;
+
+/// The metres from which a walker sees that a player stands in a doorway.
+const DOORWAY_LOOKOUT: f32 = 6.0;
 
 /// The number of corners on such a route that the walker does not cut.
 const FIXED_CORNERS: usize = 6;
@@ -77,6 +81,7 @@ pub(super) fn plan_routes(
     while work < budget {
         let Some(index) = bodies.route_queue.pop().and_then(|id| bodies.find(id)) else { return };
         let id = bodies.ids[index];
+        let in_a_doorway = player_in_a_doorway(bodies, index, context);
         let pose = &mut bodies.poses[index];
         let state = &mut bodies.move_states[index];
         let Some(trip) = &mut state.trip else { continue };
@@ -87,9 +92,9 @@ pub(super) fn plan_routes(
                 terrain.farthest_walkable(pose.position, direction, MAX_HEADING_DISTANCE, radius)
             });
         }
-        let with_blocker = trip.blocked_at.as_deref().map(|centre| {
+        let with_blocker = trip.blocked_at.as_deref().copied().or(in_a_doorway).map(|centre| {
             let mut closures = closures.clone();
-            closures.hazards.push(Hazard { centre: *centre, radius: BLOCKER_BERTH, until: now });
+            closures.hazards.push(Hazard { centre, radius: BLOCKER_BERTH, until: now });
             closures
         });
         let query = PathQuery {
@@ -122,6 +127,25 @@ pub(super) fn plan_routes(
         }
         work += pathfinder.take_work();
     }
+}
+
+/// Returns where a body that the host moves stands in a link near a walker, unless the walker is going to
+/// that body. Such a body will not make way, so another door is better.
+fn player_in_a_doorway(bodies: &Bodies, index: usize, context: &MoveContext) -> Option<Vec3> {
+    let pose = Some(&bodies.poses[index]).filter(|it| it.tier == Tier::Near)?;
+    let target = bodies.move_states[index].trip.as_ref()?.target;
+    let near = bodies.standers_near(pose.position, DOORWAY_LOOKOUT, context).into_iter();
+    let mut players =
+        near.filter(|it| it.is_hosted && it.position.distance(target) > BLOCKER_BERTH);
+    let found = players.find(|player| {
+        let spot = player.position.truncate();
+        let mut links = context.world.ground.layers.links(geometry::bounds([spot], BLOCKER_BERTH));
+        links.any(|it| {
+            geometry::segment_distance([it.from, it.to].map(Vec3::truncate), [spot; 2])
+                < 2.0 * player.radius
+        })
+    });
+    found.map(|it| it.position)
 }
 
 /// Queues for a new route each loaded walker that `is_chosen` by its trip and position, except

@@ -5,6 +5,7 @@
 
 use glam::{Vec2, Vec3};
 use smallvec::SmallVec;
+use townsfolk_content::geometry;
 use townsfolk_messages::AgentId;
 
 use super::nearby_vehicles::{NearbyVehicles, swept_outline};
@@ -104,7 +105,15 @@ pub(super) fn plan_way_round(
     };
     let ahead = trip.segments(here).nth(segment).map_or(here, |it| it[1]);
     let mut planner = WayRound { vehicles, terrain, world: context.world, radius };
-    if planner.insert(trip, here, segment, &vehicle.outline) {
+    if !trip.may_dodge_a_vehicle(here) {
+        return;
+    }
+    if planner.insert(trip, here, segment, &vehicle.outline)
+        || planner
+            .row_of(&vehicle.outline, here)
+            .is_some_and(|it| planner.insert(trip, here, segment, &it))
+    {
+        trip.vehicle_dodges.0 += 1;
         trip.progress.1 = f32::MAX;
         bodies.cover_route_of(index);
     } else if trip
@@ -112,6 +121,7 @@ pub(super) fn plan_way_round(
         .is_some_and(|it| context.now.since(it.0) > context.world.clock.ticks(PATIENCE))
         && trip.avoid(here.move_towards(ahead, metres + 1.0))
     {
+        trip.vehicle_dodges.0 += 1;
         bodies.route_queue.push(bodies.ids[index]);
     }
 }
@@ -178,6 +188,33 @@ impl WayRound<'_, '_> {
             return true;
         }
         false
+    }
+
+    /// Returns the box round a vehicle and all those that stand too close together for a walker to pass
+    /// between them, if there are any such and the walker is outside it.
+    fn row_of(&self, vehicle: &VehicleOutline, walker: Vec3) -> Option<VehicleOutline> {
+        let mut members: SmallVec<[_; 8]> = SmallVec::from_slice(&[*vehicle]);
+        let mut next = 0;
+        while let Some(member) =
+            members.get(next).map(|it| it.grown(2.0 * (self.radius + BERTHS[1])))
+        {
+            next += 1;
+            for other in self.vehicles.around(member.middle, member.half.element_sum()) {
+                let is_new = members.iter().all(|it| it.middle != other.outline.middle);
+                if is_new && other.speed.abs() < STANDING && member.overlaps(&other.outline) {
+                    members.push(other.outline);
+                }
+            }
+        }
+        let corners = members.iter().flat_map(VehicleOutline::corners);
+        let [low, high] = geometry::bounds(corners.map(|it| vehicle.to_local(it)), 0.0);
+        let middle = low.midpoint(high);
+        let row = VehicleOutline {
+            middle: vehicle.point(middle.x, middle.y),
+            half: high - middle,
+            ..*vehicle
+        };
+        (members.len() > 1 && row.depth_of(walker) < 0.0).then_some(row)
     }
 
     /// Whether a person can go through these points, on walkable ground or on a carriageway.

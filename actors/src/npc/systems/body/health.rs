@@ -56,8 +56,8 @@ pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -
     if let Some(attacker) = blow.attacker.filter(|&attacker| attacker != turn.agent) {
         let faction = faction_tag(record.identity.as_deref());
         let is_a_creature = record.identity.as_ref().is_some_and(|it| it.is_creature);
-        crimes::note_attack(record, attacker, turn);
-        let is_self_defence = crimes::has_provoked(record, attacker, turn);
+        crimes::note_attack(record, attacker, is_unarmed, turn);
+        let is_self_defence = crimes::has_provoked(record, attacker, is_unarmed, turn);
         turn.send(
             attacker,
             Wounded {

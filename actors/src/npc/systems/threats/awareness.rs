@@ -1,6 +1,7 @@
 //! Feeds percepts into an NPC's [awareness](ThreatAwareness) of a threat, and ends that awareness.
 
 use townsfolk_content::AwarenessResponse;
+use townsfolk_messages::perception::ARMED;
 use townsfolk_messages::{
     Tick,
     channel::TaskKey,
@@ -90,6 +91,10 @@ pub fn decay(record: &mut NpcRecord, turn: &mut TurnContext) {
 pub fn stand_down(record: &mut NpcRecord, turn: &mut TurnContext) {
     let Some(awareness) = record.edit_awareness(turn) else { return };
     awareness.value = 0.0;
+    let known = awareness.threat_info;
+    if let Some(who) = known.target.agent().filter(|_| known.act == ARMED) {
+        record.edit_perception(turn).tolerated = Some((who, turn.now));
+    }
     update_alertness(record, None, false, turn);
     record.edit_perception(turn).awareness = None;
 }

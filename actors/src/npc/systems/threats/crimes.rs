@@ -9,7 +9,11 @@ use townsfolk_messages::{
     perception::{ActionStimulus, CrimeMemory, FactionMember, Percept, PerceptSource},
 };
 
-use crate::{npc::NpcRecord, perception::faction_tag, turn::TurnContext};
+use crate::{
+    npc::{Attack, NpcRecord},
+    perception::faction_tag,
+    turn::TurnContext,
+};
 
 /// Announces that the NPC has performed an action, so that those around it can notice.
 pub fn emit_action(
@@ -21,8 +25,9 @@ pub fn emit_action(
     let settings = &turn.static_data.world.settings;
     let mut uses_of_weapons =
         settings.weapon.values().filter_map(|it| it.wield.as_ref()?.action.as_ref());
-    let is_at_the_aggressor =
-        aggressor(record, turn).is_some_and(|who| victim.is_none_or(|it| it.agent == who));
+    let is_at_the_aggressor = aggression(record, turn).is_some_and(|attack| {
+        !attack.is_unarmed && victim.is_none_or(|it| it.agent == attack.other)
+    });
     let is_at_an_assailant = victim
         .and_then(|it| turn.perception_target(it.agent))
         .is_some_and(|it| !it.keeps_order && it.last_assault >= Some(start_of_self_defence(turn)));
@@ -31,10 +36,9 @@ pub fn emit_action(
     emit_action_in_context(record, act, victim, is_self_defence, turn);
 }
 
-/// The person whom the NPC has a right to hit back at, if any.
-pub(crate) fn aggressor(record: &NpcRecord, turn: &TurnContext) -> Option<AgentId> {
-    let (who, tick) = record.perception.as_ref()?.aggressor?;
-    (tick >= start_of_self_defence(turn)).then_some(who)
+/// The attack that the NPC has a right to answer, if any.
+pub(crate) fn aggression(record: &NpcRecord, turn: &TurnContext) -> Option<Attack> {
+    record.perception.as_ref()?.aggressor.filter(|it| it.tick >= start_of_self_defence(turn))
 }
 
 /// The earliest tick of an attack that still gives a right to hit back.
@@ -44,23 +48,36 @@ fn start_of_self_defence(turn: &TurnContext) -> Tick {
 }
 
 /// Notes that the NPC has been attacked, so that it may use a weapon in return unless it struck first.
-pub(crate) fn note_attack(record: &mut NpcRecord, attacker: AgentId, turn: &mut TurnContext) {
+pub(crate) fn note_attack(
+    record: &mut NpcRecord,
+    attacker: AgentId,
+    is_unarmed: bool,
+    turn: &mut TurnContext,
+) {
     let since = start_of_self_defence(turn);
     let memory = record.edit_perception(turn);
-    if !memory.has_attacked(attacker, since) {
-        memory.aggressor = Some((attacker, turn.now));
+    if memory.attack_on(attacker, since).is_none() {
+        memory.aggressor = Some(Attack { other: attacker, tick: turn.now, is_unarmed });
     }
 }
 
 /// Whether the NPC has itself to blame for a blow from `attacker`, because it struck first or has
-/// assaulted someone else. Nobody may defend itself against a keeper of order.
-pub(crate) fn has_provoked(record: &NpcRecord, attacker: AgentId, turn: &TurnContext) -> bool {
-    let since = start_of_self_defence(turn);
+/// assaulted someone else. A weapon is no fit answer to a fist, a surrender or a pardon ends the fight, and
+/// nobody may defend itself against a keeper of order.
+pub(crate) fn has_provoked(
+    record: &NpcRecord,
+    attacker: AgentId,
+    is_unarmed: bool,
+    turn: &TurnContext,
+) -> bool {
+    let pardoned = turn.blackboard.pardons.get(&turn.agent).map(|it| it.0 + 1);
+    let since = start_of_self_defence(turn).max(pardoned.unwrap_or_default());
     !turn.static_data.sense_profiles.of(record.identity.as_deref()).perception.keeps_order
-        && record
-            .perception
-            .as_ref()
-            .is_some_and(|it| it.has_attacked(attacker, since) || it.last_assault >= Some(since))
+        && !record.has_hands_up()
+        && record.perception.as_ref().is_some_and(|memory| {
+            memory.attack_on(attacker, since).is_some_and(|it| is_unarmed || !it.is_unarmed)
+                || memory.last_assault >= Some(since)
+        })
 }
 
 /// As [`emit_action`], for an action that is no crime if it `is_self_defence`.
