@@ -117,3 +117,20 @@ fn a_guard_notices_a_weapon_that_was_drawn_out_of_its_sight() {
         scene.run_until_true(seconds(3), |scene| scene.threat(guard) == Some(player));
     });
 }
+
+#[test]
+fn the_searches_of_a_crowd_in_a_crossfire_do_not_depend_on_the_workers() {
+    let hashes = [1, 3].map(|workers| {
+        let mut town = Town::builder(&World::bundled()).workers(workers).lockstep().unwrap();
+        town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO }).unwrap();
+        town.step(30).unwrap();
+        for x in -10..10 {
+            let position = at(8.0 * x as f32, 0.);
+            town.send(Command::Stimulus { kind: "gunshot".into(), position, radius: None })
+                .unwrap();
+            town.step(3).unwrap();
+        }
+        town.state_hash().unwrap()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}

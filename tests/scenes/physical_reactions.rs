@@ -292,10 +292,10 @@ fn someone_on_the_ground_gets_up_after_a_panic_a_cancel_or_an_unload() {
         scene.run(15);
         interrupt(&mut scene, person);
         scene.run(seconds(6));
-        assert_eq!(
-            scene.tasks(person)[2..],
-            ["fall", "relax", "get_up", "return_to_animation", "idle"]
-        );
+        // Unless it was cancelled, the idler then goes back to where it stood.
+        let mut tasks = scene.tasks(person);
+        tasks.retain(|&it| it != "return_to_post");
+        assert_eq!(tasks[2..], ["fall", "relax", "get_up", "return_to_animation", "idle"]);
     }
 }
 

@@ -232,7 +232,11 @@ impl Handler<Occupy> for Cluster {
 
     fn handle(&mut self, Occupy { grant }: Occupy, turn: &mut TurnContext) {
         self.write_grant(grant, turn.sender, GrantChange::Occupy, turn);
-        if self.gathering.is_some() || self.is_queue(&turn.static_data.world) {
+        let world = &turn.static_data.world;
+        if self.gathering.is_some()
+            || self.is_queue(world)
+            || world.places.get(self.place).has_hours()
+        {
             self.finish_turn(turn);
         }
     }

@@ -131,10 +131,15 @@ impl TurnContext {
         fleet: Arc<Fleet>,
     ) {
         self.now = now;
-        self.searches = Searches::default();
         self.blackboard = blackboard;
         self.shared = Some(SharedState { directory, fleet, ghost_bodies, perception_targets });
         self.tick_seed = Random::keyed([self.static_data.seed, now.0]).bits();
+    }
+
+    /// Forgets the searches of the region that the worker has stepped before. They must not affect this
+    /// one, or the result would depend on which worker steps which region.
+    pub fn begin_region(&mut self) {
+        self.searches = Searches::default();
     }
 
     /// Drops the references to the shared state, so that the city can change it without a copy.

@@ -133,6 +133,7 @@ impl Handler<StepRegion> for Region {
 
         // An actix context cannot borrow, so the turn owns the bodies for the length of the step.
         std::mem::swap(&mut self.bodies, &mut turn.bodies);
+        turn.begin_region();
         let runner = TurnRunner {
             region: self.id,
             inputs,

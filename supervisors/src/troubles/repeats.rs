@@ -12,7 +12,7 @@ use super::{Incident, TroubleKind};
 const SAME_LINK: f32 = 4.0;
 
 /// The counter drops its finished series whenever it has this many more than it last kept.
-const PRUNE_EVERY: usize = 4096;
+const PRUNE_EVERY: usize = 128;
 
 /// Returns how many incidents of a kind make one trouble, and within how many seconds. Further ones in
 /// that time are part of the same trouble.

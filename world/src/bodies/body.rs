@@ -55,6 +55,9 @@ pub(super) struct MoveState {
     /// Whether the person sits, crouches or lies, and so cannot step aside for others.
     #[serde(default)]
     pub is_posed: bool,
+    /// A doorway in which this person has seen a player stand, and until when its routes avoid that.
+    #[serde(default)]
+    pub blocked_doorway: Option<Box<(Vec3, Tick)>>,
     /// Where the region's grid of standing bodies lists this body, if it does.
     #[serde(skip)]
     pub grid_entry: Option<GridEntry>,
@@ -122,6 +125,7 @@ impl Body {
             desired_tier: Tier::Far,
             is_pinned: false,
             is_posed: false,
+            blocked_doorway: None,
             presence: Presence::Outdoors,
         };
         let heading = heading.unwrap_or_else(|| random.between(-PI, PI));

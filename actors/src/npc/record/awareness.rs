@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{AwarenessResponse, Crime, Settings};
 use townsfolk_messages::perception::BODY;
+use townsfolk_messages::perception::Relation;
 use townsfolk_messages::{
     Tick,
     alert::{AlertMembership, Witness},
@@ -242,8 +243,12 @@ impl ThreatAwareness {
         let rules = &profiles.of(identity).perception;
         let by_level =
             [AwarenessResponse::Nothing, rules.on_curious, rules.on_suspicious, rules.on_alert];
+        let is_an_enemy = || {
+            profiles.relation(faction_tag(identity), self.threat_info.faction, &turn.blackboard)
+                == Relation::Enemy
+        };
         let is_petty = profiles.crime(self.threat_info.act) == Crime::Petty
-            && (rules.keeps_order || self.last_hurt.is_none());
+            && (self.last_hurt.is_none() || rules.keeps_order && !is_an_enemy());
         let has_surrendered = self.threat_info.has_surrendered;
         let is_a_creature = identity.is_some_and(|it| it.is_creature);
         match by_level[self.level as usize] {

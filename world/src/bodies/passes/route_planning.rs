@@ -28,6 +28,9 @@ const BLOCKER_BERTH: f32 = 2.0;
 /// The metres from which a walker sees that a player stands in a doorway.
 const DOORWAY_LOOKOUT: f32 = 6.0;
 
+/// The seconds for which it then avoids that doorway.
+const DOORWAY_MEMORY: f32 = 60.0;
+
 /// The number of corners on such a route that the walker does not cut.
 const FIXED_CORNERS: usize = 6;
 
@@ -85,6 +88,12 @@ pub(super) fn plan_routes(
         let pose = &mut bodies.poses[index];
         let state = &mut bodies.move_states[index];
         let Some(trip) = &mut state.trip else { continue };
+        // The way round may have other doors, and the walker plans again after each.
+        state.blocked_doorway.take_if(|it| it.1 <= now);
+        if let Some(spot) = in_a_doorway {
+            state.blocked_doorway = Some(Box::new((spot, now + world.clock.ticks(DOORWAY_MEMORY))));
+        }
+        let in_a_doorway = state.blocked_doorway.as_ref().map(|it| it.0);
         pose.begin_tick(now, world.clock.step());
         if let Some(direction) = trip.direction.take() {
             let radius = world.settings.body_radius(state.size) * 0.8;
