@@ -190,9 +190,15 @@ pub enum EventKind {
     Wanted { level: u8, reason: &'static str },
     /// The agent, a vehicle, has sounded its horn.
     Horn,
-    /// The agent, a vehicle, has run into the vehicle `other`.
+    /// The agent, a vehicle, has run into the vehicle `other` at `position`. The `impulse` is in newton seconds.
     #[non_exhaustive]
-    Collided { other: AgentId },
+    Collided { other: AgentId, position: Vec3, impulse: f32 },
+    /// The agent, a vehicle, has been damaged or repaired, and now has this share of its full `health`.
+    #[non_exhaustive]
+    Damaged { health: f32, attacker: Option<AgentId> },
+    /// The agent, a vehicle, has become a wreck.
+    #[non_exhaustive]
+    Wrecked { attacker: Option<AgentId> },
     /// A scenario point or another exclusive [`Slot`] was reserved for the agent.
     #[non_exhaustive]
     ClaimGranted { slot: Slot },
@@ -407,7 +413,11 @@ impl Event {
             EventData::Gridlock(ring) => Kind::Gridlock { ring },
             EventData::Wanted { level, reason } => Kind::Wanted { level, reason: reason.name() },
             EventData::Horn => Kind::Horn,
-            EventData::Collided(other) => Kind::Collided { other },
+            EventData::Collided { other, position, impulse } => {
+                Kind::Collided { other, position, impulse }
+            }
+            EventData::Damaged { health, attacker } => Kind::Damaged { health, attacker },
+            EventData::Wrecked { attacker } => Kind::Wrecked { attacker },
             EventData::Awareness { level, target } => Kind::Awareness { level, target },
             EventData::AlertOpened(target) => Kind::AlertOpened { target },
             EventData::AlertClosed(target, reason) => {

@@ -106,7 +106,7 @@ impl StaticData {
     }
 
     /// The weapon's name and the radius in metres of a stimulus's blast, if it has one.
-    pub(crate) fn blast(&self, stimulus: Tag) -> Option<(&str, f32)> {
+    pub fn blast(&self, stimulus: Tag) -> Option<(&str, f32)> {
         self.blasts.get(&stimulus).map(|(weapon, radius)| (weapon.as_str(), *radius))
     }
 }

@@ -43,6 +43,10 @@ pub enum CityRequest {
     StopFailedVehicle(Vec<Option<(AgentId, bool)>>),
     /// Reports that the vehicle's stand-in driver, who is not an agent, has been pulled out.
     EjectStandInDriver,
+    /// Reports that the stand-in driver leaves a wreck, after taking this blow.
+    EvacuateStandInDriver(Arc<crate::impact::Blow>),
+    /// Tells the police that a keeper of order or a patrol sees this culprit here.
+    Sighted(AgentId, Vec3),
     /// Asks for a vehicle of this model near `from` for the sender to drive, provided that it could
     /// park near `to`.
     FetchVehicle { model: Name, from: Vec3, to: Vec3 },

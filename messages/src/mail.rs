@@ -21,7 +21,9 @@ use crate::{
     note::Note,
     perception::{Expose, Perceived, Testimony},
     token::ClaimToken,
-    vehicle::{Driven, Hailed, Halted, Intended, LetMeOut, OpenDoor, Oust, TakeWheel},
+    vehicle::{
+        Crashed, Driven, Hailed, Halted, Intended, Jolt, LetMeOut, OpenDoor, Oust, TakeWheel,
+    },
 };
 
 /// One message, with its recipient, its sender and its cause.
@@ -118,7 +120,8 @@ mail!(
         Wounded,
         Driven,
         Halted,
-        RunOver
+        RunOver,
+        Jolt
     }
 );
 mail!(
@@ -136,7 +139,7 @@ mail!(
     }
 );
 
-mail!(Vehicle, VehicleMail { Intended, LetMeOut, OpenDoor, Oust, TakeWheel, Hailed });
+mail!(Vehicle, VehicleMail { Intended, LetMeOut, OpenDoor, Oust, TakeWheel, Hailed, Crashed });
 
 /// What happens to a message when its recipient has more mail in one tick than its limit allows.
 #[derive(Clone, Copy, Debug, PartialEq)]

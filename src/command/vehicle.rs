@@ -28,6 +28,8 @@ pub struct VehicleSpawn {
     stand_in: bool,
     #[serde(default)]
     hosted: bool,
+    #[serde(default)]
+    unlocked: bool,
 }
 
 impl VehicleSpawn {
@@ -68,6 +70,11 @@ impl VehicleSpawn {
         Self { hosted: true, ..self }
     }
 
+    /// Lets someone who flees drive off in the vehicle. Otherwise people get in only when told to.
+    pub fn unlocked(self) -> Self {
+        Self { unlocked: true, ..self }
+    }
+
     pub(super) fn resolve(
         self,
         check: CommandChecker,
@@ -78,6 +85,7 @@ impl VehicleSpawn {
             model: self.model.into(),
             name: self.name.map(|name| check.check_new_name(name)).transpose()?,
             game_tag: self.game_tag,
+            is_unlocked: self.unlocked,
             handling,
         };
         let near = checked_position(self.position)?;

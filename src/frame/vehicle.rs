@@ -37,6 +37,10 @@ pub struct Vehicle {
     pub has_stand_in: bool,
     /// Whether the game moves the vehicle's body.
     pub is_hosted: bool,
+    /// The share of its full health that the vehicle has left. At 0 it is a wreck.
+    pub health: f32,
+    /// A bit for each seat whose occupant is getting in or out, through an open door.
+    pub open_doors: u64,
     /// Whether the siren is on.
     pub siren: bool,
     /// The vehicle's tactic, while it is in a pursuit.
@@ -83,6 +87,8 @@ impl Vehicle {
             seats: drive.seats.iter().map(|seat| seat.filter(|it| it.1).map(|it| it.0)).collect(),
             has_stand_in: drive.has_stand_in,
             is_hosted: car.is_hosted,
+            health: 1.0 - drive.damage,
+            open_doors: drive.open_doors,
             siren: drive.siren,
             pursuit: drive.pursuit,
             route: status.route,

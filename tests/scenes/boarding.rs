@@ -216,7 +216,7 @@ fn someone_who_flees_may_take_a_car_and_a_stand_in_speeds_off() {
         Scene::streets("task.fear.options = [{ task = 'flee' }]\ntask.flee.takes_car = 1");
     let ambient = scene.spawn_vehicle(VehicleSpawn::new("car", at(-60., -LANE)).stand_in());
     let person = scene.idler_at(at(-100., -6.5));
-    let own = scene.car_at(-104.);
+    let own = scene.spawn_vehicle(VehicleSpawn::new("car", at(-104., -LANE)).unlocked());
     let mut fastest = 0f32;
     scene.run(2);
     scene.gunshot_at(at(-110., -6.));

@@ -24,6 +24,7 @@ mod compiled_worlds;
 mod composition;
 mod content;
 mod corrupt_files;
+mod crashes;
 mod crime;
 mod crossings;
 mod crowds;

@@ -1,5 +1,6 @@
 //! Police patrols that respond to a crime, and how traffic makes way for a siren.
 
+use serde_json::json;
 use townsfolk::*;
 
 use crate::{
@@ -68,13 +69,17 @@ fn the_wanted_level_rises_with_a_spree_and_ends_with_a_pardon_or_in_time() {
     {
         commit(&mut scene, action, then);
     }
-    assert_eq!(scene.vehicle(patrol).pursuit, Some(Pursuit::Contain));
+    assert!(scene.vehicle(patrol).pursuit.is_some() && scene.vehicle(patrol).siren);
     scene.send(Command::Pardon { agent: player.into() });
     scene.run(seconds(3));
     assert_eq!((scene.vehicle(patrol).pursuit, scene.vehicle(patrol).siren), (None, false));
     commit(&mut scene, "stole", 2);
-    assert_eq!(scene.vehicle(patrol).pursuit, Some(Pursuit::Follow));
-    scene.run(seconds(6));
+    assert!(scene.vehicle(patrol).pursuit.is_some() && !scene.vehicle(patrol).siren);
+    // The level holds for as long as the witness, who keeps order, sees the culprit.
+    scene.run(seconds(8));
+    assert_eq!(levels(&scene, player).len(), 5);
+    scene.command(json!({"command": "conceal", "agent": player, "stealthy": true}));
+    scene.run(seconds(8));
     assert_eq!(
         levels(&scene, player),
         [(1, "crime"), (2, "crime"), (3, "crime"), (0, "pardoned"), (1, "crime"), (0, "lapsed")]
@@ -171,4 +176,28 @@ fn a_pursuit_outlasts_a_restart_of_the_police() {
 
     scene.drive_until(40, |scene| levels(scene, player).len() == 2);
     assert_eq!(levels(&scene, player), [(2, "crime"), (0, "contained")]);
+}
+
+#[test]
+fn a_patrol_searches_where_the_culprit_was_last_seen_and_does_not_find_one_who_is_hidden() {
+    let mut scene = town("police.lapse_after = 60");
+    let patrol = patrol_at(&mut scene, at(-135., -LANE));
+    let player = watched_player(&mut scene);
+    let scene_of_the_crime = scene.position(player);
+    scene.send(Command::act(player, "killed"));
+    scene.run(3);
+    scene
+        .command(json!({"command": "conceal", "agent": player, "stealthy": true, "visibility": 0}));
+    scene.command(json!({"command": "teleport", "agent": player, "position": [100, 160]}));
+
+    scene.drive_until(20, |scene| {
+        scene.vehicle(patrol).pose.position.distance(scene_of_the_crime) < 20.0
+    });
+    for _ in 0..35 {
+        assert_eq!(scene.vehicle(patrol).pursuit, Some(Pursuit::Search));
+        scene.drive_for(1);
+    }
+    scene.drive_for(30);
+
+    assert_eq!(levels(&scene, player), [(2, "crime"), (0, "lapsed")]);
 }

@@ -41,7 +41,8 @@ pub enum TrafficEvent {
     /// The vehicle is moving fast enough to hurt, and someone may be in its way.
     MayHaveHitPedestrian,
     /// The vehicle has run into this other one.
-    Collided(AgentId),
+    /// It comes with the speed that this vehicle had, in metres a second.
+    Collided(AgentId, f32),
     /// The vehicle's driving has panicked with this message, and was restarted.
     Failed(String),
 }

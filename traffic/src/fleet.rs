@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use townsfolk_messages::driving::Authority;
+use townsfolk_messages::vehicle::DRIVER_SEAT;
 use townsfolk_world::{
     World,
     bodies::{SolidVehicle, VehicleLocator},
@@ -23,7 +24,7 @@ use crate::{
     kinematics::{HARMLESS_SPEED, KinematicState, STANDING},
     occupancy::Locations,
     status::DriveStatus,
-    vehicle::{SeatLayout, VehicleBody, VehicleRecord, VehicleSpec},
+    vehicle::{SeatLayout, VehicleBody, VehicleOwner, VehicleRecord, VehicleSpec},
 };
 
 /// The town's own drivers stop for people off the lanes, up to this speed in metres a second.
@@ -49,6 +50,8 @@ pub struct CarView {
     pub stop_reason: Option<StopReason>,
     /// The agent that the vehicle was brought for.
     pub owner: Option<AgentId>,
+    /// Whether the vehicle is the host's, and nobody may take it unasked.
+    pub is_locked: bool,
 }
 
 /// The vehicles of one sector. A page is shared between ticks for as long as none of them changes.
@@ -196,6 +199,7 @@ impl CarView {
             is_on_a_lane: body.is_on_a_lane(),
             stop_reason: record.stop_reason(body.due()),
             owner: record.owner.borrower(),
+            is_locked: record.owner == VehicleOwner::Host && !record.spec.is_unlocked,
         }
     }
 
@@ -213,8 +217,8 @@ impl CarView {
         VehicleOutline { middle, facing, ..self.outline() }
     }
 
-    /// Returns the seat by whose door a person gets to `seat`. That is the one across from it, if a wall
-    /// is in the way of its own door.
+    /// Returns the seat by whose door a person gets to `seat`. A passenger uses the kerb side, and anyone
+    /// uses the other side if a wall is in the way.
     fn seat_with_usable_door(&self, seat: u16, world: &World) -> u16 {
         let seats = self.seats(world.settings.world.drive_on);
         let is_usable = |&seat: &u16| {
@@ -222,6 +226,7 @@ impl CarView {
             let [from, to] = line.map(|end| end + Vec3::Z * STEP_HEIGHT);
             world.ground.is_line_clear(from, to)
         };
+        let seat = if seat == DRIVER_SEAT { seat } else { seat | 1 };
         [seat, seat ^ 1].into_iter().find(is_usable).unwrap_or(seat)
     }
 

@@ -67,6 +67,12 @@ impl VehicleOutline {
         Vec2::new(self.facing.dot(apart), self.facing.perp_dot(apart))
     }
 
+    /// Returns the point in the outline that is nearest to a position.
+    pub fn nearest_point(&self, position: Vec3) -> Vec3 {
+        let local = self.to_local(position).clamp(-self.half, self.half);
+        self.point(local.x, local.y)
+    }
+
     /// Returns the metres by which a position is inside the outline. It is negative outside.
     #[inline]
     pub fn depth_of(&self, position: Vec3) -> f32 {

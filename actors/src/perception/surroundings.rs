@@ -54,7 +54,7 @@ impl Situation<'_> {
 
     /// The factor on the sight range along a line: the lowest visibility of the zones that it
     /// crosses.
-    pub(super) fn visibility(&self, line: [Vec3; 2]) -> f32 {
+    pub(crate) fn visibility(&self, line: [Vec3; 2]) -> f32 {
         let zones =
             self.world.enclosures.zones_along(line).filter(|zone| self.meets(zone.when.as_ref()));
         zones.map(|zone| zone.visibility).fold(1.0, f32::min)
@@ -62,7 +62,7 @@ impl Situation<'_> {
 
     /// The factor on the range from which someone at `position` is seen, by the time of day and the
     /// lit zones.
-    pub(super) fn light_at(&self, position: Vec3) -> f32 {
+    pub(crate) fn light_at(&self, position: Vec3) -> f32 {
         const DAY: u32 = 24 * 3600;
         const TWILIGHT: f32 = 3600.0;
         let rules = &self.world.settings.senses;

@@ -1,8 +1,10 @@
 //! The vehicle actor. It owns the vehicle's seats, decides who controls the vehicle, and turns that
 //! controller's order into a drive command for the traffic simulation.
 
+mod damage;
 mod orders;
 mod police;
+mod search;
 mod seats;
 mod tactics;
 
@@ -15,7 +17,7 @@ use townsfolk_messages::{
     city_request::CityRequest,
     claim::GrantId,
     contact::Located,
-    driving::{Authority, DriveEnd, Ending, StopReason},
+    driving::{Authority, DriveEnd, Ending, Pursuit, StopReason},
     event::EventData,
     fault::{self, Fault},
     grant_table::GrantTable,
@@ -26,7 +28,7 @@ use townsfolk_messages::{
     },
 };
 
-use self::tactics::ChaseState;
+use self::{search::Search, tactics::ChaseState};
 use crate::turn::TurnContext;
 
 /// The seconds between the actor's turns while it follows a target or lets someone out.
@@ -69,6 +71,12 @@ pub struct VehicleRecord {
     /// The seat reservations whose holders have opened their doors.
     #[serde(default)]
     opened_doors: Vec<GrantId>,
+    /// The share of its health that the vehicle has lost. At 1 it is a wreck.
+    #[serde(default)]
+    damage: f32,
+    /// The person who has pulled someone out, for whom the vehicle stands and keeps its seats until a tick.
+    #[serde(default)]
+    carjacker: Option<(AgentId, Tick)>,
 }
 
 /// An order that a vehicle has accepted and not yet finished.
@@ -102,6 +110,9 @@ struct VehicleWorkingState {
     /// The command that the traffic simulation was last sent.
     last_command: Option<Arc<DriveCommand>>,
     chase: ChaseState,
+    /// What a patrol knows of the culprit that it has been called to.
+    #[serde(default)]
+    search: Option<Search>,
 }
 
 /// The order of a stand-in driver that has nothing else to do.
@@ -137,17 +148,16 @@ impl VehicleActor {
     /// changed, and sets the timer. Every handler that may have changed these ends with this.
     fn finish_turn(&mut self, turn: &mut TurnContext) {
         self.update_alighting(turn);
+        self.empty_a_wreck(turn);
         self.end_stale_orders_or_cruise(turn);
         let (authority, active) = self.arbitrate(turn);
         self.update_revision(authority, active, turn);
-        let idle = DriveGoal::Halt(if authority == Authority::Nobody {
-            StopReason::NoDriver
-        } else {
-            StopReason::NoOrder
+        let idle = DriveGoal::Halt(match authority {
+            _ if self.is_wrecked() => StopReason::Wrecked,
+            Authority::Nobody => StopReason::NoDriver,
+            _ => StopReason::NoOrder,
         });
-        let (goal, pursuit) = match active
-            .map(|it| (it.issuer, self.working_state.chase.goal_for(it.order.plan, turn)))
-        {
+        let (goal, pursuit) = match active.map(|it| (it.issuer, self.goal_for(it, turn))) {
             Some((issuer, Err(end))) => {
                 self.end_order(issuer, end, turn);
                 return self.finish_turn(turn);
@@ -163,15 +173,39 @@ impl VehicleActor {
                 goal,
                 speed_factor: active.map_or(1.0, |it| it.order.speed_factor),
                 siren: self.record.siren && is_police,
-                temporary_stop: self.temporary_stop(),
+                temporary_stop: self.temporary_stop(turn.now),
                 pursuit,
                 seats: self.grant_table.holders_by_slot(),
                 open_doors: self.open_doors(),
                 has_stand_in: self.record.has_stand_in,
+                damage: self.record.damage,
             },
             turn,
         );
         self.set_timer(active, turn);
+    }
+
+    /// The goal and the tactic for an order. A patrol knows only what it sees and is told, while a driver
+    /// whom the game has given a target always knows where that is.
+    fn goal_for(
+        &mut self,
+        active: ActiveOrder,
+        turn: &mut TurnContext,
+    ) -> Result<(DriveGoal, Option<Pursuit>), DriveEnd> {
+        let VehicleWorkingState { chase, search, .. } = &mut self.working_state;
+        match (active.issuer, active.order.plan) {
+            (OrderIssuer::StandIn, plan @ DrivePlan::Pursue { target, .. }) => {
+                // After a restart there is no search, but the next call is less than a second away.
+                let Some(search) = search else {
+                    return Ok((DriveGoal::Cruise, Some(Pursuit::Search)));
+                };
+                match search.has_in_sight(target, turn) {
+                    true => chase.goal_for(plan, turn),
+                    false => Ok((search.goal(turn), Some(Pursuit::Search))),
+                }
+            }
+            (_, plan) => chase.goal_for(plan, turn),
+        }
     }
 
     /// Starts a new revision of the drive command if another authority or order has taken control.
@@ -195,11 +229,17 @@ impl VehicleActor {
     /// Sets the timer for the next poll, the end of an order's time, or the deadline of a revoked seat.
     fn set_timer(&self, active: Option<ActiveOrder>, turn: &mut TurnContext) {
         let is_following = active.is_some_and(|it| !matches!(it.order.plan, DrivePlan::Go(_)));
-        let must_poll = is_following || !self.record.alighting.is_empty();
+        let must_poll =
+            is_following || !self.record.alighting.is_empty() || self.has_people_to_evacuate(turn);
         let next_poll = if must_poll { turn.tick_after(POLL_INTERVAL) } else { Tick::NEVER };
         let orders = [self.record.script_order, self.record.driver_order].into_iter().flatten();
         let revocations = self.grant_table.grants().filter_map(|(_, entry)| entry.revoke_by);
-        let next = orders.map(|it| it.until).chain(revocations).fold(next_poll, Tick::min);
+        let carjack_ends = self.record.carjacker.map(|it| it.1).filter(|&it| it > turn.now);
+        let next = orders
+            .map(|it| it.until)
+            .chain(revocations)
+            .chain(carjack_ends)
+            .fold(next_poll, Tick::min);
         turn.effects_mut().wake_at = Some(next.max(turn.now + 1));
     }
 
@@ -278,6 +318,15 @@ impl Handler<Driven> for VehicleActor {
                     .filter(|it| it.number == number)
                     .for_each(|it| it.has_arrived = true);
             }
+            // A patrol that finds no way to a spot searches another.
+            Some(ActiveOrder {
+                issuer: OrderIssuer::StandIn,
+                order: DriveOrder { plan: DrivePlan::Pursue { .. }, .. },
+                ..
+            }) if end == DriveEnd::NoRoute => {
+                self.working_state.search.iter_mut().for_each(Search::give_up_spot);
+                self.edit_record(turn).revision.0 += 1;
+            }
             // A cruising vehicle with nowhere to go stays where it is, until the roads change or it
             // is removed.
             Some(ActiveOrder { issuer: OrderIssuer::StandIn, order: CRUISING, .. }) | None => {}
@@ -296,11 +345,16 @@ impl Handler<TakeWheel> for VehicleActor {
     }
 }
 
-/// A stand-in driver that is threatened stays in the vehicle, and drives away from the threat.
+/// A blast damages the vehicle. A stand-in driver that is threatened stays in it, and drives away.
 impl Handler<Interrupt> for VehicleActor {
     type Result = ();
 
-    fn handle(&mut self, Interrupt { position, .. }: Interrupt, turn: &mut TurnContext) {
+    fn handle(
+        &mut self,
+        interrupt @ Interrupt { position, .. }: Interrupt,
+        turn: &mut TurnContext,
+    ) {
+        self.take_blast(&interrupt, turn);
         let rules = &turn.static_data.world.settings.traffic;
         let flight = DriveOrder {
             plan: DrivePlan::Go(DriveGoal::Flee(position)),

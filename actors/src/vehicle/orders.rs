@@ -111,7 +111,7 @@ impl VehicleActor {
         }
     }
 
-    /// Handles the host's order to drive, or its cancellation. Returns the command's result, or
+    /// Handles the host's order to drive, its cancellation, a blow or a repair. Returns the command's result, or
     /// `None` if the result will come when the drive ends.
     pub fn handle_host_command(
         &mut self,
@@ -133,6 +133,14 @@ impl VehicleActor {
                 self.accept_order(order, OrderIssuer::Script(ticket, turn.now), turn);
                 None
             }
+            AgentCommand::Strike(blow) => {
+                self.take_blow(blow, turn);
+                Some(DONE)
+            }
+            &AgentCommand::SetHealth(health) => {
+                self.set_health(health, turn);
+                Some(DONE)
+            }
             _ => {
                 self.cancel(turn);
                 Some(DONE)
@@ -153,6 +161,7 @@ impl VehicleActor {
             [self.record.script_order, self.record.driver_order].into_iter().flatten()
         {
             match issuer {
+                _ if self.is_wrecked() => self.end_order(issuer, DriveEnd::Wrecked, turn),
                 OrderIssuer::Driver(driver, _) if self.occupant(DRIVER_SEAT) != Some(driver) => {
                     self.end_order(issuer, DriveEnd::NotDriver, turn)
                 }

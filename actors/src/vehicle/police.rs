@@ -8,7 +8,7 @@ use townsfolk_messages::{
     vehicle::{DriveGoal, DriveOrder, DrivePlan, PursuitCall},
 };
 
-use super::{ActiveOrder, OrderIssuer, VehicleActor};
+use super::{ActiveOrder, OrderIssuer, Search, VehicleActor};
 use crate::turn::TurnContext;
 
 /// How long a pursuit call lasts, in seconds. The city repeats its call every second, so a pursuit
@@ -49,7 +49,7 @@ impl Handler<PursuitCall> for VehicleActor {
 
     fn handle(
         &mut self,
-        PursuitCall { culprit, wanted_level }: PursuitCall,
+        PursuitCall { culprit, wanted_level, last_seen }: PursuitCall,
         turn: &mut TurnContext,
     ) {
         let settings = &turn.static_data.world.settings;
@@ -59,6 +59,8 @@ impl Handler<PursuitCall> for VehicleActor {
             siren: wanted_level >= settings.police.siren_from,
             seconds: Some(CALL_LIFETIME),
         };
+        let search = &mut self.working_state.search;
+        *search = last_seen.map(|it| Search::updated(search.take(), culprit, it));
         match self.record.driver_order {
             _ if !self.record.has_stand_in => {}
             Some(same) if same.order == order => {

@@ -3,7 +3,7 @@
 
 use actix::Handler;
 use townsfolk_messages::{
-    AgentId,
+    AgentId, Tick,
     city_request::CityRequest,
     claim::{ClaimEnd, Grant, GrantId, Occupy, Refusal, Refused, Release, Revoke},
     driving::StopReason,
@@ -14,6 +14,9 @@ use townsfolk_messages::{
 
 use super::{ALIGHTING_SECONDS, VehicleActor};
 use crate::turn::TurnContext;
+
+/// How long a vehicle waits for someone who has pulled its occupant out, in seconds.
+const CARJACK_SECONDS: f32 = 5.0;
 
 impl VehicleActor {
     /// The person who is sitting in a seat. One who has only reserved it does not count.
@@ -33,9 +36,43 @@ impl VehicleActor {
         turn.fleet().get(turn.agent).is_some_and(|it| it.is_at_rest)
     }
 
+    /// The person who has just pulled someone out, and has yet to claim a seat.
+    fn carjacker(&self, now: Tick) -> Option<AgentId> {
+        self.record.carjacker.filter(|it| it.1 > now).map(|it| it.0)
+    }
+
+    /// The grants of a wreck's seats that have yet to be revoked. A player stays until the game says so.
+    fn seats_to_evacuate(&self, turn: &TurnContext) -> impl Iterator<Item = (GrantId, AgentId)> {
+        let grants = self.grant_table.grants().take_while(|_| self.is_wrecked());
+        let open = grants.filter(|(_, it)| {
+            it.revoke_by.is_none() && !turn.blackboard.players.contains(&it.holder)
+        });
+        open.map(|(grant, it)| (grant, it.holder)).collect::<Vec<_>>().into_iter()
+    }
+
+    pub(super) fn has_people_to_evacuate(&self, turn: &TurnContext) -> bool {
+        self.seats_to_evacuate(turn).next().is_some()
+    }
+
+    /// Turns everyone out of a wreck, once it has come to rest.
+    pub(super) fn empty_a_wreck(&mut self, turn: &mut TurnContext) {
+        if self.is_wrecked() && Self::is_at_rest(turn) {
+            let seats: Vec<_> = self.seats_to_evacuate(turn).collect();
+            seats.into_iter().for_each(|(grant, holder)| self.turn_out(grant, holder, turn));
+        }
+    }
+
+    /// Revokes a seat, so that whoever is in it gets out in fright.
+    fn turn_out(&mut self, grant: GrantId, holder: AgentId, turn: &mut TurnContext) {
+        let by = turn.tick_after(turn.static_data.world.settings.claims.revoke_grace);
+        self.write_grant(grant, holder, GrantChange::Revoke { by }, turn);
+        turn.send(holder, Revoke { grant, has_ended: false, reason: Refused::Ousted });
+    }
+
     /// The reason to halt while someone gets in or out, if there is one.
-    pub(super) fn temporary_stop(&self) -> Option<StopReason> {
-        let is_awaited = self.grant_table.grants().any(|(_, entry)| !entry.is_occupied);
+    pub(super) fn temporary_stop(&self, now: Tick) -> Option<StopReason> {
+        let is_awaited = self.carjacker(now).is_some()
+            || self.grant_table.grants().any(|(_, entry)| !entry.is_occupied);
         is_awaited
             .then_some(StopReason::Boarding)
             .or((!self.record.alighting.is_empty()).then_some(StopReason::Alighting))
@@ -79,6 +116,10 @@ impl VehicleActor {
                 || wanted >= Some(seats) =>
             {
                 Err(Refused::Gone)
+            }
+            _ if self.is_wrecked() => Err(Refused::Damaged),
+            _ if self.carjacker(turn.now).is_some_and(|it| it != turn.sender) => {
+                Err(Refused::Taken)
             }
             _ if !Self::is_at_rest(turn) => Err(Refused::Moving),
             Some(seat) => Some(seat).filter(is_free).ok_or(Refused::Taken),
@@ -141,6 +182,9 @@ impl Handler<TokenClaim> for VehicleActor {
                     GrantId { slot, sequence: self.grant_table.last_sequence.wrapping_add(1) };
                 self.write_grant(grant, turn.sender, GrantChange::GrantToken(token), turn);
                 turn.send(turn.sender, Grant { claim, grant });
+                if self.record.carjacker.is_some() {
+                    self.edit_record(turn).carjacker = None;
+                }
             }
             Err(reason) => turn.send(turn.sender, Refusal { claim, reason }),
         }
@@ -199,22 +243,13 @@ impl Handler<Oust> for VehicleActor {
             .grant_table
             .grants()
             .find(|(grant, entry)| grant.slot == seat && entry.revoke_by.is_none());
+        if Self::is_at_rest(turn) {
+            self.edit_record(turn).carjacker =
+                Some((turn.sender, turn.tick_after(CARJACK_SECONDS)));
+        }
         match held {
             _ if !Self::is_at_rest(turn) => {}
-            Some((grant, entry)) => {
-                self.write_grant(
-                    grant,
-                    entry.holder,
-                    GrantChange::Revoke {
-                        by: turn.tick_after(turn.static_data.world.settings.claims.revoke_grace),
-                    },
-                    turn,
-                );
-                turn.send(
-                    entry.holder,
-                    Revoke { grant, has_ended: false, reason: Refused::Ousted },
-                );
-            }
+            Some((grant, entry)) => self.turn_out(grant, entry.holder, turn),
             None if seat == DRIVER_SEAT && self.record.has_stand_in => {
                 self.edit_record(turn).has_stand_in = false;
                 turn.send_to_city(CityRequest::EjectStandInDriver);

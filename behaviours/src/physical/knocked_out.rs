@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{KNOCKED_OUT, Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_content::Span;
 use townsfolk_messages::{
+    channel::Origin,
     combat::ROUSE,
     impact::{PhysicsMode, Shove},
     motion::Posture,
@@ -75,7 +76,10 @@ impl Task for KnockedOut {
         let usual = context.tuning::<KnockedOutTuning>().lie.draw(context.random());
         context.body().pose(Posture::Lying, None);
         let seconds = self.seconds.unwrap_or(usual);
-        context.health().set_unconscious(seconds);
+        // An order to lie senseless ends as any other order does.
+        if context.rank().origin == Origin::Physical {
+            context.health().set_unconscious(seconds);
+        }
         context.expect(seconds);
         Step::wait(seconds)
     }

@@ -428,7 +428,8 @@ typedef struct {
   float brake;
   // The handbrake: 0 or 1.
   float handbrake;
-  uint32_t reserved;
+  // The share of its full health that the vehicle has left. At 0 it is a wreck.
+  float health;
   // The vehicle's model, such as "car".
   char model[TF_WORD];
 } TfVehicle;
@@ -687,6 +688,10 @@ TfStatus tf_frame_link(const TfService *service, TfFrame frame, const char *name
 
 // Writes the open alerts, as a JSON list.
 TfStatus tf_frame_alerts(const TfService *service, TfFrame frame, TfBuffer *json);
+
+// Writes the troubles so far as JSON: `counts` for each kind, the `worst` groups, and the `recent`
+// troubles, the newest first. Each list has at most `most` entries.
+TfStatus tf_frame_troubles(const TfService *service, TfFrame frame, size_t most, TfBuffer *json);
 
 // Writes the traffic lights within `radius` metres, as a JSON list. Each has its `position` on the
 // stop line, the `heading` of its traffic, and its `aspect`. The call looks through every lane, so

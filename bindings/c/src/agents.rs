@@ -173,7 +173,8 @@ pub struct TfVehicle {
     pub brake: f32,
     /// The handbrake: 0 or 1.
     pub handbrake: f32,
-    pub reserved: u32,
+    /// The share of its full health that the vehicle has left. At 0 it is a wreck.
+    pub health: f32,
     /// The vehicle's model, such as "car".
     pub model: [c_char; TF_WORD],
 }
@@ -257,7 +258,7 @@ impl From<&Vehicle> for TfVehicle {
             throttle: it.controls.throttle,
             brake: it.controls.brake,
             handbrake: it.controls.handbrake.into(),
-            reserved: 0,
+            health: it.health,
             model: inline_text(&it.model),
         }
     }

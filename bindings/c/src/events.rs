@@ -115,6 +115,8 @@ fn summarise(event: &EventKind) -> Summary<'_> {
         Wanted { reason, .. } => named("wanted").detail(*reason),
         Horn => named("horn"),
         Collided { .. } => named("collided"),
+        Damaged { .. } => named("damaged"),
+        Wrecked { .. } => named("wrecked"),
         ClaimGranted { slot, .. } => named("claim_granted").subject(slot.to_string()),
         ClaimEnded { slot, reason, .. } => {
             named("claim_ended").subject(slot.to_string()).detail(reason.name())

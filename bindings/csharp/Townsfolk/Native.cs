@@ -286,6 +286,13 @@ namespace Townsfolk
         internal static extern Status tf_frame_alerts(NativeService* service, ulong frame, NativeBuffer* json);
 
         /// <summary>
+        ///  Writes the troubles so far as JSON: `counts` for each kind, the `worst` groups, and the `recent`
+        ///  troubles, the newest first. Each list has at most `most` entries.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_frame_troubles", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_frame_troubles(NativeService* service, ulong frame, System.UIntPtr most, NativeBuffer* json);
+
+        /// <summary>
         ///  Writes the traffic lights within `radius` metres, as a JSON list. Each has its `position` on the
         ///  stop line, the `heading` of its traffic, and its `aspect`. The call looks through every lane, so
         ///  make it only a few times a second.
@@ -690,7 +697,10 @@ namespace Townsfolk
         ///  The handbrake: 0 or 1.
         /// </summary>
         public float Handbrake;
-        internal uint Reserved;
+        /// <summary>
+        ///  The share of its full health that the vehicle has left. At 0 it is a wreck.
+        /// </summary>
+        public float Health;
         /// <summary>
         ///  The vehicle's model, such as "car".
         /// </summary>

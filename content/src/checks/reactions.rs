@@ -66,6 +66,7 @@ fn check_weapons(settings: &Settings, checks: &mut Vec<CheckResult>) {
         checks.extend([
             check_range(&key("damage"), weapon.damage, 0.0, MAX_FACTOR),
             check_range(&key("damage_per_speed"), weapon.damage_per_speed, 0.0, MAX_FACTOR),
+            check_range(&key("vehicle_damage"), weapon.vehicle_damage, 0.0, MAX_FACTOR),
             check_range(&key("push"), weapon.push, 0.0, MAX_FACTOR),
             at_key(key("stimulus"), stimulus),
         ]);

@@ -89,6 +89,12 @@ fn check_ranges(settings: &Settings) -> Vec<ContentError> {
         police.patrols: 0, 64;
         police.respond_within: 0.0, MAX_DISTANCE;
         police.stay: 0.0, MAX_DURATION;
+        police.sight: 0.0, crate::MAX_SIGHT;
+        police.search_speed: 0.0, 100.0;
+        police.search_radius: 0.0, MAX_DISTANCE;
+        crash.harmless: 0.0, 1000.0;
+        crash.wrecks_at: 0.1, 1000.0;
+        crash.injury: 0.0, 1.0;
         mail.capacity: 32, 65_536;
         mail.notes_per_tick: 0, 65_536;
         claims.per_agent: 1, 64;

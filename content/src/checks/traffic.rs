@@ -13,6 +13,10 @@ pub(super) fn check_traffic(settings: &Settings) -> Vec<CheckResult> {
             look_up("weapon", &settings.traffic.weapon, &settings.weapon).map(drop),
         ),
         at_key(
+            "crash.stimulus".into(),
+            look_up("stimulus", &settings.crash.stimulus, &settings.stimulus).map(drop),
+        ),
+        at_key(
             "traffic.near_miss".into(),
             look_up("stimulus", &settings.traffic.near_miss, &settings.stimulus).map(drop),
         ),

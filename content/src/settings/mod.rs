@@ -80,6 +80,7 @@ tables! {
         signals: SignalSettings,
         traffic: TrafficSettings,
         police: PoliceSettings,
+        crash: CrashSettings,
         vehicle: BTreeMap<Name, Handling>,
         restriction: BTreeMap<String, Restriction>,
         mail: MailSettings,

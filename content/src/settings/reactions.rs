@@ -74,6 +74,9 @@ pub struct Weapon {
     /// The extra share of full health that a blow takes for each metre a second of closing speed.
     #[serde(default)]
     pub damage_per_speed: f32,
+    /// The share of a vehicle's full health that a blow takes.
+    #[serde(default)]
+    pub vehicle_damage: f32,
     /// The speed that a blow adds to the victim's body, in metres a second.
     pub push: f32,
     /// The task that takes over the victim's body. The default is `health.reaction`.

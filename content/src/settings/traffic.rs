@@ -157,6 +157,19 @@ pub struct PoliceSettings {
     pub patrols: u32,
     pub respond_within: f32,
     pub stay: f32,
+    pub sight: f32,
+    pub search_speed: f32,
+    pub search_radius: f32,
+}
+
+/// What a collision does to two vehicles and to the people in them.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CrashSettings {
+    pub harmless: f32,
+    pub wrecks_at: f32,
+    pub injury: f32,
+    pub stimulus: String,
 }
 
 /// An area in which lanes have a lower speed limit, or are closed.

@@ -21,7 +21,7 @@ pub enum BodyPart {
 }
 
 /// A blow as its attacker describes it, before the victim's state is taken into account.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blow {
     /// The name of the weapon's row in the `weapon` settings.
     pub weapon: String,

@@ -80,6 +80,8 @@ pub enum StopReason {
     Recovering,
     /// The stand-in driver can find no way to a road, and looks again every few seconds.
     NoRoute,
+    /// The vehicle is a wreck.
+    Wrecked,
 }
 
 /// The state of the layer that plans and follows a vehicle's route.
@@ -172,6 +174,8 @@ pub enum Pursuit {
     Contain,
     /// The vehicle drives into its target.
     Ram,
+    /// The patrol does not see its target, and looks for it where it was last seen.
+    Search,
 }
 
 /// A way of freeing a vehicle that is stuck in traffic. They are tried in the order of this list.
@@ -217,6 +221,8 @@ pub enum DriveEnd {
     IncompleteHandling,
     /// The vehicle no longer exists, or is waiting to be restarted.
     Unavailable,
+    /// The vehicle is a wreck.
+    Wrecked,
 }
 
 impl DriveEnd {
@@ -233,6 +239,7 @@ impl DriveEnd {
             "not_driver",
             "incomplete_handling",
             "unavailable",
+            "wrecked",
         ][self as usize]
     }
 

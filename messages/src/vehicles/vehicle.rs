@@ -3,12 +3,13 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentId,
+    AgentId, Tick,
     driving::{Authority, DriveEnd, Ending, Manoeuvre, Pursuit, StopReason},
+    impact::Blow,
 };
 
 /// The index of the driver's seat.
@@ -17,6 +18,9 @@ pub const DRIVER_SEAT: u16 = 0;
 pub const MAX_WANTED_LEVEL: u8 = 5;
 /// The stimulus that a person responds to after being pulled out of a seat.
 pub const OUSTED_STIMULUS: crate::Tag = crate::Tag::new("Stimulus.Threat.Attack");
+
+/// The action of pulling someone out of a seat.
+pub const CARJACKED: crate::Tag = crate::Tag::new("Action.Crime.Carjacked");
 
 /// The goal that a vehicle's route layer is to pursue.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +87,9 @@ pub struct DriveCommand {
     pub open_doors: u64,
     /// Whether the vehicle has a stand-in driver, who is not an agent.
     pub has_stand_in: bool,
+    /// The share of its health that the vehicle has lost. At 1 it is a wreck.
+    #[serde(default)]
+    pub damage: f32,
 }
 
 impl DriveCommand {
@@ -99,6 +106,7 @@ impl DriveCommand {
             seats: vec![None; seats.into()],
             open_doors: 0,
             has_stand_in: false,
+            damage: 0.0,
         }
     }
 
@@ -152,9 +160,38 @@ pub struct TakeWheel(pub bool);
 pub struct PursuitCall {
     pub culprit: AgentId,
     pub wanted_level: u8,
+    /// Where and when the culprit was last seen. A call from format 1 lacks it.
+    #[serde(default)]
+    pub last_seen: Option<(Vec3, Tick)>,
 }
+
+/// Tells a vehicle that it has been in a collision.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Crash {
+    /// The change of the vehicle's velocity, in metres a second.
+    pub change: Vec2,
+    pub other: AgentId,
+}
+
+/// A [`Crash`] as mail, behind a pointer to keep envelopes small.
+pub type Crashed = Arc<Crash>;
+
+/// Deals a blow to someone in a vehicle, or who has just been thrown out of one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Jolt(pub Arc<Blow>);
 
 /// A [`PursuitCall`] as mail, behind a pointer to keep envelopes small.
 pub type Hailed = Arc<PursuitCall>;
 
-messages!(DriveIntent, Driven, LetMeOut, Halted, OpenDoor, Oust, TakeWheel, PursuitCall);
+messages!(
+    DriveIntent,
+    Driven,
+    LetMeOut,
+    Halted,
+    OpenDoor,
+    Oust,
+    TakeWheel,
+    PursuitCall,
+    Crash,
+    Jolt
+);

@@ -28,7 +28,13 @@ impl Scene {
         let world = Arc::new(World::build(Draft::bundled().finish().unwrap(), &[]).unwrap());
         let handling = world.settings.vehicle["car"];
         let context = TrafficContext { world, now: Tick(0), seed: 1, town: TownState::default() };
-        let spec = Arc::new(VehicleSpec { model: "car".into(), name: None, game_tag: 0, handling });
+        let spec = Arc::new(VehicleSpec {
+            model: "car".into(),
+            name: None,
+            game_tag: 0,
+            is_unlocked: false,
+            handling,
+        });
         let cruise = Arc::new(DriveCommand {
             revision: 1,
             authority: Authority::Driver,

@@ -56,7 +56,8 @@ impl SeatLayout<'_> {
         mask: u64,
     ) -> impl Iterator<Item = VehicleOutline> {
         (0..self.handling.seats).filter(move |seat| mask >> seat & 1 == 1).map(move |seat| {
-            let (ahead, side) = self.place(seat);
+            // Passengers get in and out on the kerb side.
+            let (ahead, side) = self.place(if seat == 0 { seat } else { seat | 1 });
             let middle = body.point(ahead, side * (body.half.y + DOOR_SWEEP / 2.0));
             VehicleOutline { middle, facing: body.facing, half: Vec2::splat(DOOR_SWEEP / 2.0) }
         })

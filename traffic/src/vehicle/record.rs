@@ -20,6 +20,9 @@ pub struct VehicleSpec {
     pub model: Name,
     pub name: Option<Name>,
     pub game_tag: u64,
+    /// Whether people may drive off in the vehicle unasked, although it is the host's.
+    #[serde(default)]
+    pub is_unlocked: bool,
     pub handling: Handling,
 }
 

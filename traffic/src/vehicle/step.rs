@@ -295,7 +295,7 @@ impl VehicleBody {
             if let Some((other, _)) = others.iter().find(|it| it.1.overlaps(&own)) {
                 let last = std::mem::replace(&mut self.record.collided_at, around.now);
                 if around.seconds_since(last) > ONE_COLLISION || last == Tick(0) {
-                    self.tell(TrafficEvent::Collided(other.id), step.outbox);
+                    self.tell(TrafficEvent::Collided(other.id, kinematics.speed), step.outbox);
                 }
             }
         }
@@ -522,7 +522,7 @@ impl VehicleBody {
         if preview.speed.abs() > HARMLESS_SPEED {
             self.tell(TrafficEvent::MayHaveHitPedestrian, step.outbox);
             if let Some(Err(Contact::Vehicle(other))) = rolled {
-                self.tell(TrafficEvent::Collided(other), step.outbox);
+                self.tell(TrafficEvent::Collided(other, preview.speed), step.outbox);
             }
         }
         let record = &mut self.record;

@@ -2,12 +2,12 @@
 
 use actix::Handler;
 use glam::Vec3;
-use townsfolk_messages::impact::Footing;
 use townsfolk_messages::{
     Tag,
     channel::{self, Channel, Origin},
-    impact::{Blow, Impact},
+    impact::{Blow, Footing, Impact},
     interrupt::Interrupt,
+    vehicle::Jolt,
 };
 use townsfolk_world::bodies::Presence;
 
@@ -38,6 +38,19 @@ impl Handler<Blow> for Npc {
             && self.runner.interrupts().is_none_or(|it| it.run_over_until <= turn.now);
         if (lies_still || !self.record.is_incapacitated()) && self.record.vehicle_seat().is_none() {
             self.runner.interrupts_mut().run_over_until = turn.tick_after(ONE_COLLISION);
+            take_blow(self, &blow, turn);
+        }
+    }
+}
+
+impl Handler<Jolt> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, Jolt(blow): Jolt, turn: &mut TurnContext) {
+        // A reload may have removed the weapon while the mail was on its way.
+        if turn.static_data.world.settings.weapon.contains_key(&blow.weapon)
+            && !self.record.vitals.is_dead()
+        {
             take_blow(self, &blow, turn);
         }
     }

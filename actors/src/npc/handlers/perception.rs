@@ -140,6 +140,7 @@ impl Handler<Percept> for Npc {
         if !is_missed && awareness::perceive(&mut self.record, &percept, turn) {
             react_to_threat(self, &percept, has_stimulus_row, turn);
         }
+        crimes::report_sighting(&self.record, &percept, turn);
     }
 }
 

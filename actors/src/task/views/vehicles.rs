@@ -7,8 +7,9 @@ use townsfolk_messages::{
     city_request::CityRequest,
     claim::{ClaimId, Refused},
     driving::{Authority, DriveEnd},
+    perception::FactionMember,
     token::Token,
-    vehicle::{DRIVER_SEAT, DriveGoal, LetMeOut, OpenDoor, Oust},
+    vehicle::{CARJACKED, DRIVER_SEAT, DriveGoal, LetMeOut, OpenDoor, Oust},
 };
 use townsfolk_world::ground::STEP_HEIGHT;
 
@@ -16,7 +17,7 @@ use super::{Claims, Others};
 use crate::{
     npc::{
         NpcRecord, Seat,
-        systems::{driving, presence},
+        systems::{crimes, driving, presence},
     },
     task::{DriveSpec, Places},
     turn::TurnContext,
@@ -117,13 +118,16 @@ impl Vehicles<'_> {
     }
 
     /// The nearest empty, stationary vehicle within `radius` metres. It must be the agent's own,
-    /// unless `may_be_anyones` is set.
+    /// unless `may_be_anyones` is set. It is never one of the game's that the game has not unlocked.
     pub fn nearest_empty(&self, radius: f32, may_be_anyones: bool) -> Option<AgentId> {
         let here = self.turn.position();
         let free = self.turn.fleet().around(here, radius).filter(|it| {
             it.drive_command.authority == Authority::Nobody
                 && it.is_at_rest
                 && !it.is_hosted
+                && !it.is_locked
+                && it.drive_command.damage < 1.0
+                && it.drive_command.temporary_stop.is_none()
                 && it.drive_command.seats.iter().all(Option::is_none)
                 && (may_be_anyones || it.owner == Some(self.turn.agent))
         });
@@ -165,8 +169,13 @@ impl Vehicles<'_> {
         presence::take_vehicle_seat(self.record, claim, self.turn)
     }
 
-    /// Pulls out whoever is in a seat, if the vehicle is at rest.
+    /// Pulls out whoever is in a seat, if the vehicle is at rest. That is the action `carjacked`, which is a crime.
     pub fn oust(&mut self, vehicle: AgentId, seat: u16) {
+        let Some(car) = self.turn.fleet().get(vehicle).filter(|it| it.is_at_rest) else { return };
+        let occupant = car.drive_command.occupants().find(|it| it.0 == seat);
+        let victim = occupant
+            .map(|(_, agent)| FactionMember { agent, faction: self.turn.faction_of(agent) });
+        crimes::emit_action(self.record, CARJACKED, victim, self.turn);
         Others(self.turn).send_limited(vehicle, Oust(seat));
     }
 

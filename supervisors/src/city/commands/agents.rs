@@ -54,7 +54,7 @@ impl CommandRunner<'_, '_> {
         Ok(Handled::Mailed)
     }
 
-    /// A vehicle's orders go to its actor, and commands for its body go to the traffic.
+    /// A vehicle's orders and damage go to its actor, and commands for its body go to the traffic.
     pub(super) fn command_agent(
         &mut self,
         target: &CommandTarget,
@@ -63,7 +63,13 @@ impl CommandRunner<'_, '_> {
         let Ok(vehicle) = self.find_vehicle(target) else {
             return self.command_person(target, envelope);
         };
-        if matches!(envelope.command, AgentCommand::Order(..) | AgentCommand::Cancel(_)) {
+        if matches!(
+            envelope.command,
+            AgentCommand::Order(..)
+                | AgentCommand::Cancel(_)
+                | AgentCommand::Strike(_)
+                | AgentCommand::SetHealth(_)
+        ) {
             return self.mail(target, Mail::Host(envelope));
         }
         let Parts { traffic, streaming, .. } = self.parts;

@@ -41,10 +41,10 @@ struct WantedRecord {
     level: u8,
     /// When the level last rose.
     raised_at: Tick,
-    /// When the last crime was reported.
-    last_crime: Tick,
-    /// Where the last crime was committed.
-    crime_scene: Vec3,
+    /// When the culprit was last seen, at a crime or since.
+    last_seen_at: Tick,
+    /// Where that was.
+    last_seen: Vec3,
     /// The cause of the last report.
     cause: Cause,
     /// The patrol cars that pursue the culprit.
@@ -54,7 +54,7 @@ struct WantedRecord {
 }
 
 impl WantedRecord {
-    /// The patrol that is nearest to the crime scene, within `radius` metres, and has not given up.
+    /// The patrol that is nearest to where the culprit was last seen, within `radius` metres, and has not given up.
     fn nearest_patrol(
         &self,
         patrols: &BTreeMap<AgentId, &VehicleRecord>,
@@ -63,7 +63,7 @@ impl WantedRecord {
         patrols
             .values()
             .filter(|car| !self.given_up.contains(&car.id))
-            .map(|car| (car.kinematics.position.distance(self.crime_scene), car.id))
+            .map(|car| (car.kinematics.position.distance(self.last_seen), car.id))
             .filter(|&(distance, _)| distance <= radius)
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, patrol)| patrol)
@@ -111,8 +111,8 @@ impl Police {
         let escalates =
             is_grave && now.since(record.raised_at) >= world.clock.ticks(settings.escalate_after);
         let level = (record.level + u8::from(escalates)).clamp(lowest_level, MAX_WANTED_LEVEL);
-        record.last_crime = now;
-        record.crime_scene = scene;
+        record.last_seen_at = now;
+        record.last_seen = scene;
         record.cause = cause;
         record.given_up.clear();
         if level > record.level {
@@ -120,6 +120,14 @@ impl Police {
             record.raised_at = now;
             let wanted = EventData::Wanted { level, reason: WantedReason::Crime };
             context.outbox.emit(Some(culprit), cause, wanted);
+        }
+    }
+
+    /// Takes the report of a patrol or a keeper of order who sees a culprit.
+    pub fn note_sighting(&mut self, culprit: AgentId, position: Vec3, now: Tick) {
+        if let Some(record) = self.wanted.get_mut(&culprit) {
+            record.last_seen = position;
+            record.last_seen_at = now;
         }
     }
 
@@ -163,19 +171,23 @@ impl Police {
                 free.remove(&nearest);
                 record.pursuers.push(nearest);
             }
-            let call = Arc::new(PursuitCall { culprit, wanted_level: record.level });
+            let call = Arc::new(PursuitCall {
+                culprit,
+                wanted_level: record.level,
+                last_seen: Some((record.last_seen, record.last_seen_at)),
+            });
             for &patrol in &record.pursuers {
                 context.send(patrol, call.clone(), record.cause);
             }
         }
     }
 
-    /// Clears the records of culprits who are gone, or have kept quiet for `police.lapse_after`.
+    /// Clears the records of culprits who are gone, or have not been seen for `police.lapse_after`.
     fn lapse_records(&mut self, context: &mut CityContext) {
         let world = context.world();
         let lapse_after = world.clock.ticks(world.settings.police.lapse_after);
         let lapsed = self.wanted.iter().filter(|&(&culprit, record)| {
-            !context.is_alive(culprit) || context.now.since(record.last_crime) >= lapse_after
+            !context.is_alive(culprit) || context.now.since(record.last_seen_at) >= lapse_after
         });
         for (culprit, cause) in lapsed.map(|(&id, record)| (id, record.cause)).collect::<Vec<_>>() {
             self.clear_wanted_level(context, culprit, WantedReason::Lapsed, cause);

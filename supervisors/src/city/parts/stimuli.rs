@@ -46,7 +46,7 @@ impl StimulusSpreader {
         let world = context.world();
         let profiles = &context.static_data.sense_profiles;
         if let Some(sound) = profiles.sound_of(&action, world) {
-            alarm_stand_in_drivers(context, traffic, sound);
+            interrupt_vehicles(context, traffic, sound);
         }
         let victim_region =
             action.victim.and_then(|victim| context.directory.holding_region(victim.agent));
@@ -90,24 +90,30 @@ pub(super) fn spread(
     let regions = &context.world().regions;
     let with_outliers = streaming.regions_with_outliers(context.directory);
     for &stimulus in stimuli {
-        alarm_stand_in_drivers(context, traffic, stimulus);
+        interrupt_vehicles(context, traffic, stimulus);
         for region in regions.around_including(stimulus.position, stimulus.radius, &with_outliers) {
             context.outbox.command(region, RegionCommand::Stimulus(stimulus));
         }
     }
 }
 
-/// Interrupts each vehicle within earshot of a threat whose driver is a stand-in. A driver who is an
-/// agent hears the threat in its own region.
-fn alarm_stand_in_drivers(context: &mut CityContext, traffic: &Traffic, stimulus: Stimulus) {
+/// Interrupts each vehicle within earshot of a threat whose driver is a stand-in, and each that is
+/// within its blast. A driver who is an agent hears the threat in its own region.
+fn interrupt_vehicles(context: &mut CityContext, traffic: &Traffic, stimulus: Stimulus) {
     let Stimulus { kind, position, radius, strength, cause } = stimulus;
-    if !context.world().tags.is_within(kind, THREAT) {
+    let blast = context.static_data.blast(kind).map(|(_, radius)| radius);
+    if blast.is_none() && !context.world().tags.is_within(kind, THREAT) {
         return;
     }
     let world = context.world();
     let sound = Sound::new(stimulus, world, &context.blackboard.doors);
     for car in traffic.around(position, radius) {
-        if car.drive_command.has_stand_in && sound.hear(car.kinematics.position, world).is_some() {
+        let is_in_the_blast =
+            blast.is_some_and(|it| car.outline().nearest_point(position).distance(position) < it);
+        if is_in_the_blast
+            || car.drive_command.has_stand_in
+                && sound.hear(car.kinematics.position, world).is_some()
+        {
             context.send(car.id, Interrupt::new(kind, position, strength), cause);
         }
     }

@@ -1,6 +1,7 @@
 //! The first step of a tick: the city's serial work before the regions run.
 
 use actix::MailboxError;
+use townsfolk_messages::{AgentId, vehicle::Jolt};
 use townsfolk_messages::{
     Cause, PlaceId, Tick, Ticket,
     event::EventData,
@@ -209,17 +210,29 @@ async fn serve_vehicle_requests(
                     .run(context, |it, context| it.end_loans(context, &parts.streaming, owner));
             }
             VehicleRequest::SpawnDriver(vehicle, cause) => {
-                let Some([door, position]) = parts.traffic.driver_exit(context, vehicle) else {
-                    continue;
-                };
-                let spawned = parts.spawning.run_async(context, async |it, context| {
-                    it.spawn_ousted_driver(context, door, position, cause).await
-                });
-                spawned.await?;
+                spawn_driver(context, parts, vehicle, None, cause).await?
+            }
+            VehicleRequest::SpawnHurtDriver(vehicle, blow, cause) => {
+                spawn_driver(context, parts, vehicle, Some(Jolt(blow)), cause).await?
             }
         }
     }
     Ok(())
+}
+
+/// Makes a person of a vehicle's stand-in driver, outside its door.
+async fn spawn_driver(
+    context: &mut CityContext<'_>,
+    parts: &mut Parts,
+    vehicle: AgentId,
+    jolt: Option<Jolt>,
+    cause: Cause,
+) -> Result<(), MailboxError> {
+    let Some(exit) = parts.traffic.driver_exit(context, vehicle) else { return Ok(()) };
+    let spawned = parts.spawning.run_async(context, async |it, context| {
+        it.spawn_ousted_driver(context, exit, jolt, cause).await
+    });
+    spawned.await.map(drop)
 }
 
 /// Despawns or spawns ambient vehicles until there are as many as are wanted.

@@ -78,6 +78,15 @@ pub fn serve_requests(
                 let request = VehicleRequest::SpawnDriver(agent, cause);
                 parts.vehicles.run(context, |it, _| it.queue_request(request));
             }
+            CityRequest::EvacuateStandInDriver(blow) => {
+                let request = VehicleRequest::SpawnHurtDriver(agent, blow, cause);
+                parts.vehicles.run(context, |it, _| it.queue_request(request));
+            }
+            CityRequest::Sighted(culprit, position) => {
+                parts
+                    .police
+                    .run(context, |it, context| it.note_sighting(culprit, position, context.now));
+            }
             CityRequest::FetchVehicle { model, from, to } => {
                 let request = VehicleRequest::Fetch { owner: agent, model, from, to };
                 parts.vehicles.run(context, |it, _| it.queue_request(request));

@@ -84,7 +84,12 @@ impl Agent {
                             | ClusterMail::Occupy(_)
                             | ClusterMail::Release(_)
                     )
-                    | Mail::Npc(NpcMail::Driven(_) | NpcMail::Interrupt(_) | NpcMail::Located(_))
+                    | Mail::Npc(
+                        NpcMail::Driven(_)
+                            | NpcMail::Interrupt(_)
+                            | NpcMail::Located(_)
+                            | NpcMail::Wounded(_)
+                    )
             ),
             (Self::Commons(_), Mail::Cluster(mail)) => {
                 matches!(mail, ClusterMail::ClaimToken(_) | ClusterMail::Release(_))
@@ -118,6 +123,7 @@ impl Agent {
                 NpcMail::Driven(message) => npc.handle(*message, turn),
                 NpcMail::Halted(message) => npc.handle(*message, turn),
                 NpcMail::RunOver(message) => npc.handle(Blow::clone(message), turn),
+                NpcMail::Jolt(message) => npc.handle(message.clone(), turn),
                 NpcMail::Locate(_) => unreachable!("its region answers"),
             },
             (Self::Cluster(cluster), Mail::Cluster(mail)) => match *mail {
@@ -153,6 +159,8 @@ impl Agent {
                 Mail::Cluster(ClusterMail::Release(message)) => vehicle.handle(*message, turn),
                 Mail::Npc(NpcMail::Driven(message)) => vehicle.handle(*message, turn),
                 Mail::Npc(NpcMail::Interrupt(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::Crashed(message)) => vehicle.handle(**message, turn),
+                Mail::Npc(NpcMail::Wounded(message)) => vehicle.handle(*message, turn),
                 Mail::Npc(NpcMail::Located(message)) => vehicle.handle(*message, turn),
                 _ => unreachable!("it accepts no other"),
             },

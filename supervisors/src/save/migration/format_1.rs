@@ -259,7 +259,15 @@ pub const FIELDS: Table = &[
     ("VehicleWorkingState", &[("helm", "last_command")]),
     ("ViewCone", &[("toward", "direction"), ("edge", "cos_half_angle")]),
     ("Waiter", &[("joined", "joined_at"), ("asked", "asked_at")]),
-    ("WantedRecord", &[("raised", "raised_at"), ("scene", "crime_scene"), ("spent", "given_up")]),
+    (
+        "WantedRecord",
+        &[
+            ("raised", "raised_at"),
+            ("scene", "last_seen"),
+            ("last_crime", "last_seen_at"),
+            ("spent", "given_up"),
+        ],
+    ),
     ("Witness", &[("is_calling", "is_calling_backup")]),
     (
         "WorldSummary",

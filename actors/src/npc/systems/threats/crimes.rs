@@ -164,3 +164,17 @@ pub fn unreported(record: &NpcRecord, turn: &TurnContext) -> Option<CrimeMemory>
     }
     record.remembered_crimes(&turn.world_situation()).find(|crime| !crime.is_reported).copied()
 }
+
+/// Tells the police where a culprit is, if the NPC is a keeper of order who has it in sight.
+pub(crate) fn report_sighting(record: &NpcRecord, percept: &Percept, turn: &mut TurnContext) {
+    let profiles = &turn.static_data.sense_profiles;
+    let known = percept.threat_info;
+    if percept.source == PerceptSource::SeenPerson
+        && !turn.fleet().is_empty()
+        && profiles.crime(known.act) != Crime::None
+        && profiles.of(record.identity.as_deref()).perception.keeps_order
+        && let Some(culprit) = known.target.agent()
+    {
+        turn.send_to_city(CityRequest::Sighted(culprit, known.position));
+    }
+}

@@ -28,8 +28,11 @@ use rules::RuleSpawner;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::directory::AgentSource;
 use townsfolk_messages::{
-    AgentId, Cause, ecology::SpawnRequest, fault::Supervisor, interrupt::Interrupt,
-    vehicle::OUSTED_STIMULUS,
+    AgentId, Cause,
+    ecology::SpawnRequest,
+    fault::Supervisor,
+    interrupt::Interrupt,
+    vehicle::{Jolt, OUSTED_STIMULUS},
 };
 use townsfolk_world::World;
 
@@ -124,17 +127,18 @@ impl Spawning {
     }
 
     /// Spawns a passer-by at `door`, in place of a stand-in driver who was pulled out of the
-    /// vehicle at `vehicle`, and has it react to that.
+    /// vehicle at `vehicle`, and has it react to that and to any blow.
     pub async fn spawn_ousted_driver(
         &mut self,
         context: &mut CityContext<'_>,
-        door: Vec3,
-        vehicle: Vec3,
+        [door, vehicle]: [Vec3; 2],
+        jolt: Option<Jolt>,
         cause: Cause,
     ) -> Result<(), MailboxError> {
         let random = &mut context.random(RandomStream::Vehicles);
         let driver = self.ambient.spawn(context, &mut self.identities, door, cause, random).await?;
         if let Some(driver) = driver {
+            jolt.into_iter().for_each(|it| context.send(driver, it, cause));
             context.send(driver, Interrupt::new(OUSTED_STIMULUS, vehicle, 1.0), cause);
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Runs the traffic simulation in the city, and passes its results on to the regions, the vehicles'
 //! actors and the host.
 
+mod collisions;
 mod control;
 mod spawner;
 mod vehicles;
@@ -16,12 +17,11 @@ use townsfolk_messages::{
     driving::Remedy,
     event::EventData,
     fault::Supervisor,
-    impact::Blow,
     interrupt::Stimulus,
     reason::DespawnReason,
     tag::Tag,
     token::{COMMONS, Token},
-    vehicle::{DRIVER_SEAT, Driven},
+    vehicle::Driven,
 };
 use townsfolk_traffic::{
     Fleet, RoadUsers, SeatLayout, TownState, Traffic, TrafficContext, TrafficEvent, TrafficFailure,
@@ -236,9 +236,17 @@ impl CityTraffic {
                 totals.gridlocks += 1;
                 return Some(EventData::Gridlock(ring));
             }
-            TrafficEvent::Collided(other) => {
+            TrafficEvent::Collided(other, speed) => {
+                let event = collisions::collide(
+                    context,
+                    streaming,
+                    &self.traffic,
+                    [vehicle, other],
+                    speed,
+                    cause,
+                );
                 self.traffic.stun(other, &traffic_context(context, streaming));
-                return Some(EventData::Collided(other));
+                return event;
             }
             TrafficEvent::Horn(position) => {
                 let command = &self.traffic.get(vehicle)?.drive_command;
@@ -267,7 +275,7 @@ impl CityTraffic {
                 }
             }
             TrafficEvent::MayHaveHitPedestrian => {
-                self.run_over_pedestrians(context, vehicle, cause)
+                collisions::run_over_pedestrians(context, &self.traffic, vehicle, cause)
             }
         }
         None
@@ -286,25 +294,5 @@ impl CityTraffic {
         let stimulus =
             Stimulus { kind, position, radius: horn.radius, strength: horn.strength, cause };
         stimuli::spread(context, streaming, &self.traffic, &[stimulus]);
-    }
-
-    /// Has the regions under a vehicle deal a blow to everyone whom its outline touches.
-    fn run_over_pedestrians(&self, context: &mut CityContext, vehicle: AgentId, cause: Cause) {
-        // A far vehicle is simulated ahead of the present, so nobody is really where it is.
-        let Some(car) = self.traffic.get(vehicle).filter(|car| car.tier <= Tier::Mid) else {
-            return;
-        };
-        let world = context.world();
-        let outline = car.outline();
-        let velocity = car.kinematics.velocity();
-        let driver = car.drive_command.occupants().find(|&(seat, _)| seat == DRIVER_SEAT);
-        let blow = Arc::new(Blow {
-            velocity: Some(velocity),
-            attacker: driver.map(|(_, person)| person),
-            ..Blow::plain(world.settings.traffic.weapon.clone(), velocity)
-        });
-        for region in world.regions.around(outline.middle, 0.0) {
-            context.outbox.command(region, RegionCommand::RunOver(outline, blow.clone(), cause));
-        }
     }
 }

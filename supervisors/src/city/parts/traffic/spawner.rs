@@ -1,9 +1,11 @@
 //! Decides how many ambient vehicles there should be, and queues what agents ask of vehicles.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
-    AgentId, Cause, Name, PlaceId, ecology::GatheringStage, fault::Supervisor,
+    AgentId, Cause, Name, PlaceId, ecology::GatheringStage, fault::Supervisor, impact::Blow,
 };
 use townsfolk_traffic::{Traffic, VehicleSet};
 use townsfolk_world::World;
@@ -22,6 +24,8 @@ pub enum VehicleRequest {
     Release(AgentId),
     /// The stand-in driver of this vehicle has been pulled out, and is to become a person.
     SpawnDriver(AgentId, Cause),
+    /// The same for the stand-in driver of a wreck, who then takes this blow.
+    SpawnHurtDriver(AgentId, Arc<Blow>, Cause),
 }
 
 /// The demand for vehicles.

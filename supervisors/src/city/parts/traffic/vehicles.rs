@@ -35,7 +35,13 @@ const MAX_FAILURES_IN_A_ROW: u32 = 16;
 /// The specification of a nameless vehicle, if the content has this model.
 fn spec_of(world: &World, model: &Name) -> Option<VehicleSpec> {
     let handling = *world.settings.vehicle.get(model)?;
-    Some(VehicleSpec { model: model.clone(), name: None, game_tag: 0, handling })
+    Some(VehicleSpec {
+        model: model.clone(),
+        name: None,
+        game_tag: 0,
+        is_unlocked: false,
+        handling,
+    })
 }
 
 impl CityTraffic {
