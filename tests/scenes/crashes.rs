@@ -95,13 +95,14 @@ fn shots_wreck_a_car_and_it_stays_a_wreck_through_a_panic_until_it_is_repaired()
 #[test]
 fn running_someone_over_is_a_crime_of_the_games_car_if_nobody_sits_in_it() {
     on_five_seeds(STREET, |scene| {
+        // The body lies on the guard's side, or he would turn his back to walk to a crossing.
         let guard = scene.sentry("guard", [-12., 6.]);
-        let victim = scene.idler_at(at(0., LANE));
+        let victim = scene.idler_at(at(0., -LANE));
         scene.send(Strike::new(victim, "sap"));
-        let car = scene.game_vehicle("car", [-20., LANE], 0.);
+        let car = scene.game_vehicle("car", [-20., -LANE], 0.);
         scene.run(seconds(2));
 
-        scene.slide(car, at(-20., LANE), at(15., 0.), seconds(2), |_| {});
+        scene.slide(car, at(-20., -LANE), at(15., 0.), seconds(2), |_| {});
 
         assert!(scene.frame().memories(guard).iter().any(|it| it.culprit == car));
     });
