@@ -134,3 +134,11 @@ pub fn layout_mut(world: &mut WorldBuilder) -> &mut crate::layout::Layout {
 pub fn settings(world: &crate::World) -> &townsfolk_content::Settings {
     &world.built.settings
 }
+
+/// Returns the centre line and the width of every lane that a world's roads give, through the junctions
+/// too. It builds nothing else, and returns none if the content is unsound.
+pub fn lanes(world: WorldBuilder) -> Vec<(Vec<crate::Vec3>, f32)> {
+    let Some(content) = world.0.into_draft().validate().0 else { return Vec::new() };
+    let roads = townsfolk_world::roads::Roads::build(&content.layout, &content.settings, &[]);
+    roads.lanes.iter().map(|lane| (lane.line.points().to_vec(), lane.width)).collect()
+}

@@ -29,7 +29,7 @@ use rustc_hash::FxHashSet;
 use townsfolk::{
     PlaceSpec, WorldBuilder,
     layout::{BuildingUse, Layout, Side},
-    tooling::in_parallel,
+    tooling::{self, in_parallel},
 };
 
 use self::{
@@ -124,12 +124,16 @@ pub fn import(map: &Map, drive_on: Option<Side>) -> Result<Import, String> {
     }
     network.add_to(&mut importer.layout, &mut importer.summary);
     let streets = importer.add_streets(&lines, &is_joined, &network, side.0);
-    let barriers = importer.barriers(&water, &solids, &network, &streets);
+    let roads = WorldBuilder::new().drive_on(side.0).layout(importer.layout.clone());
+    let (barriers, carriageways) = in_parallel(
+        || importer.barriers(&water, &solids, &network, &streets),
+        || Carriageways::new(&streets, &tooling::lanes(roads)),
+    );
     let spur_finder = SpurFinder::new(&projected, &network, &solids, &barriers, &lines);
     importer.add_isolated_squares(&network, &spur_finder);
     importer.note_open_land();
     let doors = importer.add_buildings(&buildings, &spur_finder);
-    let places = importer.add_places(&spur_finder, &Carriageways::new(&streets), &doors);
+    let places = importer.add_places(&spur_finder, &carriageways, &doors);
     importer.add_obstacles(&water, barriers, &doors);
 
     Ok(importer.finish(places, side, people_for(network.sizes().sum::<f32>() * USUAL_WIDTH)))

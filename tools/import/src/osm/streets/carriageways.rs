@@ -15,20 +15,26 @@ const HEADROOM: f32 = 2.5;
 /// The most steps by which a place is moved. One at a corner needs a step for each street.
 const MAX_STEPS: usize = 4;
 
-/// The segments of the streets, each with half its width in metres.
+/// The segments of the streets and their lanes, each with half its width in metres.
 pub struct Carriageways {
     segments: SegmentIndex<f32>,
     max_half_width: f32,
 }
 
 impl Carriageways {
-    pub fn new(streets: &[&Centreline]) -> Self {
-        let half_width = |street: &Centreline| street.highway.width / 2.0;
-        let segments =
-            streets.iter().flat_map(|street| street.segments().map(|it| (it, half_width(street))));
+    /// Indexes the streets, and the lanes that a world derives from them. A lane through a junction may cut
+    /// across ground that is on no street.
+    pub fn new(streets: &[&Centreline], lanes: &[(Vec<Vec3>, f32)]) -> Self {
+        let of_streets = streets
+            .iter()
+            .flat_map(|street| street.segments().map(|it| (it, street.highway.width / 2.0)));
+        let of_lanes = lanes.iter().flat_map(|(points, width)| {
+            points.windows(2).map(move |ends| (Segment(ends[0], ends[1]), width / 2.0))
+        });
+        let segments: Vec<_> = of_streets.chain(of_lanes).collect();
         Self {
-            segments: geometry::index_segments(segments),
-            max_half_width: streets.iter().map(|it| half_width(it)).fold(0.0, f32::max),
+            max_half_width: segments.iter().map(|it| it.1).fold(0.0, f32::max),
+            segments: geometry::index_segments(segments.into_iter()),
         }
     }
 
