@@ -236,7 +236,11 @@ impl Batch<'_> {
     }
 
     /// Adds an order for `agent` to run `task` on its primary channel.
-    pub fn order(&mut self, agent: impl Into<Subject>, task: TaskSpec) -> Result<Ticket, Error> {
+    pub fn order(
+        &mut self,
+        agent: impl Into<Subject>,
+        task: impl Into<TaskSpec>,
+    ) -> Result<Ticket, Error> {
         self.send(Command::order(agent, Channel::Primary, task))
     }
 

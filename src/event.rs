@@ -48,12 +48,13 @@ pub struct Event {
 pub enum EventKind {
     /// The agent was spawned. `reason` is `ambient`, `authored`, `resident`, `rule` (a spawn rule),
     /// `host` (the game), `scenario` (for a scenario point), `place` (a place's cluster), `service`
-    /// (an alert proxy or the commons) or `fetched` (a vehicle brought for someone's trip).
+    /// (an alert proxy or the commons), `fetched` (a vehicle brought for someone's trip), `crew` (a stand-in
+    /// who has become a person), `parked` (a parked car) or `dispatched` (a bus or a patrol).
     #[non_exhaustive]
     Spawned { kind: AgentKind, reason: &'static str },
     /// The agent was removed for good. `reason` is `host` (the game), `over_budget`, `recycled`,
     /// `unloaded`, `dead`, `quarantined`, `removed` (its place is gone), `closed` (its alert is
-    /// over), or for a vehicle `jammed` or `abandoned`.
+    /// over), `crew` (it is a stand-in again), or for a vehicle `jammed` or `abandoned`.
     #[non_exhaustive]
     Despawned { kind: AgentKind, reason: &'static str },
     /// The agent runs again after a panic. `reason` is the panic's message.
@@ -188,6 +189,9 @@ pub enum EventKind {
     /// The agent's wanted level has changed. At level 0 the police no longer want it.
     #[non_exhaustive]
     Wanted { level: u8, reason: &'static str },
+    /// The agent has reached the venue of its routine, and came by `mode`.
+    #[non_exhaustive]
+    Travelled { mode: crate::TravelMode },
     /// The agent, a vehicle, has sounded its horn.
     Horn,
     /// The agent, a vehicle, has run into the vehicle `other` at `position`. The `impulse` is in newton seconds.
@@ -412,6 +416,7 @@ impl Event {
             EventData::Remedied(remedy) => Kind::Remedied { remedy },
             EventData::Gridlock(ring) => Kind::Gridlock { ring },
             EventData::Wanted { level, reason } => Kind::Wanted { level, reason: reason.name() },
+            EventData::Travelled(mode) => Kind::Travelled { mode },
             EventData::Horn => Kind::Horn,
             EventData::Collided { other, position, impulse } => {
                 Kind::Collided { other, position, impulse }

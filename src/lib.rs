@@ -18,6 +18,7 @@ pub mod physics;
 pub mod roads;
 mod save;
 pub mod schedule;
+pub mod tasks;
 #[doc(hidden)]
 pub mod tooling;
 mod town;
@@ -46,9 +47,9 @@ pub mod task {
     //! Everything that a game needs to write its own tasks. The built-in tasks use nothing else.
 
     pub use townsfolk_actors::task::{
-        Body, Claims, Combat, Cover, Day, DriveSpec, Duty, Facts, Health, Host, Kind, Others,
-        Places, Senses, Signal, Site, Step, Tactic, Task, TaskContext, Threat, Tuning, VehicleNews,
-        Vehicles, Ways, Wielding,
+        Body, Buses, Claims, Combat, Cover, Crew, Day, DriveSpec, Duty, Facts, Health, Host, Kind,
+        Others, Places, RideState, Senses, Signal, Site, Step, Tactic, Task, TaskContext, Threat,
+        Tuning, VehicleNews, Vehicles, Ways, Wielding,
     };
     pub use townsfolk_behaviours::{Progress, Walk};
     pub use townsfolk_content::{Span, Style};
@@ -56,7 +57,7 @@ pub mod task {
         Random,
         claim::{ClaimId, Refused},
         combat::DEFENDED,
-        contact::Sighting,
+        contact::{Observation, Sighting},
         impact::Impact,
         intent::{MoveEnd, Passage},
         interrupt::Interrupt,
@@ -77,8 +78,8 @@ pub use error::{Divergence, Error};
 pub use event::{Event, EventKind, Slot};
 pub use frame::{
     Activity, Alert, Awareness, Changes, Cue, Feed, Frame, Life, LinkState, Memory, Mission,
-    Parameters, Person, Pose, Space, Suspended, TaskState, TierCounts, Trouble, TroubleGroup,
-    Troubles, Vehicle,
+    Parameters, Person, Pose, Space, StandIn, Suspended, TaskState, TierCounts, Trouble,
+    TroubleGroup, Troubles, Vehicle,
 };
 pub use glam::{Vec2, Vec3};
 pub use save::{Recording, Replay, Save, Saving};
@@ -94,8 +95,8 @@ pub use townsfolk_messages::{
     claim::ClaimEnd,
     combat::{AttackResult, CombatMode},
     driving::{
-        Authority, AvoidanceState, Controls, DriveEnd, Ending, JunctionWait, Manoeuvre, Preview,
-        Pursuit, Remedy, RouteState, StopReason,
+        Authority, AvoidanceState, Controls, DriveEnd, Ending, Indicator, JunctionWait, Manoeuvre,
+        Preview, Pursuit, Remedy, RouteState, StopReason,
     },
     ecology::{Coverage, GatheringStage, GatheringState, Generation},
     fault::{FaultSite, Phase, Supervisor},
@@ -105,6 +106,7 @@ pub use townsfolk_messages::{
     order::{Exit, Outcome, TaskSpec},
     perception::{AlertTarget, Alertness, Concealment, Relation},
     request::{Answer, Question, QuestionKind, Request, RequestId},
+    routine::TravelMode,
 };
 pub use townsfolk_supervisors::{
     Totals,

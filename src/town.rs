@@ -173,7 +173,11 @@ impl Town {
     }
 
     /// Queues an order for `agent` to run `task`. The command's result is that task's exit.
-    pub fn order(&mut self, agent: impl Into<Subject>, task: TaskSpec) -> Result<Ticket, Error> {
+    pub fn order(
+        &mut self,
+        agent: impl Into<Subject>,
+        task: impl Into<TaskSpec>,
+    ) -> Result<Ticket, Error> {
         self.batch(|batch| batch.order(agent, task))
     }
 

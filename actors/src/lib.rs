@@ -7,6 +7,7 @@
 
 pub mod alert;
 pub mod blackboard;
+pub mod bus_lines;
 pub mod claims;
 pub mod cluster;
 pub mod commons;

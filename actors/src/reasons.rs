@@ -76,6 +76,13 @@ impl EndReason {
     pub(crate) fn interrupted(self) -> Exit {
         self.exit(Outcome::Interrupted)
     }
+
+    /// The exit of a task that the stimulus, the weapon or the task with this name has interrupted.
+    pub(crate) fn interrupted_by(self, name: &str) -> Exit {
+        let mut exit = self.interrupted();
+        exit.by = Some(name.into());
+        exit
+    }
 }
 
 /// How a request to the host has ended.

@@ -13,7 +13,7 @@ use townsfolk_content::{Response, StimulusKind};
 use townsfolk_messages::{Tag, order::TaskSpec};
 use townsfolk_world::World;
 
-use crate::{blackboard::Situation, perception::SenseProfiles};
+use crate::{blackboard::Situation, bus_lines::BusLines, perception::SenseProfiles};
 
 /// What can be asked about the registered tasks without running one.
 ///
@@ -40,6 +40,7 @@ pub struct StaticData {
     /// The town's random seed.
     pub seed: u64,
     pub sense_profiles: SenseProfiles,
+    pub bus_lines: BusLines,
     /// The response table, by the tag of each row.
     responses: FxHashMap<Tag, ResponseRow>,
     /// For each stimulus that has a blast, by its tag: the weapon's name, and the radius in metres.
@@ -76,7 +77,13 @@ impl StaticData {
         let responses = settings.response.iter().map(row).collect();
         let blasts = settings.stimulus.values().filter_map(blast).collect();
         let sense_profiles = SenseProfiles::new(settings);
-        Self { world, tasks, seed, sense_profiles, responses, blasts }
+        let bus_lines = BusLines::new(&world);
+        Self { world, tasks, seed, sense_profiles, bus_lines, responses, blasts }
+    }
+
+    /// The content's tuning of type `T`, if that is registered.
+    pub fn tuning<T: Any>(&self) -> Option<&T> {
+        self.tasks.tuning(TypeId::of::<T>())?.downcast_ref()
     }
 
     /// Checks a task's name and parameters, and those of every task that it names.

@@ -21,7 +21,7 @@ mod scenario;
 mod social;
 
 pub use movement::walk::{Progress, Walk};
-use townsfolk_actors::task::TaskRegistry;
+use townsfolk_actors::task::{BoardingTuning, RoutineTuning, TaskRegistry};
 
 /// Registers every built-in task, with its tuning.
 pub fn register(registry: &mut TaskRegistry) {
@@ -45,10 +45,10 @@ pub fn register(registry: &mut TaskRegistry) {
         look_at::LookAt,
         wander::Wander: wander::WanderTuning,
         roam::Roam: roam::RoamTuning,
-        routine::Routine: routine_tuning::RoutineTuning, join::Join, patrol::Patrol, hunt::Hunt: hunt::HuntTuning,
+        routine::Routine: RoutineTuning, join::Join, patrol::Patrol, hunt::Hunt: hunt::HuntTuning,
         converse::Converse,
         face::Face,
-        follow::Follow,
+        follow::Follow: follow::FollowTuning,
         lead::Lead,
         wait_for_player::WaitForPlayer,
         choice::Choice,
@@ -68,6 +68,7 @@ pub fn register(registry: &mut TaskRegistry) {
         take_cover::TakeCover,
         watch_then_flee::WatchThenFlee: watch_then_flee::WatchThenFleeTuning,
         investigate::Investigate: investigate::InvestigateTuning,
+        arrest::Arrest: arrest::ArrestTuning,
         challenge::Challenge: challenge::ChallengeTuning,
         report_crime::ReportCrime: report_crime::ReportCrimeTuning,
         fight::Fight: fight::FightTuning,
@@ -88,8 +89,9 @@ pub fn register(registry: &mut TaskRegistry) {
         carry::Carry<true>,
         carried::Carried<false>,
         carried::Carried<true>,
-        enter_vehicle::EnterVehicle: enter_vehicle::BoardingTuning, leave_vehicle::LeaveVehicle, ride::Ride: ride::RideTuning,
-        drive::Drive, go_by_car::GoByCar, stay_in_vehicle::StayInVehicle,
+        enter_vehicle::EnterVehicle: BoardingTuning, leave_vehicle::LeaveVehicle, ride::Ride: ride::RideTuning,
+        drive::Drive, go_by_car::GoByCar, stay_in_vehicle::StayInVehicle: stay_in_vehicle::StayInVehicleTuning,
+        crew::Crew: crew::CrewTuning, take_bus::TakeBus: take_bus::TakeBusTuning,
         claim_point::ClaimPoint,
         play::Play,
         use_scenario::UseScenario,

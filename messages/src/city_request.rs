@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     AgentId, Name, Tag,
     alert::{AlertMembership, BackupCall},
+    crew::Ejection,
     driving::DriveEnd,
     perception::{ActionStimulus, AlertTarget, Alertness, ThreatInfo},
     vehicle::DriveCommand,
@@ -41,10 +42,18 @@ pub enum CityRequest {
     /// Stops a vehicle whose actor has failed and is waiting to be restarted. Its region sends this
     /// in the vehicle's name, with the seats as in [`DriveCommand::seats`].
     StopFailedVehicle(Vec<Option<(AgentId, bool)>>),
-    /// Reports that the vehicle's stand-in driver, who is not an agent, has been pulled out.
-    EjectStandInDriver,
-    /// Reports that the stand-in driver leaves a wreck, after taking this blow.
-    EvacuateStandInDriver(Arc<crate::impact::Blow>),
+    /// Has one of the sending vehicle's stand-ins get out as a frightened person.
+    EjectStandIn(Ejection),
+    /// Turns the sender, who sits in this vehicle as one of its crew, into a stand-in.
+    BecomeStandIn(AgentId),
+    /// Reports that the sender has left its crew, and is now a passer-by.
+    LeftCrew,
+    /// Hands this vehicle's body to the host, for as long as the sender is at its wheel.
+    HostBodyForDriver(AgentId),
+    /// Sets the wanted level of the sender, who is at this position.
+    SetWanted(u8, Vec3),
+    /// Reports that the sender has arrested this culprit.
+    Arrest(AgentId),
     /// Tells the police that a keeper of order or a patrol sees this culprit here.
     Sighted(AgentId, Vec3),
     /// Asks for a vehicle of this model near `from` for the sender to drive, provided that it could

@@ -35,7 +35,7 @@ pub use host::{agent_command, event, identity, reason, request};
 pub use movement::{impact, intent, motion};
 pub use tasks::{channel, contact, note, order, routine};
 pub use threats::{alert, combat, interrupt, perception};
-pub use vehicles::{driving, vehicle};
+pub use vehicles::{crew, driving, vehicle};
 
 pub use cause::{Cause, Ticket};
 pub use id::{AgentId, AgentKind, Generational, ObserverId, PlaceId, RegionId};

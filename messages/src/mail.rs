@@ -11,7 +11,8 @@ use crate::{
     alert::{AlertNews, Briefing},
     claim::{Claim, Evict, Grant, Occupy, Refusal, Regrant, Release, Revoke},
     combat::{Attack, Wounded},
-    contact::{Invite, Locate, Located},
+    contact::{Invite, Locate, Located, Observe, Observed},
+    crew::SetCrew,
     ecology::{Activate, Call, Review, Supplied, Volunteer},
     fault::Fault,
     id::HOST,
@@ -22,7 +23,8 @@ use crate::{
     perception::{Expose, Perceived, Testimony},
     token::ClaimToken,
     vehicle::{
-        Crashed, Driven, Hailed, Halted, Intended, Jolt, LetMeOut, OpenDoor, Oust, TakeWheel,
+        Crashed, DoorOpened, Driven, Hailed, Halted, HoldUp, Intended, Jolt, LetMeOut, OpenDoor,
+        Oust, TakeWheel,
     },
 };
 
@@ -121,7 +123,10 @@ mail!(
         Driven,
         Halted,
         RunOver,
-        Jolt
+        Jolt,
+        DoorOpened,
+        Observe,
+        Observed
     }
 );
 mail!(
@@ -139,7 +144,10 @@ mail!(
     }
 );
 
-mail!(Vehicle, VehicleMail { Intended, LetMeOut, OpenDoor, Oust, TakeWheel, Hailed, Crashed });
+mail!(
+    Vehicle,
+    VehicleMail { Intended, LetMeOut, OpenDoor, Oust, TakeWheel, Hailed, Crashed, HoldUp, SetCrew }
+);
 
 /// What happens to a message when its recipient has more mail in one tick than its limit allows.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,6 +2,7 @@
 //! and tasks.
 
 use std::sync::Arc;
+use townsfolk_messages::vehicle::MAX_WANTED_LEVEL;
 
 use glam::Vec3;
 use townsfolk_actors::{routine::RoutineState, static_data::StaticData};
@@ -26,7 +27,7 @@ use super::{
         game_seconds,
     },
 };
-use crate::{AgentId, Answer, Channel, FactValue, Intent, Tag, TaskSpec};
+use crate::{AgentId, Answer, Channel, FactValue, Intent, Tag, TaskSpec, tasks};
 
 /// The most tags that one person may have, or that one lease may allow.
 const MAX_TAGS: usize = 64;
@@ -59,6 +60,19 @@ impl CommandChecker<'_> {
             Command::Order { agent, task, channel, mission } => {
                 (agent, mission, AgentCommand::Order(self.check_task(task)?, channel))
             }
+            Command::EnterVehicle { agent, vehicle, seat, force } => {
+                let task = tasks::enter_vehicle(vehicle).seat(seat).force(force).at_once(true);
+                return self.check_agent_command(Command::order(agent, Channel::Primary, task));
+            }
+            Command::LeaveVehicle { agent } => {
+                let task = tasks::leave_vehicle().at_once(true);
+                return self.check_agent_command(Command::order(agent, Channel::Primary, task));
+            }
+            Command::SetWanted { agent, level } => (
+                agent,
+                None,
+                AgentCommand::SetWanted(check_range("level", level, 0, MAX_WANTED_LEVEL)?),
+            ),
             Command::Cancel { agent, channel, mission } => {
                 (agent, mission, AgentCommand::Cancel(channel))
             }

@@ -1,10 +1,11 @@
-//! The commands that a game sends to a town, and helpers that build the common ones.
+//! The commands that a game sends to a town, and helpers that build the most common tasks.
 
 mod checker;
 mod lease;
 mod pose;
 mod quest;
 mod resolve;
+mod shorthands;
 mod spawn;
 mod strike;
 mod values;
@@ -17,7 +18,7 @@ use townsfolk_messages::{TimeOfDay, perception::Relation};
 
 use crate::{
     AgentId, Answer, Channel, Chunk, Coverage, Destination, FactValue, FaultSite, Gait, ObserverId,
-    Phase, QuestionKind, Request, RequestId, Supervisor, TaskSpec,
+    Phase, QuestionKind, RequestId, Supervisor, TaskSpec,
 };
 
 pub use lease::Lease;
@@ -355,6 +356,22 @@ pub enum Command {
     FaultSupervisor { supervisor: Supervisor },
     /// Makes this many agents panic in each simulated second. The seed decides which.
     SetFaults { per_second: u32 },
+    /// Sets the wanted level of a person or a vehicle, from 0 to 5. The police know where it is at that moment.
+    /// Level 0 is a pardon.
+    SetWanted { agent: Subject, level: u8 },
+    /// Puts a person in a seat at once, for a game that plays its own animation. Seat 0 is the driver's, and
+    /// whoever is in the seat is pulled out if `force` is set. A player who takes the wheel gives the game the
+    /// vehicle's body, as `TakeBody` does, until the player leaves. The result is that of `enter_vehicle`.
+    EnterVehicle {
+        agent: Subject,
+        vehicle: Subject,
+        #[serde(default)]
+        seat: u16,
+        #[serde(default)]
+        force: bool,
+    },
+    /// Puts a person outside its door at once. The result is that of `leave_vehicle`.
+    LeaveVehicle { agent: Subject },
 }
 
 fn right_angle() -> f32 {
@@ -387,48 +404,6 @@ impl Command {
             Self::RemoveChunk { name } => Some((name, None)),
             _ => None,
         }
-    }
-
-    /// Returns an order to run `task` on `channel`, for an agent that is under no lease.
-    pub fn order(agent: impl Into<Subject>, channel: Channel, task: TaskSpec) -> Self {
-        Self::Order { agent: agent.into(), task, channel, mission: None }
-    }
-
-    /// Returns the command that ends all tasks of a person who is under no lease.
-    pub fn cancel(agent: impl Into<Subject>) -> Self {
-        Self::Cancel { agent: agent.into(), channel: None, mission: None }
-    }
-
-    /// Returns the command for one of the world's `stimulus` kinds, such as `gunshot`, with that
-    /// kind's usual radius.
-    pub fn stimulus(kind: &str, position: Vec3) -> Self {
-        Self::Stimulus { kind: kind.into(), position, radius: None }
-    }
-
-    /// Returns the command that adds or moves observer 0. A game with one player needs no other
-    /// observer.
-    pub fn observe(position: Vec3) -> Self {
-        Self::SetObserver { observer: ObserverId(0), position }
-    }
-
-    /// Returns the command that moves the game clock forward to the next time that it shows `time`.
-    pub fn skip_to(time: TimeOfDay) -> Self {
-        Self::SkipTime { minutes: None, to: Some(time) }
-    }
-
-    /// Returns the command that makes a person perform an action that has no victim.
-    pub fn act(agent: impl Into<Subject>, action: &str) -> Self {
-        Self::Act { agent: agent.into(), action: action.into(), victim: None }
-    }
-
-    /// Returns the command that answers this revision of a request.
-    pub fn answer(request: &Request, answer: Answer) -> Self {
-        Self::Answer { request: request.id, revision: request.revision, answer }
-    }
-
-    /// Returns the command that sets a fact about the world.
-    pub fn set_fact(name: &str, value: impl Into<FactValue>) -> Self {
-        Self::SetFact { name: name.into(), value: value.into(), agent: None, faction: None }
     }
 }
 

@@ -43,8 +43,8 @@ impl Spawn {
     }
 
     /// Sets the task that the person runs when it has nothing else to do, and after a restart.
-    pub fn behaviour(self, task: TaskSpec) -> Self {
-        Self { behaviour: Some(task), ..self }
+    pub fn behaviour(self, task: impl Into<TaskSpec>) -> Self {
+        Self { behaviour: Some(task.into()), ..self }
     }
 
     /// Sets a name by which commands and frames can find the person. No place and no living person

@@ -118,11 +118,12 @@ fn feed_radius(frame: &Frame, view: &FeedView) -> f32 {
 fn vehicles_in_range(frame: &Frame, view: &FeedView) -> impl Iterator<Item = Vehicle> {
     let centre = frame.observer(view.observer);
     let radius = feed_radius(frame, view);
+    let is_dark = frame.is_dark();
     let around =
         centre.into_iter().flat_map(move |centre| frame.publication.fleet.around(centre, radius));
     around
         .filter(|car| car.tier != Tier::Unloaded)
-        .map(|car| Vehicle::new(car, frame.tick()))
+        .map(move |car| Vehicle::new(car, frame.tick(), is_dark))
         .map(|it| Vehicle { pose: view.space.pose(&it.pose), ..it })
 }
 

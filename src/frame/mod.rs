@@ -36,7 +36,7 @@ use townsfolk_messages::calendar::Date;
 use townsfolk_supervisors::publication::{PersonView, Publication};
 use townsfolk_world::nav::PathQuery;
 pub use troubles::{Trouble, TroubleGroup, Troubles};
-pub use vehicle::Vehicle;
+pub use vehicle::{StandIn, Vehicle};
 
 use crate::{
     AgentId, Coverage, Destination, Error, FactValue, GatheringState, ObserverId, Tick, TimeOfDay,

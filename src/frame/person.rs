@@ -1,12 +1,17 @@
 //! What a frame shows of one person.
 
+use glam::Vec3;
 use serde::Serialize;
 use townsfolk_actors::{
     npc::{NpcSnapshot, OpenRequest},
+    perception::EYE_HEIGHT,
     static_data::StaticData,
     task::Seat,
 };
-use townsfolk_messages::perception::Concealment;
+use townsfolk_messages::{
+    identity,
+    perception::{Alertness, Concealment},
+};
 use townsfolk_supervisors::publication::PersonEntry;
 
 use crate::{
@@ -31,6 +36,12 @@ pub struct Person {
     pub game_tag: u64,
     /// Which of the world's `model`s to draw, if the town has chosen one.
     pub model: Option<String>,
+    /// A number from which the game can choose the person's face and clothes. It never changes.
+    pub appearance: u32,
+    /// The point that the person's head should turn to: what a task looks at, or else the person's threat.
+    pub look_at: Option<Vec3>,
+    /// What the person holds: the weapon that it has drawn, or else the world's `prop` for its animation.
+    pub prop: Option<String>,
     /// Which of the world's `archetype`s the person has.
     pub archetype: Option<String>,
     /// The building that the person is in. The pose is then at the door, and the game should not
@@ -123,8 +134,23 @@ impl Person {
             .map(|task| TaskState::new(task, snapshot, static_data))
             .collect();
         let main = tasks.iter().rfind(|task| task.channel == Channel::Primary);
+        let awareness = Awareness::of(snapshot);
+        let played = bindings.requests.iter().filter_map(played_cue);
+        let cues: Vec<_> = seat_cue(snapshot, static_data).into_iter().chain(played).collect();
+        let possessions =
+            snapshot.routine.as_ref().and_then(|it| it.extras.as_ref()).map(|it| &it.possessions);
+        let drawn = awareness
+            .weapon
+            .as_ref()
+            .filter(|&weapon| possessions.is_some_and(|it| it.contains_key(&**weapon)));
+        let held =
+            || cues.iter().rev().find_map(|cue| static_data.world.settings.prop.get(&cue.name));
+        let threat = awareness.last_known.filter(|_| awareness.level != Alertness::Neutral);
         Self {
             id,
+            appearance: identity::appearance(id, Some(identity)),
+            look_at: bindings.gaze.map(|it| it.1).or(threat.map(|it| it + Vec3::Z * EYE_HEIGHT)),
+            prop: drawn.or_else(held).cloned(),
             pose,
             tier,
             name: identity.name.as_deref().map(Into::into),
@@ -152,16 +178,13 @@ impl Person {
             suspended: Suspended::of(snapshot, static_data),
             motion: snapshot.motion(),
             vitals: snapshot.vitals,
-            awareness: Awareness::of(snapshot),
+            awareness,
             concealment: snapshot.perception().map(|memory| memory.concealment).unwrap_or_default(),
             seat: snapshot
                 .commitments()
                 .occupied_point
                 .map(|(place, point, _)| Slot::new(static_data, place, point)),
-            cues: seat_cue(snapshot, static_data)
-                .into_iter()
-                .chain(bindings.requests.iter().filter_map(played_cue))
-                .collect(),
+            cues,
             mission: bindings.lease.as_ref().map(|lease| Mission {
                 name: lease.terms.mission.to_string(),
                 priority: lease.terms.priority,

@@ -61,7 +61,7 @@ impl Ledger {
             (true, GrantChange::Grant) => {
                 Some(EventData::ClaimGranted { place, slot, token: None })
             }
-            (true, GrantChange::GrantToken(token)) => {
+            (true, GrantChange::GrantToken(token) | GrantChange::GrantToCrew(token)) => {
                 Some(EventData::ClaimGranted { place, slot, token: Some(token) })
             }
             (true, GrantChange::End(reason)) => {

@@ -34,6 +34,8 @@ pub enum TrafficEvent {
     Remedied(Remedy),
     /// These vehicles all wait for each other.
     Gridlock(Vec<AgentId>),
+    /// The vehicle has entered or left the near tier.
+    CrossedNearTier,
     /// Nobody has a use for the vehicle, and nobody would see it go.
     Abandoned,
     /// The vehicle sounds its horn at this position.

@@ -50,8 +50,12 @@ pub struct CarView {
     pub stop_reason: Option<StopReason>,
     /// The agent that the vehicle was brought for.
     pub owner: Option<AgentId>,
-    /// Whether the vehicle is the host's, and nobody may take it unasked.
+    /// Whether nobody may take the vehicle unasked, because it is the host's or a parked car.
     pub is_locked: bool,
+    /// Whether the vehicle counts towards `traffic.vehicles`.
+    pub is_ambient: bool,
+    /// Whether the vehicle is one of the parked cars that line the streets.
+    pub is_parked_car: bool,
 }
 
 /// The vehicles of one sector. A page is shared between ticks for as long as none of them changes.
@@ -152,6 +156,12 @@ impl Fleet {
         })
     }
 
+    /// Returns the vehicle that an agent is, or sits in, if that is within `radius` metres of a position.
+    pub fn vehicle_of(&self, agent: AgentId, centre: Vec3, radius: f32) -> Option<&CarView> {
+        let mut near = self.within(geometry::bounds([centre.truncate()], radius));
+        near.find(|it| it.id == agent || it.drive_command.occupants().any(|it| it.1 == agent))
+    }
+
     /// Returns the vehicles within `radius` metres of a position, at any height, in the order of
     /// their ids.
     pub fn around(&self, centre: Vec3, radius: f32) -> impl Iterator<Item = &CarView> + use<'_> {
@@ -199,7 +209,10 @@ impl CarView {
             is_on_a_lane: body.is_on_a_lane(),
             stop_reason: record.stop_reason(body.due()),
             owner: record.owner.borrower(),
-            is_locked: record.owner == VehicleOwner::Host && !record.spec.is_unlocked,
+            is_locked: record.owner == VehicleOwner::Host && !record.spec.is_unlocked
+                || record.is_parked_car(),
+            is_ambient: record.owner == VehicleOwner::Ambient,
+            is_parked_car: record.is_parked_car(),
         }
     }
 

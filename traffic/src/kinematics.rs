@@ -52,6 +52,12 @@ impl KinematicState {
         }
     }
 
+    /// Returns how sharply the vehicle turned in its last step, in radians to the left for each metre forward.
+    pub fn curvature(&self) -> f32 {
+        let metres = (self.position - self.before.0).truncate().dot(self.facing);
+        if metres.abs() < 1e-3 { 0.0 } else { self.before.1.perp_dot(self.facing) / metres }
+    }
+
     /// Whether the vehicle has begun a step in this tick.
     pub fn has_woken(&self, now: Tick) -> bool {
         self.span.0 + 1 == now

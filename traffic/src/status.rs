@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId,
-    driving::{AvoidanceState, Controls, JunctionWait, Preview, RouteState},
+    driving::{AvoidanceState, Controls, Indicator, JunctionWait, Preview, RouteState},
 };
 
 /// The published state of a vehicle's driving layers.
@@ -17,6 +17,9 @@ pub struct DriveStatus {
     pub blocker: Option<AgentId>,
     pub controls: Controls,
     pub preview: Preview,
+    /// It is kept up to date only in the near and the mid tier.
+    #[serde(default)]
+    pub indicator: Indicator,
 }
 
 impl DriveStatus {

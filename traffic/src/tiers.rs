@@ -6,7 +6,7 @@ use townsfolk_world::lod::{
     tier::{self, Tier},
 };
 
-use crate::{shared::Surroundings, vehicle::VehicleBody};
+use crate::{events::TrafficEvent, outbox::Outbox, shared::Surroundings, vehicle::VehicleBody};
 
 /// One sector's use of `traffic.near_budget`, as of its last review.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -40,6 +40,7 @@ pub fn review(
     observers: &[Observer],
     demand: &mut NearDemand,
     around: &Surroundings,
+    outbox: &mut Outbox,
 ) {
     let old = body.record.tier;
     let new = match tier_by_distance(body, observers, around) {
@@ -58,6 +59,9 @@ pub fn review(
         tier => tier,
     };
     body.record.tier = new;
+    if (old == Tier::Near) != (new == Tier::Near) {
+        outbox.events.push((body.record.id, body.record.cause, TrafficEvent::CrossedNearTier));
+    }
     if new <= Tier::Mid {
         body.wake(around.now, around.step);
     }

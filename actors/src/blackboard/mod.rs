@@ -49,6 +49,9 @@ pub struct Blackboard {
     pub pardons: RedBlackTreeMapSync<AgentId, (Tick, u64)>,
     /// The host's override of `combat.difficulty`.
     pub difficulty: Option<f32>,
+    /// Whether the town runs buses on its lines.
+    #[serde(default)]
+    pub has_buses: bool,
     /// The facts that have been set. Any other has the default that the content declares.
     world_facts: Arc<FactValues>,
     faction_facts: BTreeMap<Name, Arc<FactValues>>,

@@ -97,6 +97,11 @@ const AT_THE_POST: f32 = 0.5;
 const FACING_THE_SAME_WAY: f32 = 0.2;
 
 impl InterruptState {
+    /// The leader of the group that the suspended task is part of.
+    pub(crate) fn group_leader(&self) -> Option<townsfolk_messages::AgentId> {
+        self.suspended.as_ref()?.task.task().group_leader()
+    }
+
     /// Returns the task that takes the NPC back to its post, now that its interruptions are over.
     /// Otherwise it forgets the departure.
     pub(super) fn way_back_to_post(&mut self, here: Vec3, facing: f32) -> Option<TaskSpec> {

@@ -31,15 +31,15 @@ use runner::TaskRunner;
 use serde::{Deserialize, Serialize};
 use systems::task_cleanup;
 use townsfolk_messages::{
-    Cause, Tag,
+    AgentId, Cause, Tag,
     channel::TaskKey,
     claim::ClaimEnd,
     identity::Identity,
-    order::{Exit, Outcome},
+    order::{Exit, Outcome, TaskSpec},
 };
 
 use crate::{
-    task::{LostTask, RECOVERING, TaskBox, TaskRegistry},
+    task::{CREW, LostTask, RECOVERING, TaskBox, TaskRegistry},
     turn::TurnContext,
 };
 
@@ -51,10 +51,21 @@ pub struct Npc {
     pub record: Box<NpcRecord>,
 }
 
+/// Returns the behaviour of a person who is in a vehicle's crew.
+pub(crate) fn crew_task(vehicle: AgentId) -> TaskSpec {
+    TaskSpec::named(CREW).with("vehicle", vehicle.to_string())
+}
+
 impl Npc {
     /// An NPC that has yet to be started.
     pub fn new(identity: Option<Arc<Identity>>) -> Self {
         Self { runner: TaskRunner::default(), record: Box::new(NpcRecord::new(identity)) }
+    }
+
+    /// Puts a new NPC in a vehicle's seat, as one of its crew. The vehicle must be told in the same tick.
+    pub fn seat_as_crew(&mut self, vehicle: AgentId, index: u16) {
+        self.record.behaviour = Some(Arc::new(crew_task(vehicle)));
+        self.record.claims = HeldClaims::of_crew(Seat { vehicle, index });
     }
 
     /// Makes the tasks of a deserialised NPC runnable, and returns those that no longer can run. If

@@ -60,6 +60,12 @@ impl Situation<'_> {
         zones.map(|zone| zone.visibility).fold(1.0, f32::min)
     }
 
+    /// Whether it is twilight or night.
+    pub fn is_dark(&self) -> bool {
+        let [dawn, dusk] = self.world.settings.senses.daylight;
+        dawn != dusk && !self.date().time_of_day.is_between(dawn, dusk)
+    }
+
     /// The factor on the range from which someone at `position` is seen, by the time of day and the
     /// lit zones.
     pub(crate) fn light_at(&self, position: Vec3) -> f32 {
@@ -69,10 +75,7 @@ impl Situation<'_> {
         let [dawn, dusk] = rules.daylight;
         let time = self.date().time_of_day;
         let is_lit = |zone: &Zone| zone.lit && self.meets(zone.when.as_ref());
-        if dawn == dusk
-            || time.is_between(dawn, dusk)
-            || self.world.enclosures.zones_along([position; 2]).any(is_lit)
-        {
+        if !self.is_dark() || self.world.enclosures.zones_along([position; 2]).any(is_lit) {
             return 1.0;
         }
         let after_dusk = (time.seconds() + DAY - dusk.seconds()) % DAY;

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use townsfolk_content::Archetype;
 use townsfolk_messages::{
     AgentId, Name, Random, Tick,
-    routine::{Appointment, RoutineOverride, Venue},
+    routine::{Appointment, RoutineOverride, TravelMode, Venue},
 };
 use townsfolk_world::{World, time::clock::GameClock};
 
@@ -47,6 +47,9 @@ pub struct RoutineState {
     /// The name of the building that the person is in.
     pub inside: Option<Name>,
     pub appointment: Option<Appointment>,
+    /// How the person has travelled since it last arrived at a venue.
+    #[serde(default)]
+    pub travel: Option<TravelMode>,
     /// The stamp of the block that applies now. Until `departure`, the appointment is still that of
     /// the previous block.
     pub(crate) block_stamp: u64,
@@ -81,6 +84,7 @@ impl RoutineState {
             follows_archetype: false,
             inside: None,
             appointment: None,
+            travel: None,
             block_stamp: 0,
             departure: NEVER,
             next_review: NEVER,

@@ -1,8 +1,6 @@
 //! The context that a task is given at each step. It hands out narrow views of the agent and the
 //! world.
 
-use std::any::TypeId;
-
 use glam::Vec3;
 use townsfolk_messages::{
     AgentId, Random, Tick, TimeOfDay,
@@ -14,8 +12,8 @@ use townsfolk_messages::{
 };
 
 use super::{
-    Body, Claims, Combat, Day, Facts, Health, Host, Others, Places, Senses, Step, TRAVERSE, Tuning,
-    Vehicles, Ways,
+    Body, Buses, Claims, Combat, Crew, Day, Facts, Health, Host, Others, Places, Senses, Step,
+    TRAVERSE, Tuning, Vehicles, Ways,
 };
 use crate::{
     npc::{InterruptState, NpcRecord},
@@ -74,8 +72,7 @@ impl TaskContext<'_> {
     /// # Panics
     /// If the town was built without that tuning.
     pub fn tuning<T: Tuning>(&self) -> T {
-        let tuning = self.turn.static_data.tasks.tuning(TypeId::of::<T>());
-        let tuning = tuning.and_then(|tuning| tuning.downcast_ref::<T>()).cloned();
+        let tuning = self.turn.static_data.tuning::<T>().cloned();
         tuning.unwrap_or_else(|| panic!("the tuning `{}` is not registered", T::NAME))
     }
 
@@ -168,6 +165,16 @@ impl TaskContext<'_> {
     /// The view of the vehicles, and of the agent's seat in one.
     pub fn vehicles(&mut self) -> Vehicles<'_> {
         Vehicles { turn: self.turn, record: self.record, key: self.key }
+    }
+
+    /// The view of the bus lines and their buses.
+    pub fn buses(&self) -> Buses<'_> {
+        Buses(self.turn)
+    }
+
+    /// The view of the agent's part in a vehicle's crew.
+    pub fn crew(&mut self) -> Crew<'_> {
+        Crew { turn: self.turn, record: self.record }
     }
 
     /// The view through which the task finds other people and sends them messages.

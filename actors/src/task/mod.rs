@@ -14,6 +14,7 @@ mod saved;
 mod signal;
 mod step;
 mod task_box;
+mod tunings;
 mod views;
 
 use std::sync::Arc;
@@ -32,11 +33,12 @@ pub use signal::{Signal, VehicleNews};
 pub use step::Step;
 pub(crate) use step::{NextTask, StepKind};
 pub use task_box::TaskBox;
-use townsfolk_messages::{channel::Channel, order::TaskSpec};
-pub use townsfolk_world::places::Place;
+use townsfolk_messages::{AgentId, channel::Channel, order::TaskSpec};
+pub use townsfolk_world::{lod::tier::Tier, places::Place};
+pub use tunings::{BoardingTuning, RoutineTuning, up_to};
 pub use views::{
-    Body, Claims, Combat, Cover, Day, Duty, Facts, Health, Host, MAX_SPREAD, Others, Senses, Site,
-    Tactic, Threat, Vehicles, Ways, Wielding,
+    Body, Buses, Claims, Combat, Cover, Crew, Day, Duty, Facts, Health, Host, MAX_SPREAD, Others,
+    RideState, Senses, Site, Tactic, Threat, Vehicles, Ways, Wielding,
 };
 
 pub use crate::npc::Seat;
@@ -49,6 +51,14 @@ pub const USE_SCENARIO: &str = "use_scenario";
 pub const ROUTINE: &str = "routine";
 /// The name of the task that drives a vehicle.
 pub const DRIVE: &str = "drive";
+/// The name of the task that gets into a vehicle.
+pub const ENTER_VEHICLE: &str = "enter_vehicle";
+/// The name of the task that gets out of a vehicle.
+pub const LEAVE_VEHICLE: &str = "leave_vehicle";
+/// The name of the task of a person who is in a vehicle's crew.
+pub const CREW: &str = "crew";
+/// The name of the task with which an officer arrests a culprit.
+pub const ARREST: &str = "arrest";
 
 /// The name of the task that takes a person back to its post.
 pub const RETURN_TO_POST: &str = "return_to_post";
@@ -136,6 +146,12 @@ pub trait Task: Serialize + DeserializeOwned + Send + 'static {
     fn awaited_place(&self) -> Option<&str> {
         None
     }
+
+    /// The leader of the group that the person is in while it runs this task. If a fright interrupts the
+    /// task, the person stays with that leader.
+    fn group_leader(&self) -> Option<AgentId> {
+        None
+    }
 }
 
 /// A task's settings, which designers set in the content's table `[task.NAME]`.
@@ -167,6 +183,7 @@ pub(crate) trait AnyTask: Send {
     fn is_at_leisure(&self) -> bool;
     fn holds_a_post(&self) -> bool;
     fn awaited_place(&self) -> Option<&str>;
+    fn group_leader(&self) -> Option<AgentId>;
     /// The task's fields, as MessagePack.
     fn save(&self) -> Result<Vec<u8>, rmp_serde::encode::Error>;
     /// The task's parameters as a JSON object, if it has any.
@@ -208,6 +225,10 @@ impl<T: Task> AnyTask for T {
 
     fn awaited_place(&self) -> Option<&str> {
         Task::awaited_place(self)
+    }
+
+    fn group_leader(&self) -> Option<AgentId> {
+        Task::group_leader(self)
     }
 
     fn phase(&self) -> &'static str {

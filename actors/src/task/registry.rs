@@ -206,7 +206,7 @@ impl TaskRegistry {
 
     /// Replaces the name of a content behaviour with the task that it stands for. The parameters in
     /// `spec` override the behaviour's own.
-    fn expand_behaviour<'a>(&'a self, spec: &'a TaskSpec) -> Cow<'a, TaskSpec> {
+    pub(crate) fn expand_behaviour<'a>(&'a self, spec: &'a TaskSpec) -> Cow<'a, TaskSpec> {
         let mut spec = Cow::Borrowed(spec);
         for _ in 0..MAX_ALIASES {
             let Some(behaviour) = self.behaviours.get(spec.name()) else { break };

@@ -3,7 +3,7 @@
 use townsfolk_messages::{
     AgentId,
     claim::{ClaimId, Refused},
-    contact::Sighting,
+    contact::{Observation, Sighting},
     driving::DriveEnd,
     intent::MoveEnd,
     note::Note,
@@ -48,6 +48,9 @@ pub enum Signal {
     /// The answer to [`Others::locate`](super::Others::locate): where that person is, or `None` if
     /// there is no such person. This signal is offered to each channel.
     Located(AgentId, Option<Sighting>),
+    /// The answer to [`Others::observe`](super::Others::observe): what that person is doing, or `None`
+    /// if there is no such person. This signal is offered to each channel.
+    Observed(AgentId, Option<std::sync::Arc<Observation>>),
     /// The person's routine has a new [duty](super::Day::duty). This signal is offered to the
     /// primary channel.
     Rescheduled,

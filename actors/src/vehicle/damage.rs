@@ -12,7 +12,7 @@ use townsfolk_messages::{
     impact::Blow,
     interrupt::Interrupt,
     perception::{ActionStimulus, Concealment, DEALT_DAMAGE, FactionMember, KILLED},
-    vehicle::{Crash, Jolt},
+    vehicle::{Crash, DRIVER_SEAT, Jolt},
 };
 
 use super::VehicleActor;
@@ -36,29 +36,27 @@ impl VehicleActor {
         }
     }
 
-    /// Takes a blow's damage. The stand-in driver of a vehicle that the blow wrecks takes the blow too, once
-    /// it has become a person.
+    /// Takes a blow's damage. The stand-ins of a vehicle that the blow wrecks take the blow too, once
+    /// they have become people.
     pub(super) fn take_blow(&mut self, blow: &Blow, turn: &mut TurnContext) {
         let weapon = &turn.static_data.world.settings.weapon[&blow.weapon];
         let usual = blow.damage.unwrap_or(weapon.vehicle_damage * blow.force[1]);
-        let for_the_driver = Blow { damage: None, is_fatal: false, ..blow.clone() };
-        self.add_damage(if blow.is_fatal { 1.0 } else { usual }, for_the_driver, turn);
+        let for_stand_ins = Blow { damage: None, is_fatal: false, ..blow.clone() };
+        self.add_damage(if blow.is_fatal { 1.0 } else { usual }, for_stand_ins, turn);
     }
 
     /// Repairs or damages the vehicle, without harm to anyone in it.
     pub(super) fn set_health(&mut self, health: f32, turn: &mut TurnContext) {
         self.set_damage(1.0 - health, None, turn);
-        if self.is_wrecked() && self.record.has_stand_in {
-            self.edit_record(turn).has_stand_in = false;
-            turn.send_to_city(CityRequest::EjectStandInDriver);
+        if self.is_wrecked() {
+            self.eject_crew(DRIVER_SEAT, None, turn);
         }
     }
 
-    fn add_damage(&mut self, damage: f32, for_the_driver: Blow, turn: &mut TurnContext) {
-        self.set_damage(self.record.damage + damage, for_the_driver.attacker, turn);
-        if self.is_wrecked() && self.record.has_stand_in {
-            self.edit_record(turn).has_stand_in = false;
-            turn.send_to_city(CityRequest::EvacuateStandInDriver(Arc::new(for_the_driver)));
+    fn add_damage(&mut self, damage: f32, for_stand_ins: Blow, turn: &mut TurnContext) {
+        self.set_damage(self.record.damage + damage, for_stand_ins.attacker, turn);
+        if self.is_wrecked() {
+            self.eject_crew(DRIVER_SEAT, Some(Arc::new(for_stand_ins)), turn);
         }
     }
 

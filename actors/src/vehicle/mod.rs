@@ -1,9 +1,12 @@
 //! The vehicle actor. It owns the vehicle's seats, decides who controls the vehicle, and turns that
 //! controller's order into a drive command for the traffic simulation.
 
+mod bus;
+mod crew;
 mod damage;
 mod orders;
 mod police;
+mod script;
 mod search;
 mod seats;
 mod tactics;
@@ -17,6 +20,7 @@ use townsfolk_messages::{
     city_request::CityRequest,
     claim::GrantId,
     contact::Located,
+    crew::{BusTrip, Crew},
     driving::{Authority, DriveEnd, Ending, Pursuit, StopReason},
     event::EventData,
     fault::{self, Fault},
@@ -28,7 +32,7 @@ use townsfolk_messages::{
     },
 };
 
-use self::{search::Search, tactics::ChaseState};
+use self::{script::Script, search::Search, tactics::ChaseState};
 use crate::turn::TurnContext;
 
 /// The seconds between the actor's turns while it follows a target or lets someone out.
@@ -49,14 +53,24 @@ pub struct VehicleActor {
 /// The part of a vehicle's actor that survives a failure.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct VehicleRecord {
-    /// Whether the vehicle has a stand-in driver, who is not an agent.
-    has_stand_in: bool,
+    crew: Crew,
+    /// While someone of the crew is out of the vehicle: its seat, and until when the vehicle waits for it.
+    #[serde(default)]
+    absence: Option<(u16, Tick)>,
+    #[serde(default)]
+    bus_trip: Option<BusTrip>,
+    /// While a bus waits for someone to get in, the tick at which it stops waiting.
+    #[serde(default)]
+    boarding_until: Option<Tick>,
     /// Whether the game has taken over the driving.
     host_has_wheel: bool,
-    /// The order from the driver, who may be the stand-in.
+    /// The order from the driver, or from the crew.
     driver_order: Option<ActiveOrder>,
     /// The order that the host gave to the vehicle itself.
     script_order: Option<ActiveOrder>,
+    /// The composed task that that order is a step of, if it is one.
+    #[serde(default)]
+    script: Option<Box<Script>>,
     /// How many orders the vehicle has accepted, which numbers them.
     order_count: u32,
     /// The revision of the drive command, with the authority and the number of the order that it
@@ -88,16 +102,16 @@ struct ActiveOrder {
     number: u32,
     /// The tick at which the order's time runs out.
     until: Tick,
-    /// Whether a drop-off has reached its destination, and is only waiting for the passengers to
-    /// get out.
+    /// Whether a drop-off or a pick-up has reached its destination, and is only waiting for the
+    /// passengers.
     has_arrived: bool,
 }
 
 /// Who gave an order, and so must be told how it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum OrderIssuer {
-    /// The stand-in driver.
-    StandIn,
+    /// The vehicle itself, for its crew.
+    Crew,
     /// This driver, with its own number for the order.
     Driver(AgentId, u32),
     /// The host, with its command's ticket and the tick at which the command was applied.
@@ -115,7 +129,7 @@ struct VehicleWorkingState {
     search: Option<Search>,
 }
 
-/// The order of a stand-in driver that has nothing else to do.
+/// The order of a crew that has nothing else to do.
 const CRUISING: DriveOrder = DriveOrder {
     plan: DrivePlan::Go(DriveGoal::Cruise),
     speed_factor: 1.0,
@@ -124,10 +138,10 @@ const CRUISING: DriveOrder = DriveOrder {
 };
 
 impl VehicleActor {
-    pub fn new(has_stand_in: bool) -> Self {
+    pub fn new(crew: Crew, bus_trip: Option<BusTrip>) -> Self {
         Self {
             grant_table: GrantTable::default(),
-            record: VehicleRecord { has_stand_in, ..VehicleRecord::default() },
+            record: VehicleRecord { crew, bus_trip, ..VehicleRecord::default() },
             working_state: VehicleWorkingState::default(),
         }
     }
@@ -149,6 +163,8 @@ impl VehicleActor {
     fn finish_turn(&mut self, turn: &mut TurnContext) {
         self.update_alighting(turn);
         self.empty_a_wreck(turn);
+        self.review_crew(turn);
+        self.limit_boarding(turn);
         self.end_stale_orders_or_cruise(turn);
         let (authority, active) = self.arbitrate(turn);
         self.update_revision(authority, active, turn);
@@ -177,7 +193,8 @@ impl VehicleActor {
                 pursuit,
                 seats: self.grant_table.holders_by_slot(),
                 open_doors: self.open_doors(),
-                has_stand_in: self.record.has_stand_in,
+                crew: self.record.crew.clone(),
+                bus_trip: self.record.bus_trip.clone(),
                 damage: self.record.damage,
             },
             turn,
@@ -192,19 +209,11 @@ impl VehicleActor {
         active: ActiveOrder,
         turn: &mut TurnContext,
     ) -> Result<(DriveGoal, Option<Pursuit>), DriveEnd> {
-        let VehicleWorkingState { chase, search, .. } = &mut self.working_state;
         match (active.issuer, active.order.plan) {
-            (OrderIssuer::StandIn, plan @ DrivePlan::Pursue { target, .. }) => {
-                // After a restart there is no search, but the next call is less than a second away.
-                let Some(search) = search else {
-                    return Ok((DriveGoal::Cruise, Some(Pursuit::Search)));
-                };
-                match search.has_in_sight(target, turn) {
-                    true => chase.goal_for(plan, turn),
-                    false => Ok((search.goal(turn), Some(Pursuit::Search))),
-                }
+            (OrderIssuer::Crew, plan @ DrivePlan::Pursue { target, wanted_level: 1.. }) => {
+                self.patrol_goal(plan, target, turn)
             }
-            (_, plan) => chase.goal_for(plan, turn),
+            (_, plan) => self.working_state.chase.goal_for(plan, turn),
         }
     }
 
@@ -237,6 +246,8 @@ impl VehicleActor {
         let carjack_ends = self.record.carjacker.map(|it| it.1).filter(|&it| it > turn.now);
         let next = orders
             .map(|it| it.until)
+            .chain(self.record.absence.map(|it| it.1))
+            .chain(self.record.boarding_until)
             .chain(revocations)
             .chain(carjack_ends)
             .fold(next_poll, Tick::min);
@@ -305,11 +316,18 @@ impl Handler<Driven> for VehicleActor {
     fn handle(&mut self, Driven(revision, end): Driven, turn: &mut TurnContext) {
         match self.arbitrate(turn).1.filter(|_| revision == self.record.revision.0) {
             Some(ActiveOrder {
-                order: DriveOrder { plan: DrivePlan::Go(DriveGoal::To(_, Ending::DropOff)), .. },
+                order:
+                    DriveOrder {
+                        plan:
+                            DrivePlan::Go(DriveGoal::To(_, ending @ (Ending::DropOff | Ending::PickUp))),
+                        ..
+                    },
                 number,
                 ..
             }) if end == DriveEnd::Arrived => {
-                self.drop_off(turn);
+                if ending == Ending::DropOff {
+                    self.drop_off(turn);
+                }
                 let record = self.edit_record(turn);
                 record
                     .script_order
@@ -318,18 +336,25 @@ impl Handler<Driven> for VehicleActor {
                     .filter(|it| it.number == number)
                     .for_each(|it| it.has_arrived = true);
             }
-            // A patrol that finds no way to a spot searches another.
+            // A patrol that cannot get to a spot searches another.
             Some(ActiveOrder {
-                issuer: OrderIssuer::StandIn,
+                issuer: OrderIssuer::Crew,
                 order: DriveOrder { plan: DrivePlan::Pursue { .. }, .. },
                 ..
-            }) if end == DriveEnd::NoRoute => {
+            }) if matches!(end, DriveEnd::NoRoute | DriveEnd::Stuck) => {
                 self.working_state.search.iter_mut().for_each(Search::give_up_spot);
+                self.working_state.chase.begin_detour(turn);
+                self.edit_record(turn).revision.0 += 1;
+            }
+            // A pursuer that has missed a turn drives on, and looks for a route from there.
+            Some(ActiveOrder {
+                order: DriveOrder { plan: DrivePlan::Pursue { .. }, .. }, ..
+            }) if end == DriveEnd::NoRoute && self.working_state.chase.begin_detour(turn) => {
                 self.edit_record(turn).revision.0 += 1;
             }
             // A cruising vehicle with nowhere to go stays where it is, until the roads change or it
             // is removed.
-            Some(ActiveOrder { issuer: OrderIssuer::StandIn, order: CRUISING, .. }) | None => {}
+            Some(ActiveOrder { issuer: OrderIssuer::Crew, order: CRUISING, .. }) | None => {}
             Some(active) => self.end_order(active.issuer, end, turn),
         }
         self.finish_turn(turn);
@@ -362,10 +387,10 @@ impl Handler<Interrupt> for VehicleActor {
             siren: false,
             seconds: Some(rules.fright),
         };
-        if self.record.has_stand_in
+        if self.record.crew.has_stand_in(DRIVER_SEAT)
             && self.record.driver_order.is_none_or(|it| it.order == CRUISING)
         {
-            self.accept_order(flight, OrderIssuer::StandIn, turn);
+            self.accept_order(flight, OrderIssuer::Crew, turn);
         }
         self.finish_turn(turn);
     }

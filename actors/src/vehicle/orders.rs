@@ -1,20 +1,20 @@
 //! A vehicle's orders: accepting and ending them, and deciding whose order is in control.
 
-use serde::Deserialize;
 use townsfolk_content::HandlingState;
 use townsfolk_messages::{
     AgentId, Tick, Ticket,
     agent_command::AgentCommand,
-    driving::{Authority, DriveEnd},
+    city_request::CityRequest,
+    driving::{Authority, DriveEnd, Ending},
     event::EventData,
     order::{DONE, Exit, Outcome},
-    vehicle::{DRIVER_SEAT, DriveOrder, Driven},
+    vehicle::{DRIVER_SEAT, DriveGoal, DriveOrder, DrivePlan, Driven},
 };
 
-use super::{ActiveOrder, CRUISING, OrderIssuer, VehicleActor, VehicleRecord};
+use super::{ActiveOrder, CRUISING, OrderIssuer, Script, VehicleActor, VehicleRecord};
 use crate::{
     reasons::{CommandError, EndReason},
-    task::{DRIVE, DriveSpec},
+    task::TaskRegistry,
     turn::TurnContext,
 };
 
@@ -46,8 +46,9 @@ impl VehicleActor {
     /// Ends the script's order, and gives the host `exit` as its result. This runs no code that can
     /// fail.
     pub fn end_script_order(&mut self, exit: Exit, turn: &mut TurnContext) {
+        self.edit_record(turn).script = None;
         if let Some(ActiveOrder { issuer: OrderIssuer::Script(ticket, applied), .. }) =
-            self.edit_record(turn).script_order.take()
+            self.record.script_order.take()
         {
             turn.emit_event(EventData::Finished { ticket, applied, exit });
         }
@@ -77,21 +78,39 @@ impl VehicleActor {
     /// Ends an order, and tells its issuer how it ended.
     pub(super) fn end_order(&mut self, issuer: OrderIssuer, end: DriveEnd, turn: &mut TurnContext) {
         match issuer {
-            OrderIssuer::Script(..) => {
-                return self.end_script_order(
-                    Exit::new(
-                        if end.is_success() { Outcome::Succeeded } else { Outcome::Failed },
-                        end.name(),
-                    ),
-                    turn,
-                );
-            }
+            OrderIssuer::Script(..) => return self.advance_script(issuer, end, turn),
             OrderIssuer::Driver(driver, number) => turn.send(driver, Driven(number, end)),
-            OrderIssuer::StandIn => {}
+            OrderIssuer::Crew => {}
         }
         if let Some(active) = self.edit_record(turn).driver_order.take() {
-            self.end_pursuit(active, end, turn);
+            match active.order.plan {
+                _ if issuer != OrderIssuer::Crew => {}
+                DrivePlan::Pursue { target, .. } => {
+                    self.end_pursuit(active.order, target, end, turn)
+                }
+                _ => self.follow_bus_order(end, turn),
+            }
         }
+    }
+
+    /// Goes on to the next drive of a composed task, or else ends the script's order.
+    fn advance_script(&mut self, issuer: OrderIssuer, mut end: DriveEnd, turn: &mut TurnContext) {
+        if let Some(mut script) = self.edit_record(turn).script.take() {
+            // Only what has failed on the road is tried again, so that a turn cannot loop.
+            let may_go_on = end.is_success()
+                || matches!(end, DriveEnd::NoRoute | DriveEnd::NoParking | DriveEnd::Stuck);
+            if may_go_on && script.advance(end.is_success()) {
+                if let Some(order) = script.drive().to_drive_order(turn) {
+                    self.record.script = Some(script);
+                    return self.accept_order(order, issuer, turn);
+                }
+                end = DriveEnd::TargetLost;
+            } else if end.is_success() {
+                end = DriveEnd::Done;
+            }
+        }
+        let outcome = if end.is_success() { Outcome::Succeeded } else { Outcome::Failed };
+        self.end_script_order(Exit::new(outcome, end.name()), turn);
     }
 
     /// Decides who controls the vehicle, and which order applies. The host outranks a script, which
@@ -121,17 +140,21 @@ impl VehicleActor {
     ) -> Option<Exit> {
         let exit = match command {
             AgentCommand::Order(task, _) => {
-                let spec =
-                    DriveSpec::deserialize(task.parameters()).ok().filter(|_| task.name() == DRIVE);
-                let Some(spec) = spec else {
+                let Some(script) = Script::of(task, TaskRegistry::of(&turn.static_data)) else {
                     return Some(CommandError::NotAPerson.into());
                 };
-                let Some(order) = spec.to_drive_order(turn) else {
+                let Some(order) = script.drive().to_drive_order(turn) else {
                     return Some(Exit::new(Outcome::Failed, DriveEnd::TargetLost.name()));
                 };
                 self.end_script_order(EndReason::Ordered.cancelled(), turn);
                 self.accept_order(order, OrderIssuer::Script(ticket, turn.now), turn);
+                self.record.script = (!matches!(script, Script::Drive(_))).then(|| script.into());
                 None
+            }
+            &AgentCommand::SetWanted(level) => {
+                let position = turn.fleet().get(turn.agent).map(|it| it.kinematics.position);
+                turn.send_to_city(CityRequest::SetWanted(level, position.unwrap_or_default()));
+                Some(DONE)
             }
             AgentCommand::Strike(blow) => {
                 self.take_blow(blow, turn);
@@ -150,14 +173,14 @@ impl VehicleActor {
         exit
     }
 
-    /// Ends the orders that are finished or can no longer be carried out, and has an idle stand-in
-    /// driver cruise.
+    /// Ends the orders that are finished or can no longer be carried out, and gives an idle crew its
+    /// next.
     pub(super) fn end_stale_orders_or_cruise(&mut self, turn: &mut TurnContext) {
         let is_drivable = turn
             .fleet()
             .get(turn.agent)
             .is_some_and(|it| it.spec.handling.state() == HandlingState::Valid);
-        for ActiveOrder { issuer, until, has_arrived, .. } in
+        for ActiveOrder { order, issuer, until, has_arrived, .. } in
             [self.record.script_order, self.record.driver_order].into_iter().flatten()
         {
             match issuer {
@@ -165,19 +188,32 @@ impl VehicleActor {
                 OrderIssuer::Driver(driver, _) if self.occupant(DRIVER_SEAT) != Some(driver) => {
                     self.end_order(issuer, DriveEnd::NotDriver, turn)
                 }
-                OrderIssuer::StandIn if !self.record.has_stand_in => {
+                OrderIssuer::Crew if !self.is_crew_driving() => {
                     self.end_order(issuer, DriveEnd::NotDriver, turn)
                 }
                 _ if !is_drivable => self.end_order(issuer, DriveEnd::IncompleteHandling, turn),
-                _ if has_arrived && self.record.alighting.is_empty() => {
+                _ if has_arrived && self.has_served_passengers(order) => {
                     self.end_order(issuer, DriveEnd::Arrived, turn)
                 }
                 _ if until <= turn.now => self.end_order(issuer, DriveEnd::Done, turn),
                 _ => {}
             }
         }
-        if self.record.has_stand_in && self.record.driver_order.is_none() && is_drivable {
-            self.accept_order(CRUISING, OrderIssuer::StandIn, turn);
+        if self.is_crew_driving() && self.record.driver_order.is_none() && is_drivable {
+            let order = self.next_bus_order(turn).unwrap_or(CRUISING);
+            self.accept_order(order, OrderIssuer::Crew, turn);
+        }
+    }
+
+    /// Whether a passenger has got in at a pick-up and nobody else is coming, or all have got out at a
+    /// drop-off.
+    fn has_served_passengers(&self, order: DriveOrder) -> bool {
+        match order.plan {
+            DrivePlan::Go(DriveGoal::To(_, Ending::PickUp)) => {
+                !self.passengers().is_empty()
+                    && self.grant_table.grants().all(|it| it.1.is_occupied)
+            }
+            _ => self.record.alighting.is_empty(),
         }
     }
 }

@@ -9,6 +9,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::{AgentId, Tick, city_request::CityRequest, vehicle::DriveGoal};
 
+use super::tactics::STANDING_SPEED;
 use crate::{
     perception::{CHEST_HEIGHT, CROUCHED_HEIGHT, EYE_HEIGHT},
     turn::TurnContext,
@@ -20,6 +21,8 @@ const AT_THE_SPOT: f32 = 15.0;
 const SECONDS_FOR_A_SPOT: f32 = 30.0;
 /// The seconds for which a patrol keeps track of a culprit who has passed out of sight.
 const GLIMPSE: f32 = 1.5;
+/// The factor on `police.get_out_within` for a patrol that is at a standstill.
+const HELD_UP_REACH: f32 = 3.0;
 
 /// One patrol's search for one culprit.
 #[derive(Serialize, Deserialize)]
@@ -31,27 +34,60 @@ pub(super) struct Search {
     seen_at: Option<Tick>,
     /// The spot on a lane that the patrol is heading for, and when it gives that up.
     spot: Option<(Vec3, Tick)>,
+    /// Whether the patrol is part of a roadblock, and so only watches.
+    pub is_roadblock: bool,
+    /// The ticks since which the patrol has stood still, and since which the culprit has been on foot or in a
+    /// vehicle that stands.
+    standing_since: [Option<Tick>; 2],
 }
 
 impl Search {
     /// Takes the news of a call, in a search that is under way or else in a new one.
-    pub fn updated(search: Option<Self>, culprit: AgentId, last_seen: (Vec3, Tick)) -> Self {
+    pub fn updated(
+        search: Option<Self>,
+        culprit: AgentId,
+        last_seen: (Vec3, Tick),
+        is_roadblock: bool,
+    ) -> Self {
         match search.filter(|it| it.culprit == culprit) {
-            Some(search) if search.last_seen.1 >= last_seen.1 => search,
-            Some(search) => Self { last_seen, spot: None, ..search },
-            None => Self { culprit, last_seen, seen_at: None, spot: None },
+            Some(search) if search.last_seen.1 >= last_seen.1 => Self { is_roadblock, ..search },
+            Some(search) => Self { last_seen, spot: None, is_roadblock, ..search },
+            None => Self {
+                culprit,
+                last_seen,
+                seen_at: None,
+                spot: None,
+                is_roadblock,
+                standing_since: [None; 2],
+            },
         }
+    }
+
+    /// Whether the culprit, who is in sight, is better reached on foot. It must be on foot itself or have
+    /// stopped, and must be near unless the patrol gets no nearer.
+    pub fn is_within_a_run(&mut self, turn: &TurnContext) -> bool {
+        let world = &turn.static_data.world;
+        let police = &world.settings.police;
+        let Some(own) = turn.fleet().get(turn.agent) else { return false };
+        let (position, _) = self.last_seen;
+        let vehicle = turn.fleet().vehicle_of(self.culprit, position, AT_THE_SPOT);
+        let stands = [Some(own), vehicle]
+            .map(|it| it.is_none_or(|it| it.kinematics.speed.abs() < STANDING_SPEED));
+        let [is_held_up, has_stopped] = [0, 1].map(|index| {
+            let since = &mut self.standing_since[index];
+            *since = stands[index].then(|| since.unwrap_or(turn.now));
+            since.is_some_and(|it| turn.now.since(it) >= world.clock.ticks(police.hold))
+        });
+        let reach = police.get_out_within * if is_held_up { HELD_UP_REACH } else { 1.0 };
+        (vehicle.is_none() || has_stopped) && own.kinematics.position.distance(position) <= reach
     }
 
     /// Looks for the culprit, and tells the police if it is in sight.
     pub fn has_in_sight(&mut self, culprit: AgentId, turn: &mut TurnContext) -> bool {
         if let Some(position) = sighting_of(culprit, turn) {
-            *self = Self {
-                culprit,
-                last_seen: (position, turn.now),
-                seen_at: Some(turn.now),
-                spot: None,
-            };
+            self.last_seen = (position, turn.now);
+            self.seen_at = Some(turn.now);
+            self.spot = None;
             turn.send_to_city(CityRequest::Sighted(culprit, position));
         }
         let glimpse = turn.static_data.world.clock.ticks(GLIMPSE);
@@ -97,9 +133,7 @@ fn sighting_of(culprit: AgentId, turn: &TurnContext) -> Option<Vec3> {
     let world = &turn.static_data.world;
     let here = fleet.get(turn.agent)?.kinematics.position;
     let sight = world.settings.police.sight;
-    let mut near = fleet.around(here, sight);
-    let vehicle =
-        near.find(|it| it.id == culprit || it.drive_command.occupants().any(|it| it.1 == culprit));
+    let vehicle = fleet.vehicle_of(culprit, here, sight);
     let (position, height, range) = match vehicle {
         Some(vehicle) => (vehicle.kinematics.position, CHEST_HEIGHT, sight),
         None => {

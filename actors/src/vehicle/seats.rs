@@ -4,19 +4,20 @@
 use actix::Handler;
 use townsfolk_messages::{
     AgentId, Tick,
-    city_request::CityRequest,
     claim::{ClaimEnd, Grant, GrantId, Occupy, Refusal, Refused, Release, Revoke},
     driving::StopReason,
     grant_table::{GrantChange, LedgerWrite},
     token::{Token, TokenClaim},
-    vehicle::{DRIVER_SEAT, Halted, LetMeOut, OpenDoor, Oust},
+    vehicle::{DRIVER_SEAT, DoorOpened, Halted, HoldUp, LetMeOut, OpenDoor, Oust},
 };
 
-use super::{ALIGHTING_SECONDS, VehicleActor};
-use crate::turn::TurnContext;
+use super::{ALIGHTING_SECONDS, POLL_INTERVAL, VehicleActor};
+use crate::{task::BoardingTuning, turn::TurnContext};
 
 /// How long a vehicle waits for someone who has pulled its occupant out, in seconds.
 const CARJACK_SECONDS: f32 = 5.0;
+/// How long a vehicle stands for someone who is coming to do so, in seconds.
+const HOLD_UP_SECONDS: f32 = 12.0;
 
 impl VehicleActor {
     /// The person who is sitting in a seat. One who has only reserved it does not count.
@@ -36,7 +37,7 @@ impl VehicleActor {
         turn.fleet().get(turn.agent).is_some_and(|it| it.is_at_rest)
     }
 
-    /// The person who has just pulled someone out, and has yet to claim a seat.
+    /// The person who is pulling someone out, and has yet to claim a seat.
     fn carjacker(&self, now: Tick) -> Option<AgentId> {
         self.record.carjacker.filter(|it| it.1 > now).map(|it| it.0)
     }
@@ -58,21 +59,38 @@ impl VehicleActor {
     pub(super) fn empty_a_wreck(&mut self, turn: &mut TurnContext) {
         if self.is_wrecked() && Self::is_at_rest(turn) {
             let seats: Vec<_> = self.seats_to_evacuate(turn).collect();
-            seats.into_iter().for_each(|(grant, holder)| self.turn_out(grant, holder, turn));
+            seats
+                .into_iter()
+                .for_each(|(grant, holder)| self.revoke(grant, holder, Refused::Ousted, turn));
         }
     }
 
-    /// Revokes a seat, so that whoever is in it gets out in fright.
-    fn turn_out(&mut self, grant: GrantId, holder: AgentId, turn: &mut TurnContext) {
+    /// Has whoever holds a seat get out in fright.
+    pub(super) fn turn_out_of(&mut self, seat: u16, turn: &mut TurnContext) {
+        let held =
+            self.grant_table.grants().find(|it| it.0.slot == seat && it.1.revoke_by.is_none());
+        if let Some((grant, entry)) = held {
+            self.revoke(grant, entry.holder, Refused::Ousted, turn);
+        }
+    }
+
+    pub(super) fn revoke(
+        &mut self,
+        grant: GrantId,
+        holder: AgentId,
+        reason: Refused,
+        turn: &mut TurnContext,
+    ) {
         let by = turn.tick_after(turn.static_data.world.settings.claims.revoke_grace);
         self.write_grant(grant, holder, GrantChange::Revoke { by }, turn);
-        turn.send(holder, Revoke { grant, has_ended: false, reason: Refused::Ousted });
+        turn.send(holder, Revoke { grant, has_ended: false, reason });
     }
 
     /// The reason to halt while someone gets in or out, if there is one.
     pub(super) fn temporary_stop(&self, now: Tick) -> Option<StopReason> {
         let is_awaited = self.carjacker(now).is_some()
-            || self.grant_table.grants().any(|(_, entry)| !entry.is_occupied);
+            || self.grant_table.grants().any(|(_, entry)| !entry.is_occupied)
+            || self.is_crew_driving() && self.seat_of_absent_crew().is_some();
         is_awaited
             .then_some(StopReason::Boarding)
             .or((!self.record.alighting.is_empty()).then_some(StopReason::Alighting))
@@ -109,7 +127,7 @@ impl VehicleActor {
         let seats = self.grant_table.entries.len() as u16;
         let is_free = |&seat: &u16| {
             self.grant_table.entries[usize::from(seat)].is_none()
-                && !(seat == DRIVER_SEAT && self.record.has_stand_in)
+                && !self.record.crew.has_stand_in(seat)
         };
         match wanted {
             _ if turn.directory().holding_region(turn.sender).is_none()
@@ -127,13 +145,18 @@ impl VehicleActor {
         }
     }
 
+    /// The people in the seats other than the driver's, who are not of the crew.
+    pub(super) fn passengers(&self) -> Vec<AgentId> {
+        let seats = DRIVER_SEAT + 1..self.grant_table.entries.len() as u16;
+        let occupants = seats.filter_map(|seat| self.occupant(seat));
+        occupants.filter(|&it| self.record.crew.seat_of(it).is_none()).collect()
+    }
+
     /// Tells the passengers that they have arrived, and waits for them to get out.
     pub(super) fn drop_off(&mut self, turn: &mut TurnContext) {
-        for passenger in (DRIVER_SEAT + 1..self.grant_table.entries.len() as u16)
-            .filter_map(|seat| self.occupant(seat))
-            .collect::<Vec<_>>()
-        {
+        for passenger in self.passengers() {
             turn.send(passenger, Halted { is_drop_off: true });
+            self.edit_record(turn).alighting.retain(|it| it.0 != passenger);
             let until = turn.tick_after(ALIGHTING_SECONDS);
             self.edit_record(turn).alighting.push((passenger, Some(until)));
         }
@@ -158,10 +181,18 @@ impl VehicleActor {
         alighting.retain(|&(person, until)| {
             self.is_aboard(person) && until.is_none_or(|until| until > turn.now)
         });
-        for (person, until) in &mut alighting {
-            if until.is_none() && Self::is_at_rest(turn) {
-                *until = Some(turn.tick_after(ALIGHTING_SECONDS));
-                turn.send(*person, Halted { is_drop_off: false });
+        let is_at_rest = Self::is_at_rest(turn);
+        let door = turn.static_data.tuning::<BoardingTuning>().map_or(0.0, |it| it.door);
+        // The door has been open for long enough once no more than this is left of the wait.
+        let opened_by = turn.tick_after((ALIGHTING_SECONDS - door).max(2.0 * POLL_INTERVAL));
+        for (person, until) in alighting.iter_mut().filter(|_| is_at_rest) {
+            match *until {
+                None => {
+                    *until = Some(turn.tick_after(ALIGHTING_SECONDS));
+                    turn.send(*person, Halted { is_drop_off: false });
+                }
+                Some(until) if until <= opened_by => turn.send(*person, DoorOpened),
+                Some(_) => {}
             }
         }
         self.record.alighting = alighting;
@@ -215,9 +246,14 @@ impl Handler<LetMeOut> for VehicleActor {
 
     fn handle(&mut self, _: LetMeOut, turn: &mut TurnContext) {
         let person = turn.sender;
-        let record = self.edit_record(turn);
-        record.alighting.retain(|it| it.0 != person);
-        record.alighting.push((person, None));
+        let is_open = self.record.alighting.iter().any(|it| it.0 == person && it.1.is_some());
+        if is_open && Self::is_at_rest(turn) {
+            turn.send(person, Halted { is_drop_off: false });
+        } else {
+            let record = self.edit_record(turn);
+            record.alighting.retain(|it| it.0 != person);
+            record.alighting.push((person, None));
+        }
         self.finish_turn(turn);
     }
 }
@@ -239,23 +275,21 @@ impl Handler<Oust> for VehicleActor {
     type Result = ();
 
     fn handle(&mut self, Oust(seat): Oust, turn: &mut TurnContext) {
-        let held = self
-            .grant_table
-            .grants()
-            .find(|(grant, entry)| grant.slot == seat && entry.revoke_by.is_none());
         if Self::is_at_rest(turn) {
             self.edit_record(turn).carjacker =
                 Some((turn.sender, turn.tick_after(CARJACK_SECONDS)));
+            self.turn_out_of(seat, turn);
+            self.eject_crew(seat, None, turn);
         }
-        match held {
-            _ if !Self::is_at_rest(turn) => {}
-            Some((grant, entry)) => self.turn_out(grant, entry.holder, turn),
-            None if seat == DRIVER_SEAT && self.record.has_stand_in => {
-                self.edit_record(turn).has_stand_in = false;
-                turn.send_to_city(CityRequest::EjectStandInDriver);
-            }
-            None => {}
-        }
+        self.finish_turn(turn);
+    }
+}
+
+impl Handler<HoldUp> for VehicleActor {
+    type Result = ();
+
+    fn handle(&mut self, _: HoldUp, turn: &mut TurnContext) {
+        self.edit_record(turn).carjacker = Some((turn.sender, turn.tick_after(HOLD_UP_SECONDS)));
         self.finish_turn(turn);
     }
 }

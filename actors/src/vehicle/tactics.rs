@@ -28,11 +28,15 @@ const PASSING_GAP: f32 = 0.9;
 /// The gap that a pursuer leaves ahead of its target when it cuts in, in metres.
 const CUT_IN_GAP: f32 = 2.0;
 /// A vehicle slower than this counts as stopped, in metres a second.
-const STANDING_SPEED: f32 = 0.3;
+pub(super) const STANDING_SPEED: f32 = 0.3;
 /// A target slower than this is not worth ramming, in metres a second.
 const MIN_RAM_SPEED: f32 = 3.0;
 /// The height above the ground at which the line to a target must be clear, in metres.
 const SIGHT_HEIGHT: f32 = 0.8;
+/// The seconds for which a pursuer that has found no route drives on, before it looks for one again.
+const DETOUR_SECONDS: f32 = 3.0;
+/// The most such detours in a row. They count as in a row if each begins within twice that time of the last.
+const MAX_DETOURS: u8 = 10;
 
 /// The position and the motion of a pursuit's target.
 #[derive(Clone, Copy)]
@@ -77,9 +81,30 @@ pub(super) struct ChaseState {
     held_since: Option<Tick>,
     /// Where a target on foot was when it last moved.
     held_at: Vec3,
+    /// How many detours the vehicle has made in a row, and when the last one ends.
+    #[serde(default)]
+    detours: (u8, Tick),
 }
 
 impl ChaseState {
+    /// Has the vehicle drive on for a while, because it has no route to its target. Returns whether that is
+    /// still worth trying.
+    pub fn begin_detour(&mut self, turn: &TurnContext) -> bool {
+        let (count, until) = self.detours;
+        let is_in_a_row =
+            turn.now.since(until) <= turn.static_data.world.clock.ticks(DETOUR_SECONDS);
+        self.detours = (
+            if is_in_a_row { count.saturating_add(1) } else { 1 },
+            turn.tick_after(DETOUR_SECONDS),
+        );
+        self.detours.0 <= MAX_DETOURS
+    }
+
+    /// The goal of a detour that is under way.
+    pub fn detour(&self, turn: &TurnContext) -> Option<DriveGoal> {
+        (turn.now < self.detours.1).then_some(DriveGoal::Cruise)
+    }
+
     pub fn record_sighting(&mut self, who: AgentId, sighting: Option<Sighting>) {
         self.sighting = Some((who, sighting.filter(|it| !it.is_dead).map(|it| it.position)));
     }
@@ -159,7 +184,8 @@ impl ChaseState {
         let behind = chased.half_size.x + own.outline().half.x + police.distance;
         let goal = match (plan, pursuit) {
             _ if !self.is_close => {
-                DriveGoal::Chase(chased.offset(chased.speed * LEAD_SECONDS, 0.0))
+                let ahead = chased.offset(chased.speed * LEAD_SECONDS, 0.0);
+                self.detour(turn).unwrap_or(DriveGoal::Chase(ahead))
             }
             (DrivePlan::Alongside { offset_left, .. }, _) => chased.track_at(0.0, offset_left),
             (_, Some(Pursuit::Ram)) => DriveGoal::Track {

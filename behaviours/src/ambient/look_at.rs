@@ -36,6 +36,7 @@ impl Task for LookAt {
                 let Some(to) = named.or(sensed) else { return Step::fail("missing_target") };
                 let here = context.body().position();
                 context.body().stand(Some((to - here).truncate().to_angle()));
+                context.body().look_at(Some(to));
                 let from = here + Vec3::Z * EYE_HEIGHT;
                 context.host().ask(Question::LineClear { from, to });
                 // Wait with no deadline: the request has one of its own.

@@ -1,5 +1,5 @@
-//! The task `wander`: the person strolls, pauses, and now and then uses a place nearby. It never
-//! ends by itself.
+//! The task `wander`: the person strolls, pauses, and now and then uses a place nearby. It ends only
+//! if a passer-by drives off in a parked car.
 
 use std::sync::Arc;
 
@@ -7,10 +7,16 @@ use glam::Vec3;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_content::Span;
-use townsfolk_messages::{Random, Tag, channel::Channel, intent::Gait, order::TaskSpec};
+use townsfolk_messages::{
+    Random, Tag,
+    channel::{Channel, Origin},
+    intent::Gait,
+    order::TaskSpec,
+};
 
 use crate::{
     Progress, Walk,
+    boarding::enter_vehicle::EnterVehicle,
     compose::choice::{self, Alternative},
     scenario::use_scenario::UseScenario,
 };
@@ -35,6 +41,9 @@ pub struct WanderTuning {
     /// How far away such a place may be, in metres.
     #[serde(deserialize_with = "search_radius")]
     visit_radius: f32,
+    /// The probability that a passer-by drives off in a parked car that is as near, before each stroll.
+    #[serde(deserialize_with = "chance")]
+    drive_chance: f32,
     /// The probability of playing a pastime during a stroll.
     #[serde(deserialize_with = "chance")]
     pastime_chance: f32,
@@ -101,12 +110,22 @@ enum Phase {
         walk: Walk,
     },
     Visiting,
+    /// Getting into a parked car.
+    Boarding,
 }
 
 impl Wander {
     /// Chooses what to do next: visit a place, pause, or stroll.
     fn choose(&mut self, may_pause: bool, context: &mut TaskContext) -> Step {
         let tuning: WanderTuning = context.tuning();
+        if context.rank().origin == Origin::Default
+            && context.vehicles().are_about()
+            && context.random().chance(tuning.drive_chance)
+            && let Some(car) = context.crew().parked_car(tuning.visit_radius)
+        {
+            self.phase = Phase::Boarding;
+            return Step::run(EnterVehicle::as_driver(car));
+        }
         if context.random().chance(tuning.visit_chance)
             && let Some(place) = open_place_nearby(&tuning, context)
         {
@@ -172,7 +191,11 @@ impl Task for Wander {
             (_, Signal::Started) | (Phase::Pausing, Signal::Deadline) => {
                 self.choose(false, context)
             }
-            (Phase::Visiting, Signal::ChildEnded(_)) => self.stroll(context),
+            (Phase::Boarding, Signal::ChildEnded(exit)) if exit.succeeded() => {
+                context.crew().join();
+                Step::succeed("drove_off")
+            }
+            (Phase::Visiting | Phase::Boarding, Signal::ChildEnded(_)) => self.stroll(context),
             (Phase::Strolling { walk, .. }, signal) => match walk.follow(&signal, context) {
                 Progress::Going(step) => step,
                 Progress::Arrived => self.choose(true, context),
@@ -187,11 +210,12 @@ impl Task for Wander {
             Phase::Pausing => "pausing",
             Phase::Strolling { .. } => "strolling",
             Phase::Visiting => "visiting",
+            Phase::Boarding => "boarding",
         }
     }
 
     fn is_at_leisure(&self) -> bool {
-        !matches!(self.phase, Phase::Visiting)
+        !matches!(self.phase, Phase::Visiting | Phase::Boarding)
     }
 
     fn resume(&self) -> Option<Self> {

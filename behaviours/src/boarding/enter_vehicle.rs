@@ -6,7 +6,9 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, Tuning};
+use townsfolk_actors::task::{
+    BoardingTuning, ENTER_VEHICLE, Places, Signal, Step, Task, TaskContext,
+};
 use townsfolk_messages::{
     AgentId,
     channel::Origin,
@@ -15,10 +17,7 @@ use townsfolk_messages::{
     request::{Answer, Question},
 };
 
-use crate::{
-    checks::duration,
-    movement::walk::{Progress, Walk},
-};
+use crate::movement::walk::{Progress, Walk};
 
 /// A door can be opened from within this many metres.
 const REACH: f32 = 1.5;
@@ -28,24 +27,8 @@ const CLAIM_TIMEOUT: f32 = 2.0;
 const OUST_RETRY_INTERVAL: f32 = 0.3;
 /// How many such claims may be refused before the task fails.
 const MAX_OUST_RETRIES: u8 = 10;
-
-/// The settings in `[task.enter_vehicle]`, which `leave_vehicle` also uses.
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BoardingTuning {
-    /// How long it takes to open a door and get in or out, in seconds.
-    pub door: f32,
-    /// How long to allow for the walk to the door, or for the vehicle to stop, in seconds.
-    pub patience: f32,
-}
-
-impl Tuning for BoardingTuning {
-    const NAME: &'static str = EnterVehicle::NAME;
-
-    fn check(&self, _: Places) -> Result<(), String> {
-        duration(self.door).and(duration(self.patience))
-    }
-}
+/// A driver stands still for someone who comes to pull it out from within this many metres.
+const HOLD_UP_WITHIN: f32 = 30.0;
 
 /// Gets into a seat of a vehicle.
 #[derive(Serialize, Deserialize)]
@@ -58,6 +41,12 @@ pub struct EnterVehicle {
     /// Whether to pull out whoever is in the seat.
     #[serde(default)]
     force: bool,
+    /// Whether the person is in the seat at once, without the walk and the door. A player at the wheel then
+    /// gets the vehicle's body for the game.
+    #[serde(default)]
+    at_once: bool,
+    /// The gait of the walk to the door. By default the person runs only in fright or with `force`.
+    gait: Option<Gait>,
     #[serde(default)]
     phase: Phase,
 }
@@ -69,6 +58,8 @@ enum Phase {
     /// Waiting for the reply to the claim on the seat.
     #[default]
     Reserving,
+    /// Waiting for a vehicle that has been held up to come to rest, with the number of looks so far.
+    HoldingUp(u8),
     /// Walking towards the door at this position. The claim is absent if the person is going there
     /// to pull someone out.
     Approaching(Option<ClaimId>, Vec3, Walk),
@@ -84,7 +75,33 @@ enum Phase {
 impl EnterVehicle {
     /// The task of getting into this vehicle's driver's seat.
     pub fn as_driver(vehicle: AgentId) -> Self {
-        Self { vehicle: vehicle.to_string(), seat: Some(0), force: false, phase: Phase::Reserving }
+        Self::new(vehicle, Some(0), None)
+    }
+
+    pub fn new(vehicle: AgentId, seat: Option<u16>, gait: Option<Gait>) -> Self {
+        let vehicle = vehicle.to_string();
+        Self { vehicle, seat, force: false, at_once: false, gait, phase: Phase::Reserving }
+    }
+
+    /// Holds up a vehicle whose seat is to be taken by force, and goes for the door once it stands.
+    fn go_to_oust(&mut self, looks: u8, vehicle: AgentId, context: &mut TaskContext) -> Step {
+        let Some(door) = context.vehicles().door(vehicle, self.seat.unwrap_or(0)) else {
+            return Step::fail(Refused::Gone.name());
+        };
+        let is_near = self.at_once || context.body().position().distance(door) <= HOLD_UP_WITHIN;
+        let is_held = looks > 0 || is_near && context.vehicles().hold_up(vehicle);
+        // The vehicle may move off in the tick before it hears, so look once more in any case.
+        if is_held
+            && (looks == 0 || !context.vehicles().is_at_rest(vehicle))
+            && looks < MAX_OUST_RETRIES
+        {
+            self.phase = Phase::HoldingUp(looks + 1);
+            return Step::wait(if looks == 0 { 0.1 } else { OUST_RETRY_INTERVAL });
+        }
+        match context.vehicles().is_at_rest(vehicle) {
+            true => self.approach(None, door, vehicle, context),
+            false => Step::fail(Refused::Moving.name()),
+        }
     }
 
     /// Claims the seat, and waits for the reply.
@@ -107,7 +124,7 @@ impl EnterVehicle {
         let way = Self::path_to_door(door, vehicle, context);
         let is_at_the_door =
             here.distance(door) <= REACH && way.as_ref().is_none_or(|it| it[0] == here);
-        if context.vehicles().seat().is_some() || is_at_the_door {
+        if context.vehicles().seat().is_some() || is_at_the_door || self.at_once {
             return self.arrive_at_door(claim, door, vehicle, context);
         }
         let Some(way) = way else { return Step::fail(Refused::Moving.name()) };
@@ -124,7 +141,8 @@ impl EnterVehicle {
     }
 
     fn gait(&self, context: &TaskContext) -> Gait {
-        if context.rank().origin == Origin::Response || self.force { Gait::Run } else { Gait::Walk }
+        let is_urgent = context.rank().origin == Origin::Response || self.force;
+        self.gait.unwrap_or(if is_urgent { Gait::Run } else { Gait::Walk })
     }
 
     /// The corners of the path round the vehicle to the door at `door`. Returns `None` if the
@@ -173,6 +191,7 @@ impl EnterVehicle {
             _ if !context.vehicles().is_at_rest(vehicle) => {
                 return Step::fail(Refused::Moving.name());
             }
+            Some(claim) if self.at_once => return self.take_seat(claim, door, vehicle, context),
             Some(claim) => {
                 self.phase = Phase::Opening(claim, door);
                 if is_inside {
@@ -185,7 +204,7 @@ impl EnterVehicle {
             None => {
                 context.vehicles().oust(vehicle, self.seat.unwrap_or(0));
                 self.phase = Phase::Ousting(0);
-                return Step::wait(seconds);
+                return Step::wait(if self.at_once { 0.1 } else { seconds });
             }
         };
         context.host().ask(Question::Play { cue: cue.into(), seconds });
@@ -193,13 +212,22 @@ impl EnterVehicle {
     }
 
     /// Puts the person in the seat, unless the vehicle has moved or the grant has been revoked.
-    fn take_seat(claim: ClaimId, door: Vec3, vehicle: AgentId, context: &mut TaskContext) -> Step {
+    fn take_seat(
+        &self,
+        claim: ClaimId,
+        door: Vec3,
+        vehicle: AgentId,
+        context: &mut TaskContext,
+    ) -> Step {
         let was_inside = context.vehicles().seat().is_some();
 
-        match Self::path_to_door(door, vehicle, context).is_some()
+        match (self.at_once || Self::path_to_door(door, vehicle, context).is_some())
             && context.vehicles().is_at_rest(vehicle)
         {
             true if context.vehicles().take(claim) => {
+                if self.at_once {
+                    context.vehicles().hand_body_to_game();
+                }
                 Step::succeed(if was_inside { "moved_seat" } else { "entered" })
             }
             true => Step::fail(Refused::Revoked.name()),
@@ -209,7 +237,7 @@ impl EnterVehicle {
 }
 
 impl Task for EnterVehicle {
-    const NAME: &'static str = "enter_vehicle";
+    const NAME: &'static str = ENTER_VEHICLE;
     const STATE: &'static [&'static str] = &["phase"];
     const EXAMPLE: &'static str = r#"{"vehicle": "car", "seat": 1}"#;
 
@@ -228,12 +256,13 @@ impl Task for EnterVehicle {
             (_, Signal::Granted(claim, door)) => {
                 self.approach(Some(claim), door.position, vehicle, context)
             }
-            (Phase::Reserving, Signal::Refused(_, Refused::Taken))
-                if self.force
-                    && let Some(door) =
-                        self.seat.and_then(|seat| context.vehicles().door(vehicle, seat)) =>
+            (Phase::Reserving, Signal::Refused(_, Refused::Taken | Refused::Moving))
+                if self.force =>
             {
-                self.approach(None, door, vehicle, context)
+                self.go_to_oust(0, vehicle, context)
+            }
+            (&mut Phase::HoldingUp(looks), Signal::Deadline) => {
+                self.go_to_oust(looks, vehicle, context)
             }
             (Phase::Ousting(tries @ ..MAX_OUST_RETRIES), Signal::Refused(_, Refused::Taken)) => {
                 *tries += 1;
@@ -264,7 +293,7 @@ impl Task for EnterVehicle {
             (Phase::Rounding(..), Signal::Moved(end)) => Step::fail(end.name()),
             (Phase::Opening(..), Signal::Answered(_, Answer::Failed)) => Step::fail("door_blocked"),
             (&mut Phase::Opening(claim, door), Signal::Answered(..) | Signal::Unanswered(_)) => {
-                Self::take_seat(claim, door, vehicle, context)
+                self.take_seat(claim, door, vehicle, context)
             }
             _ => Step::keep_waiting(),
         }
@@ -272,7 +301,7 @@ impl Task for EnterVehicle {
 
     fn phase(&self) -> &'static str {
         match self.phase {
-            Phase::Reserving => "reserving",
+            Phase::Reserving | Phase::HoldingUp(_) => "reserving",
             Phase::Approaching(..) | Phase::Rounding(..) => "approaching",
             Phase::Ousting(_) => "ousting",
             Phase::Opening(..) => "opening",

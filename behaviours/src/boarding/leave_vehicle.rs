@@ -2,24 +2,26 @@
 //! keeps its seat until the last step.
 
 use serde::{Deserialize, Serialize};
-use townsfolk_actors::task::{Signal, Step, Task, TaskContext, VehicleNews};
+use townsfolk_actors::task::{
+    BoardingTuning, LEAVE_VEHICLE, Signal, Step, Task, TaskContext, VehicleNews,
+};
 use townsfolk_messages::{
     claim::Refused,
     request::{Answer, Question},
 };
 
-use super::enter_vehicle::BoardingTuning;
-
 /// Gets out of the vehicle that the person is in.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LeaveVehicle {
+    /// Whether the person is outside at once, even if the vehicle is moving.
+    at_once: bool,
     /// Whether the vehicle has stopped, and the door is being opened.
     is_opening: bool,
 }
 
 impl Task for LeaveVehicle {
-    const NAME: &'static str = "leave_vehicle";
+    const NAME: &'static str = LEAVE_VEHICLE;
     const STATE: &'static [&'static str] = &["is_opening"];
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
@@ -27,6 +29,10 @@ impl Task for LeaveVehicle {
         match (self.is_opening, signal) {
             (_, Signal::Started) if context.vehicles().seat().is_none() => {
                 Step::succeed("not_in_vehicle")
+            }
+            (_, Signal::Started) if self.at_once => {
+                context.vehicles().jump_out();
+                Step::succeed("left")
             }
             (_, Signal::Started) => {
                 context.vehicles().ask_to_stop();

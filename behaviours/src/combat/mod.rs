@@ -1,5 +1,6 @@
 //! The tasks of a person who deals with a threat: investigating, reporting, challenging and fighting.
 
+pub mod arrest;
 pub mod challenge;
 pub mod cover_seeker;
 pub mod fight;

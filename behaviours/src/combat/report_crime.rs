@@ -48,6 +48,11 @@ pub struct ReportCrime {
 impl ReportCrime {
     /// Goes towards the nearest keeper of order, and reports to it once within earshot.
     fn seek(&mut self, context: &mut TaskContext) -> Step {
+        // The police have heard of the crime already, so nobody leaves a vehicle to tell of it.
+        if context.vehicles().seat().is_some() {
+            context.senses().report(None);
+            return Step::succeed("told");
+        }
         let tuning = context.tuning::<ReportCrimeTuning>();
         let has_hope =
             !has_elapsed(&mut self.since, tuning.longest, context) && !self.path.has_no_way();

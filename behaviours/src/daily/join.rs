@@ -4,10 +4,10 @@
 
 use crate::scenario::use_scenario::UseScenario;
 use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::RoutineTuning;
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext};
 use townsfolk_messages::intent::Gait;
 
-use super::routine_tuning::RoutineTuning;
 use crate::{Progress, Walk, scenario::use_scenario::check_point};
 
 /// How far from the place the person waits, so as to stay off its points, in metres.

@@ -4,4 +4,3 @@ pub mod hunt;
 pub mod join;
 pub mod patrol;
 pub mod routine;
-pub mod routine_tuning;

@@ -5,11 +5,16 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::RoutineTuning;
 use townsfolk_actors::task::{Duty, ROUTINE, Signal, Site, Step, Task, TaskContext};
-use townsfolk_messages::{Random, intent::Gait, order::TaskSpec};
+use townsfolk_messages::{intent::Gait, order::TaskSpec, routine::TravelMode};
 
-use super::{join::Join, patrol::Patrol, routine_tuning::RoutineTuning};
-use crate::{Progress, Walk, driving::go_by_car::GoByCar, scenario::use_scenario::UseScenario};
+use super::{join::Join, patrol::Patrol};
+use crate::{
+    Progress, Walk,
+    driving::{go_by_car::GoByCar, take_bus::TakeBus},
+    scenario::use_scenario::UseScenario,
+};
 
 /// A building's door counts as reached from within this many metres.
 const DOOR_ARRIVAL_RADIUS: f32 = 1.5;
@@ -24,7 +29,7 @@ const RETRY_DELAY: f32 = 0.5;
 #[serde(default, deny_unknown_fields)]
 pub struct Routine {
     phase: Phase,
-    /// Whether the person has already driven towards its present duty, or tried to.
+    /// Whether the person has already driven or ridden towards its present duty, or tried to.
     has_driven: bool,
 }
 
@@ -37,26 +42,21 @@ enum Phase {
     /// Walking to the site. The position is that of a place that is to be claimed on the way.
     Travelling(Walk, Option<Vec3>),
     Driving,
+    Riding,
     /// Staying inside a building.
     Inside,
     /// Running the duty's own task as a child.
     Performing,
 }
 
-/// Whether the person would drive to `to`. One in a driver's seat always does, and a car owner on
-/// foot does if the trip is long.
-fn would_drive(to: Vec3, context: &mut TaskContext) -> bool {
-    if !context.vehicles().are_about() {
-        return false;
+/// Decides how the person travels to `to`. One who is at a wheel or on a bus goes on that way.
+fn travel_mode(to: Vec3, context: &mut TaskContext) -> TravelMode {
+    match context.vehicles().seat() {
+        Some(seat) if seat.index == 0 => TravelMode::Car,
+        Some(seat) if !context.buses().stops_ahead(seat.vehicle).is_empty() => TravelMode::Bus,
+        Some(_) => TravelMode::Foot,
+        None => context.day().usual_mode(to),
     }
-    let tuning = context.tuning::<RoutineTuning>();
-    let here = context.body().position();
-    let is_a_motorist = Random::keyed([context.agent().to_bits()]).chance(tuning.drives)
-        && context.day().home().is_some();
-    context
-        .vehicles()
-        .seat()
-        .map_or(is_a_motorist && here.distance(to) > tuning.drive_beyond, |seat| seat.index == 0)
 }
 
 impl Routine {
@@ -78,6 +78,7 @@ impl Routine {
                 self.give_up(context)
             }
             Site::Building(name) if has_arrived || context.day().inside() == Some(&name) => {
+                context.day().note_arrival();
                 context.day().go_inside(&name);
                 self.wait_in(Phase::Inside, f32::INFINITY, context)
             }
@@ -89,6 +90,7 @@ impl Routine {
             }
             Site::Place(name) => self.visit(name, task, has_arrived, context),
             Site::Spot(_) | Site::Anywhere if let Some(task) = task => {
+                context.day().note_arrival();
                 self.phase = Phase::Performing;
                 Step::start(task)
             }
@@ -117,6 +119,7 @@ impl Routine {
             return self.travel(position, ARRIVAL_RADIUS, true, context);
         }
         self.phase = Phase::Performing;
+        context.day().note_arrival();
         context.body().stand(None);
         match () {
             () if is_a_patrol => Step::run(Patrol::of(name)),
@@ -125,7 +128,7 @@ impl Routine {
         }
     }
 
-    /// Drives or walks to `to`. With `stops_short`, a walk is cut short once the place there is
+    /// Drives, rides or walks to `to`. With `stops_short`, a walk is cut short once the place there is
     /// near enough to claim.
     fn travel(
         &mut self,
@@ -134,11 +137,18 @@ impl Routine {
         stops_short: bool,
         context: &mut TaskContext,
     ) -> Step {
-        if !self.has_driven && would_drive(to, context) {
-            self.phase = Phase::Driving;
+        let (phase, ride) =
+            match if self.has_driven { TravelMode::Foot } else { travel_mode(to, context) } {
+                TravelMode::Car => (Phase::Driving, Some(Step::run(GoByCar::to(to)))),
+                TravelMode::Bus => (Phase::Riding, Some(Step::run(TakeBus::to(to)))),
+                _ => (Phase::Waiting, None),
+            };
+        if let Some(step) = ride {
+            self.phase = phase;
             self.has_driven = true;
-            return Step::run(GoByCar::to(to));
+            return step;
         }
+        context.day().note_travel(TravelMode::Foot);
         let (walk, step) = Walk::near(to, within, Gait::Walk, context);
         self.phase = Phase::Travelling(walk, stops_short.then_some(to));
         self.wake_when_near(step, context)
@@ -175,7 +185,12 @@ impl Task for Routine {
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         self.has_driven &= signal != Signal::Rescheduled;
         match (&mut self.phase, signal) {
-            (Phase::Driving, Signal::ChildEnded(_)) => self.continue_duty(false, context),
+            (phase @ (Phase::Driving | Phase::Riding), Signal::ChildEnded(exit)) => {
+                let mode =
+                    if matches!(phase, Phase::Driving) { TravelMode::Car } else { TravelMode::Bus };
+                context.day().note_travel(if exit.succeeded() { mode } else { TravelMode::Foot });
+                self.continue_duty(false, context)
+            }
             // End the child task before starting the new duty, because the child may hold the very
             // place that the new duty needs.
             (Phase::Performing, Signal::Rescheduled) => self.wait_in(Phase::Waiting, 0.0, context),
@@ -212,7 +227,7 @@ impl Task for Routine {
     fn phase(&self) -> &'static str {
         match self.phase {
             Phase::Waiting => "waiting",
-            Phase::Travelling(..) | Phase::Driving => "travelling",
+            Phase::Travelling(..) | Phase::Driving | Phase::Riding => "travelling",
             Phase::Inside => "inside",
             Phase::Performing => "performing",
         }

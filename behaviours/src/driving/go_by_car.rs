@@ -3,14 +3,12 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use townsfolk_actors::task::RoutineTuning;
 use townsfolk_actors::task::{Destination, Places, Signal, Step, Task, TaskContext};
 use townsfolk_messages::driving::{DriveEnd, Ending};
 
 use super::drive::Drive;
-use crate::{
-    boarding::{enter_vehicle::EnterVehicle, leave_vehicle::LeaveVehicle},
-    daily::routine_tuning::RoutineTuning,
-};
+use crate::boarding::{enter_vehicle::EnterVehicle, leave_vehicle::LeaveVehicle};
 
 /// How long to wait for a requested vehicle to appear, in seconds.
 const FETCH_SECONDS: f32 = 2.5;

@@ -12,7 +12,7 @@ use townsfolk_messages::intent::Gait;
 use super::{flee_tuning::FleeTuning, threat::threat_position};
 use crate::{
     Progress, Walk, boarding::enter_vehicle::EnterVehicle, checks::position,
-    driving::stay_in_vehicle::StayInVehicle,
+    driving::stay_in_vehicle::StayInVehicle, social::follow::Follow,
 };
 
 /// A new threat within this many metres of the last does not change the route.
@@ -44,9 +44,16 @@ pub struct Flee {
     is_waiting: bool,
     /// The tick of the last search.
     searched: Option<Tick>,
+    /// Whether the person has lost the leader of its group.
+    is_alone: bool,
 }
 
 impl Flee {
+    /// The flight of someone who has lost the leader of its group.
+    pub fn alone() -> Self {
+        Self { is_alone: true, cowers: true, ..Self::default() }
+    }
+
     /// Picks a refuge and starts running to it, or fails if the person is cornered.
     fn run_to_refuge(&mut self, threat: Vec3, context: &mut TaskContext) -> Step {
         self.is_waiting = !context.ways().may_search();
@@ -83,12 +90,19 @@ impl Flee {
 
 impl Task for Flee {
     const NAME: &'static str = FleeTuning::NAME;
-    const STATE: &'static [&'static str] = &["running", "is_boarding", "is_waiting", "searched"];
+    const STATE: &'static [&'static str] =
+        &["running", "is_boarding", "is_waiting", "searched", "is_alone"];
     const EXAMPLE: &'static str = r#"{"from": [-4, 0]}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let threat = threat_position(self.from, context);
         match (&mut self.running, signal) {
+            (None, Signal::Started)
+                if !self.is_alone
+                    && let Some(step) = Follow::stay_with_group(context) =>
+            {
+                step
+            }
             (None, Signal::Started)
                 if let Some(car) = context.vehicles().nearest_empty(CAR_SEARCH_RADIUS, true)
                     && {

@@ -13,6 +13,7 @@ use super::{brace::Brace, threat::threat_position};
 use crate::{
     checks::position,
     compose::choice::{self, Alternative},
+    social::follow::Follow,
 };
 
 /// The settings in `[task.fear]`.
@@ -59,6 +60,7 @@ impl Task for Fear {
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         match signal {
+            Signal::Started if let Some(step) = Follow::stay_with_group(context) => return step,
             Signal::Started => _ = threat_position(self.from, context),
             Signal::ChildEnded(exit) if !exit.succeeded() => {}
             _ => return Step::keep_waiting(),

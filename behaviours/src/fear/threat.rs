@@ -29,6 +29,7 @@ pub fn face_and_play(
 ) -> Step {
     let heading = context.body().heading_to(threat);
     context.body().pose(posture, Some(heading));
+    context.body().look_at_person(threat);
     context.expect(seconds);
     context.host().withdraw_all();
     context.host().ask(Question::Play { cue: cue.into(), seconds });

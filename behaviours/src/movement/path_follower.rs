@@ -77,15 +77,25 @@ impl PathFollower {
             })
         {
             self.goal = Some((target, gait));
+            context.body().look_at(None);
             context.body().intend(Intent::Move { target, gait, within: 1.0 });
         }
     }
 
-    /// Moves towards `target` at `speed` metres a second.
-    pub fn go_at(&mut self, target: Vec3, gait: Gait, speed: f32, context: &mut TaskContext) {
+    /// Moves towards `target` at `speed` metres a second, upright or else crouched.
+    pub fn go_at(
+        &mut self,
+        target: Vec3,
+        (gait, speed): (Gait, f32),
+        is_crouched: bool,
+        context: &mut TaskContext,
+    ) {
+        let (posture, gait) =
+            if is_crouched { (Posture::Crouched, Gait::Walk) } else { (Posture::Upright, gait) };
         self.goal = Some((target, gait));
         self.is_paced = true;
-        let mut motion = Motion::posed(Posture::Upright, None);
+        context.body().look_at(None);
+        let mut motion = Motion::posed(posture, None);
         motion.target = Some(target);
         motion.gait = Some(gait);
         motion.within = 1.0;
@@ -105,6 +115,7 @@ impl PathFollower {
         if self.goal.take().is_some() || (heading - context.body().heading()).abs() > 0.1 {
             context.body().stand(Some(heading));
         }
+        context.body().look_at_person(point);
         self.setbacks = 0;
     }
 }

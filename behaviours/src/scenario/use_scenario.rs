@@ -1,12 +1,13 @@
 //! The task `use_scenario`: the person claims a point of a place, walks to it, stays a while, and
-//! leaves. The same task brings the person back there after an interruption.
+//! leaves. The same task brings the person back there after an interruption. Someone who comes to a bus
+//! stop by its own choice takes a bus.
 
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{Places, Signal, Step, Task, TaskContext, USE_SCENARIO};
 use townsfolk_messages::{channel::Origin, order::TaskSpec};
 
 use super::visit::{Visit, VisitEnd};
-use crate::checks::up_to;
+use crate::{checks::up_to, driving::take_bus::TakeBus};
 
 /// Uses a place, such as by sitting on a bench.
 #[derive(Serialize, Deserialize)]
@@ -70,6 +71,13 @@ impl Task for UseScenario {
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
         let progress = if signal == Signal::Started {
+            let is_left_to_choose = context.rank().origin < Origin::Order
+                && self.seconds.is_none()
+                && self.task.is_none();
+            if is_left_to_choose && context.buses().headway_at(&self.place).is_some() {
+                return Step::succeed("is_a_stop")
+                    .then(TakeBus::from_stop(self.place.clone(), self.point));
+            }
             self.visit.seconds = self.seconds;
             self.visit.is_member |=
                 self.member == Some(true) && context.rank().origin == Origin::Scenario;

@@ -166,6 +166,11 @@ impl Visit {
         }
     }
 
+    /// Whether the person has reached its point and played the entry, and has not begun to leave.
+    pub fn is_on_its_point(&self) -> bool {
+        matches!(self.phase, Phase::Waiting | Phase::Using)
+    }
+
     pub fn is_leaving(&self) -> bool {
         matches!(self.phase, Phase::Leaving(..))
     }
@@ -301,7 +306,7 @@ impl Visit {
         is_success: bool,
         context: &mut TaskContext,
     ) -> VisitProgress {
-        let is_on_it = matches!(self.phase, Phase::Waiting | Phase::Using);
+        let is_on_it = self.is_on_its_point();
         let Some(exit) = self.read_kind(context, |kind| kind.exit.cloned()).filter(|_| is_on_it)
         else {
             return Err(VisitEnd::new(reason.into(), is_success));

@@ -1,5 +1,6 @@
 //! The tasks that involve another person, and their helpers.
 
+mod abreast;
 pub mod converse;
 pub mod face;
 pub mod follow;

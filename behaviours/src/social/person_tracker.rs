@@ -24,8 +24,8 @@ pub fn find_person(name: Option<&str>, context: &mut TaskContext) -> Result<Agen
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PersonTracker {
     /// The other person, once its name has been looked up.
-    who: Option<AgentId>,
-    path: PathFollower,
+    pub(super) who: Option<AgentId>,
+    pub(super) path: PathFollower,
 }
 
 /// What a signal meant to a [`PersonTracker`].
@@ -75,18 +75,6 @@ impl PersonTracker {
     /// Moves towards `target`.
     pub fn go(&mut self, target: Vec3, gait: Gait, context: &mut TaskContext) -> Step {
         self.path.go(target, gait, context);
-        Step::keep_waiting()
-    }
-
-    /// Moves towards `target` at `speed` metres a second.
-    pub fn go_at(
-        &mut self,
-        target: Vec3,
-        gait: Gait,
-        speed: f32,
-        context: &mut TaskContext,
-    ) -> Step {
-        self.path.go_at(target, gait, speed, context);
         Step::keep_waiting()
     }
 

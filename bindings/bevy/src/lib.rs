@@ -2,6 +2,7 @@
 #![warn(missing_docs)]
 
 mod mirror;
+mod physics;
 mod report;
 
 use std::{
@@ -14,6 +15,7 @@ use bevy_ecs::prelude::*;
 use bevy_time::Time;
 use bevy_transform::TransformSystems;
 pub use mirror::{Agent, TownPose, TownVehicle, Townsperson};
+pub use physics::TownControls;
 pub use report::{HostedBody, TownObserver};
 pub use townsfolk;
 use townsfolk::{AgentId, Command, Error, Space, Town, Vec3};
@@ -127,6 +129,7 @@ impl Plugin for TownsfolkPlugin {
             report::index_hosted_bodies,
             mirror::update_mirrors,
             mirror::update_transforms,
+            physics::update_controls,
         )
             .chain();
         let reporting = (send_commands, report::report_observers_and_bodies)

@@ -1,8 +1,11 @@
 //! People, vehicles, their ids and their requests, as C structs.
 
-use std::{ffi::c_char, mem::MaybeUninit};
+use std::{
+    ffi::c_char,
+    mem::{MaybeUninit, offset_of},
+};
 
-use townsfolk::{AgentId, Intent, Person, Pose, Request, RequestId, Space, Vehicle};
+use townsfolk::{AgentId, Indicator, Intent, Person, Pose, Request, RequestId, Space, Vehicle};
 
 use crate::{
     pointers::{TfBuffer, TfVec3, Versioned, inline_text, required, text},
@@ -31,6 +34,16 @@ pub const TF_FLAG_SEATED: u32 = 16;
 pub const TF_FLAG_SIREN: u32 = 32;
 /// The vehicle has a stand-in driver, who is not simulated as an agent.
 pub const TF_FLAG_STAND_IN: u32 = 64;
+/// The vehicle has a stand-in in the seat beside the driver.
+pub const TF_FLAG_STAND_IN_PASSENGER: u32 = 128;
+/// The vehicle's left indicators are blinking. With the right ones, those are its hazard lights.
+pub const TF_FLAG_LEFT_INDICATOR: u32 = 256;
+/// The vehicle's right indicators are blinking.
+pub const TF_FLAG_RIGHT_INDICATOR: u32 = 512;
+/// The vehicle's headlights are on.
+pub const TF_FLAG_HEADLIGHTS: u32 = 1024;
+/// The person's head should turn to its `look_at`.
+pub const TF_FLAG_LOOKING: u32 = 2048;
 
 /// An agent's level of detail, which depends on its distance from the observers.
 #[repr(i32)]
@@ -147,6 +160,12 @@ pub struct TfPerson {
     pub cue: [c_char; TF_WORD],
     /// The name of the model to draw the person with, if it has one.
     pub model: [c_char; TF_WORD],
+    /// A number from which to choose the person's face and clothes. It never changes.
+    pub appearance: u32,
+    /// With TF_FLAG_LOOKING, the point that the person looks at. A feed gives this in the feed's TfSpace.
+    pub look_at: TfVec3,
+    /// What the person holds, if anything.
+    pub prop: [c_char; TF_WORD],
 }
 
 /// The most used fields of a vehicle. tf_frame_json gives all the fields.
@@ -177,6 +196,18 @@ pub struct TfVehicle {
     pub health: f32,
     /// The vehicle's model, such as "car".
     pub model: [c_char; TF_WORD],
+    /// A bit for each seat whose door is open. The lowest is the driver's.
+    pub open_doors: u64,
+    /// The angle of the front wheels in radians, positive to the left.
+    pub wheel_angle: f32,
+    /// A number from which to choose the vehicle's paint. It never changes.
+    pub appearance: u32,
+    /// With TF_FLAG_STAND_IN, the `appearance` that the driver has when it is a person.
+    pub driver_appearance: u32,
+    /// The same for the passenger, with TF_FLAG_STAND_IN_PASSENGER.
+    pub passenger_appearance: u32,
+    /// The bus line that the vehicle serves, if any.
+    pub bus_line: [c_char; TF_WORD],
 }
 
 /// A person of whom only the pose has changed.
@@ -189,8 +220,12 @@ pub struct TfMove {
     pub pose: TfPose,
 }
 
-unsafe impl Versioned for TfPerson {}
-unsafe impl Versioned for TfVehicle {}
+unsafe impl Versioned for TfPerson {
+    const LEAST: usize = offset_of!(Self, appearance);
+}
+unsafe impl Versioned for TfVehicle {
+    const LEAST: usize = offset_of!(Self, open_doors);
+}
 unsafe impl Versioned for TfMove {}
 
 fn pack_flags<const N: usize>(all: [(u32, bool); N]) -> u32 {
@@ -221,6 +256,7 @@ impl TfPerson {
                 (TF_FLAG_INDOORS, it.inside.is_some()),
                 (TF_FLAG_DEAD, it.vitals.is_dead()),
                 (TF_FLAG_SEATED, it.seat.is_some()),
+                (TF_FLAG_LOOKING, it.look_at.is_some()),
             ]),
             id: it.id.to_bits(),
             game_tag: it.game_tag,
@@ -236,18 +272,27 @@ impl TfPerson {
             phase: inline_text(it.phase),
             cue: inline_text(it.cues.last().map_or("", |cue| &cue.name)),
             model: inline_text(it.model.as_deref().unwrap_or_default()),
+            appearance: it.appearance,
+            look_at: it.look_at.map_or(it.pose.position, |point| space.position(point)).into(),
+            prop: inline_text(it.prop.as_deref().unwrap_or_default()),
         }
     }
 }
 
 impl From<&Vehicle> for TfVehicle {
     fn from(it: &Vehicle) -> Self {
+        let [driver, passenger] = [0, 1].map(|seat| it.stand_ins.iter().find(|it| it.seat == seat));
+        let indicates = |side| it.indicator == side || it.indicator == Indicator::Hazard;
         Self {
             size: 0,
             flags: pack_flags([
                 (TF_FLAG_HOSTED, it.is_hosted),
                 (TF_FLAG_SIREN, it.siren),
                 (TF_FLAG_STAND_IN, it.has_stand_in),
+                (TF_FLAG_STAND_IN_PASSENGER, passenger.is_some()),
+                (TF_FLAG_LEFT_INDICATOR, indicates(Indicator::Left)),
+                (TF_FLAG_RIGHT_INDICATOR, indicates(Indicator::Right)),
+                (TF_FLAG_HEADLIGHTS, it.headlights),
             ]),
             id: it.id.to_bits(),
             game_tag: it.game_tag,
@@ -260,6 +305,12 @@ impl From<&Vehicle> for TfVehicle {
             handbrake: it.controls.handbrake.into(),
             health: it.health,
             model: inline_text(&it.model),
+            open_doors: it.open_doors,
+            wheel_angle: it.wheel_angle,
+            appearance: it.appearance,
+            driver_appearance: driver.map_or(0, |it| it.appearance),
+            passenger_appearance: passenger.map_or(0, |it| it.appearance),
+            bus_line: inline_text(it.bus_line.as_deref().unwrap_or_default()),
         }
     }
 }

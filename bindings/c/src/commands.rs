@@ -59,7 +59,16 @@ pub struct TfVehicleSpawn {
     pub model: *const c_char,
     /// A name by which commands and tf_frame_find can refer to the vehicle. It may be null.
     pub name: *const c_char,
+    /// Any of TF_VEHICLE_*.
+    pub options: u64,
 }
+
+/// The vehicle is put in the nearest free parking bay.
+pub const TF_VEHICLE_PARKED: u64 = 1;
+/// The vehicle has a driver, who cruises when it has no order.
+pub const TF_VEHICLE_STAND_IN: u64 = 2;
+/// People may take the vehicle unasked.
+pub const TF_VEHICLE_UNLOCKED: u64 = 4;
 
 /// The pose of a body that the game moves.
 #[repr(C)]
@@ -86,7 +95,9 @@ pub const TF_GIVEN_HEADING: u32 = 2;
 pub const TF_GIVEN_REVISION: u32 = 4;
 
 unsafe impl Versioned for TfSpawn {}
-unsafe impl Versioned for TfVehicleSpawn {}
+unsafe impl Versioned for TfVehicleSpawn {
+    const LEAST: usize = std::mem::offset_of!(Self, options);
+}
 unsafe impl Versioned for TfPoseReport {}
 
 /// The answers to a request that carry no value. Send an answer with a value as JSON, with
@@ -200,6 +211,10 @@ pub unsafe extern "C" fn tf_town_spawn_vehicle(
             .game_tag(given.game_tag);
         let spawn = name.into_iter().fold(spawn, VehicleSpawn::named);
         let spawn = if given.is_hosted != 0 { spawn.hosted() } else { spawn };
+        let has = |option| given.options & option != 0;
+        let spawn = if has(TF_VEHICLE_PARKED) { spawn.parked() } else { spawn };
+        let spawn = if has(TF_VEHICLE_STAND_IN) { spawn.stand_in() } else { spawn };
+        let spawn = if has(TF_VEHICLE_UNLOCKED) { spawn.unlocked() } else { spawn };
         write_optional(agent, objects.town(town)?.spawn_vehicle(spawn)?.to_bits());
         Ok(())
     })
@@ -283,6 +298,43 @@ pub extern "C" fn tf_town_take_body(
             if is_taken != 0 { Command::TakeBody { agent } } else { Command::ReturnBody { agent } },
             ticket,
         )
+    })
+}
+
+/// Puts a person in a seat at once, where 0 is the driver's. If `force` is not 0, whoever is there is pulled out.
+/// A player who takes the wheel gives the game the vehicle's body, until the player leaves.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_enter_vehicle(
+    service: Option<&TfService>,
+    town: TfTown,
+    agent: TfAgent,
+    vehicle: TfAgent,
+    seat: u32,
+    force: u32,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> TfStatus {
+    let [agent, vehicle] = [agent, vehicle].map(|it| AgentId::from_bits(it).into());
+    call(service, |objects| {
+        let seat = seat.try_into().map_err(|_| invalid(format!("no vehicle has a seat {seat}")))?;
+        send(
+            objects,
+            town,
+            Command::EnterVehicle { agent, vehicle, seat, force: force != 0 },
+            ticket,
+        )
+    })
+}
+
+/// Puts a person outside the door of its vehicle at once.
+#[unsafe(no_mangle)]
+pub extern "C" fn tf_town_leave_vehicle(
+    service: Option<&TfService>,
+    town: TfTown,
+    agent: TfAgent,
+    ticket: Option<&mut MaybeUninit<TfTicket>>,
+) -> TfStatus {
+    call(service, |objects| {
+        send(objects, town, Command::leave_vehicle(AgentId::from_bits(agent)), ticket)
     })
 }
 

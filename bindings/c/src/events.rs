@@ -40,9 +40,13 @@ pub struct TfEvent {
     /// For the end of a task, a command or a request: "succeeded", "failed", "cancelled" or
     /// "interrupted".
     pub outcome: [c_char; TF_WORD],
+    /// For the outcome "interrupted", the stimulus, weapon or task that did it.
+    pub by: [c_char; TF_WORD],
 }
 
-unsafe impl Versioned for TfEvent {}
+unsafe impl Versioned for TfEvent {
+    const LEAST: usize = std::mem::offset_of!(Self, by);
+}
 
 /// The texts of a [`TfEvent`]. A text that does not apply to the event is empty.
 #[derive(Default)]
@@ -51,6 +55,7 @@ struct Summary<'a> {
     subject: Cow<'a, str>,
     detail: Cow<'a, str>,
     outcome: &'static str,
+    by: &'a str,
 }
 
 impl<'a> Summary<'a> {
@@ -67,7 +72,11 @@ impl<'a> Summary<'a> {
     }
 
     fn exit(self, exit: &'a Exit) -> Self {
-        Self { outcome: exit.outcome.name(), ..self.detail(&*exit.reason) }
+        Self {
+            outcome: exit.outcome.name(),
+            by: exit.by.as_deref().unwrap_or_default(),
+            ..self.detail(&*exit.reason)
+        }
     }
 }
 
@@ -113,6 +122,7 @@ fn summarise(event: &EventKind) -> Summary<'_> {
         Remedied { .. } => named("remedied"),
         Gridlock { .. } => named("gridlock"),
         Wanted { reason, .. } => named("wanted").detail(*reason),
+        Travelled { mode, .. } => named("travelled").subject(mode.name()),
         Horn => named("horn"),
         Collided { .. } => named("collided"),
         Damaged { .. } => named("damaged"),
@@ -188,6 +198,7 @@ impl From<&Event> for TfEvent {
             subject: inline_text(&summary.subject),
             detail: inline_text(&summary.detail),
             outcome: inline_text(summary.outcome),
+            by: inline_text(summary.by),
         }
     }
 }

@@ -14,6 +14,7 @@ mod feeds;
 mod frames;
 mod log_buffer;
 mod logs;
+mod physics;
 mod pointers;
 mod roads;
 mod saves;

@@ -54,7 +54,8 @@ namespace Townsfolk
         }
 
         /// <summary>Spawns a vehicle of one of the world's models, such as "car". The id can be used at once.</summary>
-        public ulong SpawnVehicle(string model, Vec3 position, float heading = 0, string name = null, ulong gameTag = 0, bool isHosted = false)
+        public ulong SpawnVehicle(string model, Vec3 position, float heading = 0, string name = null, ulong gameTag = 0, bool isHosted = false,
+            bool isParked = false, bool hasStandIn = false, bool isUnlocked = false)
         {
             using (NativeText modelText = new NativeText(model), nameText = new NativeText(name))
             {
@@ -62,11 +63,28 @@ namespace Townsfolk
                 {
                     Size = (uint)sizeof(VehicleSpawn), Model = modelText, Position = position, Heading = heading, Name = nameText,
                     GameTag = gameTag, IsHosted = isHosted ? 1u : 0,
+                    Options = (isParked ? TF_VEHICLE_PARKED : 0) | (hasStandIn ? TF_VEHICLE_STAND_IN : 0) | (isUnlocked ? TF_VEHICLE_UNLOCKED : 0),
                 };
                 ulong agent;
                 Service.Check(tf_town_spawn_vehicle(Tf, Id, &spawn, &agent));
                 return agent;
             }
+        }
+
+        /// <summary>Puts a person in a seat at once. A player who takes the wheel gives the game the vehicle's body.</summary>
+        public ulong EnterVehicle(ulong agent, ulong vehicle, uint seat = 0, bool force = false)
+        {
+            ulong ticket;
+            Service.Check(tf_town_enter_vehicle(Tf, Id, agent, vehicle, seat, force ? 1u : 0, &ticket));
+            return ticket;
+        }
+
+        /// <summary>Puts a person outside the door of its vehicle at once.</summary>
+        public ulong LeaveVehicle(ulong agent)
+        {
+            ulong ticket;
+            Service.Check(tf_town_leave_vehicle(Tf, Id, agent, &ticket));
+            return ticket;
         }
 
         /// <summary>Orders an agent to run a task. The task is a name, or a JSON object with its name and its parameters.</summary>

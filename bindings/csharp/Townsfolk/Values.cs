@@ -19,6 +19,11 @@ namespace Townsfolk
         Seated = TF_FLAG_SEATED,
         Siren = TF_FLAG_SIREN,
         StandIn = TF_FLAG_STAND_IN,
+        StandInPassenger = TF_FLAG_STAND_IN_PASSENGER,
+        LeftIndicator = TF_FLAG_LEFT_INDICATOR,
+        RightIndicator = TF_FLAG_RIGHT_INDICATOR,
+        Headlights = TF_FLAG_HEADLIGHTS,
+        Looking = TF_FLAG_LOOKING,
     }
 
     public partial struct Vec3

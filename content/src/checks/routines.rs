@@ -151,7 +151,7 @@ fn check_blocks(layout: &Layout, settings: &Settings, locations: &Locations, log
     }
 }
 
-/// Logs a fault for each unknown location that an activity, a person or a place names.
+/// Logs a fault for each unknown location that an activity, a bus line, a person or a place names.
 fn check_named_locations(
     layout: &Layout,
     settings: &Settings,
@@ -161,6 +161,12 @@ fn check_named_locations(
     for (name, activity) in &settings.activity {
         if let Some(problem) = locations.missing(activity.location.as_deref()) {
             log.fault(ContentError::new(format!("activity.{name}.location"), problem));
+        }
+    }
+    let places = Locations(layout.place.iter().map(|it| &*it.name).collect());
+    for (name, line) in &settings.bus_line {
+        for problem in line.stops.iter().filter_map(|stop| places.missing(Some(stop))) {
+            log.fault(ContentError::new(format!("bus_line.{name}.stops"), problem));
         }
     }
     for (index, person) in layout.person.iter().enumerate() {

@@ -92,6 +92,14 @@ fn check_ranges(settings: &Settings) -> Vec<ContentError> {
         police.sight: 0.0, crate::MAX_SIGHT;
         police.search_speed: 0.0, 100.0;
         police.search_radius: 0.0, MAX_DISTANCE;
+        police.get_out_within: 0.0, crate::MAX_SIGHT;
+        police.roadblock_for: 1.0, MAX_DURATION;
+        traffic.passengers: 0.0, 1.0;
+        traffic.parked: 0.0, 1.0;
+        traffic.parked_within: 0.0, 2000.0;
+        traffic.parked_limit: 0, MAX_VEHICLES;
+        buses.dwell: 2.0, 3600.0;
+        buses.longest_stop: 2.0, 3600.0;
         crash.harmless: 0.0, 1000.0;
         crash.wrecks_at: 0.1, 1000.0;
         crash.injury: 0.0, 1.0;

@@ -1,10 +1,17 @@
-//! Checks vehicle models, road restrictions, and the names that the traffic settings refer to.
+//! Checks vehicle models, the police, bus lines, road restrictions, and the names that the traffic settings refer to.
 
 use super::{CheckResult, at_key, check_range};
 use crate::{
+    limits::MAX_DURATION,
     names::look_up,
+    problems::ContentError,
     settings::{HandlingState, Settings},
 };
+
+/// The most stops on one bus line.
+const MAX_STOPS: usize = 1000;
+/// The most people in one group of passers-by.
+const MAX_GROUP: usize = 8;
 
 pub(super) fn check_traffic(settings: &Settings) -> Vec<CheckResult> {
     let mut checks = vec![
@@ -25,6 +32,16 @@ pub(super) fn check_traffic(settings: &Settings) -> Vec<CheckResult> {
             look_up("stimulus", &settings.traffic.horn, &settings.stimulus).map(drop),
         ),
     ];
+    check_police(settings, &mut checks);
+    check_bus_lines(settings, &mut checks);
+    for wait in settings.traffic.crew_waits {
+        checks.push(check_range("traffic.crew_waits", wait, 0.0, MAX_DURATION));
+    }
+    let groups = &settings.population.groups;
+    checks.push(check_range("population.groups", groups.len(), 0, MAX_GROUP).map_err(|_| {
+        ContentError::new("population.groups", format!("give at most {MAX_GROUP} weights"))
+    }));
+    checks.extend(groups.iter().map(|&it| check_range("population.groups", it, 0.0, 1e6)));
     for (name, handling) in &settings.vehicle {
         checks.extend(handling.out_of_range_figures().map(|(key, value, [least, most])| {
             check_range(&format!("vehicle.{name}.{key}"), value, least, most)
@@ -49,4 +66,37 @@ pub(super) fn check_traffic(settings: &Settings) -> Vec<CheckResult> {
         )
     }));
     checks
+}
+
+fn check_police(settings: &Settings, checks: &mut Vec<CheckResult>) {
+    let police = &settings.police;
+    let vehicle = look_up("vehicle", &police.vehicle, &settings.vehicle).map(drop);
+    let officer = look_up("archetype", &police.officer, &settings.archetype).map(drop);
+    checks.push(at_key("police.vehicle".into(), vehicle));
+    checks.push(at_key("police.officer".into(), officer));
+    checks.extend(police.extra_patrols.map(|it| check_range("police.extra_patrols", it, 0, 64)));
+    for (key, [least, most]) in [
+        ("police.dispatch_within", police.dispatch_within),
+        ("police.roadblock_ahead", police.roadblock_ahead),
+    ] {
+        checks.push(check_range(key, most, 10.0, 2000.0).and(check_range(key, least, 0.0, most)));
+    }
+}
+
+fn check_bus_lines(settings: &Settings, checks: &mut Vec<CheckResult>) {
+    for (name, line) in &settings.bus_line {
+        let key = |key| format!("bus_line.{name}.{key}");
+        let has_enough_stops = (2..=MAX_STOPS).contains(&line.stops.len());
+        let stops = has_enough_stops.then_some(()).ok_or(format!("give 2 to {MAX_STOPS} stops"));
+        let vehicle = look_up("vehicle", &line.vehicle, &settings.vehicle).and_then(|it| {
+            let is_fit = it.state() == HandlingState::Valid && it.seats > 1;
+            is_fit.then_some(()).ok_or("it must be fit to drive, and have seats for riders".into())
+        });
+        checks.extend([
+            at_key(key("stops"), stops),
+            at_key(key("vehicle"), vehicle),
+            at_key(key("when"), line.when.iter().try_for_each(|it| it.check(settings, false))),
+            check_range(&key("headway"), line.headway, 10.0, MAX_DURATION),
+        ]);
+    }
 }

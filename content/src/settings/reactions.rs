@@ -44,6 +44,9 @@ pub struct Response {
     pub priority: u8,
     /// The row applies only to people for whom this condition holds.
     pub when: Option<Condition>,
+    /// Whether people who sit in a vehicle ignore the stimulus.
+    #[serde(default)]
+    pub on_foot: bool,
     /// The chance, from 0 to 1, that a person responds at all.
     #[serde(default = "one")]
     pub chance: f32,

@@ -1,9 +1,9 @@
-//! The settings for vehicle models, traffic, the police and road restrictions.
+//! The settings for vehicle models, traffic, the police, buses and road restrictions.
 
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::order::TaskSpec;
+use townsfolk_messages::{Name, order::TaskSpec};
 
 use super::Exclusion;
 use crate::{
@@ -137,6 +137,12 @@ pub struct TrafficSettings {
     pub near_miss: String,
     #[schemars(with = "TaskSchema")]
     pub aboard: TaskSpec,
+    pub crews: bool,
+    pub passengers: f32,
+    pub crew_waits: [f32; 2],
+    pub parked: f32,
+    pub parked_within: f32,
+    pub parked_limit: u32,
 }
 
 /// Wanted levels, and how police vehicles pursue a target.
@@ -160,6 +166,50 @@ pub struct PoliceSettings {
     pub sight: f32,
     pub search_speed: f32,
     pub search_radius: f32,
+    pub extra_patrols: [u32; 5],
+    pub dispatch: bool,
+    pub vehicle: Name,
+    pub dispatch_within: [f32; 2],
+    pub dispatch_limit: u32,
+    pub officer: Name,
+    pub arrests: bool,
+    pub get_out_within: f32,
+    pub roadblock_from: u8,
+    pub roadblock_ahead: [f32; 2],
+    pub roadblock_for: f32,
+}
+
+/// The settings that apply to every bus line.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BusSettings {
+    pub run: bool,
+    pub dwell: f32,
+    pub longest_stop: f32,
+}
+
+/// A bus line in one direction.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BusLine {
+    /// The names of the places at which the buses stop, in order. A circular line ends with its first stop.
+    pub stops: Vec<String>,
+    /// The simulated seconds between two buses.
+    #[serde(default = "ten_minutes")]
+    pub headway: f32,
+    /// The model of vehicle that serves the line.
+    #[serde(default = "bus")]
+    pub vehicle: Name,
+    /// Buses set off only while this condition holds.
+    pub when: Option<Condition>,
+}
+
+fn ten_minutes() -> f32 {
+    600.0
+}
+
+fn bus() -> Name {
+    "bus".into()
 }
 
 /// What a collision does to two vehicles and to the people in them.

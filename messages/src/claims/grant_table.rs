@@ -48,6 +48,9 @@ pub enum GrantChange {
     Grant,
     /// Grants a free slot for a token. The table grows if it lacks the slot.
     GrantToken(Token),
+    /// Grants a free seat to a stand-in who has become a person, and is in it already. The owner has not
+    /// numbered this grant, so its count stays as it is.
+    GrantToCrew(Token),
     /// Marks the slot as occupied.
     Occupy,
     /// Marks the grant as revoked, to end at the tick `by` at the latest.
@@ -96,7 +99,21 @@ impl GrantTable {
                 });
                 self.last_sequence = sequence;
             }
-            (GrantChange::Grant | GrantChange::GrantToken(_), Some(_)) | (_, None) => return false,
+            (GrantChange::GrantToCrew(token), None) => {
+                let token = Some(token);
+                *slot = Some(GrantEntry {
+                    holder,
+                    sequence,
+                    token,
+                    is_occupied: true,
+                    revoke_by: None,
+                });
+            }
+            (
+                GrantChange::Grant | GrantChange::GrantToken(_) | GrantChange::GrantToCrew(_),
+                Some(_),
+            )
+            | (_, None) => return false,
             (_, Some(entry)) if (entry.holder, entry.sequence) != (holder, sequence) => {
                 return false;
             }

@@ -72,6 +72,8 @@ pub enum AgentCommand {
     /// Returns the person's alertness to neutral. With `forgets`, it also forgets the crimes that
     /// it knows of.
     Calm { forgets: bool },
+    /// Sets the agent's wanted level.
+    SetWanted(u8),
 }
 
 /// The terms on which a mission takes control of a person.
@@ -140,6 +142,7 @@ impl AgentCommand {
             Self::PerformAction(..) => "Act",
             Self::SetConcealment(..) => "Conceal",
             Self::Calm { .. } => "Calm",
+            Self::SetWanted(_) => "SetWanted",
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::{
         AlertEnd, BodyReturn, DespawnReason, LeaseEnd, OverrideEnd, SpawnReason, WantedReason,
     },
     request::{Request, RequestId},
-    routine::Appointment,
+    routine::{Appointment, TravelMode},
     token::Token,
 };
 
@@ -94,6 +94,7 @@ pub enum EventData {
     CommandRefused { ticket: Ticket, problem: String },
     JunctionRestarted { position: Vec3, reason: String },
     BodyFound(AgentId),
+    Travelled(TravelMode),
 }
 
 impl EventData {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Name;
+use crate::{AgentId, Name, Random};
 
 /// The names, tags and flags by which the game and the content know a person.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,15 @@ pub struct Identity {
     /// Whether the person is an animal or the like, which uses only the places that are meant for
     /// it.
     pub is_creature: bool,
+    /// The seed of the person's looks, unless that follows from its id.
+    #[serde(default)]
+    pub appearance: Option<u32>,
+}
+
+/// Returns the seed of an agent's looks.
+pub fn appearance(agent: AgentId, identity: Option<&Identity>) -> u32 {
+    let own = identity.and_then(|it| it.appearance);
+    own.unwrap_or_else(|| Random::keyed([agent.to_bits()]).bits() as u32)
 }
 
 /// A change to a person's identity and equipment. An absent field stays as it is.

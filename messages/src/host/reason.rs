@@ -43,6 +43,12 @@ reasons! {
         Service = "service",
         /// The agent is a vehicle that a person needs for a trip.
         Fetched = "fetched",
+        /// The person was a stand-in in a vehicle.
+        Crew = "crew",
+        /// The agent is one of the cars that line the streets.
+        Parked = "parked",
+        /// The agent is a bus on its line, or a police vehicle that has been sent after a culprit.
+        Dispatched = "dispatched",
     }
 }
 
@@ -69,6 +75,8 @@ reasons! {
         Jammed = "jammed",
         /// The agent is a vehicle that nobody needs any more.
         Abandoned = "abandoned",
+        /// The person has become a stand-in again, or was in the crew of a vehicle that has been removed.
+        Crew = "crew",
     }
 }
 
@@ -91,6 +99,10 @@ reasons! {
         Crime = "crime",
         /// The police boxed the culprit in.
         Contained = "contained",
+        /// An officer arrested the culprit.
+        Arrested = "arrested",
+        /// The game set the level.
+        Host = "host",
         /// The police gave up.
         Lapsed = "lapsed",
         /// The culprit submitted, or the game pardoned it.

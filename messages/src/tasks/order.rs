@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Ticket, channel::Channel};
+use crate::{Name, Ticket, channel::Channel};
 
 /// A task as content and commands give it: its registered name, and its parameters.
 ///
@@ -107,15 +107,19 @@ pub struct Exit {
     pub outcome: Outcome,
     /// A word that a program can match, such as `arrived` or `no_path`.
     pub reason: Cow<'static, str>,
+    /// What interrupted the task: the tag of a stimulus, or the name of a weapon or of another task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<Name>,
 }
 
 /// The result of a command that was carried out, and has nothing more to say.
-pub const DONE: Exit = Exit { outcome: Outcome::Succeeded, reason: Cow::Borrowed("done") };
+pub const DONE: Exit =
+    Exit { outcome: Outcome::Succeeded, reason: Cow::Borrowed("done"), by: None };
 
 impl Exit {
     /// An exit with this outcome and reason.
     pub fn new(outcome: Outcome, reason: impl Into<Cow<'static, str>>) -> Self {
-        Self { outcome, reason: reason.into() }
+        Self { outcome, reason: reason.into(), by: None }
     }
 
     /// Whether the outcome is [`Outcome::Succeeded`].

@@ -57,3 +57,27 @@ pub struct RoutineOverride {
     pub work: Option<Name>,
     pub archetype: Option<Name>,
 }
+
+/// How a person gets to a venue. A trip that combines several counts as the last in this list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TravelMode {
+    /// The person walks.
+    Foot,
+    /// The person takes a bus.
+    Bus,
+    /// The person drives.
+    Car,
+}
+
+impl TravelMode {
+    /// The mode's name, as JSON gives it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Foot => "foot",
+            Self::Bus => "bus",
+            Self::Car => "car",
+        }
+    }
+}

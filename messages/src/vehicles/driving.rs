@@ -34,6 +34,24 @@ pub enum Ending {
     DropOff,
     /// The vehicle drives to the exact spot, whether or not a road leads there.
     OffRoad,
+    /// The vehicle stops at the kerb, and the drive ends once a passenger has got in.
+    PickUp,
+}
+
+/// Which of a vehicle's indicators are blinking.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Indicator {
+    /// None of them.
+    #[default]
+    Off,
+    /// Those on the left.
+    Left,
+    /// Those on the right.
+    Right,
+    /// All of them.
+    Hazard,
 }
 
 /// A short action that a vehicle performs where it is.
@@ -176,6 +194,8 @@ pub enum Pursuit {
     Ram,
     /// The patrol does not see its target, and looks for it where it was last seen.
     Search,
+    /// The patrol stands across the road, as part of a roadblock.
+    Block,
 }
 
 /// A way of freeing a vehicle that is stuck in traffic. They are tried in the order of this list.

@@ -1,4 +1,5 @@
 //! How vehicles are ordered about, and what they report.
 
+pub mod crew;
 pub mod driving;
 pub mod vehicle;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Tick,
+    crew::{BusTrip, Crew},
     driving::{Authority, DriveEnd, Ending, Manoeuvre, Pursuit, StopReason},
     impact::Blow,
 };
@@ -85,8 +86,10 @@ pub struct DriveCommand {
     /// A bit mask of the seats whose doors are open.
     #[serde(default)]
     pub open_doors: u64,
-    /// Whether the vehicle has a stand-in driver, who is not an agent.
-    pub has_stand_in: bool,
+    pub crew: Crew,
+    /// Present while the vehicle serves a bus line.
+    #[serde(default)]
+    pub bus_trip: Option<BusTrip>,
     /// The share of its health that the vehicle has lost. At 1 it is a wreck.
     #[serde(default)]
     pub damage: f32,
@@ -105,9 +108,25 @@ impl DriveCommand {
             pursuit: None,
             seats: vec![None; seats.into()],
             open_doors: 0,
-            has_stand_in: false,
+            crew: Crew::default(),
+            bus_trip: None,
             damage: 0.0,
         }
+    }
+
+    /// The person who is sitting in the driver's seat.
+    pub fn driver(&self) -> Option<AgentId> {
+        self.seats.first().copied().flatten().filter(|it| it.1).map(|it| it.0)
+    }
+
+    /// Whether a person or a stand-in is at the wheel.
+    pub fn has_a_driver(&self) -> bool {
+        self.driver().is_some() || self.crew.has_stand_in(DRIVER_SEAT)
+    }
+
+    /// Whether the crew's driver is at the wheel, as a stand-in or as a person.
+    pub fn is_crew_driving(&self) -> bool {
+        self.crew.is_driving(self.driver())
     }
 
     /// The people who are sitting in the vehicle, each with the index of its seat.
@@ -142,6 +161,14 @@ pub struct Halted {
     pub is_drop_off: bool,
 }
 
+/// Tells a person who has asked to be let out that its door has been open for long enough.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DoorOpened;
+
+/// Tells a slow vehicle that the sender is coming to pull someone out, so that it stands.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HoldUp;
+
 /// Tells a vehicle that the sender is opening the door of the seat that it has reserved.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenDoor;
@@ -163,6 +190,9 @@ pub struct PursuitCall {
     /// Where and when the culprit was last seen. A call from format 1 lacks it.
     #[serde(default)]
     pub last_seen: Option<(Vec3, Tick)>,
+    /// Whether the vehicle is part of a roadblock, and so stays where it is.
+    #[serde(default)]
+    pub is_roadblock: bool,
 }
 
 /// Tells a vehicle that it has been in a collision.
@@ -188,6 +218,8 @@ messages!(
     Driven,
     LetMeOut,
     Halted,
+    DoorOpened,
+    HoldUp,
     OpenDoor,
     Oust,
     TakeWheel,

@@ -15,7 +15,6 @@ use townsfolk_messages::{
     claim::{Grant, GrantId, Revoke},
     driving::Authority,
     mail::{ClusterMail, Envelope, Mail, NpcMail},
-    vehicle::DRIVER_SEAT,
 };
 
 use crate::{
@@ -292,8 +291,7 @@ fn check_vehicles(snapshots: &[AuditSnapshot], city: &CityState) -> Vec<String> 
             .iter()
             .flat_map(|grants| &grants.entries)
             .map(|entry| entry.map(|it| (it.holder, it.is_occupied)));
-        let has_a_driver = car.drive_command.has_stand_in
-            || car.drive_command.occupants().any(|it| it.0 == DRIVER_SEAT);
+        let has_a_driver = car.drive_command.has_a_driver();
         let checks = [
             (
                 actor.lifecycle == LifecycleState::Running

@@ -229,6 +229,6 @@ impl RegionAgents {
 fn follows_time_skips(slot: &AgentSlot) -> bool {
     let Some(npc) = slot.agent.npc() else { return false };
     npc.record.is_autonomous()
-        && (npc.record.vehicle_seat().is_none() || npc.record.routine.is_some())
+        && (npc.record.vehicle_seat().is_none() || npc.record.appointment().is_some())
         && matches!(slot.lifecycle, LifecycleState::Running | LifecycleState::Dormant)
 }

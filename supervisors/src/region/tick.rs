@@ -203,6 +203,11 @@ impl RegionTick<'_> {
                     self.runner.fail_vehicle(slot, reason, cause);
                 }
             }
+            RegionCommand::ChangeCrew { vehicle, seat, person } => {
+                if let Some(slot) = self.agents.table.get_mut(vehicle) {
+                    self.runner.change_crew(slot, seat, person);
+                }
+            }
             RegionCommand::InjectRegionFault(phase) => self.pending.injected_fault = Some(phase),
         }
     }

@@ -73,3 +73,19 @@ impl Bays {
         bays.filter(|it| it.centre.distance(position) <= radius).copied().collect()
     }
 }
+
+impl super::DrivingNetwork {
+    /// Whether a vehicle that is this many metres long can park.
+    pub fn fits_a_bay(length: f32) -> bool {
+        length < BAY_LENGTH
+    }
+
+    /// Returns the centre and the direction of each bay within `radius` metres of a position.
+    pub fn bays_around(
+        &self,
+        position: Vec3,
+        radius: f32,
+    ) -> impl Iterator<Item = (Vec3, Vec2)> + use<> {
+        self.bays.around(position, radius).into_iter().map(|it| (it.centre, it.direction))
+    }
+}

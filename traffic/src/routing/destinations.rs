@@ -161,7 +161,7 @@ impl TripPlanner<'_> {
     ) -> Result<(Destination, Vec<EdgeId>), DriveEnd> {
         let Self { ego, around, .. } = *self;
         let edges = around.edges;
-        let is_at_kerb = matches!(ending, Ending::PullOver | Ending::DropOff);
+        let is_at_kerb = matches!(ending, Ending::PullOver | Ending::DropOff | Ending::PickUp);
         let mut failed = Vec::new();
         let mut least = None;
         for _ in 0..ATTEMPTS {

@@ -303,9 +303,9 @@ impl Sector {
         self.near_count = 0;
         self.stalled.clear();
         for (index, body) in self.vehicles.iter_mut().enumerate() {
-            let reviewed = supervise(body, around, &mut self.outbox, |body, _| {
+            let reviewed = supervise(body, around, &mut self.outbox, |body, outbox| {
                 body.prepare_for_beat(self.report.queues.ahead_of(index), around);
-                tiers::review(body, observers, &mut self.near_demand, around)
+                tiers::review(body, observers, &mut self.near_demand, around, outbox)
             });
             if reviewed.is_none() {
                 // Only a vehicle that is due is published.

@@ -34,9 +34,24 @@ impl Traffic {
 
     /// Gives a body to the host's physics, or takes it back, before this tick's step.
     pub fn set_hosted(&mut self, id: AgentId, is_hosted: bool, context: &TrafficContext) {
-        self.edit(id, context, |body| {
+        self.edit_and_classify(id, context, |body| {
             body.wake(context.now, context.world.clock.step());
             body.set_hosted(is_hosted);
+        });
+    }
+
+    /// Gives a body to the host's physics for as long as its driver stays in it, or takes it back. This is
+    /// for after the tick's step.
+    pub fn set_hosted_for_driver(
+        &mut self,
+        id: AgentId,
+        is_hosted: bool,
+        context: &TrafficContext,
+    ) {
+        self.edit_and_classify(id, context, |body| {
+            body.wake(context.now + 1, context.world.clock.step());
+            body.set_hosted(is_hosted);
+            body.record.is_hosted_for_driver = is_hosted;
         });
     }
 

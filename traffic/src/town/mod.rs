@@ -27,7 +27,7 @@ use self::{
     sectors::Sectors,
 };
 use crate::{
-    events::{TrafficFailure, VehicleEvent},
+    events::{TrafficEvent, TrafficFailure, VehicleEvent},
     fleet::Fleet,
     inputs::{RoadState, TrafficContext, TrafficInputs},
     network::{DrivingNetwork, NO_EDGE},
@@ -209,7 +209,15 @@ impl Traffic {
     }
 
     pub fn take_events(&mut self) -> Vec<VehicleEvent> {
-        self.outbox.events.drain(..).collect()
+        let events: Vec<_> = self.outbox.events.drain(..).collect();
+        for (id, ..) in events.iter().filter(|it| matches!(it.2, TrafficEvent::CrossedNearTier)) {
+            let at = self.roads.occupancy.locations.get(*id);
+            if let Some(body) = at.and_then(|at| self.sectors.vehicle(at)) {
+                self.roster.declassify(&body.record);
+                self.roster.classify(&body.record);
+            }
+        }
+        events
     }
 
     fn run_periodic_checks(&mut self, context: &TrafficContext) {
@@ -472,7 +480,7 @@ impl Traffic {
         }
     }
 
-    /// Like [`edit`](Self::edit), for a change of a vehicle's owner or occupants.
+    /// Like [`edit`](Self::edit), for a change of a vehicle's owner, occupants or tier.
     fn edit_and_classify(
         &mut self,
         id: AgentId,

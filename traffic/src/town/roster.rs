@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use rpds::RedBlackTreeSetSync;
 use townsfolk_messages::AgentId;
+use townsfolk_world::lod::tier::Tier;
 
 use crate::vehicle::{VehicleOwner, VehicleRecord};
 
@@ -15,6 +16,10 @@ pub enum VehicleSet {
     Occupied,
     Ambient,
     Police,
+    Parked,
+    Dispatched,
+    /// The vehicles in the near tier that have a stand-in.
+    NearWithStandIn,
 }
 
 /// The ids of all vehicles, and of those in each set.
@@ -23,7 +28,7 @@ pub struct Roster {
     /// Every vehicle. Frames share this set.
     pub all: RedBlackTreeSetSync<AgentId>,
     /// The members of each [`VehicleSet`].
-    pub sets: [BTreeSet<AgentId>; 3],
+    pub sets: [BTreeSet<AgentId>; 6],
     /// Each borrower, with a vehicle that it has been lent.
     pub loans: BTreeSet<(AgentId, AgentId)>,
 }
@@ -41,9 +46,15 @@ impl Roster {
 
     /// Enters a vehicle in the sets that it belongs in.
     pub fn classify(&mut self, record: &VehicleRecord) {
-        let is_occupied = record.drive_command.occupants().next().is_some();
-        let is_ambient = record.owner == VehicleOwner::Ambient;
-        let belongs = [is_occupied, is_ambient, record.spec.handling.police];
+        let command = &record.drive_command;
+        let belongs = [
+            command.occupants().next().is_some(),
+            record.owner == VehicleOwner::Ambient,
+            record.spec.handling.police,
+            record.owner == VehicleOwner::Parked,
+            record.owner == VehicleOwner::Dispatched,
+            record.tier == Tier::Near && command.crew.stand_ins().next().is_some(),
+        ];
         for (set, belongs) in self.sets.iter_mut().zip(belongs) {
             set.extend(belongs.then_some(record.id));
         }

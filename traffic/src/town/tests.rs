@@ -39,7 +39,7 @@ impl Scene {
             revision: 1,
             authority: Authority::Driver,
             goal: DriveGoal::Cruise,
-            has_stand_in: true,
+            crew: townsfolk_messages::crew::Crew::new(Default::default(), None),
             ..DriveCommand::idle(handling.seats)
         });
         let mut traffic = Traffic::default();

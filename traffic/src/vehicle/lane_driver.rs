@@ -347,7 +347,7 @@ impl LaneDriver {
                 Some(turn_back(step))
             }
             (DriveGoal::Chase(_), _) => None,
-            _ => (!step.record.is_cruising_stand_in()).then_some(LanePlan::Finish(end)),
+            _ => (!step.record.is_cruising_by_itself()).then_some(LanePlan::Finish(end)),
         }
     }
 

@@ -2,6 +2,7 @@
 //! its controls.
 
 mod doors;
+mod indicators;
 mod lane_driver;
 mod motion;
 mod placement;
@@ -170,9 +171,7 @@ impl VehicleBody {
         if is_new_order || new.goal != old.goal || new.seats != old.seats {
             record.goal_set_at = now;
         }
-        if record.owner == VehicleOwner::Ambient && !new.has_stand_in {
-            record.owner = VehicleOwner::Lent(None);
-        }
+        record.owner = record.owner_by_crew();
         // After a restart of its actor, a vehicle is given the same goal again, and keeps its
         // route.
         if is_new_order && (record.is_done || new.goal != old.goal) {
@@ -191,6 +190,7 @@ impl VehicleBody {
     /// Gives the body to the host's physics, or takes it back.
     pub(crate) fn set_hosted(&mut self, is_hosted: bool) {
         self.record.is_hosted = is_hosted;
+        self.record.is_hosted_for_driver = false;
         self.record.tier = if is_hosted { Tier::Near } else { self.record.tier };
         self.has_changed = true;
     }

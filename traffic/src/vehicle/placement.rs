@@ -36,6 +36,10 @@ pub enum VehiclePlacement {
     At(Vec3, Option<f32>),
     /// In the nearest free bay.
     Parked { near: Vec3, may_be_seen: bool },
+    /// In the bay with this centre and direction.
+    InBay(Vec3, Vec2),
+    /// On the nearest lane that can hold it, `back` metres before this position, if that holds up nobody.
+    OnLane { near: Vec3, back: f32, may_be_seen: bool },
 }
 
 impl VehicleBody {
@@ -61,8 +65,20 @@ impl VehicleBody {
             VehiclePlacement::Parked { near, may_be_seen } => {
                 let outline =
                     body.free_bay(near, |at| may_be_seen || !around.is_in_view(at), around)?;
-                body.record.kinematics = KinematicState::at_rest(outline.middle, outline.facing);
-                body.record.status.route = RouteState::Parked;
+                body.put_in_bay(outline.middle, outline.facing);
+            }
+            VehiclePlacement::InBay(centre, direction) => {
+                body.put_in_bay(centre, direction);
+                let ego = body.ego(0.0, around);
+                let is_free = ego.length < BAY_LENGTH
+                    && parking::is_clear(&[ego.outline().grown(0.3)], &ego, around);
+                is_free.then_some(())?;
+            }
+            VehiclePlacement::OnLane { near, back, may_be_seen } => {
+                let (link, rear) = body.place_before(near, back, around)?;
+                let is_placed = body.put_if_free(link, rear, around)
+                    && (may_be_seen || !around.is_in_view(body.record.kinematics.position));
+                is_placed.then_some(())?;
             }
         }
         let own = body.record.outline();
@@ -100,6 +116,35 @@ impl VehicleBody {
         })
     }
 
+    fn put_in_bay(&mut self, centre: Vec3, direction: Vec2) {
+        self.record.kinematics = KinematicState::at_rest(centre, direction);
+        self.record.status.route = RouteState::Parked;
+    }
+
+    /// Returns the nearest link that can hold the vehicle, and the metres along it to the vehicle's rear if
+    /// its front is `back` metres before a position, or as near to that as the link allows.
+    fn place_before(
+        &self,
+        position: Vec3,
+        back: f32,
+        around: &Surroundings,
+    ) -> Option<(EdgeId, f32)> {
+        let Surroundings { edges, world, .. } = *around;
+        let length = self.style.handling.length;
+        let margin = around.rules.gap + 0.1;
+        world.roads.nearest_by(position, |at| {
+            let links = edges.of_lane.of(at.lane).iter().copied();
+            let links = links.filter(move |&it| {
+                edges.can_hold(it, length) && world.roads.lanes[at.lane as usize].is_connected
+            });
+            links.map(move |link| {
+                let along = (at.along - edges[link].start).clamp(0.0, edges[link].length);
+                let rear = (along - back).min(edges[link].length - margin) - length;
+                (edges.point(link, along).distance(position), (link, rear.max(margin)))
+            })
+        })
+    }
+
     fn put_on(&mut self, link: EdgeId, rear: f32, around: &Surroundings) {
         let mut path = Path::new(vec![link], rear, around.edges);
         let (position, facing) = match self.style.handling.wheelbase > 0.0 {
@@ -118,11 +163,13 @@ impl VehicleBody {
 
     /// Tries one random place. Returns whether the vehicle holds up nobody there.
     fn put_anywhere(&mut self, random: &mut Random, around: &Surroundings) -> bool {
+        let place = around.network.trip_ends[self.style.class as usize].draw(random);
+        place.is_some_and(|(link, rear)| self.put_if_free(link, rear, around))
+    }
+
+    /// Puts the vehicle's rear so many metres along a link, and returns true, if it holds up nobody there.
+    fn put_if_free(&mut self, link: EdgeId, rear: f32, around: &Surroundings) -> bool {
         let (id, length) = (self.record.id, self.style.handling.length);
-        let Some((link, rear)) = around.network.trip_ends[self.style.class as usize].draw(random)
-        else {
-            return false;
-        };
         let span = [rear - around.rules.gap, rear + length + around.rules.gap];
         let meets = |other: [f32; 2]| other[0] < span[1] && other[1] > span[0];
         let stretch =

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use townsfolk_content::Handling;
 use townsfolk_messages::{
     AgentId, Cause, Name, Tick,
-    driving::{Authority, Manoeuvre, StopReason},
+    driving::{Authority, Manoeuvre, RouteState, StopReason},
     vehicle::{DriveCommand, DriveGoal},
 };
 use townsfolk_world::{lod::tier::Tier, outline::VehicleOutline};
@@ -32,8 +32,12 @@ pub enum VehicleOwner {
     /// The vehicle counts towards `traffic.vehicles`.
     Ambient,
     Host,
-    /// The vehicle was brought for this resident or gathering, or has lost its stand-in driver.
+    /// The vehicle was brought for this resident or gathering, or has lost its driver.
     Lent(Option<AgentId>),
+    /// The vehicle is one of the parked cars that line the streets.
+    Parked,
+    /// The vehicle is a bus or a police vehicle, which is removed once its work is done.
+    Dispatched,
 }
 
 /// The part of a vehicle that does not depend on the driving network.
@@ -46,6 +50,9 @@ pub struct VehicleRecord {
     pub tier: Tier,
     /// Whether the host moves the body.
     pub is_hosted: bool,
+    /// Whether the body goes back to the town when the person at the wheel gets out.
+    #[serde(default)]
+    pub is_hosted_for_driver: bool,
     /// Whether the end of the goal has been reported.
     pub(super) is_done: bool,
     /// The driver's speed, as a share of the limit.
@@ -81,6 +88,7 @@ impl VehicleRecord {
             status: DriveStatus::default(),
             tier: Tier::Far,
             is_hosted: false,
+            is_hosted_for_driver: false,
             is_done: false,
             pace,
             owner,
@@ -113,20 +121,38 @@ impl VehicleRecord {
         }
     }
 
-    /// Whether nobody would miss the vehicle.
+    /// Whether nobody would miss the vehicle, or its crew.
     pub fn is_spare(&self) -> bool {
+        let command = &self.drive_command;
         self.owner != VehicleOwner::Host
             && !self.is_hosted
-            && self.drive_command.seats.iter().all(Option::is_none)
-            && matches!(self.drive_command.authority, Authority::Nobody | Authority::Driver)
+            && command.seats.iter().flatten().all(|it| it.1 && command.crew.seat_of(it.0).is_some())
+            && matches!(command.authority, Authority::Nobody | Authority::Driver)
     }
 
-    /// Whether a stand-in drives the vehicle about, with nobody waiting to hear how that ends.
-    pub(super) fn is_cruising_stand_in(&self) -> bool {
+    /// Whether the crew drives the vehicle about, with nobody waiting to hear how that ends.
+    pub(super) fn is_cruising_by_itself(&self) -> bool {
         let command = &self.drive_command;
-        command.has_stand_in
+        command.is_crew_driving()
             && command.authority == Authority::Driver
             && matches!(command.goal, DriveGoal::Cruise | DriveGoal::Flee(_))
+    }
+
+    /// Returns who the vehicle belongs to, now that its crew may have come or gone.
+    pub(super) fn owner_by_crew(&self) -> VehicleOwner {
+        match (self.owner, self.drive_command.is_crew_driving()) {
+            (VehicleOwner::Ambient, false) if self.status.route == RouteState::Parked => {
+                VehicleOwner::Parked
+            }
+            (VehicleOwner::Ambient, false) => VehicleOwner::Lent(None),
+            (VehicleOwner::Parked | VehicleOwner::Lent(None), true) => VehicleOwner::Ambient,
+            (owner, _) => owner,
+        }
+    }
+
+    /// Whether the vehicle is one of the parked cars, and is still in its bay.
+    pub fn is_parked_car(&self) -> bool {
+        self.owner == VehicleOwner::Parked && self.status.route == RouteState::Parked
     }
 
     pub fn outline(&self) -> VehicleOutline {

@@ -11,7 +11,7 @@ use townsfolk_messages::{
 use townsfolk_world::{lod::tier::Tier, math::FastClamp};
 
 use super::{
-    Driver, SeatLayout, VehicleBody, VehicleOwner, VehicleRecord,
+    Driver, SeatLayout, VehicleBody, VehicleOwner, VehicleRecord, indicators,
     lane_driver::{LaneDriver, LanePlan, LaneStep},
     motion::{Action, Motion, controls_of_manoeuvre, steer_along},
 };
@@ -168,6 +168,10 @@ impl VehicleBody {
             status: &mut status,
             recovery: &mut self.recovery,
         });
+        if step.is_beat && !is_far {
+            status.indicator = indicators::at_the_kerb(status.route, around)
+                .unwrap_or_else(|| indicators::on_path(&driver.path, &ego, around));
+        }
         let mut motion = Motion {
             ticks,
             is_tick_by_tick: !is_far,
@@ -312,7 +316,7 @@ impl VehicleBody {
     }
 
     fn finish(&mut self, end: DriveEnd, outbox: &mut Outbox) {
-        if self.record.is_cruising_stand_in() {
+        if self.record.is_cruising_by_itself() {
             // Nobody waits for the end of such a drive, so the driver starts afresh and keeps
             // trying.
             return self.leave_lanes(Box::default(), ClaimEnd::Released, &mut outbox.releases);
@@ -384,6 +388,7 @@ impl VehicleBody {
         if goal.is_none() {
             status.avoidance = AvoidanceState::Swerve;
         }
+        status.indicator = indicators::at_the_kerb(status.route, around).unwrap_or_default();
         self.record.status = status;
         self.decided_at = around.now;
         for remedy in
@@ -407,7 +412,7 @@ impl VehicleBody {
                 motion = Motion::coasting(self.record.kinematics.speed);
             }
             OffRoadPlan::Finish(end @ (DriveEnd::NoRoute | DriveEnd::Stuck))
-                if self.record.is_cruising_stand_in() =>
+                if self.record.is_cruising_by_itself() =>
             {
                 if end == DriveEnd::Stuck {
                     self.give_up(step);
@@ -445,7 +450,8 @@ impl VehicleBody {
         let idle_for = around.seconds_since(self.stands_since.max(record.goal_set_at));
         let is_awaited = matches!(record.owner, VehicleOwner::Lent(Some(_)))
             && record.status.route == RouteState::Parked
-            && record.tier != Tier::Unloaded;
+            && record.tier != Tier::Unloaded
+            || record.is_parked_car();
         if idle_for >= around.rules.abandoned_after
             && !self.is_travelling
             && !is_awaited

@@ -62,7 +62,7 @@ impl UnplacedVehicle {
             record.stunned_until = first_step + clock.ticks(self.stunned_for);
         }
         // A stand-in who has found nowhere to go keeps trying.
-        record.is_done &= !record.is_cruising_stand_in();
+        record.is_done &= !record.is_cruising_by_itself();
 
         let mut body =
             VehicleBody::find_on_lanes(record, self.was_on_lanes, Some(granted_at), around, outbox);

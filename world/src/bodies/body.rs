@@ -152,6 +152,11 @@ impl Body {
         self.move_state.size = size;
     }
 
+    /// Puts the body in a vehicle, before it is inserted into a region.
+    pub fn put_aboard(&mut self) {
+        self.move_state.presence = Presence::Aboard;
+    }
+
     /// Returns this person's walking speed, in metres a second.
     pub fn walking_speed(&self, walking: &WalkingSettings) -> f32 {
         self.move_state.speed(Gait::Walk, walking)

@@ -78,18 +78,19 @@ impl Bodies {
         }
     }
 
-    /// Sends an unloaded body on a walk to `target`, which replaces any walk that it is on.
+    /// Sends an unloaded body on a walk to `target`, which replaces any walk that it is on. A `speed`
+    /// in metres a second replaces the person's own.
     pub fn start_unloaded_walk(
         &mut self,
         id: AgentId,
-        target: Vec3,
+        (target, speed): (Vec3, Option<f32>),
         context: &MoveContext,
         may_pass: &dyn Fn(Passage) -> bool,
     ) {
         self.stop_unloaded_walk(id, context, may_pass);
         if let Some(index) = self.find(id) {
-            let speed = self.move_states[index].speed(Gait::Walk, &context.world.settings.walking);
-            let trip = Trip::new(target, speed, Cause::default(), context.now);
+            let own = self.move_states[index].speed(Gait::Walk, &context.world.settings.walking);
+            let trip = Trip::new(target, speed.unwrap_or(own), Cause::default(), context.now);
             self.start_trip(index, trip, context.now);
         }
     }

@@ -93,6 +93,8 @@ pub(super) fn react_to_impact(npc: &mut Npc, impact: Impact, turn: &mut TurnCont
     let weapon = &settings.weapon[&impact.weapon];
     let reaction = weapon.reaction.as_ref().unwrap_or(&settings.health.reaction);
     let is_fatal = impact.is_fatal;
+    let reason = if is_fatal { EndReason::Died } else { EndReason::Impact };
+    let exit = reason.interrupted_by(&impact.weapon);
     runner.interrupts_mut().impact = Some(impact);
     // A weapon's own reaction always begins, unless it is the one that is running.
     let may_be_absorbed = weapon.reaction.is_none() || record.tasks.is_running(reaction.name());
@@ -103,8 +105,7 @@ pub(super) fn react_to_impact(npc: &mut Npc, impact: Impact, turn: &mut TurnCont
             && runner.offer_signal(Some(Channel::Primary), || Signal::Hit, record, turn);
     if !is_absorbed {
         let rank = channel::rank(Origin::Physical, 0);
-        let reason = if is_fatal { EndReason::Died } else { EndReason::Impact };
-        runner.interrupt_primary(rank, reason, record, turn);
+        runner.interrupt_primary(rank, exit, record, turn);
         let task = build_task(&static_data, reaction);
         runner.start_task(Channel::Primary, task, rank.into(), record, turn);
     }

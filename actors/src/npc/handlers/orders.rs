@@ -24,7 +24,12 @@ impl Handler<Order> for Npc {
         let is_physical = task.task().is_physical();
         let rank = channel::rank(if is_physical { Origin::Physical } else { Origin::Order }, 0);
         if is_physical {
-            runner.interrupt_primary(rank, EndReason::Ordered, record, turn);
+            runner.interrupt_primary(
+                rank,
+                EndReason::Ordered.interrupted_by(task.task().name()),
+                record,
+                turn,
+            );
         } else {
             runner.end_channel(channel, &EndReason::Ordered.cancelled(), record, turn);
             if channel == Channel::Primary {

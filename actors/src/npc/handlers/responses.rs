@@ -77,10 +77,12 @@ fn adjudicate(
         let is_queued = runner.interrupts_mut().queue(row, interrupt, turn.cause, turn);
         return Err(if is_queued { Verdict::Queued } else { Verdict::Suppressed });
     }
+    let stimulus = turn.static_data.world.tags.name(interrupt.kind);
+    let exit = EndReason::Stimulus.interrupted_by(stimulus.unwrap_or_default());
     let left_place = if channel == Channel::Primary {
-        runner.interrupt_primary(rank, EndReason::Stimulus, record, turn)
+        runner.interrupt_primary(rank, exit, record, turn)
     } else {
-        runner.end_channel(channel, &EndReason::Stimulus.interrupted(), record, turn);
+        runner.end_channel(channel, &exit, record, turn);
         None
     };
     runner.interrupts_mut().begin_response(channel, row.tag, interrupt, left_place);

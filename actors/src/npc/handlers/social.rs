@@ -4,7 +4,7 @@
 use actix::Handler;
 use townsfolk_messages::{
     channel::{self, Channel, Origin},
-    contact::{Invite, Located},
+    contact::{Invite, Located, Observed},
     ecology::{Call, Volunteer},
     id::HOST,
     impact::Footing,
@@ -103,7 +103,8 @@ impl Handler<Invite> for Npc {
         let origin = if task.task().is_physical() { Origin::Physical } else { origin };
         if accepts_invitation(self, origin) {
             let rank = channel::rank(origin, 0);
-            self.runner.interrupt_primary(rank, EndReason::Invited, &mut self.record, turn);
+            let exit = EndReason::Invited.interrupted_by(task.task().name());
+            self.runner.interrupt_primary(rank, exit, &mut self.record, turn);
             self.runner.start_task(Channel::Primary, task, rank.into(), &mut self.record, turn);
         }
     }
@@ -118,6 +119,17 @@ impl Handler<Located> for Npc {
             self.record.edit_perception(turn).note_body(turn.sender);
         }
         let signal = Signal::Located(turn.sender, sighting);
+        for channel in Channel::ALL {
+            self.runner.offer_signal(Some(channel), || signal.clone(), &mut self.record, turn);
+        }
+    }
+}
+
+impl Handler<Observed> for Npc {
+    type Result = ();
+
+    fn handle(&mut self, Observed(observation): Observed, turn: &mut TurnContext) {
+        let signal = Signal::Observed(turn.sender, observation);
         for channel in Channel::ALL {
             self.runner.offer_signal(Some(channel), || signal.clone(), &mut self.record, turn);
         }

@@ -2,19 +2,20 @@
 
 use actix::Handler;
 use townsfolk_messages::{
-    channel::Channel,
+    channel::{self, Channel, Origin},
     claim::Refused,
     interrupt::Interrupt,
-    vehicle::{Driven, Halted, OUSTED_STIMULUS},
+    order::TaskSpec,
+    vehicle::{DoorOpened, Driven, Halted, OUSTED_STIMULUS},
 };
 
 use super::responses;
 use crate::{
     npc::{
-        Npc,
+        EndReason, Npc,
         systems::{driving, motion, presence},
     },
-    task::{Signal, VehicleNews},
+    task::{LEAVE_VEHICLE, Signal, VehicleNews, build_task},
     turn::TurnContext,
 };
 
@@ -50,13 +51,41 @@ impl Handler<Driven> for Npc {
 impl Handler<Halted> for Npc {
     type Result = ();
 
-    /// If no task takes the news, an intent that was waiting for the stop now gets the NPC out.
+    /// A passenger with nothing else to do gets out at a drop-off. An intent that was waiting for the stop
+    /// asks again, in case the vehicle has failed.
     fn handle(&mut self, Halted { is_drop_off }: Halted, turn: &mut TurnContext) {
         let news = if is_drop_off { VehicleNews::DropOff } else { VehicleNews::Halted };
+        let Some(seat) = self.record.vehicle_seat().filter(|it| it.vehicle == turn.sender) else {
+            return;
+        };
+        if offer_news(self, news, turn) {
+            return;
+        }
+        let is_idle = self.record.tasks.primary_origin() == Some(Origin::Default)
+            && self.record.lease().is_none();
+        if presence::must_be_on_foot(&self.record.motion.current()) {
+            if presence::is_recovering(seat.vehicle, turn) {
+                motion::reissue(&mut self.record, turn);
+            }
+        } else if is_drop_off && is_idle {
+            let task = build_task(&turn.static_data, &TaskSpec::named(LEAVE_VEHICLE));
+            let rank = channel::rank(Origin::Invitation, 0);
+            let exit = EndReason::Invited.interrupted_by(LEAVE_VEHICLE);
+            self.runner.interrupt_primary(rank, exit, &mut self.record, turn);
+            self.runner.start_task(Channel::Primary, task, rank.into(), &mut self.record, turn);
+        }
+    }
+}
+
+impl Handler<DoorOpened> for Npc {
+    type Result = ();
+
+    /// Gets the NPC out, if an intent is waiting for that.
+    fn handle(&mut self, _: DoorOpened, turn: &mut TurnContext) {
         if self.record.vehicle_seat().is_some_and(|seat| seat.vehicle == turn.sender)
-            && !offer_news(self, news, turn)
             && presence::must_be_on_foot(&self.record.motion.current())
         {
+            presence::leave_vehicle_seat(&mut self.record, turn);
             motion::reissue(&mut self.record, turn);
         }
     }

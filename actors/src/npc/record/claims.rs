@@ -16,6 +16,7 @@ use townsfolk_messages::{
     claim::{
         Claim, ClaimEnd, ClaimId, GrantId, LinkQueueRequest, Occupy, Refused, Regrant, Release,
     },
+    crew::CREW_GRANT,
     identity::Identity,
     intent,
     token::{COMMONS, Token, TokenClaim},
@@ -322,6 +323,22 @@ impl HeldClaims {
 
 /// Vehicle seats.
 impl HeldClaims {
+    /// The claims of a new person who takes the place of a stand-in.
+    pub(crate) fn of_crew(Seat { vehicle, index }: Seat) -> Self {
+        Self(ThinVec::from([HeldClaim {
+            claim: ClaimId(0),
+            owner: vehicle,
+            place: COMMONS,
+            token: Some(Token::Seat(vehicle, Some(index))),
+            task: None,
+            grant: Some(GrantId { slot: index, sequence: CREW_GRANT }),
+            is_occupied: true,
+            on_point_since: None,
+            is_revoked: false,
+            kept_until: None,
+        }]))
+    }
+
     /// The vehicle seat that the NPC is in.
     pub(crate) fn vehicle_seat(&self) -> Option<Seat> {
         let mut seats = self.iter().filter(|held| held.is_vehicle_seat());

@@ -19,6 +19,9 @@ pub struct HostBindings {
     pub requests: Vec<OpenRequest>,
     /// The open drive order: the task that gave it, the vehicle that has it, and its number.
     pub drive_order: Option<(TaskKey, AgentId, u32)>,
+    /// The point that the NPC looks at, and the task that has asked for that.
+    #[serde(default)]
+    pub gaze: Option<(TaskKey, glam::Vec3)>,
 }
 
 /// A mission's control of an NPC, which runs out unless the host renews it.

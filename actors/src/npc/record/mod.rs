@@ -17,7 +17,7 @@ mod snapshot;
 mod tasks;
 
 pub(crate) use self::perception::Attack;
-use crate::task::KNOCKED_OUT;
+use crate::task::{CREW, KNOCKED_OUT};
 use std::{cell::OnceCell, sync::Arc};
 use townsfolk_messages::request::Question;
 
@@ -36,14 +36,17 @@ use townsfolk_messages::{
     Tag, Tick,
     channel::{Origin, TaskKey},
     claim::ClaimId,
+    contact::Observation,
     identity::Identity,
     impact::{Footing, Vitals},
+    intent::Intent,
     motion::Posture,
     order::TaskSpec,
     perception::{Concealment, CrimeMemory},
     routine::Appointment,
+    token::Token,
 };
-use townsfolk_world::bodies::Presence;
+use townsfolk_world::bodies::{Pose, Presence};
 
 use crate::{blackboard::Situation, routine::RoutineState, turn::TurnContext};
 
@@ -98,7 +101,7 @@ impl NpcRecord {
         self
     }
 
-    pub(super) fn edit_host_bindings(&mut self, turn: &mut TurnContext) -> &mut HostBindings {
+    pub(crate) fn edit_host_bindings(&mut self, turn: &mut TurnContext) -> &mut HostBindings {
         self.edit(turn).host_bindings.get_or_insert_default()
     }
 
@@ -225,14 +228,44 @@ impl NpcRecord {
 
     /// Whether the runtime must not despawn the NPC, because the host or a vehicle counts on it.
     pub fn is_retained(&self) -> bool {
+        self.is_needed_by_host() || self.vehicle_seat().is_some()
+    }
+
+    /// Whether the NPC is essential, is in a quest or a mission, or has a body that the host moves.
+    pub(crate) fn is_needed_by_host(&self) -> bool {
         let is_essential = self.identity.as_ref().is_some_and(|identity| identity.is_essential);
         let is_in_a_quest =
             self.routine.as_ref().is_some_and(|routine| !routine.overrides().is_empty());
-        is_essential
-            || is_in_a_quest
-            || self.vehicle_seat().is_some()
-            || self.lease().is_some()
-            || self.hosted_since().is_some()
+        is_essential || is_in_a_quest || self.lease().is_some() || self.hosted_since().is_some()
+    }
+
+    /// Whether the NPC belongs to a vehicle's crew, in its seat or not.
+    pub(crate) fn is_crew(&self) -> bool {
+        self.behaviour.as_ref().is_some_and(|it| it.name() == CREW)
+    }
+
+    /// Describes the NPC, whose body has this pose, to someone who goes with it.
+    pub fn observation(&self, pose: &Pose, turn: &TurnContext) -> Observation {
+        let world = &turn.static_data.world;
+        let motion = self.motion.current();
+        let granted = || self.claims.iter().filter(|held| held.grant.is_some());
+        let mut points = granted().filter(|held| held.token.is_none() && held.task.is_some());
+        let place = points
+            .find_map(|held| Some(world.places.get(held.place)).filter(|it| it.link.is_none()));
+        let mut it = Observation::default();
+        it.position = pose.position_at(turn.now.previous(), world.clock.step());
+        it.velocity = pose.velocity_at(turn.now);
+        if let Intent::Move { target, gait, .. } = motion.intent {
+            it.walk = Some((target, gait, motion.speed));
+        }
+        let is_sneaking = motion.posture == Posture::Upright && self.concealment().is_crouched;
+        it.posture = if is_sneaking { Posture::Crouched } else { motion.posture };
+        it.vehicle =
+            granted().find(|held| matches!(held.token, Some(Token::Seat(..)))).map(|it| it.owner);
+        it.place = place.map(|it| it.name.clone());
+        it.is_responding = self.tasks.primary_origin() == Some(Origin::Response);
+        it.is_dead = self.vitals.is_dead();
+        it
     }
 
     /// Whether the NPC decides where it goes: it is alive, no mission controls it, and the host

@@ -21,7 +21,6 @@ use townsfolk_messages::{
 };
 
 use super::{
-    EndReason,
     interrupts::{InterruptState, SuspendedTask},
     record::{NpcRecord, TaskAuthority},
 };
@@ -235,7 +234,7 @@ impl TaskRunner {
     pub fn interrupt_primary(
         &mut self,
         rank: Rank,
-        reason: EndReason,
+        exit: Exit,
         record: &mut NpcRecord,
         turn: &mut TurnContext,
     ) -> Option<PlaceId> {
@@ -262,7 +261,6 @@ impl TaskRunner {
                 interrupts.requeue_primary_response(cause, turn);
             }
         }
-        let exit = reason.interrupted();
         let is_outranked = |side| rank.origin >= Origin::Response && side < rank;
         self.end_side_channels(is_outranked, &exit, record, turn);
         self.end_channel(Channel::Primary, &exit, record, turn);

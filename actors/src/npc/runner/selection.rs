@@ -137,7 +137,7 @@ fn default_behaviour(record: &NpcRecord, static_data: &StaticData) -> TaskBox {
     let behaviour = record.behaviour.as_deref().or(archetype.and_then(|it| it.behaviour.as_ref()));
     if record.lease().is_some() || record.is_player() && behaviour.is_none() {
         TaskBox::new(Controlled {})
-    } else if record.vehicle_seat().is_some() {
+    } else if record.vehicle_seat().is_some() && !record.is_crew() {
         build_task(static_data, &settings.traffic.aboard)
     } else if record.appointment().is_some() {
         build_task(static_data, &TaskSpec::named(ROUTINE))
@@ -224,14 +224,20 @@ fn primary_response(
 }
 
 /// The tag of the row of the response table that applies to this NPC for a stimulus. None applies
-/// to a player, to a dead NPC, or to one whose sense profile ignores the stimulus.
+/// to a player, to a dead NPC, or to one whose sense profile ignores the stimulus. Officers in their own
+/// vehicle leave it to that to pursue, and anyone in a vehicle who would flee chooses how, by being afraid.
 pub fn response_row_for(record: &NpcRecord, stimulus: Tag, turn: &TurnContext) -> Option<Tag> {
     let static_data = &turn.static_data;
-    let ignored = &static_data.sense_profiles.of(record.identity.as_deref()).ignores;
+    let profile = static_data.sense_profiles.of(record.identity.as_deref());
+    let is_aboard = record.vehicle_seat().is_some();
     let is_ignored = record.is_player()
         || record.vitals.is_dead()
-        || ignored.iter().any(|&tag| static_data.world.tags.is_within(stimulus, tag));
-    static_data.find_response(stimulus, &record.situation(turn)).filter(|_| !is_ignored)
+        || is_aboard && record.is_crew() && profile.perception.keeps_order
+        || profile.ignores.iter().any(|&tag| static_data.world.tags.is_within(stimulus, tag));
+    let would_flee = is_aboard && AwarenessResponse::Flee.tag() == Some(stimulus);
+    let stimulus = AwarenessResponse::Afraid.tag().filter(|_| would_flee).unwrap_or(stimulus);
+    let row = static_data.find_response(stimulus, &record.situation(turn))?;
+    (!(is_ignored || is_aboard && static_data.response_row(row).response.on_foot)).then_some(row)
 }
 
 /// The rank with which a row's task runs.

@@ -29,6 +29,9 @@ pub fn close_task(
     requests::withdraw(record, |request| request.task == key, turn);
     awareness::clear_task(record, key, turn);
     driving::withdraw_order(record, key, turn);
+    if let Some(bindings) = &mut record.host_bindings {
+        bindings.gaze.take_if(|gaze| gaze.0 == key);
+    }
     turn.effects.side_tasks.retain(|&(owner, ..)| owner != key);
     // A jammed link fails the trip. A barred link is not counted here, because the NPC then looks
     // for another route, and that walk is counted when it ends.

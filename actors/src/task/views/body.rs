@@ -7,15 +7,20 @@ use townsfolk_messages::{
     intent::{Gait, Intent},
     motion::{Motion, NotReady, Posture},
 };
+use townsfolk_world::lod::tier::Tier;
 
 use crate::{
     npc::{NpcRecord, systems::motion},
+    perception::EYE_HEIGHT,
     turn::TurnContext,
 };
 
 /// The greatest distance from a target, in metres, over which people may spread out. It bounds the
 /// search for a free spot.
 pub const MAX_SPREAD: f32 = 10.0;
+
+/// A point that is looked at must move by this many metres for frames to show the change.
+const SAME_GAZE: f32 = 0.2;
 
 /// The speeds that a task may ask for, in metres a second.
 const SPEED_RANGE: std::ops::RangeInclusive<f32> = 0.01..=100.0;
@@ -32,6 +37,31 @@ impl Body<'_> {
     /// Where the body was at the end of the last tick.
     pub fn position(&self) -> Vec3 {
         self.turn.position()
+    }
+
+    /// How much detail the body is simulated in.
+    pub fn tier(&self) -> Tier {
+        self.turn.pose().tier
+    }
+
+    /// Turns the head towards a point until the task ends, or with `None` lets it look ahead. Frames show
+    /// this as `look_at`.
+    pub fn look_at(&mut self, point: Option<Vec3>) {
+        let gaze = point.filter(|it| it.is_finite()).map(|it| (self.key, clamp_position(it)));
+        let before = self.record.host_bindings.as_ref().and_then(|it| it.gaze);
+        let has_changed = match (before, gaze) {
+            (Some(old), Some(new)) => old.0 != new.0 || old.1.distance(new.1) > SAME_GAZE,
+            (Some(old), None) => old.0 == self.key,
+            (None, new) => new.is_some(),
+        };
+        if has_changed {
+            self.record.edit_host_bindings(self.turn).gaze = gaze;
+        }
+    }
+
+    /// Turns the head towards the eyes of someone who stands at `position`.
+    pub fn look_at_person(&mut self, position: Vec3) {
+        self.look_at(Some(position + Vec3::Z * EYE_HEIGHT));
     }
 
     /// Which way the body faces, in radians anticlockwise from east.

@@ -5,7 +5,7 @@ use townsfolk_messages::{
     Tag,
     channel::TaskKey,
     order::TaskSpec,
-    routine::{Appointment, Venue},
+    routine::{Appointment, TravelMode, Venue},
 };
 
 use crate::{
@@ -107,6 +107,21 @@ impl Day<'_> {
             Venue::Nowhere => (Site::Nowhere, None),
         };
         Some(Duty { site, task })
+    }
+
+    /// How the agent would travel to `to`, by its habits and what the town offers.
+    pub fn usual_mode(&self, to: Vec3) -> TravelMode {
+        routine::usual_mode(self.record, to, self.turn)
+    }
+
+    /// Notes that the agent makes a part of its trip to the duty's site in this way.
+    pub fn note_travel(&mut self, mode: TravelMode) {
+        routine::note_travel(self.record, mode, self.turn);
+    }
+
+    /// Notes that the agent has reached the duty's site, and tells the game how it has travelled, if it has.
+    pub fn note_arrival(&mut self) {
+        routine::note_arrival(self.record, self.turn);
     }
 
     /// Gives up the duty's site for the next best one, or for a fallback if there is none.

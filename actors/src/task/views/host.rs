@@ -3,7 +3,7 @@
 use townsfolk_content::{MAX_DURATION, check_name, check_position, clamp_position};
 use townsfolk_messages::{
     channel::TaskKey,
-    request::{Question, RequestId},
+    request::{Question, QuestionKind, RequestId},
 };
 
 use crate::{
@@ -22,6 +22,11 @@ pub struct Host<'a> {
 }
 
 impl Host<'_> {
+    /// Whether the host answers this kind of question itself.
+    pub fn serves(&self, kind: QuestionKind) -> bool {
+        self.turn.blackboard.host_answers.contains(&kind)
+    }
+
     /// Asks the host a question. Exactly one of [`Signal::Answered`](crate::task::Signal::Answered)
     /// and [`Signal::Unanswered`](crate::task::Signal::Unanswered) follows, in a later tick.
     ///

@@ -4,7 +4,7 @@ use townsfolk_content::tag_is_within;
 use townsfolk_messages::{
     AgentId,
     channel::Origin,
-    contact::{Invite, Locate},
+    contact::{Invite, Locate, Observe},
     ecology::Activate,
     mail::Mail,
     order::TaskSpec,
@@ -56,6 +56,12 @@ impl Others<'_> {
     /// ticks.
     pub fn locate(&mut self, who: AgentId) {
         self.send_limited(who, Locate);
+    }
+
+    /// Asks what someone is doing. [`Signal::Observed`](crate::task::Signal::Observed) follows in two ticks.
+    /// If that person is out walking and is calm, it also stands for `wait` seconds, and at most for 10.
+    pub fn observe(&mut self, who: AgentId, wait: f32) {
+        self.send_limited(who, Observe { wait: if wait > 0.0 { wait.min(10.0) } else { 0.0 } });
     }
 
     /// Asks someone to run a task. That person accepts, unless it is a player or is busy with an

@@ -88,6 +88,12 @@ impl Senses<'_> {
         Some(self.turn.static_data.world.places.get(self.active_response()?.left_place?))
     }
 
+    /// The [leader](crate::task::Task::group_leader) of the group that the agent was in when the interrupt
+    /// came.
+    pub fn group_leader(&self) -> Option<AgentId> {
+        self.interrupts.as_ref()?.group_leader()
+    }
+
     /// The blow that the agent has taken in the present turn.
     pub fn impact(&self) -> Option<Impact> {
         self.interrupts.as_ref()?.impact.clone()
@@ -282,6 +288,13 @@ impl Senses<'_> {
             PerceptSource::SeenAction,
         );
         awareness::perceive(self.record, &Percept { is_a_crime: true, ..percept }, self.turn);
+    }
+
+    /// Arrests a culprit, who is then pardoned.
+    pub fn arrest(&mut self, culprit: AgentId) {
+        self.turn.emit_event(EventData::Challenged { culprit, has_submitted: true });
+        self.turn.send_to_city(CityRequest::Arrest(culprit));
+        self.stand_down();
     }
 
     /// Whether the agent knows of a crime that it has yet to report.

@@ -9,8 +9,9 @@ use townsfolk_messages::{
     driving::{Authority, DriveEnd},
     perception::FactionMember,
     token::Token,
-    vehicle::{CARJACKED, DRIVER_SEAT, DriveGoal, LetMeOut, OpenDoor, Oust},
+    vehicle::{CARJACKED, DRIVER_SEAT, DriveGoal, HoldUp, LetMeOut, OpenDoor, Oust},
 };
+use townsfolk_traffic::HARMLESS_SPEED;
 use townsfolk_world::ground::STEP_HEIGHT;
 
 use super::{Claims, Others};
@@ -94,6 +95,16 @@ impl Vehicles<'_> {
         self.turn.fleet().get(vehicle).is_some_and(|it| it.is_at_rest)
     }
 
+    /// A vehicle's position, and its velocity in metres a second.
+    pub fn motion(&self, vehicle: AgentId) -> Option<[Vec3; 2]> {
+        self.turn.fleet().get(vehicle).map(|it| [it.kinematics.position, it.kinematics.velocity()])
+    }
+
+    /// The vehicle that someone sits in, if that is within 100 metres.
+    pub fn carrying(&self, person: AgentId) -> Option<AgentId> {
+        self.turn.fleet().vehicle_of(person, self.turn.position(), LOOKOUT_RADIUS).map(|it| it.id)
+    }
+
     /// Whether a vehicle has somewhere to go, or is driven by the game.
     pub fn is_under_way(&self, vehicle: AgentId) -> bool {
         self.turn.fleet().get(vehicle).is_some_and(|it| {
@@ -118,7 +129,7 @@ impl Vehicles<'_> {
     }
 
     /// The nearest empty, stationary vehicle within `radius` metres. It must be the agent's own,
-    /// unless `may_be_anyones` is set. It is never one of the game's that the game has not unlocked.
+    /// unless `may_be_anyones` is set. It is never a locked one.
     pub fn nearest_empty(&self, radius: f32, may_be_anyones: bool) -> Option<AgentId> {
         let here = self.turn.position();
         let free = self.turn.fleet().around(here, radius).filter(|it| {
@@ -169,13 +180,36 @@ impl Vehicles<'_> {
         presence::take_vehicle_seat(self.record, claim, self.turn)
     }
 
+    /// Makes a vehicle stand for a few seconds, in which nobody else gets a seat. Returns false, and does
+    /// nothing, if the vehicle is faster than a brisk walk.
+    pub fn hold_up(&mut self, vehicle: AgentId) -> bool {
+        self.motion(vehicle).is_some_and(|[_, velocity]| velocity.length() <= HARMLESS_SPEED)
+            && Others(self.turn).send_limited(vehicle, HoldUp)
+    }
+
+    /// If the agent is a player at a wheel, hands that vehicle's body to the game until the agent gets out.
+    pub fn hand_body_to_game(&mut self) {
+        if let Some(seat) = self.seat().filter(|it| it.index == DRIVER_SEAT)
+            && self.record.is_player()
+        {
+            self.turn.send_to_city(CityRequest::HostBodyForDriver(seat.vehicle));
+        }
+    }
+
+    /// Puts the agent outside, at its seat's door, even if the vehicle is moving.
+    pub fn jump_out(&mut self) {
+        presence::leave_vehicle_seat(self.record, self.turn);
+    }
+
     /// Pulls out whoever is in a seat, if the vehicle is at rest. That is the action `carjacked`, which is a crime.
     pub fn oust(&mut self, vehicle: AgentId, seat: u16) {
         let Some(car) = self.turn.fleet().get(vehicle).filter(|it| it.is_at_rest) else { return };
         let occupant = car.drive_command.occupants().find(|it| it.0 == seat);
         let victim = occupant
             .map(|(_, agent)| FactionMember { agent, faction: self.turn.faction_of(agent) });
-        crimes::emit_action(self.record, CARJACKED, victim, self.turn);
+        if victim.is_some() || car.drive_command.crew.has_stand_in(seat) {
+            crimes::emit_action(self.record, CARJACKED, victim, self.turn);
+        }
         Others(self.turn).send_limited(vehicle, Oust(seat));
     }
 

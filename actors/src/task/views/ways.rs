@@ -31,10 +31,15 @@ impl Ways<'_> {
     /// The farthest point that the agent could walk to in a straight line along `direction`, within
     /// `length` metres and at most 50.
     pub fn ahead(self, direction: Vec3, length: f32) -> Vec3 {
+        self.ahead_of(self.turn.position(), direction, length)
+    }
+
+    /// Like [`ahead`](Self::ahead), for a walk that starts at `from`.
+    pub fn ahead_of(&self, from: Vec3, direction: Vec3, length: f32) -> Vec3 {
         let world = &self.turn.static_data.world;
         let size = self.turn.bodies.size(self.turn.agent);
         self.turn.blackboard.closures.terrain_for(size, world).farthest_walkable(
-            self.turn.position(),
+            townsfolk_content::clamp_position(from),
             direction.truncate(),
             length.min(50.0),
             world.settings.body_radius(size) * 0.8,
@@ -71,9 +76,14 @@ impl Ways<'_> {
 
     /// Whether the agent is in the way of the traffic, and so should not linger where it is.
     pub fn is_in_a_lane(&self) -> bool {
+        self.is_a_lane_at(self.turn.position())
+    }
+
+    /// Whether someone who stood at `position` would be in the way of the traffic.
+    pub fn is_a_lane_at(&self, position: Vec3) -> bool {
         let world = &self.turn.static_data.world;
         let radius = world.settings.walking.radius;
-        world.roads.lanes_under(self.turn.position(), radius).next().is_some()
+        world.roads.lanes_under(position, radius).next().is_some()
     }
 
     /// Whether the region has made fewer than `senses.searches_per_tick` searches for an escape or for

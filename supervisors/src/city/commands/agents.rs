@@ -69,6 +69,7 @@ impl CommandRunner<'_, '_> {
                 | AgentCommand::Cancel(_)
                 | AgentCommand::Strike(_)
                 | AgentCommand::SetHealth(_)
+                | AgentCommand::SetWanted(_)
         ) {
             return self.mail(target, Mail::Host(envelope));
         }

@@ -45,8 +45,16 @@ pub enum RandomStream {
     Rules,
     /// The residents' archetypes, homes and workplaces.
     Housing,
-    /// The models of ambient vehicles, and of drivers who are pulled out.
+    /// The models of ambient vehicles.
     Vehicles,
+    /// Who is in a vehicle's crew.
+    Crews,
+    /// Which bays have a parked car, and of what model.
+    Bays,
+    /// The size of a passer-by's group.
+    Groups,
+    /// Where buses and patrols come from.
+    Approaches,
 }
 
 /// The members of a [`CityContext`] that belong to the running process, and are not saved.

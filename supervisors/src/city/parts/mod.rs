@@ -9,7 +9,7 @@ mod closures;
 mod despawner;
 mod faults;
 pub mod places;
-mod police;
+pub mod police;
 pub mod recording;
 mod sight_lines;
 mod spawning;
@@ -158,6 +158,11 @@ impl Parts {
     fn finish_removal(&mut self, context: &mut CityContext, removed: &RemovedAgent) {
         self.spawning.run(context, |it, context| it.note_removal(context, removed));
         if removed.source == AgentSource::Vehicle {
+            // A crew is part of its vehicle, whether or not it has become people.
+            let crew = self.traffic.get(removed.id).into_iter().flat_map(traffic::crews::seated);
+            for (_, person) in crew.collect::<Vec<_>>() {
+                self.despawn(context, person, DespawnReason::Crew, Cause::default());
+            }
             self.traffic.run(context, |it, context| {
                 it.remove_vehicle(context, &self.streaming, removed.id)
             });

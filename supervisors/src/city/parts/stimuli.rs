@@ -1,6 +1,7 @@
 //! Spreads stimuli, actions and calls for backup to the regions and the drivers within their reach.
 
 use std::{collections::BTreeSet, sync::Arc};
+use townsfolk_messages::vehicle::DRIVER_SEAT;
 
 use townsfolk_messages::{
     Cause, RegionId,
@@ -111,7 +112,7 @@ fn interrupt_vehicles(context: &mut CityContext, traffic: &Traffic, stimulus: St
         let is_in_the_blast =
             blast.is_some_and(|it| car.outline().nearest_point(position).distance(position) < it);
         if is_in_the_blast
-            || car.drive_command.has_stand_in
+            || car.drive_command.crew.has_stand_in(DRIVER_SEAT)
                 && sound.hear(car.kinematics.position, world).is_some()
         {
             context.send(car.id, Interrupt::new(kind, position, strength), cause);

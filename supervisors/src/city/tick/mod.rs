@@ -12,6 +12,7 @@ mod requests;
 mod saving;
 mod traffic;
 mod traffic_troubles;
+mod vehicles;
 mod world_change;
 
 use std::{

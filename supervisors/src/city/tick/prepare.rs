@@ -1,21 +1,19 @@
 //! The first step of a tick: the city's serial work before the regions run.
 
 use actix::MailboxError;
-use townsfolk_messages::{AgentId, vehicle::Jolt};
 use townsfolk_messages::{
-    Cause, PlaceId, Tick, Ticket,
+    PlaceId, Tick, Ticket,
     event::EventData,
     fault::{self, Supervisor},
-    reason::DespawnReason,
 };
 
-use super::Simulation;
+use super::{Simulation, vehicles};
 use crate::{
     Instruction, QueuedCommand, ServiceError,
     city::{
         commands::{CommandBatch, CommandResult, Handled},
         context::{CityContext, CommandFailure},
-        parts::{Parts, Triggers, places, traffic::VehicleRequest},
+        parts::{Parts, Triggers, places},
         regions::RegionSummary,
     },
 };
@@ -46,17 +44,14 @@ impl Simulation {
         parts
             .budgets
             .run(context, |it, context| it.share_out_if_due(context, &parts.streaming, summaries));
-        serve_vehicle_requests(context, parts).await?;
-        if triggers.is_new_second {
-            parts.police.run(context, |it, context| it.dispatch_patrols(context, &parts.traffic));
-        }
-        keep_ambient_vehicles(context, parts, &triggers).await?;
+        vehicles::update_vehicles(context, parts, &triggers).await?;
         context.outbox.log.end_phase("prepare");
         self.step_traffic(is_published)?;
 
         let (mut context, parts) = self.split();
         let context = &mut context;
         context.outbox.log.end_phase("traffic");
+        vehicles::seat_near_crews(context, parts).await?;
         if is_first {
             // The commons takes the id after those of the first tick's people and vehicles.
             places::spawn_commons(context);
@@ -189,73 +184,4 @@ fn stream_regions(
     parts.streaming.run(context, |it, context| {
         it.load_and_unload_regions(context, summaries, is_housing, triggers)
     });
-}
-
-/// Carries out what the last tick's turns asked of vehicles, in the order in which they asked.
-async fn serve_vehicle_requests(
-    context: &mut CityContext<'_>,
-    parts: &mut Parts,
-) -> Result<(), MailboxError> {
-    for request in parts.vehicles.run(context, |it, _| it.take_requests()).unwrap_or_default() {
-        match request {
-            VehicleRequest::Fetch { owner, model, from, to } => {
-                let lent = parts.traffic.run_async(context, async |it, context| {
-                    it.lend_vehicle(context, &parts.streaming, owner, &model, [from, to]).await
-                });
-                lent.await?;
-            }
-            VehicleRequest::Release(owner) => {
-                parts
-                    .traffic
-                    .run(context, |it, context| it.end_loans(context, &parts.streaming, owner));
-            }
-            VehicleRequest::SpawnDriver(vehicle, cause) => {
-                spawn_driver(context, parts, vehicle, None, cause).await?
-            }
-            VehicleRequest::SpawnHurtDriver(vehicle, blow, cause) => {
-                spawn_driver(context, parts, vehicle, Some(Jolt(blow)), cause).await?
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Makes a person of a vehicle's stand-in driver, outside its door.
-async fn spawn_driver(
-    context: &mut CityContext<'_>,
-    parts: &mut Parts,
-    vehicle: AgentId,
-    jolt: Option<Jolt>,
-    cause: Cause,
-) -> Result<(), MailboxError> {
-    let Some(exit) = parts.traffic.driver_exit(context, vehicle) else { return Ok(()) };
-    let spawned = parts.spawning.run_async(context, async |it, context| {
-        it.spawn_ousted_driver(context, exit, jolt, cause).await
-    });
-    spawned.await.map(drop)
-}
-
-/// Despawns or spawns ambient vehicles until there are as many as are wanted.
-async fn keep_ambient_vehicles(
-    context: &mut CityContext<'_>,
-    parts: &mut Parts,
-    triggers: &Triggers,
-) -> Result<(), MailboxError> {
-    let has_no_traffic = parts.vehicles.base_count() == 0 && parts.traffic.is_empty();
-    if has_no_traffic || !triggers.is_recount_due() {
-        return Ok(());
-    }
-    parts.traffic.run(context, |it, context| it.end_orphaned_loans(context, &parts.streaming));
-    let is_instant = triggers.is_instant;
-    let change = parts.vehicles.run(context, |it, context| {
-        it.compare_with_target(context, &parts.traffic, &parts.streaming, is_instant)
-    });
-    let Some(change) = change else { return Ok(()) };
-    for vehicle in change.surplus {
-        parts.despawn(context, vehicle, DespawnReason::OverBudget, Cause::default());
-    }
-    let spawned = parts.traffic.run_async(context, async |it, context| {
-        it.spawn_ambient(context, &parts.streaming, change.lacking, is_instant).await
-    });
-    spawned.await.map(drop)
 }

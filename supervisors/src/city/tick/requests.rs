@@ -74,13 +74,32 @@ pub fn serve_requests(
                     it.stop_failed_vehicle(context, &parts.streaming, agent, seats, cause)
                 });
             }
-            CityRequest::EjectStandInDriver => {
-                let request = VehicleRequest::SpawnDriver(agent, cause);
+            CityRequest::EjectStandIn(ejection) => {
+                let request = VehicleRequest::SpawnDriver(agent, cause, ejection);
                 parts.vehicles.run(context, |it, _| it.queue_request(request));
             }
-            CityRequest::EvacuateStandInDriver(blow) => {
-                let request = VehicleRequest::SpawnHurtDriver(agent, blow, cause);
+            CityRequest::BecomeStandIn(vehicle) => {
+                let request = VehicleRequest::BecomeStandIn { person: agent, vehicle };
                 parts.vehicles.run(context, |it, _| it.queue_request(request));
+            }
+            CityRequest::LeftCrew => {
+                parts.spawning.run(context, |it, context| it.note_left_crew(context, agent));
+            }
+            CityRequest::HostBodyForDriver(vehicle) => {
+                parts.traffic.run(context, |it, context| {
+                    it.host_body_for_driver(context, &parts.streaming, [vehicle, agent], cause)
+                });
+            }
+            CityRequest::SetWanted(0, _) => {
+                parts.pardon(context, agent, WantedReason::Host, cause);
+            }
+            CityRequest::SetWanted(level, position) => {
+                parts.police.run(context, |it, context| {
+                    it.set_level(context, agent, level, position, cause)
+                });
+            }
+            CityRequest::Arrest(culprit) => {
+                parts.pardon(context, culprit, WantedReason::Arrested, cause);
             }
             CityRequest::Sighted(culprit, position) => {
                 parts

@@ -124,7 +124,9 @@ impl Agent {
                 NpcMail::Halted(message) => npc.handle(*message, turn),
                 NpcMail::RunOver(message) => npc.handle(Blow::clone(message), turn),
                 NpcMail::Jolt(message) => npc.handle(message.clone(), turn),
-                NpcMail::Locate(_) => unreachable!("its region answers"),
+                NpcMail::DoorOpened(message) => npc.handle(*message, turn),
+                NpcMail::Observed(message) => npc.handle(message.clone(), turn),
+                NpcMail::Locate(_) | NpcMail::Observe(_) => unreachable!("its region answers"),
             },
             (Self::Cluster(cluster), Mail::Cluster(mail)) => match *mail {
                 ClusterMail::Claim(message) => cluster.handle(message, turn),
@@ -153,6 +155,10 @@ impl Agent {
                 Mail::Vehicle(VehicleMail::OpenDoor(message)) => vehicle.handle(*message, turn),
                 Mail::Vehicle(VehicleMail::Hailed(message)) => vehicle.handle(**message, turn),
                 Mail::Vehicle(VehicleMail::Oust(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::HoldUp(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::SetCrew(message)) => {
+                    vehicle.handle(message.clone(), turn)
+                }
                 Mail::Vehicle(VehicleMail::TakeWheel(message)) => vehicle.handle(*message, turn),
                 Mail::Cluster(ClusterMail::ClaimToken(message)) => vehicle.handle(**message, turn),
                 Mail::Cluster(ClusterMail::Occupy(message)) => vehicle.handle(*message, turn),

@@ -94,6 +94,8 @@ pub enum RegionCommand {
     MakeWay(AgentId, Box<townsfolk_world::bodies::Passer>),
     /// Fails the actor of a vehicle whose driving has panicked with this message.
     FailVehicle { vehicle: AgentId, reason: String, cause: Cause },
+    /// Makes the member of a vehicle's crew who has this seat a person, or with `None` a stand-in.
+    ChangeCrew { vehicle: AgentId, seat: u16, person: Option<AgentId> },
 }
 
 /// What a pass of the scenario coordinator needs to know from the city.

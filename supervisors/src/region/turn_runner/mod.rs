@@ -5,6 +5,7 @@
 //! panics.
 
 mod commands;
+mod enquiries;
 mod history;
 mod lifecycle;
 mod unloaded;
@@ -22,13 +23,12 @@ use townsfolk_messages::{
     AgentId, Cause, RegionId,
     alert::AlertNews,
     claim::{ClaimEnd, Refusal, Refused, Release},
-    contact::{self, Located},
+    contact::{Located, Observed},
     driving::DriveEnd,
     event::{EventData, RawEvent},
     fault::{self, FaultSite},
     grant_table::{GrantChange, LedgerWrite},
     id::HOST,
-    impact::Footing,
     mail::{ClusterMail, Envelope, Mail, NpcMail, VehicleMail},
     order::Exit,
     vehicle::{Driven, Halted},
@@ -82,6 +82,9 @@ impl<'a> TurnRunner<'a> {
         match &envelope.mail {
             Mail::Host(direction) => return self.run_command(slot, envelope, direction),
             Mail::Npc(NpcMail::Locate(_)) => return self.answer_locate(slot, envelope),
+            &Mail::Npc(NpcMail::Observe(asked)) => {
+                return self.answer_observe(slot, envelope, asked);
+            }
             &Mail::Vehicle(VehicleMail::TakeWheel(take_wheel))
                 if slot.lifecycle != LifecycleState::Running =>
             {
@@ -137,23 +140,6 @@ impl<'a> TurnRunner<'a> {
             alert.state.apply_news(news, self.turn.now, &self.static_data.world);
             self.mark_for_audit(slot.id);
         }
-    }
-
-    /// Tells the sender where a person is. The region answers, so that unloaded people can be found
-    /// too.
-    fn answer_locate(&mut self, slot: &AgentSlot, envelope: &Envelope) {
-        self.report.totals.delivered += 1;
-        let now = self.turn.now;
-        let step = self.turn.static_data.world.clock.step();
-        let found = slot.agent.npc().zip(self.turn.bodies.pose(slot.id)).map(|(npc, pose)| {
-            let vitals = npc.record.vitals;
-            contact::sighting(
-                pose.position_at(now.previous(), step),
-                vitals.footing == Footing::Down,
-                vitals.is_dead(),
-            )
-        });
-        self.send(envelope.reply(Located(found)));
     }
 
     /// Reports `exit` as the command's result, if `envelope` is a command from the host.
@@ -416,6 +402,9 @@ impl<'a> TurnRunner<'a> {
             }
             Mail::Npc(NpcMail::Locate(_)) if refused == Refused::Gone => {
                 self.send(envelope.reply(Located(None)))
+            }
+            Mail::Npc(NpcMail::Observe(_)) if refused == Refused::Gone => {
+                self.send(envelope.reply(Observed(None)))
             }
             _ => self.finish_command(envelope, exit),
         }

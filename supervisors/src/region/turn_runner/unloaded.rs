@@ -60,9 +60,9 @@ impl TurnRunner<'_> {
             systems::routine::unloaded_destination(&mut npc.record, self.turn)
                 .filter(|_| may_set_off)
         {
-            systems::presence::go_outside(&mut npc.record, self.turn);
+            let speed = systems::routine::set_off_unloaded(&mut npc.record, destination, self.turn);
             self.with_body(slot, |bodies, context, may_pass| {
-                bodies.start_unloaded_walk(slot.id, destination, context, may_pass)
+                bodies.start_unloaded_walk(slot.id, (destination, speed), context, may_pass)
             });
         }
         self.commit(slot);

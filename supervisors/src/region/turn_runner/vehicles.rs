@@ -2,16 +2,24 @@
 //! failed.
 
 use std::sync::Arc;
-use townsfolk_messages::{Tag, cause::initiative, interrupt::Interrupt};
-use townsfolk_traffic::HARMLESS_SPEED;
-use townsfolk_world::bodies::MoveResults;
 
 use townsfolk_actors::task::Seat;
 use townsfolk_messages::{
-    AgentId, Cause, city_request::CityRequest, event::EventData, id::HOST, impact::Blow,
+    AgentId, Cause, Tag,
+    cause::initiative,
+    city_request::CityRequest,
+    claim::{ClaimEnd, GrantId},
+    crew::CREW_GRANT,
+    event::EventData,
+    grant_table::{GrantChange, LedgerWrite},
+    id::HOST,
+    impact::Blow,
+    interrupt::Interrupt,
     mail::Envelope,
+    token::Token,
 };
-use townsfolk_world::outline::VehicleOutline;
+use townsfolk_traffic::HARMLESS_SPEED;
+use townsfolk_world::{bodies::MoveResults, outline::VehicleOutline};
 
 use super::TurnRunner;
 use crate::region::{Agent, AgentSlot, LifecycleState};
@@ -46,6 +54,36 @@ impl TurnRunner<'_> {
         if let Agent::Vehicle(vehicle) = &mut slot.agent {
             vehicle.withdraw_driver_order(driver, intent, self.turn);
             self.commit(slot);
+        }
+    }
+
+    /// Gives a seat of a vehicle's crew to a person in place of its stand-in, or with `None` back to a
+    /// stand-in. The ledger and the vehicle's record change together, even if the vehicle is not running.
+    pub fn change_crew(&mut self, slot: &mut AgentSlot, seat: u16, person: Option<AgentId>) {
+        let vehicle = slot.id;
+        let held =
+            self.ledger.grants_of(vehicle).and_then(|it| it.grants().find(|it| it.0.slot == seat));
+        let write = match (person, held) {
+            (Some(holder), _) => LedgerWrite {
+                grant: GrantId { slot: seat, sequence: CREW_GRANT },
+                holder,
+                change: GrantChange::GrantToCrew(Token::Seat(vehicle, Some(seat))),
+            },
+            (None, Some((grant, entry))) => {
+                let change = GrantChange::End(ClaimEnd::HolderDespawned);
+                LedgerWrite { grant, holder: entry.holder, change }
+            }
+            (None, None) => return,
+        };
+        self.begin_supervision(slot, Cause::default());
+        self.write_ledger(vehicle, write, Cause::default());
+        let grants = self.ledger.grants_of(vehicle).cloned();
+        let (Agent::Vehicle(actor), Some(grants)) = (&mut slot.agent, grants) else { return };
+        actor.change_crew(seat, person, grants, self.turn);
+        self.commit(slot);
+        match slot.lifecycle {
+            LifecycleState::Running => self.wake(slot),
+            _ => self.stop_failed_vehicle(slot),
         }
     }
 

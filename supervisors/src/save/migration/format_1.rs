@@ -312,11 +312,11 @@ pub const VARIANTS: Table = &[
             ("Pursued", "PursuitEnded"),
             ("Helm", "Drive"),
             ("PullUp", "StopFailedVehicle"),
-            ("Eject", "EjectStandInDriver"),
             ("Fetch", "FetchVehicle"),
         ],
     ),
     ("DriveGoal", &[("Keep", "Track")]),
+    ("OrderIssuer", &[("StandIn", "Crew")]),
     ("PassiveMotion", &[("Borne", "Carried")]),
     ("PerceptSource", &[("Presence", "SeenPerson"), ("Deed", "SeenAction")]),
     (

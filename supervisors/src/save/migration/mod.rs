@@ -105,6 +105,7 @@ impl Node {
         match name {
             format_1::SAVED_TASK => migrate_task_state(&mut self.0)?,
             vehicles::TRAFFIC => vehicles::migrate_traffic(&mut self.0),
+            "DriveCommand" | "VehicleRecord" => vehicles::migrate_stand_in(&mut self.0),
             _ => {}
         }
         let mut keys = self.0.as_map().into_iter().flatten().map(|(key, _)| key);

@@ -60,3 +60,11 @@ fn migrate_vehicle(car: &mut Value) {
         put(car, path, 0.into());
     }
 }
+
+/// Turns a node's flag for a stand-in driver, if it has one, into a crew.
+pub fn migrate_stand_in(node: &mut Value) {
+    if let Some(has_stand_in) = take(node, "has_stand_in") {
+        let driver = if has_stand_in == true.into() { Value::Map(Vec::new()) } else { Value::Nil };
+        put(node, "crew", Value::Array(vec![driver, Value::Nil]));
+    }
+}

@@ -134,6 +134,25 @@ pub(super) fn undo_dangerous_step(
     }
 }
 
+/// Has a walker who is in no lane stand for so many seconds, as it would at a kerb.
+pub(super) fn hold(bodies: &mut Bodies, id: AgentId, seconds: f32, context: &MoveContext) {
+    let MoveContext { world, now, .. } = *context;
+    let Some(index) = bodies.find(id) else { return };
+    let pose = &mut bodies.poses[index];
+    let here = pose.position_at(now.previous(), world.clock.step());
+    if let Some(trip) = bodies.move_states[index].trip.as_deref_mut()
+        && trip.is_walk()
+        && !trip.corners.is_empty()
+        && pose.tier != Tier::Unloaded
+        && world.roads.lanes_under(here, world.settings.walking.radius).next().is_none()
+    {
+        trip.kerb_wait_until = now + world.clock.ticks(seconds).max(1);
+        pose.begin_tick(now, world.clock.step());
+        stand(pose, trip, now, trip.kerb_wait_until);
+        bodies.mark_pose_changed(index);
+    }
+}
+
 /// Stops a walker until a tick. That does not count towards its being stuck.
 fn stand(pose: &mut Pose, trip: &mut Trip, now: Tick, until: Tick) {
     trip.reset_progress(now);

@@ -188,4 +188,9 @@ impl Bodies {
     pub fn check_traffic(&mut self, watch: &mut impl RoadWatch, context: &MoveContext) {
         kerb_check::check_traffic(self, watch, context);
     }
+
+    /// Has a walker stand for so many seconds, unless it is in a lane.
+    pub fn hold(&mut self, id: AgentId, seconds: f32, context: &MoveContext) {
+        kerb_check::hold(self, id, seconds, context);
+    }
 }

@@ -4,8 +4,10 @@
 //! needs the NPC on foot gets that once the vehicle has stopped.
 
 use townsfolk_messages::{
+    AgentId,
     channel::Origin,
     claim::{ClaimEnd, ClaimId, Occupy, Release, Revoke},
+    driving::StopReason,
     intent::Intent,
     motion::{MotionIntent, Posture},
     vehicle::LetMeOut,
@@ -73,8 +75,14 @@ pub(crate) fn must_be_on_foot(motion: &MotionIntent) -> bool {
         || matches!(motion.posture, Posture::HandsUp | Posture::Lying)
 }
 
-/// Gets the NPC out of its vehicle if an intent needs that, or asks the vehicle to stop if it is
-/// moving. A physical reaction does not wait for the stop. Returns whether the NPC is now on foot.
+/// Whether a vehicle's actor has failed, and so opens no door.
+pub(crate) fn is_recovering(vehicle: AgentId, turn: &TurnContext) -> bool {
+    let stop = turn.fleet().get(vehicle).and_then(|it| it.drive_command.temporary_stop);
+    stop == Some(StopReason::Recovering)
+}
+
+/// Asks the NPC's vehicle to stop and open the door, if an intent needs the NPC on foot. A physical reaction
+/// does not wait for that. Returns whether the NPC is now on foot.
 pub(super) fn leave_vehicle_for(
     record: &mut NpcRecord,
     motion: &MotionIntent,
@@ -82,7 +90,10 @@ pub(super) fn leave_vehicle_for(
 ) -> bool {
     let Some(seat) = record.vehicle_seat() else { return true };
     let can_leave = motion.rank.origin == Origin::Physical
-        || turn.fleet().get(seat.vehicle).is_none_or(|vehicle| vehicle.is_at_rest);
+        || turn
+            .fleet()
+            .get(seat.vehicle)
+            .is_none_or(|it| it.is_at_rest && is_recovering(it.id, turn));
     match (must_be_on_foot(motion), can_leave) {
         (true, true) => leave_vehicle_seat(record, turn),
         (true, false) => turn.send(seat.vehicle, LetMeOut),

@@ -4,13 +4,19 @@
 //! host what has changed.
 
 use glam::Vec3;
-use townsfolk_messages::{event::EventData, intent::Gait, routine::Appointment};
+use townsfolk_messages::{
+    Random,
+    event::EventData,
+    intent::Gait,
+    routine::{Appointment, TravelMode},
+};
 
 use super::overrides;
 use crate::{
     blackboard::Situation,
     npc::{FollowUp, NpcRecord, systems::presence},
     routine::{RoutinePlanner, RoutineState, catch_up},
+    task::RoutineTuning,
     turn::TurnContext,
 };
 
@@ -115,6 +121,7 @@ pub fn skip_time(record: &mut NpcRecord, since: u64, turn: &mut TurnContext) -> 
         return turn.position();
     }
     presence::leave_vehicle_seat(record, turn);
+    record.edit_routine(turn).travel = None;
     let mut position = turn.position();
     let speed = turn.bodies.speed(turn.agent, Gait::Walk, &turn.static_data.world);
     overrides::end_expired(record, turn.blackboard.clock.time(turn.now), turn);
@@ -134,5 +141,60 @@ pub fn unloaded_destination(record: &mut NpcRecord, turn: &mut TurnContext) -> O
         return Some(destination);
     }
     record.edit_routine(turn).arrive();
+    note_arrival(record, turn);
     None
+}
+
+/// Sends an unloaded NPC off to `to`. Returns its speed in metres a second, unless it walks.
+pub fn set_off_unloaded(record: &mut NpcRecord, to: Vec3, turn: &mut TurnContext) -> Option<f32> {
+    presence::go_outside(record, turn);
+    let mode = usual_mode(record, to, turn);
+    note_travel(record, mode, turn);
+    let speeds = &turn.static_data.tuning::<RoutineTuning>()?.unloaded_speeds;
+    match mode {
+        TravelMode::Car => Some(speeds.car),
+        TravelMode::Bus => Some(speeds.bus),
+        _ => None,
+    }
+}
+
+/// Decides how the NPC travels to `to`. Each NPC always draws the same habit: to drive, to ride or to walk.
+pub(crate) fn usual_mode(record: &NpcRecord, to: Vec3, turn: &TurnContext) -> TravelMode {
+    let Some(tuning) = turn.static_data.tuning::<RoutineTuning>() else { return TravelMode::Foot };
+    let has_a_home = record.routine.as_ref().is_some_and(|it| it.current_home().is_some());
+    if !has_a_home || turn.fleet().is_empty() {
+        return TravelMode::Foot;
+    }
+    let here = turn.position();
+    let distance = here.distance(to);
+    let habit = Random::keyed([turn.agent.to_bits()]).between(0.0, 1.0);
+    let has_a_line = || {
+        let lines = &turn.static_data.bus_lines;
+        lines.journey([here, to], tuning.ride_walk * distance, turn.world_situation()).is_some()
+    };
+    match habit < tuning.drives {
+        true if distance > tuning.drive_beyond => TravelMode::Car,
+        false
+            if habit < tuning.drives + tuning.rides
+                && distance > tuning.ride_beyond
+                && has_a_line() =>
+        {
+            TravelMode::Bus
+        }
+        _ => TravelMode::Foot,
+    }
+}
+
+pub(crate) fn note_travel(record: &mut NpcRecord, mode: TravelMode, turn: &mut TurnContext) {
+    if record.routine.as_ref().is_some_and(|it| it.travel < Some(mode)) {
+        record.edit_routine(turn).travel = Some(mode);
+    }
+}
+
+/// Tells the host how the NPC has come to its venue, if it has travelled.
+pub(crate) fn note_arrival(record: &mut NpcRecord, turn: &mut TurnContext) {
+    if let Some(mode) = record.routine.as_ref().and_then(|it| it.travel) {
+        record.edit_routine(turn).travel = None;
+        turn.emit_event(EventData::Travelled(mode));
+    }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use townsfolk_messages::{
     Ticket,
     agent_command::{AgentCommand, AgentCommandEnvelope},
+    city_request::CityRequest,
     order::{Cancel, Order},
     perception::FactionMember,
     reason::{BodyReturn, LeaseEnd, OverrideEnd},
@@ -96,6 +97,11 @@ pub fn apply_to_record(
             concealment.visibility = visibility.unwrap_or(concealment.visibility);
             None
         }
+        AgentCommand::SetWanted(level) => {
+            record.edit_perception(turn).is_perception_target = true;
+            turn.send_to_city(CityRequest::SetWanted(level, turn.position()));
+            None
+        }
         AgentCommand::Calm { forgets } => {
             awareness::stand_down(record, turn);
             record.edit_perception(turn).crimes.retain(|_| !forgets);
@@ -127,6 +133,7 @@ fn check_can_act(
             AgentCommand::Strike(_)
                 | AgentCommand::TakeControl(_)
                 | AgentCommand::PerformAction(..)
+                | AgentCommand::SetWanted(1..)
         );
     match command {
         _ if needs_life && record.vitals.is_dead() => Err(CommandError::Dead),

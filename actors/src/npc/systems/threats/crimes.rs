@@ -171,7 +171,8 @@ pub(crate) fn report_sighting(record: &NpcRecord, percept: &Percept, turn: &mut 
     let known = percept.threat_info;
     if percept.source == PerceptSource::SeenPerson
         && !turn.fleet().is_empty()
-        && profiles.crime(known.act) != Crime::None
+        && (profiles.crime(known.act) != Crime::None
+            || record.awareness().is_some_and(|it| it.marked_by.is_some()))
         && profiles.of(record.identity.as_deref()).perception.keeps_order
         && let Some(culprit) = known.target.agent()
     {

@@ -1,6 +1,6 @@
 //! Keeps the wanted number of passers-by on the loaded streets. They appear and vanish out of view.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use actix::MailboxError;
 use glam::Vec3;
@@ -9,10 +9,13 @@ use townsfolk_actors::{
     directory::{AgentSource, Directory},
     scenario::models,
 };
-use townsfolk_messages::{AgentId, Cause, Random, RegionId, reason::DespawnReason};
+use townsfolk_messages::{
+    AgentId, Cause, Random, RegionId, order::TaskSpec, reason::DespawnReason,
+};
 use townsfolk_world::{World, lod::observer};
 
 use super::{
+    groups,
     person::{self, IdentityCache},
     streets::StreetSampler,
 };
@@ -48,6 +51,9 @@ pub struct AmbientSpawner {
     has_lost_one: bool,
     /// The passers-by whom the host holds on to. They are never culled.
     retained: BTreeSet<AgentId>,
+    /// The people in the crews of vehicles. They have the same source as passers-by, and are not counted.
+    #[serde(default)]
+    crews: BTreeSet<AgentId>,
 }
 
 /// What the other spawners still need, which comes before new passers-by.
@@ -93,17 +99,27 @@ impl AmbientSpawner {
         self.members.insert(person);
     }
 
+    /// Notes that a person is in a crew, or has left it and so is a passer-by.
+    pub fn set_in_crew(&mut self, person: AgentId, is_in_crew: bool) {
+        let Self { members, crews, .. } = self;
+        let (from, to) = if is_in_crew { (members, crews) } else { (crews, members) };
+        from.remove(&person);
+        to.insert(person);
+    }
+
     pub fn note_removal(&mut self, removed: &RemovedAgent) {
         self.has_lost_one |= removed.source == AgentSource::Ambient;
         self.members.remove(&removed.id);
         self.retained.remove(&removed.id);
+        self.crews.remove(&removed.id);
     }
 
     /// After a panic, reads the passers-by back from the directory.
     pub fn rebuild(&mut self, directory: &Directory) {
         let passers_by =
             directory.ids().filter(|&(_, source)| source == Some(AgentSource::Ambient));
-        self.members = passers_by.map(|(id, _)| id).collect();
+        self.members = passers_by.map(|(id, _)| id).filter(|it| !self.crews.contains(it)).collect();
+        self.crews.retain(|&person| directory.holding_region(person).is_some());
         self.retained.retain(|&person| directory.holding_region(person).is_some());
     }
 
@@ -133,12 +149,15 @@ impl AmbientSpawner {
 
         let quota = self.quota_of_new_regions(&streets, &triggers.loaded_regions, random);
         self.despawn_left_behind(context, despawner, quota.len());
-        for region in quota.into_iter().take(self.vacancies() as usize) {
+        let mut regions = quota.into_iter().take(self.vacancies() as usize);
+        while let Some(region) = regions.next() {
             let world = context.world();
             if let Some(spot) = streets.spot_in(region, world, random)
                 && (triggers.has_observer_jumped || !despawner.streaming().is_in_view(spot, world))
             {
-                self.spawn_if_loaded(context, identities, spot, random).await?;
+                let most = 1 + regions.len() as u32;
+                let count = self.spawn_group(context, identities, spot, most, random).await?;
+                regions.by_ref().take(count.saturating_sub(1) as usize).for_each(drop);
             }
         }
 
@@ -249,8 +268,7 @@ impl AmbientSpawner {
             if let Some(spot) = streets.spot(world, random)
                 && (is_unwatched || !observer::is_in_view(spot, observers, world))
             {
-                lacking -=
-                    u32::from(self.spawn_if_loaded(context, identities, spot, random).await?);
+                lacking -= self.spawn_group(context, identities, spot, lacking, random).await?;
             }
             if lacking == 0 {
                 break;
@@ -259,45 +277,49 @@ impl AmbientSpawner {
         Ok(())
     }
 
-    /// Returns whether a passer-by was spawned. A spot may lie in an unloaded region, because a
-    /// street can run on past its own region's border.
-    async fn spawn_if_loaded(
+    /// Spawns a passer-by, who may come with a group, and returns how many people that makes. There are none if
+    /// the spot is in an unloaded region, which happens because a street can run on past its region's border.
+    async fn spawn_group(
         &mut self,
         context: &mut CityContext<'_>,
         identities: &mut IdentityCache,
         spot: Vec3,
+        most: u32,
         random: &mut Random,
-    ) -> Result<bool, MailboxError> {
-        Ok(context.is_loaded(context.world().regions.at(spot))
-            && self.spawn(context, identities, spot, Cause::default(), random).await?.is_some())
+    ) -> Result<u32, MailboxError> {
+        let Some(leader) = self.spawn(context, identities, spot, None, random).await? else {
+            return Ok(0);
+        };
+        let mut count = 1;
+        for (spot, behaviour) in groups::companions(context, leader, spot).take(most as usize - 1) {
+            count += u32::from(
+                self.spawn(context, identities, spot, Some(behaviour), random).await?.is_some(),
+            );
+        }
+        Ok(count)
     }
 
-    /// Spawns a passer-by with a random model. Returns `None` if the budgets have no room.
-    pub async fn spawn(
+    /// Spawns a passer-by with a random model, unless its region is unloaded or the budgets have no room.
+    async fn spawn(
         &mut self,
         context: &mut CityContext<'_>,
         identities: &mut IdentityCache,
         position: Vec3,
-        cause: Cause,
+        behaviour: Option<Arc<TaskSpec>>,
         random: &mut Random,
     ) -> Result<Option<AgentId>, MailboxError> {
         let group = context.budget_group_at(position, None);
-        if !context.admit_people(&group, 1).await? {
+        if !context.is_loaded(context.world().regions.at(position))
+            || !context.admit_people(&group, 1).await?
+        {
             return Ok(None);
         }
         let model = models::choose(&[], None, context.situation(), random).ok().flatten();
         let identity = identities.get(&context.world().settings, model, None);
         let id = context.ids.allocate();
-        let spawn = PersonSpawn {
-            id,
-            position,
-            heading: None,
-            identity,
-            behaviour: None,
-            routine_state: None,
-        };
-        let origin = SpawnOrigin { cause, ..SpawnOrigin::new(AgentSource::Ambient, group) };
-        person::spawn(context, spawn, None, &origin);
+        let spawn =
+            PersonSpawn { id, position, heading: None, identity, behaviour, routine_state: None };
+        person::spawn(context, spawn, None, &SpawnOrigin::new(AgentSource::Ambient, group));
         self.members.insert(id);
         Ok(Some(id))
     }

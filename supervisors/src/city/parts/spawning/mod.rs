@@ -6,11 +6,14 @@
 //! - `residents`: the generated residents, with their homes and workplaces.
 //! - `requests`: those whom places ask for, to use their points.
 //! - `ambient`: the passers-by who fill the streets.
+//! - `crews`: the stand-ins of vehicles, who become people near an observer.
 //!
 //! They all ask the population supervisor first, and then call [`person::spawn`].
 
 mod ambient;
 mod authored;
+mod crews;
+mod groups;
 mod person;
 mod requests;
 mod residents;
@@ -36,11 +39,14 @@ use townsfolk_messages::{
 };
 use townsfolk_world::World;
 
-use super::{despawner::Despawner, streaming::Streaming, supervision::Part, triggers::Triggers};
+use super::{
+    despawner::Despawner, streaming::Streaming, supervision::Part, traffic::crews::StandIn,
+    triggers::Triggers,
+};
 use crate::{
     PersonSpawn,
     city::{
-        context::{CityContext, CommandFailure, RandomStream, RemovedAgent, SpawnOrigin},
+        context::{CityContext, CommandFailure, RemovedAgent, SpawnOrigin},
         world_summary::WorldSummary,
     },
 };
@@ -126,22 +132,46 @@ impl Spawning {
         Ok(Ok(()))
     }
 
-    /// Spawns a passer-by at `door`, in place of a stand-in driver who was pulled out of the
-    /// vehicle at `vehicle`, and has it react to that and to any blow.
-    pub async fn spawn_ousted_driver(
+    /// Makes people of stand-ins, in their seats, as far as the budgets have room.
+    pub async fn seat_crews(
         &mut self,
         context: &mut CityContext<'_>,
-        [door, vehicle]: [Vec3; 2],
+        stand_ins: Vec<StandIn>,
+    ) -> Result<(), MailboxError> {
+        for stand_in in stand_ins {
+            let person = crews::spawn_seated(context, &mut self.identities, &stand_in).await?;
+            person.into_iter().for_each(|it| self.ambient.set_in_crew(it, true));
+        }
+        Ok(())
+    }
+
+    /// Makes a passer-by of a stand-in who gets out at `door`, and has it react to that and to any blow.
+    pub async fn spawn_ejected(
+        &mut self,
+        context: &mut CityContext<'_>,
+        (stand_in, door): (StandIn, Vec3),
         jolt: Option<Jolt>,
         cause: Cause,
     ) -> Result<(), MailboxError> {
-        let random = &mut context.random(RandomStream::Vehicles);
-        let driver = self.ambient.spawn(context, &mut self.identities, door, cause, random).await?;
-        if let Some(driver) = driver {
-            jolt.into_iter().for_each(|it| context.send(driver, it, cause));
-            context.send(driver, Interrupt::new(OUSTED_STIMULUS, vehicle, 1.0), cause);
+        if let Some(person) =
+            crews::spawn_on_foot(context, &mut self.identities, &stand_in, door, cause).await?
+        {
+            self.ambient.add_member(person);
+            jolt.into_iter().for_each(|it| context.send(person, it, cause));
+            context.send(
+                person,
+                Interrupt::new(OUSTED_STIMULUS, stand_in.pose.position, 1.0),
+                cause,
+            );
         }
         Ok(())
+    }
+
+    /// Counts someone who has left a crew as a passer-by.
+    pub fn note_left_crew(&mut self, context: &CityContext, person: AgentId) {
+        if context.directory.source(person) == Some(AgentSource::Ambient) {
+            self.ambient.set_in_crew(person, false);
+        }
     }
 
     /// Whether residents have yet to be spawned, and the town has room for more.

@@ -107,7 +107,7 @@ pub fn spawn(
     }
 }
 
-fn build_body(context: &CityContext, spawn: &PersonSpawn) -> Body {
+pub fn build_body(context: &CityContext, spawn: &PersonSpawn) -> Body {
     let settings = &context.world().settings;
     let mut random = context.random_for(RandomStream::Body, spawn.id.to_bits());
     let mut body =

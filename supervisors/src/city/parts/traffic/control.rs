@@ -6,13 +6,14 @@ use std::sync::Arc;
 use glam::Vec3;
 use townsfolk_content::Restriction;
 use townsfolk_messages::{
-    AgentId, Cause,
+    AgentId, Cause, Tick,
     agent_command::AgentCommand,
     driving::{Authority, StopReason},
     event::EventData,
     reason::BodyReturn,
-    vehicle::{DRIVER_SEAT, DriveCommand},
+    vehicle::DriveCommand,
 };
+use townsfolk_traffic::VehicleRecord;
 
 use super::{CityTraffic, traffic_context};
 use crate::city::{
@@ -23,28 +24,58 @@ use crate::city::{
 /// The most speed zones and road closures that the host may have set at once.
 const MAX_RESTRICTIONS: usize = 1024;
 
+/// Returns the event that hands a vehicle's body to the host, as the body is at the end of a tick.
+fn body_taken(car: &VehicleRecord, tick: Tick) -> EventData {
+    let (position, facing) = car.kinematics.at(tick);
+    let velocity = car.kinematics.velocity();
+    EventData::BodyTaken { position, velocity, heading: facing.to_angle(), revision: 0 }
+}
+
 impl CityTraffic {
     /// Takes a vehicle actor's new drive command, which holds from the next tick.
     pub fn drive(
         &mut self,
-        context: &CityContext,
+        context: &mut CityContext,
         streaming: &Streaming,
         vehicle: AgentId,
         command: Arc<DriveCommand>,
         cause: Cause,
     ) {
-        self.traffic.set_drive_command(
-            vehicle,
-            command,
-            cause,
-            &traffic_context(context, streaming),
-        );
+        let town = traffic_context(context, streaming);
+        let is_wheel_free = command.seats.first().is_none_or(Option::is_none);
+        self.traffic.set_drive_command(vehicle, command, cause, &town);
+        if let Some(car) =
+            self.traffic.get(vehicle).filter(|it| it.is_hosted_for_driver && is_wheel_free)
+        {
+            let returned = EventData::BodyReturned {
+                position: car.kinematics.position,
+                reason: BodyReturn::Host,
+            };
+            self.traffic.set_hosted_for_driver(vehicle, false, &town);
+            context.outbox.emit(Some(vehicle), cause, returned);
+        }
+    }
+
+    /// Gives a vehicle's body to the host, for as long as `driver` has the driver's seat.
+    pub fn host_body_for_driver(
+        &mut self,
+        context: &mut CityContext,
+        streaming: &Streaming,
+        [vehicle, driver]: [AgentId; 2],
+        cause: Cause,
+    ) {
+        let Some(car) = self.traffic.get(vehicle).filter(|it| !it.is_hosted) else { return };
+        if car.drive_command.seats.first().copied().flatten().is_some_and(|it| it.0 == driver) {
+            let taken = body_taken(car, context.now);
+            self.traffic.set_hosted_for_driver(vehicle, true, &traffic_context(context, streaming));
+            context.outbox.emit(Some(vehicle), cause, taken);
+        }
     }
 
     /// Brings a vehicle whose actor has failed to a stop. `seats` is who the ledger says is in it.
     pub fn stop_failed_vehicle(
         &mut self,
-        context: &CityContext,
+        context: &mut CityContext,
         streaming: &Streaming,
         vehicle: AgentId,
         seats: Vec<Option<(AgentId, bool)>>,
@@ -58,9 +89,7 @@ impl CityTraffic {
             siren: false,
             ..DriveCommand::clone(&car.drive_command)
         };
-        let has_driver =
-            command.has_stand_in || command.occupants().any(|(seat, _)| seat == DRIVER_SEAT);
-        if command.authority == Authority::Driver && !has_driver {
+        if command.authority == Authority::Driver && !command.has_a_driver() {
             command.authority = Authority::Nobody;
         }
         self.drive(context, streaming, vehicle, Arc::new(command), cause);
@@ -78,17 +107,15 @@ impl CityTraffic {
     ) -> Result<(), CommandFailure> {
         let car = self.traffic.get(vehicle).ok_or(CommandFailure::Gone)?;
         let town = traffic_context(context, streaming);
-        let (position, facing) = car.kinematics.at(context.now.previous());
+        let (position, _) = car.kinematics.at(context.now.previous());
         match (command, car.is_hosted) {
             (AgentCommand::TakeBody, true) => return Err(CommandFailure::AlreadyTaken),
             (AgentCommand::ReturnBody | AgentCommand::ReportPose(_), false) => {
                 return Err(CommandFailure::NotTaken);
             }
             (AgentCommand::TakeBody, false) => {
-                let velocity = car.kinematics.velocity();
-                let heading = facing.to_angle();
+                let taken = body_taken(car, context.now.previous());
                 self.traffic.set_hosted(vehicle, true, &town);
-                let taken = EventData::BodyTaken { position, velocity, heading, revision: 0 };
                 context.outbox.emit(Some(vehicle), cause, taken);
             }
             (AgentCommand::ReturnBody, true) => {

@@ -1,8 +1,12 @@
 //! Runs the traffic simulation in the city, and passes its results on to the regions, the vehicles'
 //! actors and the host.
 
+pub mod approach;
+pub mod buses;
 mod collisions;
 mod control;
+pub mod crews;
+pub mod parked_cars;
 mod spawner;
 mod vehicles;
 
@@ -10,7 +14,7 @@ use std::{ops::Deref, sync::Arc};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-pub use spawner::{VehicleRequest, VehicleSpawner};
+pub use spawner::{VehicleRequest, VehicleSpawner, off_duty};
 use townsfolk_actors::directory::AgentSource;
 use townsfolk_messages::{
     AgentId, Cause, RegionId, Tick,
@@ -25,11 +29,12 @@ use townsfolk_messages::{
 };
 use townsfolk_traffic::{
     Fleet, RoadUsers, SeatLayout, TownState, Traffic, TrafficContext, TrafficEvent, TrafficFailure,
-    VehicleSet,
+    VehicleRecord, VehicleSet,
 };
 use townsfolk_world::{
     bodies::PassengerPose, changes::WorldDiff, lod::tier::Tier, outline::VehicleOutline,
 };
+pub use vehicles::NewVehicle;
 
 use super::{stimuli, streaming::Streaming, supervision::Part};
 use crate::{ServiceError, city::context::CityContext, region::RegionCommand, workers::WorkerPool};
@@ -67,6 +72,24 @@ fn traffic_context(context: &CityContext, streaming: &Streaming) -> TrafficConte
         seed: static_data.seed,
         town,
     }
+}
+
+/// Returns the pose of whoever sits in a seat, at the end of this tick's step.
+fn seat_pose(context: &CityContext, car: &VehicleRecord, seat: u16) -> PassengerPose {
+    let world = context.world();
+    let seats =
+        SeatLayout { handling: &car.spec.handling, drive_on: world.settings.world.drive_on };
+    let outlines = [context.now, context.now + 1].map(|tick| {
+        let (middle, facing) = car.kinematics.at(tick);
+        VehicleOutline { middle, facing, ..car.outline() }
+    });
+    let [position, next] = outlines.map(|outline| seats.seat(outline, seat));
+    let velocity = if car.tier <= Tier::Mid {
+        car.kinematics.velocity()
+    } else {
+        (next - position) / world.clock.step()
+    };
+    PassengerPose { position, velocity, heading: outlines[0].facing.to_angle(), tier: car.tier }
 }
 
 impl Part for CityTraffic {
@@ -162,27 +185,11 @@ impl CityTraffic {
 
     /// Tells the region of each person in a vehicle where the person's seat now is.
     fn move_passengers(&self, context: &mut CityContext) {
-        let world = context.world();
         let now = context.now;
         let occupied = self.traffic.vehicles(VehicleSet::Occupied);
         for car in occupied.filter(|it| it.tier <= Tier::Mid || it.kinematics.has_woken(now)) {
-            let seats = SeatLayout {
-                handling: &car.spec.handling,
-                drive_on: world.settings.world.drive_on,
-            };
-            let outlines = [now, now + 1].map(|tick| {
-                let (middle, facing) = car.kinematics.at(tick);
-                VehicleOutline { middle, facing, ..car.outline() }
-            });
-            let heading = outlines[0].facing.to_angle();
             for (seat, person) in car.drive_command.occupants() {
-                let [position, next] = outlines.map(|outline| seats.seat(outline, seat));
-                let velocity = if car.tier <= Tier::Mid {
-                    car.kinematics.velocity()
-                } else {
-                    (next - position) / world.clock.step()
-                };
-                let pose = PassengerPose { position, velocity, heading, tier: car.tier };
+                let pose = seat_pose(context, car, seat);
                 if let Some(region) = context.directory.holding_region(person) {
                     context.outbox.command(region, RegionCommand::SetPassengerPose(person, pose));
                 }
@@ -250,7 +257,7 @@ impl CityTraffic {
             }
             TrafficEvent::Horn(position) => {
                 let command = &self.traffic.get(vehicle)?.drive_command;
-                if !command.has_stand_in && command.occupants().next().is_none() {
+                if !command.has_a_driver() && command.occupants().next().is_none() {
                     return None;
                 }
                 self.sound_horn(context, streaming, position, cause);
@@ -264,6 +271,7 @@ impl CityTraffic {
             TrafficEvent::GoalEnded { revision, end } => {
                 context.send(vehicle, Driven(revision, end), cause)
             }
+            TrafficEvent::CrossedNearTier => {}
             TrafficEvent::Abandoned => {
                 context.outbox.despawn_next_tick(vehicle, DespawnReason::Abandoned, cause)
             }

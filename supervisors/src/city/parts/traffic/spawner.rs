@@ -1,11 +1,13 @@
 //! Decides how many ambient vehicles there should be, and queues what agents ask of vehicles.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use townsfolk_actors::bus_lines;
 use townsfolk_messages::{
-    AgentId, Cause, Name, PlaceId, ecology::GatheringStage, fault::Supervisor, impact::Blow,
+    AgentId, Cause, Name, PlaceId, crew::Ejection, ecology::GatheringStage, fault::Supervisor,
+    vehicle::DriveGoal,
 };
 use townsfolk_traffic::{Traffic, VehicleSet};
 use townsfolk_world::World;
@@ -22,10 +24,10 @@ pub enum VehicleRequest {
     Fetch { owner: AgentId, model: Name, from: Vec3, to: Vec3 },
     /// This agent no longer needs the vehicle that it was lent.
     Release(AgentId),
-    /// The stand-in driver of this vehicle has been pulled out, and is to become a person.
-    SpawnDriver(AgentId, Cause),
-    /// The same for the stand-in driver of a wreck, who then takes this blow.
-    SpawnHurtDriver(AgentId, Arc<Blow>, Cause),
+    /// One of this vehicle's stand-ins gets out, and is to become a person.
+    SpawnDriver(AgentId, Cause, #[serde(default)] Ejection),
+    /// This person, who is of this vehicle's crew, is to become a stand-in.
+    BecomeStandIn { person: AgentId, vehicle: AgentId },
 }
 
 /// The demand for vehicles.
@@ -34,6 +36,9 @@ pub struct VehicleSpawner {
     /// The number of ambient vehicles before density: `traffic.vehicles`, or what the host has set.
     base_count: u32,
     requests: Vec<VehicleRequest>,
+    /// The bus lines on which a bus is due, and has yet to find room on the road.
+    #[serde(default)]
+    overdue_lines: BTreeSet<Name>,
 }
 
 /// How the ambient traffic differs from its target. At most one of the two is not empty.
@@ -46,7 +51,11 @@ pub struct AmbientImbalance {
 
 impl VehicleSpawner {
     pub fn new(world: &World) -> Self {
-        Self { base_count: world.settings.traffic.vehicles, requests: Vec::new() }
+        Self {
+            base_count: world.settings.traffic.vehicles,
+            requests: Vec::new(),
+            overdue_lines: BTreeSet::new(),
+        }
     }
 
     pub fn base_count(&self) -> u32 {
@@ -63,6 +72,19 @@ impl VehicleSpawner {
 
     pub fn take_requests(&mut self) -> Vec<VehicleRequest> {
         std::mem::take(&mut self.requests)
+    }
+
+    /// Returns the bus lines on which a bus is to set off now. It is called once a second.
+    pub fn take_due_lines(&mut self, context: &CityContext) -> BTreeSet<Name> {
+        let mut lines = std::mem::take(&mut self.overdue_lines);
+        lines.extend(super::buses::lines_due(context));
+        lines.retain(|line| bus_lines::is_running(line, context.situation()));
+        lines
+    }
+
+    /// Has a bus that found no room tried again in the next second.
+    pub fn delay_bus(&mut self, line: Name) {
+        self.overdue_lines.insert(line);
     }
 
     /// A gathering whose kind has a `vehicle` gets one when it assembles, and gives it up when it
@@ -111,6 +133,19 @@ impl VehicleSpawner {
             lacking: target.saturating_sub(present),
         }
     }
+}
+
+/// Returns the buses and dispatched patrols that have nothing more to do, and are out of view.
+pub fn off_duty(context: &CityContext, traffic: &Traffic, streaming: &Streaming) -> Vec<AgentId> {
+    let idle = traffic.vehicles(VehicleSet::Dispatched).filter(|car| {
+        let command = &car.drive_command;
+        car.is_spare()
+            && command.goal == DriveGoal::Cruise
+            && command.pursuit.is_none()
+            && command.bus_trip.is_none()
+            && !streaming.is_in_view(car.kinematics.position, context.world())
+    });
+    idle.map(|car| car.id).collect()
 }
 
 impl Part for VehicleSpawner {

@@ -7,16 +7,16 @@ use glam::Vec3;
 use townsfolk_actors::{directory::AgentSource, vehicle::VehicleActor};
 use townsfolk_messages::{
     AgentId, Cause, Name,
+    crew::{BusTrip, Crew},
     event::EventData,
     grant_table::GrantTable,
     reason::{BodyReturn, SpawnReason},
     token::COMMONS,
-    vehicle::DRIVER_SEAT,
 };
-use townsfolk_traffic::{SeatLayout, VehicleOwner, VehiclePlacement, VehicleRecord, VehicleSpec};
+use townsfolk_traffic::{VehicleOwner, VehiclePlacement, VehicleRecord, VehicleSpec};
 use townsfolk_world::World;
 
-use super::{CityTraffic, traffic_context};
+use super::{CityTraffic, crews, traffic_context};
 use crate::{
     CheckedVehicleSpawn,
     city::{
@@ -31,6 +31,20 @@ use crate::{
 const MAX_SPAWNS_AT_ONCE: usize = 64;
 /// After this many failed spawns in a row, the roads or the budget are taken to be full.
 const MAX_FAILURES_IN_A_ROW: u32 = 16;
+
+/// A vehicle that the town puts out by itself.
+pub struct NewVehicle {
+    pub model: Name,
+    pub placement: VehiclePlacement,
+    pub owner: VehicleOwner,
+    pub bus_trip: Option<BusTrip>,
+}
+
+impl NewVehicle {
+    pub fn new(model: Name, placement: VehiclePlacement, owner: VehicleOwner) -> Self {
+        Self { model, placement, owner, bus_trip: None }
+    }
+}
 
 /// The specification of a nameless vehicle, if the content has this model.
 fn spec_of(world: &World, model: &Name) -> Option<VehicleSpec> {
@@ -53,7 +67,7 @@ impl CityTraffic {
         spawn: CheckedVehicleSpawn,
         cause: Cause,
     ) -> Result<Result<(), CommandFailure>, MailboxError> {
-        self.spawn(context, streaming, spawn, VehicleOwner::Host, cause).await
+        self.spawn(context, streaming, spawn, (VehicleOwner::Host, None), cause).await
     }
 
     /// Tries to spawn `count` ambient vehicles of random models. With `is_instant` they may appear
@@ -71,12 +85,10 @@ impl CityTraffic {
         let mut failures = 0;
         for _ in 0..if is_instant { count } else { count.min(MAX_SPAWNS_AT_ONCE) } {
             let index = random.weighted(models.values().map(|model| model.weight));
-            let model = index.and_then(|index| models.keys().nth(index));
-            let Some(spec) = model.and_then(|model| spec_of(world, model)) else { break };
+            let Some(model) = index.and_then(|index| models.keys().nth(index)) else { break };
             let placement = VehiclePlacement::Anywhere { may_be_seen: is_instant };
-            let is_spawned = self
-                .spawn_with_new_id(context, streaming, spec, placement, VehicleOwner::Ambient)
-                .await?;
+            let new = NewVehicle::new(model.clone(), placement, VehicleOwner::Ambient);
+            let is_spawned = self.spawn_own(context, streaming, new).await?.is_some();
             failures = if is_spawned { 0 } else { failures + 1 };
             if failures == MAX_FAILURES_IN_A_ROW {
                 break;
@@ -105,14 +117,16 @@ impl CityTraffic {
             return Ok(());
         }
         // The vehicle has no id yet, so the search for a bay is made in its borrower's name.
-        let trial = VehicleRecord::new(owner, Arc::new(spec.clone()), loan, 1.0, Cause::default());
+        let trial = VehicleRecord::new(owner, Arc::new(spec), loan, 1.0, Cause::default());
         if !self.traffic.can_park(trial, to, &traffic_context(context, streaming)) {
             return Ok(());
         }
         self.end_loans(context, streaming, owner);
         let placement =
             VehiclePlacement::Parked { near: from, may_be_seen: places::is_opening_scene(context) };
-        self.spawn_with_new_id(context, streaming, spec, placement, loan).await.map(drop)
+        self.spawn_own(context, streaming, NewVehicle::new(model.clone(), placement, loan))
+            .await
+            .map(drop)
     }
 
     /// Takes back the vehicles that are lent to an agent. They stay where they are, with no owner.
@@ -126,14 +140,6 @@ impl CityTraffic {
         for borrower in gone.collect::<Vec<_>>() {
             self.end_loans(context, streaming, borrower);
         }
-    }
-
-    /// The spot outside a vehicle's driver's door, and the vehicle's own position.
-    pub fn driver_exit(&self, context: &CityContext, vehicle: AgentId) -> Option<[Vec3; 2]> {
-        let car = self.traffic.get(vehicle)?;
-        let drive_on = context.world().settings.world.drive_on;
-        let seats = SeatLayout { handling: &car.spec.handling, drive_on };
-        Some([seats.door(car.outline(), DRIVER_SEAT), car.kinematics.position])
     }
 
     /// Removes the body of a vehicle that has despawned.
@@ -153,24 +159,23 @@ impl CityTraffic {
         self.pass_on_events(context, streaming);
     }
 
-    /// Returns whether the roads and the budget had room for the vehicle.
-    async fn spawn_with_new_id(
+    /// Spawns one of the town's own vehicles, if the roads and the budget have room for it.
+    pub async fn spawn_own(
         &mut self,
         context: &mut CityContext<'_>,
         streaming: &Streaming,
-        spec: VehicleSpec,
-        placement: VehiclePlacement,
-        owner: VehicleOwner,
-    ) -> Result<bool, MailboxError> {
+        NewVehicle { model, placement, owner, bus_trip }: NewVehicle,
+    ) -> Result<Option<AgentId>, MailboxError> {
+        let Some(spec) = spec_of(context.world(), &model) else { return Ok(None) };
         let id = context.ids.allocate();
-        let has_stand_in = owner == VehicleOwner::Ambient;
+        let has_stand_in = matches!(owner, VehicleOwner::Ambient | VehicleOwner::Dispatched);
         let spawn = CheckedVehicleSpawn { id, spec, placement, has_stand_in, is_hosted: false };
-        let is_spawned =
-            self.spawn(context, streaming, spawn, owner, Cause::default()).await?.is_ok();
-        if !is_spawned {
+        let spawned =
+            self.spawn(context, streaming, spawn, (owner, bus_trip), Cause::default()).await?;
+        if spawned.is_err() {
             context.ids.recycle(id, AgentSource::Vehicle);
         }
-        Ok(is_spawned)
+        Ok(spawned.ok().map(|()| id))
     }
 
     /// Puts a vehicle's body on the road, and spawns its actor.
@@ -179,7 +184,7 @@ impl CityTraffic {
         context: &mut CityContext<'_>,
         streaming: &Streaming,
         spawn: CheckedVehicleSpawn,
-        owner: VehicleOwner,
+        (owner, bus_trip): (VehicleOwner, Option<BusTrip>),
         cause: Cause,
     ) -> Result<Result<(), CommandFailure>, MailboxError> {
         let CheckedVehicleSpawn { id, spec, placement, has_stand_in, is_hosted } = spawn;
@@ -195,6 +200,10 @@ impl CityTraffic {
             1.0 + context.random_for(RandomStream::Body, id.to_bits()).between(-spread, spread);
         let mut car = VehicleRecord::new(id, spec.clone(), owner, speed_factor, cause);
         car.is_hosted = is_hosted;
+        let crew = if has_stand_in { crews::new_crew(context, &car) } else { Crew::default() };
+        let command = Arc::make_mut(&mut car.drive_command);
+        command.crew = crew.clone();
+        command.bus_trip = bus_trip.clone();
         let inserted = self.traffic.insert(car, placement, &traffic_context(context, streaming));
         let Some(position) = inserted else {
             context.population.remove_vehicle();
@@ -204,12 +213,14 @@ impl CityTraffic {
         if let Some(name) = &spec.name {
             context.register_name(id, name);
         }
-        let agent = Agent::Vehicle(VehicleActor::new(has_stand_in).into());
+        let agent = Agent::Vehicle(VehicleActor::new(crew, bus_trip).into());
         let grants = GrantTable::with_slots(spec.handling.seats.into());
         let reason = match owner {
             VehicleOwner::Ambient => SpawnReason::Ambient,
             VehicleOwner::Host => SpawnReason::Host,
             VehicleOwner::Lent(_) => SpawnReason::Fetched,
+            VehicleOwner::Parked => SpawnReason::Parked,
+            VehicleOwner::Dispatched => SpawnReason::Dispatched,
         };
         let origin = SpawnOrigin { reason, ..SpawnOrigin::unbudgeted(AgentSource::Vehicle, cause) };
         let account = LedgerAccount { place: COMMONS, grants };

@@ -1,5 +1,8 @@
 //! The wanted system: who is wanted and at what level, which patrols pursue them, and pardons.
 
+pub mod reinforcements;
+mod wanted;
+
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
@@ -11,18 +14,22 @@ use serde::{Deserialize, Serialize};
 use townsfolk_messages::{
     AgentId, Cause, Tick,
     alert::AlertNews,
-    driving::{Authority, DriveEnd, StopReason},
+    driving::DriveEnd,
     event::EventData,
     fault::Supervisor,
     mail::Mail,
     perception::AlertTarget,
     reason::WantedReason,
-    vehicle::{DriveGoal, MAX_WANTED_LEVEL, PursuitCall},
+    vehicle::{DriveGoal, MAX_WANTED_LEVEL},
 };
-use townsfolk_traffic::{Traffic, VehicleRecord, VehicleSet};
+use townsfolk_traffic::{Traffic, VehicleSet};
 
+use self::{reinforcements::Need, wanted::WantedRecord};
 use super::{alerts::AlertTable, supervision::Part};
 use crate::city::context::CityContext;
+
+/// Once this many dispatches are due in one second, the less wanted culprits wait for the next.
+const MAX_NEEDS: usize = 2;
 
 /// The police's records.
 #[derive(Default, Serialize, Deserialize)]
@@ -32,50 +39,6 @@ pub struct Police {
     wanted: BTreeMap<AgentId, WantedRecord>,
     /// Everyone who has performed an action that a witness may remember.
     performers: BTreeSet<AgentId>,
-}
-
-/// What the police know of one wanted culprit.
-#[derive(Debug, Default, Serialize, Deserialize)]
-struct WantedRecord {
-    /// The wanted level, from 1 to [`MAX_WANTED_LEVEL`].
-    level: u8,
-    /// When the level last rose.
-    raised_at: Tick,
-    /// When the culprit was last seen, at a crime or since.
-    last_seen_at: Tick,
-    /// Where that was.
-    last_seen: Vec3,
-    /// The cause of the last report.
-    cause: Cause,
-    /// The patrol cars that pursue the culprit.
-    pursuers: Vec<AgentId>,
-    /// The patrol cars that have given up. They are not called again before another crime.
-    given_up: BTreeSet<AgentId>,
-}
-
-impl WantedRecord {
-    /// The patrol that is nearest to where the culprit was last seen, within `radius` metres, and has not given up.
-    fn nearest_patrol(
-        &self,
-        patrols: &BTreeMap<AgentId, &VehicleRecord>,
-        radius: f32,
-    ) -> Option<AgentId> {
-        patrols
-            .values()
-            .filter(|car| !self.given_up.contains(&car.id))
-            .map(|car| (car.kinematics.position.distance(self.last_seen), car.id))
-            .filter(|&(distance, _)| distance <= radius)
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, patrol)| patrol)
-    }
-}
-
-/// Whether a vehicle is a police car with a stand-in driver who is fit to answer a call.
-fn is_a_patrol(car: &VehicleRecord) -> bool {
-    let command = &car.drive_command;
-    command.has_stand_in
-        && command.authority == Authority::Driver
-        && command.temporary_stop != Some(StopReason::Recovering)
 }
 
 impl Police {
@@ -111,16 +74,23 @@ impl Police {
         let escalates =
             is_grave && now.since(record.raised_at) >= world.clock.ticks(settings.escalate_after);
         let level = (record.level + u8::from(escalates)).clamp(lowest_level, MAX_WANTED_LEVEL);
-        record.last_seen_at = now;
-        record.last_seen = scene;
-        record.cause = cause;
-        record.given_up.clear();
-        if level > record.level {
-            record.level = level;
-            record.raised_at = now;
-            let wanted = EventData::Wanted { level, reason: WantedReason::Crime };
-            context.outbox.emit(Some(culprit), cause, wanted);
-        }
+        record.note_report(scene, now, cause);
+        record.set_level(context, culprit, level.max(record.level), WantedReason::Crime);
+    }
+
+    /// Sets the level of a culprit who counts as seen at this position, as the game has asked.
+    pub fn set_level(
+        &mut self,
+        context: &mut CityContext,
+        culprit: AgentId,
+        level: u8,
+        position: Vec3,
+        cause: Cause,
+    ) {
+        let record = self.wanted.entry(culprit).or_default();
+        record.note_report(position, context.now, cause);
+        record.is_set_by_host = true;
+        record.set_level(context, culprit, level, WantedReason::Host);
     }
 
     /// Takes the report of a patrol or a keeper of order who sees a culprit.
@@ -143,42 +113,54 @@ impl Police {
         if end == DriveEnd::Contained {
             self.clear_wanted_level(context, culprit, WantedReason::Contained, cause);
         } else if let Some(record) = self.wanted.get_mut(&culprit) {
-            record.pursuers.retain(|&pursuer| pursuer != patrol);
-            record.given_up.insert(patrol);
+            record.note_given_up(patrol);
         }
     }
 
-    /// Runs once a second. It lets old records lapse, and calls the nearest free patrols for the
-    /// other culprits, the most wanted first. A patrol pursues only for as long as the calls go on.
-    pub fn dispatch_patrols(&mut self, context: &mut CityContext, traffic: &Traffic) {
+    /// Runs once a second. It lets old records lapse, and calls the nearest free patrols for the other culprits,
+    /// the most wanted first. A patrol pursues only for as long as the calls go on. Returns what must be
+    /// dispatched, which in a town without traffic is only for levels that the game has set.
+    pub fn dispatch_patrols(
+        &mut self,
+        context: &mut CityContext,
+        traffic: &Traffic,
+        has_traffic: bool,
+    ) -> Vec<Need> {
         if self.wanted.is_empty() {
-            return;
+            return Vec::new();
         }
         self.lapse_records(context);
         let settings = &context.world().settings.police;
-        let patrols = traffic.vehicles(VehicleSet::Police).filter(|car| is_a_patrol(car));
+        let patrols = traffic.vehicles(VehicleSet::Police).filter(|car| wanted::is_a_patrol(car));
         let mut free: BTreeMap<_, _> = patrols.map(|car| (car.id, car)).collect();
         let mut records: Vec<_> = self.wanted.iter_mut().collect();
         records.sort_by_key(|(_, record)| Reverse(record.level));
         for (_, record) in &mut records {
-            record.pursuers.retain(|patrol| free.remove(patrol).is_some());
+            record.keep_units(&mut free, settings, context.now);
         }
-        free.retain(|_, car| !matches!(car.drive_command.goal, DriveGoal::Halt(_)));
+        free.retain(|_, car| {
+            let command = &car.drive_command;
+            command.is_crew_driving()
+                && (command.pursuit.is_some() || !matches!(command.goal, DriveGoal::Halt(_)))
+        });
+        let mut needs = Vec::new();
         for (&culprit, record) in records {
-            while record.pursuers.len() < settings.patrols as usize
-                && let Some(nearest) = record.nearest_patrol(&free, settings.respond_within)
+            record.call_up(&mut free, settings);
+            record.send_calls(context, culprit);
+            if settings.dispatch
+                && (has_traffic || record.is_set_by_host)
+                && needs.len() < MAX_NEEDS
             {
-                free.remove(&nearest);
-                record.pursuers.push(nearest);
+                needs.extend(record.needs(context, traffic, culprit));
             }
-            let call = Arc::new(PursuitCall {
-                culprit,
-                wanted_level: record.level,
-                last_seen: Some((record.last_seen, record.last_seen_at)),
-            });
-            for &patrol in &record.pursuers {
-                context.send(patrol, call.clone(), record.cause);
-            }
+        }
+        needs
+    }
+
+    /// Sends a patrol that has just been dispatched about its business.
+    pub fn assign(&mut self, context: &mut CityContext, need: Need, patrol: AgentId) {
+        if let Some(record) = self.wanted.get_mut(&need.culprit) {
+            record.assign(context, need, patrol);
         }
     }
 
@@ -201,7 +183,9 @@ impl Police {
         reason: WantedReason,
         cause: Cause,
     ) {
-        if self.wanted.remove(&culprit).is_some() {
+        if let Some(mut record) = self.wanted.remove(&culprit) {
+            record.level = 0;
+            record.send_calls(context, culprit);
             context.outbox.emit(Some(culprit), cause, EventData::Wanted { level: 0, reason });
         }
     }
@@ -260,7 +244,7 @@ impl Part for Police {
     /// pursuers afresh.
     fn restart(&mut self, context: &mut CityContext) {
         self.wanted.retain(|_, record| record.level > 0);
-        self.wanted.values_mut().for_each(|record| record.pursuers.clear());
+        self.wanted.values_mut().for_each(WantedRecord::forget_units);
         self.performers.retain(|&agent| context.is_alive(agent));
     }
 }

@@ -1,0 +1,98 @@
+//! The timetable of the bus lines: when a bus sets off, and where the buses of a town that has just opened are.
+
+use std::collections::BTreeSet;
+
+use townsfolk_actors::bus_lines::{self, LineStop};
+use townsfolk_messages::{Name, Tick, crew::BusTrip};
+use townsfolk_traffic::{Traffic, VehicleOwner, VehiclePlacement, VehicleSet};
+
+use super::{NewVehicle, approach};
+use crate::city::{context::CityContext, parts::streaming::Streaming};
+
+/// The metres a second at which a bus is taken to get along its line, in straight lines and with its stops.
+const PACE: f32 = 4.0;
+/// A bus appears this many metres before a stop.
+const BEFORE_STOP: f32 = 25.0;
+/// If its first stop is in view, a bus appears between these distances from it, in metres.
+const APPROACH: [f32; 2] = [80.0, 200.0];
+/// The golden ratio's fraction, whose multiples spread the lines' departures evenly over their headways.
+const STAGGER: f64 = 0.618_033_988_749_895;
+
+/// Returns each line with its headway, and the ticks since a bus was last due to set off on it.
+fn timetable<'a>(
+    context: &CityContext<'a>,
+) -> impl Iterator<Item = (&'a Name, u64, u64)> + use<'a> {
+    let (world, Tick(now)) = (context.world(), context.now);
+    world.settings.bus_line.iter().zip(0..).map(move |((name, line), index)| {
+        let headway = world.clock.ticks(line.headway).max(1);
+        let offset = ((f64::from(index) * STAGGER).fract() * headway as f64) as u64;
+        (name, headway, (now + offset) % headway)
+    })
+}
+
+/// Returns the lines on which a bus has become due in the last second.
+pub(super) fn lines_due(context: &CityContext) -> impl Iterator<Item = Name> {
+    let second = context.world().clock.ticks(1.0);
+    timetable(context).filter(move |it| it.2 < second).map(|it| it.0.clone())
+}
+
+fn bus(
+    context: &CityContext,
+    line: &Name,
+    stop: &LineStop,
+    placement: VehiclePlacement,
+) -> NewVehicle {
+    let model = context.world().settings.bus_line[line].vehicle.clone();
+    let bus_trip = Some(BusTrip { line: line.clone(), stop: stop.index, is_at_stop: false });
+    NewVehicle { bus_trip, ..NewVehicle::new(model, placement, VehicleOwner::Dispatched) }
+}
+
+fn before(stop: &LineStop, may_be_seen: bool) -> VehiclePlacement {
+    VehiclePlacement::OnLane { near: stop.position, back: BEFORE_STOP, may_be_seen }
+}
+
+/// Returns the ways in which a bus can set off on a line unseen, the best first.
+pub fn departures(
+    context: &CityContext,
+    traffic: &Traffic,
+    streaming: &Streaming,
+    line: &Name,
+) -> Vec<NewVehicle> {
+    let [first, _, ..] = context.static_data.bus_lines.stops_from(line, 0) else {
+        return Vec::new();
+    };
+    let mut placements = vec![before(first, false)];
+    if streaming.is_in_view(first.position, context.world()) {
+        placements.extend(approach::unseen_starts(
+            context,
+            traffic,
+            streaming,
+            first.position,
+            APPROACH,
+        ));
+    }
+    placements.into_iter().map(|it| bus(context, line, first, it)).collect()
+}
+
+/// Returns the buses that would be under way by now, on each running line that has none.
+pub fn under_way(context: &CityContext, traffic: &Traffic) -> Vec<NewVehicle> {
+    let trips = traffic
+        .vehicles(VehicleSet::Dispatched)
+        .filter_map(|it| it.drive_command.bus_trip.as_ref());
+    let served: BTreeSet<_> = trips.map(|it| &it.line).collect();
+    let step = context.world().clock.step();
+    let mut buses = Vec::new();
+    for (line, headway, since) in timetable(context) {
+        if served.contains(line) || !bus_lines::is_running(line, context.situation()) {
+            continue;
+        }
+        let mut next_bus = since as f32 * step * PACE;
+        for pair in context.static_data.bus_lines.stops_from(line, 0).windows(2) {
+            if next_bus < pair[1].metres {
+                buses.push(bus(context, line, &pair[0], before(&pair[0], true)));
+                next_bus += headway as f32 * step * PACE;
+            }
+        }
+    }
+    buses
+}
