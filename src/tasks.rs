@@ -165,7 +165,7 @@ mod tests {
         for &(name, parameters) in BUILDERS {
             let example = examples.iter().find(|it| it.name() == name).expect(name);
             let is_unknown = |parameter| {
-                problem(example.clone().with(parameter, ()))
+                problem(example.clone().with(parameter, 0))
                     .is_some_and(|it| it.contains("unknown field"))
             };
             assert!(is_unknown("nonsense"), "{name}");

@@ -121,6 +121,16 @@ static class Tests
         service.DrainLogs((level, line) => logged += line);
         Expect(outcome == "succeeded" && logged.Contains("injected fault") && town.Explain(sitter).Contains("was restarted"));
 
+        town.EnterVehicle(player, van, seat: 1);
+        town.Order(van, "drive");
+        town.Step(30);
+        var seam = new Seam(service);
+        seam.Submit(town.Frame(), van);
+        Expect(seam.Integrate()?.Vehicle == van && seam.Integrate() == null && town.Frame().Person(player)?.Aboard == van);
+        town.LeaveVehicle(player);
+        town.Step(2);
+        Expect(town.Frame().Person(player)?.Aboard == 0);
+
         Expect(Thrown<TownsfolkException>(() => town.Stimulus("laser", new Vec3())).Message.Contains("laser"));
         ACompiledWorldOpens(service);
         town.Dispose();

@@ -58,10 +58,10 @@ impl Lease {
     }
 
     /// Returns the command that orders the person to run `task`, in the mission's name.
-    pub fn order(&self, task: TaskSpec) -> Command {
+    pub fn order(&self, task: impl Into<TaskSpec>) -> Command {
         Command::Order {
             agent: self.agent.clone(),
-            task,
+            task: task.into(),
             channel: Channel::Primary,
             mission: Some(self.mission.clone()),
         }

@@ -69,6 +69,15 @@ totals! {
     reroutes,
     /// The times that a vehicle entered a junction with no room beyond it, or edged past someone.
     squeezes,
+    /// The arrivals at a routine's venue on foot.
+    #[serde(default)]
+    arrivals_on_foot,
+    /// Those by bus.
+    #[serde(default)]
+    arrivals_by_bus,
+    /// Those by car.
+    #[serde(default)]
+    arrivals_by_car,
     /// The sight lines that were tested, either by the town or by the game.
     sight_lines,
 }

@@ -160,7 +160,7 @@ fn eight_hours_skipped_in_mid_walk_leave_everyone_in_the_right_block() {
             (Some("afternoon"), life.work)
         );
     }
-    for person in scene.frame().people().filter(|it| it.inside.is_none()) {
+    for person in scene.frame().people().filter(|it| it.inside.is_none() && it.aboard.is_none()) {
         assert!(
             person.tier != Tier::Unloaded
                 && scene.frame().path(person.pose.position, Vec3::ZERO).unwrap().is_some(),

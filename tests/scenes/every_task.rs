@@ -39,6 +39,8 @@ fn world() -> World {
         ecology.radius = 0
         task.brace.reaction = [0.3, 0.4]
         sensitivity.civilian.event.Action.multiplier = 0.01
+        traffic.vehicles = 1
+        bus_line.one.stops = ['bench', 'bench']
         area = [{{ {yard} }}]
         room = [{{ name = 'hall', {hall} }}]
         link = [{{ name = 'door', from = [1, 2.3], to = [1, 3.7] }}]

@@ -90,7 +90,13 @@ fn a_near_miss_is_evaded_sideways() {
 
 #[test]
 fn a_crowd_of_two_thousand_reacts_at_once_in_many_ways_and_returns_to_normal() {
-    let world = WorldBuilder::bundled().people(2000).vehicles(0).build().unwrap();
+    let world = WorldBuilder::bundled()
+        .people(2000)
+        .vehicles(0)
+        .toml("population.groups = []")
+        .unwrap()
+        .build()
+        .unwrap();
     let [mut town, mut calm] = [true, false].map(|is_audited| {
         let mut town = Town::builder(&world).audited(is_audited).lockstep().unwrap();
         town.send(Command::SetObserver { observer: ObserverId(0), position: Vec3::ZERO }).unwrap();

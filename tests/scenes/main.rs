@@ -1,6 +1,7 @@
 //! Small scenes, played through the public API.
 
 mod alerts;
+mod arrests;
 mod background_builds;
 mod blame;
 mod blocked_roads;
@@ -8,6 +9,7 @@ mod boarding;
 mod body_and_place;
 mod body_sizes;
 mod budgets;
+mod buses;
 mod channels;
 #[path = "../../examples/chase.rs"]
 #[expect(dead_code, reason = "its `main` only prints")]
@@ -25,6 +27,7 @@ mod composition;
 mod content;
 mod corrupt_files;
 mod crashes;
+mod crews;
 mod crime;
 mod crossings;
 mod crowds;
@@ -40,6 +43,10 @@ mod far_chunks;
 mod fear;
 mod frames;
 mod gatherings;
+#[path = "../../examples/getaway.rs"]
+#[expect(dead_code, reason = "its `main` only prints")]
+mod getaway;
+mod groups;
 mod hosted_bodies;
 mod interruptions;
 mod links;

@@ -6,7 +6,7 @@ use townsfolk::*;
 use crate::{
     city_parts::restart_part,
     scene::{ARRIVED, Scene, at, seconds},
-    street_scene::{LANE, drive_to},
+    street_scene::{LANE, blocks, drive_to},
 };
 
 /// Spawns a player on the pavement of `main`, and a witness who sees all that the player does.
@@ -18,12 +18,14 @@ fn watched_player(scene: &mut Scene) -> AgentId {
     player
 }
 
+/// Streets whose patrols only contain a culprit. `arrests.rs` has those who get out.
 fn town(more: &str) -> Scene {
-    Scene::streets(&format!(
+    let settings = format!(
         "archetype.witness.perception = 'witness'
         perception.witness = {{ on_curious = 'nothing', on_suspicious = 'nothing', on_alert = 'nothing', \
         broadcast = 'watchful', receiving = 'watchful', keeps_order = true }}\n{more}"
-    ))
+    );
+    Scene::with_observer(blocks(&settings).toml("police.arrests = false").unwrap())
 }
 
 fn patrol_at(scene: &mut Scene, position: Vec3) -> AgentId {

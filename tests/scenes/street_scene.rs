@@ -21,6 +21,9 @@ pub fn blocks(more: &str) -> WorldBuilder {
     WorldBuilder::new().toml(&text).and_then(|world| world.toml(more)).unwrap()
 }
 
+/// Settings under which no vehicle is parked, or parks.
+pub const NO_PARKING: &str = "traffic.parked = 0\ntask.crew.parks_after = 0";
+
 pub fn drive_to(position: Vec3, end: &str) -> TaskSpec {
     drive().with("to", position).with("end", end)
 }

@@ -1,5 +1,6 @@
 //! Traffic: lanes, junctions, lights, people on the road, jams and tiers.
 
+use crate::street_scene::NO_PARKING;
 use std::collections::BTreeSet;
 
 use townsfolk::*;
@@ -23,7 +24,7 @@ fn crossroads(scene: &Scene) -> usize {
 fn ambient_traffic_flows_on_either_side_under_faults() {
     for (side, kerb) in [("right", -1.0), ("left", 1.0)] {
         let mut scene = Scene::with_observer(
-            blocks(&format!("{SIGNALS}\nworld.drive_on = '{side}'")).vehicles(24),
+            blocks(&format!("{SIGNALS}\n{NO_PARKING}\nworld.drive_on = '{side}'")).vehicles(24),
         );
         scene.send(Command::SetFaults { per_second: 1 });
         scene.drive_until(150, |scene| {
@@ -403,7 +404,7 @@ fn the_count_of_vehicles_is_held_within_the_limit_and_outlasts_a_change_of_roads
     scene.send(Command::FaultSupervisor { supervisor: Supervisor::Vehicles });
     scene.send(Command::Fill {});
     scene.run(2);
-    assert_eq!(scene.frame().vehicles().len(), 3);
+    assert_eq!(scene.frame().vehicles().filter(|it| it.authority == Authority::Driver).count(), 3);
 }
 
 #[test]

@@ -110,6 +110,6 @@ fn a_restart_of_the_citys_traffic_part_changes_no_vehicles_course() {
         scene.drive_for(15);
         scene.frame().vehicles().collect::<Vec<_>>()
     });
-    assert_eq!(undisturbed.len(), 20);
+    assert_eq!(undisturbed.iter().filter(|it| it.authority == Authority::Driver).count(), 20);
     assert_eq!(undisturbed, restarted);
 }

@@ -1,5 +1,6 @@
 //! Traffic keeps flowing past closures, crowds and abandoned cars, and lights follow the demand.
 
+use crate::street_scene::NO_PARKING;
 use std::collections::BTreeMap;
 
 use townsfolk::*;
@@ -58,7 +59,7 @@ fn each_part_of_a_network_that_a_closure_splits_goes_on_circulating() {
 
 #[test]
 fn traffic_that_is_cut_off_in_a_street_with_no_loop_goes_up_and_down_it() {
-    let mut scene = Scene::with_observer(blocks("").vehicles(30));
+    let mut scene = Scene::with_observer(blocks(NO_PARKING).vehicles(30));
     scene.drive_for(60);
     let outline = vec![at(60., -200.), at(70., -200.), at(70., 200.), at(60., 200.)];
     scene.send(Command::Restrict { name: "cut".into(), outline, speed_kmh: 0.0 });

@@ -76,7 +76,7 @@ impl Task for KnockedOut {
         let usual = context.tuning::<KnockedOutTuning>().lie.draw(context.random());
         context.body().pose(Posture::Lying, None);
         let seconds = self.seconds.unwrap_or(usual);
-        // An order to lie senseless ends as any other order does.
+        // As a person's own behaviour, the task leaves nothing behind when it ends.
         if context.rank().origin == Origin::Physical {
             context.health().set_unconscious(seconds);
         }

@@ -169,3 +169,29 @@ fn a_loaded_town_takes_the_place_of_the_last_and_the_origin_can_shift() {
     game.run(1);
     assert_eq!(game.mirrored(), []);
 }
+
+#[test]
+fn a_hosted_vehicle_gets_the_controls_of_its_driver_until_it_has_none() {
+    let mut game = Game::new();
+    let car = game
+        .town()
+        .spawn_vehicle(VehicleSpawn::new("car", Vec3::new(0.0, 38.4, 0.0)).hosted())
+        .unwrap();
+    let at = Transform::from_xyz(0.0, 0.0, -38.4).looking_to(Vec3::X, Vec3::Y);
+    let entity = game
+        .0
+        .world_mut()
+        .spawn((HostedBody(car), TownControls::default(), TownObserver::default(), at))
+        .id();
+    let throttle = |game: &Game| {
+        game.0.world().get::<TownControls>(entity).unwrap().request().map(|it| it.controls.throttle)
+    };
+
+    game.town().order(car, townsfolk::tasks::drive().to(Vec3::new(150.0, 38.4, 0.0))).unwrap();
+    game.run(RATE);
+    assert!(throttle(&game) > Some(0.0));
+
+    game.town().send(Command::cancel(car)).unwrap();
+    game.run(20);
+    assert_eq!(throttle(&game), None);
+}

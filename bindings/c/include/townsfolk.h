@@ -40,6 +40,30 @@
 // The vehicle has a stand-in driver, who is not simulated as an agent.
 #define TF_FLAG_STAND_IN 64
 
+// The vehicle has a stand-in in the seat beside the driver.
+#define TF_FLAG_STAND_IN_PASSENGER 128
+
+// The vehicle's left indicators are blinking. With the right ones, those are its hazard lights.
+#define TF_FLAG_LEFT_INDICATOR 256
+
+// The vehicle's right indicators are blinking.
+#define TF_FLAG_RIGHT_INDICATOR 512
+
+// The vehicle's headlights are on.
+#define TF_FLAG_HEADLIGHTS 1024
+
+// The person's head should turn to its `look_at`.
+#define TF_FLAG_LOOKING 2048
+
+// The vehicle is put in the nearest free parking bay.
+#define TF_VEHICLE_PARKED 1
+
+// The vehicle has a driver, who cruises when it has no order.
+#define TF_VEHICLE_STAND_IN 2
+
+// People may take the vehicle unasked.
+#define TF_VEHICLE_UNLOCKED 4
+
 // The TfPoseReport has a `velocity`.
 #define TF_GIVEN_VELOCITY 1
 
@@ -280,6 +304,8 @@ typedef struct {
   const char *model;
   // A name by which commands and tf_frame_find can refer to the vehicle. It may be null.
   const char *name;
+  // Any of TF_VEHICLE_*.
+  uint64_t options;
 } TfVehicleSpawn;
 
 // The pose of a body that the game moves.
@@ -334,6 +360,8 @@ typedef struct {
   // For the end of a task, a command or a request: "succeeded", "failed", "cancelled" or
   // "interrupted".
   char outcome[TF_WORD];
+  // For the outcome "interrupted", the stimulus, weapon or task that did it.
+  char by[TF_WORD];
 } TfEvent;
 
 // A feed: it lists the changes among the people and vehicles round one observer since its last
@@ -404,6 +432,12 @@ typedef struct {
   char cue[TF_WORD];
   // The name of the model to draw the person with, if it has one.
   char model[TF_WORD];
+  // A number from which to choose the person's face and clothes. It never changes.
+  uint32_t appearance;
+  // With TF_FLAG_LOOKING, the point that the person looks at. A feed gives this in the feed's TfSpace.
+  TfVec3 look_at;
+  // What the person holds, if anything.
+  char prop[TF_WORD];
 } TfPerson;
 
 // The most used fields of a vehicle. tf_frame_json gives all the fields.
@@ -432,6 +466,18 @@ typedef struct {
   float health;
   // The vehicle's model, such as "car".
   char model[TF_WORD];
+  // A bit for each seat whose door is open. The lowest is the driver's.
+  uint64_t open_doors;
+  // The angle of the front wheels in radians, positive to the left.
+  float wheel_angle;
+  // A number from which to choose the vehicle's paint. It never changes.
+  uint32_t appearance;
+  // With TF_FLAG_STAND_IN, the `appearance` that the driver has when it is a person.
+  uint32_t driver_appearance;
+  // The same for the passenger, with TF_FLAG_STAND_IN_PASSENGER.
+  uint32_t passenger_appearance;
+  // The bus line that the vehicle serves, if any.
+  char bus_line[TF_WORD];
 } TfVehicle;
 
 // Content that is checked and ready to run. Several towns can share one world.
@@ -440,6 +486,40 @@ typedef uint64_t TfWorld;
 // A callback that takes one logged line. `text` is valid until the callback returns. The callback
 // may call the API, and must not throw.
 typedef void (*TfLogger)(void *user, TfLevel level, const char *text);
+
+// Carries one vehicle's controls to the game's physics, each set of them once.
+typedef uint64_t TfSeam;
+
+// What the game's physics is to do with a vehicle.
+typedef struct {
+  uint32_t size;
+  // The steering, from -1 to 1. A value of 1 turns the wheels by `lock`.
+  float steering;
+  // The vehicle to apply the controls to, or 0 if there are none. They hold until the next.
+  TfAgent vehicle;
+  // A vehicle that the town no longer drives, or 0. Drop its controls.
+  TfAgent released;
+  // The throttle, from -1 to 1.
+  float throttle;
+  // The brake, from 0 to 1.
+  float brake;
+  // The handbrake: 0 or 1.
+  float handbrake;
+  // The speed that the town expects from the controls, in metres per second.
+  float speed;
+  // The vehicle's mass, in kilograms.
+  float mass;
+  // The metres between its axles.
+  float wheelbase;
+  // The greatest angle of its front wheels, in radians.
+  float lock;
+  // Its acceleration at full throttle, in metres per second squared.
+  float acceleration;
+  // Its deceleration at full brake, in metres per second squared.
+  float braking;
+  // Its top speed, in metres per second.
+  float top_speed;
+} TfDrive;
 
 // The id of a lane, or of a connector through a junction. It stays the same across chunks, reloads
 // and saves, for as long as the lane's shape does. 0 is no lane.
@@ -570,6 +650,19 @@ TfStatus tf_town_take_body(const TfService *service,
                            TfAgent agent,
                            uint32_t is_taken,
                            TfTicket *ticket);
+
+// Puts a person in a seat at once, where 0 is the driver's. If `force` is not 0, whoever is there is pulled out.
+// A player who takes the wheel gives the game the vehicle's body, until the player leaves.
+TfStatus tf_town_enter_vehicle(const TfService *service,
+                               TfTown town,
+                               TfAgent agent,
+                               TfAgent vehicle,
+                               uint32_t seat,
+                               uint32_t force,
+                               TfTicket *ticket);
+
+// Puts a person outside the door of its vehicle at once.
+TfStatus tf_town_leave_vehicle(const TfService *service, TfTown town, TfAgent agent, TfTicket *ticket);
 
 // Tells the town where a body is that the game moves.
 TfStatus tf_town_report_pose(const TfService *service, TfTown town, const TfPoseReport *report);
@@ -706,6 +799,17 @@ TfStatus tf_frame_lights(const TfService *service,
 // Passes each line that has been logged since the last call to `logger`, on this thread. Only the
 // newest 1,024 lines are kept.
 TfStatus tf_drain_logs(const TfService *service, TfLogger logger, void *user);
+
+// Creates a seam.
+TfStatus tf_seam_create(const TfService *service, TfSeam *seam);
+
+// Takes in a vehicle's controls from a frame. Call this for each new frame, even if the vehicle is gone.
+TfStatus tf_seam_submit(const TfService *service, TfSeam seam, TfFrame frame, TfAgent vehicle);
+
+// Writes what has changed since the last call, or gives TF_STATUS_NOTHING. Call this in each step of the physics.
+TfStatus tf_seam_integrate(const TfService *service,
+                           TfSeam seam,
+                           TfDrive *drive);
 
 // Finds the lane or connector that is nearest to a position, or gives TF_STATUS_NOTHING. `heading`
 // may be null. Otherwise only lanes that run within a right angle of it count.

@@ -197,6 +197,34 @@ static void frames_answer_questions(TfWorld world, TfTown town) {
   EXPECT(!tf_feed_list(tf, feed, TF_CHANGE_VEHICLES, sizeof all[0], &(TfBuffer){all, 1, 0}) && fabsf(all[0].pose.position.z - 8.4f) < 0.5f);
 }
 
+static void a_player_takes_a_car_whose_controls_come_through_a_seam(TfWorld world) {
+  TfTown town;
+  TfAgent car, player;
+  TfTicket ticket;
+  TfSeam seam;
+  TfDrive drive = {.size = sizeof drive};
+  TfVehicle seen = {.size = sizeof seen};
+  OK(tf_town_start(tf, world, &PLAIN, &town));
+  OK(tf_town_set_observer(tf, town, 0, AT(0, 40)));
+  OK(tf_town_spawn(tf, town, &(TfSpawn){.size = sizeof(TfSpawn), .position = AT(0, 20), .is_player = 1}, &player));
+  TfVehicleSpawn parked = {.size = sizeof parked, .position = AT(0, 48.4f), .model = "car", .is_hosted = 1, .options = TF_VEHICLE_STAND_IN};
+  OK(tf_town_spawn_vehicle(tf, town, &parked, &car));
+  OK(tf_town_step(tf, town, 30));
+  OK(tf_seam_create(tf, &seam));
+  OK(tf_seam_submit(tf, seam, frame_of(town), car));
+  EXPECT(!tf_seam_integrate(tf, seam, &drive) && drive.vehicle == car && drive.mass == 1400);
+  EXPECT(tf_seam_integrate(tf, seam, &drive) == TF_STATUS_NOTHING);
+
+  OK(tf_town_enter_vehicle(tf, town, player, car, 0, 1, &ticket));
+  OK(tf_town_step(tf, town, 60));
+  EXPECT(!tf_frame_vehicle(tf, frame_of(town), car, &seen) && seen.driver == player && seen.appearance != 0);
+  OK(tf_seam_submit(tf, seam, frame_of(town), car));
+  EXPECT(!tf_seam_integrate(tf, seam, &drive) && drive.released == car && !drive.vehicle);
+  OK(tf_town_leave_vehicle(tf, town, player, &ticket));
+  EXPECT(!strcmp(await(town, "finished", ticket).detail, "left") && !person(town, player).aboard);
+  OK(tf_release(tf, town));
+}
+
 static void frames_answer_questions_on_roads(TfTown town) {
   const TfFrame frame = frame_of(town);
   const float west = 3, unsound = NAN;
@@ -350,6 +378,7 @@ int main(int count, char **arguments) {
   the_game_runs_a_task_and_moves_a_body(town);
   frames_answer_questions(world, town);
   frames_answer_questions_on_roads(town);
+  a_player_takes_a_car_whose_controls_come_through_a_seam(world);
   a_chunk_comes_and_goes(town);
   chunks_that_are_built_at_once_are_all_kept(town);
   a_panic_is_logged_on_the_callers_thread_and_a_background_town_saves(town);

@@ -42,6 +42,38 @@ namespace Townsfolk
         /// </summary>
         internal const uint TF_FLAG_STAND_IN = 64;
         /// <summary>
+        ///  The vehicle has a stand-in in the seat beside the driver.
+        /// </summary>
+        internal const uint TF_FLAG_STAND_IN_PASSENGER = 128;
+        /// <summary>
+        ///  The vehicle's left indicators are blinking. With the right ones, those are its hazard lights.
+        /// </summary>
+        internal const uint TF_FLAG_LEFT_INDICATOR = 256;
+        /// <summary>
+        ///  The vehicle's right indicators are blinking.
+        /// </summary>
+        internal const uint TF_FLAG_RIGHT_INDICATOR = 512;
+        /// <summary>
+        ///  The vehicle's headlights are on.
+        /// </summary>
+        internal const uint TF_FLAG_HEADLIGHTS = 1024;
+        /// <summary>
+        ///  The person's head should turn to its `look_at`.
+        /// </summary>
+        internal const uint TF_FLAG_LOOKING = 2048;
+        /// <summary>
+        ///  The vehicle is put in the nearest free parking bay.
+        /// </summary>
+        internal const ulong TF_VEHICLE_PARKED = 1;
+        /// <summary>
+        ///  The vehicle has a driver, who cruises when it has no order.
+        /// </summary>
+        internal const ulong TF_VEHICLE_STAND_IN = 2;
+        /// <summary>
+        ///  People may take the vehicle unasked.
+        /// </summary>
+        internal const ulong TF_VEHICLE_UNLOCKED = 4;
+        /// <summary>
         ///  The TfPoseReport has a `velocity`.
         /// </summary>
         internal const uint TF_GIVEN_VELOCITY = 1;
@@ -115,6 +147,19 @@ namespace Townsfolk
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tf_town_take_body", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status tf_town_take_body(NativeService* service, ulong town, ulong agent, uint is_taken, ulong* ticket);
+
+        /// <summary>
+        ///  Puts a person in a seat at once, where 0 is the driver's. If `force` is not 0, whoever is there is pulled out.
+        ///  A player who takes the wheel gives the game the vehicle's body, until the player leaves.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_town_enter_vehicle", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_town_enter_vehicle(NativeService* service, ulong town, ulong agent, ulong vehicle, uint seat, uint force, ulong* ticket);
+
+        /// <summary>
+        ///  Puts a person outside the door of its vehicle at once.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_town_leave_vehicle", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_town_leave_vehicle(NativeService* service, ulong town, ulong agent, ulong* ticket);
 
         /// <summary>
         ///  Tells the town where a body is that the game moves.
@@ -306,6 +351,24 @@ namespace Townsfolk
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tf_drain_logs", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern Status tf_drain_logs(NativeService* service, tf_drain_logs_logger_delegate logger, void* user);
+
+        /// <summary>
+        ///  Creates a seam.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_seam_create", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_seam_create(NativeService* service, ulong* seam);
+
+        /// <summary>
+        ///  Takes in a vehicle's controls from a frame. Call this for each new frame, even if the vehicle is gone.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_seam_submit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_seam_submit(NativeService* service, ulong seam, ulong frame, ulong vehicle);
+
+        /// <summary>
+        ///  Writes what has changed since the last call, or gives TF_STATUS_NOTHING. Call this in each step of the physics.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tf_seam_integrate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern Status tf_seam_integrate(NativeService* service, ulong seam, Drive* drive);
 
         /// <summary>
         ///  Finds the lane or connector that is nearest to a position, or gives TF_STATUS_NOTHING. `heading`
@@ -653,6 +716,18 @@ namespace Townsfolk
         ///  The name of the model to draw the person with, if it has one.
         /// </summary>
         public Word Model;
+        /// <summary>
+        ///  A number from which to choose the person's face and clothes. It never changes.
+        /// </summary>
+        public uint Appearance;
+        /// <summary>
+        ///  With TF_FLAG_LOOKING, the point that the person looks at. A feed gives this in the feed's TfSpace.
+        /// </summary>
+        public Vec3 LookAt;
+        /// <summary>
+        ///  What the person holds, if anything.
+        /// </summary>
+        public Word Prop;
     }
 
     /// <summary>
@@ -705,6 +780,30 @@ namespace Townsfolk
         ///  The vehicle's model, such as "car".
         /// </summary>
         public Word Model;
+        /// <summary>
+        ///  A bit for each seat whose door is open. The lowest is the driver's.
+        /// </summary>
+        public ulong OpenDoors;
+        /// <summary>
+        ///  The angle of the front wheels in radians, positive to the left.
+        /// </summary>
+        public float WheelAngle;
+        /// <summary>
+        ///  A number from which to choose the vehicle's paint. It never changes.
+        /// </summary>
+        public uint Appearance;
+        /// <summary>
+        ///  With TF_FLAG_STAND_IN, the `appearance` that the driver has when it is a person.
+        /// </summary>
+        public uint DriverAppearance;
+        /// <summary>
+        ///  The same for the passenger, with TF_FLAG_STAND_IN_PASSENGER.
+        /// </summary>
+        public uint PassengerAppearance;
+        /// <summary>
+        ///  The bus line that the vehicle serves, if any.
+        /// </summary>
+        public Word BusLine;
     }
 
     /// <summary>
@@ -779,6 +878,10 @@ namespace Townsfolk
         ///  A name by which commands and tf_frame_find can refer to the vehicle. It may be null.
         /// </summary>
         public byte* Name;
+        /// <summary>
+        ///  Any of TF_VEHICLE_*.
+        /// </summary>
+        public ulong Options;
     }
 
     /// <summary>
@@ -849,6 +952,10 @@ namespace Townsfolk
         ///  "interrupted".
         /// </summary>
         public Word Outcome;
+        /// <summary>
+        ///  For the outcome "interrupted", the stimulus, weapon or task that did it.
+        /// </summary>
+        public Word By;
     }
 
     /// <summary>
@@ -878,6 +985,67 @@ namespace Townsfolk
         public uint TimeOfDay;
         public uint People;
         public uint Vehicles;
+    }
+
+    /// <summary>
+    ///  What the game's physics is to do with a vehicle.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public unsafe partial struct Drive
+    {
+        internal uint Size;
+        /// <summary>
+        ///  The steering, from -1 to 1. A value of 1 turns the wheels by `lock`.
+        /// </summary>
+        public float Steering;
+        /// <summary>
+        ///  The vehicle to apply the controls to, or 0 if there are none. They hold until the next.
+        /// </summary>
+        public ulong Vehicle;
+        /// <summary>
+        ///  A vehicle that the town no longer drives, or 0. Drop its controls.
+        /// </summary>
+        public ulong Released;
+        /// <summary>
+        ///  The throttle, from -1 to 1.
+        /// </summary>
+        public float Throttle;
+        /// <summary>
+        ///  The brake, from 0 to 1.
+        /// </summary>
+        public float Brake;
+        /// <summary>
+        ///  The handbrake: 0 or 1.
+        /// </summary>
+        public float Handbrake;
+        /// <summary>
+        ///  The speed that the town expects from the controls, in metres per second.
+        /// </summary>
+        public float Speed;
+        /// <summary>
+        ///  The vehicle's mass, in kilograms.
+        /// </summary>
+        public float Mass;
+        /// <summary>
+        ///  The metres between its axles.
+        /// </summary>
+        public float Wheelbase;
+        /// <summary>
+        ///  The greatest angle of its front wheels, in radians.
+        /// </summary>
+        public float @lock;
+        /// <summary>
+        ///  Its acceleration at full throttle, in metres per second squared.
+        /// </summary>
+        public float Acceleration;
+        /// <summary>
+        ///  Its deceleration at full brake, in metres per second squared.
+        /// </summary>
+        public float Braking;
+        /// <summary>
+        ///  Its top speed, in metres per second.
+        /// </summary>
+        public float TopSpeed;
     }
 
     /// <summary>

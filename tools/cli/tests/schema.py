@@ -50,6 +50,7 @@ schedule = [{ routine = "idler", id = "day", start = "0:00", end = "0:00", activ
 activity.fetch = { tag = "Task.Household.Water", task = { name = "go_to", to = "seat" } }
 scenario.well = { tag = "Scenario.Chore.Well", cue = "draw", stay = [10, 30] }
 behaviour.sit_down = { name = "go_to", to = "seat" }
+bus_line.one = { stops = ["seat", "seat"] }
 district.centre = { outline = [[0, 0], [20, 0], [20, 20]] }
 exclusion.stage = { outline = [[0, 0], [2, 0], [2, 2]] }
 restriction.works = { outline = [[0, 0], [2, 0], [2, 2]] }

@@ -3,6 +3,7 @@
 //! This crate is internal to Townsfolk and promises no stable interface: use the `townsfolk`
 //! program.
 
+mod bus_lines;
 mod geometry;
 mod grid;
 mod input_file;

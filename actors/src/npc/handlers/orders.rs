@@ -45,7 +45,7 @@ impl Handler<Cancel> for Npc {
     type Result = ();
 
     /// Ends the tasks of one channel, or of all. Cancelling the primary channel also drops the
-    /// threat.
+    /// threat, and brings round someone who is knocked out.
     fn handle(&mut self, Cancel(channel): Cancel, turn: &mut TurnContext) {
         let Self { runner, record } = self;
         let exit = EndReason::Cancelled.cancelled();
@@ -55,6 +55,9 @@ impl Handler<Cancel> for Npc {
             Some(side) => return runner.end_channel(side, &exit, record, turn),
         }
         awareness::stand_down(record, turn);
+        if record.perception.is_some() {
+            record.edit_perception(turn).senseless_until = None;
+        }
         runner.restart_primary(&exit, record, turn);
     }
 }

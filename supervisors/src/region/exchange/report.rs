@@ -1,6 +1,7 @@
 //! What a region tells the city at the end of its tick.
 
 use std::sync::Arc;
+use townsfolk_messages::routine::TravelMode;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::perception::PerceptionTargets;
@@ -102,6 +103,9 @@ impl RegionReport {
             EventData::ClaimGranted { .. } => self.totals.claims_granted += 1,
             EventData::ClaimEnded { .. } => self.totals.claims_ended += 1,
             EventData::Restarted { .. } => self.totals.restarts += 1,
+            EventData::Travelled(TravelMode::Bus) => self.totals.arrivals_by_bus += 1,
+            EventData::Travelled(TravelMode::Car) => self.totals.arrivals_by_car += 1,
+            EventData::Travelled(_) => self.totals.arrivals_on_foot += 1,
             EventData::Quarantined { .. } => self.totals.quarantines += 1,
             _ => {}
         }

@@ -17,7 +17,7 @@ const GUNSHOT: &str =
 fn a_run_writes_its_report_events_and_tracks() {
     let workspace = Workspace::default();
     let output = workspace.write("shot.jsonl", GUNSHOT).run(
-        "run --for 20s --people 100 --faults 2 --check --script shot.jsonl --start 23:59 --time-scale 6 \
+        "run --for 20s --people 100 --vehicles 0 --faults 2 --check --script shot.jsonl --start 23:59 --time-scale 6 \
          --observer -5,0 --near all --report r.json --events e.jsonl --tracks t.csv --tracks-every 2s",
     );
     assert!(
@@ -236,7 +236,10 @@ fn vehicles_are_in_the_report_and_the_tracks() {
     let report = workspace.json("r.json");
     let tracks = workspace.read("t.csv");
     assert_claims_balance(&report);
-    assert!(report["vehicles"] == 9 && report["trips"]["driven"].as_u64() > Some(3), "{report}");
-    let rows = tracks.lines().filter(|row| row.starts_with("120,") && row.contains(",vehicle,"));
-    assert_eq!(rows.count(), 9);
+    assert!(
+        report["vehicles"].as_u64() > Some(9) && report["trips"]["driven"].as_u64() > Some(3),
+        "{report}"
+    );
+    let rows = tracks.lines().filter(|row| row.starts_with("180,") && row.contains(",vehicle,"));
+    assert_eq!(report["vehicles"], rows.count());
 }

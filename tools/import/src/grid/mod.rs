@@ -1,6 +1,7 @@
 //! Generates a city of square blocks on a grid of streets.
 
 mod block;
+mod buses;
 
 use townsfolk::{
     Vec2, Vec3, WorldBuilder,
@@ -56,7 +57,9 @@ pub fn grid(n: u32) -> WorldBuilder {
         layout.crossing.push(CrossingDef::new(corner(1, 0) / 2.0));
     }
     let people = (n * n * PEOPLE_PER_BLOCK).min(MAX_GRID_PEOPLE);
-    crate::city().name(&format!("Grid of {n} by {n}")).people(people).layout(layout)
+    let bus_lines = buses::add_stops(lines, &mut layout);
+    let city = crate::city().name(&format!("Grid of {n} by {n}")).people(people).layout(layout);
+    crate::bus_lines::add(city, &bus_lines)
 }
 
 fn corner(x: i32, y: i32) -> Vec3 {

@@ -6,6 +6,7 @@
 
 mod areas;
 mod buildings;
+mod bus_routes;
 mod centrelines;
 pub mod formats;
 mod heights;
@@ -56,7 +57,7 @@ use self::{
     },
 };
 use crate::{
-    Import,
+    Import, bus_lines,
     geometry::{self, Bounds, Segment},
     people_for,
     summary::Summary,
@@ -311,6 +312,9 @@ impl OsmImporter<'_> {
         self.summary.notes.extend([format!("Traffic keeps {hand}, {how}."), CREDIT.into()]);
         let world = crate::city().credit(CREDIT).origin(origin.lat, origin.lon).drive_on(side);
         let world = places.into_iter().fold(world.layout(self.layout), WorldBuilder::place);
+        let names = world.contents().place.iter().map(|it| &*it.name).collect();
+        let lines = bus_routes::read(self.projected.map, &names, &mut self.summary);
+        let world = bus_lines::add(world, &lines);
         Import { world: world.people(people), origin: Some(origin), summary: self.summary }
     }
 }

@@ -143,3 +143,30 @@ fn far_members_of_a_route_are_dropped_and_a_map_that_is_too_wide_is_refused() {
     let imported = map.relation(&[("", 3)], None, "type=route").import();
     assert!(imported.layout().road.len() == 1 && imported.at((0, 0)).length() < 300.0);
 }
+
+#[test]
+fn a_bus_route_becomes_a_line_that_buses_serve_unless_another_covers_it() {
+    let stops = [(40, -6), (100, -6), (160, -6)];
+    let map = stops
+        .iter()
+        .fold(street("highway=primary sidewalk=both"), |map, &at| map.node(at, "highway=bus_stop"));
+    let imported = map
+        .route(&stops[1..], "type=route route=bus ref=8")
+        .route(&stops, "type=route route=bus ref=7/A interval=00:02")
+        .route(&[stops[0], (9000, 0)], "type=route route=bus")
+        .route(&[stops[2], stops[0]], "type=route route=tram")
+        .import();
+    let summary = &imported.0.summary;
+    assert_eq!(summary.made.of("bus lines, each in one direction"), 1.0);
+    assert_eq!(summary.left_out.of("bus routes that repeat a stretch of another"), 1.0);
+
+    let world = imported.0.world.clone().people(0).vehicles(1).build().unwrap();
+    let mut town = townsfolk::Town::builder(&world).lockstep().unwrap();
+    town.step(world.ticks(130.0)).unwrap();
+    let spawned = town
+        .drain_events()
+        .into_iter()
+        .filter(|it| matches!(it.kind, townsfolk::EventKind::Spawned { reason: "dispatched", .. }));
+    assert_eq!(spawned.count(), 2);
+    assert!(town.frame().vehicles().any(|it| it.bus_line.as_deref() == Some("7A-1")));
+}

@@ -71,6 +71,20 @@ impl TestMap {
         self
     }
 
+    /// Adds a route whose platforms are the nodes at these points.
+    pub fn route(mut self, stops: &[Point], text: &str) -> Self {
+        let members = stops
+            .iter()
+            .map(|&at| format!("<member type='node' ref='{}' role='platform'/>", id(at)));
+        let id = self.others.len() + 1;
+        self.others.push(format!(
+            "<relation id='{id}'>{}{}</relation>",
+            members.collect::<String>(),
+            tags(text)
+        ));
+        self
+    }
+
     pub fn without_node(mut self, at: Point) -> Self {
         self.nodes.remove(&at);
         self

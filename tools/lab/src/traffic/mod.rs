@@ -56,6 +56,8 @@ impl TrafficBench {
         // Every region is loaded, since a vehicle in an unloaded one is never near.
         let content = content.people(0).residents(0).vehicles(vehicles);
         let content = content.toml("ecology.radius = 0\nregions.load_radius = 30000")?;
+        // The peers simulate only the moving vehicles.
+        let content = content.toml("traffic = { crews = false, parked = 0 }\nbuses.run = false")?;
         let usual = content.clone().near_radius(f32::INFINITY).build()?;
         let content = content.toml("time.ticks_per_second = 10")?;
         let near = usual.revised(content.clone().near_radius(f32::INFINITY))?;

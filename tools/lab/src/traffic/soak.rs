@@ -2,6 +2,7 @@
 //! goes wrong.
 
 use std::collections::BTreeMap;
+use townsfolk::RouteState;
 
 use serde::Serialize;
 use townsfolk::{AgentId, Command, Error, EventKind, Town, Vec3, WorldBuilder};
@@ -95,7 +96,13 @@ impl TrafficSoak {
                 }));
                 let vehicles: Vec<_> = frame.vehicles().collect();
                 for it in &vehicles {
-                    stands.observe(it.id, it.pose.velocity.length(), frame.seconds());
+                    // A parked car is not held up, so it counts as moving.
+                    let speed = if it.route == RouteState::Parked {
+                        f32::INFINITY
+                    } else {
+                        it.pose.velocity.length()
+                    };
+                    stands.observe(it.id, speed, frame.seconds());
                 }
                 for (it, offence) in detector.find_offences(vehicles) {
                     let seconds = frame.seconds();

@@ -100,6 +100,10 @@ impl AlertTable {
         }
         self.members.insert(member, (proxy, membership.influence));
         notify(context, proxy, AlertNews::Join(member, membership), cause);
+        // A pardon in this same tick found no alert to end.
+        if self.open[&proxy].members == 1 && context.blackboard.is_pardoned(&threat) {
+            notify(context, proxy, AlertNews::Conclude, cause);
+        }
     }
 
     /// Takes a person out of its alert, if it is in one. `rival` is the greater threat that it

@@ -73,6 +73,7 @@ impl Report {
                 "walked": totals.trips_walked, "driven": totals.trips_driven,
                 "failed": totals.trips_failed, "failed_drives": totals.drives_failed,
             },
+            "arrivals": {"foot": totals.arrivals_on_foot, "bus": totals.arrivals_by_bus, "car": totals.arrivals_by_car},
             "troubles": self.frame.troubles().counts(),
             "worst_troubles": self.frame.troubles().worst(REPORTED_GROUPS),
             "losses": self.losses,
@@ -150,6 +151,12 @@ impl fmt::Display for Report {
             with_commas(totals.trips_driven),
             with_commas(totals.trips_failed)
         )?;
+        if totals.arrivals_by_bus + totals.arrivals_by_car > 0 {
+            let [foot, bus, car] =
+                [totals.arrivals_on_foot, totals.arrivals_by_bus, totals.arrivals_by_car]
+                    .map(with_commas);
+            writeln!(f, "  arrivals  {foot} on foot, {bus} by bus, {car} by car")?;
+        }
         if self.frame.vehicles().len() > 0 {
             let [vehicles, gridlocks, reroutes, squeezes, rescues] = [
                 self.frame.vehicles().len() as u64,

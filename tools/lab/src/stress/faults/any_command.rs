@@ -40,6 +40,17 @@ const COMMANDS: &[(&str, f32, Fields)] = &[
         )
     }),
     ("take_wheel", 1.0, |picker| json!({ "vehicle": picker.vehicle(), "taken": picker.flag() })),
+    (
+        "set_wanted",
+        0.5,
+        |picker| json!({ "agent": picker.person_or_vehicle(), "level": picker.json_one_of([0, 1, 3, 5]) }),
+    ),
+    (
+        "enter_vehicle",
+        1.0,
+        |picker| json!({ "agent": picker.person(), "vehicle": picker.vehicle(), "seat": picker.json_one_of([0, 1, 99]), "force": picker.flag() }),
+    ),
+    ("leave_vehicle", 0.5, |picker| json!({ "agent": picker.person() })),
     ("set_vehicles", 0.3, |picker| json!({ "count": picker.json_one_of([0, 3, 20]) })),
     (
         "restrict",

@@ -18,21 +18,23 @@ const PARAMETERS: &[(&[&str], Parameter)] = &[
     (&["from", "flee", "direction"], |picker, _| json!(picker.position())),
     (&["who", "target", "by"], |picker, _| picker.person()),
     (&["vehicle", "pursue", "alongside"], |picker, _| picker.vehicle()),
-    (&["place"], |picker, _| picker.place()),
+    (&["place", "from"], |picker, _| picker.place()),
     (&["link"], |picker, _| picker.link()),
     (&["seconds", "patience", "delay"], |picker, _| picker.seconds()),
     (&["radius", "within", "distance", "aside"], |picker, _| {
         picker.json_one_of([0.0, 0.3, 2.0, 9.0, 1e3])
     }),
     (&["speed", "haste"], |picker, _| picker.json_one_of([0.1, 1.0, 5.0, 100.0])),
-    (&["point", "seat", "times", "wanted"], |picker, _| picker.json_one_of([0, 1, 2, 5, 1000])),
-    (&["force", "reverse", "siren", "succeeds"], |picker, _| picker.flag()),
+    (&["point", "seat", "times", "wanted", "abreast"], |picker, _| {
+        picker.json_one_of([0, 1, 2, 5, 1000])
+    }),
+    (&["force", "reverse", "siren", "succeeds", "at_once", "rides"], |picker, _| picker.flag()),
     (&["gait"], |picker, _| picker.gait()),
     (&["posture"], |picker, _| {
         picker.json_one_of(["upright", "crouched", "seated", "hands_up", "lying"])
     }),
     (&["end"], |picker, _| {
-        picker.json_one_of(["pull_over", "stop", "park", "drop_off", "off_road"])
+        picker.json_one_of(["pull_over", "stop", "park", "pick_up", "drop_off", "off_road"])
     }),
     (&["manoeuvre"], |picker, _| {
         picker.json_one_of(["stop", "turn_round", "brake", "reverse", "swerve", "burnout", "rev"])
@@ -42,7 +44,7 @@ const PARAMETERS: &[(&[&str], Parameter)] = &[
         &["intent"],
         |picker, _| json!({ "move": { "target": picker.position(), "gait": picker.gait() } }),
     ),
-    (&["task", "then", "secondary", "movement", "animation"], |picker, depth| {
+    (&["task", "then", "otherwise", "secondary", "movement", "animation"], |picker, depth| {
         picker.inner_task(depth)
     }),
     (&["steps"], |picker, depth| json!([picker.inner_task(depth), picker.inner_task(depth)])),
