@@ -50,7 +50,7 @@ fn downtown() -> Result<World, Error> {
         ));
     }
     layout.junction.push(JunctionDef::new(Vec3::ZERO, Control::Signals));
-    let settings = "profile.street.lane_width = 4.5\npolice.lapse_after = 45";
+    let settings = "profile.street.lane_width = 4.5\npolice.lapse_after = 45\ncrash.injury = 0";
     WorldBuilder::new().layout(layout).toml(settings)?.people(60).vehicles(50).build()
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     AgentId, Name, Tag,
     alert::{AlertMembership, BackupCall},
-    crew::Ejection,
+    crew::{Crew, Ejection},
     driving::DriveEnd,
     perception::{ActionStimulus, AlertTarget, Alertness, ThreatInfo},
     vehicle::DriveCommand,
@@ -40,8 +40,8 @@ pub enum CityRequest {
     /// Gives the traffic simulation the sending vehicle's new drive command.
     Drive(Arc<DriveCommand>),
     /// Stops a vehicle whose actor has failed and is waiting to be restarted. Its region sends this
-    /// in the vehicle's name, with the seats as in [`DriveCommand::seats`].
-    StopFailedVehicle(Vec<Option<(AgentId, bool)>>),
+    /// in the vehicle's name, with the seats as in [`DriveCommand::seats`], and the crew.
+    StopFailedVehicle(Vec<Option<(AgentId, bool)>>, Box<Crew>),
     /// Has one of the sending vehicle's stand-ins get out as a frightened person.
     EjectStandIn(Ejection),
     /// Turns the sender, who sits in this vehicle as one of its crew, into a stand-in.

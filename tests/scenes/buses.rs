@@ -12,7 +12,7 @@ const STOPS: [(&str, f32); 3] = [("west", -90.), ("middle", 40.), ("east", 110.)
 
 fn town(seed: u64, more: &str) -> Scene {
     let settings = format!(
-        "traffic = {{ vehicles = 1, parked = 0 }}\nbus_line.one = {{ stops = ['west', 'middle', 'east'], headway = 90 }}\n{more}"
+        "traffic = {{ vehicles = 1, parked = 0 }}\nbus_line.one.stops = ['west', 'middle', 'east']\nbus_line.one.headway = 90\n{more}"
     );
     let stop = |(name, x)| PlaceSpec::new(name, "stop", at(x, -6.2)).seats(3).heading(1.57);
     let mut scene = Scene::new(
@@ -64,7 +64,7 @@ fn whoever_waits_at_a_stop_rides_and_the_last_stop_empties_the_bus() {
 
 #[test]
 fn buses_keep_their_headway_appear_out_of_view_and_follow_their_condition() {
-    let mut scene = town(0, "bus_line.one.when = 'not strike'\nfact.strike = false");
+    let mut scene = town(0, "bus_line.one.when = 'not strike'\nfact.world.strike = false");
     let dispatched = |scene: &Scene| {
         let spawned = scene
             .events

@@ -105,14 +105,14 @@ fn a_driver_witnesses_a_crime_can_be_shot_and_goes_with_a_vehicle_that_is_despaw
 #[test]
 fn threatened_drivers_drive_off_reverse_bail_out_or_surrender() {
     let mut seen = BTreeSet::new();
-    for seed in 0..16 {
+    for seed in 0..24 {
         let mut scene = Scene::new(blocks("").build().unwrap(), seed);
         scene.observe(Vec3::ZERO);
         let car =
             scene.spawn_vehicle(VehicleSpawn::new("car", at(40., -LANE)).heading(0.0).stand_in());
         let driver = driver_of(&mut scene, car);
 
-        scene.gunshot_at(scene.position(driver) + at(if seed % 4 == 0 { -8. } else { 8. }, -4.));
+        scene.gunshot_at(scene.position(driver) + at(if seed % 2 == 0 { -8. } else { 8. }, -4.));
 
         for _ in 0..seconds(5) {
             scene.run(2);
@@ -169,7 +169,14 @@ fn streets_have_parked_cars_which_people_leave_and_drive_off_in() {
 
     scene.observe(at(0., 3000.));
     scene.run(seconds(3));
-    assert!(!is_any(&scene, &parked, &is_parked));
+    // Only a car that someone is on the way to stays.
+    assert!(
+        scene
+            .frame()
+            .vehicles()
+            .filter(is_parked)
+            .all(|it| it.stop_reason == Some(StopReason::Boarding))
+    );
 }
 
 #[test]

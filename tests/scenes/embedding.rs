@@ -178,8 +178,9 @@ fn the_quest_is_played_to_its_end() {
         "{:#?}",
         game.journal
     );
-    // The pardon takes a few ticks to reach the guard, by way of the alert's proxy.
-    game.town.step(5).unwrap();
+    // The pardon reaches the guard by way of the alert's proxy, which must say it again if the night has just
+    // moved him to another region.
+    game.town.step(60).unwrap();
     let frame = game.town.frame();
     assert_eq!(Vec::from_iter(frame.alerts()), []);
     assert!(frame.people().all(|it| it.mission.is_none()));

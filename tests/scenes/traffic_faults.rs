@@ -100,7 +100,7 @@ fn a_sector_that_keeps_failing_stops_the_service_with_an_error() {
 #[test]
 fn a_restart_of_the_citys_traffic_part_changes_no_vehicles_course() {
     let [undisturbed, restarted] = [false, true].map(|is_restarted| {
-        let mut scene = Scene::with_observer(blocks("").vehicles(20));
+        let mut scene = Scene::with_observer(blocks("task.crew.parks_after = 0").vehicles(20));
         scene.drive_for(15);
         if is_restarted {
             restart_part(&mut scene, Supervisor::Traffic)

@@ -55,7 +55,7 @@ pub fn review(
                 Tier::Mid
             }
         },
-        tier if tier > old && body.needs_every_tick(around.now) => old.min(Tier::Mid),
+        tier if tier > old && body.needs_every_tick(around.now) => Tier::Mid,
         tier => tier,
     };
     body.record.tier = new;

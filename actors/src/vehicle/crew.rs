@@ -17,6 +17,10 @@ use super::VehicleActor;
 use crate::turn::TurnContext;
 
 impl VehicleActor {
+    pub fn crew(&self) -> &Crew {
+        &self.record.crew
+    }
+
     /// Whether the crew's driver is at the wheel, as a stand-in or as a person.
     pub(super) fn is_crew_driving(&self) -> bool {
         self.record.crew.is_driving(self.occupant(DRIVER_SEAT))

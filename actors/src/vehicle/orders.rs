@@ -5,7 +5,7 @@ use townsfolk_messages::{
     AgentId, Tick, Ticket,
     agent_command::AgentCommand,
     city_request::CityRequest,
-    driving::{Authority, DriveEnd, Ending},
+    driving::{Authority, DriveEnd, Ending, StopReason},
     event::EventData,
     order::{DONE, Exit, Outcome},
     vehicle::{DRIVER_SEAT, DriveGoal, DriveOrder, DrivePlan, Driven},
@@ -16,6 +16,13 @@ use crate::{
     reasons::{CommandError, EndReason},
     task::TaskRegistry,
     turn::TurnContext,
+};
+
+/// The order of a crew that has parked, while its driver gets out.
+const STAYING_PARKED: DriveOrder = DriveOrder {
+    plan: DrivePlan::Go(DriveGoal::Halt(StopReason::Arrived)),
+    seconds: Some(10.0),
+    ..CRUISING
 };
 
 impl VehicleActor {
@@ -84,6 +91,11 @@ impl VehicleActor {
         }
         if let Some(active) = self.edit_record(turn).driver_order.take() {
             match active.order.plan {
+                DrivePlan::Go(DriveGoal::To(_, Ending::Park))
+                    if end == DriveEnd::Arrived && self.is_crew_driving() =>
+                {
+                    self.accept_order(STAYING_PARKED, OrderIssuer::Crew, turn)
+                }
                 _ if issuer != OrderIssuer::Crew => {}
                 DrivePlan::Pursue { target, .. } => {
                     self.end_pursuit(active.order, target, end, turn)

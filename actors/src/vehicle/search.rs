@@ -70,7 +70,7 @@ impl Search {
         let police = &world.settings.police;
         let Some(own) = turn.fleet().get(turn.agent) else { return false };
         let (position, _) = self.last_seen;
-        let vehicle = turn.fleet().vehicle_of(self.culprit, position, AT_THE_SPOT);
+        let vehicle = turn.fleet().vehicle_of(self.culprit, position, police.sight);
         let stands = [Some(own), vehicle]
             .map(|it| it.is_none_or(|it| it.kinematics.speed.abs() < STANDING_SPEED));
         let [is_held_up, has_stopped] = [0, 1].map(|index| {

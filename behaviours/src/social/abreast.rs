@@ -27,6 +27,7 @@ pub fn place_in_group(
     spacing: f32,
     context: &mut TaskContext,
 ) -> GroupPlace {
+    let here = context.body().position();
     let ways = context.ways();
     let forward = velocity.with_z(0.0).normalize_or_zero();
     let behind =
@@ -36,9 +37,12 @@ pub fn place_in_group(
     let beside = middle + side * spacing;
     let has_room = ways.ahead_of(middle, side, spacing).distance(middle) >= ENOUGH_ROOM * spacing
         && (!ways.is_a_lane_at(beside) || ways.is_a_lane_at(middle));
+    let in_file = behind(number / 3 + number % 3);
     let (position, start) = match has_room {
+        // Two who must change sides do so one behind the other, or they would block each other.
+        true if (here - middle).dot(side) < 0.0 => (in_file, ways.ahead_of(in_file, side, spacing)),
         true => (beside, ways.ahead_of(middle, side, spacing)),
-        false => [behind(number / 3 + number % 3); 2].into(),
+        false => (in_file, in_file),
     };
     let lead = velocity.length() * LEAD_SECONDS;
     let aim = ways.ahead_of(start, forward, lead);

@@ -69,9 +69,9 @@ pub fn serve_requests(
                     it.drive(context, &parts.streaming, agent, command, cause)
                 });
             }
-            CityRequest::StopFailedVehicle(seats) => {
+            CityRequest::StopFailedVehicle(seats, crew) => {
                 parts.traffic.run(context, |it, context| {
-                    it.stop_failed_vehicle(context, &parts.streaming, agent, seats, cause)
+                    it.stop_failed_vehicle(context, &parts.streaming, agent, (seats, *crew), cause)
                 });
             }
             CityRequest::EjectStandIn(ejection) => {

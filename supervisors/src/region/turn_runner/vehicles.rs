@@ -99,11 +99,14 @@ impl TurnRunner<'_> {
     /// Asks the city to stop a vehicle that is waiting for its restart. The request carries the
     /// vehicle's occupants, according to the ledger.
     pub fn stop_failed_vehicle(&mut self, slot: &AgentSlot) {
-        if matches!(slot.agent, Agent::Vehicle(_))
+        if let Agent::Vehicle(vehicle) = &slot.agent
             && matches!(slot.lifecycle, LifecycleState::BackingOff | LifecycleState::Quarantined)
             && let Some(grants) = self.ledger.grants_of(slot.id)
         {
-            let request = CityRequest::StopFailedVehicle(grants.holders_by_slot());
+            let request = CityRequest::StopFailedVehicle(
+                grants.holders_by_slot(),
+                vehicle.crew().clone().into(),
+            );
             self.report.city_requests.push((slot.id, request, self.turn.cause));
         }
     }

@@ -8,6 +8,7 @@ use townsfolk_content::Restriction;
 use townsfolk_messages::{
     AgentId, Cause, Tick,
     agent_command::AgentCommand,
+    crew::Crew,
     driving::{Authority, StopReason},
     event::EventData,
     reason::BodyReturn,
@@ -78,13 +79,14 @@ impl CityTraffic {
         context: &mut CityContext,
         streaming: &Streaming,
         vehicle: AgentId,
-        seats: Vec<Option<(AgentId, bool)>>,
+        (seats, crew): (Vec<Option<(AgentId, bool)>>, Crew),
         cause: Cause,
     ) {
         let Some(car) = self.traffic.get(vehicle) else { return };
         let mut command = DriveCommand {
             temporary_stop: Some(StopReason::Recovering),
             seats,
+            crew,
             open_doors: 0,
             siren: false,
             ..DriveCommand::clone(&car.drive_command)
