@@ -10,6 +10,11 @@ use crate::blackboard::Situation;
 /// What a metre on a bus counts for, beside a metre on foot, when journeys are compared.
 const RIDE_COST: f32 = 0.15;
 
+/// A bus serves a stop from a lane within this many metres.
+const FROM_THE_LANE: f32 = 30.0;
+/// That lane is no more than this many metres above or below the stop.
+const SAME_LEVEL: f32 = 2.5;
+
 /// One stop of one line.
 #[derive(Clone, Copy, Debug)]
 pub struct LineStop {
@@ -21,7 +26,8 @@ pub struct LineStop {
     pub metres: f32,
 }
 
-/// The stops of each line that the world has now. Those in a chunk that is not there are left out.
+/// The stops of each line that the world has now. Those that no bus can get to, or whose chunk is not there,
+/// are left out.
 #[derive(Default)]
 pub struct BusLines {
     stops: FxHashMap<Name, Vec<LineStop>>,
@@ -37,6 +43,9 @@ impl BusLines {
             for (index, stop) in (0..).zip(&line.stops) {
                 let Some(place) = world.places.named(stop) else { continue };
                 let position = world.places.get(place).position;
+                if !can_be_served(position, world) {
+                    continue;
+                }
                 let metres =
                     stops.last().map_or(0.0, |it| it.metres + it.position.distance(position));
                 if let Some(last) = stops.last() {
@@ -96,4 +105,18 @@ impl BusLines {
 pub fn is_running(line: &str, situation: Situation) -> bool {
     let line = situation.world.settings.bus_line.get(line);
     situation.blackboard.has_buses && line.is_some_and(|it| situation.meets(it.when.as_ref()))
+}
+
+/// Whether the kerb lane that is nearest to a stop, among those that lead everywhere, is close by and on its level.
+fn can_be_served(stop: Vec3, world: &World) -> bool {
+    let near =
+        world.roads.lanes_in([stop.truncate() - FROM_THE_LANE, stop.truncate() + FROM_THE_LANE]);
+    let connected = near.into_iter().filter(|&it| {
+        let lane = &world.roads.lanes[it as usize];
+        lane.is_connected && lane.connector.is_none() && lane.beside[0].is_none()
+    });
+    let feet = connected.map(|lane| world.roads.project_on_lane(lane, stop).foot);
+    let nearest = feet.min_by_key(|it| it.distance(stop).to_bits());
+    nearest
+        .is_some_and(|it| it.distance(stop) <= FROM_THE_LANE && (it.z - stop.z).abs() <= SAME_LEVEL)
 }

@@ -39,7 +39,8 @@ fn world() -> World {
         ecology.radius = 0
         task.brace.reaction = [0.3, 0.4]
         sensitivity.civilian.event.Action.multiplier = 0.01
-        traffic.vehicles = 1
+        traffic = {{ vehicles = 1, parked = 0 }}
+        road = [{{ name = 'lane', points = [[-40, -22], [40, -22]] }}]
         bus_line.one.stops = ['bench', 'bench']
         area = [{{ {yard} }}]
         room = [{{ name = 'hall', {hall} }}]

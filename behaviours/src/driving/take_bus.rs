@@ -208,6 +208,10 @@ impl Task for TakeBus {
                 self.phase = Phase::Approaching(walk, Some((claim, point.heading)));
                 step
             }
+            // Someone with nowhere to go does not crowd a stop that is full.
+            (Phase::Claiming, Signal::Refused(_, reason)) if self.to.is_none() => {
+                Step::fail(reason.name())
+            }
             (Phase::Claiming, Signal::Refused(..) | Signal::Deadline) => {
                 self.stand_beside_stop(context)
             }

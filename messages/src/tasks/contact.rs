@@ -48,7 +48,7 @@ pub struct Observed(pub Option<Arc<Observation>>);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Observation {
-    /// The person's position.
+    /// The person's position, or the far end of a link that it was crossing.
     pub position: Vec3,
     /// The person's velocity, in metres a second.
     pub velocity: Vec3,

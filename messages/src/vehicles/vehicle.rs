@@ -119,6 +119,13 @@ impl DriveCommand {
         self.seats.first().copied().flatten().filter(|it| it.1).map(|it| it.0)
     }
 
+    /// Whether the vehicle is a bus that its crew is driving along its line.
+    pub fn is_serving_a_line(&self) -> bool {
+        self.bus_trip.is_some()
+            && self.authority == Authority::Driver
+            && self.temporary_stop != Some(StopReason::Recovering)
+    }
+
     /// Whether a person or a stand-in is at the wheel.
     pub fn has_a_driver(&self) -> bool {
         self.driver().is_some() || self.crew.has_stand_in(DRIVER_SEAT)

@@ -24,7 +24,7 @@ pub const WHOLE_LANE: [f32; 2] = [-MAX_LANE_REACH, MAX_LANE_REACH];
 pub enum MarkKind {
     /// An object, or a vehicle that is going nowhere. Traffic may pass it.
     Obstacle,
-    /// A vehicle that is manoeuvring outside the lanes, or stands with its siren on.
+    /// A vehicle that is manoeuvring outside the lanes, stands with its siren on, or is a bus at a stop.
     Vehicle,
     /// The part of a vehicle that is still in the lane that it is changing out of.
     ChangingLane,

@@ -27,6 +27,13 @@ const ON_A_LANE: f32 = 2.0;
 /// The most ways through a junction that are compared, to find the one that a vehicle is on.
 const MAX_WAYS: usize = 64;
 
+/// About how many edges before a position are searched for a place on a lane.
+const MAX_UPSTREAM: usize = 64;
+/// How many of the places there that are out of view are tried.
+const PLACES_TRIED: usize = 20;
+/// The metres between the places that are tried on a link.
+const PLACE_SPACING: f32 = 6.0;
+
 /// Where a new vehicle is to be put.
 #[derive(Clone, Copy, Debug)]
 pub enum VehiclePlacement {
@@ -38,7 +45,7 @@ pub enum VehiclePlacement {
     Parked { near: Vec3, may_be_seen: bool },
     /// In the bay with this centre and direction.
     InBay(Vec3, Vec2),
-    /// On the nearest lane that can hold it, `back` metres before this position, if that holds up nobody.
+    /// On the lanes that lead to this position, at least `back` metres before it, where it holds up nobody.
     OnLane { near: Vec3, back: f32, may_be_seen: bool },
 }
 
@@ -75,10 +82,13 @@ impl VehicleBody {
                 is_free.then_some(())?;
             }
             VehiclePlacement::OnLane { near, back, may_be_seen } => {
-                let (link, rear) = body.place_before(near, back, around)?;
-                let is_placed = body.put_if_free(link, rear, around)
-                    && (may_be_seen || !around.is_in_view(body.record.kinematics.position));
-                is_placed.then_some(())?;
+                let half = body.style.handling.length / 2.0;
+                let unseen = body.places_before(near, back, around).filter(|&(link, rear)| {
+                    may_be_seen || !around.is_in_view(around.edges.point(link, rear + half))
+                });
+                unseen
+                    .take(PLACES_TRIED)
+                    .find(|&(link, rear)| body.put_if_free(link, rear, around))?;
             }
         }
         let own = body.record.outline();
@@ -121,27 +131,41 @@ impl VehicleBody {
         self.record.status.route = RouteState::Parked;
     }
 
-    /// Returns the nearest link that can hold the vehicle, and the metres along it to the vehicle's rear if
-    /// its front is `back` metres before a position, or as near to that as the link allows.
-    fn place_before(
+    /// Returns the places from which the vehicle can drive to a position, the nearest first. Each is a link and
+    /// the metres along it to the vehicle's rear. On the position's own link, the front is `back` metres before it.
+    fn places_before(
         &self,
         position: Vec3,
         back: f32,
         around: &Surroundings,
-    ) -> Option<(EdgeId, f32)> {
+    ) -> impl Iterator<Item = (EdgeId, f32)> + use<> {
         let Surroundings { edges, world, .. } = *around;
         let length = self.style.handling.length;
-        let margin = around.rules.gap + 0.1;
-        world.roads.nearest_by(position, |at| {
+        let nearest = world.roads.nearest_by(position, |at| {
             let links = edges.of_lane.of(at.lane).iter().copied();
             let links = links.filter(move |&it| {
                 edges.can_hold(it, length) && world.roads.lanes[at.lane as usize].is_connected
             });
             links.map(move |link| {
                 let along = (at.along - edges[link].start).clamp(0.0, edges[link].length);
-                let rear = (along - back).min(edges[link].length - margin) - length;
-                (edges.point(link, along).distance(position), (link, rear.max(margin)))
+                (edges.point(link, along).distance(position), (link, along - back))
             })
+        });
+        let mut upstream = Vec::from_iter(nearest);
+        let mut index = 0;
+        while let Some(&(edge, _)) = upstream.get(index).filter(|_| upstream.len() < MAX_UPSTREAM) {
+            for &earlier in edges.previous.of(edge) {
+                if upstream.iter().all(|it| it.0 != earlier) {
+                    upstream.push((earlier, edges[earlier].length - around.rules.gap - 0.1));
+                }
+            }
+            index += 1;
+        }
+        upstream.retain(|it| edges.can_hold(it.0, length));
+        upstream.into_iter().flat_map(move |(link, front)| {
+            let rears =
+                std::iter::successors(Some(front - length), |rear| Some(rear - PLACE_SPACING));
+            rears.take_while(|&rear| rear > 0.0).map(move |rear| (link, rear))
         })
     }
 

@@ -646,7 +646,9 @@ impl VehicleBody {
                 driver.avoidance.add_marks(&driver.path, &ego, around, marks)
             }
             Driver::OffRoad(driver) => {
-                let kind = if self.is_resting(around) && !self.has_siren {
+                // A bus at a stop would move off beside whoever was passing it.
+                let is_at_a_stop = self.record.drive_command.is_serving_a_line();
+                let kind = if self.is_resting(around) && !self.has_siren && !is_at_a_stop {
                     MarkKind::Obstacle
                 } else {
                     MarkKind::Vehicle

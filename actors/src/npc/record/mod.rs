@@ -255,8 +255,11 @@ impl NpcRecord {
         let mut it = Observation::default();
         it.position = pose.position_at(turn.now.previous(), world.clock.step());
         it.velocity = pose.velocity_at(turn.now);
-        if let Intent::Move { target, gait, .. } = motion.intent {
-            it.walk = Some((target, gait, motion.speed));
+        match motion.intent {
+            Intent::Move { target, gait, .. } => it.walk = Some((target, gait, motion.speed)),
+            // No route leads to the middle of a door or a ladder.
+            Intent::Cross { to, .. } => (it.position, it.velocity) = (to, glam::Vec3::ZERO),
+            _ => {}
         }
         let is_sneaking = motion.posture == Posture::Upright && self.concealment().is_crouched;
         it.posture = if is_sneaking { Posture::Crouched } else { motion.posture };

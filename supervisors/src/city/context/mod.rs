@@ -53,7 +53,7 @@ pub enum RandomStream {
     Bays,
     /// The size of a passer-by's group.
     Groups,
-    /// Where buses and patrols come from.
+    /// Where new patrols come from.
     Approaches,
 }
 

@@ -137,10 +137,8 @@ async fn run_buses(
             .run(context, |it, context| it.take_due_lines(context))
             .unwrap_or_default()
         {
-            let choices = parts.vehicles.run(context, |_, context| {
-                buses::departures(context, &parts.traffic, &parts.streaming, &line)
-            });
-            if spawn_first(context, parts, choices.unwrap_or_default()).await?.is_none() {
+            let bus = parts.vehicles.run(context, |_, context| buses::departure(context, &line));
+            if spawn_first(context, parts, bus.flatten()).await?.is_none() {
                 parts.vehicles.run(context, |it, _| it.delay_bus(line));
             }
         }

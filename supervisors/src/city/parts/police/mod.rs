@@ -1,5 +1,6 @@
 //! The wanted system: who is wanted and at what level, which patrols pursue them, and pardons.
 
+mod approach;
 pub mod reinforcements;
 mod wanted;
 

@@ -5,12 +5,10 @@ use townsfolk_messages::AgentId;
 use townsfolk_traffic::{Traffic, VehicleOwner, VehiclePlacement, VehicleSet};
 use townsfolk_world::roads::{Lane, Roads};
 
+use super::approach;
 use crate::city::{
     context::CityContext,
-    parts::{
-        streaming::Streaming,
-        traffic::{NewVehicle, approach},
-    },
+    parts::{streaming::Streaming, traffic::NewVehicle},
 };
 
 /// The metres between the spots that are tried for a roadblock.

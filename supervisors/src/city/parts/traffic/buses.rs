@@ -6,15 +6,13 @@ use townsfolk_actors::bus_lines::{self, LineStop};
 use townsfolk_messages::{Name, Tick, crew::BusTrip};
 use townsfolk_traffic::{Traffic, VehicleOwner, VehiclePlacement, VehicleSet};
 
-use super::{NewVehicle, approach};
-use crate::city::{context::CityContext, parts::streaming::Streaming};
+use super::NewVehicle;
+use crate::city::context::CityContext;
 
 /// The metres a second at which a bus is taken to get along its line, in straight lines and with its stops.
 const PACE: f32 = 4.0;
 /// A bus appears this many metres before a stop.
 const BEFORE_STOP: f32 = 25.0;
-/// If its first stop is in view, a bus appears between these distances from it, in metres.
-const APPROACH: [f32; 2] = [80.0, 200.0];
 /// The golden ratio's fraction, whose multiples spread the lines' departures evenly over their headways.
 const STAGGER: f64 = 0.618_033_988_749_895;
 
@@ -36,42 +34,19 @@ pub(super) fn lines_due(context: &CityContext) -> impl Iterator<Item = Name> {
     timetable(context).filter(move |it| it.2 < second).map(|it| it.0.clone())
 }
 
-fn bus(
-    context: &CityContext,
-    line: &Name,
-    stop: &LineStop,
-    placement: VehiclePlacement,
-) -> NewVehicle {
+/// Returns a bus that heads for a stop.
+fn bus(context: &CityContext, line: &Name, stop: &LineStop, may_be_seen: bool) -> NewVehicle {
     let model = context.world().settings.bus_line[line].vehicle.clone();
+    let placement =
+        VehiclePlacement::OnLane { near: stop.position, back: BEFORE_STOP, may_be_seen };
     let bus_trip = Some(BusTrip { line: line.clone(), stop: stop.index, is_at_stop: false });
     NewVehicle { bus_trip, ..NewVehicle::new(model, placement, VehicleOwner::Dispatched) }
 }
 
-fn before(stop: &LineStop, may_be_seen: bool) -> VehiclePlacement {
-    VehiclePlacement::OnLane { near: stop.position, back: BEFORE_STOP, may_be_seen }
-}
-
-/// Returns the ways in which a bus can set off on a line unseen, the best first.
-pub fn departures(
-    context: &CityContext,
-    traffic: &Traffic,
-    streaming: &Streaming,
-    line: &Name,
-) -> Vec<NewVehicle> {
-    let [first, _, ..] = context.static_data.bus_lines.stops_from(line, 0) else {
-        return Vec::new();
-    };
-    let mut placements = vec![before(first, false)];
-    if streaming.is_in_view(first.position, context.world()) {
-        placements.extend(approach::unseen_starts(
-            context,
-            traffic,
-            streaming,
-            first.position,
-            APPROACH,
-        ));
-    }
-    placements.into_iter().map(|it| bus(context, line, first, it)).collect()
+/// Returns the bus that sets off on a line, unless the line lacks the stops.
+pub fn departure(context: &CityContext, line: &Name) -> Option<NewVehicle> {
+    let [first, _, ..] = context.static_data.bus_lines.stops_from(line, 0) else { return None };
+    Some(bus(context, line, first, false))
 }
 
 /// Returns the buses that would be under way by now, on each running line that has none.
@@ -89,7 +64,7 @@ pub fn under_way(context: &CityContext, traffic: &Traffic) -> Vec<NewVehicle> {
         let mut next_bus = since as f32 * step * PACE;
         for pair in context.static_data.bus_lines.stops_from(line, 0).windows(2) {
             if next_bus < pair[1].metres {
-                buses.push(bus(context, line, &pair[0], before(&pair[0], true)));
+                buses.push(bus(context, line, &pair[0], true));
                 next_bus += headway as f32 * step * PACE;
             }
         }

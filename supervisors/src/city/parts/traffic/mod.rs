@@ -1,7 +1,6 @@
 //! Runs the traffic simulation in the city, and passes its results on to the regions, the vehicles'
 //! actors and the host.
 
-pub mod approach;
 pub mod buses;
 mod collisions;
 mod control;

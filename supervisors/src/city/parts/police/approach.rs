@@ -1,4 +1,4 @@
-//! Finds the spots at which a vehicle can appear unseen, to drive up to somewhere.
+//! Finds the spots at which a patrol can appear unseen, to drive up to somewhere.
 
 use std::f32::consts::TAU;
 
