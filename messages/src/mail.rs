@@ -23,8 +23,8 @@ use crate::{
     perception::{Expose, Perceived, Testimony},
     token::ClaimToken,
     vehicle::{
-        Crashed, DoorOpened, Driven, Hailed, Halted, HoldUp, Intended, Jolt, LetMeOut, OpenDoor,
-        Oust, TakeWheel,
+        Crashed, DoorOpened, Driven, Hailed, Halted, HoldUp, Intended, Jolt, LetMeOut, OccupantHit,
+        OpenDoor, Oust, TakeWheel,
     },
 };
 
@@ -146,7 +146,18 @@ mail!(
 
 mail!(
     Vehicle,
-    VehicleMail { Intended, LetMeOut, OpenDoor, Oust, TakeWheel, Hailed, Crashed, HoldUp, SetCrew }
+    VehicleMail {
+        Intended,
+        LetMeOut,
+        OpenDoor,
+        Oust,
+        TakeWheel,
+        Hailed,
+        Crashed,
+        HoldUp,
+        SetCrew,
+        OccupantHit
+    }
 );
 
 /// What happens to a message when its recipient has more mail in one tick than its limit allows.

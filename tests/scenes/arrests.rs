@@ -90,3 +90,29 @@ fn the_game_clears_a_level_and_may_not_set_one_above_five() {
     assert_eq!(levels(&scene, car), [(5, "host"), (1, "host"), (0, "host")]);
     assert!(scene.check_error(Command::set_wanted(car, 6)).contains("level"));
 }
+
+#[test]
+fn officers_cross_the_carriageway_to_make_one_arrest_and_fight_someone_who_shoots_them() {
+    for shoots in [false, true] {
+        let mut scene =
+            Scene::streets("sight.range = 70\nprofile.street.lanes = [3, 3]\npolice.patrols = 1");
+        let player = scene.player_at(at(-60., 0.));
+        scene.send(Command::set_wanted(player, 2));
+        let officer =
+            |it: &Scene| it.frame().people().find(|it| it.task == "arrest" && it.aboard.is_none());
+        scene.drive_until(60, |it| officer(it).is_some());
+        let officer = officer(&scene).unwrap().id;
+        if shoots {
+            scene.send(Strike::new(officer, "pistol").attacker(player).damage(0.1));
+        }
+
+        scene.run(seconds(20));
+
+        let arrests =
+            scene.pick_events(|it| matches!(it, EventKind::Challenged { .. }).then_some(()));
+        assert_eq!(
+            (arrests.len().min(2), scene.attacks(officer, player) > 0),
+            (usize::from(!shoots), shoots)
+        );
+    }
+}

@@ -277,3 +277,24 @@ fn a_frame_has_what_a_renderer_needs() {
     let exit = scene.events.iter().find_map(|it| it.result_of(call)).unwrap();
     assert_eq!(exit.by.as_deref(), Some("Stimulus.Threat.Gunshot"));
 }
+
+#[test]
+fn shots_at_a_car_or_its_driver_frighten_those_in_it() {
+    for is_at_the_driver in [false, true] {
+        let mut scene = town("");
+        let car = standing_car(&mut scene, 30.);
+        let driver = driver_of(&mut scene, car);
+        let passenger = scene.board(car, 1);
+        let player = scene.player_at(at(-100., 6.));
+
+        let target = if is_at_the_driver { driver } else { car };
+        scene.send(Strike::new(target, "pistol").attacker(player).damage(if is_at_the_driver {
+            1.0
+        } else {
+            0.1
+        }));
+        scene.run(seconds(1));
+
+        assert!(scene.tasks(passenger).contains(&"fear"));
+    }
+}

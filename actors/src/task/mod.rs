@@ -59,6 +59,8 @@ pub const LEAVE_VEHICLE: &str = "leave_vehicle";
 pub const CREW: &str = "crew";
 /// The name of the task with which an officer arrests a culprit.
 pub const ARREST: &str = "arrest";
+/// The name of the task of fighting.
+pub const FIGHT: &str = "fight";
 
 /// The name of the task that takes a person back to its post.
 pub const RETURN_TO_POST: &str = "return_to_post";

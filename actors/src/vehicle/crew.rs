@@ -65,7 +65,7 @@ impl VehicleActor {
     }
 
     /// Takes the member with a seat out of the crew. Without its driver there is no crew, and no bus trip.
-    fn dismiss(&mut self, seat: u16, turn: &mut TurnContext) {
+    pub(super) fn dismiss(&mut self, seat: u16, turn: &mut TurnContext) {
         let record = self.edit_record(turn);
         if seat == DRIVER_SEAT {
             record.crew = Crew::default();

@@ -12,7 +12,7 @@ use townsfolk_messages::{
     impact::Blow,
     interrupt::Interrupt,
     perception::{ActionStimulus, Concealment, DEALT_DAMAGE, FactionMember, KILLED},
-    vehicle::{Crash, DRIVER_SEAT, Jolt},
+    vehicle::{Crash, DRIVER_SEAT, Jolt, OUSTED_STIMULUS, OccupantHit},
 };
 
 use super::VehicleActor;
@@ -41,8 +41,22 @@ impl VehicleActor {
     pub(super) fn take_blow(&mut self, blow: &Blow, turn: &mut TurnContext) {
         let weapon = &turn.static_data.world.settings.weapon[&blow.weapon];
         let usual = blow.damage.unwrap_or(weapon.vehicle_damage * blow.force[1]);
+        if blow.attacker.is_some() {
+            self.frighten_occupants(turn);
+        }
         let for_stand_ins = Blow { damage: None, is_fatal: false, ..blow.clone() };
         self.add_damage(if blow.is_fatal { 1.0 } else { usual }, for_stand_ins, turn);
+    }
+
+    /// Tells everyone in the vehicle, and a stand-in driver, that it is under attack.
+    fn frighten_occupants(&self, turn: &mut TurnContext) {
+        let Some(position) = turn.fleet().get(turn.agent).map(|it| it.kinematics.position) else {
+            return;
+        };
+        let seated = self.grant_table.grants().filter(|it| it.1.is_occupied).map(|it| it.1.holder);
+        for occupant in seated.chain([turn.agent]) {
+            turn.send(occupant, Interrupt::new(OUSTED_STIMULUS, position, 1.0));
+        }
     }
 
     /// Repairs or damages the vehicle, without harm to anyone in it.
@@ -100,6 +114,19 @@ impl Handler<Crash> for VehicleActor {
             turn,
         );
         self.add_damage(0.0, blow, turn);
+        self.finish_turn(turn);
+    }
+}
+
+impl Handler<OccupantHit> for VehicleActor {
+    type Result = ();
+
+    /// The others take fright, and the vehicle does not wait for a member of its crew who is dead.
+    fn handle(&mut self, OccupantHit { is_fatal }: OccupantHit, turn: &mut TurnContext) {
+        self.frighten_occupants(turn);
+        if let Some(seat) = self.record.crew.seat_of(turn.sender).filter(|_| is_fatal) {
+            self.dismiss(seat, turn);
+        }
         self.finish_turn(turn);
     }
 }

@@ -15,7 +15,10 @@ use townsfolk_messages::{
 };
 
 use super::{ActiveOrder, OrderIssuer, Search, VehicleActor};
-use crate::{task::ARREST, turn::TurnContext};
+use crate::{
+    task::{ARREST, FIGHT},
+    turn::TurnContext,
+};
 
 /// How long a pursuit call lasts, in seconds. The city repeats its call every second, so a pursuit
 /// ends by itself when the calls stop.
@@ -48,7 +51,7 @@ impl VehicleActor {
         };
         let is_contained = steered == Err(DriveEnd::Contained);
         if can_arrest && (is_contained || is_in_sight && search.is_within_a_run(turn)) {
-            self.send_officers_after(culprit, turn);
+            self.send_officers_after(plan, turn);
             return Ok((STAND, steered.map_or(Some(Pursuit::Contain), |it| it.1)));
         }
         steered
@@ -61,9 +64,13 @@ impl VehicleActor {
             && turn.fleet().get(culprit).is_none()
     }
 
-    /// Asks the crew to arrest a culprit. Those who are at it already ignore that.
-    fn send_officers_after(&self, culprit: AgentId, turn: &mut TurnContext) {
-        let task = Arc::new(TaskSpec::named(ARREST).with("target", culprit.to_string()));
+    /// Asks the crew to arrest the target of a pursuit, or at a high level to fight it. Those who are at it already
+    /// ignore that.
+    fn send_officers_after(&self, pursuit: DrivePlan, turn: &mut TurnContext) {
+        let DrivePlan::Pursue { target, wanted_level } = pursuit else { return };
+        let fights = wanted_level >= turn.static_data.world.settings.police.fight_from;
+        let task = TaskSpec::named(if fights { FIGHT } else { ARREST });
+        let task = Arc::new(task.with("target", target.to_string()));
         for (_, officer) in self.record.crew.people() {
             turn.send(officer, Invite { task: task.clone(), origin: Origin::Invitation });
         }
@@ -106,12 +113,13 @@ impl Handler<PursuitCall> for VehicleActor {
         match self.record.driver_order {
             // Officers who are on their way back go after the culprit again, if it is seen nearby.
             _ if !self.is_crew_driving() => {
-                if self.can_arrest(culprit, turn)
+                if wanted_level > 0
+                    && self.can_arrest(culprit, turn)
                     && self.working_state.search.as_mut().is_some_and(|it| {
                         it.has_in_sight(culprit, turn) && it.is_within_a_run(turn)
                     })
                 {
-                    self.send_officers_after(culprit, turn);
+                    self.send_officers_after(order.plan, turn);
                 }
             }
             Some(ActiveOrder {

@@ -66,6 +66,8 @@ enum Phase {
     /// Walking round the vehicle on the carriageway, with the claim, the door, and the corners that
     /// are left.
     Rounding(Option<ClaimId>, Vec3, Vec<Vec3>),
+    /// Letting traffic pass before the next of those corners.
+    GivingWay(Option<ClaimId>, Vec3, Vec<Vec3>),
     /// Pulling the occupant out, with the number of claims that have been refused since.
     Ousting(u8),
     /// Opening the door at this position.
@@ -170,6 +172,12 @@ impl EnterVehicle {
             return self.arrive_at_door(claim, door, vehicle, context);
         }
         let from = context.body().position();
+        let vehicles = context.vehicles();
+        if vehicles.is_traffic_coming(corners[0]) && !vehicles.is_traffic_coming(from) {
+            context.body().stand(None);
+            self.phase = Phase::GivingWay(claim, door, corners);
+            return Step::wait(OUST_RETRY_INTERVAL);
+        }
         let gait = self.gait(context);
         context.body().intend(Intent::Cross { from, to: corners.remove(0), gait, speed: None });
         self.phase = Phase::Rounding(claim, door, corners);
@@ -284,7 +292,8 @@ impl Task for EnterVehicle {
                     Progress::Failed(reason) => Step::fail(reason),
                 }
             }
-            (Phase::Rounding(claim, door, corners), Signal::Moved(MoveEnd::Arrived)) => {
+            (Phase::Rounding(claim, door, corners), Signal::Moved(MoveEnd::Arrived))
+            | (Phase::GivingWay(claim, door, corners), Signal::Deadline) => {
                 let claim = *claim;
                 let door = *door;
                 let corners = std::mem::take(corners);
@@ -302,7 +311,7 @@ impl Task for EnterVehicle {
     fn phase(&self) -> &'static str {
         match self.phase {
             Phase::Reserving | Phase::HoldingUp(_) => "reserving",
-            Phase::Approaching(..) | Phase::Rounding(..) => "approaching",
+            Phase::Approaching(..) | Phase::Rounding(..) | Phase::GivingWay(..) => "approaching",
             Phase::Ousting(_) => "ousting",
             Phase::Opening(..) => "opening",
         }

@@ -1,11 +1,13 @@
 //! The task `arrest`: an officer runs a culprit down, and takes hold of it.
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{ARREST, Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_messages::{
     AgentId, Tick,
-    intent::Gait,
+    intent::{Gait, Intent},
     order::TaskSpec,
+    perception::{DEALT_DAMAGE, KILLED},
     request::{Answer, Question, QuestionKind},
 };
 
@@ -22,6 +24,9 @@ use crate::{
 
 /// A vehicle that is faster than this cannot be caught on foot, in metres a second.
 const DRIVING_OFF: f32 = 4.0;
+
+/// An officer runs straight over the carriageway to a culprit within this many metres.
+const ACROSS_THE_ROAD: f32 = 25.0;
 
 /// The settings in `[task.arrest]`.
 #[derive(Clone, Deserialize)]
@@ -66,6 +71,9 @@ impl Arrest {
     /// Runs after the culprit, or holds on to it. The error is the step that ends the task.
     fn decide(&mut self, context: &mut TaskContext) -> Result<Step, Step> {
         let (threat, culprit) = current_target(context)?;
+        if threat.has_hurt || [KILLED, DEALT_DAMAGE].contains(&threat.act) {
+            return Err(self.fight());
+        }
         let tuning = context.tuning::<ArrestTuning>();
         let vehicles = context.vehicles();
         let vehicle = vehicles.carrying(culprit).and_then(|it| vehicles.motion(it));
@@ -81,7 +89,7 @@ impl Arrest {
             && context.ways().is_within_reach(threat.position, reach);
         if !has_hold {
             self.since[1] = None;
-            self.path.go(threat.position, Gait::Run, context);
+            self.run_to(threat.position, reach, context);
             return Ok(Step::wait(DECISION_INTERVAL));
         }
         self.path.halt(threat.position, context);
@@ -99,6 +107,28 @@ impl Arrest {
         context.host().ask(Question::Challenge { culprit, act, seconds: 0.0 });
         // Wait with no deadline: the request has one of its own.
         Ok(Step::wait(f32::INFINITY))
+    }
+
+    /// Runs towards the culprit. No route leads on to the carriageway, so the last stretch there is a straight line.
+    fn run_to(&mut self, culprit: Vec3, reach: f32, context: &mut TaskContext) {
+        let from = context.body().position();
+        let is_on_foot = context.vehicles().seat().is_none();
+        let ways = context.ways();
+        if !ways.is_a_lane_at(culprit) {
+            self.path.go(culprit, Gait::Run, context);
+        } else if is_on_foot && ways.is_within_reach(culprit, ACROSS_THE_ROAD) {
+            self.path = PathFollower::default();
+            let to = culprit.move_towards(from, 0.7 * reach);
+            context.body().intend(Intent::Cross { from, to, gait: Gait::Run, speed: None });
+        } else {
+            let kerb = ways.nearest_ground(culprit);
+            self.path.go(kerb, Gait::Run, context);
+        }
+    }
+
+    /// Ends the arrest of someone who resists it.
+    fn fight(&self) -> Step {
+        Step::fail("resisted").then_start(TaskSpec::named(Fight::NAME).with("target", &self.target))
     }
 
     fn conclude(culprit: AgentId, context: &mut TaskContext) -> Step {
@@ -124,8 +154,7 @@ impl Task for Arrest {
             (PathProgress::Busy(step), ..) => step,
             (_, Signal::Answered(_, Answer::No), Some(culprit)) => {
                 context.senses().conclude_challenge(culprit, false);
-                Step::fail("resisted")
-                    .then_start(TaskSpec::named(Fight::NAME).with("target", &self.target))
+                self.fight()
             }
             (_, Signal::Answered(..) | Signal::Unanswered(_), Some(culprit)) => {
                 Self::conclude(culprit, context)

@@ -100,6 +100,8 @@ pub struct Follow {
 struct Company {
     /// Whether a child task is getting the follower into or out of a vehicle.
     is_at_a_door: bool,
+    /// Whether the follower was in a vehicle at its last look.
+    is_aboard: bool,
     /// When the follower last did that.
     last_door: Option<Tick>,
     /// The place that the leader uses. The follower uses it too, unless it has been refused.
@@ -117,8 +119,7 @@ struct Company {
 impl Follow {
     /// Returns the step that has a frightened member of a group stay with its leader, if the person is one.
     pub fn stay_with_group(context: &mut TaskContext) -> Option<Step> {
-        let leader =
-            context.senses().group_leader().filter(|_| context.vehicles().seat().is_none())?;
+        let leader = context.senses().group_leader()?;
         let number = 1 + context.random().below(2) as u8;
         let company = Company { is_frightened: true, ..Company::default() };
         let task = Self {
@@ -186,6 +187,7 @@ impl Follow {
         distance: f32,
         context: &mut TaskContext,
     ) -> Option<Step> {
+        self.company.is_aboard = context.vehicles().seat().is_some();
         let wanted = other.vehicle.filter(|_| self.rides != Some(false));
         let may_ask =
             self.company.last_door.is_none_or(|it| context.seconds_since(it) >= ASK_AGAIN_AFTER);
@@ -485,6 +487,6 @@ impl Task for Follow {
     }
 
     fn group_leader(&self) -> Option<AgentId> {
-        self.abreast.and(self.tracker.who)
+        self.tracker.who.filter(|_| self.abreast.is_some() || self.company.is_aboard)
     }
 }

@@ -1,15 +1,29 @@
-//! Walk through Millbrook with the arrow keys or WASD, and fire a shot with the space bar.
+//! Walk and drive through Millbrook with the arrow keys or WASD. E takes a car or leaves it, H hides,
+//! and the space bar fires a shot. The window's title shows what the police think of that.
 
 use bevy::{core_pipeline::tonemapping::Tonemapping, prelude::*};
 use townsfolk_bevy::{
-    townsfolk::{self, Alertness, Posture, Space, Spawn, Town, WorldBuilder},
+    townsfolk::{self, AgentId, Alertness, EventKind, Posture, Space, Spawn, Town, WorldBuilder},
     *,
 };
 
 /// The player's speed, in metres per second.
 const PACE: f32 = 5.0;
+/// The top speed of the player's car, in metres per second.
+const TOP_SPEED: f32 = 22.0;
+/// The player can take a car from within this many metres.
+const REACH: f32 = 5.0;
 /// The camera's offset from the player, in metres.
 const CAMERA: Vec3 = Vec3::new(0.0, 30.0, 24.0);
+
+/// The player's agent. The player's entity stands for the car instead, while the player drives one.
+#[derive(Resource)]
+struct Player {
+    agent: AgentId,
+    /// The car's speed, in metres per second.
+    speed: f32,
+    is_hiding: bool,
+}
 
 /// The meshes and materials that people and vehicles are drawn with.
 #[derive(Resource)]
@@ -18,7 +32,9 @@ struct Wardrobe {
     cube: Handle<Mesh>,
     calm: Handle<StandardMaterial>,
     alarmed: Handle<StandardMaterial>,
-    paint: Handle<StandardMaterial>,
+    officer: Handle<StandardMaterial>,
+    wreck: Handle<StandardMaterial>,
+    paints: [Handle<StandardMaterial>; 3],
 }
 
 fn main() -> Result<(), townsfolk::Error> {
@@ -27,9 +43,10 @@ fn main() -> Result<(), townsfolk::Error> {
     let mut app = App::new();
     app.add_plugins((DefaultPlugins, TownsfolkPlugin))
         .insert_resource(Townsfolk::new(town))
+        .insert_resource(Player { agent: player, speed: 0.0, is_hiding: false })
         .insert_resource(GlobalAmbientLight { brightness: 500.0, ..default() })
         .add_systems(Startup, (build_the_town, fill_the_wardrobe))
-        .add_systems(Update, (walk, fire, dress_people, dress_vehicles));
+        .add_systems(Update, (steer, act, follow_events, dress_people, dress_vehicles));
     app.world_mut().spawn((HostedBody(player), TownObserver::default()));
     app.run();
     Ok(())
@@ -89,19 +106,24 @@ fn fill_the_wardrobe(
 ) {
     let person = meshes.add(Mesh::from(Capsule3d::new(0.25, 1.25)).translated_by(Vec3::Y * 0.875));
     let cube = meshes.add(Mesh::from(Cuboid::default()).translated_by(Vec3::Y * 0.5));
-    let [own, calm, alarmed, paint] =
-        [[255, 255, 255], [52, 104, 196], [226, 58, 44], [232, 186, 54]]
-            .map(|[red, green, blue]| materials.add(Color::srgb_u8(red, green, blue)));
+    let mut colour = |[red, green, blue]: [u8; 3]| materials.add(Color::srgb_u8(red, green, blue));
+    let [own, calm, alarmed, officer, wreck] =
+        [[255, 255, 255], [52, 104, 196], [226, 58, 44], [16, 24, 90], [30, 30, 30]]
+            .map(&mut colour);
+    let paints = [[232, 186, 54], [70, 160, 150], [190, 90, 130]].map(colour);
     commands.entity(*player).insert((Mesh3d(person.clone()), MeshMaterial3d(own)));
-    commands.insert_resource(Wardrobe { person, cube, calm, alarmed, paint });
+    commands.insert_resource(Wardrobe { person, cube, calm, alarmed, officer, wreck, paints });
 }
 
-fn walk(
+fn steer(
     keys: Res<ButtonInput<KeyCode>>,
     time: Res<Time>,
-    mut player: Single<&mut Transform, With<HostedBody>>,
+    mut state: ResMut<Player>,
+    body: Single<(&HostedBody, &mut Transform)>,
     mut camera: Single<&mut Transform, (With<Camera3d>, Without<HostedBody>)>,
 ) {
+    let (body, mut player) = body.into_inner();
+    let seconds = time.delta_secs();
     let ways = [
         ([KeyCode::KeyW, KeyCode::ArrowUp], Vec3::NEG_Z),
         ([KeyCode::KeyS, KeyCode::ArrowDown], Vec3::Z),
@@ -109,23 +131,85 @@ fn walk(
         ([KeyCode::KeyD, KeyCode::ArrowRight], Vec3::X),
     ];
     let way: Vec3 = ways.into_iter().filter(|it| keys.any_pressed(it.0)).map(|it| it.1).sum();
-    if let Some(way) = way.try_normalize() {
-        player.translation += way * PACE * time.delta_secs();
+    if body.0 != state.agent {
+        state.speed += (-way.z * TOP_SPEED - state.speed) * seconds.min(1.0);
+        player.rotate_y(-way.x * (state.speed / 5.0).clamp(-1.5, 1.5) * seconds);
+        let forward = player.forward();
+        player.translation += forward * state.speed * seconds;
+    } else if let Some(way) = way.try_normalize() {
+        player.translation += way * PACE * seconds;
         player.look_to(way, Vec3::Y);
     }
     **camera = Transform::from_translation(player.translation + CAMERA)
         .looking_at(player.translation, Vec3::Y);
 }
 
-fn fire(
+fn act(
     keys: Res<ButtonInput<KeyCode>>,
-    player: Single<&HostedBody>,
+    mut state: ResMut<Player>,
+    body: Single<(&HostedBody, &Transform)>,
+    vehicles: Query<(&Agent, &Transform), With<TownVehicle>>,
     mut town: MessageWriter<TownCommand>,
 ) {
-    if keys.just_pressed(KeyCode::Space) {
-        let agent = player.0.into();
-        let action = "fired".into();
-        town.write(TownCommand(townsfolk::Command::Act { agent, action, victim: None }));
+    use townsfolk::Command;
+    let (body, here) = *body;
+    let cars = vehicles.iter().map(|(car, at)| (at.translation.distance(here.translation), car.0));
+    let car = cars.filter(|it| it.0 <= REACH).min_by(|a, b| a.0.total_cmp(&b.0));
+    for key in keys.get_just_pressed() {
+        town.write(TownCommand(match (key, car) {
+            (KeyCode::Space, _) => Command::act(state.agent, "fired"),
+            (KeyCode::KeyE, _) if body.0 != state.agent => Command::leave_vehicle(state.agent),
+            (KeyCode::KeyE, Some((_, car))) => Command::carjack(state.agent, car),
+            (KeyCode::KeyH, _) => {
+                state.is_hiding = !state.is_hiding;
+                let is_on = Some(state.is_hiding);
+                Command::Conceal {
+                    agent: state.agent.into(),
+                    stealthy: is_on,
+                    crouched: is_on,
+                    visibility: None,
+                }
+            }
+            _ => continue,
+        }));
+    }
+}
+
+/// Shows the wanted level, and makes the player's entity the car or the person as the player gets in or out.
+fn follow_events(
+    mut events: MessageReader<TownEvent>,
+    (town, wardrobe): (Res<Townsfolk>, Res<Wardrobe>),
+    mut state: ResMut<Player>,
+    body: Single<(&mut HostedBody, &mut Transform, &mut Mesh3d)>,
+    mut window: Single<&mut Window>,
+) {
+    let (mut body, mut transform, mut mesh) = body.into_inner();
+    let frame = town.frame();
+    let agent = state.agent;
+    for TownEvent { event, .. } in events.read().filter(|it| it.event.agent == Some(agent)) {
+        let (id, pose, size) = match event.kind {
+            EventKind::Wanted { level, reason, .. } => {
+                window.title = format!("Wanted level {level}: {reason}");
+                continue;
+            }
+            EventKind::Seated { vehicle, seat: Some(_), .. }
+                if let Some(car) = frame.vehicle(vehicle) =>
+            {
+                mesh.0 = wardrobe.cube.clone();
+                (vehicle, car.pose, Vec3::new(car.handling.width, 1.5, car.handling.length))
+            }
+            EventKind::Seated { .. } if let Some(person) = frame.person(agent) => {
+                mesh.0 = wardrobe.person.clone();
+                (agent, person.pose, Vec3::ONE)
+            }
+            _ => continue,
+        };
+        let pose = town.space().pose(&pose);
+        *transform = Transform::from_translation(pose.position)
+            .with_rotation(Quat::from_rotation_y(pose.heading))
+            .with_scale(size);
+        body.0 = id;
+        state.speed = 0.0;
     }
 }
 
@@ -136,7 +220,11 @@ fn dress_people(
 ) {
     for (entity, Townsperson(person), mut transform) in people {
         let is_calm = person.awareness.level == Alertness::Neutral && person.suspended.is_none();
-        let clothes = if is_calm { &wardrobe.calm } else { &wardrobe.alarmed };
+        let clothes = match person.archetype.as_deref() {
+            Some("patrol_officer") => &wardrobe.officer,
+            _ if is_calm => &wardrobe.calm,
+            _ => &wardrobe.alarmed,
+        };
         let visibility =
             if person.inside.is_some() { Visibility::Hidden } else { Visibility::Inherited };
         transform.scale.y = match person.motion.posture {
@@ -155,12 +243,17 @@ fn dress_people(
 fn dress_vehicles(
     mut commands: Commands,
     wardrobe: Res<Wardrobe>,
-    vehicles: Query<(Entity, &TownVehicle, &mut Transform), Added<TownVehicle>>,
+    vehicles: Query<(Entity, &TownVehicle, &mut Transform), Changed<TownVehicle>>,
 ) {
     for (entity, TownVehicle(vehicle), mut transform) in vehicles {
         transform.scale = Vec3::new(vehicle.handling.width, 1.5, vehicle.handling.length);
+        let paint = match vehicle.handling.police {
+            _ if vehicle.health == 0.0 => &wardrobe.wreck,
+            true => &wardrobe.officer,
+            false => &wardrobe.paints[vehicle.appearance as usize % wardrobe.paints.len()],
+        };
         commands
             .entity(entity)
-            .insert((Mesh3d(wardrobe.cube.clone()), MeshMaterial3d(wardrobe.paint.clone())));
+            .insert((Mesh3d(wardrobe.cube.clone()), MeshMaterial3d(paint.clone())));
     }
 }

@@ -70,7 +70,11 @@ pub(super) fn check_traffic(settings: &Settings) -> Vec<CheckResult> {
 
 fn check_police(settings: &Settings, checks: &mut Vec<CheckResult>) {
     let police = &settings.police;
-    let vehicle = look_up("vehicle", &police.vehicle, &settings.vehicle).map(drop);
+    let vehicle = look_up("vehicle", &police.vehicle, &settings.vehicle).and_then(|it| {
+        (it.police || !police.dispatch)
+            .then_some(())
+            .ok_or("it must be a model with `police = true`".into())
+    });
     let officer = look_up("archetype", &police.officer, &settings.archetype).map(drop);
     checks.push(at_key("police.vehicle".into(), vehicle));
     checks.push(at_key("police.officer".into(), officer));

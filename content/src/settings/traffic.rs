@@ -173,6 +173,7 @@ pub struct PoliceSettings {
     pub dispatch_limit: u32,
     pub officer: Name,
     pub arrests: bool,
+    pub fight_from: u8,
     pub get_out_within: f32,
     pub roadblock_from: u8,
     pub roadblock_ahead: [f32; 2],

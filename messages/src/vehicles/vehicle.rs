@@ -172,6 +172,12 @@ pub struct Halted {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DoorOpened;
 
+/// Tells a vehicle that the sender, who sat in it, has been attacked or has died.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OccupantHit {
+    pub is_fatal: bool,
+}
+
 /// Tells a slow vehicle that the sender is coming to pull someone out, so that it stands.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HoldUp;
@@ -227,6 +233,7 @@ messages!(
     Halted,
     DoorOpened,
     HoldUp,
+    OccupantHit,
     OpenDoor,
     Oust,
     TakeWheel,

@@ -6,6 +6,8 @@ use townsfolk_world::outline::VehicleOutline;
 
 /// The metres from a vehicle's side at which a person stands to use a door.
 const DOOR_STANDOFF: f32 = 0.55;
+/// Half of a person's width, in metres.
+const SHOULDER: f32 = 0.3;
 /// The side of the square that an open door sweeps, in metres.
 const DOOR_SWEEP: f32 = 1.0;
 
@@ -34,7 +36,9 @@ impl SeatLayout<'_> {
     /// Returns where a person stands to get into a seat.
     pub fn door(&self, body: VehicleOutline, seat: u16) -> Vec3 {
         let (ahead, side) = self.place(seat);
-        body.point(ahead, side * (body.half.y + DOOR_STANDOFF))
+        // The two of a rear row use one door, and do not stand on one spot outside it.
+        let back = if seat >= 2 && seat % 2 == 1 { 2.0 * SHOULDER } else { 0.0 };
+        body.point(ahead - back, side * (body.half.y + DOOR_STANDOFF))
     }
 
     /// Returns the corners of a walk to a seat's door. It goes round the nearer end if the door is

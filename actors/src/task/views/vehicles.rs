@@ -128,6 +128,17 @@ impl Vehicles<'_> {
             .any(|it| it.would_pass(position, clearance, self.turn.now, LOOK_AHEAD_SECONDS))
     }
 
+    /// Like [`would_strike`](Self::would_strike), for the vehicles that are moving now.
+    pub fn is_traffic_coming(&self, position: Vec3) -> bool {
+        let clearance = 2.0 * self.turn.static_data.world.settings.walking.radius;
+        let mut moving = self
+            .turn
+            .fleet()
+            .around(position, LOOKOUT_RADIUS)
+            .filter(|it| !it.kinematics.is_standing());
+        moving.any(|it| it.would_pass(position, clearance, self.turn.now, LOOK_AHEAD_SECONDS))
+    }
+
     /// The nearest empty, stationary vehicle within `radius` metres. It must be the agent's own,
     /// unless `may_be_anyones` is set. It is never a locked one.
     pub fn nearest_empty(&self, radius: f32, may_be_anyones: bool) -> Option<AgentId> {

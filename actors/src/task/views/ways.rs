@@ -86,6 +86,11 @@ impl Ways<'_> {
         world.roads.lanes_under(position, radius).next().is_some()
     }
 
+    /// The walkable point that is nearest to `position`, which may be that position itself.
+    pub fn nearest_ground(&self, position: Vec3) -> Vec3 {
+        self.turn.static_data.world.nearest_ground_if_stranded(position).unwrap_or(position)
+    }
+
     /// Whether the region has made fewer than `senses.searches_per_tick` searches for an escape or for
     /// cover in this tick. If not, a task should put its own off until the next.
     pub fn may_search(&self) -> bool {

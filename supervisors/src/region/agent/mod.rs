@@ -155,6 +155,7 @@ impl Agent {
                 Mail::Vehicle(VehicleMail::OpenDoor(message)) => vehicle.handle(*message, turn),
                 Mail::Vehicle(VehicleMail::Hailed(message)) => vehicle.handle(**message, turn),
                 Mail::Vehicle(VehicleMail::Oust(message)) => vehicle.handle(*message, turn),
+                Mail::Vehicle(VehicleMail::OccupantHit(message)) => vehicle.handle(*message, turn),
                 Mail::Vehicle(VehicleMail::HoldUp(message)) => vehicle.handle(*message, turn),
                 Mail::Vehicle(VehicleMail::SetCrew(message)) => {
                     vehicle.handle(message.clone(), turn)

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
-use townsfolk_traffic::{Traffic, VehiclePlacement, road_route};
+use townsfolk_traffic::{RoadRoute, Traffic, VehiclePlacement, road_route};
 
 use crate::city::{
     context::{CityContext, RandomStream},
@@ -14,6 +14,10 @@ use crate::city::{
 const DIRECTIONS: u32 = 12;
 /// How many distances are tried in each direction. The first that is out of view counts.
 const DISTANCES: u32 = 4;
+/// The seconds that a patrol is taken to lose for each vehicle that stands on its route.
+const SECONDS_IN_A_QUEUE: f32 = 6.0;
+/// A vehicle within this many metres of a route is on it.
+const ON_THE_ROUTE: f32 = 3.0;
 /// The metres of lane that a vehicle has before it, when it appears.
 const RUN_UP: f32 = 5.0;
 
@@ -47,13 +51,26 @@ pub fn unseen_starts(
         });
         let start = spots
             .find(|&it| it.distance(destination) >= least && !streaming.is_in_view(it, world))?;
-        Some((
-            road_route(world, Some((&conditions, context.now)), [start, destination])?.seconds,
-            start,
-        ))
+        let route = road_route(world, Some((&conditions, context.now)), [start, destination])?;
+        Some((route.seconds + SECONDS_IN_A_QUEUE * standing_along(&route, traffic) as f32, start))
     });
     let mut starts: Vec<_> = starts.collect();
     starts.sort_by(|a, b| a.0.total_cmp(&b.0));
     let placement = |(_, near)| VehiclePlacement::OnLane { near, back: RUN_UP, may_be_seen: false };
     starts.into_iter().map(placement).collect()
+}
+
+/// Counts the vehicles that stand on a route, other than parked ones.
+fn standing_along(route: &RoadRoute, traffic: &Traffic) -> usize {
+    let spots = (0..(route.line.length() / (2.0 * ON_THE_ROUTE)) as u32)
+        .map(|it| route.line.pose(it as f32 * 2.0 * ON_THE_ROUTE));
+    let standing = spots.flat_map(|spot| {
+        let near = traffic.around(spot.position, ON_THE_ROUTE).into_iter();
+        near.filter(move |it| {
+            it.kinematics.is_standing()
+                && it.kinematics.facing.dot(spot.direction) > 0.5
+                && !it.is_parked_car()
+        })
+    });
+    standing.count()
 }

@@ -137,7 +137,7 @@ impl Police {
         let mut records: Vec<_> = self.wanted.iter_mut().collect();
         records.sort_by_key(|(_, record)| Reverse(record.level));
         for (_, record) in &mut records {
-            record.keep_units(&mut free, settings, context.now);
+            record.keep_units(&mut free, context);
         }
         free.retain(|_, car| {
             let command = &car.drive_command;

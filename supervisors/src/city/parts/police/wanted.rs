@@ -20,10 +20,10 @@ use townsfolk_traffic::{Traffic, VehicleRecord};
 use super::reinforcements::Need;
 use crate::city::context::CityContext;
 
-/// For this many seconds after a sighting, new patrols take over from those that are far behind.
-const FRESH_SIGHTING: f32 = 5.0;
 /// A patrol is far behind at this many times the distance from which a new one can come.
 const FAR_BEHIND: f32 = 1.5;
+/// A patrol is held up if it has not come this many metres in this many seconds.
+const HEADWAY: (f32, f32) = (25.0, 8.0);
 /// The least seconds between two new patrols for one culprit.
 const DISPATCH_INTERVAL: f32 = 3.0;
 /// The road is blocked ahead of a culprit who drives at this many metres a second or more.
@@ -67,6 +67,9 @@ pub struct WantedRecord {
     /// The first tick at which another patrol may be dispatched.
     #[serde(default)]
     next_dispatch: Tick,
+    /// For each pursuer, where and when it last made headway.
+    #[serde(default)]
+    headway: BTreeMap<AgentId, (Vec3, Tick)>,
 }
 
 impl WantedRecord {
@@ -111,12 +114,29 @@ impl WantedRecord {
         car.kinematics.position.distance(self.last_seen)
     }
 
-    /// Takes the vehicles that are still after the culprit out of the free ones. Of too many pursuers, the
-    /// farthest are let go.
-    pub fn keep_units(&mut self, free: &mut Patrols, settings: &PoliceSettings, now: Tick) {
+    /// Whether a pursuer gets nowhere, and is still short of where the culprit was last seen.
+    fn is_held_up(&self, car: &VehicleRecord, context: &CityContext) -> bool {
+        let world = context.world();
+        let since = self.headway.get(&car.id).map_or(context.now, |it| it.1);
+        context.now.since(since) >= world.clock.ticks(HEADWAY.1)
+            && car.drive_command.is_crew_driving()
+            && self.distance_of(car) > 2.0 * world.settings.police.get_out_within
+    }
+
+    /// Takes the vehicles that are still after the culprit out of the free ones. Of too many pursuers, those that
+    /// are held up are let go first, and then the farthest.
+    pub fn keep_units(&mut self, free: &mut Patrols, context: &CityContext) {
+        let (settings, now) = (&context.world().settings.police, context.now);
         let mut pursuers: Vec<_> =
             self.pursuers.iter().filter_map(|it| free.get(it).copied()).collect();
-        pursuers.sort_by_key(|car| self.distance_of(car).to_bits());
+        let headway = pursuers.iter().map(|car| {
+            let here = car.kinematics.position;
+            let last = self.headway.get(&car.id).filter(|it| it.0.distance(here) < HEADWAY.0);
+            (car.id, last.copied().unwrap_or((here, now)))
+        });
+        self.headway = headway.collect();
+        pursuers
+            .sort_by_key(|car| (self.is_held_up(car, context), self.distance_of(car).to_bits()));
         self.pursuers = pursuers.iter().take(self.quota(settings)).map(|car| car.id).collect();
         self.pursuers.retain(|patrol| free.remove(patrol).is_some());
         let (cars, until) = &mut self.roadblock;
@@ -163,10 +183,11 @@ impl WantedRecord {
         let world = context.world();
         let settings = &world.settings.police;
         let unseen_for = context.now.since(self.last_seen_at) as f32 * world.clock.step();
-        let reach = FAR_BEHIND * settings.dispatch_within[1];
+        let searched = (settings.search_speed * unseen_for).min(settings.search_radius);
+        let reach = FAR_BEHIND * settings.dispatch_within[1] + searched;
         let pursuers = self.pursuers.iter().filter_map(|&it| traffic.get(it));
         let in_reach =
-            pursuers.filter(|car| unseen_for > FRESH_SIGHTING || self.distance_of(car) <= reach);
+            pursuers.filter(|car| self.distance_of(car) <= reach && !self.is_held_up(car, context));
         let lacks_a_patrol = self.next_dispatch <= context.now
             && in_reach.count() + self.given_up.len() < self.quota(settings);
         let patrol =
