@@ -40,6 +40,7 @@ fn world() -> World {
         task.brace.reaction = [0.3, 0.4]
         sensitivity.civilian.event.Action.multiplier = 0.01
         traffic = {{ vehicles = 1, parked = 0 }}
+        population.density = [{{ factor = 0 }}]
         road = [{{ name = 'lane', points = [[-40, -22], [40, -22]] }}]
         bus_line.one.stops = ['bench', 'bench']
         area = [{{ {yard} }}]

@@ -1,6 +1,7 @@
 //! Chooses each vehicle's tier, within its sector's share of the near budget.
 
 use serde::{Deserialize, Serialize};
+use townsfolk_messages::{driving::Manoeuvre, vehicle::DriveGoal};
 use townsfolk_world::lod::{
     observer::{self, Observer},
     tier::{self, Tier},
@@ -55,7 +56,13 @@ pub fn review(
                 Tier::Mid
             }
         },
-        tier if tier > old && body.needs_every_tick(around.now) => Tier::Mid,
+        // A manoeuvre is finished in its tier, but a stop may last for good.
+        tier if tier > old && body.needs_every_tick(around.now) => {
+            match body.record.drive_command.goal {
+                DriveGoal::Manoeuvre(Manoeuvre::Stop, ..) => Tier::Mid,
+                _ => old.min(Tier::Mid),
+            }
+        }
         tier => tier,
     };
     body.record.tier = new;

@@ -7,6 +7,8 @@ use townsfolk_bevy::{
     *,
 };
 
+/// Where the player starts, in the town's axes. A car is parked there.
+const START: Vec3 = Vec3::new(-30.0, 59.5, 0.0);
 /// The player's speed, in metres per second.
 const PACE: f32 = 5.0;
 /// The top speed of the player's car, in metres per second.
@@ -39,7 +41,8 @@ struct Wardrobe {
 
 fn main() -> Result<(), townsfolk::Error> {
     let mut town = Town::builder(&townsfolk::World::bundled()).background()?;
-    let player = town.spawn(Spawn::at(Vec3::ZERO).player())?;
+    let player = town.spawn(Spawn::at(START).player())?;
+    town.spawn_vehicle(townsfolk::VehicleSpawn::new("car", START).parked())?;
     let mut app = App::new();
     app.add_plugins((DefaultPlugins, TownsfolkPlugin))
         .insert_resource(Townsfolk::new(town))
@@ -47,7 +50,11 @@ fn main() -> Result<(), townsfolk::Error> {
         .insert_resource(GlobalAmbientLight { brightness: 500.0, ..default() })
         .add_systems(Startup, (build_the_town, fill_the_wardrobe))
         .add_systems(Update, (steer, act, follow_events, dress_people, dress_vehicles));
-    app.world_mut().spawn((HostedBody(player), TownObserver::default()));
+    app.world_mut().spawn((
+        HostedBody(player),
+        TownObserver::default(),
+        Transform::from_translation(Space::BEVY.position(START)),
+    ));
     app.run();
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use actix::Handler;
 use glam::Vec3;
-use townsfolk_messages::vehicle::OccupantHit;
 use townsfolk_messages::{
     Tag,
     channel::{self, Channel, Origin},
@@ -94,9 +93,6 @@ pub(super) fn react_to_impact(npc: &mut Npc, impact: Impact, turn: &mut TurnCont
     let weapon = &settings.weapon[&impact.weapon];
     let reaction = weapon.reaction.as_ref().unwrap_or(&settings.health.reaction);
     let is_fatal = impact.is_fatal;
-    if let Some(seat) = record.vehicle_seat().filter(|_| is_fatal || impact.attacker.is_some()) {
-        turn.send(seat.vehicle, OccupantHit { is_fatal });
-    }
     let reason = if is_fatal { EndReason::Died } else { EndReason::Impact };
     let exit = reason.interrupted_by(&impact.weapon);
     runner.interrupts_mut().impact = Some(impact);

@@ -128,6 +128,25 @@ impl Vehicles<'_> {
             .any(|it| it.would_pass(position, clearance, self.turn.now, LOOK_AHEAD_SECONDS))
     }
 
+    /// The point to head for on a straight walk to `to`: that point, or a corner of a vehicle that stands in the way.
+    pub fn way_round_to(&self, to: Vec3) -> Vec3 {
+        let (here, now) = (self.turn.position(), self.turn.now);
+        let radius = self.turn.static_data.world.settings.walking.radius;
+        let in_the_way =
+            |end: Vec3, radius| self.turn.fleet().standing_across([here, end], radius, now).next();
+        let Some(outline) = in_the_way(to, radius).map(|it| it.outline().grown(3.0 * radius))
+        else {
+            return to;
+        };
+        let corners = [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)];
+        let corners = corners
+            .map(|(ahead, left)| outline.point(ahead * outline.half.x, left * outline.half.y));
+        let open = corners
+            .into_iter()
+            .filter(|&it| it.distance(here) > radius && in_the_way(it, 0.0).is_none());
+        open.min_by_key(|it| it.distance(to).to_bits()).unwrap_or(to)
+    }
+
     /// Like [`would_strike`](Self::would_strike), for the vehicles that are moving now.
     pub fn is_traffic_coming(&self, position: Vec3) -> bool {
         let clearance = 2.0 * self.turn.static_data.world.settings.walking.radius;

@@ -4,6 +4,7 @@ use super::recovery;
 use crate::npc::systems::threats::crimes;
 use glam::{Vec2, Vec3};
 use townsfolk_content::HealthOwner;
+use townsfolk_messages::vehicle::OccupantHit;
 use townsfolk_messages::{
     AgentId,
     claim::ClaimEnd,
@@ -38,6 +39,7 @@ const STAIRS_SLOPE: f32 = 0.3;
 /// to.
 pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -> Impact {
     let mut impact = describe_impact(record, blow, turn);
+    let seat = record.vehicle_seat();
     let settings = &turn.static_data.world.settings;
     let weapon = &settings.weapon[&blow.weapon];
     let part = settings.health.part.of(impact.part);
@@ -53,6 +55,9 @@ pub fn apply_blow(record: &mut NpcRecord, blow: &Blow, turn: &mut TurnContext) -
         None => apply_simulated_damage(record, weapon_damage, blow.attacker, turn),
     }
     impact.is_fatal = record.vitals.is_dead();
+    if let Some(seat) = seat.filter(|_| impact.is_fatal || blow.attacker.is_some()) {
+        turn.send(seat.vehicle, OccupantHit { is_fatal: impact.is_fatal });
+    }
     if let Some(attacker) = blow.attacker.filter(|&attacker| attacker != turn.agent) {
         let faction = faction_tag(record.identity.as_deref());
         let is_a_creature = record.identity.as_ref().is_some_and(|it| it.is_creature);
