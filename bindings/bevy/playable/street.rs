@@ -16,7 +16,7 @@ const TOP_SPEED: f32 = 22.0;
 /// The player can take a car from within this many metres.
 const REACH: f32 = 5.0;
 /// The camera's offset from the player, in metres.
-const CAMERA: Vec3 = Vec3::new(0.0, 30.0, 24.0);
+const CAMERA: Vec3 = Vec3::new(0.0, 42.0, 10.0);
 
 /// The player's agent. The player's entity stands for the car instead, while the player drives one.
 #[derive(Resource)]
