@@ -9,7 +9,7 @@ use townsfolk_supervisors::{HostChannel, Instruction, OpaquePayload, QueuedComma
 
 use crate::{
     AgentId, Channel, Command, Error, Loss, LossKind, Spawn, Subject, TaskSpec, Ticket, World,
-    builds::{Backlog, DeferredBatch, Footprint, Mentions},
+    builds::{Backlog, BlockChanges, DeferredBatch, Footprint, Mentions},
     command::VehicleSpawn,
     current_world::CurrentWorld,
     ids::HostIdAllocator,
@@ -27,13 +27,21 @@ pub(crate) struct CommandSender {
     last_ticket: Ticket,
     /// The number of queued commands whose `Finished` event the game has not read.
     pub unread_results: usize,
+    /// The changes of blocks that have gone straight to the queue since the game last stepped the town.
+    pub queued_blocks: BlockChanges,
     /// The commands of the open batch.
     staged: Vec<QueuedCommand>,
 }
 
 impl CommandSender {
     pub fn new(ids: HostIdAllocator, last_ticket: Ticket) -> Self {
-        Self { ids, last_ticket, unread_results: 0, staged: Vec::new() }
+        Self {
+            ids,
+            last_ticket,
+            unread_results: 0,
+            queued_blocks: BlockChanges::default(),
+            staged: Vec::new(),
+        }
     }
 
     /// Opens an empty batch. With `defers_builds`, a change of world is left to the build thread.
@@ -44,6 +52,9 @@ impl CommandSender {
         defers_builds: bool,
     ) -> Batch<'a> {
         self.ids.recycle(host_channel.take_freed_ids());
+        if host_channel.is_running() {
+            self.queued_blocks = BlockChanges::default();
+        }
         Batch {
             sender: self,
             defers_builds: defers_builds || !backlog.is_empty(),
@@ -121,6 +132,13 @@ impl Batch<'_> {
         } else {
             self.resolve_during_build(&command)?
         };
+        // A block does not wait behind a slow build only to have its tiles prepared.
+        if matches!(instruction, Instruction::Block(..))
+            && self.host_channel.is_running()
+            && !self.backlog.footprint.has_a_change_of_world()
+        {
+            self.deferred.get_or_insert_default();
+        }
         Ok(self.stage(instruction, Arc::new(command)))
     }
 
@@ -252,8 +270,12 @@ impl Batch<'_> {
         if let Some(footprint) = self.deferred.take() {
             self.backlog.push(self.to_deferred(footprint, reply), self.host_channel)?;
             self.sender.staged.clear();
-        } else if !self.host_channel.submit(&mut self.sender.staged) {
-            return Err(Error::QueueFull);
+        } else {
+            let blocks = BlockChanges::of(&self.sender.staged);
+            if !self.host_channel.submit(&mut self.sender.staged) {
+                return Err(Error::QueueFull);
+            }
+            self.sender.queued_blocks.append(blocks);
         }
         self.sender.last_ticket.0 += count as u64;
         self.sender.unread_results += count;

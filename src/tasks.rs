@@ -139,6 +139,7 @@ builders! {
     take_bus() -> TakeBus { to: impl Into<Destination> as Destination, from: &str }
 
     sequence(steps: impl Into<Vec<TaskSpec>> as Vec<TaskSpec>) -> Sequence {}
+    choice(options: impl Into<Vec<Alternative>> as Vec<Alternative>) -> Choice {}
     repeat(task: impl Into<TaskSpec> as TaskSpec) -> Repeat { times: u32 }
     retry(task: impl Into<TaskSpec> as TaskSpec, times: u32) -> Retry { delay: f32 }
     timeout(task: impl Into<TaskSpec> as TaskSpec, seconds: f32) -> Timeout { succeeds: bool }
@@ -150,10 +151,43 @@ builders! {
     host_action(action: &str, seconds: f32) -> HostAction { with: impl serde::Serialize }
 }
 
+/// One of the options of a [`choice`].
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[must_use]
+pub struct Alternative {
+    task: TaskSpec,
+    weight: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    when: Option<String>,
+}
+
+impl Alternative {
+    /// Returns an option that always applies, with this relative chance.
+    pub fn new(task: impl Into<TaskSpec>, weight: f32) -> Self {
+        Self { task: task.into(), weight, when: None }
+    }
+
+    /// Has the option apply only while a condition holds.
+    pub fn when(self, condition: &str) -> Self {
+        Self { when: Some(condition.into()), ..self }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::{Channel, Command, Town, World};
+
+    #[test]
+    fn the_options_of_a_choice_are_checked() {
+        let town = Town::builder(&World::bundled()).lockstep().unwrap();
+        let is_valid = |when| {
+            let task =
+                choice([Alternative::new(idle(), 2.0).when(when), Alternative::new(wander(), 1.0)]);
+            town.check(&Command::order("x", Channel::Primary, task)).is_ok()
+        };
+        assert!(is_valid("has Creature") && !is_valid("has Nonsense"));
+    }
 
     #[test]
     fn every_builder_names_a_task_and_its_parameters() {

@@ -14,7 +14,7 @@ use townsfolk_supervisors::Service;
 use crate::{
     AgentId, Batch, Command, Error, Event, Frame, Loss, Spawn, Subject, TaskSpec, Ticket, World,
     batch::CommandSender,
-    builds::WorldBuilds,
+    builds::{BlockPreparer, WorldBuilds},
     command::{VehicleSpawn, check_range},
     current_world::CurrentWorld,
     frame::ReadAhead,
@@ -155,7 +155,8 @@ impl Town {
     /// builds it on a thread of its own, and the command takes effect in the first tick after that.
     /// So do the later commands that depend on it. A problem that only the build finds is reported
     /// by [`EventKind::CommandRefused`](crate::EventKind::CommandRefused). Any other town builds the
-    /// world before this returns, unless an earlier build is still under way.
+    /// world before this returns, unless an earlier build is still under way. `Block` and `Unblock`
+    /// wait for that thread too, while it remakes the navigation tiles round them.
     pub fn send(&mut self, command: impl Into<Command>) -> Result<Ticket, Error> {
         self.batch(|batch| batch.send(command))
     }
@@ -289,6 +290,10 @@ impl Town {
     /// world that is being built, so every command sent so far takes effect in the first tick.
     pub fn step(&mut self, ticks: u64) -> Result<(), Error> {
         self.wait_for_builds();
+        let blocks = std::mem::take(&mut self.sender.queued_blocks);
+        if blocks.is_a_burst() {
+            BlockPreparer::default().prepare(blocks, &self.service.host_channel);
+        }
         self.service.step(ticks).map_err(Error::service)
     }
 

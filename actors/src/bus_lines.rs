@@ -22,6 +22,8 @@ pub struct LineStop {
     pub index: u16,
     pub place: PlaceId,
     pub position: Vec3,
+    /// The lane from which it is served.
+    pub lane: u32,
     /// The metres from the first stop, in straight lines from each stop to the next.
     pub metres: f32,
 }
@@ -43,15 +45,13 @@ impl BusLines {
             for (index, stop) in (0..).zip(&line.stops) {
                 let Some(place) = world.places.named(stop) else { continue };
                 let position = world.places.get(place).position;
-                if !can_be_served(position, world) {
-                    continue;
-                }
+                let Some(lane) = serving_lane(position, world) else { continue };
                 let metres =
                     stops.last().map_or(0.0, |it| it.metres + it.position.distance(position));
                 if let Some(last) = stops.last() {
                     lines.departures.entry(last.place).or_default().push(name.clone());
                 }
-                stops.push(LineStop { index, place, position, metres });
+                stops.push(LineStop { index, place, position, lane, metres });
             }
             lines.stops.insert(name.clone(), stops);
         }
@@ -107,16 +107,17 @@ pub fn is_running(line: &str, situation: Situation) -> bool {
     situation.blackboard.has_buses && line.is_some_and(|it| situation.meets(it.when.as_ref()))
 }
 
-/// Whether the kerb lane that is nearest to a stop, among those that lead everywhere, is close by and on its level.
-fn can_be_served(stop: Vec3, world: &World) -> bool {
+/// Returns the kerb lane that is nearest to a stop, among those that lead everywhere, if that is close by
+/// and on its level.
+fn serving_lane(stop: Vec3, world: &World) -> Option<u32> {
     let near =
         world.roads.lanes_in([stop.truncate() - FROM_THE_LANE, stop.truncate() + FROM_THE_LANE]);
     let connected = near.into_iter().filter(|&it| {
         let lane = &world.roads.lanes[it as usize];
         lane.is_connected && lane.connector.is_none() && lane.beside[0].is_none()
     });
-    let feet = connected.map(|lane| world.roads.project_on_lane(lane, stop).foot);
-    let nearest = feet.min_by_key(|it| it.distance(stop).to_bits());
-    nearest
-        .is_some_and(|it| it.distance(stop) <= FROM_THE_LANE && (it.z - stop.z).abs() <= SAME_LEVEL)
+    let places = connected.map(|lane| world.roads.project_on_lane(lane, stop));
+    let nearest = places.min_by_key(|it| it.foot.distance(stop).to_bits())?;
+    (nearest.foot.distance(stop) <= FROM_THE_LANE && (nearest.foot.z - stop.z).abs() <= SAME_LEVEL)
+        .then_some(nearest.lane)
 }

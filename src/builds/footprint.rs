@@ -135,6 +135,10 @@ impl Footprint {
         self.is_everything
     }
 
+    pub fn has_a_change_of_world(&self) -> bool {
+        self.is_everything || !self.chunk_names.is_empty()
+    }
+
     /// Whether a chunk of this name may come or go.
     pub fn may_change_chunk(&self, name: &str) -> bool {
         self.is_everything || self.chunk_names.contains(name)

@@ -1,10 +1,11 @@
 //! Builds a running town's new worlds off the game's thread and off the tick.
 //!
-//! A batch that changes the world is *deferred*: it waits in the backlog, as does any later batch
+//! A batch that changes the world or a block is *deferred*: it waits in the backlog, as does any later batch
 //! that [depends on it](footprint). The [build thread](thread) takes the batches in order, builds
 //! their world, and only then puts them in the town's command queue. A recording notes each command
 //! in the tick that takes it from that queue, so a replay does not depend on how long a build took.
 
+mod blocks;
 mod footprint;
 mod saving;
 mod thread;
@@ -15,6 +16,7 @@ use std::{
     thread::{Builder, JoinHandle},
 };
 
+pub(crate) use blocks::{BlockChanges, BlockPreparer};
 use crossbeam_channel::Sender;
 pub(crate) use footprint::{Footprint, Mentions};
 use parking_lot::{Condvar, Mutex, MutexGuard};

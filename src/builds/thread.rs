@@ -10,7 +10,9 @@ use std::{
 use townsfolk_messages::{fault, id::HOST};
 use townsfolk_supervisors::{HostChannel, Instruction, QueuedCommand, ResendableCommand};
 
-use super::{Backlog, DeferredBatch, SharedBacklog, command_in, world_in};
+use super::{
+    Backlog, BlockChanges, BlockPreparer, DeferredBatch, SharedBacklog, command_in, world_in,
+};
 use crate::{Error, current_world::CurrentWorld, save::RecordedAction};
 
 /// How often an idle build thread looks for old worlds that it can free.
@@ -24,6 +26,7 @@ pub(super) fn run(shared: &SharedBacklog, host_channel: &HostChannel) {
     // A large world is slow to free. So each is kept here until nothing else uses it, and is then
     // freed on this thread, and not in a tick or in one of the game's frames.
     let mut old_worlds: Vec<CurrentWorld> = Vec::new();
+    let mut blocks = BlockPreparer::default();
     loop {
         old_worlds.retain(|it| Arc::strong_count(&it.static_data) > 1);
         let mut backlog = shared.backlog.lock();
@@ -48,6 +51,12 @@ pub(super) fn run(shared: &SharedBacklog, host_channel: &HostChannel) {
                 built => break built,
             }
         };
+
+        if let Ok((commands, _)) = &built {
+            // After a panic here, the town derives the tiles itself, under its supervisors.
+            let changes = BlockChanges::of(commands);
+            _ = catch_unwind(AssertUnwindSafe(|| blocks.prepare(changes, host_channel)));
+        }
 
         let mut backlog = shared.backlog.lock();
         match built {

@@ -160,11 +160,10 @@ impl World {
         let earlier = built_worlds(earlier);
         let world = BuiltWorld::from_blueprint(blueprint, &earlier);
         let world = world.map_err(|error| problems.errors_with(vec![error], &source))?;
-        if world.settings.traffic.vehicles > 0
-            || earlier.into_iter().any(DrivingNetwork::is_derived)
-        {
+        let network = earlier.into_iter().find_map(DrivingNetwork::if_derived);
+        if world.settings.traffic.vehicles > 0 || network.is_some() {
             // The network is slow to derive, so that is done now and not during a tick.
-            DrivingNetwork::of(&world);
+            DrivingNetwork::after(&world, network.as_deref());
         }
         Ok(Self::new(world, problems, source))
     }

@@ -5,15 +5,9 @@ use townsfolk::*;
 use crate::{
     city_parts::restart_part,
     getaway::{self, Choice},
+    police::levels,
     scene::{Scene, at, seconds},
 };
-
-fn levels(scene: &Scene, culprit: AgentId) -> Vec<(u8, &'static str)> {
-    scene.events_of(culprit, |kind| match *kind {
-        EventKind::Wanted { level, reason, .. } => Some((level, reason)),
-        _ => None,
-    })
-}
 
 fn patrols(scene: &Scene) -> Vec<Vehicle> {
     scene.frame().vehicles().filter(|it| it.handling.police).collect()

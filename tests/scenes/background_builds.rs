@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// One lock for each test. While a test holds its lock, its town can finish no build.
-static GATES: [Mutex<()>; 5] = [const { Mutex::new(()) }; 5];
+static GATES: [Mutex<()>; 6] = [const { Mutex::new(()) }; 6];
 
 /// A tuning is checked in every build, so this one can hold a build up.
 #[derive(Clone, serde::Deserialize)]
@@ -216,4 +216,23 @@ fn a_binding_waits_for_a_lockstep_build_without_the_town_and_gets_its_error() {
     town.step(2).unwrap();
     assert_eq!(results(&town.drain_events()), [0, 1].map(|at| (tickets[at], DONE.into())));
     assert!(town.world().chunks().eq(["a"]));
+}
+
+#[test]
+fn blocks_take_effect_in_order_and_do_not_wait_for_a_chunk_that_is_elsewhere() {
+    let mut game = Game::start(5);
+    let wall =
+        |x: f32| Command::block("wall", &[at(x, -3.), at(x + 1., -3.), at(x + 1., 3.), at(x, 3.)]);
+    let metres = |game: &Game| {
+        game.town.frame().walking_distance(None, at(20., 0.), at(30., 0.)).unwrap().unwrap()
+    };
+
+    let [.., last] = [wall(25.), Command::unblock("wall"), wall(24.)].map(|it| game.send(it));
+    assert_eq!(game.await_result(last), DONE);
+    assert!(metres(&game) > 11.0);
+
+    let added = game.send(bench("far", 30.));
+    let lifted = game.send(Command::unblock("wall"));
+    assert_eq!(game.await_result(lifted), DONE);
+    assert!(metres(&game) < 10.5 && game.result(added).is_none());
 }

@@ -296,5 +296,54 @@ fn shots_at_a_car_or_its_driver_frighten_those_in_it() {
         scene.run(seconds(1));
 
         assert!(scene.tasks(passenger).contains(&"fear"));
+        assert!(acts(&scene, player).iter().any(|it| it.starts_with("Action.Violence")));
+    }
+}
+
+fn acts(scene: &Scene, performer: AgentId) -> Vec<String> {
+    scene.events_of(performer, |kind| match kind {
+        EventKind::Acted { act, .. } => Some(act.to_string()),
+        _ => None,
+    })
+}
+
+#[test]
+fn a_player_steals_a_parked_car_and_not_one_of_the_games() {
+    let mut scene = town("");
+    scene.run(seconds(2));
+    let parked = scene.frame().vehicles().find(|it| it.route == RouteState::Parked).unwrap();
+    let own = scene.car_at(-100.);
+    for (car, expected) in [(parked.id, &["Action.Crime.Stole"][..]), (own, &[])] {
+        let player = scene.player_at(scene.vehicle(car).pose.position + at(0., 2.));
+        let entry = scene.send(Command::enter_vehicle(player, car, 0));
+        assert_eq!(scene.run_until_finished(entry, seconds(3)), "succeeded (entered)");
+        scene.run(2);
+        assert_eq!(acts(&scene, player), expected);
+    }
+}
+
+#[test]
+fn drivers_who_have_parked_are_not_run_over_and_do_not_stay_in_the_road() {
+    let mut scene = Scene::streets("traffic.vehicles = 24\ntask.crew.parks_after = 20");
+    scene.drive_for(240);
+
+    let frame = scene.frame();
+    let idlers =
+        Vec::from_iter(frame.people().filter(|it| it.task == "idle").map(|it| it.pose.position));
+    assert!(idlers.len() > 8 && idlers.iter().all(|it| it.y.abs() > 5.0), "{idlers:?}");
+    assert_eq!(scene.pick_events(|it| matches!(it, EventKind::Hurt { .. }).then_some(())), []);
+}
+
+#[test]
+fn a_companion_follows_a_player_on_to_the_carriageway_and_off_it() {
+    let mut scene = Scene::streets("traffic.parked = 0");
+    let player = scene.player_at(at(60., -7.));
+    let companion = scene.idler_at(at(57., -7.));
+    scene.order(companion, tasks::follow().into());
+    for spot in [at(72., 0.), at(84., -7.)] {
+        let from = scene.position(player);
+        scene.slide(player, from, (spot - from) / 10.0, seconds(10), |_| {});
+        scene.run(seconds(5));
+        assert!(scene.position(companion).distance(spot) < 3.0, "{}", scene.position(companion));
     }
 }

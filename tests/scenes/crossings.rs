@@ -135,3 +135,33 @@ fn an_unused_green_ends_early_for_a_walker_who_waits_at_the_red() {
     });
     assert!(matches!((unasked, asked), (None | Some(24..), Some(6..15))), "{unasked:?} {asked:?}");
 }
+
+#[test]
+fn a_crossing_with_lights_of_its_own_stops_the_traffic_only_for_someone_who_waits() {
+    let mut scene = Scene::from_toml(
+        &format!("{STREET}\ncrossing = [{{ at = [0, 0], signals = true }}]"),
+        true,
+    );
+    let cars = Vec::from_iter((0..24).map(|it| it as f32).map(|place| {
+        let car = scene.car_at(-30. - 14. * place);
+        scene.order(car, drive_to(at(380. - 11. * place, -LANE), "stop"));
+        car
+    }));
+    let may_cross = |scene: &Scene| scene.frame().may_cross(0).unwrap();
+    let is_held = |scene: &Scene| {
+        cars.iter().any(|&it| scene.vehicle(it).junction_wait == Some(JunctionWait::Red))
+    };
+    let end = scene.now() + seconds(15);
+    scene.drive_until(16, |scene| {
+        assert!(!may_cross(scene) && !is_held(scene));
+        scene.now() >= end
+    });
+
+    let walker = scene.idler_at(at(0., -7.));
+    let walk = scene.order(walker, go_to(at(0., 7.)));
+    scene.drive_until(12, may_cross);
+    scene.drive_until(6, is_held);
+    assert_eq!(scene.drive_until_finished(walk, 15), ARRIVED);
+    scene.drive_until(60, |scene| cars.iter().all(|&it| scene.vehicle(it).pose.position.x > 10.0));
+    assert_eq!(count_hurt(&scene), 0);
+}

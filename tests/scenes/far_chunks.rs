@@ -52,12 +52,59 @@ fn far_chunks_leave_every_track_as_it_was() {
 
     let [plain, streamed] = [&[][..], &commands].map(|commands| tracks(&world, commands));
 
+    assert_same(&plain, &streamed);
+}
+
+fn assert_same(plain: &Tracks, streamed: &Tracks) {
     assert!(plain[0].len() > 100 && plain[10] != plain[39]);
     assert!(plain[39].keys().any(|id| !plain[20].contains_key(id)), "nobody was spawned later");
-    for (second, (plain, streamed)) in plain.iter().zip(&streamed).enumerate() {
+    for (second, (plain, streamed)) in plain.iter().zip(streamed).enumerate() {
         let moved: Vec<_> = plain.iter().filter(|it| streamed.get(it.0) != Some(it.1)).collect();
         assert!(moved.is_empty() && plain.len() == streamed.len(), "at {second} s: {moved:?}");
     }
+}
+
+#[test]
+fn far_chunks_with_roads_leave_every_track_as_it_was() {
+    // A crossroads in the west takes the lowest ids, so that those of the whole town shift.
+    let crossroads = |x: i32| {
+        let [west, east] = [x - 80, x + 80];
+        format!(
+            "road = [{{ name = 'along {x}', points = [[{west}, 0], [{x}, 0], [{east}, 0]] }},
+                {{ name = 'across {x}', points = [[{x}, -80], [{x}, 0], [{x}, 80]] }}]
+            junction = [{{ at = [{x}, 0], control = 'signals' }}]"
+        )
+    };
+    let outline = rectangle([-3., -60., 3., 60.], 0.);
+    let closure = format!("[restriction.works]\nspeed_kmh = 0\n{outline}");
+    let commands = [
+        chunk("west", &crossroads(-4000)),
+        chunk("east", &crossroads(4000)),
+        chunk("west", &crossroads(-3000)),
+        Command::RemoveChunk { name: "west".into() },
+        chunk("a", &crossroads(-5000)),
+        Command::RemoveChunk { name: "east".into() },
+    ];
+    let town = WorldBuilder::bundled().people(150).residents(40).vehicles(30);
+    let grid = crate::street_scene::blocks("").people(150).vehicles(24);
+    for world in [town.clone(), town.toml(&closure).unwrap(), grid] {
+        let world = world.build().unwrap();
+        assert_same(&tracks(&world, &[]), &tracks(&world, &commands));
+    }
+}
+
+#[test]
+fn traffic_flows_on_while_a_side_road_comes_and_goes() {
+    let mut scene = Scene::with_observer(crate::street_scene::blocks("").vehicles(24));
+    for round in 0..12 {
+        scene.drive_for(7);
+        let road = "road = [{ name = 'spur', points = [[0, 0], [-30, -30], [-45, -45]] }]";
+        let remove = Command::RemoveChunk { name: "spur".into() };
+        scene.send(if round % 2 == 0 { chunk("spur", road) } else { remove });
+    }
+    let before = scene.totals().trips_driven;
+    scene.drive_until(120, |scene| scene.totals().trips_driven > before + 20);
+    assert_eq!((scene.totals().rescues, scene.totals().restarts), (0, 0));
 }
 
 #[test]
@@ -155,4 +202,26 @@ fn someone_whose_far_workplace_goes_finds_out_by_the_time_of_arriving() {
         scene.run_until_true(seconds(130), |it| format!("{:?}", it.activity(miller)) != at_first);
         assert_eq!(scene.totals().restarts, 0);
     }
+}
+
+#[test]
+fn tiles_that_are_prepared_for_a_burst_of_blocks_are_those_that_a_town_derives_itself() {
+    let blocks = Vec::from_iter((0..40).map(|number| {
+        let corner = at((number % 8 * 17 - 60) as f32, (number / 8 * 19 - 40) as f32);
+        let outline = [at(0., 0.), at(3., 0.), at(3., 3.), at(0., 3.)].map(|it| corner + it);
+        Command::block(&format!("crate {number}"), &outline)
+    }));
+    let mut town = Town::builder(&millbrook()).lockstep().unwrap();
+    town.send(Command::observe(Vec3::ZERO)).unwrap();
+    town.step(seconds(2)).unwrap();
+    blocks.into_iter().for_each(|it| _ = town.send(it).unwrap());
+    town.step(1).unwrap();
+
+    // A town that is loaded into a world of its own has nothing prepared.
+    let mut loaded = Town::builder(&millbrook()).load(&town.save().unwrap()).lockstep().unwrap();
+
+    for town in [&mut town, &mut loaded] {
+        town.step(seconds(20)).unwrap();
+    }
+    assert_eq!(town.state_hash().unwrap(), loaded.state_hash().unwrap());
 }

@@ -32,7 +32,7 @@ fn patrol_at(scene: &mut Scene, position: Vec3) -> AgentId {
     scene.spawn_vehicle(VehicleSpawn::new("police", position).stand_in())
 }
 
-fn levels(scene: &Scene, culprit: AgentId) -> Vec<(u8, &'static str)> {
+pub fn levels(scene: &Scene, culprit: AgentId) -> Vec<(u8, &'static str)> {
     scene.events_of(culprit, |kind| match *kind {
         EventKind::Wanted { level, reason, .. } => Some((level, reason)),
         _ => None,
@@ -202,4 +202,27 @@ fn a_patrol_searches_where_the_culprit_was_last_seen_and_does_not_find_one_who_i
     scene.drive_for(30);
 
     assert_eq!(levels(&scene, player), [(2, "crime"), (0, "lapsed")]);
+}
+
+#[test]
+fn a_queue_at_a_red_light_clears_the_way_for_a_siren() {
+    let world = "tiers.near = 500
+        road = [
+          { name = 'main', lanes = [1, 0], points = [[-300, 0], [0, 0], [300, 0]] },
+          { name = 'side', points = [[0, -100], [0, 0], [0, 100]] },
+        ]
+        junction = [{ at = [0, 0], control = 'signals', phases = [
+          { seconds = 120, permitted = [{ from = 'side' }] }, { seconds = 30, permitted = [{ from = 'main' }] }] }]";
+    let has_passed = [false, true].map(|siren| {
+        let mut scene = Scene::from_toml(world, true);
+        for place in (0..5).map(|it| it as f32) {
+            let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-12. - 7. * place, 0.)));
+            scene.order(car, drive_to(at(280. - 12. * place, 0.), "stop"));
+        }
+        let patrol = scene.spawn_vehicle(VehicleSpawn::new("police", at(-90., 0.)));
+        scene.order(patrol, drive_to(at(150., 0.), "stop").with("siren", siren));
+        scene.drive_for(60);
+        scene.vehicle(patrol).pose.position.x > 0.0
+    });
+    assert_eq!(has_passed, [false, true]);
 }

@@ -365,8 +365,14 @@ fn nobody_dodges_into_the_path_of_a_car() {
 
 #[test]
 fn a_vehicle_and_its_occupants_change_tier_together_with_no_jump_in_speed() {
+    assert_eq!(tiers_on_a_drive(at(-130., 0.)), [Tier::Near, Tier::Mid, Tier::Far]);
+    assert!(tiers_on_a_drive(at(130., 0.)).ends_with(&[Tier::Far, Tier::Mid, Tier::Near]));
+}
+
+/// Returns the tiers that a car with a passenger goes through, on its way past an observer.
+fn tiers_on_a_drive(observer: Vec3) -> Vec<Tier> {
     let mut scene = Scene::streets("tiers = { near = 30, mid = 60, hysteresis = 2 }");
-    scene.observe(at(-130., 0.));
+    scene.observe(observer);
     let car = scene.car_at(-130.);
     let passenger = scene.board(car, 1);
     let order = scene.order(car, drive_to(at(130., -LANE), "stop"));
@@ -380,12 +386,15 @@ fn a_vehicle_and_its_occupants_change_tier_together_with_no_jump_in_speed() {
                 && person.pose.position.distance(vehicle.pose.position) < 1.0,
             "{person:?} {vehicle:?}"
         );
-        assert!((scene.speed(car) - std::mem::replace(&mut speed, scene.speed(car))).abs() < 1.5);
+        // A far vehicle keeps one speed for a whole leg of its ride.
+        let is_far = vehicle.tier == Tier::Far && tiers.last() == Some(&Tier::Far);
+        let change = scene.speed(car) - std::mem::replace(&mut speed, scene.speed(car));
+        assert!(change.abs() < if is_far { 4.5 } else { 1.5 }, "{change} {vehicle:?}");
         tiers.push(vehicle.tier);
         !scene.results(order).is_empty()
     });
     tiers.dedup();
-    assert_eq!(tiers, [Tier::Near, Tier::Mid, Tier::Far]);
+    tiers
 }
 
 #[test]

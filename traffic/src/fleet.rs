@@ -7,6 +7,7 @@ use townsfolk_world::{
     World,
     bodies::{SolidVehicle, VehicleLocator},
     ground::STEP_HEIGHT,
+    roads::SAME_LEVEL,
 };
 
 use glam::{Vec2, Vec3};
@@ -20,6 +21,7 @@ use townsfolk_messages::{AgentId, Tick, driving::StopReason, vehicle::DriveComma
 use townsfolk_world::{lod::tier::Tier, outline::VehicleOutline};
 
 use crate::{
+    avoidance::NOTICE_TIME,
     control::STEEPEST_SLOPE,
     kinematics::{HARMLESS_SPEED, KinematicState, STANDING},
     occupancy::Locations,
@@ -32,6 +34,11 @@ const RECKLESS_OFF_LANE_SPEED: f32 = 6.5;
 
 /// The most metres from the last position of a vehicle to its outline.
 const MAX_EXTENT: f32 = 12.0;
+
+/// The metres within which every vehicle is taken to be able to stop.
+const LONGEST_STOP: f32 = 100.0;
+/// The metres to either side that a vehicle may go, for each metre ahead.
+const SPREAD: f32 = 0.4;
 
 /// One vehicle, as it was published.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +59,8 @@ pub struct CarView {
     pub owner: Option<AgentId>,
     /// Whether nobody may take the vehicle unasked, because it is the host's or a parked car.
     pub is_locked: bool,
+    /// Whether the host has spawned the vehicle.
+    pub is_the_games: bool,
     /// Whether the vehicle counts towards `traffic.vehicles`.
     pub is_ambient: bool,
     /// Whether the vehicle is one of the parked cars that line the streets.
@@ -156,6 +165,28 @@ impl Fleet {
         })
     }
 
+    /// Whether a position is on or beside a lane, on which a vehicle is coming that could not stop for
+    /// someone who stepped there at the end of a tick.
+    pub fn is_too_late_to_stop_for(&self, position: Vec3, now: Tick, world: &World) -> bool {
+        let settings = &world.settings;
+        let mut lanes = world.roads.lanes_under(position, 2.0 * settings.walking.radius);
+        lanes.any(|lane| {
+            let near = self.within(geometry::bounds([position.truncate()], LONGEST_STOP));
+            near.filter(|it| it.kinematics.speed > HARMLESS_SPEED).any(|it| {
+                let (speed, outline) = (it.kinematics.speed, it.outline_at(now));
+                let apart = position - outline.middle;
+                let ahead = apart.truncate().dot(outline.facing);
+                let stops_in = speed * (NOTICE_TIME + speed / (2.0 * settings.traffic.braking));
+                // The vehicle may follow a bend, or be swerving.
+                let aside = outline.half.y + 2.0 * settings.walking.radius + SPREAD * ahead.abs();
+                (-outline.half.x..outline.half.x + stops_in).contains(&ahead)
+                    && apart.truncate().perp_dot(outline.facing).abs() < aside
+                    && apart.z.abs() < SAME_LEVEL + STEEPEST_SLOPE * ahead.abs()
+                    && outline.facing.dot(lane.direction) > 0.0
+            })
+        })
+    }
+
     /// Returns the vehicle that an agent is, or sits in, if that is within `radius` metres of a position.
     pub fn vehicle_of(&self, agent: AgentId, centre: Vec3, radius: f32) -> Option<&CarView> {
         let mut near = self.within(geometry::bounds([centre.truncate()], radius));
@@ -211,6 +242,7 @@ impl CarView {
             owner: record.owner.borrower(),
             is_locked: record.owner == VehicleOwner::Host && !record.spec.is_unlocked
                 || record.is_parked_car(),
+            is_the_games: record.owner == VehicleOwner::Host,
             is_ambient: record.owner == VehicleOwner::Ambient,
             is_parked_car: record.is_parked_car(),
         }

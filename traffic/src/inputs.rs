@@ -6,7 +6,7 @@ use townsfolk_messages::Tick;
 use townsfolk_world::World;
 
 use crate::{
-    network::DrivingNetwork,
+    network::{DrivingNetwork, Renumbering},
     occupancy::{Occupancy, Pedestrians},
     shared::{RoadConditions, SignalStates, Surroundings, TownState},
 };
@@ -32,6 +32,14 @@ pub struct RoadState {
 }
 
 impl RoadState {
+    /// Keeps all that is on the parts of the roads that a new network has too, except the occupancy.
+    pub(crate) fn renumber(&mut self, ids: &Renumbering, network: &DrivingNetwork) {
+        self.signals = Arc::new(self.signals.renumbered(ids, network));
+        self.conditions = Arc::new(self.conditions.renumbered(ids));
+        let by_region = self.pedestrians.iter().map(|(&region, it)| (region, it.renumbered(ids)));
+        self.pedestrians = Arc::new(by_region.collect());
+    }
+
     pub(crate) fn surroundings<'a>(
         &'a self,
         context: &'a TrafficContext,
@@ -59,6 +67,8 @@ pub struct TrafficInputs {
     pub(crate) context: TrafficContext,
     pub(crate) network: Arc<DrivingNetwork>,
     pub(crate) roads: RoadState,
+    /// The number of sectors that have vehicles.
+    pub(crate) populated_sectors: u32,
     /// Whether anyone will look at the vehicles after this step, so that each sector should publish
     /// them.
     pub(crate) is_watched: bool,

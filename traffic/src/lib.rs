@@ -12,6 +12,7 @@
 //! | `occupancy`, `shared` | what every vehicle reads during a step |
 //! | `routing`, `avoidance`, `control` | the first three layers of driving. The fourth, tactics, is in the vehicle's actor |
 //! | `off_road`, `parking`, `recovery` | driving off the lanes, and getting out of trouble |
+//! | `lane_queue` | how far vehicles move without their drivers |
 //! | `junctions` | the actors that grant ways through junctions |
 //! | `vehicle`, `sector`, `town` | one vehicle's step, one sector's step, and the work between steps |
 //! | `road_routes` | routes between two positions, for the host |
@@ -23,6 +24,7 @@ mod fleet;
 mod inputs;
 mod junctions;
 mod kinematics;
+mod lane_queue;
 mod network;
 mod occupancy;
 mod off_road;

@@ -176,7 +176,7 @@ pub fn plan(bay: Bay, earliest: f32, ego: &Ego, around: &Surroundings) -> Option
         .map(|(ahead, is_reverse)| (bay.along + ahead, is_reverse))
         .into_iter()
         .filter(|it| ego.length < BAY_LENGTH && (ego.length / 2.0..latest).contains(&it.0))
-        .filter(|it| it.1 || it.0 >= earliest)
+        .filter(|it| (it.1 || it.0 >= earliest) && bay.has_neighbours[usize::from(it.1)])
         .map(|(start, is_reverse)| ParkingPlan { bay, start, is_reverse })
         .find(|plan| is_possible(plan, ego, around))
 }

@@ -160,6 +160,7 @@ impl World {
             routine_fingerprint: blueprint.fingerprints.routines,
             lineage: Lineage::after(earlier.map(|it| it.lineage)),
             spare_pathfinders: earlier.map(|it| it.spare_pathfinders.clone()).unwrap_or_default(),
+            prepared_tiles: earlier.map(|it| it.prepared_tiles.clone()).unwrap_or_default(),
             navigation,
             buildings,
             districts,

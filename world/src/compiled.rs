@@ -26,9 +26,12 @@ pub struct CompiledParts {
 pub(crate) struct CompiledGeometry {
     pub roads: Arc<Roads>,
     pub pavements: LayerSummary,
-    /// The graph for each size of body.
-    pub graphs: Vec<CompiledGraph>,
 }
+
+/// The navigation graph for each size of body. It is stored apart from the other parts, so that only
+/// one of the two is in memory twice over while a file is opened.
+#[derive(Serialize, Deserialize)]
+pub struct CompiledGraphs(pub(crate) Vec<CompiledGraph>);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct CompiledPlaces {
@@ -49,10 +52,18 @@ impl World {
         }
     }
 
+    pub fn compiled_graphs(&self) -> CompiledGraphs {
+        CompiledGraphs(self.geometry.sizes.iter().map(|it| it.graph.compiled()).collect())
+    }
+
     /// Puts a world together from its content, and the parts that were derived from that content.
-    pub fn from_compiled(content: Content, parts: CompiledParts) -> Result<Self, ContentError> {
+    pub fn from_compiled(
+        content: Content,
+        parts: CompiledParts,
+        graphs: CompiledGraphs,
+    ) -> Result<Self, ContentError> {
         let blueprint = Blueprint::with_summary(content, Some(parts.content));
-        let geometry = Geometry::from_compiled(blueprint.clone(), parts.geometry);
+        let geometry = Geometry::from_compiled(blueprint.clone(), parts.geometry, graphs);
         Self::assemble(blueprint, geometry.layers.clone(), geometry, None, Some(parts.places))
     }
 }

@@ -8,7 +8,7 @@ use townsfolk_content::ContentError;
 
 use crate::{
     Blueprint, World,
-    compiled::CompiledGeometry,
+    compiled::{CompiledGeometry, CompiledGraphs},
     layers::{self, Item, Layer, LayerDifference, Layers, changed_chunks},
     nav::SizedGround,
     roads::Roads,
@@ -62,12 +62,16 @@ impl Geometry {
         Ok(Self { blueprint, layers, roads, sizes })
     }
 
-    pub fn from_compiled(blueprint: Blueprint, compiled: CompiledGeometry) -> Self {
-        let CompiledGeometry { roads, pavements, graphs } = compiled;
+    pub fn from_compiled(
+        blueprint: Blueprint,
+        compiled: CompiledGeometry,
+        graphs: CompiledGraphs,
+    ) -> Self {
+        let CompiledGeometry { roads, pavements } = compiled;
         let pavements =
             Arc::new(Layer::with_summary(None, roads.walkways.clone(), Some(pavements)));
         let layers = Arc::new(Layers::new(blueprint.content.clone(), pavements, Vec::new()));
-        let sizes = SizedGround::for_each_size(&layers, &blueprint.settings, graphs);
+        let sizes = SizedGround::for_each_size(&layers, &blueprint.settings, graphs.0);
         Self { blueprint, layers, roads, sizes }
     }
 
@@ -75,7 +79,6 @@ impl Geometry {
         CompiledGeometry {
             roads: self.roads.clone(),
             pavements: self.layers.pavements().summary().clone(),
-            graphs: self.sizes.iter().map(|it| it.graph.compiled()).collect(),
         }
     }
 

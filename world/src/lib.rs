@@ -45,7 +45,7 @@ use crate::{
     geometry::Geometry,
     ground::Ground,
     layers::Layers,
-    nav::{NavigationGraph, NoRoute, PathQuery, Pathfinder},
+    nav::{NavigationGraph, NoRoute, PathQuery, Pathfinder, PreparedTiles},
     numbering::Lineage,
     places::{PlaceTable, scatter::Scatter},
     roads::Roads,
@@ -98,6 +98,8 @@ pub struct World {
     lineage: Lineage,
     /// A pool of pathfinders, for queries that are made outside a region's movement pass.
     spare_pathfinders: Arc<Mutex<Vec<Pathfinder>>>,
+    /// The tiles of the graph that have been derived for blocks which are about to be set.
+    prepared_tiles: Arc<PreparedTiles>,
 }
 
 /// Hashes the serialised form of some content.

@@ -40,9 +40,23 @@ impl VehicleActor {
     /// they have become people.
     pub(super) fn take_blow(&mut self, blow: &Blow, turn: &mut TurnContext) {
         let weapon = &turn.static_data.world.settings.weapon[&blow.weapon];
+        let is_unarmed = weapon.unarmed;
         let usual = blow.damage.unwrap_or(weapon.vehicle_damage * blow.force[1]);
-        if blow.attacker.is_some() {
+        if let Some(attacker) = blow.attacker {
             self.frighten_occupants(turn);
+            // An attack on a vehicle is one on those in it.
+            let is_occupied =
+                self.is_crew_driving() || self.grant_table.grants().any(|it| it.1.is_occupied);
+            if is_occupied && !self.is_aboard(attacker) {
+                let wounded = Wounded {
+                    faction: None,
+                    is_fatal: false,
+                    is_unarmed,
+                    is_a_creature: false,
+                    is_self_defence: false,
+                };
+                turn.send(attacker, wounded);
+            }
         }
         let for_stand_ins = Blow { damage: None, is_fatal: false, ..blow.clone() };
         self.add_damage(if blow.is_fatal { 1.0 } else { usual }, for_stand_ins, turn);

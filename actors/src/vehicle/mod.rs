@@ -82,6 +82,9 @@ pub struct VehicleRecord {
     /// The people who want to get out. Once one has been told that it may, it has the tick until
     /// which the vehicle waits for it.
     alighting: Vec<(AgentId, Option<Tick>)>,
+    /// The tick at which those who have yet to be told will have stopped waiting.
+    #[serde(default)]
+    alighting_lapses: Tick,
     /// The seat reservations whose holders have opened their doors.
     #[serde(default)]
     opened_doors: Vec<GrantId>,

@@ -29,7 +29,7 @@ impl VehicleActor {
             .map(|it| it.holder)
     }
 
-    fn is_aboard(&self, person: AgentId) -> bool {
+    pub(super) fn is_aboard(&self, person: AgentId) -> bool {
         self.grant_table.grants().any(|(_, it)| it.holder == person && it.is_occupied)
     }
 
@@ -179,7 +179,7 @@ impl VehicleActor {
         }
         let mut alighting = std::mem::take(&mut self.edit_record(turn).alighting);
         alighting.retain(|&(person, until)| {
-            self.is_aboard(person) && until.is_none_or(|until| until > turn.now)
+            self.is_aboard(person) && until.unwrap_or(self.record.alighting_lapses) > turn.now
         });
         let is_at_rest = Self::is_at_rest(turn);
         let door = turn.static_data.tuning::<BoardingTuning>().map_or(0.0, |it| it.door);
@@ -187,6 +187,7 @@ impl VehicleActor {
         let opened_by = turn.tick_after((ALIGHTING_SECONDS - door).max(2.0 * POLL_INTERVAL));
         for (person, until) in alighting.iter_mut().filter(|_| is_at_rest) {
             match *until {
+                _ if self.is_traffic_at_door_of(*person, turn) => {}
                 None => {
                     *until = Some(turn.tick_after(ALIGHTING_SECONDS));
                     turn.send(*person, Halted { is_drop_off: false });
@@ -196,6 +197,15 @@ impl VehicleActor {
             }
         }
         self.record.alighting = alighting;
+    }
+
+    /// Whether a vehicle is coming that could not stop for someone who got out now.
+    fn is_traffic_at_door_of(&self, person: AgentId, turn: &TurnContext) -> bool {
+        let (world, fleet) = (&turn.static_data.world, turn.fleet());
+        let seat = self.grant_table.grants().find(|it| it.1.holder == person).map(|it| it.0.slot);
+        fleet.get(turn.agent).zip(seat).is_some_and(|(own, seat)| {
+            fleet.is_too_late_to_stop_for(own.door(seat, world), turn.now, world)
+        })
     }
 }
 
@@ -250,7 +260,11 @@ impl Handler<LetMeOut> for VehicleActor {
         if is_open && Self::is_at_rest(turn) {
             turn.send(person, Halted { is_drop_off: false });
         } else {
+            let patience =
+                turn.static_data.tuning::<BoardingTuning>().map_or(0.0, |it| it.patience);
+            let lapses = turn.tick_after(patience);
             let record = self.edit_record(turn);
+            record.alighting_lapses = lapses;
             record.alighting.retain(|it| it.0 != person);
             record.alighting.push((person, None));
         }

@@ -10,6 +10,9 @@ use townsfolk_messages::{
     request::{Answer, Question},
 };
 
+/// The seconds between a person's looks at the traffic, while it waits to step out.
+const LOOK_INTERVAL: f32 = 0.2;
+
 /// Gets out of the vehicle that the person is in.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -54,14 +57,17 @@ impl Task for LeaveVehicle {
                 Step::wait(f32::INFINITY)
             }
             (true, Signal::Answered(_, Answer::Failed)) => Step::fail("door_blocked"),
-            (true, Signal::Answered(..) | Signal::Unanswered(_))
-                if context.vehicles().get_out() =>
-            {
-                Step::succeed("left")
+            (true, Signal::Answered(..) | Signal::Unanswered(_) | Signal::Deadline) => {
+                if context.vehicles().is_traffic_at_the_door() {
+                    context.vehicles().ask_to_stop();
+                    Step::wait(LOOK_INTERVAL)
+                } else if context.vehicles().get_out() {
+                    Step::succeed("left")
+                } else {
+                    Step::fail(Refused::Moving.name())
+                }
             }
-            (true, Signal::Answered(..) | Signal::Unanswered(_)) | (false, Signal::Deadline) => {
-                Step::fail(Refused::Moving.name())
-            }
+            (false, Signal::Deadline) => Step::fail(Refused::Moving.name()),
             _ => Step::keep_waiting(),
         }
     }

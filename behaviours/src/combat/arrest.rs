@@ -1,11 +1,10 @@
 //! The task `arrest`: an officer runs a culprit down, and takes hold of it.
 
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{ARREST, Places, Signal, Step, Task, TaskContext, Tuning};
 use townsfolk_messages::{
     AgentId, Tick,
-    intent::{Gait, Intent},
+    intent::Gait,
     order::TaskSpec,
     perception::{DEALT_DAMAGE, KILLED},
     request::{Answer, Question, QuestionKind},
@@ -24,11 +23,6 @@ use crate::{
 
 /// A vehicle that is faster than this cannot be caught on foot, in metres a second.
 const DRIVING_OFF: f32 = 4.0;
-
-/// An officer runs straight over the carriageway to a culprit within this many metres.
-const ACROSS_THE_ROAD: f32 = 25.0;
-/// It looks again after at most this many metres of that.
-const LONGEST_LEG: f32 = 4.0;
 
 /// The settings in `[task.arrest]`.
 #[derive(Clone, Deserialize)]
@@ -61,9 +55,6 @@ pub struct Arrest {
     is_marked: bool,
     #[serde(default)]
     path: PathFollower,
-    /// Whether a straight run over the carriageway is under way. It cannot be redirected before it ends.
-    #[serde(default)]
-    is_on_the_road: bool,
     /// The ticks at which the chase began, and since which the culprit has been within reach.
     #[serde(default)]
     since: [Option<Tick>; 2],
@@ -94,11 +85,8 @@ impl Arrest {
             && context.ways().is_within_reach(threat.position, reach);
         if !has_hold {
             self.since[1] = None;
-            self.run_to(threat.position, reach, context);
+            self.path.go_after(threat.position, 0.7 * reach, Gait::Run, context);
             return Ok(Step::wait(DECISION_INTERVAL));
-        }
-        if std::mem::take(&mut self.is_on_the_road) {
-            context.body().stand(None);
         }
         self.path.halt(threat.position, context);
         if self.since[1].is_none() {
@@ -117,28 +105,6 @@ impl Arrest {
         Ok(Step::wait(f32::INFINITY))
     }
 
-    /// Runs towards the culprit. No route leads on to the carriageway, so the last stretch there is a straight line.
-    fn run_to(&mut self, culprit: Vec3, reach: f32, context: &mut TaskContext) {
-        if self.is_on_the_road {
-            return;
-        }
-        let from = context.body().position();
-        let is_on_foot = context.vehicles().seat().is_none();
-        let ways = context.ways();
-        if !ways.is_a_lane_at(culprit) {
-            self.path.go(culprit, Gait::Run, context);
-        } else if is_on_foot && ways.is_within_reach(culprit, ACROSS_THE_ROAD) {
-            self.path = PathFollower::default();
-            let to = context.vehicles().way_round_to(culprit.move_towards(from, 0.7 * reach));
-            self.is_on_the_road = true;
-            let to = from.move_towards(to, LONGEST_LEG);
-            context.body().intend(Intent::Cross { from, to, gait: Gait::Run, speed: None });
-        } else {
-            let kerb = ways.nearest_ground(culprit);
-            self.path.go(kerb, Gait::Run, context);
-        }
-    }
-
     /// Ends the arrest of someone who resists it.
     fn fight(&self) -> Step {
         Step::fail("resisted").then_start(TaskSpec::named(Fight::NAME).with("target", &self.target))
@@ -154,8 +120,7 @@ impl Arrest {
 
 impl Task for Arrest {
     const NAME: &'static str = ARREST;
-    const STATE: &'static [&'static str] =
-        &["is_marked", "path", "is_on_the_road", "since", "asked"];
+    const STATE: &'static [&'static str] = &["is_marked", "path", "since", "asked"];
     const EXAMPLE: &'static str = r#"{"target": "friend"}"#;
 
     fn step(&mut self, signal: Signal, context: &mut TaskContext) -> Step {
@@ -164,6 +129,7 @@ impl Task for Arrest {
         {
             return step;
         }
+        let was_on_the_road = self.path.is_on_the_road();
         match (self.path.handle_signal(&signal, context), signal, self.asked) {
             (PathProgress::Busy(step), ..) => step,
             (_, Signal::Answered(_, Answer::No), Some(culprit)) => {
@@ -174,9 +140,7 @@ impl Task for Arrest {
                 Self::conclude(culprit, context)
             }
             (.., Some(_)) => Step::keep_waiting(),
-            (PathProgress::Ended(_), ..) if std::mem::take(&mut self.is_on_the_road) => {
-                Step::wait(0.0)
-            }
+            (PathProgress::Ended(_), ..) if was_on_the_road => Step::wait(0.0),
             (PathProgress::Ended(_), ..) => Step::wait(DECISION_INTERVAL),
             (_, Signal::Deadline | Signal::Located(..), _) => {
                 self.decide(context).unwrap_or_else(|end| end)

@@ -9,6 +9,7 @@ use super::drive::Drive;
 use crate::{
     boarding::{enter_vehicle::EnterVehicle, leave_vehicle::LeaveVehicle},
     checks::{duration, up_to},
+    movement::go_to::GoTo,
 };
 
 /// The seconds between a seated person's looks at its vehicle.
@@ -17,6 +18,8 @@ const POLL_INTERVAL: f32 = 1.0;
 const SETTLING_IN: f32 = 0.2;
 /// The most seconds that a driver spends on parking.
 const LONGEST_PARKING: f32 = 90.0;
+/// The most seconds that a person spends on getting off the road.
+const LONGEST_STEPPING_CLEAR: f32 = 20.0;
 /// How often in a row a person tries to get back in.
 const MAX_ATTEMPTS: u8 = 3;
 
@@ -59,6 +62,8 @@ enum Phase {
     Parking,
     /// Getting out for good.
     Leaving,
+    /// Walking from the door to the pavement.
+    SteppingClear,
 }
 
 impl Crew {
@@ -115,7 +120,13 @@ impl Task for Crew {
                 self.phase = Phase::Leaving;
                 Some(Step::run(LeaveVehicle::default()))
             }
-            (Phase::Leaving, Signal::ChildEnded(exit)) if exit.succeeded() => None,
+            (Phase::Leaving, Signal::ChildEnded(exit)) if exit.succeeded() => {
+                self.phase = Phase::SteppingClear;
+                let here = context.body().position();
+                let pavement = context.ways().nearest_ground(here);
+                Some(Step::run(GoTo::position(pavement)).within(LONGEST_STEPPING_CLEAR))
+            }
+            (Phase::SteppingClear, Signal::ChildEnded(_)) => None,
             (_, Signal::ChildEnded(_)) => Some(Step::wait(POLL_INTERVAL)),
             (_, Signal::Deadline) | (Phase::Riding, Signal::Vehicle(VehicleNews::Unseated)) => {
                 vehicle.and_then(|it| self.decide(it, context))
@@ -133,7 +144,7 @@ impl Task for Crew {
             Phase::Riding => "riding",
             Phase::Returning(_) => "returning",
             Phase::Parking => "parking",
-            Phase::Leaving => "leaving",
+            Phase::Leaving | Phase::SteppingClear => "leaving",
         }
     }
 }

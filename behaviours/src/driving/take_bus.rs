@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use townsfolk_actors::task::{
     Destination, Places, RideState, Signal, Step, Task, TaskContext, Tuning, VehicleNews,
 };
-use townsfolk_messages::{AgentId, Tick, claim::ClaimId, intent::Gait};
+use townsfolk_messages::{AgentId, Tick, channel::Origin, claim::ClaimId, intent::Gait};
 
 use crate::{
     Progress, Walk,
     boarding::{enter_vehicle::EnterVehicle, leave_vehicle::LeaveVehicle},
     checks::{duration, up_to},
+    movement::go_to::GoTo,
     scenario::{use_scenario::check_point, visit::CLAIM_TIMEOUT},
 };
 
@@ -20,6 +21,8 @@ const POLL_INTERVAL: f32 = 1.0;
 const CLAIM_WITHIN: f32 = 40.0;
 /// Someone who gets no point of the stop waits within this many metres of it.
 const BESIDE_THE_STOP: f32 = 4.0;
+/// The metres that a passer-by walks from the stop at which it has got off.
+const WALK_AWAY: f32 = 60.0;
 
 /// The settings in `[task.take_bus]`.
 #[derive(Clone, Deserialize)]
@@ -231,7 +234,12 @@ impl Task for TakeBus {
                 self.ride(bus, context)
             }
             (Phase::Alighting(is_the_stop), Signal::ChildEnded(exit)) if exit.succeeded() => {
-                Step::succeed(if is_the_stop { "arrived" } else { "set_down" })
+                let end = Step::succeed(if is_the_stop { "arrived" } else { "set_down" });
+                // A passer-by who stayed at the stop would get on the same bus again.
+                match self.to.is_none() && context.rank().origin < Origin::Order {
+                    true => end.then(GoTo::position(context.ways().stroll(WALK_AWAY))),
+                    false => end,
+                }
             }
             (_, signal) => self.follow(&signal, context),
         }

@@ -23,6 +23,12 @@ pub struct GoTo {
     walk: Option<Walk>,
 }
 
+impl GoTo {
+    pub(crate) fn position(to: glam::Vec3) -> Self {
+        Self { to: Destination::Position(to), gait: Gait::default(), within: None, walk: None }
+    }
+}
+
 impl Task for GoTo {
     const NAME: &'static str = "go_to";
     const STATE: &'static [&'static str] = &["walk"];

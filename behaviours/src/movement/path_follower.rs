@@ -13,6 +13,10 @@ use townsfolk_messages::intent::{Gait, Intent, MoveEnd};
 const SAME_GOAL_RADIUS: f32 = 0.75;
 /// After this many failed moves in a row, the goal counts as unreachable.
 const MAX_FAILED_MOVES: u8 = 8;
+/// A person goes straight over the carriageway to someone within this many metres.
+const ACROSS_THE_ROAD: f32 = 25.0;
+/// It looks again after at most this many metres of that.
+const LONGEST_LEG: f32 = 4.0;
 
 /// Moves a person towards a goal that may change. A task keeps it among its fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,6 +30,9 @@ pub struct PathFollower {
     /// Whether the move under way has a speed of its own.
     #[serde(default)]
     is_paced: bool,
+    /// Whether a straight walk over the carriageway is under way. It cannot be redirected before it ends.
+    #[serde(default)]
+    is_on_the_road: bool,
 }
 
 /// What a signal meant to a [`PathFollower`].
@@ -56,6 +63,7 @@ impl PathFollower {
         };
         self.goal = None;
         self.is_crossing = false;
+        self.is_on_the_road = false;
         self.setbacks = if setback.is_some() { self.setbacks.saturating_add(1) } else { 0 };
         PathProgress::Ended(setback)
     }
@@ -69,8 +77,34 @@ impl PathFollower {
         self.goal.is_some()
     }
 
+    pub fn is_on_the_road(&self) -> bool {
+        self.is_on_the_road
+    }
+
+    /// Goes to within `reach` metres of someone at `target`, who may be on the carriageway. No route leads
+    /// there, so the last stretch is then a straight line.
+    pub fn go_after(&mut self, target: Vec3, reach: f32, gait: Gait, context: &mut TaskContext) {
+        let from = context.body().position();
+        let is_on_foot = context.vehicles().seat().is_none();
+        let ways = context.ways();
+        if !ways.is_a_lane_at(target) {
+            self.go(target, gait, context);
+        } else if !is_on_foot || !ways.is_within_reach(target, ACROSS_THE_ROAD) {
+            let kerb = ways.nearest_ground(target);
+            self.go(kerb, gait, context);
+        } else if !std::mem::replace(&mut self.is_on_the_road, true) {
+            let to = context.vehicles().way_round_to(target.move_towards(from, reach));
+            let to = from.move_towards(to, LONGEST_LEG);
+            self.goal = Some((to, gait));
+            context.body().intend(Intent::Cross { from, to, gait, speed: None });
+        }
+    }
+
     /// Moves towards `target`, unless the move under way is already close enough to that.
     pub fn go(&mut self, target: Vec3, gait: Gait, context: &mut TaskContext) {
+        if self.is_on_the_road {
+            return;
+        }
         if std::mem::take(&mut self.is_paced)
             || self.goal.is_none_or(|(goal, before)| {
                 before != gait || goal.distance(target) > SAME_GOAL_RADIUS
@@ -90,6 +124,9 @@ impl PathFollower {
         is_crouched: bool,
         context: &mut TaskContext,
     ) {
+        if self.is_on_the_road {
+            return;
+        }
         let (posture, gait) =
             if is_crouched { (Posture::Crouched, Gait::Walk) } else { (Posture::Upright, gait) };
         self.goal = Some((target, gait));
@@ -116,6 +153,7 @@ impl PathFollower {
             context.body().stand(Some(heading));
         }
         context.body().look_at_person(point);
+        self.is_on_the_road = false;
         self.setbacks = 0;
     }
 }

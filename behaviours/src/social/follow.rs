@@ -380,8 +380,11 @@ impl Follow {
             lag = lag.max(2.0 * LAG[0]);
         }
         let speed_away = self.note_sighting(other.position, context);
+        let is_in_the_road =
+            other.vehicle.is_none() && context.ways().is_in_the_road(other.position);
         let is_outrun = speed_away > context.body().speed(Gait::Jog);
         if speed_away > MOVING
+            && !is_in_the_road
             && (self.gait.is_some() || lag > 0.0)
             && lag >= -LAG[0]
             && (lag < LAG[1] || is_outrun)
@@ -404,6 +407,10 @@ impl Follow {
             before => before.filter(|_| lag > 0.0).map(|_| Gait::Walk),
         };
         match self.gait {
+            Some(gait) if is_in_the_road => {
+                let reach = self.distance.unwrap_or(DEFAULT_DISTANCE);
+                self.tracker.path.go_after(other.position, reach, gait, context);
+            }
             Some(gait) if other.posture == Posture::Crouched && gait != Gait::Run => {
                 let speed = context.body().speed(gait);
                 self.go_at(other.position, speed, other, context);

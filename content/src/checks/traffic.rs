@@ -7,6 +7,7 @@ use crate::{
     problems::ContentError,
     settings::{HandlingState, Settings},
 };
+use townsfolk_messages::Name;
 
 /// The most stops on one bus line.
 const MAX_STOPS: usize = 1000;
@@ -88,17 +89,25 @@ fn check_police(settings: &Settings, checks: &mut Vec<CheckResult>) {
 }
 
 fn check_bus_lines(settings: &Settings, checks: &mut Vec<CheckResult>) {
+    let check_model = |model: &Name| {
+        look_up("vehicle", model, &settings.vehicle).and_then(|it| {
+            let is_fit = it.state() == HandlingState::Valid && it.seats > 1;
+            is_fit.then_some(()).ok_or("it must be fit to drive, and have seats for riders".into())
+        })
+    };
+    // A world with no line is free to change these models as it likes.
+    if settings.bus_line.values().any(|it| it.vehicle.is_none()) {
+        checks.push(at_key("buses.vehicle".into(), check_model(&settings.buses.vehicle)));
+        checks
+            .push(at_key("buses.small_vehicle".into(), check_model(&settings.buses.small_vehicle)));
+    }
     for (name, line) in &settings.bus_line {
         let key = |key| format!("bus_line.{name}.{key}");
         let has_enough_stops = (2..=MAX_STOPS).contains(&line.stops.len());
         let stops = has_enough_stops.then_some(()).ok_or(format!("give 2 to {MAX_STOPS} stops"));
-        let vehicle = look_up("vehicle", &line.vehicle, &settings.vehicle).and_then(|it| {
-            let is_fit = it.state() == HandlingState::Valid && it.seats > 1;
-            is_fit.then_some(()).ok_or("it must be fit to drive, and have seats for riders".into())
-        });
         checks.extend([
             at_key(key("stops"), stops),
-            at_key(key("vehicle"), vehicle),
+            at_key(key("vehicle"), line.vehicle.iter().try_for_each(check_model)),
             at_key(key("when"), line.when.iter().try_for_each(|it| it.check(settings, false))),
             check_range(&key("headway"), line.headway, 10.0, MAX_DURATION),
         ]);

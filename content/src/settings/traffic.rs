@@ -185,6 +185,8 @@ pub struct PoliceSettings {
 #[serde(deny_unknown_fields)]
 pub struct BusSettings {
     pub run: bool,
+    pub vehicle: Name,
+    pub small_vehicle: Name,
     pub dwell: f32,
     pub longest_stop: f32,
 }
@@ -198,19 +200,14 @@ pub struct BusLine {
     /// The simulated seconds between two buses.
     #[serde(default = "ten_minutes")]
     pub headway: f32,
-    /// The model of vehicle that serves the line.
-    #[serde(default = "bus")]
-    pub vehicle: Name,
+    /// The model of vehicle that serves the line. By default it is the one in `[buses]` that suits its roads.
+    pub vehicle: Option<Name>,
     /// Buses set off only while this condition holds.
     pub when: Option<Condition>,
 }
 
 fn ten_minutes() -> f32 {
     600.0
-}
-
-fn bus() -> Name {
-    "bus".into()
 }
 
 /// What a collision does to two vehicles and to the people in them.

@@ -22,6 +22,8 @@ pub const OUSTED_STIMULUS: crate::Tag = crate::Tag::new("Stimulus.Threat.Attack"
 
 /// The action of pulling someone out of a seat.
 pub const CARJACKED: crate::Tag = crate::Tag::new("Action.Crime.Carjacked");
+/// The action of a player who takes the wheel of a parked car or of a police vehicle.
+pub const STOLE: crate::Tag = crate::Tag::new("Action.Crime.Stole");
 
 /// The goal that a vehicle's route layer is to pursue.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

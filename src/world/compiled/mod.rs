@@ -11,7 +11,7 @@ use block::Block;
 pub(super) use read::read;
 use townsfolk_content::{Draft, Layout, ProblemLog, Problems, SettingsTree};
 use townsfolk_traffic::DrivingNetwork;
-use townsfolk_world::compiled::CompiledParts;
+use townsfolk_world::compiled::{CompiledGraphs, CompiledParts};
 
 use crate::save::FileKind;
 
@@ -40,6 +40,7 @@ pub(super) struct DerivedBlocks {
     path: Arc<Path>,
     faults: Block<Problems>,
     parts: Block<CompiledParts>,
+    graphs: Block<CompiledGraphs>,
     driving_network: Block<DrivingNetwork>,
 }
 

@@ -48,6 +48,7 @@ fn read_blocks(input: &mut dyn Read, path: &Path) -> Result<BaseContent, ReadErr
         path: path.into(),
         faults: Block::read(input)?,
         parts: Block::read(input)?,
+        graphs: Block::read(input)?,
         driving_network: Block::read(input)?,
     };
     match input.read(&mut [0])? {
@@ -67,14 +68,17 @@ impl World {
     /// the ordinary way, because it is not compiled or because it has errors, which that way reports.
     pub(in crate::world) fn from_compiled(base: &mut BaseContent) -> Result<Option<Self>, Error> {
         let Some((draft, derived)) = base.take_compiled() else { return Ok(None) };
-        let DerivedBlocks { path, faults, parts, driving_network } = derived;
+        let DerivedBlocks { path, faults, parts, graphs, driving_network } = derived;
         let damaged = |error| refuse(&path, error);
+        let unpacked_graphs = graphs.unpack().map_err(damaged)?;
+        drop(graphs);
         let unpacked_parts = parts.unpack().map_err(damaged)?;
         drop(parts);
         let layout = draft.layout.unpack().map_err(damaged)?;
         let content = draft.settings.with_checked_layout(layout);
-        let built =
-            content.and_then(|it| townsfolk_world::World::from_compiled(it, unpacked_parts).ok());
+        let built = content.and_then(|it| {
+            townsfolk_world::World::from_compiled(it, unpacked_parts, unpacked_graphs).ok()
+        });
         let Some(built) = built else { return Ok(None) };
         DrivingNetwork::provide(&built, move || driving_network.unpack().ok());
         if built.settings.traffic.vehicles > 0 {

@@ -62,6 +62,7 @@ impl World {
             pack(&sources)?,
             pack(&self.faults())?,
             pack(&self.built.compiled_parts())?,
+            pack(&self.built.compiled_graphs())?,
             pack(&network)?,
         ];
         let mut bytes = KIND.prelude(FORMAT);

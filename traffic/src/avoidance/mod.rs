@@ -24,16 +24,17 @@ use self::{
 };
 pub use self::{
     car_following::{
-        Leader, LookAhead, Obstruction, WayAhead, WayBlocked, desired_gap, free_acceleration,
+        Leader, LookAhead, Obstruction, WayAhead, WayBlocked, following_acceleration,
+        free_acceleration,
     },
     lane_changing::{LaneChange, LaneChoice, Mobil},
     passing::NoPass,
-    reservation::{Reservation, Stretch},
-    sirens::is_siren_coming,
+    reservation::{NOTICE_TIME, Reservation, Stretch},
+    sirens::{holds_up_a_siren, is_siren_coming},
 };
 use crate::{
     kinematics::Ego,
-    network::{EdgeId, Neighbour, STOP_LINE_GAP},
+    network::{EdgeId, Neighbour, Renumbering, STOP_LINE_GAP},
     occupancy::{Mark, MarkKind},
     path::Path,
     routing::{JunctionClaims, Way},
@@ -77,6 +78,14 @@ impl LocalAvoidance {
     #[inline]
     pub fn is_idle(&self) -> bool {
         self.0.is_none()
+    }
+
+    /// Finds the manoeuvres' edges on a new network. Returns `None` if one is gone.
+    pub fn renumber(&mut self, ids: &Renumbering) -> Option<()> {
+        let Some(it) = &mut self.0 else { return Some(()) };
+        ids.apply(it.leaving.iter_mut().map(|it| &mut it.link))?;
+        ids.apply(it.wanted_gap.iter_mut().map(|it| &mut it.link))?;
+        it.reservation.renumber(ids)
     }
 
     fn edit(&mut self) -> &mut Manoeuvres {

@@ -10,14 +10,14 @@ use townsfolk_world::outline::VehicleOutline;
 
 use crate::{
     kinematics::Ego,
-    network::{EdgeId, SizeClass, hull},
+    network::{EdgeId, Renumbering, SizeClass, hull},
     occupancy::{Mark, MarkKind, Presence, WHOLE_LANE},
     path::Path,
     shared::Surroundings,
 };
 
 /// The seconds within which every other driver has reacted to a mark.
-const NOTICE_TIME: f32 = 0.95;
+pub const NOTICE_TIME: f32 = 0.95;
 /// A vehicle that has asked in vain for this many seconds lets the others go, for this many.
 const BACK_OFF: [f32; 2] = [45.0, 8.0];
 /// The metres before a stretch from which a vehicle may be committed to entering it.
@@ -157,6 +157,11 @@ pub struct Reservation {
 }
 
 impl Reservation {
+    /// Finds the stretches on a new network. Returns `None` if one is gone.
+    pub fn renumber(&mut self, ids: &Renumbering) -> Option<()> {
+        ids.apply(self.stretches.iter_mut().map(|it| &mut it.edge))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.stretches.is_empty()
     }

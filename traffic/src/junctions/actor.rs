@@ -21,7 +21,7 @@ use super::{
 use crate::{
     inputs::TrafficInputs,
     kinematics::STANDING,
-    network::RightOfWay,
+    network::{Renumbering, RightOfWay},
     occupancy::MarkKind,
     shared::{Light, SignalState, Surroundings},
 };
@@ -36,7 +36,7 @@ const AMBER_RUN: f32 = 0.8;
 struct Waiter {
     claim: PathClaim,
     reason: JunctionWait,
-    /// The connector whose light the claim depends on, if any.
+    /// Which of the claim's edges has the light that it depends on, if any.
     light: Option<usize>,
     asked_at: Tick,
 }
@@ -93,7 +93,7 @@ impl Handler<PathClaim> for JunctionActor {
         let answer = match self.judge(&gaps, light, holders) {
             Ok(answer) => answer,
             Err((reason, blocker)) => {
-                let light = light.map(|it| it.lane);
+                let light = light.map(|it| it.index);
                 self.waiters.push(Waiter {
                     claim: claim.clone(),
                     reason,
@@ -134,15 +134,17 @@ impl Handler<CrossingCall> for JunctionActor {
 /// vehicle cannot wait before them.
 #[derive(Clone, Copy)]
 struct FirstLight {
+    /// The index of its edge among those of the claim.
+    index: usize,
     lane: usize,
     shows: Light,
 }
 
 fn first_light(claim: &PathClaim, around: &Surroundings) -> Option<FirstLight> {
-    let connectors = claim.via.iter().map(|it| &around.edges[it.0]).filter(|it| it.is_connector);
-    let lanes = connectors.map(|it| it.lane as usize);
+    let edges = claim.via.iter().map(|it| &around.edges[it.0]).enumerate();
+    let lanes = edges.filter(|it| it.1.is_connector).map(|(index, it)| (index, it.lane as usize));
     lanes
-        .map(|lane| FirstLight { lane, shows: around.signals().light(lane) })
+        .map(|(index, lane)| FirstLight { index, lane, shows: around.signals().light(lane) })
         .find(|it| it.shows != Light::Absent)
 }
 
@@ -158,6 +160,13 @@ impl JunctionActor {
         waiters.clear();
         calls.clear();
         green_used_at.clear();
+    }
+
+    /// Finds what the actor remembers on a new network, and forgets what is gone.
+    pub fn renumber(&mut self, ids: &Renumbering) {
+        self.waiters.retain_mut(|it| it.claim.renumber(ids).is_some());
+        self.calls.retain_mut(|it| ids.crossing(it.0).map(|new| it.0 = new).is_some());
+        self.green_used_at.retain(|it| ids.plan(it.0).map(|new| it.0 = new).is_some());
     }
 
     fn judge(
@@ -288,7 +297,9 @@ impl JunctionActor {
             .filter(|it| it.reason == JunctionWait::Red && is_recent(it.asked_at));
         let actuation = Actuation {
             plan,
-            connectors: at_red.filter_map(|it| it.light).collect(),
+            connectors: at_red
+                .filter_map(|it| Some(around.edges[it.claim.via[it.light?].0].lane as usize))
+                .collect(),
             crossings: self.calls.iter().filter(|it| is_recent(it.1)).map(|it| it.0).collect(),
             unused_for: around.seconds_since(self.green_used_at[index].1),
             around,

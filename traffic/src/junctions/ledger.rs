@@ -15,7 +15,7 @@ use townsfolk_messages::{
 use super::protocol::{PathClaim, PathRelease};
 use crate::{
     events::{TrafficEvent, VehicleEvent},
-    network::{EdgeId, Edges, SizeClass},
+    network::{EdgeId, Edges, Renumbering, SizeClass},
 };
 
 /// A claim that has been granted.
@@ -83,11 +83,20 @@ impl JunctionLedger {
         }
     }
 
-    /// Ends every grant, because the roads have changed.
-    pub fn release_all(&mut self, events: &mut Vec<VehicleEvent>) {
+    /// Finds the granted ways on a new network. Returns `None` if any part of one is gone.
+    pub fn renumber(&mut self, ids: &Renumbering) -> Option<()> {
+        self.holders.iter_mut().try_for_each(|Holder { from, via, to, .. }| {
+            ids.apply(via.iter_mut().map(|it| &mut it.0).chain([from, to]))
+        })
+    }
+
+    /// Ends every grant, because the roads have changed. Returns their holders.
+    pub fn release_all(&mut self, events: &mut Vec<VehicleEvent>) -> Vec<AgentId> {
+        let holders = self.holders.iter().map(|it| it.vehicle).collect();
         while !self.holders.is_empty() {
             self.end(0, ClaimEnd::Released, Cause::default(), events);
         }
+        holders
     }
 
     fn end(

@@ -10,7 +10,7 @@ use townsfolk_messages::{AgentId, Cause, Tick, claim::ClaimEnd, driving::Junctio
 use townsfolk_world::roads::Roads;
 
 use crate::{
-    network::{DrivingNetwork, EdgeId, Edges, SizeClass},
+    network::{DrivingNetwork, EdgeId, Edges, Renumbering, SizeClass},
     shared::SignalState,
 };
 
@@ -19,7 +19,7 @@ use crate::{
 pub enum Standing {
     /// The usual rules apply.
     Ordinary,
-    /// The vehicle has its siren on. It passes red lights, and others give way to it.
+    /// The vehicle has its siren on, or holds up one that has. It passes red lights, and others give way to it.
     Siren,
     /// The vehicle is in a gridlock, and may enter although the link beyond is full.
     Squeezing,
@@ -124,6 +124,16 @@ impl actix::Message for CrossingCall {
 }
 
 impl CrossingCall {
+    /// Returns the same call on a new network, if that has the same lights.
+    pub fn renumbered(self, ids: &Renumbering) -> Option<Self> {
+        Some(Self {
+            crossing: ids.crossing(self.crossing)?,
+            plan: ids.plan(self.plan)?,
+            group: ids.group(self.group)?,
+            sector: ids.sector(self.sector)?,
+        })
+    }
+
     /// Returns the call for a crossing, if a junction's controller runs its lights.
     pub fn at(crossing: usize, roads: &Roads, network: &DrivingNetwork) -> Option<Self> {
         let junction = roads.crossings[crossing].junction?;
@@ -135,6 +145,11 @@ impl CrossingCall {
 }
 
 impl PathClaim {
+    /// Finds the way on a new network. Returns `None` if any of it is gone.
+    pub fn renumber(&mut self, ids: &Renumbering) -> Option<()> {
+        ids.apply(self.via.iter_mut().map(|it| &mut it.0).chain([&mut self.from, &mut self.to]))
+    }
+
     pub fn is_inherited(&self) -> bool {
         matches!(self.standing, Standing::Inherited(_))
     }

@@ -25,6 +25,8 @@ pub struct Bay {
     pub along: f32,
     /// The metres to the right of the link's centre line.
     pub offset: f32,
+    /// Whether the strip goes on before the bay, and after it. A vehicle swings in over that part.
+    pub has_neighbours: [bool; 2],
 }
 
 /// Every bay, in a uniform grid.
@@ -50,6 +52,7 @@ impl Bays {
                         link,
                         along,
                         offset: beside.offset,
+                        has_neighbours: [index > 0, index + 1 < count as u32],
                     };
                     cells
                         .entry(grid_cell(centre.truncate(), CELL).to_array())

@@ -18,6 +18,7 @@ use super::{
     design_vehicles::{DesignVehicle, SizeClass},
     swept_paths::Overlap,
 };
+use crate::shared::Area;
 
 /// The metres that a vehicle keeps between its front and the end of a link.
 pub const STOP_LINE_GAP: f32 = 1.0;
@@ -60,6 +61,7 @@ pub struct Edge {
     /// The edge's index among those of its sector.
     pub index_in_sector: u32,
     pub sector: u16,
+    pub area: Area,
     pub is_connector: bool,
     pub is_roundabout: bool,
     /// Whether the centre line has a corner.
@@ -156,6 +158,7 @@ impl Edges {
             speed: lane(id).speed.max(CRAWL),
             lane: id,
             start: span[0],
+            area: Area::of(lane(id)),
             is_connector: lane(id).connector.is_some(),
             is_roundabout: lane(id).is_roundabout,
             is_curved: pieces.of(index).len() > 1,

@@ -19,6 +19,9 @@ use super::{
     neighbours::Neighbour,
 };
 
+/// The ticks between the beats of two sectors side by side. Those above each other are one apart.
+const STAGGER_BY_COLUMN: i32 = 7;
+
 /// The static data of one sector.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SectorArea {
@@ -27,6 +30,8 @@ pub struct SectorArea {
     /// Bounds round the square and all of the sector's edges.
     pub bounds: Bounds,
     pub edge_count: u32,
+    /// The ticks by which the sector's beat is early. It follows from the square alone.
+    pub stagger: u16,
 }
 
 /// The grid of sectors. Only squares that have a road are sectors.
@@ -112,7 +117,8 @@ pub(super) fn assign(
         *id = all.len() as u16;
         let centre = (Vec2::new(cell[0] as f32, cell[1] as f32) + 0.5) * side;
         let bounds = [centre - side / 2.0, centre + side / 2.0];
-        all.push(SectorArea { centre, bounds, edge_count: 0 });
+        let stagger = (cell[0] * STAGGER_BY_COLUMN + cell[1]).rem_euclid(1 << 15) as u16;
+        all.push(SectorArea { centre, bounds, edge_count: 0, stagger });
     }
     for (id, cell) in (0..).zip(cells) {
         let sector = by_cell[&cell];

@@ -11,6 +11,8 @@ mod design_vehicles;
 mod edges;
 mod groups;
 mod neighbours;
+mod overlap_tiles;
+mod renumbering;
 mod road_mask;
 mod route_graph;
 mod signal_plans;
@@ -29,6 +31,8 @@ use self::{
     conflicts::Conflicts,
     design_vehicles::DesignVehicle,
     groups::Sectors,
+    overlap_tiles::OverlapTiles,
+    renumbering::NetworkKeys,
     road_mask::RoadMask,
     route_graph::{GraphSource, RouteGraph},
     signal_plans::{CrossingLight, SignalPlans},
@@ -39,6 +43,7 @@ pub use self::{
     design_vehicles::{SizeClass, pose_on_path},
     edges::{CRAWL, Edge, EdgeId, Edges, NO_EDGE, STOP_LINE_GAP},
     neighbours::Neighbour,
+    renumbering::Renumbering,
     road_mask::ROAD_MARGIN,
     route_graph::{RouteArc, usual_wait},
     signal_plans::SignalPlan,
@@ -66,11 +71,17 @@ pub struct DrivingNetwork {
     pub(crate) landmarks: [Landmarks; 2],
     /// Where ambient trips begin and end, by size class.
     pub(crate) trip_ends: [TripEnds; 2],
+    /// The links that long vehicles can reach and leave without an awkward move, in order.
+    long_circuit: Vec<EdgeId>,
     pub(crate) bays: Bays,
     pub(crate) road_mask: RoadMask,
     /// A hash of the edges. Saved edge ids are valid only on a network with the same hash.
     pub(crate) fingerprint: u64,
+    keys: NetworkKeys,
     vehicles: [DesignVehicle; 2],
+    /// What the next network can take over. That of a compiled world has none.
+    #[serde(skip)]
+    overlap_tiles: OverlapTiles,
 }
 
 /// Stands in for the network of a compiled world, until something needs it.
@@ -80,6 +91,12 @@ impl DrivingNetwork {
     /// Returns the network of a world. It is derived once for all the worlds that share their roads
     /// and the sizes of their vehicles and regions.
     pub fn of(world: &World) -> Arc<Self> {
+        Self::after(world, None)
+    }
+
+    /// Does what [`of`](Self::of) does, and takes over the tiles of an earlier network whose lanes
+    /// are the same.
+    pub fn after(world: &World, earlier: Option<&Self>) -> Arc<Self> {
         let vehicles = DesignVehicle::for_each_class(&world.settings);
         let region = world.settings.regions.size;
         let side = region * (MIN_SECTOR_SIDE / region).ceil();
@@ -93,7 +110,7 @@ impl DrivingNetwork {
         });
         let network = cached
             .filter(|it| it.vehicles == vehicles && it.sectors.side == side)
-            .unwrap_or_else(|| Arc::new(Self::derive(&world.roads, vehicles, side)));
+            .unwrap_or_else(|| Arc::new(Self::derive(&world.roads, vehicles, side, earlier)));
         *cache = Some(network.clone());
         network
     }
@@ -110,18 +127,22 @@ impl DrivingNetwork {
         self.vehicles == other.vehicles && self.sectors.side == other.sectors.side
     }
 
-    /// Whether anything has needed the network of these roads yet.
-    pub fn is_derived(world: &World) -> bool {
-        world
-            .roads
-            .driving_network
-            .lock()
-            .is_ok_and(|cache| cache.as_ref().is_some_and(|it| it.is::<Self>()))
+    /// Returns the network of a world's roads, if anything has needed it yet.
+    pub fn if_derived(world: &World) -> Option<Arc<Self>> {
+        let cache = world.roads.driving_network.lock().unwrap_or_else(PoisonError::into_inner);
+        cache.clone()?.downcast().ok()
     }
 
-    fn derive(roads: &Roads, vehicles: [DesignVehicle; 2], side: f32) -> Self {
+    fn derive(
+        roads: &Roads,
+        vehicles: [DesignVehicle; 2],
+        side: f32,
+        earlier: Option<&Self>,
+    ) -> Self {
         roads.prepare_lane_index();
-        let overlaps = swept_paths::find_overlaps(roads, vehicles);
+        let no_tiles = OverlapTiles::default();
+        let known = earlier.map_or(&no_tiles, |it| &it.overlap_tiles);
+        let (overlap_tiles, overlaps) = known.updated(roads, vehicles);
         let mut edges = Edges::cut(roads, &overlaps, vehicles[0]);
         let conflicts = Conflicts::new(roads, &edges, &overlaps);
         let neighbours = neighbours::find_neighbours(roads, &edges);
@@ -152,9 +173,12 @@ impl DrivingNetwork {
             landmarks: SizeClass::ALL.map(|class| graph.landmarks(&edges, class, &circuits[0])),
             trip_ends: [0, 1].map(|it| TripEnds::among(&circuits[it], &edges, vehicles[it].length)),
             crossing_lights: Lists::grouped(edges.all.len(), lights),
+            long_circuit: circuits[SizeClass::Long as usize].clone(),
             bays: Bays::new(roads, &edges),
             road_mask: RoadMask::of(roads),
             fingerprint: fingerprint_of(&edges, &signal_plans),
+            keys: NetworkKeys::new(roads, &edges, &conflicts, &sectors, &signal_plans),
+            overlap_tiles,
             edges,
             conflicts,
             neighbours,
@@ -165,25 +189,17 @@ impl DrivingNetwork {
         }
     }
 
+    /// Whether a long vehicle can get to a lane and on from there without a U-turn, and without a
+    /// road on which it takes both lanes.
+    pub fn suits_long_vehicles(&self, lane: u32) -> bool {
+        let mut links = self.edges.of_lane.of(lane).iter().filter(|&&it| self.edges.is_link(it));
+        links.all(|link| self.long_circuit.binary_search(link).is_ok())
+    }
+
     /// Returns the sector of a vehicle whose rear is on an edge, or with [`NO_EDGE`] of one that is
     /// off the lanes.
     pub(crate) fn sector_of(&self, edge: EdgeId, position: glam::Vec3) -> u16 {
         if edge == NO_EDGE { self.sectors.at(position) } else { self.edges[edge].sector }
-    }
-
-    /// Returns a function that finds an edge of this network in another, by its shape.
-    pub(crate) fn renumbering(&self, new: &Self) -> impl Fn(EdgeId) -> Option<EdgeId> + use<> {
-        let stable_id = |edges: &Edges, id: EdgeId| {
-            let ends =
-                [0.0, edges[id].length].map(|it| edges.point(id, it).to_array().map(f32::to_bits));
-            (ends, edges[id].length.to_bits(), edges.is_link(id))
-        };
-        let ids = |edges: &Edges| 0..edges.all.len() as EdgeId;
-        let by_shape: rustc_hash::FxHashMap<_, _> =
-            ids(&new.edges).map(|id| (stable_id(&new.edges, id), id)).collect();
-        let table: Vec<_> =
-            ids(&self.edges).map(|id| by_shape.get(&stable_id(&self.edges, id)).copied()).collect();
-        move |id| *table.get(id as usize)?
     }
 
     /// Returns how `other` runs beside `link`, if it does.

@@ -6,7 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use townsfolk_world::{disjoint_sets::DisjointSets, roads::Roads};
 
-use super::edges::{EdgeId, Edges, lanes_between_lights};
+use super::{
+    edges::{EdgeId, Edges, lanes_between_lights},
+    renumbering::{bits, key_of},
+};
 
 /// One step in a controller's cycle.
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,9 +28,8 @@ pub struct SignalPlan {
     pub stages: Vec<Stage>,
     /// Whether the controller fits its stages to the traffic.
     pub is_actuated: bool,
-    /// The position of the first junction and the number of stages, by which the plan is recognised
-    /// in another world.
-    pub stable_id: ([u32; 3], usize),
+    /// A hash of the first junction's position and the number of stages.
+    pub key: u64,
 }
 
 /// Every signal plan.
@@ -102,8 +104,8 @@ fn merge(junctions: Vec<usize>, roads: &Roads) -> SignalPlan {
         }
     }
     let first = &roads.junctions[junctions[0]];
-    let stable_id = (first.position.to_array().map(f32::to_bits), count);
-    SignalPlan { is_actuated: !first.has_authored_phases, stable_id, junctions, stages }
+    let key = key_of(first.position.to_array().map(bits).into_iter().chain([count as u64]));
+    SignalPlan { is_actuated: !first.has_authored_phases, key, junctions, stages }
 }
 
 /// A pedestrian crossing with lights of its own, where it lies over an edge.

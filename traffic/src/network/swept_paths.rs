@@ -66,12 +66,22 @@ struct Run<'a> {
     bounds: Bounds,
 }
 
-/// Returns all the overlaps of a road network, in a fixed order.
-pub fn find_overlaps(roads: &Roads, vehicles: [DesignVehicle; 2]) -> Vec<Overlap> {
-    let slabs: Vec<_> = (0..roads.lanes.len()).map(|it| sweep(roads, it, vehicles)).collect();
-    let runs: Vec<_> = (0..)
+/// Returns the most metres, along either axis, from a lane to the point of any of its overlaps.
+pub fn reach(longest: DesignVehicle) -> f32 {
+    SLABS_IN_A_RUN as f32 * SLAB_LENGTHS[1] / 2.0 + 2.0 * longest.length
+}
+
+/// Returns the overlaps among some lanes, in a fixed order. Each comes with a point that is near both.
+pub fn find_overlaps(
+    roads: &Roads,
+    lanes: &[u32],
+    vehicles: [DesignVehicle; 2],
+) -> Vec<(Vec2, Overlap)> {
+    let slabs: Vec<_> = lanes.iter().map(|&it| sweep(roads, it as usize, vehicles)).collect();
+    let runs: Vec<_> = lanes
+        .iter()
         .zip(&slabs)
-        .flat_map(|(lane, slabs)| {
+        .flat_map(|(&lane, slabs)| {
             slabs.chunks(SLABS_IN_A_RUN).map(move |slabs| {
                 let corners = slabs.iter().flat_map(|it| it.swept[1].corners().map(Vec3::truncate));
                 Run { lane, slabs, bounds: geometry::bounds(corners, 0.0) }
@@ -87,17 +97,19 @@ pub fn find_overlaps(roads: &Roads, vehicles: [DesignVehicle; 2]) -> Vec<Overlap
     }
     cells.sort_unstable();
 
-    let gaps = gaps_downstream(roads);
+    let gaps = gaps_downstream(roads, lanes);
     let mut overlaps = Vec::new();
     for in_cell in cells.chunk_by(|a, b| a.0 == b.0) {
         for (first, &(cell, one)) in in_cell.iter().enumerate() {
             for &(_, other) in &in_cell[first + 1..] {
                 let pair = [&runs[one as usize], &runs[other as usize]];
                 // Two runs may share several cells, and are compared in only one of them.
+                let place = pair[0].bounds[0].max(pair[1].bounds[0]);
                 if geometry::overlap(pair[0].bounds, pair[1].bounds)
-                    && grid_cell(pair[0].bounds[0].max(pair[1].bounds[0]), CELL).to_array() == cell
+                    && grid_cell(place, CELL).to_array() == cell
                 {
-                    overlaps.extend(compare(pair, roads, &gaps).into_iter().flatten());
+                    let found = compare(pair, roads, &gaps).into_iter().flatten();
+                    overlaps.extend(found.map(|it| (place, it)));
                 }
             }
         }
@@ -105,11 +117,12 @@ pub fn find_overlaps(roads: &Roads, vehicles: [DesignVehicle; 2]) -> Vec<Overlap
     overlaps
 }
 
-/// For each lane and each lane that soon follows it, returns the metres from the start of the first
+/// For each of some lanes and each lane that soon follows it, returns the metres from the start of the first
 /// to the start of the second.
-fn gaps_downstream(roads: &Roads) -> FxHashMap<[u32; 2], f32> {
+fn gaps_downstream(roads: &Roads, lanes: &[u32]) -> FxHashMap<[u32; 2], f32> {
     let mut gaps = FxHashMap::default();
-    for (id, lane) in (0..).zip(&roads.lanes) {
+    for &id in lanes {
+        let lane = &roads.lanes[id as usize];
         let length = lane.line.length();
         let mut open: Vec<_> = lane.next.iter().map(|&next| (next, length)).collect();
         while let Some((next, metres)) = open.pop() {

@@ -20,7 +20,7 @@ pub use self::{
 };
 use crate::{
     junctions::CrossingCall,
-    network::{DrivingNetwork, Edge, EdgeId, Edges},
+    network::{DrivingNetwork, Edge, EdgeId, Edges, Renumbering},
 };
 
 /// A few marks, each with its edge.
@@ -58,6 +58,8 @@ pub struct RoadUsers {
     pub(crate) positions: Vec<PersonNearby>,
     /// The calls of those who wait at a junction's red light.
     pub(crate) calls: Vec<CrossingCall>,
+    /// The crossings with lights of their own at which someone waits.
+    pub(crate) buttons: Vec<usize>,
 }
 
 /// A person whom drivers have been told of.
@@ -70,8 +72,17 @@ pub struct PersonNearby {
 }
 
 impl RoadUsers {
+    /// Returns the people with the marks that a new network has edges for.
+    pub(crate) fn renumbered(&self, ids: &Renumbering) -> Self {
+        let marks = self.marks.iter().filter_map(|&(edge, mark)| Some((ids.edge(edge)?, mark)));
+        Self { marks: marks.collect(), positions: self.positions.clone(), ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.marks.is_empty() && self.positions.is_empty() && self.calls.is_empty()
+        self.marks.is_empty()
+            && self.positions.is_empty()
+            && self.calls.is_empty()
+            && self.buttons.is_empty()
     }
 }
 
@@ -83,7 +94,9 @@ pub struct Occupancy {
     pub(crate) locations: Locations,
     pub(crate) marks: Marks,
     /// The vehicles that have any [`Notice`].
-    pub(crate) noticeable: BTreeSet<AgentId>,
+    noticeable: BTreeSet<AgentId>,
+    /// Those of them whose sirens are on. Every driver looks at these.
+    sirens: BTreeSet<AgentId>,
 }
 
 /// The people on the roads, by region.
@@ -126,10 +139,17 @@ impl Occupancy {
     }
 
     pub(crate) fn set_notice(&mut self, id: AgentId, notice: Notice) {
-        match notice == Notice::default() {
-            true => self.noticeable.remove(&id),
-            false => self.noticeable.insert(id),
-        };
+        let sets = [
+            (&mut self.noticeable, notice != Notice::default()),
+            (&mut self.sirens, notice.has_siren),
+        ];
+        for (set, is_member) in sets {
+            if is_member {
+                set.insert(id)
+            } else {
+                set.remove(&id)
+            };
+        }
     }
 
     #[inline]
@@ -142,6 +162,15 @@ impl Occupancy {
     #[inline]
     pub(crate) fn queue(&self, edge: &Edge) -> impl Iterator<Item = &Presence> {
         self.queues[usize::from(edge.sector)].on(edge.index_in_sector)
+    }
+
+    #[inline]
+    pub(crate) fn has_sirens(&self) -> bool {
+        !self.sirens.is_empty()
+    }
+
+    pub(crate) fn sirens(&self) -> impl Iterator<Item = &Presence> {
+        self.sirens.iter().filter_map(|&id| self.find(id))
     }
 
     pub(crate) fn noticeable(&self) -> impl Iterator<Item = &Presence> {

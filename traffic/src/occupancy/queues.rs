@@ -56,7 +56,7 @@ pub struct Presence {
 /// Why people and drivers round a vehicle must take special notice of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Notice {
-    /// Other drivers are to make room for its siren.
+    /// Its siren is on.
     pub has_siren: bool,
     /// It has waited so long for pedestrians that they are to let it go.
     pub has_its_turn: bool,

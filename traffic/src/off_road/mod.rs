@@ -32,7 +32,7 @@ use crate::{
     avoidance::{Reservation, Stretch},
     control::Steering,
     kinematics::Ego,
-    network::EdgeId,
+    network::{EdgeId, Renumbering},
     occupancy::Mark,
     parking::{self, Leg, ParkingPlan},
     path::Path,
@@ -145,6 +145,15 @@ impl OffRoadDriver {
     ) -> Option<Self> {
         let mut driver = Self::default();
         driver.waypoints.plan_to_goal(target, ego, around, router).then_some(driver)
+    }
+
+    /// Finds the edges that the driver has in mind on a new network. Returns `None` if one is gone.
+    pub fn renumber(&mut self, ids: &Renumbering) -> Option<()> {
+        if let Activity::Parking(plan, _) = &mut self.activity {
+            ids.apply([&mut plan.bay.link])?;
+        }
+        ids.apply(&mut self.waypoints.tried)?;
+        self.reservation.renumber(ids)
     }
 
     fn reserve_for(

@@ -15,7 +15,7 @@ pub use self::lateral::LateralProfile;
 use self::probe::Probe;
 use crate::{
     kinematics::{DrivingStyle, Ego},
-    network::{EdgeId, Edges, NO_EDGE, STOP_LINE_GAP, pose_on_path},
+    network::{EdgeId, Edges, NO_EDGE, Renumbering, STOP_LINE_GAP, pose_on_path},
     occupancy::SHOWN_EDGES,
 };
 
@@ -238,15 +238,17 @@ impl Path {
         self.refresh(edges);
     }
 
-    /// Gives the edges their ids in a new network. The route is cut off at the resting link if an
-    /// edge beyond that is gone. Returns whether all the edges up to the resting link remain.
-    pub fn renumber(&mut self, new_id: impl Fn(EdgeId) -> Option<EdgeId>, edges: &Edges) -> bool {
-        let map = |route: &[EdgeId]| route.iter().map(|&it| new_id(it)).collect::<Option<Vec<_>>>();
-        let Some(cleared) = map(self.cleared_edges()) else { return false };
-        self.edges = [cleared, map(self.uncleared_edges()).unwrap_or_default()].concat();
-        self.cleared -= std::mem::take(&mut self.at);
+    /// Gives the edges their ids in a new network, unless one up to the resting link is gone. If one
+    /// beyond that is gone, the route is cut off at the resting link. Returns whether it was.
+    pub fn renumber(&mut self, ids: &Renumbering, edges: &Edges) -> Option<bool> {
+        let (cleared, rest) = self.edges.split_at_mut(self.cleared as usize + 1);
+        ids.apply(&mut cleared[self.at as usize..])?;
+        let is_cut_off = ids.apply(rest).is_none();
+        if is_cut_off {
+            self.edges.truncate(self.cleared as usize + 1);
+        }
         self.refresh(edges);
-        true
+        Some(is_cut_off)
     }
 
     /// Returns the metres by which a body's rear axle and front axle are to the right of the path.
@@ -412,10 +414,21 @@ impl Path {
         point - (self.probes[2].direction().truncate().perp() * offset).extend(0.0)
     }
 
-    /// Returns the metres for which the vehicle can drive on with both axles on one straight piece.
-    pub fn straight_run(&self, style: &DrivingStyle, edges: &Edges) -> f32 {
-        let rear_axle = self.reading(style.overhang());
-        let probe = self.find_piece(rear_axle, &self.probes[0], edges);
-        probe.metres_left(rear_axle) - style.handling.wheelbase
+    /// Returns the metres from the vehicle's rear to the end of its edge.
+    #[inline]
+    pub fn rest_of_edge(&self) -> f32 {
+        self.edge_length - self.along
+    }
+
+    /// Returns about how far the vehicle's centre strays from a straight line, in its next so many metres.
+    #[inline]
+    pub fn bow(&self, metres: f32, style: &DrivingStyle, edges: &Edges) -> f32 {
+        let centre = style.handling.length / 2.0;
+        if [centre, centre + metres].iter().all(|&it| self.probes[0].covers(self.reading(it))) {
+            return 0.0;
+        }
+        let [start, early, late, end] =
+            [0.0, 0.3, 0.7, 1.0].map(|share| self.point_at(centre + share * metres, edges));
+        early.distance(start.lerp(end, 0.3)).max(late.distance(start.lerp(end, 0.7)))
     }
 }

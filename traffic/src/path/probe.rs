@@ -86,11 +86,6 @@ impl Probe {
         self.direction
     }
 
-    /// Returns the metres from a reading to the end of the piece.
-    pub fn metres_left(&self, reading: f64) -> f32 {
-        self.span[1] - self.along(reading)
-    }
-
     #[inline]
     pub fn prefetch_next(&self, edges: &Edges) {
         edges.pieces.prefetch(self.next);

@@ -49,7 +49,10 @@ impl Lookout<'_> {
             let must_wait =
                 is_in_danger || self.arriving(&lanes, AGAINST_THE_LIGHT).next().is_some();
             if must_wait {
-                self.users.calls.extend(CrossingCall::at(crossing, &world.roads, network));
+                match CrossingCall::at(crossing, &world.roads, network) {
+                    Some(call) => self.users.calls.push(call),
+                    None => self.users.buttons.push(crossing),
+                }
             }
             return must_wait;
         }

@@ -9,7 +9,7 @@ use townsfolk_messages::{AgentId, Cause, Tick, claim::ClaimEnd, driving::Junctio
 use crate::{
     junctions::{Answer, GiveWay, PathClaim, PathRelease, Standing},
     kinematics::Ego,
-    network::{EdgeId, Edges, STOP_LINE_GAP},
+    network::{EdgeId, Edges, Renumbering, STOP_LINE_GAP},
     outbox::Outbox,
     path::Path,
     shared::{Light, Surroundings},
@@ -234,6 +234,13 @@ impl JunctionClaims {
         if !self.is_empty() {
             prefetch_index(&self.held, 0);
             prefetch_index(&self.give_ways, 0);
+        }
+    }
+
+    pub fn renumber(&mut self, ids: &Renumbering) {
+        for claim in &mut self.held {
+            // A claim whose first edge is gone has ended with its junction, and will be made afresh.
+            ids.apply([&mut claim.to, &mut claim.first_edge]);
         }
     }
 

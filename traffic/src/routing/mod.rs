@@ -19,23 +19,21 @@ use townsfolk_messages::{
 };
 use townsfolk_world::math::FastClamp;
 
+use self::destinations::{Destination, StopPoint};
 pub use self::{
     claims::{JunctionClaims, Way, is_behind_a_waiter},
     destinations::{Origin, TripPlanner},
     search::{RouteQuery, Router},
-};
-use self::{
-    destinations::{Destination, StopPoint},
     speed_limits::SpeedLimits,
 };
 use crate::{
     events::TrafficEvent,
     kinematics::Ego,
-    network::{CRAWL, EdgeId, NO_EDGE, RouteArc},
+    network::{CRAWL, EdgeId, NO_EDGE, Renumbering, RouteArc},
     outbox::Outbox,
     parking::{self, ParkingPlan},
     path::Path,
-    shared::{DelayReport, Surroundings},
+    shared::{AreaSet, DelayReport, Surroundings},
 };
 
 /// A chased target may move this many metres before the route to it is planned again.
@@ -48,6 +46,9 @@ const ARRIVED_WITHIN: f32 = 0.6;
 const SIGNALS_FROM: f32 = 45.0;
 /// The seconds on each link that routes allow for already, and that are therefore no delay.
 const USUAL_DELAY: f32 = 8.0;
+
+/// The most edges of a route that a change to a better lane replaces.
+const CHANGED_BY_A_LANE_CHANGE: usize = 8;
 
 /// What the route owner hands down for one step.
 #[derive(Clone, Copy)]
@@ -83,6 +84,8 @@ pub struct RouteOwner {
     is_chasing: bool,
     /// The revision of the road conditions that the route was last checked against.
     checked_revision: u32,
+    /// The areas that the route runs through, and the fingerprint of their closures at that check.
+    areas: (AreaSet, u64),
     /// The fingerprint of the closures that the destination or the route was chosen with.
     chosen_with: u64,
     /// The tick in which the vehicle's rear entered its link, unless it started on it.
@@ -100,15 +103,12 @@ impl RouteOwner {
         self.destination.is_some()
     }
 
-    /// Keeps the destination on a new network, unless the route has been cut off or leads to a bay.
-    /// The route `had_more` if it went on beyond the resting link.
-    pub fn renumber(&mut self, path: &Path, had_more: bool) {
-        let last = path.uncleared_edges().last().copied();
-        self.destination.take_if(|it| {
-            it.link = last.unwrap_or(path.resting_link());
-            had_more && last.is_none() || it.stop.is_some_and(|stop| stop.parking.is_some())
-        });
-        self.checked_revision = u32::MAX;
+    /// Finds the destination on a new network. Returns `None` if it is gone.
+    pub fn renumber(&mut self, ids: &Renumbering) -> Option<()> {
+        self.destination.iter_mut().try_for_each(|it| {
+            let parking = it.stop.as_mut().and_then(|stop| stop.parking.as_mut());
+            ids.apply(parking.map(|plan| &mut plan.bay.link).into_iter().chain([&mut it.link]))
+        })
     }
 
     /// Whether the route has been checked since the restrictions last changed.
@@ -116,9 +116,8 @@ impl RouteOwner {
         self.checked_revision == around.conditions.revision()
     }
 
-    /// Returns the speed that the driver wants on this stretch, in metres a second.
-    pub fn cruise(&self) -> f32 {
-        self.limits.cruise
+    pub fn limits(&self) -> &SpeedLimits {
+        &self.limits
     }
 
     /// Takes note that the resting link, the route after it or the driver's speed has changed.
@@ -191,12 +190,6 @@ impl RouteOwner {
         Guidance { cruise: self.limits.cruise, cap, to_stop }
     }
 
-    /// Returns the metres for which neither a limit nor the stop line needs the driver's attention.
-    pub fn steady_run(&self, path: &Path, ego: &Ego) -> f32 {
-        let to_stop = path.to_stop_line() - self.stop_short - ego.length;
-        self.limits.steady_run(path, ego).min(to_stop - JunctionClaims::claiming_distance(ego))
-    }
-
     fn stop_point(&self) -> Option<StopPoint> {
         self.destination.as_ref()?.stop
     }
@@ -225,7 +218,10 @@ impl RouteOwner {
                 return self.plan(*goal, path, ego, around, router);
             }
             let is_closed = |&edge: &EdgeId| around.conditions.is_closed(&around.edges[edge]);
-            if around.conditions.has_closures() && path.uncleared_edges().iter().any(is_closed) {
+            let closures = around.conditions.closures_in(self.areas.0);
+            if std::mem::replace(&mut self.areas.1, closures) != closures
+                && path.uncleared_edges().iter().any(is_closed)
+            {
                 self.replan_or_forget(path, ego, around, router);
             }
         }
@@ -268,16 +264,31 @@ impl RouteOwner {
         }
         let planned =
             TripPlanner { origin: origin(path, ego, around), ego, around, router }.plan(goal);
-        self.chosen_with = around.conditions.closures();
         self.is_chasing = matches!(goal, DriveGoal::Chase(_));
         self.destination = planned.as_ref().ok().map(|it| Box::new(it.0));
-        path.set_route(planned.as_ref().map_or(&[], |it| &it.1), around.edges);
+        self.follow(planned.as_ref().map_or(&[], |it| &it.1), path, around);
         // A vehicle that has begun to draw in to the kerb goes back to the middle of its lane.
         if path.lateral.final_offset() != 0.0 {
             path.shift_to(0.0, PULL_IN, ego.style);
         }
         self.note_change(path, ego, around);
         planned.map(drop)
+    }
+
+    /// Takes a route that has just been planned.
+    fn follow(&mut self, route: &[EdgeId], path: &mut Path, around: &Surroundings) {
+        path.set_route(route, around.edges);
+        let edges = path.cleared_edges().iter().chain(route);
+        let areas = edges.map(|&it| around.edges[it].area).collect();
+        self.areas = (areas, around.conditions.closures_in(areas));
+        self.chosen_with = around.conditions.closures();
+    }
+
+    /// Takes note of a lane change, after which the route may run over other lanes.
+    pub fn note_lane_change(&mut self, path: &Path, ego: &Ego, around: &Surroundings) {
+        let next = path.uncleared_edges().iter().take(CHANGED_BY_A_LANE_CHANGE);
+        self.areas.0.extend(next.map(|&it| around.edges[it].area));
+        self.note_change(path, ego, around);
     }
 
     /// Plans a new route to the same destination, or else forgets that destination.
@@ -309,8 +320,7 @@ impl RouteOwner {
         else {
             return false;
         };
-        self.chosen_with = around.conditions.closures();
-        path.set_route(&route, around.edges);
+        self.follow(&route, path, around);
         self.note_change(path, ego, around);
         true
     }

@@ -20,6 +20,8 @@ pub struct SpeedLimits {
     next_at: f64,
     /// Where these figures stop being valid.
     valid_until: f64,
+    /// Up to where they are good enough for a far vehicle, since the limit stays the same.
+    usable_until: f64,
 }
 
 impl SpeedLimits {
@@ -37,10 +39,11 @@ impl SpeedLimits {
         ego.approach_speed((self.next_at - path.odometer()) as f32, self.next_speed)
     }
 
-    /// Returns the metres for which the vehicle can keep to `cruise`.
-    pub fn steady_run(&self, path: &Path, ego: &Ego) -> f32 {
-        let braking = ego.stopping_distance() + ego.speed * ego.seconds;
-        (self.valid_until.min(self.next_at - f64::from(braking)) - path.odometer()) as f32
+    /// Returns what [`cap`](Self::cap) will be at an odometer reading, if these figures hold there.
+    #[inline]
+    pub fn cap_at(&self, odometer: f64, ego: &Ego) -> Option<f32> {
+        (odometer < self.usable_until)
+            .then(|| ego.approach_speed((self.next_at - odometer) as f32, self.next_speed))
     }
 
     #[inline(never)]
@@ -48,6 +51,8 @@ impl SpeedLimits {
         let style = ego.style;
         let mut cruise = style.handling.top_speed_kmh / 3.6;
         let mut valid = MAX_CACHED;
+        // Where the present limit ends, and where the nearest lower one begins.
+        let [mut ends, mut falls] = [f32::MAX; 2];
         // The braking curves of all limits are parallel, so the one that is lowest here is so
         // everywhere.
         let mut next = (cruise, 1e6);
@@ -56,9 +61,15 @@ impl SpeedLimits {
             let limit = limit * style.speed_factor;
             if from > 0.0 {
                 valid = valid.at_most(from);
+                ends =
+                    if limit == cruise && from <= ends + 0.01 { ends.at_least(to) } else { ends };
                 next = if curve((limit, from)) < curve(next) { (limit, from) } else { next };
+                if limit < cruise {
+                    falls = falls.at_most(from);
+                }
             } else if to > 0.0 {
                 valid = valid.at_most(to);
+                ends = if limit < cruise { to } else { ends };
                 cruise = cruise.at_most(limit);
             }
         };
@@ -84,6 +95,7 @@ impl SpeedLimits {
             next_speed: next.0,
             next_at: at(next.1),
             valid_until: at(valid),
+            usable_until: at(ends.at_most(falls).at_most(MAX_CACHED)),
         }
     }
 }

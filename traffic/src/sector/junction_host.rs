@@ -1,8 +1,10 @@
 //! Hosts and supervises the junction groups of one sector.
 
+use std::collections::BTreeSet;
+
 use actix::{Handler, Supervised};
 use serde::{Deserialize, Serialize};
-use townsfolk_messages::{driving::Remedy, fault};
+use townsfolk_messages::{AgentId, driving::Remedy, fault};
 
 use super::supervision::contain;
 use crate::{
@@ -11,7 +13,7 @@ use crate::{
         Answer, CrossingCall, Decision, JunctionActor, JunctionContext, JunctionLedger, PathClaim,
         PathRelease, Standing,
     },
-    network::Edges,
+    network::{Edges, Renumbering},
     shared::SignalState,
 };
 
@@ -132,8 +134,34 @@ impl JunctionHost {
         }
     }
 
-    /// Ends every grant, because the roads have changed.
-    pub fn release_all(&mut self, events: &mut Vec<VehicleEvent>) {
-        std::mem::take(self).junctions.into_iter().for_each(|mut it| it.ledger.release_all(events));
+    /// Finds the junctions on a new network. One that has changed ends its grants, whose holders are
+    /// returned.
+    pub fn renumber(&mut self, ids: &Renumbering, events: &mut Vec<VehicleEvent>) -> Vec<AgentId> {
+        let Self { groups, junctions } = std::mem::take(self);
+        let mut holders = Vec::new();
+        for (group, mut junction) in groups.into_iter().zip(junctions) {
+            match ids.group(group).zip(junction.ledger.renumber(ids)) {
+                Some((group, ())) => {
+                    junction.actor.renumber(ids);
+                    *self.open(group) = junction;
+                }
+                None => holders.extend(junction.ledger.release_all(events)),
+            }
+        }
+        holders
+    }
+
+    /// Ends all the grants of each junction at which one of these vehicles has any, and adds their
+    /// holders to the vehicles.
+    pub fn end_grants_shared_with(
+        &mut self,
+        vehicles: &mut BTreeSet<AgentId>,
+        events: &mut Vec<VehicleEvent>,
+    ) {
+        for HostedJunction { ledger, .. } in &mut self.junctions {
+            if ledger.holders().iter().any(|it| vehicles.contains(&it.vehicle)) {
+                vehicles.extend(ledger.release_all(events));
+            }
+        }
     }
 }

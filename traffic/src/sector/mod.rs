@@ -158,6 +158,13 @@ impl Sector {
         Self { id, ..Self::default() }
     }
 
+    /// Gives the sector its id in a new network, after some of its vehicles may have been taken out.
+    pub(crate) fn take_id(&mut self, id: u16) {
+        self.id = id;
+        self.page = None;
+        self.near_count = self.vehicles.iter().map(near_count_of).sum();
+    }
+
     /// The sector's index. It stays the same for as long as the roads do.
     pub fn index(&self) -> usize {
         self.id.into()
@@ -245,7 +252,8 @@ impl Sector {
     /// are staggered.
     fn beat(&self, around: &Surroundings) -> [u16; 2] {
         let period = around.world.clock.ticks(BEAT).max(1);
-        [period as u16, ((around.now.0 + u64::from(self.id)) % period) as u16]
+        let stagger = around.network.sectors.all[self.index()].stagger;
+        [period as u16, ((around.now.0 + u64::from(stagger)) % period) as u16]
     }
 
     fn step(
@@ -264,7 +272,7 @@ impl Sector {
         if is_beat {
             self.review_tiers(observers, around);
         }
-        let share = ROUTES_PER_TICK / around.network.sectors.all.len() as u32;
+        let share = ROUTES_PER_TICK / inputs.populated_sectors.max(1);
         router.set_budget(share.max(1) * if is_beat { period.into() } else { 1 });
 
         let step =
@@ -305,7 +313,10 @@ impl Sector {
         for (index, body) in self.vehicles.iter_mut().enumerate() {
             let reviewed = supervise(body, around, &mut self.outbox, |body, outbox| {
                 body.prepare_for_beat(self.report.queues.ahead_of(index), around);
-                tiers::review(body, observers, &mut self.near_demand, around, outbox)
+                let stays_far = observers.is_empty() && body.record.tier > Tier::Mid;
+                if !stays_far || body.due() <= around.now {
+                    tiers::review(body, observers, &mut self.near_demand, around, outbox);
+                }
             });
             if reviewed.is_none() {
                 // Only a vehicle that is due is published.

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::Tick;
-use townsfolk_world::paged::PagedList;
-use xxhash_rust::xxh3::xxh3_64;
+use townsfolk_world::{paged::PagedList, roads::Roads};
 
-use crate::network::{CRAWL, DrivingNetwork, Edge, EdgeId, RouteArc};
+use super::{Area, AreaSet};
+use crate::network::{CRAWL, DrivingNetwork, Edge, EdgeId, Renumbering, RouteArc};
 
 /// The seconds in which a delay that nobody measures again fades to nothing.
 const DELAY_FADES_IN: f32 = 300.0;
@@ -55,6 +55,8 @@ struct Limits {
     count: u32,
     /// A hash of the set of closed lanes, which is 0 if there are none.
     closures: u64,
+    /// The same for each area. It is empty until a lane has been closed.
+    closures_by_area: Vec<u64>,
 }
 
 /// Returns the second of simulated time that a tick is in.
@@ -63,15 +65,16 @@ pub fn second_of(now: Tick, step: f32) -> u32 {
 }
 
 impl RoadConditions {
-    /// Returns the delays of the links that a new network has too. `new_id` maps an edge to that
-    /// network.
-    pub fn renumbered(&self, new_id: impl Fn(EdgeId) -> Option<EdgeId>) -> Self {
+    /// Returns the delays of the edges that a new network has too.
+    pub fn renumbered(&self, ids: &Renumbering) -> Self {
         let mut new = Self::default();
         for link in 0..self.link_delays.size() {
-            if let Some((id, delay)) = new_id(link).zip(self.link_delays.get(link)) {
+            if let Some((id, delay)) = ids.edge(link).zip(self.link_delays.get(link)) {
                 new.link_delays.set(id, delay);
             }
         }
+        let crossing = self.crossing_delays.iter();
+        new.crossing_delays = crossing.filter_map(|(&id, &it)| Some((ids.edge(id)?, it))).collect();
         new
     }
 
@@ -87,13 +90,16 @@ impl RoadConditions {
     }
 
     /// Sets a lane's speed limit, or with `None` lifts it. Returns whether that is a change.
-    pub fn set_limit(&mut self, lane: u32, limit: Option<f32>) -> bool {
+    pub fn set_limit(&mut self, lane: u32, limit: Option<f32>, roads: &Roads) -> bool {
         let before = self.limit(lane);
-        let Limits { by_lane, count, closures } = &mut self.limits;
+        let Limits { by_lane, count, closures, closures_by_area } = &mut self.limits;
         by_lane.set(lane, limit);
         *count = *count + u32::from(limit.is_some()) - u32::from(before.is_some());
         if (limit == Some(0.0)) != (before == Some(0.0)) {
-            *closures ^= xxh3_64(&lane.to_le_bytes());
+            let hash = roads.stable_id(lane as usize);
+            *closures ^= hash;
+            closures_by_area.resize(Area::COUNT, 0);
+            closures_by_area[Area::of(&roads.lanes[lane as usize]).index()] ^= hash;
         }
         limit != before
     }
@@ -105,6 +111,12 @@ impl RoadConditions {
     /// Returns a fingerprint of the closed lanes, which is 0 if there are none.
     pub fn closures(&self) -> u64 {
         self.limits.closures
+    }
+
+    /// Returns the same for the lanes of some areas.
+    pub fn closures_in(&self, areas: AreaSet) -> u64 {
+        let hashes = areas.indices().filter_map(|it| self.limits.closures_by_area.get(it));
+        hashes.fold(0, |all, it| all ^ it)
     }
 
     pub fn has_closures(&self) -> bool {

@@ -1,5 +1,6 @@
 //! What every sector reads during a step, and none changes.
 
+mod areas;
 mod conditions;
 mod signals;
 
@@ -21,6 +22,7 @@ use townsfolk_world::{
 };
 
 pub use self::{
+    areas::{Area, AreaSet},
     conditions::{DelayReport, RoadConditions, second_of},
     signals::{Aspect, Light, MIN_GREEN, SignalState, SignalStates, Signals},
 };

@@ -3,16 +3,21 @@
 //! A controller that nobody actuates runs through its stages at their full lengths. That follows
 //! from the time, so a junction with no traffic costs nothing.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use townsfolk_messages::Tick;
 use townsfolk_world::World;
 
-use crate::network::{DrivingNetwork, SignalPlan};
+use crate::network::{DrivingNetwork, Renumbering, SignalPlan};
 
 /// The speed at which the last person to step off the kerb must get across, in metres a second.
 const HURRYING: f32 = 2.0;
 /// The shortest green of an actuated stage, in seconds.
 pub const MIN_GREEN: f32 = 7.0;
+
+/// The most seconds by which a cycle starts early.
+const LONGEST_STAGGER: u64 = 1000;
 
 /// What a light shows to traffic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -50,48 +55,64 @@ pub struct SignalState {
 }
 
 impl SignalState {
+    /// Returns the state at time 0. An actuated cycle starts early by a time of its own, so that
+    /// neighbours do not change together.
+    fn first(plan: &SignalPlan) -> Self {
+        let early = if plan.is_actuated { plan.key % LONGEST_STAGGER } else { 0 };
+        Self::starting(plan, 0, -(early as f64))
+    }
+
     fn starting(plan: &SignalPlan, stage: usize, time: f64) -> Self {
         let green_ends = time + f64::from(plan.stages[stage].seconds);
         Self { stage, next_stage: (stage + 1) % plan.stages.len(), green_began: time, green_ends }
     }
 }
 
-/// The state in which each controller was last left, by signal plan.
+/// The state in which each controller was last left.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct SignalStates(Vec<SignalState>);
+pub struct SignalStates {
+    by_plan: Vec<SignalState>,
+    /// For each crossing with lights of its own whose button has been pressed, the simulated second
+    /// in which the traffic's green ends, or last ended.
+    by_crossing: BTreeMap<usize, f64>,
+}
 
 impl SignalStates {
-    /// Returns the first states of a network's controllers. One that an `earlier` network has too
-    /// goes on as it was.
-    pub(crate) fn new(network: &DrivingNetwork, earlier: Option<(&DrivingNetwork, &Self)>) -> Self {
-        let earlier = earlier
-            .iter()
-            .flat_map(|(network, states)| network.signal_plans.all.iter().zip(&states.0));
-        let kept: rustc_hash::FxHashMap<_, _> =
-            earlier.map(|(plan, state)| (plan.stable_id, *state)).collect();
-        let first = |plan: &SignalPlan| SignalState::starting(plan, 0, -stagger(plan.junctions[0]));
-        Self(
-            network
-                .signal_plans
-                .all
-                .iter()
-                .map(|it| kept.get(&it.stable_id).copied().unwrap_or_else(|| first(it)))
-                .collect(),
-        )
+    /// Returns the first states of a network's controllers.
+    pub(crate) fn new(network: &DrivingNetwork) -> Self {
+        let by_plan = network.signal_plans.all.iter().map(SignalState::first).collect();
+        Self { by_plan, by_crossing: BTreeMap::new() }
+    }
+
+    /// Returns the states on a new network. A controller that both have goes on as it was.
+    pub(crate) fn renumbered(&self, ids: &Renumbering, network: &DrivingNetwork) -> Self {
+        let mut new = Self::new(network);
+        let kept = (0..).zip(&self.by_plan).filter_map(|(id, it)| Some((ids.plan(id)?, *it)));
+        kept.for_each(|(plan, state)| new.set(plan, state));
+        let crossings = self.by_crossing.iter();
+        new.by_crossing =
+            crossings.filter_map(|(&id, &it)| Some((ids.crossing(id)?, it))).collect();
+        new
     }
 
     pub(crate) fn set(&mut self, plan: u32, state: SignalState) {
-        self.0[plan as usize] = state;
+        self.by_plan[plan as usize] = state;
     }
 
     pub(crate) fn last_set(&self, plan: u32) -> Option<SignalState> {
-        self.0.get(plan as usize).copied()
+        self.by_plan.get(plan as usize).copied()
     }
-}
 
-/// Returns the seconds by which a cycle starts early, so that neighbours do not change together.
-fn stagger(index: usize) -> f64 {
-    (index * 17) as f64
+    /// Has a crossing with lights of its own stop the traffic, once that has had a whole green.
+    pub(crate) fn press_button(&mut self, crossing: usize, world: &World, now: Tick) {
+        let settings = &world.settings.signals;
+        let time = world.clock.seconds(now);
+        let green_ends = self.by_crossing.entry(crossing).or_insert(f64::MIN);
+        let red = settings.amber + settings.all_red + settings.walk;
+        if time > *green_ends + f64::from(red) {
+            *green_ends = time.max(*green_ends + f64::from(red + settings.green));
+        }
+    }
 }
 
 /// All the lights of a town, in one tick.
@@ -110,8 +131,7 @@ impl Signals<'_> {
         let settings = &self.world.settings.signals;
         let intergreen = f64::from(settings.amber + settings.all_red);
         let time = self.world.clock.seconds(self.now);
-        let mut state = (self.states.last_set(id))
-            .unwrap_or_else(|| SignalState::starting(plan, 0, -stagger(plan.junctions[0])));
+        let mut state = self.states.last_set(id).unwrap_or_else(|| SignalState::first(plan));
         while time >= state.green_ends + intergreen {
             let cycle: f64 = plan.stages.iter().map(|it| f64::from(it.seconds) + intergreen).sum();
             let began = state.green_ends + intergreen;
@@ -170,11 +190,11 @@ impl Signals<'_> {
     /// may.
     pub(crate) fn crossing_lights(&self, crossing: usize) -> [bool; 2] {
         let settings = &self.world.settings.signals;
-        let walk_begins = settings.green + settings.amber + settings.all_red;
-        let time = self.world.clock.seconds(self.now) + stagger(crossing);
-        let seconds = (time % f64::from(walk_begins + settings.walk)) as f32;
+        let Some(green_ends) = self.states.by_crossing.get(&crossing) else { return [true, false] };
+        let seconds = (self.world.clock.seconds(self.now) - green_ends) as f32;
+        let walk_begins = settings.amber + settings.all_red;
         [
-            seconds < settings.green,
+            !(0.0..walk_begins + settings.walk).contains(&seconds),
             (walk_begins..walk_begins + settings.walk / 2.0).contains(&seconds),
         ]
     }

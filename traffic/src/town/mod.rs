@@ -5,6 +5,7 @@ mod exchange;
 mod gridlocks;
 mod obstacles;
 mod restrictions;
+mod road_change;
 mod roster;
 mod sectors;
 #[cfg(test)]
@@ -18,19 +19,19 @@ use std::{
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use townsfolk_content::{MAX_DISTANCE, Restriction};
-use townsfolk_messages::{AgentId, RegionId, id::HOST};
-use townsfolk_world::{changes::WorldDiff, lod::tier::Tier};
+use townsfolk_messages::{AgentId, RegionId, Tick, id::HOST};
+use townsfolk_world::{World, changes::WorldDiff, lod::tier::Tier};
 
 pub use self::roster::VehicleSet;
 use self::{
-    exchange::Exchange, obstacles::MarkedBlocks, restrictions::Restrictions, roster::Roster,
-    sectors::Sectors,
+    exchange::Exchange, obstacles::MarkedBlocks, restrictions::Restrictions,
+    road_change::MovedSectors, roster::Roster, sectors::Sectors,
 };
 use crate::{
     events::{TrafficEvent, TrafficFailure, VehicleEvent},
     fleet::Fleet,
     inputs::{RoadState, TrafficContext, TrafficInputs},
-    network::{DrivingNetwork, NO_EDGE},
+    network::{DrivingNetwork, NO_EDGE, Renumbering},
     occupancy::{MarkSource, Occupancy, RoadUsers},
     outbox::Outbox,
     pedestrians::TrafficHazards,
@@ -182,6 +183,7 @@ impl Traffic {
             || self.roster.all.size() <= budget as usize;
         let mut room = (!is_unlimited)
             .then(|| budget.saturating_sub(self.sectors.populated().map(|it| it.near_count).sum()));
+        let populated_sectors = self.sectors.populated().count() as u32;
         let mut due = self.sectors.take_due(around);
         if due.is_empty() {
             self.run_periodic_checks(&context);
@@ -190,7 +192,10 @@ impl Traffic {
         due.iter_mut().for_each(|it| it.take_near_allowance(room.as_mut(), around));
         self.fleet = None;
         let roads = self.roads.clone();
-        Some((Arc::new(TrafficInputs { context, network, roads, is_watched }), due))
+        Some((
+            Arc::new(TrafficInputs { context, network, roads, populated_sectors, is_watched }),
+            due,
+        ))
     }
 
     /// Ends a step. Returns the panics that the sectors have contained, other than those of
@@ -286,7 +291,7 @@ impl Traffic {
         } else {
             self.change_objects(context, diff);
         }
-        if is_network_new || diff.has_new_settings {
+        if diff.has_new_settings {
             for id in self.roster.all.clone().iter() {
                 self.edit(*id, context, |body| body.adopt_settings(&world.settings.traffic));
             }
@@ -337,28 +342,27 @@ impl Traffic {
         context.town.closures.block_names().for_each(|name| self.update_block(name, context));
     }
 
-    /// Moves every vehicle to the world's network. All grants end, and those that are in use are
-    /// made again. A vehicle keeps its route if the edges of that are unchanged.
+    /// Moves the traffic to the world's network. A junction that has changed ends its grants, and
+    /// their holders claim again. A vehicle keeps its route if the edges of that are unchanged.
     fn move_to_network(&mut self, context: &TrafficContext) {
         let network = DrivingNetwork::of(&context.world);
-        let old = self.network.take();
-        let renumbering = old.as_ref().map(|old| old.renumbering(&network));
-        let new_id = |edge| renumbering.as_ref()?(edge);
-        let mut bodies = Vec::new();
-        for sector in std::mem::replace(&mut self.sectors, Sectors::new(&network)).iter_mut() {
-            sector.junctions.release_all(&mut self.outbox.events);
-            bodies.append(&mut sector.vehicles);
-        }
-        let earlier_signals = old.as_deref().map(|it| (it, &*self.roads.signals));
-        self.roads.signals = Arc::new(SignalStates::new(&network, earlier_signals));
-        self.roads.conditions = Arc::new(self.roads.conditions.renumbered(new_id));
-        self.roads.pedestrians = Arc::default();
+        let ids = &self
+            .network
+            .take()
+            .map(|old| Renumbering::between(&old, &network))
+            .unwrap_or_default();
+        let old = std::mem::take(&mut self.sectors);
+        let MovedSectors { sectors, reclaiming: mut bodies, lost } =
+            MovedSectors::new(old, ids, &network, &mut self.outbox.events);
+        self.sectors = sectors;
+        self.roads.renumber(ids, &network);
         self.index_roads(network.clone(), context);
+        self.exchange(context, |it| it.publish_all());
 
         let Self { roads, outbox, unplaced, .. } = self;
         let around = &roads.surroundings(context, &network);
-        let mut bodies: Vec<_> =
-            bodies.into_iter().map(|it| it.change_network(new_id, around, outbox)).collect();
+        bodies.iter_mut().for_each(|it| it.reclaim(around, outbox));
+        bodies.extend(lost.into_iter().map(|it| it.placed_afresh(around, outbox)));
         let mut ended = Vec::new();
         bodies.extend(UnplacedVehicle::place_all(
             std::mem::take(unplaced),
@@ -400,11 +404,20 @@ impl Traffic {
     }
 
     /// Replaces a region's report of the people on its roads.
-    pub fn set_pedestrians(&mut self, region: RegionId, users: RoadUsers) {
+    pub fn set_pedestrians(
+        &mut self,
+        region: RegionId,
+        users: RoadUsers,
+        world: &World,
+        now: Tick,
+    ) {
         if users.is_empty() && !self.roads.pedestrians.contains_key(&region) {
             return;
         }
         users.calls.iter().for_each(|&it| self.sectors.get_mut(it.sector).outbox.calls.push(it));
+        for &crossing in &users.buttons {
+            Arc::make_mut(&mut self.roads.signals).press_button(crossing, world, now);
+        }
         let by_region = Arc::make_mut(&mut self.roads.pedestrians);
         let old = by_region.remove(&region).unwrap_or_default();
         let marks = &mut Arc::make_mut(&mut self.roads.occupancy).marks;

@@ -51,7 +51,7 @@ impl Restrictions {
             self.by_name.insert(name, new);
         }
         let lowest = |lane| self.by_lane[&lane].iter().map(|it| it / 3.6).reduce(f32::min);
-        lanes.retain(|&lane| conditions.set_limit(lane, lowest(lane)));
+        lanes.retain(|&lane| conditions.set_limit(lane, lowest(lane), roads));
         lanes
     }
 

@@ -35,6 +35,10 @@ impl Sectors {
         Self { all: ids.map(|id| Some(Box::new(Sector::new(id)))).collect(), ..Self::default() }
     }
 
+    pub fn into_all(self) -> impl Iterator<Item = Box<Sector>> {
+        self.all.into_iter().flatten()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Sector> {
         self.all.iter().flatten().map(|it| &**it)
     }

@@ -11,7 +11,7 @@ use townsfolk_messages::{
     fault,
     vehicle::{DriveCommand, DriveGoal},
 };
-use townsfolk_world::World;
+use townsfolk_world::{World, lod::tier::Tier};
 
 use crate::*;
 
@@ -25,7 +25,11 @@ struct Scene {
 
 impl Scene {
     fn new() -> Self {
-        let world = Arc::new(World::build(Draft::bundled().finish().unwrap(), &[]).unwrap());
+        Self::on(Draft::bundled())
+    }
+
+    fn on(draft: Draft) -> Self {
+        let world = Arc::new(World::build(draft.finish().unwrap(), &[]).unwrap());
         let handling = world.settings.vehicle["car"];
         let context = TrafficContext { world, now: Tick(0), seed: 1, town: TownState::default() };
         let spec = Arc::new(VehicleSpec {
@@ -70,6 +74,15 @@ impl Scene {
         self.traffic.get(id).unwrap().kinematics.position
     }
 
+    /// Sets a speed limit on the lanes under a vehicle.
+    fn restrict_round(&mut self, id: AgentId, speed_kmh: f32) {
+        let centre = self.position(id);
+        let corners = [[-3.0, -3.0], [3.0, -3.0], [3.0, 3.0], [-3.0, 3.0]];
+        let outline = corners.map(|[x, y]| centre + Vec3::new(x, y, 0.0)).into();
+        let zone = Restriction { outline, speed_kmh, when: None };
+        self.traffic.restrict("zone".into(), Some(zone), &self.context);
+    }
+
     /// Returns each vehicle's whole state, as text.
     fn states(&self) -> Vec<(AgentId, String)> {
         self.traffic.bodies().map(|it| (it.record.id, format!("{it:?}"))).collect()
@@ -99,17 +112,50 @@ fn a_panic_between_steps_restarts_one_vehicle_and_ends_its_grants() {
 fn a_speed_zone_changes_only_the_vehicles_on_and_before_its_lanes() {
     let mut scene = Scene::new();
     let (inside, _) = scene.states()[0];
-    let centre = scene.position(inside);
-    let corners = [[-3.0, -3.0], [3.0, -3.0], [3.0, 3.0], [-3.0, 3.0]];
-    let outline = corners.map(|[x, y]| centre + Vec3::new(x, y, 0.0)).into();
-    let zone = Restriction { outline, speed_kmh: 10.0, when: None };
     let revision = scene.traffic.road_conditions().revision();
     let before = scene.states();
 
-    scene.traffic.restrict("zone".into(), Some(zone), &scene.context);
+    scene.restrict_round(inside, 10.0);
 
     let states = before.into_iter().zip(scene.states());
     let changed: Vec<_> = states.filter(|(old, new)| old != new).map(|it| it.0.0).collect();
     assert!(changed.contains(&inside) && changed.len() < VEHICLES as usize / 3, "{changed:?}");
     assert_eq!(scene.traffic.road_conditions().revision(), revision, "every route is checked");
+}
+
+#[test]
+fn far_vehicles_ride_their_queues_through_most_beats() {
+    let mut draft = Draft::default();
+    let road = "road = [{ name = 'long', points = [[0, 0], [3000, 0]] }]";
+    draft.add_toml("road", road).unwrap();
+    let mut scene = Scene::on(draft);
+    let steps = |scene: &Scene| -> u64 {
+        scene.traffic.bodies().map(|it| it.record.status.preview.updates).sum()
+    };
+    let before = steps(&scene);
+    let ticks = scene.context.world.clock.ticks(60.0);
+
+    scene.run(ticks as u32);
+
+    let beats = u64::from(VEHICLES) * ticks / scene.context.world.clock.ticks(sector::BEAT);
+    let taken = steps(&scene) - before;
+    assert!(scene.traffic.bodies().all(|it| it.record.tier > Tier::Mid));
+    assert!((beats / 10..beats / 3).contains(&taken), "{taken} steps in {beats} beats");
+}
+
+#[test]
+fn a_closure_changes_only_the_vehicles_on_and_before_its_lanes() {
+    let mut scene = Scene::new();
+    let (inside, _) = scene.states()[0];
+    let before = scene.states();
+
+    scene.restrict_round(inside, 0.0);
+
+    let states = before.into_iter().zip(scene.states());
+    let changed: Vec<_> = states.filter(|(old, new)| old != new).map(|it| it.0.0).collect();
+    assert!(changed.contains(&inside) && changed.len() < VEHICLES as usize / 3, "{changed:?}");
+    let conditions = scene.traffic.road_conditions();
+    let areas = scene.traffic.network().unwrap().edges.all.iter().map(|it| it.area);
+    let is_closed = |area| conditions.closures_in([area].into_iter().collect()) != 0;
+    assert!(areas.clone().any(is_closed) && !areas.clone().all(is_closed));
 }

@@ -18,12 +18,13 @@ use super::record::VehicleRecord;
 use crate::{
     avoidance::{
         LaneChange, LaneChoice, Leader, LocalAvoidance, LookAhead, Mobil, NoPass, Obstruction,
-        WayAhead, WayBlocked, desired_gap, free_acceleration, is_siren_coming,
+        WayAhead, WayBlocked, free_acceleration, holds_up_a_siren, is_siren_coming,
     },
     events::TrafficEvent,
     junctions::{Answer, PathClaim, PathRelease, Standing},
     kinematics::{Ego, HARMLESS_SPEED, STANDING},
-    network::{EdgeId, Edges, SizeClass},
+    lane_queue::{Leg, QueuePlace},
+    network::{EdgeId, Edges, NO_EDGE, Renumbering, SizeClass},
     occupancy::Presence,
     off_road::OffRoadDriver,
     outbox::Outbox,
@@ -54,6 +55,8 @@ pub enum LanePlan {
         speed: f32,
         room: f32,
     },
+    /// Ride the lane's queue.
+    Ride(Leg),
     /// Leave the lanes to this driver.
     Leave(Box<OffRoadDriver>),
     Finish(DriveEnd),
@@ -69,6 +72,8 @@ pub struct LaneStep<'a> {
     pub goal: Option<&'a DriveGoal>,
     /// The seconds since the last decision, if one is due.
     pub since_decision: Option<f32>,
+    /// Whether the vehicle may ride its lane's queue. The step is then one beat long.
+    pub may_ride: bool,
     /// The next vehicle on the edge, by the last step's queues. It holds only if that edge is
     /// `published_edge`.
     pub leader: Option<&'a Presence>,
@@ -122,18 +127,19 @@ impl LaneDriver {
             && self.path.next_cleared_edges().iter().all(|&it| !around.occupancy.marks.has_any(it))
     }
 
-    /// Whether a vehicle that sleeps must wake, because something has happened that it has not
-    /// allowed for.
-    pub fn is_disturbed(&self, around: &Surroundings) -> bool {
-        self.has_news || !self.is_undisturbed(around) || !self.route.is_up_to_date(around)
-    }
-
     /// Whether a vehicle that stands has nothing to do but wait for the one ahead of it.
     pub fn is_only_queuing(&self) -> bool {
         self.avoidance.is_idle()
             && self.claims.is_empty()
             && self.claims.refusal.is_none()
             && self.route.has_destination()
+    }
+
+    /// Whether a vehicle that stands has nothing to do but wait for a green light, or for room.
+    pub fn is_only_held_at_the_line(&self) -> bool {
+        self.avoidance.is_idle()
+            && self.claims.is_empty()
+            && matches!(self.claims.refusal, Some((JunctionWait::Red | JunctionWait::NoRoom, _)))
     }
 
     /// Takes note of a new drive command. A new goal drops the destination.
@@ -145,17 +151,17 @@ impl LaneDriver {
         }
     }
 
-    /// Moves the route to a new network. Returns false if the vehicle must be placed afresh.
-    pub fn renumber(&mut self, new_id: impl Fn(EdgeId) -> Option<EdgeId>, edges: &Edges) -> bool {
-        let has_more = !self.path.uncleared_edges().is_empty();
-        if !self.path.lateral.is_empty() || !self.path.renumber(new_id, edges) {
-            return false;
+    /// Moves the route to a new network. Returns `None` if the vehicle must be placed afresh.
+    pub fn renumber(&mut self, ids: &Renumbering, edges: &Edges) -> Option<()> {
+        let is_cut_off = self.path.renumber(ids, edges)?;
+        self.avoidance.renumber(ids)?;
+        self.claims.renumber(ids);
+        if is_cut_off || self.route.renumber(ids).is_none() || self.retry_at.is_some() {
+            self.note_command(true);
         }
-        self.route.renumber(&self.path, has_more);
-        self.avoidance = LocalAvoidance::default();
-        self.has_news = true;
-        self.retry_at = None;
-        true
+        let cleared = self.path.cleared_edges();
+        self.has_news |= !cleared.iter().all(|&it| ids.is_unchanged(edges[it].group));
+        Some(())
     }
 
     pub fn take_answer(
@@ -191,7 +197,7 @@ impl LaneDriver {
         outbox: &mut Outbox,
     ) {
         self.avoidance.change_lane(change, &mut self.path, ego, around);
-        self.route.note_change(&self.path, ego, around);
+        self.route.note_lane_change(&self.path, ego, around);
         self.claims.refusal = None;
         if change.is_remedy {
             outbox.tell(ego, TrafficEvent::Remedied(driving::Remedy::LaneChange));
@@ -234,6 +240,12 @@ impl LaneDriver {
         {
             return plan;
         }
+        if step.may_ride
+            && speed > 0.0
+            && let Some(leg) = self.queue_place(guidance, &ahead, step).and_then(|it| it.leg(speed))
+        {
+            return LanePlan::Ride(leg);
+        }
         LanePlan::Drive {
             speed,
             room: ahead.room.at_most(self.path.to_stop_line() - ego.length + 0.5),
@@ -244,23 +256,35 @@ impl LaneDriver {
         LookAhead { avoidance: &self.avoidance, path: &self.path, ego, around }
     }
 
-    /// Returns the metres for which a vehicle could keep its speed with no attention at all, even
-    /// if whatever is ahead of it stopped dead.
-    pub fn steady_run(&self, room: f32, ego: &Ego, around: &Surroundings) -> f32 {
-        let path = &self.path;
-        let is_plain = path.is_on_resting_link()
-            && self.avoidance.is_idle()
+    /// Returns the vehicle's place in its lane's queue, unless its driver has more to attend to.
+    #[inline]
+    fn queue_place<'a>(
+        &'a self,
+        guidance: Guidance,
+        ahead: &WayAhead,
+        step: &LaneStep<'a>,
+    ) -> Option<QueuePlace<'a>> {
+        let LaneStep { ego, around, .. } = *step;
+        let Self { path, claims, .. } = self;
+        let next = path.edge_after_resting();
+        let only_queues = self.avoidance.is_idle()
+            && self.lane_change.is_none()
+            && self.retry_at.is_none()
             && path.lateral.is_empty()
+            && claims.give_ways.is_empty()
             && ego.style.class == SizeClass::Ordinary
-            && !around.edges.is_link(path.edge_after_resting())
-            && !around.edges[path.edge()].has_crossing_lights
-            && ego.speed >= 0.97 * self.route.cruise();
-        match is_plain {
-            true => (room - desired_gap(ego.style, ego.speed, 0.0, around.rules.gap))
-                .min(self.route.steady_run(path, ego))
-                .min(path.straight_run(ego.style, around.edges)),
-            false => 0.0,
-        }
+            && next != NO_EDGE
+            && !(around.edges.is_link(next) && path.is_on_resting_link())
+            && path.next_cleared_edges().iter().all(|&it| !around.edges[it].has_crossing_lights);
+        only_queues.then(|| QueuePlace {
+            ego,
+            path,
+            edges: around.edges,
+            limits: self.route.limits(),
+            leader: ahead.vehicle,
+            is_head: !ahead.is_queuing,
+            to_stop_line: guidance.to_stop,
+        })
     }
 
     #[inline]
@@ -526,7 +550,9 @@ impl LaneDriver {
                     _ if let Some(who) = self.avoidance.awaited_reservation() => {
                         Standing::Unready(who)
                     }
-                    _ if ego.has_siren => Standing::Siren,
+                    _ if ego.has_siren || holds_up_a_siren(&self.path, ego, around) => {
+                        Standing::Siren
+                    }
                     _ if step.recovery.may_block_junction(around.rules) => Standing::Squeezing,
                     _ => Standing::Ordinary,
                 };

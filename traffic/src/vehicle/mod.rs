@@ -73,6 +73,8 @@ pub struct VehicleBody {
     action: Action,
     /// The vehicle ahead, while this one sleeps behind it in a queue that stands.
     queued_behind: Option<AgentId>,
+    /// The speed at the end of the leg, while the vehicle rides its lane's queue.
+    speed_after_leg: Option<f32>,
     style: DrivingStyle,
     recovery: Recovery,
     /// The marks that the vehicle has on the edges.
@@ -93,6 +95,7 @@ impl VehicleBody {
             injected_faults: 0,
             action: Action::default(),
             queued_behind: None,
+            speed_after_leg: None,
             style: DrivingStyle::new(record.spec.handling, record.pace, 1.0, rules),
             recovery: Recovery::default(),
             marks: Vec::new(),
@@ -153,6 +156,7 @@ impl VehicleBody {
         }
         self.due = self.due.min(now);
         self.action = Action::default();
+        self.speed_after_leg = None;
     }
 
     /// Takes a new drive command from the vehicle's actor, which holds from the tick `now`.
@@ -267,6 +271,7 @@ impl VehicleBody {
             old.release_claims(reason, (self.record.id, self.record.cause), releases);
         }
         self.record.status.wait = None;
+        self.speed_after_leg = None;
         self.has_changed = true;
     }
 

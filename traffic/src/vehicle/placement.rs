@@ -12,7 +12,7 @@ use super::{Driver, VehicleBody, VehicleRecord, lane_driver::LaneDriver};
 use crate::{
     avoidance::Stretch,
     kinematics::KinematicState,
-    network::{BAY_LENGTH, EdgeId, STOP_LINE_GAP, SizeClass},
+    network::{BAY_LENGTH, DrivingNetwork, EdgeId, Renumbering, STOP_LINE_GAP, SizeClass},
     off_road::{OffRoadDriver, ease_in},
     outbox::Outbox,
     parking,
@@ -261,28 +261,43 @@ impl VehicleBody {
         }
     }
 
-    /// Moves a vehicle to a new network. It keeps its route if `new_id` finds those edges there,
-    /// and is otherwise found on the lanes by its position.
-    pub(crate) fn change_network(
-        mut self,
-        new_id: impl Fn(EdgeId) -> Option<EdgeId>,
-        around: &Surroundings,
-        outbox: &mut Outbox,
-    ) -> Self {
-        let (was_on_lanes, granted_at) = self.lane_state();
-        if !self.renumber(new_id, around) {
-            let turning_towards = match &self.driver {
-                Driver::OffRoad(driver) => driver.direction_of_turn(),
-                Driver::OnLanes(_) => None,
-            };
-            let mut body =
-                Self::find_on_lanes(self.record, was_on_lanes, granted_at, around, outbox);
-            body.resume_turn(turning_towards, around);
-            return body;
+    /// Gives the vehicle the ids of a new network. Returns `None` if an edge that it is on or has
+    /// reserved is gone, and it must then be [placed afresh](Self::placed_afresh).
+    pub(crate) fn renumber(&mut self, ids: &Renumbering, network: &DrivingNetwork) -> Option<()> {
+        self.marks.retain_mut(|it| ids.apply([&mut it.0]).is_some());
+        match &mut self.driver {
+            Driver::OnLanes(driver) => driver.renumber(ids, &network.edges),
+            Driver::OffRoad(driver) => {
+                // A new lane may run under it.
+                self.has_changed = true;
+                driver.renumber(ids)
+            }
         }
-        self.marks.clear();
-        self.inherit_claims(granted_at, around, outbox);
+    }
+
+    /// Whether the vehicle may stay in a sector, if there is one.
+    pub(crate) fn belongs_in(&self, sector: Option<u16>, network: &DrivingNetwork) -> bool {
+        match &self.driver {
+            Driver::OnLanes(driver) => sector == Some(network.edges[driver.path.edge()].sector),
+            Driver::OffRoad(_) => sector.is_some(),
+        }
+    }
+
+    /// Returns the vehicle on whichever lanes are now under it.
+    pub(crate) fn placed_afresh(mut self, around: &Surroundings, outbox: &mut Outbox) -> Self {
+        let (was_on_lanes, granted_at) = self.lane_state();
+        let turning_towards = match &self.driver {
+            Driver::OffRoad(driver) => driver.direction_of_turn(),
+            Driver::OnLanes(_) => None,
+        };
+        self = Self::find_on_lanes(self.record, was_on_lanes, granted_at, around, outbox);
+        self.resume_turn(turning_towards, around);
         self
+    }
+
+    /// Claims again the ways that the vehicle had been granted, because their grants have ended.
+    pub(crate) fn reclaim(&mut self, around: &Surroundings, outbox: &mut Outbox) {
+        self.inherit_claims(self.lane_state().1, around, outbox);
     }
 
     /// Has a vehicle that was placed afresh, in the middle of an ordered turn, end it in the
@@ -295,15 +310,6 @@ impl VehicleBody {
             let driver = OffRoadDriver::turning_towards(direction, &self.ego(0.0, around), around);
             self.driver = Driver::OffRoad(Box::new(driver));
         }
-    }
-
-    fn renumber(
-        &mut self,
-        new_id: impl Fn(EdgeId) -> Option<EdgeId>,
-        around: &Surroundings,
-    ) -> bool {
-        let Driver::OnLanes(driver) = &mut self.driver else { return false };
-        driver.renumber(new_id, around.edges)
     }
 
     fn inherit_claims(

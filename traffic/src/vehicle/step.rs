@@ -43,14 +43,13 @@ const RESTS_AFTER: f32 = 0.9;
 const STRANDED_FOR: f32 = 5.0;
 /// A vehicle that the game drives becomes an obstacle once it has stood for this many seconds.
 const PLAYER_RESTS_AFTER: f32 = 6.0;
-/// Others stop making room for a siren once it has stood for this many seconds, since they may be
-/// what holds it up.
-const SIREN_IN_VAIN: f32 = 3.0;
 /// How often in a beat a driver chooses its speed, while it only follows its lane and the vehicle
 /// ahead.
 const ACTIONS_IN_A_BEAT: u16 = 2;
-/// The most beats that a vehicle sleeps for, in its lane's queue or on its way there.
-const LONGEST_SLEEP: f32 = 8.0;
+/// The most beats that a vehicle sleeps for in a queue that stands, if it is near and if it is far.
+const LONGEST_SLEEP: [u16; 2] = [8, 24];
+/// The beats from one claim to the next, of a far vehicle that waits for a green or for room.
+const BEATS_AT_THE_LINE: u16 = 2;
 
 /// What a vehicle works with in its step.
 pub struct VehicleStep<'a> {
@@ -135,6 +134,9 @@ impl VehicleBody {
         }
         self.action = Action::default();
         self.queued_behind = None;
+        if let Some(speed) = self.speed_after_leg.take() {
+            self.record.kinematics.speed = speed;
+        }
         let Driver::OnLanes(driver) = &mut self.driver else { return self.plan_off_road(step) };
         let is_far = self.record.tier > Tier::Mid;
         let is_left_to_drive = self.is_travelling && !self.record.is_hosted;
@@ -160,6 +162,7 @@ impl VehicleBody {
             around,
             goal: self.is_travelling.then_some(&self.record.drive_command.goal),
             since_decision,
+            may_ride: is_far && is_routine && step.is_beat,
             leader,
             published_edge: published.edge(),
             record: &self.record,
@@ -180,24 +183,33 @@ impl VehicleBody {
         };
         if let LanePlan::Drive { speed, room } = plan {
             (motion.speed, motion.room) = (speed, room);
-            let may_sleep = step.is_beat && is_routine && !motion.asks_for_lane_change;
+            // A far vehicle that stands has no need to see what else comes on to its lane.
+            let may_sleep = step.is_beat
+                && (is_routine || is_far && !self.has_siren)
+                && !motion.asks_for_lane_change;
             if speed == 0.0 && ego.speed == 0.0 && is_left_to_drive {
                 // In a queue that stands, a vehicle sleeps until the one ahead of it moves.
                 self.queued_behind = leader
                     .filter(|it| may_sleep && it.speed == 0.0 && status.blocker == Some(it.id))
                     .filter(|_| driver.is_only_queuing())
                     .map(|it| it.id);
-                motion.ticks = self.queued_behind.map_or(to_beat, |_| beat * LONGEST_SLEEP as u16);
+                motion.ticks = match self.queued_behind {
+                    Some(_) => beat * LONGEST_SLEEP[usize::from(is_far && is_routine)],
+                    None if is_far && may_sleep && driver.is_only_held_at_the_line() => {
+                        beat * BEATS_AT_THE_LINE
+                    }
+                    None => to_beat,
+                };
                 motion.is_tick_by_tick = false;
-            } else if is_far && may_sleep && speed >= ego.speed {
-                // On a free lane, a far vehicle sleeps until it nears the queue's tail or the end.
-                let beats = driver.steady_run(room, &ego, around) / (speed * seconds);
-                motion.ticks = beat * beats.between(1.0, LONGEST_SLEEP) as u16;
             }
         }
         self.record.status = status;
         match plan {
             LanePlan::Drive { .. } => return motion,
+            LanePlan::Ride(leg) => {
+                self.speed_after_leg = Some(leg.final_speed);
+                return Motion { ticks: beat * leg.beats, ..Motion::coasting(leg.speed) };
+            }
             LanePlan::Leave(driver) => {
                 self.leave_lanes(driver, ClaimEnd::Released, &mut step.outbox.releases)
             }
@@ -214,11 +226,13 @@ impl VehicleBody {
     pub(crate) fn prepare_for_beat(&mut self, leader: Option<&Presence>, around: &Surroundings) {
         let Driver::OnLanes(driver) = &self.driver else { return };
         let has_moved_off = |id| leader.is_none_or(|it| it.id != id || it.speed != 0.0);
+        let is_far_in_a_queue = self.queued_behind.is_some() && self.record.tier > Tier::Mid;
         if self.due <= around.now {
             driver.path.prefetch_route(around.edges);
             driver.claims.prefetch();
         } else if self.queued_behind.is_some_and(has_moved_off)
-            || driver.is_disturbed(around)
+            || driver.has_news()
+            || !is_far_in_a_queue && !driver.is_undisturbed(around)
             || self.queued_behind.is_none() && is_siren_coming(&self.ego(0.0, around), around)
         {
             self.wake(around.now, around.step);
@@ -574,7 +588,7 @@ impl VehicleBody {
             is_stopping: false,
             is_at_rest: false,
             notice: Notice {
-                has_siren: self.has_siren && ego.stood_for < SIREN_IN_VAIN,
+                has_siren: self.has_siren,
                 has_its_turn: self.recovery.has_its_turn(around.rules),
                 is_off_lane: false,
             },

@@ -1,7 +1,9 @@
 //! What the host has closed while the town runs: locked links, blocked areas and hazards.
 
-use super::Hazard;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use glam::Vec3;
 use rpds::RedBlackTreeMapSync;
@@ -12,7 +14,7 @@ use townsfolk_content::{
 };
 use townsfolk_messages::PlaceId;
 
-use super::blocked_graph::BlockedGraph;
+use super::{Hazard, Walkable, blocked_graph::BlockedGraph};
 use crate::{
     World,
     changes::GroundChange,
@@ -27,7 +29,7 @@ pub const MAX_BLOCKS: usize = 1024;
 const CHANGE_REACH: f32 = 512.0;
 
 /// An area that nobody may walk through, from its lowest corner up to `height`.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Block {
     pub outline: Vec<Vec3>,
     pub height: f32,
@@ -36,6 +38,22 @@ pub struct Block {
 impl Block {
     fn bounds(&self, margin: f32) -> Bounds {
         geometry::bounds(self.outline.iter().map(|corner| corner.truncate()), margin)
+    }
+}
+
+/// The tiles that were last [prepared](Closures::prepare), with the fingerprint of their ground. They
+/// are the same as those that a town would derive, so any town may take them.
+#[derive(Default)]
+pub(crate) struct PreparedTiles(Mutex<(u64, BlockedGraph)>);
+
+impl PreparedTiles {
+    fn for_ground_of(&self, world: &World) -> BlockedGraph {
+        let prepared = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if prepared.0 == world.ground_fingerprint {
+            prepared.1.clone()
+        } else {
+            BlockedGraph::default()
+        }
     }
 }
 
@@ -97,7 +115,7 @@ impl Closures {
         block: Option<Block>,
         world: &World,
     ) -> Option<Bounds> {
-        self.lift(&name);
+        self.lift(&name, world);
         let Some(block) = block else {
             self.blocks.remove_mut(&name);
             return None;
@@ -106,6 +124,21 @@ impl Closures {
         self.lay(&name, &block, world);
         self.blocks.insert_mut(name, Arc::new(block));
         Some(bounds)
+    }
+
+    /// Makes some changes of blocks ahead of a town that is in `world` and has these closures, and
+    /// derives the tiles of the graph. When the town makes the same changes, it finds those ready.
+    pub fn prepare(&mut self, changes: Vec<(String, Option<Block>)>, world: &World) {
+        for (name, block) in changes {
+            if self.blocks.size() < MAX_BLOCKS || self.blocks.contains_key(&name) {
+                self.set_block(name, block, world);
+            }
+        }
+        for Walkable { ground, graph } in world.walkables() {
+            graph.into_iter().for_each(|it| self.graph.derive_all(it, ground, &self.ground));
+        }
+        let mut prepared = world.prepared_tiles.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *prepared = (world.ground_fingerprint, self.graph.clone());
     }
 
     /// Rebuilds what is not saved.
@@ -125,7 +158,7 @@ impl Closures {
         for (name, &(influence, _)) in &self.influences.clone() {
             let reach = geometry::grown(influence, CHANGE_REACH);
             if areas.iter().any(|&area| geometry::overlap(area, reach)) {
-                self.lift(name);
+                self.lift(name, world);
                 self.lay(name, &self.blocks[name].clone(), world);
             }
         }
@@ -142,19 +175,19 @@ impl Closures {
             graphs.map(|graph| graph.walkers.influence_of(bounds, &world.ground.layers));
         let influence = influences.fold(bounds, geometry::union);
         let hash = crate::fingerprint_of(&(block, world.ground_fingerprint));
-        self.graph.recount(influence, hash, 1);
+        self.graph.recount(influence, hash, 1, &world.prepared_tiles.for_ground_of(world));
         self.influences.insert_mut(name.into(), (influence, hash));
     }
 
     /// Takes a block off the ground and the graph, if it is on them.
-    fn lift(&mut self, name: &str) {
+    fn lift(&mut self, name: &str, world: &World) {
         let Some((block, &(influence, hash))) =
             self.blocks.get(name).zip(self.influences.get(name))
         else {
             return;
         };
         self.ground.set(name, None, block.bounds(0.0));
-        self.graph.recount(influence, hash, -1);
+        self.graph.recount(influence, hash, -1, &world.prepared_tiles.for_ground_of(world));
         self.influences.remove_mut(name);
     }
 }

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tiles::{EdgeTile, NodeTile, Piece, PieceKind, TileKey, TileSet};
+use super::tiles::{EdgeTile, NodeTileEntry, Piece, PieceKind, TileKey, TileSet};
 use crate::disjoint_sets::DisjointSets;
 
 /// A part of the graph counts as a street only if it has this fraction of the length of the largest.
@@ -41,7 +41,7 @@ pub(super) struct Components {
 }
 
 impl Components {
-    pub fn new(edges: &TileSet<EdgeTile>, nodes: &TileSet<NodeTile>) -> Self {
+    pub fn new(edges: &TileSet<EdgeTile>, nodes: &TileSet<NodeTileEntry>) -> Self {
         let mut pieces: Vec<Piece> = Vec::new();
         let mut first_pieces = vec![0];
         for tile in edges.iter() {
@@ -85,7 +85,7 @@ impl Components {
     pub fn for_each_join(
         &self,
         edges: &TileSet<EdgeTile>,
-        nodes: &TileSet<NodeTile>,
+        nodes: &TileSet<NodeTileEntry>,
         mut join: impl FnMut([usize; 2]),
     ) {
         let mut firsts = Vec::new();

@@ -16,7 +16,7 @@ use super::{
     components::{Components, PieceId, PieceState},
     edge::Setting,
     landmark_table::LandmarkTable,
-    tiles::{EdgeTile, NodeTile, TileKey, TileSet},
+    tiles::{CompiledEntry, EdgeTile, NodeTile, NodeTileEntry, TileKey, TileSet},
 };
 use crate::{
     ground::{Ground, Terrain},
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// At least this many tiles are built on several threads.
-const MANY_TILES: usize = 64;
+pub(super) const MANY_TILES: usize = 64;
 
 /// A change that may touch more tiles than this is handled by building all the tiles with ground.
 const MAX_TOUCHED_TILES: usize = 16_384;
@@ -67,6 +67,7 @@ impl GraphEdge<'_> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct CompiledGraph {
     tiles: Vec<Arc<EdgeTile>>,
+    node_tiles: Vec<CompiledEntry>,
     landmarks: Arc<LandmarkTable>,
 }
 
@@ -83,7 +84,7 @@ pub(crate) struct GraphChanges {
 pub struct NavigationGraph {
     pub(super) walkers: Walkers,
     pub(super) edge_tiles: TileSet<EdgeTile>,
-    pub(super) node_tiles: TileSet<NodeTile>,
+    pub(super) node_tiles: TileSet<NodeTileEntry>,
     pub(super) components: Components,
     /// The landmarks of the world without its chunks. No chunk has them worked out again.
     pub(super) landmarks: Arc<LandmarkTable>,
@@ -100,12 +101,25 @@ impl NavigationGraph {
 
     pub(super) fn from_compiled(walkers: Walkers, compiled: CompiledGraph) -> Self {
         let tiles = compiled.tiles.into_iter().map(|tile| (tile.key, Some(tile))).collect();
-        Self { landmarks: compiled.landmarks, ..Self::empty(walkers).with_tiles(tiles) }
+        let edge_tiles = TileSet::default().with_changes(tiles);
+        let entries = compiled
+            .node_tiles
+            .into_iter()
+            .map(|it| (it.key, Some(Arc::new(NodeTileEntry::from_compiled(it, &edge_tiles)))));
+        let node_tiles = TileSet::default().with_changes(entries.collect());
+        Self {
+            components: Components::new(&edge_tiles, &node_tiles),
+            landmarks: compiled.landmarks,
+            edge_tiles,
+            node_tiles,
+            ..Self::empty(walkers)
+        }
     }
 
     pub(crate) fn compiled(&self) -> CompiledGraph {
         CompiledGraph {
             tiles: self.edge_tiles.iter().cloned().collect(),
+            node_tiles: self.node_tiles.iter().map(|it| it.compiled()).collect(),
             landmarks: self.landmarks.clone(),
         }
     }
@@ -169,7 +183,7 @@ impl NavigationGraph {
         let node_tiles = parallel::map(&sources, sources.len() >= MANY_TILES, |(key, changed)| {
             let tile =
                 self.remake_node_tile(*key, changed.iter().copied(), |it| edge_tiles.get(it));
-            (*key, tile.map(Arc::new))
+            (*key, tile.map(|it| Arc::new(NodeTileEntry::of(*key, it))))
         });
         let node_tiles = self.node_tiles.with_changes(node_tiles);
         Self {
@@ -194,6 +208,11 @@ impl NavigationGraph {
         let sources =
             keys.into_iter().filter_map(edge_tile).filter(|it| it.end_tiles.contains(&key));
         NodeTile::new(key, sources.cloned().collect())
+    }
+
+    #[inline]
+    pub(super) fn node_tile(&self, key: TileKey) -> Option<&NodeTile> {
+        self.node_tiles.get(key).map(|it| it.tile())
     }
 
     /// Returns the tiles that differ from those of an `earlier` graph.

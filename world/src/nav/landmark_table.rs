@@ -23,10 +23,12 @@ pub(super) struct LandmarkTable {
 impl LandmarkTable {
     /// Chooses landmarks in the graph's largest component. It heeds no direction and no lock.
     pub fn of(graph: &NavigationGraph) -> Self {
+        let node_tiles =
+            || graph.node_tiles.keys().zip(graph.node_tiles.iter().map(|it| it.tile()));
         let mut tiles = FxHashMap::default();
         let mut candidates = Vec::new();
         let mut count = 0;
-        for (key, tile) in graph.node_tiles.keys().zip(graph.node_tiles.iter()) {
+        for (key, tile) in node_tiles() {
             tiles.insert(key, (tile.fingerprint, count));
             let is_in_largest = |&node: &u32| {
                 let state = graph.state_of(tile.edge(&tile.arcs(node)[0]).piece_id());
@@ -37,11 +39,11 @@ impl LandmarkTable {
             count += tile.node_count();
         }
         let mut arcs = WeightedArcs::default();
-        for (key, tile) in graph.node_tiles.keys().zip(graph.node_tiles.iter()) {
+        for (key, tile) in node_tiles() {
             let first = tiles[&key].1;
             let number = |arc| match tile.outside(arc) {
                 Some(node) => {
-                    Some(tiles[&node.tile].1 + node.index_in(graph.node_tiles.get(node.tile)?)?)
+                    Some(tiles[&node.tile].1 + node.index_in(graph.node_tile(node.tile)?)?)
                 }
                 None => Some(first + arc.to),
             };

@@ -29,6 +29,7 @@ mod view;
 pub use self::hazard::{Hazard, MAX_HAZARDS};
 pub use anchor::WAY_BACK;
 pub(crate) use build::{stretch_count, stretches_of};
+pub(crate) use closures::PreparedTiles;
 pub use closures::{Block, Closures, MAX_BLOCKS};
 pub(crate) use components::PieceId;
 pub use edge::{Edge, EdgeKind};

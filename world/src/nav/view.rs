@@ -79,7 +79,7 @@ impl<'a> GraphView<'a> {
     #[inline]
     pub(super) fn node_tile(self, key: TileKey) -> Option<&'a NodeTile> {
         match self.blocks {
-            None => self.graph.node_tiles.get(key).map(|tile| &**tile),
+            None => self.graph.node_tile(key),
             Some((closures, ground)) => {
                 closures.graph.node_tile(key, self.graph, ground, &closures.ground)
             }

@@ -120,11 +120,11 @@ impl Scatter {
         let before = site.changes.map(|it| it.earlier.scatter.tiles.clone()).unwrap_or_default();
         let local_changes = site.changes.filter(|it| {
             it.earlier.blueprint.fingerprints.scenarios == site.blueprint.fingerprints.scenarios
-                && Arc::ptr_eq(&it.earlier.roads, &site.geometry.roads)
         });
         let keys: BTreeSet<_> = match local_changes {
             Some(changes) => {
-                let areas = changes.ground_areas.iter().chain(&changes.place_areas);
+                let lanes = site.geometry.roads.areas_that_differ(&changes.earlier.roads);
+                let areas = changes.ground_areas.iter().chain(&changes.place_areas).chain(&lanes);
                 let near = areas.flat_map(|&area| graph.tiles_near(area, site.layers));
                 near.chain(changes.graph.streets.iter().copied()).collect()
             }

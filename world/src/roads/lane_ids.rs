@@ -2,6 +2,7 @@
 //! and go, although its index changes.
 
 use rustc_hash::FxHashMap;
+use townsfolk_content::geometry::{self, Bounds};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Lane, LaneId, Roads};
@@ -48,6 +49,25 @@ impl Roads {
     /// Returns a lane's stable id, which is never 0.
     pub fn stable_id(&self, lane: LaneId) -> u64 {
         self.stable_ids().by_lane[lane]
+    }
+
+    /// Returns boxes that cover the lanes which only these roads have, or only the `other` ones.
+    pub(crate) fn areas_that_differ(&self, other: &Self) -> Vec<Bounds> {
+        let pairs =
+            [[self, other], [other, self]].into_iter().filter(|_| !std::ptr::eq(self, other));
+        let lanes = pairs.flat_map(|[one, other]| {
+            one.lanes.iter().enumerate().filter(move |&(id, lane)| {
+                let same = other.lane_with_stable_id(one.stable_id(id)).map(|it| &other.lanes[it]);
+                same.is_none_or(|it| {
+                    it.width != lane.width || it.line.points() != lane.line.points()
+                })
+            })
+        });
+        let boxes = lanes.flat_map(|(_, lane)| {
+            let segments = lane.line.points().windows(2);
+            segments.map(|ends| geometry::bounds(ends.iter().map(|it| it.truncate()), lane.width))
+        });
+        boxes.collect()
     }
 
     /// Returns the lane with a stable id, if these roads have it.

@@ -9,9 +9,9 @@ use townsfolk_messages::{
     driving::{Authority, DriveEnd},
     perception::FactionMember,
     token::Token,
-    vehicle::{CARJACKED, DRIVER_SEAT, DriveGoal, HoldUp, LetMeOut, OpenDoor, Oust},
+    vehicle::{CARJACKED, DRIVER_SEAT, DriveGoal, HoldUp, LetMeOut, OpenDoor, Oust, STOLE},
 };
-use townsfolk_traffic::HARMLESS_SPEED;
+use townsfolk_traffic::{CarView, HARMLESS_SPEED};
 use townsfolk_world::ground::STEP_HEIGHT;
 
 use super::{Claims, Others};
@@ -121,11 +121,13 @@ impl Vehicles<'_> {
     /// Whether any vehicle that kept straight on would touch a person at `position` within three
     /// seconds. A vehicle that is only held up is assumed to creep forward.
     pub fn would_strike(&self, position: Vec3) -> bool {
+        self.passing(position).next().is_some()
+    }
+
+    fn passing(&self, position: Vec3) -> impl Iterator<Item = &CarView> {
         let clearance = 2.0 * self.turn.static_data.world.settings.walking.radius;
-        self.turn
-            .fleet()
-            .around(position, LOOKOUT_RADIUS)
-            .any(|it| it.would_pass(position, clearance, self.turn.now, LOOK_AHEAD_SECONDS))
+        let near = self.turn.fleet().around(position, LOOKOUT_RADIUS);
+        near.filter(move |it| it.would_pass(position, clearance, self.turn.now, LOOK_AHEAD_SECONDS))
     }
 
     /// The point to head for on a straight walk to `to`: that point, or a corner of a vehicle that stands in the way.
@@ -149,13 +151,7 @@ impl Vehicles<'_> {
 
     /// Like [`would_strike`](Self::would_strike), for the vehicles that are moving now.
     pub fn is_traffic_coming(&self, position: Vec3) -> bool {
-        let clearance = 2.0 * self.turn.static_data.world.settings.walking.radius;
-        let mut moving = self
-            .turn
-            .fleet()
-            .around(position, LOOKOUT_RADIUS)
-            .filter(|it| !it.kinematics.is_standing());
-        moving.any(|it| it.would_pass(position, clearance, self.turn.now, LOOK_AHEAD_SECONDS))
+        self.passing(position).any(|it| !it.kinematics.is_standing())
     }
 
     /// The nearest empty, stationary vehicle within `radius` metres. It must be the agent's own,
@@ -205,9 +201,17 @@ impl Vehicles<'_> {
     }
 
     /// Puts the agent in a seat that it has been granted, and out of any other, in one step.
-    /// Returns false if the agent has no such grant.
+    /// Returns false if the agent has no such grant. For a player, taking the wheel of one of the town's
+    /// parked cars or police vehicles is the action `stole`, which is a crime.
     pub fn take(&mut self, claim: ClaimId) -> bool {
-        presence::take_vehicle_seat(self.record, claim, self.turn)
+        let is_taken = presence::take_vehicle_seat(self.record, claim, self.turn);
+        let wheel =
+            self.seat().filter(|it| is_taken && it.index == DRIVER_SEAT && self.record.is_player());
+        let car = wheel.and_then(|it| self.turn.fleet().get(it.vehicle));
+        if car.is_some_and(|it| it.is_parked_car || it.spec.handling.police && !it.is_the_games) {
+            crimes::emit_action(self.record, STOLE, None, self.turn);
+        }
+        is_taken
     }
 
     /// Makes a vehicle stand for a few seconds, in which nobody else gets a seat. Returns false, and does
@@ -249,6 +253,13 @@ impl Vehicles<'_> {
         if let Some(seat) = self.seat() {
             self.turn.send(seat.vehicle, LetMeOut);
         }
+    }
+
+    /// Whether a vehicle is coming that could not stop for the agent, if it got out now.
+    pub fn is_traffic_at_the_door(&self) -> bool {
+        let door = self.seat().and_then(|seat| self.door(seat.vehicle, seat.index));
+        let world = &self.turn.static_data.world;
+        door.is_some_and(|it| self.turn.fleet().is_too_late_to_stop_for(it, self.turn.now, world))
     }
 
     /// Puts the agent outside, at its seat's door. Returns false, and leaves it in its seat, if the

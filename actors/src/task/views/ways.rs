@@ -86,6 +86,11 @@ impl Ways<'_> {
         world.roads.lanes_under(position, radius).next().is_some()
     }
 
+    /// Whether `position` is on a lane, and not at a crossing or anywhere else that routes lead to.
+    pub fn is_in_the_road(&self, position: Vec3) -> bool {
+        self.is_a_lane_at(position) && self.nearest_ground(position) != position
+    }
+
     /// The walkable point that is nearest to `position`, which may be that position itself.
     pub fn nearest_ground(&self, position: Vec3) -> Vec3 {
         self.turn.static_data.world.nearest_ground_if_stranded(position).unwrap_or(position)

@@ -84,7 +84,9 @@ impl Simulation {
         });
         let road_users = report.road_users;
         if !road_users.is_empty() {
-            parts.traffic.run(&mut context, |it, _| it.set_pedestrians(region, road_users));
+            parts
+                .traffic
+                .run(&mut context, |it, context| it.set_pedestrians(context, region, road_users));
         }
         for (agent, passer) in report.in_the_way {
             if let Some(region) = context.directory.holding_region(agent) {

@@ -97,6 +97,8 @@ pub struct Leader {
     pub gap: f32,
     /// The speed along the lane, in metres a second.
     pub speed: f32,
+    /// The metres that the vehicle stays behind it when both stand.
+    pub least_gap: f32,
     /// The acceleration that it allows, in metres a second squared.
     pub acceleration: f32,
 }
@@ -149,7 +151,7 @@ impl WayAhead {
         let is_a_person = matches!(kind, Obstruction::Pedestrian { .. });
         let slot = if is_a_person { &mut self.person } else { &mut self.vehicle };
         if slot.is_none_or(|it| acceleration < it.acceleration) {
-            *slot = Some(Leader { who, kind, gap, speed, acceleration });
+            *slot = Some(Leader { who, kind, gap, speed, least_gap: least, acceleration });
         }
         // Only brakes can stop a vehicle for a person, who may step out at any distance.
         if !is_a_person {
@@ -254,6 +256,7 @@ impl WayAhead {
                 kind: Obstruction::Traffic,
                 gap: room,
                 speed: 0.0,
+                least_gap: 0.0,
                 acceleration: 0.0,
             });
         }

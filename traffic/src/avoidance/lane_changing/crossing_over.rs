@@ -24,7 +24,7 @@ const DRAW_LEVEL: f32 = 2.0;
 /// The stretch of the next lane in which a vehicle asks to be let in.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct WantedGap {
-    link: EdgeId,
+    pub link: EdgeId,
     /// The stretch, in metres along the link.
     span: [f32; 2],
 }
@@ -55,7 +55,7 @@ impl WantedGap {
 /// The link that a vehicle is changing out of.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LeavingLane {
-    link: EdgeId,
+    pub link: EdgeId,
     /// The odometer reading at that link's start.
     start: f64,
     /// The metres by which that link lies to the right of the new one.

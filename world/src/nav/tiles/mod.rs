@@ -14,5 +14,5 @@ pub(crate) use edge_tile::EdgeTile;
 pub(super) use edge_tile::{Piece, PieceKind};
 pub(super) use keys::NodeKey;
 pub(crate) use keys::{NAVIGATION_TILE_SIZE, TileKey};
-pub(super) use node_tile::{GraphArc, NodeTile};
+pub(super) use node_tile::{CompiledEntry, GraphArc, NodeTile, NodeTileEntry};
 pub(super) use tile_set::TileSet;

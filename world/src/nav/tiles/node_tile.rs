@@ -3,15 +3,16 @@
 use std::{
     hash::BuildHasher,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicU32, Ordering::Relaxed},
     },
 };
 
 use glam::Vec3;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
-use super::{EdgeTile, NodeKey, TileKey};
+use super::{EdgeTile, NodeKey, TileKey, TileSet};
 use crate::nav::GraphEdge;
 
 #[derive(Clone, Copy)]
@@ -64,14 +65,12 @@ type SourcePiece = (u16, u32);
 /// The adjacency lists of the nodes in one square.
 pub struct NodeTile {
     /// The edge tiles that have an edge which ends here, sorted by key.
-    pub sources: Box<[Arc<EdgeTile>]>,
+    sources: Box<[Arc<EdgeTile>]>,
     /// The nodes, sorted by key, followed by one that only marks the end of the arcs.
     nodes: Box<[Node]>,
     /// The arcs of each node in turn. A node's links come last, and the one-way links last of those.
     arcs: Box<[GraphArc]>,
     outside: Box<[OutsideNode]>,
-    /// The pairs of pieces that meet at a node.
-    pub joins: Box<[[SourcePiece; 2]]>,
     /// A hash of the nodes' keys.
     pub fingerprint: u64,
 }
@@ -87,7 +86,6 @@ impl NodeTile {
         });
         let mut keys = Vec::new();
         let mut nodes = Vec::new();
-        let mut joins = Vec::new();
         let mut first_arc = 0;
         for at_node in arcs.chunk_by(|a, b| a.0 == b.0) {
             let (key, _, first) = &at_node[0];
@@ -97,14 +95,8 @@ impl NodeTile {
                 first_arc,
             });
             first_arc += at_node.len() as u32;
-            let pairs = at_node
-                .iter()
-                .map(|(.., arc)| [first, arc].map(|it| (it.source, edge_of(it).piece)));
-            joins.extend(pairs.filter(|[first, other]| first != other));
         }
         nodes.push(Node { position: Vec3::ZERO, first_arc });
-        joins.sort_unstable();
-        joins.dedup();
         let mut outside = Vec::new();
         for (_, to, arc) in &mut arcs {
             arc.to = keys.binary_search(to).unwrap_or_else(|_| {
@@ -118,9 +110,20 @@ impl NodeTile {
             nodes: nodes.into(),
             arcs: arcs.iter().map(|it| it.2).collect(),
             outside: outside.into(),
-            joins: joins.into(),
             sources: sources.into(),
         })
+    }
+
+    /// Returns the pairs of pieces that meet at a node.
+    fn joins(&self) -> Box<[[SourcePiece; 2]]> {
+        let piece = |arc: &GraphArc| (arc.source, self.edge(arc).piece);
+        let pairs = (0..self.node_count())
+            .map(|node| self.arcs(node))
+            .flat_map(|arcs| arcs.iter().map(move |arc| [piece(&arcs[0]), piece(arc)]));
+        let mut joins = Vec::from_iter(pairs.filter(|[first, other]| first != other));
+        joins.sort_unstable();
+        joins.dedup();
+        joins.into()
     }
 
     #[inline]
@@ -163,6 +166,48 @@ impl NodeTile {
     pub fn edge(&self, arc: &GraphArc) -> GraphEdge<'_> {
         let tile = &*self.sources[usize::from(arc.source)];
         GraphEdge { tile, edge: &tile.edges[arc.edge as usize] }
+    }
+}
+
+/// A graph's entry for a node tile. In a compiled world, the tile is made when a search first comes there.
+pub struct NodeTileEntry {
+    key: TileKey,
+    /// The edge tiles that have an edge which ends here, sorted by key.
+    pub sources: Box<[Arc<EdgeTile>]>,
+    /// The pairs of pieces that meet at a node.
+    pub joins: Box<[[SourcePiece; 2]]>,
+    tile: OnceLock<NodeTile>,
+}
+
+/// What a compiled world holds of a [`NodeTileEntry`].
+#[derive(Serialize, Deserialize)]
+pub struct CompiledEntry {
+    pub key: TileKey,
+    sources: Vec<TileKey>,
+    joins: Box<[[SourcePiece; 2]]>,
+}
+
+impl NodeTileEntry {
+    pub fn of(key: TileKey, tile: NodeTile) -> Self {
+        Self { key, sources: tile.sources.clone(), joins: tile.joins(), tile: tile.into() }
+    }
+
+    pub fn from_compiled(compiled: CompiledEntry, edge_tiles: &TileSet<EdgeTile>) -> Self {
+        let CompiledEntry { key, sources, joins } = compiled;
+        let sources = sources.into_iter().filter_map(|it| edge_tiles.get(it)).cloned().collect();
+        Self { key, sources, joins, tile: OnceLock::new() }
+    }
+
+    pub fn compiled(&self) -> CompiledEntry {
+        let sources = self.sources.iter().map(|it| it.key).collect();
+        CompiledEntry { key: self.key, sources, joins: self.joins.clone() }
+    }
+
+    #[inline]
+    pub fn tile(&self) -> &NodeTile {
+        let make =
+            || NodeTile::new(self.key, self.sources.to_vec()).expect("an entry has a source");
+        self.tile.get_or_init(make)
     }
 }
 

@@ -172,8 +172,13 @@ pub(crate) fn usual_mode(record: &NpcRecord, to: Vec3, turn: &TurnContext) -> Tr
         let lines = &turn.static_data.bus_lines;
         lines.journey([here, to], tuning.ride_walk * distance, turn.world_situation()).is_some()
     };
+    // Someone who set off by car while unloaded drives on, as long as there is a bay to make for.
+    let is_driving = record.routine.as_ref().is_some_and(|it| it.travel == Some(TravelMode::Car));
+    let parking_radius = turn.static_data.world.settings.traffic.parking_radius;
     match habit < tuning.drives {
-        true if distance > tuning.drive_beyond => TravelMode::Car,
+        true if distance > tuning.drive_beyond || is_driving && distance > parking_radius => {
+            TravelMode::Car
+        }
         false
             if habit < tuning.drives + tuning.rides
                 && distance > tuning.ride_beyond

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use townsfolk_actors::bus_lines::{self, LineStop};
 use townsfolk_messages::{Name, Tick, crew::BusTrip};
-use townsfolk_traffic::{Traffic, VehicleOwner, VehiclePlacement, VehicleSet};
+use townsfolk_traffic::{DrivingNetwork, Traffic, VehicleOwner, VehiclePlacement, VehicleSet};
 
 use super::NewVehicle;
 use crate::city::context::CityContext;
@@ -34,13 +34,28 @@ pub(super) fn lines_due(context: &CityContext) -> impl Iterator<Item = Name> {
     timetable(context).filter(move |it| it.2 < second).map(|it| it.0.clone())
 }
 
+/// Returns the model that serves a line.
+fn model_for(context: &CityContext, line: &Name) -> Name {
+    let world = context.world();
+    world.settings.bus_line[line].vehicle.clone().unwrap_or_else(|| {
+        let network = DrivingNetwork::of(world);
+        let mut stops = context.static_data.bus_lines.stops_from(line, 0).iter();
+        match stops.all(|stop| network.suits_long_vehicles(stop.lane)) {
+            true => world.settings.buses.vehicle.clone(),
+            false => world.settings.buses.small_vehicle.clone(),
+        }
+    })
+}
+
 /// Returns a bus that heads for a stop.
 fn bus(context: &CityContext, line: &Name, stop: &LineStop, may_be_seen: bool) -> NewVehicle {
-    let model = context.world().settings.bus_line[line].vehicle.clone();
     let placement =
         VehiclePlacement::OnLane { near: stop.position, back: BEFORE_STOP, may_be_seen };
     let bus_trip = Some(BusTrip { line: line.clone(), stop: stop.index, is_at_stop: false });
-    NewVehicle { bus_trip, ..NewVehicle::new(model, placement, VehicleOwner::Dispatched) }
+    NewVehicle {
+        bus_trip,
+        ..NewVehicle::new(model_for(context, line), placement, VehicleOwner::Dispatched)
+    }
 }
 
 /// Returns the bus that sets off on a line, unless the line lacks the stops.

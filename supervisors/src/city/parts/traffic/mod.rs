@@ -147,8 +147,8 @@ impl CityTraffic {
     }
 
     /// Takes a region's report of the people who are on its roads.
-    pub fn set_pedestrians(&mut self, region: RegionId, users: RoadUsers) {
-        self.traffic.set_pedestrians(region, users);
+    pub fn set_pedestrians(&mut self, context: &CityContext, region: RegionId, users: RoadUsers) {
+        self.traffic.set_pedestrians(region, users, context.world(), context.now);
     }
 
     /// Has the workers step the sectors. Returns the panics that those have contained, other than
@@ -178,7 +178,7 @@ impl CityTraffic {
     /// new report, unless nobody is on its roads any more.
     pub fn forget_pedestrians(&mut self, context: &CityContext) {
         for region in context.world().regions_on_slow_tick(context.now) {
-            self.traffic.set_pedestrians(region, RoadUsers::default());
+            self.set_pedestrians(context, region, RoadUsers::default());
         }
     }
 

@@ -78,7 +78,8 @@ impl VehicleSpawner {
     pub fn take_due_lines(&mut self, context: &CityContext) -> BTreeSet<Name> {
         let mut lines = std::mem::take(&mut self.overdue_lines);
         lines.extend(super::buses::lines_due(context));
-        lines.retain(|line| bus_lines::is_running(line, context.situation()));
+        let has_stops = |line: &Name| context.static_data.bus_lines.stops_from(line, 0).len() >= 2;
+        lines.retain(|line| has_stops(line) && bus_lines::is_running(line, context.situation()));
         lines
     }
 
