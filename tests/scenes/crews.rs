@@ -309,7 +309,7 @@ fn acts(scene: &Scene, performer: AgentId) -> Vec<String> {
 
 #[test]
 fn a_player_steals_a_parked_car_and_not_one_of_the_games() {
-    let mut scene = town("");
+    let mut scene = town("traffic.vehicles = 1");
     scene.run(seconds(2));
     let parked = scene.frame().vehicles().find(|it| it.route == RouteState::Parked).unwrap();
     let own = scene.car_at(-100.);
@@ -340,6 +340,7 @@ fn a_companion_follows_a_player_on_to_the_carriageway_and_off_it() {
     let player = scene.player_at(at(60., -7.));
     let companion = scene.idler_at(at(57., -7.));
     scene.order(companion, tasks::follow().into());
+    scene.run(1);
     for spot in [at(72., 0.), at(84., -7.)] {
         let from = scene.position(player);
         scene.slide(player, from, (spot - from) / 10.0, seconds(10), |_| {});

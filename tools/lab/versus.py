@@ -2,6 +2,7 @@
 
     versus.py TOWNSFOLK crowd PEOPLE            JuPedSim and DetourCrowd, beside `bench crowd`
     versus.py TOWNSFOLK traffic MAP VEHICLES    SUMO, beside `bench traffic`
+    versus.py TOWNSFOLK jams MAP VEHICLES       SUMO's long stands, beside those of `bench roads`
     versus.py TOWNSFOLK routes OBJ QUERIES      Detour, beside `bench routes` on the same mesh
 
 It needs `pip install jupedsim eclipse-sumo osmium`, a C++ compiler, and Debian's librecast-dev.
@@ -37,6 +38,11 @@ SUMO_STEP = 1.0
 ROUNDS = 5
 # Trips are offered at this many times the rate that would fill the roads in the warm-up.
 SURPLUS = 2
+# A vehicle that is slower than this stands, in metres a second.
+STANDING = 0.3
+# A stand of this many seconds is long, and a soak lasts for this many.
+LONG_STAND = 180
+SOAK = 3600
 # The crowd has the same parameters as in `bench crowd`.
 STEPS = 100
 RADIUS = 0.25
@@ -70,28 +76,37 @@ def bench(program: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output(command))
 
 
+def sumo_town(extract: Path, trips: int, seconds: int, folder: Path) -> list[object]:
+    """Returns the command that runs SUMO on a map, with random trips spread over some seconds."""
+    home = Path(importlib.import_module("sumo").SUMO_HOME)
+    xml, net, routes = (folder / f"{it}.xml" for it in ("osm", "net", "rou"))
+    if extract.suffix == ".osm":
+        xml = extract
+    else:
+        write_xml(extract, xml)
+    run(
+        *(home / "bin/netconvert", "--osm-files", xml, "-o", net, "--geometry.remove"),
+        *("--junctions.join", "--tls.guess-signals", "--tls.join"),
+        *("--tls.default-type", "actuated", "--keep-edges.by-vclass", "passenger"),
+    )
+    run(
+        *(sys.executable, home / "tools/randomTrips.py", "-n", net, "-r", routes),
+        *("-o", folder / "trips.xml", "-e", seconds, "-p", seconds / trips),
+    )
+    return [home / "bin/sumo", "-n", net, "-r", routes, "--no-step-log", "-W"]
+
+
 def sumo(extract: Path, vehicles: int, folder: Path) -> Callable[[float], float]:
     """Returns a function that measures SUMO's vehicle updates per CPU second at a given step.
 
     A second run, of the warm-up alone, is subtracted.
     """
-    home = Path(importlib.import_module("sumo").SUMO_HOME)
-    xml, net, routes, summary = (folder / f"{it}.xml" for it in ("osm", "net", "rou", "summary"))
-    write_xml(extract, xml)
-    run(
-        *(home / "bin/netconvert", "--osm-files", xml, "-o", net, "--geometry.remove"),
-        *("--junctions.join", "--tls.guess-signals", "--tls.join"),
-        *("--keep-edges.by-vclass", "passenger"),
-    )
-    run(
-        *(sys.executable, home / "tools/randomTrips.py", "-n", net, "-r", routes),
-        *("-o", folder / "trips.xml", "-e", WARM_UP, "-p", WARM_UP / (SURPLUS * vehicles)),
-    )
+    command = sumo_town(extract, SURPLUS * vehicles, WARM_UP, folder)
+    summary = folder / "summary.xml"
 
     def measure(end: int, step: float) -> tuple[float, int]:
         seconds = run(
-            *(home / "bin/sumo", "-n", net, "-r", routes, "--step-length", step, "-e", end),
-            *("--max-num-vehicles", vehicles, "--no-step-log", "-W"),
+            *(*command, "--step-length", step, "-e", end, "--max-num-vehicles", vehicles),
             # Write a summary once per simulated second, as often as `bench traffic` takes a frame.
             *("--summary", summary, "--summary-output.period", 1),
         )
@@ -123,6 +138,47 @@ def traffic(program: str, extract: Path, vehicles: int, folder: Path) -> None:
     print(f"  Townsfolk, all near  {own['vehicle_seconds_per_cpu_second']:>12,.0f}")
     print(f"  SUMO                 {at_own_step * SUMO_STEP:>12,.0f}")
     print(f"With all far, Townsfolk has {own['far_updates_per_cpu_second'] * STEP:,.0f}.")
+
+
+def stands_in(tracks: Path) -> tuple[list[int], int]:
+    """Returns the seconds of each stand in SUMO's tracks, and the number of finished trips."""
+    stands: list[int] = []
+    stood: dict[str, int] = {}
+    trips = 0
+    for _, second in ElementTree.iterparse(tracks):
+        if second.tag != "timestep":
+            continue
+        speeds = {it.attrib["id"]: float(it.attrib["speed"]) for it in second}
+        trips += len(stood.keys() - speeds.keys())
+        stands += [
+            it for name, it in stood.items() if it and speeds.get(name, math.inf) >= STANDING
+        ]
+        stood = {
+            name: stood.get(name, 0) + 1 if it < STANDING else 0 for name, it in speeds.items()
+        }
+        second.clear()
+    return stands + [it for it in stood.values() if it], trips
+
+
+def jams(program: str, extract: Path, vehicles: int, folder: Path) -> None:
+    """Keeps the same number of vehicles on a map for an hour. SUMO may reroute, but not teleport."""
+    tracks = folder / "tracks.xml"
+    run(
+        *sumo_town(extract, 30 * vehicles, SOAK // 2, folder),
+        *("-e", SOAK, "--max-num-vehicles", vehicles, "--time-to-teleport", -1),
+        *("--device.rerouting.probability", 1, "--device.rerouting.period", 60),
+        *("--fcd-output", tracks, "--fcd-output.attributes", "speed"),
+    )
+    stands, trips = stands_in(tracks)
+    long = sum(it >= LONG_STAND for it in stands)
+    print(
+        f"SUMO: {trips:,} trips, {long:,} long stands of {len(stands):,}, the longest {max(stands)} s."
+    )
+    own = bench(program, "roads", extract, "--vehicles", vehicles, "--people", 0)
+    print(
+        f"Townsfolk: {sum(own['trips']):,} trips, {own['long_stands']:,} long stands "
+        f"of {own['stands']:,}, the longest {own['longest_stand']:.0f} s."
+    )
 
 
 def lattice(people: int) -> tuple[list[Start], float]:
@@ -246,6 +302,8 @@ if __name__ == "__main__":
                 crowd(townsfolk, int(count), Path(scratch))
             case [townsfolk, "traffic", osm, count] if count.isdigit():
                 traffic(townsfolk, Path(osm), int(count), Path(scratch))
+            case [townsfolk, "jams", osm, count] if count.isdigit():
+                jams(townsfolk, Path(osm), int(count), Path(scratch))
             case [townsfolk, "routes", obj, table]:
                 routes(townsfolk, Path(obj), Path(table), Path(scratch))
             case _:

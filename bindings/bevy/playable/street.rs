@@ -1,5 +1,5 @@
-//! Walk and drive through Millbrook with the arrow keys or WASD. E takes a car or leaves it, H hides,
-//! and the space bar fires a shot. The window's title shows what the police think of that.
+//! Walk and drive through Millbrook, or the world that is given as an argument, with the arrow keys or WASD.
+//! E takes a car or leaves it, H hides, and the space bar fires a shot. The window's title shows what the police think of that.
 
 use bevy::{core_pipeline::tonemapping::Tonemapping, prelude::*};
 use townsfolk_bevy::{
@@ -7,8 +7,8 @@ use townsfolk_bevy::{
     *,
 };
 
-/// Where the player starts, in the town's axes. A car is parked there.
-const START: Vec3 = Vec3::new(-30.0, 59.5, 0.0);
+/// Where the player starts in Millbrook, in the town's axes.
+const MILLBROOK_START: Vec3 = Vec3::new(-30.0, 59.5, 0.0);
 /// The player's speed, in metres per second.
 const PACE: f32 = 5.0;
 /// The top speed of the player's car, in metres per second.
@@ -25,7 +25,13 @@ struct Player {
     /// The car's speed, in metres per second.
     speed: f32,
     is_hiding: bool,
+    /// The last news of the player's wanted level.
+    news: String,
 }
+
+/// The content that the town is drawn from.
+#[derive(Resource)]
+struct Scenery(WorldBuilder);
 
 /// The meshes and materials that people and vehicles are drawn with.
 #[derive(Resource)]
@@ -40,20 +46,35 @@ struct Wardrobe {
 }
 
 fn main() -> Result<(), townsfolk::Error> {
-    let mut town = Town::builder(&townsfolk::World::bundled()).background()?;
-    let player = town.spawn(Spawn::at(START).player())?;
-    town.spawn_vehicle(townsfolk::VehicleSpawn::new("car", START).parked())?;
+    let path = std::env::args().nth(1);
+    let content = path.as_ref().map_or_else(|| Ok(WorldBuilder::bundled()), WorldBuilder::open)?;
+    let world = content.clone().build()?;
+    let near = if path.is_some() { world.busiest_place() } else { MILLBROOK_START };
+    let start = world.roads().nearest_lane(near, None)?.map_or(near, |lane| lane.position);
+    let mut town = Town::builder(&world).background()?;
+    town.spawn_vehicle(townsfolk::VehicleSpawn::new("car", start))?;
+    let start = start.move_towards(near, REACH / 2.0);
+    let player = town.spawn(Spawn::at(start).player())?;
     let mut app = App::new();
     app.add_plugins((DefaultPlugins, TownsfolkPlugin))
         .insert_resource(Townsfolk::new(town))
-        .insert_resource(Player { agent: player, speed: 0.0, is_hiding: false })
+        .insert_resource(Player {
+            agent: player,
+            speed: 0.0,
+            is_hiding: false,
+            news: "Not wanted".into(),
+        })
+        .insert_resource(Scenery(content))
         .insert_resource(GlobalAmbientLight { brightness: 500.0, ..default() })
         .add_systems(Startup, (build_the_town, fill_the_wardrobe))
-        .add_systems(Update, (steer, act, follow_events, dress_people, dress_vehicles));
+        .add_systems(
+            Update,
+            (steer, act, follow_events, show_status, dress_people, dress_vehicles),
+        );
     app.world_mut().spawn((
         HostedBody(player),
         TownObserver::default(),
-        Transform::from_translation(Space::BEVY.position(START)),
+        Transform::from_translation(Space::BEVY.position(start)),
     ));
     app.run();
     Ok(())
@@ -61,7 +82,7 @@ fn main() -> Result<(), townsfolk::Error> {
 
 fn build_the_town(
     mut commands: Commands,
-    town: Res<Townsfolk>,
+    (town, scenery): (Res<Townsfolk>, Res<Scenery>),
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
@@ -78,10 +99,10 @@ fn build_the_town(
             .with_scale(Vec3::new(width, depth, from.distance(to)));
         commands.spawn((Mesh3d(cube.clone()), MeshMaterial3d(material.clone()), shape));
     };
-    lay([Vec3::X * -400.0, Vec3::X * 400.0], 800.0, -0.06, &grass);
+    lay([Vec3::X * -4000.0, Vec3::X * 4000.0], 8000.0, -0.06, &grass);
     let roads = town.world().roads();
     let streets = roads.carriageways().map(|(points, width)| (points, width, 0.0, &asphalt));
-    let content = WorldBuilder::bundled();
+    let content = &scenery.0;
     let ways = roads.ways().iter().chain(&content.contents().way);
     for (points, width, top, material) in
         streets.chain(ways.map(|way| (&way.points[..], way.width, -0.02, &paving)))
@@ -182,13 +203,12 @@ fn act(
     }
 }
 
-/// Shows the wanted level, and makes the player's entity the car or the person as the player gets in or out.
+/// Notes the wanted level, and makes the player's entity the car or the person as the player gets in or out.
 fn follow_events(
     mut events: MessageReader<TownEvent>,
     (town, wardrobe): (Res<Townsfolk>, Res<Wardrobe>),
     mut state: ResMut<Player>,
     body: Single<(&mut HostedBody, &mut Transform, &mut Mesh3d)>,
-    mut window: Single<&mut Window>,
 ) {
     let (mut body, mut transform, mut mesh) = body.into_inner();
     let frame = town.frame();
@@ -196,7 +216,7 @@ fn follow_events(
     for TownEvent { event, .. } in events.read().filter(|it| it.event.agent == Some(agent)) {
         let (id, pose, size) = match event.kind {
             EventKind::Wanted { level, reason, .. } => {
-                window.title = format!("Wanted level {level}: {reason}");
+                state.news = format!("Wanted level {level}: {reason}");
                 continue;
             }
             EventKind::Seated { vehicle, seat: Some(_), .. }
@@ -217,6 +237,22 @@ fn follow_events(
             .with_scale(size);
         body.0 = id;
         state.speed = 0.0;
+    }
+}
+
+/// Puts the wanted level in the window's title, with the distance to the nearest roadblock.
+fn show_status(
+    state: Res<Player>,
+    player: Single<&Transform, With<HostedBody>>,
+    vehicles: Query<(&TownVehicle, &Transform)>,
+    mut window: Single<&mut Window>,
+) {
+    let blocking = vehicles.iter().filter(|it| it.0.0.pursuit == Some(townsfolk::Pursuit::Block));
+    let metres = blocking.map(|it| it.1.translation.distance(player.translation) as u32).min();
+    let roadblock = metres.map(|it| format!(". Roadblock in {} m", it / 10 * 10));
+    let title = format!("{}{}", state.news, roadblock.unwrap_or_default());
+    if window.title != title {
+        window.title = title;
     }
 }
 

@@ -93,7 +93,12 @@ impl Ways<'_> {
 
     /// The walkable point that is nearest to `position`, which may be that position itself.
     pub fn nearest_ground(&self, position: Vec3) -> Vec3 {
-        self.turn.static_data.world.nearest_ground_if_stranded(position).unwrap_or(position)
+        let world = &self.turn.static_data.world;
+        let mut terrain = self.turn.blackboard.closures.terrain(world);
+        match terrain.standing_room(position, world.settings.walking.radius) {
+            Some(_) => position,
+            None => world.navigation.nearest(position).position,
+        }
     }
 
     /// Whether the region has made fewer than `senses.searches_per_tick` searches for an escape or for
