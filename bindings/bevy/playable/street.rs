@@ -258,7 +258,7 @@ fn show_status(
 
 fn dress_people(
     mut commands: Commands,
-    wardrobe: Res<Wardrobe>,
+    (wardrobe, player): (Res<Wardrobe>, Res<Player>),
     people: Query<(Entity, &Townsperson, &mut Transform), Changed<Townsperson>>,
 ) {
     for (entity, Townsperson(person), mut transform) in people {
@@ -268,8 +268,9 @@ fn dress_people(
             _ if is_calm => &wardrobe.calm,
             _ => &wardrobe.alarmed,
         };
-        let visibility =
-            if person.inside.is_some() { Visibility::Hidden } else { Visibility::Inherited };
+        // The town's view of a player who drives is a tick behind the car, which the game moves.
+        let is_shown = person.inside.is_none() && person.id != player.agent;
+        let visibility = if is_shown { Visibility::Inherited } else { Visibility::Hidden };
         transform.scale.y = match person.motion.posture {
             Posture::Lying => 0.25,
             Posture::Crouched | Posture::Seated => 0.65,

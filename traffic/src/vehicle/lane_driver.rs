@@ -636,12 +636,13 @@ impl LaneDriver {
         }
     }
 
-    /// Lets the others in a gridlock by, if the vehicle is wedged with one that needs two lanes.
+    /// Lets the others in a gridlock by, if the vehicle is passing or is wedged with one that needs two
+    /// lanes.
     fn make_way(&mut self, step: &mut LaneStep) -> Option<LanePlan> {
         let LaneStep { ego, around, .. } = *step;
         let path = &self.path;
         if self.avoidance.give_up_reservation(path, ego, around)
-            || !self.claims.is_empty()
+            || !self.claims.is_empty() && !self.avoidance.is_passing()
             || !self.avoidance.is_wedged(path, ego, around)
         {
             return None;
