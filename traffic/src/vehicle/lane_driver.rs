@@ -529,9 +529,7 @@ impl LaneDriver {
         };
         let is_closed = around.conditions.has_closures()
             && way.via.iter().chain([&way.to]).any(|it| {
-                let edge = &around.edges[it.0];
-                around.conditions.is_closed(edge)
-                    && edge.lane != around.edges[self.path.resting_link()].lane
+                around.conditions.bars(&around.edges[self.path.resting_link()], &around.edges[it.0])
             });
         let blocked = self.look_ahead(ego, around).check_way(&way);
         let refusal = match blocked {
