@@ -58,21 +58,6 @@ fn each_part_of_a_network_that_a_closure_splits_goes_on_circulating() {
 }
 
 #[test]
-fn vehicles_that_a_closure_catches_between_closed_junctions_get_out() {
-    let mut scene = Scene::with_observer(blocks(NO_PARKING).vehicles(40));
-    scene.drive_for(60);
-    let in_the_street = |scene: &Scene| {
-        let positions = Vec::from_iter(scene.frame().vehicles().map(|it| it.pose.position));
-        positions.into_iter().filter(|it| it.y.abs() < 4.0).count()
-    };
-    scene.drive_until(120, |scene| in_the_street(scene) >= 3);
-    let outline = vec![at(-400., -5.), at(400., -5.), at(400., 5.), at(-400., 5.)];
-    scene.send(Command::Restrict { name: "street".into(), outline, speed_kmh: 0.0 });
-    scene.drive_until(240, |scene| in_the_street(scene) == 0);
-    assert_eq!(scene.totals().rescues, 0);
-}
-
-#[test]
 fn traffic_that_is_cut_off_in_a_street_with_no_loop_goes_up_and_down_it() {
     let mut scene = Scene::with_observer(blocks(NO_PARKING).vehicles(30));
     scene.drive_for(60);
@@ -183,23 +168,6 @@ fn at_least_half_the_flow_goes_on_past_a_car_that_was_left_in_a_junctions_corner
         scene.totals().trips_driven - before
     });
     assert!(usual >= 40 && 2 * obstructed >= usual, "{obstructed} trips in place of {usual}");
-}
-
-#[test]
-fn the_queue_before_a_car_that_was_left_on_a_bridge_keeps_out_of_the_junction() {
-    let mut scene = Scene::with_observer(two_districts());
-    let car = scene.spawn_vehicle(VehicleSpawn::new("car", at(-30., -LANE)).hosted());
-    scene.send(PoseReport::new(car, at(-30., -LANE)).heading(0.0).velocity(Vec3::ZERO));
-    scene.run(2);
-    scene.send(Command::ReturnBody { agent: car.into() });
-    scene.send(Command::SetVehicles { count: 24 });
-    scene.send(Command::Fill {});
-    scene.drive_for(300);
-    let before = scene.totals().trips_driven;
-    scene.drive_for(180);
-    let trips = scene.totals().trips_driven - before;
-    assert!(scene.vehicle(car).pose.position.distance(at(-30., -LANE)) < 0.5);
-    assert!(trips >= 20 && scene.totals().rescues == 0, "{trips} trips");
 }
 
 #[test]

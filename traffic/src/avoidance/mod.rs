@@ -16,20 +16,21 @@ use serde::{Deserialize, Serialize};
 use townsfolk_messages::{AgentId, driving::JunctionWait};
 use townsfolk_world::math::FastClamp;
 
+use self::{
+    car_following::pull_out_gap,
+    lane_changing::{LeavingLane, WantedGap},
+    passing::Pass,
+    reservation::is_asked_to_drive_on,
+};
 pub use self::{
     car_following::{
         Leader, LookAhead, Obstruction, WayAhead, WayBlocked, following_acceleration,
-        free_acceleration, pull_out_gap,
+        free_acceleration,
     },
     lane_changing::{LaneChange, LaneChoice, Mobil},
     passing::NoPass,
     reservation::{NOTICE_TIME, Reservation, Stretch},
     sirens::{holds_up_a_siren, is_siren_coming},
-};
-use self::{
-    lane_changing::{LeavingLane, WantedGap},
-    passing::Pass,
-    reservation::is_asked_to_drive_on,
 };
 use crate::{
     kinematics::Ego,

@@ -146,21 +146,15 @@ pub fn next_row(path: &Path, ego: &Ego, around: &Surroundings) -> Option<([f32; 
     row.filter(|it| it.0[1] - it.0[0] <= LONGEST_ROW)
 }
 
-/// Whether the route goes on for so many metres, with no traffic standing in them.
+/// Whether the route goes on for so many metres, with no queue standing in them.
 fn has_room_beyond(path: &Path, metres: f32, ego: &Ego, around: &Surroundings) -> bool {
     let needed = metres + ego.length;
     let mut end = 0.0;
     for (edge, start) in path.ahead(around.edges).take_while(|it| it.1 < needed) {
         end = start + around.edges[edge].length;
-        let reach = needed_half_width(ego, &around.edges[edge]);
-        let queue =
-            around.occupancy.queue(&around.edges[edge]).map(|it| (it.id, it.speed, it.rear));
-        let marks = around.occupancy.marks.on(edge);
-        // A vehicle that is off the lanes and about to move, such as a bus at a stop, is not passed.
-        let off_lanes = marks.filter(|it| it.kind == MarkKind::Vehicle && it.is_across(0.0, reach));
-        let mut traffic = queue.chain(off_lanes.map(|it| (it.who, it.speed, it.span[0])));
-        if traffic.any(|(who, speed, rear)| {
-            who != ego.id && speed < 1.0 && (0.0..needed).contains(&(start + rear))
+        let mut queue = around.occupancy.queue(&around.edges[edge]);
+        if queue.any(|it| {
+            it.id != ego.id && it.speed < 1.0 && (0.0..needed).contains(&(start + it.rear))
         }) {
             return false;
         }

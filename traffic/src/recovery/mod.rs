@@ -196,7 +196,7 @@ impl Recovery {
         seconds: f32,
         elapsed: f32,
         rules: &TrafficSettings,
-    ) -> [Option<Remedy>; 5] {
+    ) -> [Option<Remedy>; 4] {
         let every = |period: f32, remedy| {
             (seconds >= period && seconds % period < elapsed).then_some(remedy)
         };
@@ -210,11 +210,11 @@ impl Recovery {
         let pass = every(PASSING_RETRY, Remedy::Pass);
         let horn = every(rules.horn_after, Remedy::SoundHorn);
         match holdup {
-            Holdup::Traffic => [make_way, None, None, None, None],
-            Holdup::BlockedRoute => [reroute, make_way, None, None, None],
-            Holdup::Obstacle => [pass, reroute, make_way, turn_back, give_up],
-            Holdup::OffRoad => [give_up, None, None, None, None],
-            Holdup::CrossingPedestrians if seconds < rules.squeeze_after => [None; 5],
+            Holdup::Traffic => [make_way, None, None, None],
+            Holdup::BlockedRoute => [reroute, make_way, None, None],
+            Holdup::Obstacle => [pass, reroute, turn_back, give_up],
+            Holdup::OffRoad => [give_up, None, None, None],
+            Holdup::CrossingPedestrians if seconds < rules.squeeze_after => [None; 4],
             Holdup::CrossingPedestrians | Holdup::Pedestrian => [
                 horn.filter(|_| {
                     seconds % (rules.remove_after / 2.0) < rules.horn_after * (MAX_HORNS + 0.5)
@@ -222,35 +222,8 @@ impl Recovery {
                 }),
                 after(rules.horn_after + 1.0, pass),
                 after(rules.squeeze_after, every(PASSING_RETRY, Remedy::EdgePast)),
-                make_way,
                 give_up.or(after(rules.remove_after / 2.0, turn_back)),
             ],
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use townsfolk_content::Draft;
-
-    use super::*;
-
-    fn makes_way(holdup: Holdup, is_gridlocked: bool, rules: &TrafficSettings) -> bool {
-        let mut recovery = Recovery::default();
-        (0..120).any(|_| {
-            recovery.set_gridlocked(is_gridlocked);
-            recovery.update(Some(holdup), 0.0, 0.5, rules).any(|it| it == Remedy::MakeWay)
-        })
-    }
-
-    #[test]
-    fn a_vehicle_on_the_lanes_makes_way_in_a_gridlock_whatever_holds_it_up() {
-        use Holdup::*;
-        let content = Draft::bundled().finish().unwrap();
-        let rules = &content.settings.traffic;
-        for holdup in [Traffic, BlockedRoute, Obstacle, CrossingPedestrians, Pedestrian] {
-            assert!(makes_way(holdup, true, rules), "{holdup:?}");
-            assert!(!makes_way(holdup, false, rules), "{holdup:?}");
         }
     }
 }

@@ -92,7 +92,9 @@ fn terminals(
 /// Returns the way from an edge to each link that it leads to over open crossing edges alone.
 fn ways_to_links(first: EdgeId, onward: &Lists<EdgeId>, around: &Surroundings) -> Vec<Vec<EdgeId>> {
     let edges = around.edges;
-    let is_open = |edge: EdgeId| !around.conditions.bars(&edges[first], &edges[edge]);
+    let is_open = |edge: EdgeId| {
+        edges[edge].lane == edges[first].lane || !around.conditions.is_closed(&edges[edge])
+    };
     let mut ways = vec![vec![first]];
     let mut index = 0;
     while let Some(way) = ways.get(index).cloned() {

@@ -18,7 +18,7 @@ pub struct Circuit {
     /// The length of the vehicle that it was found for, in metres.
     length: f32,
     pub trip_ends: TripEnds,
-    /// The open link that is the most steps away, among all that the vehicle can reach.
+    /// The link that is the most steps away, among all that the vehicle can reach.
     pub farthest: Option<EdgeId>,
 }
 
@@ -30,21 +30,20 @@ impl Circuit {
     fn find(origin: EdgeId, ego: &Ego, around: &Surroundings) -> Self {
         let graph = &around.network.graph;
         let is_open = |from: EdgeId, arc: &RouteArc| {
-            let mut entered = graph.vias.of(arc.via).iter().chain([&arc.to]);
+            let edges = graph.vias.of(arc.via).iter().chain([&arc.to]).map(|&it| &around.edges[it]);
+            // A vehicle may leave the lane that it is on, even if that is closed.
+            let mut entered = edges.filter(|it| it.lane != around.edges[from].lane);
             !arc.is_final
                 && arc.seconds[ego.style.class as usize].is_finite()
-                && !entered
-                    .any(|&it| around.conditions.bars(&around.edges[from], &around.edges[it]))
+                && !entered.any(|it| around.conditions.is_closed(it))
         };
-        let is_closed = |link: EdgeId| around.conditions.is_closed(&around.edges[link]);
         let mut is_reached = vec![false; graph.link_count as usize];
         let mut open = VecDeque::from([origin]);
         let mut farthest = None;
         while let Some(link) = open.pop_front() {
-            farthest =
-                (link != origin && !is_closed(link) && around.edges.can_hold(link, ego.length))
-                    .then_some(link)
-                    .or(farthest);
+            farthest = (link != origin && around.edges.can_hold(link, ego.length))
+                .then_some(link)
+                .or(farthest);
             let onward =
                 graph.arcs.of(link).iter().filter(|arc| is_open(link, arc)).map(|arc| arc.to);
             open.extend(
@@ -52,7 +51,7 @@ impl Circuit {
             );
         }
         let links = graph.largest_circuit(ego.style.class, |link, arc| {
-            is_reached[link as usize] && !is_closed(link) && is_open(link, arc)
+            is_reached[link as usize] && is_open(link, arc)
         });
         let trip_ends = TripEnds::among(&links, around.edges, ego.length);
         Self { links, length: ego.length, trip_ends, farthest }

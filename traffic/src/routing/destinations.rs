@@ -89,11 +89,6 @@ impl TripPlanner<'_> {
         if destination.link == origin.link && destination.stop.is_some_and(is_ahead) {
             return Some(Vec::new());
         }
-        // Closed lanes may lead out of a closure, but not to another place in it.
-        let [from, to] = [origin.link, destination.link].map(|it| &around.edges[it]);
-        if around.conditions.is_closed(to) && to.lane != from.lane {
-            return None;
-        }
         let first_step = &|arc: &RouteArc| {
             let beside = around.network.graph.vias.of(arc.via).first().copied().unwrap_or(arc.to);
             let has_room = |it: &crate::network::Neighbour| {

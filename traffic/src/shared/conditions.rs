@@ -127,18 +127,12 @@ impl RoadConditions {
         self.limit(edge.lane) == Some(0.0)
     }
 
-    /// Whether a closure keeps a vehicle on one edge from going on to another. A vehicle that a
-    /// closure has caught may use closed lanes until it is out.
-    pub fn bars(&self, from: &Edge, to: &Edge) -> bool {
-        self.is_closed(to) && !self.is_closed(from)
-    }
-
     /// Returns an edge's speed limit. A lane that has been closed under a vehicle is left at a
     /// crawl.
     pub fn speed_on(&self, edge: &Edge) -> f32 {
         match self.limit(edge.lane) {
             None => edge.speed,
-            Some(0.0) => edge.speed.min(CRAWL),
+            Some(0.0) => CRAWL,
             Some(limit) => edge.speed.min(limit),
         }
     }
@@ -170,7 +164,7 @@ impl RoadConditions {
     }
 
     /// Returns the seconds that a step from a link takes beyond its usual time. It is infinite if
-    /// the step leads from an open lane into a closed one.
+    /// the step enters a closed lane.
     #[inline]
     pub fn delay(
         &self,
@@ -187,8 +181,9 @@ impl RoadConditions {
             let edge = &network.edges[*id];
             let blocked = self.crossing_delays.get(id).map_or(0.0, |it| it.at(second));
             match self.limit(edge.lane) {
-                _ if self.bars(&network.edges[from], edge) => f32::INFINITY,
-                Some(_) => blocked + edge.length / self.speed_on(edge) - edge.length / edge.speed,
+                Some(0.0) if edge.lane == network.edges[from].lane => blocked,
+                Some(0.0) => f32::INFINITY,
+                Some(limit) => blocked + (edge.length / limit - edge.length / edge.speed).max(0.0),
                 None => blocked,
             }
         };

@@ -27,7 +27,6 @@ pub use self::{
     signals::{Aspect, Light, MIN_GREEN, SignalState, SignalStates, Signals},
 };
 use crate::{
-    avoidance::pull_out_gap,
     network::{DrivingNetwork, Edge, EdgeId, Edges, STOP_LINE_GAP},
     occupancy::{self, Mark, MarkKind, Occupancy, Pedestrians, PersonNearby, Presence},
 };
@@ -190,27 +189,17 @@ impl<'a> Surroundings<'a> {
     }
 
     /// Returns the metres of queue that a link has left, not counting the vehicle `except` or those
-    /// who have yet to reach it. A queue that has formed before an obstacle has only the stretch up to there.
+    /// who have yet to reach it.
     pub fn room_on(&self, link: EdgeId, except: AgentId) -> f32 {
         let edge: &Edge = &self.edges[link];
-        let waiting =
-            || self.occupancy.queue(edge).filter(|it| it.resting == link && it.id != except);
-        let lying = || {
-            self.occupancy.marks.on(link).filter(|it| {
-                matches!(it.kind, MarkKind::Obstacle | MarkKind::Vehicle | MarkKind::ChangingLane)
-                    && it.who != except
-                    && it.is_across(0.0, 1.0)
-            })
-        };
-        let lengths =
-            waiting().map(|it| it.length).chain(lying().map(|it| it.span[1] - it.span[0]));
-        let taken: f32 = lengths.map(|length| self.queue_length(length)).sum();
-        let obstacles = lying().filter(|it| it.kind == MarkKind::Obstacle).map(|it| it.span[0]);
-        let before_obstacles = obstacles.filter_map(|obstacle| {
-            let behind = || waiting().filter(|it| it.rear < obstacle);
-            let taken: f32 = behind().map(|it| self.queue_length(it.length)).sum();
-            Some(obstacle - pull_out_gap(behind().last()?.class) - taken)
+        let waiting = self.occupancy.queue(edge).filter(|it| it.resting == link && it.id != except);
+        let lying = self.occupancy.marks.on(link).filter(|it| {
+            matches!(it.kind, MarkKind::Obstacle | MarkKind::Vehicle | MarkKind::ChangingLane)
+                && it.who != except
+                && it.is_across(0.0, 1.0)
         });
-        before_obstacles.fold(edge.length - STOP_LINE_GAP - taken, f32::min) + self.rules.gap
+        let lengths = waiting.map(|it| it.length).chain(lying.map(|it| it.span[1] - it.span[0]));
+        let taken: f32 = lengths.map(|length| self.queue_length(length)).sum();
+        edge.length - STOP_LINE_GAP + self.rules.gap - taken
     }
 }

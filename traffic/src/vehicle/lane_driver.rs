@@ -529,7 +529,9 @@ impl LaneDriver {
         };
         let is_closed = around.conditions.has_closures()
             && way.via.iter().chain([&way.to]).any(|it| {
-                around.conditions.bars(&around.edges[self.path.resting_link()], &around.edges[it.0])
+                let edge = &around.edges[it.0];
+                around.conditions.is_closed(edge)
+                    && edge.lane != around.edges[self.path.resting_link()].lane
             });
         let blocked = self.look_ahead(ego, around).check_way(&way);
         let refusal = match blocked {
@@ -634,13 +636,12 @@ impl LaneDriver {
         }
     }
 
-    /// Lets the others in a gridlock by, if the vehicle is passing or is wedged with one that needs two
-    /// lanes.
+    /// Lets the others in a gridlock by, if the vehicle is wedged with one that needs two lanes.
     fn make_way(&mut self, step: &mut LaneStep) -> Option<LanePlan> {
         let LaneStep { ego, around, .. } = *step;
         let path = &self.path;
         if self.avoidance.give_up_reservation(path, ego, around)
-            || !self.claims.is_empty() && !self.avoidance.is_passing()
+            || !self.claims.is_empty()
             || !self.avoidance.is_wedged(path, ego, around)
         {
             return None;

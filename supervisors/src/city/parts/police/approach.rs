@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
-use townsfolk_traffic::{RoadRoute, Traffic, VehiclePlacement, VehicleSet, road_route};
+use townsfolk_traffic::{RoadRoute, Traffic, VehiclePlacement, road_route};
 
 use crate::city::{
     context::{CityContext, RandomStream},
@@ -16,8 +16,6 @@ const DIRECTIONS: u32 = 12;
 const DISTANCES: u32 = 4;
 /// The seconds that a patrol is taken to lose for each vehicle that stands on its route.
 const SECONDS_IN_A_QUEUE: f32 = 6.0;
-/// The same for a patrol that stands, which has found that the queue does not let it through.
-const SECONDS_BEHIND_A_PATROL: f32 = 30.0;
 /// A vehicle within this many metres of a route is on it.
 const ON_THE_ROUTE: f32 = 3.0;
 /// The metres of lane that a vehicle has before it, when it appears.
@@ -54,7 +52,7 @@ pub fn unseen_starts(
         let start = spots
             .find(|&it| it.distance(destination) >= least && !streaming.is_in_view(it, world))?;
         let route = road_route(world, Some((&conditions, context.now)), [start, destination])?;
-        Some((route.seconds + delay_along(&route, traffic), start))
+        Some((route.seconds + SECONDS_IN_A_QUEUE * standing_along(&route, traffic) as f32, start))
     });
     let mut starts: Vec<_> = starts.collect();
     starts.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -62,8 +60,8 @@ pub fn unseen_starts(
     starts.into_iter().map(placement).collect()
 }
 
-/// Returns the seconds that a patrol would lose to the vehicles that stand on a route, other than parked ones.
-fn delay_along(route: &RoadRoute, traffic: &Traffic) -> f32 {
+/// Counts the vehicles that stand on a route, other than parked ones.
+fn standing_along(route: &RoadRoute, traffic: &Traffic) -> usize {
     let spots = (0..(route.line.length() / (2.0 * ON_THE_ROUTE)) as u32)
         .map(|it| route.line.pose(it as f32 * 2.0 * ON_THE_ROUTE));
     let standing = spots.flat_map(|spot| {
@@ -74,8 +72,5 @@ fn delay_along(route: &RoadRoute, traffic: &Traffic) -> f32 {
                 && !it.is_parked_car()
         })
     });
-    let is_a_patrol = |id| traffic.vehicles(VehicleSet::Police).any(|it| it.id == id);
-    standing
-        .map(|it| if is_a_patrol(it.id) { SECONDS_BEHIND_A_PATROL } else { SECONDS_IN_A_QUEUE })
-        .sum()
+    standing.count()
 }
